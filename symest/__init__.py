@@ -1,0 +1,1 @@
+"""Checked, textbook-style derivations for statistical estimation."""

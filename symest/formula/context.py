@@ -1,0 +1,167 @@
+"""What the names in a formula mean: ranges, shapes, definitions and assumptions."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from .tree import Apply, Formula, Index, Listing, Name, Operand, Relation, chain, free_names, number, operand
+
+
+@dataclass(frozen=True)
+class Range:
+    """An interval whose missing ends are infinite, its integers, or the listed `values`."""
+
+    low: Formula | None = None
+    high: Formula | None = None
+    low_closed: bool = False
+    high_closed: bool = False
+    integer: bool = False
+    values: tuple[Formula, ...] = ()
+
+    def interior(self) -> Range:
+        return self if self.integer else replace(self, low_closed=False, high_closed=False)
+
+    def relation(self, subject: Formula) -> Relation | None:
+        """`0 <= θ < 1`, `θ > 0` or `x ∈ {1, 2}`; None for the whole line."""
+        if self.values:
+            return chain(subject, "in", Listing(self.values, "{}"))
+        upper: list[Formula | str] = [] if self.high is None else ["<=" if self.high_closed else "<", self.high]
+        if self.low is None:
+            return chain(subject, *upper) if upper else None
+        if not upper:
+            return chain(subject, ">=" if self.low_closed else ">", self.low)
+        return chain(self.low, "<=" if self.low_closed else "<", subject, *upper)
+
+
+def integers(low: Operand, high: Operand | None = None) -> Range:
+    return Range(operand(low), None if high is None else operand(high), True, high is not None, integer=True)
+
+
+REALS = Range()
+POSITIVE = Range(number(0))
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A name that a claim is made for all values of.
+
+    `range` bounds each entry. `shape` is () for a scalar, (d,) for a vector and (d, k) for a matrix. `length` makes it
+    a sequence x_1 … x_N of such things, one item for each index; None there leaves that index unbounded. `structure`
+    is `symmetric`, `positive definite`, `diagonal` (and positive), `simplex`, or `function` for an arbitrary smooth
+    function with values in `range`. `role` orders terms in print: `known`, `size`, `statistic`, `observed`,
+    `covariate`, `parameter`, `latent` or `index`.
+    """
+
+    name: Name
+    range: Range = REALS
+    role: str = "known"
+    shape: tuple[Formula, ...] = ()
+    length: tuple[Formula | None, ...] = ()
+    structure: str = ""
+
+
+@dataclass(frozen=True)
+class Law:
+    """The density, or on integers the probability, by which a `Moment` with the same `given` averages over `variate`.
+
+    If the variate is a sequence, its members are independent with this law, and `density` is in the bare name.
+    """
+
+    variate: Name
+    range: Range
+    density: Formula
+    given: tuple[Formula, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """Immutable: each method returns a larger context.
+
+    A definition's head is a name, or any formula that is matched as written, such as `p(θ | D)`. The heads `L(θ)` and
+    `μ_n`, with names for arguments, also match `L(1/2)` and `μ_3`; and `L(θ)` matches the bare `L`. Definitions are
+    macros: they see the variables that are bound where they are used. `values` fix names at data (see `values.Value`).
+    A name has one meaning, the latest of its declaration, its definition and its value.
+    """
+
+    variables: Mapping[str, Variable] = field(default_factory=dict)
+    definitions: Mapping[Formula, Formula] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)
+    assumptions: tuple[Relation, ...] = ()
+    laws: tuple[Law, ...] = ()
+
+    def declare(self, *variables: Variable) -> Context:
+        new = {variable.name.text: variable for variable in variables}
+        return replace(self.free(*new), variables={**self.variables, **new})
+
+    def define(self, head: Formula, body: Operand) -> Context:
+        context = self.free(head.text) if isinstance(head, Name) else self
+        others = {old: meaning for old, meaning in context.definitions.items() if old != head}
+        return replace(context, definitions={**others, head: operand(body)})
+
+    def fix(self, values: Mapping[str, Any]) -> Context:
+        context = self.free(*values)
+        return replace(context, values={**context.values, **values})
+
+    def free(self, *names: str) -> Context:
+        """Without the definitions and values of these names."""
+        definitions = {h: b for h, b in self.definitions.items() if not (isinstance(h, Name) and h.text in names)}
+        return replace(self, definitions=definitions, values={k: v for k, v in self.values.items() if k not in names})
+
+    def assume(self, *relations: Relation) -> Context:
+        return replace(self, assumptions=self.assumptions + relations)
+
+    def narrow(self, name: Name, range: Range) -> Context:
+        return self.declare(replace(self.variables.get(name.text, Variable(name)), range=range))
+
+    def distribute(self, law: Law) -> Context:
+        others = tuple(old for old in self.laws if (old.variate, old.given) != (law.variate, law.given))
+        return replace(self, laws=(*others, law))
+
+    def meaning(self, formula: Formula) -> tuple[Formula, dict[str, Formula]] | None:
+        """The body that defines `formula`, and what the head's arguments stand for; None if it has no definition."""
+        if (body := self.definitions.get(formula)) is not None:
+            return body, {}
+        if isinstance(formula, Name):
+            head = None if formula.text in self.variables else self._patterns.get((Apply, formula, None))
+            return None if head is None else (self.definitions[head], {})
+        if (found := _signature(formula)) and (head := self._patterns.get(found[0])) and (pattern := _signature(head)):
+            pairs = zip(pattern[1], found[1])
+            return self.definitions[head], {old.text: new for old, new in pairs if isinstance(old, Name) and old != new}
+        return None
+
+    @cached_property
+    def _patterns(self) -> dict[tuple[Any, ...], Formula]:
+        patterns: dict[tuple[Any, ...], Formula] = {}
+        for head in self.definitions:
+            if (found := _signature(head)) and all(isinstance(argument, Name) for argument in found[1]):
+                patterns[found[0]] = patterns[(*found[0][:2], None)] = head
+        return patterns
+
+    def dependencies(self, formula: Formula) -> frozenset[str]:
+        """Every name on which the value may depend, through definitions too."""
+        if (known := self._dependencies.get(formula)) is None:
+            known = self._dependencies[formula] = free_names(formula)  # stands meanwhile, should a definition recurse
+            for node in formula.walk():
+                if isinstance(node, Name | Apply | Index) or node in self._other_heads:
+                    known |= self.dependencies(found[0]) if (found := self.meaning(node)) else frozenset()
+            self._dependencies[formula] = known
+        return known
+
+    @cached_property
+    def _dependencies(self) -> dict[Formula, frozenset[str]]:
+        return {}
+
+    @cached_property
+    def _other_heads(self) -> list[Formula]:
+        return [head for head in self.definitions if not isinstance(head, Name | Apply | Index)]
+
+
+def _signature(formula: Formula) -> tuple[tuple[Any, ...], tuple[Formula, ...]] | None:
+    if isinstance(formula, Apply) and not formula.given:
+        return (Apply, formula.function, len(formula.arguments)), formula.arguments
+    if isinstance(formula, Index):
+        return (Index, formula.base, len(formula.indices)), formula.indices
+    return None

@@ -1,0 +1,422 @@
+"""The written formula: an immutable tree that keeps order and brackets.
+
+SymPy rewrites `3(1 - θ) - θ` as it is built. These nodes rewrite nothing, so the formula that is printed is the
+formula that is judged. Python's operators build them: `3 * (1 - theta) - theta`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Any, TypeVar, Union
+
+Operand = Union["Formula", int, Fraction]
+F = TypeVar("F", bound="Formula")
+
+
+class Formula:
+    """Base of every node."""
+
+    __match_args__: tuple[str, ...] = ()
+
+    def __add__(self, other: Operand) -> Formula:
+        return add(self, other)
+
+    def __radd__(self, other: Operand) -> Formula:
+        return add(other, self)
+
+    def __sub__(self, other: Operand) -> Formula:
+        return add(self, Neg(operand(other)))
+
+    def __rsub__(self, other: Operand) -> Formula:
+        return add(other, Neg(self))
+
+    def __neg__(self) -> Formula:
+        return Neg(self)
+
+    def __mul__(self, other: Operand) -> Formula:
+        return mul(self, other)
+
+    def __rmul__(self, other: Operand) -> Formula:
+        return mul(other, self)
+
+    def __truediv__(self, other: Operand) -> Formula:
+        return Div(self, operand(other))
+
+    def __rtruediv__(self, other: Operand) -> Formula:
+        return Div(operand(other), self)
+
+    def __pow__(self, other: Operand) -> Formula:
+        return Pow(self, operand(other))
+
+    def children(self) -> Iterator[Formula]:
+        for name in self.__match_args__:
+            yield from _nodes(getattr(self, name))
+
+    def map(self: F, change: Callable[[Formula], Formula]) -> F:
+        """The same node with `change` applied to each child."""
+        return type(self)(*[_mapped(getattr(self, name), change) for name in self.__match_args__])
+
+    def walk(self) -> Iterator[Formula]:
+        """This node and all below it."""
+        stack: list[Formula] = [self]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack.extend(reversed(list(node.children())))
+
+
+def _nodes(part: Any) -> Iterator[Formula]:
+    if isinstance(part, Formula):
+        yield part
+    elif type(part) is tuple:
+        for item in part:
+            yield from _nodes(item)
+
+
+def _mapped(part: Any, change: Callable[[Formula], Formula]) -> Any:
+    if isinstance(part, Formula):
+        return change(part)
+    return tuple(_mapped(item, change) for item in part) if type(part) is tuple else part
+
+
+@dataclass(frozen=True)
+class Number(Formula):
+    """An integer that is not negative, or a decimal with `decimals` places. Build one with `number` or `decimal`."""
+
+    value: Fraction
+    decimals: int = 0
+
+
+@dataclass(frozen=True)
+class Name(Formula):
+    """A symbol, spelt `[accent:]letter[_subscript][^2]`, so that a SymPy symbol of the same text stands for it.
+
+    `theta`, `x_new`, `S_xy`, `x_(N)`, `m_t|t-1`, `sigma^2`, `bar:x`, `hat:theta_MLE`, `hat:sigma_MLE^2`. The accents
+    are hat, bar, tilde, check, dot, prime, star, cal, bb and rm (upright); `d:A` is the differential of `A`.
+    """
+
+    text: str
+    bold: bool = field(default=False, compare=False)
+
+    def __getitem__(self, indices: Operand | tuple[Operand, ...]) -> Index:
+        return Index(self, tuple(map(operand, indices if isinstance(indices, tuple) else (indices,))))
+
+    def __call__(self, *arguments: Operand, given: Iterable[Formula] = ()) -> Apply:
+        return Apply(self, tuple(map(operand, arguments)), tuple(given))
+
+    __iter__ = None  # indexing would otherwise make a name an endless sequence
+
+    def accented(self, accent: str) -> Name:
+        return Name(f"{accent}:{self.text}", self.bold)
+
+    def labelled(self, label: str) -> Name:
+        """With `label` added to the subscript."""
+        stem = self.text.removesuffix("^2")
+        return Name(stem + ("," if "_" in stem else "_") + label + self.text[len(stem) :], self.bold)
+
+
+@dataclass(frozen=True)
+class Constant(Formula):
+    """One of the module's constants, such as `PI`."""
+
+    name: str
+
+
+PI, E, INFINITY = Constant("pi"), Constant("e"), Constant("infinity")
+ZERO_ARRAY = Constant("zero")  # the zero vector or matrix of whatever shape fits
+CONST = Constant("const")  # "+ const": any term free of the names that a claim lets vary
+DOTS = Constant("dots")
+
+
+@dataclass(frozen=True)
+class Identity(Formula):
+    """The identity matrix. The size is not printed; it is needed only where no neighbour fixes it."""
+
+    size: Formula | None = None
+
+
+@dataclass(frozen=True)
+class Index(Formula):
+    """`x_n`: a member of a sequence, or an entry of a vector or matrix, counted from 1."""
+
+    base: Formula
+    indices: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Add(Formula):
+    terms: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Neg(Formula):
+    body: Formula
+
+
+@dataclass(frozen=True)
+class Mul(Formula):
+    """A product in the order written, which matters for matrices. `dots` prints a dot between all factors."""
+
+    factors: tuple[Formula, ...]
+    dots: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Div(Formula):
+    numerator: Formula
+    denominator: Formula
+    slash: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Pow(Formula):
+    """A power; the exponent -1 on a matrix is its inverse."""
+
+    base: Formula
+    exponent: Formula
+
+
+@dataclass(frozen=True)
+class Group(Formula):
+    """Brackets that precedence does not need. The printer supplies those that it does need."""
+
+    body: Formula
+
+
+@dataclass(frozen=True)
+class Transpose(Formula):
+    body: Formula
+
+
+@dataclass(frozen=True)
+class Call(Formula):
+    """A standard function: a key of `functions.FUNCTIONS`, or `indicator` of a relation."""
+
+    function: str
+    arguments: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Apply(Formula):
+    """`L(θ)`, `f(x_n)`, or with `given`, `p(x_n | θ)`. The context defines it, or declares an arbitrary function."""
+
+    function: Formula
+    arguments: tuple[Formula, ...]
+    given: tuple[Formula, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fold(Formula):
+    """`sum`, `prod`, `max`, `min` or `median` of `body` for `index` from `low` to `high`, where `where` holds."""
+
+    operator: str
+    body: Formula
+    variable: Name
+    low: Formula
+    high: Formula
+    where: Relation | None = None
+
+
+@dataclass(frozen=True)
+class Integral(Formula):
+    """With no limits, the integral runs over the variable's whole range, which for a vector is all of space."""
+
+    body: Formula
+    variable: Name
+    low: Formula | None = None
+    high: Formula | None = None
+
+
+@dataclass(frozen=True)
+class Between(Formula):
+    """`[F(t)]_low^high`, which is F(high) - F(low), with a limit where F has no value."""
+
+    body: Formula
+    variable: Name
+    low: Formula
+    high: Formula
+
+
+@dataclass(frozen=True)
+class Limit(Formula):
+    """`side` is +1 from above, -1 from below, and 0 from whichever side has values."""
+
+    body: Formula
+    variable: Name
+    point: Formula
+    side: int = 0
+
+
+@dataclass(frozen=True)
+class At(Formula):
+    """`body |_{variable = value}`: work out the body, derivatives included, and then substitute."""
+
+    body: Formula
+    variable: Name
+    value: Formula
+
+
+@dataclass(frozen=True)
+class Derivative(Formula):
+    """By each of `variables` in turn: a name or an entry of one. `style` is `d`, `partial`, `nabla` or `prime`.
+
+    The derivative of a scalar by a vector or matrix has that shape; of a vector by a vector, it is the Jacobian.
+    """
+
+    body: Formula
+    variables: tuple[Formula, ...]
+    style: str = field(default="d", compare=False)
+
+
+@dataclass(frozen=True)
+class Differential(Formula):
+    """`d body`: its linear change when each name `A` whose `d:A` is declared moves by `d:A`."""
+
+    body: Formula
+
+
+@dataclass(frozen=True)
+class Moment(Formula):
+    """`E[X | given]`, `Var(X | given)` or `Cov(X, Y | given)`, as `operator` says."""
+
+    operator: str
+    arguments: tuple[Formula, ...]
+    given: tuple[Formula, ...] = ()
+
+
+@dataclass(frozen=True)
+class Optimum(Formula):
+    """`argmax`, `argmin`, `max`, `min` or `sup` over `variables`. It has a value only where the context defines it."""
+
+    operator: str
+    body: Formula
+    variables: tuple[Formula, ...]
+
+
+@dataclass(frozen=True)
+class Array(Formula):
+    """A matrix written out, by rows; its entries may be blocks. A vector has one entry in each row."""
+
+    rows: tuple[tuple[Formula, ...], ...]
+
+
+@dataclass(frozen=True)
+class Listing(Formula):
+    """Items between `brackets`: a tuple `()`, a set `{}`, an interval such as `[]` or `(]`, or bare with ``."""
+
+    items: tuple[Formula, ...]
+    brackets: str = "()"
+
+
+@dataclass(frozen=True)
+class Cases(Formula):
+    """The value of the first case whose condition holds. The condition None reads "otherwise"."""
+
+    cases: tuple[tuple[Formula, Relation | None], ...]
+
+
+@dataclass(frozen=True)
+class Relation(Formula):
+    """A chain. Its signs are `=`, `!=`, `<`, `<=`, `>`, `>=`, `approx`, `propto`, `sim` and `in`."""
+
+    sides: tuple[Formula, ...]
+    signs: tuple[str, ...]
+
+    def links(self) -> Iterator[tuple[Formula, str, Formula]]:
+        return zip(self.sides, self.signs, self.sides[1:])
+
+
+BINDERS = (Fold, Integral, Between, Limit, At)
+
+
+def number(value: int | Fraction) -> Formula:
+    """An integer or a fraction, with its sign."""
+    if value < 0:
+        return Neg(number(-value))
+    top = Number(Fraction(value.numerator))
+    return top if value.denominator == 1 else Div(top, Number(Fraction(value.denominator)))
+
+
+def decimal(value: Fraction, decimals: int) -> Formula:
+    """`value` rounded to so many places."""
+    size = Number(round(abs(value), decimals), decimals)
+    return Neg(size) if value < 0 and size.value else size
+
+
+def operand(value: Operand) -> Formula:
+    return value if isinstance(value, Formula) else number(value)
+
+
+def add(*terms: Operand) -> Formula:
+    """One flat sum."""
+    flat = [t for term in map(operand, terms) for t in (term.terms if isinstance(term, Add) else (term,))]
+    return Add(tuple(flat)) if len(flat) > 1 else flat[0] if flat else number(0)
+
+
+def mul(*factors: Operand) -> Formula:
+    """One flat product, with the sign of its first factor in front."""
+    flat = [f for item in map(operand, factors) for f in (item.factors if isinstance(item, Mul) else (item,))]
+    if len(flat) > 1 and isinstance(flat[0], Neg):
+        return Neg(mul(flat[0].body, *flat[1:]))
+    return Mul(tuple(flat)) if len(flat) > 1 else flat[0] if flat else number(1)
+
+
+def call(function: str, *arguments: Operand) -> Call:
+    return Call(function, tuple(map(operand, arguments)))
+
+
+def chain(*parts: Operand | str) -> Relation:
+    """`chain(0, "<", theta, "<=", 1)`."""
+    sides = tuple(operand(part) for part in parts if not isinstance(part, str))
+    return Relation(sides, tuple(part for part in parts if isinstance(part, str)))
+
+
+def equal(*sides: Operand) -> Relation:
+    """`a = b = c`, leaving out a side that repeats the one before it."""
+    written = [operand(side) for side in sides]
+    kept = [side for k, side in enumerate(written) if k == 0 or side != written[k - 1]]
+    kept = kept if len(kept) > 1 else kept * 2
+    return Relation(tuple(kept), ("=",) * (len(kept) - 1))
+
+
+def free_names(formula: Formula) -> frozenset[str]:
+    """The names that the formula leaves unbound."""
+    known: frozenset[str] | None = formula.__dict__.get("_free")
+    if known is None:
+        if isinstance(formula, Name):
+            known = frozenset([formula.text])
+        elif isinstance(formula, BINDERS):
+            inside, outside = _scopes(formula)
+            known = _union(inside) - {formula.variable.text} | _union(outside)
+        else:
+            known = _union(formula.children())
+        formula.__dict__["_free"] = known
+    return known
+
+
+def _union(formulas: Iterable[Formula]) -> frozenset[str]:
+    return frozenset().union(*map(free_names, formulas))
+
+
+def _scopes(binder: Formula) -> tuple[list[Formula], list[Formula]]:
+    """The children in which the binder's variable is bound, and the others."""
+    parts = {name: part for name in binder.__match_args__ if isinstance(part := getattr(binder, name), Formula)}
+    inside = [parts.pop(name) for name in ("body", "variable", "where") if name in parts]
+    return inside, list(parts.values())
+
+
+def substitute(formula: Formula, replacements: Mapping[Any, Formula]) -> Formula:
+    """Replaces whole subtrees, all at once, and leaves bound variables alone. Nothing is simplified."""
+    if formula in replacements:
+        return replacements[formula]
+    if isinstance(formula, BINDERS) and formula.variable in replacements:
+        inner = {old: new for old, new in replacements.items() if old != formula.variable}
+        changes: dict[str, Any] = {
+            name: substitute(part, inner if name in ("body", "variable", "where") else replacements)
+            for name in formula.__match_args__
+            if isinstance(part := getattr(formula, name), Formula)
+        }
+        return replace(formula, **changes)
+    return formula.map(lambda child: substitute(child, replacements))

@@ -1,0 +1,247 @@
+"""The values that formulas take, and their arithmetic: exact while they are rational, in high precision after."""
+
+from __future__ import annotations
+
+import math
+import operator
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+
+# A Fraction, an mpmath real, a Matrix, a ScaledIdentity, or a sequence counted from 1: a Column, or a tuple of values.
+Value = Any
+
+MAX_EXACT_BITS = 60_000  # a larger power is computed in floating point
+
+
+class Undefined(Exception):
+    """The formula has no real value at this point."""
+
+
+class Unevaluable(Undefined):
+    """The formula has no value that we can compute at any point: shapes that do not fit, or an unknown notation."""
+
+
+class _Precision(threading.local):
+    """One mpmath context for each thread, so that the user's own precision is left alone."""
+
+    def __init__(self) -> None:
+        self.mp = mpmath.MPContext()
+        self.mp.dps = 60
+
+
+precision = _Precision()
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """By rows. A vector is a single column."""
+
+    rows: tuple[tuple[Value, ...], ...]
+
+    @staticmethod
+    def of(rows: Iterable[Iterable[Value]]) -> Matrix:
+        return Matrix(tuple(map(tuple, rows)))
+
+    @staticmethod
+    def vector(entries: Iterable[Value]) -> Matrix:
+        return Matrix(tuple((entry,) for entry in entries))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.rows[0])
+
+    @property
+    def entries(self) -> list[Value]:
+        return [entry for row in self.rows for entry in row]
+
+    def transposed(self) -> Matrix:
+        return Matrix(tuple(zip(*self.rows)))
+
+    def map(self, change: Callable[[Value], Value]) -> Matrix:
+        return Matrix.of(map(change, row) for row in self.rows)
+
+
+@dataclass(frozen=True)
+class ScaledIdentity:
+    """cI, before a neighbour has fixed its size."""
+
+    scale: Value
+
+    def sized(self, size: int) -> Matrix:
+        return Matrix.of([self.scale if i == j else Fraction(0) for j in range(size)] for i in range(size))
+
+
+class Column(Sequence[Fraction]):
+    """Exact data, held as integers over one denominator so that a million rows add up quickly."""
+
+    def __init__(self, numerators: Sequence[int], denominator: int = 1) -> None:
+        self.numerators, self.denominator = numerators, denominator
+
+    @staticmethod
+    def of(values: Iterable[Fraction | int]) -> Column:
+        exact = list(values)
+        denominator = math.lcm(*{value.denominator for value in exact})
+        return Column([value.numerator * (denominator // value.denominator) for value in exact], denominator)
+
+    def __len__(self) -> int:
+        return len(self.numerators)
+
+    def __getitem__(self, position: Any) -> Any:
+        if isinstance(position, slice):
+            return Column(self.numerators[position], self.denominator)
+        return Fraction(self.numerators[position], self.denominator)
+
+    def __iter__(self) -> Iterator[Fraction]:
+        return (Fraction(numerator, self.denominator) for numerator in self.numerators)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Column) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return f"Column({', '.join(map(str, self[:8]))}{', …' * (len(self) > 8)})"
+
+
+def is_scalar(value: Value) -> bool:
+    return type(value) is Fraction or hasattr(value, "_mpf_")
+
+
+def scalar(value: Value) -> Value:
+    """The value as a number; a 1 by 1 matrix is one."""
+    if is_scalar(value):
+        return value
+    if isinstance(value, Matrix) and value.shape == (1, 1):
+        return value.rows[0][0]
+    raise Unevaluable("a number is needed where there is a vector, a matrix or a sequence")
+
+
+def real(value: Value) -> Any:
+    """The number in floating point, at the current precision."""
+    if type(value) is Fraction:
+        mp = precision.mp
+        return mp.make_mpf(mpmath.libmp.from_rational(value.numerator, value.denominator, mp.prec, "n"))
+    return value if hasattr(value, "_mpf_") else real(scalar(value))
+
+
+def exact(value: Value) -> Fraction:
+    """The fraction that a finite number equals."""
+    if type(value) is Fraction:
+        return value
+    if not precision.mp.isfinite(value) or abs(value.exp) > MAX_EXACT_BITS:
+        raise Undefined("the number is too large or too small")
+    return Fraction(*map(int, mpmath.libmp.to_rational(value._mpf_)))
+
+
+def integer(value: Value) -> int:
+    whole = exact(scalar(value))
+    if whole.denominator != 1:
+        raise Undefined("an integer is needed")
+    return whole.numerator
+
+
+def plain(value: Value) -> Any:
+    """A float or nested lists of floats, a vector being one list; None if a float cannot hold it."""
+    if isinstance(value, Matrix):
+        value = value.entries if value.shape[1] == 1 else value.rows
+    if isinstance(value, Sequence):
+        items = [plain(item) for item in value]
+        return None if None in items else items
+    size = real(value)
+    return float(size) if size == 0 or 1e-307 < abs(size) < 1e308 else None
+
+
+def compare(a: Value, b: Value) -> int:
+    """The sign of a - b."""
+    if type(a) is not Fraction or type(b) is not Fraction:
+        a, b = real(a), real(b)
+    return (a > b) - (a < b)
+
+
+def _combine(operation: Callable[[Any, Any], Any], a: Value, b: Value) -> Value:
+    if type(a) is Fraction and type(b) is Fraction:
+        return operation(a, b)
+    result = operation(real(a), real(b))
+    if result._mpf_ == mpmath.libmp.fnan:
+        raise Undefined("an indeterminate form")
+    return result
+
+
+def plus(a: Value, b: Value) -> Value:
+    if is_scalar(a) and is_scalar(b):
+        return _combine(operator.add, a, b)
+    if isinstance(b, Matrix) and not isinstance(a, Matrix) or is_scalar(a):
+        a, b = b, a
+    if is_scalar(b):
+        return a if b == 0 and isinstance(a, Matrix | ScaledIdentity) else plus(scalar(a), b)
+    if isinstance(b, ScaledIdentity):
+        if isinstance(a, ScaledIdentity):
+            return ScaledIdentity(plus(a.scale, b.scale))
+        b = b.sized(a.shape[0]) if isinstance(a, Matrix) else b
+    if not (isinstance(a, Matrix) and isinstance(b, Matrix) and a.shape == b.shape):
+        raise Unevaluable("the shapes in a sum do not fit")
+    return Matrix.of(map(plus, left, right) for left, right in zip(a.rows, b.rows))
+
+
+def total(values: Iterable[Value]) -> Value:
+    result = None
+    for value in values:
+        result = value if result is None else plus(result, value)
+    return Fraction(0) if result is None else result
+
+
+def negative(a: Value) -> Value:
+    return -a if is_scalar(a) else times(Fraction(-1), a)
+
+
+def minus(a: Value, b: Value) -> Value:
+    return plus(a, negative(b))
+
+
+def times(a: Value, b: Value) -> Value:
+    if is_scalar(a) and is_scalar(b):
+        return _combine(operator.mul, a, b)
+    if isinstance(a, Matrix) and isinstance(b, Matrix):
+        if a.shape[1] != b.shape[0]:
+            if (1, 1) not in (a.shape, b.shape):
+                raise Unevaluable("the shapes in a product do not fit")
+            return times(scalar(a), b) if a.shape == (1, 1) else times(a, scalar(b))
+        columns = b.transposed().rows
+        product = Matrix.of([total(map(times, row, column)) for column in columns] for row in a.rows)
+        return product.rows[0][0] if product.shape == (1, 1) else product
+    if isinstance(a, Matrix) or isinstance(b, Matrix):
+        matrix, other = (a, b) if isinstance(a, Matrix) else (b, a)
+        factor = other.scale if isinstance(other, ScaledIdentity) else scalar(other)
+        return matrix.map(lambda entry: times(factor, entry))
+    return ScaledIdentity(times(*(x.scale if isinstance(x, ScaledIdentity) else scalar(x) for x in (a, b))))
+
+
+def over(a: Value, b: Value) -> Value:
+    b = scalar(b)
+    if b == 0:
+        raise Undefined("a division by zero")
+    return _combine(operator.truediv, a, b) if is_scalar(a) else times(a, 1 / b)
+
+
+def power(base: Value, exponent: Value) -> Value:
+    """For numbers, with 0^0 = 1."""
+    base, exponent = scalar(base), scalar(exponent)
+    if base == 0:
+        if exponent < 0:
+            raise Undefined("a division by zero")
+        return Fraction(exponent == 0)
+    mp = precision.mp
+    if type(exponent) is Fraction and exponent.denominator == 1 and exponent.numerator.bit_length() < 64:
+        if type(base) is Fraction:
+            bits = max(base.numerator.bit_length(), base.denominator.bit_length())
+            if bits * abs(exponent) <= MAX_EXACT_BITS:
+                return base**exponent.numerator
+        return real(base) ** exponent.numerator
+    if base < 0:
+        raise Undefined("a negative number to a fractional power")
+    if 1000 < mp.mag(real(exponent)) < math.inf:
+        raise Undefined("the number is too large")
+    return _combine(operator.pow, real(base), exponent)

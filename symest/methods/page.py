@@ -1,0 +1,193 @@
+"""The page on which a method writes its argument. Each formula is judged as it is written down."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from ..derivation import Block, Check, Paragraph, Phrase, Plot, Result, Section, Sentence, Step, Table, sentence
+from ..formula.context import Context, Variable
+from ..formula.evaluate import evaluate
+from ..formula.from_sympy import Style, from_sympy
+from ..formula.to_sympy import to_sympy
+from ..formula.tree import Formula, Name, Relation, equal, operand
+from ..formula.values import Value
+from ..judge import judge, typical_sign
+from ..judge.claims import Claim, Comparison, Consequence, Rescaling
+
+# The theorems that a step may cite without a check of its own; tests/test_theorems.py tries each of them.
+THEOREMS = frozenset(
+    {"bayes", "cramer-rao", "invariance", "jensen", "lagrange", "eigenvalues", "rank", "independence", "markov"}
+)
+
+
+class Undecided(Exception):
+    """The argument cannot go on. The steps so far stand, and what was still to come is reported as undecided."""
+
+    def __init__(self, reason: Sentence) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+class Refuted(Undecided):
+    """The judge found a counter-example to one of our own steps: an internal error."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(sentence("page.refuted"))
+        self.detail = detail
+
+    def __str__(self) -> str:
+        return self.detail
+
+
+class Page:
+    """`say` gathers sentences, and the next display takes them as its reason."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.results: dict[str, Result] = {}
+        self.warnings: list[Sentence] = []
+        self.plots: list[Plot] = []
+        self._sections = [Section("model", None, (), numbered=False)]
+        self._said: list[Sentence] = []
+
+    def section(self, part: str, heading: Sentence, numbered: bool = True) -> None:
+        self.paragraph()
+        self._sections.append(Section(part, heading, (), numbered))
+
+    def say(self, key: str, /, **slots: Phrase) -> None:
+        """A relation in a slot is only quoted; pass it through `checked` if the sentence asserts it."""
+        self._said.append(Sentence(key, slots))
+
+    def paragraph(self) -> None:
+        """Ends the paragraph, so that what was said is no part of the next step's reason."""
+        if self._said:
+            self._append(Paragraph(self._take()))
+
+    def table(self, header: Iterable[Phrase], rows: Iterable[Iterable[Phrase]]) -> None:
+        self.paragraph()
+        self._append(Table(tuple(header), tuple(map(tuple, rows))))
+
+    def sections(self) -> tuple[Section, ...]:
+        self.paragraph()
+        return tuple(section for section in self._sections if section.blocks)
+
+    def define(self, head: Formula, body: Formula, *then: Formula, beside: Iterable[Formula] = ()) -> None:
+        """Displays `head = body = then…`. The first sign defines `head`, and the others are judged."""
+        self.context = self.context.define(head, body)
+        relation = equal(head, body, *then)
+        rest = [Comparison(*link) for link in relation.links()][1:]
+        self._display((relation, *beside), self.verify(*rest) if rest else "given")
+
+    def given(self, *formulas: Formula, stop: bool = False) -> None:
+        """Displays an assumption of the model, or an equation that is being imposed."""
+        self._display(formulas, "given", stop)
+
+    def show(
+        self, *relations: Relation, beside: Iterable[Formula] = (), varying: Iterable[Name] = (), stop: bool = False
+    ) -> None:
+        """Displays chains, every link of which is judged. `beside` holds ranges, and definitions already made."""
+        self._display((*relations, *beside), self.verify(*_comparisons(relations, varying)), stop)
+
+    def rescale(
+        self, before: Relation, after: Relation, factor: Formula | int = 1, right_factor: Formula | None = None
+    ) -> None:
+        """Displays `after`: the equation `before`, rearranged and multiplied by a factor that is never zero."""
+        self._display((after,), self.verify(Rescaling(before, after, operand(factor), right_factor)))
+
+    def solve(self, before: Relation, after: Relation, unknown: Name) -> None:
+        """Displays `after`, an equation with the same solutions as `before` in the range of `unknown`."""
+        self._display((after,), self.verify(Consequence(after, before, unknown), Consequence(before, after, unknown)))
+
+    def conclude(self, formulas: Iterable[Formula], *claims: Claim) -> None:
+        """Displays formulas whose content is `claims`, which must be built from the very formulas shown."""
+        self._display(tuple(formulas), self.verify(*claims))
+
+    def cite(self, theorem: str, *formulas: Formula) -> None:
+        if theorem not in THEOREMS:
+            raise Refuted(f"{theorem} is not a listed theorem")
+        self._display(formulas, "cited")
+
+    def checked(self, relation: Relation, varying: Iterable[Name] = ()) -> Relation:
+        """The relation, once judged, for use in a sentence or a table."""
+        self.verify(*_comparisons([relation], varying))
+        return relation
+
+    def verify(self, *claims: Claim) -> Check:
+        """The weakest verdict on the claims; a claim that does not hold stops the argument."""
+        check: Check = "proved" if claims else "given"
+        for claim in claims:
+            verdict = judge(claim, self.context)
+            if verdict.kind == "wrong":
+                raise Refuted(f"{claim}: {verdict}")
+            if verdict.kind == "unchecked":
+                raise Undecided(sentence("page.unchecked")) from ValueError(f"{verdict.reason}: {claim}")
+            if verdict.kind == "sampled":
+                check = "sampled"
+        return check
+
+    def let(self, head: Formula, body: Formula | int) -> None:
+        """Defines `head` with no display: the prose says what it is."""
+        self.context = self.context.define(head, body)
+
+    def declare(self, *variables: Variable) -> None:
+        self.context = self.context.declare(*variables)
+
+    def assume(self, *relations: Relation) -> None:
+        self.context = self.context.assume(*relations)
+
+    def fix(self, values: Mapping[str, Value]) -> None:
+        self.context = self.context.fix(values)
+
+    @contextmanager
+    def scope(self, context: Context | None = None) -> Iterator[None]:
+        """What is assumed or defined inside holds only there."""
+        outer = self.context
+        self.context = context or outer
+        try:
+            yield
+        finally:
+            self.context = outer
+
+    def fresh(self, *candidates: str, bold: bool = False) -> Name:
+        """The first candidate that is not in use, since our symbols give way to the model's."""
+        context = self.context
+        heads = [getattr(head, "function", getattr(head, "base", head)) for head in context.definitions]
+        used = {*context.variables, *context.values, *(head.text for head in heads if isinstance(head, Name))}
+        taken = used | {name.removesuffix("^2") for name in used}
+        spare = (Name(candidates[0]).labelled(str(k)).text for k in range(1, len(taken) + 2))
+        return Name(next(name for name in (*candidates, *spare) if name not in taken), bold)
+
+    def write(self, expression: Any) -> Formula:
+        """A SymPy expression as a textbook would write it."""
+        return from_sympy(expression, Style(self.context, lambda formula: typical_sign(formula, self.context)))
+
+    def sympy(self, formula: Formula, expand: bool = False) -> Any:
+        """The formula for SymPy; with `expand`, in the declared names alone, with every definition written out."""
+        return to_sympy(formula, self.context, expand)
+
+    def value(self, formula: Formula) -> Value:
+        """Exact where it is rational. Raises `Undefined` if the context's values do not fix it."""
+        return evaluate(formula, self.context)
+
+    def _take(self) -> tuple[Sentence, ...]:
+        said, self._said = tuple(self._said), []
+        return said
+
+    def _append(self, block: Block) -> None:
+        self._sections[-1] = replace(self._sections[-1], blocks=(*self._sections[-1].blocks, block))
+
+    def _display(self, formulas: tuple[Formula, ...], check: Check, stop: bool = False) -> None:
+        self._append(Step(self._take(), formulas, check, stop))
+
+    def abandon(self, reason: Sentence) -> None:
+        """Drops the sentences that announced a step which never came, and says why the argument stops."""
+        self._said = [sentence("page.stopped"), reason]
+        self.paragraph()
+
+
+def _comparisons(relations: Iterable[Relation], varying: Iterable[Name]) -> list[Comparison]:
+    names = tuple(varying)
+    return [Comparison(*link, names) for relation in relations for link in relation.links()]
