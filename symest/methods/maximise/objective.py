@@ -1,0 +1,47 @@
+"""What is to be maximised, and what is found."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...derivation import Result
+from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Value
+
+
+@dataclass(frozen=True)
+class Objective:
+    """A log-likelihood or a log-posterior, which the caller has just displayed.
+
+    The page's context is the general one. It defines `head`, declares each parameter with its range, and declares and
+    defines each statistic. A statistic's range holds for every sample, ends included where a sample can reach them.
+    Whatever else is true of every sample, such as `x_(1) <= x_(N)`, is among the context's assumptions.
+
+    `body` equals `head` up to a term free of the parameters, wherever `support` holds. It is written in the statistics,
+    and a sum that does not split stays a `Fold`. `support` is what a parameter must satisfy, beyond its range, for the
+    data to be possible: `x_(N) <= θ`. `values` has the data, the sizes, the statistics and the known names that were
+    given.
+    """
+
+    kind: Literal["likelihood", "posterior"]
+    parameters: tuple[Name, ...]
+    head: Formula
+    body: Formula
+    support: tuple[Relation, ...] = ()
+    values: Mapping[str, Value] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Maximum:
+    """`estimates` has a result for each parameter, true of the data if there are any.
+
+    A result's formula is in the statistics and the known names, never in another parameter, and its `expression` is
+    left for the caller. A `numeric` result has the estimating equation for its formula. `scores` and `curvature` are
+    the first derivatives and, for one parameter, the second.
+    """
+
+    estimates: Mapping[Name, Result]
+    scores: Mapping[Name, Formula] = field(default_factory=dict)
+    curvature: Formula | None = None
