@@ -1,0 +1,87 @@
+"""Reading and writing the user's files."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from .errors import FileError, LimitError, Place
+
+MAX_FILE_BYTES = 200_000_000
+ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]  # left to choose freely, the detector reads short Korean as Big5
+
+
+def read_bytes(path: str | os.PathLike[str]) -> bytes:
+    place = Place(str(path))
+    try:
+        with open(path, "rb") as file:
+            data = b"".join(_chunks(file))
+    except FileNotFoundError:
+        raise FileError("there is no such file" + _nearest(Path(path)), place) from None
+    except (OSError, ValueError) as error:
+        raise FileError(f"cannot read it: {_cause(error)}", place) from None
+    if len(data) > MAX_FILE_BYTES:
+        raise LimitError(f"the file is larger than the limit of {MAX_FILE_BYTES // 10**6} MB", place)
+    return data
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    return decode(read_bytes(path), str(path))
+
+
+def decode(data: bytes, name: str = "") -> str:
+    """The text, with `\\n` for every line end and no byte-order mark. `name` is for the message."""
+    from charset_normalizer import from_bytes
+
+    # Text as dense with symbols as mathematics scores as noise, so no reading is dropped, and UTF-8 ranks first.
+    matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    if match is None or "\0" in (text := str(match)):
+        raise FileError("this is not text in UTF-8, UTF-16, CP949 or Windows-1252; save it as UTF-8", Place(name))
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replaces the file in one step, so that a failure leaves what was there."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe is written to, not replaced
+            Path(path).write_bytes(data)
+            return
+        try:
+            draft.write_bytes(data)
+            if target.exists():
+                shutil.copymode(target, draft)
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except FileNotFoundError:
+        raise FileError(f"cannot write it: there is no folder {Path(path).parent}", Place(str(path))) from None
+    except OSError as error:
+        raise FileError(f"cannot write it: {_cause(error)}", Place(str(path))) from None
+
+
+def _chunks(file: BinaryIO, size: int = 1 << 20) -> Iterator[bytes]:
+    """Up to just past the limit, so that an endless stream ends too."""
+    return islice(iter(lambda: file.read(size), b""), MAX_FILE_BYTES // size + 1)
+
+
+def _cause(error: Exception) -> str:
+    return (getattr(error, "strerror", None) or str(error)).lower()
+
+
+def _nearest(path: Path) -> str:
+    try:
+        names = sorted(os.listdir(path.parent))
+    except OSError:
+        return ""
+    return "".join(
+        f"; did you mean {path.parent / name}?" for name in difflib.get_close_matches(path.name, names, 1, 0.7)
+    )
