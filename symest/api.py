@@ -1,0 +1,119 @@
+"""`derive`, and the derivation that it returns."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .derivation import Result, Transcript
+from .limits import time_limit
+from .methods.plan import transcribe
+from .model import read_model
+from .model.problem import Notation
+from .render.formats import export
+from .render.options import Options, format_of
+from .render.output import Output
+from .render.prose import Prose
+from .render.record import record
+
+SECONDS = 60
+
+
+def derive(
+    model: Any, data: Any = None, *, timeout: float = SECONDS, file: str = "", line: int = 1, **options: Any
+) -> Derivation:
+    """Derives what the model asks for, and judges every step.
+
+    `model` is text in the model language, or a `Model`. `data` maps names to lists or arrays, or is a data frame.
+    Whatever is not reached in `timeout` seconds is `undecided`. `file` and `line` say where the text stands, for
+    messages. The options are `lang`, `vocabulary`, `log`, `size`, `index`, `parts`, `figures`, `label` and `templates`.
+    """
+    chosen = Options().updated(**options)
+    with time_limit(timeout):
+        problem = read_model(model, data, file=file, line=line, notation=Notation(**chosen.notation))
+        return Derivation(transcribe(problem), chosen)
+
+
+@dataclass(frozen=True)
+class Answer:
+    """One result, with the fields that it has in JSON. A field that does not apply is None, or empty."""
+
+    status: str
+    value: Any
+    latex: str | None
+    sympy: Any
+    conditions: tuple[str, ...]
+    interval: tuple[float, float] | None
+    maximum: str | None
+    reason: str | None
+
+    @staticmethod
+    def of(result: Result, prose: Prose) -> Answer:
+        return Answer(
+            status=result.status,
+            value=result.value,
+            latex=prose.latex(result.formula) if result.formula else None,
+            sympy=result.expression,
+            conditions=tuple(map(prose.latex, result.conditions)),
+            interval=result.interval,
+            maximum=result.maximum,
+            reason=prose.plain(result.reason) or None,
+        )
+
+    def _repr_latex_(self) -> str | None:
+        return self.latex and rf"$\displaystyle {self.latex}$"
+
+
+class Derivation(Mapping[str, Answer]):
+    """A checked derivation, and a mapping from keys such as `mle.theta` to its results.
+
+    Each method takes the options of `derive`, but for `size` and `index`, which are fixed once it is derived.
+    """
+
+    def __init__(self, transcript: Transcript, options: Options | None = None) -> None:
+        self._transcript = transcript
+        self._options = options or Options()
+
+    def __getitem__(self, key: str) -> Answer:
+        if key not in self._transcript.results:
+            raise KeyError(f"{key}: the results are {', '.join(self)}")
+        return Answer.of(self._transcript.results[key], Prose(self._options))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._transcript.results)
+
+    def __len__(self) -> int:
+        return len(self._transcript.results)
+
+    def to_dict(self, **options: Any) -> dict[str, Any]:
+        return record(self._transcript, Prose(self._options.restyled(**options)))
+
+    def to_markdown(self, **options: Any) -> str:
+        return self.export("md", **options).content.decode()
+
+    def to_latex(self, fragment: bool = False, **options: Any) -> str:
+        """A whole document, or a fragment to `\\input`."""
+        return self.export("tex-fragment" if fragment else "tex", **options).content.decode()
+
+    def to_text(self, **options: Any) -> str:
+        return self.export("text", **options).content.decode()
+
+    def save(self, path: str | os.PathLike[str], format: str | None = None, **options: Any) -> None:
+        """In the format that the ending implies, unless one is given."""
+        self.export(format or format_of(Path(path)), Path(path), **options).save()
+
+    def export(self, format: str, target: Path | None = None, **options: Any) -> Output:
+        """The bytes that `save` would write to `target`."""
+        return export(self._transcript, format, target, self._options.restyled(**options))
+
+    def __str__(self) -> str:
+        return self.to_text()
+
+    def __repr__(self) -> str:
+        return f"<Derivation of {', '.join(self)}>"
+
+    def _repr_markdown_(self) -> str:
+        return self.to_markdown()

@@ -1,0 +1,1 @@
+"""A transcript as a document, in a language and a format."""

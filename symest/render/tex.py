@@ -1,0 +1,104 @@
+"""LaTeX that pdflatex, xelatex and lualatex all compile."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from ..formula.atoms import atoms
+from ..formula.breaking import Margin, broken, ems
+from ..formula.unicode import ABOVE, BELOW, SYMBOLS, columns
+from .document import Step, Table
+from .korean import HANGUL
+from .spans import spans, written
+
+_ESCAPES = str.maketrans(
+    {character: "\\" + character for character in "_%&#${}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "`": r"\textasciigrave{}"}
+)
+# The text fonts have no Greek and few signs, so these are set as maths.
+_AS_MATH = {
+    **{sign: command for command, sign in SYMBOLS.items() if sign not in ("ο", "…")},
+    **{
+        small: f"{{}}^{{{plain.replace('−', '-')}}}"
+        for plain, small in ABOVE.items()
+        if plain.isascii() or plain == "−"
+    },
+    **{small: f"{{}}_{{{plain.replace('−', '-')}}}" for plain, small in BELOW.items()},
+    **{"ο": "o", "ϕ": r"\phi", "ϵ": r"\epsilon", "√": r"\surd", "∼": r"\sim", "′": "{}'", "ℝ": r"\mathbb{R}"},
+    **{"⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "←": r"\leftarrow", "≡": r"\equiv", "ℕ": r"\mathbb{N}"},
+}
+_GLYPHS = str.maketrans({sign: rf"\ensuremath{{{latex}}}" for sign, latex in _AS_MATH.items() if ord(sign) > 0xFF})
+_LATIN = re.compile("[\x00-\u017e–—‘’“”„…•€™†‡‰]")
+
+
+def escaped(text: str) -> str:
+    return text.translate(_ESCAPES)
+
+
+def text(prose: str) -> str:
+    return written(prose, text=escaped, math="${}$".format, code=lambda code: rf"\texttt{{{_typed(code)}}}")
+
+
+def with_glyphs(latex: str) -> str:
+    return unicodedata.normalize("NFC", latex).translate(_GLYPHS)
+
+
+def missing_glyphs(latex: str) -> str:
+    """The characters for which the preamble loads no font."""
+    return "".join(dict.fromkeys(HANGUL.sub("", _LATIN.sub("", latex))))
+
+
+def _typed(code: str) -> str:
+    """With straight quotes, no ligatures, and a place to break in any long run."""
+    words = [re.findall(".{1,40}", word) for word in code.expandtabs(4).split(" ")]
+    typed = " ".join(r"\allowbreak{}".join(map(escaped, word)) for word in words)
+    return re.sub("(?<![^ ]) ", "~", re.sub(r"([-,])(?=\1)", r"\1{}", typed.replace("'", r"\textquotesingle{}")))
+
+
+def listing(source: str) -> str:
+    """Not `verbatim`, which neither wraps nor holds Greek, and which a comment could end."""
+    lines = "\n".join(rf"\hangindent=2em {_typed(line) or '~'}\par" for line in source.splitlines())
+    return f"\\begin{{flushleft}}\\small\\ttfamily\\parskip=0pt\n{lines}\n\\end{{flushleft}}"
+
+
+def fitted(box: str) -> str:
+    return rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{box}}}"
+
+
+def display(step: Step, width: float) -> str:
+    lines = broken(step.formulas, margin := Margin(width), step.stop)
+    rows = " \\\\\n".join(f"  {f'{line.left} &{line.right}'.strip()}" for line in lines)
+    if not margin.holds(lines):
+        return "\\[\n" + fitted(f"$\\begin{{aligned}}\n{rows}\n\\end{{aligned}}$") + "\n\\]"
+    if len(lines) == 1:
+        return f"\\[\n  {f'{lines[0].left} {lines[0].right}'.strip()}\n\\]"
+    return f"\\begin{{align*}}\n{rows}\n\\end{{align*}}"
+
+
+def column_types(table: Table, width: float) -> str:
+    """Where the table is too wide, columns of prose wrap, down to their widest formula."""
+    columns_ = list(zip(table.header, *table.rows))
+    natural = [max(sum(_widths(cell)) for cell in column) for column in columns_]
+    least = [max(max(_widths(cell), default=0) for cell in column) for column in columns_]
+    excess, slack = sum(natural) + 1.2 * len(natural) - width, sum(natural) - sum(least)
+    kept = 1 - min(1, excess / slack) if excess > 0 and slack else 1
+    return "".join(
+        "l"
+        if kept == 1 or most - low < 4
+        else rf">{{\raggedright\arraybackslash}}p{{{low + max(kept * (most - low), 3):.0f}em}}"
+        for most, low in zip(natural, least)
+    )
+
+
+def _widths(cell: str) -> list[float]:
+    """Of each word and formula."""
+    return [
+        size
+        for kind, run in spans(cell)
+        for size in ([ems(atoms(run))] if kind == "math" else [0.5 * columns(word) + 0.3 for word in run.split()])
+    ]
+
+
+FILTERS = {function.__name__: function for function in (text, listing, display, fitted, column_types)}
