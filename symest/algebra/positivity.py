@@ -1,0 +1,230 @@
+"""Proofs that a polynomial is not negative, given others that are not.
+
+If g ≥ 0 is known and p = q g + r, then p ≥ 0 follows from q ≥ 0 and r ≥ 0. Dividing by a known g that is linear in
+some variable removes that variable from r, so a short search ends at polynomials whose every term has a known sign.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Flag, IntEnum
+from functools import cache
+from typing import Any
+
+import sympy
+
+MAX_VARIABLES = 40
+MAX_DEPTH = 5
+MAX_ATTEMPTS = 250
+MAX_TERMS = 400
+
+
+class Sign(Flag):
+    """The signs that are still possible. Each property is true only where it is proved."""
+
+    NEGATIVE = 1
+    ZERO = 2
+    POSITIVE = 4
+    NONPOSITIVE = 3
+    NONZERO = 5
+    NONNEGATIVE = 6
+    ANY = 7
+
+    @property
+    def positive(self) -> bool:
+        return self is Sign.POSITIVE
+
+    @property
+    def negative(self) -> bool:
+        return self is Sign.NEGATIVE
+
+    @property
+    def zero(self) -> bool:
+        return self is Sign.ZERO
+
+    @property
+    def nonnegative(self) -> bool:
+        return Sign.NEGATIVE not in self
+
+    @property
+    def nonpositive(self) -> bool:
+        return Sign.POSITIVE not in self
+
+    @property
+    def nonzero(self) -> bool:
+        return Sign.ZERO not in self
+
+    @property
+    def strict(self) -> int:
+        """1 or -1 if that is the sign, and otherwise 0."""
+        return self.positive - self.negative
+
+    @staticmethod
+    def of(*examples: int) -> Sign:
+        return Sign(sum({1 if example < 0 else 4 if example > 0 else 2 for example in examples}))
+
+    def examples(self) -> list[int]:
+        return [example for example, bit in ((-1, 1), (0, 2), (1, 4)) if self.value & bit]
+
+    def __neg__(self) -> Sign:
+        return self * Sign.NEGATIVE
+
+    def __mul__(self, other: Sign) -> Sign:
+        return _product(self, other)
+
+    def __add__(self, other: Sign) -> Sign:
+        return Sign.of(*(k * a + 2 * b for a in self.examples() for b in other.examples() for k in (1, 2, 3)))
+
+
+@cache
+def _product(left: Sign, right: Sign) -> Sign:
+    return Sign.of(*(a * b for a in left.examples() for b in right.examples()))
+
+
+class Proved(IntEnum):
+    NOTHING = 0
+    NONNEGATIVE = 1
+    POSITIVE = 2
+
+
+@cache
+def polynomials() -> Any:
+    """The ring in which the search works. A caller gives its generators their meaning."""
+    return sympy.ring(sympy.symbols(f"g:{MAX_VARIABLES}"), sympy.QQ)[0]
+
+
+def _variables(p: Any) -> frozenset[int]:
+    return frozenset(k for k, degree in enumerate(p.degrees()) if degree > 0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Known:
+    polynomial: Any
+    strict: bool
+    variables: frozenset[int]
+
+
+class Prover:
+    """Holds the sign of each variable, and the polynomials that are known not to be negative."""
+
+    def __init__(self) -> None:
+        self.signs: dict[int, Sign] = {}
+        self._known: list[_Known] = []
+        self._attempts = 0
+        self._tried: dict[tuple[Any, ...], Proved] = {}
+
+    def learn(self, p: Any, sign: Sign) -> None:
+        variables = _variables(p)
+        if len(p) == 1 and len(variables) == 1 and max(p.LM) == 1:
+            self.signs[min(variables)] &= sign if p.LC > 0 else -sign
+        elif variables:
+            sides = [p] * sign.nonnegative + [-p] * sign.nonpositive
+            self._known += [_Known(side, sign.nonzero, variables) for side in sides]
+
+    def settle(self) -> None:
+        """Sharpens the variables' own signs by what has been learnt."""
+        for k, sign in self.signs.items():
+            if not sign.strict:
+                self.signs[k] = self.sign(polynomials().gens[k], depth=2)
+
+    def sign(self, p: Any, depth: int = MAX_DEPTH) -> Sign:
+        possible = Sign.ANY
+        self._attempts, self._tried = 0, {}
+        for allowed in range(depth + 1):
+            for direction in (Sign.POSITIVE, Sign.NEGATIVE):
+                proved = self._prove(p if direction.positive else -p, frozenset(), allowed)
+                if proved is Proved.POSITIVE:
+                    return direction
+                possible &= direction | Sign.ZERO if proved else Sign.ANY
+        return possible
+
+    def _term(self, monomial: tuple[int, ...], coefficient: Any) -> Sign:
+        sign = Sign.POSITIVE if coefficient > 0 else Sign.NEGATIVE
+        for k, power in enumerate(monomial):
+            if power:
+                own = self.signs[k]
+                sign *= own if power % 2 else own * own & Sign.NONNEGATIVE
+        return sign
+
+    def _prove(self, p: Any, used: frozenset[_Known], depth: int) -> Proved:
+        terms = [(monomial, self._term(monomial, coefficient)) for monomial, coefficient in p.terms()]
+        doubtful = [monomial for monomial, sign in terms if not sign.nonnegative]
+        if not doubtful and any(sign.positive for _, sign in terms):
+            return Proved.POSITIVE
+        best = Proved.NOTHING if doubtful else Proved.NONNEGATIVE
+        hopeless = all(sign.nonpositive for _, sign in terms) and any(sign.negative for _, sign in terms)
+        if hopeless or not depth or not p or len(p) > MAX_TERMS or self._attempts > MAX_ATTEMPTS:
+            return best
+        if (key := (p, used, depth)) not in self._tried:
+            self._attempts += 1
+            targets = frozenset(k for k, power in enumerate(doubtful[0]) if power) if doubtful else frozenset()
+            for proved in self._arguments(p, targets or _variables(p), used, depth - 1):
+                if (best := max(best, proved)) is Proved.POSITIVE:
+                    break
+            self._tried[key] = best
+        return self._tried[key]
+
+    def _arguments(self, p: Any, targets: frozenset[int], used: frozenset[_Known], depth: int) -> Iterator[Proved]:
+        variables = _variables(p)
+        available = [known for known in self._known if known not in used]
+        free = variables.difference(*(known.variables for known in available))
+        for k in sorted(free):
+            if self.signs[k] is Sign.ANY and p.degree(k) % 2:
+                return
+            if self.signs[k].nonnegative and p.degree(k) == 1:
+                yield self._combined(p.coeff_wrt(k, 1), self.signs[k].positive, p.coeff_wrt(k, 0), used, depth + 1)
+                return
+        for known in available:
+            if known.variables & targets:
+                if known.variables <= variables and not (division := divmod(p, known.polynomial))[1]:
+                    yield self._combined(division[0], known.strict, p.ring.zero, used, depth)
+                for k in sorted(known.variables & variables):
+                    yield self._by_division(p, known, k, used, depth)
+        for k in sorted(variables):
+            if p.degree(k) == 2:
+                yield self._by_discriminant(p, k, used, depth)
+        if len(variables) == 1 and p.degree(min(variables)) > 1:
+            yield self._by_counting_roots(p, min(variables))
+
+    def _combined(self, quotient: Any, strict: bool, remainder: Any, used: frozenset[_Known], depth: int) -> Proved:
+        if not (first := self._prove(quotient, used, depth)) or not (second := self._prove(remainder, used, depth)):
+            return Proved.NOTHING
+        return max(first, second) if strict else second
+
+    def _by_division(self, p: Any, known: _Known, k: int, used: frozenset[_Known], depth: int) -> Proved:
+        g = known.polynomial
+        if g.degree(k) != 1:
+            return Proved.NOTHING
+        lead = g.coeff_wrt(k, 1)
+        direction = next((d for d in (1, -1) if self._prove(d * lead, used, 0) is Proved.POSITIVE), 0)
+        if not direction:
+            return Proved.NOTHING
+        # |lead|^m p = quotient g + remainder
+        quotient, remainder = p.ring.zero, p
+        while (degree := remainder.degree(k)) > 0:
+            step = direction * remainder.coeff_wrt(k, degree) * p.ring.gens[k] ** (degree - 1)
+            quotient, remainder = direction * lead * quotient + step, direction * lead * remainder - step * g
+        return self._combined(quotient, known.strict, remainder, used | {known} if p.degree(k) == 1 else used, depth)
+
+    def _by_discriminant(self, p: Any, k: int, used: frozenset[_Known], depth: int) -> Proved:
+        c, b, a = (p.coeff_wrt(k, power) for power in range(3))
+        if not (opening := self._prove(a, used, depth)) or not (gap := self._prove(4 * a * c - b * b, used, depth)):
+            return Proved.NOTHING
+        return gap if opening is Proved.POSITIVE else min(self._prove(c, used, depth), Proved.NONNEGATIVE)
+
+    def _by_counting_roots(self, p: Any, k: int) -> Proved:
+        """Sturm's theorem, between the numerical bounds of the one variable."""
+        zero = (sympy.Integer(0), self.signs[k].nonzero)
+        lows, highs = [zero] * self.signs[k].nonnegative, [zero] * self.signs[k].nonpositive
+        for known in self._known:
+            if known.variables == {k} and (g := known.polynomial).degree(k) == 1:
+                (lows if g.LC > 0 else highs).append((sympy.QQ.to_sympy(-g.const() / g.LC), known.strict))
+        low = max((end for end, _ in lows), default=None)
+        high = min((end for end, _ in highs), default=None)
+        line = sympy.Poly(p.as_expr(), p.ring.symbols[k])
+        at_ends = [end for end in {low, high} - {None} if line.eval(end) == 0]
+        inside = (high or 0) - 1 if low is None else low + 1 if high is None else (low + high) / 2
+        if line.count_roots(low, high) > len(at_ends) or line.eval(inside) <= 0:
+            return Proved.NOTHING
+        return Proved.POSITIVE if all((end, True) in lows + highs for end in at_ends) else Proved.NONNEGATIVE
