@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -20,6 +20,10 @@ class Range:
     high_closed: bool = False
     integer: bool = False
     values: tuple[Formula, ...] = ()
+
+    @property
+    def formulas(self) -> tuple[Formula, ...]:
+        return tuple(end for end in (self.low, self.high) if end is not None) + self.values
 
     def interior(self) -> Range:
         return self if self.integer else replace(self, low_closed=False, high_closed=False)
@@ -114,7 +118,9 @@ class Context:
         return replace(self, assumptions=self.assumptions + relations)
 
     def narrow(self, name: Name, range: Range) -> Context:
-        return self.declare(replace(self.variables.get(name.text, Variable(name)), range=range))
+        """With another range for the name, which keeps its definition or value."""
+        variable = replace(self.variables.get(name.text, Variable(name)), range=range)
+        return replace(self, variables={**self.variables, name.text: variable})
 
     def distribute(self, law: Law) -> Context:
         others = tuple(old for old in self.laws if (old.variate, old.given) != (law.variate, law.given))
@@ -145,8 +151,8 @@ class Context:
         if (known := self._dependencies.get(formula)) is None:
             known = self._dependencies[formula] = free_names(formula)  # stands meanwhile, should a definition recurse
             for node in formula.walk():
-                if isinstance(node, Name | Apply | Index) or node in self._other_heads:
-                    known |= self.dependencies(found[0]) if (found := self.meaning(node)) else frozenset()
+                if type(node) in self.head_types and (found := self.meaning(node)):
+                    known |= self.dependencies(found[0]) - found[1].keys()
             self._dependencies[formula] = known
         return known
 
@@ -155,8 +161,19 @@ class Context:
         return {}
 
     @cached_property
-    def _other_heads(self) -> list[Formula]:
-        return [head for head in self.definitions if not isinstance(head, Name | Apply | Index)]
+    def head_types(self) -> frozenset[type]:
+        """The kinds of node that may have a definition."""
+        return frozenset([Name, *map(type, self.definitions)])
+
+    def unfolded(self, formula: Formula) -> Iterator[Formula]:
+        """Every node of the formula and of the definitions behind it."""
+        seen, waiting = {formula}, [formula]
+        while waiting:
+            for node in waiting.pop().walk():
+                yield node
+                if type(node) in self.head_types and (found := self.meaning(node)) and found[0] not in seen:
+                    seen.add(found[0])
+                    waiting.append(found[0])
 
 
 def _signature(formula: Formula) -> tuple[tuple[Any, ...], tuple[Formula, ...]] | None:

@@ -50,6 +50,9 @@ class Formula:
     def __pow__(self, other: Operand) -> Formula:
         return Pow(self, operand(other))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, name) for name in self.__match_args__)
+
     def children(self) -> Iterator[Formula]:
         for name in self.__match_args__:
             yield from _nodes(getattr(self, name))
@@ -327,6 +330,18 @@ class Relation(Formula):
     def links(self) -> Iterator[tuple[Formula, str, Formula]]:
         return zip(self.sides, self.signs, self.sides[1:])
 
+
+def _remembered_hash(node: Formula) -> int:
+    known: int | None = node.__dict__.get("_hash")
+    if known is None:
+        compared = (name for name in node.__match_args__ if name not in ("bold", "dots", "slash", "style"))
+        known = node.__dict__["_hash"] = hash((type(node).__name__, *(getattr(node, name) for name in compared)))
+    return known
+
+
+# Formulas key every table of definitions, and a dataclass would hash the whole tree anew each time.
+for _node in Formula.__subclasses__():
+    _node.__hash__ = _remembered_hash  # type: ignore[method-assign,assignment]
 
 BINDERS = (Fold, Integral, Between, Limit, At)
 

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import mpmath
@@ -87,6 +88,13 @@ class Column(Sequence[Fraction]):
         exact = list(values)
         denominator = math.lcm(*{value.denominator for value in exact})
         return Column([value.numerator * (denominator // value.denominator) for value in exact], denominator)
+
+    @cached_property
+    def floats(self) -> Any:
+        """As a NumPy array."""
+        import numpy
+
+        return numpy.array([numerator / self.denominator for numerator in self.numerators])
 
     def __len__(self) -> int:
         return len(self.numerators)
@@ -245,3 +253,42 @@ def power(base: Value, exponent: Value) -> Value:
     if 1000 < mp.mag(real(exponent)) < math.inf:
         raise Undefined("the number is too large")
     return _combine(operator.pow, real(base), exponent)
+
+
+def entry(whole: Value, indices: Sequence[int]) -> Value:
+    """A member of a sequence, or an entry of a vector or matrix; one index on a matrix gives that row as a vector."""
+    if not indices:
+        return whole
+    if callable(whole):
+        return whole(*map(Fraction, indices))
+    if not isinstance(whole, Matrix | Sequence):
+        raise Unevaluable("a number has an index")
+    items = whole.rows if isinstance(whole, Matrix) else whole
+    if not 1 <= indices[0] <= len(items):
+        raise Undefined("an index is out of range")
+    item = items[indices[0] - 1]
+    if isinstance(whole, Matrix):
+        item = item[0] if len(item) == 1 == len(indices) else Matrix.vector(item)
+    return entry(item, indices[1:])
+
+
+def with_entry(whole: Value, indices: Sequence[int], new: Value) -> Value:
+    """A copy in which that one entry is `new`."""
+    if not indices:
+        return new
+    if callable(whole):
+        return lambda *at: new if list(at) == list(indices) else whole(*at)
+    changed = with_entry(entry(whole, indices[:1]), indices[1:], new)
+    items = list(whole.rows if isinstance(whole, Matrix) else whole)
+    if isinstance(whole, Matrix):
+        items[indices[0] - 1] = changed.entries if isinstance(changed, Matrix) else [changed]
+        return Matrix.of(items)
+    items[indices[0] - 1] = changed
+    return tuple(items)
+
+
+def flattened(value: Value) -> list[Value]:
+    """All the numbers in a value."""
+    if isinstance(value, Matrix | Sequence):
+        return [x for item in (value.entries if isinstance(value, Matrix) else value) for x in flattened(item)]
+    return [value.scale if isinstance(value, ScaledIdentity) else scalar(value)]

@@ -19,7 +19,7 @@ from ..judge.claims import Claim, Comparison, Consequence, Rescaling
 
 # The theorems that a step may cite without a check of its own; tests/test_theorems.py tries each of them.
 THEOREMS = frozenset(
-    {"bayes", "cramer-rao", "invariance", "jensen", "lagrange", "eigenvalues", "rank", "independence", "markov"}
+    "bayes cochran cramer-rao dirichlet eigenvalues independence invariance jensen lagrange markov rank".split()
 )
 
 
@@ -71,8 +71,18 @@ class Page:
         self._append(Table(tuple(header), tuple(map(tuple, rows))))
 
     def sections(self) -> tuple[Section, ...]:
+        """All that was written: the identities used follow the opening, and all results share the last section."""
         self.paragraph()
-        return tuple(section for section in self._sections if section.blocks)
+        written = [section for section in self._sections if section.blocks]
+        results = tuple(block for section in written if section.part == "result" for block in section.blocks)
+        last = [Section("result", sentence("page.result"), results, numbered=False)] if results else []
+        body = [section for section in written if section.part != "result"]
+        return (*sorted(body, key=lambda section: (section.part != "model", section.part != "identities")), *last)
+
+    def include(self, sections: Iterable[Section]) -> None:
+        """Takes in what was written on another page."""
+        self.paragraph()
+        self._sections += sections
 
     def define(self, head: Formula, body: Formula, *then: Formula, beside: Iterable[Formula] = ()) -> None:
         """Displays `head = body = then…`. The first sign defines `head`, and the others are judged."""

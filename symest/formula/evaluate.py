@@ -1,0 +1,262 @@
+"""The value of a written formula at a point. It uses no SymPy, so that SymPy's faults cannot vouch for themselves."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from functools import reduce
+from typing import Any
+
+from . import calculus, matrices, moments
+from . import tree as t
+from . import values as v
+from .columns import fold_rows
+from .context import Context
+from .functions import FUNCTIONS, median, ordered
+from .tree import Formula
+from .values import Matrix, Undefined, Unevaluable, Value, precision
+
+Bound = Mapping[str, Value]
+ORDER = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+MAX_DEPTH = 40  # of definitions within definitions
+MAX_TERMS = 2_000_000
+
+
+def evaluate(formula: Formula, context: Context, at: Mapping[str, Any] | None = None) -> Value:
+    """With the names in `at` set to those values. Raises `Undefined` where there is no real value."""
+    bound = {name: Fraction(value) if isinstance(value, int | float) else value for name, value in (at or {}).items()}
+    return Evaluator(context).value(formula, bound)
+
+
+def _no_value(name: str) -> Value:
+    raise Unevaluable(f"{name} has no value")
+
+
+class Evaluator:
+    """`draw` supplies the names that the context leaves free. `budget` bounds the work, in nodes.
+
+    `error` is the relative error of the least accurate integral, derivative or limit so far; it is 0 while there
+    has been none.
+    """
+
+    def __init__(
+        self, context: Context, draw: Callable[[str], Value] = _no_value, budget: float = float("inf")
+    ) -> None:
+        self.context, self.draw, self.budget = context, draw, budget
+        self.error = 0.0
+        self.rounded = False  # whether a sum or a comparison has been decided in floating point
+        self.cancels = True
+        self._known: dict[Formula, Value] = {}
+        self._depth = 0
+
+    def value(self, node: Formula, bound: Bound) -> Value:
+        self.budget -= 1
+        if self.budget < 0:
+            raise Unevaluable("it takes too much work to evaluate")
+        kind = type(node)
+        if kind is t.Name:
+            text = node.text  # type: ignore[attr-defined]
+            if text in bound:
+                return bound[text]
+            if text in self.context.values:
+                return self.context.values[text]
+        if kind in self.context.head_types and (meaning := self.context.meaning(node)):
+            if not (isinstance(node, t.Index) and isinstance(node.base, t.Name) and self._is_entry(node.base, bound)):
+                return self._once(node, bound, lambda: self._defined(*meaning, bound))
+        if kind not in RULES:
+            raise Unevaluable(f"this {kind.__name__.lower()} has no value of its own")
+        return RULES[kind](self, node, bound)
+
+    def approximate(self, estimate: tuple[Value, float]) -> Value:
+        self.error = max(self.error, estimate[1])
+        return estimate[0]
+
+    def function_of(self, body: Formula, name: str, bound: Bound) -> Callable[[Value], Value]:
+        """The body as a function of one name. Small differences are what its callers are after, so none is dropped."""
+
+        def function(x: Value) -> Value:
+            cancels, self.cancels = self.cancels, False
+            try:
+                return self.value(body, {**bound, name: x})
+            finally:
+                self.cancels = cancels
+
+        return function
+
+    def tolerance(self) -> Any:
+        return max(10 * self.error, 10.0 ** (15 - precision.mp.dps))
+
+    def compare(self, a: Value, b: Value) -> int:
+        """The sign of a - b, and 0 if they agree as far as they are accurate."""
+        a, b = v.scalar(a), v.scalar(b)
+        if type(a) is Fraction and type(b) is Fraction:
+            return v.compare(a, b)
+        a, b, self.rounded = v.real(a), v.real(b), True
+        close = a == b or abs(a - b) <= self.tolerance() * min(abs(a), abs(b)) < precision.mp.inf
+        return 0 if close else v.compare(a, b)
+
+    def holds(self, relation: Formula, bound: Bound) -> bool:
+        if not isinstance(relation, t.Relation):
+            raise Unevaluable("a condition is needed")
+        return all(self._link(left, sign, right, bound) for left, sign, right in relation.links())
+
+    def _link(self, left: Formula, sign: str, right: Formula, bound: Bound) -> bool:
+        if sign == "in" and isinstance(right, t.Listing):
+            if right.brackets == "{}":
+                return any(self._link(left, "=", item, bound) for item in right.items)
+            signs = ["<=" if bracket in "[]" else "<" for bracket in right.brackets]
+            return self.holds(t.chain(right.items[0], signs[0], left, signs[1], right.items[-1]), bound)
+        if sign not in ORDER:
+            raise Unevaluable(f"the sign {sign} states no condition")
+        return bool(ORDER[sign](self.compare(self.value(left, bound), self.value(right, bound)), 0))
+
+    def total(self, terms: Sequence[Value]) -> Value:
+        """The sum, and exactly 0 if the terms cancel as far as they are accurate."""
+        result = v.total(terms)
+        if type(result) is Fraction or not self.cancels:
+            return result
+        if isinstance(result, Matrix):
+            alike = [term for term in terms if isinstance(term, Matrix)]
+            return Matrix.of(
+                [self._cancelled(x, [term.rows[i][j] for term in alike]) for j, x in enumerate(row)]
+                for i, row in enumerate(result.rows)
+            )
+        return self._cancelled(result, terms) if v.is_scalar(result) else result
+
+    def _cancelled(self, result: Value, terms: Sequence[Value]) -> Value:
+        rounded = [abs(term) for term in terms if hasattr(term, "_mpf_")]
+        if rounded and type(result) is not Fraction and abs(result) < max(rounded) * self.tolerance():
+            self.rounded = True
+            return Fraction(0)
+        if rounded and self.error and result and precision.mp.isfinite(result):
+            self.error *= max(1.0, min(1e3, float(max(rounded) / abs(v.real(result)))))
+        return result
+
+    def _is_entry(self, base: t.Name, bound: Bound) -> bool:
+        """N_k may be defined beside the number N; but a sequence that is bound or given has entries of its own."""
+        whole = bound.get(base.text, self.context.values.get(base.text))
+        return whole is not None and not v.is_scalar(whole)
+
+    def _once(self, node: Formula, bound: Bound, compute: Callable[[], Value]) -> Value:
+        if bound and not self.context.dependencies(node).isdisjoint(bound):
+            return compute()
+        if node not in self._known:
+            self._known[node] = compute()
+        return self._known[node]
+
+    def _defined(self, body: Formula, arguments: Mapping[str, Formula], bound: Bound) -> Value:
+        if self._depth > MAX_DEPTH:
+            raise Unevaluable("a definition refers to itself")
+        self._depth += 1
+        try:
+            return self.value(body, {**bound, **{name: self.value(new, bound) for name, new in arguments.items()}})
+        finally:
+            self._depth -= 1
+
+    def each(self, nodes: Sequence[Formula], bound: Bound) -> list[Value]:
+        return [self.value(node, bound) for node in nodes]
+
+    def _constant(self, node: t.Constant, bound: Bound) -> Value:
+        mp = precision.mp
+        if node == t.DOTS:
+            raise Unevaluable("dots stand for terms that are not written")
+        return {"pi": +mp.pi, "e": +mp.e, "infinity": mp.inf}.get(node.name, Fraction(0))
+
+    def _identity(self, node: t.Identity, bound: Bound) -> Value:
+        identity = v.ScaledIdentity(Fraction(1))
+        return identity.sized(v.integer(self.value(node.size, bound))) if node.size else identity
+
+    def _index(self, node: t.Index, bound: Bound) -> Value:
+        return v.entry(self.value(node.base, bound), [v.integer(index) for index in self.each(node.indices, bound)])
+
+    def _power(self, node: t.Pow, bound: Bound) -> Value:
+        exponent = self.value(node.exponent, bound)
+        if node.base == t.E:
+            return FUNCTIONS["exp"](exponent)
+        base = self.value(node.base, bound)
+        if isinstance(base, v.ScaledIdentity):
+            return v.ScaledIdentity(v.power(base.scale, exponent))
+        if isinstance(base, Matrix) and base.shape != (1, 1):
+            return matrices.matrix_power(base, v.scalar(exponent))
+        return v.power(base, exponent)
+
+    def _transpose(self, node: t.Transpose, bound: Bound) -> Value:
+        body = self.value(node.body, bound)
+        return body.transposed() if isinstance(body, Matrix) else body
+
+    def _call(self, node: t.Call, bound: Bound) -> Value:
+        if node.function == "indicator":
+            return Fraction(self.holds(node.arguments[0], bound))
+        arguments = self.each(node.arguments, bound)
+        try:
+            return FUNCTIONS[node.function](*arguments)
+        except (KeyError, TypeError) as error:
+            raise Unevaluable(f"{node.function} does not take these arguments") from error
+
+    def _apply(self, node: t.Apply, bound: Bound) -> Value:
+        declared = isinstance(node.function, t.Name) and node.function.text in self.context.variables
+        if not declared or not callable(function := self.value(node.function, bound)):
+            raise Unevaluable("a function is used that is not defined")
+        parts = [part.sides[-1] if isinstance(part, t.Relation) else part for part in node.arguments + node.given]
+        return function(*self.each(parts, bound))
+
+    def _fold(self, node: t.Fold, bound: Bound) -> Value:
+        return self._once(node, bound, lambda: self._folded(node, bound))
+
+    def _folded(self, node: t.Fold, bound: Bound) -> Value:
+        low, high = self.each((node.low, node.high), bound)
+        if precision.mp.isinf(v.real(low)) or precision.mp.isinf(v.real(high)):
+            return calculus.series(self, node, low, high, bound)
+        span = range(v.integer(low), v.integer(high) + 1)
+        if span.stop - span.start > MAX_TERMS:
+            raise Undefined("the sum has too many terms")
+        if quick := fold_rows(node, span, self.context, lambda formula: self.value(formula, bound)):
+            return self.approximate(quick)
+        points = ({**bound, node.variable.text: Fraction(k)} for k in span)
+        terms = [self.value(node.body, at) for at in points if not node.where or self.holds(node.where, at)]
+        if node.operator == "sum":
+            return self.total(terms)
+        if node.operator == "prod":
+            return reduce(v.times, terms, Fraction(1))
+        if not terms:
+            raise Undefined("there are no values to choose from")
+        return median(terms) if node.operator == "median" else ordered(terms)[-1 if node.operator == "max" else 0]
+
+    def _cases(self, node: t.Cases, bound: Bound) -> Value:
+        for value, condition in node.cases:
+            if condition is None or self.holds(condition, bound):
+                return self.value(value, bound)
+        raise Undefined("no case applies")
+
+    def _at(self, node: t.At, bound: Bound) -> Value:
+        return self.value(node.body, {**bound, node.variable.text: self.value(node.value, bound)})
+
+
+RULES: dict[type, Callable[[Evaluator, Any, Bound], Value]] = {
+    t.Number: lambda e, node, bound: node.value,
+    t.Name: lambda e, node, bound: e.draw(node.text),
+    t.Constant: Evaluator._constant,
+    t.Identity: Evaluator._identity,
+    t.Index: Evaluator._index,
+    t.Add: lambda e, node, bound: e.total(e.each(node.terms, bound)),
+    t.Neg: lambda e, node, bound: v.negative(e.value(node.body, bound)),
+    t.Mul: lambda e, node, bound: reduce(v.times, e.each(node.factors, bound)),
+    t.Div: lambda e, node, bound: v.over(e.value(node.numerator, bound), e.value(node.denominator, bound)),
+    t.Pow: Evaluator._power,
+    t.Group: lambda e, node, bound: e.value(node.body, bound),
+    t.Transpose: Evaluator._transpose,
+    t.Call: Evaluator._call,
+    t.Apply: Evaluator._apply,
+    t.Fold: Evaluator._fold,
+    t.Array: lambda e, node, bound: matrices.blocks([e.each(row, bound) for row in node.rows]),
+    t.Listing: lambda e, node, bound: tuple(e.each(node.items, bound)),
+    t.Cases: Evaluator._cases,
+    t.At: Evaluator._at,
+    t.Integral: calculus.integral,
+    t.Between: calculus.between,
+    t.Limit: calculus.limit,
+    t.Derivative: calculus.derivative,
+    t.Differential: calculus.differential,
+    t.Moment: moments.moment,
+}

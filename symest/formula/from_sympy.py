@@ -1,0 +1,242 @@
+"""From SymPy to a formula as a textbook writes it: the order of terms and factors, and where the signs go."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from . import tree as t
+from .context import Context
+from .tree import Formula
+
+# α + S, α + β + N, N - S, x_n - μ: what was known before the data, then the data, then what is sought.
+RANKS = {"known": 1, "index": 2, "size": 2, "observed": 3, "statistic": 3, "covariate": 3, "latent": 4, "parameter": 4}
+NAMES = {"Abs": "abs", "ceiling": "ceil", "atan": "arctan", "Max": "max", "Min": "min"}
+NAMES |= {n: n for n in ("exp", "log", "sign", "floor", "sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "gamma")}
+NAMES |= {n: n for n in ("beta", "binomial", "factorial", "lowergamma", "uppergamma")}
+SIGNS = {"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+CONSTANTS = {sympy.pi: t.PI, sympy.E: t.E, sympy.oo: t.INFINITY, -sympy.oo: -t.INFINITY}
+
+
+@dataclass(frozen=True)
+class Style:
+    """`typical_sign` is 1 or -1 for a formula that usually has that sign, else 0. It decides looks, never a value."""
+
+    context: Context
+    typical_sign: Callable[[Formula], int] = lambda formula: 0
+
+
+def from_sympy(expression: Any, style: Style) -> Formula:
+    return _Writer(style).write(sympy.Integer(expression) if isinstance(expression, int) else expression)
+
+
+def _signed(negative: bool, size: Formula) -> Formula:
+    return t.Neg(size) if negative else size
+
+
+class _Writer:
+    def __init__(self, style: Style) -> None:
+        self.style = style
+        self.variables = style.context.variables
+        self.positions = {text: k for k, text in enumerate(self.variables)}
+
+    def write(self, e: Any) -> Formula:
+        if e.is_Rational:
+            return t.number(Fraction(e.p, e.q))
+        if e.is_Symbol:
+            return self.variables[e.name].name if e.name in self.variables else t.Name(e.name)
+        if e.is_Add:
+            return self.sum([self.write(term) for term in e.args])
+        if e.is_Mul or e.is_Pow:
+            return self.product(e)
+        if e.is_Indexed:
+            return t.Index(self.write(e.base.label), tuple(map(self.write, e.indices)))
+        if e in CONSTANTS:
+            return CONSTANTS[e]
+        if e.is_Relational:
+            return t.chain(self.write(e.lhs), SIGNS[e.rel_op], self.write(e.rhs))
+        if e.is_Matrix:
+            return t.Array(tuple(tuple(map(self.write, row)) for row in e.tolist()))
+        return self.function(e)
+
+    def function(self, e: Any) -> Formula:
+        kind = type(e).__name__
+        if kind in ("Sum", "Product", "Integral"):
+            body = self.write(e.function)
+            for variable, low, high in ([self.write(part) for part in limits] for limits in e.limits):
+                assert isinstance(variable, t.Name)
+                fold = "sum" if kind == "Sum" else "prod"
+                body = (
+                    t.Integral(body, variable, low, high)
+                    if kind == "Integral"
+                    else t.Fold(fold, body, variable, low, high)
+                )
+            return body
+        if kind == "Piecewise":
+            cases = tuple((self.write(v), None if when is sympy.true else self.condition(when)) for v, when in e.args)
+            if len(cases) == 2 and (cases[0][0], cases[1]) == (t.number(1), (t.number(0), None)) and cases[0][1]:
+                return t.call("indicator", cases[0][1])
+            return t.Cases(cases)
+        arguments = [self.write(argument) for argument in e.args]
+        if isinstance(e, sympy.core.function.AppliedUndef):
+            return t.Name(kind)(*arguments)
+        if kind in ("Max", "Min"):
+            arguments.sort(key=lambda argument: -self.rank(argument)[0])
+        if kind == "Abs" and isinstance(arguments[0], t.Add):
+            arguments = [self.oriented(e.args[0])[1]]
+        if kind in NAMES:
+            return t.call(NAMES[kind], *arguments)
+        if kind == "polygamma" and e.args[0] in (0, 1):
+            return t.call("trigamma" if e.args[0] else "digamma", arguments[1])
+        if kind == "loggamma":
+            return t.call("log", t.call("gamma", *arguments))
+        if kind == "erfc":
+            return 1 - t.call("erf", *arguments)
+        if kind == "betainc" and e.args[2] == 0:
+            return t.call("incbeta", arguments[3], *arguments[:2])
+        raise NotImplementedError(f"no written form for {kind}")
+
+    def condition(self, e: Any) -> t.Relation:
+        """One relation, or two inequalities that chain."""
+        parts = e.args if isinstance(e, sympy.And) else (e,)
+        if len(parts) == 1 and isinstance(single := self.write(e), t.Relation):
+            return single
+        if len(parts) == 2 and all(getattr(part, "rel_op", "=")[0] in "<>" for part in parts):
+            for a, b in (parts, parts[::-1]):
+                if a.gts == b.lts:
+                    low, middle, high = map(self.write, (a.lts, a.gts, b.gts))
+                    return t.chain(low, a.rel_op.replace(">", "<"), middle, b.rel_op.replace(">", "<"), high)
+        raise NotImplementedError("no written form for this condition")
+
+    def rank(self, formula: Formula) -> tuple[int, list[int], list[str]]:
+        names = sorted(t.free_names(formula) - self.indices(formula))
+        ranks = [RANKS[self.variables[name].role] if name in self.variables else 3 for name in names]
+        return max(ranks, default=0), sorted(self.positions.get(name, len(self.positions)) for name in names), names
+
+    def indices(self, formula: Formula) -> set[str]:
+        return {
+            name
+            for node in formula.walk()
+            if isinstance(node, t.Index)
+            for i in node.indices
+            for name in t.free_names(i)
+        }
+
+    def sum(self, terms: list[Formula]) -> Formula:
+        def place(term: Formula) -> tuple[Any, ...]:
+            rank, positions, names = self.rank(term)
+            size = sum(1 for _ in (term.body if isinstance(term, t.Neg) else term).walk())
+            # Numbers close a sum, as in α + S - 1; terms in the same names go from the higher power to the lower.
+            return rank == 0, rank, positions, names, -size if rank else size, repr(term)
+
+        terms = sorted(terms, key=place)
+        if len(terms) == 2 and terms[1] == t.number(1) and self.rank(terms[0])[0] >= 3 and not self.is_count(terms[0]):
+            terms.reverse()  # 1 + θ and 1 + exp(-x), but N + 1
+        first = next((term for term in terms if not isinstance(term, t.Neg)), terms[0])
+        terms.remove(first)
+        return t.Add((first, *terms))
+
+    def is_count(self, formula: Formula) -> bool:
+        return isinstance(formula, t.Name | t.Index) and self.rank(formula)[0] == 3
+
+    def oriented(self, e: Any) -> tuple[bool, Formula]:
+        """A sum or its negative, whichever is positive; failing that, with the data first. True if it was turned."""
+        plain = self.write(e)
+        assert isinstance(plain, t.Add)
+        subtracted = [isinstance(term, t.Neg) for term in plain.terms]
+        if not any(subtracted):
+            return False, plain
+        sign = -1 if all(subtracted) else self.style.typical_sign(plain)
+        if sign == 0:
+
+            def lead(term: Formula) -> tuple[Any, ...]:
+                rank, positions, _ = self.rank(term)
+                indexed = any(isinstance(node, t.Index) for node in term.walk())
+                return (3, 4, 2, 1, 0).index(rank), not indexed, len(positions), positions
+
+            sign = -1 if isinstance(min(plain.terms, key=lead), t.Neg) else 1
+        if sign > 0:
+            return False, plain
+        return True, self.sum([term.body if isinstance(term, t.Neg) else t.Neg(term) for term in plain.terms])
+
+    def product(self, e: Any) -> Formula:
+        coefficient, rest = e.as_coeff_Mul(rational=True)
+        coefficient, powers = (
+            Fraction(coefficient.p, coefficient.q),
+            [f.as_base_exp() for f in sympy.Mul.make_args(rest)],
+        )
+        coefficient, powers = _one_radical(coefficient, powers)
+        negative = coefficient < 0
+        above, below = [], []
+        for base, exponent in powers:
+            if base is sympy.E and exponent != 1:
+                above.append(t.call("exp", self.write(exponent)))
+                continue
+            if base.is_Add and exponent.is_Integer:
+                turned, written = self.oriented(base)
+                negative ^= turned and exponent.is_odd
+            else:
+                written = self.write(base)
+            divides = (
+                exponent.is_Rational
+                and exponent < 0
+                or exponent.is_negative
+                and not exponent.is_Add
+                and len(powers) > 1
+            )
+            (below if divides else above).append(self.power(written, -exponent if divides else exponent))
+        above += [t.number(abs(coefficient.numerator))] * (abs(coefficient.numerator) != 1)
+        below += [t.number(coefficient.denominator)] * (coefficient.denominator != 1)
+        above, below = sorted(above, key=self.factor_place), sorted(below, key=self.factor_place)
+        if not below:
+            return _signed(negative, t.mul(*above))
+        # A sum over the sample, or a function, follows the fraction instead of standing in it.
+        follows = [f for f in above if _follows(f) and not any(map(_follows, below))]
+        return _signed(negative, t.mul(t.Div(t.mul(*(f for f in above if f not in follows)), t.mul(*below)), *follows))
+
+    def power(self, base: Formula, exponent: Any) -> Formula:
+        if exponent == 1:
+            return base
+        return t.call("sqrt", base) if exponent == sympy.S.Half else t.Pow(base, self.write(exponent))
+
+    def factor_place(self, factor: Formula) -> tuple[Any, ...]:
+        """2πσ², (N - S)θ, θ(1 - θ), w x_n, x_n log θ, λ exp(-λx), (1/N) Σ."""
+        base = factor.base if isinstance(factor, t.Pow) else factor
+        rank, positions, names = self.rank(base)
+        match base:
+            case t.Number() | t.Constant():
+                kind = 0 if base is factor or not t.free_names(factor) else 2
+            case t.Name() | t.Index() | t.Add() | t.Div() | t.Mul():
+                kind = 1
+                rank = 5 if any(isinstance(node, t.Index) for node in base.walk()) and rank >= 3 else rank
+            case t.Fold() | t.Integral():
+                kind = 6
+            case t.Call(function):
+                kind = {"exp": 4, "log": 5}.get(function, 3)
+            case _:
+                kind = 3
+        return kind, rank, isinstance(base, t.Add | t.Constant), positions, names, repr(factor)
+
+
+def _follows(factor: Formula) -> bool:
+    return isinstance(factor, t.Fold | t.Integral) or isinstance(factor, t.Call) and factor.function in ("log", "exp")
+
+
+def _one_radical(coefficient: Fraction, powers: list[tuple[Any, Any]]) -> tuple[Fraction, list[tuple[Any, Any]]]:
+    """Keeps a constant such as 1/√(2πv) whole, which SymPy splits into √2/(2√π√v)."""
+    half = sympy.S.Half
+    roots = [(base, exponent) for base, exponent in powers if exponent in (half, -half) and base.is_nonnegative]
+    if len(roots) < 2:
+        return coefficient, powers
+    inside = []
+    for base, exponent in roots:
+        if base.is_Integer and exponent > 0 and coefficient.denominator % base.p == 0:
+            coefficient, exponent = coefficient * base.p, -half
+        inside.append((base, exponent))
+    sign = -1 if all(exponent < 0 for _, exponent in inside) else 1
+    radicand = sympy.Mul(*(base ** (2 * sign * exponent) for base, exponent in inside), evaluate=False)
+    return coefficient, [(radicand, sign * half), *(power for power in powers if power not in roots)]

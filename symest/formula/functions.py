@@ -1,0 +1,142 @@
+"""The standard functions, on values."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cmp_to_key
+
+from mpmath.libmp import NoConvergence
+
+from . import matrices
+from .values import Matrix, ScaledIdentity, Undefined, Unevaluable, Value, compare, exact, is_scalar, over, plus
+from .values import precision, real, scalar, times, total
+
+ONE = Fraction(1)
+MAX_EXACT_FACTORIAL = 3000
+MAX_BITS = 400  # of an argument: mpmath's work grows with its size
+
+
+def _rounded(name: str, max_bits: float = MAX_BITS) -> Callable[..., Value]:
+    """mpmath's function of that name, on the reals."""
+
+    def function(*arguments: Value) -> Value:
+        mp = precision.mp
+        reals = [real(argument) for argument in arguments]
+        if any(max_bits < mp.mag(x) < math.inf for x in reals):
+            raise Undefined("the number is too large")
+        try:
+            result = getattr(mp, name)(*reals)
+        except (ValueError, ZeroDivisionError, OverflowError, NoConvergence) as error:
+            raise Undefined(f"{name} has no value there") from error
+        if not is_scalar(result) or mp.isnan(result):
+            raise Undefined(f"{name} has no real value there")
+        return result
+
+    return function
+
+
+def _is_whole(x: Value, limit: int) -> bool:
+    return type(x) is Fraction and x.denominator == 1 and 0 <= x <= limit
+
+
+def exp(x: Value) -> Value:
+    return ONE if scalar(x) == 0 else _rounded("exp")(x)
+
+
+def log(x: Value) -> Value:
+    if scalar(x) <= 0:
+        raise Undefined("the logarithm of a number that is not positive")
+    return Fraction(0) if x == 1 else precision.mp.ln(real(x))
+
+
+def sqrt(x: Value) -> Value:
+    if isinstance(x, Matrix):
+        return matrices.matrix_power(x, ONE / 2)
+    if (
+        type(x) is Fraction
+        and x >= 0
+        and (root := Fraction(math.isqrt(x.numerator), math.isqrt(x.denominator))) ** 2 == x
+    ):
+        return root
+    return _rounded("sqrt", math.inf)(x)
+
+
+def gamma(x: Value) -> Value:
+    if _is_whole(x, MAX_EXACT_FACTORIAL) and x > 0:
+        return Fraction(math.factorial(x.numerator - 1))
+    return _rounded("gamma")(x)
+
+
+def binomial(n: Value, k: Value) -> Value:
+    if _is_whole(n, MAX_EXACT_FACTORIAL) and _is_whole(k, MAX_EXACT_FACTORIAL):
+        return Fraction(math.comb(n.numerator, k.numerator))
+    return _rounded("binomial")(n, k)
+
+
+def ordered(values: Sequence[Value]) -> list[Value]:
+    return sorted(map(scalar, values), key=cmp_to_key(compare))
+
+
+def median(values: Sequence[Value]) -> Value:
+    items = ordered(values)
+    return over(plus(items[(len(items) - 1) // 2], items[len(items) // 2]), Fraction(2))
+
+
+def _trace(value: Value) -> Value:
+    return total(row[k] for k, row in enumerate(matrices.square(value).rows))
+
+
+def _diag(*values: Value) -> Value:
+    """A diagonal matrix from its entries or from a vector; of a matrix, the vector of its diagonal."""
+    first = values[0]
+    if isinstance(first, Matrix) and first.shape[1] > 1:
+        return Matrix.vector(row[k] for k, row in enumerate(matrices.square(first).rows))
+    entries = first.entries if isinstance(first, Matrix) else first if isinstance(first, Sequence) else values
+    return Matrix.of([scalar(x) if i == j else Fraction(0) for j in range(len(entries))] for i, x in enumerate(entries))
+
+
+def _determinant(value: Value) -> Value:
+    return ONE if value == ScaledIdentity(ONE) else matrices.determinant(value)
+
+
+def _entrywise(function: Callable[[Value], Value]) -> Callable[[Value], Value]:
+    def on_vectors(x: Value) -> Value:
+        if isinstance(x, Matrix) and x.shape[1] > 1:
+            raise Unevaluable("a function of a number is applied to a matrix")
+        return x.map(function) if isinstance(x, Matrix) else function(x)
+
+    return on_vectors
+
+
+FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "exp": exp,
+    "log": log,
+    "log2": lambda x: over(log(x), log(Fraction(2))),
+    "log10": lambda x: over(log(x), log(Fraction(10))),
+    "sqrt": sqrt,
+    "abs": lambda x: abs(scalar(x)),
+    "sign": lambda x: Fraction(compare(x, Fraction(0))),
+    "floor": lambda x: Fraction(math.floor(exact(scalar(x)))),
+    "ceil": lambda x: Fraction(math.ceil(exact(scalar(x)))),
+    **{name: _rounded(name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "digamma")},
+    "arctan": _rounded("atan"),
+    "sigmoid": _entrywise(lambda x: over(ONE, plus(ONE, exp(-scalar(x))))),
+    "gamma": gamma,
+    "beta": lambda a, b: over(times(gamma(a), gamma(b)), gamma(plus(a, b))),
+    "binomial": binomial,
+    "factorial": lambda x: gamma(plus(x, ONE)),
+    "trigamma": lambda x: _rounded("psi")(ONE, x),
+    "Phi": _rounded("ncdf"),
+    "lowergamma": lambda a, x: _rounded("gammainc", 30)(a, Fraction(0), x),
+    "uppergamma": _rounded("gammainc", 30),
+    "incbeta": lambda x, a, b: _rounded("betainc", 30)(a, b, Fraction(0), x),
+    "max": lambda *values: ordered(values)[-1],
+    "min": lambda *values: ordered(values)[0],
+    "det": _determinant,
+    "tr": _trace,
+    "diag": _diag,
+    "rank": matrices.rank,
+    "norm": lambda x: sqrt(total(times(entry, entry) for entry in matrices.as_matrix(x).entries)),
+}

@@ -1,0 +1,174 @@
+"""Integrals, series and limits of functions that can only be evaluated. Each returns a value and a relative error."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from itertools import combinations_with_replacement, count
+
+from . import functions, matrices
+from .values import Matrix, Undefined, Unevaluable, Value, minus, plus, precision, real, scalar, times
+
+Estimate = tuple[Value, float]
+MAX_TERMS = 5000
+WORST_ERROR = 1e-5
+GOLDEN = 0.381966
+
+
+def _tolerance() -> float:
+    return 1e-7 if precision.mp.dps <= 60 else 1e-11
+
+
+def integral(f: Callable[[Value], Value], low: Value, high: Value) -> Estimate:
+    """The trapezoid rule after a double exponential substitution, centred on the integrand's peak.
+
+    Centring keeps the likelihood of thousands of observations, a spike, as easy as that of one.
+    """
+    mp = precision.mp
+    low, high = real(low), real(high)
+    if low >= high:
+        value, error = integral(f, high, low) if low > high else (Fraction(0), 0.0)
+        return -value, error
+    on_line = _onto_line(f, low, high)
+    centre, width = _peak(on_line, 1e30 if mp.isinf(low) and mp.isinf(high) else 100)
+
+    def node(u: float) -> Value:
+        return on_line(mp.mpf(centre) + width * math.sinh(u)) * (width * math.cosh(u))
+
+    terms, step, ends = [node(0)], 0.5, []
+    for direction in (-1, 1):
+        ends.append(direction * _extend(terms, lambda k, sign=direction * step: node(sign * k)))  # type: ignore[misc]
+    value, size = mp.fsum(terms) * step, mp.fsum(terms, absolute=True) * step
+    if not size:
+        return Fraction(0), 0.0
+    for level in range(1, 8):
+        step /= 2
+        terms = [node(k * step) for k in range(ends[0] * 2**level + 1, ends[1] * 2**level, 2)]
+        previous, value = value, value / 2 + mp.fsum(terms) * step
+        if (error := float(abs(value - previous) / size)) < _tolerance():
+            break
+    error = max(error, _tolerance() / 1000)
+    if error > WORST_ERROR / 10:
+        raise Undefined("the integral could not be computed accurately")
+    return (Fraction(0), error) if abs(value) < 10 * error * size else (value, error * float(size / abs(value)))
+
+
+def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable[[Value], Value]:
+    """The integrand in a variable that runs over the whole line."""
+    mp = precision.mp
+
+    def g(s: Value) -> Value:
+        if mp.isinf(low) and mp.isinf(high):
+            return real(f(mp.mpf(s)))
+        if abs(s) > 5000:
+            raise Undefined("the integral does not converge")
+        odds = mp.exp(s)
+        if mp.isinf(low) or mp.isinf(high):
+            return real(f(high - odds if mp.isinf(low) else low + odds)) * odds
+        share = odds / (1 + odds)
+        return real(f(low + (high - low) * share)) * (high - low) * share / (1 + odds)
+
+    return g
+
+
+def _peak(g: Callable[[Value], Value], reach: float) -> tuple[float, float]:
+    """Where |g| is largest, and over about what distance it stays so."""
+    heights = {s: abs(g(s)) for s in (0.1, -1.1, 1.2, -2.9, 3.1)}
+    while True:
+        best, places = max(heights, key=heights.__getitem__), sorted(heights)
+        if not heights[best]:
+            return 0.0, 1.0
+        if best in (places[0], places[-1]):
+            if abs(best) > reach:
+                raise Undefined("the integral does not converge")
+            heights[best * 2] = abs(g(best * 2))
+            continue
+        left, right = places[places.index(best) - 1], places[places.index(best) + 1]
+        if (
+            min(heights[left], heights[right]) * 8 > heights[best]
+            or right - left < 1e-13 * abs(best)
+            or len(places) > 200
+        ):
+            return best, (right - left) * 0.75
+        probe = best + GOLDEN * (right - best if right - best > best - left else left - best)
+        heights[probe] = abs(g(probe))
+
+
+def _extend(terms: list[Value], term: Callable[[int], Value]) -> int:
+    """Adds terms until they are negligible, and returns how many steps that took."""
+    largest, last, small = max(map(abs, terms)), abs(terms[0]), 0
+    for k in range(1, 120):
+        try:
+            terms.append(term(k))
+        except Undefined as error:
+            # So far out that the point has rounded to the end of the interval.
+            if isinstance(error, Unevaluable) or last > largest * 1e-9:
+                raise
+            return k - 1
+        last = abs(terms[-1])
+        largest = max(largest, last)
+        small = small + 1 if last <= largest * 1e-16 else 0
+        if small == 2 or small and last:
+            return k
+    raise Undefined("the integral does not converge")
+
+
+def gaussian_integral(f: Callable[[Value], Value], size: int) -> Estimate:
+    """Over all of R^size, for an integrand that proves to be exp(c + bᵀu - uᵀAu/2)."""
+
+    def exponent(*coordinates: Value) -> Value:
+        return functions.log(f(Matrix.vector(map(Fraction, coordinates))))
+
+    def along(*axes: int, sign: int = 1) -> Value:
+        return real(exponent(*(sign * axes.count(k) for k in range(size))))
+
+    c, units = along(), [along(i) for i in range(size)]
+    b = Matrix.vector((units[i] - along(i, sign=-1)) / 2 for i in range(size))
+    second = {(i, j): units[i] + units[j] - along(i, j) - c for i, j in combinations_with_replacement(range(size), 2)}
+    a = Matrix.of([second[min(i, j), max(i, j)] for j in range(size)] for i in range(size))
+    u = Matrix.vector(Fraction((-1) ** k * (7 + 3 * k), 5) for k in range(size))
+    predicted = c + real(times(u.transposed(), minus(b, times(Fraction(1, 2), times(a, u)))))
+    if abs(predicted - real(exponent(*u.entries))) > 1e-30 * (1 + abs(predicted)):
+        raise Unevaluable("an integral over several dimensions whose integrand is not Gaussian")
+    if not matrices.is_positive_definite(a):
+        raise Undefined("the integral does not converge")
+    mp = precision.mp
+    top = c + real(times(b.transposed(), times(matrices.inverse(a), b))) / 2
+    return mp.exp(top) * mp.sqrt((2 * mp.pi) ** size / real(matrices.determinant(a))), 1e-30
+
+
+def series(term: Callable[[int], Value], start: int, step: int = 1) -> Estimate:
+    """A sum to infinity: directly if its terms fall geometrically, else by Richardson's extrapolation."""
+    mp = precision.mp
+    partial, size, last, small, sums = mp.zero, mp.zero, mp.inf, 0, []
+    for k in count():
+        value = real(term(start + step * k))
+        partial, size = partial + value, size + abs(value)
+        small = small + 1 if abs(value) <= min(last, size * 1e-17) and (size or k > 60) else 0
+        last = abs(value)
+        sums.append(partial)
+        if small == 4:
+            return (partial if abs(partial) > size * 1e-12 else Fraction(0)), 1e-12
+        if k == 80 and abs((guess := mp.richardson(sums[:60])[0]) - mp.richardson(sums)[0]) < size * 1e-14:
+            return guess, 1e-12
+        if k == MAX_TERMS:
+            break
+    raise Undefined("the series does not converge quickly")
+
+
+def limit(f: Callable[[Value], Value], point: Value, side: int) -> Estimate:
+    """From values ever nearer the point. They must settle, or else keep growing."""
+    mp = precision.mp
+    gaps = [Fraction(1, 10**k) for k in (11, 22, 44)]
+    nearer = [(1 if point > 0 else -1) / gap if mp.isinf(real(point)) else plus(point, side * gap) for gap in gaps]
+    with mp.extradps(100):
+        first, second, third = (real(scalar(f(x))) for x in nearer)
+    early, late = second - first, third - second
+    if abs(third) <= abs(second) * 1e-4 and abs(second) <= abs(first) * 1e-2:
+        return Fraction(0), 0.0
+    if abs(late) <= abs(third) * WORST_ERROR / 100:
+        return +third, max(float(abs(late / third)), 1e-30)
+    if early * late > 0 and abs(late) >= abs(early) * 0.9:
+        return mp.inf * mp.sign(late), 0.0
+    raise Undefined("the limit could not be found")

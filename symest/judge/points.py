@@ -1,0 +1,222 @@
+"""Random points that a context allows. They are seeded, so a verdict never changes from run to run."""
+
+from __future__ import annotations
+
+import math
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from fractions import Fraction
+from functools import cache
+from itertools import product
+from random import Random
+
+from ..formula import values as v
+from ..formula.context import Context, Range, Variable
+from ..formula.evaluate import Evaluator
+from ..formula.functions import FUNCTIONS
+from ..formula.tree import Formula, Name, Relation, free_names
+from ..formula.values import Matrix, Undefined, Unevaluable, Value
+
+BUDGET = 600_000  # nodes evaluated at one point
+MAX_SIZE = 60
+GRAIN = 211  # a prime denominator, so that drawn numbers do not stand in simple relations
+SHARES = [Fraction(a, b) for a, b in ((1, 2), (1, 3), (1, 4), (2, 3), (3, 4))]
+
+
+class Point:
+    """Draws each name when it is first needed.
+
+    `style` is `generic`; `wide`, over several orders of magnitude; or `simple`, in numbers for working by hand.
+    """
+
+    def __init__(self, context: Context, seed: int, style: str = "generic", held: Mapping[str, Value] | None = None):
+        self.context, self.seed, self.style = context, seed, style
+        self.drawn: dict[str, Value] = dict(held or {})
+        self.evaluator = Evaluator(context, self.draw, BUDGET + 200 * _rows(context))
+        self._drawing: set[str] = set()
+
+    def value(self, formula: Formula, **bound: Value) -> Value:
+        return self.evaluator.value(formula, bound)
+
+    def moved(self, names: Iterable[str], attempt: int = 1) -> Point:
+        """The point with these names drawn again."""
+        held = {name: value for name, value in self.drawn.items() if name not in set(names)}
+        return Point(self.context, self.seed + 1009 * attempt, self.style, held)
+
+    def allows(self, conditions: Iterable[Relation]) -> bool:
+        """A condition with a free index must hold for each of its values."""
+        for condition in conditions:
+            indices = self._indices([condition])
+            spans = [self._span(self.context.variables[index].range, {}, MAX_SIZE) for index in indices]
+            for at in product(*spans):
+                if not self.evaluator.holds(condition, dict(zip(indices, map(Fraction, at)))):
+                    return False
+        return True
+
+    def draw(self, name: str) -> Value:
+        if name not in self.drawn:
+            if name in self._drawing:
+                raise Unevaluable(f"the range of {name} depends on {name}")
+            self._drawing.add(name)
+            try:
+                self.drawn[name] = self._variable(self.context.variables.get(name) or Variable(Name(name)))
+            finally:
+                self._drawing.remove(name)
+        return self.drawn[name]
+
+    def _random(self, *key: object) -> Random:
+        return Random(zlib.crc32(repr((self.seed, *key)).encode()))
+
+    def _indices(self, formulas: Iterable[Formula]) -> list[str]:
+        variables = self.context.variables
+        names = sorted({name for formula in formulas for name in free_names(formula)})
+        return [name for name in names if name in variables and variables[name].role == "index"]
+
+    def _variable(self, variable: Variable) -> Value:
+        name = variable.name.text
+        if variable.structure == "function":
+            return self._function(variable)
+        random, indices = self._random(name), self._indices(variable.range.formulas) if variable.length else []
+        if None in variable.length:
+            return cache(lambda *at: self._item(variable, self._random(name, *at), dict(zip(indices, at))))
+        lengths = self._sizes(length for length in variable.length if length)
+
+        def members(*at: Fraction) -> Value:
+            if len(at) == len(lengths):
+                return self._item(variable, random, dict(zip(indices, at)))
+            return tuple(members(*at, Fraction(k + 1)) for k in range(lengths[len(at)]))
+
+        return members()
+
+    def _sizes(self, formulas: Iterable[Formula]) -> list[int]:
+        sizes = [v.integer(self.value(formula)) for formula in formulas]
+        if math.prod(sizes) > 20_000 or min(sizes, default=0) < 0:
+            raise Undefined("a size is out of range")
+        return sizes
+
+    def _item(self, variable: Variable, random: Random, bound: Mapping[str, Value]) -> Value:
+        if not variable.shape:
+            return self._number(variable, random, bound)
+        rows, columns, *_ = *self._sizes(variable.shape), 1
+        if not 0 < rows * columns <= MAX_SIZE**2:
+            raise Undefined("a dimension is out of range")
+        if variable.structure in ("simplex", "diagonal"):
+            weights = [Fraction(random.randint(1, 3 if self.style == "simple" else 17)) for _ in range(rows)]
+            if variable.structure == "diagonal":
+                return FUNCTIONS["diag"](*weights)
+            return Matrix.vector(weight / sum(weights) for weight in weights)
+        matrix = Matrix.of([self._number(variable, random, bound) for _ in range(columns)] for _ in range(rows))
+        if variable.structure == "symmetric":
+            return Matrix.of([matrix.rows[min(i, j)][max(i, j)] for j in range(rows)] for i in range(rows))
+        if variable.structure == "positive definite":
+            return v.plus(v.times(matrix, matrix.transposed()), v.ScaledIdentity(Fraction(1)).sized(rows))
+        return matrix
+
+    def _ends(self, range: Range, bound: Mapping[str, Value]) -> list[Value | None]:
+        ends = [self.evaluator.value(end, bound) if end else None for end in (range.low, range.high)]
+        return [None if end is None or v.precision.mp.isinf(v.real(end)) else v.scalar(end) for end in ends]
+
+    def _span(self, allowed: Range, bound: Mapping[str, Value], reach: int) -> range:
+        """The integers of a range, up to `reach` of them where it has no end."""
+        low, high = (None if end is None else v.exact(end) for end in self._ends(allowed, bound))
+        first = None if low is None else math.ceil(low) if allowed.low_closed else math.floor(low) + 1
+        last = None if high is None else math.floor(high) if allowed.high_closed else math.ceil(high) - 1
+        if first is None:
+            first = -2 if last is None else last - reach + 1
+        return range(first, first + reach if last is None else last + 1)
+
+    def _number(self, variable: Variable, random: Random, bound: Mapping[str, Value]) -> Value:
+        range = variable.range
+        if range.values:
+            return self.evaluator.value(random.choice(range.values), bound)
+        if range.integer:
+            return Fraction(self._integer(variable, random, bound))
+        low, high = self._ends(range, bound)
+        if low is not None and high is not None:
+            if v.compare(low, high) > 0 or v.compare(low, high) == 0 and not (range.low_closed and range.high_closed):
+                raise Undefined("a range is empty")
+            margin = 1 if self.style == "wide" else 20
+            share = (
+                random.choice(SHARES)
+                if self.style == "simple"
+                else Fraction(random.randint(margin, GRAIN - margin), GRAIN)
+            )
+            return v.plus(low, v.times(v.minus(high, low), share))
+        if self.style == "simple":
+            size = Fraction(random.randint(1, 3))
+        elif self.style == "wide":
+            size = Fraction(round(GRAIN * math.exp(random.uniform(-4, 4))), GRAIN)
+        else:
+            size = Fraction(random.randint(GRAIN // 2, 3 * GRAIN + GRAIN // 2), GRAIN)
+        if low is not None:
+            return v.plus(low, size)
+        if high is not None:
+            return v.minus(high, size)
+        return -size if random.random() < (0.15 if self.style == "simple" else 0.4) else size
+
+    def _integer(self, variable: Variable, random: Random, bound: Mapping[str, Value]) -> int:
+        span = self._span(variable.range, bound, 3 if self.style == "simple" else 6)
+        if not span:
+            raise Undefined("a range is empty")
+        shapes = (size for other in self.context.variables.values() for size in other.shape if isinstance(size, Name))
+        dimensions = list(dict.fromkeys(shapes))
+        if variable.name in dimensions and (sizes := [size for size in (2, 3, 4) if size in span]):
+            # Unequal, since a wrong transpose goes unseen in square matrices.
+            return sizes[(self.seed + dimensions.index(variable.name)) % len(sizes)]
+        return random.randrange(span.start, span.stop)
+
+    def _function(self, variable: Variable) -> Callable[..., Value]:
+        """A smooth function with no symmetry, its values inside the variable's range."""
+        low, high = self._ends(variable.range, {})
+
+        def component(arguments: list[Value], *key: int) -> Value:
+            random, mp = self._random(variable.name.text, *key), v.precision.mp
+            first, second = (mp.fsum(v.real(x) * random.uniform(0.2, 0.9) for x in arguments) for _ in range(2))
+            free = mp.sin(first + random.random()) + mp.atan(second - random.random()) / 2
+            if low is not None and high is not None:
+                return v.plus(low, v.times(v.minus(high, low), FUNCTIONS["sigmoid"](free)))
+            return (
+                v.plus(low, mp.exp(free)) if low is not None else free if high is None else v.minus(high, mp.exp(free))
+            )
+
+        def function(*arguments: Value) -> Value:
+            flat = v.flattened(arguments)
+            if not variable.shape:
+                return component(flat)
+            rows, columns, *_ = *self._sizes(variable.shape), 1
+            return Matrix.of([component(flat, i, j) for j in range(columns)] for i in range(rows))
+
+        return function
+
+
+def _rows(context: Context) -> int:
+    return max((len(value) for value in context.values.values() if isinstance(value, v.Sequence)), default=0)
+
+
+def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
+    """The assumptions that bear on these formulas, and the ranges of the defined names that do."""
+    ranges = [
+        relation
+        for head in context.definitions
+        if isinstance(head, Name) and (variable := context.variables.get(head.text))
+        if not variable.shape and not variable.length and (relation := variable.range.relation(head))
+    ]
+    names = {name for formula in formulas for name in context.dependencies(formula)}
+    waiting, found = [*context.assumptions, *ranges], []
+    while near := [c for c in waiting if not names.isdisjoint(context.dependencies(c) - context.values.keys())]:
+        waiting = [condition for condition in waiting if condition not in near]
+        names.update(*map(context.dependencies, near))
+        found += near
+    return found
+
+
+def points(context: Context, required: list[Relation], style: str, attempts: int) -> Iterator[Point]:
+    """The points that meet the conditions, among so many attempts. The style `mixed` is generic and wide in turn."""
+    for seed in range(attempts):
+        point = Point(context, seed, ("generic", "wide")[seed % 2] if style == "mixed" else style)
+        try:
+            allowed = point.allows(required)
+        except Undefined:
+            continue
+        if allowed:
+            yield point

@@ -1,0 +1,154 @@
+"""From trials at many points, and an exact reduction, to a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import islice
+
+from ..formula import tree as t
+from ..formula import values as v
+from ..formula.context import Context
+from ..formula.tree import Formula, Relation
+from ..formula.values import Undefined, Unevaluable
+from .claims import Claim, Comparison, Consequence, Maximiser, Rescaling, Verdict
+from .points import Point, conditions, points
+from .proof import proves
+from .trials import Failure, paired, trial
+
+ATTEMPTS = 240
+MAX_UNDEFINED = 30
+WORK = 25_000  # nodes evaluated, past which the least number of points is enough
+LEAST = 3
+CONFIRMING_DIGITS = 100
+
+
+def judge(claim: Claim, context: Context, quick: bool = False) -> Verdict:
+    """`quick` tries a few points only: it neither proves, nor looks for a counter-example in small numbers."""
+    try:
+        return _judge(claim, _prepared(claim, context), quick)
+    except Undefined as error:
+        return Verdict("unchecked", str(error))
+    except (OverflowError, RecursionError):
+        return Verdict("unchecked", "it is too large to evaluate")
+
+
+def _formulas(claim: Claim) -> list[Formula]:
+    match claim:
+        case Comparison(left, _, right):
+            return [left, right]
+        case Rescaling(before, after, factor, right_factor):
+            return [before, after, factor, *filter(None, [right_factor])]
+        case Consequence(premise, conclusion):
+            return [premise, conclusion]
+        case Maximiser(objective, at):
+            return [objective, *at, *at.values()]
+
+
+def _prepared(claim: Claim, context: Context) -> Context:
+    """Frees the names that the claim varies, and makes `S = 0` a definition, since chance seldom meets it."""
+    match claim:
+        case Consequence(unknown=unknown):
+            context = context.free(unknown.text)
+        case Maximiser(at=names) | Comparison(varying=names) if names:
+            context = context.free(*(name.text for name in names))
+    for assumption in context.assumptions:
+        match assumption:
+            case Relation((t.Name(text) as name, body), ("=",)) if text not in context.dependencies(body):
+                if text not in context.values and name not in context.definitions:
+                    context = context.define(name, body)
+    return context
+
+
+def _judge(claim: Claim, context: Context, quick: bool) -> Verdict:
+    required = conditions(_formulas(claim), context)
+    unequal = isinstance(claim, Maximiser) or isinstance(claim, Comparison) and claim.sign[0] in "<>!"
+    wanted = LEAST if quick or isinstance(claim, Consequence) else 16 if unequal else 8
+    agreed, undefined, work, reason = 0, 0, 0.0, "no point was found that meets the assumptions"
+    for point in points(context, required, "mixed" if unequal else "generic", ATTEMPTS):
+        budget = point.evaluator.budget
+        try:
+            failure = _confirmed(claim, point, required)
+        except Unevaluable:
+            raise
+        except Undefined as error:
+            undefined, reason, work = undefined + 1, str(error), work + budget - point.evaluator.budget
+            if not point.drawn or undefined > MAX_UNDEFINED * (agreed + 1) or work > 10 * WORK:
+                break
+            continue
+        if failure:
+            return _wrong(point, failure) if quick else _simplest(claim, context, required, _wrong(point, failure))
+        agreed, work = agreed + 1, work + budget - point.evaluator.budget
+        if not point.drawn:
+            return Verdict("proved" if _is_exact(claim, point) or not quick and proves(claim, context) else "sampled")
+        if agreed == 2 and not quick and proves(claim, context):
+            return Verdict("proved")
+        if agreed >= wanted or agreed >= LEAST and work > WORK:
+            break
+    return Verdict("sampled") if agreed >= min(LEAST, 2) else Verdict("unchecked", reason)
+
+
+def _is_exact(claim: Claim, point: Point) -> bool:
+    """Whether a claim about numbers alone was decided in rational arithmetic."""
+    if not isinstance(claim, Comparison) or claim.sign == "in" or point.evaluator.error or point.evaluator.rounded:
+        return False
+    return all(type(x) is Fraction for x in v.flattened([point.value(claim.left), point.value(claim.right)]))
+
+
+def _confirmed(claim: Claim, point: Point, required: list[Relation]) -> Failure | None:
+    """A failure counts only if the same gap is seen again with more digits; rounding error would shrink."""
+    failure = trial(claim, point, required)
+    if failure is None or all(type(x) is Fraction for x in v.flattened(failure.sides)):
+        return failure
+    with v.precision.mp.workdps(CONFIRMING_DIGITS):
+        again = trial(claim, Point(point.context, point.seed, point.style), required)
+    if again is None:
+        return None
+    before, after = _gap(failure), _gap(again)
+    if after == before or abs(after - before) <= before / 100:
+        return failure
+    if after < before * 1e-8:
+        return None
+    raise Undefined("the two sides could not be computed accurately")
+
+
+def _gap(failure: Failure) -> v.Value:
+    return max(abs(v.real(x) - v.real(y)) if x != y else 0 for x, y in paired(*failure.sides))
+
+
+def _wrong(point: Point, failure: Failure) -> Verdict:
+    shown = {name: value for name, value in point.drawn.items() if not callable(value)}
+    return Verdict("wrong", counterexample=shown, sides=failure.sides, moved=failure.moved)
+
+
+def _simplest(claim: Claim, context: Context, required: list[Relation], found: Verdict) -> Verdict:
+    """The same verdict at the smallest of some points that a person can work by hand."""
+    if not found.counterexample:
+        return found
+    failures = list(islice(_simple_failures(claim, context, required), 3))
+    return min(failures, key=lambda verdict: len(repr(verdict.counterexample)), default=found)
+
+
+def _simple_failures(claim: Claim, context: Context, required: list[Relation]) -> Iterator[Verdict]:
+    work = 0.0
+    for point in points(context, required, "simple", 40):
+        budget = point.evaluator.budget
+        with suppress(Undefined):
+            if failure := _confirmed(claim, point, required):
+                yield _wrong(point, failure)
+        if (work := work + budget - point.evaluator.budget) > WORK:
+            return
+
+
+def typical_sign(formula: Formula, context: Context) -> int:
+    """1 or -1 if the formula has that sign at several random points, else 0. It is a guess, to choose how to write."""
+    seen = set()
+    general = replace(context, values={})  # so that data do not change the look of a formula
+    for point in islice(points(general, conditions([formula], general), "mixed", 40), 12):
+        with suppress(Undefined):
+            seen.add(v.compare(v.scalar(point.value(formula)), Fraction(0)))
+        if {1, -1} <= seen:
+            return 0
+    return sum(seen)

@@ -1,0 +1,49 @@
+"""The time limit: the last resort, since all other work is bounded by size and count."""
+
+from __future__ import annotations
+
+import ctypes
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from .errors import LimitError
+
+DEFAULT_SECONDS = 45.0
+
+
+class TimeUp(BaseException):
+    """Not an `Exception`, so that no library's catch-all swallows it."""
+
+
+@contextmanager
+def time_limit(seconds: float | None = DEFAULT_SECONDS) -> Iterator[None]:
+    """Raises `TimeUp` in the calling thread, which becomes a `LimitError` unless the block handles it.
+
+    A signal would work only in the main thread, and only on POSIX.
+    """
+    if seconds is None:
+        yield
+        return
+    if not 0 < seconds < threading.TIMEOUT_MAX:
+        raise LimitError(f"the time limit is {seconds}; give a positive number of seconds")
+    caller, done, lock = ctypes.c_ulong(threading.get_ident()), threading.Event(), threading.Lock()
+
+    def watch() -> None:
+        wait = seconds
+        while not done.wait(wait):
+            with lock:
+                if not done.is_set():
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(TimeUp))
+            wait = max(seconds / 4, 2)  # again, should it have been raised where exceptions are ignored
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        try:
+            yield
+        finally:
+            with lock:
+                done.set()
+    except TimeUp:
+        done.set()
+        raise LimitError(f"no answer within the time limit of {seconds:g} s; allow more with --timeout") from None
