@@ -12,7 +12,7 @@ from .derivation import Result, Transcript
 from .limits import time_limit
 from .methods.plan import transcribe
 from .model import read_model
-from .model.problem import Notation
+from .model.problem import Notation, Problem
 from .render.formats import export
 from .render.options import Options, format_of
 from .render.output import Output
@@ -22,19 +22,23 @@ from .render.record import record
 SECONDS = 60
 
 
-def derive(
-    model: Any, data: Any = None, *, timeout: float = SECONDS, file: str = "", line: int = 1, **options: Any
-) -> Derivation:
+def derive(model: Any, data: Any = None, *, timeout: float = SECONDS, file: str = "", **options: Any) -> Derivation:
     """Derives what the model asks for, and judges every step.
 
     `model` is text in the model language, or a `Model`. `data` maps names to lists or arrays, or is a data frame.
-    Whatever is not reached in `timeout` seconds is `undecided`. `file` and `line` say where the text stands, for
-    messages. The options are `lang`, `vocabulary`, `log`, `size`, `index`, `parts`, `figures`, `label` and `templates`.
+    Whatever is not reached in `timeout` seconds is `undecided`. `file` names the text in messages.
+    The options are `lang`, `vocabulary`, `log`, `size`, `index`, `parts`, `figures`, `label` and `templates`.
     """
     chosen = Options().updated(**options)
+    return Derivation(solved(model, data, chosen, timeout, file)[1], chosen)
+
+
+def solved(
+    model: Any, data: Any, options: Options, timeout: float, file: str = "", line: int = 1
+) -> tuple[Problem, Transcript]:
     with time_limit(timeout):
-        problem = read_model(model, data, file=file, line=line, notation=Notation(**chosen.notation))
-        return Derivation(transcribe(problem), chosen)
+        problem = read_model(model, data, file=file, line=line, notation=Notation(**options.notation))
+        return problem, transcribe(problem)
 
 
 @dataclass(frozen=True)

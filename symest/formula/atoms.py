@@ -25,7 +25,7 @@ SIGNS = {"+": "+", "-": "−", r"\pm": "±"}
 TIMES = {r"\cdot": "·", r"\times": "×"}
 LARGE = {r"\sum": "∑", r"\prod": "∏", r"\int": "∫"}
 NAMED = frozenset(
-    "\\" + name for name in "log ln exp sin cos tan arctan sinh cosh tanh det max min sup inf lim mathop".split()
+    re.findall(r"\S+", r"\log \ln \exp \sin \cos \tan \arctan \sinh \cosh \tanh \det \max \min \sup \lim \mathop")
 )
 SPACES = frozenset({"\\ ", r"\,", r"\;", r"\quad", r"\qquad"})
 OPENING = {"(": "(", "[": "[", r"\lbrace": "{", r"\lvert": "|", r"\lVert": "‖", r"\lfloor": "⌊", r"\lceil": "⌈"}
@@ -41,7 +41,7 @@ _ENDS = (*CLOSING, "}", r"\right")
 class Atom:
     """`head` is a character or a command. Brackets, braces and environments hold one argument, and have a `closing`.
 
-    `source` is the LaTeX of the whole atom with the space after it, and `scripts` is its tail from the first `_` or `^`.
+    `source` is the LaTeX of the whole atom with the space after it, and `scripts` is its tail from `_` or `^` on.
     """
 
     head: str

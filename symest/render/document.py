@@ -14,7 +14,10 @@ from .prose import Prose
 
 @dataclass(frozen=True)
 class Paragraph:
+    """`lead` is a word or two in bold before the text."""
+
     text: str
+    lead: str = ""
     kind = "paragraph"
 
 
@@ -77,7 +80,7 @@ def document(transcript: Transcript, prose: Prose, figures: tuple[Figure, ...] =
     chosen = [s for s in transcript.sections if not wanted or s.part in wanted or (s.heading and "steps" in wanted)]
 
     opening: list[Block] = [Source(spans.literal(transcript.source))] if not wanted or "source" in wanted else []
-    opening += [Paragraph(prose(sentence("document.warning", text=warning))) for warning in transcript.warnings]
+    opening += [Paragraph(prose(warning), prose(sentence("document.warning"))) for warning in transcript.warnings]
     sections = [Section(f"{prefix}:source", "", 0, tuple(opening))]
     seen: Counter[str] = Counter()
     for section in chosen:

@@ -2,15 +2,41 @@
 
 from __future__ import annotations
 
+import base64
+import mimetypes
 import re
+from pathlib import Path
+from urllib.parse import quote
 
 from ..formula.breaking import Margin, broken
 from .document import Step
+from .layout import filled
+from .manuscript import Insert, Manuscript
+from .output import Output
 from .spans import written
 
+WIDTH = 48.0  # of a line on GitHub, in ems
 # A backslash before a bracket would open maths in Jupyter, so a bracket that could start a link becomes an entity.
 _SPECIAL = re.compile(r"[\\`*_<$|~^#@]|&(?=\S)|^[->+](?= )")
 _LINK = re.compile(r"\[(?=.*\][(\[:{])")
+
+
+def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
+    """With no file to put them beside, the figures go into the text."""
+    page = manuscript.joined(lambda insert: written_out(insert, WIDTH))
+    if target is None:
+        for path, data in manuscript.figures.items():
+            page = page.replace(f"]({quote(path)})", f"]({data_address(path, data)})")
+    return Output(page.encode(), target, manuscript.figures)
+
+
+def written_out(insert: Insert, width: float, anchors: bool = False) -> str:
+    names = {"document": insert.document, "level": insert.level, "titled": insert.titled}
+    return filled("derivation.md.j2", insert.options, width=width, anchors=anchors, **names)
+
+
+def data_address(name: str, data: bytes) -> str:
+    return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(data).decode()}"
 
 
 def escaped(text: str) -> str:

@@ -32,7 +32,8 @@ def format_of(path: str | Path) -> str:
 class Options:
     """`size` and `index` replace the letters N and n. With no `parts`, every section is shown.
 
-    `label` starts every LaTeX label and names the figure files, and `width` is that of a terminal, in columns.
+    `label` starts every LaTeX label and names the figure files; by default it is the output file's name. `width` is
+    that of a terminal, in columns.
     """
 
     lang: str = "en"
@@ -43,14 +44,14 @@ class Options:
     templates: str | Path | None = None
     figures: bool = False
     parts: tuple[str, ...] = ()
-    label: str = "derivation"
+    label: str = ""
     width: int = 88
 
     def __post_init__(self) -> None:
         one_of("lang", self.lang, LANGUAGES)
         one_of("vocabulary", self.vocabulary, VOCABULARIES)
         one_of("log", self.log, ("log", "ln"))
-        if not (isinstance(self.label, str) and re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9-]*", self.label)):
+        if not (isinstance(self.label, str) and re.fullmatch(r"[A-Za-z0-9-]*", self.label)):
             raise SymestError(f"the label {self.label!r} must consist of Latin letters, digits and hyphens")
         if self.templates is not None and not Path(self.templates).is_dir():
             raise FileError(f"there is no template folder {self.templates}")

@@ -44,7 +44,7 @@ class Prose:
 
     def _slot(self, phrase: Phrase) -> Any:
         if isinstance(phrase, Formula):
-            return spans.math(self.latex(phrase))
+            return spans.math(self.latex(phrase).replace("\n", " "))
         if isinstance(phrase, Sentence):
             return self._fill(phrase.key, {name: self._slot(value) for name, value in phrase.slots.items()})
         if isinstance(phrase, tuple):

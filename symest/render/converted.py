@@ -1,0 +1,82 @@
+"""A manuscript as HTML, DOCX or PDF: pandoc converts its Markdown, and Typst sets the PDF."""
+
+from __future__ import annotations
+
+import html
+import re
+import tempfile
+from pathlib import Path
+
+from ..errors import ExportError
+from ..files import read_bytes
+from . import markdown, spans
+from .extra import needed
+from .korean import FONT_ADVICE, HANGUL, SANS_FONTS, SERIF_FONTS
+from .layout import filled
+from .manuscript import Manuscript
+from .output import Output
+from .pandoc import Node, Pandoc, inlines, node, nodes
+
+_WIDTHS = {"html": 40.0, "docx": 34.0, "pdf": 40.0}  # of a line, in ems
+_HEADS = ("title", "author", "date")
+
+
+def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
+    pandoc = Pandoc(manuscript, "typst" if format == "pdf" else format)
+    tree = pandoc.read(manuscript.joined(lambda insert: markdown.written_out(insert, _WIDTHS[format], anchors=True)))
+    for heading in nodes(tree, "Header"):  # in HTML the title is the one heading of level 1
+        heading["c"][0] = max(1, heading["c"][0] - manuscript.top + 1 + (format == "html" and bool(manuscript.title)))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+
+        def address(name: str, file: Path) -> str:
+            data = manuscript.figures.get(name) or read_bytes(file)
+            if format == "html":
+                return markdown.data_address(name, data)
+            copy = folder / f"image-{len(list(folder.iterdir()))}{file.suffix.lower()}"
+            copy.write_bytes(data)
+            return copy.name
+
+        pandoc.relocate_images(tree, address)
+        content = {"html": _html, "docx": _docx, "pdf": _pdf}[format](pandoc, tree, folder)
+    return Output(content, target, warnings=tuple(pandoc.warnings))
+
+
+def _docx(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
+    heads = {name: getattr(pandoc.manuscript, name) for name in _HEADS} | {"lang": pandoc.manuscript.options.lang}
+    tree["meta"] = {name: node("MetaInlines", inlines(prose)) for name, prose in heads.items() if prose}
+    return pandoc.write(tree, folder=folder)
+
+
+def _html(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
+    manuscript = pandoc.manuscript
+    name = html.escape(spans.plain(manuscript.title) or manuscript.file.stem)
+    parts = _parts(pandoc, tree, "--mathml")
+    return filled("page.html.j2", manuscript.options, name=name, **parts).encode()
+
+
+def _pdf(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
+    """PDF/A forbids the empty box that Typst otherwise prints, in silence, for a character that no font has."""
+    typst, manuscript = needed("typst", "PDF"), pandoc.manuscript
+    fonts = typst.Fonts()
+    korean = [family for family in (*SERIF_FONTS, *SANS_FONTS) if family in fonts.families()][:1]
+    page = filled("page.typ.j2", manuscript.options, korean_fonts=korean, **_parts(pandoc, tree))
+    (folder / "page.typ").write_text(page, "utf-8")
+    inputs = {"title": spans.plain(manuscript.title)}
+    try:
+        return typst.compile(
+            folder / "page.typ", font_paths=fonts, sys_inputs=inputs, pdf_standards="a-2b", timestamp=0
+        )
+    except typst.TypstError as error:
+        if not (missing := re.search(r"the text `?\"?(.+?)\"?`? could not be displayed", error.message)):
+            raise ExportError(f"Typst cannot set the document: {error.message}", manuscript.place()) from None
+        advice = FONT_ADVICE if HANGUL.search(missing[1]) else "install a font that has it"
+        raise ExportError(f"no font has the character {missing[1]}; {advice}", manuscript.place(missing[1])) from None
+
+
+def _parts(pandoc: Pandoc, tree: Node, *arguments: str) -> dict[str, str]:
+    """The title, author, date and body, converted in one run."""
+    rule = node("RawBlock", [pandoc.writer, "\x1c"])
+    heads = [block for name in _HEADS for block in (node("Plain", inlines(getattr(pandoc.manuscript, name))), rule)]
+    text = pandoc.write(tree | {"blocks": heads + tree["blocks"]}, *arguments).decode()
+    return dict(zip((*_HEADS, "body"), map(str.strip, text.split("\x1c", len(_HEADS)))))

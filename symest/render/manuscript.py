@@ -1,0 +1,61 @@
+"""What is to be typeset: an author's Markdown with derivations set into it, or one derivation alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..errors import Place
+from .document import Document
+from .options import Options
+
+RUN_IN = 6  # the level of a heading that is only a bold line
+
+
+@dataclass(frozen=True)
+class Insert:
+    """`level` is that of its steps' headings. `prefix` starts each line, in a list or a quotation."""
+
+    document: Document
+    options: Options
+    level: int = 2
+    titled: bool = False
+    prefix: str = ""
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    """A string among the `pieces` is the author's Markdown, and `top` is the level of their highest heading.
+
+    The title, author and date are prose as `spans` describes it. `source` is the text of `file`, for messages.
+    """
+
+    pieces: tuple[str | Insert, ...]
+    options: Options
+    title: str = ""
+    author: str = ""
+    date: str = ""
+    top: int = 2
+    figures: Mapping[str, bytes] = field(default_factory=dict)
+    file: Path = Path()
+    source: str = ""
+
+    def joined(self, write: Callable[[Insert], str]) -> str:
+        """Each insert stands between blank lines."""
+        text = ""
+        for piece, following in zip(self.pieces, (*self.pieces[1:], "")):
+            if isinstance(piece, str):
+                text += piece
+                continue
+            before = [""] if text[:-1].rpartition("\n")[2].strip(" >") else []
+            after = [""] if isinstance(following, str) and following.partition("\n")[0].strip(" >") else []
+            text += "".join(
+                f"{piece.prefix}{line}".rstrip() + "\n" for line in before + write(piece).split("\n")[:-1] + after
+            )
+        return text
+
+    def place(self, excerpt: str = "") -> Place:
+        """Where the author wrote it, as far as a search can tell."""
+        start = self.source.find(excerpt.strip().partition("\n")[0]) if excerpt else -1
+        return Place(str(self.file) if self.source else "", self.source.count("\n", 0, start) + 1 if start >= 0 else 0)

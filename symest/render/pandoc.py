@@ -1,0 +1,125 @@
+"""Pandoc, made to fail wherever it would drop or garble something and carry on."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from ..errors import ExportError, LimitError
+from .extra import needed
+from .manuscript import Manuscript
+from .spans import spans
+
+SECONDS = 120
+# Pandoc's Markdown, brought nearer to what GitHub and Jupyter make of the same text.
+DIALECT = (
+    "markdown+tex_math_single_backslash+lists_without_preceding_blankline-blank_before_header-blank_before_blockquote"
+    "-citations-example_lists-subscript-superscript-yaml_metadata_block-pandoc_title_block"
+)
+_DEFINITION = r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def|let)\b"
+_DISPLAY = re.compile(r"\\begin\{(equation|align|gather|multline|eqnarray|alignat)\*?\}")
+_ELEMENTS = "a abbr b br center code del details em font hr i kbd li mark ol p pre s small strong sub summary sup u ul"
+_MARKUP = re.compile(rf"</?({_ELEMENTS.replace(' ', '|')}|h[1-6]|table|tbody|thead|t[dhr]|blockquote)\b", re.I)
+_FETCHING = re.compile(r"<(audio|embed|iframe|img|link|object|script|style|svg|video)\b", re.I)
+
+Node = dict[str, Any]
+
+
+def node(kind: str, content: Any) -> Node:
+    return {"t": kind, "c": content}
+
+
+def nodes(tree: Any, *kinds: str) -> Iterator[Node]:
+    """Those of the given kinds, at any depth."""
+    for child in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
+        yield from nodes(child, *kinds)
+    if isinstance(tree, dict) and tree.get("t") in kinds:
+        yield tree
+
+
+def inlines(prose: str) -> list[Node]:
+    return [
+        node("Math", [{"t": "InlineMath"}, run]) if kind == "math" else node("Str", run) for kind, run in spans(prose)
+    ]
+
+
+class Pandoc:
+    """Converts one manuscript to `writer`, gathering `warnings` on the way."""
+
+    def __init__(self, manuscript: Manuscript, writer: str) -> None:
+        self.program = needed("pypandoc", "this format").get_pandoc_path()
+        self.manuscript, self.writer = manuscript, writer
+        self.warnings: list[str] = []
+
+    def read(self, markdown: str) -> Node:
+        # Jupyter takes macros only between dollars, and pandoc only outside them.
+        markdown = re.sub(rf"^\${{1,2}}\s*((?:{_DEFINITION}[^$\n]*\n?\s*)+)\${{1,2}} *$", r"\1", markdown, flags=re.M)
+        tree = json.loads(self._run(markdown, f"--from={DIALECT}", "--to=json", "--columns=1000"))
+        for raw in nodes(tree, "RawBlock", "RawInline"):
+            raw.update(self._settled(raw))
+        return tree
+
+    def write(self, tree: Node, *arguments: str, folder: Path | None = None) -> bytes:
+        common = ["--from=json", f"--to={self.writer}", "--wrap=none", "--syntax-highlighting=none", "--output=-"]
+        return self._run(json.dumps(tree), *common, *arguments, folder=folder)
+
+    def relocate_images(self, tree: Node, address: Callable[[str, Path], str]) -> None:
+        """`address` is given each image as it is named, and the file that an author would mean by that."""
+        for image in nodes(tree, "Image"):
+            name = unquote(image["c"][2][0])
+            file = self.manuscript.file.parent / name
+            if name not in self.manuscript.figures and not os.path.isfile(file):
+                advice = "an image must be a file, named by its path from the lecture"
+                raise ExportError(f"there is no image {name[:200]}; {advice}", self.manuscript.place(name))
+            image["c"][2][0] = address(name, file)
+
+    def _settled(self, raw: Node) -> Node:
+        """Raw TeX or HTML is maths, or is for this format, or is plain text such as `a\\b`, or else is an error."""
+        (language, text), block = raw["c"], raw["t"] == "RawBlock"
+        place = self.manuscript.place(text)
+
+        def fitted(inline: Node) -> Node:
+            return node("Para", [inline]) if block else inline
+
+        if text.startswith("<!--") or language == "tex" and re.match(_DEFINITION, text):
+            return node(raw["t"], [self.writer, ""])
+        if language not in ("tex", "html"):  # marked by the author as being for one format
+            return raw
+        if _DISPLAY.match(text):
+            return fitted(node("Math", [{"t": "DisplayMath"}, text]))
+        deliberate = block or "{" in text if language == "tex" else _MARKUP.match(text) or _FETCHING.match(text)
+        if not deliberate:
+            self.warnings.append(f"{place}: {text.strip()} is set as plain text")
+            return fitted(node("Str", text))
+        if self.writer != {"tex": "latex"}.get(language, language) or _FETCHING.match(text):
+            kind = "TeX outside maths" if language == "tex" else "HTML"
+            raise ExportError(
+                f"{text[:60].splitlines()[0]} is {kind}, which would be lost; write it in Markdown", place
+            )
+        return raw
+
+    def _run(self, text: str, *arguments: str, folder: Path | None = None) -> bytes:
+        command = [self.program, "--fail-if-warnings", *arguments]
+        undated = os.environ | {"SOURCE_DATE_EPOCH": "0"}
+        try:
+            run = subprocess.run(
+                command, input=text.encode(), capture_output=True, env=undated, cwd=folder, timeout=SECONDS
+            )
+        except subprocess.TimeoutExpired:
+            raise LimitError(f"pandoc did not finish in {SECONDS} seconds", self.manuscript.place()) from None
+        if run.returncode:
+            message = run.stderr.decode(errors="replace").removeprefix("[WARNING] ").split("[WARNING]")[0]
+            message = " ".join(message.removesuffix("Failing because there were warnings.\n").split())
+            if found := re.match(
+                r"Could not convert TeX math (.*?), rendering as TeX:.* (unexpected .*?)(?: expecting|$)", message
+            ):
+                place = self.manuscript.place(found[1][:20])
+                raise ExportError(f"the formula {found[1][:200]} cannot be converted: {found[2]}", place)
+            raise ExportError(f"pandoc cannot convert the document: {message[:400]}", self.manuscript.place())
+        return run.stdout.replace(b"\r\n", b"\n") if self.writer != "docx" else run.stdout
