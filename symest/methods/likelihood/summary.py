@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
 from typing import Any, Literal
 
+from ...formula import tree as t
 from ...formula.context import Context, Range
+from ...formula.evaluate import evaluate
+from ...formula.numerals import numeral, places
+from ...formula.to_sympy import to_sympy
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Value
+from ...formula.values import Undefined, Value
 from ...model.problem import Problem, Sample
+from .summaries import Summaries, spelt_out
 
 Kind = Literal["sum", "count", "mean", "squares", "products", "min", "max"]
+MAX_DENOMINATOR = 1000  # a longer fraction is no help inside a formula
 
 
 @dataclass(frozen=True)
@@ -37,7 +45,8 @@ class Likelihood:
     `product` and `log` keep all constants and are written in the statistics. What does not split, and what is free of
     the parameters, stays a `Fold`. `head` is `L(θ)` or `p(D | θ)`. `log_densities` has one observation's, for each
     sample. `facts` are proved relations between statistics, beyond their ranges. `context` declares and defines the
-    statistics and fixes no value; `values` has the data, the known values, and the statistics that these determine.
+    statistics, assumes the facts and fixes no value; `values` has the data, the known values, and the statistics that
+    these determine.
     """
 
     problem: Problem
@@ -52,18 +61,59 @@ class Likelihood:
     context: Context
     values: Mapping[str, Value]
 
+    @cached_property
+    def _summaries(self) -> Summaries:
+        return Summaries(self.problem, self.context)
+
     def written_out(self, expression: Any) -> Any:
-        """A SymPy expression or a formula, as SymPy in the model's own names; None if it holds an order statistic."""
-        raise NotImplementedError
+        """A SymPy expression or a formula, as SymPy in the model's own names; None if it holds an order statistic.
+
+        Known values and summaries are put in. Listed data stay symbols, and so does their number.
+        """
+        try:
+            if not isinstance(expression, Formula):
+                parts = {symbol: self.written_out(Name(symbol.name)) for symbol in self._symbols(expression)}
+                return None if None in parts.values() else expression.xreplace(parts)
+            if self.problem.summaries:
+                return self._summaries.known(expression)
+            values = self.problem.values
+            counted = {sample.size.text for sample in self.problem.samples if sample.names[0].text in values}
+            given = {Name(k): numeral(v) for k, v in values.items() if type(v) is Fraction and k not in counted}
+            return to_sympy(t.substitute(spelt_out(expression, self.context), given), self.context)
+        except Undefined:
+            return None
+
+    def _symbols(self, expression: Any) -> list[Any]:
+        """Those that have a definition or a value."""
+        symbols = (symbol for symbol in expression.free_symbols if symbol.is_Symbol and not symbol.is_Indexed)
+        return [s for s in symbols if self.context.meaning(Name(s.name)) or type(self.values.get(s.name)) is Fraction]
 
     def with_numbers(self, formula: Formula) -> Formula:
-        """The formula with the given numbers put in and nothing worked out. An irrational statistic keeps its name."""
-        raise NotImplementedError
+        """With the given numbers put in and nothing worked out. A number that is not short keeps its name."""
+        short = (text for text in t.free_names(formula) if is_short(self.values.get(text)))
+        return t.substitute(formula, {Name(text): numeral(self.values[text], decimals=True) for text in short})
 
     def value(self, formula: Formula) -> Value | None:
         """The number that the given values make of the formula, or None if they do not fix it."""
-        raise NotImplementedError
+        try:
+            return evaluate(formula, self.context.fix(self.values))
+        except Undefined:
+            return self._summaries.value(formula) if self.problem.summaries else None
 
     def require(self, formula: Formula) -> None:
         """Raises `ModelError`, naming the missing statistic, if the data are summaries too few for this formula."""
-        raise NotImplementedError
+        if self.problem.summaries:
+            self._summaries.require(formula)
+
+
+def is_short(value: Value) -> bool:
+    return type(value) is Fraction and (places(value) is not None or value.denominator < MAX_DENOMINATOR)
+
+
+def count_of(sample: Sample) -> Formula:
+    """The number of terms in the likelihood."""
+    return sample.size if sample.first == 1 else sample.size - (sample.first - 1)
+
+
+def over(sample: Sample, operator: str, term: Formula) -> t.Fold:
+    return t.Fold(operator, term, sample.index, t.number(sample.first), sample.size)

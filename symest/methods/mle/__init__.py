@@ -2,13 +2,116 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ...derivation import Curve, Plot, Result, sentence
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ...formula.values import plain
 from ...model.problem import Problem
 from ..likelihood import Likelihood
-from ..page import Page
-from .estimates import Estimates
+from ..maximise import Maximum, Objective, maximise
+from ..page import Page, Undecided
+from .estimates import Estimates, hat
+from .invariance import derived_estimates
+from .reduction import reduce_to_loss
+from .result import write_estimates
 
 __all__ = ["Estimates", "maximum_likelihood"]
 
 
 def maximum_likelihood(page: Page, problem: Problem, likelihood: Likelihood) -> Estimates:
-    raise NotImplementedError
+    parameters = likelihood.parameters
+    head = _take_logarithm(page, likelihood)
+    page.results["log_likelihood"] = _closed(likelihood, likelihood.log)
+    if any(problem.variables[name.text].structure == "function" for name in parameters):
+        results = reduce_to_loss(page, likelihood, head)
+    else:
+        objective = Objective(
+            "likelihood", parameters, head, likelihood.log, likelihood.support, likelihood.values, likelihood.head
+        )
+        try:
+            maximum = maximise(page, objective)
+        except Undecided:
+            _store_derivatives(page, likelihood, Maximum({}))
+            likelihood.require(likelihood.log)
+            raise
+        likelihood = replace(likelihood, context=page.context)
+        _store_derivatives(page, likelihood, maximum)
+        results = write_estimates(page, likelihood, maximum.estimates)
+        _plot(page, likelihood, head, results)
+    results |= derived_estimates(page, likelihood, results)
+    closed = {name: result for name, result in results.items() if result.status == "closed"}
+    formulas = {name: result.formula for name, result in closed.items() if result.formula}
+    conditions = (c for result in closed.values() for c in result.conditions if isinstance(c, t.Relation))
+    results = {name: _published(likelihood, result) for name, result in results.items()}
+    page.results.update({f"mle.{name.text}": result for name, result in results.items()})
+    hats = {name: hat(name) for name in results}
+    return Estimates(hats, formulas, tuple(dict.fromkeys(conditions)), results, head, page.context)
+
+
+def _take_logarithm(page: Page, likelihood: Likelihood) -> Formula:
+    page.section("log-likelihood", sentence("mle.heading"))
+    letter = page.fresh("ell", "l")
+    head = letter(*likelihood.parameters)
+    with page.scope():
+        inside = []
+        for name in likelihood.parameters:
+            declared = page.context.variables[name.text].range
+            if declared.interior() != declared and not declared.values:
+                page.context = page.context.narrow(name, declared.interior())
+                inside += filter(None, [declared.interior().relation(name)])
+        page.assume(*likelihood.support)
+        page.say("mle.logarithm", likelihood=likelihood.head, log=head, where=(*inside, *likelihood.support))
+        page.define(head, t.call("log", likelihood.head), likelihood.log)
+    page.let(head, likelihood.log)
+    return head
+
+
+def _closed(likelihood: Likelihood, formula: Formula) -> Result:
+    return Result("closed", formula, likelihood.written_out(formula), conditions=likelihood.support)
+
+
+def _store_derivatives(page: Page, likelihood: Likelihood, maximum: Maximum) -> None:
+    """Those that the argument showed, and by SymPy those that it had no use for."""
+    parameters = likelihood.parameters
+    for name in parameters:
+        declared = page.context.variables[name.text].range
+        if declared.integer or declared.values:
+            continue
+        score = maximum.scores.get(name) or _derivative(page, likelihood.log, name)
+        if score:
+            page.results[f"score.{name.text}"] = _closed(likelihood, score)
+        if score and len(parameters) == 1 and (curvature := maximum.curvature or _derivative(page, score, name)):
+            page.results["second_derivative"] = _closed(likelihood, curvature)
+
+
+def _derivative(page: Page, formula: Formula, name: Name) -> Formula | None:
+    """None where it is no ordinary function, as at a kink."""
+    try:
+        return page.write(page.sympy(formula).diff(page.sympy(name)))
+    except NotImplementedError:
+        return None
+
+
+def _published(likelihood: Likelihood, result: Result) -> Result:
+    expression = likelihood.written_out(result.formula) if result.status == "closed" and result.formula else None
+    return replace(result, expression=expression, value=None if result.value is None else plain(result.value))
+
+
+def _plot(page: Page, likelihood: Likelihood, head: Formula, results: Mapping[Name, Result]) -> None:
+    """Against the first one or two parameters, with any others at their estimates."""
+    axes, others = likelihood.parameters[:2], likelihood.parameters[2:]
+    values = {name.text: result.value for name, result in results.items() if result.value is not None}
+    context = page.context.fix({**likelihood.values, **{k: v for k, v in values.items() if Name(k) in others}})
+    free = {name for name in context.dependencies(likelihood.log) if name in context.variables} - set(context.values)
+    if not likelihood.problem.has_data or not free <= {name.text for name in axes}:
+        return
+    curve = likelihood.log
+    for condition in likelihood.support:
+        curve = t.Cases(((curve, condition),))
+    point = tuple(float(values[name.text]) for name in axes if name.text in values)
+    marks = ((hat(axes[0]) if len(axes) == 1 else t.Listing(tuple(map(hat, axes))), point),) * (len(point) == len(axes))
+    ranges = tuple(context.variables[name.text].range for name in axes)
+    page.plots.append(Plot("likelihood", axes, ranges, (Curve(head, curve),), marks, context))

@@ -24,3 +24,7 @@ class Estimates:
     results: Mapping[Name, Result]
     log_head: Formula
     context: Context
+
+
+def hat(name: Name) -> Name:
+    return name.accented("hat").labelled("MLE")

@@ -1,0 +1,172 @@
+"""One observation's density as a product of powers, each base holding the data or the parameters where it can."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+
+from ...algebra.signs import sign
+from ...algebra.sums import Summation
+from ...formula import tree as t
+from ...formula.tidy import tidy
+from ...formula.tree import Formula
+from ..page import Page
+
+ONE = t.number(1)
+
+
+@dataclass(frozen=True)
+class Power:
+    """The base is as written and is never negative; the exponent is a SymPy expression."""
+
+    base: Formula
+    exponent: Any
+
+
+class Factoriser:
+    """`rewrote` tells whether a base had to be brought to another form, which the reader must then be shown."""
+
+    def __init__(self, page: Page, summation: Summation) -> None:
+        self.page, self.summation = page, summation
+        self.rewrote = False
+
+    def powers(self, density: Formula) -> list[Power]:
+        return merged(self.page, self._split(density, sympy.S.One))
+
+    def _split(self, base: Formula, exponent: Any, settled: bool = False) -> Iterator[Power]:
+        match base:
+            case t.Group(body):
+                yield from self._split(body, exponent, settled)
+            case t.Call("exp", (argument,)) | t.Pow(t.Constant("e"), argument):
+                terms = argument.terms if isinstance(argument, t.Add) else (argument,)
+                yield from (Power(t.E, exponent * self.page.sympy(term)) for term in terms)
+            case t.Call("sqrt", (argument,)):
+                yield from self._split(argument, exponent / 2, settled)
+            case t.Pow(inner, power) if not self._hides_sign(inner, power):
+                yield from self._split(inner, exponent * self.page.sympy(power), settled)
+            case t.Mul(factors) if self._is_separable(factors):
+                for factor in factors:
+                    yield from self._split(factor, exponent, settled)
+            case t.Div(top, bottom) if self._is_separable((top, bottom)):
+                yield from self._split(top, exponent, settled)
+                yield from self._split(bottom, -exponent, settled)
+            case _ if not settled and (parts := self._factorised(base, exponent)):
+                self.rewrote = True
+                for part, multiplicity in parts:
+                    yield from self._split(part, exponent * multiplicity, settled=True)
+            case _ if base != ONE:
+                yield Power(base, exponent)
+
+    def _hides_sign(self, base: Formula, power: Formula) -> bool:
+        exponent = self.page.sympy(power)
+        return exponent.is_Rational and exponent.p % 2 == 0 and not sign(base, self.page.context).nonnegative
+
+    def _is_separable(self, factors: Iterable[Formula]) -> bool:
+        """In a product that is not negative, the last factor takes its sign from the others."""
+        return sum(not sign(factor, self.page.context).nonnegative for factor in factors) <= 1
+
+    def _factorised(self, base: Formula, exponent: Any) -> list[tuple[Formula, Any]]:
+        """`1 - 1/(1 + μ)` as μ and 1 + μ with their multiplicities; nothing where the base is better as it is."""
+        if isinstance(base, t.Name | t.Index | t.Number) or isinstance(base, t.Call) and base.function != "sigmoid":
+            return []
+        expression, summation = self.page.sympy(base), self.summation
+        if not summation.is_unknown(expression):
+            return []
+        scale, factors = _factors(expression)
+        if not summation.varies(exponent) and any(summation.is_mixed(factor) for factor, _ in factors):
+            return []
+        doubtful = []
+        for k, (factor, multiplicity) in enumerate(factors):
+            known = sign(factor, self.page.context)
+            if known.nonpositive:
+                scale, factors[k] = scale * (-1) ** multiplicity, (-factor, multiplicity)
+            elif not known.nonnegative:
+                doubtful.append(k)
+        if len(doubtful) == 1 and factors[doubtful[0]][1] % 2:
+            factor, multiplicity = factors[doubtful[0]]
+            factors[doubtful[0]] = factor * sympy.sign(scale), multiplicity
+        elif doubtful:
+            return []
+        if abs(scale) == 1 and factors == [(expression, 1)]:
+            return []
+        return [(self.page.write(factor), multiplicity) for factor, multiplicity in [(abs(scale), 1), *factors]]
+
+
+def _factors(expression: Any) -> tuple[Any, list[tuple[Any, Any]]]:
+    """A number and the factors of a rational function. 1 - θ² stays whole, and so does every function in it."""
+    if expression.is_Add and all(term.is_Atom or (-term).is_Atom for term in expression.args):
+        return sympy.S.One, [(expression, 1)]
+    functions = sorted(expression.atoms(sympy.Function, sympy.Indexed, sympy.Pow), key=sympy.default_sort_key)
+    held = {f: sympy.Dummy() for f in functions if not (f.is_Pow and f.exp.is_Integer)}
+    released = {dummy: function for function, dummy in held.items()}
+    # 1/(1 + exp(-η)) is exp(η)/(1 + exp(η)), so that a sigmoid and its complement share one base.
+    for part in expression.atoms(sympy.Pow):
+        constant, rest = part.base.as_coeff_Add()
+        if part.exp == -1 and constant == 1 and isinstance(rest, sympy.exp):
+            released[held[rest]], held[rest] = 1 / rest, 1 / held[rest]
+    scale, factors = sympy.S.One, []
+    for polynomial, side in zip(sympy.fraction(sympy.cancel(expression.xreplace(held))), (1, -1)):
+        content, irreducible = sympy.factor_list(polynomial)
+        scale *= content**side
+        factors += [(factor, side * count) for factor, count in irreducible if not factor.is_Add]
+        for count in sorted({count for factor, count in irreducible if factor.is_Add}):
+            alike = sympy.Mul(*(factor for factor, k in irreducible if factor.is_Add and k == count))
+            factors.append((sympy.expand(alike), side * count))
+    restored = [(factor.xreplace(released), count) for factor, count in factors]
+    return scale, sorted(restored, key=lambda pair: (pair[1] < 0, sympy.default_sort_key(pair[0])))
+
+
+def merged(page: Page, powers: Iterable[Power]) -> list[Power]:
+    """Powers of the same base combine. The terms of an exponential stay apart, in the order written."""
+    found: dict[Any, Power] = {}
+    for k, power in enumerate(powers):
+        key = (k,) if power.base == t.E else page.sympy(power.base)
+        if key in found:
+            power = Power(found[key].base, sympy.expand_mul(found[key].exponent + power.exponent))
+        found[key] = power
+    return [power for power in found.values() if power.exponent != 0]
+
+
+def signed(page: Page, expression: Any) -> tuple[bool, Formula]:
+    """Whether every term is subtracted, and the expression without that sign."""
+    negative = all(term.could_extract_minus_sign() for term in sympy.Add.make_args(expression))
+    return negative, page.write(-expression if negative else expression)
+
+
+def times(page: Page, coefficient: Any, body: Formula) -> Formula:
+    """`(α - 1) T`, `-Q/(2v)` or `-(N/2) log v`: a sum over the sample or a logarithm follows the fraction."""
+    negative, size = signed(page, coefficient)
+    if isinstance(size, t.Neg):
+        negative, size = not negative, size.body
+    if isinstance(size, t.Div) and not any(isinstance(node, t.Fold | t.Call) for node in body.walk()):
+        product = tidy(size.numerator * body / size.denominator)
+    elif isinstance(body, t.Name) and isinstance(size, t.Call):
+        product = body * size
+    else:
+        product = body if size == ONE else size * body
+    return t.Neg(product) if negative else product
+
+
+def product_of(page: Page, powers: Iterable[Power], *others: Formula) -> Formula:
+    """The powers as one fraction, followed by the other factors."""
+    above, below, exponent = [], [], []
+    for power in powers:
+        negative, size = signed(page, power.exponent)
+        if power.base == t.E:
+            exponent.append(page.write(power.exponent))
+        elif negative and not isinstance(size, t.Div):
+            below.append(power.base if size == ONE else power.base**size)
+        else:
+            above.append(tidy(power.base ** (t.Neg(size) if negative else size)))
+    above += [t.call("exp", t.add(*exponent))] * bool(exponent)
+    return t.mul(*([t.mul(*above) / t.mul(*below)] if below else above), *others)
+
+
+def log_terms(page: Page, powers: Iterable[Power]) -> list[Formula]:
+    return [
+        page.write(power.exponent) if power.base == t.E else times(page, power.exponent, t.call("log", power.base))
+        for power in powers
+    ]

@@ -1,0 +1,179 @@
+"""Multiplies the observations' densities: the algebra of the likelihood, with nothing displayed yet."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy
+
+from ...algebra.sums import Summation
+from ...formula import tree as t
+from ...formula.context import Range
+from ...formula.tidy import tidy
+from ...formula.tree import Formula, Relation
+from ...model.problem import Sample
+from ..page import Page
+from .factors import Factoriser, Power, log_terms, merged, product_of, signed, times
+from .statistics import Piece, Statistics, assembled
+from .summary import count_of, over
+from .support import conditions, moving_ends
+
+
+@dataclass(frozen=True)
+class Observation:
+    """One sample's density as `declared`, as the `factor` that is multiplied, and as `powers`.
+
+    `ends` are those of its support that move with the parameters.
+    """
+
+    sample: Sample
+    declared: Formula
+    factor: Formula
+    powers: list[Power]
+    ends: list[tuple[Formula, Range]]
+
+    @property
+    def closes_an_end(self) -> bool:
+        declared = dict(zip(self.sample.distribution.variates, self.sample.distribution.support))
+        return any(
+            ends.low
+            and ends.low_closed > declared[x].low_closed
+            or ends.high
+            and ends.high_closed > declared[x].high_closed
+            for x, ends in self.ends
+        )
+
+
+@dataclass
+class Product:
+    """The likelihood is `powers` · exp(`exponent`) · `folds`, where `support` holds.
+
+    `fold_logs` are the logarithms of the folds. `data_powers` are the factors x^a that were read as exp(a log x).
+    """
+
+    statistics: Statistics
+    observations: list[Observation] = field(default_factory=list)
+    powers: list[Power] = field(default_factory=list)
+    exponent: list[Piece] = field(default_factory=list)
+    folds: list[Formula] = field(default_factory=list)
+    fold_logs: list[Formula] = field(default_factory=list)
+    data_powers: list[Power] = field(default_factory=list)
+    support: list[Relation] = field(default_factory=list)
+
+    @property
+    def page(self) -> Page:
+        return self.statistics.page
+
+    def include(self, sample: Sample) -> None:
+        page, statistics = self.page, self.statistics
+        summation = statistics.summation(sample)
+        ends = moving_ends(sample, statistics.problem.parameters)
+        factoriser = Factoriser(page, summation)
+        declared = _density(sample)
+        powers = factoriser.powers(declared)
+        factor = product_of(page, powers) if factoriser.rewrote and not sample.distribution.table else declared
+        self.observations.append(Observation(sample, declared, factor, powers, ends))
+        self._counts(sample)
+        unsplit, constant = [], []
+        for power in powers:
+            base = page.sympy(power.base)
+            if summation.is_mixed(base):
+                unsplit.append(power)
+            elif (summation.varies(base) or power.base == t.E) and _is_constant(summation, base, power.exponent):
+                constant.append(power)
+            elif summation.varies(base) or power.base == t.E:
+                self.data_powers += [power] * (power.base != t.E)
+                self.exponent += statistics.total(sample, power.exponent * sympy.log(base))
+            else:
+                self.powers.append(Power(power.base, self._summed(sample, power.exponent)))
+        for group in filter(None, (unsplit, constant)):
+            self.folds.append(over(sample, "prod", product_of(page, group)))
+            self.fold_logs += [self._log_of_fold(sample, power) for power in group]
+        for variate, range in ends:
+            self.support += conditions(statistics, sample, variate, range)
+
+    def _counts(self, sample: Sample) -> list[Formula]:
+        table = sample.distribution.table
+        return [self.statistics.sum_of(sample, self.page.sympy(_is(sample, value))) for value, _ in table]
+
+    def counted(self, observation: Observation) -> Formula:
+        """A table's probabilities, each to the power of its count."""
+        pairs = zip(observation.sample.distribution.table, self._counts(observation.sample))
+        return t.mul(*(probability**count for (_, probability), count in pairs))
+
+    @property
+    def combines(self) -> bool:
+        """Whether the data stand in some exponent."""
+        return bool(self.exponent) or any(s.kind == "sum" for s in self.statistics.found.values())
+
+    @property
+    def keeps_data(self) -> bool:
+        """Whether some sum or product still ties a parameter to the single observations."""
+        problem = self.statistics.problem
+        observed, unknown = ({name.text for name in problem.named(role)} for role in ("observed", "parameter"))
+        parts = (
+            *self.folds,
+            *(piece.reduced for piece in self.exponent),
+            *(self.page.write(p.exponent) for p in self.powers),
+        )
+        folds = (t.free_names(node) for part in parts for node in part.walk() if isinstance(node, t.Fold))
+        return any(names & observed and names & unknown for names in folds)
+
+    def _summed(self, sample: Sample, exponent: Any) -> Any:
+        page = self.page
+        total = page.sympy(assembled(page, self.statistics.total(sample, exponent))[1])
+        # The counts of a whole table add up to the sample size.
+        counts = self._counts(sample)
+        shares = {total.coeff(page.sympy(count)) for count in counts}
+        if len(shares) == 1:
+            total = sympy.expand(total + shares.pop() * page.sympy(count_of(sample) - t.add(*counts)))
+        return total
+
+    def _log_of_fold(self, sample: Sample, power: Power) -> Formula:
+        page, summation = self.page, self.statistics.summation(sample)
+        coefficient, inside = summation.pull_out(power.exponent)
+        return times(page, coefficient, over(sample, "sum", log_terms(page, [Power(power.base, inside)])[0]))
+
+    def collected(self) -> list[Power]:
+        """Constants with the same exponent share a bracket, and join a scale that has it too: (2πσ²)^(-N/2)."""
+        page, powers = self.page, merged(self.page, self.powers)
+        is_unknown = self.statistics.summation(self.observations[0].sample).is_unknown
+        groups: dict[Any, list[Power]] = {}
+        for k, power in enumerate(powers):
+            is_scale = isinstance(power.base, t.Name) and signed(page, power.exponent)[0]
+            joins = is_scale or not is_unknown(page.sympy(power.base))
+            groups.setdefault(power.exponent if joins else (k,), []).append(power)
+        collected = []
+        for group in groups.values():
+            if len(group) > 1 and not all(is_unknown(page.sympy(power.base)) for power in group):
+                group = [replace(group[0], base=page.write(page.sympy(t.mul(*(power.base for power in group)))))]
+            collected += group
+        return collected
+
+    def formulas(self) -> tuple[Formula, Formula, Formula]:
+        """The product with its sums written out, the same in the statistics, and its logarithm."""
+        page, powers = self.page, self.collected()
+        written, reduced = assembled(page, self.exponent)
+        first, second = (
+            product_of(page, powers, *[t.call("exp", exponent)] * bool(self.exponent), *self.folds)
+            for exponent in (written, reduced)
+        )
+        return first, second, tidy(t.add(*log_terms(page, powers), reduced, *self.fold_logs))
+
+
+def _is_constant(summation: Summation, *parts: Any) -> bool:
+    """A function of the data that is free of the parameters."""
+    return any(map(summation.varies, parts)) and not any(map(summation.is_unknown, parts))
+
+
+def _is(sample: Sample, value: Formula) -> Formula:
+    return t.call("indicator", t.equal(sample.distribution.variates[0], value))
+
+
+def _density(sample: Sample) -> Formula:
+    distribution = sample.distribution
+    if distribution.table:
+        return t.mul(*(probability ** _is(sample, value) for value, probability in distribution.table))
+    assert distribution.density is not None
+    return distribution.density

@@ -1,0 +1,232 @@
+"""Sums a term over a sample, and names the statistics that appear."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+from typing import Any
+
+import sympy
+
+from ...algebra.signs import sign
+from ...algebra.sums import LinearForm, Summation
+from ...formula import tree as t
+from ...formula.context import REALS, Variable
+from ...formula.names import spelling
+from ...formula.tidy import tidy
+from ...formula.tree import Formula, Name
+from ...model.problem import Problem, Sample
+from ..page import Page
+from .factors import times
+from .summary import Kind, Statistic, count_of, over
+
+SPARE_LETTERS = ("T", "U", "V", "W", "R", "G", "H")
+
+
+@dataclass(frozen=True)
+class Piece:
+    """`coefficient` times the sum `written`, which `reduced` restates in the statistics."""
+
+    coefficient: Any
+    written: Formula
+    reduced: Formula
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """A sum of squares, or of products of two residuals, and the same in the statistics."""
+
+    written: Formula
+    reduced: Formula
+    centred: bool
+    weighted: bool
+
+
+class Statistics:
+    """The statistics found so far. Each is declared and defined on the page as it is named.
+
+    `aliases` are the sequences that we name, such as u_n = log x_n. Each of `grams` is a matrix of sums of products
+    with weights that are not negative, and so is positive semidefinite.
+    """
+
+    def __init__(self, page: Page, problem: Problem) -> None:
+        self.page, self.problem = page, problem
+        self.found: dict[Formula, Statistic] = {}
+        self.aliases: dict[Formula, t.Index] = {}
+        self.expansions: list[Expansion] = []
+        self.grams: list[list[list[Formula]]] = []
+        self._one_column = len(problem.named("observed", "covariate")) == 1
+
+    def summation(self, sample: Sample) -> Summation:
+        return Summation(self.page.sympy(sample.index), frozenset(name.text for name in self.problem.parameters))
+
+    def total(self, sample: Sample, expression: Any) -> Iterator[Piece]:
+        """The sum of the expression over the sample."""
+        page, summation = self.page, self.summation(sample)
+        if not summation.varies(expression):
+            whole = page.write(expression * page.sympy(count_of(sample)))
+            yield Piece(sympy.S.One, whole, whole)
+            return
+        coefficient, term = summation.pull_out(expression)
+        mixed, plain = sympy.sift(sympy.Mul.make_args(term), summation.is_mixed, binary=True)
+        weight = sympy.Mul(*plain)
+        if term.is_Add or len(mixed) == 1 and mixed[0].is_Add:
+            weight, terms = (sympy.S.One, term) if term.is_Add else (weight, mixed[0])
+            pieces = [piece for part in self._in_order(terms) for piece in self.total(sample, weight * part)]
+            yield from pieces if coefficient == 1 else [Piece(coefficient, *assembled(page, pieces))]
+        elif not mixed:
+            name = self.sum_of(sample, term)
+            yield Piece(coefficient, over(sample, "sum", page.write(term)), name)
+        elif forms := self._residuals(summation, mixed):
+            written = over(sample, "sum", page.write(term))
+            yield Piece(coefficient, written, self._expand(sample, written, weight, *forms))
+        elif (terms := summation.separate(term)) is not None:
+            for part, factor in terms.items():
+                yield from self.total(sample, sympy.powsimp(coefficient * factor) * part)
+        else:
+            factor, term = summation.pull_out(sympy.expand_power_base(term))
+            whole = over(sample, "sum", page.write(term))
+            yield Piece(coefficient * factor, whole, whole)
+
+    def _in_order(self, terms: Any) -> list[Any]:
+        written = self.page.write(terms)
+        return [self.page.sympy(term) for term in written.children()]
+
+    @staticmethod
+    def _residuals(summation: Summation, factors: list[Any]) -> list[LinearForm]:
+        """The two linear forms whose product the factors are, if they are one."""
+        if len(factors) == 1 and factors[0].is_Pow and factors[0].exp == 2:
+            factors = [factors[0].base] * 2
+        forms = [summation.linear_form(factor) for factor in factors if len(factors) == 2 and factor.is_Add]
+        return [form for form in forms if form] if len(forms) == 2 and all(forms) else []
+
+    def _expand(self, sample: Sample, written: Formula, weight: Any, left: LinearForm, right: LinearForm) -> Formula:
+        """Σ w r s = Σ c_j d_k S_jk + W r̄ s̄ about the weighted means, or Σ c_j d_k Q_jk about zero."""
+        page = self.page
+        columns = sorted({*left.columns, *right.columns}, key=lambda column: self._place(sample, column))
+        is_weight = sign(weight, page.context).positive and self._place(sample, weight)[0] > 0
+        centred = is_weight and (left.constant != 0 or right.constant != 0)
+        if centred:
+            mass = self.sum_of(sample, weight, "W")
+            means = {column: self._mean(sample, column, weight, mass) for column in columns}
+            gram = self._gram(columns, lambda u, v: self._deviations(sample, u, v, weight, means))
+            first, second = (self._at(form, means) for form in (left, right))
+            last = [mass * first**2 if first == second else mass * first * second]
+        else:
+            left, right = ({**form.columns, sympy.S.One: form.constant} for form in (left, right))
+            columns += [sympy.S.One] * (left[1] != 0 or right[1] != 0)
+            gram = self._gram(columns, lambda u, v: self.sum_of(sample, weight * u * v, *"ABCFGH"))
+            left, right, last = LinearForm(0, left), LinearForm(0, right), []
+        if sign(weight, page.context).nonnegative:
+            self.grams.append(gram)
+        c, d = ([form.columns.get(column, 0) for column in columns] for form in (left, right))
+        pairs = combinations_with_replacement(range(len(columns)), 2)
+        factors = {(j, k): sympy.S.One * (c[j] * d[k] + (j != k) * c[k] * d[j]) for j, k in pairs}
+        terms = [times(page, factor, gram[j][k]) for (j, k), factor in factors.items() if factor != 0]
+        self.expansions.append(Expansion(written, t.add(*terms, *last), centred, weight != 1))
+        return self.expansions[-1].reduced
+
+    @staticmethod
+    def _gram(columns: list[Any], entry: Any) -> list[list[Formula]]:
+        upper = {(u, v): entry(u, v) for u, v in combinations_with_replacement(columns, 2)}
+        return [[upper.get((u, v)) or upper[v, u] for v in columns] for u in columns]
+
+    def _place(self, sample: Sample, column: Any) -> tuple[Any, ...]:
+        """The response comes first."""
+        observed = any(column.has(self.page.sympy(variate)) for variate in sample.distribution.variates)
+        return not observed, sympy.count_ops(column), str(column)
+
+    def _at(self, form: LinearForm, means: dict[Any, Name]) -> Formula:
+        terms = [
+            times(self.page, form.columns[column], mean) for column, mean in means.items() if column in form.columns
+        ]
+        return tidy(t.add(*terms, self.page.write(form.constant)))
+
+    def _sequence(self, sample: Sample, column: Any) -> t.Index:
+        """The column as `x_n`, under a new letter if it is anything more."""
+        written = self.page.write(column)
+        if letter_of(written, sample):
+            assert isinstance(written, t.Index)
+            return written
+        if written not in self.aliases:
+            self.aliases[written] = self.page.fresh("u", "z", "r", "g", "h")[sample.index]
+            self.page.let(self.aliases[written], written)
+        return self.aliases[written]
+
+    def _weighted(self, weight: Any, term: Formula) -> Formula:
+        top, bottom = map(self.page.write, sympy.fraction(weight))
+        return tidy(top * term / bottom)
+
+    def _mean(self, sample: Sample, column: Any, weight: Any, mass: Formula) -> Name:
+        term = self._sequence(sample, column)
+        assert isinstance(term.base, Name)
+        definition = 1 / mass * over(sample, "sum", self._weighted(weight, term))
+        return self.name(sample, "mean", term, definition, term.base.accented("bar").text, "M")
+
+    def _deviations(self, sample: Sample, u: Any, v: Any, weight: Any, means: dict[Any, Name]) -> Name:
+        first, second = (self._sequence(sample, column) for column in (v, u))
+        deviations = [first - means[v], second - means[u]]
+        term = self._weighted(weight, deviations[0] ** 2 if u == v else t.mul(*deviations))
+        name = "S_" + _subscript(letter_of(first, sample), letter_of(second, sample))
+        return self.name(sample, "squares" if u == v else "products", term, over(sample, "sum", term), name)
+
+    def sum_of(self, sample: Sample, term: Any, *letters: str) -> Formula:
+        """The name of Σ term. `letters` are for a term that suggests no name of its own."""
+        if not self.summation(sample).varies(term):
+            return self.page.write(term * self.page.sympy(count_of(sample)))
+        written = self.page.write(term)
+        kind: Kind = "sum"
+        match written:
+            case t.Call("indicator", (t.Relation((_, value), ("=",)),)):
+                kind, letters = "count", (self._count_name(sample, value),)
+            case t.Index() if letter := letter_of(written, sample):
+                letters = ("S",) * self._one_column + ("S_" + letter,)
+            case t.Pow(base, t.Number(2)) if letter := letter_of(base, sample):
+                letters = ("Q",) * self._one_column + ("Q_" + _subscript(letter, letter),)
+            case t.Mul((u, v)) if letter_of(u, sample) and letter_of(v, sample):
+                letters = ("Q_" + _subscript(*sorted([letter_of(u, sample), letter_of(v, sample)])),)
+            case t.Pow(_, t.Number(2)) if not letters:
+                letters = ("Q",)
+        return self.name(sample, kind, written, over(sample, "sum", written), *letters, *SPARE_LETTERS)
+
+    def _count_name(self, sample: Sample, value: Formula) -> str:
+        values = [listed for listed, _ in sample.distribution.table]
+        plain = all(isinstance(listed, t.Number) and listed.value.denominator == 1 for listed in values)
+        label = int(value.value) if plain and isinstance(value, t.Number) else values.index(value) + 1
+        return sample.size.labelled(str(label)).text
+
+    def name(self, sample: Sample, kind: Kind, term: Formula, definition: Formula, *candidates: str) -> Name:
+        if definition not in self.found:
+            name = self.page.fresh(*candidates)
+            self.page.declare(Variable(name, role="statistic"))
+            self.page.let(name, definition)
+            self.found[definition] = Statistic(name, kind, term, definition, REALS, sample)
+        return self.found[definition].name
+
+
+def letter_of(term: Formula, sample: Sample) -> str:
+    """`x` for the plain `x_n`, as it can stand in a subscript; empty for any other term."""
+    if isinstance(term, t.Index) and isinstance(term.base, Name) and term.indices == (sample.index,):
+        parts = spelling(term.base.text)
+        return parts.letter + parts.subscript.replace(",", "")
+    return ""
+
+
+def _subscript(first: str, second: str) -> str:
+    return first + second if len(first + second) == 2 else f"{first},{second}"
+
+
+def assembled(page: Page, pieces: Iterable[Piece]) -> tuple[Formula, Formula]:
+    """The total of the pieces, as written and in the statistics, with a shared coefficient outside one bracket."""
+    groups: dict[Any, list[Piece]] = {}
+    for k, piece in enumerate(pieces):
+        groups.setdefault((k,) if piece.coefficient == 1 else piece.coefficient, []).append(piece)
+
+    def total(form: str) -> Formula:
+        bodies = (
+            (group[0].coefficient, t.add(*(getattr(piece, form) for piece in group))) for group in groups.values()
+        )
+        return t.add(*(times(page, coefficient, body) for coefficient, body in bodies))
+
+    return total("written"), total("reduced")
