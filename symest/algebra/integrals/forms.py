@@ -114,7 +114,7 @@ def beta(kernel: Kernel, cut: bool = False) -> Piece | None:
 
 def polynomial(kernel: Kernel) -> Piece | None:
     span = kernel.span
-    if kernel.exponent or not all(p.is_Integer and 0 < p and b.is_polynomial(span.x) for b, p in kernel.powers.items()):
+    if kernel.exponent or not all(p.is_Integer and p > 0 and b.is_polynomial(span.x) for b, p in kernel.powers.items()):
         return None
     if sum(p * sp.degree(b, span.x) for b, p in kernel.powers.items()) > MAX_DEGREE:
         return None

@@ -101,7 +101,7 @@ def _by_exponent(kernel: Kernel, depth: int) -> Total:
     if not found:
         return UNKNOWN
     t = sp.Dummy("t", real=True)
-    near = replace(span, sign=lambda e: span.sign(e.xreplace({t: 0})) or (None if e.has(t) else span.sign(e)))
+    near = replace(span, sign=lambda e: span.sign(e.xreplace({t: sp.S.Zero})) or (None if e.has(t) else span.sign(e)))
     total = _integrate(kernel.constant * kernel.without(found[0]).shape * found[0].args[0] ** t, near, depth)
     if total.status != "finite":
         return UNKNOWN

@@ -37,7 +37,7 @@ class Span:
     def root(self, base: Any) -> Any:
         """Where a linear base is zero; None for any other."""
         slope = base.diff(self.x)
-        return None if slope.has(self.x) or slope == 0 else sp.cancel(-base.xreplace({self.x: 0}) / slope)
+        return None if slope.has(self.x) or slope == 0 else sp.cancel(-base.xreplace({self.x: sp.S.Zero}) / slope)
 
     def sign_of(self, base: Any) -> int | None:
         if (root := self.root(base)) is not None:

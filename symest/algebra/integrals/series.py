@@ -111,7 +111,7 @@ class _Term:
             whole, coefficient, conditions = (1 + Z) ** n / sp.gamma(n + 1), 1 / sp.gamma(n - k + 1), []
         else:
             return None
-        first = sp.Add(*(coefficient.xreplace({k: j}) * Z**j / sp.factorial(j) for j in range(skipped)))
+        first = sp.Add(*(coefficient.subs(k, j) * Z**j / sp.factorial(j) for j in range(skipped)))
         return (whole - first) / Z**skipped, conditions
 
     def _powers(self, last: Any) -> tuple[Any, list[Any]]:
