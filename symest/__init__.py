@@ -1,1 +1,46 @@
-"""Checked, textbook-style derivations for statistical estimation."""
+"""Checked, textbook-style derivations for statistical estimation.
+
+The names in `__all__` are the public surface. Each is imported on first use, which keeps the command quick to start.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import ExportError, FileError, LimitError, ModelError, SymestError
+
+if TYPE_CHECKING:
+    from .api import Derivation, derive
+    from .checker import Report, check
+
+__version__ = "0.1.0"
+__all__ = [
+    "Derivation",
+    "ExportError",
+    "FileError",
+    "LimitError",
+    "ModelError",
+    "Report",
+    "SymestError",
+    "check",
+    "derive",
+]
+_HOMES = {"derive": "api", "Derivation": "api", "check": "checker", "Report": "checker"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'symest' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES.get(name, 'model.python')}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext symest` adds the `%%symest` cell magic."""
+    from .magic import register
+
+    register(shell)

@@ -10,8 +10,23 @@ from functools import cmp_to_key
 from mpmath.libmp import NoConvergence
 
 from . import matrices
-from .values import Matrix, ScaledIdentity, Undefined, Unevaluable, Value, compare, exact, is_scalar, over, plus
-from .values import precision, real, scalar, times, total
+from .values import (
+    Matrix,
+    ScaledIdentity,
+    Undefined,
+    Unevaluable,
+    Value,
+    compare,
+    exact,
+    is_scalar,
+    over,
+    plus,
+    precision,
+    real,
+    scalar,
+    times,
+    total,
+)
 
 ONE = Fraction(1)
 MAX_EXACT_FACTORIAL = 3000

@@ -5,8 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable
 from fractions import Fraction
 
-from .values import Matrix, ScaledIdentity, Undefined, Unevaluable, Value, compare, is_scalar, minus, over, power
-from .values import precision, real, times
+from .values import (
+    Matrix,
+    ScaledIdentity,
+    Undefined,
+    Unevaluable,
+    Value,
+    compare,
+    is_scalar,
+    minus,
+    over,
+    power,
+    precision,
+    real,
+    times,
+)
 
 
 def as_matrix(value: Value) -> Matrix:

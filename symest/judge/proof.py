@@ -2,9 +2,47 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
+
+from ..formula import tree as t
 from ..formula.context import Context
-from .claims import Claim
+from .claims import Claim, Comparison, Consequence, Rescaling
+from .polynomials import Polynomial, Unreduced, add, scale
+from .reduction import Reduction
+from .trials import has_constant, residual
 
 
 def proves(claim: Claim, context: Context) -> bool:
+    match claim:
+        case Comparison(left, "=" | "approx", right) if left == right:
+            return True
+        case Comparison(left, "propto", right, varying):
+            return _by(context, lambda r: _is_free(r, add(r.log(left, {}), scale(r.log(right, {}), -1)), varying))
+        case Comparison(left, "=", right, varying) if has_constant(claim):
+            return _by(context, lambda r: _is_free(r, r.of(left - right, {}), varying))
+        case Comparison(left, "=", right):
+            return _by(context, lambda r: r.ring.is_zero(r.of(left - right, {})))
+        case Rescaling(before, after, factor, None):
+            expected = t.Mul((factor, residual(before)))
+            return any(proves(Comparison(side, "=", residual(after)), context) for side in (expected, -expected))
+        case Consequence(t.Relation((name, root), ("=",)), t.Relation(_, ("=",)) as conclusion, unknown):
+            return name == unknown and proves(
+                Comparison(t.At(residual(conclusion), unknown, root), "=", t.number(0)), context
+            )
     return False
+
+
+def _by(context: Context, test: Callable[[Reduction], bool]) -> bool:
+    for thorough in (False, True):
+        reduction = Reduction(context, thorough)
+        with suppress(Unreduced):
+            if test(reduction):
+                return True
+        if not reduction.kept_a_name:
+            break
+    return False
+
+
+def _is_free(reduction: Reduction, p: Polynomial, varying: tuple[t.Name, ...]) -> bool:
+    return reduction.ring.names(p).isdisjoint(name.text for name in varying)

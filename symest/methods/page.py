@@ -19,7 +19,7 @@ from ..judge.claims import Claim, Comparison, Consequence, Rescaling
 
 # The theorems that a step may cite without a check of its own; tests/test_theorems.py tries each of them.
 THEOREMS = frozenset(
-    "bayes cochran cramer-rao dirichlet eigenvalues independence invariance jensen lagrange markov rank".split()
+    ["bayes", "cochran", "cramer-rao", "dirichlet", "eigenvalues", "independence", "invariance", "jensen", "lagrange", "markov", "rank"]
 )
 
 

@@ -48,10 +48,17 @@ def transcribe(problem: Problem) -> Transcript:
     if missing and not stops:
         page.section("result", sentence("page.result"))
         page.say("page.unreached", key=tuple(missing))
+    results = {_spelt(key, problem): result for key, result in page.results.items()}
     warnings = (*problem.warnings, *page.warnings)
     return Transcript(
-        title(problem), problem.source, problem.goals, page.sections(), page.results, warnings, tuple(page.plots)
+        title(problem), problem.source, problem.goals, page.sections(), results, warnings, tuple(page.plots)
     )
+
+
+def _spelt(key: str, problem: Problem) -> str:
+    """With the name as the user typed it: `mle.b[0]`."""
+    kind, dot, name = key.partition(".")
+    return kind + dot + problem.spellings.get(name, name)
 
 
 def _promised(problem: Problem) -> list[str]:

@@ -1,0 +1,242 @@
+"""Exact arithmetic on sums of products of powers of atoms.
+
+An atom is whatever cannot be broken down: a name, a sum under a power (`base`), log|atom|, exp(monomial), Σ monomial.
+Relations among atoms that are not known here can only make a true identity go unproved, never the reverse.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterable
+from fractions import Fraction
+from functools import reduce
+from typing import Any, NamedTuple
+
+Monomial = tuple[tuple[int, Any], ...]  # atoms by number, with rational exponents
+Polynomial = dict[Monomial, Any]
+Bounds = tuple[Any, Any]
+
+ANY: Bounds = (-math.inf, math.inf)
+NONNEGATIVE: Bounds = (0, math.inf)
+BUDGET = 12_000  # products of two terms
+MAX_EXPONENT = 10_000
+
+
+class Unreduced(Exception):
+    """The formula is outside what this arithmetic covers, or too large for it."""
+
+
+class Atom(NamedTuple):
+    kind: str
+    content: Any
+    names: frozenset[str]
+    bounds: Bounds
+
+
+def constant(value: Any) -> Polynomial:
+    return {(): value} if value else {}
+
+
+def as_constant(p: Polynomial) -> Fraction | None:
+    return Fraction(p.get((), 0)) if p.keys() <= {()} else None
+
+
+def add(*polynomials: Polynomial) -> Polynomial:
+    result: Polynomial = {}
+    for p in polynomials:
+        for monomial, coefficient in p.items():
+            result[monomial] = result.get(monomial, 0) + coefficient
+    return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
+
+
+def scale(p: Polynomial, factor: Any) -> Polynomial:
+    return {monomial: coefficient * factor for monomial, coefficient in p.items()} if factor else {}
+
+
+def frozen(p: Polynomial) -> Hashable:
+    return tuple(sorted(p.items()))
+
+
+def _merged(a: Monomial, b: Monomial) -> Monomial:
+    if not a or not b:
+        return a or b
+    exponents = dict(a)
+    for atom, exponent in b:
+        exponents[atom] = exponents.get(atom, 0) + exponent
+    return tuple(sorted(item for item in exponents.items() if item[1]))
+
+
+class Ring:
+    """Numbers the atoms as they appear, so an atom contains only atoms with lower numbers."""
+
+    def __init__(self) -> None:
+        self.atoms: list[Atom] = []
+        self._numbers: dict[Hashable, int] = {}
+        self._budget = BUDGET
+
+    def atom(self, kind: str, content: Hashable, names: Iterable[str], bounds: Bounds = ANY) -> Polynomial:
+        if (kind, content) not in self._numbers:
+            self._numbers[kind, content] = len(self.atoms)
+            self.atoms.append(Atom(kind, content, frozenset(names), bounds))
+        return {((self._numbers[kind, content], 1),): 1}
+
+    def names(self, *polynomials: Polynomial) -> frozenset[str]:
+        return frozenset().union(*(self.atoms[k].names for p in polynomials for monomial in p for k, _ in monomial))
+
+    def times(self, *factors: Polynomial) -> Polynomial:
+        return reduce(self._product, factors, constant(1))
+
+    def _product(self, p: Polynomial, q: Polynomial) -> Polynomial:
+        self._budget -= len(p) * len(q)
+        if self._budget < 0:
+            raise Unreduced
+        return add(*({_merged(a, b): c * d for b, d in q.items()} for a, c in p.items()))
+
+    def power(self, p: Polynomial, exponent: int) -> Polynomial:
+        """A sum is multiplied out only to a small positive power."""
+        if abs(exponent) > MAX_EXPONENT:
+            raise Unreduced
+        if 0 <= exponent <= 4 or not p and exponent > 0:
+            return self.times(*[p] * exponent)
+        coefficient, monomial = self.factored(p)
+        return {tuple((k, e * exponent) for k, e in monomial): Fraction(coefficient) ** exponent}
+
+    def cleared(self, p: Polynomial) -> tuple[Polynomial, Monomial]:
+        """p as a multiplied-out numerator, which is 0 only if p is, times a product of powers of sums."""
+        outside: Monomial = ()
+        for k in reversed(range(len(self.atoms))):
+            if self.atoms[k].kind != "base" or not any(exponents := [dict(monomial).get(k, 0) for monomial in p]):
+                continue
+            least = math.floor(min(exponents))
+            if max(exponents) - least > 40:
+                raise Unreduced
+            base, terms = dict(self.atoms[k].content), []
+            for (monomial, coefficient), exponent in zip(p.items(), exponents):
+                whole = math.floor(exponent)
+                terms.append(self.times({_merged(monomial, ((k, -whole),)): coefficient}, *[base] * (whole - least)))
+            p, outside = add(*terms), _merged(outside, ((k, least),) if least else ())
+        return p, outside
+
+    def is_zero(self, p: Polynomial) -> bool:
+        return not p or not self.cleared(p)[0]
+
+    def factored(self, p: Polynomial) -> tuple[Any, Monomial]:
+        """p as a number times one monomial, in which what cannot be factored is an atom."""
+        outside: Monomial = ()
+        if len(p) > 1:
+            p, outside = self.cleared(p)
+        if not p:
+            raise Unreduced
+        atoms = sorted({k for monomial in p for k, _ in monomial})
+        common = tuple((k, least) for k in atoms if (least := min(dict(monomial).get(k, 0) for monomial in p)))
+        p = {_merged(monomial, tuple((k, -e) for k, e in common)): c for monomial, c in p.items()}
+        lead = Fraction(p[min(p)])
+        if len(p) == 1:
+            return lead, _merged(outside, common)
+        if self.bounds(scale(p, 1 / lead))[1] <= 0:
+            lead = -lead
+        p = scale(p, 1 / lead)
+        (base,) = self.atom("base", frozen(p), self.names(p), self.bounds(p))
+        return lead, _merged(_merged(outside, common), base)
+
+    def log(self, p: Polynomial) -> Polynomial:
+        """log |p|, which obeys the laws of logarithms whatever the signs of the factors."""
+        coefficient, monomial = self.factored(p)
+        for part, sign in ((abs(coefficient.numerator), 1), (coefficient.denominator, -1)):
+            for prime, count in _primes(part):
+                (((k, _),),) = self.atom("base", frozen(constant(prime)), (), (prime, prime))
+                monomial = _merged(monomial, ((k, sign * count),))
+        return add(*(scale(self._log_of_atom(k), exponent) for k, exponent in monomial))
+
+    def _log_of_atom(self, k: int) -> Polynomial:
+        atom = self.atoms[k]
+        return {atom.content: 1} if atom.kind == "exp" else self.atom("log", k, atom.names)
+
+    def exp(self, p: Polynomial) -> Polynomial:
+        result: Monomial = ()
+        for monomial, coefficient in p.items():
+            atom = self.atoms[monomial[0][0]] if len(monomial) == 1 == monomial[0][1] else None
+            if atom and atom.kind == "log" and self.atoms[atom.content].bounds[0] >= 0:
+                k = atom.content
+            else:
+                (((k, _),),) = self.atom("exp", monomial, self.names({monomial: 1}), NONNEGATIVE)
+            result = _merged(result, ((k, coefficient),))
+        return {result: 1}
+
+    def sum(self, p: Polynomial, index: str, low: Polynomial, high: Polynomial) -> Polynomial:
+        """Σ is linear, and what is free of the index comes out."""
+        terms = []
+        for monomial, coefficient in p.items():
+            inside = tuple(item for item in monomial if index in self.atoms[item[0]].names)
+            total = add(high, scale(low, -1), constant(1))
+            if inside:
+                names = self.names({inside: 1}, low, high) - {index}
+                bounds = NONNEGATIVE if self.bounds({inside: 1})[0] >= 0 else ANY
+                total = self.atom("sum", (inside, index, frozen(low), frozen(high)), names, bounds)
+            terms.append(self.times({tuple(item for item in monomial if item not in inside): coefficient}, total))
+        return add(*terms)
+
+    def gamma(self, p: Polynomial) -> Polynomial:
+        """Γ(z + 1) = z Γ(z) brings the constant term of the argument into (0, 1]."""
+        steps = math.ceil(p.get((), 0)) - 1
+        z = add(p, constant(-steps))
+        if z == constant(1) and 0 <= steps < MAX_EXPONENT:
+            return constant(math.factorial(steps))
+        if abs(steps) > 12:
+            raise Unreduced
+        core = self.atom("gamma", frozen(z), self.names(z), NONNEGATIVE if self.bounds(z)[0] >= 0 else ANY)
+        shifts = [self.factored(add(z, constant(k))) for k in range(min(steps, 0), max(steps, 0))]
+        return self.times(core, *(self.power({m: c}, 1 if steps > 0 else -1) for c, m in shifts))
+
+    def derivative(self, p: Polynomial, name: str) -> Polynomial:
+        terms = [
+            self.times({_merged(monomial, ((k, -1),)): coefficient * exponent}, self._slope(k, name))
+            for monomial, coefficient in p.items()
+            for k, exponent in monomial
+            if name in self.atoms[k].names
+        ]
+        return add(*terms)
+
+    def _slope(self, k: int, name: str) -> Polynomial:
+        itself = {((k, 1),): 1}
+        match self.atoms[k][:2]:
+            case "name", text if text == name:
+                return constant(1)
+            case "base", terms:
+                return self.derivative(dict(terms), name)
+            case "log", inner:
+                return self.times({((inner, -1),): 1}, self._slope(inner, name))
+            case "exp", monomial:
+                return self.times(itself, self.derivative({monomial: 1}, name))
+            case "sum", (monomial, index, low, high) if name not in self.names(dict(low), dict(high)):
+                return self.sum(self.derivative({monomial: 1}, name), index, dict(low), dict(high))
+        raise Unreduced
+
+    def bounds(self, p: Polynomial) -> Bounds:
+        """By interval arithmetic."""
+        low = high = 0
+        for monomial, coefficient in p.items():
+            ends = [coefficient]
+            for k, exponent in monomial:
+                a, b = self.atoms[k].bounds
+                if exponent != 1:
+                    a, b = (
+                        (0, 1 if 0 <= a <= b <= 1 and exponent > 0 else math.inf)
+                        if a >= 0 or exponent % 2 == 0
+                        else ANY
+                    )
+                ends = [x * y if x and y else 0 for x in (min(ends), max(ends)) for y in (a, b)]
+            low, high = low + min(ends), high + max(ends)
+        return low, high
+
+
+def _primes(n: int) -> Iterable[tuple[int, int]]:
+    """Small prime factors with their multiplicities, and then whatever is left."""
+    for prime in range(2, min(n + 1, 200)):
+        count = 0
+        while n % prime == 0:
+            n, count = n // prime, count + 1
+        if count:
+            yield prime, count
+    if n > 1:
+        yield n, 1

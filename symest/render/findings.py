@@ -1,0 +1,91 @@
+"""What `check` found, for a terminal, a program, GitHub or a notebook."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from ..notes.report import VERDICTS, Finding, Report
+
+MAX_QUOTE = 300
+
+
+def summary(reports: Sequence[Report]) -> str:
+    """It always says how much was left unchecked."""
+    tally = Counter(finding.verdict for report in reports for finding in report.findings)
+    files = f" in {len(reports)} files" if len(reports) > 1 else ""
+    if not tally:
+        return f"no steps were found{files}, so nothing was checked"
+    counts = ", ".join(f"{tally[kind]} {kind}" for kind in VERDICTS if tally[kind] or kind in ("wrong", "unchecked"))
+    nothing = "" if tally.keys() - {"given", "unchecked"} else "; nothing was checked"
+    return f"{tally.total()} step{'s' * (tally.total() != 1)}{files}: {counts}{nothing}"
+
+
+def _one_line(text: str) -> str:
+    """Without the control characters with which a document could drive the terminal."""
+    line = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    return line if len(line) <= MAX_QUOTE else line[:MAX_QUOTE] + " …"
+
+
+def _place(report: Report, finding: Finding) -> str:
+    return f"{finding.file or report.path}:{f'cell {finding.cell}:' if finding.cell else ''}{finding.line}"
+
+
+def _details(finding: Finding) -> Iterator[str]:
+    yield f"    {_one_line(finding.latex)}"
+    if finding.witness:
+        yield f"  {_one_line(finding.witness)}"
+    if finding.suggestion:
+        yield f"  did you mean  {_one_line(finding.suggestion)} ?"
+
+
+def text(reports: Sequence[Report], verbose: bool = False) -> str:
+    lines = []
+    for report in reports:
+        for finding in report.findings if verbose else report.wrong:
+            lines += [_one_line(f"{_place(report, finding)}: {finding.verdict}: {finding.reason}"), *_details(finding)]
+    return "\n".join([*lines, summary(reports), ""])
+
+
+def as_json(reports: Sequence[Report], verbose: bool = False) -> str:
+    return json.dumps({"files": [report.to_dict() for report in reports]}, indent=2, ensure_ascii=False) + "\n"
+
+
+def _encoded(text: str, special: str = "") -> str:
+    return re.sub(f"[%\r\n{special}]", lambda match: f"%{ord(match[0]):02X}", text)
+
+
+def github(reports: Sequence[Report], verbose: bool = False) -> str:
+    """An error for each wrong step and, if `verbose`, a notice for each unchecked one."""
+    levels = {"wrong": "error"} | ({"unchecked": "notice"} if verbose else {})
+    lines = []
+    for report in reports:
+        for finding in (finding for finding in report.findings if finding.verdict in levels):
+            # A notebook's lines count within a cell, so they are not lines of the file.
+            span = "" if finding.cell else f",line={finding.line},endLine={finding.end_line}"
+            cell = f"cell {finding.cell}, line {finding.line}: " if finding.cell else ""
+            where = f"file={_encoded(finding.file or report.path, ':,')}{span},title={finding.verdict} step"
+            message = "\n".join([cell + _one_line(finding.reason), *_details(finding)])
+            lines.append(f"::{levels[finding.verdict]} {where}::{_encoded(message)}")
+    return "\n".join([*lines, summary(reports), ""])
+
+
+def markdown(report: Report) -> str:
+    from .markdown import escaped
+
+    def display(latex: str) -> str:
+        """With nothing in it that could end the maths or open a tag."""
+        inert = _one_line(latex).replace("$", "").replace("<", r"\lt ").replace(">", r"\gt ")
+        return f"$$\n\\begin{{aligned}} {inert} \\end{{aligned}}\n$$"
+
+    blocks = []
+    for finding in report.wrong:
+        blocks += [escaped(_one_line(f"{_place(report, finding)}: wrong: {finding.reason}")), display(finding.latex)]
+        blocks += [escaped(_one_line(finding.witness))] if finding.witness else []
+        blocks += ["Did you mean", display(finding.suggestion)] if finding.suggestion else []
+    return "\n\n".join([*blocks, summary([report])]) + "\n"
+
+
+FORMATS: dict[str, Callable[[Sequence[Report], bool], str]] = {"text": text, "json": as_json, "github": github}
