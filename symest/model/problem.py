@@ -12,6 +12,14 @@ from ..formula.values import Value
 
 
 @dataclass(frozen=True)
+class Notation:
+    """The author's letters for the sample size and its index. They give way to the model's own names."""
+
+    size: str = "N"
+    index: str = "n"
+
+
+@dataclass(frozen=True)
 class Distribution:
     """The right of one `~`, with the model's definitions substituted.
 
@@ -54,7 +62,9 @@ class Problem:
     is the number of classes. `constraints` are the limits that no single name's range can hold, such as `a < b`.
     `derived` defines the functions of parameters alone. `values` has the data, the known values, and the sizes and
     dimensions that follow from them; `summaries` has data given as `sum(x) = 7`, each keyed by its sum over the sample.
-    `goals` are words of `derive`, or `classify`, for the new observation in `classify`.
+    `goals` are words of `derive`, or `classify`, for the new observation in `classify`. `spellings` has the names that the
+    model writes in another way: `b[0]` for `b_0`. `inferred` lists the names whose range or size was not declared but
+    worked out from a density or the data, which the reader must be told.
     """
 
     source: str
@@ -68,6 +78,8 @@ class Problem:
     goals: tuple[str, ...] = ("mle",)
     classify: Mapping[str, Value] = field(default_factory=dict)
     warnings: tuple[Sentence, ...] = ()
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    inferred: tuple[str, ...] = ()
 
     def named(self, *roles: str) -> tuple[Name, ...]:
         return tuple(variable.name for variable in self.variables.values() if variable.role in roles)

@@ -1,0 +1,175 @@
+"""Definitions are written out where they are used, and a mean plus noise becomes a distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..errors import ModelError, Place
+from ..formula.tidy import tidy
+from ..formula.tree import ZERO_ARRAY, Add, Apply, Formula, Index, Mul, Name, Neg, add, mul, number, substitute
+from .constants import check_size
+from .distributions import distribution, limits
+from .draft import Declaration, Draft, Equation, everywhere, names_in
+from .families import FAMILIES
+from .spelling import listed, quoted, spell, suggestion
+
+MAX_CHAIN = 30  # of definitions, each of which uses the next
+
+
+def defined(line: Equation) -> Name:
+    """The name in the head `tau`, `mu[i]` or `f(x)`."""
+    return next(node for node in line.head.walk() if isinstance(node, Name))
+
+
+def write_out(draft: Draft) -> None:
+    """Leaves in `draft.definitions` the plain ones, written out too: some of them are to be estimated."""
+    by_name: dict[Name, Equation] = {}
+    for line in draft.definitions:
+        name = defined(line)
+        if name in by_name or name.text in draft.distributed:
+            raise ModelError(f"`{name.text}` is defined twice", line.place)
+        if not all(isinstance(part, Name) for part in line.head.children()):
+            raise ModelError(f"write the left side with a plain index or argument, not {quoted(line.head)}", line.place)
+        by_name[name] = line
+    used: set[Name] = set()
+
+    def expanded(formula: Formula, path: tuple[Name, ...], place: Place) -> Formula:
+        def rule(node: Formula) -> Formula | None:
+            name, *actual = node.children() if isinstance(node, Index | Apply) else (node,)
+            if not isinstance(name, Name) or name not in by_name:
+                return None
+            line = by_name[name]
+            if name in path or len(path) > MAX_CHAIN:
+                cause = "is defined in terms of itself" if name in path else f"is {MAX_CHAIN} definitions deep"
+                raise ModelError(f"`{name.text}` {cause}", line.place)
+            formal = list(line.head.children())[1:]
+            if actual and len(actual) != len(formal):
+                raise ModelError(f"{quoted(node)} does not match its definition, {quoted(line.head)}", place)
+            used.add(name)
+            if name not in bodies:
+                bodies[name] = expanded(line.body, (*path, name), line.place)
+            return substitute(bodies[name], {old: expanded(new, path, place) for old, new in zip(formal, actual)})
+
+        result = everywhere(rule)(formula)
+        check_size(result, place)
+        return flattened(result)
+
+    bodies: dict[Name, Formula] = {}
+    draft.declarations = [line.map(lambda f, at=line.place: expanded(f, (), at)) for line in draft.declarations]  # type: ignore[misc]
+    draft.bounds = [(expanded(bound, (), place), place) for bound, place in draft.bounds]
+    lines = [replace(line, body=expanded(line.body, (name,), line.place)) for name, line in by_name.items()]
+    for name, line in by_name.items():
+        if name.text in draft.values or name.text in draft.known:
+            raise ModelError(f"`{name.text}` has a definition, so it cannot be given as well", draft.where(name.text))
+        if name not in used and not (isinstance(line.head, Name) and names_in([line.body])):
+            raise unused(name.text, draft, line.place)
+    draft.definitions = [line for line in lines if isinstance(line.head, Name)]
+    draft.shapes = {text: shape for text, shape in draft.shapes.items() if Name(text) not in by_name}
+
+
+def flattened(formula: Formula) -> Formula:
+    formula = formula.map(flattened)
+    if isinstance(formula, Add):
+        return add(*formula.terms)
+    return mul(*formula.factors) if isinstance(formula, Mul) else formula
+
+
+def unused(text: str, draft: Draft, place: Place | None = None) -> ModelError:
+    names = [*draft.distributed, *names_in(f for line in draft.declarations for f in line.formulas)]
+    hint = suggestion(text, [*names, "N"]) or f"; its names are {listed(dict.fromkeys(names))}"
+    return ModelError(f"the model does not use `{draft.spellings.get(text, text)}`{hint}", place or draft.where(text))
+
+
+def absorb_noise(draft: Draft) -> None:
+    """`y[i] = m + eps[i]` and `eps ~ Normal(0, v)` become `y[i] ~ Normal(m, v)`."""
+    absorbed: dict[str, Declaration] = {}
+    for line in list(draft.definitions):
+        terms = line.body.terms if isinstance(line.body, Add) else ()
+        found = [(term, law) for term in terms if (law := _noise(term, line, draft))]
+        if not found:
+            continue
+        (term, law), *others = found
+        name, rest = defined(line), add(*(other for other in terms if other is not term))
+        noise = law.names[0]
+        if others or noise.text in absorbed or noise.text in names_in([rest]):
+            raise ModelError(f"`{name.text}` needs exactly one noise term, and one that no other line has", line.place)
+        index = line.head.indices[0] if isinstance(line.head, Index) else None
+        absorbed[noise.text] = law
+        if law.index is not None and index is not None:
+            law = law.map(lambda formula, old=law.index, new=index: substitute(formula, {old: new}))  # type: ignore[misc]
+        span = line.span or law.span and replace(law.span, index=None)
+        law = _shifted(_scaled(law, term, line.place), name, rest, line.place)
+        draft.declarations.append(replace(law, names=(name,), index=index, place=line.place, span=span, noise=noise))
+        draft.definitions.remove(line)
+    draft.declarations = [line for line in draft.declarations if line not in absorbed.values()]
+    draft.declarations.sort(key=lambda line: (line.place.line, line.place.column))
+    if reused := [text for text in names_in(draft.nodes()) if text in absorbed]:
+        raise ModelError(f"`{reused[0]}` is noise, so no other line can use it", draft.where(reused[0]))
+
+
+def _noise(term: Formula, line: Equation, draft: Draft) -> Declaration | None:
+    """The distribution of the term, if it is noise: random, never observed, and drawn anew for each observation."""
+    last = _factors(term)[-1]
+    name = last.base if isinstance(last, Index) else last
+    law = next((law for law in draft.declarations if law.names == (name,)), None)
+    if law is None or law.noise or isinstance(line.head, Apply) or law.texts[0] in (*draft.values, *draft.latent):
+        return None
+    if isinstance(line.head, Index) and last == Index(name, line.head.indices):
+        return law if last is term or law.index is None or not _used(name, line, draft) and _centred(law) else None
+    observed = defined(line).text in draft.values or not _used(defined(line), line, draft)
+    alone = not _used(name, line, draft) and last == name
+    return law if observed and alone and (last is term or len(draft.declarations) == 1) and _centred(law) else None
+
+
+def _factors(term: Formula) -> Sequence[Formula]:
+    body = term.body if isinstance(term, Neg) else term
+    return body.factors if isinstance(body, Mul) else (body,)
+
+
+def _centred(law: Declaration) -> bool:
+    return law.arguments.get("mean", law.arguments.get("location")) in (number(0), ZERO_ARRAY)
+
+
+def _used(name: Formula, line: Equation, draft: Draft) -> bool:
+    others = [formula for law in draft.declarations for formula in law.formulas]
+    others += [other.body for other in draft.definitions if other is not line]
+    return any(node == name for formula in others for node in formula.walk())
+
+
+def _scaled(law: Declaration, term: Formula, place: Place) -> Declaration:
+    """The distribution of `sigma*eps` or `-eps`, for normal noise with mean zero."""
+    *scale, last = _factors(term)
+    if last is term:
+        return law
+    if law.family != "Normal" or not _centred(law):
+        raise ModelError(f"add the noise as it is, `+ {spell(last)}`, and put any factor into its distribution", place)
+    variance = distribution("Normal", last, **law.arguments).standard["variance"]  # type: ignore[arg-type]
+    return replace(law, arguments={"mean": number(0), "variance": tidy(mul(*scale) ** 2 * variance)})
+
+
+def _shifted(law: Declaration, name: Name, mean: Formula, place: Place) -> Declaration:
+    family = FAMILIES.get(law.family)
+    if family and family.shift:
+        moved = {
+            key: tidy(add(mean, law.arguments[key])) if law.arguments[key] != ZERO_ARRAY else mean
+            for key in family.shift
+        }
+        return replace(law, arguments={**law.arguments, **moved})
+    noise, residual = law.names[0], name - mean
+    if family is None:
+
+        def rule(node: Formula) -> Formula | None:
+            return residual if (node.base if isinstance(node, Index) else node) == noise else None
+
+        return law.map(everywhere(rule))
+    if not family.support or family.name in ("Categorical", "Dirichlet"):
+        raise ModelError(f"{family.name} cannot be the distribution of additive noise", place)
+    shifted = distribution(family.name, residual, **law.arguments)  # type: ignore[arg-type]
+    conditions = [shifted.support[0].relation(residual), *limits(shifted)]
+    return replace(
+        law,
+        family="pmf" if family.discrete else "density",
+        arguments={"density": shifted.density or number(1)},
+        conditions=tuple(filter(None, conditions)),
+    )

@@ -1,0 +1,131 @@
+"""A family and its arguments make a distribution: a density, a support, and limits on the arguments."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ..errors import ModelError, Place
+from ..formula.context import REALS, Range
+from ..formula.tree import (
+    PI,
+    ZERO_ARRAY,
+    Add,
+    Apply,
+    Array,
+    Cases,
+    Fold,
+    Formula,
+    Name,
+    Neg,
+    Relation,
+    chain,
+    number,
+)
+from .arithmetic import fill
+from .draft import everywhere
+from .expressions import formula
+from .families import FAMILIES, Family
+from .problem import Distribution
+from .spelling import listed, suggestion
+
+_X = Name("x")
+_SYNONYMS = {
+    "mu": "mean", "loc": "location", "var": "variance", "std": "sd", "cov": "covariance", "prob": "p", "size": "n",
+    "lambda": "rate", "min": "low", "max": "high", "nu": "df",
+}  # fmt: skip
+
+
+def keyworded(
+    family: Family, listing: Sequence[tuple[str | None, Formula]], place: Place | None = None
+) -> dict[str, Formula]:
+    """The arguments of a call by their keywords, in the family's order."""
+    keywords, values = list(family.arguments), [value for _, value in listing]
+    if not any(keyword for keyword, _ in listing):
+        if family.name in ("Categorical", "Dirichlet") and len(values) > 1:
+            listing = [(None, Array(tuple((value,) for value in values)))]
+        elif keywords == ["low", "high"] and len(values) == 1 and isinstance(values[0], Array):
+            listing = [(None, end) for end in values[0].children()]
+    usage = listed((f"{family.name}({signature(family, form)})" for form in family.forms), "or")
+    named: dict[str, tuple[str, Formula]] = {}
+    for written, value in listing:
+        if written:
+            allowed = [*keywords, *family.alternatives]
+            keyword = written if written in allowed else _SYNONYMS.get(written, written)
+            if keyword not in allowed:
+                hint = suggestion(written, allowed) or f"; write {usage}"
+                raise ModelError(f"{family.name} has no argument `{written}`{hint}", place)
+            named[family.alternatives[keyword].replaces if keyword in family.alternatives else keyword] = keyword, value
+    positional = [value for keyword, value in listing if not keyword]
+    open_keywords = [keyword for keyword in keywords if keyword not in named]
+    if len(listing) != len(keywords) or len(positional) != len(open_keywords):
+        count = ("no arguments", "one argument", "two arguments", "three arguments")[len(keywords)]
+        raise ModelError(f"{family.name} takes {count}: write {usage}", place)
+    named |= {keyword: (keyword, value) for keyword, value in zip(open_keywords, positional)}
+    return dict(named[keyword] for keyword in keywords)
+
+
+def signature(family: Family, form: Sequence[str]) -> str:
+    return ", ".join(keyword if keyword in family.arguments else f"{keyword}=…" for keyword in form)
+
+
+def distribution(
+    family: str,
+    variate: Formula,
+    *arguments: Formula,
+    dimension: Formula = Name("d"),  # noqa: B008
+    entry: Name = Name("k"),  # noqa: B008
+    **keywords: Formula,
+) -> Distribution:
+    """`dimension` is the length of a vector variate or argument, and `entry` is the index that runs over it."""
+    found = FAMILIES[family]
+    declared = keyworded(found, [*((None, argument) for argument in arguments), *keywords.items()])
+    if family == "Point":
+        return tabulated(family, variate, ((declared["value"], number(1)),), declared)
+    letters: dict[Formula, Formula] = {_X: variate, Name("pi"): PI, Name("d"): dimension, Name("k"): entry}
+    density, standard = found.density, {}
+    for keyword, argument in declared.items():
+        if alternative := found.alternatives.get(keyword):
+            letters[Name(keyword)] = argument
+            density = alternative.density or density
+            keyword, argument = alternative.replaces, fill(formula(alternative.meaning), letters)
+        letters[Name(found.arguments[keyword])] = standard[keyword] = argument
+
+    def finish(node: Formula) -> Formula | None:
+        match node:
+            case Apply(Name("sum" | "prod" as operator), (body,)) if family == "Dirichlet":
+                return Fold(operator, body, entry, number(1), dimension)
+            case Add((first, Neg(second))) if second == ZERO_ARRAY:
+                return first
+        return None
+
+    written = everywhere(finish)(fill(formula(density), letters)) if density else None
+    support = _support(formula(found.support), found.discrete, letters) if found.support else REALS
+    return Distribution(family, (variate,), written, (support,), found.discrete, declared, standard)
+
+
+def _support(relation: Formula, integer: bool, letters: Mapping[Formula, Formula]) -> Range:
+    """From `a <= x < b` or `x > a`."""
+    assert isinstance(relation, Relation)
+    closed = ["=" in sign for sign in relation.signs]
+    if len(closed) == 1:
+        return Range(fill(relation.sides[1], letters), None, closed[0], False, integer)
+    return Range(fill(relation.sides[0], letters), fill(relation.sides[2], letters), closed[0], closed[1], integer)
+
+
+def tabulated(
+    family: str, variate: Formula, table: tuple[tuple[Formula, Formula], ...], arguments: Mapping[str, Formula]
+) -> Distribution:
+    density = Cases(tuple((probability, chain(variate, "=", value)) for value, probability in table))
+    support = Range(values=tuple(value for value, _ in table))
+    return Distribution(family, (variate,), density, (support,), True, arguments, arguments, table)
+
+
+def limits(distribution: Distribution) -> tuple[Relation, ...]:
+    """What the family asks of its arguments."""
+    if distribution.family == "Discrete":
+        return tuple(chain(0, "<=", probability, "<=", 1) for _, probability in distribution.table)
+    if not (family := FAMILIES.get(distribution.family)) or not family.limits:
+        return ()
+    letters = {Name(letter): value for letter, value in zip(family.arguments.values(), distribution.arguments.values())}
+    relations = (fill(formula(limit), letters) for limit in family.limits.split("; "))
+    return tuple(relation for relation in relations if isinstance(relation, Relation))

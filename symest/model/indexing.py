@@ -1,0 +1,162 @@
+"""Gives each sample an index and a size, and finds the covariates and the per-class names."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+
+from ..errors import ModelError
+from ..formula.tree import Add, Formula, Index, Name, Neg, Number, substitute
+from .draft import Declaration, Draft, everywhere, names_in
+from .problem import Notation
+from .spelling import listed, quoted, spell
+
+_N = Name("N")
+
+
+def index_samples(draft: Draft, notation: Notation) -> None:
+    written = {id(line): _written_index(line, draft) for line in draft.lines("sample")}
+    spans = {written[id(line)]: line.span.size for line in draft.lines("sample") if line.span}
+    if list(spans) != [None] or len({line.span.size for line in draft.lines("sample") if line.span}) > 1:
+        spans.pop(None, None)
+    sizes = _Sizes(draft, notation)
+    default: dict[Name, Name] = {}
+    for position, line in enumerate(draft.declarations):
+        if line.kind != "sample":
+            continue
+        index = written[id(line)]
+        size = sizes.name(line.span.size if line.span else spans.get(index))
+        if index is None or draft.sizes.get(index, size) != size:
+            taken = [other for other, its in draft.sizes.items() if its == size and isinstance(other, Name)]
+            taken += [other for other in written.values() if other and sizes.name(spans.get(other)) == size]
+            new = default.get(size) or next(iter(taken), None) or draft.fresh(notation.index, "n", "i", "j", "k", "t")
+            line = line if index is None else line.map(lambda f, old=index, new=new: substitute(f, {old: new}))  # type: ignore[misc]
+            index = default[size] = new
+        draft.sizes[index] = size
+        draft.roles |= {index.text: "index", size.text: "size"}
+        draft.lengths |= dict.fromkeys(line.texts, size)
+        draft.declarations[position] = replace(line, index=index)
+    for text in draft.named("index", "size"):
+        if text in draft.distributed or draft.roles[text] == "index" and text in (*draft.values, *draft.known):
+            hint = "; the sample size is `N`" if text in draft.values else ""
+            raise ModelError(
+                f"`{text}` counts the observations, so it cannot be anything else{hint}", draft.where(text)
+            )
+    attach_indices(draft)
+    draft.declarations = [_scanned(line, draft) for line in draft.declarations]
+
+
+class _Sizes:
+    """The name for each size: as written, or our own letter for `N` and for a number."""
+
+    def __init__(self, draft: Draft, notation: Notation) -> None:
+        self.draft, self.notation = draft, notation
+        self.names: dict[Formula | None, Name] = {}
+
+    def name(self, written: Formula | None) -> Name:
+        if isinstance(written, Name) and written != _N:
+            return written
+        written = None if written == _N else written
+        if written not in self.names:
+            self.names[written] = self._default() if written is None else self._numbered(written)
+        return self.names[written]
+
+    def _default(self) -> Name:
+        draft, letter = self.draft, self.notation.size
+        indices = [line.index for line in draft.declarations if line.index]
+        dimensions = [size for _, sizes in draft.shapes.values() for size in sizes]
+        if letter in (*draft.distributed, *names_in([*draft.nodes(), *indices, *dimensions])):
+            letter = "N"
+        draft.places.setdefault(letter, draft.place)
+        if letter != "N" and "N" in draft.values:
+            draft.assign(letter, draft.values.pop("N"), draft.where("N"))
+        if "N" in names_in(formula for line in draft.declarations for formula in line.formulas):
+            raise _size_as_argument("N", draft)
+        draft.rewrite(lambda formula: substitute(formula, {_N: Name(letter)}))
+        return Name(letter)
+
+    def _numbered(self, written: Formula) -> Name:
+        assert isinstance(written, Number)
+        draft = self.draft
+        if any(not line.span for line in draft.lines("sample")):
+            draft.places.setdefault("N", draft.place)
+        name = draft.fresh(self.notation.size, "N", "M")
+        draft.values[name.text] = Fraction(written.value)
+        return name
+
+
+def _size_as_argument(text: str, draft: Draft) -> ModelError:
+    return ModelError(
+        f"`{text}` is the sample size, so it cannot be in a distribution's arguments; use another letter there",
+        draft.where(text),
+    )
+
+
+def _written_index(line: Declaration, draft: Draft) -> Name | None:
+    if line.index is not None and not isinstance(line.index, Name):
+        raise ModelError(f"the index on the left of `~` is a plain letter, not {quoted(line.index)}", line.place)
+    inside = [node.indices[0] for formula in line.formulas for node in formula.walk() if isinstance(node, Index)]
+    plain = [index for index in inside if not isinstance(index, Index)]
+    letters = [text for text in names_in(plain) if text not in draft.distributed and text not in draft.values]
+    letters = names_in(filter(None, [line.index, line.span and line.span.index, *map(Name, letters)]))
+    if len(letters) > 1:
+        raise ModelError(f"this line has the indices {listed(letters)}; use one throughout", line.place)
+    return Name(letters[0]) if letters else None
+
+
+def attach_indices(draft: Draft) -> None:
+    """Within a sample's line, the bare name of a sequence stands for its current member."""
+
+    def attached(line: Declaration) -> Declaration:
+        def rule(node: Formula) -> Formula | None:
+            if isinstance(node, Index):
+                return Index(node.base, tuple(map(change, node.indices)))
+            if isinstance(node, Name) and node.text in draft.lengths and line.index:
+                if line.kind != "sample" or draft.lengths[node.text] != draft.sizes[line.index]:
+                    raise ModelError(f"`{node.text}` belongs to another sample, so this line cannot use it", line.place)
+                return node[line.index]
+            return None
+
+        change = everywhere(rule)
+        return line.map(change)
+
+    draft.declarations = [attached(line) for line in draft.declarations]
+
+
+def _scanned(line: Declaration, draft: Draft) -> Declaration:
+    """Notes what the line's indices say about the names that carry them."""
+    lag = 0
+    for node in (node for formula in line.formulas for node in formula.walk()):
+        if isinstance(node, Name) and draft.roles.get(node.text) == "size":
+            raise _size_as_argument(node.text, draft)
+        if isinstance(node, Name) and line.kind != "sample" and node.text in draft.lengths:
+            raise ModelError(f"a prior cannot depend on the data `{node.text}`", line.place)
+        if not isinstance(node, Index) or not isinstance(node.base, Name):
+            continue
+        text, index = node.base.text, node.indices[0]
+        if isinstance(index, Number) and text in draft.shapes:
+            continue
+        if line.kind == "sample" and isinstance(index, Index) and text not in draft.lengths:
+            if draft.classes.setdefault(text, spell(index.base)) != spell(index.base):
+                raise ModelError(f"`{text}` is indexed by two different labels", line.place)
+            continue
+        step = _lag(index, line.index) if line.kind == "sample" else None
+        if step is None or line.index is None or text in draft.classes:
+            advice = "an index is the line's own, `x[t]`; an earlier one, `x[t-1]`; or a class, `theta[c[t]]`"
+            raise ModelError(f"cannot use {quoted(node)} here: {advice}", line.place)
+        if draft.lengths.setdefault(text, draft.sizes[line.index]) != draft.sizes[line.index]:
+            raise ModelError(f"`{text}` belongs to another sample, so this line cannot use it", line.place)
+        if text in line.texts and not step and "density" not in line.arguments:
+            raise ModelError(f"the distribution of {quoted(node)} cannot depend on {quoted(node)} itself", line.place)
+        draft.roles.setdefault(text, "covariate")
+        lag = max(lag, step)
+    if line.span and line.span.first not in (1, lag + 1):
+        raise ModelError(f"count the observations from 1, not from {line.span.first}", line.place)
+    return replace(line, lag=lag)
+
+
+def _lag(written: Formula, index: Formula | None) -> int | None:
+    match written:
+        case Add((first, Neg(Number(step, 0)))) if first == index:
+            return int(step)
+    return 0 if written == index else None
