@@ -61,9 +61,9 @@ class Evaluator:
                 return bound[text]
             if text in self.context.values:
                 return self.context.values[text]
-        if kind in self.context.head_types and (meaning := self.context.meaning(node)):
-            if not (isinstance(node, t.Index) and isinstance(node.base, t.Name) and self._is_entry(node.base, bound)):
-                return self._once(node, bound, lambda: self._defined(*meaning, bound))
+        meaning = self.context.meaning(node) if kind in self.context.head_types else None
+        if meaning and not self._is_entry(node, bound):
+            return self._once(node, bound, lambda: self._defined(*meaning, bound))
         if kind not in RULES:
             raise Unevaluable(f"this {kind.__name__.lower()} has no value of its own")
         return RULES[kind](self, node, bound)
@@ -133,9 +133,11 @@ class Evaluator:
             self.error *= max(1.0, min(1e3, float(max(rounded) / abs(v.real(result)))))
         return result
 
-    def _is_entry(self, base: t.Name, bound: Bound) -> bool:
+    def _is_entry(self, node: Formula, bound: Bound) -> bool:
         """N_k may be defined beside the number N; but a sequence that is bound or given has entries of its own."""
-        whole = bound.get(base.text, self.context.values.get(base.text))
+        if not (isinstance(node, t.Index) and isinstance(node.base, t.Name)):
+            return False
+        whole = bound.get(node.base.text, self.context.values.get(node.base.text))
         return whole is not None and not v.is_scalar(whole)
 
     def _once(self, node: Formula, bound: Bound, compute: Callable[[], Value]) -> Value:

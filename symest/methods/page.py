@@ -18,9 +18,8 @@ from ..judge import judge, typical_sign
 from ..judge.claims import Claim, Comparison, Consequence, Rescaling
 
 # The theorems that a step may cite without a check of its own; tests/test_theorems.py tries each of them.
-THEOREMS = frozenset(
-    ["bayes", "cochran", "cramer-rao", "dirichlet", "eigenvalues", "independence", "invariance", "jensen", "lagrange", "markov", "rank"]
-)
+THEOREMS = {"bayes", "cochran", "cramer-rao", "dirichlet", "eigenvalues", "independence", "invariance", "jensen"}
+THEOREMS |= {"lagrange", "markov", "rank"}
 
 
 class Undecided(Exception):

@@ -1,0 +1,166 @@
+from fractions import Fraction
+from random import Random
+
+import pytest
+
+from symest.formula import tree as t
+from symest.formula.context import POSITIVE, Context, Range, Variable, integers
+from symest.formula.tree import Name, call, chain, equal, number
+from symest.judge import judge
+from symest.judge.claims import Comparison, Consequence, Maximiser, Rescaling
+from symest.judge.proof import proves
+from symest.methods.page import Page, Refuted, Undecided
+
+theta, N, S, x, y, n, m, a, b, mu, ell, d, k = map(Name, "theta N S x y n m a b mu ell d k".split())
+Sigma, W, H, mean = Name("Sigma"), Name("W"), Name("H"), Name("bar:y")
+ZERO, ONE = number(0), number(1)
+
+
+def total(body, index=n, operator="sum"):
+    return t.Fold(operator, body, index, ONE, N)
+
+
+def log(argument):
+    return call("log", argument)
+
+
+CONTEXT = (
+    Context()
+    .declare(
+        Variable(theta, Range(ZERO, ONE), "parameter"),
+        Variable(N, integers(1), "size"),
+        Variable(x, integers(0, 1), "observed", length=(N,)),
+        Variable(y, role="observed", length=(N,)),
+        *(Variable(name, POSITIVE) for name in (a, b)),
+        *(Variable(name, integers(1), "size") for name in (d, k)),
+        *(Variable(name, shape=(d, d), structure="positive definite") for name in (Sigma, W)),
+        Variable(H, shape=(k, d)),
+    )
+    .define(S, total(x[n]))
+    .define(mean, total(y[n]) / N)
+    .define(ell(theta), S * log(theta) + (N - S) * log(1 - theta))
+    .assume(chain(0, "<", S, "<", N))
+)
+SCORE = S / theta - (N - S) / (1 - theta)
+IDENTITIES = [
+    (total(theta ** x[n] * (1 - theta) ** (1 - x[n]), operator="prod"), theta**S * (1 - theta) ** (N - S), "proved"),
+    (t.Derivative(ell, (theta,)), SCORE, "proved"),
+    (t.Derivative(ell, (theta, theta)), -(S / theta**2) - (N - S) / (1 - theta) ** 2, "proved"),
+    (total((y[n] - mu) ** 2), total((y[m] - mean) ** 2, m) + N * (mean - mu) ** 2, "proved"),
+    (log(1 / call("sqrt", 2 * t.PI * a)), -(log(2 * t.PI) / 2) - log(a) / 2, "proved"),
+    (call("beta", a + 1, b) / call("beta", a, b), a / (a + b), "proved"),
+    (t.Integral(theta**3 * (1 - theta), theta, ZERO, ONE), ONE / 20, "proved"),
+    (t.Integral(mu ** (a - 1) * call("exp", -b * mu), mu, ZERO, t.INFINITY), call("gamma", a) / b**a, "sampled"),
+    (t.Derivative(call("tr", Sigma**-1 * W), (Sigma,)), -(Sigma**-1 * W * Sigma**-1), "sampled"),
+    (call("det", t.Identity() + H * t.Transpose(H)), call("det", t.Identity() + t.Transpose(H) * H), "sampled"),
+]
+
+
+def corruptions(formula):
+    """The formula with one sign, factor or exponent changed."""
+    yield -formula
+    yield 2 * formula
+    for node in formula.walk():
+        if isinstance(node, t.Neg):
+            yield t.substitute(formula, {node: node.body})
+        if isinstance(node, t.Pow):
+            yield t.substitute(formula, {node: node.base ** (node.exponent + 1)})
+
+
+@pytest.mark.parametrize(("left", "right", "kind"), IDENTITIES)
+def test_identities_hold_and_their_corruptions_do_not(left, right, kind):
+    assert judge(Comparison(left, "=", right), CONTEXT).kind == kind
+    for corrupted in corruptions(right):
+        claim = Comparison(left, "=", corrupted)
+        assert judge(claim, CONTEXT).kind == "wrong"
+        assert not proves(claim, CONTEXT)
+
+
+@pytest.mark.parametrize(
+    ("claim", "holds"),
+    [
+        (Comparison(t.Derivative(ell, (theta, theta)), "<", ZERO), True),
+        (Comparison(SCORE, "<", ZERO), False),
+        (Comparison(a, "<", number(10)), False),
+        (Comparison(log(a), "<=", a - 1), True),
+        (Comparison(a * theta**S, "propto", theta**S, (theta,)), True),
+        (Comparison(a + theta**S, "propto", theta**S, (theta,)), False),
+        (Comparison(log(a * theta), "=", log(theta) + t.CONST, (theta,)), True),
+        (Comparison(log(a * theta), "=", log(theta) + t.CONST, (a,)), False),
+        (Comparison(number(2) / 3, "approx", t.decimal(Fraction("0.667"), 3)), True),
+        (Comparison(number(2) / 3, "approx", t.decimal(Fraction("0.669"), 3)), False),
+        (Comparison(Sigma * W, "=", W * Sigma), False),
+        (Comparison(call("sqrt", mu**2), "=", mu), False),
+        (Comparison(call("exp", -5000 * ONE), "=", 2 * call("exp", -5000 * ONE)), False),
+        (Rescaling(equal(SCORE, 0), equal(S * (1 - theta), (N - S) * theta), theta * (1 - theta)), True),
+        (Rescaling(equal(SCORE, 0), equal(S * (1 - theta), N * theta), theta * (1 - theta)), False),
+        (Rescaling(equal(SCORE, 0), equal(0, 0), ZERO), False),
+        (Consequence(equal(SCORE, 0), equal(theta, S / N), theta), True),
+        (Consequence(equal(theta, S / (N + 1)), equal(SCORE, 0), theta), False),
+        (Consequence(equal(mu**2, a), equal(mu, call("sqrt", a)), mu), False),
+        (Maximiser(ell(theta), {theta: S / N}), True),
+        (Maximiser(ell(theta), {theta: S / (N + 1)}), False),
+    ],
+)
+def test_each_kind_of_claim(claim, holds):
+    verdict = judge(claim, CONTEXT)
+    assert verdict.holds if holds else verdict.kind == "wrong"
+
+
+def test_a_counterexample_is_small_and_true():
+    verdict = judge(Comparison((a + b) ** 2, "=", a**2 + b**2), CONTEXT)
+    p, q = verdict.counterexample["a"], verdict.counterexample["b"]
+    assert {p, q} <= {1, 2, 3}
+    assert verdict.sides == ((p + q) ** 2, p**2 + q**2)
+
+
+@pytest.mark.parametrize("left", [Name("g")(a), H + Sigma, log(-a), t.Fold("sum", n, n, ONE, number(10**9))])
+def test_what_cannot_be_evaluated_is_unchecked(left):
+    verdict = judge(Comparison(left, "=", ONE), CONTEXT)
+    assert verdict.kind == "unchecked"
+    assert verdict.reason
+
+
+def test_the_page_never_shows_a_step_that_does_not_hold():
+    page = Page(CONTEXT)
+    with pytest.raises(Refuted):
+        page.show(equal(t.Derivative(ell, (theta,)), -SCORE))
+    with pytest.raises(Undecided):
+        page.show(equal(Name("g")(a), 1))
+    assert page.sections() == ()
+
+
+def random_formula(random, depth, leaves):
+    if depth == 0:
+        return random.choice(leaves)
+    p, q = (random_formula(random, random.randrange(depth), leaves) for _ in range(2))
+    inner = random_formula(random, depth - 1, [*leaves, y[n], y[n]])
+    return random.choice(
+        [
+            *(p + q, p - q, p * q, p / q, -p, p**2, p**-1, p**N, p**mu, total(inner), total(inner, operator="prod")),
+            *(call(function, p) for function in ("log", "exp", "sqrt", "abs", "gamma")),
+            t.Derivative(p, (mu,)),
+        ]
+    )
+
+
+def test_the_normal_form_proves_nothing_that_sampling_refutes():
+    """Laws that hold only for some signs are where an exact reduction would go wrong."""
+    random, proved = Random(1), 0
+    for _ in range(150):
+        p, q = (random_formula(random, random.randrange(3), [a, mu, theta, mean, ONE, number(2)]) for _ in range(2))
+        for left, right in [
+            (call("sqrt", p**2), p),
+            (call("exp", log(p**2) / 2), p),
+            ((p * q) ** N, p**N * q**N),
+            ((p**2) ** (N / 2), p**N),
+            (log(p * q), log(p) + log(q)),
+            (total(p * y[n]), p * N * mean),
+            (t.Derivative(p * q, (mu,)), t.Derivative(p, (mu,)) * q),
+            ((p + q) / (p * q), 1 / p + 1 / q),
+            (p, q),
+        ]:
+            if proves(claim := Comparison(left, "=", right), CONTEXT):
+                proved += 1
+                assert judge(claim, CONTEXT, quick=True).kind != "wrong", claim
+    assert proved > 400
