@@ -1,0 +1,166 @@
+"""A scalar formula in floating point at many points at once, with logarithms taken before anything can underflow."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from ..formula import tree as t
+from ..formula.context import Context
+from ..formula.evaluate import ORDER, evaluate
+from ..formula.functions import log
+from ..formula.tree import Formula
+from ..formula.values import Column, Unevaluable, integer, real
+
+CHUNK = 1 << 18  # numbers in one block of points by rows
+NUMPY = {name: name for name in ("exp", "sqrt", "abs", "sign", "floor", "ceil", "sin", "cos", "tan", "arctan")}
+NUMPY |= {"sinh": "sinh", "cosh": "cosh", "tanh": "tanh", "log2": "log2", "log10": "log10"}
+SCIPY = {"erf": "erf", "Phi": "ndtr", "digamma": "digamma", "sigmoid": "expit"}
+
+
+def on_arrays(formula: Formula, context: Context, at: Mapping[str, Any], logs: Mapping[Formula, Any] = {}) -> Any:
+    """The values where the names in `at` take the entries of those arrays; NaN where there is none.
+
+    `logs` has logarithms that the caller knows better than they can be computed, such as log(1 - θ) next to 1.
+    """
+    with np.errstate(all="ignore"):
+        values = _Arrays(context, at, logs).value(formula)
+    return np.broadcast_to(values, np.broadcast_shapes(*map(np.shape, at.values())))
+
+
+class _Arrays:
+    def __init__(self, context: Context, at: Mapping[str, Any], logs: Mapping[Formula, Any]) -> None:
+        self.context, self.at, self.logs = context, at, logs
+
+    def is_constant(self, node: Formula) -> bool:
+        return self.context.dependencies(node).isdisjoint(self.at)
+
+    def defined(self, node: Formula) -> Formula:
+        meaning = None if isinstance(node, t.Name) and node.text in self.at else self.context.meaning(node)
+        if meaning is None:
+            return node
+        return self.defined(t.substitute(meaning[0], {t.Name(old): new for old, new in meaning[1].items()}))
+
+    def value(self, node: Formula) -> Any:
+        if self.is_constant(node) and not any(isinstance(part, t.Fold) for part in node.walk()):
+            return np.float64(real(evaluate(node, self.context)))
+        match node := self.defined(node):
+            case t.Name(text):
+                return self.at[text]
+            case t.Index(base, (position,)) if isinstance(column := evaluate(base, self.context), Column):
+                return column.floats[np.asarray(self.value(position)).astype(int) - 1]
+            case t.Add(terms):
+                return sum(map(self.value, terms))
+            case t.Neg(body):
+                return -self.value(body)
+            case t.Group(body):
+                return self.value(body)
+            case t.Mul(factors):
+                return math.prod(map(self.value, factors))
+            case t.Div(top, bottom):
+                return self.value(top) / self.value(bottom)
+            case t.Pow(base, exponent):
+                return self.value(base) ** self.value(exponent)
+            case t.Fold("sum"):
+                return self.sum(node, node.body)
+            case t.Cases(cases):
+                conditions = [True if when is None else self.holds(when) for _, when in cases]
+                return np.select(np.broadcast_arrays(*conditions), [self.value(value) for value, _ in cases], np.nan)
+            case t.Fold("prod") | t.Call("gamma" | "factorial" | "binomial" | "beta"):
+                return np.exp(self.log(node))
+            case t.Call(function, arguments):
+                return self.call(function, arguments)
+        raise Unevaluable(f"this {type(node).__name__.lower()} cannot be evaluated on arrays")
+
+    def call(self, function: str, arguments: tuple[Formula, ...]) -> Any:
+        if function == "log":
+            return self.log(arguments[0])
+        if function == "indicator":
+            return self.holds(arguments[0]) * 1.0
+        values = [self.value(argument) for argument in arguments]
+        if function in ("max", "min"):
+            return reduce(np.maximum if function == "max" else np.minimum, values)
+        if function in NUMPY:
+            return getattr(np, NUMPY[function])(*values)
+        if function in SCIPY:
+            from scipy import special
+
+            return getattr(special, SCIPY[function])(*values)
+        raise Unevaluable(f"{function} cannot be evaluated on arrays")
+
+    def holds(self, relation: Formula) -> Any:
+        if not isinstance(relation, t.Relation) or not set(relation.signs) <= ORDER.keys():
+            raise Unevaluable("a condition is needed")
+        return reduce(np.logical_and, (ORDER[sign](self.value(a), self.value(b)) for a, sign, b in relation.links()))
+
+    def log(self, node: Formula) -> Any:
+        if node in self.logs:
+            return self.logs[node]
+        if self.is_constant(node) and not any(isinstance(part, t.Fold) for part in node.walk()):
+            value = evaluate(node, self.context)
+            return np.float64(real(log(value))) if value > 0 else np.log(np.float64(real(value)))
+        match node := self.defined(node):
+            case t.Group(body):
+                return self.log(body)
+            case t.Mul(factors):
+                return _unless_cancelled([self.log(factor) for factor in factors])
+            case t.Div(top, bottom):
+                return _unless_cancelled([self.log(top), -self.log(bottom)])
+            case t.Pow(base, t.Number(power)) if power % 2 == 0:
+                direct = self.log(base)
+                return float(power) * np.where(np.isnan(direct), np.log(abs(self.value(base))), direct)
+            case t.Pow(base, exponent):
+                power = self.value(exponent)
+                return np.where(power == 0, 0.0, power * self.log(base))
+            case t.Fold("prod"):
+                return self.sum(node, t.call("log", node.body))
+            case t.Add((one, t.Neg(t.Call("sigmoid", (x,))))) if one == t.number(1):
+                return -np.logaddexp(0, self.value(x))
+            case t.Add((one, t.Neg(t.Call("exp", (x,))))) if one == t.number(1):
+                return np.log(-np.expm1(self.value(x)))
+            case t.Add((first, t.Call("exp", (x,)))) | t.Add((t.Call("exp", (x,)), first)) if type(first) is t.Number:
+                return np.logaddexp(self.log(first), self.value(x))
+            case t.Call(function, arguments) if (found := self.log_of_call(function, *arguments)) is not None:
+                return found
+        return np.log(self.value(node))
+
+    def log_of_call(self, function: str, x: Formula, *others: Formula) -> Any:
+        if function in ("exp", "sqrt", "sigmoid"):
+            if function == "sqrt":
+                return self.log(x) / 2
+            return self.value(x) if function == "exp" else -np.logaddexp(0, -self.value(x))
+        if function not in ("gamma", "factorial", "beta", "binomial"):
+            return None
+        from scipy.special import betaln, gammaln
+
+        a, *rest = (self.value(argument) for argument in (x, *others))
+        if function == "binomial":
+            return np.where(a - rest[0] > -1, -np.log1p(a) - betaln(a - rest[0] + 1, rest[0] + 1), -np.inf)
+        return betaln(a, *rest) if function == "beta" else gammaln(a + (function == "factorial"))
+
+    def sum(self, fold: t.Fold, term: Formula) -> Any:
+        """Rows run along a last axis, and the points are taken in blocks."""
+        low, high = (integer(evaluate(end, self.context)) for end in (fold.low, fold.high))
+        rows = np.arange(low, high + 1.0)
+        term = t.call("indicator", fold.where) * term if fold.where else term
+        used = self.context.dependencies(term)
+        at = {name: value for name, value in self.at.items() if name in used}
+        logs = {node: value for node, value in self.logs.items() if t.free_names(node) & at.keys()}
+        shape = np.broadcast_shapes(*map(np.shape, at.values()))
+        flat = [{key: np.broadcast_to(x, shape).reshape(-1, 1) for key, x in part.items()} for part in (at, logs)]
+        sums, step = np.empty(math.prod(shape)), max(1, CHUNK // max(1, len(rows)))
+        for start in range(0, len(sums), step):
+            at, logs = ({key: x[start : start + step] for key, x in part.items()} for part in flat)
+            terms = _Arrays(self.context, {**at, fold.variable.text: rows}, logs).value(term)
+            sums[start : start + step] = np.broadcast_to(terms, (min(step, len(sums) - start), len(rows))).sum(-1)
+        return sums.reshape(shape)
+
+
+def _unless_cancelled(terms: list[Any]) -> Any:
+    """The sum; NaN where the terms are so much larger that it is only rounding error."""
+    total = sum(terms)
+    return np.where(reduce(np.maximum, map(abs, terms)) > 1e10 * np.maximum(1, abs(total)), np.nan, total)
