@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +43,8 @@ class Factoriser:
             case t.Call("exp", (argument,)) | t.Pow(t.Constant("e"), argument):
                 terms = argument.terms if isinstance(argument, t.Add) else (argument,)
                 yield from (Power(t.E, exponent * self.page.sympy(term)) for term in terms)
+            case t.Call("sqrt", (t.Mul() as scale,)) if len(t.free_names(scale)) <= 1:
+                yield Power(scale, exponent / 2)  # 2πσ² stays whole
             case t.Call("sqrt", (argument,)):
                 yield from self._split(argument, exponent / 2, settled)
             case t.Pow(inner, power) if not self._hides_sign(inner, power):
@@ -70,9 +72,13 @@ class Factoriser:
 
     def _factorised(self, base: Formula, exponent: Any) -> list[tuple[Formula, Any]]:
         """`1 - 1/(1 + μ)` as μ and 1 + μ with their multiplicities; nothing where the base is better as it is."""
-        if isinstance(base, t.Name | t.Index | t.Number) or isinstance(base, t.Call) and base.function != "sigmoid":
+        if isinstance(base, t.Name | t.Index | t.Number | t.Constant):
             return []
         expression, summation = self.page.sympy(base), self.summation
+        if isinstance(base, t.Call) and base.function != "sigmoid":
+            # B(a, 1) is 1/a, and Γ(3) is 2.
+            elementary = sympy.expand_func(expression.rewrite(sympy.gamma)) if base.function == "beta" else expression
+            return [] if elementary.atoms(sympy.Function) else [(self.page.write(elementary), 1)]
         if not summation.is_unknown(expression):
             return []
         scale, factors = _factors(expression)
@@ -116,7 +122,7 @@ def _factors(expression: Any) -> tuple[Any, list[tuple[Any, Any]]]:
             alike = sympy.Mul(*(factor for factor, k in irreducible if factor.is_Add and k == count))
             factors.append((sympy.expand(alike), side * count))
     restored = [(factor.xreplace(released), count) for factor, count in factors]
-    return scale, sorted(restored, key=lambda pair: (pair[1] < 0, sympy.default_sort_key(pair[0])))
+    return scale, sorted(restored, key=lambda pair: (bool(pair[1] < 0), sympy.default_sort_key(pair[0])))
 
 
 def merged(page: Page, powers: Iterable[Power]) -> list[Power]:
@@ -131,9 +137,15 @@ def merged(page: Page, powers: Iterable[Power]) -> list[Power]:
 
 
 def signed(page: Page, expression: Any) -> tuple[bool, Formula]:
-    """Whether every term is subtracted, and the expression without that sign."""
-    negative = all(term.could_extract_minus_sign() for term in sympy.Add.make_args(expression))
-    return negative, page.write(-expression if negative else expression)
+    """Whether the expression reads better with a minus sign in front, and what follows that sign: (N - 1)/2."""
+    terms = sympy.Add.make_args(expression)
+    subtracted = [term.could_extract_minus_sign() for term in terms]
+    negative = all(subtracted) or any(subtracted) and sign(expression, page.context).nonpositive
+    size = -expression if negative else expression
+    denominators = {term.as_coeff_Mul(rational=True)[0].q for term in terms}
+    if size.is_Add and len(denominators) == 1 and (denominator := denominators.pop()) > 1:
+        return negative, page.write(size * denominator) / denominator
+    return negative, page.write(size)
 
 
 def times(page: Page, coefficient: Any, body: Formula) -> Formula:
@@ -150,17 +162,17 @@ def times(page: Page, coefficient: Any, body: Formula) -> Formula:
     return t.Neg(product) if negative else product
 
 
-def product_of(page: Page, powers: Iterable[Power], *others: Formula) -> Formula:
-    """The powers as one fraction, followed by the other factors."""
-    above, below, exponent = [], [], []
-    for power in powers:
-        negative, size = signed(page, power.exponent)
-        if power.base == t.E:
-            exponent.append(page.write(power.exponent))
-        elif negative and not isinstance(size, t.Div):
-            below.append(power.base if size == ONE else power.base**size)
+def product_of(page: Page, powers: Sequence[Power], *others: Formula) -> Formula:
+    """The powers, as one fraction unless a root would stand below the line, followed by the other factors."""
+    exponent = [page.write(power.exponent) for power in powers if power.base == t.E]
+    parts = [(power.base, *signed(page, power.exponent)) for power in powers if power.base != t.E]
+    fraction = not any(negative and isinstance(size, t.Div) for _, negative, size in parts)
+    above, below = [], []
+    for base, negative, size in parts:
+        if negative and fraction:
+            below.append(tidy(base**size))
         else:
-            above.append(tidy(power.base ** (t.Neg(size) if negative else size)))
+            above.append(tidy(base ** (t.Neg(size) if negative else size)))
     above += [t.call("exp", t.add(*exponent))] * bool(exponent)
     return t.mul(*([t.mul(*above) / t.mul(*below)] if below else above), *others)
 

@@ -75,7 +75,7 @@ class Product:
         factor = product_of(page, powers) if factoriser.rewrote and not sample.distribution.table else declared
         self.observations.append(Observation(sample, declared, factor, powers, ends))
         self._counts(sample)
-        unsplit, constant = [], []
+        unsplit, constant, summed = [], [], []
         for power in powers:
             base = page.sympy(power.base)
             if summation.is_mixed(base):
@@ -86,7 +86,8 @@ class Product:
                 self.data_powers += [power] * (power.base != t.E)
                 self.exponent += statistics.total(sample, power.exponent * sympy.log(base))
             else:
-                self.powers.append(Power(power.base, self._summed(sample, power.exponent)))
+                summed.append(Power(power.base, self._summed(sample, power.exponent)))
+        self.powers += self._bracketed(summation, summed)
         for group in filter(None, (unsplit, constant)):
             self.folds.append(over(sample, "prod", product_of(page, group)))
             self.fold_logs += [self._log_of_fold(sample, power) for power in group]
@@ -135,10 +136,9 @@ class Product:
         coefficient, inside = summation.pull_out(power.exponent)
         return times(page, coefficient, over(sample, "sum", log_terms(page, [Power(power.base, inside)])[0]))
 
-    def collected(self) -> list[Power]:
+    def _bracketed(self, summation: Summation, powers: list[Power]) -> list[Power]:
         """Constants with the same exponent share a bracket, and join a scale that has it too: (2πσ²)^(-N/2)."""
-        page, powers = self.page, merged(self.page, self.powers)
-        is_unknown = self.statistics.summation(self.observations[0].sample).is_unknown
+        page, is_unknown = self.page, summation.is_unknown
         groups: dict[Any, list[Power]] = {}
         for k, power in enumerate(powers):
             is_scale = isinstance(power.base, t.Name) and signed(page, power.exponent)[0]
@@ -153,13 +153,15 @@ class Product:
 
     def formulas(self) -> tuple[Formula, Formula, Formula]:
         """The product with its sums written out, the same in the statistics, and its logarithm."""
-        page, powers = self.page, self.collected()
+        page, powers = self.page, merged(self.page, self.powers)
         written, reduced = assembled(page, self.exponent)
         first, second = (
             product_of(page, powers, *[t.call("exp", exponent)] * bool(self.exponent), *self.folds)
             for exponent in (written, reduced)
         )
-        return first, second, tidy(t.add(*log_terms(page, powers), reduced, *self.fold_logs))
+        unknown = {name.text for name in self.statistics.problem.parameters}
+        logs = sorted(log_terms(page, powers), key=lambda term: not t.free_names(term) & unknown)
+        return first, second, tidy(t.add(*logs, reduced, *self.fold_logs))
 
 
 def _is_constant(summation: Summation, *parts: Any) -> bool:

@@ -77,7 +77,7 @@ class Statistics:
             yield from pieces if coefficient == 1 else [Piece(coefficient, *assembled(page, pieces))]
         elif not mixed:
             name = self.sum_of(sample, term)
-            yield Piece(coefficient, over(sample, "sum", page.write(term)), name)
+            yield Piece(coefficient, page.context.definitions[name], name)
         elif forms := self._residuals(summation, mixed):
             written = over(sample, "sum", page.write(term))
             yield Piece(coefficient, written, self._expand(sample, written, weight, *forms))
@@ -122,7 +122,7 @@ class Statistics:
             self.grams.append(gram)
         c, d = ([form.columns.get(column, 0) for column in columns] for form in (left, right))
         pairs = combinations_with_replacement(range(len(columns)), 2)
-        factors = {(j, k): sympy.S.One * (c[j] * d[k] + (j != k) * c[k] * d[j]) for j, k in pairs}
+        factors = {(j, k): sympy.S.One * (c[j] * d[k] + (c[k] * d[j] if j != k else 0)) for j, k in pairs}
         terms = [times(page, factor, gram[j][k]) for (j, k), factor in factors.items() if factor != 0]
         self.expansions.append(Expansion(written, t.add(*terms, *last), centred, weight != 1))
         return self.expansions[-1].reduced
@@ -165,10 +165,11 @@ class Statistics:
         return self.name(sample, "mean", term, definition, term.base.accented("bar").text, "M")
 
     def _deviations(self, sample: Sample, u: Any, v: Any, weight: Any, means: dict[Any, Name]) -> Name:
-        first, second = (self._sequence(sample, column) for column in (v, u))
-        deviations = [first - means[v], second - means[u]]
+        sequences = {column: self._sequence(sample, column) for column in (u, v)}
+        u, v = sorted((u, v), key=lambda column: letter_of(sequences[column], sample))
+        deviations = [sequences[column] - means[column] for column in (u, v)]
         term = self._weighted(weight, deviations[0] ** 2 if u == v else t.mul(*deviations))
-        name = "S_" + _subscript(letter_of(first, sample), letter_of(second, sample))
+        name = "S_" + _subscript(letter_of(sequences[u], sample), letter_of(sequences[v], sample))
         return self.name(sample, "squares" if u == v else "products", term, over(sample, "sum", term), name)
 
     def sum_of(self, sample: Sample, term: Any, *letters: str) -> Formula:
@@ -182,10 +183,11 @@ class Statistics:
                 kind, letters = "count", (self._count_name(sample, value),)
             case t.Index() if letter := letter_of(written, sample):
                 letters = ("S",) * self._one_column + ("S_" + letter,)
-            case t.Pow(base, t.Number(2)) if letter := letter_of(base, sample):
+            case t.Pow(base, t.Number(2)) if (letter := letter_of(base, sample)) and not (letters and self._one_column):
                 letters = ("Q",) * self._one_column + ("Q_" + _subscript(letter, letter),)
             case t.Mul((u, v)) if letter_of(u, sample) and letter_of(v, sample):
-                letters = ("Q_" + _subscript(*sorted([letter_of(u, sample), letter_of(v, sample)])),)
+                u, v = sorted((u, v), key=lambda member: letter_of(member, sample))
+                written, letters = u * v, ("Q_" + _subscript(letter_of(u, sample), letter_of(v, sample)),)
             case t.Pow(_, t.Number(2)) if not letters:
                 letters = ("Q",)
         return self.name(sample, kind, written, over(sample, "sum", written), *letters, *SPARE_LETTERS)
