@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .derivation import Result, Transcript
-from .limits import time_limit
+from .limits import DEFAULT_SECONDS, time_limit
 from .methods.plan import transcribe
 from .model import read_model
 from .model.problem import Notation, Problem
@@ -19,24 +19,22 @@ from .render.output import Output
 from .render.prose import Prose
 from .render.record import record
 
-SECONDS = 60
 
-
-def derive(model: Any, data: Any = None, *, timeout: float = SECONDS, file: str = "", **options: Any) -> Derivation:
+def derive(
+    model: Any, data: Any = None, *, timeout: float | None = DEFAULT_SECONDS, file: str = "", **options: Any
+) -> Derivation:
     """Derives what the model asks for, and judges every step.
 
     `model` is text in the model language, or a `Model`. `data` maps names to lists or arrays, or is a data frame.
     Whatever is not reached in `timeout` seconds is `undecided`. `file` names the text in messages.
     The options are `lang`, `vocabulary`, `log`, `size`, `index`, `parts`, `figures`, `label` and `templates`.
     """
-    chosen = Options().updated(**options)
-    return Derivation(solved(model, data, chosen, timeout, file)[1], chosen)
+    chosen = Options(timeout=timeout).updated(**options)
+    return Derivation(solved(model, data, chosen, file)[1], chosen)
 
 
-def solved(
-    model: Any, data: Any, options: Options, timeout: float, file: str = "", line: int = 1
-) -> tuple[Problem, Transcript]:
-    with time_limit(timeout):
+def solved(model: Any, data: Any, options: Options, file: str = "", line: int = 1) -> tuple[Problem, Transcript]:
+    with time_limit(options.timeout):
         problem = read_model(model, data, file=file, line=line, notation=Notation(**options.notation))
         return problem, transcribe(problem)
 

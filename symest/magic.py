@@ -7,7 +7,7 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
 
-from .api import SECONDS, Derivation, derive
+from .api import Derivation, derive
 from .errors import SymestError
 from .model import read_table
 
@@ -23,7 +23,7 @@ def register(shell: Any) -> None:
     @argument("--log")
     @argument("--size")
     @argument("--index")
-    @argument("--timeout", type=float, default=SECONDS)
+    @argument("--timeout", type=float)
     def symest(line: str, cell: str) -> Derivation:
         """Derives the model in the cell."""
         options = {option: value for option, value in vars(parse_argstring(symest, line)).items() if value}

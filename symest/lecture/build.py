@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..api import SECONDS, solved
+from ..api import solved
 from ..derivation import sentence
 from ..errors import ExportError, FileError, Place
 from ..files import read_text
@@ -32,10 +32,9 @@ def build(
     target: Path | None = None,
     *,
     solutions: bool = False,
-    timeout: float = SECONDS,
     **options: Any,
 ) -> Output:
-    """`options` override the front matter. `timeout` is for each block, and for checking the author's formulas."""
+    """`options` override the front matter."""
     file = Path(path)
     if format not in TYPESETTERS:
         raise ExportError(f"a lecture cannot be built as {format}; choose from {', '.join(TYPESETTERS)}")
@@ -46,7 +45,7 @@ def build(
     chosen = front.options.updated(**options)
     found, top = split(source[len(front.text) :], file, front.text.count("\n") + 1)
 
-    builder = _Builder(replace(chosen, label=chosen.label or label_of(file)), format, target, solutions, timeout)
+    builder = _Builder(replace(chosen, label=chosen.label or label_of(file)), format, target, solutions)
     pieces = [builder.insert(piece, top) if isinstance(piece, Block) else piece for piece in found]
     heads = {name: spans.marked(text) for name, text in front.heads.items()}
     if solutions and heads.get("title"):
@@ -57,21 +56,15 @@ def build(
     )
     output = typeset(manuscript, format, target)
     return replace(
-        output, warnings=(*front.warnings, *_slips(source, file, timeout), *builder.warnings, *output.warnings)
+        output, warnings=(*front.warnings, *_slips(source, file, chosen.timeout), *builder.warnings, *output.warnings)
     )
 
 
 class _Builder:
     """Derives the blocks in turn, and numbers them."""
 
-    def __init__(self, options: Options, format: str, target: Path | None, solutions: bool, timeout: float) -> None:
-        self.options, self.format, self.target, self.solutions, self.timeout = (
-            options,
-            format,
-            target,
-            solutions,
-            timeout,
-        )
+    def __init__(self, options: Options, format: str, target: Path | None, solutions: bool) -> None:
+        self.options, self.format, self.target, self.solutions = options, format, target, solutions
         self.figures: dict[str, bytes] = {}
         self.warnings: list[str] = []
         self.labels: list[str] = []
@@ -91,7 +84,7 @@ class _Builder:
     def _document(self, block: Block, prose: Prose) -> Document:
         request, place = block.request, block.place
         data = read_table(Path(place.file).parent / request.data, request.columns) if request.data else None
-        problem, transcript = solved(block.model, data, prose.options, self.timeout, place.file, place.line + 1)
+        problem, transcript = solved(block.model, data, prose.options, place.file, place.line + 1)
         undecided = [result.reason for result in transcript.results.values() if result.status == "undecided"]
         self.warnings += [f"{place}: {prose.plain(warning)}" for warning in (*transcript.warnings, *undecided[:1])]
 
@@ -107,7 +100,7 @@ class _Builder:
         return answer(asked, worked, prose) if asked else worked
 
 
-def _slips(source: str, file: Path, timeout: float) -> list[str]:
+def _slips(source: str, file: Path, timeout: float | None) -> list[str]:
     with time_limit(timeout):
         report = check_text(source, ".md", str(file))
     return [

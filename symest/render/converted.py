@@ -18,6 +18,11 @@ from .output import Output
 from .pandoc import Node, Pandoc, inlines, node, nodes
 
 _WIDTHS = {"html": 40.0, "docx": 34.0, "pdf": 40.0}  # of a line, in ems
+# What pandoc's Typst loses of the maths: limits under an operator, and the size of a bracket.
+_MENDINGS = {
+    r'"(arg\smax|arg\smin|median)"_': r'op("\1", limits: #true)_',
+    r"#scale\(x: (\d+%), y: \1\)\[(\\?.)\]": r"stretch(\2, size: #\1)",
+}
 _HEADS = ("title", "author", "date")
 
 
@@ -60,7 +65,15 @@ def _pdf(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
     typst, manuscript = needed("typst", "PDF"), pandoc.manuscript
     fonts = typst.Fonts()
     korean = [family for family in (*SERIF_FONTS, *SANS_FONTS) if family in fonts.families()][:1]
+    _keep_reasons_with_displays(tree)
+    for formula in nodes(tree, "Math"):
+        latex = re.sub(r"\\left\. (.*?) \\right\\rvert_", r"\1 \\biggr|_", formula["c"][1])
+        formula["c"][1] = re.sub(
+            r"(?s)\\begin\{cases\}.*?\\end", lambda cases: cases[0].replace("&", r"& \quad "), latex
+        )
     page = filled("page.typ.j2", manuscript.options, korean_fonts=korean, **_parts(pandoc, tree))
+    for lost, mended in _MENDINGS.items():
+        page = re.sub(lost, mended, page)
     (folder / "page.typ").write_text(page, "utf-8")
     inputs = {"title": spans.plain(manuscript.title)}
     try:
@@ -72,6 +85,17 @@ def _pdf(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
             raise ExportError(f"Typst cannot set the document: {error.message}", manuscript.place()) from None
         advice = FONT_ADVICE if HANGUL.search(missing[1]) else "install a font that has it"
         raise ExportError(f"no font has the character {missing[1]}; {advice}", manuscript.place(missing[1])) from None
+
+
+def _keep_reasons_with_displays(tree: Node) -> None:
+    for block, following in zip(tree["blocks"], tree["blocks"][1:]):
+        displays = [b["t"] == "Para" and b["c"][0]["t"] == "Math" and len(b["c"]) == 1 for b in (block, following)]
+        if block["t"] == "Para" and displays == [False, True]:
+            block["c"] = [
+                node("RawInline", ["typst", "#block(sticky: true)["]),
+                *block["c"],
+                node("RawInline", ["typst", "]"]),
+            ]
 
 
 def _parts(pandoc: Pandoc, tree: Node, *arguments: str) -> dict[str, str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 import warnings
+from contextlib import suppress
 from itertools import cycle, groupby
 from typing import Any
 
@@ -22,7 +23,7 @@ from .prose import Prose
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _LINES, _MARKERS = ("-", "--", ":", "-."), "os^Dv"
 _STYLE = {
-    **{"svg.hashsalt": "symest", "pdf.fonttype": 42, "font.size": 10, "mathtext.fontset": "cm"},
+    **{"svg.hashsalt": "symest", "font.size": 9, "mathtext.fontset": "cm"},
     **{"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False},
 }
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
@@ -46,7 +47,7 @@ def draw(plot: Plot, prose: Prose, kind: str) -> bytes:
     families = ["DejaVu Sans", *[family for family in SANS_FONTS if family in installed][:1]]
     with style.context(["default", _STYLE | {"font.family": families}]), warnings.catch_warnings():
         warnings.filterwarnings("error", "Glyph .* missing")
-        figure = canvas.Figure(figsize=(5.8, 2.9), layout="constrained")
+        figure = canvas.Figure(figsize=(5.4, 2.6), layout="constrained")
         drawing = _Drawing(plot, prose, figure.add_subplot())
         (drawing.curves if len(plot.axes) == 1 else drawing.contours)()
         if labelled := drawing.axes.get_legend_handles_labels()[0]:
@@ -69,12 +70,14 @@ class _Drawing:
         axes.set_xlabel(self.label(plot.axes[0]))
 
     def label(self, phrase: Phrase) -> str:
-        """Matplotlib's maths has no Hangul and wants every argument in braces, so a mixed label is plain text."""
+        """Matplotlib's maths has no Hangul and lacks some of LaTeX; such a label is set as in a terminal."""
         prose = self.prose(phrase)
-        if not prose.isascii() or "$" in prose:
-            return terminal.text(prose).replace("$", r"\$")
-        font = r"(\\(?:math[a-z]+|boldsymbol)) ?(\\[A-Za-z]+|\w)"
-        return spans.written(prose, text=str, code=str, math=lambda tex: "$" + re.sub(font, r"\1{\2}", tex) + "$")
+        label = re.sub(r"(\\math(?:bf|bb|cal|rm)|\\boldsymbol) ?(\\[A-Za-z]+|\w)", r"\1{\2}", spans.plain(prose))
+        if label.isascii() and "$" not in prose:
+            with suppress(ValueError):
+                needed("matplotlib.mathtext", "a figure").MathTextParser("path").parse(label)
+                return label
+        return terminal.text(prose).replace("$", r"\$")
 
     def curves(self) -> None:
         plot, axes = self.plot, self.axes
@@ -92,7 +95,7 @@ class _Drawing:
                 width = 0.7 * min(numpy.diff(xs), default=0.1) / len(logs)
                 axes.bar(xs + (k - (len(logs) - 1) / 2) * width, ys, width, **look)
             else:
-                axes.plot(xs, ys, _LINES[k % len(_LINES)], **look)
+                axes.plot(xs, ys, _LINES[k % len(_LINES)], zorder=2 + k, **look)
         if plot.ranges[0].integer:
             axes.xaxis.get_major_locator().set_params(integer=True)
         if plot.kind == "likelihood":

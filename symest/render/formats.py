@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..derivation import Transcript
 from ..errors import ExportError
+from ..limits import time_limit
 from .document import Figure, document
 from .layout import filled
 from .manuscript import Insert, Manuscript
@@ -70,4 +71,5 @@ def drawn(
     folder = re.sub(r"[^\w-]+", "-", target.stem) + "-figures" if target else "figures"
     paths = [f"{folder}/{options.label}-{number}.{kind}" for number in range(1, len(transcript.plots) + 1)]
     figures = tuple(Figure(caption(plot, prose), path) for plot, path in zip(transcript.plots, paths))
-    return figures, {path: draw(plot, prose, kind) for plot, path in zip(transcript.plots, paths)}
+    with time_limit(options.timeout):
+        return figures, {path: draw(plot, prose, kind) for plot, path in zip(transcript.plots, paths)}

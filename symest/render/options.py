@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ExportError, FileError, SymestError
+from ..limits import DEFAULT_SECONDS
 
 TEMPLATES = Path(str(files("symest.templates")))
 LANGUAGES = tuple(sorted(folder.name for folder in (TEMPLATES / "sentences").iterdir() if folder.is_dir()))
@@ -33,7 +34,7 @@ class Options:
     """`size` and `index` replace the letters N and n. With no `parts`, every section is shown.
 
     `label` starts every LaTeX label and names the figure files; by default it is the output file's name. `width` is
-    that of a terminal, in columns.
+    that of a terminal, in columns. `timeout` is for one derivation, and again for its figures.
     """
 
     lang: str = "en"
@@ -46,6 +47,7 @@ class Options:
     parts: tuple[str, ...] = ()
     label: str = ""
     width: int = 88
+    timeout: float | None = DEFAULT_SECONDS
 
     def __post_init__(self) -> None:
         one_of("lang", self.lang, LANGUAGES)

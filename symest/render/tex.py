@@ -30,6 +30,7 @@ _AS_MATH = {
     **{"⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "←": r"\leftarrow", "≡": r"\equiv", "ℕ": r"\mathbb{N}"},
 }
 _GLYPHS = str.maketrans({sign: rf"\ensuremath{{{latex}}}" for sign, latex in _AS_MATH.items() if ord(sign) > 0xFF})
+_TALL = 8  # rows of a matrix that may not fit on a slide
 _LATIN = re.compile("[\x00-\u017e–—‘’“”„…•€™†‡‰]")
 
 
@@ -63,15 +64,11 @@ def listing(source: str) -> str:
     return f"\\begin{{flushleft}}\\small\\ttfamily\\parskip=0pt\n{lines}\n\\end{{flushleft}}"
 
 
-def fitted(box: str) -> str:
-    return rf"\resizebox{{\ifdim\width>\linewidth\linewidth\else\width\fi}}{{!}}{{{box}}}"
-
-
 def display(step: Step, width: float) -> str:
     lines = broken(step.formulas, margin := Margin(width), step.stop)
     rows = " \\\\\n".join(f"  {f'{line.left} &{line.right}'.strip()}" for line in lines)
-    if not margin.holds(lines):
-        return "\\[\n" + fitted(f"$\\begin{{aligned}}\n{rows}\n\\end{{aligned}}$") + "\n\\]"
+    if not margin.holds(lines) or any(line.right.count("\\\\") >= _TALL for line in lines):
+        return f"\\[\n\\shrunk{{$\\begin{{aligned}}\n{rows}\n\\end{{aligned}}$}}\n\\]"
     if len(lines) == 1:
         return f"\\[\n  {f'{lines[0].left} {lines[0].right}'.strip()}\n\\]"
     return f"\\begin{{align*}}\n{rows}\n\\end{{align*}}"
@@ -101,4 +98,4 @@ def _widths(cell: str) -> list[float]:
     ]
 
 
-FILTERS = {function.__name__: function for function in (text, listing, display, fitted, column_types)}
+FILTERS = {function.__name__: function for function in (text, listing, display, column_types)}

@@ -1,0 +1,133 @@
+import pytest
+
+from symest import SymestError
+from symest.cli import main
+from symest.lecture import build
+
+COIN = "x ~ Bernoulli(theta)\nx = [1, 0, 1, 1]\n"
+
+
+def block(options="", model=COIN):
+    return f"```symest {options}\n{model}```\n"
+
+
+@pytest.fixture
+def lecture(tmp_path):
+    def lecture(source):
+        (tmp_path / "lecture.md").write_text(source, "utf-8")
+        return tmp_path / "lecture.md"
+
+    return lecture
+
+
+@pytest.fixture
+def built(lecture):
+    return lambda source, format="md", **options: build(lecture(source), format, **options).content.decode()
+
+
+def test_prose_passes_through_untouched(built):
+    before, after = "---\ntitle: A_b\n---\n# One  \n\n*a* _b_ $x_1$ <b>\\&</b>\t\n\n", "\n1) end  \nno line end"
+    page = built(before + block() + after)
+    assert page.startswith(before) and page.endswith(after)
+    assert "\n## 1. " in page and "0.75" in page and "```symest" not in page
+
+
+@pytest.mark.parametrize("quoted", ["````markdown\n{}````\n", "<!--\n{}-->\n", "~~~\n{}~~~\n"])
+def test_a_quoted_block_is_left_alone(built, quoted):
+    assert built(quoted.format(block())) == quoted.format(block())
+
+
+@pytest.mark.parametrize(("opening", "prefix"), [("1. First\n\n", "   "), ("> Note\n", "> ")])
+def test_a_block_stays_in_its_list_or_quotation(built, opening, prefix):
+    page = built(opening + "".join(prefix + line for line in block("part=result").splitlines(True)))
+    assert "0.75" in page and all(line.startswith(prefix.rstrip() or prefix) for line in page.splitlines()[1:] if line)
+
+
+def test_the_front_matter_sets_the_notation_and_the_command_line_overrides_it(built):
+    source = "---\nlang: ko-KR\nvocabulary: 우도\nsize: n\nindex: i\nlog: ln\n---\n" + block()
+    page = built(source)
+    assert all(part in page for part in ("로그우도", r"_{i=1}^{n}", r"\ln")) and "가능도" not in page
+    assert "likelihood" in built(source, lang="en")
+
+
+def test_a_data_file_is_found_beside_the_lecture(built, tmp_path):
+    (tmp_path / "my tosses.csv").write_text("trial,heads up\n1,1\n2,0\n3,0\n4,0\n5,0\n")
+    assert "0.2" in built(block('data="my tosses.csv" column="x=heads up" part=result', "x ~ Bernoulli(theta)\n"))
+
+
+def test_the_sheet_asks_and_the_solutions_answer(built):
+    source = block("exercise") + "\n" + block("exercise", "x ~ Poisson(lambda)\n")
+    sheet, solutions = built(source), built(source, solutions=True)
+    assert "**Exercise 2.** Derive the maximum likelihood estimator of $\\lambda$" in sheet
+    assert "$$" not in sheet and "0.75" not in sheet
+    assert solutions.count("**Solution.**") == 2 and "0.75" in solutions and solutions.count("x ~ Poisson") == 1
+
+
+def test_a_wrong_formula_of_the_authors_is_a_warning_with_its_line(lecture):
+    source = "---\ntitle: T\n---\n" + block("part=result") + "\n$$\n(a + b)^2 = a^2 + ab + b^2\n$$\n"
+    output = build(lecture(source))
+    (warning,) = output.warnings
+    assert "lecture.md:10: wrong" in warning and b"a^2 + ab + b^2" in output.content
+
+
+def test_a_misspelt_key_is_a_warning(lecture):
+    (warning,) = build(lecture("---\nlayout: post\ntemplate: mine\n---\n")).warnings
+    assert warning.endswith("lecture.md:3: template is ignored; did you mean templates?")
+
+
+@pytest.mark.parametrize(
+    ("source", "format", "message"),
+    [
+        ("a\n\n" + block("", "x ~ Bernoulli(p)\ny ~ Bernouli(p)\n"), "md", r"lecture.md:5:.*Bernoulli"),
+        ("a\n\n" + block("figur"), "md", r"lecture.md:3: .*figure"),
+        ("a\n\n" + block("part=nothing"), "md", r"lecture.md:3: .*its parts are"),
+        ("a\n\n" + block("data=none.csv"), "md", r"lecture.md:3: .*none.csv"),
+        (block("label=a") + block("label=a"), "md", r"lecture.md:5: .*label a"),
+        ("a\n\n```symest\nx ~ Bernoulli(p)\n", "md", r"lecture.md:3: .*never closed"),
+        ("---\ntitle: a: b\n---\n", "md", r"lecture.md:2: .*quotes"),
+        ("---\ntitle: a\nlang: fr\n---\n", "md", r"lecture.md:3: .*en, ko"),
+        ("a\n\n$$\\nosuch{x}$$\n", "html", r"lecture.md:3: the formula \\nosuch"),
+        ("a\n\nsome \\textbf{bold}\n", "docx", r"lecture.md:3: .*would be lost"),
+        ("a\n\nsome <b>bold</b>\n", "pdf", r"lecture.md:3: .*would be lost"),
+        ('a\n\n<img src="a.png">\n', "html", r"lecture.md:3: .*would be lost"),
+        ("a\n\n![A](none.png)\n", "tex", r"lecture.md:3: .*no image none.png"),
+        ("a\n\n\U000f1234\n", "pdf", r"no font has"),
+        (block("figure"), "tex", "name the output file"),
+        ("a\n", "json", "cannot be built"),
+    ],
+)
+def test_bad_input_is_named_with_its_line(built, source, format, message):
+    with pytest.raises(SymestError, match=message):
+        built(source, format)
+
+
+@pytest.mark.parametrize("macro", ["\\newcommand{\\R}{\\mathbb{R}}\n", "$$\n\\newcommand{\\R}{\\mathbb{R}}\n$$\n"])
+def test_the_authors_macros_and_environments_are_converted(built, macro):
+    page = built(macro + "\n\\begin{align}\nx &\\in \\R\n\\end{align}\n\nand \\(\\R\\)\n", "html")
+    assert page.count("ℝ") == 2
+
+
+def test_check_finds_a_stale_document_or_figure(lecture, tmp_path):
+    output, figure = tmp_path / "out.md", tmp_path / "out-figures" / "coin-1.svg"
+    command = ["build", str(lecture(block("figure label=coin"))), "-o", str(output)]
+    assert (main([*command, "--check"]), output.exists()) == (1, False)
+    assert (main(command), main([*command, "--check"])) == (0, 0)
+    assert "](out-figures/coin-1.svg)" in output.read_text("utf-8")
+    figure.unlink()
+    assert (main([*command, "--check"]), main(command)) == (1, 0)
+    lecture("New words.\n\n" + block("figure label=coin"))
+    assert main([*command, "--check"]) == 1
+
+
+def test_a_failed_build_leaves_the_previous_output(lecture, tmp_path):
+    command = ["build", str(lecture(block("figure"))), "-o", str(tmp_path / "out.md")]
+    assert main(command) == 0
+    lecture(block("figure", "x ~ Bernoulli(p); x = [0, 0, 1]\n") + block("", "x ~\n"))
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    assert main(command) == 2
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+
+
+def test_the_output_never_replaces_the_lecture(lecture):
+    with pytest.raises(SymestError, match="replace the lecture"):
+        build(lecture("a\n"), "md", lecture("a\n"))
