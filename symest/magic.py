@@ -16,7 +16,7 @@ def register(shell: Any) -> None:
     @magic_arguments(name="%symest")
     @argument("name", nargs="?", help="a variable in which to keep the derivation")
     @argument("--data", help="a variable that holds a data frame or a dict, or else a data file")
-    @argument("--part", dest="parts", help="show only these parts, such as evidence,result")
+    @argument("--parts", help="show only these parts, such as evidence,result")
     @argument("--figures", action="store_true")
     @argument("--lang")
     @argument("--vocabulary")

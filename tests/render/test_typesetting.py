@@ -21,7 +21,7 @@ from symest.render.korean import SANS_FONTS
 
 DERIVATIONS = Path(__file__).parents[2] / "derivations"
 MODELS = sorted(DERIVATIONS.glob("*.model"))
-LECTURES = sorted(path for path in (DERIVATIONS / "course").glob("*.md") if path.stem != "README")
+LECTURES = sorted((DERIVATIONS / "course").glob("*.md"))
 AWKWARD = r"a_b 5% R&D <c> \d"
 KATEX = """
 const katex = require("katex"), faults = [];
@@ -35,7 +35,8 @@ PROBE = """<script>addEventListener("load", () => {
   const all = query => [...document.querySelectorAll(query)];
   document.body.textContent = JSON.stringify({
     formulas: all("math").filter(e => e.getBoundingClientRect().height > 0).length,
-    wide: all("html, math[display=block], table").filter(e => e.scrollWidth > e.clientWidth + 2).map(e => e.textContent),
+    wide: all("html, math[display=block], table").filter(e => e.scrollWidth > e.clientWidth + 2)
+      .map(e => e.textContent),
     broken: all("img").filter(e => !e.naturalWidth).length + all("merror").length,
     fetched: performance.getEntriesByType("resource").length,
   });
