@@ -1,0 +1,90 @@
+"""A written formula as an expression, with the shapes and symmetries that the context declares."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from ...formula import tree as t
+from ...formula.context import Context, Variable
+from ...formula.tree import Formula
+from .expression import ONE, SCALAR, Expression, NoMatch, Shape, added, identity, scalar, symbol, zero
+from .operations import inverse, log_det, loosened, size, trace
+from .writing import write
+
+SYMMETRIC = ("symmetric", "positive definite", "diagonal")
+MAX_TERMS = 200
+MAX_POWER = 4
+
+
+def shape_of(variable: Variable) -> Shape:
+    rows, columns, *_ = *variable.shape, ONE, ONE
+    return rows, columns
+
+
+def read(formula: Formula, context: Context) -> Expression:
+    """Products are multiplied out. A scalar with no further structure, such as exp(wᵀx), is kept whole."""
+    match formula:
+        case t.Number():
+            return size(formula)
+        case t.Name() | t.Index(t.Name()):
+            return _named(formula, context)
+        case t.Identity(rows) if rows:
+            return identity(rows)
+        case t.Constant("zero"):
+            return zero()
+        case t.Group(body):
+            return read(body, context)
+        case t.Neg(body):
+            return -read(body, context)
+        case t.Transpose(body):
+            return read(body, context).T
+        case t.Add(terms):
+            return added(read(term, context) for term in terms)
+        case t.Mul(factors):
+            return reduce(_times, (read(factor, context) for factor in factors))
+        case t.Div(numerator, denominator):
+            return _times(read(numerator, context), inverse(read(denominator, context)))
+        case t.Pow(base, t.Neg(t.Number() as exponent)):
+            return inverse(read(base**exponent, context))
+        case t.Pow(base, t.Number(value)) if value in range(1, MAX_POWER + 1):
+            body = read(base, context)
+            whole = body.shape == SCALAR and len(body.terms) > 1 and value > 1
+            return scalar(base, int(value)) if whole else reduce(_times, [body] * int(value))
+        case t.Call("tr", (body,)):
+            return trace(read(body, context))
+        case t.Call("log", (t.Call("det", (body,)),)):
+            return log_det(read(body, context))
+        case t.Call("diag") | t.Array() | t.Identity():
+            raise NoMatch
+        case t.Pow(base) if read(base, context).shape != SCALAR:
+            raise NoMatch
+    return scalar(formula)
+
+
+def _named(formula: t.Name | t.Index, context: Context) -> Expression:
+    name, indices = (formula.base, formula.indices) if isinstance(formula, t.Index) else (formula, ())
+    variable = context.variables.get(name.text) if isinstance(name, t.Name) else None
+    if variable is None or not variable.shape:
+        return scalar(formula)
+    if (entries := len(indices) - len(variable.length)) > 0:
+        if entries < len(variable.shape):
+            raise NoMatch
+        return scalar(formula)
+    return symbol(formula, shape_of(variable), variable.structure in SYMMETRIC, variable.role == "parameter")
+
+
+def _times(left: Expression, right: Expression) -> Expression:
+    """An inner product that scales a matrix is no link in the chain of factors, so it becomes a plain scalar."""
+    if len(left.terms) * len(right.terms) > MAX_TERMS:
+        raise NoMatch
+    if left.shape == SCALAR and right.shape[0] != ONE and not left.commutes:
+        left = scalar(loosened(left))
+    if right.shape == SCALAR and left.shape[1] != ONE and not right.commutes:
+        right = scalar(loosened(right))
+    return left * right
+
+
+def multiplied_out(formula: Formula, context: Context) -> list[Formula]:
+    """The terms of the formula once its products are multiplied out and like terms collected."""
+    expression = read(formula, context)
+    return [write(Expression((term,), expression.shape)) for term in expression.terms]

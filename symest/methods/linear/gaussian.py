@@ -1,0 +1,87 @@
+"""Normal distributions whose means are linear in the unknowns: the one kind of object that these methods work on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from ...algebra.matrices.expression import SCALAR, Expression, NoMatch, Span, Symbol, added, scalar
+from ...algebra.matrices.lemmas import Linear, linear
+from ...algebra.matrices.operations import held, inverse, log_det, promote, size, total
+from ...algebra.matrices.writing import write
+from ...formula.tree import PI, Apply, Formula, Name, call, free_names, number
+from ...model.problem import Distribution, Sample
+from .workings import Workings
+
+NORMAL = ("Normal", "MultivariateNormal")
+HALF = Fraction(1, 2)
+LOG_2PI = scalar(call("log", 2 * PI))
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """`residual`, a variate minus its mean, has this covariance: once, or independently for each index of `span`."""
+
+    residual: Expression
+    covariance: Expression
+    span: Span | None = None
+
+    @property
+    def quadratic(self) -> Expression:
+        deviation = held(self.residual)
+        return total(deviation.T * inverse(self.covariance) * deviation, self.span)
+
+    def normaliser(self, unknowns: Iterable[Name] = ()) -> Expression:
+        """The terms of the log-density that are free of the mean."""
+        determinant = log_det(self.covariance, [name.text for name in unknowns])
+        return total(size(self.residual.shape[0]) * LOG_2PI + determinant, self.span) * -HALF
+
+    def log_density(self, unknowns: Iterable[Name] = ()) -> Expression:
+        return self.normaliser(unknowns) - self.quadratic * HALF
+
+    def collected(self, unknowns: Sequence[Symbol]) -> Gaussian:
+        """With one term for each unknown of the mean, after the part that has none."""
+        forms, rest = effects(self.residual, unknowns)
+        return replace(self, residual=held(rest) + added(form.term for form in forms))
+
+
+def effects(residual: Expression, unknowns: Sequence[Symbol]) -> tuple[list[Linear], Expression]:
+    """The linear form in each unknown that occurs, and what is left. Raises `NoMatch` unless it is linear in them all."""
+    names = frozenset().union(*(free_names(unknown.formula) for unknown in unknowns))
+    forms = []
+    for unknown in unknowns:
+        form = linear(promote(residual, unknown.formula) if unknown.shape == SCALAR else residual, unknown)
+        if (form.left.names | form.right.names) & names:
+            raise NoMatch
+        forms += [form] * bool(form.left.terms)
+        residual = form.rest
+    return forms, residual
+
+
+def span_of(sample: Sample) -> Span | None:
+    """None for a single observation that is written without its index."""
+    return None if isinstance(sample.distribution.variates[0], Name) else Span(sample.index, sample.first, sample.size)
+
+
+def gaussian(workings: Workings, distribution: Distribution, span: Span | None = None) -> Gaussian:
+    if distribution.family not in NORMAL:
+        raise NoMatch
+    mean, covariance = distribution.standard.values()
+    return Gaussian(workings.read(distribution.variates[0] - mean), workings.read(covariance), span)
+
+
+def normal(workings: Workings, variate: Formula, mean: Expression, covariance: Expression) -> Formula:
+    """`N(x | m, P)`, defined on the page as that density."""
+    head = Apply(Name("cal:N"), (variate,), (write(mean), write(covariance)))
+    workings.page.let(head, density(Gaussian(workings.read(variate) - mean, covariance)))
+    return head
+
+
+def density(one: Gaussian) -> Formula:
+    spread, rows = write(one.covariance), one.residual.shape[0]
+    if one.covariance.shape == SCALAR:
+        normaliser: Formula = call("sqrt", write(scalar(PI) * held(one.covariance) * 2))
+    else:
+        normaliser = (2 * PI) ** (rows / 2) * call("det", spread) ** number(HALF)
+    return 1 / normaliser * call("exp", write(one.quadratic * -HALF))

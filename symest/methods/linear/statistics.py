@@ -1,0 +1,99 @@
+"""Names for the sums over the sample in an expression: x̄ for a mean, and S_xy for a sum of products."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...algebra.matrices.expression import Expression, Factor, Span, Term, Total, names_in, product, scalar
+from ...algebra.matrices.operations import inverse, rebuild, size, total
+from ...algebra.matrices.writing import reciprocal, write
+from ...formula.names import spelling
+from ...formula.tree import Formula, Index, Name
+from .gaussian import Gaussian
+from .workings import Workings
+
+MAX_BESIDE = 3  # definitions in one display
+
+
+@dataclass
+class Statistics:
+    """A sum keeps the name that it is first given."""
+
+    workings: Workings
+    known: dict[Expression, Expression] = field(default_factory=dict)
+    new: dict[Name, str] = field(default_factory=dict)  # the names not yet displayed, each with its kind
+
+    def named(self, expression: Expression, source: Gaussian, means: bool = False) -> Expression:
+        """With `means`, each sum is written as a multiple of a mean; otherwise only the sum of a plain variable is."""
+
+        def change(factor: Factor) -> Expression | None:
+            return self._sum(factor.core.body, factor.core.span, source, means) if isinstance(factor.core, Total) else None
+
+        return rebuild(expression, change)
+
+    def introduce(self) -> None:
+        """Displays the definitions of the statistics that have been named since the last time."""
+        names = list(self.new)
+        for start in range(0, len(names), MAX_BESIDE):
+            group = names[start : start + MAX_BESIDE]
+            kinds = tuple(dict.fromkeys(self.new[name] for name in group))
+            self.workings.page.say("linear.statistics", kinds=kinds, count=len(group), more=start > 0)
+            self.workings.display(*group)
+        self.new = {}
+
+    def _sum(self, body: Expression, span: Span, source: Gaussian, means: bool) -> Expression:
+        whole = total(body, span)
+        if whole not in self.known:
+            twin = self.known.get(total(body.T, span))
+            self.known[whole] = twin.T if twin else self._new_sum(body, span, source, means)
+        return self.known[whole]
+
+    def _new_sum(self, body: Expression, span: Span, source: Gaussian, means: bool) -> Expression:
+        """The part of the precision that varies over the sample is a weight, and the rest of the body is data."""
+        precision = inverse(source.covariance).terms[0]
+        weight = Term(scalars=tuple(item for item in precision.scalars if span.index.text in names_in(item[0])))
+        data = body.terms[0] * reciprocal(weight)
+        factors = [factor for factor in data.word if factor not in precision.word]
+        parts = [write(product(factor)) for factor in factors]
+        parts += [write(scalar(base)) for base, power in data.scalars for _ in range(abs(power))]
+        whole = total(body, span)
+        if not parts:
+            return self._define(whole, "weights", "Omega", "U")
+        labels = [_label(part, source) for part in parts]
+        label = ("" if all(len(text) == 1 for text in labels) else ",").join(labels)
+        plain = parts[0] if len(parts) == 1 and all(power == 1 for _, power in data.scalars) else None
+        if len(factors) == len(data.word) < 2 and (means or isinstance(plain, Index)):
+            mass = self._sum(Expression((weight,)), span, source, False) if weight.scalars else size(span.count)
+            name = _bar(plain, source) if isinstance(plain, Index) else f"m_{label}"
+            return mass * self._define(inverse(mass) * whole, "weighted" if weight.scalars else "means", name)
+        return self._define(whole, "products", *(f"{letter}_{label}" for letter in "STU"))
+
+    def _define(self, expression: Expression, kind: str, *candidates: str) -> Expression:
+        name = self.workings.name(expression, *candidates)
+        self.new[name] = kind
+        return self.workings.read(name)
+
+
+def _members(formula: Formula) -> list[Index]:
+    return [node for node in formula.walk() if isinstance(node, Index)]
+
+
+def _lag(member: Index, source: Gaussian) -> str | None:
+    """Where a sequence occurs at several times, how far back this member is."""
+    times = dict.fromkeys(other.indices for other in _members(write(source.residual)) if other.base == member.base)
+    return str(list(times).index(member.indices)) if len(times) > 1 and member.indices in times else None
+
+
+def _label(part: Formula, source: Gaussian) -> str:
+    """The letter of the data in this part of a sum."""
+    member = next(iter(_members(part)), None)
+    if member is None or not isinstance(member.base, Name):
+        return "1"
+    letters = spelling(member.base.text)
+    return _lag(member, source) or letters.letter + letters.subscript
+
+
+def _bar(member: Index, source: Gaussian) -> str:
+    assert isinstance(member.base, Name)
+    bar, lag = member.base.accented("bar"), _lag(member, source)
+    return (bar if lag is None else bar.labelled(lag)).text
