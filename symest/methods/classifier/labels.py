@@ -1,0 +1,193 @@
+"""The classes of a model, and the model as one class sees it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from ...derivation import sentence
+from ...formula.context import Range, Variable
+from ...formula.evaluate import evaluate
+from ...formula.tree import Fold, Formula, Index, Listing, Name, add, free_names, number, substitute
+from ...formula.values import Column, Undefined, Value
+from ...model.problem import Distribution, Problem, Sample
+from ..page import Page, Undecided
+
+Label = Fraction | Name  # one class, or the letter that stands for any
+
+
+def written(label: Label) -> Formula:
+    return label if isinstance(label, Name) else number(label)
+
+
+def of_class(name: Name, label: Label) -> Name:
+    """θ_k, or θ_1."""
+    return name.labelled(label.text if isinstance(label, Name) else str(label))
+
+
+def parts(distribution: Distribution) -> Formula:
+    """Every formula of the distribution, as one."""
+    ends = [end for range in distribution.support for end in (range.low, range.high, *range.values) if end]
+    return Listing(tuple(filter(None, (distribution.density, *distribution.arguments.values(), *ends))))
+
+
+def restated(distribution: Distribution, changes: Mapping[Formula, Formula]) -> Distribution:
+    def each(formulas: Iterable[Formula]) -> tuple[Formula, ...]:
+        return tuple(substitute(formula, changes) for formula in formulas)
+
+    def bounds(range: Range) -> Range:
+        low, high = (end and substitute(end, changes) for end in (range.low, range.high))
+        return replace(range, low=low, high=high, values=each(range.values))
+
+    return replace(
+        distribution,
+        variates=each(distribution.variates),
+        density=distribution.density and substitute(distribution.density, changes),
+        support=tuple(map(bounds, distribution.support)),
+        arguments=dict(zip(distribution.arguments, each(distribution.arguments.values()))),
+        standard=dict(zip(distribution.standard, each(distribution.standard.values()))),
+        table=tuple((substitute(value, changes), substitute(p, changes)) for value, p in distribution.table),
+    )
+
+
+@dataclass(frozen=True)
+class Classes:
+    """`label` is c_n, and `per_class` are the names that it indexes. `labels` is empty while K is a symbol."""
+
+    problem: Problem
+    label: Index
+    labels: tuple[Fraction, ...]
+    count: Formula
+    per_class: tuple[Name, ...]
+    k: Name
+
+    @staticmethod
+    def of(page: Page, problem: Problem) -> Classes:
+        nodes = [node for sample in problem.samples for node in parts(sample.distribution).walk()]
+        indexed = [node for node in nodes if isinstance(node, Index) and _is_per_class(problem, node)]
+        unseen = [s for s in problem.samples if s.distribution.discrete and s.names[0].text not in problem.classify]
+        found = {node.indices[0] for node in indexed} or {sample.distribution.variates[0] for sample in unseen}
+        label = found.pop() if len(found) == 1 else None
+        if not isinstance(label, Index) or len({(s.index, s.size, s.first) for s in problem.samples}) > 1:
+            raise Undecided(sentence("classes.one_label"))
+        per_class = tuple(dict.fromkeys(node.base for node in indexed if isinstance(node.base, Name)))
+        labels = _labels(page, problem, label, per_class)
+        count = number(len(labels)) if labels else _count(problem, label, per_class)
+        return Classes(problem, label, labels, count, per_class, page.fresh("k", "j", "m"))
+
+    @property
+    def name(self) -> Name:
+        assert isinstance(self.label.base, Name)
+        return self.label.base
+
+    @property
+    def index(self) -> Name:
+        return self.problem.samples[0].index
+
+    @property
+    def size(self) -> Name:
+        return self.problem.samples[0].size
+
+    @property
+    def sample(self) -> Sample | None:
+        """That of the labels, if they have a distribution."""
+        return next((sample for sample in self.problem.samples if self.name in sample.names), None)
+
+    @property
+    def features(self) -> tuple[Sample, ...]:
+        return tuple(sample for sample in self.problem.samples if self.name not in sample.names)
+
+    @cached_property
+    def sequences(self) -> tuple[Name, ...]:
+        """What each observation has, besides its label."""
+        return tuple(name for name in self.problem.named("observed", "covariate") if name != self.name)
+
+    @cached_property
+    def rows(self) -> dict[Fraction, list[int]] | None:
+        """The positions of each class's observations."""
+        if (data := self.problem.values.get(self.name.text)) is None:
+            return None
+        found: dict[Fraction | int, list[int]] = {label * data.denominator: [] for label in self.labels}
+        for position, numerator in enumerate(data.numerators):
+            found[numerator].append(position)
+        return dict(zip(self.labels, found.values()))
+
+    def total(self, term: Callable[[Label], Formula], letter: Name) -> Formula:
+        """The sum over all classes."""
+        if not self.labels:
+            return Fold("sum", term(letter), letter, number(1), self.count)
+        first, last = self.labels[0], self.labels[-1]
+        if len(self.labels) > 2 and self.labels == tuple(first + step for step in range(len(self.labels))):
+            return Fold("sum", term(letter), letter, number(first), number(last))
+        return add(*map(term, self.labels))
+
+    def changes(self, label: Label) -> dict[Formula, Formula]:
+        """From the whole sample to one class."""
+        changes: dict[Formula, Formula] = {name[self.label]: of_class(name, label) for name in self.per_class}
+        return (
+            changes
+            | {name: of_class(name, label) for name in (*self.sequences, self.size)}
+            | {self.label: written(label)}
+        )
+
+    def variables(self, label: Label) -> dict[str, Variable]:
+        """The names that `changes` brings in."""
+        changes, variables = self.changes(label), {}
+        for name in (self.size, *self.sequences, *self.per_class):
+            old = self.problem.variables[name.text]
+            low, high = (end and substitute(end, changes) for end in (old.range.low, old.range.high))
+            length = (changes[self.size],) if name in self.sequences else ()
+            new = of_class(name, label)
+            variables[new.text] = replace(old, name=new, range=replace(old.range, low=low, high=high), length=length)
+        return variables
+
+    def values(self, label: Fraction, letter: Label) -> dict[str, Value]:
+        """One class's data and known values, under the names that `letter` gives them."""
+        given, position = self.problem.values, self.labels.index(label)
+        values = {
+            of_class(name, letter).text: given[name.text][position] for name in self.per_class if name.text in given
+        }
+        if isinstance(letter, Name):
+            values[letter.text] = label
+        if self.rows is not None:
+            rows = self.rows[label]
+            values[of_class(self.size, letter).text] = Fraction(len(rows))
+            values |= {of_class(n, letter).text: _taken(given[n.text], rows) for n in self.sequences if n.text in given}
+        return values
+
+
+def _taken(data: Value, rows: list[int]) -> Value:
+    if isinstance(data, Column):
+        return Column([data.numerators[row] for row in rows], data.denominator)
+    return tuple(data[row] for row in rows)
+
+
+def _is_per_class(problem: Problem, node: Index) -> bool:
+    variable = problem.variables.get(node.base.text) if isinstance(node.base, Name) else None
+    return bool(variable and variable.length and variable.role in ("parameter", "known"))
+
+
+def _count(problem: Problem, label: Index, per_class: tuple[Name, ...]) -> Formula:
+    highest = problem.variables[next(iter(free_names(label.base)))].range.high
+    count = problem.variables[per_class[0].text].length[0] if per_class else highest
+    if count is None:
+        raise Undecided(sentence("classes.one_label"))
+    return count
+
+
+def _labels(page: Page, problem: Problem, label: Index, per_class: tuple[Name, ...]) -> tuple[Fraction, ...]:
+    """Those that the labels' distribution allows, or else those of the data."""
+    context = page.context.fix(problem.values)
+    supports = [s.distribution.support[0] for s in problem.samples if s.distribution.variates == (label,)]
+    try:
+        if supports and supports[0].values:
+            return tuple(sorted(evaluate(value, context) for value in supports[0].values))
+        if supports and supports[0].low and supports[0].high:
+            low, high = (int(evaluate(end, context)) for end in (supports[0].low, supports[0].high))
+            return tuple(map(Fraction, range(low, high + 1)))
+        data = evaluate(label.base, context)
+        return tuple(Fraction(numerator, data.denominator) for numerator in sorted(set(data.numerators)))
+    except Undefined:
+        return ()
