@@ -58,10 +58,10 @@ def _derive(arguments: argparse.Namespace) -> int:
     format = _format(arguments, "text" if sys.stdout.isatty() else "md", [file, arguments.data])
     if arguments.column and not arguments.data:
         raise SymestError("--column names the columns of a data file; give one with --data")
+    from . import model
     from .api import derive
-    from .model import read_table
 
-    data = read_table(arguments.data, dict(arguments.column)) if arguments.data else None
+    data = model.read_table(arguments.data, dict(arguments.column)) if arguments.data else None
     width = (
         {"width": min(shutil.get_terminal_size().columns, 100)} if sys.stdout.isatty() and not arguments.output else {}
     )

@@ -114,3 +114,4 @@ class Transcript:
     results: Mapping[str, Result]
     warnings: tuple[Sentence, ...] = ()
     plots: tuple[Plot, ...] = ()
+    context: Context = field(default_factory=Context)  # defines the abbreviations in the results

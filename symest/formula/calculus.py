@@ -59,7 +59,8 @@ def derivative(evaluator: Evaluator, node: t.Derivative, bound: Bound) -> Value:
     point = v.entry(whole, indices)
     if not isinstance(point, Matrix):
         return by_entry()
-    slopes = [[by_entry(i + 1, j + 1) for j in range(point.shape[1])] for i in range(point.shape[0])]
+    rows, columns = (range(1, size + 1) for size in point.shape)
+    slopes = [[by_entry(i, j) for j in columns] if len(columns) > 1 else [by_entry(i)] for i in rows]
     if v.is_scalar(first := slopes[0][0]) or first.shape == (1, 1):
         return Matrix.of(map(v.scalar, row) for row in slopes)
     if point.shape[1] > 1 or 1 not in first.shape:

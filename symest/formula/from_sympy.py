@@ -20,6 +20,7 @@ NAMES |= {n: n for n in ("exp", "log", "sign", "floor", "sin", "cos", "tan", "si
 NAMES |= {n: n for n in ("beta", "binomial", "factorial", "lowergamma", "uppergamma")}
 SIGNS = {"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 CONSTANTS = {sympy.pi: t.PI, sympy.E: t.E, sympy.oo: t.INFINITY, -sympy.oo: -t.INFINITY}
+CONSTANTS |= {sympy.EulerGamma: -t.call("digamma", 1)}
 
 
 @dataclass(frozen=True)
@@ -55,13 +56,11 @@ class _Writer:
             return self.product(e)
         if e.is_Indexed:
             return t.Index(self.write(e.base.label), tuple(map(self.write, e.indices)))
-        if e in CONSTANTS:
-            return CONSTANTS[e]
         if e.is_Relational:
             return t.chain(self.write(e.lhs), SIGNS[e.rel_op], self.write(e.rhs))
         if e.is_Matrix:
             return t.Array(tuple(tuple(map(self.write, row)) for row in e.tolist()))
-        return self.function(e)
+        return CONSTANTS[e] if e in CONSTANTS else self.function(e)
 
     def function(self, e: Any) -> Formula:
         kind = type(e).__name__

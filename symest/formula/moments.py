@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import reduce
@@ -69,18 +70,14 @@ def _over_samples(evaluator: Evaluator, body: Formula, laws: list[Law], bound: B
     rules, places = [], []
     for law in laws:
         name, context = law.variate.text, evaluator.context
-        features: set[Formula] = set()
-        degree = _degree(body, law.variate, context, features)
-        if len(features) > 1:
-            raise Unevaluable("an expectation over a sample, of more than one function of an observation")
         size = v.integer(evaluator.value(_length(name, context) or t.number(0), bound))
-        if (degree + 1) ** (size + len(rules)) > MAX_OUTCOMES:
-            raise Undefined("the sample has too many outcomes")
         columns = [other for other in sorted(context.dependencies(law.density) - {name}) if _length(other, context)]
         for n in range(1, size + 1):
             row = {other: evaluator.value(t.Name(other)[n], bound) for other in columns}
-            rules.append(_rule(evaluator, law, *features, degree, {**bound, **row}) if row or n == 1 else rules[-1])
+            rules.append(_rule(evaluator, body, law, {**bound, **row}) if row or n == 1 else rules[-1])
             places.append(name)
+            if math.prod(map(len, rules)) > MAX_OUTCOMES:
+                raise Undefined("the sample has too many outcomes")
     terms = []
     for outcome in product(*rules):
         sample = {name: tuple(x for place, (x, _) in zip(places, outcome) if place == name) for name in places}
@@ -89,7 +86,23 @@ def _over_samples(evaluator: Evaluator, body: Formula, laws: list[Law], bound: B
     return evaluator.total(terms)
 
 
-def _rule(evaluator: Evaluator, law: Law, feature: Formula, degree: int, bound: Bound) -> list[tuple[Value, Value]]:
+def _rule(evaluator: Evaluator, body: Formula, law: Law, bound: Bound) -> list[tuple[Value, Value]]:
+    """Points and weights that stand in for one observation: its own, if it has only a few values."""
+    range_, name = law.range, law.variate.text
+    outcomes = evaluator.each(range_.values, bound)
+    if range_.integer and range_.low and range_.high and range_.low_closed and range_.high_closed and not outcomes:
+        low, high = map(v.integer, evaluator.each((range_.low, range_.high), bound))
+        outcomes = list(map(Fraction, range(low, high + 1))) if high - low < 5 else []
+    if outcomes:
+        return [(x, evaluator.value(law.density, {**bound, name: x})) for x in outcomes]
+    features: set[Formula] = set()
+    degree = _degree(body, law.variate, evaluator.context, features)
+    if len(features) != 1:
+        raise Unevaluable("an expectation over a sample, of more than one function of an observation")
+    return _matching(evaluator, law, features.pop(), degree, bound)
+
+
+def _matching(evaluator: Evaluator, law: Law, feature: Formula, degree: int, bound: Bound) -> list[tuple[Value, Value]]:
     """Points, and weights on them, that give the feature its true moments up to that degree."""
     low, high = (evaluator.value(end, bound) if end else None for end in (law.range.low, law.range.high))
     shares = [Fraction(7 * k + 3, 7 * degree + 8) for k in range(degree + 1)]

@@ -51,7 +51,14 @@ def transcribe(problem: Problem) -> Transcript:
     results = {_spelt(key, problem): result for key, result in page.results.items()}
     warnings = (*problem.warnings, *page.warnings)
     return Transcript(
-        title(problem), problem.source, problem.goals, page.sections(), results, warnings, tuple(page.plots)
+        title(problem),
+        problem.source,
+        problem.goals,
+        page.sections(),
+        results,
+        warnings,
+        tuple(page.plots),
+        page.context,
     )
 
 

@@ -72,6 +72,8 @@ def test_matrices_agree_with_numpy():
     assert np.allclose(plain(evaluate(A**-1, MATRICES)), inverse)
     assert np.allclose(plain(evaluate(t.Derivative(call("log", call("det", A)), (A,)), MATRICES)), inverse.T)
     assert np.allclose(plain(evaluate(A**HALF * A**HALF - t.Identity(), MATRICES)), ROWS - np.eye(3))
+    gradient = t.At(t.Derivative(t.Transpose(u) * A * u, (u,)), u, t.Array(((ONE,), (ZERO,), (ONE,))))
+    assert np.allclose(plain(evaluate(gradient, MATRICES)), 2 * np.array(ROWS) @ [1, 0, 1])
     gaussian = t.Integral(call("exp", -(t.Transpose(u) * A * u / 2)), u)
     assert value(gaussian, MATRICES) == pytest.approx(1 / stats.multivariate_normal(cov=inverse).pdf([0, 0, 0]))
     with pytest.raises(Unevaluable):
