@@ -1,0 +1,90 @@
+"""Checks a document, or a bare formula."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import FileError, Place
+from ..files import read_text
+from ..formula import tree as t
+from ..formula.context import Context
+from ..limits import TimeUp
+from . import document
+from .argument import Argument, Step
+from .find import ENDINGS, Passage, passages
+from .grounding import Grounding, Unsuited, Variant
+from .reference import Reference, Seen
+from .report import Finding, Report
+from .unfolding import terms
+
+__all__ = ["ENDINGS", "check_file", "check_formula", "check_text"]
+
+
+def check_file(path: str | os.PathLike[str], reference: Reference | None = None) -> Report:
+    ending = Path(path).suffix
+    if ending.lower() not in ENDINGS and not Path(path).is_dir() and Path(path).exists():
+        raise FileError(f"only files that end in {', '.join(ENDINGS)} are checked", Place(str(path)))
+    return check_text(read_text(path), ending, str(path), reference)
+
+
+def check_text(text: str, ending: str = ".md", path: str = "-", reference: Reference | None = None) -> Report:
+    return Report(path, tuple(_findings(passages(text, ending, path), reference)))
+
+
+def check_formula(latex: str, reference: Reference | None = None) -> Report:
+    found = passages(latex, ".md", "-") or [Passage("display", latex)]
+    shown = [replace(passage, kind="display") if passage.kind == "inline" else passage for passage in found]
+    return Report("-", tuple(_findings(shown, reference)))
+
+
+def _findings(found: list[Passage], reference: Reference | None) -> Iterator[Finding]:
+    lines = document.read(found)
+    argument, in_time = Argument(lines, reference.variables if reference else ()), True
+    for line in lines:
+        findings = []
+        for step in (Step(argument, line, place) for place in range(1, len(line.members))):
+            finding = step.finding("unchecked", "the time limit was reached first")
+            try:
+                finding = _decided(step, reference) if in_time else finding
+            except TimeUp:
+                in_time = False
+            findings.append(finding)
+        argument.conclude(line, findings)
+        yield from (finding for finding in findings if not line.inline or finding.holds or finding.verdict == "wrong")
+
+
+def _decided(step: Step, reference: Reference | None) -> Finding:
+    try:
+        finding = step.decide()
+    except RecursionError:
+        finding = step.finding("unchecked", "it is nested too deeply")
+    if reference is None or step.right.side.passage.switched_off:
+        return finding
+    head, left, right = (tuple(member.readings) for member in (step.line.members[0], step.left, step.right))
+    return reference.review(Seen(head, left, step.sign, right, _context(step), finding)) or finding
+
+
+def _context(step: Step) -> Context:
+    """Declares the names on both sides of the step, and defines those that the page has defined."""
+    scope, definitions = step.scope(), {}
+    waiting = [member.formula for member in (step.left, step.right) if member.formula is not None]
+    formulas = list(waiting)
+    while waiting and len(definitions) < 40:
+        for term in terms(waiting.pop()):
+            meanings = [m for m in scope.meanings(term) if not m.basis.startswith("a hat")]
+            if meanings and term not in definitions and not isinstance(term, t.Derivative):
+                body = meanings[0].body
+                if term not in Context(definitions=definitions).unfolded(body):
+                    definitions[term] = body
+                    waiting.append(body)
+                    formulas.append(body)
+    try:
+        context = Grounding(step.setting, [t.Listing(tuple(formulas), "")]).context(Variant())
+    except Unsuited:
+        context = Context()
+    for head, body in definitions.items():
+        context = context.define(head, body)
+    return context

@@ -1,0 +1,155 @@
+"""The vocabulary of LaTeX maths, as far as the reader knows it."""
+
+from __future__ import annotations
+
+import re
+
+
+def _table(text: str) -> dict[str, str]:
+    """From lines `meaning: spelling spelling ...`."""
+    lines = (line.strip().split(": ", 1) for line in text.strip().split("\n"))
+    return {spelling: meaning for meaning, spellings in lines for spelling in spellings.split()}
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+SYNONYMS = _table(r"""
+    \frac: \dfrac \tfrac \cfrac
+    \binom: \dbinom \tbinom
+    \{: \lbrace
+    \}: \rbrace
+    [: \lbrack
+    ]: \rbrack
+    |: \vert
+    \|: \Vert \parallel
+    \\: \cr \newline
+    \epsilon: \varepsilon
+    \theta: \vartheta
+    \rho: \varrho
+    \Sigma: \varSigma
+    \sim: \~ \thicksim
+""")
+IGNORED = _words(r"""
+    \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \thinspace \enspace
+    \medspace \allowbreak \small \large \Large \normalsize \footnotesize \qedhere \hfill \hline \strut \mathstrut \relax
+    \xspace \qed \square \blacksquare \Box \checkmark \displaybreak \protect \boldmath \/
+""")
+SIGNS = _table(r"""
+    =: = ==
+    :=: := =: \coloneqq \eqqcolon \triangleq \equiv \doteq \defeq \coloneq \eqdef
+    !=: \ne \neq
+    <: < \lt
+    >: > \gt
+    <=: <= \le \leq \leqslant \leqq
+    >=: >= \ge \geq \geqslant \geqq
+    approx: \approx \simeq \cong \fallingdotseq \approxeq
+    propto: \propto \varpropto
+    sim: \sim
+    in: \in
+    other: \to \rightarrow \longrightarrow \leftarrow \gets \mapsto \ll \gg << >> \subset \subseteq \notin \succ \asymp
+    other: \succeq \prec \preceq \lesssim \gtrsim \supset \supseteq \rightsquigarrow
+""")
+MARKS = _table(r"""
+    +: +
+    -: -
+    *: * \cdot \times \ast \cdotp
+    /: / \div
+    ,: ,
+    ;: ;
+    :: : \colon
+    .: .
+    !: !
+    %: \% %
+    &: &
+    \\: \\
+    |: | \rvert
+    ||: \|
+    given: \mid
+    gap: \quad \qquad
+    dots: \dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \hdots
+    implies: \Rightarrow \implies \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \leftrightarrow
+    for: \forall \because \exists \land \wedge
+    frac: \over
+    binom: \choose
+    prime: \prime
+    star: \star
+    dot: \bullet \circ
+    top: \top \intercal
+    dagger: \dagger
+""")
+GREEK = _words("""
+    alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi varphi chi psi
+    omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell
+""")
+ACCENTS = _table("""
+    hat: hat widehat
+    bar: bar overline
+    tilde: tilde widetilde
+    check: check breve
+    dot: dot
+    ddot: ddot
+""")
+FONTS = _table("""
+    bold: mathbf boldsymbol bm pmb vec bf underline symbf mathbfit bold
+    cal: mathcal mathscr cal mathfrak
+    bb: mathbb mathds mathbbm Bbb
+""")
+TEXTS = _words("""
+    text textrm textsf textit textbf texttt textnormal textup textsc mbox hbox mathrm mathsf mathit mathtt operatorname
+    rm sf it intertext shortintertext emph
+""")
+SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace noalign")
+WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap substack")
+# Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
+FOREIGN = _words("""
+    pm mp otimes oplus odot cup cap bigcup bigcap setminus mod bmod pmod perp not neg lor vee oint emptyset varnothing
+    xrightarrow triangle backslash
+""")
+FUNCTIONS = _table("""
+    log: log ln Log
+    exp: exp
+    sqrt: sqrt
+    sin: sin
+    cos: cos
+    tan: tan
+    arctan: arctan atan
+    sinh: sinh
+    cosh: cosh
+    tanh: tanh
+    erf: erf
+    sign: sign sgn
+    det: det Det
+    tr: tr Tr trace Trace
+    diag: diag
+    rank: rank
+    sigmoid: sigmoid expit
+""")
+MOMENTS = _table("""
+    E: E bb:E
+    Var: Var var bb:V
+    Cov: Cov cov
+""")
+OPERATORS = _words("sum prod int iint iiint lim max min sup inf arg argmax argmin nabla partial")
+WORDS = frozenset([*FUNCTIONS, *OPERATORS, "infty", "Pr"])
+CONSTANTS = _words("const constant constants Const Constant cst cte konst")
+CONNECTIVES = _words("""
+    and or where with for if when since because so then thus hence therefore as by otherwise else iff i.e s.t all any
+    at is given using let but also which implies gives
+""")
+_TYPED = _words("""
+    Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta
+    Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult
+""") | WORDS - {"int", "inf", "sum", "sup"}
+
+
+def word_at(run: str) -> str:
+    """The word that a run of adjacent letters starts with: often just its first letter, as in `np` or `HPH`."""
+    if run in _TYPED or (run in GREEK and len(run) > 2) or not run.isascii():
+        return run
+    if prefix := re.match("log|ln|exp|arg", run):
+        return prefix[0] if len(run) - prefix.end() < 4 else run
+    return (
+        run if re.fullmatch("[A-Za-z][a-z]{3,}", run) and re.search("[aeiou]", run[1:]) and "log" not in run else run[0]
+    )
