@@ -22,7 +22,8 @@ class Family:
     """`arguments` maps each keyword, in order, to the letter that the density uses for it.
 
     An alternative has the limits of the argument that it replaces. `shift` lists the arguments that move when a
-    constant is added to the variate, and `whole` those that are integers.
+    constant is added to the variate, and `whole` those that are integers. In `sentences/*/family.toml`, an argument is
+    named under its keyword or under its entry in `nouns`, and `remark` says what an observation stands for.
     """
 
     name: str
@@ -35,6 +36,8 @@ class Family:
     spellings: str = ""
     shift: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
+    nouns: Mapping[str, str] = field(default_factory=dict)
+    remark: str = ""
 
     @property
     def forms(self) -> list[tuple[str, ...]]:
@@ -54,14 +57,15 @@ def _table(*families: Family) -> dict[str, Family]:
 _SD = {"sd": Alternative("variance", "sd^2")}
 _LOCATION_SCALE = {"location": "m", "scale": "s"}
 FAMILIES = _table(
-    Family("Bernoulli", {"p": "p"}, "p^x*(1 - p)^(1 - x)", "0 <= x <= 1", "0 <= p <= 1", True, spellings="Bern Ber"),
+    Family("Bernoulli", {"p": "p"}, "p^x*(1 - p)^(1 - x)", "0 <= x <= 1", "0 <= p <= 1", True,
+           spellings="Bern Ber", remark="binary"),
     Family("Binomial", {"n": "n", "p": "p"}, "binomial(n, x)*p^x*(1 - p)^(n - x)", "0 <= x <= n",
            "n >= 1; 0 <= p <= 1", True, spellings="Bin Binom", whole=("n",)),
     Family("Poisson", {"rate": "lambda"}, "lambda^x*exp(-lambda)/x!", "x >= 0", "lambda >= 0", True,
-           spellings="Pois Poiss Poi Po"),
-    Family("Geometric", {"p": "p"}, "(1 - p)^x*p", "x >= 0", "0 < p <= 1", True, spellings="Geom Geo"),
+           spellings="Pois Poiss Poi Po", nouns={"rate": "mean"}),
+    Family("Geometric", {"p": "p"}, "(1 - p)^x*p", "x >= 0", "0 < p <= 1", True, spellings="Geom Geo", remark="failures"),
     Family("NegativeBinomial", {"r": "r", "p": "p"}, "binomial(x + r - 1, x)*p^r*(1 - p)^x", "x >= 0",
-           "r > 0; 0 < p <= 1", True, spellings="NegBin NegBinom NegBinomial NBinom NB"),
+           "r > 0; 0 < p <= 1", True, spellings="NegBin NegBinom NegBinomial NBinom NB", remark="failures_before_r"),
     Family("DiscreteUniform", {"low": "a", "high": "b"}, "1/(b - a + 1)", "a <= x <= b", "a <= b", True,
            spellings="DUnif DiscreteUnif", shift=("low", "high"), whole=("low", "high")),
     Family("Uniform", {"low": "a", "high": "b"}, "1/(b - a)", "a <= x <= b", "a < b",
@@ -73,7 +77,8 @@ FAMILIES = _table(
     Family("LogNormal", {"mean": "mu", "variance": "v"}, "1/(x*sqrt(2*pi*v))*exp(-(log(x) - mu)^2/(2*v))", "x > 0",
            "v > 0", alternatives=_SD | {"precision": Alternative(
                "variance", "1/precision", "1/x*sqrt(precision/(2*pi))*exp(-precision*(log(x) - mu)^2/2)")},
-           spellings="LogNorm LNorm LogN LN"),
+           spellings="LogNorm LNorm LogN LN",
+           nouns={word: f"log_{word}" for word in ("mean", "variance", "sd", "precision")}),
     Family("Exponential", {"rate": "lambda"}, "lambda*exp(-lambda*x)", "x >= 0", "lambda > 0",
            alternatives={"scale": Alternative("rate", "1/scale", "1/scale*exp(-x/scale)")}, spellings="Exp Expo Expon"),
     Family("Gamma", {"shape": "a", "rate": "b"}, "b^a/gamma(a)*x^(a - 1)*exp(-b*x)", "x > 0", "a > 0; b > 0",
@@ -83,7 +88,8 @@ FAMILIES = _table(
            spellings="InvGamma"),
     Family("Weibull", {"shape": "k", "scale": "s"}, "k/s*(x/s)^(k - 1)*exp(-(x/s)^k)", "x > 0", "k > 0; s > 0",
            spellings="Weib"),
-    Family("Beta", {"a": "a", "b": "b"}, "x^(a - 1)*(1 - x)^(b - 1)/beta(a, b)", "0 < x < 1", "a > 0; b > 0"),
+    Family("Beta", {"a": "a", "b": "b"}, "x^(a - 1)*(1 - x)^(b - 1)/beta(a, b)", "0 < x < 1", "a > 0; b > 0",
+           nouns={"a": "first_shape", "b": "second_shape"}),
     Family("ChiSquared", {"df": "k"}, "x^(k/2 - 1)*exp(-x/2)/(2^(k/2)*gamma(k/2))", "x > 0", "k > 0",
            spellings="ChiSquare ChiSq Chi2"),
     Family("Rayleigh", {"scale": "s"}, "x/s^2*exp(-x^2/(2*s^2))", "x > 0", "s > 0"),
@@ -105,8 +111,10 @@ FAMILIES = _table(
            alternatives={"precision": Alternative(
                "covariance", "precision^-1",
                "(2*pi)^(-d/2)*det(precision)^(1/2)*exp(-(1/2*(x - mu)'*precision*(x - mu)))")},
-           spellings="MVN MVNormal MultiNormal MultivariateGaussian", shift=("mean",)),
-    Family("Categorical", {"p": "p"}, "p[x]", "1 <= x <= d", discrete=True, spellings="Cat"),
+           spellings="MVN MVNormal MultiNormal MultivariateGaussian", shift=("mean",),
+           nouns={"precision": "precision_matrix"}),
+    Family("Categorical", {"p": "p"}, "p[x]", "1 <= x <= d", discrete=True, spellings="Cat",
+           nouns={"p": "probabilities"}),
     Family("Dirichlet", {"concentration": "alpha"},
            "gamma(sum(alpha[k]))/prod(gamma(alpha[k]))*prod(x[k]^(alpha[k] - 1))", "0 < x < 1", "alpha > 0",
            spellings="Dir"),

@@ -35,6 +35,8 @@ from .validation import check_distribution, check_link, check_value, check_value
 
 Laws = list[tuple[Declaration, Distribution]]
 
+_LONG_LIST = re.compile(r"\[[-+0-9.eE,\s\[\]]{240,}\]")
+
 
 def read_model(
     model: Any, data: Any = None, *, file: str = "", line: int = 1, notation: Notation | None = None
@@ -59,7 +61,7 @@ def read_model(
     for link, place, wish in ranges.pending:
         check_link(link, context, place, wish)
     return Problem(
-        source=text.strip(),
+        source=_LONG_LIST.sub(_abridged, text.strip()),
         variables=variables,
         samples=tuple(_sample(line, law, laws, draft) for line, law in laws if line.kind == "sample"),
         priors=tuple(law for line, law in laws if line.kind == "prior"),
@@ -73,6 +75,12 @@ def read_model(
         spellings=draft.spellings,
         inferred=tuple(draft.inferred),
     )
+
+
+def _abridged(match: re.Match[str]) -> str:
+    head = " ".join(match[0][:60].split())
+    head = head[: head.rfind("],") + 1] or head[: head.rfind(",")]
+    return f"{head}, ...{']' * (head.count('[') - head.count(']'))}"
 
 
 def _resolve(draft: Draft, notation: Notation) -> Shapes:
@@ -207,7 +215,7 @@ def _require_limits(line: Declaration, law: Distribution, ranges: Ranges) -> Non
 def _warn_of_deviation(line: Declaration, draft: Draft) -> None:
     text = bare(line.arguments.get("variance", number(1))) or ""
     if re.fullmatch(r"(sigma|sd|std)(_\w+|\d+)?", text) and text != "sigma2":
-        draft.warnings.append(sentence("warning.variance", name=Name(text), family=line.family))
+        draft.warnings.append(sentence("warning.variance", name=Name(text), text=text, family=line.family))
 
 
 def _sample(line: Declaration, law: Distribution, laws: Laws, draft: Draft) -> Sample:

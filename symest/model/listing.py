@@ -1,0 +1,42 @@
+"""The text of `symest families`."""
+
+from __future__ import annotations
+
+from .families import FAMILIES, Family
+
+_WITHOUT_FORMULA = {
+    "Discrete": ("Discrete(value: probability, ...)", "the listed values, as data or as a prior"),
+    "Point": ("Point(value)", "one certain value, as data or as a prior"),
+    "Flat": ("Flat()", "a constant prior, which may be improper"),
+    "Jeffreys": ("Jeffreys()", "the prior proportional to the root of the Fisher information, which may be improper"),
+}
+_OWN = """\
+density(formula, conditions)
+    your own density and its support: x ~ density(theta*x^(theta - 1), 0 < x < 1)
+
+pmf(formula, conditions)
+    the same on the integers: x ~ pmf((1 - theta)^x*theta, x >= 0)
+
+Write the arguments in order, as in x ~ Normal(mu, sigma^2), or by keyword. Family names ignore letter case.
+"""
+
+
+def families_listing() -> str:
+    return "\n".join([*map(_entry, FAMILIES.values()), _OWN])
+
+
+def _entry(family: Family) -> str:
+    if family.name in _WITHOUT_FORMULA:
+        return "{}\n    {}\n".format(*_WITHOUT_FORMULA[family.name])
+    arguments = ", ".join(word if word == letter else f"{word}={letter}" for word, letter in family.arguments.items())
+    support = family.support + ", whole numbers" * family.discrete or "every x"
+    rows = {
+        "probability" if family.discrete else "density": family.density,
+        "support": support,
+        "limits": family.limits.replace(";", ","),
+        "or give": ", ".join(
+            f"{word}= ({other.replaces} = {other.meaning})" for word, other in family.alternatives.items()
+        ),
+        "also spelt": ", ".join(family.spellings.split()),
+    }
+    return f"{family.name}({arguments})\n" + "".join(f"    {label:12} {text}\n" for label, text in rows.items() if text)
