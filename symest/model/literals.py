@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import numbers
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -77,6 +78,15 @@ def given(value: Any, name: str, place: Place | None = None, depth: int = 0) -> 
             sizes = (" by ".join(map(str, extent(item))) or "no" for item in (row, rows[0]))
             raise ModelError("row {} of `{}` has {} entries, but row 1 has {}".format(position, name, *sizes), place)
     return rows
+
+
+def side_by_side(parts: Sequence[Column]) -> Given:
+    """One column as it is, and several as the rows that they make."""
+    if len(parts) == 1:
+        return parts[0]
+    common = math.lcm(*(part.denominator for part in parts))
+    scaled = ([size * (common // part.denominator) for size in part.numerators] for part in parts)
+    return tuple(Column(row, common) for row in zip(*scaled))
 
 
 def extent(value: Given) -> tuple[int, ...]:

@@ -14,13 +14,13 @@ from ..formula.values import Value
 from .binding import Binder, Shapes, find_covariates, name_arrays
 from .constants import check_size, constant
 from .conventions import apply_conventions
+from .data import add_data
 from .definitions import absorb_noise, unused, write_out
 from .distributions import limits
 from .draft import Declaration, Draft, everywhere, names_in
 from .families import FAMILIES
 from .indexing import index_samples
 from .inequalities import decide, links
-from .literals import given
 from .problem import Distribution, Notation, Problem, Sample
 from .ranges import Ranges, bare
 from .roles import assign_roles, choose_goals, sort_declarations
@@ -47,8 +47,8 @@ def read_model(
     for formula, place in draft.located():
         check_size(formula, place)
     apply_conventions(draft)
-    for name, value in (data or {}).items():
-        draft.assign(name, given(value, name), draft.place)
+    if data is not None:
+        add_data(draft, data)
     shapes = _resolve(draft, notation or Notation())
     variables = _variables(draft, shapes)
     binder = Binder(draft, variables)

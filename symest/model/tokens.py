@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ..errors import LimitError, ModelError, Place
+from ..formula.names import GREEK
 
 MAX_TOKENS = 100_000  # a plain list of numbers is one token, however long
 
@@ -22,46 +23,6 @@ class Token(NamedTuple):
     entries: Any = None
 
 
-_GREEK = dict(
-    zip(
-        "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ",
-        [
-            "alpha",
-            "beta",
-            "gamma",
-            "delta",
-            "epsilon",
-            "zeta",
-            "eta",
-            "theta",
-            "iota",
-            "kappa",
-            "lambda",
-            "mu",
-            "nu",
-            "xi",
-            "pi",
-            "rho",
-            "sigma",
-            "tau",
-            "upsilon",
-            "phi",
-            "chi",
-            "psi",
-            "omega",
-            "Gamma",
-            "Delta",
-            "Theta",
-            "Lambda",
-            "Xi",
-            "Pi",
-            "Sigma",
-            "Phi",
-            "Psi",
-            "Omega",
-        ],  # noqa: SIM905
-    )
-)
 _SPELLINGS = {
     "*": r"× · ⋅ ∙ ∗ \cdot \times \ast",
     "-": "− – — ‐ ‑",
@@ -88,7 +49,8 @@ _SPELLINGS = {
     "theta": r"\vartheta",
     "phi": r"\varphi",
 }
-_PLAIN = {spelling: plain for plain, spellings in _SPELLINGS.items() for spelling in spellings.split()} | _GREEK
+_PLAIN = {spelling: plain for plain, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_PLAIN |= {letter: name.removeprefix("var") for name, letter in GREEK.items()}
 _OPENING = {")": "(", "]": "[", "}": "{"}
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₙₜ"
 _TOKEN = re.compile(
@@ -134,6 +96,13 @@ def tokenize(text: str, file: str = "", first_line: int = 1) -> list[Token]:
         closing = next(sign for sign, opening in _OPENING.items() if opening == brackets[-1].kind)
         raise ModelError(f"this `{brackets[-1].kind}` is never closed: a `{closing}` is missing", brackets[-1].place)
     return tokens
+
+
+def plain_name(text: str) -> str:
+    """`theta` for `θ`, `sigma^2` for `σ²` and `b_0` for `b[0]`. What is no name stays as it is."""
+    words = "".join(token.text for token in _scan(f"{text}\n", "", 1)).strip()
+    words = re.sub(r"\[(\d+)\]", r"_\1", words)
+    return words if re.fullmatch(r"[A-Za-z]\w*(\^2)?", words) and not re.search(r"[\s#$&]", text) else text
 
 
 def _scan(text: str, file: str, line: int) -> Iterator[Token]:

@@ -1,0 +1,89 @@
+"""SymPy expressions and Python numbers in the model language."""
+
+from __future__ import annotations
+
+import numbers
+import re
+from decimal import Decimal
+from typing import Any
+
+import sympy
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+from ..errors import ModelError
+
+
+def written(value: Any) -> str:
+    if isinstance(value, sympy.MatrixBase):
+        return written(list(value) if value.cols == 1 else value.tolist())
+    if isinstance(value, sympy.Basic):
+        return str(_Printer().doprint(value)).replace("**", "^")
+    if hasattr(value, "tolist"):
+        return written(value.tolist())
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(written, value))}]"
+    if isinstance(value, str):
+        return _name(value)
+    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, bool) and value == value:
+        return str(value)
+    raise ModelError(f"cannot use {repr(value)[:60]} in a model: give a SymPy expression, a number or a list")
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch(r"\\?[^\W\d_]\w*(_\{\w+\})?(\^2)?", text):
+        raise ModelError(f"`{text[:40]}` is not a name: use letters, digits and a subscript, as in `mu_0`")
+    return text
+
+
+class _Printer(StrPrinter):
+    def _print_Symbol(self, symbol: Any) -> str:
+        return _name(symbol.name)
+
+    _print_Dummy = _print_MatrixSymbol = _print_Symbol
+
+    def _print_Float(self, number: Any) -> str:
+        return repr(float(number))
+
+    def _print_Exp1(self, _: Any) -> str:
+        return "exp(1)"
+
+    def _print_ImaginaryUnit(self, _: Any) -> str:
+        raise ModelError("a model is real, so it cannot hold the imaginary unit")
+
+    def _print_Pi(self, _: Any) -> str:
+        return "pi" if self._print_level > 1 else "1*pi"  # a whole argument `pi` would be a name
+
+    def _print_And(self, conditions: Any) -> str:
+        return ", ".join(sorted(map(self._print, conditions.args)))
+
+    def _print_Function(self, call: Any) -> str:
+        name = type(call).__name__
+        if name in ("dot", "matmul"):
+            factors = [self.parenthesize(argument, PRECEDENCE["Pow"]) for argument in call.args]
+            return "(" + ("'*" if name == "dot" else "*").join(factors) + ")"
+        return f"{'abs' if name == 'Abs' else name}({self.stringify(call.args, ', ')})"
+
+    def _print_Sum(self, total: Any) -> str:
+        if len(total.limits) > 1 or total.limits[0][1] != 1:
+            raise ModelError(f"{total} must run over the whole sample, from 1")
+        return f"sum({self._print(total.function)})"
+
+    def _print_Transpose(self, matrix: Any) -> str:
+        return f"{self.parenthesize(matrix.arg, PRECEDENCE['Pow'])}'"
+
+    def _print_MatrixElement(self, entry: Any) -> str:
+        if entry.parent.shape == (1, 1):
+            return f"({self._print(entry.parent)})"
+        return f"{self._print(entry.parent)}[{self._print(entry.i + 1)}]"
+
+    def _print_MatMul(self, product: Any) -> str:
+        """With any `x[i]` last: it may be a vector, though SymPy takes it for a coefficient."""
+        factors = sorted(product.args, key=lambda factor: not factor.is_Matrix and factor.has(sympy.Indexed))
+        return "*".join(self.parenthesize(factor, PRECEDENCE["Mul"]) for factor in factors)
+
+    def _print_MatrixBase(self, matrix: Any) -> str:
+        return written(matrix)
+
+    def _print_ZeroMatrix(self, _: Any) -> str:
+        return "0"

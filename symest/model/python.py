@@ -1,0 +1,175 @@
+"""Models built from SymPy objects. A `Model` writes itself in the model language, so both have the same abilities."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sympy
+
+from ..errors import ModelError
+from .families import FAMILIES
+from .printer import written
+
+
+class Law:
+    """The right of a `~`."""
+
+    def __init__(self, *arguments: Any, **keywords: Any) -> None:
+        self.arguments, self.keywords = arguments, keywords
+
+    def _parts(self, variates: tuple[Any, ...]) -> list[str]:
+        return [*map(written, self.arguments), *(f"{word}={written(value)}" for word, value in self.keywords.items())]
+
+    def declared(self, variates: tuple[Any, ...]) -> str:
+        name = type(self).__name__
+        return f"{name if name in FAMILIES else name.lower()}({', '.join(self._parts(variates))})"
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(map(str, (*self.arguments, *(f'{k}={v}' for k, v in self.keywords.items()))))})"
+
+
+class Density(Law):
+    """`Density(formula, *support)`. The support is one SymPy set for each variate, or inequalities."""
+
+    def __init__(self, formula: Any, *support: Any) -> None:
+        super().__init__(formula, *support)
+
+    def _parts(self, variates: tuple[Any, ...]) -> list[str]:
+        formula, *support = self.arguments
+        sets = [part for part in support if isinstance(part, sympy.Set)]
+        if len(sets) not in (0, len(variates)):
+            raise ModelError("give one set for each variate, or write the support as inequalities")
+        conditions = [*map(_membership, variates, sets), *(written(part) for part in support if part not in sets)]
+        return [written(formula), *filter(None, conditions)]
+
+
+class Pmf(Density):
+    """`Pmf(formula, *support)`: as `Density`, on the integers."""
+
+
+class Discrete(Law):
+    """`Discrete({value: probability, …})`."""
+
+    def __init__(self, table: Mapping[Any, Any]) -> None:
+        super().__init__(dict(table))
+
+    def _parts(self, variates: tuple[Any, ...]) -> list[str]:
+        return [f"{written(value)}: {written(probability)}" for value, probability in self.arguments[0].items()]
+
+
+def _family(name: str) -> type[Law]:
+    forms = " or ".join(f"`{name}({', '.join(form)})`" for form in FAMILIES[name].forms)
+    return type(name, (Law,), {"__doc__": f"{forms}.", "__module__": __name__})
+
+
+Bernoulli, Binomial, Poisson, Geometric = map(_family, ("Bernoulli", "Binomial", "Poisson", "Geometric"))
+NegativeBinomial, DiscreteUniform, Uniform = map(_family, ("NegativeBinomial", "DiscreteUniform", "Uniform"))
+Normal, LogNormal, Exponential, Gamma = map(_family, ("Normal", "LogNormal", "Exponential", "Gamma"))
+InverseGamma, Weibull, Beta, ChiSquared = map(_family, ("InverseGamma", "Weibull", "Beta", "ChiSquared"))
+Rayleigh, Laplace, Cauchy, Logistic = map(_family, ("Rayleigh", "Laplace", "Cauchy", "Logistic"))
+StudentT, Pareto, InverseGaussian = map(_family, ("StudentT", "Pareto", "InverseGaussian"))
+MultivariateNormal, Categorical, Dirichlet = map(_family, ("MultivariateNormal", "Categorical", "Dirichlet"))
+Point, Flat, Jeffreys = map(_family, ("Point", "Flat", "Jeffreys"))
+
+# SymPy takes x[i] for a number and would reorder it, so products of indexed vectors are written with these.
+dot = sympy.Function("dot")
+matmul = sympy.Function("matmul")
+
+
+class Model:
+    """A model from SymPy symbols and expressions. `str(model)` is the same model in the model language.
+
+    `statements` maps a symbol, `x[i]`, `sigma**2` or a tuple of variates to a distribution, a definition or a value,
+    and a `Sum` over the sample to its value. `where` lists inequalities, to which a symbol's own assumption of its sign
+    is added. `sizes` maps an index to its sample size, `shapes` a symbol to `(d,)` or `(d, k)`, and `classify` a symbol
+    to the new observation.
+    """
+
+    def __init__(
+        self,
+        statements: Mapping[Any, Any],
+        *,
+        known: Any = (),
+        where: Any = (),
+        latent: Any = (),
+        sizes: Mapping[Any, Any] | None = None,
+        shapes: Mapping[Any, Any] | None = None,
+        classify: Mapping[Any, Any] | None = None,
+        derive: str | Iterable[str] = (),
+    ) -> None:
+        if not isinstance(statements, Mapping):
+            raise ModelError("a Model takes a mapping, as in `Model({x: Bernoulli(theta)})`")
+        lines = _declared_shapes(statements, shapes or {})
+        lines += [_statement(head, right, sizes or {}) for head, right in statements.items()]
+        lines += [*_assumed_ranges(statements, sizes or {}), *map(written, _several(where))]
+        for keyword, items in (("known", known), ("latent", latent), ("derive", derive)):
+            lines += [f"{keyword} {', '.join(map(written, several))}"] if (several := _several(items)) else []
+        new = [f"{written(name)} = {written(value)}" for name, value in (classify or {}).items()]
+        self._text = "\n".join(lines + [f"classify {', '.join(new)}"] * bool(new))
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"<Model {'; '.join(self._text.splitlines())}>"
+
+
+def _several(items: Any) -> list[Any]:
+    if isinstance(items, set | frozenset):
+        return sorted(items, key=str)
+    return list(items) if isinstance(items, list | tuple) else [items]
+
+
+def _statement(head: Any, right: Any, sizes: Mapping[Any, Any]) -> str:
+    heads = tuple(_several(head))
+    left = ", ".join(map(written, heads))
+    text = f"{left} ~ {right.declared(heads)}" if isinstance(right, Law) else f"{left} = {written(right)}"
+    index = heads[0].indices[0] if heads and isinstance(heads[0], sympy.Indexed) else None
+    return f"{text} for {written(index)} in 1..{written(sizes[index])}" if index in sizes else text
+
+
+def _membership(variate: Any, support: Any) -> str:
+    name = written(variate)
+    if isinstance(support, sympy.FiniteSet):
+        return f"{name} in {{{', '.join(map(written, support.args))}}}"
+    if isinstance(support, sympy.Interval):
+        left, right = ("<" if is_open else "<=" for is_open in (support.left_open, support.right_open))
+        return f"{written(support.start)} {left} {name} {right} {written(support.end)}"
+    if isinstance(support, sympy.Range) and support.step == 1:
+        return f"{written(support.start)} <= {name} <= {written(support.stop - 1)}"
+    named = {sympy.Naturals0: f"{name} >= 0", sympy.Naturals: f"{name} >= 1", sympy.Integers: ""}
+    if support not in named:
+        raise ModelError(f"cannot use {support} as a support; give an Interval, a Range, a FiniteSet or inequalities")
+    return named[support]
+
+
+def _atoms(statements: Mapping[Any, Any], *kinds: Any) -> list[Any]:
+    parts = [part for head in statements for part in _several(head)]
+    for right in statements.values():
+        parts += [*right.arguments, *right.keywords.values()] if isinstance(right, Law) else [right]
+    parts += [item for part in parts if isinstance(part, dict) for row in part.items() for item in row]
+    return sorted({atom for part in parts if hasattr(part, "atoms") for atom in part.atoms(*kinds)}, key=str)
+
+
+def _declared_shapes(statements: Mapping[Any, Any], shapes: Mapping[Any, Any]) -> list[str]:
+    matrices = {matrix: matrix.shape[: 2 - (matrix.cols == 1)] for matrix in _atoms(statements, sympy.MatrixSymbol)}
+    lines = []
+    for name, shape in {**matrices, **shapes}.items():
+        sizes = _several(shape)
+        lines.append(f"{written(name)}: {'vector' if len(sizes) == 1 else 'matrix'}({', '.join(map(written, sizes))})")
+    functions = {str(call.func) for call in _atoms(statements, sympy.core.function.AppliedUndef)}
+    return lines + [f"{name}: function" for name in sorted(functions - {"dot", "matmul", "sigmoid"})]
+
+
+def _assumed_ranges(statements: Mapping[Any, Any], sizes: Mapping[Any, Any]) -> list[str]:
+    heads = {str(getattr(part, "base", part)) for head in statements for part in _several(head)}
+    counters = {*sizes.values(), *(index for item in _atoms(statements, sympy.Indexed) for index in item.indices)}
+    counters |= {size for item in _atoms(statements, sympy.MatrixSymbol, sympy.Identity) for size in item.shape}
+    lines = []
+    for symbol in _atoms(statements, sympy.Symbol):
+        if symbol.name not in (*heads, "N") and symbol not in counters:
+            signs = {">": symbol.is_positive, ">=": symbol.is_nonnegative, "<": symbol.is_negative}
+            lines += [f"{written(symbol)} {sign} 0" for sign, holds in signs.items() if holds][:1]
+            lines += [f"{written(symbol)}: integer"] * bool(symbol.is_integer)
+    return lines
