@@ -18,8 +18,9 @@ from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Relation
 from ..formula.values import Unevaluable
 from .positivity import MAX_VARIABLES, Prover, Sign, polynomials
+from .rewriting import expanded, factored
 
-__all__ = ["Facts", "Sign", "differences", "factored", "facts_of", "holds", "sign"]
+__all__ = ["Facts", "Sign", "differences", "facts_of", "holds", "sign"]
 
 RELATIONS = {">": Sign.POSITIVE, ">=": Sign.NONNEGATIVE, "=": Sign.ZERO, "!=": Sign.NONZERO}
 RELATIONS |= {"<": Sign.NEGATIVE, "<=": Sign.NONPOSITIVE}
@@ -78,13 +79,6 @@ def _in_declared_names(expression: Any, context: Context) -> Any:
         return expression
     definitions = context.free(*context.variables)
     return to_sympy(expression, definitions, expand=bool(definitions.definitions))
-
-
-def factored(expression: Any) -> Any:
-    """As a product, with each sum over the sample and each function's argument left as it stands."""
-    whole = sympy.ordered(expression.atoms(sympy.Sum, sympy.Function) - expression.atoms(sympy.exp))
-    masks = {node: sympy.Symbol(f"#{k}") for k, node in enumerate(whole)}
-    return sympy.factor(expression.xreplace(masks)).xreplace({mask: node for node, mask in masks.items()})
 
 
 class _TooLarge(Exception):
@@ -214,7 +208,7 @@ class _Reasoner:
             a, b = line.xreplace({root: 0}), line.diff(root)
             if not b.has(root) and not line.has(sympy.Sum):
                 first, second = self.sign(a), self.sign(b * radical)
-                larger = self.sign(sympy.expand(a * a - b * b * radical.base, power_base=False, power_exp=False))
+                larger = self.sign(expanded(a * a - b * b * radical.base))
                 outcomes = {1: first, -1: second, 0: first + second if first * second & Sign.POSITIVE else Sign.ZERO}
                 return reduce(operator.or_, (outcomes[example] for example in larger.examples()))
         return Sign.ANY

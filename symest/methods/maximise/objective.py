@@ -22,7 +22,7 @@ class Objective:
     `body` equals `head` up to a term free of the parameters, wherever `support` holds. It is written in the statistics,
     and a sum that does not split stays a `Fold`. `support` is what a parameter must satisfy, beyond its range, for the
     data to be possible: `x_(N) <= θ`. `values` has the data, the sizes, the statistics and the known names that were
-    given.
+    given. `level` is the head of the function whose logarithm this is, if the context defines one.
     """
 
     kind: Literal["likelihood", "posterior"]
@@ -31,6 +31,7 @@ class Objective:
     body: Formula
     support: tuple[Relation, ...] = ()
     values: Mapping[str, Value] = field(default_factory=dict)
+    level: Formula | None = None
 
 
 @dataclass(frozen=True)

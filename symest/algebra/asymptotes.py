@@ -1,0 +1,55 @@
+"""The limit of an expression at an end of an interval."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy
+
+from .rewriting import factored
+from .signs import Facts
+
+INFINITE = (sympy.oo, -sympy.oo)
+
+
+def towards(e: Any, x: Any, end: Any, facts: Facts) -> Any | None:
+    """A finite expression, ±∞, or None for an indeterminate form. `facts` place x in the interval."""
+    if not e.has(x):
+        return e
+    if e == x:
+        return end
+    if isinstance(e, sympy.Sum):
+        term = towards(e.function, x, end, facts)
+        return term if term is None or term in INFINITE or term == 0 else sympy.Sum(term, *e.limits)
+    if isinstance(e, sympy.Piecewise):
+        return None
+    if e.is_Pow and e.exp.has(x):
+        return towards(sympy.exp(e.exp * sympy.log(e.base), evaluate=False), x, end, facts)
+    parts = [towards(argument, x, end, facts) for argument in e.args]
+    if None in parts:
+        return None
+    infinite = {part for part in parts if part in INFINITE}
+    if e.is_Add and infinite:
+        return infinite.pop() if len(infinite) == 1 else None
+    if e.is_Mul and infinite:
+        signs = [int(sympy.sign(part)) if part in INFINITE else facts.sign(part).strict for part in parts]
+        return sympy.Mul(*signs) * sympy.oo if all(signs) else None
+    vanishes = not infinite and (e.is_Pow or isinstance(e, sympy.log)) and factored(parts[0]) == 0
+    if e.is_Pow and (infinite or vanishes):
+        growth = facts.sign(e.exp).strict * (-1 if vanishes else 1)
+        sign = facts.sign(e).strict or (int(sympy.sign(parts[0])) if e.exp.is_odd and infinite else 0)
+        return sympy.S.Zero if growth < 0 else sign * sympy.oo if growth and sign else None
+    value = -sympy.oo if vanishes else e.func(*parts)
+    return None if value not in INFINITE and value.has(*INFINITE, sympy.zoo, sympy.nan, sympy.AccumBounds) else value
+
+
+def limit(e: Any, x: Any, end: Any, side: int, facts: Facts) -> Any | None:
+    """As x comes from above (`side` 1) or below (-1). SymPy takes the indeterminate forms that hold no other symbol."""
+    value = towards(e, x, end, facts)
+    if value is None and e.free_symbols == {x} and not e.has(sympy.Sum) and not end.free_symbols:
+        try:
+            value = sympy.limit(e, x, end, "+" if side > 0 else "-")
+        except (NotImplementedError, ValueError, sympy.PoleError):
+            return None
+        return value if value.is_extended_real and value.is_comparable else None
+    return value

@@ -1,0 +1,83 @@
+"""Equal forms of an expression, chosen for proving or for reading. None of them needs `simplify`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Any
+
+import sympy
+
+
+def masked(rewrite: Callable[[Any], Any], expression: Any) -> Any:
+    """Rewrites round the sums over a sample, the roots and the functions other than exp, and leaves those alone."""
+    whole = expression.atoms(sympy.Sum, sympy.Function, sympy.Max, sympy.Min) - expression.atoms(sympy.exp)
+    masks = {node: sympy.Symbol(f"#{k}") for k, node in enumerate(sympy.ordered(whole))}
+    return rewrite(expression.xreplace(masks)).xreplace({mask: node for node, mask in masks.items()})
+
+
+@lru_cache(maxsize=512)
+def factored(expression: Any) -> Any:
+    return masked(sympy.factor, expression)
+
+
+def expanded(expression: Any) -> Any:
+    return masked(lambda e: sympy.expand(e, power_base=False, log=False), expression)
+
+
+def gathered(expression: Any) -> Any:
+    """With the factors common to a sum's terms taken out, and nothing multiplied out."""
+    return masked(sympy.factor_terms, expression)
+
+
+def size(expression: Any) -> int:
+    return sum(not node.args and node != -1 for node in sympy.preorder_traversal(expression))
+
+
+def shortest(expression: Any, *sources: Any) -> Any:
+    """The form with the fewest symbols. A bracket that stands in one of `sources` is kept whole where it divides."""
+    product = factored(expression)
+    forms = [expression, product]
+    if size(product) > 4:
+        brackets = {node for source in sources for node in source.atoms(sympy.Add)}
+        fitting = (bracket for bracket in sympy.ordered(brackets) if bracket.free_symbols <= product.free_symbols)
+        forms[1:1] = [bracket * factored(product / bracket) for bracket in fitting]
+    return min(forms, key=size)
+
+
+def merged(terms: Iterable[Any]) -> tuple[Any, ...]:
+    """The terms of a sum in the order given, with like terms added up."""
+    coefficients: dict[Any, Any] = {}
+    for term in terms:
+        for part in term.as_ordered_terms() if term.is_Add else [term]:
+            coefficient, rest = part.as_coeff_Mul()
+            coefficients[rest] = coefficients.get(rest, 0) + coefficient
+    return tuple(scaled(coefficient, rest) for rest, coefficient in coefficients.items() if coefficient != 0)
+
+
+def scaled(*factors: Any) -> Any:
+    """The product, but 3(1 - θ) is not multiplied out."""
+    numbers, rests = zip(*(factor.as_coeff_Mul() for factor in factors))
+    extra, rest = sympy.Mul(*rests).as_coeff_Mul()
+    number = sympy.Mul(*numbers, extra)
+    return sympy.Mul(number, rest, evaluate=False) if rest.is_Add and number not in (0, 1) else number * rest
+
+
+def powers(product: Any) -> list[tuple[Any, Any]]:
+    """Each factor as a base and a rational exponent."""
+    factors = sympy.ordered(sympy.Mul.make_args(product))
+    return [f.args if f.is_Pow and f.exp.is_Rational else (f, sympy.S.One) for f in factors]
+
+
+def derivative(term: Any, x: Any) -> Any:
+    """With constant factors brought out of the sums over a sample."""
+    constant, rest = term.as_independent(x, as_Add=False)
+    slope = rest.diff(x).replace(lambda node: isinstance(node, sympy.Sum) and node.has(x), _pulled_out)
+    if slope.is_Add and not rest.is_Add:
+        return sympy.Add(*(scaled(constant, gathered(part)) for part in slope.args))
+    return scaled(constant, gathered(slope))
+
+
+def _pulled_out(total: Any) -> Any:
+    constant, body = gathered(total.function).as_independent(*total.variables, as_Add=False)
+    return constant * sympy.Sum(body, *total.limits)

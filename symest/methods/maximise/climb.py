@@ -1,0 +1,110 @@
+"""The maximum over one unknown, whatever its range and whether or not the function has kinks."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from ...algebra.concavity import is_smooth
+from ...algebra.rewriting import merged
+from .landscape import Conditions, Interval, Landscape, interval
+from .rivals import among
+from .smooth import Slope
+from .stages import Empty, Flat, Median, Monotone, Peak, Stage, Threshold
+
+
+def climb(land: Landscape, x: Any) -> Stage | None:
+    """None if no exact argument is found."""
+    conditions = Conditions(_without_idle_kinks(land, x))
+    if (span := interval(x, conditions)) is None:
+        return None
+    land = conditions.land
+    if span.empty:
+        return Empty(land, x, span, tuple(conditions.assumed), None)
+    if x in land.choices:
+        return _choice(x, span, conditions)
+    if not land.height.has(x):
+        return Flat(land, x, span, tuple(conditions.assumed), x)
+    if is_smooth(land.height, [x]):
+        stage = Slope(x, span, conditions).stage()
+    else:
+        stage = _median(x, span, conditions) or _threshold(x, span, conditions)
+    if x in land.integers and not isinstance(stage, Monotone | Flat):
+        # A function with one peak is largest, among the integers, on one side of the peak or the other.
+        neighbours = [sympy.floor(stage.best), sympy.ceiling(stage.best)] if isinstance(stage, Peak) else []
+        return among(x, neighbours, span, conditions, relaxed=stage)
+    return stage
+
+
+def _without_idle_kinks(land: Landscape, x: Any) -> Landscape:
+    """|u| is u or -u where the region lies to one side of the kink."""
+    kinks = [node for node in sympy.ordered(land.height.atoms(sympy.Abs)) if node.has(x)]
+    plain = {node: side * node.args[0] for node in kinks if (side := land.inside.sign(node.args[0]).strict)}
+    return replace(land, terms=merged(term.xreplace(plain) for term in land.terms)) if plain else land
+
+
+def _choice(x: Any, span: Interval, conditions: Conditions) -> Stage | None:
+    land, allowed = conditions.land, []
+    for point in land.choices[x]:
+        limits = [(land.with_data(g.xreplace({x: point})), sign) for g, sign in land.limits if g.has(x)]
+        signs = [(land.facts.sign(g), sign) for g, sign in limits]
+        if all(found & sign for found, sign in signs):
+            if not all(found in sign for found, sign in signs):
+                return None
+            allowed.append(point)
+    if not allowed:
+        return Empty(land, x, span, tuple(conditions.assumed), None)
+    return among(x, allowed, span, conditions)
+
+
+def _clipped(point: Any, span: Interval, conditions: Conditions) -> Any | None:
+    """The allowed value nearest to the point. Past an open end there is none, so the point is assumed not to be."""
+    best = point
+    for side in (-1, 1):
+        end = span.end(side)
+        if end.finite and not conditions.land.inside.sign(margin := side * (end.value - point)).positive:
+            if end.closed:
+                best = (sympy.Min if side > 0 else sympy.Max)(best, end.value, evaluate=False)
+            elif not conditions.require(margin):
+                return None
+    return best
+
+
+def _median(x: Any, span: Interval, conditions: Conditions) -> Stage | None:
+    land = conditions.land
+    weight, deviations = sympy.Add(*(term for term in land.terms if term.has(x))).as_independent(x, as_Add=False)
+    if deviations not in land.medians or not land.inside.sign(weight).negative or span.punctured:
+        return None
+    best = _clipped(land.medians[deviations], span, conditions)
+    return None if best is None else Median(conditions.land, x, span, tuple(conditions.assumed), best, deviations)
+
+
+def _threshold(x: Any, span: Interval, conditions: Conditions) -> Stage | None:
+    """g(x) - κ|x - k| is the smaller of g(x) ∓ κ(x - k), so its maximiser is the median of k and theirs."""
+    land = conditions.land
+    kinks = [node for node in land.height.atoms(sympy.Abs) if node.has(x)]
+    if len(kinks) != 1 or kinks[0].has(sympy.Indexed) or span.punctured:
+        return None
+    size, inner = sympy.Dummy(), kinks[0].args[0]
+    steepness, weight = inner.diff(x), land.height.xreplace({kinks[0]: size}).diff(size)
+    direction = land.inside.sign(steepness).strict
+    if (steepness * weight).has(x, size) or not direction or not land.inside.sign(weight).negative:
+        return None
+    kink = -inner.xreplace({x: 0}) / steepness
+    ends = [(side, end) for side in (-1, 1) if (end := span.end(side)).finite]
+    if not all(conditions.require(side * (end.value - kink)) for side, end in ends):
+        return None
+    sides = []
+    for side in (1, -1):
+        terms = merged(term.xreplace({kinks[0]: side * direction * inner}) for term in land.terms)
+        conditions.land = replace(conditions.land, terms=terms)
+        stage = Slope(x, span, conditions).stage() if is_smooth(conditions.land.height, [x]) else None
+        if not isinstance(stage, Peak):
+            return None
+        sides.append(stage)
+    right, left = sides
+    cases = (right.best, sympy.Gt(right.best, kink)), (left.best, sympy.Lt(left.best, kink)), (kink, True)
+    land, best = replace(conditions.land, terms=land.terms), sympy.Piecewise(*cases, evaluate=False)
+    return Threshold(land, x, span, tuple(conditions.assumed), best, kink, right, left)

@@ -1,0 +1,148 @@
+"""What the steps of the argument share: the page, the name of the function, and the way back from SymPy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import sympy
+
+from ...algebra.rewriting import size
+from ...algebra.signs import Fact, Sign
+from ...derivation import Phrase, Sentence, sentence
+from ...formula import tree as t
+from ...formula.context import Context, Range
+from ...formula.from_sympy import Style, from_sympy
+from ...formula.tree import Formula, Name, Relation
+from ..page import Page
+from .landscape import Interval, Landscape, vanishing
+from .objective import Objective
+
+SIGNS = {Sign.POSITIVE: ">", Sign.NONNEGATIVE: ">=", Sign.ZERO: "=", Sign.NONZERO: "!="}
+SIGNS |= {Sign.NEGATIVE: "<", Sign.NONPOSITIVE: "<="}
+TURNED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
+
+
+@dataclass(frozen=True)
+class Script:
+    """`head` and `noun` name the function now being maximised. With `headed`, each part of a stage has a heading.
+
+    `general` is the context in which the objective was stated, and `start` its landscape.
+    """
+
+    page: Page
+    objective: Objective
+    general: Context
+    start: Landscape
+    head: Formula
+    noun: Sentence
+    headed: bool
+    opened: list[str] = field(default_factory=list)
+
+    def say(self, key: str, /, **slots: Phrase) -> None:
+        self.page.say(f"maximise.{key}", f=self.noun, **slots)
+
+    def section(self, part: str, key: str, /, **slots: Phrase) -> None:
+        """A posterior's mode is found within one section of the caller's."""
+        if self.objective.kind == "likelihood":
+            self.page.section(part, sentence(f"maximise.{key}", **slots))
+
+    def part(self, part: str) -> None:
+        """Opens the section, unless it is open already."""
+        if self.headed and self.opened[-1:] != [part]:
+            self.opened.append(part)
+            self.section(part, f"{part.replace('-', '_')}_heading")
+
+    def write(self, expression: Any) -> Formula:
+        return self.page.write(expression)
+
+    def name(self, x: Any) -> Name:
+        return self.general.variables[x.name].name
+
+    def sum(self, terms: Iterable[Any]) -> Formula:
+        return t.add(*map(self.write, terms))
+
+    def derivative(self, x: Any, order: int = 1) -> Formula:
+        several = len(t.free_names(self.head) & {name.text for name in self.objective.parameters}) > 1
+        plain = isinstance(self.head, t.Apply) and not self.head.given
+        body = self.head.function if isinstance(self.head, t.Apply) and plain else self.head
+        return t.Derivative(body, (self.name(x),) * order, "partial" if several else "d")
+
+    def at(self, x: Any, point: Formula) -> Formula:
+        if isinstance(self.head, t.Apply) and not self.head.given:
+            return t.substitute(self.head, {self.name(x): point})
+        return t.At(self.head, self.name(x), point)
+
+    def renamed(self, land: Landscape, noun: str, *letters: str) -> Script:
+        """With the landscape under a name of its own."""
+        head = self.page.fresh(*letters)(*map(self.name, land.unknowns))
+        self.page.let(head, self.sum(land.terms))
+        return replace(self, head=head, noun=sentence(f"maximise.{noun}"))
+
+    def relation(self, fact: Fact) -> Relation:
+        """`S < N` rather than `N - S > 0`: a short expression has its terms moved across, the data to the left."""
+        g, sign = fact
+        constant, rest = g.as_coeff_Add()
+        taken = sympy.Add(*(-term for term in sympy.Add.make_args(rest) if term.could_extract_minus_sign()))
+        if rest + taken == 0 or taken != 0 and len(rest.args) == 2 and constant == 0 and self._leads(taken, g + taken):
+            return t.chain(self.write(taken), TURNED[SIGNS[sign]], self.write(g + taken))
+        right = taken if len(sympy.Add.make_args(g)) == 2 and constant == 0 else -constant
+        return t.chain(self.write(g + right), SIGNS[sign], self.write(right))
+
+    def _leads(self, first: Any, second: Any) -> bool:
+        def rank(side: Any) -> tuple[bool, bool, int]:
+            roles = {variable.role for s in side.free_symbols if (variable := self.general.variables.get(s.name))}
+            return "parameter" in roles, "statistic" in roles, size(side)
+
+        return rank(first) > rank(second)
+
+    def relations(self, facts: Iterable[Fact]) -> tuple[Relation, ...]:
+        """With a lower and an upper bound on the same thing joined, as in `0 < S < N`."""
+        written: list[Relation] = []
+        for new in dict.fromkeys(map(self.relation, facts)):
+            pairs = [(k, a, b) for k, old in enumerate(written) for a, b in ((old, new), (new, old))]
+            for k, low, high in pairs:
+                if low.sides[0] == high.sides[0] and low.signs in ((">",), (">=",)) and high.signs in (("<",), ("<=",)):
+                    written[k] = t.chain(
+                        low.sides[1], TURNED[low.signs[0]], *high.sides[:1], high.signs[0], high.sides[1]
+                    )
+                    break
+            else:
+                written.append(new)
+        return tuple(written)
+
+    def range(self, span: Interval) -> Range:
+        low, high = (self.write(end.value) if end.finite else None for end in (span.low, span.high))
+        return Range(low, high, span.low.closed, span.high.closed)
+
+    @contextmanager
+    def within(self, land: Landscape, x: Any = None, span: Interval | None = None) -> Iterator[None]:
+        """Inside, a claim is judged for every value of the statistics and unknowns that the landscape's facts allow.
+
+        That includes values that no sample gives, so the claim is the stronger for it.
+        """
+        context, variables = self.page.context, self.general.variables
+        statistics = [text for text, v in variables.items() if v.role == "statistic" and text not in context.values]
+        context = replace(context.free(*statistics), assumptions=())
+        for unknown in land.unknowns:
+            declared = replace(variables[unknown.name].range, integer=False, values=())
+            if span and unknown == x and not any(land.varies(end.value) for end in (span.low, span.high)):
+                declared = self.range(span)
+            context = context.narrow(self.name(unknown), declared.interior())
+        edges = [pair for values in land.edges for pair in values.items()]
+        for g, sign in land.inside.known:
+            if sign.zero:
+                edges += vanishing(g, land.facts).items()
+            elif not (g.is_Symbol and g.is_nonnegative and sign.nonnegative and (g.is_positive or not sign.positive)):
+                context = context.assume(t.chain(self.plainly(g), SIGNS[sign], 0))
+        for symbol, value in edges:
+            if symbol.is_Symbol and symbol.name not in context.values:
+                context = context.define(Name(symbol.name), self.plainly(value))
+        with self.page.scope(context):
+            yield
+
+    def plainly(self, expression: Any) -> Formula:
+        """For the judge alone, so no care is taken over its looks."""
+        return from_sympy(expression, Style(self.general))

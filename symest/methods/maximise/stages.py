@@ -1,0 +1,124 @@
+"""The ways in which the maximum over one unknown can turn out, each with what its argument needs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from ...algebra.rewriting import derivative, merged
+from ...algebra.roots import Cleared, Scale
+from ...algebra.signs import Fact
+from .landscape import Interval, Landscape
+
+
+def slope(terms: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
+    return merged(derivative(term, x) for term in terms if term.has(x))
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """`best` is a maximiser, for the other unknowns held fixed, under `conditions`; None if there is none.
+
+    `land` has the conditions among its facts.
+    """
+
+    land: Landscape
+    x: Any
+    span: Interval
+    conditions: tuple[Fact, ...]
+    best: Any
+
+    @cached_property
+    def score(self) -> tuple[Any, ...]:
+        return slope(self.land.terms, self.x)
+
+    @cached_property
+    def profile(self) -> Landscape:
+        return self.land.without(self.x, self.best, self.span.limits)
+
+
+class Empty(Stage):
+    """No value is allowed."""
+
+
+class Flat(Stage):
+    """Every allowed value does equally well, so `best` is the unknown itself."""
+
+
+@dataclass(frozen=True, eq=False)
+class Monotone(Stage):
+    """The score keeps the sign `direction`. `summit` is the limit at the end towards which it points, if known."""
+
+    direction: int
+    summit: Any
+
+
+@dataclass(frozen=True)
+class Equation:
+    """The score once cleared of factors of known sign: a polynomial in `scale.u`, with these `coefficients`."""
+
+    product: Cleared
+    scale: Scale
+    coefficients: list[Any]
+
+    @property
+    def polynomial(self) -> Any:
+        return sympy.Add(*(c * self.scale.u**power for power, c in enumerate(self.coefficients)))
+
+
+@dataclass(frozen=True, eq=False)
+class Peak(Stage):
+    """The score turns from positive to negative at `roots[0]`, on the equation's scale, and at no other point.
+
+    That is proved between the two `brackets`. They are the ends, but for those `clipped`, past which the root may lie.
+    """
+
+    equation: Equation
+    roots: tuple[Any, ...]
+    brackets: tuple[Any, Any]
+    clipped: tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`height` is the function's value or, where `side` says from which side the point is approached, its limit."""
+
+    point: Any
+    height: Any
+    side: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Rivals(Stage):
+    """The maximum is the highest of `candidates`. The `winners` are those not known to be beaten; they may be `tied`.
+
+    If the candidates come from an `equation`, `stationary` has its roots in the range and `discarded` the others.
+    If they are the integers next to a real maximiser, `relaxed` found that.
+    """
+
+    candidates: tuple[Candidate, ...]
+    winners: tuple[Candidate, ...]
+    tied: bool
+    equation: Equation | None = None
+    stationary: tuple[Any, ...] = ()
+    discarded: tuple[Any, ...] = ()
+    relaxed: Stage | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Median(Stage):
+    """The unknown enters only through `deviations`, a sum of its distances from the data."""
+
+    deviations: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Threshold(Stage):
+    """The function is the smaller of two that cross at `kink`: `right` to its right, and `left` to its left."""
+
+    kink: Any
+    right: Stage
+    left: Stage
