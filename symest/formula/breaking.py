@@ -144,7 +144,7 @@ def _pieces(row: Row, room: float, margin: Margin) -> list[tuple[str, str]]:
     at = max(range(len(row)), key=lambda k: margin.measure(row[k : k + 1]))
     before, widest, after = source(row[:at]), row[at], source(row[at + 1 :])
     if widest.head in kinds.FRACTIONS:
-        pieces = _quotient(*widest.arguments, room, margin)
+        pieces = _quotient(widest.arguments[0], widest.arguments[1], room, margin)
         argument = at > 0 and row[at - 1].head in kinds.NAMED  # of a logarithm, which had no brackets
         return _between(before, _between(r"\biggl[ ", pieces, r"\biggr] ") if argument else pieces, after)
     if widest.bracketed and "." not in (widest.head, widest.closing):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..derivation import Sentence, sentence
+from ..derivation import Phrase, Sentence, sentence
 from ..model.problem import Problem
 from ..render import spans
 from ..render.document import Document, Paragraph, Section, Source
@@ -15,7 +15,7 @@ def question(problem: Problem, number: int, prose: Prose) -> Section:
     asked = (*problem.parameters, *problem.derived)
     if "posterior" in problem.goals:
         asked = tuple(name for name in asked if any(name in prior.variates for prior in problem.priors)) or asked
-    slots = {"names": asked, "data": problem.has_data, "count": len(asked)}
+    slots: dict[str, Phrase] = {"names": asked, "data": problem.has_data, "count": len(asked)}
     tasks = [Sentence(f"exercise.{goal}", slots) for goal in problem.goals]
     text = Paragraph(prose(*tasks), prose(sentence("exercise.exercise", number=number)))
     return Section(f"{prose.options.label}:question", "", 0, (text, Source(spans.literal(problem.source))))

@@ -31,6 +31,8 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     tree = pandoc.read(manuscript.joined(lambda insert: markdown.written_out(insert, _WIDTHS[format], anchors=True)))
     for heading in nodes(tree, "Header"):  # in HTML the title is the one heading of level 1
         heading["c"][0] = max(1, heading["c"][0] - manuscript.top + 1 + (format == "html" and bool(manuscript.title)))
+    for formula in nodes(tree, "Math"):  # pandoc would drop the tag
+        formula["c"][1] = re.sub(r"\\tag\*?\{([^{}]*)\}", r"\\qquad \\text{(\1)}", formula["c"][1])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
 

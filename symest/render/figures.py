@@ -27,11 +27,12 @@ _STYLE = {
     **{"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False},
 }
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
+_MARK = {"color": "0.2", "linewidth": 0.9, "fillstyle": "none", "markevery": [1], "clip_on": False}
 _MAX_CLOUD = 500
 
 
 def caption(plot: Plot, prose: Prose) -> str:
-    slots = {
+    slots: dict[str, Phrase] = {
         "axes": plot.axes,
         "marked": bool(plot.marks),
         "scaled": any(curve.scaled for curve in plot.curves[:-1]),
@@ -109,8 +110,8 @@ class _Drawing:
         else:
             self.regions(xs, logs)
         for (label, (x,)), line, marker in zip(plot.marks, cycle(("--", ":", "-.")), cycle(_MARKERS)):
-            look = {"color": "0.2", "linewidth": 0.9, "linestyle": line, "marker": marker, "fillstyle": "none"}
-            axes.axvline(x, markevery=[1], clip_on=False, label=f"{self.label(label)}: {x:.4g}", **look)
+            name = f"{self.label(label)}: {x:.4g}"
+            axes.axvline(x, label=name, linestyle=line, marker=marker, **_MARK)
 
     def regions(self, xs: Any, logs: Any) -> None:
         half = min(numpy.diff(xs), default=1) / 2

@@ -60,7 +60,9 @@ class Pandoc:
     def read(self, markdown: str) -> Node:
         # Jupyter takes macros only between dollars, and pandoc only outside them.
         markdown = re.sub(rf"^\${{1,2}}\s*((?:{_DEFINITION}[^$\n]*\n?\s*)+)\${{1,2}} *$", r"\1", markdown, flags=re.M)
-        tree = json.loads(self._run(markdown, f"--from={DIALECT}", "--to=json", "--columns=1000"))
+        # A table with longer lines than this gets fixed columns that wrap, which only LaTeX needs.
+        columns = 90 if self.writer == "latex" else 10_000
+        tree = json.loads(self._run(markdown, f"--from={DIALECT}", "--to=json", f"--columns={columns}"))
         for raw in nodes(tree, "RawBlock", "RawInline"):
             raw.update(self._settled(raw))
         return tree

@@ -103,8 +103,8 @@ def test_bad_input_is_named_with_its_line(built, source, format, message):
 
 @pytest.mark.parametrize("macro", ["\\newcommand{\\R}{\\mathbb{R}}\n", "$$\n\\newcommand{\\R}{\\mathbb{R}}\n$$\n"])
 def test_the_authors_macros_and_environments_are_converted(built, macro):
-    page = built(macro + "\n\\begin{align}\nx &\\in \\R\n\\end{align}\n\nand \\(\\R\\)\n", "html")
-    assert page.count("ℝ") == 2
+    page = built(macro + "\n\\begin{align}\nx &\\in \\R \\tag{7}\n\\end{align}\n\nand \\(\\R\\)\n", "html")
+    assert page.count("ℝ") == 2 and "(7)</mtext>" in page
 
 
 def test_check_finds_a_stale_document_or_figure(lecture, tmp_path):

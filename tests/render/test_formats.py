@@ -21,7 +21,7 @@ def coin():
 
 def test_markdown_keeps_to_what_github_leaves_intact():
     page = symest.derive("y[i] ~ Normal(w*x[i] + b, sigma^2)").to_markdown()
-    displays = re.findall(r"\n\n\$\$\n(.*?)\n\$\$\n(?=\n|\Z)", page, re.S)
+    displays = re.findall(r"(?<=\n\n)\$\$\n(.*?)\n\$\$\n(?=\n|\Z)", page, re.S)
     assert page.count("$$") == 2 * len(displays) > 10
     for line in "\n".join(displays).split("\n"):
         assert line and not re.search(r"^[-+>] |^=+$|\\[^\w\s]", line.removesuffix("\\\\"))
