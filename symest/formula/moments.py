@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-import math
+from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import reduce
-from itertools import product
 from typing import TYPE_CHECKING
 
-from . import matrices
 from . import tree as t
 from . import values as v
 from .context import Context, Law
 from .tree import Formula
-from .values import Matrix, Undefined, Unevaluable, Value
+from .values import Undefined, Unevaluable, Value
 
 if TYPE_CHECKING:
     from .evaluate import Bound, Evaluator
 
-MAX_OUTCOMES = 700
+MAX_TERMS = 3000
+
+# A function of the n-th observation, in bare names; a product of powers of those; and a combination of such products.
+Feature = tuple[Fraction, Formula]
+Monomial = frozenset[tuple[Feature, int]]
+Polynomial = dict[Monomial, Value]
+ONE: Monomial = frozenset()
 
 
 def moment(evaluator: Evaluator, node: t.Moment, bound: Bound) -> Value:
@@ -48,98 +52,116 @@ def _averaged(body: Formula, law: Law) -> Formula:
 
 
 def _expectation(evaluator: Evaluator, body: Formula, laws: list[Law], bound: Bound) -> Value:
+    context = evaluator.context
+    samples = [law for law in laws if _is_sequence(law.variate.text, context)]
+    body = _nested(body, [law for law in laws if law not in samples], context)
+    return _Samples(evaluator, samples).mean(body, bound)
+
+
+def _nested(body: Formula, laws: list[Law], context: Context) -> Formula:
     """Later laws may depend on the variates of earlier ones."""
-    context, samples = evaluator.context, []
     for law in reversed(laws):
-        if law.variate.text not in context.dependencies(body):
-            continue
-        if _length(law.variate.text, context):
-            samples.append(law)
-        else:
+        if law.variate.text in context.dependencies(body):
             body = _averaged(body, law)
-    return _over_samples(evaluator, body, samples, bound)
+    return body
 
 
-def _length(name: str, context: Context) -> Formula | None:
-    variable = context.variables.get(name)
-    return variable.length[0] if variable and variable.length else None
+def _is_sequence(name: str, context: Context) -> bool:
+    return name in context.variables and bool(context.variables[name].length)
 
 
-def _over_samples(evaluator: Evaluator, body: Formula, laws: list[Law], bound: Bound) -> Value:
-    """A polynomial in independent observations has the same mean under any law with the same first few moments."""
-    rules, places = [], []
-    for law in laws:
-        name, context = law.variate.text, evaluator.context
-        size = v.integer(evaluator.value(_length(name, context) or t.number(0), bound))
-        columns = [other for other in sorted(context.dependencies(law.density) - {name}) if _length(other, context)]
-        for n in range(1, size + 1):
-            row = {other: evaluator.value(t.Name(other)[n], bound) for other in columns}
-            rules.append(_rule(evaluator, body, law, {**bound, **row}) if row or n == 1 else rules[-1])
-            places.append(name)
-            if math.prod(map(len, rules)) > MAX_OUTCOMES:
-                raise Undefined("the sample has too many outcomes")
-    terms = []
-    for outcome in product(*rules):
-        sample = {name: tuple(x for place, (x, _) in zip(places, outcome) if place == name) for name in places}
-        weight = reduce(v.times, (weight for _, weight in outcome), Fraction(1))
-        terms.append(v.times(weight, evaluator.value(body, {**bound, **sample})))
-    return evaluator.total(terms)
+class _Samples:
+    """Multiplies a formula out in functions of single observations, whose means multiply by independence."""
 
+    def __init__(self, evaluator: Evaluator, laws: list[Law]) -> None:
+        self.evaluator, self.context, self.laws = evaluator, evaluator.context, laws
+        self.variates = {law.variate.text for law in laws}
+        self._means: dict[tuple[Formula, tuple[Value, ...]], Value] = {}
 
-def _rule(evaluator: Evaluator, body: Formula, law: Law, bound: Bound) -> list[tuple[Value, Value]]:
-    """Points and weights that stand in for one observation: its own, if it has only a few values."""
-    range_, name = law.range, law.variate.text
-    outcomes = evaluator.each(range_.values, bound)
-    if range_.integer and range_.low and range_.high and range_.low_closed and range_.high_closed and not outcomes:
-        low, high = map(v.integer, evaluator.each((range_.low, range_.high), bound))
-        outcomes = list(map(Fraction, range(low, high + 1))) if high - low < 5 else []
-    if outcomes:
-        return [(x, evaluator.value(law.density, {**bound, name: x})) for x in outcomes]
-    features: set[Formula] = set()
-    degree = _degree(body, law.variate, evaluator.context, features)
-    if len(features) != 1:
-        raise Unevaluable("an expectation over a sample, of more than one function of an observation")
-    return _matching(evaluator, law, features.pop(), degree, bound)
+    def mean(self, body: Formula, bound: Bound) -> Value:
+        terms = []
+        for monomial, coefficient in self._expanded(body, bound).items():
+            groups: dict[tuple[Fraction, frozenset[str]], list[Formula]] = {}
+            for (n, feature), power in monomial:
+                groups.setdefault((n, self._joint(feature)), []).append(feature**power if power > 1 else feature)
+            means = (self._of_one(t.mul(*sorted(factors, key=repr)), n, bound) for (n, _), factors in groups.items())
+            terms.append(reduce(v.times, sorted(means, key=v.real), coefficient))
+        return self.evaluator.total(terms)
 
+    def _joint(self, feature: Formula) -> frozenset[str]:
+        """The variates that have to be averaged along with this feature."""
+        own = t.free_names(feature) & self.variates
+        linked = any(len(t.free_names(law.density) & self.variates) > 1 for law in self.laws)
+        if len(own) > 1 and not linked:
+            raise Unevaluable("an expectation of a function of two samples at once")
+        return frozenset(self.variates) if linked else own
 
-def _matching(evaluator: Evaluator, law: Law, feature: Formula, degree: int, bound: Bound) -> list[tuple[Value, Value]]:
-    """Points, and weights on them, that give the feature its true moments up to that degree."""
-    low, high = (evaluator.value(end, bound) if end else None for end in (law.range.low, law.range.high))
-    shares = [Fraction(7 * k + 3, 7 * degree + 8) for k in range(degree + 1)]
-    if low is not None and high is not None:
-        points = [v.plus(low, v.times(v.minus(high, low), share)) for share in shares]
-    else:
-        points = [v.minus(high, 3 * s) if high is not None else v.plus(low or Fraction(0), 3 * s) for s in shares]
-    heights = [evaluator.value(feature, {**bound, law.variate.text: x}) for x in points]
-    powers = Matrix.of([v.power(height, Fraction(k)) for height in heights] for k in range(degree + 1))
-    moments = [evaluator.value(_averaged(feature**k, law), bound) for k in range(1, degree + 1)]
-    return list(zip(points, v.times(matrices.inverse(powers), Matrix.vector([Fraction(1), *moments])).entries))
+    def _of_one(self, feature: Formula, n: Fraction, bound: Bound) -> Value:
+        """Observations with equal covariates have equal means."""
+        average = _nested(feature, self.laws, self.context)
+        columns = sorted(name for name in t.free_names(average) if _is_sequence(name, self.context))
+        row = tuple(v.entry(self.evaluator.value(t.Name(name), bound), [v.integer(n)]) for name in columns)
+        if (average, row) not in self._means:
+            self._means[average, row] = self.evaluator.value(average, {**bound, **dict(zip(columns, row))})
+        return self._means[average, row]
 
+    def _is_random(self, node: Formula) -> bool:
+        return not isinstance(node, t.Moment) and not self.variates.isdisjoint(self.context.dependencies(node))
 
-def _degree(node: Formula, variate: t.Name, context: Context, features: set[Formula]) -> int:
-    """The degree in the functions of one observation that it gathers in `features`."""
-
-    def degrees(nodes: Iterable[Formula]) -> list[int]:
-        return [_degree(child, variate, context, features) for child in nodes]
-
-    if variate.text not in context.dependencies(node):
-        return 0
-    if meaning := context.meaning(node):
-        return max(degrees([t.substitute(meaning[0], {t.Name(old): new for old, new in meaning[1].items()})]))
-    match node:
-        case t.Add() | t.Neg() | t.Group() | t.Fold("sum") | t.Derivative():
-            return max(degrees(node.children()))
-        case t.Mul(factors):
-            return sum(degrees(factors))
-        case t.Div(top, bottom) if variate.text not in context.dependencies(bottom):
-            return max(degrees([top]))
-        case t.Pow(base, t.Number(exponent, 0)):
-            return int(exponent) * max(degrees([base]))
-        case t.Moment():
-            return 0
-    members = {part for part in node.walk() if isinstance(part, t.Index) and part.base == variate}
-    feature = t.substitute(node, dict.fromkeys(members, variate))
-    if len(members) != 1 or any(isinstance(part, t.Fold | t.Index) for part in context.unfolded(feature)):
+    def _expanded(self, node: Formula, bound: Bound) -> Polynomial:
+        if not self._is_random(node):
+            return {ONE: self.evaluator.value(node, bound)}
+        if meaning := self.context.meaning(node):
+            return self._expanded(t.substitute(meaning[0], {t.Name(k): new for k, new in meaning[1].items()}), bound)
+        match node:
+            case t.Group(body):
+                return self._expanded(body, bound)
+            case t.Neg(body):
+                return _product({ONE: Fraction(-1)}, self._expanded(body, bound))
+            case t.Mul(factors):
+                return reduce(_product, (self._expanded(factor, bound) for factor in factors))
+            case t.Div(top, bottom) if not self._is_random(bottom):
+                return _product(self._expanded(1 / bottom, bound), self._expanded(top, bound))
+            case t.Pow(base, t.Number(exponent, 0)) if 0 < exponent <= 12:
+                return reduce(_product, [self._expanded(base, bound)] * int(exponent))
+            case t.Fold("sum", body, index, low, high, None):
+                first, last = map(v.integer, self.evaluator.each((low, high), bound))
+                return _sum(self._expanded(body, {**bound, index.text: Fraction(n)}) for n in range(first, last + 1))
+        if feature := self._feature(node, bound):
+            return {frozenset([(feature, 1)]): Fraction(1)}
+        if isinstance(node, t.Add):
+            return _sum(self._expanded(term, bound) for term in node.terms)
         raise Unevaluable("an expectation over a sample, of something that is not a polynomial")
-    features.add(feature)
-    return 1
+
+    def _feature(self, node: Formula, bound: Bound) -> Feature | None:
+        """The node, if it shows on its face that it is a function of one observation."""
+        members = [part for part in node.walk() if isinstance(part, t.Index) and self._is_member(part)]
+        hidden = (part for part in node.walk() if isinstance(part, t.Fold | t.Moment) or self.context.meaning(part))
+        if len({member.indices for member in members}) != 1 or any(map(self._has_members, hidden)):
+            return None
+        bare = t.substitute(node, {member: member.base for member in members})
+        return self.evaluator.value(members[0].indices[0], bound), bare
+
+    def _has_members(self, node: Formula) -> bool:
+        return any(_is_sequence(name, self.context) for name in self.context.dependencies(node))
+
+    def _is_member(self, node: t.Index) -> bool:
+        return isinstance(node.base, t.Name) and _is_sequence(node.base.text, self.context)
+
+
+def _sum(polynomials: Iterable[Polynomial]) -> Polynomial:
+    total: Polynomial = {}
+    for polynomial in polynomials:
+        for monomial, coefficient in polynomial.items():
+            total[monomial] = v.plus(total[monomial], coefficient) if monomial in total else coefficient
+    return total
+
+
+def _product(left: Polynomial, right: Polynomial) -> Polynomial:
+    if len(left) * len(right) > MAX_TERMS:
+        raise Undefined("the sample is too large to multiply out")
+    return _sum(
+        {frozenset((Counter(dict(first)) + Counter(dict(second))).items()): v.times(a, b)}
+        for first, a in left.items()
+        for second, b in right.items()
+    )

@@ -9,7 +9,7 @@ import sympy
 
 from ..errors import ModelError, Place
 from ..formula.context import POSITIVE, Context, Range, Variable
-from ..formula.from_sympy import from_sympy
+from ..formula.from_sympy import Style, from_sympy
 from ..formula.to_sympy import symbol, to_sympy
 from ..formula.tree import (
     DOTS,
@@ -196,7 +196,7 @@ class Ranges:
             raise ModelError(f"{wish}, which cannot hold", place)
         if not isinstance(solved, sympy.Interval) or solved.has(sympy.CRootOf):
             return [link]
-        low, high = (from_sympy(end) if end.is_finite else None for end in (solved.start, solved.end))
+        low, high = (from_sympy(end, Style(plain)) if end.is_finite else None for end in (solved.start, solved.end))
         self.narrow(variable.name.text, Range(low, high, not solved.left_open, not solved.right_open), place)
         return []
 

@@ -18,7 +18,7 @@ from .data import add_data
 from .definitions import absorb_noise, unused, write_out
 from .distributions import limits
 from .draft import Declaration, Draft, everywhere, names_in
-from .families import FAMILIES
+from .families import FAMILIES, OWN
 from .indexing import index_samples
 from .inequalities import decide, links
 from .problem import Distribution, Notation, Problem, Sample
@@ -161,11 +161,15 @@ def _distributions(draft: Draft, ranges: Ranges) -> Laws:
     for line, law in laws:
         _require_limits(line, law, ranges)
         _warn_of_deviation(line, draft)
-    for _ in range(2):  # the data's ranges help to solve for the parameters', which bound the data in turn
-        for line, law in laws:
-            for text, support in zip(line.texts, law.support) if line.kind == "sample" else ():
-                ranges.change(text, range=hull(support, ranges.context))
-        ranges.settle()
+    _bound_data(laws, ranges)
+    ranges.settle()
+    for line, law in laws:
+        if line.family in ("Discrete", *OWN):
+            from .totals import check_total
+
+            check_total(line, law, draft, ranges)
+    _bound_data(laws, ranges)
+    ranges.settle()
     for bound, place in on_data:
         if not (
             isinstance(bound, Relation)
@@ -175,6 +179,12 @@ def _distributions(draft: Draft, ranges: Ranges) -> Laws:
             advice = "to truncate a distribution, write it as `density(…, conditions)`"
             raise ModelError(f"{quoted(bound)} narrows what is observed, which its distribution fixes; {advice}", place)
     return laws
+
+
+def _bound_data(laws: Laws, ranges: Ranges) -> None:
+    for line, law in laws:
+        for text, support in zip(line.texts, law.support) if line.kind == "sample" else ():
+            ranges.change(text, range=hull(support, ranges.context))
 
 
 def _is_spread(text: str, draft: Draft) -> bool:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -139,9 +140,10 @@ class Term:
         return frozenset().union(*(names_in(base) for base, _ in self.scalars), *(f.names for f in self.word))
 
     @property
-    def likeness(self) -> tuple[frozenset[tuple[Scalar, int]], Word]:
-        """What like terms share."""
-        return frozenset(self.scalars), self.word
+    def likeness(self) -> Hashable:
+        """What like terms share. A 1 by 1 factor may stand anywhere."""
+        loose = Counter(factor for factor in self.word if factor.shape == SCALAR)
+        return frozenset(self.scalars), frozenset(loose.items()), tuple(f for f in self.word if f not in loose)
 
 
 @dataclass(frozen=True)
@@ -154,7 +156,7 @@ class Expression:
     @staticmethod
     def of(terms: Iterable[Term], shape: Shape = SCALAR) -> Expression:
         """With like terms collected. A scalar is its own transpose, so uᵀv and vᵀu are alike."""
-        collected: dict[object, Term] = {}
+        collected: dict[Hashable, Term] = {}
         for term in terms:
             key = term.T.likeness if shape == SCALAR and term.T.likeness in collected else term.likeness
             like = collected.get(key)

@@ -10,7 +10,6 @@ from ...formula.numerals import rounded, stated
 from ...formula.tree import Fold, Formula, Moment, Name, call, chain, equal, number, substitute
 from ...formula.values import plain
 from ..page import Page
-from ..quality.observation import alone
 from .counts import Counts, at
 from .simplex import Weights, maximise_on_simplex
 
@@ -63,7 +62,6 @@ def information(page: Page, counts: Counts) -> None:
     page.section("fisher", sentence("quality.fisher"))
     with page.scope():
         falls = _falls(page, counts)
-        page.context = alone(page.context, counts.sample.index)
         m = page.fresh("m", "l", "r")
         page.context = page.context.narrow(k, integers(1, last - 1)).narrow(j, integers(1, last - 1))
         score = falls / at(p, k) - call("indicator", equal(x, last)) / at(p, last)

@@ -13,8 +13,10 @@ from ...formula.numerals import numeral, stated
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
 from ...formula.unicode import unicode
-from ...formula.values import Undefined, Value, compare
+from ...formula.values import Undefined, Unevaluable, Value, compare
+from ...model.spelling import quoted
 from ..page import Page
+from .summaries import spelt_out
 from .summary import Likelihood, is_short
 
 
@@ -24,17 +26,14 @@ def statistic_values(likelihood: Likelihood) -> dict[str, Value]:
     for statistic in likelihood.statistics if problem.has_data else ():
         try:
             values[statistic.name.text] = evaluate(statistic.definition, likelihood.context.fix(values))
-        except Undefined:
-            if likelihood.context.dependencies(statistic.definition) - {s.name.text for s in likelihood.statistics} <= {
-                *values,
-                statistic.sample.index.text,
-            }:
-                raise ModelError(
-                    f"{_shown(statistic.term)} has no value at one of the observations, so the likelihood has none; "
-                    "check the data against the support of the distribution"
-                ) from None
+        except Unevaluable:
             if problem.summaries and (value := likelihood.value(statistic.name)) is not None:
                 values[statistic.name.text] = value
+        except Undefined:
+            raise ModelError(
+                f"{quoted(spelt_out(statistic.term, likelihood.context))} has no value at one of the observations, so "
+                "the likelihood has none; check the data against the support of the distribution"
+            ) from None
     if problem.summaries:
         _check_possible(likelihood)
     return values
@@ -46,7 +45,7 @@ def _check_possible(likelihood: Likelihood) -> None:
         value = likelihood.value(statistic.name)
         if statistic.range.integer and type(value) is Fraction and value.denominator != 1:
             raise ModelError(
-                f"no sample has these summaries: they make {_shown(statistic.definition)} equal to {value}, "
+                f"no sample has these summaries: they make {quoted(statistic.definition)} equal to {value}, "
                 "but it is a whole number; check the summaries, or give the sum itself"
             )
     definitions = {statistic.name: statistic.definition for statistic in likelihood.statistics}
@@ -54,7 +53,7 @@ def _check_possible(likelihood: Likelihood) -> None:
     for relation in (*filter(None, ranges), *likelihood.facts):
         if is_true(likelihood, relation) is False:
             raise ModelError(
-                f"no sample has these summaries, since every sample has {_shown(t.substitute(relation, definitions))}; "
+                f"no sample has these summaries, since every sample has {quoted(t.substitute(relation, definitions))}; "
                 "check the summaries against each other and against the support"
             )
 
@@ -72,10 +71,6 @@ def is_true(likelihood: Likelihood, relation: Relation) -> bool | None:
         elif compare(*sides) not in ORDERS[sign]:
             return False
     return settled
-
-
-def _shown(formula: Formula) -> str:
-    return unicode(latex(formula))
 
 
 def stated_values(page: Page, likelihood: Likelihood, formulas: Iterable[Formula]) -> tuple[Relation, ...]:

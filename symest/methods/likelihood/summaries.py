@@ -19,6 +19,7 @@ from ...formula.to_sympy import symbol, to_sympy
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable, Value
 from ...model.problem import Problem
+from ...model.spelling import spell
 
 
 def spelt_out(formula: Formula, context: Context, bound: tuple[Name, ...] = ()) -> Formula:
@@ -162,8 +163,6 @@ def _rational(value: Value) -> Any:
 
 
 def _typed(term: Any) -> str:
-    """As the model language has it: `x^2`, or `x = 1` for a count."""
+    """As a summary has it, with no index: `x^2`, or `x = 1` for a count."""
     bare = term.xreplace({member: member.base.label for member in term.atoms(sympy.Indexed)})
-    if isinstance(bare, sympy.Piecewise):
-        return " = ".join(map(str, bare.args[0].cond.args))
-    return str(bare).replace("**", "^").replace("Abs", "abs")
+    return spell(from_sympy(bare.args[0].cond if isinstance(bare, sympy.Piecewise) else bare, Style(Context())))

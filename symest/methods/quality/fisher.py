@@ -29,7 +29,7 @@ from ...judge.claims import Comparison
 from ...model.problem import Problem, Sample
 from ..likelihood.factors import Factoriser, log_terms
 from ..page import Page, Undecided
-from .observation import Divergent, Observation, alone, inside, neat
+from .observation import Divergent, Observation, inside, neat
 
 MAX_MOMENTS = 4  # more expectations than this are not listed one by one
 MAX_PARAMETERS = 8
@@ -158,8 +158,7 @@ def _of_one(
     claims = [Comparison(sides[pair], "=", page.write(entries[pair])) for pair in pairs]
     if several:
         page.say("quality.order", names=parameters)
-    with page.scope(alone(page.context, sample.index)):
-        page.conclude([equal(head, formula) if several else equal(head, expected[0, 0], formula)], *claims)
+    page.conclude([equal(head, formula) if several else equal(head, expected[0, 0], formula)], *claims)
     page.let(head, formula)
     return Information(head, formula, matrix, conditions)
 

@@ -28,20 +28,6 @@ def inside(context: Context, parameters: Iterable[Name]) -> Context:
     return context
 
 
-def alone(context: Context, index: Name) -> Context:
-    """Where only the n-th observation is spoken of, each sequence is one number, and an average is one integral."""
-    sequences = [variable for variable in context.variables.values() if variable.length]
-    bare = {variable.name[index]: variable.name for variable in sequences}
-    kept = (fact for fact in context.assumptions if not any(isinstance(node, Fold) for node in context.unfolded(fact)))
-    context = replace(context, assumptions=tuple(kept))
-    for variable in sequences:
-        low, high = (end and substitute(end, bare) for end in (variable.range.low, variable.range.high))
-        single = replace(variable, length=(), range=replace(variable.range, low=low, high=high))
-        context = context.declare(single).define(variable.name[index], variable.name)
-    statistics = [text for text, variable in context.variables.items() if variable.role == "statistic"]
-    return context.free(*statistics)
-
-
 def neat(expression: Any) -> Any:
     """Factorised, unless that is longer. Exponentials and other functions are kept whole."""
     whole = (node for node in sympy.preorder_traversal(expression) if _is_opaque(node))
@@ -118,8 +104,7 @@ class Observation:
         """Displays the expectation of each term. `meanings` maps the page's abbreviations to the observation."""
         page, means = self.page, {term: self.mean(term.xreplace(meanings or {})) for term in terms}
         relations = [equal(Moment("E", (page.write(term),)), page.write(mean)) for term, mean in means.items()]
-        with page.scope(alone(page.context, self.sample.index)):
-            page.show(*relations)
+        page.show(*relations)
 
     def terms(self, expression: Any) -> dict[Any, Any]:
         """The expression as Σ c t, with no observation in any c."""

@@ -1,0 +1,111 @@
+"""Marks each step whose chain names one of the model's quantities. Any route to the right value is accepted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from ..formula import tree as t
+from ..formula.context import Variable
+from ..formula.tree import Formula, Name
+from ..formula.values import Undefined
+from ..judge import judge
+from ..judge.claims import Comparison, Verdict
+from ..model.problem import Problem
+from ..notes.reference import Seen
+from ..notes.report import Finding
+from ..notes.wording import refutation
+from .key import Key, written_out
+from .letters import Translation, translated
+from .quantities import Quantities, Quantity, parameter_of
+
+
+class Marker:
+    def __init__(self, problem: Problem) -> None:
+        self.key = Key(problem)
+        self.aliases: dict[Name, Name] = {}  # the page's letter for our parameter, once a step has borne it out
+        self.slipped = False
+
+    @property
+    def variables(self) -> Sequence[Variable]:
+        declared = self.key.context.variables
+        named = (declared[name.text] for name in self.key.parameters)
+        return [variable for variable in named if not any(map(t.free_names, variable.range.formulas + variable.shape))]
+
+    def review(self, step: Seen) -> Finding | None:
+        """After the first slip, the lines that carry it are left to the page's own check."""
+        finding = step.finding
+        self.slipped |= finding.verdict == "wrong"
+        if finding.verdict == "wrong" or step.sign not in ("=", "approx", "propto"):
+            return None
+        guess = self._guessed_alias(step)
+        verdicts = []
+        for quantity, verdict in self._verdicts(step, guess or self.aliases):
+            if verdict.holds:
+                self.aliases |= guess
+                agrees = replace(finding, verdict=verdict.kind, reason=f"it agrees with the model's {quantity.title}")
+                return None if finding.holds else agrees
+            verdicts.append((quantity, verdict))
+        if guess or self.slipped or not verdicts or any(verdict.kind != "wrong" for _, verdict in verdicts):
+            return None
+        self.slipped = True
+        quantity, verdict = verdicts[0]
+        return refutation(finding, verdict, f"this is not the model's {quantity.title}", f"the {quantity.title}")
+
+    def _guessed_alias(self, step: Seen) -> dict[Name, Name]:
+        """Another letter may be another parametrisation, so a guess can confirm a step but never refute one."""
+        if self.aliases or len(self.key.parameters) != 1:
+            return {}
+        for node in (node for head in step.head for node in head.walk()):
+            name = node.arguments[0] if isinstance(node, t.Apply) and node.arguments else parameter_of(node)
+            if isinstance(name, Name):
+                return {} if self.key.is_in_own_names(name) else {name: self.key.parameters[0]}
+        return {}
+
+    def _verdicts(self, step: Seen, aliases: dict[Name, Name]) -> Iterator[tuple[Quantity, Verdict]]:
+        """Under each reading of the right side, against each quantity that the head may name."""
+        for reading in step.right:
+            right = None
+            with suppress(Undefined):
+                right = self._translated(reading, step, aliases)
+            if right is None or right.formula == t.number(0):
+                yield Quantity("", reading), Verdict("unchecked")
+                continue
+            names = t.free_names(right.formula)
+            general = any(name.text in names for name in (*self.key.sequences, *self.key.sizes))
+            with_data = self.key.problem.has_data and not general
+            if not (general or with_data):
+                continue  # numbers from data that the model does not have
+            for head in step.head:
+                for quantity in Quantities(self.key, aliases, with_data).named_by(head):
+                    yield quantity, self._judged(quantity, step.sign, right, with_data)
+
+    def _translated(self, right: Formula, step: Seen, aliases: dict[Name, Name]) -> Translation | None:
+        """The estimates that the right side uses are ours, and so are the other parameters in an estimate."""
+        own = [name.text for name in (*self.key.parameters, *aliases)]
+        right = written_out(right, step.context.free(*own))
+        estimating = any(parameter_of(node) for head in step.head for node in head.walk())
+        estimates = {}
+        for name in map(Name, sorted(t.free_names(right))):
+            hat = name.accented("hat") if estimating and name.text in own else name
+            if parameter_of(hat) and (found := list(Quantities(self.key, aliases, False).named_by(hat))):
+                estimates[name] = found[0].formula
+        return translated(t.substitute(right, estimates), self.key, aliases)
+
+    def _judged(self, quantity: Quantity, sign: str, right: Translation, with_data: bool) -> Verdict:
+        key, theirs = self.key, right.formula
+        context = (key.context_with_data if with_data else key.context).assume(*quantity.assumptions)
+        if right.single:
+            context = context.fix({size.text: Fraction(1) for size in key.sizes})
+        if sign == "propto" or quantity.slack == "factor":
+            sign = "propto"
+        elif quantity.slack == "term":
+            sign, theirs = "=", theirs + t.CONST
+        elif any(isinstance(node, t.Number) and node.decimals for node in t.Listing((theirs, quantity.formula)).walk()):
+            sign = "approx"
+        free = t.free_names(quantity.formula)
+        return judge(
+            Comparison(quantity.formula, sign, theirs, tuple(p for p in key.parameters if p.text in free)), context
+        )

@@ -1,0 +1,147 @@
+"""The total of a density, a pmf or a table: as a formula where there is one, and at given values of its names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from ..algebra.integrals import integrate, series
+from ..algebra.signs import sign
+from ..formula.context import Context, Range, Variable
+from ..formula.evaluate import evaluate
+from ..formula.from_sympy import Style, from_sympy
+from ..formula.numerals import numeral
+from ..formula.to_sympy import symbol, to_sympy
+from ..formula.tree import INFINITY, Apply, Fold, Formula, Index, Integral, Mul, Name, add, substitute
+from ..formula.values import Undefined, Value, exact, precision, real
+from .constants import constant
+from .draft import everywhere, names_in
+from .inequalities import is_scalar_product
+from .problem import Distribution
+from .spelling import spell
+
+Values = Mapping[str, Value]
+MAX_TERMS = 30  # of a sum that is written out
+_SHARES = [Fraction(1, 10**6), *(Fraction(k, 13) for k in range(1, 13)), 1 - Fraction(1, 10**6)]
+_DISTANCES = [Fraction(1, 10**6), *(Fraction(5, 3) ** k for k in range(-4, 7)), Fraction(1000)]
+
+
+class Mass:
+    """One observation's distribution, with a plain scalar name for each `x[i]`, `θ[c[n]]`, `w'*x[i]` and `f(x[i])`."""
+
+    def __init__(self, law: Distribution, context: Context) -> None:
+        self.discrete, self.table = law.discrete, law.table
+        variables = {text: v for text, v in context.variables.items() if not v.shape}
+
+        def plain(node: Formula) -> Formula | None:
+            if isinstance(node, Index) and isinstance(node.base, Name) and node.base.text in variables:
+                own = variables[node.base.text]
+                name = node.base if isinstance(node.indices[0], Name | Index) else Name(spell(node))
+                variables[name.text] = replace(own, name=name, length=())
+                return name
+            if isinstance(node, Apply | Index) or isinstance(node, Mul) and not is_scalar_product(node, context):
+                variables[spell(node)] = Variable(Name(spell(node)), role="observed")
+                return Name(spell(node))
+            return None
+
+        change = everywhere(plain)
+
+        def changed(range: Range) -> Range:
+            low, high = (end and change(end) for end in (range.low, range.high))
+            return replace(range, low=low, high=high, values=tuple(map(change, range.values)))
+
+        self.variates = [] if law.table else [Name(spell(change(variate))) for variate in law.variates]
+        self.supports = [] if law.table else list(map(changed, law.support))
+        assert law.density
+        self.density = change(add(*(probability for _, probability in law.table)) if law.table else law.density)
+        ends = [end for range in self.supports for end in (range.low, range.high, *range.values) if end]
+        self.names = [text for text in names_in([self.density, *ends]) if Name(text) not in self.variates]
+        self.variables = {text: replace(v, range=changed(v.range)) for text, v in list(variables.items())}
+
+    def formula(self, context: Context, at: Values | None = None) -> Formula | None:
+        """The exact total, `INFINITY` if it diverges, and None if it is not found for every value of the names."""
+        numbers = {Name(text): numeral(value) for text, value in (at or {}).items()}
+        context = context.declare(*map(Variable, self.variates, self.supports))
+
+        def converted(formula: Formula) -> Any:
+            return to_sympy(substitute(formula, numbers), context)
+
+        def oracle(expression: Any) -> int | None:
+            found = sign(expression, context)
+            return 1 if found.positive else -1 if found.negative else 0 if found.zero else None
+
+        with suppress(Undefined):
+            total = converted(self.density)
+            for variate, support in reversed(list(zip(self.variates, self.supports))):
+                x, low, high = symbol(variate, context), converted(support.low or -INFINITY), converted(support.high or INFINITY)
+                short = self.discrete and (high - low).is_Integer and high - low < MAX_TERMS
+                if support.values or short:
+                    listed = map(converted, support.values) if support.values else (low + k for k in range(high - low + 1))
+                    total = sympy.Add(*(total.xreplace({x: value}) for value in listed))
+                    continue
+                found = (series if self.discrete else integrate)(total, x, low, high, oracle)
+                if found.status != "finite" or found.conditions:
+                    return INFINITY if found.status == "divergent" else None
+                total = found.reduced
+            if total.has(sympy.nan, sympy.zoo, sympy.I):
+                return None
+            small = total.is_rational_function() and all(abs(p.exp) < MAX_TERMS for p in total.atoms(sympy.Pow) if p.exp.is_Integer)
+            return from_sympy(sympy.factor(total) if small else total, Style(context))
+        return None
+
+    def value(self, at: Values) -> Value | None:
+        """The total at this point: by formula if possible, and otherwise numerically. None if neither succeeds."""
+        total = self.formula(Context(), at)
+        if total == INFINITY:
+            return precision.mp.inf
+        if total is not None and (value := constant(total)) is not None:
+            return value
+        if len(self.variates) == 1:
+            (x,), (support,) = self.variates, self.supports
+            ends = support.low or -INFINITY, support.high or INFINITY
+            with suppress(Undefined):
+                total = Fold("sum", self.density, x, *ends) if self.discrete else Integral(self.density, x, *ends)
+                return evaluate(total, Context(values=at))
+        return None
+
+    def fault(self, at: Values) -> tuple[Values, Value | None] | None:
+        """A point of the support with a negative height; or with None, if the formula has no value anywhere."""
+        heights = []
+        for point in self._grid(dict(at), 0):
+            with suppress(Undefined):
+                heights.append(height := evaluate(self.density, Context(values=point)))
+                if real(height) < -1e-40:
+                    return point, height
+        return None if heights else (at, None)
+
+    def _grid(self, at: dict[str, Value], position: int) -> Iterator[dict[str, Value]]:
+        if position == len(self.variates):
+            yield at
+            return
+        stride = 1 if len(self.variates) == 1 else 2 * len(self.variates) - 1
+        with suppress(Undefined):
+            found = probes(self.supports[position], Context(values=at))
+            for value in dict.fromkeys([*found[::stride], *found[-1:]] if len(self.variates) < 5 else found[1:2]):
+                yield from self._grid(at | {self.variates[position].text: value}, position + 1)
+
+
+def probes(range: Range, context: Context) -> list[Fraction]:
+    """Points across a range, in order, from very near each end. Raises `Undefined` if an end has no value."""
+    if range.values:
+        return [exact(evaluate(value, context)) for value in range.values]
+    low, high = (None if end is None else exact(evaluate(end, context)) for end in (range.low, range.high))
+    if low is not None and high is not None:
+        found = [low + share * (high - low) for share in _SHARES] * (low < high or range.integer and low == high)
+    else:
+        above = [(low or 0) + distance for distance in _DISTANCES] * (high is None)
+        found = [(high or 0) - distance for distance in reversed(_DISTANCES)] * (low is None) + above
+    return list(dict.fromkeys(Fraction(round(value)) for value in found)) if range.integer else found
+
+
+def is_one(total: Value) -> bool:
+    return bool(total == 1 if isinstance(total, Fraction) else abs(total - 1) < 1e-6)
