@@ -18,6 +18,7 @@ from ..formula.values import Undefined, is_scalar
 from ..model.problem import Problem
 
 MAX_DEPTH = 30
+GOALS = {"mle": "mle", "log_likelihood": "mle", "fisher": "fisher"}
 
 
 def written_out(formula: Formula, context: Context, depth: int = 0) -> Formula:
@@ -89,13 +90,17 @@ class Key:
             folds.append(t.Fold("sum" if log else "prod", body, sample.index, t.number(sample.first), sample.size))
         return self.rooted((t.add if log else t.mul)(*folds))
 
+    @property
+    def has_improper_prior(self) -> bool:
+        return any(prior.family in ("Flat", "Jeffreys") for prior in self.problem.priors)
+
     def prior(self) -> Formula | None:
         densities = [prior.density for prior in self.problem.priors if prior.density]
         return self.rooted(t.mul(*densities)) if densities and len(densities) == len(self.problem.priors) else None
 
     def result(self, key: str, with_data: bool) -> tuple[Formula, tuple[t.Relation, ...]] | None:
         """Our formula for a result, and what it assumes; a number if it is known only numerically."""
-        goal = "mle" if key.startswith(("mle.", "log_likelihood")) else "posterior"
+        goal = GOALS.get(key.partition(".")[0], "posterior")
         transcript = self._transcript(goal, with_data)
         if not transcript or not (result := transcript.results.get(key)):
             return None
@@ -129,7 +134,7 @@ class Key:
             if not with_data:
                 problem = replace(problem, values={n.text: problem.values[n.text] for n in self._known}, summaries={})
             self._transcripts[goal, with_data] = None
-            if goal == "mle" or problem.priors:
+            if goal != "posterior" or problem.priors:
                 with suppress(SymestError):
                     self._transcripts[goal, with_data] = transcribe(problem)
         return self._transcripts[goal, with_data]

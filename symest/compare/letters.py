@@ -23,7 +23,7 @@ class Translation:
 def translated(formula: Formula, key: Key, aliases: dict[Name, Name]) -> Translation | None:
     """None if the formula keeps a letter that cannot be placed."""
     variables = key.problem.variables
-    formula = t.substitute(_with_own_indices(formula), aliases)
+    formula = t.substitute(_with_own_indices(_over_the_sample(formula, key)), aliases)
     indexed = dict.fromkeys(node.base for node in formula.walk() if isinstance(node, t.Index))
     letters = {name: Name(spelling(name).letter) for name in sorted(t.free_names(formula))}
     averaged = {Name(name): letter for name, letter in letters.items() if spelling(name).accents == ("bar",)}
@@ -49,6 +49,21 @@ def translated(formula: Formula, key: Key, aliases: dict[Name, Name]) -> Transla
             changes[Name(name)] = statistic
     formula, bare = _observation_for_bare_name(t.substitute(formula, changes), key)
     return Translation(formula, bare or bool(free_indices)) if key.is_in_own_names(formula) else None
+
+
+def _over_the_sample(formula: Formula, key: Key) -> Formula:
+    """Σ_i x_i, max_i x_i and max(x_1, …, x_n) run over the whole sample."""
+    formula = formula.map(lambda child: _over_the_sample(child, key))
+    first, size = t.number(1), key.sizes[0]
+    match formula if len(key.sizes) == 1 else None:
+        case t.Fold(high=Name(unwritten)) if unwritten.startswith("#"):
+            return t.substitute(formula, {Name(unwritten): size})
+        case t.Optimum("max" | "min" as operator, t.Index(_, (Name() as index,)) as body, over) if over == (index,):
+            return t.Fold(operator, body, index, first, size)
+        case t.Apply(Name("max" | "min" as operator), (t.Index(Name() as data), *middle, t.Index(_, (last,)))):
+            if t.DOTS in middle:
+                return t.Fold(operator, data[Name("#")], Name("#"), first, last)
+    return formula
 
 
 def _with_own_indices(formula: Formula, depth: int = 0) -> Formula:

@@ -21,11 +21,14 @@ from .key import Key, written_out
 from .letters import Translation, translated
 from .quantities import Quantities, Quantity, parameter_of
 
+FREE_OF_DATA = {"prior", "log-prior", "Fisher information"}
+
 
 class Marker:
     def __init__(self, problem: Problem) -> None:
         self.key = Key(problem)
         self.aliases: dict[Name, Name] = {}  # the page's letter for our parameter, once a step has borne it out
+        self.senses: dict[str, str] = {}
         self.slipped = False
 
     @property
@@ -45,6 +48,7 @@ class Marker:
         for quantity, verdict in self._verdicts(step, guess or self.aliases):
             if verdict.holds:
                 self.aliases |= guess
+                self.senses.update(quantity.sense)
                 agrees = replace(finding, verdict=verdict.kind, reason=f"it agrees with the model's {quantity.title}")
                 return None if finding.holds else agrees
             verdicts.append((quantity, verdict))
@@ -65,22 +69,32 @@ class Marker:
         return {}
 
     def _verdicts(self, step: Seen, aliases: dict[Name, Name]) -> Iterator[tuple[Quantity, Verdict]]:
-        """Under each reading of the right side, against each quantity that the head may name."""
-        for reading in step.right:
-            right = None
-            with suppress(Undefined):
-                right = self._translated(reading, step, aliases)
-            if right is None or right.formula == t.number(0):
+        """Under each reading of the right side; but a far-fetched one, such as X to the power T, may make no sense."""
+        for rank, reading in enumerate(step.right):
+            found = list(self._against_quantities(reading, step, aliases))
+            if rank == 0 and not found:
                 yield Quantity("", reading), Verdict("unchecked")
-                continue
-            names = t.free_names(right.formula)
-            general = any(name.text in names for name in (*self.key.sequences, *self.key.sizes))
-            with_data = self.key.problem.has_data and not general
-            if not (general or with_data):
-                continue  # numbers from data that the model does not have
-            for head in step.head:
-                for quantity in Quantities(self.key, aliases, with_data).named_by(head):
-                    yield quantity, self._judged(quantity, step.sign, right, with_data)
+            yield from (pair for pair in found if rank == 0 or pair[1].kind != "unchecked")
+
+    def _against_quantities(
+        self, reading: Formula, step: Seen, aliases: dict[Name, Name]
+    ) -> Iterator[tuple[Quantity, Verdict]]:
+        right = None
+        with suppress(Undefined):
+            right = self._translated(reading, step, aliases)
+        if right is None or right.formula == t.number(0):
+            return
+        names = t.free_names(right.formula)
+        general = any(name.text in names for name in (*self.key.sequences, *self.key.sizes))
+        with_data = self.key.problem.has_data and not general
+        for head in step.head:
+            for quantity in Quantities(self.key, aliases, self.senses, with_data).named_by(head):
+                # Bare numbers may come from data that the model does not have.
+                if general or with_data or quantity.title in FREE_OF_DATA and names:
+                    verdict = self._judged(quantity, step.sign, right, with_data)
+                    yield quantity, verdict
+                    if verdict.holds:
+                        return
 
     def _translated(self, right: Formula, step: Seen, aliases: dict[Name, Name]) -> Translation | None:
         """The estimates that the right side uses are ours, and so are the other parameters in an estimate."""
@@ -90,7 +104,7 @@ class Marker:
         estimates = {}
         for name in map(Name, sorted(t.free_names(right))):
             hat = name.accented("hat") if estimating and name.text in own else name
-            if parameter_of(hat) and (found := list(Quantities(self.key, aliases, False).named_by(hat))):
+            if parameter_of(hat) and (found := list(Quantities(self.key, aliases, {}, False).named_by(hat))):
                 estimates[name] = found[0].formula
         return translated(t.substitute(right, estimates), self.key, aliases)
 
@@ -99,13 +113,17 @@ class Marker:
         context = (key.context_with_data if with_data else key.context).assume(*quantity.assumptions)
         if right.single:
             context = context.fix({size.text: Fraction(1) for size in key.sizes})
-        if sign == "propto" or quantity.slack == "factor":
+        ours = quantity.formula
+        varying = tuple(name for name in quantity.varying or key.parameters if name.text in t.free_names(ours))
+        if quantity.slack == "loss":
+            # Two functions differ by a factor and a term when their changes from a fixed point are proportional.
+            fixed = {name: name.accented("check") for name in varying}
+            context = context.declare(*(replace(context.variables[old.text], name=new) for old, new in fixed.items()))
+            sign, ours, theirs = "propto", ours - t.substitute(ours, fixed), theirs - t.substitute(theirs, fixed)
+        elif sign == "propto" or quantity.slack == "factor":
             sign = "propto"
         elif quantity.slack == "term":
             sign, theirs = "=", theirs + t.CONST
-        elif any(isinstance(node, t.Number) and node.decimals for node in t.Listing((theirs, quantity.formula)).walk()):
+        elif any(isinstance(node, t.Number) and node.decimals for node in t.Listing((theirs, ours)).walk()):
             sign = "approx"
-        free = t.free_names(quantity.formula)
-        return judge(
-            Comparison(quantity.formula, sign, theirs, tuple(p for p in key.parameters if p.text in free)), context
-        )
+        return judge(Comparison(ours, sign, theirs, varying), context)

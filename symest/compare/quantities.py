@@ -13,18 +13,26 @@ from .key import Key
 LIKELIHOODS = {"L", "Lik", "lik"}
 LOG_LIKELIHOODS = {"ell", "l", "LL", "loglik"}
 DENSITIES = {"p", "P", "f", "Pr", "pi"}
+INFORMATIONS = {"I"}
+USUAL = {"likelihood", "log-likelihood"}
 ESTIMATES = {"mle": "mle", "ml": "mle", "map": "map", "mmse": "mmse", "bayes": "mmse"}
 TITLES = {"mle": "maximum likelihood estimate", "map": "MAP estimate", "mmse": "posterior mean"}
 
 
 @dataclass(frozen=True)
 class Quantity:
-    """`slack` is what a person may drop: a `factor` or a `term` free of the parameters, or nothing."""
+    """`slack` is what a person may drop: a `factor`, a `term`, both (a `loss`), or nothing.
+
+    What is dropped is free of `varying`, the parameters that the head lists, or of all if it lists none. `sense` is
+    the head's letter with the meaning that it was given here.
+    """
 
     title: str
     formula: Formula
     slack: str = ""
     assumptions: tuple[t.Relation, ...] = ()
+    varying: tuple[Name, ...] = ()
+    sense: tuple[tuple[str, str], ...] = ()
 
 
 def parameter_of(name: Formula) -> Name | None:
@@ -38,8 +46,10 @@ def parameter_of(name: Formula) -> Name | None:
 
 
 class Quantities:
-    def __init__(self, key: Key, aliases: dict[Name, Name], with_data: bool) -> None:
-        self.key, self.aliases, self.with_data = key, aliases, with_data
+    """`senses` holds what each letter has been found to mean so far on the page."""
+
+    def __init__(self, key: Key, aliases: dict[Name, Name], senses: dict[str, str], with_data: bool) -> None:
+        self.key, self.aliases, self.senses, self.with_data = key, aliases, senses, with_data
 
     def named_by(self, head: Formula) -> Iterator[Quantity]:
         """The likeliest first."""
@@ -50,19 +60,15 @@ class Quantities:
                 yield from (replace(q, title=f"negative {q.title}", formula=-q.formula) for q in self.named_by(body))
             case t.Call("log", (body,)):
                 for q in self.named_by(body):
-                    if not q.title.startswith(("log", "negative")):
-                        slack = "term" if q.slack or q.title == "posterior" else ""
+                    if q.title in ("likelihood", "prior", "posterior", "evidence"):
+                        slack = "term" if q.slack or q.title != "evidence" else ""
                         yield replace(q, title=f"log-{q.title}", formula=t.call("log", q.formula), slack=slack)
             case t.Pow(base, t.Number() as exponent) if parameter_of(base):
                 yield from (replace(q, formula=q.formula**exponent) for q in self.named_by(base))
             case t.Derivative(body, variables):
                 by = tuple(t.substitute(variable, self.aliases) for variable in variables)
                 if all(self._is_parameter(variable) for variable in by):
-                    for q in self.named_by(body):
-                        title = f"{'second ' * (len(by) == 2)}derivative of the {q.title}"
-                        yield replace(
-                            q, title=title, formula=t.Derivative(q.formula, by), slack=q.slack.replace("term", "")
-                        )
+                    yield from self._derivatives(body, by)
             case t.Moment("E" | "Var" as operator, (Name() as name,), given) if given and self._is_parameter(name):
                 kind, title = (
                     ("mmse", TITLES["mmse"]) if operator == "E" else ("posterior_variance", "posterior variance")
@@ -74,6 +80,14 @@ class Quantities:
                 yield from self._likelihoods(head)
             case t.Apply(Name() as function, arguments, given):
                 yield from self._applied(function, arguments, given)
+
+    def _derivatives(self, body: Formula, by: tuple[Formula, ...]) -> Iterator[Quantity]:
+        """An unusual sense counts only once the page has shown it, or every slip of a sign would pass for a loss."""
+        for q in self.named_by(body):
+            if all(sense in USUAL or letter in self.senses for letter, sense in q.sense):
+                title = f"{'second ' * (len(by) == 2)}derivative of the {q.title}"
+                slack = {"term": "", "loss": "factor"}.get(q.slack, q.slack)
+                yield replace(q, title=title, formula=t.Derivative(q.formula, by), slack=slack)
 
     def _is_parameter(self, formula: Formula) -> bool:
         name = formula.base if isinstance(formula, t.Pow) else formula
@@ -89,24 +103,42 @@ class Quantities:
     ) -> Iterator[Quantity]:
         if not all(self._is_parameter(part) or self._is_data(part) for part in arguments + given):
             return
-        if spelling(function.text).letter not in DENSITIES:
-            yield from self._likelihoods(function)
-        elif all(map(self._is_parameter, arguments)) and given and all(map(self._is_data, given)):
-            if len(arguments) == len(self.key.parameters):
+        letter = spelling(function.text).letter
+        listed = t.free_names(t.substitute(t.Listing(arguments), self.aliases))
+        varying = tuple(name for name in self.key.parameters if name.text in listed)
+        if letter in INFORMATIONS:
+            yield from self._informations()
+        elif letter not in DENSITIES:
+            yield from (replace(q, varying=varying) for q in self._likelihoods(function))
+        elif all(map(self._is_parameter, arguments)) and all(map(self._is_data, given)):
+            if varying == self.key.parameters and given:
                 yield from self._result("posterior", "posterior")
+            elif varying == self.key.parameters and letter != "f" and (prior := self.key.prior()):
+                yield Quantity("prior", prior, "factor" if self.key.has_improper_prior else "")
         elif self._is_data(arguments[0]) and any(map(self._is_parameter, arguments + given)):
             yield from self._likelihood(log=False)
         elif all(map(self._is_data, arguments)) and not given and self.key.problem.priors:
             yield from self._result("evidence", "evidence")
 
     def _likelihoods(self, name: Name) -> Iterator[Quantity]:
-        """Authors differ on which of L and ℓ has the logarithm, and some minimise a loss L."""
+        """Authors differ on which of L and ℓ has the logarithm; some average it, and some minimise a loss."""
         letter = spelling(name.text).letter
-        if letter in LIKELIHOODS | LOG_LIKELIHOODS:
-            yield from self._likelihood(log=letter in LOG_LIKELIHOODS)
-            yield from self._likelihood(log=letter in LIKELIHOODS)
-            for q in self._likelihood(log=True):
-                yield replace(q, title=f"negative {q.title}", formula=-q.formula)
+        if letter not in LIKELIHOODS | LOG_LIKELIHOODS:
+            return
+        found = [*self._likelihood(log=letter in LOG_LIKELIHOODS), *self._likelihood(log=letter in LIKELIHOODS)]
+        for q in self._likelihood(log=True):
+            found.append(replace(q, title=f"average {q.title}", formula=q.formula / t.add(*self.key.sizes)))
+            found.append(replace(q, title=f"negative {q.title}", formula=-q.formula))
+            found += [replace(found[-1], title="loss", slack="loss")] * (letter == "L")
+        for q in found:
+            if self.senses.get(name.text, q.title) == q.title:
+                yield replace(q, sense=((name.text, q.title),))
+
+    def _informations(self) -> Iterator[Quantity]:
+        """Of the whole sample, or of one observation."""
+        if len(self.key.parameters) == len(self.key.sizes) == 1:
+            for q in self._result("fisher", "Fisher information"):
+                yield from (q, replace(q, formula=q.formula / self.key.sizes[0]))
 
     def _likelihood(self, log: bool) -> Iterator[Quantity]:
         if formula := self.key.likelihood(log, self.with_data):
