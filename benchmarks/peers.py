@@ -3,11 +3,10 @@
 Run as `peers.py WHO WORK`, it prints the seconds that the work takes in a fresh process, imports aside.
 """
 
-import contextlib
-import pkgutil
+import re
+import subprocess
 import sys
 import time
-from importlib import import_module
 
 import sympy
 from sympy import IndexedBase, Sum, exp, log, oo, pi, symbols
@@ -52,46 +51,65 @@ EVIDENCE = [
 ]
 
 
-def by_symest(work):
+# Solved first, off the clock, so that neither side is charged for what it imports on first use.
+WARM_UP = {
+    "estimates": [("x ~ NegativeBinomial(3, a)", x * log(1 - a) + 3 * log(a), [a])],
+    "evidence": [("x ~ Gamma(2, v); v ~ Exponential(a)", v ** (2 * N) * exp(-(a + Q) * v), (v, 0, oo))],
+}
+WORK = {"estimates": ESTIMATES, "evidence": EVIDENCE}
+
+
+def by_symest(work, problems):
+    """With every step, its check, and the Markdown."""
     import symest
 
-    models = [row[0] for row in ESTIMATES] if work == "estimates" else [f"{row[0]}; derive evidence" for row in EVIDENCE]
-    for model in models:
-        derivation = symest.derive(model)
+    for model, _, _ in problems:
+        derivation = symest.derive(model + "; derive evidence" * (work == "evidence"))
         assert all(result.status == "closed" for result in derivation.values()), model
         derivation.to_markdown()
 
 
-def by_sympy(work):
-    for _, integrand, limits in EVIDENCE if work == "evidence" else []:
-        sympy.integrate(integrand, limits)
-    for model, density, parameters in ESTIMATES if work == "estimates" else []:
-        scores = [sympy.factor_terms(sympy.expand(Sum(density.diff(p), (n, 1, N)))).doit() for p in parameters]
-        assert sympy.solve(scores, parameters, dict=True), model
+def by_sympy(work, problems):
+    for model, expression, over in problems:
+        if work == "evidence":
+            sympy.integrate(expression, over)
+        else:
+            scores = [sympy.factor_terms(sympy.expand(Sum(expression.diff(p), (n, 1, N)))).doit() for p in over]
+            assert sympy.solve(scores, over, dict=True), model
 
 
-def maxima_script(work):
+def by_maxima(work, problems):
+    """The seconds by Maxima's own clock. It stops to ask whether exponents are integers, and is told no."""
+
     def text(expression):
         return str(expression).replace("**", "^").replace("pi", "%pi").replace("oo", "inf")
 
     lines = ["declare(sum, linear)", "assume(a > 0, b > 0, v > 0, S > 0, Q > 0, F > 0, N > 0)"]
-    lines += ["declare([a, b], noninteger)"]
-    for _, integrand, limits in EVIDENCE if work == "evidence" else []:
-        lines.append(f"integrate({text(integrand)}, {', '.join(map(text, limits))})")
-    for _, density, parameters in ESTIMATES if work == "estimates" else []:
-        scores = ", ".join(f"sum(expand(diff({text(density)}, {p})), n, 1, N)" for p in parameters)
-        lines.append(f"solve(ev([{scores}], simp), {parameters})")
-    return "$ ".join(lines) + "$"
+    lines += ["start: elapsed_real_time()"]
+    for _, expression, over in problems:
+        if work == "evidence":
+            lines.append(f"integrate({text(expression)}, {', '.join(map(text, over))})")
+        else:
+            scores = ", ".join(f"sum(expand(diff({text(expression)}, {p})), n, 1, N)" for p in over)
+            lines.append(f"solve(ev([{scores}], simp), {over})")
+    script = "$ ".join([*lines, 'print("seconds", elapsed_real_time() - start)']) + "$"
+    command = ["maxima", "--very-quiet", f"--batch-string={script}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as maxima:
+        maxima.stdin.write("no;\n" * 50)
+        maxima.stdin.flush()
+        output = maxima.stdout.read(50_000)  # left without an answer, it asks for ever
+        maxima.kill()
+    seconds = re.search(r"^seconds (\S+)", output, re.MULTILINE)
+    return float(seconds[1]) if seconds else float("nan")
 
 
 if __name__ == "__main__":
     who, work = sys.argv[1:]
-    if who == "symest":
-        for package in ("symest.algebra", "symest.methods", "symest.model"):
-            for module in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
-                with contextlib.suppress(ImportError):
-                    import_module(module.name)
-        import_module("symest.api")
-    start = time.perf_counter()
-    {"symest": by_symest, "sympy": by_sympy}[who](work)
-    print(time.perf_counter() - start)
+    if who == "maxima":
+        print(by_maxima(work, WORK[work]))
+    else:
+        solve = {"symest": by_symest, "sympy": by_sympy}[who]
+        solve(work, WARM_UP[work])
+        start = time.perf_counter()
+        solve(work, WORK[work])
+        print(time.perf_counter() - start)

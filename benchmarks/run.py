@@ -1,0 +1,146 @@
+"""Prints symest's speed as ratios measured side by side: `python benchmarks/run.py [WORK…]`.
+
+Every measurement is a fresh process with its bytecode compiled, so no result is cached. The exit status is 1 if a
+target is missed.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+IMPORT = [sys.executable, "-c", "import sympy"]
+SYMEST = [sys.executable, "-m", "symest"]
+NORMAL = "x ~ Normal(mu, sigma^2)"
+
+
+def seconds(command):
+    start = time.perf_counter()
+    done = subprocess.run(command, capture_output=True, text=True, encoding="utf-8")
+    if done.returncode not in (0, 1) or "Traceback" in done.stderr:
+        sys.exit(f"{' '.join(map(str, command))}\n{done.stderr}")
+    return time.perf_counter() - start
+
+
+def ratio(command, baseline=IMPORT, repeats=5):
+    """The median over pairs run in turn, so that a change in load falls on both."""
+    return statistics.median(seconds(command) / seconds(baseline) for _ in range(repeats))
+
+
+def against_peer(work, peer, repeats):
+    def own_clock(who):
+        return float(subprocess.check_output([sys.executable, ROOT / "benchmarks" / "peers.py", who, work]))
+
+    return statistics.median(own_clock("symest") / own_clock(peer) for _ in range(repeats))
+
+
+def table(folder, rows):
+    draws, path = random.Random(0), folder / f"{rows}.csv"
+    path.write_text("x\n" + "".join(f"{draws.gauss(170, 8):.4f}\n" for _ in range(rows)))
+    return [*SYMEST, "derive", NORMAL, "--data", path]
+
+
+def peak_megabytes(command):
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    return os.wait4(child.pid, 0)[2].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+# Each work yields what was measured, the figure, its unit, and the most that it may be.
+
+
+def start(folder, options):
+    coin = "x ~ Bernoulli(theta); theta ~ Uniform(0, 1); x = [1, 0, 1, 1]"
+    yield "derive, Bernoulli", ratio([*SYMEST, "derive", "x ~ Bernoulli(theta)"], repeats=9), "× import sympy", 2
+    yield (
+        "derive, the coin",
+        ratio([*SYMEST, "derive", coin, "-o", folder / "coin.tex"], repeats=9),
+        "× import sympy",
+        2,
+    )
+
+
+def peers(folder, options):
+    yield "a dozen smooth estimates", against_peer("estimates", "sympy", 3), "× SymPy's solve", 1
+    yield "six conjugate evidences", against_peer("evidence", "sympy", 1), "× SymPy's integrate", 1 / 5
+    if shutil.which("maxima"):
+        yield "a dozen smooth estimates", against_peer("estimates", "maxima", 3), "× Maxima's solve", None
+        yield "six conjugate evidences", against_peer("evidence", "maxima", 3), "× Maxima's integrate", None
+
+
+def slowest(folder, options):
+    """Of the reference models, each with its data and, where it has a general formula, again without."""
+    script = "import sys, symest\nfor name in sys.argv[1:]: symest.derive(open(name).read()).to_dict()"
+    commands = {}
+    for case in json.loads((ROOT / "tests" / "reference" / "models.json").read_text("utf-8")):
+        if "expect" in case:
+            values = "".join(f"\n{name} = {json.dumps(value)}" for name, value in case["data"].items())
+            general = any("general" in expected for expected in case["expect"].values())
+            paths = [folder / f"{case['id']}{suffix}.model" for suffix in ("", "-general")[: 1 + general]]
+            for path, text in zip(paths, (case["model"] + values, case["model"])):
+                path.write_text(text)
+            commands[case["id"]] = [sys.executable, "-c", script, *paths]
+    name = max(commands, key=lambda name: seconds(commands[name]))
+    yield f"the slowest of {len(commands)} models ({name})", ratio(commands[name], repeats=3), "× import sympy", 15
+
+
+def check(folder, options):
+    pages = sorted(options.pages.glob("*.md"))
+    times = {page: seconds([*SYMEST, "check", page]) for page in pages}
+    typical = sorted(pages, key=times.get)[len(pages) // 2]
+    yield f"check, the median of {len(pages)} pages", ratio([*SYMEST, "check", typical]), "× import sympy", 6
+    share = seconds([*SYMEST, "check", *pages]) / sum(times.values())
+    yield f"check, all at once on {os.cpu_count()} cores", share, "× one by one", None
+    commands = []
+    for count in (40, 4):
+        (copies := folder / f"{count} pages").mkdir()
+        for k in range(count):
+            shutil.copy(typical, copies / f"{k}.md")
+        commands.append([*SYMEST, "check", copies])
+    yield "check, 40 pages", ratio(*commands, repeats=3), "× 4 pages", 12
+    for count in (20, 2):
+        (folder / f"{count}.md").write_text("\n\n".join([typical.read_text("utf-8")] * count), "utf-8")
+    long, short = ([*SYMEST, "check", folder / f"{count}.md"] for count in (20, 2))
+    yield "check, one file of 20 pages", ratio(long, short, repeats=3), "× 2 pages", 12
+
+
+def rows(folder, options):
+    million = table(folder, 1_000_000)
+    yield "a million rows", ratio(million, table(folder, 100_000), repeats=3), "× 100,000 rows", 12
+    yield "a million rows", ratio(million, repeats=3), "× import sympy", 20
+    if hasattr(os, "wait4"):
+        yield "a million rows", peak_megabytes(million), "MB at the peak", 500
+
+
+WORKS = {work.__name__: work for work in (start, peers, slowest, check, rows)}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("works", nargs="*", metavar="WORK", help=f"{', '.join(WORKS)} (default: all)")
+    parser.add_argument("--pages", type=Path, default=ROOT / "derivations", help="a folder of Markdown pages to check")
+    options, missed = parser.parse_args(), False
+    if unknown := set(options.works) - WORKS.keys():
+        parser.error(f"no such work: {', '.join(sorted(unknown))}")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", ROOT / "symest"], check=True)
+    seconds([*SYMEST, "derive", NORMAL])
+    print(f"import sympy takes {statistics.median(seconds(IMPORT) for _ in range(5)):.2f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in options.works or WORKS:
+            for what, figure, unit, most in WORKS[name](Path(folder), options):
+                verdict = "" if most is None else f"at most {most:g}: {'met' if figure <= most else 'MISSED'}"
+                missed |= most is not None and figure > most
+                print(f"{what:52}{figure:7.3g} {unit:22}{verdict}".rstrip(), flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
