@@ -205,7 +205,7 @@ class _Reasoner:
         radicals = [p for p in sympy.ordered(e.atoms(sympy.Pow)) if p.exp == sympy.S.Half] if e.is_Add else []
         for radical in radicals:
             line = e.xreplace({radical: (root := sympy.Dummy())})
-            a, b = line.xreplace({root: 0}), line.diff(root)
+            a, b = line.xreplace({root: sympy.S.Zero}), line.diff(root)
             if not b.has(root) and not line.has(sympy.Sum):
                 first, second = self.sign(a), self.sign(b * radical)
                 larger = self.sign(expanded(a * a - b * b * radical.base))

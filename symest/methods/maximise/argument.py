@@ -10,7 +10,7 @@ import sympy
 
 from ...algebra.concavity import is_smooth
 from ...algebra.rewriting import merged
-from ...algebra.signs import Fact, Sign, differences, facts_of
+from ...algebra.signs import Fact, differences, facts_of
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Variable
@@ -205,7 +205,7 @@ def _medians(page: Page, height: Any, unknowns: tuple[Any, ...]) -> Iterator[tup
         if isinstance(total.function, sympy.Abs) and len(inside) == 1:
             distance = total.function.args[0]
             if (steepness := distance.diff(inside[0])).is_number:
-                fold = page.write(sympy.Sum(-distance.xreplace({inside[0]: 0}) / steepness, *total.limits))
+                fold = page.write(sympy.Sum(-distance.xreplace({inside[0]: sympy.S.Zero}) / steepness, *total.limits))
                 assert isinstance(fold, t.Fold)
                 letter = fold.body.base if isinstance(fold.body, t.Index) else t.Name(inside[0].name)
                 assert isinstance(letter, t.Name)

@@ -92,7 +92,7 @@ def _threshold(x: Any, span: Interval, conditions: Conditions) -> Stage | None:
     direction = land.inside.sign(steepness).strict
     if (steepness * weight).has(x, size) or not direction or not land.inside.sign(weight).negative:
         return None
-    kink = -inner.xreplace({x: 0}) / steepness
+    kink = -inner.xreplace({x: sympy.S.Zero}) / steepness
     ends = [(side, end) for side in (-1, 1) if (end := span.end(side)).finite]
     if not all(conditions.require(side * (end.value - kink)) for side, end in ends):
         return None

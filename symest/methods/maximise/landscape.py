@@ -119,7 +119,7 @@ def vanishing(g: Any, facts: Facts) -> dict[Any, Any]:
     g = expanded(g)
     for symbol in sorted(g.free_symbols, key=lambda s: (bool(s.is_positive), bool(s.is_nonnegative) is False, s.name)):
         if not (slope := g.diff(symbol)).has(symbol) and facts.sign(slope).nonzero and not g.has(sympy.Sum):
-            return {symbol: shortest(-g.xreplace({symbol: 0}) / slope)}
+            return {symbol: shortest(-g.xreplace({symbol: sympy.S.Zero}) / slope)}
     return {}
 
 
@@ -140,7 +140,7 @@ class Conditions:
         if known in wanted or not known & wanted:
             return known in wanted
         needs = self._factors(g, wanted, facts, only_zero=known & Sign.NONZERO in wanted and wanted.nonzero)
-        if any(self.land.varies(need) and not facts.sign(need) & Sign.NONZERO in sign for need, sign in needs):
+        if any(self.land.varies(need) and facts.sign(need) & Sign.NONZERO not in sign for need, sign in needs):
             return False
         self.assumed += needs
         self.land = self.land.assuming(*needs)
@@ -224,7 +224,7 @@ def _bound(g: Any, sign: Sign, x: Any, land: Landscape) -> tuple[int, End] | Non
         return None
     closed, slope = sign is Sign.NONNEGATIVE, g.diff(x)
     if slope.is_Rational:
-        return -int(sympy.sign(slope)), End(-g.xreplace({x: 0}) / slope, closed)
+        return -int(sympy.sign(slope)), End(-g.xreplace({x: sympy.S.Zero}) / slope, closed)
     facts = land.interior(lambda other: other != g)
     product = cleared(g, facts, x)
     if product.poles or not (found := polynomials([product.numerator], x, facts)) or len(line := found[1][0]) != 2:

@@ -23,6 +23,7 @@ from .surface import Surface
 MAX_PROGRAMME = 5000  # rows
 
 
+@numpy.errstate(all="ignore")
 def approximately(script: Script, land: Landscape, data: Data, concave: bool) -> Found:
     members = sympy.Tuple(land.height, *(g for g, _ in land.limits)).atoms(sympy.Indexed)
     columns = {name: _column(data.context.values[name]) for name in sorted({member.base.name for member in members})}

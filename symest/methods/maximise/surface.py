@@ -65,7 +65,7 @@ class Surface:
         return numpy.array([min(self._bounds(x, -1), default=numpy.inf) for x in self.unknowns])
 
     def _bounds(self, x: Any, side: int) -> list[float]:
-        lines = [(g.xreplace({x: 0}), g.diff(x)) for g, sign in self.land.limits if sign.nonnegative]
+        lines = [(g.xreplace({x: sympy.S.Zero}), g.diff(x)) for g, sign in self.land.limits if sign.nonnegative]
         return [float(-a / b) for a, b in lines if a.is_number and b.is_number and side * b > 0]
 
     @cached_property
@@ -84,7 +84,7 @@ class Surface:
         x, found = self.unknowns[0], [numpy.empty(0)]
         for kink in sympy.ordered(self.land.height.atoms(sympy.Abs)):
             if kink.has(x) and not (slope := kink.args[0].diff(x)).has(x):
-                found.append(numpy.ravel(self.on_rows(-kink.args[0].xreplace({x: 0}) / slope, {})))
+                found.append(numpy.ravel(self.on_rows(-kink.args[0].xreplace({x: sympy.S.Zero}) / slope, {})))
         places = numpy.concatenate(found)
         return places[numpy.isfinite(places)]
 
@@ -132,8 +132,7 @@ class Surface:
         )
 
     def value(self, e: Any, at: Mapping[Any, Any]) -> Any:
-        with numpy.errstate(all="ignore"):
-            return numpy.asarray(self._value(e, dict(at)), dtype=float)
+        return numpy.asarray(self._value(e, dict(at)), dtype=float)
 
     def _value(self, e: Any, known: dict[Any, Any]) -> Any:
         if e not in known:
