@@ -46,9 +46,16 @@ class _Check:
         given = [text for text in mass.names if text in ranges.values and mass.variables[text].role != "observed"]
         self.given = {text: next(columns(ranges.values[text]))[0] for text in given}
         bounded = {text for bound, _ in draft.bounds for text in free_names(bound)} | {*draft.inferred}
-        bounded |= {text for condition in line.conditions if free_names(condition).isdisjoint(line.texts) for text in free_names(condition)}
+        bounded |= {
+            text
+            for condition in line.conditions
+            if free_names(condition).isdisjoint(line.texts)
+            for text in free_names(condition)
+        }
         own = [text for text in mass.names if mass.variables[text].role in ("parameter", "known", "covariate")]
-        self.open_names = [text for text in own if text not in (*bounded, *given) and text in ranges.variables] * (not line.table)
+        self.open_names = [text for text in own if text not in (*bounded, *given) and text in ranges.variables] * (
+            not line.table
+        )
         for text in given:
             if not line.table and extremes(ranges.values[text])[0] > 0:
                 ranges.narrow(text, POSITIVE, line.place)
@@ -69,13 +76,18 @@ class _Check:
         tried = list(islice(self._points("mixed", 60), 1 if fixed else SIGNS))
         total = self.mass.formula(self.context, self.given)
         if total != number(1):
-            moderate = [*islice(self._points("simple", 20), 1), *islice(self._points("generic", 60), TOTALS * (not fixed))]
+            moderate = [
+                *islice(self._points("simple", 20), 1),
+                *islice(self._points("generic", 60), TOTALS * (not fixed)),
+            ]
             values = [(at, value) for at in moderate if (value := self.mass.value(at)) is not None]
             for at, value in values:
                 if not is_one(value):
                     raise self._wrong_total(total, at, value)
             if not values and total is None:
-                self.draft.warnings.append(sentence("warning.total", names=self.line.names, discrete=self.mass.discrete))
+                self.draft.warnings.append(
+                    sentence("warning.total", names=self.line.names, discrete=self.mass.discrete)
+                )
         for at in [*tried, *self._edges(tried[:1])] * (not self.line.table):
             if fault := self.mass.fault(at):
                 point, height = fault
@@ -89,10 +101,21 @@ class _Check:
             for text in self.mass.names:
                 tied = any(text in free_names(constraint) for constraint in self.ranges.constraints)
                 range = context.variables[text].range
-                if text not in self.given and not tied and not any(text in free_names(r) for v in self.mass.names if (r := context.variables[v].range.relation(number(0)))):
+                if (
+                    text not in self.given
+                    and not tied
+                    and not any(
+                        text in free_names(r)
+                        for v in self.mass.names
+                        if (r := context.variables[v].range.relation(number(0)))
+                    )
+                ):
                     with suppress(Undefined):
                         found = probes(range, Context(values=centre))
-                        yield from ({**centre, text: value} for value in (found[:1] * bool(range.low) + found[-1:] * bool(range.high)))
+                        yield from (
+                            {**centre, text: value}
+                            for value in (found[:1] * bool(range.low) + found[-1:] * bool(range.high))
+                        )
 
     def _advice(self) -> str:
         free = [text for text in self.mass.names if text not in self.given]
@@ -105,7 +128,9 @@ class _Check:
             found = f"{written}, not 1" + f", at {_stated(at)}" * (total is None and bool(at))
         else:
             found = f"{quoted(total)}, not 1: at {_stated(at)} that is {size}"
-        improper = "; for an improper prior, write `Flat()` or `Jeffreys()`" * (size == "infinity" and self.line.kind == "prior")
+        improper = "; for an improper prior, write `Flat()` or `Jeffreys()`" * (
+            size == "infinity" and self.line.kind == "prior"
+        )
         return ModelError(f"{self.what} to {found}{improper or self._advice() * (total is None)}", self.line.place)
 
     def _is_valid(self, at: Values) -> bool | None:
@@ -157,7 +182,11 @@ class _Check:
         marked = []
         for cell in cells:
             inside = [constant(cell.low)] if cell.low and cell.low_closed else probes(cell, context)
-            inside = sorted({Fraction(round(v)) for v in inside if admits(cell, Fraction(round(v)), context)}) if within.integer else inside
+            inside = (
+                sorted({Fraction(round(v)) for v in inside if admits(cell, Fraction(round(v)), context)})
+                if within.integer
+                else inside
+            )
             if trials := [{**base, text: value} for value in inside if admits(within, value, context)]:
                 marked.append((cell, self._holds_on(trials, text)))
         runs = [[cell for cell, _ in run] for valid, run in groupby(marked, key=lambda pair: pair[1]) if valid]
@@ -188,7 +217,9 @@ class _Check:
         parts: list[Formula] = [node for node in mass.density.walk() if isinstance(node, Add)]
         for power in (node for node in mass.density.walk() if isinstance(node, Pow)):
             parts += [power.exponent + 1, power.exponent - 1, power.base - 1]
-        ends = [{x: end} for x, support in zip(mass.variates, mass.supports) for end in (support.low, support.high) if end]
+        ends = [
+            {x: end} for x, support in zip(mass.variates, mass.supports) for end in (support.low, support.high) if end
+        ]
         found = {Fraction(-1), Fraction(0), Fraction(1)}
         for part in dict.fromkeys(substitute(part, end) for part in parts for end in [{}, *ends]):
             if text in free_names(part) and free_names(part) <= {text, *self.given}:
@@ -197,3 +228,7 @@ class _Check:
                     if all(isinstance(value, Fraction) for value in (a, b, c)) and b - a == c - b != 0:
                         found.add(2 - a / (b - a))
         return found
+
+
+def _stated(at: Values) -> str:
+    return ", ".join(f"{text} = {figure(value)}" for text, value in at.items())
