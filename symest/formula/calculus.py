@@ -24,14 +24,13 @@ if TYPE_CHECKING:
 def _slope(evaluator: Evaluator, f: Callable[[Value], Value], x: Value) -> Value:
     """A central difference, with a step so small that half of the working digits are right."""
     mp, digits = precision.mp, precision.mp.dps // 4
-    x = v.real(x)
-    step = mp.ldexp(1, (mp.mag(x) if x else 0) - digits * 10 // 3)
-    after, before = f(x + step), f(x - step)
+    step = v.power(Fraction(2), Fraction((mp.mag(v.real(x)) if x else 0) - digits * 10 // 3))
+    after, before = f(v.plus(x, step)), f(v.minus(x, step))  # exact at a rational point, which is far quicker
     evaluator.error = max(evaluator.error, 10.0 ** (8 - 2 * digits))
 
     def quotient(a: Value, b: Value) -> Value:
         a, b = v.real(a), v.real(b)
-        return Fraction(0) if abs(a - b) <= abs(a) * 10.0 ** (4 - 3 * digits) else (a - b) / (2 * step)
+        return Fraction(0) if abs(a - b) <= abs(a) * 10.0 ** (4 - 3 * digits) else (a - b) / v.real(2 * step)
 
     if isinstance(after, Matrix):
         return Matrix.of(map(quotient, *rows) for rows in zip(after.rows, before.rows))

@@ -116,7 +116,7 @@ class Evaluator:
         result = v.total(terms)
         if type(result) is Fraction or not self.cancels:
             return result
-        if isinstance(result, Matrix):
+        if isinstance(result, Matrix) and not result.whole:
             alike = [term for term in terms if isinstance(term, Matrix)]
             return Matrix.of(
                 [self._cancelled(x, [term.rows[i][j] for term in alike]) for j, x in enumerate(row)]

@@ -57,19 +57,47 @@ def _reduce(rows: list[list[Value]], width: int) -> tuple[int, Value]:
     return rank, product
 
 
+def _exact_inverse(matrix: Matrix) -> tuple[Fraction, Matrix | None]:
+    """Kept with the matrix, since each term of a sum over the sample asks again."""
+    if "_inverse" not in matrix.__dict__:
+        matrix.__dict__["_inverse"] = _bareiss(matrix)
+    return matrix.__dict__["_inverse"]  # type: ignore[no-any-return]
+
+
+def _bareiss(matrix: Matrix) -> tuple[Fraction, Matrix | None]:
+    """The determinant and the inverse, by Bareiss's elimination, in which every division of integers is exact."""
+    assert matrix.whole
+    (whole, common), size = matrix.whole, len(matrix.rows)
+    rows, last, sign = [[*row, *(int(i == j) for j in range(size))] for i, row in enumerate(whole)], 1, 1
+    for k in range(size):
+        if (best := next((i for i in range(k, size) if rows[i][k]), None)) is None:
+            return Fraction(0), None
+        rows[k], rows[best], sign = rows[best], rows[k], sign if best == k else -sign
+        lead, pivot = rows[k], rows[k][k]
+        rows = [row if row is lead else [(pivot * x - row[k] * y) // last for x, y in zip(row, lead)] for row in rows]
+        last = pivot
+    return Fraction(sign * last, common**size), Matrix.of(
+        [Fraction(x * common, last) for x in row[size:]] for row in rows
+    )
+
+
 def rank(value: Value) -> Fraction:
     matrix = as_matrix(value)
     return Fraction(_reduce(list(map(list, matrix.rows)), matrix.shape[1])[0])
 
 
 def determinant(value: Value) -> Value:
-    rows = list(map(list, square(value).rows))
+    if (matrix := square(value)).whole:
+        return _exact_inverse(matrix)[0]
+    rows = list(map(list, matrix.rows))
     found, product = _reduce(rows, len(rows))
     return product if found == len(rows) else Fraction(0)
 
 
 def inverse(matrix: Matrix) -> Matrix:
     size = square(matrix).shape[0]
+    if matrix.whole and (found := _exact_inverse(matrix)[1]):
+        return found
     rows = [[*row, *unit] for row, unit in zip(matrix.rows, ScaledIdentity(Fraction(1)).sized(size).rows)]
     if _reduce(rows, size)[0] < size:
         raise Undefined("the matrix is singular")

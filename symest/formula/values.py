@@ -60,6 +60,14 @@ class Matrix:
     def entries(self) -> list[Value]:
         return [entry for row in self.rows for entry in row]
 
+    @cached_property
+    def whole(self) -> tuple[list[list[int]], int] | None:
+        """Rational entries as integers over one denominator, in which products and elimination need no gcd."""
+        if any(type(entry) is not Fraction for row in self.rows for entry in row):
+            return None
+        common = math.lcm(*(entry.denominator for row in self.rows for entry in row))
+        return [[entry.numerator * (common // entry.denominator) for entry in row] for row in self.rows], common
+
     def transposed(self) -> Matrix:
         return Matrix(tuple(zip(*self.rows)))
 
@@ -202,6 +210,8 @@ def total(values: Iterable[Value]) -> Value:
 
 
 def negative(a: Value) -> Value:
+    if isinstance(a, Matrix):
+        return a.map(operator.neg)
     return -a if is_scalar(a) else times(Fraction(-1), a)
 
 
@@ -217,14 +227,26 @@ def times(a: Value, b: Value) -> Value:
             if (1, 1) not in (a.shape, b.shape):
                 raise Unevaluable("the shapes in a product do not fit")
             return times(scalar(a), b) if a.shape == (1, 1) else times(a, scalar(b))
-        columns = b.transposed().rows
-        product = Matrix.of([total(map(times, row, column)) for column in columns] for row in a.rows)
+        product = _product(a, b)
         return product.rows[0][0] if product.shape == (1, 1) else product
     if isinstance(a, Matrix) or isinstance(b, Matrix):
         matrix, other = (a, b) if isinstance(a, Matrix) else (b, a)
         factor = other.scale if isinstance(other, ScaledIdentity) else scalar(other)
         return matrix.map(lambda entry: times(factor, entry))
     return ScaledIdentity(times(*(x.scale if isinstance(x, ScaledIdentity) else scalar(x) for x in (a, b))))
+
+
+def _product(a: Matrix, b: Matrix) -> Matrix:
+    if a.whole and b.whole:
+        (rows, p), (right, q) = a.whole, b.whole
+        columns = list(zip(*right))
+        return Matrix.of([Fraction(sum(map(operator.mul, row, column)), p * q) for column in columns] for row in rows)
+    rows, columns, dot = _floats(a), list(zip(*_floats(b))), precision.mp.fdot
+    return Matrix.of([dot(row, column) or Fraction(0) for column in columns] for row in rows)
+
+
+def _floats(matrix: Matrix) -> list[list[Any]]:
+    return [list(map(real, row)) for row in matrix.rows]
 
 
 def over(a: Value, b: Value) -> Value:
