@@ -27,6 +27,10 @@ class Unevaluable(Undefined):
     """The formula has no value that we can compute at any point: shapes that do not fit, or an unknown notation."""
 
 
+class NoSuchEntry(Undefined):
+    """An index is out of range."""
+
+
 class _Precision(threading.local):
     """One mpmath context for each thread, so that the user's own precision is left alone."""
 
@@ -287,7 +291,7 @@ def entry(whole: Value, indices: Sequence[int]) -> Value:
         raise Unevaluable("a number has an index")
     items = whole.rows if isinstance(whole, Matrix) else whole
     if not 1 <= indices[0] <= len(items):
-        raise Undefined("an index is out of range")
+        raise NoSuchEntry("an index is out of range")
     item = items[indices[0] - 1]
     if isinstance(whole, Matrix):
         item = item[0] if len(item) == 1 == len(indices) else Matrix.vector(item)

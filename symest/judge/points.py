@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import product
@@ -15,10 +17,11 @@ from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import Evaluator
 from ..formula.functions import FUNCTIONS
 from ..formula.tree import Formula, Name, Relation, free_names
-from ..formula.values import Matrix, Undefined, Unevaluable, Value
+from ..formula.values import Matrix, NoSuchEntry, Undefined, Unevaluable, Value
 
 BUDGET = 600_000  # nodes evaluated at one point
 MAX_SIZE = 60
+FIRST_REPAIRED, REPAIRED, REPAIRS = 48, 12, 40  # from that attempt on, so many may each draw again so many times
 GRAIN = 211  # a prime denominator, so that drawn numbers do not stand in simple relations
 SHARES = [Fraction(a, b) for a, b in ((1, 2), (1, 3), (1, 4), (2, 3), (3, 4))]
 
@@ -27,12 +30,14 @@ class Point:
     """Draws each name when it is first needed.
 
     `style` is `generic`; `wide`, over several orders of magnitude; or `simple`, in numbers for working by hand.
+    `redraws` counts the values of each name that were passed over, as they broke a condition.
     """
 
     def __init__(self, context: Context, seed: int, style: str = "generic", held: Mapping[str, Value] | None = None):
         self.context, self.seed, self.style = context, seed, style
         self.drawn: dict[str, Value] = dict(held or {})
         self.evaluator = Evaluator(context, self.draw, BUDGET + 200 * _rows(context))
+        self.redraws: Counter[str] = Counter()
         self._drawing: set[str] = set()
 
     def value(self, formula: Formula, **bound: Value) -> Value:
@@ -43,12 +48,21 @@ class Point:
         held = {name: value for name, value in self.drawn.items() if name not in set(names)}
         return Point(self.context, self.seed + 1009 * attempt, self.style, held)
 
+    def afresh(self, *redrawn: str) -> Point:
+        """The same point with nothing computed yet, but for another value of these names."""
+        point = Point(self.context, self.seed, self.style)
+        point.redraws = self.redraws + Counter(redrawn)
+        return point
+
     def allows(self, conditions: Iterable[Relation]) -> bool:
-        """A condition with a free index must hold for each of its values."""
-        for condition in conditions:
-            indices = self._indices([condition])
-            spans = [self._span(self.context.variables[index].range, {}, MAX_SIZE) for index in indices]
-            for at in product(*spans):
+        return all(map(self.meets, conditions))
+
+    def meets(self, condition: Relation) -> bool:
+        """A condition with a free index must hold for each of its values; one on x_{t-1} starts at t = 2."""
+        if not (indices := self._indices([condition])):
+            return self.evaluator.holds(condition, {})
+        for at in product(*(self._span(self.context.variables[index].range, {}, MAX_SIZE) for index in indices)):
+            with suppress(NoSuchEntry):
                 if not self.evaluator.holds(condition, dict(zip(indices, map(Fraction, at)))):
                     return False
         return True
@@ -64,8 +78,8 @@ class Point:
                 self._drawing.remove(name)
         return self.drawn[name]
 
-    def _random(self, *key: object) -> Random:
-        return Random(zlib.crc32(repr((self.seed, *key)).encode()))
+    def _random(self, name: str, *key: object) -> Random:
+        return Random(zlib.crc32(repr((self.seed + 7919 * self.redraws[name], name, *key)).encode()))
 
     def _indices(self, formulas: Iterable[Formula]) -> list[str]:
         variables = self.context.variables
@@ -211,12 +225,20 @@ def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
 
 
 def points(context: Context, required: list[Relation], style: str, attempts: int) -> Iterator[Point]:
-    """The points that meet the conditions, among so many attempts. The style `mixed` is generic and wide in turn."""
+    """The points that meet the conditions, among so many attempts. The style `mixed` is generic and wide in turn.
+
+    Many conditions seldom hold at once by chance, so later attempts keep their luck: they draw again only a name of
+    the condition that broke (as Moser and Tardos do).
+    """
     for seed in range(attempts):
         point = Point(context, seed, ("generic", "wide")[seed % 2] if style == "mixed" else style)
-        try:
-            allowed = point.allows(required)
-        except Undefined:
-            continue
-        if allowed:
-            yield point
+        for repair in range(REPAIRS if 0 <= seed - FIRST_REPAIRED < REPAIRED else 1):
+            try:
+                broken = next((condition for condition in required if not point.meets(condition)), None)
+            except Undefined:
+                break
+            if broken is None:
+                yield point
+            if broken is None or not (names := sorted(context.dependencies(broken) & point.drawn.keys())):
+                break
+            point = point.afresh(Random(seed * REPAIRS + repair).choice(names))

@@ -103,7 +103,7 @@ def _confirmed(claim: Claim, point: Point, required: list[Relation]) -> Failure 
     if failure is None or all(type(x) is Fraction for x in v.flattened(failure.sides)):
         return failure
     with v.precision.mp.workdps(CONFIRMING_DIGITS):
-        again = trial(claim, Point(point.context, point.seed, point.style), required)
+        again = trial(claim, point.afresh(), required)
     if again is None:
         return None
     before, after = _gap(failure), _gap(again)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -51,6 +51,7 @@ class Page:
         self.plots: list[Plot] = []
         self._sections = [Section("model", None, (), numbered=False)]
         self._said: list[Sentence] = []
+        self._signs: dict[Hashable, int] = {}
 
     def section(self, part: str, heading: Sentence, numbered: bool = True) -> None:
         self.paragraph()
@@ -171,7 +172,7 @@ class Page:
 
     def write(self, expression: Any) -> Formula:
         """A SymPy expression as a textbook would write it."""
-        return from_sympy(expression, Style(self.context, lambda formula: typical_sign(formula, self.context)))
+        return from_sympy(expression, Style(self.context, self._typical_sign))
 
     def sympy(self, formula: Formula, expand: bool = False) -> Any:
         """The formula for SymPy; with `expand`, in the declared names alone, with every definition written out."""
@@ -180,6 +181,13 @@ class Page:
     def value(self, formula: Formula) -> Value:
         """Exact where it is rational. Raises `Undefined` if the context's values do not fix it."""
         return evaluate(formula, self.context)
+
+    def _typical_sign(self, formula: Formula) -> int:
+        context = self.context
+        key = (formula, context.assumptions, *map(context.variables.get, sorted(context.dependencies(formula))))
+        if key not in self._signs:
+            self._signs[key] = typical_sign(formula, context)
+        return self._signs[key]
 
     def _take(self) -> tuple[Sentence, ...]:
         said, self._said = tuple(self._said), []

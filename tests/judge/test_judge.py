@@ -11,7 +11,9 @@ from symest.judge.claims import Comparison, Consequence, Maximiser, Rescaling
 from symest.judge.proof import proves
 from symest.methods.page import Page, Refuted, Undecided
 
-theta, N, S, x, y, n, m, a, b, mu, ell, d, k = map(Name, "theta N S x y n m a b mu ell d k".split())
+theta, N, S, x, y, n, m, a, b, mu, ell, d, k = map(
+    Name, ["theta", "N", "S", "x", "y", "n", "m", "a", "b", "mu", "ell", "d", "k"]
+)
 Sigma, W, H, mean = Name("Sigma"), Name("W"), Name("H"), Name("bar:y")
 ZERO, ONE = number(0), number(1)
 
@@ -164,3 +166,17 @@ def test_the_normal_form_proves_nothing_that_sampling_refutes():
                 proved += 1
                 assert judge(claim, CONTEXT, quick=True).kind != "wrong", claim
     assert proved > 400
+
+
+def test_points_are_found_where_many_conditions_must_hold_at_once():
+    names = [Name(f"p_{k}") for k in range(6)]
+    context = Context().declare(*(Variable(name, Range(number(0), ONE)) for name in names))
+    context = context.assume(*(t.chain(4 * name, "<", 1) for name in names))
+    assert judge(Comparison(t.add(*names), "<", number(3) / 2), context).kind == "sampled"
+    assert judge(Comparison(t.add(*names), "<", number(1) / 2), context).kind == "wrong"
+
+
+def test_a_condition_on_the_previous_observation_starts_at_the_second():
+    context = CONTEXT.declare(Variable(n, integers(1, N), "index")).assume(t.chain(y[n - 1], ">", 0))
+    earlier = t.Fold("sum", y[n - 1], n, number(2), N)
+    assert judge(Comparison(earlier, ">=", number(0)), context).kind == "sampled"
