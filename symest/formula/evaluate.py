@@ -163,7 +163,7 @@ class Evaluator:
         mp = precision.mp
         if node == t.DOTS:
             raise Unevaluable("dots stand for terms that are not written")
-        return {"pi": +mp.pi, "e": +mp.e, "infinity": mp.inf}.get(node.name, Fraction(0))
+        return {"pi": +mp.pi, "e": +mp.e, "euler": +mp.euler, "infinity": mp.inf}.get(node.name, Fraction(0))
 
     def _identity(self, node: t.Identity, bound: Bound) -> Value:
         identity = v.ScaledIdentity(Fraction(1))

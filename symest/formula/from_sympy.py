@@ -20,7 +20,7 @@ NAMES |= {n: n for n in ("exp", "log", "sign", "floor", "sin", "cos", "tan", "si
 NAMES |= {n: n for n in ("beta", "binomial", "factorial", "lowergamma", "uppergamma")}
 SIGNS = {"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 CONSTANTS = {sympy.pi: t.PI, sympy.E: t.E, sympy.oo: t.INFINITY, -sympy.oo: -t.INFINITY}
-CONSTANTS |= {sympy.EulerGamma: -t.call("digamma", 1)}
+CONSTANTS |= {sympy.EulerGamma: t.EULER_GAMMA}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,9 @@ class _Writer:
     def function(self, e: Any) -> Formula:
         kind = type(e).__name__
         if kind in ("Sum", "Product", "Integral"):
-            body = self.write(e.function)
+            body, negative = self.write(e.function), False
+            if isinstance(body, t.Neg) and kind != "Product":
+                body, negative = body.body, True
             for variable, low, high in ([self.write(part) for part in limits] for limits in e.limits):
                 assert isinstance(variable, t.Name)
                 fold = "sum" if kind == "Sum" else "prod"
@@ -74,7 +76,7 @@ class _Writer:
                     if kind == "Integral"
                     else t.Fold(fold, body, variable, low, high)
                 )
-            return body
+            return _signed(negative, body)
         if kind == "Piecewise":
             cases = tuple((self.write(v), None if when is sympy.true else self.condition(when)) for v, when in e.args)
             if len(cases) == 2 and (cases[0][0], cases[1]) == (t.number(1), (t.number(0), None)) and cases[0][1]:
@@ -129,8 +131,9 @@ class _Writer:
         def place(term: Formula) -> tuple[Any, ...]:
             rank, positions, names = self.rank(term)
             size = sum(1 for _ in (term.body if isinstance(term, t.Neg) else term).walk())
-            # Numbers close a sum, as in α + S - 1; terms in the same names go from the higher power to the lower.
-            return rank == 0, rank, positions, names, -size if rank else size, repr(term)
+            # Radicals and numbers close a sum: α + S - 1; terms in the same names go from the higher power to the lower.
+            radical = any(isinstance(node, t.Call) and node.function == "sqrt" for node in _factors(term))
+            return radical, rank == 0, rank, positions, names, -size if rank else size, repr(term)
 
         terms = sorted(terms, key=place)
         if len(terms) == 2 and terms[1] == t.number(1) and self.rank(terms[0])[0] >= 3 and not self.is_count(terms[0]):
@@ -180,6 +183,8 @@ class _Writer:
                 negative ^= turned and exponent.is_odd
             else:
                 written = self.write(base)
+            if isinstance(written, t.Neg) and exponent.is_Integer:
+                written, negative = written.body, negative ^ exponent.is_odd
             divides = (
                 exponent.is_Rational
                 and exponent < 0
@@ -194,7 +199,7 @@ class _Writer:
         if not below:
             return _signed(negative, t.mul(*above))
         # A sum over the sample, or a function, follows the fraction instead of standing in it.
-        follows = [f for f in above if _follows(f) and not any(map(_follows, below))]
+        follows = [factor for factor in above if _follows(factor, below)]
         return _signed(negative, t.mul(t.Div(t.mul(*(f for f in above if f not in follows)), t.mul(*below)), *follows))
 
     def power(self, base: Formula, exponent: Any) -> Formula:
@@ -221,8 +226,19 @@ class _Writer:
         return kind, rank, isinstance(base, t.Add | t.Constant), positions, names, repr(factor)
 
 
-def _follows(factor: Formula) -> bool:
-    return isinstance(factor, t.Fold | t.Integral) or isinstance(factor, t.Call) and factor.function in ("log", "exp")
+def _factors(term: Formula) -> tuple[Formula, ...]:
+    term = term.body if isinstance(term, t.Neg) else term
+    return term.factors if isinstance(term, t.Mul) else (term,)
+
+
+def _follows(factor: Formula, below: list[Formula]) -> bool:
+    """Not if the denominator has the like: e^x / (1 + e^x) is one fraction."""
+
+    def is_large(node: Formula) -> bool:
+        functions = ("log", "exp", "digamma", "trigamma")
+        return isinstance(node, t.Fold | t.Integral) or isinstance(node, t.Call) and node.function in functions
+
+    return is_large(factor) and not any(is_large(node) for part in below for node in part.walk())
 
 
 def _one_radical(coefficient: Fraction, powers: list[tuple[Any, Any]]) -> tuple[Fraction, list[tuple[Any, Any]]]:

@@ -26,7 +26,7 @@ class Binding(IntEnum):
 SIGNS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge", "approx": r"\approx", "propto": r"\propto"}
 SIGNS |= {"sim": r"\sim", "in": r"\in", "=": "=", "<": "<", ">": ">"}
 CONSTANTS = {"pi": r"\pi", "e": "e", "infinity": r"\infty", "zero": r"\mathbf 0", "const": r"\mathrm{const}"}
-CONSTANTS |= {"dots": r"\dots"}
+CONSTANTS |= {"dots": r"\dots", "euler": r"\gamma_{\mathrm{E}}"}
 ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde", "check": r"\check", "dot": r"\dot"}
 ACCENTS |= {"cal": r"\mathcal", "bb": r"\mathbb"}
 # These are written without brackets before a single symbol.

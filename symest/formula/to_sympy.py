@@ -31,7 +31,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "incbeta": lambda x, a, b: sympy.betainc(a, b, 0, x),
     "indicator": lambda condition: sympy.Piecewise((1, condition), (0, True)),
 }
-CONSTANTS = {t.PI: sympy.pi, t.E: sympy.E, t.INFINITY: sympy.oo}
+CONSTANTS = {t.PI: sympy.pi, t.E: sympy.E, t.EULER_GAMMA: sympy.EulerGamma, t.INFINITY: sympy.oo}
 SIGNS = {"=": sympy.Eq, "!=": sympy.Ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 

@@ -128,6 +128,7 @@ class Constant(Formula):
 
 
 PI, E, INFINITY = Constant("pi"), Constant("e"), Constant("infinity")
+EULER_GAMMA = Constant("euler")
 ZERO_ARRAY = Constant("zero")  # the zero vector or matrix of whatever shape fits
 CONST = Constant("const")  # "+ const": any term free of the names that a claim lets vary
 DOTS = Constant("dots")

@@ -51,8 +51,8 @@ class Reduction:
                 return constant(value)
             case t.Name(text):
                 return bound[text] if text in bound else self._name(node)
-            case t.Constant("pi"):
-                return ring.atom("pi", None, (), (3, 4))
+            case t.Constant("pi" | "euler" as name):
+                return ring.atom(name, None, (), (3, 4) if name == "pi" else (0, 1))
             case t.Constant("const" | "zero"):
                 return {}
             case t.Index(t.Name() as name, indices):

@@ -131,11 +131,13 @@ def _scalar(page: Page, problem: Problem, stops: list[Sentence]) -> None:
     from .mle import maximum_likelihood
 
     page.context = found.context
-    estimates = maximum_likelihood(page, problem, found)
+    estimates = None
+    with _attempt(page, stops):
+        estimates = maximum_likelihood(page, problem, found)
     if goals & {"fisher", "bias"}:
         from .quality import bias, information
 
         for goal, method in (("fisher", information), ("bias", bias)):
             if goal in goals:
-                with _attempt(page, stops), page.scope():
+                with _attempt(page, stops), page.scope(None if estimates else found.context):
                     method(page, problem, found, estimates)
