@@ -108,7 +108,9 @@ def _derive(page: Page, problem: Problem, stops: list[Sentence]) -> None:
         from .categorical import categorical
 
         categorical(page, problem)
-    elif any(variable.shape for variable in variables):
+    elif any(variable.shape for variable in variables) and all(
+        variable.structure != "function" for variable in variables
+    ):
         from .linear import linear_model
 
         linear_model(page, problem)
