@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
 import os
-import shutil
-import uuid
+import stat
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -50,7 +48,7 @@ def decode(data: bytes, name: str = "") -> str:
 def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
     """Replaces the file in one step, so that a failure leaves what was there."""
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    draft = target.parent / f".{os.urandom(16).hex()}.tmp"
     try:
         if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe is written to, not replaced
             Path(path).write_bytes(data)
@@ -58,7 +56,7 @@ def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:
         try:
             draft.write_bytes(data)
             if target.exists():
-                shutil.copymode(target, draft)
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
             os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
@@ -78,6 +76,8 @@ def _cause(error: Exception) -> str:
 
 
 def _nearest(path: Path) -> str:
+    import difflib
+
     try:
         names = sorted(os.listdir(path.parent))
     except OSError:

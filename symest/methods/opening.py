@@ -175,11 +175,11 @@ def _subject(variable: Variable, problem: Problem) -> Formula:
 
 
 def _limits(variables: Iterable[Variable], problem: Problem) -> tuple[Formula, ...]:
-    relations = (_range(v.range, _subject(v, problem)) for v in variables if not v.shape)
+    relations = (range_relation(v.range, _subject(v, problem)) for v in variables if not v.shape)
     return tuple(filter(None, relations))
 
 
-def _range(range: Range, subject: Formula) -> Relation | None:
+def range_relation(range: Range, subject: Formula) -> Relation | None:
     if range.integer and range.low is None and range.high is None:
         return chain(subject, "in", Name("bb:Z"))
     if range.integer and range.low is not None and range.high is None and not free_names(range.low):

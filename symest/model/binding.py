@@ -10,7 +10,7 @@ from ..errors import ModelError, Place
 from ..formula.context import Variable
 from ..formula.tree import Array, Formula, Name, Number, free_names
 from ..formula.values import Column, Matrix, Value
-from .constants import literal
+from .constants import MAX_DIMENSION, literal
 from .draft import Draft, everywhere, names_in
 from .indexing import attach_indices
 from .literals import Given, extent, extremes
@@ -18,7 +18,6 @@ from .shapes import describe
 from .spelling import figure, spell
 
 Shapes = Mapping[str, tuple[Formula, ...]]
-MAX_DIMENSION = 1000
 
 
 def name_arrays(draft: Draft) -> None:
@@ -94,7 +93,9 @@ class Binder:
                 )
             elif known != count and counts:
                 source = self.witness.get(spell(size), f"there are {known} classes")
-                advice = "; for two sizes, name each, as in `x[i] ~ … for i in 1..m`" * (variable.role == "observed")
+                samples = [name for name in self.draft.named("observed") if name in self.values]
+                two = variable.role == "observed" and samples and spell(size) not in self.draft.values
+                advice = "; for two sizes, name each, as in `x[i] ~ … for i in 1..m`" if two else ""
                 raise ModelError(
                     f"the lengths differ: `{text}` has {count} {'value' + 's' * (count > 1)}, but {source}{advice}",
                     place,
@@ -133,10 +134,8 @@ class Binder:
                 else f"; an inner product is `w'*{text}[i]`"
             )
         subject = f"each `{text}`" if each else f"`{text}`"
-        return ModelError(
-            f"the shapes do not fit: {subject} is given as {given}, but the model needs {describe(variable.shape)}{hint}",
-            place,
-        )
+        needed = describe(variable.shape) + hint
+        return ModelError(f"the shapes do not fit: {subject} is given as {given}, but the model needs {needed}", place)
 
     def _count_categories(self) -> None:
         """With no other word on it, the categories are 1 up to the largest one seen."""

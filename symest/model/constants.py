@@ -31,6 +31,7 @@ from .spelling import quoted
 MAX_EXPONENT = 1000  # of a power, and of the argument of a factorial or a Gamma function
 MAX_NODES = 2000  # of one formula, with the definitions written out
 MAX_DEPTH = 60
+MAX_DIMENSION = 1000  # of a vector, and of the number of categories
 
 
 def constant(formula: Formula) -> Value | None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from ..derivation import sentence
 from ..errors import ModelError, Place
+from ..formula.names import GREEK
 from ..formula.tree import (
     PI,
     ZERO_ARRAY,
@@ -17,14 +19,17 @@ from ..formula.tree import (
     Number,
     Pow,
     Transpose,
+    free_names,
     number,
     substitute,
 )
-from .draft import Declaration, Draft, everywhere, names_in
+from .declarations import subject
+from .draft import Draft, everywhere, names_in
 from .expressions import ARITIES
-from .families import find_family
-from .spelling import nearest, quoted
-from .statements import SUMMARIES, subject
+from .families import OWN, find_family
+from .literals import extent
+from .spelling import nearest, quoted, spell
+from .statements import SPREADS, SUMMARIES
 
 _INDEX_LETTERS = ("i", "j", "k", "n", "t")
 
@@ -34,35 +39,50 @@ def apply_conventions(draft: Draft) -> None:
     _numbered_names(draft)
     _transposes(draft)
     _pi(draft)
-    draft.declarations = [_zero_and_identity(line, draft) for line in draft.declarations]
     _functions(draft)
+    _supports(draft)
+
+
+def _member(text: str) -> tuple[str, str] | None:
+    """The sequence and the index that a name may stand for: `x` and `i` for `x_i`; `x1` and `i` for `x_i1` or `x_1i`."""
+    match = re.fullmatch(rf"(\w+)_(\d*)([{''.join(_INDEX_LETTERS)}])(\d*)", text)
+    return (match[1] + match[2] + match[4], match[3]) if match else None
 
 
 def _subscripts(draft: Draft) -> None:
     """In `y_i ~ N(w*x_i, 1)` the subscript is the sample index; in `mu_n ~ …`, which another line uses, it is not."""
+    for text in [text for text, value in draft.values.items() if _member(text) and extent(value)]:
+        if (base := _member(text)[0]) not in (*draft.values, *draft.places):  # type: ignore[index]
+            draft.assign(base, draft.values.pop(text), draft.where(text))
     used = names_in(formula for formula, _ in draft.located())
     heads = [*draft.distributed, *(line.head.text for line in draft.definitions if isinstance(line.head, Name))]
-    letters = {head.partition("_")[2] for head in heads if head not in used and head not in draft.values}
+    heads = [head for head in heads if head not in used and head not in draft.values]
+    if nested := [head for head in heads if re.search("_(ij|ik|jk|it)$", head)]:
+        advice = "give each group a line of its own, or a class label as in `mu[c[n]]`"
+        raise ModelError(f"`{nested[0]}` has two indices, and a sample has one; {advice}", draft.where(nested[0]))
+    letters = {
+        member[1] for text in (*heads, *names_in(line.head for line in draft.summaries)) if (member := _member(text))
+    }
     letters |= set(names_in(node.indices[0] for node in draft.nodes() if isinstance(node, Index)))
+    letters |= set(names_in(line.span.index for line in draft.declarations if line.span and line.span.index))
     indexed = {
-        Name(text): Name(text[:-2])[Name(text[-1])]
+        Name(text): Name(member[0])[Name(member[1])]
         for text in draft.places
-        if text[-2:-1] == "_" and text[-1] in letters & set(_INDEX_LETTERS) and text not in draft.values
+        if (member := _member(text)) and member[1] in letters and text not in draft.values
     }
     chains = {node.base for node in draft.nodes() if isinstance(node, Index)} & {x.base for x in indexed.values()}
     indexed |= {Name(f"{base.text}_0"): base[0] for base in chains if isinstance(base, Name)}
     if not indexed:
         return
+    stems = {old.text: spell(new.base) for old, new in indexed.items()}
     for old, new in indexed.items():
         for text in names_in([new]):
             draft.places.setdefault(text, draft.where(old.text))
     draft.rewrite(lambda formula: substitute(formula, indexed))
     draft.definitions = [replace(line, head=substitute(line.head, indexed)) for line in draft.definitions]
-    draft.known, draft.latent = (
-        [text[:-2] if Name(text) in indexed else text for text in texts] for texts in (draft.known, draft.latent)
-    )
+    draft.known, draft.latent = ([stems.get(text, text) for text in texts] for texts in (draft.known, draft.latent))
     draft.declarations = [
-        replace(line, names=tuple(Name(text[:-2]) for text in line.texts), index=indexed[line.names[0]].indices[0])
+        replace(line, names=tuple(Name(stems[text]) for text in line.texts), index=indexed[line.names[0]].indices[0])
         if all(name in indexed for name in line.names)
         else line
         for line in draft.declarations
@@ -123,13 +143,33 @@ def _pi(draft: Draft) -> None:
         draft.warnings.append(sentence("warning.pi", name=name))
 
 
-def _zero_and_identity(line: Declaration, draft: Draft) -> Declaration:
-    if line.family != "MultivariateNormal":
-        return line
-    (_, mean), (keyword, spread) = line.arguments.items()
-    identities = [text for text in names_in([spread]) if text.partition("_")[0] == "I" and text not in draft.stated]
-    spread = substitute(spread, {Name(text): Identity() for text in identities})
-    return replace(line, arguments={"mean": ZERO_ARRAY if mean == number(0) else mean, keyword: spread})
+def zero_and_identity(draft: Draft) -> None:
+    """In a multivariate normal, also where a name stands for them: `mu = 0` or `Sigma = I`."""
+    means = [line.arguments["mean"] for line in draft.declarations if line.family == "MultivariateNormal"]
+    nodes = list(draft.nodes())
+    zeros = [mean for mean in means if draft.values.get(spell(mean)) == 0 and nodes.count(mean) == means.count(mean)]
+    for position, line in enumerate(draft.declarations):
+        if line.family == "MultivariateNormal":
+            (_, mean), (keyword, spread) = line.arguments.items()
+            letters = [
+                text for text in names_in([spread]) if text.partition("_")[0] == "I" and text not in draft.stated
+            ]
+            identities = {Name(text): Identity() for text in letters}
+            mean = ZERO_ARRAY if mean in (number(0), *zeros) else mean
+            arguments = {"mean": mean, keyword: substitute(spread, identities)}
+            draft.declarations[position] = replace(line, arguments=arguments)
+            draft.definitions = [other for other in draft.definitions if free_names(other.body).isdisjoint(letters)]
+    for zero in zeros:
+        draft.values.pop(spell(zero), None)
+
+
+def _supports(draft: Draft) -> None:
+    """In `x ~ density(2*x), 0 < x < 1`, what follows is the support, since the brackets give none."""
+    for position, line in enumerate(draft.declarations):
+        if line.family in OWN and not any(free_names(condition) & {*line.texts} for condition in line.conditions):
+            outside = [bound for bound, _ in draft.bounds if free_names(bound) & {*line.texts}]
+            draft.bounds = [(bound, place) for bound, place in draft.bounds if bound not in outside]
+            draft.declarations[position] = replace(line, conditions=(*line.conditions, *outside))
 
 
 def _functions(draft: Draft) -> None:
@@ -148,15 +188,18 @@ def _unknown_function(node: Apply, functions: list[str], place: Place, draft: Dr
     advice = f"for an arbitrary function, declare `{text}: function`"
     if text in SUMMARIES:
         advice = f"it can only give the data, as in `{text}(x) = 7`"
-    elif text in ("var", "sd", "std", "variance"):
+    elif text in SPREADS:
         advice = "give the spread of the data as `sum((x - mean(x))^2) = …` or `sum(x^2) = …`"
-    elif len(text) > 2 and (match := nearest(text, functions)):
+    elif text == "N" or len(text) > 2 and find_family(text):
+        advice = "a distribution stands only on the right of `~`; name the noise, as in `eps ~ Normal(0, v)`"
+    elif len(node.arguments) == 1 and (len(text) <= 2 or text in GREEK):
+        argument = node.arguments[0]
+        advice = f"for a product, write {quoted(node.function * argument)}; {advice}"
+        if isinstance(argument, Name) and argument.text in _INDEX_LETTERS:
+            advice = f"for an index, write {quoted(Name(text)[argument])}; {advice}"
+        if text == "sigma":
+            advice += "; the logistic function is `sigmoid`"
+    elif match := nearest(text, functions):
         advice = f"did you mean `{match}`?"
-    elif len(text) > 2 and find_family(text):
-        advice = "a distribution stands only on the right of `~`"
-    if len(node.arguments) == 1 and text not in SUMMARIES:
-        advice += (
-            f"{' For' if advice[-1] == '?' else '; for'} a product, write {quoted(node.function * node.arguments[0])}"
-        )
     first = draft.where(text)
     return ModelError(f"`{text}` is not a known function: {advice}", first if first.line == place.line else place)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import ModelError, Place
 from ..formula.tidy import tidy
-from ..formula.tree import ZERO_ARRAY, Add, Apply, Formula, Index, Mul, Name, Neg, add, mul, number, substitute
-from .constants import check_size
+from ..formula.tree import Add, Apply, Array, Call, Formula, Index, Mul, Name, Neg, Pow, add, mul, number, substitute
+from .arithmetic import settle
+from .constants import check_size, literal
 from .distributions import distribution, limits
 from .draft import Declaration, Draft, Equation, everywhere, names_in
 from .families import FAMILIES
@@ -27,12 +29,13 @@ def write_out(draft: Draft) -> None:
     by_name: dict[Name, Equation] = {}
     for line in draft.definitions:
         name = defined(line)
-        if name in by_name or name.text in draft.distributed:
+        if name in by_name:
             raise ModelError(f"`{name.text}` is defined twice", line.place)
+        if name.text in draft.distributed:
+            raise _not_data(name.text, line)
         if not all(isinstance(part, Name) for part in line.head.children()):
             raise ModelError(f"write the left side with a plain index or argument, not {quoted(line.head)}", line.place)
         by_name[name] = line
-    used: set[Name] = set()
 
     def expanded(formula: Formula, path: tuple[Name, ...], place: Place) -> Formula:
         def rule(node: Formula) -> Formula | None:
@@ -46,7 +49,7 @@ def write_out(draft: Draft) -> None:
             formal = list(line.head.children())[1:]
             if actual and len(actual) != len(formal):
                 raise ModelError(f"{quoted(node)} does not match its definition, {quoted(line.head)}", place)
-            used.add(name)
+            draft.substituted.add(name.text)
             if name not in bodies:
                 bodies[name] = expanded(line.body, (*path, name), line.place)
             return substitute(bodies[name], {old: expanded(new, path, place) for old, new in zip(formal, actual)})
@@ -62,23 +65,60 @@ def write_out(draft: Draft) -> None:
     for name, line in by_name.items():
         if name.text in draft.values or name.text in draft.known:
             raise ModelError(f"`{name.text}` has a definition, so it cannot be given as well", draft.where(name.text))
-        if name not in used and not (isinstance(line.head, Name) and names_in([line.body])):
-            raise unused(name.text, draft, line.place)
+        if name.text not in draft.substituted and not (isinstance(line.head, Name) and names_in([line.body])):
+            raise _idle(line, draft)
     draft.definitions = [line for line in lines if isinstance(line.head, Name)]
     draft.shapes = {text: shape for text, shape in draft.shapes.items() if Name(text) not in by_name}
 
 
+def _not_data(text: str, line: Equation) -> ModelError:
+    if not isinstance(line.body, Array) and names_in([line.body]):
+        return ModelError(f"`{text}` has a distribution, so it cannot have a definition as well", line.place)
+    entries = line.body.children() if isinstance(line.body, Array) else [line.body]
+    entry = next((entry for entry in entries if literal(entry, text, line.place) is None), line.body)
+    advice = (
+        "code a category as a number, and leave out what is missing" if names_in([entry]) else "write it in decimals"
+    )
+    return ModelError(
+        f"the data of `{text}` are decimals or fractions, but {quoted(entry)} is not; {advice}", line.place
+    )
+
+
+def _idle(line: Equation, draft: Draft) -> ModelError:
+    """A definition that no line uses."""
+    text, body = defined(line).text, spell(line.body)
+    if isinstance(line.head, Index):
+        advice = "if it is observed, add one noise term and give its distribution: `+ eps[i]; eps ~ Normal(0, sigma^2)`"
+    elif isinstance(line.head, Apply):
+        variate = ", ".join(map(spell, line.head.arguments))
+        advice = f"for a density, write `{variate} ~ density({body}, …)`; to estimate it, write `{text} = {body}`"
+    else:
+        return unused(text, draft, line.place)
+    return ModelError(f"no distribution uses {quoted(line.head)}; {advice}", line.place)
+
+
 def flattened(formula: Formula) -> Formula:
     formula = formula.map(flattened)
+    if isinstance(formula, Pow) and isinstance(formula.base, Call) and not names_in([formula]):
+        return settle(formula)
     if isinstance(formula, Add):
         return add(*formula.terms)
     return mul(*formula.factors) if isinstance(formula, Mul) else formula
 
 
 def unused(text: str, draft: Draft, place: Place | None = None) -> ModelError:
-    names = [*draft.distributed, *names_in(f for line in draft.declarations for f in line.formulas)]
-    hint = suggestion(text, [*names, "N"]) or f"; its names are {listed(dict.fromkeys(names))}"
-    return ModelError(f"the model does not use `{draft.spellings.get(text, text)}`{hint}", place or draft.where(text))
+    written = names_in(f for line in draft.declarations for f in line.formulas)
+    names = [name for name in dict.fromkeys([*draft.distributed, *written]) if draft.roles.get(name) != "index"]
+    stem = re.sub(r"_?(\d+|bar|mean)$", "", text)
+    if stem in draft.lengths and stem != text:
+        hint = f"; give its data as `{stem} = [2, 3]`, or a summary as `mean({stem}) = 2.5`"
+    elif text in ("n", "N") and draft.sizes:
+        hint = f"; the sample size is {listed(dict.fromkeys(map(spell, draft.sizes.values())), 'or')}"
+    else:
+        hint = suggestion(text, names) or (f"; its names are {listed(names)}" if names else "")
+    return ModelError(
+        f"the model does not use `{draft.spellings.get(text, text)[:60]}`{hint}", place or draft.where(text)
+    )
 
 
 def absorb_noise(draft: Draft) -> None:
@@ -128,7 +168,7 @@ def _factors(term: Formula) -> Sequence[Formula]:
 
 
 def _centred(law: Declaration) -> bool:
-    return law.arguments.get("mean", law.arguments.get("location")) in (number(0), ZERO_ARRAY)
+    return law.arguments.get("mean", law.arguments.get("location")) == number(0)
 
 
 def _used(name: Formula, line: Equation, draft: Draft) -> bool:
@@ -152,7 +192,7 @@ def _shifted(law: Declaration, name: Name, mean: Formula, place: Place) -> Decla
     family = FAMILIES.get(law.family)
     if family and family.shift:
         moved = {
-            key: tidy(add(mean, law.arguments[key])) if law.arguments[key] != ZERO_ARRAY else mean
+            key: tidy(add(mean, law.arguments[key])) if law.arguments[key] != number(0) else mean
             for key in family.shift
         }
         return replace(law, arguments={**law.arguments, **moved})
@@ -166,7 +206,7 @@ def _shifted(law: Declaration, name: Name, mean: Formula, place: Place) -> Decla
     if not family.support or family.name in ("Categorical", "Dirichlet"):
         raise ModelError(f"{family.name} cannot be the distribution of additive noise", place)
     shifted = distribution(family.name, residual, **law.arguments)  # type: ignore[arg-type]
-    conditions = [shifted.support[0].relation(residual), *limits(shifted)]
+    conditions = [shifted.support[0].relation(residual), *(limit for limit, _ in limits(shifted))]
     return replace(
         law,
         family="pmf" if family.discrete else "density",

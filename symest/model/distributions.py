@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from ..errors import ModelError, Place
 from ..formula.context import REALS, Range
 from ..formula.tree import (
+    INFINITY,
     PI,
     ZERO_ARRAY,
     Add,
@@ -20,6 +21,7 @@ from ..formula.tree import (
     Relation,
     chain,
     number,
+    substitute,
 )
 from .arithmetic import fill
 from .draft import everywhere
@@ -51,6 +53,7 @@ def keyworded(
         if written:
             allowed = [*keywords, *family.alternatives]
             keyword = written if written in allowed else _SYNONYMS.get(written, written)
+            keyword = family.synonyms.get(keyword, keyword)
             if keyword not in allowed:
                 hint = suggestion(written, allowed) or f"; write {usage}"
                 raise ModelError(f"{family.name} has no argument `{written}`{hint}", place)
@@ -61,6 +64,8 @@ def keyworded(
         count = ("no arguments", "one argument", "two arguments", "three arguments")[len(keywords)]
         raise ModelError(f"{family.name} takes {count}: write {usage}", place)
     named |= {keyword: (keyword, value) for keyword, value in zip(open_keywords, positional)}
+    if any(node == INFINITY for value in values for node in value.walk()):
+        raise ModelError(f"the arguments of {family.name} are finite; for a constant prior, write `Flat()`", place)
     return dict(named[keyword] for keyword in keywords)
 
 
@@ -120,12 +125,17 @@ def tabulated(
     return Distribution(family, (variate,), density, (support,), True, arguments, arguments, table)
 
 
-def limits(distribution: Distribution) -> tuple[Relation, ...]:
-    """What the family asks of its arguments."""
+def limits(distribution: Distribution) -> list[tuple[Relation, Formula]]:
+    """What the family asks of its arguments: of these ones, and in the words of its keywords."""
     if distribution.family == "Discrete":
-        return tuple(chain(0, "<=", probability, "<=", 1) for _, probability in distribution.table)
+        rule = chain(0, "<=", Name("probability"), "<=", 1)
+        return [(chain(0, "<=", probability, "<=", 1), rule) for _, probability in distribution.table]
     if not (family := FAMILIES.get(distribution.family)) or not family.limits:
-        return ()
-    letters = {Name(letter): value for letter, value in zip(family.arguments.values(), distribution.arguments.values())}
-    relations = (fill(formula(limit), letters) for limit in family.limits.split("; "))
-    return tuple(relation for relation in relations if isinstance(relation, Relation))
+        return []
+    letters = list(map(Name, family.arguments.values()))
+    values: dict[Formula, Formula] = dict(zip(letters, distribution.arguments.values()))
+    words = dict(zip(letters, map(Name, distribution.arguments)))
+    rules = map(formula, family.limits.split("; "))
+    return [
+        (relation, substitute(rule, words)) for rule in rules if isinstance(relation := fill(rule, values), Relation)
+    ]

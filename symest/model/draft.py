@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..derivation import Sentence
 from ..errors import ModelError, Place
-from ..formula.tree import Formula, Name
+from ..formula.tree import Formula, Name, substitute
 from .literals import Given
 
 Change = Callable[[Formula], Formula]
@@ -77,7 +77,7 @@ class Draft:
 
     `places` has each name's first appearance, and `stated` the statement that gives it a value, a range or a role.
     `sizes` has the sample size that goes with each index, `lengths` that of each sequence, and `classes` the label that
-    indexes each per-class name.
+    indexes each per-class name. `substituted` has the defined names that another statement uses.
     """
 
     place: Place
@@ -100,6 +100,7 @@ class Draft:
     lengths: dict[str, Name] = field(default_factory=dict)
     classes: dict[str, str] = field(default_factory=dict)
     inferred: list[str] = field(default_factory=list)
+    substituted: set[str] = field(default_factory=set)
 
     def lines(self, *kinds: str) -> list[Declaration]:
         return [line for line in self.declarations if line.kind in kinds]
@@ -133,8 +134,19 @@ class Draft:
             raise ModelError(f"`{name}` is given a value twice", place)
         self.values[name], self.stated[name] = value, place
 
+    def rename(self, old: str, new: str) -> None:
+        renaming = {Name(old): Name(new)}
+        self.rewrite(lambda formula: substitute(formula, renaming))
+        self.declarations = [
+            replace(line, names=tuple(renaming.get(name, name) for name in line.names)) for line in self.declarations
+        ]
+        self.known = [new if text == old else text for text in self.known]
+        for table in (self.values, self.places, self.stated):
+            if old in table:
+                table[new] = table.pop(old)
+
     def where(self, name: str) -> Place:
-        return self.stated.get(name) or self.places.get(name.removesuffix("^2")) or self.place
+        return self.stated.get(name) or self.places.get(name) or self.places.get(name.removesuffix("^2")) or self.place
 
     def fresh(self, *candidates: str) -> Name:
         """The first candidate that the model does not use, since our own symbols give way."""

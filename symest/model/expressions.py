@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import cache
+from itertools import pairwise
 
-from ..errors import LimitError, ModelError
+from ..errors import LimitError, ModelError, Place
 from ..formula.tree import (
     DOTS,
     INFINITY,
@@ -27,9 +28,10 @@ from ..formula.tree import (
     mul,
     number,
 )
+from .arithmetic import settle
 from .literals import read_numeral
-from .spelling import listed, quoted, spell
-from .tokens import Token, tokenize
+from .spelling import listed, quoted
+from .tokens import MAX_NAME, Token, tokenize
 
 MAX_NESTING = 50
 ARITIES = {
@@ -37,9 +39,10 @@ ARITIES = {
     **dict.fromkeys(("sinh", "cosh", "tanh", "gamma", "sigmoid", "factorial", "erf", "Phi", "det", "diag", "tr"), 1),
     **dict.fromkeys(("beta", "binomial"), 2),
 }
-_SYNONYMS = {"ln": "log", "Gamma": "gamma", "Beta": "beta", "atan": "arctan", "expit": "sigmoid", "choose": "binomial"}
-_NEVER_NAMES = ("exp", "log", "ln", "sqrt", "sin", "cos")
-_KEYWORDS = ("for", "in", "and", "iid", "with")
+_SYNONYMS = {"ln": "log", "Gamma": "gamma", "Beta": "beta", "atan": "arctan", "choose": "binomial"}
+_SYNONYMS |= {"expit": "sigmoid", "logistic": "sigmoid", "Abs": "abs", "log_2": "log2", "log_10": "log10"}
+_NEVER_NAMES = ("exp", "log", "ln", "sqrt", "sin", "cos", "frac")
+_KEYWORDS = ("for", "in", "and", "with", "where", "is", "are", "known")
 COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 _SUM, _PRODUCT, _POWER = 1, 2, 3
 
@@ -85,6 +88,8 @@ class Parser:
             raise self.unexpected("a name")
         if not (token.text.isascii() and token.text[0].isalpha()):
             raise ModelError(f"`{token.text[:40]}` is not a name: start one with a Latin or Greek letter", token.place)
+        if len(token.text) > MAX_NAME:
+            raise LimitError(f"this name is longer than the limit of {MAX_NAME} letters", token.place)
         return Name(self.take().text)
 
     def expressions(self, *closing: str) -> tuple[Formula, ...]:
@@ -142,18 +147,34 @@ class Parser:
                 self.take()
                 return self._indexed(base, self.take()) ** 2
             if sign.kind == "^":
-                exponent = self.expression(_POWER)
-                return call("exp", exponent) if base == Name("e") else Pow(base, exponent)
+                return self._power(base)
             if sign.kind in ("[", "_"):
                 base = self._indexed(base, sign)
             else:
                 base = call("factorial", base) if sign.kind == "!" else Transpose(base)
         return base
 
+    def _power(self, base: Formula) -> Formula:
+        """`x^2y` is x²y to everyone, but `e^-λx` and `e^2x` are read in two ways."""
+
+        def raised(exponent: Formula) -> Formula:
+            return call("exp", exponent) if base == Name("e") else Pow(base, exponent)
+
+        first, exponent = self.peek(), self.expression(_POWER)
+        doubtful = base == Name("e") or first.kind == "-" and exponent != number(-1)
+        if doubtful and self.peek(-1).kind in ("name", "number") and self._factor_follows():
+            place, factor = self.peek().place, self.expression(_PRODUCT)
+            readings = f"{quoted(raised(exponent * factor))} or {quoted(raised(exponent) * factor)}"
+            raise ModelError(f"this product after `^` has two readings: write {readings}", place)
+        return raised(exponent)
+
     def _indexed(self, base: Formula, sign: Token) -> Formula:
         indices = self.expressions("]") if sign.kind == "[" else (self._atom(),)
-        if not isinstance(base, Name) or len(indices) != 1:
-            raise ModelError("only a name takes an index, and only one, as in `x[i]`", sign.place)
+        if not isinstance(base, Name):
+            raise ModelError("only a name takes an index, as in `x[i]`; for a product, write `*`", sign.place)
+        if len(indices) != 1 or isinstance(indices[0], Array):
+            advice = f"write columns as `{base.text}1[i]` and `{base.text}2[i]`, or as one vector `{base.text}[i]`"
+            raise ModelError(f"a name takes one index; {advice}", sign.place)
         return Index(base, indices)
 
     def _atom(self) -> Formula:
@@ -194,8 +215,11 @@ class Parser:
             arguments = self.expressions(")")
         elif self.peek().kind == "{" and (function == "frac" or function in ARITIES):
             arguments = tuple(self._atom() for _ in range(ARITIES.get(function, 2)))
-        elif name.text in _NEVER_NAMES and self._factor_follows():
-            raise ModelError(f"write the argument in brackets: `{name.text}({self.peek().text})`", token.place)
+        elif name.text in _NEVER_NAMES:
+            example = f"{name.text}({self.peek().text if self._factor_follows() else 'x'})"
+            advice = {"^": f", and then the power: `{example}^2`", "[": "; a cube root is `x^(1/3)`"}
+            tail = advice.get(self.peek().kind, f": `{example}`")
+            raise ModelError(f"write the argument of `{name.text}` in brackets{tail}", token.place)
         else:
             return name
         if function == "frac" and len(arguments) == 2:
@@ -206,7 +230,8 @@ class Parser:
             return Apply(name, arguments)
         if len(arguments) != ARITIES[function]:
             wanted = "one argument" if ARITIES[function] == 1 else "two arguments"
-            raise ModelError(f"`{name.text}` takes {wanted}: {spell(Call(function, arguments))}", token.place)
+            product = f"; for a product, write {quoted(name * arguments[0])}" if len(arguments) == 1 else ""
+            raise ModelError(f"`{name.text}` takes {wanted}, not {len(arguments)}{product}", token.place)
         return Call(function, arguments)
 
     def condition(self, first: Formula, *otherwise: str) -> Relation:
@@ -219,31 +244,57 @@ class Parser:
             sides.append(self.expression())
         if not signs:
             raise self.unexpected(listed((*otherwise, "<", ">", "in"), "or"))
+        if {"<", ">"} <= {sign[0] for sign in signs}:
+            raise ModelError("the signs of a chain must point one way, as in `0 < theta <= 1`", self.peek(-1).place)
         return Relation(tuple(sides), tuple(signs))
 
     def _membership(self, subject: Formula) -> Relation:
         if self.accept("R"):
             positive = self.accept("+") or self.accept("^", "_") and self.expect("+")
             return chain(0 if positive else -INFINITY, "<", subject, "<", INFINITY)
+        if self.accept("Z"):
+            return chain(subject, "in", Listing((DOTS,), "{}"))
+        if self.peek().text in ("N", "N_0"):
+            raise ModelError("list the whole numbers, as `{0, 1, ...}` or `{1, 2, ...}`", self.peek().place)
         if self.peek().kind != "{" and self.peek(1).kind == "..":
             low, high = self.span()
             return chain(subject, "in", Listing((low, DOTS, high), "{}"))
         if self.accept("{"):
-            items: list[Formula] = []
-            while not self.accept("}"):
-                items.append(DOTS if self.accept("..") else self.expression())
-                self.accept(",")
-            return chain(subject, "in", Listing(tuple(items), "{}"))
+            return chain(subject, "in", self._set())
         opening, low = self.expect("[", "(", "{"), self.expression()
         self.expect(",")
         high, closing = self.expression(), self.expect("]", ")")
         return chain(low, "<=" if opening.kind == "[" else "<", subject, "<=" if closing.kind == "]" else "<", high)
 
+    def _set(self) -> Listing:
+        place, items = self.peek(-1).place, []
+        while not self.accept("}"):
+            items.append(DOTS if self.accept("..") else self.expression())
+            if DOTS not in items[-1:] and self.peek().kind not in ("}", ".."):
+                self.expect(",")
+            self.accept(",")
+        if not items:
+            raise ModelError("this set is empty", place)
+        if DOTS in items:
+            _require_steps_of_one(items, place)
+        return Listing(tuple(items), "{}")
+
     def span(self) -> tuple[Formula, Formula]:
         """`1..m`, `1:m` or `1, …, m`."""
-        low = self.expression()
+        place, items = self.peek().place, [self.expression()]
         while self.accept(",") and self.peek().kind != "..":
-            self.expression()
+            items.append(self.expression())
         self.expect("..", ":")
         self.accept(",")
-        return low, self.expression()
+        _require_steps_of_one(items, place)
+        return items[0], self.expression()
+
+
+def _require_steps_of_one(items: list[Formula], place: Place) -> None:
+    for before, after in pairwise(items):
+        if DOTS not in (before, after) and settle(after - before) != number(1):
+            raise ModelError("dots stand for steps of 1; for other steps, list every value", place)
+    if any(
+        isinstance(node, Div) or isinstance(node, Number) and node.decimals for item in items for node in item.walk()
+    ):
+        raise ModelError("dots stand for whole numbers; list every value, or give an interval", place)

@@ -22,7 +22,8 @@ class Family:
     """`arguments` maps each keyword, in order, to the letter that the density uses for it.
 
     An alternative has the limits of the argument that it replaces. `shift` lists the arguments that move when a
-    constant is added to the variate, and `whole` those that are integers. In `sentences/*/family.toml`, an argument is
+    constant is added to the variate, and `whole` those that are integers. `synonyms` are keywords
+    that have one meaning only in this family. In `sentences/*/family.toml`, an argument is
     named under its keyword or under its entry in `nouns`, and `remark` says what an observation stands for.
     """
 
@@ -34,6 +35,7 @@ class Family:
     discrete: bool = False
     alternatives: Mapping[str, Alternative] = field(default_factory=dict)
     spellings: str = ""
+    synonyms: Mapping[str, str] = field(default_factory=dict)
     shift: tuple[str, ...] = ()
     whole: tuple[str, ...] = ()
     nouns: Mapping[str, str] = field(default_factory=dict)
@@ -62,8 +64,9 @@ FAMILIES = _table(
     Family("Binomial", {"n": "n", "p": "p"}, "binomial(n, x)*p^x*(1 - p)^(n - x)", "0 <= x <= n",
            "n >= 1; 0 <= p <= 1", True, spellings="Bin Binom", whole=("n",)),
     Family("Poisson", {"rate": "lambda"}, "lambda^x*exp(-lambda)/x!", "x >= 0", "lambda >= 0", True,
-           spellings="Pois Poiss Poi Po", nouns={"rate": "mean"}),
-    Family("Geometric", {"p": "p"}, "(1 - p)^x*p", "x >= 0", "0 < p <= 1", True, spellings="Geom Geo", remark="failures"),
+           spellings="Pois Poiss Poi Po", synonyms={"mean": "rate"}, nouns={"rate": "mean"}),
+    Family("Geometric", {"p": "p"}, "(1 - p)^x*p", "x >= 0", "0 < p <= 1", True,
+           spellings="Geom Geo", remark="failures"),
     Family("NegativeBinomial", {"r": "r", "p": "p"}, "binomial(x + r - 1, x)*p^r*(1 - p)^x", "x >= 0",
            "r > 0; 0 < p <= 1", True, spellings="NegBin NegBinom NegBinomial NBinom NB", remark="failures_before_r"),
     Family("DiscreteUniform", {"low": "a", "high": "b"}, "1/(b - a + 1)", "a <= x <= b", "a <= b", True,
@@ -73,14 +76,15 @@ FAMILIES = _table(
     Family("Normal", {"mean": "mu", "variance": "v"}, "1/sqrt(2*pi*v)*exp(-(x - mu)^2/(2*v))", "", "v > 0",
            alternatives=_SD | {"precision": Alternative(
                "variance", "1/precision", "sqrt(precision/(2*pi))*exp(-precision*(x - mu)^2/2)")},
-           spellings="N Gaussian Gauss Norm", shift=("mean",)),
+           spellings="N Gaussian Gauss Norm", synonyms={"location": "mean", "scale": "sd"}, shift=("mean",)),
     Family("LogNormal", {"mean": "mu", "variance": "v"}, "1/(x*sqrt(2*pi*v))*exp(-(log(x) - mu)^2/(2*v))", "x > 0",
            "v > 0", alternatives=_SD | {"precision": Alternative(
                "variance", "1/precision", "1/x*sqrt(precision/(2*pi))*exp(-precision*(log(x) - mu)^2/2)")},
            spellings="LogNorm LNorm LogN LN",
            nouns={word: f"log_{word}" for word in ("mean", "variance", "sd", "precision")}),
     Family("Exponential", {"rate": "lambda"}, "lambda*exp(-lambda*x)", "x >= 0", "lambda > 0",
-           alternatives={"scale": Alternative("rate", "1/scale", "1/scale*exp(-x/scale)")}, spellings="Exp Expo Expon"),
+           alternatives={"scale": Alternative("rate", "1/scale", "1/scale*exp(-x/scale)")},
+           spellings="Exp Expo Expon", synonyms={"mean": "scale"}),
     Family("Gamma", {"shape": "a", "rate": "b"}, "b^a/gamma(a)*x^(a - 1)*exp(-b*x)", "x > 0", "a > 0; b > 0",
            alternatives={"scale": Alternative("rate", "1/scale", "1/(gamma(a)*scale^a)*x^(a - 1)*exp(-x/scale)")},
            spellings="Gam Ga"),
@@ -128,7 +132,23 @@ FAMILIES = _table(
 OWN = ("density", "pmf")
 
 _SPELLINGS = {word.lower(): family for family in FAMILIES.values() for word in (family.name, *family.spellings.split())}
+_AMBIGUOUS = {
+    "b": "Binomial Beta", "be": "Bernoulli Beta", "e": "Exponential", "g": "Gamma Geometric", "p": "Poisson",
+    "ig": "InverseGamma InverseGaussian", "chi": "ChiSquared", "multinomial": "Categorical",
+}  # fmt: skip
 
 
 def find_family(spelling: str) -> Family | None:
-    return _SPELLINGS.get(re.sub("[-_ ]", "", spelling).lower())
+    return _SPELLINGS.get(re.sub("[-_ ^]", "", spelling).lower())
+
+
+def nearest_families(spelling: str) -> list[str]:
+    """Those that an unknown name may stand for."""
+    import difflib
+
+    word = spelling[:50].lower()
+    if word in _AMBIGUOUS:
+        return _AMBIGUOUS[word].split()
+    names = {word: family.name for word, family in _SPELLINGS.items() if len(word) > 2} | {own: own for own in OWN}
+    unprefixed = [word[1:]] if word[0] in "dr" and word[1:] in names else []  # R's dnorm and rnorm
+    return [names[match] for match in unprefixed or difflib.get_close_matches(word, names, 1)]

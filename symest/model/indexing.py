@@ -94,7 +94,10 @@ def _size_as_argument(text: str, draft: Draft) -> ModelError:
 
 def _written_index(line: Declaration, draft: Draft) -> Name | None:
     if line.index is not None and not isinstance(line.index, Name):
-        raise ModelError(f"the index on the left of `~` is a plain letter, not {quoted(line.index)}", line.place)
+        advice = "a chain is written `x[t] ~ Normal(phi*x[t-1], v)`"
+        raise ModelError(
+            f"the index on the left of `~` is a plain letter, not {quoted(line.index)}; {advice}", line.place
+        )
     inside = [node.indices[0] for formula in line.formulas for node in formula.walk() if isinstance(node, Index)]
     plain = [index for index in inside if not isinstance(index, Index)]
     letters = [text for text in names_in(plain) if text not in draft.distributed and text not in draft.values]

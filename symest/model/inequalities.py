@@ -165,6 +165,8 @@ def _step(link: Link, unknowns: Collection[str], context: Context) -> list[Link]
             return [Link(body, _FLIPPED[kind], -right)]
         case Add(terms) if fixed := [term for term in terms if free_names(term).isdisjoint(unknowns)]:
             return [Link(add(*(term for term in terms if term not in fixed)), kind, right - add(*fixed))]
+        case Add(terms) if all(isinstance(term, Neg) for term in terms):
+            return [Link(add(*(next(term.children()) for term in terms)), _FLIPPED[kind], -right)]
         case Mul() | Div() if is_scalar_product(left, context):
             return _divide(link, unknowns, context)
         case Call("log", (argument,)):
@@ -184,7 +186,7 @@ def _unfold(base: Formula, link: Link, context: Context) -> list[Link] | None:
     """|u| or u² against a bound."""
     if link.sign == ">=" and link.right == ZERO:
         return []
-    if not sign_of(link.right, context).nonnegative:
+    if not (isinstance(link.left, Call) and "<" in link.sign or sign_of(link.right, context).nonnegative):
         return None
     root = link.right if isinstance(link.left, Call) else call("sqrt", link.right)
     if sign_of(base, context).nonnegative:

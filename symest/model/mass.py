@@ -17,25 +17,30 @@ from ..formula.evaluate import evaluate
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.numerals import numeral
 from ..formula.to_sympy import symbol, to_sympy
-from ..formula.tree import INFINITY, Apply, Fold, Formula, Index, Integral, Mul, Name, add, substitute
+from ..formula.tree import INFINITY, Apply, Fold, Formula, Index, Integral, Mul, Name, add, free_names, substitute
 from ..formula.values import Undefined, Value, exact, precision, real
+from ..judge import typical_sign
+from ..judge.points import Point, points
 from .constants import constant
 from .draft import everywhere, names_in
 from .inequalities import is_scalar_product
 from .problem import Distribution
+from .ranges import Ranges
 from .spelling import spell
+from .validation import admits
 
 Values = Mapping[str, Value]
 MAX_TERMS = 30  # of a sum that is written out
-_SHARES = [Fraction(1, 10**6), *(Fraction(k, 13) for k in range(1, 13)), 1 - Fraction(1, 10**6)]
-_DISTANCES = [Fraction(1, 10**6), *(Fraction(5, 3) ** k for k in range(-4, 7)), Fraction(1000)]
+_SHARES = [Fraction(k, 13) for k in range(1, 13)]
+_DISTANCES = [*(Fraction(5, 3) ** k for k in range(-4, 7)), Fraction(1000)]
+_MARGIN = Fraction(1, 10**12)  # a variate comes nearer to its ends than a parameter does to its own
 
 
 class Mass:
     """One observation's distribution, with a plain scalar name for each `x[i]`, `θ[c[n]]`, `w'*x[i]` and `f(x[i])`."""
 
-    def __init__(self, law: Distribution, context: Context) -> None:
-        self.discrete, self.table = law.discrete, law.table
+    def __init__(self, law: Distribution, ranges: Ranges) -> None:
+        context, self.discrete = ranges.context, law.discrete
         variables = {text: v for text, v in context.variables.items() if not v.shape}
 
         def plain(node: Formula) -> Formula | None:
@@ -59,13 +64,29 @@ class Mass:
         self.supports = [] if law.table else list(map(changed, law.support))
         assert law.density
         self.density = change(add(*(probability for _, probability in law.table)) if law.table else law.density)
-        ends = [end for range in self.supports for end in (range.low, range.high, *range.values) if end]
+        ends = [end for range in self.supports for end in range.formulas]
         self.names = [text for text in names_in([self.density, *ends]) if Name(text) not in self.variates]
-        self.variables = {text: replace(v, range=changed(v.range)) for text, v in list(variables.items())}
+        self.context = Context({text: replace(v, range=changed(v.range)) for text, v in list(variables.items())})
+        self.constraints = [tie for tie in map(change, ranges.constraints) if free_names(tie) <= set(self.names)]
 
-    def formula(self, context: Context, at: Values | None = None) -> Formula | None:
-        """The exact total, `INFINITY` if it diverges, and None if it is not found for every value of the names."""
-        numbers = {Name(text): numeral(value) for text, value in (at or {}).items()}
+    def points(self, given: Values, style: str) -> Iterator[Values]:
+        """Random values of the names that are not given, within their ranges."""
+        for point in points(self.context.fix(given), self.constraints, style, 200):  # type: ignore[arg-type]
+            with suppress(Undefined):
+                yield {text: point.value(Name(text)) for text in self.names}
+
+    def allows(self, at: Values) -> bool:
+        context = Context(values=at)
+        if not all(admits(self.context.variables[text].range, at[text], context) for text in self.names):
+            return False
+        with suppress(Undefined):
+            return Point(context, 0).allows(self.constraints)  # type: ignore[arg-type]
+        return False
+
+    def formula(self, at: Values) -> Formula | None:
+        """The exact total, `INFINITY` if it diverges, and None if it is not found for every value of the other names."""
+        numbers = {Name(text): numeral(value) for text, value in at.items()}
+        context = Context() if len(at) == len(self.names) else self.context.assume(*self.constraints)  # type: ignore[arg-type]
         context = context.declare(*map(Variable, self.variates, self.supports))
 
         def converted(formula: Formula) -> Any:
@@ -78,25 +99,25 @@ class Mass:
         with suppress(Undefined):
             total = converted(self.density)
             for variate, support in reversed(list(zip(self.variates, self.supports))):
-                x, low, high = symbol(variate, context), converted(support.low or -INFINITY), converted(support.high or INFINITY)
-                short = self.discrete and (high - low).is_Integer and high - low < MAX_TERMS
-                if support.values or short:
-                    listed = map(converted, support.values) if support.values else (low + k for k in range(high - low + 1))
-                    total = sympy.Add(*(total.xreplace({x: value}) for value in listed))
+                x = symbol(variate, context)
+                low, high = converted(support.low or -INFINITY), converted(support.high or INFINITY)
+                terms = list(map(converted, support.values))
+                if self.discrete and (high - low).is_Integer and high - low < MAX_TERMS:
+                    terms = [low + k for k in range(high - low + 1)]
+                if terms:
+                    total = sympy.Add(*(total.xreplace({x: value}) for value in terms))
                     continue
                 found = (series if self.discrete else integrate)(total, x, low, high, oracle)
                 if found.status != "finite" or found.conditions:
                     return INFINITY if found.status == "divergent" else None
                 total = found.reduced
-            if total.has(sympy.nan, sympy.zoo, sympy.I):
-                return None
-            small = total.is_rational_function() and all(abs(p.exp) < MAX_TERMS for p in total.atoms(sympy.Pow) if p.exp.is_Integer)
-            return from_sympy(sympy.factor(total) if small else total, Style(context))
+            if not total.has(sympy.nan, sympy.zoo, sympy.I):
+                return from_sympy(_shortest(total), Style(context, lambda formula: typical_sign(formula, context)))
         return None
 
     def value(self, at: Values) -> Value | None:
         """The total at this point: by formula if possible, and otherwise numerically. None if neither succeeds."""
-        total = self.formula(Context(), at)
+        total = self.formula(at)
         if total == INFINITY:
             return precision.mp.inf
         if total is not None and (value := constant(total)) is not None:
@@ -104,7 +125,7 @@ class Mass:
         if len(self.variates) == 1:
             (x,), (support,) = self.variates, self.supports
             ends = support.low or -INFINITY, support.high or INFINITY
-            with suppress(Undefined):
+            with suppress(Undefined), precision.mp.workdps(15):
                 total = Fold("sum", self.density, x, *ends) if self.discrete else Integral(self.density, x, *ends)
                 return evaluate(total, Context(values=at))
         return None
@@ -125,22 +146,32 @@ class Mass:
             return
         stride = 1 if len(self.variates) == 1 else 2 * len(self.variates) - 1
         with suppress(Undefined):
-            found = probes(self.supports[position], Context(values=at))
+            found = probes(self.supports[position], Context(values=at), _MARGIN)
             for value in dict.fromkeys([*found[::stride], *found[-1:]] if len(self.variates) < 5 else found[1:2]):
                 yield from self._grid(at | {self.variates[position].text: value}, position + 1)
 
 
-def probes(range: Range, context: Context) -> list[Fraction]:
-    """Points across a range, in order, from very near each end. Raises `Undefined` if an end has no value."""
+def probes(range: Range, context: Context, margin: Fraction = Fraction(1, 10**6)) -> list[Fraction]:
+    """Points across a range, in order, from within `margin` of each end. Raises `Undefined` if an end has no value."""
     if range.values:
         return [exact(evaluate(value, context)) for value in range.values]
     low, high = (None if end is None else exact(evaluate(end, context)) for end in (range.low, range.high))
     if low is not None and high is not None:
-        found = [low + share * (high - low) for share in _SHARES] * (low < high or range.integer and low == high)
+        found = [low + share * (high - low) for share in (margin, *_SHARES, 1 - margin)] * (
+            low < high or range.integer and low == high
+        )
     else:
-        above = [(low or 0) + distance for distance in _DISTANCES] * (high is None)
-        found = [(high or 0) - distance for distance in reversed(_DISTANCES)] * (low is None) + above
+        distances = [margin, *_DISTANCES]
+        above = [(low or 0) + distance for distance in distances] * (high is None)
+        found = [(high or 0) - distance for distance in reversed(distances)] * (low is None) + above
     return list(dict.fromkeys(Fraction(round(value)) for value in found)) if range.integer else found
+
+
+def _shortest(total: Any) -> Any:
+    powers = (power.exp for power in total.atoms(sympy.Pow) if power.exp.is_Integer)
+    if total.is_rational_function() and sum(map(abs, powers)) < 4 * MAX_TERMS:
+        return min(total, sympy.factor(total), key=sympy.count_ops)
+    return total
 
 
 def is_one(total: Value) -> bool:

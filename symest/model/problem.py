@@ -62,9 +62,9 @@ class Problem:
     is the number of classes. `constraints` are the limits that no single name's range can hold, such as `a < b`.
     `derived` defines the functions of parameters alone. `values` has the data, the known values, and the sizes and
     dimensions that follow from them; `summaries` has data given as `sum(x) = 7`, each keyed by its sum over the sample.
-    `goals` are words of `derive`, or `classify`, for the new observation in `classify`. `spellings` has the names that the
-    model writes in another way: `b[0]` for `b_0`. `inferred` lists the names whose range or size was not declared but
-    worked out from a density or the data, which the reader must be told.
+    `goals` are words of `derive`, or `classify`, for the new observation in `classify`. `spellings` has the names that
+    the model writes in another way: `b[0]` for `b_0`. `inferred` lists the names whose range or size was not declared
+    but worked out from a density or the data, which the reader must be told.
     """
 
     source: str

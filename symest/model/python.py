@@ -26,7 +26,8 @@ class Law:
         return f"{name if name in FAMILIES else name.lower()}({', '.join(self._parts(variates))})"
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(map(str, (*self.arguments, *(f'{k}={v}' for k, v in self.keywords.items()))))})"
+        parts = [*map(str, self.arguments), *(f"{word}={value}" for word, value in self.keywords.items())]
+        return f"{type(self).__name__}({', '.join(parts)})"
 
 
 class Density(Law):

@@ -33,8 +33,6 @@ from .inequalities import ZERO, Link, decide, factors, intersect, is_empty, is_s
 from .literals import extremes
 from .spelling import quoted
 
-__all__ = ["Ranges", "intersect", "membership"]
-
 MAX_DEGREE = 8  # of a rational inequality that is solved for its one name
 
 
@@ -73,10 +71,13 @@ class Ranges:
         self.variables[text] = replace(self.variables[text], **fields)  # type: ignore[arg-type]
         self.context = Context(dict(self.variables))
 
-    def require(self, relation: Relation, place: Place, source: str = "the model") -> None:
-        """`source` is who asks, for the message should it be impossible."""
+    def require(self, relation: Relation, place: Place, source: str = "the model", rule: Formula | None = None) -> None:
+        """`source` is who asks, and `rule` what it asks in general, for the message should it be impossible."""
+        wish = f"{source} needs {quoted(rule or relation)}" + f", here {quoted(relation)}" * (
+            rule not in (None, relation)
+        )
         if relation.signs != ("in",):
-            self.pending += [(link, place, f"{source} needs {quoted(relation)}") for link in links(relation)]
+            self.pending += [(link, place, wish) for link in links(relation)]
         elif text := bare(relation.sides[0]):
             self.narrow(text, membership(relation), place)
         else:

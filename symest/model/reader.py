@@ -6,35 +6,31 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..derivation import sentence
 from ..errors import ModelError, Place
 from ..formula.context import POSITIVE, Context, Range, Variable, integers
-from ..formula.tree import Formula, Name, Relation, free_names, number
+from ..formula.tree import Formula, Name, free_names, number
 from ..formula.values import Value
 from .binding import Binder, Shapes, find_covariates, name_arrays
-from .constants import check_size, constant
-from .conventions import apply_conventions
+from .cautions import add_cautions
+from .constants import check_size
+from .conventions import apply_conventions, zero_and_identity
 from .data import add_data
 from .definitions import absorb_noise, unused, write_out
-from .distributions import limits
 from .draft import Declaration, Draft, everywhere, names_in
-from .families import FAMILIES, OWN
 from .indexing import index_samples
-from .inequalities import decide, links
+from .laws import Laws, build_laws
 from .problem import Distribution, Notation, Problem, Sample
-from .ranges import Ranges, bare
+from .ranges import Ranges
 from .roles import assign_roles, choose_goals, sort_declarations
 from .shapes import infer_shapes
 from .spelling import listed, quoted, spell
-from .squares import only_squared, stated_squares, written_squares
+from .squares import spelt_squares, stated_squares, written_squares
 from .statements import parse
 from .summaries import read_summaries
-from .supports import distribution_of, hull
 from .tokens import tokenize
 from .validation import check_distribution, check_link, check_value, check_values
 
-Laws = list[tuple[Declaration, Distribution]]
-
+LABELS = ("Discrete", "Bernoulli", "Categorical")  # the families that a class label may have
 _LONG_LIST = re.compile(r"\[[-+0-9.eE,\s\[\]]{240,}\]")
 
 
@@ -53,13 +49,14 @@ def read_model(
     variables = _variables(draft, shapes)
     binder = Binder(draft, variables)
     ranges = Ranges(variables, binder.bind_all())
-    laws = _distributions(draft, ranges)
+    laws = build_laws(draft, ranges)
     context = ranges.context.fix(binder.values)
     check_values(draft, context)
     for declaration, law in laws:
         check_distribution(law, context, declaration.place)
     for link, place, wish in ranges.pending:
         check_link(link, context, place, wish)
+    add_cautions(draft)
     return Problem(
         source=_LONG_LIST.sub(_abridged, text.strip()),
         variables=variables,
@@ -70,7 +67,7 @@ def read_model(
         values=binder.values,
         summaries=read_summaries(draft, context),
         goals=tuple(draft.goals),
-        classify=_new_observation(draft, binder, context),
+        classify=_new_observation(draft, laws, binder, context),
         warnings=tuple(draft.warnings),
         spellings=draft.spellings,
         inferred=tuple(draft.inferred),
@@ -85,9 +82,11 @@ def _abridged(match: re.Match[str]) -> str:
 
 def _resolve(draft: Draft, notation: Notation) -> Shapes:
     """Settles what every name is."""
+    spelt_squares(draft)
     stated_squares(draft)
     absorb_noise(draft)
     write_out(draft)
+    zero_and_identity(draft)
     name_arrays(draft)
     sort_declarations(draft)
     index_samples(draft, notation)
@@ -115,8 +114,12 @@ def _variables(draft: Draft, shapes: Shapes) -> dict[str, Variable]:
         role, shape = draft.roles[text], shapes.get(text, ())
         kind = draft.shapes.get(text, ("",))[0]
         extent = Range(integer=kind == "integer")
-        if role in ("size", "index"):
-            extent = integers(1, draft.sizes.get(Name(text)))
+        if role == "index":
+            first = min(_first(line, draft) for line in draft.lines("sample") if line.index == Name(text))
+            extent = integers(first, draft.sizes[Name(text)])
+        elif role == "size":
+            lines = [line for line in draft.lines("sample") if draft.lengths[line.texts[0]] == Name(text)]
+            extent = integers(max((_first(line, draft) for line in lines), default=1))
         elif text.endswith("^2"):
             extent = replace(POSITIVE, low_closed=True)
         length = draft.lengths.get(text) or counts.get(draft.classes.get(text, ""))
@@ -139,102 +142,24 @@ def _class_count(label: str, draft: Draft) -> Formula:
         raise ModelError(
             f"the class label `{label}` needs a distribution, such as `Discrete(1: 1/2, 2: 1/2)`", draft.where(label)
         )
-    if line.family not in ("Discrete", "Bernoulli", "Categorical"):
+    if line.family not in LABELS:
         raise ModelError("a class label is `Discrete`, `Bernoulli` or `Categorical`", line.place)
     return line.dimension or number(len(line.table) or 2)
-
-
-def _distributions(draft: Draft, ranges: Ranges) -> Laws:
-    """Builds each line's distribution, and narrows the ranges to what all the statements ask."""
-    on_data = [bound for bound in draft.bounds if any(draft.roles[text] == "observed" for text in free_names(bound[0]))]
-    for bound, place in draft.bounds:
-        if isinstance(bound, Relation) and (bound, place) not in on_data:
-            ranges.require(bound, place)
-    ranges.settle()
-    sampled = [formula for line in draft.lines("sample") for formula in line.formulas]
-    for text in draft.named("known", "parameter"):
-        formulas = sampled if text in names_in(sampled) else [formula for formula, _ in draft.located()]
-        plain = ranges.variables[text].range == Range() and not ranges.variables[text].shape
-        if plain and only_squared(text, formulas) and _is_spread(text, draft):
-            ranges.narrow(text, POSITIVE, draft.where(text))
-    laws = [(line, distribution_of(line, draft, ranges)) for line in draft.declarations]
-    for line, law in laws:
-        _require_limits(line, law, ranges)
-        _warn_of_deviation(line, draft)
-    _bound_data(laws, ranges)
-    ranges.settle()
-    for line, law in laws:
-        if line.family in ("Discrete", *OWN):
-            from .totals import check_total
-
-            check_total(line, law, draft, ranges)
-    _bound_data(laws, ranges)
-    ranges.settle()
-    for bound, place in on_data:
-        if not (
-            isinstance(bound, Relation)
-            and "in" not in bound.signs
-            and all(decide(link, ranges.context) for link in links(bound))
-        ):
-            advice = "to truncate a distribution, write it as `density(…, conditions)`"
-            raise ModelError(f"{quoted(bound)} narrows what is observed, which its distribution fixes; {advice}", place)
-    return laws
-
-
-def _bound_data(laws: Laws, ranges: Ranges) -> None:
-    for line, law in laws:
-        for text, support in zip(line.texts, law.support) if line.kind == "sample" else ():
-            ranges.change(text, range=hull(support, ranges.context))
-
-
-def _is_spread(text: str, draft: Draft) -> bool:
-    """Whether the name's square is in a variance, so that the name is a standard deviation."""
-    keywords = ("variance", "covariance", "precision")
-    return any(
-        text in free_names(line.arguments[key])
-        for line in draft.declarations
-        for key in keywords
-        if key in line.arguments
-    )
-
-
-def _require_limits(line: Declaration, law: Distribution, ranges: Ranges) -> None:
-    for limit in limits(law):
-        ranges.require(limit, line.place, line.family)
-    family = FAMILIES.get(line.family)
-    whole = (
-        [law.arguments[keyword] for keyword in family.whole]
-        if family
-        else [end for s in law.support if s.integer for end in (s.low, s.high) if end]
-    )
-    for argument in whole:
-        if (text := bare(argument)) and ranges.variables[text].role != "observed":
-            ranges.narrow(text, Range(integer=True), line.place)
-        elif (constant(argument) or 0) % 1:
-            raise ModelError(f"{line.family} needs a whole number, not {quoted(argument)}", line.place)
-    if line.family == "MultivariateNormal":
-        ranges.require_positive_definite(list(law.arguments.values())[1], line.place)
-    if line.family in ("Categorical", "Dirichlet"):
-        vector = law.arguments.get("p") or line.names[0]
-        if not (text := bare(vector)):
-            raise ModelError(f"Categorical takes a name or a list of probabilities, not {quoted(vector)}", line.place)
-        ranges.narrow(text, Range(number(0), number(1), True, True), line.place)
-        ranges.change(text, structure="simplex")
-
-
-def _warn_of_deviation(line: Declaration, draft: Draft) -> None:
-    text = bare(line.arguments.get("variance", number(1))) or ""
-    if re.fullmatch(r"(sigma|sd|std)(_\w+|\d+)?", text) and text != "sigma2":
-        draft.warnings.append(sentence("warning.variance", name=Name(text), text=text, family=line.family))
 
 
 def _sample(line: Declaration, law: Distribution, laws: Laws, draft: Draft) -> Sample:
     assert isinstance(line.index, Name)
     start = next((other for source, other in laws if source.kind == "start" and source.names == line.names), None)
-    first = 1 if draft.latent else 1 + line.lag
+    first = _first(line, draft)
+    noise = Name("epsilon") if line.noise == Name("eps") and "epsilon" not in draft.roles else line.noise
     return Sample(
-        line.names, law, line.index, draft.sizes[line.index], first, line.texts[0] in draft.latent, start, line.noise
+        line.names, law, line.index, draft.sizes[line.index], first, line.texts[0] in draft.latent, start, noise
     )
+
+
+def _first(line: Declaration, draft: Draft) -> int:
+    """An observed chain is conditioned on its start."""
+    return 1 if draft.latent else 1 + line.lag
 
 
 def _derived(draft: Draft) -> dict[Name, Formula]:
@@ -243,18 +168,24 @@ def _derived(draft: Draft) -> dict[Name, Formula]:
         roles = {draft.roles[text] for text in free_names(line.body)}
         if "parameter" in roles and roles <= {"parameter", "known", "size"}:
             derived[Name(spell(line.head))] = line.body
+        elif spell(line.head) not in draft.substituted:
+            cause = "it depends on the data" if "observed" in roles else "it depends on no parameter"
+            raise ModelError(f"the model does not use {quoted(line.head)}, and cannot estimate it: {cause}", line.place)
     return derived
 
 
-def _new_observation(draft: Draft, binder: Binder, context: Context) -> dict[str, Value]:
+def _new_observation(draft: Draft, laws: Laws, binder: Binder, context: Context) -> dict[str, Value]:
     if not draft.classify:
         return {}
     place = draft.goals["classify"]
-    features = [text for text in draft.named("observed", "covariate") if text not in draft.classes.values()]
-    if not draft.classes:
-        raise ModelError("`classify` needs a parameter for each class, as in `x[n] ~ Geometric(theta[c[n]])`", place)
+    finite = [line.texts[0] for line, law in laws if line.kind == "sample" and law.family in LABELS]
+    labels = [*draft.classes.values()] or [text for text in finite if text not in draft.classify][:1]
+    if not labels:
+        example = "`c[n] ~ Discrete(1: 1/2, 2: 1/2); x[n] ~ Geometric(theta[c[n]])`"
+        raise ModelError(f"`classify` needs class labels, as in {example}", place)
+    features = [text for text in draft.named("observed", "covariate") if text not in labels]
     if set(draft.classify) != set(features):
-        raise ModelError(f"`classify` needs the new value of {listed(features)}, and of nothing else", place)
+        raise ModelError(f"`classify` needs the new value of {listed(features or ['x'])}, and of nothing else", place)
     values = {}
     for text, value in draft.classify.items():
         variable = replace(context.variables[text], length=())

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..derivation import sentence
 from ..errors import ModelError
-from ..formula.tree import Name, Number, number
+from ..formula.tree import Add, Index, Name, Number, number
 from .definitions import unused
-from .draft import Declaration, Draft, names_in
-from .spelling import nearest, suggestion
+from .draft import Declaration, Draft, everywhere, names_in
+from .families import OWN
+from .spelling import listed, nearest, spell, suggestion
 
 BAYESIAN = ("posterior", "map", "mmse", "evidence", "predictive")
 
@@ -18,11 +20,11 @@ def sort_declarations(draft: Draft) -> None:
     """Tells samples from priors and from the starts of chains."""
     if not draft.declarations:
         raise ModelError("the model has no distribution; declare one, as in `x ~ Bernoulli(theta)`", draft.place)
-    summarised = names_in(line.head for line in draft.summaries)
+    data = {*draft.values, *names_in(line.head for line in draft.summaries), *_indexed(draft)}
     seen: set[tuple[str, bool]] = set()
     for position, line in enumerate(draft.declarations):
         used = names_in(formula for other in draft.declarations if other is not line for formula in other.formulas)
-        observed = line.index or line.span or line.noise or any(t in (*draft.values, *summarised) for t in line.texts)
+        observed = line.index or line.span or line.noise or not data.isdisjoint(line.texts)
         kind = "sample" if observed or not any(text in used for text in line.texts) else "prior"
         kind = "start" if isinstance(line.index, Number) else kind
         draft.declarations[position] = replace(line, kind=kind)
@@ -32,6 +34,36 @@ def sort_declarations(draft: Draft) -> None:
             seen.add((text, kind == "start"))
     if not draft.lines("sample"):
         raise ModelError("nothing is observed: every name on the left of `~` is used by another line", draft.place)
+    _check_order(draft.declarations)
+
+
+def _indexed(draft: Draft) -> Iterator[str]:
+    """The names that carry a sample index in another line, and the class labels."""
+    for node in draft.nodes():
+        if isinstance(node, Index) and isinstance(index := node.indices[0], Name | Add):
+            yield spell(index) if spell(index) in draft.distributed else spell(node.base)
+
+
+def _check_order(lines: list[Declaration]) -> None:
+    """The distributions make a joint one only if each can be drawn given those before it."""
+    waiting = list(lines)
+    while waiting:
+        open_names = {text for line in waiting for text in line.texts}
+        ready = [line for line in waiting if open_names.isdisjoint(_parents(line))]
+        if not ready:
+            names = listed(sorted(open_names & _parents(waiting[-1])))
+            cause = f"the distribution of {listed(waiting[-1].texts)} depends on {names}, and so on itself"
+            raise ModelError(f"{cause}; give a hyperparameter a name of its own", waiting[-1].place)
+        waiting = [line for line in waiting if line not in ready]
+
+
+def _parents(line: Declaration) -> set[str]:
+    """Without the earlier members of chains, and a density's own variates."""
+    current = everywhere(
+        lambda node: number(0) if isinstance(node, Index) and isinstance(node.indices[0], Add) else None
+    )
+    names = set(names_in(map(current, line.formulas)))
+    return names - {*line.texts} if line.family in OWN or line.kind == "sample" else names
 
 
 def assign_roles(draft: Draft) -> None:
@@ -92,13 +124,9 @@ def _check_latent(draft: Draft) -> None:
         line = next((line for line in draft.lines("sample") if text in line.texts), None)
         place = draft.where(text)
         if line is None or not line.lag:
-            cause = (
-                "mixtures are not derived: the class labels must be observed"
-                if text in draft.classes.values()
-                else (
-                    f"only a chain, such as `{text}[t] ~ Normal(a*{text}[t-1], q)`, can be latent; mixtures are not derived"
-                )
-            )
+            cause = f"only a chain such as `{text}[t] ~ Normal(a*{text}[t-1], q)` can be; mixtures are not derived"
+            if text in draft.classes.values():
+                cause = "class labels must be observed: mixtures are not derived"
             raise ModelError(f"`{text}` is latent, but {cause}", place)
         if text in draft.values:
             raise ModelError(f"`{text}` is latent, so it cannot have data", place)
@@ -126,9 +154,26 @@ def _check_informative(line: Declaration, draft: Draft) -> None:
     if any(name in (*used, *draft.classify) for name in line.texts):
         return
     if not any(draft.roles[name] == "parameter" for name in names_in(line.formulas)):
-        hint = suggestion(text, parameters) or ", so there is nothing to estimate"
+        hint = suggestion(text, parameters) or _why_known(line, draft)
         raise ModelError(
             f"the distribution of `{text}` has no unknown parameter, and no other line uses it{hint}", line.place
         )
-    if text not in draft.values and (meant := nearest(text, parameters)) and len(text) > 2:
-        draft.warnings.append(sentence("warning.sample_or_prior", name=Name(text), meant=Name(meant)))
+    slip = nearest(text, parameters) if len(text) > 2 else None
+    if line.family == "Beta" and not line.span and line is not draft.declarations[0] and parameters:
+        slip = slip or parameters[0]
+    if slip and text not in draft.values:
+        draft.warnings.append(sentence("warning.sample_or_prior", name=Name(text), meant=Name(slip)))
+
+
+def _why_known(line: Declaration, draft: Draft) -> str:
+    names = [text for text in names_in(line.formulas) if draft.roles[text] != "index" and text not in line.texts]
+    if not names:
+        return "; write a name, such as `theta`, for what is to be estimated"
+    text = names[0]
+    if text in draft.distributed:
+        return f": `{text}` has data, so it is observed"
+    if text in draft.values or text in draft.known:
+        return f": `{text}` is {'given a value' if text in draft.values else 'declared known'}"
+    if draft.roles[text] == "covariate":
+        return f": `{text}` carries the sample index, so it is a known covariate"
+    return f": in `Binomial(n, p)` the first argument, here `{text}`, is known"

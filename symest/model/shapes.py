@@ -45,7 +45,13 @@ class Misfit(Exception):
 def describe(shape: Sequence[Formula | int]) -> str:
     sizes = [size if isinstance(size, int) else None if _unknown(size) else spell(size) for size in shape]
     if len(shape) == 2 and ONE in shape:
-        return "a number" if tuple(shape) == SCALAR else describe(shape[:1]) if shape[1] == ONE else "a row vector"
+        return (
+            "a number"
+            if tuple(shape) == SCALAR
+            else describe(shape[:1])
+            if shape[1] == ONE
+            else "a row " + describe(shape[1:])[2:]
+        )
     if len(shape) == 2:
         return "a matrix" if None in sizes else "a {} by {} matrix".format(*sizes)
     return "a number" if not shape else "a vector" if None in sizes else f"a vector of length {sizes[0]}"
@@ -148,8 +154,10 @@ class _Solver:
             if self.fit(formula, want) is None:
                 self.fit(formula, SCALAR)
         except Misfit as misfit:
-            hint = "; for vectors, write `MVN(mean, covariance)`" if line and line.family == "Normal" else ""
-            raise ModelError(f"the shapes do not fit: {misfit}{hint * ('product' not in str(misfit))}", place) from None
+            hint = ""
+            if line and line.family == "Normal" and "number is needed" in str(misfit):
+                hint = "; an inner product is `w'*x[i]`, and a vector is observed as `MVN(mean, covariance)`"
+            raise ModelError(f"the shapes do not fit: {misfit}{hint}", place) from None
 
     def fit(self, formula: Formula, want: Shape | None) -> Shape | None:
         """The formula's shape, which must be `want` if that is given; None if it is still open."""
@@ -185,9 +193,16 @@ class _Solver:
                 shape = self.fit(body, None) or self.fit(
                     body, want[::-1] if want else self._kind(self._kinds(body)[0] or 1)
                 )
+                if shape == SCALAR and isinstance(body, Name):
+                    raise Misfit(
+                        f"`'` is a transpose, but {quoted(body)} is a number; name a second one `{body.text}2`"
+                    )
                 return shape and (shape[1], shape[0])
             case Pow(base, exponent):
                 self.fit(exponent, SCALAR)
+                if want and want != SCALAR and isinstance(base, Name) and base.text not in self.shapes:
+                    if base.text[0].islower() and not isinstance(exponent, Neg):
+                        raise Misfit(f"{quoted(formula)} is a number; for a multiple of the identity, add `*I`")
                 shape = self.fit(base, want)
                 return shape and self.fit(base, shape[::-1])
             case Call("det" | "tr", (argument,)):

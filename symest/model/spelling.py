@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Iterable
 from decimal import Decimal
 
@@ -72,9 +71,9 @@ def _joined(formulas: Iterable[Formula]) -> str:
     return ", ".join(map(spell, formulas))
 
 
-def figure(value: Value) -> str:
+def figure(value: Value, digits: int = 12) -> str:
     """A number as a message gives it."""
-    return str(precision.mp.nstr(real(value), 12)).removesuffix(".0")
+    return str(precision.mp.nstr(real(value), digits)).removesuffix(".0")
 
 
 def listed(words: Iterable[str], conjunction: str = "and") -> str:
@@ -84,6 +83,8 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
 
 def nearest(word: str, candidates: Iterable[str]) -> str | None:
     """The candidate that `word` may be a slip for."""
+    import difflib
+
     folded = {candidate.lower(): candidate for candidate in sorted(candidates) if candidate != word}
     return next((folded[match] for match in difflib.get_close_matches(word[:50].lower(), folded, 1)), None)
 

@@ -13,6 +13,19 @@ from .constants import constant
 from .draft import Draft, everywhere, names_in
 
 
+def spelt_squares(draft: Draft) -> None:
+    """A variance typed `sigma2` is σ², unless a `sigma` or a `sigma1` beside it makes the 2 a subscript."""
+    spreads = [line.arguments.get(key) for line in draft.declarations for key in ("variance", "covariance")]
+    for root in ("sigma", "tau", "s"):
+        old, new = Name(f"{root}2"), Name(f"{root}^2")
+        rivals = {root, f"{root}1", f"{root}_1", f"{root}3"} & draft.places.keys()
+        powers = any(isinstance(node, Pow) and _is_root(node.base, old.text) for node in draft.nodes())
+        defined = any(old in line.head.walk() for line in draft.definitions)
+        if old.text in names_in(filter(None, spreads)) and not (rivals or powers or defined):
+            draft.rename(old.text, new.text)
+            draft.spellings[new.text] = old.text
+
+
 def stated_squares(draft: Draft) -> None:
     """Where a statement is about `sigma^2`, as `known sigma^2` is, that is the model's name."""
     for square in dict.fromkeys([*draft.stated, *draft.distributed]):

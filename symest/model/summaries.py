@@ -71,12 +71,27 @@ def _statistic(line: Equation, draft: Draft) -> Formula:
     return change(line.head)
 
 
+def _check_order(fold: Fold, summaries: Mapping[Formula, Value], size: Value | None, place: Place) -> None:
+    """The minimum is at most the mean and the median, and they are at most the maximum."""
+    least, middle, most, total = (
+        summaries.get(replace(fold, operator=word)) for word in ("min", "median", "max", "sum")
+    )
+    mean = total / size if size and total is not None else None
+    for chain in ((least, middle, most), (least, mean, most)):
+        if (given := [value for value in chain if value is not None]) != sorted(given):
+            raise ModelError(
+                "no sample has these summaries: the mean and the median lie between `min` and `max`", place
+            )
+
+
 def _check(key: Formula, summaries: Mapping[Formula, Value], context: Context, place: Place) -> None:
     """Refuses a summary that no sample from the support has."""
     fold, value = key.numerator if isinstance(key, Div) else key, summaries[key]
     assert isinstance(fold, Fold)
     size = Fraction(1) if isinstance(key, Div) else context.values.get(spell(fold.high))
-    written = f"`{'mean' if isinstance(key, Div) else fold.operator}({spell(fold.body).replace(f'[{spell(fold.variable)}]', '')}) = {figure(value)}`"
+    body = spell(fold.body).replace(f"[{spell(fold.variable)}]", "")
+    written = f"`{'mean' if isinstance(key, Div) else fold.operator}({body}) = {figure(value)}`"
+    _check_order(fold, summaries, context.values.get(spell(fold.high)), place)
     if isinstance(fold.body, Index) and fold.operator != "prod":
         text = spell(fold.body.base)
         if context.variables[text].shape:

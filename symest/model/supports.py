@@ -9,7 +9,7 @@ from ..formula.context import Context, Range
 from ..formula.tree import Formula, Index, Name, Relation, free_names, number
 from .constants import constant
 from .distributions import distribution, tabulated
-from .draft import Declaration, Draft
+from .draft import Declaration, Draft, names_in
 from .inequalities import ZERO, Link, intersect, is_empty, isolate, links, sign_of
 from .problem import Distribution
 from .ranges import Ranges, bare, membership
@@ -27,6 +27,9 @@ def distribution_of(line: Declaration, draft: Draft, ranges: Ranges) -> Distribu
             raise ModelError(f"the value {quoted(repeated[0])} is listed twice", line.place)
         return tabulated("Discrete", variates(line)[0], line.table, {})
     if "density" in line.arguments:
+        if absent := [text for text in line.texts if text not in names_in(line.formulas)]:
+            advice = f"write the formula and its support in `{absent[0]}`, the name on the left of `~`"
+            raise ModelError(f"`{absent[0]}` is not in its own {line.family}; {advice}", line.place)
         support = _own_support(line, ranges)
         return Distribution(line.family, variates(line), line.arguments["density"], support, line.family == "pmf")
     entry = draft.fresh("k", "j", "l") if line.family == "Dirichlet" else Name("k")
@@ -45,7 +48,7 @@ def _own_support(line: Declaration, ranges: Ranges) -> tuple[Range, ...]:
         if condition.signs != ("in",):
             pending += links(condition)
         elif condition.sides[0] in points and line.family == "pmf":
-            supports[points.index(condition.sides[0])] = _contiguous(membership(condition))
+            supports[points.index(condition.sides[0])] = contiguous(membership(condition))
         elif condition.sides[0] in points:
             raise ModelError("a density lives on an interval; for a list of values write `pmf(…)`", line.place)
         else:
@@ -76,7 +79,7 @@ def _own_support(line: Declaration, ranges: Ranges) -> tuple[Range, ...]:
     return tuple(supports)
 
 
-def _contiguous(support: Range) -> Range:
+def contiguous(support: Range) -> Range:
     """{0, 1, 2} as the integers from 0 to 2."""
     values = [constant(value) for value in support.values]
     if values and all(

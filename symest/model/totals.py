@@ -4,231 +4,164 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
-from itertools import groupby, islice
+from dataclasses import replace
+from itertools import islice
 
 from ..derivation import sentence
 from ..errors import ModelError
 from ..formula.context import POSITIVE, Context, Range
-from ..formula.evaluate import evaluate
-from ..formula.tree import INFINITY, Add, Formula, Name, Pow, add, free_names, number, substitute
+from ..formula.tree import INFINITY, Formula, Name, add, free_names, number
 from ..formula.values import Undefined, Value, precision, real
-from ..judge.points import points
+from .admissible import admissible_range
 from .constants import constant
-from .draft import Declaration, Draft
+from .draft import Declaration, Draft, names_in
 from .literals import columns, extremes
 from .mass import Mass, Values, is_one, probes
 from .problem import Distribution
 from .ranges import Ranges
 from .spelling import figure, listed, quoted
-from .squares import only_squared
-from .validation import admits
 
 TOTALS, SIGNS = 5, 12  # the points at which the total, and the sign, are tried
 
 
 def check_total(line: Declaration, law: Distribution, draft: Draft, ranges: Ranges) -> None:
-    if line.table and all(constant(probability) is not None for _, probability in line.table):
-        if not is_one(total := constant(add(*(probability for _, probability in line.table)))):
-            raise ModelError(f"the probabilities sum to {figure(total)}, not 1", line.place)
+    if line.table and (total := constant(add(*(probability for _, probability in line.table)))) is not None:
+        if not is_one(total):
+            advice = "; write a repeating decimal as a fraction, such as `1/3`" * (abs(total - 1) < 0.03)
+            raise ModelError(f"the probabilities sum to {figure(total)}, not 1{advice}", line.place)
         return
     check = _Check(line, law, draft, ranges)
-    if check.open_names:
-        check.infer_ranges()
-    check.verify()
+    if names := check.open_names():
+        check.infer_ranges(names)
+    else:
+        check.verify()
 
 
 class _Check:
+    """`given` has the names whose value the model fixes; a covariate stands at its first value."""
+
     def __init__(self, line: Declaration, law: Distribution, draft: Draft, ranges: Ranges) -> None:
         self.line, self.law, self.draft, self.ranges = line, law, draft, ranges
-        self.mass = mass = Mass(law, ranges.context)
-        self.what = "the probabilities sum" if mass.discrete else "the density integrates"
-        given = [text for text in mass.names if text in ranges.values and mass.variables[text].role != "observed"]
-        self.given = {text: next(columns(ranges.values[text]))[0] for text in given}
-        bounded = {text for bound, _ in draft.bounds for text in free_names(bound)} | {*draft.inferred}
-        bounded |= {
-            text
-            for condition in line.conditions
-            if free_names(condition).isdisjoint(line.texts)
-            for text in free_names(condition)
-        }
-        own = [text for text in mass.names if mass.variables[text].role in ("parameter", "known", "covariate")]
-        self.open_names = [text for text in own if text not in (*bounded, *given) and text in ranges.variables] * (
-            not line.table
-        )
-        for text in given:
+        fixed = [text for text in Mass(law, ranges).names if text in ranges.values]
+        fixed = [text for text in fixed if ranges.variables[text].role != "observed"]
+        self.given = {text: next(columns(ranges.values[text]))[0] for text in fixed}
+        for text in fixed:
             if not line.table and extremes(ranges.values[text])[0] > 0:
                 ranges.narrow(text, POSITIVE, line.place)
+        self.mass = Mass(law, ranges)
+        self.free = [text for text in self.mass.names if text not in self.given]
 
-    @property
-    def context(self) -> Context:
-        return Context(Mass(self.law, self.ranges.context).variables)
-
-    def _points(self, style: str, attempts: int) -> Iterator[Values]:
-        names = set(self.mass.names)
-        constraints = [constraint for constraint in self.ranges.constraints if free_names(constraint) <= names]
-        for point in points(self.context.fix(self.given), constraints, style, attempts):
-            with suppress(Undefined):
-                yield {text: point.value(Name(text)) for text in self.mass.names}
+    def open_names(self) -> list[str]:
+        """Those to which the model gives no range."""
+        if self.line.table:
+            return []
+        limits = [bound for bound in self.line.conditions if free_names(bound).isdisjoint(self.line.texts)]
+        bounded = [*names_in([*limits, *(bound for bound, _ in self.draft.bounds)]), *self.draft.inferred]
+        own = self.draft.named("parameter", "known", "covariate")
+        return [text for text in self.free if text in own and text not in bounded]
 
     def verify(self) -> None:
-        fixed = self.given.keys() == set(self.mass.names)
-        tried = list(islice(self._points("mixed", 60), 1 if fixed else SIGNS))
-        total = self.mass.formula(self.context, self.given)
+        total = self.mass.formula(self.given)
         if total != number(1):
-            moderate = [
-                *islice(self._points("simple", 20), 1),
-                *islice(self._points("generic", 60), TOTALS * (not fixed)),
-            ]
-            values = [(at, value) for at in moderate if (value := self.mass.value(at)) is not None]
-            for at, value in values:
-                if not is_one(value):
+            tried = [*self._points("simple", 1), *self._points("generic", TOTALS)]
+            confirmed = False
+            for at in tried:
+                if (value := self.mass.value(at)) is not None and not is_one(value):
                     raise self._wrong_total(total, at, value)
-            if not values and total is None:
-                self.draft.warnings.append(
-                    sentence("warning.total", names=self.line.names, discrete=self.mass.discrete)
-                )
-        for at in [*tried, *self._edges(tried[:1])] * (not self.line.table):
+                confirmed |= value is not None
+            if not confirmed:
+                self.draft.warnings.append(sentence("warning.total", names=self.line.names, discrete=self.law.discrete))
+        if not self.line.table:
+            self._verify_signs()
+
+    def _verify_signs(self) -> None:
+        tried = [*self._points("simple", 3), *self._points("mixed", SIGNS)]
+        for at in [*tried, *self._edges(tried[:1])]:
             if fault := self.mass.fault(at):
                 point, height = fault
-                state = "has no value" if height is None else f"is negative, {figure(height)},"
-                raise ModelError(f"the formula {state} at {_stated(point)}{self._advice()}", self.line.place)
+                state = "has no value" if height is None else "is negative"
+                raise ModelError(f"the formula {state}{_stated(point)}; {self._advice()}", self.line.place)
+
+    def _points(self, style: str, count: int) -> Iterator[Values]:
+        return islice(self.mass.points(self.given, style), count if self.free else 1)
 
     def _edges(self, centres: list[Values]) -> Iterator[Values]:
         """With one name near an end of its range."""
-        context = self.context
         for centre in centres:
-            for text in self.mass.names:
-                tied = any(text in free_names(constraint) for constraint in self.ranges.constraints)
-                range = context.variables[text].range
-                if (
-                    text not in self.given
-                    and not tied
-                    and not any(
-                        text in free_names(r)
-                        for v in self.mass.names
-                        if (r := context.variables[v].range.relation(number(0)))
-                    )
-                ):
-                    with suppress(Undefined):
-                        found = probes(range, Context(values=centre))
-                        yield from (
-                            {**centre, text: value}
-                            for value in (found[:1] * bool(range.low) + found[-1:] * bool(range.high))
-                        )
+            for text in self.free:
+                range = self.mass.context.variables[text].range
+                with suppress(Undefined):
+                    found = probes(range, Context(values=centre))
+                    ends = found[:1] * bool(range.low) + found[-1:] * bool(range.high)
+                    yield from filter(self.mass.allows, ({**centre, text: end} for end in ends))
 
-    def _advice(self) -> str:
-        free = [text for text in self.mass.names if text not in self.given]
-        return f"; correct the formula, or the range of {listed(free, 'or')}" if free else ""
-
-    def _wrong_total(self, total: Formula | None, at: Values, value: Value) -> ModelError:
-        size = "infinity" if precision.mp.isinf(real(value)) else figure(value)
-        if total is None or total == INFINITY or not free_names(total):
-            written = f"{quoted(total)}" if total and total != INFINITY else size
-            found = f"{written}, not 1" + f", at {_stated(at)}" * (total is None and bool(at))
-        else:
-            found = f"{quoted(total)}, not 1: at {_stated(at)} that is {size}"
-        improper = "; for an improper prior, write `Flat()` or `Jeffreys()`" * (
-            size == "infinity" and self.line.kind == "prior"
-        )
-        return ModelError(f"{self.what} to {found}{improper or self._advice() * (total is None)}", self.line.place)
-
-    def _is_valid(self, at: Values) -> bool | None:
-        if self.mass.fault(at):
-            return False
-        return None if (value := self.mass.value(at)) is None else is_one(value)
-
-    def _undecided(self, names: list[str]) -> ModelError:
-        kind = "a pmf" if self.mass.discrete else "a density"
-        advice = f"give the range, as in `{names[0]} > 0`"
-        return ModelError(f"cannot decide for which {listed(names)} this is {kind}; {advice}", self.line.place)
-
-    def infer_ranges(self) -> None:
-        """From one valid point, follows each name in turn; `verify` then tries the ranges together."""
-        candidates = (at for at in self._points("generic", 200) if not self.mass.fault(at))
-        tried = []
-        for at in islice(candidates, 2 * TOTALS):
-            if (value := self.mass.value(at)) is not None and is_one(value):
-                break
-            tried += [] if value is None else [(at, value)]
-        else:
-            finite = [(at, value) for at, value in tried if not precision.mp.isinf(real(value))] or tried
-            if not finite:
-                raise self._undecided(self.open_names)
-            positive = self.context
-            for text in self.open_names:
-                positive = positive.narrow(Name(text), POSITIVE) if finite[0][0][text] > 0 else positive
-            raise self._wrong_total(self.mass.formula(positive, self.given), *finite[0])
-        found = {text: self._range_of(text, at) for text in self.open_names}
-        for text, range in found.items():
+    def infer_ranges(self, names: list[str]) -> None:
+        """From one valid point, follows each name in turn; then tries the ranges together."""
+        base = self._valid_point(names)
+        for text, range in [(text, admissible_range(self.mass, text, base, self.given)) for text in names]:
+            if range is None:
+                raise self._undecided([text])
             before = self.ranges.variables[text].range
             self.ranges.narrow(text, range, self.line.place)
             self.draft.inferred += [text] * (self.line.kind == "sample" or before != self.ranges.variables[text].range)
+        self.mass = Mass(self.law, self.ranges)
         try:
-            if len(self.mass.names) > 1:
-                self.verify()
+            self.verify()
         except ModelError:
-            raise self._undecided(self.open_names) from None
+            raise self._undecided(names) from None
 
-    def _range_of(self, text: str, base: Values) -> Range:
-        """The breaks cut the line into points and open cells, on each of which validity should not change."""
-        context, within = Context(values=base), self.context.variables[text].range
-        if within.values:
-            return within
-        breaks = sorted(self._breaks(text, base))
-        cells: list[Range] = []
-        for low, high in zip([None, *map(number, breaks)], [*map(number, breaks), None]):
-            cells += [Range(low, high), Range(high, high, True, True)] if high else [Range(low)]
-        marked = []
-        for cell in cells:
-            inside = [constant(cell.low)] if cell.low and cell.low_closed else probes(cell, context)
-            inside = (
-                sorted({Fraction(round(v)) for v in inside if admits(cell, Fraction(round(v)), context)})
-                if within.integer
-                else inside
+    def _valid_point(self, names: list[str]) -> Values:
+        """Whole numbers are taken above 1, since with no trials or a single one almost any formula passes."""
+        variables = self.mass.context.variables
+        candidates = list(self._points("generic", 200))
+        roomy = [at for at in candidates if all(at[text] > 1 for text in self.free if variables[text].range.integer)]
+        tried = []
+        for at in islice((at for at in roomy or candidates if not self.mass.fault(at)), 2 * TOTALS):
+            if (value := self.mass.value(at)) is not None:
+                if is_one(value):
+                    return at
+                tried.append((at, value))
+        if not tried:
+            raise self._undecided(names)
+        at, value = min(tried, key=lambda pair: _is_infinite(pair[1]))
+        for text in names:
+            self.mass.context = self.mass.context.narrow(
+                Name(text), POSITIVE if at[text] > 0 else Range(high=number(0))
             )
-            if trials := [{**base, text: value} for value in inside if admits(within, value, context)]:
-                marked.append((cell, self._holds_on(trials, text)))
-        runs = [[cell for cell, _ in run] for valid, run in groupby(marked, key=lambda pair: pair[1]) if valid]
-        if len(runs) == 2 and only_squared(text, [self.mass.density]):
-            runs = runs[1:]
-        if len(runs) != 1:
-            raise self._undecided([text])
-        first, last = runs[0][0], runs[0][-1]
-        low = None if first is marked[0][0] else first.low
-        high = None if last is marked[-1][0] else last.high
-        return Range(low, high, first.low_closed and low is not None, last.high_closed and high is not None)
+        raise self._wrong_total(self.mass.formula(self.given), at, value)
 
-    def _holds_on(self, trials: list[Values], text: str) -> bool:
-        ends = [trials[0], trials[len(trials) // 2], trials[-1]] if len(trials) > 1 else trials
-        signs = {self.mass.fault(at) is None for at in ends}
-        if signs == {False}:
-            return False
-        verdict = self._is_valid(ends[len(ends) // 2])
-        if verdict is None and len(trials) == 1:
-            return False
-        if verdict is None or verdict and len(signs) > 1:
-            raise self._undecided([text])
-        return verdict
+    def _advice(self) -> str:
+        ranges = f", or the range of {listed(self.free, 'or')}" if self.free else ""
+        return f"correct the formula or its support{ranges}"
 
-    def _breaks(self, text: str, base: Values) -> set[Fraction]:
-        """Where a sum changes sign at an end of the support, or a power stops being integrable."""
-        mass = self.mass
-        parts: list[Formula] = [node for node in mass.density.walk() if isinstance(node, Add)]
-        for power in (node for node in mass.density.walk() if isinstance(node, Pow)):
-            parts += [power.exponent + 1, power.exponent - 1, power.base - 1]
-        ends = [
-            {x: end} for x, support in zip(mass.variates, mass.supports) for end in (support.low, support.high) if end
-        ]
-        found = {Fraction(-1), Fraction(0), Fraction(1)}
-        for part in dict.fromkeys(substitute(part, end) for part in parts for end in [{}, *ends]):
-            if text in free_names(part) and free_names(part) <= {text, *self.given}:
-                with suppress(Undefined):
-                    a, b, c = (evaluate(part, Context(values={**base, text: Fraction(k)})) for k in (2, 3, 4))
-                    if all(isinstance(value, Fraction) for value in (a, b, c)) and b - a == c - b != 0:
-                        found.add(2 - a / (b - a))
-        return found
+    def _wrong_total(self, total: Formula | None, at: Values, value: Value) -> ModelError:
+        found = f"{figure(value, 6)}{_stated(at)}" if total in (None, INFINITY) else quoted(total or INFINITY)
+        advice = (
+            "correct the table" if self.line.table else "correct the formula or its support, or divide it by that total"
+        )
+        if _is_infinite(value):
+            found, advice = "infinity" + _stated(at) * (total != INFINITY), self._advice()
+            if all(replace(support, integer=False) == Range() for support in self.law.support):
+                advice = f"give its support, as in `{self.line.family}(…, {self.line.texts[0]} >= 0)`"
+            elif self.line.kind == "prior":
+                advice = "for an improper prior, write `Flat()` or `Jeffreys()`"
+        elif self.line.table and len(self.free) > 1:
+            advice = "write one of them as 1 minus the others"
+        subject = "the probabilities sum" if self.law.discrete else "the density integrates"
+        return ModelError(f"{subject} to {found}, not 1; {advice}", self.line.place)
+
+    def _undecided(self, names: list[str]) -> ModelError:
+        advice = f"give the range, as in `{names[0]} > 0`"
+        return ModelError(
+            f"cannot decide for which {listed(names)} this is a {self.line.family}; {advice}", self.line.place
+        )
+
+
+def _is_infinite(value: Value) -> bool:
+    return bool(precision.mp.isinf(real(value)))
 
 
 def _stated(at: Values) -> str:
-    return ", ".join(f"{text} = {figure(value)}" for text, value in at.items())
+    return " at " * bool(at) + ", ".join(
+        f"{text} = {figure(value if abs(value) > 1e-9 else value * 0, 4)}" for text, value in at.items()
+    )

@@ -51,6 +51,11 @@ def allowed(range: Range, text: str) -> str:
 def check_values(draft: Draft, context: Context) -> None:
     for text in draft.values:
         check_value(context.variables[text], context.values[text], context, draft.where(text))
+    for line in draft.lines("sample"):
+        size = draft.lengths[line.texts[0]].text
+        if not draft.latent and context.values.get(size, line.lag + 1) <= line.lag:
+            cause = f"the chain is conditioned on its start, so `{line.texts[0]}` needs at least {line.lag + 1} values"
+            raise ModelError(cause, draft.where(line.texts[0]))
     data = [text for text in draft.lengths if draft.roles[text] != "latent"]
     summarised = {text for line in draft.summaries for text in free_names(line.head)}
     given = [text for text in data if text in context.values or text in summarised]
@@ -68,13 +73,7 @@ def check_value(variable: Variable, value: Value, context: Context, place: Place
     text = variable.name.text
     if (outside := _first_outside(variable.range, value, context)) is not None:
         position, entry = outside
-        subject = (
-            f"`{text}`"
-            if position is None
-            else f"`{text}[{position}]`"
-            if not variable.shape
-            else f"an entry of `{text}`"
-        )
+        subject = f"an entry of `{text}`" if variable.shape else f"`{text}[{position}]`" if position else f"`{text}`"
         fault = "outside the support" if variable.role == "observed" else "out of range"
         raise ModelError(
             f"{subject} is {figure(entry)}, which is {fault}: the model needs {allowed(variable.range, text)}", place
@@ -134,8 +133,11 @@ def _points(link: Link, indices: list[Variable], context: Context) -> Iterator[d
     if not indices:
         yield {}
     elif size := value_of(indices[0].range.high, context):
-        index = indices[0].name
-        worst = Fold("min" if ">" in link.sign else "max", link.left - link.right, index, number(1), number(size))
+        index, first = indices[0].name, indices[0].range.low or number(1)
+        worst = Fold("min" if ">" in link.sign else "max", link.left - link.right, index, first, number(size))
         gap = value_of(worst, context) if link.sign != "!=" else None
         if gap is None or not decide(Link(number(compare(gap, Fraction(0))), link.sign, number(0)), context):
-            yield from ({index.text: Fraction(position)} for position in range(1, int(size) + 1))
+            yield from (
+                {index.text: Fraction(position)}
+                for position in range(int(value_of(first, context) or 1), int(size) + 1)
+            )
