@@ -6,8 +6,11 @@ Each method is imported when it is needed, because start-up is most of the time 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
+
+from sympy import Symbol
 
 from ..derivation import Result, Sentence, Transcript, sentence
 from ..errors import SymestError
@@ -48,7 +51,7 @@ def transcribe(problem: Problem) -> Transcript:
     if missing and not stops:
         page.section("result", sentence("page.result"))
         page.say("page.unreached", key=tuple(missing))
-    results = {_spelt(key, problem): result for key, result in page.results.items()}
+    results = dict(_as_typed(key, result, problem.spellings) for key, result in page.results.items())
     warnings = (*problem.warnings, *page.warnings)
     return Transcript(
         title(problem),
@@ -62,10 +65,14 @@ def transcribe(problem: Problem) -> Transcript:
     )
 
 
-def _spelt(key: str, problem: Problem) -> str:
-    """With the name as the user typed it: `mle.b[0]`."""
+def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[str, Result]:
+    """With the user's own spelling of each name, such as `b[0]` or `sigma2`."""
     kind, dot, name = key.partition(".")
-    return kind + dot + problem.spellings.get(name, name)
+    if result.expression is not None and spellings:
+        symbols = (symbol for symbol in result.expression.atoms(Symbol) if symbol.name in spellings)
+        typed = {symbol: Symbol(spellings[symbol.name], **symbol.assumptions0) for symbol in symbols}
+        result = replace(result, expression=result.expression.xreplace(typed))
+    return kind + dot + spellings.get(name, name), result
 
 
 def _promised(problem: Problem) -> list[str]:
