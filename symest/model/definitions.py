@@ -110,7 +110,9 @@ def unused(text: str, draft: Draft, place: Place | None = None) -> ModelError:
     written = names_in(f for line in draft.declarations for f in line.formulas)
     names = [name for name in dict.fromkeys([*draft.distributed, *written]) if draft.roles.get(name) != "index"]
     stem = re.sub(r"_?(\d+|bar|mean)$", "", text)
-    if stem in draft.lengths and stem != text:
+    if stem in draft.latent:
+        hint = f"; a latent chain starts from a distribution, as in `{stem}[0] ~ Normal(m, P)`"
+    elif stem in draft.lengths and stem != text:
         hint = f"; give its data as `{stem} = [2, 3]`, or a summary as `mean({stem}) = 2.5`"
     elif text in ("n", "N") and draft.sizes:
         hint = f"; the sample size is {listed(dict.fromkeys(map(spell, draft.sizes.values())), 'or')}"

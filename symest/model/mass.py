@@ -31,7 +31,7 @@ from .validation import admits
 
 Values = Mapping[str, Value]
 MAX_TERMS = 30  # of a sum that is written out
-_SHARES = [Fraction(k, 13) for k in range(1, 13)]
+_SHARES = [Fraction(k, 12) for k in range(1, 12)]
 _DISTANCES = [*(Fraction(5, 3) ** k for k in range(-4, 7)), Fraction(1000)]
 _MARGIN = Fraction(1, 10**12)  # a variate comes nearer to its ends than a parameter does to its own
 

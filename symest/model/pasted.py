@@ -1,9 +1,13 @@
-"""What people paste from notes or from other languages and cannot be read as it stands, each with its rewrite."""
+"""What people paste from notes or from other languages and cannot be read as it stands, each with its rewrite.
 
+A pattern is matched against a statement with no spaces, but for one between two words.
+"""
+
+# ruff: noqa: E501
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ..errors import ModelError
 from .tokens import Token
@@ -17,30 +21,36 @@ _DENSITY = (
 _COUNT = "put the count at the end of the distribution's own line, as in `y[i] ~ Poisson(lambda) for i in 1..n`"
 _INNER = "write an inner product as `w'*x[i]`, and a matrix product with `*`"
 
-# ruff: noqa: E501
-# A pattern is matched against the statement with no spaces, but for one between two words.
-_REWRITES = {
+# fmt: off
+# The grammar would take these, for something that was not meant.
+MISLEADING = {
+    r"^[fp]\((\w+)\)=([^,]+,[^,()]*\b\1\b[^,()]*)$": _DENSITY,
+    r"^logit\((\w+\[\w+\])\)=(.+)": r"solve for the name: `\1 = sigmoid(\2)`",
+    r"^(\w+)(?:=|<-)c\(([-\d.]+,[-\d.,…]+)\)?$": r"write a list in square brackets: `\1 = [\2]`",
+    r"^([-\d./]+)(<=?)(\w+),([a-zA-Z]\w*)(<=?)([-\d./]+)$": r"this has two readings: write `\1 \2 \3 \5 \6; \1 \2 \4 \5 \6` if both lie between the ends, or else separate the two with `;`",
+    r"[<>].*\bor\b": "a range is one interval; derive the model once for each",
+    r"\),1<=[ijk]<=": _COUNT,
+    r"\bdot\(": _INNER,
+}
+# The grammar refuses these.
+UNGRAMMATICAL = {
     r"^\w+\((\w+)[|;][^=]*\)=(.+)": _DENSITY,
-    r"^[fp]\((\w+)\)=(.+(?:,|\bfor )[^()]*[<>].*)": _DENSITY,
     r"^Pr?\(\w+=(\w+)[^=]*\)=(.+)": r"a probability function is declared with `~`: write `\1 ~ pmf(\2)`, with the support last",
     rf"^(?:log|ln)\(({_VARIATE})\)=(.+)": r"solve for the name, `\1 = exp(\2)`; if that has normal noise in it, write `\1 ~ LogNormal(mean, variance)`",
-    rf"^logit\(({_VARIATE})\)=(.+)": r"solve for the name: `\1 = sigmoid(\2)`",
     rf"^(?:log|ln)\(({_VARIATE})\)~": r"the left of `~` is the name that is observed; for a normal logarithm, write `\1 ~ LogNormal(mean, variance)`",
     r"^(?:\\sum|∑|Sigma \w).*=([^=]+)$": r"write a sum of the data as `sum(x) = \1`, or `sum(x^2) = \1`",
     r"=Pr?\(.*[<>=]": "a probability cannot be written as `P(…)`; write it out as a formula in the parameters",
-    r"^(\w+)(?:=|<-)c\(([^()]*,[^()]*)\)$": r"write a list in square brackets: `\1 = [\2]`",
-    r"~(\w+)\(\w+[|;]([^|]*)\)$": r"separate the arguments with commas, and leave the variate out of them, as in `x ~ Normal(mu, 1)`",
+    r"~\w+\(\w+[|;][^|]*\)$": "separate the arguments with commas, and leave the variate out of them, as in `x ~ Normal(mu, 1)`",
     r"~(?i:u|unif|uniform)\(?\{(\w+),.*\.\.,?(\w+)\}": r"for whole numbers, write `DiscreteUniform(\1, \2)`",
-    r"~[\w.]+\*?\w+\(.*\)\+.*\w\(.*\)$": "mixtures are not derived; write one distribution, or observe the class as in `mu[c[n]]`",
+    r"~[\w./]+[* ]\w+\(.*\)\+.*\w\(.*\)$": "mixtures are not derived; write one distribution, or observe the class as in `mu[c[n]]`",
     r"^(\w+)~\w+(?:[+*]\w+)+$": r"the right of `~` is a distribution; a regression is `\1[i] ~ Normal(a + b*x[i], sigma^2)`",
     r"~N_\w+\(": "for vectors, write `MVN(mean, covariance)`",
     r"~t_(\w+)$": r"write `StudentT(\1, location, scale)`",
-    r"^for |^\w+=1,.*\.\.[^\]]*$|^\w+(?:=| in )1\.\.\w+$|\bfor (?:all|each|\w+ in range)\b|\)\(\w+=1,|\),1<=[ijk]<=": _COUNT,
+    r"~chi_(\w+)\^2$": r"write `ChiSquared(\1)`",
+    r"^for |^\w+=1,.*\.\.[^\]]*$|^\w+(?:=| in )1\.\.\w+$|\bfor (?:all|each|\w+ in range)\b|\)\(\w+=1,": _COUNT,
     r"\[[^\]]*\.\.": "list every value, or give summaries such as `sum(x) = 7; N = 10`",
     r"^(\w+) in R\^\{?(\w+)\}?$": r"declare a vector as `\1: vector(\2)`",
-    r"\bdot\(|@": _INNER,
-    r"^([\w./-]+)(<=?)(\w+),([a-zA-Z]\w*)(<=?)([\w./-]+)$": r"this has two readings: write `\1 \2 \3 \5 \6; \1 \2 \4 \5 \6` if both lie between the ends, or else separate the two with `;`",
-    r"[<>].*\bor\b": "a range is one interval; derive the model once for each",
+    r"@": _INNER,
     r"=([<>])": r"write `\1=`",
     r"\bunknown\b": "leave out `unknown`: a name is estimated unless it has a value or is declared `known`",
     r"^(?i:find|compute|calculate|estimate|show) |^(?i:mle|map|mmse|posterior|fisher|bias)$": "say what to derive as in `derive mle, fisher`",
@@ -48,12 +58,14 @@ _REWRITES = {
     r"\d%": "write a percentage as a decimal or a fraction, such as `0.5`",
     r"//|%": "a comment starts with `#`",
     r"^[\"'“‘`]": "leave out the quotation marks",
-}  # fmt: skip
+}
+# fmt: on
 
 
-def refuse_pasted(statement: Sequence[Token]) -> None:
-    text = " ".join(token.text for token in statement[:MAX_PASTED])
-    text = re.sub(r"(?<!\w) | (?![\w])", "", text) + "…" * (len(statement) > MAX_PASTED)
-    for pattern, advice in _REWRITES.items():
+def rewrite(statement: Sequence[Token], patterns: Mapping[str, str]) -> ModelError | None:
+    text = " ".join(token.text[:60] for token in statement[:MAX_PASTED])
+    text = re.sub(r"(?<!\w) | (?!\w)", "", text) + "…" * (len(statement) > MAX_PASTED)
+    for pattern, advice in patterns.items():
         if match := re.search(pattern, text):
-            raise ModelError(match.expand(advice), statement[0].place)
+            return ModelError(match.expand(advice), statement[0].place)
+    return None

@@ -102,8 +102,9 @@ class _Solver:
         for text, (_, sizes) in draft.shapes.items():
             for size in names_in(sizes):
                 if size in draft.roles:
-                    advice = "a dimension needs a letter of its own, such as `d`"
-                    raise ModelError(f"`{size}` has another meaning in this model; {advice}", draft.where(text))
+                    meaning = "counts the observations" if draft.roles[size] == "size" else "has another meaning"
+                    advice = "a dimension needs a letter of its own, such as `m` or `d`"
+                    raise ModelError(f"`{size}` {meaning} in this model; {advice}", draft.where(text))
             if sizes:
                 self.shapes[text] = (sizes[0], sizes[1] if len(sizes) > 1 else ONE)
         draft.roles |= dict.fromkeys(self._dimensions(), "size")

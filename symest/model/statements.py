@@ -11,7 +11,7 @@ from .declarations import Declarations, is_count, subject
 from .draft import Draft, Equation
 from .families import OWN, find_family
 from .literals import Given, given
-from .pasted import MAX_PASTED, refuse_pasted
+from .pasted import MAX_PASTED, MISLEADING, UNGRAMMATICAL, rewrite
 from .spelling import listed, quoted, spell, suggestion
 from .tokens import Token
 
@@ -33,15 +33,23 @@ class _Statements(Declarations):
     def read(self) -> Draft:
         while self.position < len(self.tokens):
             ahead = self.tokens[self.position : self.position + MAX_PASTED + 1]
-            refuse_pasted(list(takewhile(lambda token: token.kind != "end", ahead)))
-            self._statement()
-            joined = self.accept(",", "and", "with", "where")
-            self.accept("and", ".")
-            if self.peek().kind == "end":
-                self.take()
-            elif not joined:
-                raise self.unexpected("the end of the statement (`;` or a line break)")
+            statement = list(takewhile(lambda token: token.kind != "end", ahead))
+            if misreading := rewrite(statement, MISLEADING):
+                raise misreading
+            try:
+                self._statement()
+                self._separator()
+            except ModelError as error:
+                raise rewrite(statement, UNGRAMMATICAL) or error from None
         return self.draft
+
+    def _separator(self) -> None:
+        joined = self.accept(",", "and", "with", "where")
+        self.accept("and", ".")
+        if self.peek().kind == "end":
+            self.take()
+        elif not joined:
+            raise self.unexpected("the end of the statement (`;` or a line break)")
 
     def _statement(self) -> None:
         if self.peek().text.lower() in _FILLERS:
