@@ -9,7 +9,7 @@ from typing import Any
 
 from ..api import solved
 from ..derivation import sentence
-from ..errors import ExportError, FileError, Place
+from ..errors import ExportError, FileError, LimitError, Place
 from ..files import read_text
 from ..limits import time_limit
 from ..model import read_table
@@ -48,7 +48,7 @@ def build(
     builder = _Builder(replace(chosen, label=chosen.label or label_of(file)), format, target, solutions)
     pieces = [builder.insert(piece, top) if isinstance(piece, Block) else piece for piece in found]
     heads = {name: spans.marked(text) for name, text in front.heads.items()}
-    if solutions and heads.get("title"):
+    if solutions and builder.exercises and heads.get("title"):
         heads["title"] += " " + Prose(chosen)(sentence("exercise.solutions"))
     kept = [front.text] if format == "md" else []
     manuscript = Manuscript(
@@ -89,7 +89,7 @@ class _Builder:
         self.warnings += [f"{place}: {prose.plain(warning)}" for warning in (*transcript.warnings, *undecided[:1])]
 
         self.exercises += request.exercise
-        asked = question(problem, self.exercises, prose) if request.exercise else None
+        asked = question(problem, self.exercises, request.data, prose) if request.exercise else None
         if asked and not self.solutions:
             return Document(prose(transcript.title), (asked,))
         # Figures that the whole lecture asks for are drawn where there are any; a block that asks for one insists.
@@ -101,8 +101,11 @@ class _Builder:
 
 
 def _slips(source: str, file: Path, timeout: float | None) -> list[str]:
-    with time_limit(timeout):
-        report = check_text(source, ".md", str(file))
+    try:
+        with time_limit(timeout):
+            report = check_text(source, ".md", str(file))
+    except LimitError as error:
+        return [f"{file}: your own formulas were not checked: {error.message}"]
     return [
         f"{file}:{slip.line}: wrong: {slip.reason}"
         + "".join(f"\n    {line}" for line in (slip.latex, slip.witness) if line)

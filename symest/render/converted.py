@@ -10,19 +10,16 @@ from pathlib import Path
 from ..errors import ExportError
 from ..files import read_bytes
 from . import markdown, spans
+from .columns import PADDING, wrapped_widths
 from .extra import needed
-from .korean import FONT_ADVICE, HANGUL, SANS_FONTS, SERIF_FONTS
+from .fonts import FONT_ADVICE, HANGUL, SANS_FONTS, SERIF_FONTS
 from .layout import filled
 from .manuscript import Manuscript
+from .mending import mended, prepared
 from .output import Output
-from .pandoc import Node, Pandoc, inlines, node, nodes
+from .pandoc import Node, Pandoc, inlines, introduces, node, nodes, prose_of
 
 _WIDTHS = {"html": 40.0, "docx": 34.0, "pdf": 40.0}  # of a line, in ems
-# What pandoc's Typst loses of the maths: limits under an operator, and the size of a bracket.
-_MENDINGS = {
-    r'"(arg\smax|arg\smin|median)"_': r'op("\1", limits: #true)_',
-    r"#scale\(x: (\d+%), y: \1\)\[(\\?.)\]": r"stretch(\2, size: #\1)",
-}
 _HEADS = ("title", "author", "date")
 
 
@@ -31,8 +28,10 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     tree = pandoc.read(manuscript.joined(lambda insert: markdown.written_out(insert, _WIDTHS[format], anchors=True)))
     for heading in nodes(tree, "Header"):  # in HTML the title is the one heading of level 1
         heading["c"][0] = max(1, heading["c"][0] - manuscript.top + 1 + (format == "html" and bool(manuscript.title)))
-    for formula in nodes(tree, "Math"):  # pandoc would drop the tag
-        formula["c"][1] = re.sub(r"\\tag\*?\{([^{}]*)\}", r"\\qquad \\text{(\1)}", formula["c"][1])
+    for table in nodes(tree, "Table") if format != "html" else ():
+        _size_columns(table, _WIDTHS[format])
+    for formula in nodes(tree, "Math"):
+        formula["c"][1] = prepared(formula["c"][1], pandoc.writer)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
 
@@ -55,11 +54,20 @@ def _docx(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
     return pandoc.write(tree, folder=folder)
 
 
+def _size_columns(table: Node, width: float) -> None:
+    """Left alone, Word and Typst give prose the room that a formula needs."""
+    _, _, columns, head, bodies, _ = table["c"]
+    rows = [[prose_of(cell) for cell in row[1]] for row in head[1] + [row for body in bodies for row in body[3]]]
+    sizes = [size + 1.5 * PADDING for size, _ in wrapped_widths(rows, width)]
+    for column, size in zip(columns, sizes if len(sizes) == len(columns) else ()):
+        column[1] = node("ColWidth", size / max(sum(sizes), width))
+
+
 def _html(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
     manuscript = pandoc.manuscript
     name = html.escape(spans.plain(manuscript.title) or manuscript.file.stem)
     parts = _parts(pandoc, tree, "--mathml")
-    return filled("page.html.j2", manuscript.options, name=name, **parts).encode()
+    return mended(filled("page.html.j2", manuscript.options, name=name, **parts), "html").encode()
 
 
 def _pdf(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
@@ -68,15 +76,8 @@ def _pdf(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
     fonts = typst.Fonts()
     korean = [family for family in (*SERIF_FONTS, *SANS_FONTS) if family in fonts.families()][:1]
     _keep_reasons_with_displays(tree)
-    for formula in nodes(tree, "Math"):
-        latex = re.sub(r"\\left\. (.*?) \\right\\rvert_", r"\1 \\biggr|_", formula["c"][1])
-        formula["c"][1] = re.sub(
-            r"(?s)\\begin\{cases\}.*?\\end", lambda cases: cases[0].replace("&", r"& \quad "), latex
-        )
     page = filled("page.typ.j2", manuscript.options, korean_fonts=korean, **_parts(pandoc, tree))
-    for lost, mended in _MENDINGS.items():
-        page = re.sub(lost, mended, page)
-    (folder / "page.typ").write_text(page, "utf-8")
+    (folder / "page.typ").write_text(mended(page, "typst"), "utf-8")
     inputs = {"title": spans.plain(manuscript.title)}
     try:
         return typst.compile(
@@ -91,13 +92,9 @@ def _pdf(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:
 
 def _keep_reasons_with_displays(tree: Node) -> None:
     for block, following in zip(tree["blocks"], tree["blocks"][1:]):
-        displays = [b["t"] == "Para" and b["c"][0]["t"] == "Math" and len(b["c"]) == 1 for b in (block, following)]
-        if block["t"] == "Para" and displays == [False, True]:
-            block["c"] = [
-                node("RawInline", ["typst", "#block(sticky: true)["]),
-                *block["c"],
-                node("RawInline", ["typst", "]"]),
-            ]
+        if introduces(block, following):
+            opening, closing = (node("RawInline", ["typst", code]) for code in ("#block(sticky: true)[", "]"))
+            block["c"] = [opening, *block["c"], closing]
 
 
 def _parts(pandoc: Pandoc, tree: Node, *arguments: str) -> dict[str, str]:

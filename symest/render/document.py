@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .. import derivation
 from ..derivation import Transcript, sentence
@@ -25,8 +25,8 @@ class Paragraph:
 class Step:
     text: str
     formulas: tuple[str, ...]
-    stop: str
     check: str
+    stop: str = ""
     kind = "step"
 
 
@@ -88,7 +88,9 @@ def document(transcript: Transcript, prose: Prose, figures: tuple[Figure, ...] =
         label = f"{prefix}:{section.part}" + (f"-{seen[section.part]}" if seen[section.part] > 1 else "")
         heading = prose(section.heading) if len(chosen) > 1 else ""
         number = 1 + max(earlier.number for earlier in sections) if heading and section.numbered else 0
-        sections.append(Section(label, heading, number, tuple(_block(block, prose) for block in section.blocks)))
+        sections.append(
+            Section(label, heading, number, _punctuated([_block(block, prose) for block in section.blocks]))
+        )
     sections.append(Section(f"{prefix}:figure", "", 0, figures))
     return Document(prose(transcript.title), tuple(section for section in sections if section.blocks))
 
@@ -98,4 +100,17 @@ def _block(block: derivation.Block, prose: Prose) -> Block:
         return Paragraph(prose(*block.sentences))
     if isinstance(block, derivation.Table):
         return Table(tuple(map(prose, block.header)), tuple(tuple(map(prose, row)) for row in block.rows))
-    return Step(prose(*block.reason), tuple(map(prose.latex, block.formulas)), "." if block.stop else "", block.check)
+    return Step(prose(*block.reason), tuple(map(prose.latex, block.formulas)), block.check)
+
+
+def _punctuated(blocks: list[Block]) -> tuple[Block, ...]:
+    """A display that a sentence runs into ends that sentence, unless the next display or a small letter carries it on."""
+    running = False
+    for k, (block, following) in enumerate(zip(blocks, [*blocks[1:], None])):
+        if isinstance(block, Step):
+            running = not block.text.endswith((".", ":", "?")) if block.text else running
+            goes_on = isinstance(following, Step | Paragraph) and (following.text[:1] or "x").islower()
+            blocks[k] = replace(block, stop=("," if goes_on else ".") * running)
+        else:
+            running = False
+    return tuple(blocks)

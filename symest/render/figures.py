@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import math
 import re
 import warnings
 from contextlib import suppress
@@ -14,21 +15,22 @@ import numpy
 from ..derivation import Phrase, Plot, Sentence
 from ..errors import ExportError
 from . import spans, terminal
-from .curves import FALL, grid, is_discrete, log_height
+from .curves import CONTOURS, FALL, grids, is_discrete, log_heights
 from .extra import needed
-from .korean import FONT_ADVICE, HANGUL, SANS_FONTS
+from .fonts import FONT_ADVICE, HANGUL, SANS_FONTS
 from .prose import Prose
 
 # Colours that stay apart for colour-blind readers, each with its own line and marker for print.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _LINES, _MARKERS = ("-", "--", ":", "-."), "os^Dv"
 _STYLE = {
-    **{"svg.hashsalt": "symest", "font.size": 9, "mathtext.fontset": "cm"},
+    **{"svg.hashsalt": "symest", "font.size": 11, "mathtext.fontset": "stix"},
     **{"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False},
 }
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
 _MARK = {"color": "0.2", "linewidth": 0.9, "fillstyle": "none", "markevery": [1], "clip_on": False}
 _MAX_CLOUD = 500
+_LEGEND_COLUMNS = 3
 
 
 def caption(plot: Plot, prose: Prose) -> str:
@@ -45,14 +47,15 @@ def draw(plot: Plot, prose: Prose, kind: str) -> bytes:
     """As `svg`, `pdf` or `png`."""
     style, canvas, fonts = (needed(f"matplotlib.{name}", "a figure") for name in ("style", "figure", "font_manager"))
     installed = {font.name for font in fonts.fontManager.ttflist}
-    families = ["DejaVu Sans", *[family for family in SANS_FONTS if family in installed][:1]]
+    families = ["STIXGeneral", *[family for family in SANS_FONTS if family in installed][:1], "DejaVu Sans"]
     with style.context(["default", _STYLE | {"font.family": families}]), warnings.catch_warnings():
         warnings.filterwarnings("error", "Glyph .* missing")
-        figure = canvas.Figure(figsize=(5.4, 2.6), layout="constrained")
+        figure = canvas.Figure(figsize=(5.2, 2.9), layout="constrained")
         drawing = _Drawing(plot, prose, figure.add_subplot())
         (drawing.curves if len(plot.axes) == 1 else drawing.contours)()
         if labelled := drawing.axes.get_legend_handles_labels()[0]:
-            figure.legend(handles=labelled, loc="outside right upper")
+            by_rows = [handle for k in range(_LEGEND_COLUMNS) for handle in labelled[k::_LEGEND_COLUMNS]]
+            figure.legend(handles=by_rows, loc="outside upper center", ncols=min(len(labelled), _LEGEND_COLUMNS))
         file = io.BytesIO()
         try:
             figure.savefig(file, format=kind, dpi=200, metadata=_UNDATED[kind])
@@ -82,8 +85,8 @@ class _Drawing:
 
     def curves(self) -> None:
         plot, axes = self.plot, self.axes
-        xs = numpy.array(grid(plot, 0, 241), dtype=float)
-        logs = numpy.array([[log_height(plot, curve, (x,)) for x in xs] for curve in plot.curves])
+        (xs,) = grids(plot, 241)
+        logs = numpy.array([log_heights(plot, curve, xs) for curve in plot.curves])
         tops = [max(row[numpy.isfinite(row)], default=0.0) for row in logs]
         tops[-1], main = (0.0, tops[-1]) if plot.curves[-1].scaled else (tops[-1], tops[-1])
         shifts = [tops[-1] - top if curve.scaled else 0 for curve, top in zip(plot.curves, [*tops[:-1], main])]
@@ -92,7 +95,9 @@ class _Drawing:
         for k, curve, ys in zip(order, plot.curves, heights):
             name = None if plot.kind == "likelihood" else self.label(curve.label)
             look = {"color": _COLOURS[k % len(_COLOURS)], "label": name}
-            if is_discrete(plot):
+            if is_discrete(plot) and plot.kind == "likelihood":
+                axes.plot(xs, ys, ".", **look)
+            elif is_discrete(plot):
                 width = 0.7 * min(numpy.diff(xs), default=0.1) / len(logs)
                 axes.bar(xs + (k - (len(logs) - 1) / 2) * width, ys, width, **look)
             else:
@@ -102,6 +107,8 @@ class _Drawing:
         if plot.kind == "likelihood":
             axes.set_ylabel(self.label(plot.curves[0].label))
             floor = max(axes.get_ylim()[0], main - 1.5 * FALL)
+            axes.update_datalim([(xs[0], main), (xs[-1], main)])
+            axes.autoscale_view()
             axes.set_ylim(floor, main + 0.08 * (main - floor) if floor < main else None)
         elif plot.kind == "posterior":  # a density with a pole must not flatten the rest
             axes.set_ylim(
@@ -110,7 +117,7 @@ class _Drawing:
         else:
             self.regions(xs, logs)
         for (label, (x,)), line, marker in zip(plot.marks, cycle(("--", ":", "-.")), cycle(_MARKERS)):
-            name = f"{self.label(label)}: {x:.4g}"
+            name = f"{self.label(label)} {_stated(x, numpy.ptp(xs) or 1)}"
             axes.axvline(x, label=name, linestyle=line, marker=marker, **_MARK)
 
     def regions(self, xs: Any, logs: Any) -> None:
@@ -126,9 +133,9 @@ class _Drawing:
     def contours(self) -> None:
         plot, axes = self.plot, self.axes
         axes.set_ylabel(self.label(plot.axes[1]))
-        xs, ys = grid(plot, 0, 45), grid(plot, 1, 45)
+        xs, ys = grids(plot, 41 if plot.kind == "classes" else 71)
         curves = plot.curves if plot.kind == "classes" else plot.curves[-1:]
-        logs = numpy.array([[[log_height(plot, curve, (x, y)) for x in xs] for y in ys] for curve in curves])
+        logs = numpy.array([log_heights(plot, curve, *numpy.meshgrid(xs, ys)) for curve in curves])
         logs = numpy.ma.masked_invalid(logs)
         if plot.kind == "classes":
             for k, colour in zip(range(len(logs)), cycle(_COLOURS)):
@@ -136,13 +143,19 @@ class _Drawing:
                 axes.contourf(xs, ys, lead, levels=[0, numpy.inf], colors=[colour], alpha=0.1)
                 axes.contour(xs, ys, lead, levels=[0], colors="0.2", linewidths=0.9)
         else:
-            levels = logs.max() - numpy.array([FALL, 4, 2, 1, 0.3])
+            levels = logs.max() - numpy.array(CONTOURS)
             axes.contour(xs, ys, logs[0], levels=levels, colors=_COLOURS[0], linestyles="-", linewidths=1)
         for (label, cloud), colour, marker in zip(plot.clouds, cycle(_COLOURS), cycle(_MARKERS)):
             shown = cloud[:: 1 + len(cloud) // _MAX_CLOUD]
             axes.scatter(*zip(*shown), s=16, color=colour, marker=marker, label=self.label(label))
         for (label, point), marker in zip(plot.marks, cycle("x+1")):
-            axes.scatter(*point, s=50, color="0.1", marker=marker, label=self.label(label), zorder=3)
+            axes.scatter(*point, s=50, color="0.1", marker=marker, label=self.label(label), zorder=3, clip_on=False)
+
+
+def _stated(x: float, span: float) -> str:
+    """To a thousandth of the axis."""
+    shown = round(x, 3 - math.floor(math.log10(span) + 0.5))
+    return f"{'=' if math.isclose(shown, x, rel_tol=1e-14) else '≈'} {shown:.12g}".replace("-", "−")
 
 
 def _winners(logs: Any) -> Any:

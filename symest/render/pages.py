@@ -9,14 +9,17 @@ from pathlib import Path
 
 from ..errors import ExportError
 from . import tex
-from .korean import HANGUL
+from .fonts import HANGUL
 from .layout import filled
 from .manuscript import RUN_IN, Insert, Manuscript
 from .output import Output
 
 # The page template of each format, and its line in ems. A fragment must fit the narrow page of a plain article.
-_PAGES = {"tex": ("article", 40.0), "tex-fragment": ("fragment", 32.0), "slides": ("slides", 36.0)}
+_PAGES = {"tex": ("article", 40.0), "tex-fragment": ("fragment", 32.0), "slides": ("slides", 39.0)}
+_FRAME_LENGTH = 8000  # in characters; Beamer cannot split a frame that is taller than about 60 slides
 _SLIDE = re.compile(r"^%%slide (\d) (.*)$", re.M)
+# At either end of a frame, a place to break would give an empty slide.
+_LOOSE_BREAKS = re.compile(r"\A(?:\s*\\(?:maybreak|stepbreak)\b)+|(?:\\maybreak\s*)+\Z")
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
 def _converted(
     manuscript: Manuscript, markdown: str, shift: int, slides: bool, target: Path | None
 ) -> tuple[str, list[str]]:
-    from .pandoc import Pandoc, node, nodes
+    from .pandoc import Pandoc, introduces, is_display, node, nodes
 
     def address(name: str, file: Path) -> str:
         if file.suffix.lower() not in (".pdf", ".png", ".jpg", ".jpeg"):
@@ -76,15 +79,30 @@ def _converted(
         if slides:
             opening = [node("RawInline", ["latex", f"%%slide {level} "]), *words]
             heading.update(node("Para", opening if heading in tree["blocks"] else [node("Strong", words)]))
-    return pandoc.write(tree).decode(), pandoc.warnings
+    blocks = tree["blocks"][:1]
+    for block in tree["blocks"][1:]:
+        if introduces(blocks[-1], block) and is_display(block):  # TeX puts an empty line above a display that is alone
+            blocks[-1]["c"] += [{"t": "SoftBreak"}, *block["c"]]
+        else:
+            blocks += [node("RawBlock", ["latex", r"\maybreak"])] * (slides and not introduces(blocks[-1], block))
+            blocks.append(block)
+    return pandoc.write(tree | {"blocks": blocks}).decode(), pandoc.warnings
 
 
 def _frames(body: str) -> list[Frame]:
     opening, *parts = _SLIDE.split(body)
-    frames = [Frame("", "", opening.strip())] if opening.strip() else []
+    frames = [Frame("", "", part) for part in _portions(opening) if part]
     above: dict[str, str] = {}
     for level, title, text in zip(parts[::3], parts[1::3], parts[2::3]):
         above = {higher: heading for higher, heading in above.items() if higher < level}
-        frames.append(Frame(title, above[max(above)] if above else "", text.strip()))
+        frames += [Frame(title, above[max(above)] if above else "", part) for part in _portions(text)]
         above[level] = title
     return frames
+
+
+def _portions(text: str) -> list[str]:
+    portions = [""]
+    for step in re.split(r"(?m)^(?=\\stepbreak$)", text):
+        portions += [""] * (len(portions[-1]) > _FRAME_LENGTH)
+        portions[-1] += step
+    return [_LOOSE_BREAKS.sub("", portion).strip() for portion in portions]

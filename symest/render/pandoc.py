@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from ..errors import ExportError, LimitError
 from .extra import needed
 from .manuscript import Manuscript
-from .spans import spans
+from .spans import literal, math, spans
 
 SECONDS = 120
 # Pandoc's Markdown, brought nearer to what GitHub and Jupyter make of the same text.
@@ -47,6 +47,20 @@ def inlines(prose: str) -> list[Node]:
     return [
         node("Math", [{"t": "InlineMath"}, run]) if kind == "math" else node("Str", run) for kind, run in spans(prose)
     ]
+
+
+def prose_of(tree: Any) -> str:
+    """The words and formulas in it."""
+    return " ".join(math(n["c"][1]) if n["t"] == "Math" else literal(n["c"]) for n in nodes(tree, "Str", "Math"))
+
+
+def is_display(block: Node) -> bool:
+    return block["t"] == "Para" and len(block["c"]) == 1 and any(nodes(block, "DisplayMath"))
+
+
+def introduces(block: Node, following: Node) -> bool:
+    """Whether the block is a paragraph that a page break must not part from the display or table after it."""
+    return block["t"] == "Para" and not is_display(block) and (is_display(following) or following["t"] == "Table")
 
 
 class Pandoc:

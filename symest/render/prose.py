@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import tomli
+from jinja2 import FunctionLoader
 
 from ..derivation import Phrase, Sentence
 from ..errors import ExportError, Place
@@ -105,13 +106,14 @@ FILTERS = {
     "either": lambda items: items.joined("document.or"),
     "capital": lambda text: str(text)[:1].upper() + str(text)[1:],
 }
-_JINJA = environment(FILTERS)
+# Only a template that has a name is kept compiled, so a sentence is named by its own bytes.
+_JINJA = environment(FILTERS, loader=FunctionLoader(lambda name: bytes.fromhex(name).decode()))
 
 
 @cache
 def _template(source: str) -> Callable[[Mapping[str, Any]], str]:
-    """Compiling takes a millisecond or two, which a sentence with only plain slots is spared."""
+    """Most sentences have only plain slots, and need no compiling."""
     source = spans.marked(source)
     if re.search(r"\{[{%#]", _SLOT.sub("", source)):
-        return _JINJA.from_string(source).render
+        return _JINJA.get_template(source.encode().hex()).render
     return lambda slots: _SLOT.sub(lambda slot: str(slots.get(slot[1], _JINJA.undefined(name=slot[1]))), source)

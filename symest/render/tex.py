@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from ..formula.atoms import atoms
-from ..formula.breaking import Margin, broken, ems
-from ..formula.unicode import ABOVE, BELOW, SYMBOLS, columns
+from ..formula.breaking import Margin, broken
+from ..formula.unicode import ABOVE, BELOW, SYMBOLS
+from .columns import wrapped_widths
 from .document import Step, Table
-from .korean import HANGUL
-from .spans import spans, written
+from .fonts import HANGUL
+from .spans import written
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "_%&#${}"}
@@ -61,7 +61,7 @@ def _typed(code: str) -> str:
 def listing(source: str) -> str:
     """Not `verbatim`, which neither wraps nor holds Greek, and which a comment could end."""
     lines = "\n".join(rf"\hangindent=2em {_typed(line) or '~'}\par" for line in source.splitlines())
-    return f"\\begin{{flushleft}}\\small\\ttfamily\\parskip=0pt\n{lines}\n\\end{{flushleft}}"
+    return f"\\begin{{flushleft}}\\small\\ttfamily\\frenchspacing\\parskip=0pt\n{lines}\n\\end{{flushleft}}"
 
 
 def display(step: Step, width: float) -> str:
@@ -75,27 +75,8 @@ def display(step: Step, width: float) -> str:
 
 
 def column_types(table: Table, width: float) -> str:
-    """Where the table is too wide, columns of prose wrap, down to their widest formula."""
-    columns_ = list(zip(table.header, *table.rows))
-    natural = [max(sum(_widths(cell)) for cell in column) for column in columns_]
-    least = [max(max(_widths(cell), default=0) for cell in column) for column in columns_]
-    excess, slack = sum(natural) + 1.2 * len(natural) - width, sum(natural) - sum(least)
-    kept = 1 - min(1, excess / slack) if excess > 0 and slack else 1
-    return "".join(
-        "l"
-        if kept == 1 or most - low < 4
-        else rf">{{\raggedright\arraybackslash}}p{{{low + max(kept * (most - low), 3):.0f}em}}"
-        for most, low in zip(natural, least)
-    )
-
-
-def _widths(cell: str) -> list[float]:
-    """Of each word and formula."""
-    return [
-        size
-        for kind, run in spans(cell)
-        for size in ([ems(atoms(run))] if kind == "math" else [0.5 * columns(word) + 0.3 for word in run.split()])
-    ]
+    sizes = wrapped_widths((table.header, *table.rows), width)
+    return "".join(rf">{{\raggedright\arraybackslash}}p{{{size:.0f}em}}" if wraps else "l" for size, wraps in sizes)
 
 
 FILTERS = {function.__name__: function for function in (text, listing, display, column_types)}

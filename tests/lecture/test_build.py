@@ -64,10 +64,10 @@ def test_the_sheet_asks_and_the_solutions_answer(built):
 
 
 def test_a_wrong_formula_of_the_authors_is_a_warning_with_its_line(lecture):
-    source = "---\ntitle: T\n---\n" + block("part=result") + "\n$$\n(a + b)^2 = a^2 + ab + b^2\n$$\n"
+    source = "---\ntitle: T\n---\n" + block("part=result") + "\n$$\n\\frac{d}{dp} \\log(1 - p) = \\frac{1}{1 - p}\n$$\n"
     output = build(lecture(source))
     (warning,) = output.warnings
-    assert "lecture.md:10: wrong" in warning and b"a^2 + ab + b^2" in output.content
+    assert "lecture.md:10: wrong" in warning and rb"= \frac{1}{1 - p}" in output.content
 
 
 def test_a_misspelt_key_is_a_warning(lecture):

@@ -10,7 +10,7 @@ import tomli
 from jinja2 import Environment, meta
 
 import symest
-from symest.render.korean import HANGUL
+from symest.render.fonts import HANGUL
 from symest.render.options import LANGUAGES, TEMPLATES
 from symest.render.prose import FILTERS
 

@@ -17,7 +17,7 @@ import symest
 from symest.api import solved
 from symest.cli import main
 from symest.lecture import build
-from symest.render.korean import SANS_FONTS
+from symest.render.fonts import SANS_FONTS
 
 DERIVATIONS = Path(__file__).parents[2] / "derivations"
 MODELS = sorted(DERIVATIONS.glob("*.model"))

@@ -1,0 +1,111 @@
+"""What pandoc loses of LaTeX's maths, put back: before it converts a formula, or in the MathML or Typst that it writes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from ..formula.atoms import CLOSING, OPENING, atoms, source, split
+
+Rule = tuple[str, str | Callable[[re.Match[str]], str]]  # a pattern and its replacement
+
+_NAMES = r"\\(?:log|ln|exp|sin|cos|tan|arctan|sinh|cosh|tanh|det|max|min|sup|inf|lim|arg)(?![A-Za-z])"
+_OPERATOR = re.compile(
+    rf"({_NAMES}|\\mathop\{{\\mathrm\{{[^{{}}]*\}}\}}(?:\\limits)?)"
+    r"(_\s*(?:\{(?:[^{}]|\{[^{}]*\})*\}|\\[A-Za-z]+|\w))?"
+)
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
+_ENDS_OPERAND = re.compile(
+    rf"(?:[)\]}}!'\d]|(?<![\\A-Za-z])[A-Za-z]+|\\(?:var)?(?:{_GREEK.replace(' ', '|')}|ell|top|rvert))\s*$", re.I
+)
+_TOKEN = re.compile(
+    r"\\(?:text\w*|operatorname)\s*\{[^{}]*\}|\\(?:left|right|[Bb]igg?[lr]?)\b\s*(?:\\[A-Za-z]+|\\?.)|(?:\\sqrt|\\x\w+arrow|\\\\)\[[^\]]*\]|\\[A-Za-z]+|\\?.",
+    re.S,
+)
+_NEEDS_NO_SPACE = re.compile(r"\s*(?:[(\[^,.}&]|\\[\\,; ]|\\limits|\\nolimits|$)")
+
+_TAG = (r"\\tag\*?\{([^{}]*)\}", r"\\qquad \\text{(\1)}")
+_UPRIGHT_BOLD = (r"\\mathbf\s*(?:\{([A-Za-z]+)\}|([A-Za-z]))", r"{\\textbf{\1\2}}")
+_EVALUATED_AT = (r"\\left\. (.*?) \\right\\rvert_", r"\1 \\biggr|_")
+_AFTER_FRACTION = (rf"(?<=\}}) (?={_NAMES})", r" \\, ")
+# LibreOffice knows neither Word's bar nor its spaces, and takes no sign without an operand.
+_FOR_LIBREOFFICE: tuple[Rule, ...] = (
+    (r"\\bar(?![A-Za-z])", r"\\overline"),
+    (r"\\(q?)quad\b", lambda space: r"\text{" + "\u2003" * (1 + len(space[1])) + "}"),
+    (r"^\s*(?=[=<>]|\\(?:le|ge|approx|propto|times|sim)\b)", "\\\\text{\u200b} "),
+    (r"\^(?:([-+])|\\ast\b)", lambda sign: rf"^{{\text{{{(sign[1] or '∗').replace('-', '−')}}}}}"),
+)
+_ALIGNED = re.compile(r"\\begin\{(aligned|align\*?|split)\}(.*?)\\end\{\1\}", re.S)
+_LEADING_SIGN = (r"(?<=\\quad )(?=[-+] )", r"\\text{} ")  # or it is spaced as the sign of a number
+_BEFORE: dict[str, tuple[Rule, ...]] = {
+    "html": (_TAG, _UPRIGHT_BOLD),
+    "docx": (_TAG, _UPRIGHT_BOLD, *_FOR_LIBREOFFICE),
+    "typst": (_TAG, _EVALUATED_AT, _AFTER_FRACTION, _LEADING_SIGN),
+}
+_AFTER: dict[str, tuple[Rule, ...]] = {
+    "html": (
+        ('<mo accent="true">\u0302</mo>', '<mo accent="true" stretchy="false">ˆ</mo>'),
+        # A browser would break the line between a formula and the comma, bracket or Korean particle that touches it.
+        (r'\(?<math display="inline"(?:[^<]|<(?!/math>))*</math>[^\s<]+', r'<span class="tied">\g<0></span>'),
+    ),
+    "typst": (
+        (r'"(arg\smax|arg\smin|median)"_', r'op("\1", limits: #true)_'),
+        (r"#scale\(x: (\d+%), y: \1\)\[(\\?.)\]", r"stretch(\2, size: #\1)"),
+    ),
+}
+
+
+def prepared(latex: str, writer: str) -> str:
+    if writer == "typst":
+        latex = re.sub(r"(?s)\\begin\{cases\}.*?\\end", lambda cases: cases[0].replace("&", r"& \quad "), latex)
+    else:
+        latex = _OPERATOR.sub(_spaced, latex)
+    if writer == "docx":
+        latex = _ALIGNED.sub(_in_one_column, _paired(latex))
+    return _replaced(latex, _BEFORE[writer])
+
+
+def mended(page: str, writer: str) -> str:
+    return _replaced(page, _AFTER[writer])
+
+
+def _replaced(text: str, rules: tuple[Rule, ...]) -> str:
+    for pattern, replacement in rules:
+        text = re.sub(pattern, replacement, text)
+    return text
+
+
+def _spaced(operator: re.Match[str]) -> str:
+    """With TeX's thin spaces, without which a browser and Word print `S log θ` as one word."""
+    before, after = operator.string[: operator.start()][-20:], operator.string[operator.end() :]
+    left = r"\," if _ENDS_OPERAND.search(before) else ""
+    right = "" if _NEEDS_NO_SPACE.match(after) else r"\,"
+    return f"{{{left}{operator[0]}{right}}}" if left or right else operator[0]
+
+
+def _paired(latex: str) -> str:
+    """With `\\left` and `\\right`, so that a power or a sum takes the whole bracket, and not just one end of it."""
+    tokens = _TOKEN.findall(latex)
+    groups: list[list[int]] = [[]]  # where the brackets that are still open stand, in each enclosing group
+    for k, token in enumerate(tokens):
+        if token == "{" or re.match(r"\\(?:left|begin)\b", token):
+            groups.append([])
+        elif token == "}" or re.match(r"\\(?:right|end)\b", token):
+            groups = groups[:-1] or [[]]
+        elif token == "&" or token.startswith("\\\\"):
+            groups[-1].clear()
+        elif token in OPENING:
+            groups[-1].append(k)
+        elif token in CLOSING and groups[-1]:
+            start = groups[-1].pop()
+            tokens[start], tokens[k] = rf"\left{tokens[start]}", rf"\right{token}"
+    return "".join(tokens)
+
+
+def _in_one_column(aligned: re.Match[str]) -> str:
+    """LibreOffice prints the mark at which Word aligns equations, so the later lines are only indented."""
+    lines = [
+        source(first) + "".join(map(source, rest)) if first else r"\qquad " + "".join(map(source, rest))
+        for first, *rest in (split(line, "&") for line in split(atoms(aligned[2]), "\\\\"))
+    ]
+    return r"\begin{array}{l} " + r" \\ ".join(lines) + r" \end{array}"
