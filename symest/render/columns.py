@@ -13,7 +13,7 @@ PADDING = 1.2  # between two columns, in ems
 
 
 def wrapped_widths(rows: Sequence[Sequence[str]], width: float) -> list[tuple[float, bool]]:
-    """Each column's width, and whether it wraps. Where the table is too wide, prose wraps, down to its widest formula."""
+    """Each column's width, and whether it wraps. In a table that is too wide prose wraps, and formulas do not."""
     cells = [[_widths(cell) for cell in column] for column in zip(*rows)]
     natural = [max(map(sum, column)) for column in cells]
     least = [max(max(cell, default=0) for cell in column) for column in cells]

@@ -14,7 +14,7 @@ from .columns import PADDING, wrapped_widths
 from .extra import needed
 from .fonts import FONT_ADVICE, HANGUL, SANS_FONTS, SERIF_FONTS
 from .layout import filled
-from .manuscript import Manuscript
+from .manuscript import RUN_IN, Manuscript
 from .mending import mended, prepared
 from .output import Output
 from .pandoc import Node, Pandoc, inlines, introduces, node, nodes, prose_of
@@ -27,11 +27,11 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     pandoc = Pandoc(manuscript, "typst" if format == "pdf" else format)
     tree = pandoc.read(manuscript.joined(lambda insert: markdown.written_out(insert, _WIDTHS[format], anchors=True)))
     for heading in nodes(tree, "Header"):  # in HTML the title is the one heading of level 1
-        heading["c"][0] = max(1, heading["c"][0] - manuscript.top + 1 + (format == "html" and bool(manuscript.title)))
+        level = heading["c"][0] - manuscript.top + 1 + (format == "html" and bool(manuscript.title))
+        heading["c"][0] = min(max(1, level), RUN_IN)
     for table in nodes(tree, "Table") if format != "html" else ():
         _size_columns(table, _WIDTHS[format])
-    for formula in nodes(tree, "Math"):
-        formula["c"][1] = prepared(formula["c"][1], pandoc.writer)
+    pandoc.rewrite_formulas(tree, lambda latex: prepared(latex, pandoc.writer))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
 

@@ -104,7 +104,7 @@ def _block(block: derivation.Block, prose: Prose) -> Block:
 
 
 def _punctuated(blocks: list[Block]) -> tuple[Block, ...]:
-    """A display that a sentence runs into ends that sentence, unless the next display or a small letter carries it on."""
+    """A sentence that runs into a display ends there, unless another display or a small letter carries it on."""
     running = False
     for k, (block, following) in enumerate(zip(blocks, [*blocks[1:], None])):
         if isinstance(block, Step):

@@ -55,7 +55,8 @@ class Manuscript:
             )
         return text
 
-    def place(self, excerpt: str = "") -> Place:
-        """Where the author wrote it, as far as a search can tell."""
-        start = self.source.find(excerpt.strip().partition("\n")[0]) if excerpt else -1
-        return Place(str(self.file) if self.source else "", self.source.count("\n", 0, start) + 1 if start >= 0 else 0)
+    def place(self, *excerpts: str) -> Place:
+        """Where the author wrote the first excerpt that a search can find."""
+        starts = (self.source.find(excerpt.strip().partition("\n")[0]) for excerpt in excerpts)
+        lines = (self.source.count("\n", 0, start) + 1 for start in starts if start >= 0)
+        return Place(str(self.file) if self.source else "", next(lines, 0))

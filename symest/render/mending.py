@@ -1,4 +1,4 @@
-"""What pandoc loses of LaTeX's maths, put back: before it converts a formula, or in the MathML or Typst that it writes."""
+"""What pandoc loses of LaTeX's maths, put back before it converts a formula, or in what it writes."""
 
 from __future__ import annotations
 
@@ -18,14 +18,20 @@ _GREEK = "alpha beta gamma delta epsilon zeta eta theta kappa lambda mu nu xi pi
 _ENDS_OPERAND = re.compile(
     rf"(?:[)\]}}!'\d]|(?<![\\A-Za-z])[A-Za-z]+|\\(?:var)?(?:{_GREEK.replace(' ', '|')}|ell|top|rvert))\s*$", re.I
 )
+# A bracket that is text, has a size already, or holds an option stays inside its token.
 _TOKEN = re.compile(
-    r"\\(?:text\w*|operatorname)\s*\{[^{}]*\}|\\(?:left|right|[Bb]igg?[lr]?)\b\s*(?:\\[A-Za-z]+|\\?.)|(?:\\sqrt|\\x\w+arrow|\\\\)\[[^\]]*\]|\\[A-Za-z]+|\\?.",
+    r"\\(?:text\w*|operatorname)\s*\{[^{}]*\}|\\(?:left|right|[Bb]igg?[lr]?)\b\s*(?:\\[A-Za-z]+|\\?.)"
+    r"|(?:\\sqrt|\\x\w+arrow|\\\\)\[[^\]]*\]|\\[A-Za-z]+|\\?.",
     re.S,
 )
 _NEEDS_NO_SPACE = re.compile(r"\s*(?:[(\[^,.}&]|\\[\\,; ]|\\limits|\\nolimits|$)")
 
-_TAG = (r"\\tag\*?\{([^{}]*)\}", r"\\qquad \\text{(\1)}")
+_ALWAYS = (
+    (r"\{\s*\\(rm|bf|it|cal|sf|tt)\b\s*([^{}]*)\}", r"{\\math\1{\2}}"),
+    (r"\\tag\*?\{([^{}]*)\}", r"\\qquad \\text{(\1)}"),
+)
 _UPRIGHT_BOLD = (r"\\mathbf\s*(?:\{([A-Za-z]+)\}|([A-Za-z]))", r"{\\textbf{\1\2}}")
+_DETERMINANT = (r"(?s)\\begin\{vmatrix\}(.*?)\\end\{vmatrix\}", r"\\left|\\begin{matrix}\1\\end{matrix}\\right|")
 _EVALUATED_AT = (r"\\left\. (.*?) \\right\\rvert_", r"\1 \\biggr|_")
 _AFTER_FRACTION = (rf"(?<=\}}) (?={_NAMES})", r" \\, ")
 # LibreOffice knows neither Word's bar nor its spaces, and takes no sign without an operand.
@@ -38,9 +44,9 @@ _FOR_LIBREOFFICE: tuple[Rule, ...] = (
 _ALIGNED = re.compile(r"\\begin\{(aligned|align\*?|split)\}(.*?)\\end\{\1\}", re.S)
 _LEADING_SIGN = (r"(?<=\\quad )(?=[-+] )", r"\\text{} ")  # or it is spaced as the sign of a number
 _BEFORE: dict[str, tuple[Rule, ...]] = {
-    "html": (_TAG, _UPRIGHT_BOLD),
-    "docx": (_TAG, _UPRIGHT_BOLD, *_FOR_LIBREOFFICE),
-    "typst": (_TAG, _EVALUATED_AT, _AFTER_FRACTION, _LEADING_SIGN),
+    "html": (_UPRIGHT_BOLD,),
+    "docx": (_UPRIGHT_BOLD, *_FOR_LIBREOFFICE),
+    "typst": (_DETERMINANT, _EVALUATED_AT, _AFTER_FRACTION, _LEADING_SIGN),
 }
 _AFTER: dict[str, tuple[Rule, ...]] = {
     "html": (
@@ -50,12 +56,18 @@ _AFTER: dict[str, tuple[Rule, ...]] = {
     ),
     "typst": (
         (r'"(arg\smax|arg\smin|median)"_', r'op("\1", limits: #true)_'),
-        (r"#scale\(x: (\d+%), y: \1\)\[(\\?.)\]", r"stretch(\2, size: #\1)"),
+        (r"#scale\(x: (\d+%), y: \1\)\[\\?(.)\]", r"stretch(\\\2, size: #\1)"),
+        (r'delim: "\|\|"', 'delim: "‖"'),
+        (r" ?\\\| ?", r"\\|"),  # Typst keeps the spaces round a bar
+        # Symbols that Typst has renamed.
+        (r"\b(dot|times|plus|minus|dash|ast)\.circle\b", r"\1.o"),
+        (r"\b(bracket\.[lr])\.double\b", r"\1.stroked"),
     ),
 }
 
 
 def prepared(latex: str, writer: str) -> str:
+    latex = _replaced(latex, _ALWAYS)
     if writer == "typst":
         latex = re.sub(r"(?s)\\begin\{cases\}.*?\\end", lambda cases: cases[0].replace("&", r"& \quad "), latex)
     else:

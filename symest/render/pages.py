@@ -18,6 +18,8 @@ from .output import Output
 _PAGES = {"tex": ("article", 40.0), "tex-fragment": ("fragment", 32.0), "slides": ("slides", 39.0)}
 _FRAME_LENGTH = 8000  # in characters; Beamer cannot split a frame that is taller than about 60 slides
 _SLIDE = re.compile(r"^%%slide (\d) (.*)$", re.M)
+# Only a page prints a long table's foot, so on a slide it moves to after the rows.
+_TABLE_FOOT = re.compile(r"(\\bottomrule\\noalign\{\}\n)\\endlastfoot\n(.*?)(?=\\end\{longtable\})", re.S)
 # At either end of a frame, a place to break would give an empty slide.
 _LOOSE_BREAKS = re.compile(r"\A(?:\s*\\(?:maybreak|stepbreak)\b)+|(?:\\maybreak\s*)+\Z")
 
@@ -86,7 +88,8 @@ def _converted(
         else:
             blocks += [node("RawBlock", ["latex", r"\maybreak"])] * (slides and not introduces(blocks[-1], block))
             blocks.append(block)
-    return pandoc.write(tree | {"blocks": blocks}).decode(), pandoc.warnings
+    body = pandoc.write(tree | {"blocks": blocks}).decode()
+    return _TABLE_FOOT.sub(r"\2\1", body) if slides else body, pandoc.warnings
 
 
 def _frames(body: str) -> list[Frame]:

@@ -14,7 +14,8 @@ from urllib.parse import unquote
 from ..errors import ExportError, LimitError
 from .extra import needed
 from .manuscript import Manuscript
-from .spans import literal, math, spans
+from .references import REFERENCE, numbered, resolved
+from .spans import literal, math, plain, spans
 
 SECONDS = 120
 # Pandoc's Markdown, brought nearer to what GitHub and Jupyter make of the same text.
@@ -24,7 +25,7 @@ DIALECT = (
 )
 _DEFINITION = r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def|let)\b"
 _DISPLAY = re.compile(r"\\begin\{(equation|align|gather|multline|eqnarray|alignat)\*?\}")
-_ELEMENTS = "a abbr b br center code del details em font hr i kbd li mark ol p pre s small strong sub summary sup u ul"
+_ELEMENTS = "a abbr b center code del details em font hr i kbd li mark ol p pre s small strong sub summary sup u ul"
 _MARKUP = re.compile(rf"</?({_ELEMENTS.replace(' ', '|')}|h[1-6]|table|tbody|thead|t[dhr]|blockquote)\b", re.I)
 _FETCHING = re.compile(r"<(audio|embed|iframe|img|link|object|script|style|svg|video)\b", re.I)
 
@@ -70,6 +71,7 @@ class Pandoc:
         self.program = needed("pypandoc", "this format").get_pandoc_path()
         self.manuscript, self.writer = manuscript, writer
         self.warnings: list[str] = []
+        self._as_written: dict[str, str] = {}  # a message quotes the author's formula, and not our mending of it
 
     def read(self, markdown: str) -> Node:
         # Jupyter takes macros only between dollars, and pandoc only outside them.
@@ -79,7 +81,16 @@ class Pandoc:
         tree = json.loads(self._run(markdown, f"--from={DIALECT}", "--to=json", f"--columns={columns}"))
         for raw in nodes(tree, "RawBlock", "RawInline"):
             raw.update(self._settled(raw))
+        self._resolve_references(tree)
         return tree
+
+    def rewrite_formulas(self, tree: Node, change: Callable[[str], str]) -> None:
+        for formula in nodes(tree, "Math"):
+            written = formula["c"][1]
+            formula["c"][1] = change(written)
+            self._as_written[" ".join(formula["c"][1].split())] = self._as_written.get(
+                " ".join(written.split()), written
+            )
 
     def write(self, tree: Node, *arguments: str, folder: Path | None = None) -> bytes:
         common = ["--from=json", f"--to={self.writer}", "--wrap=none", "--syntax-highlighting=none", "--output=-"]
@@ -95,6 +106,26 @@ class Pandoc:
                 raise ExportError(f"there is no image {name[:200]}; {advice}", self.manuscript.place(name))
             image["c"][2][0] = address(name, file)
 
+    def _resolve_references(self, tree: Node) -> None:
+        """To the author's equations, and to the steps of a derivation."""
+        if self.writer == "latex":
+            for formula in nodes(tree, "Math"):
+                if "\\label" in (latex := formula["c"][1]) and not _DISPLAY.search(latex):  # `\[` has no number
+                    formula["c"][1] = rf"\begin{{equation}}{latex}\end{{equation}}"
+            return
+        numbers: dict[str, str] = {}
+        self.rewrite_formulas(tree, lambda latex: numbered(latex, numbers))
+        for heading in nodes(tree, "Header"):
+            numbers.setdefault(heading["c"][1][0], plain(prose_of(heading)).partition(". ")[0])
+        try:
+            self.rewrite_formulas(tree, lambda latex: resolved(latex, numbers))
+            for raw in nodes(tree, "RawInline"):
+                if raw["c"][0] == "tex":
+                    raw.update(node("Str", resolved(raw["c"][1], numbers)))
+        except KeyError as error:
+            (label,) = error.args
+            raise ExportError(f"nothing has the label {label}", self.manuscript.place(f"ref{{{label}}}")) from None
+
     def _settled(self, raw: Node) -> Node:
         """Raw TeX or HTML is maths, or is for this format, or is plain text such as `a\\b`, or else is an error."""
         (language, text), block = raw["c"], raw["t"] == "RawBlock"
@@ -107,6 +138,10 @@ class Pandoc:
             return node(raw["t"], [self.writer, ""])
         if language not in ("tex", "html"):  # marked by the author as being for one format
             return raw
+        if re.fullmatch(r"<br\s*/?>", text, re.I):
+            return fitted({"t": "LineBreak"})
+        if REFERENCE.fullmatch(text):
+            return fitted(node("RawInline", [language, text]))
         if _DISPLAY.match(text):
             return fitted(node("Math", [{"t": "DisplayMath"}, text]))
         deliberate = block or "{" in text if language == "tex" else _MARKUP.match(text) or _FETCHING.match(text)
@@ -135,7 +170,8 @@ class Pandoc:
             if found := re.match(
                 r"Could not convert TeX math (.*?), rendering as TeX:.* (unexpected .*?)(?: expecting|$)", message
             ):
-                place = self.manuscript.place(found[1][:20])
-                raise ExportError(f"the formula {found[1][:200]} cannot be converted: {found[2]}", place)
+                latex = self._as_written.get(found[1].strip(), found[1]).strip()
+                cause = f"the formula {' '.join(latex.split())[:200]} cannot be converted: {found[2]}"
+                raise ExportError(cause, self.manuscript.place(latex[:60], *re.findall(r"\\\w+", found[2])))
             raise ExportError(f"pandoc cannot convert the document: {message[:400]}", self.manuscript.place())
         return run.stdout.replace(b"\r\n", b"\n") if self.writer != "docx" else run.stdout
