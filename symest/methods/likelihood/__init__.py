@@ -16,28 +16,28 @@ from .factors import log_terms
 from .numbers import statistic_values, write_with_numbers
 from .product import Product
 from .statistics import Statistics
+from .sufficiency import meeting, of_data, write_facts, write_sufficiency
 from .summary import Likelihood, Statistic
-from .writing import write_densities, write_product, write_statistics, write_sufficiency
+from .writing import write_densities, write_product, write_statistics
 
 __all__ = ["Likelihood", "Statistic", "likelihood"]
 
 
 def likelihood(page: Page, problem: Problem, bayes: bool = False) -> Likelihood:
     """Writes the density, the product and the statistics; for `bayes`, as p(D | θ) in a single section."""
+
+    def section(part: str, heading: str) -> None:
+        if not bayes:
+            page.section(part, sentence(f"likelihood.{heading}"))
+
     parameters = problem.parameters
     p = page.fresh("p", "f", "P", "q")
     head = p(Name("cal:D"), given=parameters) if bayes else page.fresh("L", "cal:L")(*parameters)
-    statistics = Statistics(page, problem)
-    product = Product(statistics)
-    for sample in problem.samples:
-        product.include(sample)
-    for key, statistic in statistics.found.items():
-        statistics.found[key] = replace(statistic, range=range_of(statistics, statistic))
-    written, reduced, log = product.formulas()
-
-    def section(part: str, key: str) -> None:
-        if not bayes:
-            page.section(part, sentence(f"likelihood.{key}"))
+    product = _multiplied(page, problem)
+    forms, logs = product.formulas()
+    found = tuple(product.statistics.found.values())
+    used = meeting(product, logs.reduced)
+    sufficient = [] if product.keeps_data else of_data(product, used)
 
     if bayes:
         page.section("likelihood", sentence("likelihood.heading"))
@@ -46,42 +46,45 @@ def likelihood(page: Page, problem: Problem, bayes: bool = False) -> Likelihood:
     write_densities(page, problem, p, product, briefly=bayes)
     section("likelihood", "heading")
     write_product(page, problem, head, product, bayes)
-    found = tuple(statistics.found.values())
-    reduces = bool(found) and not product.keeps_data
-    section(
-        "statistics",
-        ("statistic_heading" if len(found) == 1 else "statistics_heading") if reduces else "collect_heading",
-    )
-    write_statistics(page, head, product, written, reduced)
-    write_sufficiency(page, product, log)
+    if found or product.powers or product.exponent:
+        section("statistics", ("collect_heading", "statistic_heading", "statistics_heading")[min(len(sufficient), 2)])
+    write_statistics(page, head, product, forms)
+    write_sufficiency(page, product, sufficient)
+    facts = facts_of(product.statistics)
+    relations = tuple(page.checked(fact.relation) for fact in facts)
+    if not bayes:
+        write_facts(page, facts, used, found)
 
-    facts = facts_of(statistics)
-    for fact in facts:
-        page.checked(fact.relation)
-        if fact.reason and not bayes:
-            page.say(fact.reason, fact=fact.relation)
     for statistic in found:
         page.declare(Variable(statistic.name, statistic.range, "statistic"))
         page.let(statistic.name, statistic.definition)
-    relations = tuple(fact.relation for fact in facts)
-    page.assume(*relations)
-
-    log_densities = tuple(tidy(t.add(*log_terms(page, each.powers))) for each in product.observations)
+    page.assume(*relations, *(t.chain(factor, ">", 0) for factor in product.vanishing))
     result = Likelihood(
-        problem,
-        parameters,
-        head,
-        reduced,
-        log,
-        log_densities,
-        found,
-        relations,
-        tuple(product.support),
-        page.context,
-        problem.values,
+        problem=problem,
+        parameters=parameters,
+        head=head,
+        product=forms.reduced,
+        log=logs.reduced,
+        log_in_sums=logs.written,
+        log_densities=tuple(tidy(t.add(*log_terms(page, each.powers))) for each in product.observations),
+        statistics=found,
+        facts=relations,
+        support=tuple(product.support),
+        context=page.context,
+        values=problem.values,
     )
-    result = replace(result, values=statistic_values(result))
+    result = replace(result, values=statistic_values(result, product.vanishing))
     if bayes:
         write_with_numbers(page, result)
     page.paragraph()
     return result
+
+
+def _multiplied(page: Page, problem: Problem) -> Product:
+    statistics = Statistics(page, problem)
+    product = Product(statistics)
+    for sample in problem.samples:
+        product.include(sample)
+    for key, statistic in statistics.found.items():
+        statistics.found[key] = replace(statistic, range=range_of(statistics, statistic))
+    return product

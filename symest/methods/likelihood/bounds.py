@@ -109,7 +109,7 @@ def facts_of(statistics: Statistics) -> list[Fact]:
 
 
 def _counts(found: list[Statistic]) -> Iterator[Fact]:
-    counts = [statistic for statistic in found if statistic.kind == "count"]
+    counts = [statistic for statistic in found if statistic.kind == "count" and statistic.sample.distribution.table]
     for names in dict.fromkeys(statistic.sample.names for statistic in counts):
         own = [statistic for statistic in counts if statistic.sample.names == names]
         relation = "=" if len(own) == len(own[0].sample.distribution.table) else "<="
@@ -138,7 +138,7 @@ def _between(page: Page, plain: Statistic, other: Statistic) -> Iterator[Fact]:
         return
     if plain.kind in ("min", "max"):
         direction, point, reason = _slope(page, term, member) * (1 if plain.kind == "min" else -1), plain.name, ""
-    elif _is_average(plain):
+    elif _is_average(plain) and page.write(member) in plain.sample.distribution.variates:
         point = plain.name if plain.kind == "mean" else plain.name / count
         direction, reason = _slope(page, term, member, order=2), "likelihood.jensen"
     else:

@@ -11,8 +11,9 @@ import sympy
 from ...algebra.signs import sign
 from ...algebra.sums import Summation
 from ...formula import tree as t
+from ...formula.context import Range, integers
 from ...formula.tidy import tidy
-from ...formula.tree import Formula
+from ...formula.tree import Formula, Relation
 from ..page import Page
 
 ONE = t.number(1)
@@ -27,11 +28,12 @@ class Power:
 
 
 class Factoriser:
-    """`rewrote` tells whether a base had to be brought to another form, which the reader must then be shown."""
+    """`identities` rewrite the bases that had to take another form; `switches` are the 0-or-1 data that they use."""
 
     def __init__(self, page: Page, summation: Summation) -> None:
         self.page, self.summation = page, summation
-        self.rewrote = False
+        self.identities: list[Relation] = []
+        self.switches: list[Formula] = []
 
     def powers(self, density: Formula) -> list[Power]:
         return merged(self.page, self._split(density, sympy.S.One))
@@ -55,12 +57,47 @@ class Factoriser:
             case t.Div(top, bottom) if self._is_separable((top, bottom)):
                 yield from self._split(top, exponent, settled)
                 yield from self._split(bottom, -exponent, settled)
-            case _ if not settled and (parts := self._factorised(base, exponent)):
-                self.rewrote = True
-                for part, multiplicity in parts:
-                    yield from self._split(part, exponent * multiplicity, settled=True)
+            case t.Neg() | t.Mul() | t.Div() if (unsigned := self._unsigned(base)) != base:
+                yield from self._split(unsigned, exponent, settled)
+            case _ if not settled and (parts := self._by_cases(base) or self._factorised(base, exponent)):
+                powers = [power for part, count in parts for power in self._split(part, count, settled=True)]
+                self.identities.append(t.equal(base, product_of(self.page, powers)))
+                yield from (Power(power.base, exponent * power.exponent) for power in powers)
             case _ if base != ONE:
                 yield Power(base, exponent)
+
+    def _unsigned(self, base: Formula) -> Formula:
+        """A product that is not negative equals that of its factors' sizes: -p/log(1 - p) is p/(-log(1 - p))."""
+
+        def size(factor: Formula) -> Formula:
+            if isinstance(factor, t.Mul | t.Div):
+                return factor.map(size)
+            if isinstance(factor, t.Neg):
+                return size(factor.body)
+            known = sign(factor, self.page.context)
+            doubts.append(not (known.nonnegative or known.nonpositive))
+            return factor if known.nonnegative else t.Neg(factor)
+
+        doubts: list[bool] = []
+        sizes = size(base)
+        return base if any(doubts) else sizes
+
+    def _by_cases(self, base: Formula) -> list[tuple[Formula, Any]]:
+        """g(z) = g(1)^z g(0)^(1 - z), where z is 0 or 1: this frees a parameter from the data, as in a Markov chain."""
+        expression = self.page.sympy(base)
+        members = expression.atoms(sympy.Indexed)
+        if len(members) != 1 or not self.summation.is_mixed(expression):
+            return []
+        switch = members.pop()
+        if not is_binary(self.page.context.variables[switch.base.name].range):
+            return []
+        cases = [
+            (expression.xreplace({switch: sympy.Integer(k)}), share) for k, share in ((1, switch), (0, 1 - switch))
+        ]
+        if any(self.summation.varies(value) for value, _ in cases):
+            return []
+        self.switches.append(self.page.write(switch))
+        return [(self.page.write(value), share) for value, share in cases]
 
     def _hides_sign(self, base: Formula, power: Formula) -> bool:
         exponent = self.page.sympy(power)
@@ -78,7 +115,7 @@ class Factoriser:
         if isinstance(base, t.Call) and base.function != "sigmoid":
             # B(a, 1) is 1/a, and Γ(3) is 2.
             elementary = sympy.expand_func(expression.rewrite(sympy.gamma)) if base.function == "beta" else expression
-            return [] if elementary.atoms(sympy.Function) else [(self.page.write(elementary), 1)]
+            return [] if elementary.atoms(sympy.Function) else [(self.page.write(elementary), sympy.S.One)]
         if not summation.is_unknown(expression):
             return []
         scale, factors = _factors(expression)
@@ -96,9 +133,13 @@ class Factoriser:
             factors[doubtful[0]] = factor * sympy.sign(scale), multiplicity
         elif doubtful:
             return []
-        if abs(scale) == 1 and factors == [(expression, 1)]:
+        if abs(scale) == 1 and [(sympy.expand(f), k) for f, k in factors] == [(sympy.expand(expression), 1)]:
             return []
-        return [(self.page.write(factor), multiplicity) for factor, multiplicity in [(abs(scale), 1), *factors]]
+        return [(self.page.write(factor), sympy.Integer(count)) for factor, count in [(abs(scale), 1), *factors]]
+
+
+def is_binary(allowed: Range) -> bool:
+    return allowed == integers(0, 1) or set(allowed.values) == {t.number(0), ONE}
 
 
 def _factors(expression: Any) -> tuple[Any, list[tuple[Any, Any]]]:
@@ -155,6 +196,8 @@ def times(page: Page, coefficient: Any, body: Formula) -> Formula:
         negative, size = not negative, size.body
     if isinstance(size, t.Div) and not any(isinstance(node, t.Fold | t.Call) for node in body.walk()):
         product = tidy(size.numerator * body / size.denominator)
+    elif body in (variable.name for variable in page.context.variables.values() if variable.role == "size"):
+        product = page.write(page.sympy(size * body))
     elif isinstance(body, t.Name) and isinstance(size, t.Call):
         product = body * size
     else:

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 
 from ...errors import ModelError
 from ...formula import tree as t
 from ...formula.evaluate import evaluate
-from ...formula.latex import latex
 from ...formula.numerals import numeral, stated
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
-from ...formula.unicode import unicode
-from ...formula.values import Undefined, Unevaluable, Value, compare
+from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar
 from ...model.spelling import quoted
 from ..page import Page
 from .summaries import spelt_out
 from .summary import Likelihood, is_short
 
 
-def statistic_values(likelihood: Likelihood) -> dict[str, Value]:
-    """The given values, and every statistic that they fix."""
+def statistic_values(likelihood: Likelihood, vanishing: Iterable[t.Fold]) -> dict[str, Value]:
+    """The given values, and every statistic that they fix. The data must not make one of `vanishing` zero."""
     problem, values = likelihood.problem, dict(likelihood.values)
+    for product in vanishing:
+        _check_nonzero(likelihood, product)
     for statistic in likelihood.statistics if problem.has_data else ():
         try:
             values[statistic.name.text] = evaluate(statistic.definition, likelihood.context.fix(values))
@@ -37,6 +38,15 @@ def statistic_values(likelihood: Likelihood) -> dict[str, Value]:
     if problem.summaries:
         _check_possible(likelihood)
     return values
+
+
+def _check_nonzero(likelihood: Likelihood, product: t.Fold) -> None:
+    zeros = replace(product, operator="sum", body=t.call("indicator", t.equal(product.body, 0)))
+    if likelihood.value(zeros):
+        raise ModelError(
+            f"the factor {quoted(product.body)} is zero at one of the observations, so the model rules these data out "
+            "whatever the parameters are; check the data, or the model"
+        )
 
 
 def _check_possible(likelihood: Likelihood) -> None:
@@ -73,16 +83,17 @@ def is_true(likelihood: Likelihood, relation: Relation) -> bool | None:
     return settled
 
 
+def stated_value(quantity: Formula, value: Value) -> Relation:
+    """`S = 3.4`, or `T ≈ 1.79176`."""
+    return t.equal(quantity, numeral(value, decimals=True)) if is_short(value) else stated(quantity, value, digits=6)
+
+
 def stated_values(page: Page, likelihood: Likelihood, formulas: Iterable[Formula]) -> tuple[Relation, ...]:
     """`N = 4` and `S = 3`, for the names in the formulas that have a value."""
     used = t.free_names(t.Listing(tuple(formulas)))
     names = [variable.name for text, variable in page.context.variables.items() if text in used]
     values = ((name, likelihood.values.get(name.text)) for name in names)
-    return tuple(
-        t.equal(name, numeral(value, decimals=True)) if is_short(value) else stated(name, value, digits=6)
-        for name, value in values
-        if type(value) is Fraction or hasattr(value, "_mpf_")
-    )
+    return tuple(stated_value(name, value) for name, value in values if is_scalar(value))
 
 
 def write_with_numbers(page: Page, likelihood: Likelihood) -> None:

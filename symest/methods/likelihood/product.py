@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from ...algebra.signs import sign
 from ...algebra.sums import Summation
 from ...formula import tree as t
 from ...formula.context import Range
@@ -15,7 +16,7 @@ from ...formula.tree import Formula, Relation
 from ...model.problem import Sample
 from ..page import Page
 from .factors import Factoriser, Power, log_terms, merged, product_of, signed, times
-from .statistics import Piece, Statistics, assembled
+from .statistics import Forms, Piece, Statistics, assembled
 from .summary import count_of, over
 from .support import conditions, moving_ends
 
@@ -24,7 +25,8 @@ from .support import conditions, moving_ends
 class Observation:
     """One sample's density as `declared`, as the `factor` that is multiplied, and as `powers`.
 
-    `ends` are those of its support that move with the parameters.
+    `ends` are those of its support that move with the parameters. `identities` lead from `declared` to `factor`, given
+    that each of `switches` is 0 or 1.
     """
 
     sample: Sample
@@ -32,6 +34,8 @@ class Observation:
     factor: Formula
     powers: list[Power]
     ends: list[tuple[Formula, Range]]
+    identities: tuple[Relation, ...]
+    switches: tuple[Formula, ...]
 
     @property
     def closes_an_end(self) -> bool:
@@ -50,6 +54,7 @@ class Product:
     """The likelihood is `powers` · exp(`exponent`) · `folds`, where `support` holds.
 
     `fold_logs` are the logarithms of the folds. `data_powers` are the factors x^a that were read as exp(a log x).
+    `vanishing` are the products free of the parameters that some data would make zero.
     """
 
     statistics: Statistics
@@ -60,6 +65,7 @@ class Product:
     fold_logs: list[Formula] = field(default_factory=list)
     data_powers: list[Power] = field(default_factory=list)
     support: list[Relation] = field(default_factory=list)
+    vanishing: list[t.Fold] = field(default_factory=list)
 
     @property
     def page(self) -> Page:
@@ -72,8 +78,10 @@ class Product:
         factoriser = Factoriser(page, summation)
         declared = _density(sample)
         powers = factoriser.powers(declared)
-        factor = product_of(page, powers) if factoriser.rewrote and not sample.distribution.table else declared
-        self.observations.append(Observation(sample, declared, factor, powers, ends))
+        identities = () if sample.distribution.table else tuple(dict.fromkeys(factoriser.identities))
+        factor = product_of(page, _in_order(summation, powers)) if identities else declared
+        switches = tuple(dict.fromkeys(factoriser.switches))
+        self.observations.append(Observation(sample, declared, factor, powers, ends, identities, switches))
         self._counts(sample)
         unsplit, constant, summed = [], [], []
         for power in powers:
@@ -91,6 +99,9 @@ class Product:
         for group in filter(None, (unsplit, constant)):
             self.folds.append(over(sample, "prod", product_of(page, group)))
             self.fold_logs += [self._log_of_fold(sample, power) for power in group]
+        self.vanishing += [
+            over(sample, "prod", product_of(page, [each])) for each in constant if self._may_vanish(each)
+        ]
         for variate, range in ends:
             self.support += conditions(statistics, sample, variate, range)
 
@@ -106,7 +117,7 @@ class Product:
     @property
     def combines(self) -> bool:
         """Whether the data stand in some exponent."""
-        return bool(self.exponent) or any(s.kind == "sum" for s in self.statistics.found.values())
+        return bool(self.exponent) or any(s.kind in ("sum", "count") for s in self.statistics.found.values())
 
     @property
     def keeps_data(self) -> bool:
@@ -123,7 +134,7 @@ class Product:
 
     def _summed(self, sample: Sample, exponent: Any) -> Any:
         page = self.page
-        total = page.sympy(assembled(page, self.statistics.total(sample, exponent))[1])
+        total = page.sympy(assembled(page, self.statistics.total(sample, exponent)).reduced)
         # The counts of a whole table add up to the sample size.
         counts = self._counts(sample)
         shares = {total.coeff(page.sympy(count)) for count in counts}
@@ -134,7 +145,15 @@ class Product:
     def _log_of_fold(self, sample: Sample, power: Power) -> Formula:
         page, summation = self.page, self.statistics.summation(sample)
         coefficient, inside = summation.pull_out(power.exponent)
+        if inside != 1 and self._may_vanish(power):  # 0^0 is 1, but 0 log 0 has no value
+            return over(sample, "sum", t.call("log", product_of(page, [power])))
         return times(page, coefficient, over(sample, "sum", log_terms(page, [Power(power.base, inside)])[0]))
+
+    def _may_vanish(self, power: Power) -> bool:
+        """A binomial coefficient, like every special function in a density, is positive on the support."""
+        if isinstance(power.base, t.Call) or self.statistics.is_unknown(power.base):
+            return False
+        return not sign(power.base, self.page.context).positive
 
     def _bracketed(self, summation: Summation, powers: list[Power]) -> list[Power]:
         """Constants with the same exponent share a bracket, and join a scale that has it too: (2πσ²)^(-N/2)."""
@@ -151,17 +170,21 @@ class Product:
             collected += group
         return collected
 
-    def formulas(self) -> tuple[Formula, Formula, Formula]:
-        """The product with its sums written out, the same in the statistics, and its logarithm."""
+    def formulas(self) -> tuple[Forms, Forms]:
+        """The product and its logarithm."""
         page, powers = self.page, merged(self.page, self.powers)
-        written, reduced = assembled(page, self.exponent)
-        first, second = (
-            product_of(page, powers, *[t.call("exp", exponent)] * bool(self.exponent), *self.folds)
-            for exponent in (written, reduced)
-        )
-        unknown = {name.text for name in self.statistics.problem.parameters}
-        logs = sorted(log_terms(page, powers), key=lambda term: not t.free_names(term) & unknown)
-        return first, second, tidy(t.add(*logs, reduced, *self.fold_logs))
+        exponents = assembled(page, self.exponent)
+        logs = sorted(log_terms(page, powers), key=lambda term: not self.statistics.is_unknown(term))
+        products = (product_of(page, powers, *[t.call("exp", e)] * bool(self.exponent), *self.folds) for e in exponents)
+        return Forms(*products), Forms(*(tidy(t.add(*logs, e, *self.fold_logs)) for e in exponents))
+
+
+def _in_order(summation: Summation, powers: list[Power]) -> list[Power]:
+    """The normalising constant first, and one exponential last: exp(y (a + b x)) for exp(a y) exp(b x y)."""
+    exponents = [power.exponent for power in powers if power.base == t.E]
+    others = [power for power in powers if power.base != t.E]
+    others.sort(key=lambda power: summation.varies(power.exponent) or summation.index.name in t.free_names(power.base))
+    return others + [Power(t.E, sympy.factor_terms(sympy.Add(*exponents)))] * bool(exponents)
 
 
 def _is_constant(summation: Summation, *parts: Any) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -18,10 +18,17 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...model.problem import Problem, Sample
 from ..page import Page
-from .factors import times
+from .factors import is_binary, times
 from .summary import Kind, Statistic, count_of, over
 
 SPARE_LETTERS = ("T", "U", "V", "W", "R", "G", "H")
+
+
+class Forms(NamedTuple):
+    """A formula with its sums written out, and the same in the statistics."""
+
+    written: Formula
+    reduced: Formula
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,9 @@ class Statistics:
     def summation(self, sample: Sample) -> Summation:
         return Summation(self.page.sympy(sample.index), frozenset(name.text for name in self.problem.parameters))
 
+    def is_unknown(self, formula: Formula) -> bool:
+        return any(name.text in t.free_names(formula) for name in self.problem.parameters)
+
     def total(self, sample: Sample, expression: Any) -> Iterator[Piece]:
         """The sum of the expression over the sample."""
         page, summation = self.page, self.summation(sample)
@@ -69,6 +79,7 @@ class Statistics:
             yield Piece(sympy.S.One, whole, whole)
             return
         coefficient, term = summation.pull_out(expression)
+        coefficient = sympy.factor_terms(coefficient)  # SymPy has made 2 + 2v of 2(1 + v)
         mixed, plain = sympy.sift(sympy.Mul.make_args(term), summation.is_mixed, binary=True)
         weight = sympy.Mul(*plain)
         if term.is_Add or len(mixed) == 1 and mixed[0].is_Add:
@@ -80,7 +91,7 @@ class Statistics:
             yield Piece(coefficient, page.context.definitions[name], name)
         elif forms := self._residuals(summation, mixed):
             written = over(sample, "sum", page.write(term))
-            yield Piece(coefficient, written, self._expand(sample, written, weight, *forms))
+            yield Piece(coefficient, written, self._expand(sample, written, coefficient, weight, *forms))
         elif (terms := summation.separate(term)) is not None:
             for part, factor in terms.items():
                 yield from self.total(sample, sympy.powsimp(coefficient * factor) * part)
@@ -101,12 +112,19 @@ class Statistics:
         forms = [summation.linear_form(factor) for factor in factors if len(factors) == 2 and factor.is_Add]
         return [form for form in forms if form] if len(forms) == 2 and all(forms) else []
 
-    def _expand(self, sample: Sample, written: Formula, weight: Any, left: LinearForm, right: LinearForm) -> Formula:
-        """Σ w r s = Σ c_j d_k S_jk + W r̄ s̄ about the weighted means, or Σ c_j d_k Q_jk about zero."""
+    def _expand(
+        self, sample: Sample, written: Formula, scale: Any, weight: Any, left: LinearForm, right: LinearForm
+    ) -> Formula:
+        """Σ w r s = Σ c_j d_k S_jk + W r̄ s̄ about the weighted means, or Σ c_j d_k Q_jk about zero.
+
+        Centring pays where the intercept is free to absorb the means, which in N(θ, θ) it is not.
+        """
         page = self.page
         columns = sorted({*left.columns, *right.columns}, key=lambda column: self._place(sample, column))
         is_weight = sign(weight, page.context).positive and self._place(sample, weight)[0] > 0
-        centred = is_weight and (left.constant != 0 or right.constant != 0)
+        intercepts = [form.constant for form in (left, right) if form.constant != 0]
+        unknowns = set(filter(self.summation(sample).is_unknown, sympy.Tuple(*intercepts).free_symbols))
+        centred = is_weight and bool(intercepts) and not (unknowns and unknowns <= scale.free_symbols)
         if centred:
             mass = self.sum_of(sample, weight, "W")
             means = {column: self._mean(sample, column, weight, mass) for column in columns}
@@ -143,11 +161,10 @@ class Statistics:
         ]
         return tidy(t.add(*terms, self.page.write(form.constant)))
 
-    def _sequence(self, sample: Sample, column: Any) -> t.Index:
-        """The column as `x_n`, under a new letter if it is anything more."""
+    def _sequence(self, sample: Sample, column: Any) -> Formula:
+        """The column as `x_n` or `n`, under a new letter if it is anything more."""
         written = self.page.write(column)
         if letter_of(written, sample):
-            assert isinstance(written, t.Index)
             return written
         if written not in self.aliases:
             self.aliases[written] = self.page.fresh("u", "z", "r", "g", "h")[sample.index]
@@ -160,16 +177,19 @@ class Statistics:
 
     def _mean(self, sample: Sample, column: Any, weight: Any, mass: Formula) -> Name:
         term = self._sequence(sample, column)
-        assert isinstance(term.base, Name)
-        definition = 1 / mass * over(sample, "sum", self._weighted(weight, term))
-        return self.name(sample, "mean", term, definition, term.base.accented("bar").text, "M")
+        letter = term.base if isinstance(term, t.Index) else term
+        assert isinstance(letter, Name)
+        name = letter.accented("bar") if weight == 1 else letter.accented("bar").labelled("w")
+        return self.name(
+            sample, "mean", term, 1 / mass * over(sample, "sum", self._weighted(weight, term)), name.text, "M"
+        )
 
     def _deviations(self, sample: Sample, u: Any, v: Any, weight: Any, means: dict[Any, Name]) -> Name:
         sequences = {column: self._sequence(sample, column) for column in (u, v)}
         u, v = sorted((u, v), key=lambda column: letter_of(sequences[column], sample))
         deviations = [sequences[column] - means[column] for column in (u, v)]
         term = self._weighted(weight, deviations[0] ** 2 if u == v else t.mul(*deviations))
-        name = "S_" + _subscript(letter_of(sequences[u], sample), letter_of(sequences[v], sample))
+        name = "S_" + _subscript(sequences[u], sequences[v])
         return self.name(sample, "squares" if u == v else "products", term, over(sample, "sum", term), name)
 
     def sum_of(self, sample: Sample, term: Any, *letters: str) -> Formula:
@@ -181,16 +201,25 @@ class Statistics:
         match written:
             case t.Call("indicator", (t.Relation((_, value), ("=",)),)):
                 kind, letters = "count", (self._count_name(sample, value),)
-            case t.Index() if letter := letter_of(written, sample):
-                letters = ("S",) * self._one_column + ("S_" + letter,)
-            case t.Pow(base, t.Number(2)) if (letter := letter_of(base, sample)) and not (letters and self._one_column):
-                letters = ("Q",) * self._one_column + ("Q_" + _subscript(letter, letter),)
+            case t.Mul() if cell := self._cell(sample, term):
+                kind, letters = "count", (sample.size.labelled(cell).text,)
+            case t.Index() if letter_of(written, sample):
+                letters = ("S",) * self._one_column + ("S_" + _subscript(written),)
+            case t.Pow(base, t.Number(2)) if letter_of(base, sample) and not (letters and sample.first > 1):
+                letters = ("Q",) * self._one_column + ("Q_" + _subscript(base, base),)
             case t.Mul((u, v)) if letter_of(u, sample) and letter_of(v, sample):
                 u, v = sorted((u, v), key=lambda member: letter_of(member, sample))
-                written, letters = u * v, ("Q_" + _subscript(letter_of(u, sample), letter_of(v, sample)),)
+                written, letters = u * v, ("Q_" + _subscript(u, v),)
             case t.Pow(_, t.Number(2)) if not letters:
                 letters = ("Q",)
         return self.name(sample, kind, written, over(sample, "sum", written), *letters, *SPARE_LETTERS)
+
+    def _cell(self, sample: Sample, term: Any) -> str:
+        """`10` for z_{n-1} (1 - z_n), which counts the steps from 1 to 0; empty for any other kind of term."""
+        members = sorted(term.atoms(sympy.Indexed), key=lambda member: self._place(sample, member), reverse=True)
+        binary = all(is_binary(self.page.context.variables[member.base.name].range) for member in members)
+        digits = ["1" if member in term.args else "0" if 1 - member in term.args else "" for member in members]
+        return "".join(digits) if binary and all(digits) and len(digits) == len(term.args) else ""
 
     def _count_name(self, sample: Sample, value: Formula) -> str:
         values = [listed for listed, _ in sample.distribution.table]
@@ -208,19 +237,22 @@ class Statistics:
 
 
 def letter_of(term: Formula, sample: Sample) -> str:
-    """`x` for the plain `x_n`, as it can stand in a subscript; empty for any other term."""
+    """`x` for the plain `x_n`, and `n` for the index itself; empty for any other term."""
     if isinstance(term, t.Index) and isinstance(term.base, Name) and term.indices == (sample.index,):
-        parts = spelling(term.base.text)
-        return parts.letter + parts.subscript.replace(",", "")
-    return ""
+        return term.base.text
+    return sample.index.text if term == sample.index else ""
 
 
-def _subscript(first: str, second: str) -> str:
-    return first + second if len(first + second) == 2 else f"{first},{second}"
+def _subscript(*sequences: Formula) -> str:
+    """`xy` for x_n and y_n. The numbered sequences x_1 and x_2 go by their numbers: `12`."""
+    names = (sequence.base if isinstance(sequence, t.Index) else sequence for sequence in sequences)
+    spelt = [spelling(name.text) for name in names if isinstance(name, Name)]
+    parts = [each.subscript.replace(",", "") or each.letter for each in spelt]
+    return ("" if all(len(part) == 1 for part in parts) else ",").join(parts)
 
 
-def assembled(page: Page, pieces: Iterable[Piece]) -> tuple[Formula, Formula]:
-    """The total of the pieces, as written and in the statistics, with a shared coefficient outside one bracket."""
+def assembled(page: Page, pieces: Iterable[Piece]) -> Forms:
+    """The total of the pieces, with a shared coefficient outside one bracket."""
     groups: dict[Any, list[Piece]] = {}
     for k, piece in enumerate(pieces):
         groups.setdefault((k,) if piece.coefficient == 1 else piece.coefficient, []).append(piece)
@@ -231,4 +263,4 @@ def assembled(page: Page, pieces: Iterable[Piece]) -> tuple[Formula, Formula]:
         )
         return t.add(*(times(page, coefficient, body) for coefficient, body in bodies))
 
-    return total("written"), total("reduced")
+    return Forms(total("written"), total("reduced"))

@@ -88,7 +88,7 @@ class Summaries:
         names += [size.text for size in dict.fromkeys(sizes) if symbol(size, self.context) in needed]
         if names:
             raise ModelError(
-                f"the summaries are not enough: the answer also depends on {' and '.join(names)}; "
+                f"the summaries are not enough: the likelihood also depends on {' and '.join(names)}; "
                 f"add `{names[0]} = ...`, or give the data themselves"
             )
 

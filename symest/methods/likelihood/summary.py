@@ -11,7 +11,7 @@ from typing import Any, Literal
 from ...formula import tree as t
 from ...formula.context import Context, Range
 from ...formula.evaluate import evaluate
-from ...formula.numerals import numeral, places
+from ...formula.numerals import MAX_FRACTION, numeral, places
 from ...formula.to_sympy import to_sympy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Value
@@ -19,6 +19,7 @@ from ...model.problem import Problem, Sample
 from .summaries import Summaries, spelt_out
 
 Kind = Literal["sum", "count", "mean", "squares", "products", "min", "max"]
+MAX_NUMERATOR = 10**12
 MAX_DENOMINATOR = 1000  # a longer fraction is no help inside a formula
 
 
@@ -43,8 +44,9 @@ class Likelihood:
     """Where every relation in `support` holds, the likelihood is `product`; elsewhere it is zero.
 
     `product` and `log` keep all constants and are written in the statistics. What does not split, and what is free of
-    the parameters, stays a `Fold`. `head` is `L(θ)` or `p(D | θ)`. `log_densities` has one observation's, for each
-    sample. `facts` are proved relations between statistics, beyond their ranges. `context` declares and defines the
+    the parameters, stays a `Fold`. `log_in_sums` is `log` before its sums of squares were expanded.
+    `head` is `L(θ)` or `p(D | θ)`. `log_densities` has one observation's, for each sample.
+    `facts` are proved relations between statistics, beyond their ranges. `context` declares and defines the
     statistics, assumes the facts and fixes no value; `values` has the data, the known values, and the statistics that
     these determine.
     """
@@ -54,6 +56,7 @@ class Likelihood:
     head: Formula
     product: Formula
     log: Formula
+    log_in_sums: Formula
     log_densities: tuple[Formula, ...]
     statistics: tuple[Statistic, ...]
     facts: tuple[Relation, ...]
@@ -106,8 +109,15 @@ class Likelihood:
             self._summaries.require(formula)
 
 
+def nodes(formula: Formula) -> int:
+    """How long the formula is."""
+    return sum(1 for _ in formula.walk())
+
+
 def is_short(value: Value) -> bool:
-    return type(value) is Fraction and (places(value) is not None or value.denominator < MAX_DENOMINATOR)
+    if type(value) is not Fraction or abs(value.numerator) >= MAX_NUMERATOR:
+        return False
+    return places(value) is not None or value.denominator < MAX_DENOMINATOR and abs(value.numerator) < MAX_FRACTION
 
 
 def count_of(sample: Sample) -> Formula:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from ...derivation import Phrase, Sentence, sentence
+from ...derivation import Phrase, sentence
 from ...formula import tree as t
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...model.families import OWN
 from ...model.problem import Problem, Sample
+from ..opening import range_relation
 from ..page import Page
-from .factors import product_of
+from .factors import product_of, times
 from .product import Observation, Product
-from .statistics import letter_of
+from .statistics import Forms
 from .summary import Statistic, over
 
 PER_LINE = 3  # definitions that stand side by side
@@ -21,18 +22,23 @@ PER_LINE = 3  # definitions that stand side by side
 
 def write_densities(page: Page, problem: Problem, p: Name, product: Product, briefly: bool) -> None:
     """With `briefly`, only a density that the product would not explain by itself."""
+    families = set()
     for observation in product.observations:
         sample, distribution = observation.sample, observation.sample.distribution
-        rewritten = observation.factor != observation.declared
-        if briefly and not (rewritten or observation.ends or distribution.table):
+        if briefly and not (observation.identities or observation.ends or distribution.table):
             continue
         head = p(*distribution.variates, given=_conditions(problem, sample))
-        _introduce(page, observation)
-        ranges = (support.relation(variate) for variate, support in zip(distribution.variates, distribution.support))
-        plain = distribution.table or is_binary(sample)
+        if distribution.family in families:
+            page.say("likelihood.next_sample", variates=distribution.variates)
+        else:
+            _introduce(page, observation)
+        families.add(distribution.family)
+        ranges = map(range_relation, distribution.support, distribution.variates)
+        plain = distribution.table or distribution.family == "Bernoulli"
         page.define(head, observation.declared, beside=[] if plain else filter(None, ranges))
-        if rewritten:
-            page.say("likelihood.rewrite")
+        if observation.identities:
+            identities = tuple(map(page.checked, observation.identities))
+            page.say("likelihood.rewrite", identities=identities, switches=observation.switches)
             page.show(t.equal(head, observation.factor))
 
 
@@ -64,12 +70,6 @@ def _introduce(page: Page, observation: Observation) -> None:
         page.say("likelihood.moving")
 
 
-def is_binary(sample: Sample) -> bool:
-    support = sample.distribution.support[0]
-    ends = (support.low, support.high, support.low_closed, support.high_closed)
-    return sample.distribution.discrete and len(sample.names) == 1 and ends == (t.number(0), t.number(1), True, True)
-
-
 def write_product(page: Page, problem: Problem, head: Formula, product: Product, bayes: bool) -> None:
     observed = {name.text for name in problem.named("observed")}
     samples = problem.samples
@@ -96,34 +96,38 @@ def _indicators(relations: Iterable[Relation]) -> list[Formula]:
     return [t.call("indicator", relation) for relation in relations]
 
 
-def write_statistics(page: Page, head: Formula, product: Product, written: Formula, reduced: Formula) -> None:
-    statistics = product.statistics
-    found = list(statistics.found.values())
-    inside = _indicators(product.support)
-    tables = [each for each in product.observations if each.sample.distribution.table]
-    if tables and len(tables) == len(product.observations):
-        counted = t.mul(*map(product.counted, tables))
+def write_statistics(page: Page, head: Formula, product: Product, forms: Forms) -> None:
+    found = list(product.statistics.found.values())
+    written, reduced = (tidy(t.mul(form, *_indicators(product.support))) for form in forms)
+    if all(each.sample.distribution.table for each in product.observations):
+        counted = t.mul(*map(product.counted, product.observations))
         page.say("likelihood.counts")
         _define(page, found, t.equal(head, counted))
         if counted != reduced:
             page.say("likelihood.factorise")
             page.show(t.equal(head, reduced))
+    elif product.statistics.expansions:
+        _announce(page, product)
+        page.show(t.equal(head, written))
+        _expand(page, product, found)
+        page.say("likelihood.substitute")
+        page.show(t.equal(head, reduced))
+    elif product.powers or product.exponent or product.support:
+        _announce(page, product)
+        _define(page, found, t.equal(head, reduced))
     else:
+        page.checked(t.equal(head, reduced))
+    page.let(head, reduced)
+
+
+def _announce(page: Page, product: Product) -> None:
+    if product.powers or product.exponent:
         page.say("likelihood.combine" if product.combines else "likelihood.constants")
-        for power in product.data_powers[:1]:
-            as_exponential = t.call("exp", page.write(power.exponent) * t.call("log", power.base))
-            page.say("likelihood.data_power", identity=page.checked(t.equal(product_of(page, [power]), as_exponential)))
-        if product.support:
-            page.say("likelihood.extremes")
-        final = t.equal(head, tidy(t.mul(reduced, *inside)))
-        if statistics.expansions:
-            page.show(t.equal(head, tidy(t.mul(written, *inside))))
-            _expand(page, product, found)
-            page.say("likelihood.substitute")
-            page.show(final)
-        else:
-            _define(page, found, final)
-    page.let(head, tidy(t.mul(reduced, *inside)))
+    for power in product.data_powers[:1]:
+        as_exponential = t.call("exp", times(page, power.exponent, t.call("log", power.base)))
+        page.say("likelihood.data_power", identity=page.checked(t.equal(product_of(page, [power]), as_exponential)))
+    if product.support:
+        page.say("likelihood.extremes")
 
 
 def _define(page: Page, found: Sequence[Statistic], relation: Relation) -> None:
@@ -149,12 +153,14 @@ def _expand(page: Page, product: Product, found: Sequence[Statistic]) -> None:
     means = [statistic for statistic in found if statistic.kind == "mean"]
     centred = [statistic for statistic in found if statistic.kind in ("squares", "products")]
     others = [statistic for statistic in found if statistic.kind not in ("mean", "squares", "products")]
+    weighted = any(expansion.centred and expansion.weighted for expansion in statistics.expansions)
     groups = [("likelihood.sums", others), ("likelihood.means", means), ("likelihood.deviations", centred)]
-    if len(means) == 1 and not others:
+    if len(means) == 1 and not others and not weighted:
         groups = [("likelihood.mean_and_squares", means + centred)]
     for key, group in groups:
         if group:
-            page.say(key, names=tuple(statistic.name for statistic in group))
+            products = any(statistic.kind == "products" for statistic in group)
+            page.say(key, names=tuple(each.name for each in group), weighted=int(weighted), products=int(products))
             _display(page, [t.equal(statistic.name, statistic.definition) for statistic in group])
     explained = set()
     for expansion in statistics.expansions:
@@ -168,45 +174,3 @@ def _expand(page: Page, product: Product, found: Sequence[Statistic]) -> None:
             page.say("likelihood.expand")
         explained.add(expansion.centred)
         page.show(t.equal(expansion.written, expansion.reduced))
-
-
-def write_sufficiency(page: Page, product: Product, log: Formula) -> None:
-    """By the factorisation theorem, the statistics that meet a parameter are sufficient."""
-    statistics = product.statistics
-    problem = statistics.problem
-    if product.keeps_data:
-        if not any(problem.variables[name.text].structure == "function" for name in problem.parameters):
-            page.say("likelihood.unsplit", parameters=problem.parameters)
-        return
-    observed = {name.text for name in problem.named("observed")}
-    terms = log.terms if isinstance(log, t.Add) else (log,)
-    meeting = set().union(*map(t.free_names, product.support))
-    for term in terms:
-        unknowns = [page.sympy(name) for name in problem.parameters if name.text in t.free_names(term)]
-        names = t.free_names(term)
-        if unknowns and len(names & {statistic.name.text for statistic in statistics.found.values()}) > 1:
-            names = {str(s) for unknown in unknowns for s in page.sympy(term).diff(unknown).free_symbols}
-        meeting |= names if unknowns else set()
-    of_data = [s for s in statistics.found.values() if page.context.dependencies(s.name) & observed]
-    sufficient = [statistic for statistic in of_data if statistic.name.text in meeting]
-    if sufficient:
-        constants = any(t.free_names(fold) & observed for fold in product.folds)
-        page.say(
-            "likelihood.sufficient",
-            names=tuple(statistic.name for statistic in sufficient),
-            noun=noun_of(sufficient[0]) if len(sufficient) == 1 else None,
-            rest=int(constants or len(sufficient) < len(of_data)),
-            parameters=problem.parameters,
-        )
-
-
-def noun_of(statistic: Statistic) -> Sentence | None:
-    """The statistic in words, if it is a plain one."""
-    sample = statistic.sample
-    if statistic.term not in sample.distribution.variates or not letter_of(statistic.term, sample):
-        return None
-    if statistic.kind == "mean" and statistic.definition != 1 / sample.size * over(sample, "sum", statistic.term):
-        return None
-    return sentence(
-        "likelihood.noun_ones" if statistic.kind == "sum" and is_binary(sample) else f"likelihood.noun_{statistic.kind}"
-    )

@@ -111,7 +111,9 @@ def _plot(page: Page, likelihood: Likelihood, head: Formula, results: Mapping[Na
     curve = likelihood.log
     for condition in likelihood.support:
         curve = t.Cases(((curve, condition),))
-    point = tuple(float(values[name.text]) for name in axes if name.text in values)
+    point = tuple(plain(values[name.text]) for name in axes if name.text in values)
+    if None in point:  # beyond floating point, and so beyond any figure
+        return
     marks = ((hat(axes[0]) if len(axes) == 1 else t.Listing(tuple(map(hat, axes))), point),) * (len(point) == len(axes))
     ranges = tuple(context.variables[name.text].range for name in axes)
     page.plots.append(Plot("likelihood", axes, ranges, (Curve(head, curve),), marks, context))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 import sympy
 
@@ -13,12 +14,15 @@ from ...formula import tree as t
 from ...formula.context import REALS, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
+from ...model.problem import Sample
 from ..likelihood import Likelihood
 from ..likelihood.factors import times
 from ..likelihood.summary import count_of, over
 from ..maximise import Objective, maximise
 from ..page import Page, Undecided
 from .estimates import hat
+
+AVERAGES = {"squares": "rm:MSE", "weighted": "rm:WMSE", "absolute": "rm:MAE", "entropy": "H", "loss": "J"}
 
 
 def reduce_to_loss(page: Page, likelihood: Likelihood, head: Formula) -> dict[Name, Result]:
@@ -34,14 +38,15 @@ def reduce_to_loss(page: Page, likelihood: Likelihood, head: Formula) -> dict[Na
     if not sign(weight, page.context).positive:
         weight, loss = sympy.S.One, cost
     rest = [term for term in _terms(likelihood.log) if not t.free_names(term) & functions]
-    each = page.write(loss)
+    turned = all(term.could_extract_minus_sign() for term in sympy.Add.make_args(loss))
+    each = page.write(-loss if turned else loss)
     fitted = tuple(name for name in problem.parameters if name.text in t.free_names(each))
-    kind = "squares" if loss.is_Pow and loss.exp == 2 else "absolute" if isinstance(loss, sympy.Abs) else "loss"
+    kind = _kind(summation, loss, sample)
 
     page.section("reduction", sentence(f"mle.heading_{kind}"))
-    average = page.fresh({"squares": "rm:MSE", "absolute": "rm:MAE", "loss": "R"}[kind], "J")(*fitted)
+    average = page.fresh(AVERAGES[kind], "J")(*fitted)
     page.say(f"mle.name_{kind}", fitted=fitted)
-    page.define(average, 1 / count_of(sample) * over(sample, "sum", each))
+    page.define(average, times(page, (-1 if turned else 1) / page.sympy(count_of(sample)), over(sample, "sum", each)))
     factor = weight * page.sympy(count_of(sample))
     page.say("mle.in_loss")
     page.show(t.equal(head, tidy(t.add(*rest, -(page.write(factor) * average)))))
@@ -68,11 +73,25 @@ def reduce_to_loss(page: Page, likelihood: Likelihood, head: Formula) -> dict[Na
     for scale in scales:
         result = results[scale]
         if result.status == "reduced" and result.formula:
-            page.say("mle.then_scale", name=scale, conditions=result.conditions)
+            page.say("mle.then", names=(scale,), conditions=result.conditions)
             page.given(t.equal(hat(scale), result.formula))
     page.say("mle.class_of_functions", fitted=tuple(name for name in fitted if name.text in functions))
     page.paragraph()
     return results
+
+
+def _kind(summation: Summation, loss: Any, sample: Sample) -> str:
+    """The loss by its usual name."""
+    weight, error = sympy.sift(sympy.Mul.make_args(loss), lambda factor: not summation.is_unknown(factor), binary=True)
+    if len(error) == 1 and error[0].is_Pow and error[0].exp == 2 and error[0].base.is_Add:
+        return "weighted" if weight else "squares"
+    return (
+        "absolute"
+        if isinstance(loss, sympy.Abs)
+        else "entropy"
+        if sample.distribution.family == "Bernoulli"
+        else "loss"
+    )
 
 
 def _terms(formula: Formula) -> tuple[Formula, ...]:

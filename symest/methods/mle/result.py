@@ -2,40 +2,44 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
 from ...derivation import Result, Sentence, sentence
 from ...formula import tree as t
-from ...formula.numerals import rounded, stated
+from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Value
 from ..likelihood import Likelihood
-from ..likelihood.numbers import is_true, stated_values
+from ..likelihood.numbers import is_true
+from ..likelihood.sufficiency import noun_of
 from ..likelihood.summary import count_of
-from ..likelihood.writing import noun_of
 from ..page import Page
+from .arithmetic import write_numbers, write_values
 from .estimates import hat
+from .restating import statements, with_size
 
-MAX_RESTATED = 5  # nodes in a formula that is worth repeating with its statistics written out
-MAX_SUBSTITUTED = 45  # nodes in a formula that is worth repeating in numbers
+NOUNS = {f"likelihood.noun_{kind}": f"mle.noun_{kind}" for kind in ("ones", "mean", "min", "max")}
+NOUNS |= {"likelihood.noun_sum": "mle.noun_mean"}
 
 
 def write_estimates(page: Page, likelihood: Likelihood, found: Mapping[Name, Result]) -> dict[Name, Result]:
     """The results, with each value that the data fix, still exact."""
     results = {name: _valued(likelihood, found[name]) for name in likelihood.parameters}
+    for name, result in results.items():
+        if result.status == "closed" and result.formula:
+            results[name] = replace(result, formula=with_size(page, likelihood, result.formula))
     page.section("result", sentence("page.result"))
     closed, numeric = ({k: r for k, r in results.items() if r.status == status} for status in ("closed", "numeric"))
     if closed:
         _write_formulas(page, likelihood, closed)
-        write_numbers(page, likelihood, closed)
     if numeric:
         _write_numeric(page, numeric)
     if levels := {result.maximum for result in (*closed.values(), *numeric.values())} - {"global"}:
         solved = all(result.value is not None for result in numeric.values())
         page.say("mle.local" if levels == {"local"} and solved else "mle.unproved")
-    _write_failures(page, likelihood, results)
+    _write_failures(page, results)
     page.paragraph()
     return results
 
@@ -65,93 +69,67 @@ def _write_formulas(page: Page, likelihood: Likelihood, results: Mapping[Name, R
         always=int(proved and not conditions and not likelihood.problem.has_data),
         names=tuple(formulas),
         partial=int(len(formulas) < len(likelihood.parameters)),
-        noun=_noun(page, likelihood, *formulas.values()) if len(formulas) == 1 else None,
+        noun=_noun(likelihood, *formulas.values()) if len(formulas) == 1 else None,
     )
+    with page.scope():
+        # The forms agree wherever they have a value, and a random sample would never meet an equality.
+        page.assume(*(c for c in conditions if isinstance(c, Relation) and "=" not in c.signs))
+        found = statements(page, likelihood, formulas)
+        for name, statement in found.items():
+            page.show(t.equal(hat(name), *statement.sides), beside=statement.means)
+        forms = {hat(name): statement.sides for name, statement in found.items()}
+        write_numbers(page, likelihood, forms, {hat(name): result.value for name, result in results.items()})
     for name, formula in formulas.items():
-        with page.scope():
-            page.assume(*(condition for condition in conditions if isinstance(condition, Relation)))
-            page.define(hat(name), formula, _restated(likelihood, formula))
         page.let(hat(name), formula)
 
 
-def _noun(page: Page, likelihood: Likelihood, formula: Formula) -> Sentence | None:
-    for statistic in likelihood.statistics:
+def _noun(likelihood: Likelihood, formula: Formula) -> Sentence | None:
+    for statistic in likelihood.statistics if len(likelihood.problem.named("observed")) == 1 else ():
         average = statistic.name / count_of(statistic.sample) if statistic.kind == "sum" else statistic.name
-        if formula == average and (noun := noun_of(statistic)):
-            return sentence(noun.key.replace("likelihood.", "mle."))
+        if formula == average and (noun := noun_of(statistic)) and noun.key in NOUNS:
+            return sentence(NOUNS[noun.key])
     return None
 
 
-def _restated(likelihood: Likelihood, formula: Formula) -> Formula:
-    """(1/N) Σ x_n for S/N."""
-    if sum(1 for _ in formula.walk()) > MAX_RESTATED:
-        return formula
-    restated = t.substitute(formula, {statistic.name: statistic.definition for statistic in likelihood.statistics})
-    match restated:
-        case t.Div(t.Fold() as total, count) if not any(isinstance(node, t.Fold) for node in count.walk()):
-            return 1 / count * total
-    return restated
-
-
-def write_numbers(page: Page, likelihood: Likelihood, results: Mapping[Name, Result]) -> None:
-    valued = {name: result for name, result in results.items() if result.value is not None and result.formula}
-    if not valued:
-        return
-    with page.scope():
-        page.fix(likelihood.values)
-        values = stated_values(page, likelihood, filter(None, (result.formula for result in valued.values())))
-        page.say("mle.numbers", values=values)
-        for name, result in valued.items():
-            assert result.formula
-            put_in = likelihood.with_numbers(result.formula)
-            if likelihood.problem.summaries and not _is_evaluable(page, result.formula):
-                page.fix({hat(name).text: result.value})
-            page.show(stated(hat(name), result.value, *[put_in] * _is_instructive(put_in)))
-
-
-def _is_evaluable(page: Page, formula: Formula) -> bool:
-    return t.free_names(formula) <= set(page.context.values)
-
-
-def _is_instructive(formula: Formula) -> bool:
-    """All numbers, with something left to work out, and short enough to follow."""
-    size = sum(1 for _ in formula.walk())
-    is_number = isinstance(formula.body if isinstance(formula, t.Neg) else formula, t.Number)
-    return not t.free_names(formula) and not is_number and size <= MAX_SUBSTITUTED
-
-
 def _write_numeric(page: Page, results: Mapping[Name, Result]) -> None:
+    """The parameters that were eliminated follow from those that have to be solved for."""
     values = {hat(name): result.value for name, result in results.items() if result.value is not None}
     if values:
         page.say("mle.numerically", names=tuple(results))
         write_values(page, values)
         return
-    equations = dict.fromkeys(result.formula for result in results.values() if result.formula)
-    page.say("mle.equations", names=tuple(results), count=len(equations))
-    for equation in equations:
+    equations = {name: result.formula for name, result in results.items() if isinstance(result.formula, Relation)}
+    explicit = {
+        name: equation
+        for name, equation in equations.items()
+        if equation.sides[0] == name and name.text not in t.free_names(equation.sides[-1])
+    }
+    implicit = dict.fromkeys(equation for name, equation in equations.items() if name not in explicit)
+    page.say("mle.equations", names=tuple(name for name in results if name not in explicit), count=len(implicit))
+    for equation in implicit:
         page.given(equation)
+    if explicit:
+        page.say("mle.then", names=tuple(explicit), conditions=())
+    for equation in explicit.values():
+        page.given(t.substitute(equation, {name: hat(name) for name in results}))
 
 
-def write_values(page: Page, values: Mapping[Name, Value]) -> None:
-    """Numbers that were found numerically, and so are never shown as exact."""
-    page.fix({name.text: value for name, value in values.items()})
-    page.show(*(t.chain(name, "approx", rounded(value)) for name, value in values.items()))
+def _write_failures(page: Page, results: Mapping[Name, Result]) -> None:
+    """One statement for the parameters that share a verdict, and each reason once."""
+    for status in ("none", "not unique", "undecided"):
+        failed = {name: result for name, result in results.items() if result.status == status}
+        if failed:
+            page.say(f"mle.{status.replace(' ', '_')}", names=tuple(failed))
+        reasons = [result.reason for result in failed.values() if result.reason]
+        for k, reason in enumerate(reasons):
+            if reason not in reasons[:k]:
+                page.say(reason.key, **reason.slots)
+        for name, result in failed.items():
+            if result.formula and t.free_names(result.formula):
+                write_interval(page, name, result)
 
 
-def _write_failures(page: Page, likelihood: Likelihood, results: Mapping[Name, Result]) -> None:
-    """One statement for the parameters that share a verdict and its reason."""
-    failed = {name: result for name, result in results.items() if result.status not in ("closed", "numeric")}
-    while failed:
-        first = next(iter(failed.values()))
-        names = [
-            name for name, result in failed.items() if (result.status, result.reason) == (first.status, first.reason)
-        ]
-        page.say(f"mle.{first.status.replace(' ', '_')}", names=tuple(names))
-        if first.reason:
-            page.say(first.reason.key, **first.reason.slots)
-        for name in names:
-            result = failed.pop(name)
-            if result.status == "not unique" and isinstance(result.formula, t.Listing) and result.interval:
-                ends = tuple(rounded(Fraction(repr(end))) for end in result.interval if abs(end) != float("inf"))
-                if len(ends) == 2:
-                    page.say("mle.interval", name=name, low=ends[0], high=ends[1])
+def write_interval(page: Page, name: Name, result: Result) -> None:
+    if result.interval and all(map(math.isfinite, result.interval)):
+        low, high = (rounded(Fraction(repr(end))) for end in result.interval)
+        page.say("mle.interval", name=name, low=low, high=high)
