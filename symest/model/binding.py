@@ -111,6 +111,8 @@ class Binder:
         """A single observation may stand bare, and a number may stand for a vector or matrix with one entry."""
         missing = len(variable.length + variable.shape) - len(extent(value))
         count = self._size(variable.length[0]) if variable.length and variable.length[0] else None
+        if missing == -1 and not variable.shape and extent(value)[1:] == (1,):  # a column, as NumPy has it
+            return Column.of(row[0] for row in value)
         widths = [self._size(size) for size in variable.shape]
         if (
             missing > 0

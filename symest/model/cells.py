@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ..formula.values import Column
 from .literals import column
 
 _NUMBER = r"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
-_STYLES = {".": re.compile(_NUMBER.format(mark=".", group=",")), ",": re.compile(_NUMBER.format(mark=",", group="."))}
+_STYLES = {mark: re.compile(_NUMBER.format(mark=mark, group=group), re.ASCII) for mark, group in (".,", ",.")}
+_TYPOGRAPHIC = str.maketrans("−–’０１２３４５６７８９．，－＋", "--'0123456789.,-+", "\u200b\ufeff\u200e\u200f")
 _TRUTH = {"true": "1", "false": "0"}
 
 
@@ -24,10 +25,8 @@ class BadCell(Exception):
 
 def _cleaned(cell: str) -> str:
     if not cell.isascii():
-        cell = re.sub(
-            "[−–]", "-", unicodedata.normalize("NFKC", cell) if cell.isprintable() and "²" not in cell else cell
-        )
-        cell = re.sub(r"\s", " ", cell).replace("’", "'").replace("\u200b", "")
+        cell = cell.translate(_TYPOGRAPHIC)
+        cell = re.sub(r"\s", " ", cell)
     cell = cell.strip()
     return _TRUTH.get(cell.lower(), cell)
 
@@ -36,18 +35,22 @@ def is_number(cell: str) -> bool:
     return any(style.fullmatch(_cleaned(cell)) for style in _STYLES.values())
 
 
-def read_cells(columns: Sequence[list[str]], separator: str) -> list[Column]:
-    """One decimal mark holds for the whole table."""
-    try:
-        return [column(cells) for cells in columns]
-    except ValueError:
-        columns = [list(map(_cleaned, cells)) for cells in columns]
-    mark = _decimal_mark(columns, separator)
+def has_decimal_comma(cell: str) -> bool:
+    return bool(_STYLES[","].fullmatch(cell := _cleaned(cell))) and not _STYLES["."].fullmatch(cell) and "," in cell
+
+
+def read_cells(columns: Sequence[list[str]], semicolons: bool, commas: bool) -> list[Column]:
+    """One decimal mark holds for the whole table. `commas` says that some cell, in any column, has a decimal comma."""
+    if not commas:
+        with suppress(ValueError):
+            return [column(cells) for cells in columns]
+    columns = [list(map(_cleaned, cells)) for cells in columns]
+    mark = _decimal_mark(columns, semicolons, commas)
     plain = str.maketrans({" ": None, "'": None, ",": None, ".": None} | {mark: "."})
     return [column(cell.translate(plain) for cell in cells) for cells in columns]
 
 
-def _decimal_mark(columns: Sequence[list[str]], separator: str) -> str:
+def _decimal_mark(columns: Sequence[list[str]], semicolons: bool, commas: bool) -> str:
     misfits = {mark: _first_misfit(columns, style) for mark, style in _STYLES.items()}
     fitting = [mark for mark, misfit in misfits.items() if misfit is None]
     if not fitting:
@@ -55,13 +58,15 @@ def _decimal_mark(columns: Sequence[list[str]], separator: str) -> str:
         cell = columns[position][row]
         if is_number(cell):
             raise BadCell(position, row, f"`{cell}` does not have the decimal mark of the other cells")
-        raise BadCell(position, row, f"`{cell[:40]}` is not a number" if cell else "the cell is empty")
-    commas = _first_misfit(columns, re.compile("[^,]*"))
-    if len(fitting) == 1 or not commas:
-        return fitting[0]
-    if separator == ";":  # spreadsheets use semicolons where the comma is the decimal mark
+        fault = f"`{cell[:40]}` is not a number" if cell else "the cell is empty"
+        raise BadCell(position, row, f"{fault}; correct it, or remove the row")
+    if len(fitting) == 1 or commas:
+        return fitting[-1]
+    if not (doubtful := _first_misfit(columns, re.compile("[^,]*"))):
+        return "."
+    if semicolons:  # spreadsheets use them where the comma is the decimal mark
         return ","
-    row, position = commas
+    row, position = doubtful
     cause = "could be a thousands separator or a decimal mark; write decimals with a point, and no separators"
     raise BadCell(position, row, f"the comma in `{columns[position][row]}` {cause}")
 

@@ -80,10 +80,12 @@ def given(value: Any, name: str, place: Place | None = None, depth: int = 0) -> 
     return rows
 
 
-def side_by_side(parts: Sequence[Column]) -> Given:
+def side_by_side(parts: Sequence[Given], name: str) -> Given:
     """One column as it is, and several as the rows that they make."""
     if len(parts) == 1:
         return parts[0]
+    if not all(isinstance(part, Column) and len(part) == len(parts[0]) for part in parts):
+        raise ModelError(f"the columns of `{name}` must be numbers, and of one length")
     common = math.lcm(*(part.denominator for part in parts))
     scaled = ([size * (common // part.denominator) for size in part.numerators] for part in parts)
     return tuple(Column(row, common) for row in zip(*scaled))

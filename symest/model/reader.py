@@ -14,7 +14,6 @@ from .binding import Binder, Shapes, find_covariates, name_arrays
 from .cautions import add_cautions
 from .constants import check_size
 from .conventions import apply_conventions, zero_and_identity
-from .data import add_data
 from .definitions import absorb_noise, unused, write_out
 from .draft import Declaration, Draft, everywhere, names_in
 from .indexing import index_samples
@@ -44,6 +43,8 @@ def read_model(
         check_size(formula, place)
     apply_conventions(draft)
     if data is not None:
+        from .data import add_data
+
         add_data(draft, data)
     shapes = _resolve(draft, notation or Notation())
     variables = _variables(draft, shapes)

@@ -15,6 +15,7 @@ from .pasted import MAX_PASTED, MISLEADING, UNGRAMMATICAL, rewrite
 from .spelling import listed, quoted, spell, suggestion
 from .tokens import Token
 
+MAX_NAMES = MAX_STATEMENTS = 300
 GOALS = ("mle", "posterior", "map", "mmse", "evidence", "predictive", "fisher", "bias", "filter")
 SUMMARIES = ("sum", "mean", "prod", "max", "min", "median")
 _SHAPES = {"vector": 1, "matrix": 2, "function": 0, "integer": 0}
@@ -41,7 +42,15 @@ class _Statements(Declarations):
                 self._separator()
             except ModelError as error:
                 raise rewrite(statement, UNGRAMMATICAL) or error from None
+            self._check_length(statement[0].place)
         return self.draft
+
+    def _check_length(self, place: Place) -> None:
+        draft = self.draft
+        if len(draft.places) > MAX_NAMES:
+            raise LimitError(f"the model has more than the limit of {MAX_NAMES} names", place)
+        if len(draft.declarations) + len(draft.definitions) + len(draft.summaries) + len(draft.bounds) > MAX_STATEMENTS:
+            raise LimitError(f"the model has more than the limit of {MAX_STATEMENTS} statements", place)
 
     def _separator(self) -> None:
         joined = self.accept(",", "and", "with", "where")
