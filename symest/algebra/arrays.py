@@ -19,7 +19,8 @@ from ..formula.values import Column, Unevaluable, integer, real
 CHUNK = 1 << 18  # numbers in one block of points by rows
 NUMPY = {name: name for name in ("exp", "sqrt", "abs", "sign", "floor", "ceil", "sin", "cos", "tan", "arctan")}
 NUMPY |= {"sinh": "sinh", "cosh": "cosh", "tanh": "tanh", "log2": "log2", "log10": "log10"}
-SCIPY = {"erf": "erf", "Phi": "ndtr", "digamma": "digamma", "sigmoid": "expit"}
+SCIPY: dict[str, tuple[Any, ...]] = {"erf": ("erf",), "Phi": ("ndtr",), "sigmoid": ("expit",)}
+SCIPY |= {"digamma": ("digamma",), "trigamma": ("zeta", 2)}
 
 
 def on_arrays(formula: Formula, context: Context, at: Mapping[str, Any], logs: Mapping[Formula, Any] = {}) -> Any:
@@ -89,7 +90,8 @@ class _Arrays:
         if function in SCIPY:
             from scipy import special
 
-            return getattr(special, SCIPY[function])(*values)
+            name, *first = SCIPY[function]
+            return getattr(special, name)(*first, *values)
         raise Unevaluable(f"{function} cannot be evaluated on arrays")
 
     def holds(self, relation: Formula) -> Any:

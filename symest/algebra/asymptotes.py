@@ -7,9 +7,10 @@ from typing import Any
 import sympy
 
 from .rewriting import factored
-from .signs import Facts
+from .signs import Facts, Sign
 
 INFINITE = (sympy.oo, -sympy.oo)
+MAX_TERMS = 12  # of a sum whose limit SymPy is asked for
 
 
 def towards(e: Any, x: Any, end: Any, facts: Facts) -> Any | None:
@@ -53,3 +54,17 @@ def limit(e: Any, x: Any, end: Any, side: int, facts: Facts) -> Any | None:
             return None
         return value if value.is_extended_real and value.is_comparable else None
     return value
+
+
+def is_unbounded(e: Any, x: Any) -> bool:
+    """Whether an expression in x alone is proved to tend to +∞ as x falls to 0.
+
+    Most often each term is like a multiple of log x, and the multiples can be added up.
+    """
+    facts, terms = Facts(((x, Sign.POSITIVE),)), sympy.Add.make_args(e)
+    total = sympy.S.Zero
+    for term in terms:
+        if (rate := limit(-term / sympy.log(x), x, sympy.S.Zero, 1, facts)) is None or rate in INFINITE:
+            return len(terms) <= MAX_TERMS and limit(e, x, sympy.S.Zero, 1, facts) == sympy.oo
+        total += rate
+    return bool(total > 0)

@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy
 
-from .rewriting import factored
+from .rewriting import expanded, factored
 from .signs import Facts
 
 
 def is_affine(e: Any, unknowns: Sequence[Any]) -> bool:
-    return not any(e.diff(x).has(*unknowns) for x in unknowns)
+    return not any(expanded(e.diff(x)).has(*unknowns) for x in unknowns)
 
 
 def is_concave(e: Any, unknowns: Sequence[Any], facts: Facts) -> bool:
@@ -43,10 +43,10 @@ def is_smooth(e: Any, unknowns: Sequence[Any]) -> bool:
 
 
 def _is_known_convex(e: Any, unknowns: Sequence[Any], facts: Facts) -> bool:
-    """|affine|, and the logarithm of a log-convex function."""
+    """|affine|, a log-convex function, and its logarithm."""
     if isinstance(e, sympy.Abs):
         return is_affine(e.args[0], unknowns)
-    return isinstance(e, sympy.log) and _is_log_convex(e.args[0], unknowns, facts)
+    return _is_log_convex(e.args[0] if isinstance(e, sympy.log) else e, unknowns, facts)
 
 
 def _is_log_convex(e: Any, unknowns: Sequence[Any], facts: Facts) -> bool:

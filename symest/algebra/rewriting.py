@@ -69,15 +69,41 @@ def powers(product: Any) -> list[tuple[Any, Any]]:
     return [f.args if f.is_Pow and f.exp.is_Rational else (f, sympy.S.One) for f in factors]
 
 
+def split(term: Any, *unknowns: Any) -> tuple[Any, Any]:
+    """The factor that is free of the unknowns, and the rest."""
+    varying, constant = sympy.sift(sympy.Mul.make_args(term), lambda factor: factor.has(*unknowns), binary=True)
+    return scaled(sympy.S.One, *constant), sympy.Mul(*varying)
+
+
 def derivative(term: Any, x: Any) -> Any:
-    """With constant factors brought out of the sums over a sample."""
-    constant, rest = term.as_independent(x, as_Add=False)
-    slope = rest.diff(x).replace(lambda node: isinstance(node, sympy.Sum) and node.has(x), _pulled_out)
-    if slope.is_Add and not rest.is_Add:
+    """With constant factors brought out of the sums over a sample, and no fraction within a fraction."""
+    constant, rest = split(term, x)
+    slope = rest.diff(x).replace(lambda node: node.is_Mul, _logistic)
+    slope = slope.replace(lambda node: isinstance(node, sympy.Sum) and node.has(x), _pulled_out)
+    if slope.is_Add and not rest.is_Add and not rest.is_Pow:
         return sympy.Add(*(scaled(constant, gathered(part)) for part in slope.args))
     return scaled(constant, gathered(slope))
 
 
+def _logistic(product: Any) -> Any:
+    """exp(z)/(1 ± exp(z)) is 1/(exp(-z) ± 1)."""
+    for factor in sympy.ordered(product.args):
+        for side in (1, -1) if isinstance(factor, sympy.exp) else ():
+            if (share := 1 / (1 + side * factor)) in product.args:
+                return sympy.Mul(*(other for other in product.args if other not in (factor, share))) / (
+                    1 / factor + side
+                )
+    return product
+
+
 def _pulled_out(total: Any) -> Any:
-    constant, body = gathered(total.function).as_independent(*total.variables, as_Add=False)
-    return constant * sympy.Sum(body, *total.limits)
+    body = gathered(total.function)
+    if not body.is_Add and any(sympy.denom(term).free_symbols for term in _terms_of_divisors(body)):
+        body = masked(sympy.together, body)
+    constant, body = split(body, *total.variables)
+    return scaled(constant, sympy.Sum(body, *total.limits))
+
+
+def _terms_of_divisors(product: Any) -> list[Any]:
+    divisors = [base for base, power in powers(product) if power < 0 and base.is_Add]
+    return [term for divisor in divisors for term in divisor.args if not term.has(sympy.exp)]

@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 
 from .asymptotes import towards
-from .rewriting import expanded, factored, gathered, powers, scaled, shortest
+from .rewriting import expanded, factored, gathered, powers, scaled, shortest, size
 from .signs import Facts
 from .sums import Summation
 
@@ -162,8 +162,15 @@ def roots(coefficients: list[Any], *sources: Any) -> list[Any]:
     """Of a line; or of a quadratic with a positive discriminant, first the root at which it falls."""
     if len(coefficients) == 2:
         return [shortest(factored(-coefficients[0] / coefficients[1]), *sources)]
-    _, b, a = coefficients
-    radical = sympy.sqrt(gathered(discriminant(coefficients)))
+    forms, lead = [coefficients], coefficients[2]
+    if lead.is_positive or lead.is_negative:
+        forms.append([expanded(coefficient / abs(lead)) for coefficient in coefficients])
+    return min(map(_quadratic_formula, forms), key=lambda pair: size(pair[0]))
+
+
+def _quadratic_formula(coefficients: list[Any]) -> list[Any]:
+    c, b, a = coefficients
+    radical = sympy.sqrt(min(gathered(discriminant(coefficients)), expanded(b * b - 4 * a * c), key=size))
     return [gathered((-b + side * radical) / (2 * a)) for side in (-1, 1)]
 
 

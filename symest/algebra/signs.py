@@ -258,5 +258,8 @@ class _Reasoner:
                 yield sympy.log(x) - e, Sign.POSITIVE
             elif e.args[0] == 1:
                 yield x * e - 1, Sign.POSITIVE
+            for other in [o for o in self.variables if isinstance(o, sympy.polygamma) and o.args[0] == e.args[0]]:
+                if other != e and self.sign(other.args[1]).positive:  # ψ rises, ψ′ falls, and so on in turn
+                    yield e - other, self.sign((x - other.args[1]) * (-1) ** e.args[0])
         elif e.is_Pow and self.sign(e.base).positive:
             yield e - 1, self.sign(e.base - 1) * self.sign(e.exp)

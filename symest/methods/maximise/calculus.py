@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import sympy
 
 from ...algebra.asymptotes import INFINITE
-from ...algebra.rewriting import factored, gathered, merged, scaled, shortest, size
-from ...algebra.roots import Cleared, opened
+from ...algebra.rewriting import factored, gathered, merged, scaled, shortest, size, split
+from ...algebra.roots import Cleared
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Relation
@@ -36,32 +37,50 @@ def differentiate(script: Script, stage: Stage, sign: str = "") -> None:
 
 def set_to_zero(script: Script, stage: Stage, equation: Equation) -> Relation:
     """From `score = 0` to a polynomial equation, which is returned."""
-    script.say("first_order")
+    script.say("first_order", count=1)
     current = t.equal(script.sum(stage.score), 0)
     script.page.given(current)
     return to_polynomial(script, stage.x, stage.score, equation, current)
 
 
-def to_polynomial(script: Script, x: Any, score: tuple[Any, ...], equation: Equation, current: Relation) -> Relation:
+def to_polynomial(
+    script: Script, x: Any, score: tuple[Any, ...], equation: Equation, current: Relation, collect: bool = True
+) -> Relation:
+    """Without `collect`, the powers are collected only if that does not lengthen the equation."""
     page, product = script.page, equation.product
     multiplier = scaled(product.multiplier, *(pole**power for pole, power in product.poles.items()))
     terms = merged(_times(term, multiplier, x) for term in score)
     if multiplier != 1:
         factor = script.write(multiplier)
-        script.say("multiply", factor=factor, positive=not product.poles)
-        page.rescale(current, current := t.equal(script.sum(terms), 0), factor)
-    if len(terms) > 1 or terms[0].has(sympy.Sum) and len(sympy.Add.make_args(opened(terms[0], x))) > 1:
+        if sympy.numer(multiplier) == 1:
+            script.say("divide", factor=script.write(1 / multiplier))
+        else:
+            script.say("multiply", factor=factor, positive=not product.poles)
+        page.rescale(current, current := _zero(script, terms), factor)
+    summed = any(total.has(x) for term in terms for total in term.atoms(sympy.Sum))
+    if len(terms) > 1 or summed:
         collected = _collected(equation, product, terms)
-        if set(collected) != set(terms) and sum(map(size, collected)) < 3 * MAX_SHOWN:
-            script.say("collect", u=script.write(equation.scale.u), summed=any(term.has(sympy.Sum) for term in terms))
-            page.rescale(current, current := t.equal(script.sum(collected), 0))
+        longest = 3 * MAX_SHOWN if collect else sum(map(size, terms))
+        brackets = any(bracket.has(x) for term in terms for bracket in term.atoms(sympy.Add))
+        worthwhile = summed or brackets or sum(term.has(x) for term in terms) > sum(c.has(x) for c in collected)
+        if worthwhile and set(collected) != set(terms) and sum(map(size, collected)) <= longest:
+            script.say("collect", u=script.write(equation.scale.u), summed=summed, brackets=brackets)
+            page.rescale(current, current := _zero(script, collected))
     return current
+
+
+def _zero(script: Script, terms: Iterable[Any]) -> Relation:
+    """The sum set to zero, opening with a term that is added."""
+    written = [script.write(term) for term in terms]
+    if len(written) == 2 and isinstance(written[0], t.Neg) and not isinstance(written[1], t.Neg):
+        written.reverse()
+    return t.equal(t.add(*written), 0)
 
 
 def _times(term: Any, multiplier: Any, x: Any) -> Any:
     """The product, with common factors cancelled and the other brackets left as they are."""
     plain = scaled(term, multiplier)
-    constant, varying = plain.as_independent(x, as_Add=False)
+    constant, varying = split(plain, x)
     return scaled(constant, factored(varying)) if sympy.denom(plain) != 1 or varying.has(sympy.exp) else plain
 
 
@@ -119,33 +138,55 @@ def _say_inside(script: Script, stage: Peak) -> None:
 
 
 def second_order(script: Script, stage: Peak) -> None:
-    page, x, inside = script.page, script.name(stage.x), stage.land.inside
+    """Concavity if the second derivative shows it, and otherwise the change of sign of the first."""
     terms = slope(stage.score, stage.x)
-    total, second = sympy.Add(*terms), script.derivative(stage.x, 2)
-    span = script.range(stage.span).interior().relation(x)
-    if size(total) < 2 * MAX_SHOWN and inside.sign(total).negative:
-        signs = [inside.sign(term) for term in terms]
-        plain = all(sign.nonpositive for sign in signs)
-        relation = t.equal(second, script.sum(terms), *([] if plain else [script.write(shortest(factored(total)))]))
-        script.say("second")
-        page.show(Relation((*relation.sides, t.number(0)), (*relation.signs, "<")))
-        if plain and len(terms) > 1:
-            because = _positive_coefficients(script, stage, terms)
-            script.say(
-                "terms_negative" if all(s.negative for s in signs) else "terms_not_positive",
-                count=len(terms),
-                because=because,
-            )
-        script.say("concave", x=x, span=span, clipped=bool(stage.clipped), alone=len(stage.land.unknowns) == 1)
+    total = sympy.Add(*terms)
+    if size(total) < 2 * MAX_SHOWN and stage.land.inside.sign(total).negative:
+        _concave(script, stage, terms)
         return
-    if not stage.clipped and size(total) < MAX_SHOWN:
-        there = shortest(factored(total.xreplace({stage.x: stage.best})), *terms)
-        if size(there) < MAX_SHOWN // 3 and inside.sign(there).negative:
-            script.say("second")
-            page.show(t.equal(second, script.sum(terms)))
-            script.say("second_there")
-            page.show(t.chain(t.At(second, x, script.write(stage.best)), "=", script.write(there), "<", 0))
-            script.say("only_local")
+    if not stage.clipped and size(total) < MAX_SHOWN and len(stage.roots) == 1:
+        _locally(script, stage, terms)
+    _sign_change(script, stage)
+
+
+def _concave(script: Script, stage: Peak, terms: tuple[Any, ...]) -> None:
+    x, signs = script.name(stage.x), [stage.land.inside.sign(term) for term in terms]
+    plain = all(sign.nonpositive for sign in signs)
+    product = [] if plain else [script.write(shortest(factored(sympy.Add(*terms))))]
+    relation = t.equal(script.derivative(stage.x, 2), script.sum(terms), *product)
+    script.say("second", integer=False)
+    script.page.show(Relation((*relation.sides, t.number(0)), (*relation.signs, "<")))
+    because = _positive_coefficients(script, stage, terms) if plain else ()
+    if plain and not all(sign.negative for sign in signs):
+        script.say("terms_not_positive", because=because)
+    elif plain and (len(terms) > 1 or because):
+        script.say("terms_negative", count=len(terms), because=because)
+    span = script.range(stage.span).interior().relation(x)
+    script.say("concave", x=x, span=span, clipped=bool(stage.clipped), alone=len(script.over) == 1)
+
+
+def _positive_coefficients(script: Script, stage: Stage, terms: tuple[Any, ...]) -> tuple[Relation, ...]:
+    """The factors of the terms that the data decide, with their signs. That a sample size is positive goes unsaid."""
+    found = []
+    for factor in (factor for term in terms for factor in sympy.Mul.make_args(split(term, *stage.land.unknowns)[0])):
+        if factor.free_symbols and not factor.is_positive and (sign := stage.land.inside.sign(factor)).strict:
+            found.append(script.page.checked(t.chain(script.write(sign.strict * factor), ">", 0)))
+    return tuple(dict.fromkeys(found))
+
+
+def _locally(script: Script, stage: Peak, terms: tuple[Any, ...]) -> None:
+    there = shortest(factored(sympy.Add(*terms).xreplace({stage.x: stage.best})), *terms)
+    if size(there) < MAX_SHOWN // 3 and stage.land.inside.sign(there).negative:
+        second = script.derivative(stage.x, 2)
+        script.say("second", integer=False)
+        script.page.show(t.equal(second, script.sum(terms)))
+        script.say("second_there")
+        at = t.At(second, script.name(stage.x), script.write(stage.best))
+        script.page.show(t.chain(at, "=", script.write(there), "<", 0))
+        script.say("only_local")
+
+
+def _sign_change(script: Script, stage: Peak) -> None:
     product, u = stage.equation.product, stage.equation.scale.u
     if len(stage.roots) == 1:
         line = stage.equation.coefficients[1]
@@ -153,16 +194,6 @@ def second_order(script: Script, stage: Peak) -> None:
         signed = t.mul(factor, t.Group(t.add(script.write(stage.roots[0]), -script.write(u))))
     else:
         signed = script.sum(_collected(stage.equation, product, ())) / script.write(product.multiplier)
-    script.say("sign_change")
-    page.show(t.equal(script.derivative(stage.x), signed))
-    script.say("rises_then_falls", x=x, clipped=bool(stage.clipped), alone=len(stage.land.unknowns) == 1)
-
-
-def _positive_coefficients(script: Script, stage: Stage, terms: tuple[Any, ...]) -> tuple[Relation, ...]:
-    """The factors of the terms that the data decide, with their signs."""
-    found = []
-    for term in terms:
-        constant = term.as_independent(stage.x, as_Add=False)[0].as_coeff_Mul()[1]
-        if constant.free_symbols and (sign := stage.land.inside.sign(constant)).strict:
-            found.append(script.page.checked(t.chain(script.write(sign.strict * constant), ">", 0)))
-    return tuple(dict.fromkeys(found))
+    script.say("sign_change", quadratic=len(stage.roots) > 1)
+    script.page.show(t.equal(script.derivative(stage.x), signed))
+    script.say("rises_then_falls", x=script.name(stage.x), clipped=bool(stage.clipped), alone=len(script.over) == 1)

@@ -8,8 +8,10 @@ from typing import Any
 import sympy
 
 from ...algebra.concavity import is_smooth
-from ...algebra.rewriting import merged
-from .landscape import Conditions, Interval, Landscape, interval
+from ...algebra.rewriting import merged, split
+from .conditions import Conditions
+from .intervals import Interval, interval
+from .landscape import Landscape
 from .rivals import among
 from .smooth import Slope
 from .stages import Empty, Flat, Median, Monotone, Peak, Stage, Threshold
@@ -74,7 +76,7 @@ def _clipped(point: Any, span: Interval, conditions: Conditions) -> Any | None:
 
 def _median(x: Any, span: Interval, conditions: Conditions) -> Stage | None:
     land = conditions.land
-    weight, deviations = sympy.Add(*(term for term in land.terms if term.has(x))).as_independent(x, as_Add=False)
+    weight, deviations = split(sympy.Add(*(term for term in land.terms if term.has(x))), x)
     if deviations not in land.medians or not land.inside.sign(weight).negative or span.punctured:
         return None
     best = _clipped(land.medians[deviations], span, conditions)

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 import sympy
 
-from ...algebra.signs import Facts, Sign
+from ...algebra.signs import Fact, Facts, Sign
 from ...formula.context import Context
 from ...formula.evaluate import evaluate
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.tree import Name
 from ...formula.values import Undefined, Value, exact, is_scalar
+from .landscape import unabridged
 
 
 class Data:
@@ -23,17 +24,15 @@ class Data:
 
     def value(self, expression: Any, at: Mapping[str, Value] | None = None) -> Value | None:
         """None unless the data, and the values `at`, fix it."""
+        expression = unabridged(expression)
         names = {symbol.name for symbol in expression.free_symbols if symbol.is_Symbol and not symbol.is_Indexed}
         if all(
             name in (at or {}) or name in self.context.values or Name(name) in self.context.definitions
             for name in names
         ):
             with suppress(Undefined, NotImplementedError):
-                return (
-                    value
-                    if is_scalar(value := evaluate(from_sympy(expression, Style(self.context)), self.context, at))
-                    else None
-                )
+                value = evaluate(from_sympy(expression, Style(self.context)), self.context, at)
+                return value if is_scalar(value) else None
         return None
 
     def put(self, expression: Any) -> Any:
@@ -46,6 +45,10 @@ class Data:
 
     def sign(self, expression: Any, facts: Facts) -> Sign:
         return facts.sign(self.put(expression))
+
+    def settles(self, conditions: Iterable[Fact], facts: Facts) -> bool:
+        """Whether the values that were given are enough for all these conditions to hold."""
+        return all(self.sign(g, facts) in sign for g, sign in conditions)
 
     def spelled_out(self, expression: Any) -> Any:
         """With the data put in, and each sum over the sample written term by term."""
@@ -62,7 +65,7 @@ class Data:
 
     def fixes(self, expression: Any, unknowns: tuple[Any, ...]) -> bool:
         """Whether nothing but the unknowns is without a value."""
-        symbols = self.put(expression).free_symbols - set(unknowns)
+        symbols = self.put(unabridged(expression)).free_symbols - set(unknowns)
         return all(s.name in self.context.values or s.is_Indexed or self._is_index(s.name) for s in symbols)
 
     def _is_index(self, name: str) -> bool:

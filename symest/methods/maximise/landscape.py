@@ -9,9 +9,29 @@ from typing import Any
 
 import sympy
 
-from ...algebra.rewriting import expanded, factored, merged, powers, scaled, shortest
-from ...algebra.roots import cleared, polynomials, roots
+from ...algebra.rewriting import expanded, gathered, merged, powers, scaled, shortest, size, split
+from ...algebra.roots import opened
 from ...algebra.signs import Fact, Facts, Sign
+
+MAX_UNNAMED = 4  # symbols in a coefficient that is still written out
+
+
+class Abbreviation(sympy.Symbol):  # type: ignore[misc]
+    """A letter for a longer expression in the statistics, such as a residual sum of squares."""
+
+    meaning: Any
+
+    def __new__(cls, name: str, meaning: Any) -> Abbreviation:
+        letter: Abbreviation = sympy.Symbol.__xnew__(cls, name, real=True)
+        letter.meaning = meaning
+        return letter
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return *super()._hashable_content(), self.meaning
+
+
+def unabridged(expression: Any) -> Any:
+    return expression.xreplace({letter: unabridged(letter.meaning) for letter in expression.atoms(Abbreviation)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +40,9 @@ class Landscape:
 
     `limits` are what the unknowns must satisfy, and `facts` what is known of everything else. An unknown may be among
     the `integers`, or take only its `choices`. `medians` names the median for each sum of absolute deviations.
-    `with_data` puts the given values into an expression, and `edges` are the substitutions that mark out a degenerate case.
-    With `numeric`, the roots of a polynomial may be approximate.
+    `letters` are free to abbreviate with, and `spares` to name a new unknown. `with_data` puts the given values into
+    an expression, and `edges` are the substitutions that mark out a degenerate case. With `numeric`, the roots of a
+    polynomial may be approximate.
     """
 
     terms: tuple[Any, ...]
@@ -31,6 +52,8 @@ class Landscape:
     integers: frozenset[Any] = frozenset()
     choices: Mapping[Any, tuple[Any, ...]] = field(default_factory=dict)
     medians: Mapping[Any, Any] = field(default_factory=dict)
+    letters: tuple[str, ...] = ()
+    spares: tuple[str, ...] = ()
     with_data: Callable[[Any], Any] = lambda expression: expression
     edges: tuple[Mapping[Any, Any], ...] = ()
     numeric: bool = False
@@ -42,14 +65,16 @@ class Landscape:
     def varies(self, expression: Any) -> bool:
         return bool(expression.has(*self.unknowns))
 
-    def interior(self, keep: Callable[[Any], bool] = lambda limit: True) -> Facts:
-        """The facts strictly inside the limits. By continuity, the edge of the region adds nothing to a supremum."""
-        kept = [(g, sign & Sign.NONZERO or sign) for g, sign in self.limits if keep(g)]
-        return self.facts.assume(*kept)
+    def is_discrete(self, x: Any) -> bool:
+        return x in self.integers or x in self.choices
+
+    def apart_from(self, *ignored: Any) -> Facts:
+        """The facts strictly inside the other limits. By continuity, the edge adds nothing to a supremum."""
+        return self.facts.assume(*((g, sign & Sign.NONZERO or sign) for g, sign in self.limits if g not in ignored))
 
     @cached_property
     def inside(self) -> Facts:
-        return self.interior()
+        return self.apart_from()
 
     def assuming(self, *facts: Fact) -> Landscape:
         return replace(self, facts=self.facts.assume(*facts)) if facts else self
@@ -57,18 +82,24 @@ class Landscape:
     def without(self, x: Any, value: Any, limits: tuple[Fact, ...]) -> Landscape:
         """The profile: x at this value, and the other unknowns within these limits."""
         rest = replace(self, unknowns=tuple(other for other in self.unknowns if other != x), limits=limits)
-        return rest.substituted({x: value}) if rest.unknowns else replace(rest, terms=())
+        if not rest.unknowns:
+            return replace(rest, terms=())
+        if value.has(sympy.Sum):  # which must not land inside another sum
+            rest = replace(rest, terms=merged(opened(term, x) for term in self.terms))
+        return rest.substituted({x: value})._abridged()
 
     def substituted(self, values: Mapping[Any, Any]) -> Landscape:
-        """With these values put into the terms, and the constant terms left out."""
+        """With these values put into the terms, like terms gathered, and the constant terms left out."""
         terms = []
         for term in self.terms:
             changed = term.xreplace(values)
             terms += [term] if changed == term else self._tidied(changed)
         alike: dict[Any, Any] = {}
         for term in merged(terms):
-            coefficient, varying = term.as_independent(*self.unknowns, as_Add=False)
-            alike[varying] = shortest(alike[varying] + coefficient) if varying in alike else coefficient
+            coefficient, part = split(term, *self.unknowns)
+            if part.is_Add and (bare := part.as_coeff_Add()[1]) in self.unknowns:
+                part = bare
+            alike[part] = shortest(alike[part] + coefficient) if part in alike else coefficient
         return replace(self, terms=tuple(scaled(c, part) for part, c in alike.items() if c != 0 and self.varies(part)))
 
     def _tidied(self, term: Any) -> list[Any]:
@@ -80,11 +111,11 @@ class Landscape:
 
     def _logs(self, argument: Any) -> list[Any]:
         base, power = argument.as_base_exp()
-        if not self.inside.sign(base).positive:
+        if not self.inside.sign(base).nonnegative:
             return []
         constant, parts = sympy.S.One, []
         for factor, exponent in powers(shortest(base, base)):
-            if not (sign := self.inside.sign(factor).strict):
+            if not (sign := (self.inside.sign(factor) & Sign.NONZERO).strict):
                 return []
             if self.varies(factor):
                 parts.append(power * exponent * sympy.log(sign * factor))
@@ -92,12 +123,41 @@ class Landscape:
                 constant *= (sign * factor) ** exponent
         return [*parts, power * sympy.log(constant)]
 
+    def _abridged(self) -> Landscape:
+        """With a letter for the one long coefficient, if there is just one."""
+        factors = {factor for term in self.terms for factor in sympy.Mul.make_args(term) if not self.varies(factor)}
+        long = [f for f in factors if isinstance(f, sympy.Sum) or f.is_Add and size(f) > MAX_UNNAMED]
+        if len(long) != 1 or not self.letters or len(self.unknowns) > 1 or long[0].has(sympy.log):
+            return self
+        content, meaning = long[0].primitive()
+        if self.facts.sign(meaning).nonpositive:
+            content, meaning = -content, -meaning
+        letter = Abbreviation(self.letters[0], meaning)
+        terms = tuple(term.xreplace({long[0]: content * letter}) for term in self.terms)
+        facts = self.facts.assume((letter, self.facts.sign(letter.meaning)))
+        return replace(self, terms=terms, facts=facts, letters=self.letters[1:])
+
+    def reduced(self, expression: Any) -> Any:
+        """Shortened by the equations that always hold: N for the sum of all the counts."""
+        forms = [expression]
+        for g, sign in self.facts.known:
+            if sign.zero and g.is_Add and all(term.as_coeff_Mul()[1].is_Symbol for term in g.args):
+                shared = sympy.ordered(g.free_symbols & expression.free_symbols)
+                forms += [gathered(expanded(expression.xreplace({s: s - g / g.coeff(s)}))) for s in shared]
+        return min(forms, key=size)
+
     def there(self, expression: Any) -> Any:
         for values in self.edges:
             expression = expression.xreplace(values)
         return expression
 
-    def on_edge(self, g: Any) -> Landscape:
+    def in_case(self, *facts: Fact) -> Landscape:
+        land = self
+        for g, sign in facts:
+            land = land._on_edge(land.there(g)) if sign.zero else land.assuming((land.there(g), sign))
+        return land
+
+    def _on_edge(self, g: Any) -> Landscape:
         """Where the expression g, which holds no unknown, is zero."""
         values = vanishing(g, self.facts)
         known = [(fact.xreplace(values), sign) for fact, sign in (*self.facts.known, (g, Sign.ZERO))]
@@ -108,7 +168,7 @@ class Landscape:
             # S_xx = 0 leaves -S_xy² ≥ 0 of the Cauchy–Schwarz inequality.
             squared, power = (-fact).as_base_exp()
             if sign.nonnegative and squared.is_Symbol and power.is_even:
-                return edge.on_edge(squared)
+                return edge._on_edge(squared)
         return edge
 
 
@@ -117,143 +177,7 @@ def vanishing(g: Any, facts: Facts) -> dict[Any, Any]:
     if not g.is_Add:
         return {g: sympy.S.Zero}
     g = expanded(g)
-    for symbol in sorted(g.free_symbols, key=lambda s: (bool(s.is_positive), bool(s.is_nonnegative) is False, s.name)):
+    for symbol in sorted(g.free_symbols, key=lambda s: (bool(s.is_positive), not s.is_nonnegative, s.name)):
         if not (slope := g.diff(symbol)).has(symbol) and facts.sign(slope).nonzero and not g.has(sympy.Sum):
             return {symbol: shortest(-g.xreplace({symbol: sympy.S.Zero}) / slope)}
     return {}
-
-
-class Conditions:
-    """What an argument assumes of the data, gathered as it finds the need."""
-
-    def __init__(self, land: Landscape) -> None:
-        self.land = land
-        self.assumed: list[Fact] = []
-
-    def require(self, g: Any, wanted: Sign = Sign.POSITIVE, facts: Facts | None = None) -> bool:
-        """Whether g has this sign, or can be assumed to.
-
-        Something that varies with the unknowns is assumed only not to vanish, which holds on a dense set.
-        """
-        facts = facts.assume(*self.assumed) if facts else self.land.inside
-        known = facts.sign(g)
-        if known in wanted or not known & wanted:
-            return known in wanted
-        needs = self._factors(g, wanted, facts, only_zero=known & Sign.NONZERO in wanted and wanted.nonzero)
-        if any(self.land.varies(need) and facts.sign(need) & Sign.NONZERO not in sign for need, sign in needs):
-            return False
-        self.assumed += needs
-        self.land = self.land.assuming(*needs)
-        return True
-
-    def _factors(self, g: Any, wanted: Sign, facts: Facts, only_zero: bool) -> list[Fact]:
-        if only_zero and g.is_Add:  # of several terms that are not negative, one that is positive is enough
-            steady = [term for term in sympy.ordered(g.args) if not self.land.varies(term)]
-            if self.land.varies(g) and steady and all(facts.sign(term).nonnegative for term in g.args):
-                g = steady[0]
-        whole = [(base, power) for base, power in powers(g) if not facts.sign(base).strict]
-        if only_zero and len(whole) == 1 and whole[0][0] != g and whole[0][0].is_Add and self.land.varies(g):
-            return self._factors(whole[0][0], wanted, facts, only_zero)
-        product = cleared(g, facts)
-        if not only_zero:
-            odd = [factor for factor, power in (product.zeros | product.poles).items() if power % 2]
-            even = [factor for factor, power in product.zeros.items() if wanted.nonzero and not power % 2]
-            return [(product.sign * sympy.Mul(*odd), wanted), *((factor, Sign.NONZERO) for factor in even)]
-        signs = {factor: facts.sign(factor) & Sign.NONZERO for factor in product.zeros or [g]}
-        return [(-factor, -sign) if sign.negative else (factor, sign) for factor, sign in signs.items()]
-
-
-@dataclass(frozen=True)
-class End:
-    value: Any
-    closed: bool = False
-
-    @property
-    def finite(self) -> bool:
-        return self.value not in (sympy.oo, -sympy.oo)
-
-
-@dataclass(frozen=True)
-class Interval:
-    """The values of one unknown, given the others; and the `limits` on those under which there are any."""
-
-    low: End
-    high: End
-    limits: tuple[Fact, ...]
-    empty: bool = False
-    punctured: bool = False  # single points are left out, as by θ ≠ 0
-
-    def end(self, direction: int) -> End:
-        return self.high if direction > 0 else self.low
-
-
-def interval(x: Any, conditions: Conditions) -> Interval | None:
-    """Fourier–Motzkin elimination of x. None if a limit cannot be solved for it."""
-    land = conditions.land
-    others = [(g, sign) for g, sign in land.limits if not g.has(x)]
-    outside = land.interior(lambda g: not g.has(x))
-    bounds: dict[int, list[End]] = {1: [], -1: []}
-    punctured = False
-    for g, sign in (limit for limit in land.limits if limit[0].has(x)):
-        if found := _bound(g, sign, x, land):
-            bounds[found[0]].append(_whole(found[1], found[0]) if x in land.integers else found[1])
-        elif (known := land.interior(lambda other: other != g).sign(g)) not in sign:  # noqa: B023
-            if known & Sign.NONZERO not in sign:
-                return None
-            punctured = True
-    low, high = (_tightest(bounds[side], side, conditions, outside) for side in (-1, 1))
-    if low is None or high is None:
-        return None
-    empty = False
-    for below in (end for end in bounds[-1] if low.value.has(end.value) or end == low):
-        for above in (end for end in bounds[1] if high.value.has(end.value) or end == high):
-            gap, wanted = (
-                above.value - below.value,
-                Sign.NONNEGATIVE if below.closed and above.closed else Sign.POSITIVE,
-            )
-            if not land.varies(gap):
-                empty |= not conditions.require(gap, wanted, outside)
-            elif land.facts.assume(*others).sign(gap) not in wanted:
-                others.append((gap, wanted))
-    return Interval(low, high, tuple(others), empty, punctured)
-
-
-def _bound(g: Any, sign: Sign, x: Any, land: Landscape) -> tuple[int, End] | None:
-    """The limit as a lower bound (-1) or an upper bound (1) on x."""
-    if sign not in (Sign.POSITIVE, Sign.NONNEGATIVE) or g.has(sympy.Indexed):
-        return None
-    closed, slope = sign is Sign.NONNEGATIVE, g.diff(x)
-    if slope.is_Rational:
-        return -int(sympy.sign(slope)), End(-g.xreplace({x: sympy.S.Zero}) / slope, closed)
-    facts = land.interior(lambda other: other != g)
-    product = cleared(g, facts, x)
-    if product.poles or not (found := polynomials([product.numerator], x, facts)) or len(line := found[1][0]) != 2:
-        return None
-    scale, root = found[0], roots(line)[0]
-    reached = scale.u == x or isinstance(scale.u, sympy.log) or facts.sign(root).positive
-    if not reached or not (direction := facts.sign(line[1]).strict * scale.direction):
-        return None
-    return -direction, End(factored(scale.inverse(root)), closed)
-
-
-def _whole(end: End, side: int) -> End:
-    """The last integer within the bound."""
-    if end.closed:
-        return End((sympy.floor if side > 0 else sympy.ceiling)(end.value), True)
-    return End((sympy.ceiling if side > 0 else sympy.floor)(end.value) - side, True)
-
-
-def _tightest(ends: list[End], side: int, conditions: Conditions, facts: Facts) -> End | None:
-    best = []
-    for closed in (True, False):
-        kept: list[Any] = []
-        for value in (end.value for end in ends if end.closed == closed):
-            if not any(facts.sign(side * (value - other)).nonnegative for other in kept):
-                kept = [other for other in kept if not facts.sign(side * (other - value)).nonnegative] + [value]
-        best += [End((sympy.Min if side > 0 else sympy.Max)(*kept), closed)] if kept else []
-    if len(best) < 2:
-        return best[0] if best else End(side * sympy.oo)
-    margin = side * (best[1].value - best[0].value)
-    if facts.sign(margin).nonpositive:
-        return best[1]
-    return best[0] if conditions.require(margin, facts=facts) else None

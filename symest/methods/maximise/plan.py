@@ -3,30 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import sympy
 
-from ...algebra.concavity import is_smooth
+from ...algebra.asymptotes import INFINITE
 from ...algebra.rewriting import factored, shortest, size
 from ...algebra.signs import Fact, Sign
 from .climb import climb
-from .landscape import Landscape
+from .landscape import Landscape, unabridged
+from .ridges import ridge
 from .stages import Flat, Rivals, Stage
 
 MAX_CLIMBS = 24  # for one plan
-MAX_CASES = 40  # to show that one formula covers the degenerate samples
+MAX_CARRIED = 200  # symbols in a maximiser that is put back
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """Each stage maximises the profile that the one before leaves. `rest` has the unknowns that none could solve for."""
+    """From `start`, each stage maximises the profile that the one before leaves. `rest` is what none could solve.
 
+    A plan for degenerate samples says in `case` what marks them out from those of the general `origin`, and may have
+    `inherited` the first stages of the general plan.
+    """
+
+    origin: Landscape
     start: Landscape
-    stages: tuple[Stage, ...]
+    stages: tuple[Stage, ...] = ()
     rest: Landscape | None = None
+    case: tuple[Fact, ...] = ()
+    inherited: tuple[Stage, ...] = ()
+
+    @property
+    def all_stages(self) -> tuple[Stage, ...]:
+        return self.inherited + self.stages
 
     @property
     def fails(self) -> bool:
@@ -37,17 +49,39 @@ class Plan:
     def unsolved(self) -> tuple[Any, ...]:
         return self.rest.unknowns if self.rest else ()
 
+    @property
+    def assumed(self) -> list[Fact]:
+        """The conditions on the data alone."""
+        return [fact for stage in self.all_stages for fact in stage.conditions if not stage.land.varies(fact[0])]
+
     @cached_property
     def solution(self) -> dict[Any, Any]:
         """By back-substitution. An unknown that is unsolved, or free to take any value, stands for itself."""
         values: dict[Any, Any] = {}
-        for stage in () if self.fails else reversed(self.stages):
+        for stage in () if self.fails else reversed(self.all_stages):
             best = stage.best.xreplace(values)
             if isinstance(stage, Flat):
                 low, high = (end.value.xreplace(values) for end in (stage.span.low, stage.span.high))
                 best = low if stage.span.low.closed and stage.span.high.closed and factored(high - low) == 0 else best
             values[stage.x] = best if best == stage.best or best.has(sympy.Piecewise) else shortest(best)
-        return values
+        return {x: unabridged(value) for x, value in values.items()}
+
+    @property
+    def is_attained(self) -> bool:
+        """Each stage takes the later unknowns to be inside their ranges, and its formula may blow up at an end."""
+        values = (self.start.there(value) for value in self.solution.values() if not value.has(sympy.Piecewise))
+        return not any(value.has(sympy.zoo, sympy.nan, *INFINITE) for value in values)
+
+    @property
+    def provisos(self) -> list[Fact]:
+        """What the stages assume of the later unknowns, at the solution."""
+        found = []
+        for stage in self.all_stages:
+            divisors = [power.base for power in sympy.ordered(stage.best.atoms(sympy.Pow)) if power.exp.is_negative]
+            needs = [*stage.conditions, *((g, Sign.NONZERO) for g in divisors if g.free_symbols <= set(self.solution))]
+            found += [(g.xreplace(self.solution), sign) for g, sign in needs if stage.land.varies(g)]
+        facts = (self.rest or self.stages[-1].land).inside
+        return [(g, sign) for g, sign in found if facts.sign(g) not in sign]
 
     @cached_property
     def branches(self) -> tuple[Branch, ...]:
@@ -56,24 +90,20 @@ class Plan:
             land = self.stages[k - 1].profile if k else self.start
             for g, sign in stage.conditions:
                 if not land.varies(g):
-                    found.append(Branch(self.stages[:k], land, (g, sign)))
+                    found.append(Branch(self, k, land, (g, sign)))
                 land = land.assuming((g, sign))
         return tuple(found)
-
-    @property
-    def provisos(self) -> list[Fact]:
-        """The conditions that involve an unknown, at the solution."""
-        varying = [fact for stage in self.stages for fact in stage.conditions if stage.land.varies(fact[0])]
-        return [(g.xreplace(self.solution), sign) for g, sign in varying]
 
 
 @dataclass(frozen=True, eq=False)
 class Branch:
-    """A condition, with the stages that were done and the landscape as it stood when the condition was assumed."""
+    """A condition that the `parent` plan came to assume after `done` stages, and the landscape as it stood then."""
 
-    before: tuple[Stage, ...]
+    parent: Plan
+    done: int
     land: Landscape
     condition: Fact
+    _plans: dict[Sign, Plan] = field(default_factory=dict)
 
     def failures(self) -> list[Sign]:
         g, sign = self.condition
@@ -81,39 +111,40 @@ class Branch:
         return [failure for failure in (Sign.ZERO, Sign.NEGATIVE, Sign.POSITIVE) if failure & possible]
 
     def plan(self, failure: Sign) -> Plan:
+        """Goes on from the stages that were done, or starts afresh if those lead to no point of the region."""
         if failure not in self._plans:
-            g = self.condition[0]
-            self._plans[failure] = make_plan(self.land.on_edge(g) if failure.zero else self.land.assuming((g, failure)))
+            origin, fact = self.parent.origin, (self.condition[0], failure)
+            case, inherited = (*self.parent.case, fact), self.parent.inherited + self.parent.stages[: self.done]
+            plan = replace(make_plan(self.land.in_case(fact)), origin=origin, case=case, inherited=inherited)
+            if not plan.is_attained:
+                afresh = origin.in_case(*((unabridged(g), sign) for g, sign in case))
+                plan = replace(make_plan(afresh), origin=origin, case=case)
+            self._plans[failure] = plan
         return self._plans[failure]
-
-    @cached_property
-    def _plans(self) -> dict[Sign, Plan]:
-        return {}
 
 
 def make_plan(land: Landscape) -> Plan:
     """The first order of elimination that leaves at most one unknown unsolved, or else the one that leaves fewest."""
-    best = None
-    for plan in _plans(land, iter(range(MAX_CLIMBS))):
-        if best is None or len(plan.unsolved) < len(best.unsolved):
+    best = Plan(land, land, rest=land)
+    for stages, rest in _orders(land, iter(range(MAX_CLIMBS))):
+        plan = Plan(land, land, stages, rest)
+        if len(plan.unsolved) < len(best.unsolved) and plan.is_attained:
             best = plan
-        if len(best.unsolved) <= 1:
-            break
-    assert best is not None
+            if len(best.unsolved) <= 1:
+                break
     return best
 
 
-def _plans(land: Landscape, allowance: Iterator[int]) -> Iterator[Plan]:
+def _orders(land: Landscape, allowance: Iterator[int]) -> Iterator[tuple[tuple[Stage, ...], Landscape | None]]:
     if not land.unknowns:
-        yield Plan(land, ())
+        yield (), None
         return
     for stage in _stages(land, allowance):
         if stage.best is None:
-            yield Plan(land, (stage,))
+            yield (stage,), None
         else:
-            for plan in _plans(stage.profile, allowance):
-                yield replace(plan, start=land, stages=(stage, *plan.stages))
-    yield Plan(land, (), land)
+            yield from (((stage, *later), rest) for later, rest in _orders(stage.profile, allowance))
+    yield (), land
 
 
 def _stages(land: Landscape, allowance: Iterator[int]) -> Iterator[Stage]:
@@ -123,6 +154,9 @@ def _stages(land: Landscape, allowance: Iterator[int]) -> Iterator[Stage]:
         terms = [term for term in land.terms if term.has(x)]
         return len(terms), sum(term.count(x) for term in terms)
 
+    if change := ridge(land):
+        yield change
+        return
     postponed = []
     for x, _ in zip(sorted(land.unknowns, key=effort), allowance):
         stage = climb(land, x)
@@ -136,50 +170,12 @@ def _stages(land: Landscape, allowance: Iterator[int]) -> Iterator[Stage]:
 
 
 def _can_be_carried_on(stage: Stage) -> bool:
-    others = [x for x in stage.land.unknowns if x != stage.x]
+    land, others = stage.land, [x for x in stage.land.unknowns if x != stage.x]
     if stage.best is None:
         # At a closed end of another unknown this one may drop out, and then a maximum may exist after all.
         closed = [g for g, sign in stage.span.limits if not sign.nonzero and g.has(*others)]
-        weak = stage.land.facts.assume(*((g, s if g in closed else s & Sign.NONZERO) for g, s in stage.land.limits))
+        weak = land.facts.assume(*((g, sign if g in closed else sign & Sign.NONZERO) for g, sign in land.limits))
         score = sympy.Add(*stage.score)
         return not closed or not score.has(*others) or bool(weak.sign(score).strict)
-    return not others or is_smooth(stage.best, others) and size(stage.best) < 200
-
-
-class Coverage:
-    """Finds the conditions without which a plan's formulas still hold."""
-
-    def __init__(self) -> None:
-        self.cases = 0
-
-    def needed(self, plan: Plan) -> list[Fact]:
-        kept: list[Fact] = []
-        for branch in reversed(plan.branches):
-            if plan.rest or plan.fails or not self.covers(plan.solution, branch, kept):
-                kept.insert(0, branch.condition)
-        return kept
-
-    def covers(self, formulas: dict[Any, Any], branch: Branch, kept: list[Fact]) -> bool:
-        for failure in branch.failures():
-            self.cases += 1
-            if self.cases > MAX_CASES:
-                return False
-            case = branch.plan(failure)
-            if case.rest or case.fails or any(isinstance(stage, Flat | Rivals) for stage in case.stages):
-                return False
-            there = {x: case.start.there(formulas[x]) for x in case.solution}
-            facts = case.stages[-1].land.facts
-            if not all(_same(there[x], value, facts) for x, value in case.solution.items()):
-                return False
-            if not all(inner.condition in kept or self.covers(formulas, inner, kept) for inner in case.branches):
-                return False
-        return True
-
-
-def _same(formula: Any, value: Any, facts: Any) -> bool:
-    if formula.has(sympy.nan, sympy.zoo, sympy.I):
-        return False
-    divisors = [power.base for power in formula.atoms(sympy.Pow) if power.exp.is_negative]
-    return all(facts.sign(divisor).nonzero for divisor in divisors) and (
-        factored(formula - value) == 0 or facts.sign(formula - value).zero
-    )
+    by_cases = stage.best.atoms(sympy.Max, sympy.Min, sympy.Piecewise, sympy.floor, sympy.ceiling)
+    return not others or not any(node.has(*others) for node in by_cases) and size(stage.best) < MAX_CARRIED

@@ -8,7 +8,9 @@ import sympy
 
 from ...algebra.asymptotes import INFINITE, limit
 from ...algebra.signs import Sign
-from .landscape import Conditions, Interval, Landscape
+from .conditions import Conditions
+from .intervals import Interval
+from .landscape import Landscape
 from .stages import Candidate, Rivals, Stage
 
 DIGITS = 30  # heights that agree to so many digits are tied

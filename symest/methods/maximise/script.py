@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,8 +16,10 @@ from ...formula import tree as t
 from ...formula.context import Context, Range
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Unevaluable
 from ..page import Page
-from .landscape import Interval, Landscape, vanishing
+from .intervals import Interval
+from .landscape import Landscape, vanishing
 from .objective import Objective
 
 SIGNS = {Sign.POSITIVE: ">", Sign.NONNEGATIVE: ">=", Sign.ZERO: "=", Sign.NONZERO: "!="}
@@ -27,9 +29,10 @@ TURNED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
 
 @dataclass(frozen=True)
 class Script:
-    """`head` and `noun` name the function now being maximised. With `headed`, each part of a stage has a heading.
+    """`head` and `noun` name the function now being maximised, a function of the unknowns `over`.
 
-    `general` is the context in which the objective was stated, and `start` its landscape.
+    With `headed`, each part of a stage has a heading. `general` is the context in which the objective was stated, and
+    `start` its landscape. `_lands` are those that `within` has entered.
     """
 
     page: Page
@@ -38,8 +41,10 @@ class Script:
     start: Landscape
     head: Formula
     noun: Sentence
+    over: tuple[Any, ...]
     headed: bool
-    opened: list[str] = field(default_factory=list)
+    _opened: list[str] = field(default_factory=list)
+    _lands: list[Landscape] = field(default_factory=list)
 
     def say(self, key: str, /, **slots: Phrase) -> None:
         self.page.say(f"maximise.{key}", f=self.noun, **slots)
@@ -51,24 +56,33 @@ class Script:
 
     def part(self, part: str) -> None:
         """Opens the section, unless it is open already."""
-        if self.headed and self.opened[-1:] != [part]:
-            self.opened.append(part)
+        if self.headed and self._opened[-1:] != [part]:
+            self._opened.append(part)
             self.section(part, f"{part.replace('-', '_')}_heading")
 
     def write(self, expression: Any) -> Formula:
-        return self.page.write(expression)
+        """With each bracket turned the way that makes it positive, where that is known."""
+        facts, symbols = (self._lands or [self.start])[-1].inside, {s.name: s for s in expression.atoms(sympy.Symbol)}
+
+        def sign(formula: Formula) -> int:
+            with suppress(Unevaluable):
+                bracket = self.page.sympy(formula)
+                own = {s: symbols.get(s.name, s) for s in bracket.atoms(sympy.Symbol)}
+                return (facts.sign(bracket.xreplace(own)) & Sign.NONZERO).strict
+            return 0
+
+        return from_sympy(expression, Style(self.page.context, sign))
 
     def name(self, x: Any) -> Name:
-        return self.general.variables[x.name].name
+        return self.page.context.variables[x.name].name
 
     def sum(self, terms: Iterable[Any]) -> Formula:
         return t.add(*map(self.write, terms))
 
     def derivative(self, x: Any, order: int = 1) -> Formula:
-        several = len(t.free_names(self.head) & {name.text for name in self.objective.parameters}) > 1
         plain = isinstance(self.head, t.Apply) and not self.head.given
         body = self.head.function if isinstance(self.head, t.Apply) and plain else self.head
-        return t.Derivative(body, (self.name(x),) * order, "partial" if several else "d")
+        return t.Derivative(body, (self.name(x),) * order, "partial" if len(self.over) > 1 else "d")
 
     def at(self, x: Any, point: Formula) -> Formula:
         if isinstance(self.head, t.Apply) and not self.head.given:
@@ -79,12 +93,22 @@ class Script:
         """With the landscape under a name of its own."""
         head = self.page.fresh(*letters)(*map(self.name, land.unknowns))
         self.page.let(head, self.sum(land.terms))
-        return replace(self, head=head, noun=sentence(f"maximise.{noun}"))
+        return replace(self, head=head, noun=sentence(f"maximise.{noun}"), over=land.unknowns)
+
+    def problem(self, land: Landscape) -> Relation:
+        """`θ = arg max …`, or `arg min` of a misfit."""
+        names = tuple(map(self.name, land.unknowns))
+        body = self.sum(land.terms)
+        kind, body = ("argmin", body.body) if isinstance(body, t.Neg) else ("argmax", body)
+        optimum = t.Optimum(kind, t.Group(body) if isinstance(body, t.Add) else body, names)
+        return t.equal(names[0] if len(names) == 1 else t.Listing(names), optimum)
 
     def relation(self, fact: Fact) -> Relation:
         """`S < N` rather than `N - S > 0`: a short expression has its terms moved across, the data to the left."""
         g, sign = fact
         constant, rest = g.as_coeff_Add()
+        if constant > 0 and rest.is_Add:  # x_(N) - x_(1) ≤ 1
+            return t.chain(self.write(-rest), TURNED[SIGNS[sign]], self.write(constant))
         taken = sympy.Add(*(-term for term in sympy.Add.make_args(rest) if term.could_extract_minus_sign()))
         if rest + taken == 0 or taken != 0 and len(rest.args) == 2 and constant == 0 and self._leads(taken, g + taken):
             return t.chain(self.write(taken), TURNED[SIGNS[sign]], self.write(g + taken))
@@ -123,7 +147,7 @@ class Script:
 
         That includes values that no sample gives, so the claim is the stronger for it.
         """
-        context, variables = self.page.context, self.general.variables
+        context, variables = self.page.context, self.page.context.variables
         statistics = [text for text, v in variables.items() if v.role == "statistic" and text not in context.values]
         context = replace(context.free(*statistics), assumptions=())
         for unknown in land.unknowns:
@@ -140,9 +164,13 @@ class Script:
         for symbol, value in edges:
             if symbol.is_Symbol and symbol.name not in context.values:
                 context = context.define(Name(symbol.name), self.plainly(value))
-        with self.page.scope(context):
-            yield
+        self._lands.append(land)
+        try:
+            with self.page.scope(context):
+                yield
+        finally:
+            self._lands.pop()
 
     def plainly(self, expression: Any) -> Formula:
         """For the judge alone, so no care is taken over its looks."""
-        return from_sympy(expression, Style(self.general))
+        return from_sympy(expression, Style(self.page.context))

@@ -18,28 +18,30 @@ ROUNDING = 1e-11  # of a height, relative to the sizes of its terms
 
 @dataclass
 class Search:
-    """`peaks` are distinct, the highest first. `escape` has the last two points of a climb that got higher still."""
+    """`peaks` are distinct, the highest first. `escape` has the last two points of a climb that got as high or higher."""
 
     peaks: list[Any] = field(default_factory=list)
     escape: tuple[Any, Any] | None = None
 
 
-def search(surface: Surface, concave: bool) -> Search:
-    """Long data are searched on an evenly spaced part of them, and all are used to finish."""
+def search(surface: Surface, single: bool) -> Search:
+    """With `single`, one peak is enough. Long data are searched on an evenly spaced part, and all are used to finish."""
     sketch = surface.thinned()
     starts = _along_line(sketch) if len(surface.unknowns) == 1 else _from_cloud(sketch)
     climbs = []
     for start in starts:
         climbs.append(_climb(sketch, start))
-        if concave and climbs[-1][2]:
+        if single and climbs[-1][2]:
             break
     if sketch is not surface:
         climbs = [_climb(surface, point) for point in _distinct(sketch, [point for point, _, _ in climbs])[:3]]
     peaks = _distinct(surface, [point for point, _, is_peak in climbs if is_peak])
     escapes = [(previous, point) for point, previous, is_peak in climbs if not is_peak]
     highest = max(escapes, key=lambda pair: surface.height(pair[1]), default=None)
-    if highest and peaks and surface.height(highest[1]) <= surface.height(peaks[0]) + noise(surface, peaks[0]):
-        highest = None
+    if highest and peaks:
+        gain, margin = surface.height(highest[1]) - surface.height(peaks[0]), noise(surface, peaks[0])
+        beside = numpy.allclose(highest[1], peaks[0], rtol=1e-2, atol=1e-4) or not surface.smooth or surface.whole.any()
+        highest = None if gain < -margin or gain <= margin and beside else highest
     return Search(peaks, highest)
 
 
@@ -98,15 +100,20 @@ def _along_line(surface: Surface) -> list[Any]:
     return starts
 
 
+def plain_point(surface: Surface) -> Any:
+    """0, or else a little inside the range."""
+    inward = numpy.minimum(1, (surface.high - surface.low) / 3)
+    point = numpy.clip(0, surface.low + inward, surface.high - inward)
+    return numpy.where(surface.whole, numpy.round(point), point)
+
+
 def _from_cloud(surface: Surface) -> list[Any]:
     random, axes = Random(0), [_axis(surface, k, 2) for k in range(len(surface.unknowns))]
     if not all(map(len, axes)):
         return []
-    plain = [
-        axis[numpy.argmin(abs(axis - (0 if low < 0 else low + min(1, (high - low) / 3))))]
-        for axis, low, high in zip(axes, surface.low, surface.high)
-    ]
-    cloud = numpy.array([plain, *([axis[random.randrange(len(axis))] for axis in axes] for _ in range(CLOUD))])
+    cloud = numpy.array(
+        [plain_point(surface), *([axis[random.randrange(len(axis))] for axis in axes] for _ in range(CLOUD))]
+    )
     heights = surface.heights(cloud)
     ranked = [k for k in numpy.argsort(-heights, kind="stable") if numpy.isfinite(heights[k])]
     chosen = [*ranked[: STARTS // 2], 0, *ranked[STARTS : 30 * STARTS : 5 * STARTS]]

@@ -12,7 +12,8 @@ from ...algebra.asymptotes import INFINITE, limit, towards
 from ...algebra.rewriting import factored, powers, shortest, size
 from ...algebra.roots import cleared, discriminant, opened, polynomials, real_roots, roots, value_at
 from ...algebra.signs import Sign
-from .landscape import Conditions, End, Interval
+from .conditions import Conditions
+from .intervals import End, Interval
 from .rivals import rivals
 from .stages import Candidate, Equation, Flat, Monotone, Peak, Stage, slope
 
@@ -54,7 +55,7 @@ class Slope:
             return None
         if not (found := polynomials([product.numerator], self.x, land.inside)):
             return None
-        equation = Equation(product, found[0], found[1][0])
+        equation = Equation(product, found[0], [land.reduced(c) for c in found[1][0]])
         if whole and len(turning) == 1 == product.zeros[turning[0]] and len(equation.coefficients) <= 3:
             before = self.conditions.land, list(self.conditions.assumed)
             if peak := self.peak(equation):

@@ -8,14 +8,21 @@ from typing import Any
 
 import sympy
 
-from ...algebra.rewriting import derivative, merged
+from ...algebra.rewriting import derivative, expanded, merged
 from ...algebra.roots import Cleared, Scale
 from ...algebra.signs import Fact
-from .landscape import Interval, Landscape
+from ...formula.tree import Name
+from .intervals import Interval
+from .landscape import Landscape
 
 
 def slope(terms: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
-    return merged(derivative(term, x) for term in terms if term.has(x))
+    """Term by term, and multiplied out if that cancels something."""
+    parts = merged(derivative(term, x) for term in terms if term.has(x))
+    if any(part.has(sympy.log) for part in parts) and not any(part.has(sympy.Sum) for part in parts):
+        opened = merged(map(expanded, parts))
+        return opened if len(opened) < len(parts) else parts
+    return parts
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +61,12 @@ class Monotone(Stage):
 
     direction: int
     summit: Any
+
+    @property
+    def comparison(self) -> str:
+        """Of the score with zero."""
+        strict = self.land.inside.sign(sympy.Add(*self.score)).strict
+        return (">" if self.direction > 0 else "<") + ("" if strict else "=")
 
 
 @dataclass(frozen=True)
@@ -114,6 +127,10 @@ class Median(Stage):
 
     deviations: Any
 
+    @property
+    def name(self) -> Name:
+        return Name(self.land.medians[self.deviations].name)
+
 
 @dataclass(frozen=True, eq=False)
 class Threshold(Stage):
@@ -122,3 +139,21 @@ class Threshold(Stage):
     kink: Any
     right: Stage
     left: Stage
+
+
+@dataclass(frozen=True, eq=False)
+class Change(Stage):
+    """The `combination` becomes the unknown `u` in place of this one, and the function is then free of the `idle`."""
+
+    u: Any
+    combination: Any
+    idle: tuple[Any, ...]
+    changed: Landscape
+
+    @property
+    def involved(self) -> tuple[Any, ...]:
+        return tuple(x for x in self.land.unknowns if self.combination.has(x))
+
+    @cached_property
+    def profile(self) -> Landscape:
+        return self.changed

@@ -85,9 +85,8 @@ def _monotone(script: Script, stage: Monotone) -> None:
     script.part("score")
     if stage.x in stage.land.integers:
         script.say("as_real", x=x)
-    strict = stage.land.inside.sign(sympy.Add(*stage.score)).strict
-    differentiate(script, stage, (">" if rising else "<") + ("" if strict else "="))
-    script.part("end-points")
+    differentiate(script, stage, stage.comparison)
+    script.part("monotonicity")
     script.say("monotone", x=x, rising=rising, span=allowed(script, stage))
     if stage.best is None:
         script.say("state", reason=no_maximum(script, stage))
@@ -107,7 +106,7 @@ def _peak(script: Script, stage: Peak) -> None:
         script.part("constraint")
         script.say("clipped", x=script.name(stage.x), span=allowed(script, stage))
         conclude(script, stage)
-    elif len(script.start.unknowns) == 1:
+    elif script.over == script.start.unknowns == (stage.x,):
         _end_points(script, stage)
 
 
@@ -194,7 +193,7 @@ def _rows(script: Script, stage: Rivals, data: Data) -> list[tuple[Phrase, Phras
 def _median(script: Script, stage: Median) -> None:
     page, x = script.page, script.name(stage.x)
     deviations = script.write(stage.deviations)
-    symbol = t.Name(stage.land.medians[stage.deviations].name)
+    symbol = stage.name
     median = script.general.definitions[symbol]
     assert isinstance(median, t.Fold)
     script.part("score")

@@ -1,0 +1,148 @@
+"""Proofs that there is no maximum: a way out is guessed in floating point, and then followed exactly."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy
+import sympy
+
+from ...algebra.asymptotes import is_unbounded
+from ...algebra.signs import Facts, Sign
+from ...derivation import Sentence, sentence
+from ...formula import tree as t
+from ..page import Undecided
+from .data import Data
+from .landscape import Landscape
+from .script import Script
+from .search import Search, plain_point
+from .surface import Surface
+
+Path = Mapping[Any, Any]  # each unknown as a function of EPSILON, which tends to 0
+EPSILON = sympy.Symbol("#epsilon", positive=True)
+SMALL = sympy.Rational(1, 10**12)
+MAX_ROWS = 60  # that are followed along a path one by one
+MAX_PROBED = 3000  # rows
+FAR, NEAR = 1e4, 1e-5
+
+
+def unbounded(script: Script, surface: Surface, data: Data, outcome: Search) -> Sentence | None:
+    """A path on which the function grows without bound, as when a mixture's component shrinks onto one observation."""
+    land = surface.land
+    if surface.rows > MAX_PROBED or surface.whole.any() or any(g.has(sympy.Indexed) for g, _ in land.limits):
+        return None
+    paths = [(_followed(surface, outcome.escape[1]), SMALL)] if outcome.escape else []
+    start = outcome.peaks[0] if outcome.peaks else plain_point(surface)
+    growing = False
+    for path, small in (*paths, *((probe, SMALL**8) for probe in _probes(surface, start))):
+        if _stays_inside(land, path) and _grows(land, data, path, small):
+            if surface.rows <= MAX_ROWS and is_unbounded(data.spelled_out(land.height).xreplace(path), EPSILON):
+                return _along(script, path)
+            growing = True
+    if growing:
+        raise Undecided(sentence("maximise.seems_unbounded", f=script.noun))
+    return None
+
+
+def _followed(surface: Surface, point: Any) -> Path:
+    """Where a climb that ended at this point seems to have been going."""
+    path, data = {}, numpy.concatenate([[numpy.inf], *surface.columns()])
+    for x, value, low, high in zip(surface.unknowns, point, surface.low, surface.high):
+        nearest = data[numpy.argmin(abs(data - value))]
+        if abs(value) > FAR:
+            path[x] = _rational(value / abs(point).max(), 1000) / EPSILON
+        elif min(value - low, high - value) < NEAR:
+            path[x] = _end(surface, x, -1 if value - low < NEAR else 1)
+        else:
+            path[x] = _rational(nearest) if abs(nearest - value) < NEAR else _rational(value, 100)
+    return path
+
+
+def _probes(surface: Surface, start: Any) -> Iterator[Path]:
+    """Each unknown goes to each of its ends, alone or with a location put on the commonest observation."""
+    plain = {x: _rational(value, 100) for x, value in zip(surface.unknowns, start)}
+    commonest = [
+        values[counts.argmax()] for values, counts in (numpy.unique(c, return_counts=True) for c in surface.columns())
+    ]
+    for x in surface.unknowns:
+        for side in (side for side in (-1, 1) if surface.ends(x, side)):
+            yield (path := {**plain, x: _end(surface, x, side)})
+            locations = [other for other in surface.unknowns if other != x and not surface.ends(other, 1)]
+            yield from ({**path, other: _rational(value)} for other in locations for value in commonest)
+
+
+def _end(surface: Surface, x: Any, side: int) -> Any:
+    return (min if side > 0 else max)(surface.ends(x, side)) - side * EPSILON
+
+
+def _rational(value: float, denominator: int = 10**12) -> Any:
+    return sympy.Rational(Fraction(repr(float(value))).limit_denominator(denominator))
+
+
+def _stays_inside(land: Landscape, path: Path) -> bool:
+    facts = Facts(((EPSILON, Sign.POSITIVE), (SMALL - EPSILON, Sign.NONNEGATIVE)))
+    return all(facts.sign(g.xreplace(path)) in sign for g, sign in land.limits)
+
+
+def _grows(land: Landscape, data: Data, path: Path, small: Any) -> bool:
+    points = [{x.name: Fraction(v.subs(EPSILON, e)) for x, v in path.items()} for e in (small, small**2)]
+    before, after = (data.value(land.height, point) for point in points)
+    return before is not None and after is not None and after > before + 1
+
+
+def _along(script: Script, path: Path) -> Sentence:
+    epsilon = script.page.fresh("varepsilon", "delta", "t")
+    written = {x: script.plainly(value.xreplace({EPSILON: script.page.sympy(epsilon)})) for x, value in path.items()}
+    level = sentence(f"maximise.{script.objective.kind}")
+    point = tuple(t.equal(script.name(x), value) for x, value in written.items())
+    return sentence("maximise.unbounded_along", level=level, point=point, epsilon=epsilon)
+
+
+def endless_ascent(script: Script, land: Landscape, data: Data, outcome: Search) -> Sentence | None:
+    """A direction in which a concave function never stops rising, as when a line separates the two classes.
+
+    A concave function whose slope at infinity is not negative rises all the way, unless it is constant along the line.
+    It is not constant if its slope at the other infinity is negative.
+    """
+    if land.limits or not outcome.escape:
+        return None
+    previous, last = outcome.escape
+    guesses = [guess / abs(guess).max() for guess in (last - previous, last) if abs(guess).max() > 0]
+    for guess, coarseness in ((guess, coarseness) for coarseness in (10, 1000, 10**6) for guess in guesses):
+        direction = [Fraction(share).limit_denominator(coarseness) for share in guess]
+        lines = ({x: side * share for x, share in zip(land.unknowns, direction)} for side in (1, -1))
+        forwards, backwards = (_Slope(line, data).of(land.height) for line in lines)
+        if forwards is not None and backwards is not None and forwards >= 0 > backwards:
+            level, names = sentence(f"maximise.{script.objective.kind}"), tuple(map(script.name, land.unknowns))
+            if len(names) == 1:
+                return sentence("maximise.endless", level=level, x=names[0], end=script.write(direction[0] * sympy.oo))
+            steps = t.Listing(tuple(map(t.number, direction)))
+            return sentence("maximise.endless_ascent", level=level, x=t.Listing(names), direction=steps)
+    return None
+
+
+class _Slope:
+    """The limit of e(sθ)/s as s grows, for sums of linear terms and logarithms of sums of exponentials."""
+
+    def __init__(self, direction: Mapping[Any, Fraction], data: Data) -> None:
+        self.direction, self.data = direction, data
+
+    def of(self, e: Any) -> Fraction | None:
+        if not e.has(*self.direction) or e in self.direction:
+            return self.direction.get(e, Fraction(0))
+        if e.is_Mul:
+            constant, varying = e.as_independent(*self.direction, as_Add=False)
+            slope = None if varying.is_Mul or not constant.is_Rational else self.of(varying)
+            return None if slope is None else Fraction(constant) * slope
+        if isinstance(e, sympy.Sum):
+            return self.of(self.data.spelled_out(e))
+        if isinstance(e, sympy.log):
+            terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(self.data.spelled_out(e.args[0]))]
+            if not all(weight > 0 and (term == 1 or isinstance(term, sympy.exp)) for weight, term in terms):
+                return None
+            slopes = [Fraction(0) if term == 1 else self.of(term.args[0]) for _, term in terms]
+            return None if None in slopes else max(filter(lambda slope: slope is not None, slopes))  # type: ignore[type-var]
+        slopes = [self.of(term) for term in e.args] if e.is_Add else [None]
+        return None if None in slopes else sum(filter(None, slopes), Fraction(0))

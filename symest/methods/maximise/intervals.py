@@ -1,0 +1,114 @@
+"""The values that one unknown may take, given the others."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import sympy
+
+from ...algebra.rewriting import factored, shortest
+from ...algebra.roots import cleared, polynomials, roots
+from ...algebra.signs import Fact, Facts, Sign
+from .conditions import Conditions
+from .landscape import Landscape
+
+
+@dataclass(frozen=True)
+class End:
+    value: Any
+    closed: bool = False
+
+    @property
+    def finite(self) -> bool:
+        return self.value not in (sympy.oo, -sympy.oo)
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The values of one unknown, given the others; and the `limits` on those under which there are any."""
+
+    low: End
+    high: End
+    limits: tuple[Fact, ...]
+    empty: bool = False
+    punctured: bool = False  # single points are left out, as by θ ≠ 0
+
+    def end(self, direction: int) -> End:
+        return self.high if direction > 0 else self.low
+
+
+def interval(x: Any, conditions: Conditions) -> Interval | None:
+    """Fourier–Motzkin elimination of x. None if a limit cannot be solved for it."""
+    land = conditions.land
+    others = [(g, sign) for g, sign in land.limits if not g.has(x)]
+    outside = land.apart_from(*(g for g, _ in land.limits if g.has(x)))
+    bounds: dict[int, list[End]] = {1: [], -1: []}
+    punctured = False
+    for g, sign in (limit for limit in land.limits if limit[0].has(x)):
+        if found := _bound(g, sign, x, conditions):
+            side, end = found
+            bounds[side].append(_whole(end, side, land) if x in land.integers else end)
+        elif (known := land.apart_from(g).sign(g)) not in sign:
+            if known & Sign.NONZERO not in sign:
+                return None
+            punctured = True
+    low, high = (_tightest(bounds[side], side, conditions, outside) for side in (-1, 1))
+    if low is None or high is None:
+        return None
+    empty = False
+    binding = ([end for end in bounds[side] if best.value.has(end.value)] for side, best in ((-1, low), (1, high)))
+    for below, above in product(*binding):
+        gap, wanted = above.value - below.value, Sign.NONNEGATIVE if below.closed and above.closed else Sign.POSITIVE
+        if not land.varies(gap):
+            empty |= not conditions.require(gap, wanted, outside)
+        elif land.facts.assume(*others).sign(gap) not in wanted:
+            others.append((gap, wanted))
+    return Interval(low, high, tuple(others), empty, punctured)
+
+
+def _bound(g: Any, sign: Sign, x: Any, conditions: Conditions) -> tuple[int, End] | None:
+    """The limit as a lower bound (-1) or an upper bound (1) on x."""
+    if sign not in (Sign.POSITIVE, Sign.NONNEGATIVE) or g.has(sympy.Indexed):
+        return None
+    closed, slope = sign is Sign.NONNEGATIVE, g.diff(x)
+    if slope.is_Rational:
+        return -int(sympy.sign(slope)), End(shortest(-g.xreplace({x: sympy.S.Zero}) / slope), closed)
+    facts = conditions.land.apart_from(g)
+    factors = cleared(g, facts, x)
+    if factors.poles or not (found := polynomials([factors.numerator], x, facts)) or len(line := found[1][0]) != 2:
+        return None
+    steepness = facts.sign(line[1])
+    if not (direction := (steepness & Sign.NONZERO).strict) or facts.sign(g) in sign:
+        return None
+    scale, root = found[0], roots(line)[0]
+    reached = facts.assume((line[1], Sign.NONZERO)).sign(root).positive
+    if not (reached or scale.u == x or isinstance(scale.u, sympy.log)):
+        return None
+    if not steepness.strict and (conditions.land.varies(line[1]) or not conditions.require(direction * line[1])):
+        return None
+    return -direction * scale.direction, End(factored(scale.inverse(root)), closed)
+
+
+def _whole(end: End, side: int, land: Landscape) -> End:
+    """The last integer within the bound."""
+    whole = end.value.xreplace({x: sympy.Symbol(x.name, integer=True) for x in land.integers}).is_integer
+    nearest = end.value if whole else (sympy.floor if (side > 0) == end.closed else sympy.ceiling)(end.value)
+    return End(nearest if end.closed else nearest - side, True)
+
+
+def _tightest(ends: list[End], side: int, conditions: Conditions, facts: Facts) -> End | None:
+    best = []
+    for closed in (True, False):
+        kept: list[Any] = []
+        for value in (end.value for end in ends if end.closed == closed):
+            if not any(facts.sign(side * (value - other)).nonnegative for other in kept):
+                kept = [other for other in kept if not facts.sign(side * (other - value)).nonnegative] + [value]
+        best += [End((sympy.Min if side > 0 else sympy.Max)(*kept), closed)] if kept else []
+    if len(best) < 2:
+        return best[0] if best else End(side * sympy.oo)
+    margin = side * (best[1].value - best[0].value)
+    if facts.sign(margin).nonpositive:
+        return best[1]
+    return best[0] if conditions.require(margin, facts=facts) else None

@@ -1,0 +1,148 @@
+"""The maximum for the data at hand, where there is no formula for it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+from ...algebra.asymptotes import INFINITE
+from ...algebra.concavity import is_smooth
+from ...algebra.rewriting import merged
+from ...algebra.signs import Facts
+from ...derivation import Maximum, Result, sentence
+from ...formula import tree as t
+from ...formula.evaluate import evaluate
+from ...formula.numerals import numeral, places, rounded
+from ...formula.values import Undefined, Value, exact, real
+from ...judge import judge
+from ...judge.claims import Comparison
+from ..page import Undecided
+from .climb import climb
+from .data import Data
+from .findings import Found, Point, as_value
+from .landscape import Landscape
+from .script import Script
+from .stages import Monotone, Peak, Rivals
+from .steps import no_maximum
+
+MAX_SPELLED = 14  # rows of a sum whose every stationary point is found exactly
+DIGITS = 5
+SAME = 1e-7  # relative difference within which two tied peaks share a coordinate
+STEP = Fraction(1, 10**4)  # relative size of the moves by which a peak is checked
+SLACK = t.number(Fraction(1, 10**12))
+
+
+def solve_for_data(
+    script: Script, land: Landscape, core: Landscape, single: bool, data: Data, results: dict[Any, Result]
+) -> dict[Any, Result]:
+    """With `single`, it is proved that every local maximum is a global one."""
+    numbers = replace(core, terms=merged(map(data.put, core.terms)), facts=Facts(), letters=(), numeric=True)
+    numbers = replace(numbers, limits=tuple((data.put(g), sign) for g, sign in land.limits))
+    found = _find(script, numbers, single, data)
+    if found.none:
+        script.say("with_data", reason=found.none)
+        return dict.fromkeys(results, Result("none", reason=found.none))
+    script.say(found.method, count=len(found.peaks))
+    if len(found.peaks) > 1 and not found.interval:
+        _compare(script, land, found, data)
+    for peak in found.peaks[: found.ties]:
+        _show_peak(script, core, data, peak)
+    if _is_on_edge(numbers, data, found.peaks[0]) and found.method != "one_sign":
+        script.say("on_edge")
+    if found.maximum != "global":
+        script.say("not_proved_global")
+    if _is_on_edge(numbers, data, found.peaks[0]):
+        results = {x: replace(result, formula=script.problem(core)) for x, result in results.items()}
+    return {x: _result(script.name(x), results[x], found, k, found.maximum) for k, x in enumerate(land.unknowns)}
+
+
+def _find(script: Script, land: Landscape, single: bool, data: Data) -> Found:
+    x = land.unknowns[0]
+    rational = land.height.replace(sympy.Sum, lambda term, *_: term).diff(x).is_rational_function(x)
+    if rational and (found := _exactly(script, land, data)):
+        return found
+    from .peaks import approximately
+
+    found = approximately(script, land, data, single) or (None if rational else _exactly(script, land, data))
+    if not found:
+        raise Undecided(sentence("maximise.no_peak", f=script.noun))
+    return found
+
+
+def _exactly(script: Script, land: Landscape, data: Data) -> Found | None:
+    """One unknown, whose score has a fixed sign or is a ratio of polynomials."""
+    x, *others = land.unknowns
+    if others or x in land.integers or any(g.has(sympy.Indexed) for g, _ in land.limits):
+        return None
+    if any(high - low >= MAX_SPELLED for total in land.height.atoms(sympy.Sum) for _, low, high in total.limits):
+        return None
+    stage = climb(replace(land, terms=merged(map(data.spelled_out, land.terms))), x)
+    if not isinstance(stage, Monotone | Peak | Rivals) or stage.conditions:
+        return None
+    if stage.best is None:
+        return Found(none=no_maximum(script, stage))
+    points, ties = [stage.best], 1
+    if isinstance(stage, Rivals):
+        lower = [c for c in stage.candidates if c not in stage.winners and not c.side and c.height not in INFINITE]
+        points = [c.point for c in (*stage.winners, *sorted(lower, key=lambda c: -c.height.evalf()))]
+        ties = len(stage.winners)
+    method = (
+        "one_sign" if isinstance(stage, Monotone) else "every_root" if land.height.has(sympy.Sum) else "roots_found"
+    )
+    return Found(tuple((as_value(data.value(point)),) for point in points), method, "global", ties)
+
+
+def _at(land: Landscape, point: Point) -> dict[str, Value]:
+    return {x.name: value for x, value in zip(land.unknowns, point)}
+
+
+def _is_on_edge(land: Landscape, data: Data, peak: Point) -> bool:
+    if any(map(land.is_discrete, land.unknowns)) or not is_smooth(land.height, land.unknowns):
+        return False
+    margins = (data.value(g, _at(land, peak)) for g, sign in land.limits if not sign.nonzero)
+    return any(margin is not None and abs(margin) < SAME**2 * (1 + max(map(abs, peak))) for margin in margins)
+
+
+def _compare(script: Script, land: Landscape, found: Found, data: Data) -> None:
+    context = script.page.context.fix(data.context.values)
+    try:
+        rows = [(*peak, evaluate(script.head, context, _at(land, peak))) for peak in found.peaks]
+    except Undefined:  # it has a constant term that the data leave open
+        return
+    header = (*map(script.name, land.unknowns), script.head)
+    script.page.table(header, ([rounded(value, DIGITS) for value in row] for row in rows))
+    script.say("highest_peak" if found.ties == 1 else "highest_peaks")
+
+
+def _show_peak(script: Script, land: Landscape, data: Data, peak: Point) -> None:
+    """The judge confirms, in high precision, that no small move of one unknown does better."""
+    at, function = _at(land, peak), script.plainly(land.height)
+    claims, shown = [], []
+    for x, value in zip(land.unknowns, peak):
+        name, plain = script.name(x), type(value) is Fraction and places(value) is not None
+        shown.append(t.equal(name, numeral(value, True)) if plain else t.chain(name, "approx", rounded(value, DIGITS)))
+        step = Fraction(1) if land.is_discrete(x) else (abs(exact(value)) or 1) * STEP
+        for moved in (exact(value) - step, exact(value) + step) if x not in land.choices else ():
+            limits = [(data.value(g, at | {x.name: moved}), sign) for g, sign in land.limits]
+            if all(g is not None and (g > 0) - (g < 0) in sign.examples() for g, sign in limits):
+                claims.append(Comparison(function + SLACK, ">=", t.At(function, name, t.number(moved))))
+    context = replace(script.page.context.fix({**data.context.values, **at}), assumptions=())
+    verdicts = [judge(claim, context, quick=True).kind for claim in claims]
+    if "wrong" in verdicts:
+        raise Undecided(sentence("maximise.inaccurate"))
+    with script.page.scope(context):
+        script.page.conclude(shown, *(claim for claim, kind in zip(claims, verdicts) if kind != "unchecked"))
+
+
+def _result(x: t.Name, result: Result, found: Found, k: int, maximum: Maximum) -> Result:
+    values = sorted(real(peak[k]) for peak in found.peaks[: found.ties])
+    if abs(values[-1] - values[0]) <= SAME * max(map(abs, values)):
+        return replace(result, value=found.peaks[0][k], maximum=maximum)
+    low, high = (rounded(value, DIGITS) for value in (values[0], values[-1]))
+    if found.interval:
+        reason = sentence("maximise.numerical_interval", x=x, low=low, high=high)
+        return Result("not unique", interval=(float(values[0]), float(values[-1])), maximum=maximum, reason=reason)
+    return Result("not unique", maximum=maximum, reason=sentence("maximise.numerical_tie", x=x, low=low, high=high))

@@ -1,0 +1,77 @@
+"""From the objective as it was written to a landscape in SymPy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import sympy
+
+from ...algebra.rewriting import merged, scaled
+from ...algebra.signs import differences, facts_of
+from ...derivation import sentence
+from ...formula import tree as t
+from ...formula.context import Variable
+from ...formula.tree import Formula
+from ...formula.values import Unevaluable
+from ..page import Page, Undecided
+from .landscape import Landscape
+from .objective import Objective
+
+LETTERS = ("R", "D", "Q", "W", "K", "H")
+SPARES = ("u", "eta", "xi", "omega", "zeta", "kappa")
+
+
+def survey(page: Page, objective: Objective) -> Landscape:
+    """The unknowns get symbols of their own, so that SymPy knows no more of them than their signs."""
+    context = page.context
+    declared = {page.sympy(name): context.variables[name.text].range for name in objective.parameters}
+    own = {s: sympy.Symbol(s.name, **{"positive" if s.is_nonnegative else "real": True}) for s in declared}
+    try:
+        terms = merged(scaled(*(part.xreplace(own) for part in term)) for term in _terms(page, objective.body))
+    except Unevaluable as error:
+        raise Undecided(sentence("maximise.no_form")) from error
+    general = facts_of(context)
+    stated = [*general.known, *(fact for relation in objective.support for fact in differences(relation, context))]
+    limits = dict.fromkeys((g.xreplace(own), sign) for g, sign in stated if g.has(*own))
+    unknowns = tuple(own.values())
+    return Landscape(
+        tuple(term for term in terms if term.has(*unknowns)),
+        unknowns,
+        tuple(limits),
+        replace(general, known=tuple(fact for fact in general.known if not fact[0].has(*own))),
+        frozenset(own[s] for s, range_ in declared.items() if range_.integer),
+        {own[s]: tuple(map(page.sympy, range_.values)) for s, range_ in declared.items() if range_.values},
+        dict(_medians(page, sympy.Add(*terms), unknowns)),
+        *(tuple(text for text in texts if page.fresh(text).text == text) for texts in (LETTERS, SPARES)),
+    )
+
+
+def _terms(page: Page, formula: Formula) -> list[tuple[Any, ...]]:
+    """Each term as its factors, since SymPy would multiply -(a + b)/2 out."""
+    match formula:
+        case t.Add(terms):
+            return [term for part in terms for term in _terms(page, part)]
+        case t.Neg(body):
+            return [(sympy.S.NegativeOne, *term) for term in _terms(page, body)]
+        case t.Div(top, bottom):
+            return [(page.sympy(top), 1 / page.sympy(bottom))]
+    return [(page.sympy(formula),)]
+
+
+def _medians(page: Page, height: Any, unknowns: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:
+    """Defines the median of the t_n for each sum of |t_n - θ|."""
+    for total in sympy.ordered(height.atoms(sympy.Sum)):
+        inside = [x for x in unknowns if total.has(x)]
+        if isinstance(total.function, sympy.Abs) and len(inside) == 1:
+            distance = total.function.args[0]
+            if (steepness := distance.diff(inside[0])).is_number:
+                fold = page.write(sympy.Sum(-distance.xreplace({inside[0]: sympy.S.Zero}) / steepness, *total.limits))
+                assert isinstance(fold, t.Fold)
+                letter = fold.body.base if isinstance(fold.body, t.Index) else t.Name(inside[0].name)
+                assert isinstance(letter, t.Name)
+                name = page.fresh(letter.accented("tilde").text, "m")
+                page.declare(Variable(name, role="statistic"))
+                page.let(name, replace(fold, operator="median"))
+                yield total, page.sympy(name)
