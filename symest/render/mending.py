@@ -24,6 +24,7 @@ _TOKEN = re.compile(
     r"|(?:\\sqrt|\\x\w+arrow|\\\\)\[[^\]]*\]|\\[A-Za-z]+|\\?.",
     re.S,
 )
+_TYPST_RUN = re.compile(r"(`+).*?\1|\\.|\$(?:\\.|[^$\\])*\$", re.S)  # code, an escaped character, or a formula
 _NEEDS_NO_SPACE = re.compile(r"\s*(?:[(\[^,.}&]|\\[\\,; ]|\\limits|\\nolimits|$)")
 
 _ALWAYS = (
@@ -78,7 +79,9 @@ def prepared(latex: str, writer: str) -> str:
 
 
 def mended(page: str, writer: str) -> str:
-    return _replaced(page, _AFTER[writer])
+    if writer == "html":
+        return _replaced(page, _AFTER[writer])
+    return _TYPST_RUN.sub(lambda run: _replaced(run[0], _AFTER[writer]) if run[0][0] == "$" else run[0], page)
 
 
 def _replaced(text: str, rules: tuple[Rule, ...]) -> str:

@@ -20,7 +20,7 @@ def numbered(display: str, numbers: dict[str, str]) -> str:
 
 def _tagged(latex: str, labels: list[str], numbers: dict[str, str]) -> str:
     own = _TAG.search(latex)
-    number = own[1] if own else str(len(set(numbers.values())) + 1)
+    number = own[1] if own else str(sum(map(str.isdigit, set(numbers.values()))) + 1)
     numbers.update(dict.fromkeys(labels, number))
     bare = _LABEL.sub("", latex)
     return _END.sub(rf" \\tag{{{number}}} ", bare, count=1) if labels and not own else bare

@@ -1,8 +1,12 @@
+import re
+from importlib import import_module
+
 import pytest
 
 from symest import SymestError
 from symest.cli import main
 from symest.lecture import build
+from symest.limits import TimeUp
 
 COIN = "x ~ Bernoulli(theta)\nx = [1, 0, 1, 1]\n"
 
@@ -87,6 +91,8 @@ def test_a_misspelt_key_is_a_warning(lecture):
         ("---\ntitle: a: b\n---\n", "md", r"lecture.md:2: .*quotes"),
         ("---\ntitle: a\nlang: fr\n---\n", "md", r"lecture.md:3: .*en, ko"),
         ("a\n\n$$\\nosuch{x}$$\n", "html", r"lecture.md:3: the formula \\nosuch"),
+        ("a\n\nsee \\eqref{none}\n", "pdf", r"lecture.md:3: nothing has the label none"),
+        ("a\n\n$S \\log (x) \\nosuch$\n", "docx", r"lecture.md:3: the formula S \\log \(x\) \\nosuch"),
         ("a\n\nsome \\textbf{bold}\n", "docx", r"lecture.md:3: .*would be lost"),
         ("a\n\nsome <b>bold</b>\n", "pdf", r"lecture.md:3: .*would be lost"),
         ('a\n\n<img src="a.png">\n', "html", r"lecture.md:3: .*would be lost"),
@@ -105,6 +111,36 @@ def test_bad_input_is_named_with_its_line(built, source, format, message):
 def test_the_authors_macros_and_environments_are_converted(built, macro):
     page = built(macro + "\n\\begin{align}\nx &\\in \\R \\tag{7}\n\\end{align}\n\nand \\(\\R\\)\n", "html")
     assert page.count("ℝ") == 2 and "(7)</mtext>" in page
+
+
+def test_references_to_equations_and_steps_get_their_numbers(built):
+    equations = r"$$a \label{a}$$ $$b \tag{*} \label{b}$$ \begin{align} c \label{c} \\ d \label{d} \end{align}"
+    source = f"{equations}\n\n{block('label=coin part=likelihood,score')}\nSee \\eqref{{a}} \\eqref{{b}} \\ref{{coin:score}}."
+    page = built(source, "html")
+    assert "See (1) (*) 2." in page and re.findall(r"\((.)\)</mtext>", page) == ["1", "*", "2", "3"]
+    assert r"\begin{equation}a \label{a}\end{equation}" in built(source, "tex")
+
+
+def test_an_exercise_shows_the_data_of_a_short_file_and_names_a_long_one(built, tmp_path):
+    for name, rows in (("short.csv", 3), ("long.csv", 300)):
+        (tmp_path / name).write_text("x\n" + "1.5\n" * rows)
+    assert "x = (1.5, 1.5, 1.5)" in built(block("exercise data=short.csv", "x ~ Exponential(a)\n"))
+    assert "`long.csv`" in built(block("exercise data=long.csv", "x ~ Exponential(a)\n"))
+
+
+def test_a_check_that_runs_out_of_time_does_not_stop_the_build(lecture, monkeypatch):
+    def slow(*_):
+        raise TimeUp
+
+    monkeypatch.setattr(import_module("symest.lecture.build"), "check_text", slow)
+    assert "were not checked" in build(lecture("$$a = a$$\n")).warnings[0]
+
+
+def test_headings_start_frames_and_no_frame_grows_without_end(built):
+    page = built("# One\n\n" + block() * 8 + "\n# Two\n\nWords.\n", "slides")
+    titles = re.findall(r"\\begin\{frame\}\[.*?\]\{(.*)\}", page)
+    assert titles[-1] == "Two" and set(titles[:-1]) == {"One"} and len(titles) > 2
+    assert not re.search(r"\\relax\s*\\\w+break|break\s*\\end\{frame\}", page)
 
 
 def test_check_finds_a_stale_document_or_figure(lecture, tmp_path):

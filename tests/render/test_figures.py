@@ -55,6 +55,20 @@ def test_two_parameters_get_contours(drawn):
     assert axes.collections[-1].get_offsets().tolist() == [[3, 2.5]]
 
 
+def test_contours_close_round_a_tilted_ridge(drawn):
+    axes = drawn("y[i] ~ Normal(w*x[i] + b, 1); x = [1, 2, 3, 4]; y = [2, 2.9, 4.2, 5]")
+    outer = axes.collections[0].get_paths()[0].vertices
+    assert outer[0] == pytest.approx(outer[-1])
+    # It lies 3 below the peak, and the variance of the slope is 1/5.
+    assert numpy.ptp(outer[:, 0]) == pytest.approx(2 * (2 * 3 / 5) ** 0.5, rel=0.03)
+
+
+def test_a_likelihood_that_sums_over_the_data_at_every_point(drawn):
+    sample = stats.cauchy.rvs(size=500, random_state=0).round(2)
+    locations, heights = drawn("x ~ Cauchy(m, 1)", {"x": sample}).lines[0].get_data()
+    assert heights == pytest.approx(stats.cauchy.logpdf(sample[:, None], locations).sum(axis=0))
+
+
 def test_a_figure_needs_data():
     with pytest.raises(symest.ExportError, match="needs data"):
         symest.derive("x ~ Bernoulli(theta)").to_markdown(figures=True)

@@ -46,6 +46,13 @@ def test_terminal_text_has_no_latex_and_fits(coin, lang):
     assert max(map(columns, text.splitlines())) <= 70
 
 
+def test_a_display_ends_the_sentence_that_runs_into_it():
+    page = symest.derive("x ~ Normal(mu, sigma^2); x = [1, 2, 4]").to_markdown()
+    steps = re.findall(r"(\S)\n\n\$\$\n[^$]*?(\S)\n\$\$(?=\n)", page)
+    assert {before == "." for before, _ in steps} == {True, False}
+    assert all((end in ".,") == (before != ".") for before, end in steps)
+
+
 def test_a_part_alone_has_no_heading(coin):
     page = coin.to_markdown(parts="evidence")
     assert r"\frac{1}{20}" in page and "#" not in page and "MAP" not in page
