@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from ...derivation import Curve, Plot, Result, sentence
+from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import plain
@@ -14,6 +13,7 @@ from ..likelihood import Likelihood
 from ..maximise import Maximum, Objective, maximise
 from ..page import Page, Undecided
 from .estimates import Estimates, hat
+from .figure import plot
 from .invariance import derived_estimates
 from .reduction import reduce_to_loss
 from .result import write_estimates
@@ -40,7 +40,7 @@ def maximum_likelihood(page: Page, problem: Problem, likelihood: Likelihood) -> 
         likelihood = replace(likelihood, context=page.context)
         _store_derivatives(page, likelihood, maximum)
         results = write_estimates(page, likelihood, maximum.estimates)
-        _plot(page, likelihood, head, results)
+        plot(page, likelihood, head, results)
     results |= derived_estimates(page, likelihood, results)
     closed = {name: result for name, result in results.items() if result.status == "closed"}
     formulas = {name: result.formula for name, result in closed.items() if result.formula}
@@ -98,22 +98,3 @@ def _derivative(page: Page, formula: Formula, name: Name) -> Formula | None:
 def _published(likelihood: Likelihood, result: Result) -> Result:
     expression = likelihood.written_out(result.formula) if result.status == "closed" and result.formula else None
     return replace(result, expression=expression, value=None if result.value is None else plain(result.value))
-
-
-def _plot(page: Page, likelihood: Likelihood, head: Formula, results: Mapping[Name, Result]) -> None:
-    """Against the first one or two parameters, with any others at their estimates."""
-    axes, others = likelihood.parameters[:2], likelihood.parameters[2:]
-    values = {name.text: result.value for name, result in results.items() if result.value is not None}
-    context = page.context.fix({**likelihood.values, **{k: v for k, v in values.items() if Name(k) in others}})
-    free = {name for name in context.dependencies(likelihood.log) if name in context.variables} - set(context.values)
-    if not likelihood.problem.has_data or not free <= {name.text for name in axes}:
-        return
-    curve = likelihood.log
-    for condition in likelihood.support:
-        curve = t.Cases(((curve, condition),))
-    point = tuple(plain(values[name.text]) for name in axes if name.text in values)
-    if None in point:  # beyond floating point, and so beyond any figure
-        return
-    marks = ((hat(axes[0]) if len(axes) == 1 else t.Listing(tuple(map(hat, axes))), point),) * (len(point) == len(axes))
-    ranges = tuple(context.variables[name.text].range for name in axes)
-    page.plots.append(Plot("likelihood", axes, ranges, (Curve(head, curve),), marks, context))
