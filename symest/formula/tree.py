@@ -6,6 +6,7 @@ formula that is judged. Python's operators build them: `3 * (1 - theta) - theta`
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -53,13 +54,18 @@ class Formula:
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), tuple(getattr(self, name) for name in self.__match_args__)
 
-    def children(self) -> Iterator[Formula]:
-        for name in self.__match_args__:
-            yield from _nodes(getattr(self, name))
+    def children(self) -> tuple[Formula, ...]:
+        if (known := self.__dict__.get("_children")) is None:
+            parts = tuple(getattr(self, name) for name in self.__match_args__)
+            known = self.__dict__["_children"] = tuple(_nodes(parts))
+        return known
 
     def map(self: F, change: Callable[[Formula], Formula]) -> F:
-        """The same node with `change` applied to each child."""
-        return type(self)(*[_mapped(getattr(self, name), change) for name in self.__match_args__])
+        """The same node with `change` applied to each child; itself, with all that it remembers, if none changes."""
+        if not (children := self.children()):
+            return self
+        mapped = type(self)(*[_mapped(getattr(self, name), change) for name in self.__match_args__])
+        return self if all(map(operator.is_, children, mapped.children())) else mapped
 
     def walk(self) -> Iterator[Formula]:
         """This node and all below it."""
@@ -67,7 +73,7 @@ class Formula:
         while stack:
             node = stack.pop()
             yield node
-            stack.extend(reversed(list(node.children())))
+            stack += node.children()[::-1]
 
 
 def _nodes(part: Any) -> Iterator[Formula]:
