@@ -17,7 +17,7 @@ def fill(template: Formula, arguments: Mapping[Formula, Formula]) -> Formula:
         if node in arguments:
             return arguments[node]
         changed = node.map(filled)
-        return node if changed == node else settle(changed)
+        return changed if changed == node else settle(changed)
 
     return tidy(filled(template))
 

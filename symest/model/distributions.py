@@ -14,6 +14,7 @@ from ..formula.tree import (
     Apply,
     Array,
     Cases,
+    Div,
     Fold,
     Formula,
     Name,
@@ -93,6 +94,10 @@ def distribution(
             letters[Name(keyword)] = argument
             density = alternative.density or density
             keyword, argument = alternative.replaces, fill(formula(alternative.meaning), letters)
+        elif isinstance(argument, Div) and argument.numerator == number(1):  # a rate 1/θ is the scale θ
+            for word, other in found.alternatives.items():
+                if (other.replaces, other.meaning) == (keyword, f"1/{word}"):
+                    letters[Name(word)], density = argument.denominator, other.density
         letters[Name(found.arguments[keyword])] = standard[keyword] = argument
 
     def finish(node: Formula) -> Formula | None:

@@ -59,8 +59,7 @@ def _table(*families: Family) -> dict[str, Family]:
 _SD = {"sd": Alternative("variance", "sd^2")}
 _LOCATION_SCALE = {"location": "m", "scale": "s"}
 FAMILIES = _table(
-    Family("Bernoulli", {"p": "p"}, "p^x*(1 - p)^(1 - x)", "0 <= x <= 1", "0 <= p <= 1", True,
-           spellings="Bern Ber", remark="binary"),
+    Family("Bernoulli", {"p": "p"}, "p^x*(1 - p)^(1 - x)", "0 <= x <= 1", "0 <= p <= 1", True, spellings="Bern Ber"),
     Family("Binomial", {"n": "n", "p": "p"}, "binomial(n, x)*p^x*(1 - p)^(n - x)", "0 <= x <= n",
            "n >= 1; 0 <= p <= 1", True, spellings="Bin Binom", whole=("n",)),
     Family("Poisson", {"rate": "lambda"}, "lambda^x*exp(-lambda)/x!", "x >= 0", "lambda >= 0", True,

@@ -1,0 +1,92 @@
+"""Which names are unknown and which are known, with their ranges and shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ...derivation import sentence
+from ...formula.context import POSITIVE, Range, Variable
+from ...formula.tree import DOTS, Formula, Listing, Name, Relation, chain, free_names
+from ...formula.values import is_scalar
+from ...model.arithmetic import settle
+from ...model.problem import Problem
+from ..page import Page
+from .data import equation
+
+
+def state_parameters(page: Page, problem: Problem) -> None:
+    parameters = _having(problem, "parameter")
+    inferred = [variable for variable in parameters if variable.name.text in problem.inferred]
+    if parameters:
+        limits = _limits([variable for variable in parameters if variable not in inferred], problem)
+        page.say("opening.parameters", names=problem.parameters, limits=(*limits, *_ties(problem, True)))
+    if inferred:
+        names, discrete = tuple(v.name for v in inferred), any(s.distribution.discrete for s in problem.samples)
+        page.say("opening.inferred", names=names, limits=_limits(inferred, problem), discrete=discrete)
+    if per_class := tuple(variable.name for variable in _having(problem, "parameter", "known") if variable.length):
+        page.say("opening.per_class", names=per_class)
+
+
+def state_known(page: Page, problem: Problem) -> None:
+    known = _having(problem, "known")
+    if known:
+        values = [problem.values.get(variable.name.text) for variable in known]
+        names = (equation(v.name, value) if is_scalar(value) else v.name for v, value in zip(known, values))
+        symbolic = [variable for variable, value in zip(known, values) if value is None]
+        page.say("opening.known", names=tuple(names), limits=_limits(symbolic, problem))
+    if limits := (*_limits(_having(problem, "covariate"), problem), *_ties(problem, False)):
+        page.say("opening.constraints", limits=limits)
+
+
+def state_shapes(page: Page, problem: Problem) -> None:
+    """Names of one shape share a clause."""
+    groups: dict[tuple[str, tuple[Formula, ...]], list[Formula]] = {}
+    for role in ("parameter", "known", "covariate"):
+        for variable in _having(problem, role):
+            if kind := _kind(variable):
+                groups.setdefault((kind, variable.shape), []).append(_subject(variable, problem))
+    clauses = [
+        sentence(f"opening.{kind}", names=tuple(names), **dict(zip(("rows", "columns"), shape)))
+        for (kind, shape), names in groups.items()
+    ]
+    if clauses:
+        page.say("opening.shapes", shapes=tuple(clauses))
+
+
+def range_relation(range: Range, subject: Formula) -> Relation | None:
+    if range.integer and range.low is None and range.high is None:
+        return chain(subject, "in", Name("bb:Z"))
+    if range.integer and range.low is not None and range.high is None and not free_names(range.low):
+        return chain(subject, "in", Listing((range.low, settle(range.low + 1), DOTS), "{}"))
+    if range.integer:
+        return chain(subject, "in", Listing(tuple(filter(None, (range.low, DOTS, range.high))), "{}"))
+    return range.relation(subject)
+
+
+def _having(problem: Problem, *roles: str) -> list[Variable]:
+    return [variable for variable in problem.variables.values() if variable.role in roles]
+
+
+def _ties(problem: Problem, on_parameters: bool) -> list[Relation]:
+    """The constraints that hold parameters alone, or else the others."""
+    parameters = {name.text for name in problem.parameters}
+    return [tie for tie in problem.constraints if (free_names(tie) <= parameters) == on_parameters]
+
+
+def _subject(variable: Variable, problem: Problem) -> Formula:
+    """A covariate is spoken of by a typical member."""
+    indices = [sample.index for sample in problem.samples if (sample.size,) == variable.length]
+    return variable.name[indices[0]] if indices else variable.name
+
+
+def _limits(variables: Iterable[Variable], problem: Problem) -> tuple[Formula, ...]:
+    relations = (range_relation(v.range, _subject(v, problem)) for v in variables if not v.shape)
+    return tuple(filter(None, relations))
+
+
+def _kind(variable: Variable) -> str:
+    if variable.structure in ("function", "simplex"):
+        return variable.structure
+    if len(variable.shape) == 2:
+        return "definite" if variable.structure == "positive definite" else "matrix"
+    return "" if not variable.shape else "positive_vector" if variable.range == POSITIVE else "vector"
