@@ -13,7 +13,7 @@ from ...algebra.signs import sign
 from ...algebra.sums import LinearForm, Summation
 from ...formula import tree as t
 from ...formula.context import REALS, Variable
-from ...formula.names import spelling
+from ...formula.names import GREEK, spelling
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...model.problem import Problem, Sample
@@ -222,9 +222,9 @@ class Statistics:
         return "".join(digits) if binary and all(digits) and len(digits) == len(term.args) else ""
 
     def _count_name(self, sample: Sample, value: Formula) -> str:
-        values = [listed for listed, _ in sample.distribution.table]
-        plain = all(isinstance(listed, t.Number) and listed.value.denominator == 1 for listed in values)
-        label = int(value.value) if plain and isinstance(value, t.Number) else values.index(value) + 1
+        """By the value itself if all are integers, and otherwise by its place in the table."""
+        values, counted = [self.page.sympy(listed) for listed, _ in sample.distribution.table], self.page.sympy(value)
+        label = counted if all(listed.is_Integer for listed in values) else values.index(counted) + 1
         return sample.size.labelled(str(label)).text
 
     def name(self, sample: Sample, kind: Kind, term: Formula, definition: Formula, *candidates: str) -> Name:
@@ -244,10 +244,11 @@ def letter_of(term: Formula, sample: Sample) -> str:
 
 
 def _subscript(*sequences: Formula) -> str:
-    """`xy` for x_n and y_n. The numbered sequences x_1 and x_2 go by their numbers: `12`."""
+    """`xy` for x_n and y_n. A word goes by its initial, and x_1 and x_2 by their numbers: `12`."""
     names = (sequence.base if isinstance(sequence, t.Index) else sequence for sequence in sequences)
     spelt = [spelling(name.text) for name in names if isinstance(name, Name)]
-    parts = [each.subscript.replace(",", "") or each.letter for each in spelt]
+    letters = [each.letter if each.letter in GREEK else each.letter[0] for each in spelt]
+    parts = [each.subscript.replace(",", "") or letter for each, letter in zip(spelt, letters)]
     return ("" if all(len(part) == 1 for part in parts) else ",").join(parts)
 
 

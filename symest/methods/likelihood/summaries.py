@@ -76,11 +76,11 @@ class Summaries:
         except Undefined:
             return
         missing = [(key[0], key[1]) for key, unknown in self.elementary.items() if unknown in needed]
-        if any(
-            operator == "median" or Summation(self.index, self.unknowns).is_unknown(term) for operator, term in missing
-        ):
+        summation = Summation(self.index, self.unknowns)
+        chain = any(sample.first > 1 for sample in self.problem.samples)
+        if any(chain or operator == "median" or summation.is_unknown(term) for operator, term in missing):
             raise ModelError(
-                "summaries are not enough for this model, since its likelihood depends on every observation; "
+                "summaries are not enough for this model, whose likelihood needs the single observations; "
                 f"give the data themselves, as in {self.problem.samples[0].names[0].text} = [...]"
             )
         names = [f"{operator}({_typed(term)})" for operator, term in missing]

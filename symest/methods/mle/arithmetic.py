@@ -9,7 +9,7 @@ from fractions import Fraction
 import sympy
 
 from ...formula import tree as t
-from ...formula.numerals import MAX_FRACTION, numeral, rounded, stated
+from ...formula.numerals import MAX_FRACTION, numeral, places, rounded, stated
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Value, exact, is_scalar
@@ -47,10 +47,14 @@ def write_numbers(
             value = values[name]
             if value is None:
                 page.show(t.equal(name, page.write(page.sympy(_put_in(form, used)))))
-            elif used or not likelihood.problem.summaries:
+            elif used:
                 page.show(_worked(page, name, form, used, value))
+            elif likelihood.problem.summaries:  # they may fix the estimate and not one of its parts: S/N
+                exactly = [] if type(value) is Fraction else [page.write(likelihood.written_out(form))]
+                page.let(name, exactly[0] if exactly else numeral(value))
+                page.show(_outright(name, value, *exactly))
             else:
-                page.given(_worked(page, name, form, used, value))
+                page.show(_outright(name, value))
 
 
 def _is_estimator(quantity: Formula) -> bool:
@@ -121,10 +125,13 @@ def _is_fraction(formula: Formula) -> bool:
     return isinstance(formula, t.Div) and all(isinstance(part, t.Number) for part in formula.children())
 
 
+def _outright(name: Name, value: Value, *exactly: Formula) -> Relation:
+    """A value that needs no arithmetic stays as it was typed: 2.5, and not 5/2."""
+    is_typed = is_short(value) and places(value) is not None
+    return t.equal(name, numeral(value, decimals=True)) if is_typed else stated(name, value, *exactly)
+
+
 def _worked(page: Page, name: Name, form: Formula, numbers: Numbers, value: Value) -> Relation:
-    if not numbers:
-        typed = is_short(value) and numeral(value, decimals=True)
-        return t.equal(name, typed) if isinstance(typed, t.Number) else stated(name, value)
     put_in = _put_in(form, numbers)
     if all(map(_is_exact, numbers.values())):
         return stated(name, value, put_in, *_surd(page, put_in, value))

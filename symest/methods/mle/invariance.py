@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 import sympy
 
@@ -14,6 +13,7 @@ from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Value, plain
 from ..likelihood import Likelihood
+from ..likelihood.summary import nodes
 from ..page import Page
 from .arithmetic import write_numbers, write_values
 from .estimates import hat
@@ -110,18 +110,35 @@ def _simplified(page: Page, formula: Formula) -> Formula:
     if any(isinstance(node, t.Fold | t.Cases) for node in formula.walk()):
         return formula
     expression = page.sympy(formula)
-    return page.write(min(expression, sympy.together(expression, deep=True), key=sympy.count_ops))
+    return min(page.write(expression), page.write(sympy.together(expression, deep=True)), key=_clumsiness)
+
+
+def _clumsiness(formula: Formula) -> tuple[int, int]:
+    """Fractions within fractions count first."""
+    parts = (part for node in formula.walk() if isinstance(node, t.Div) for part in node.children())
+    return sum(isinstance(node, t.Div) for part in parts for node in part.walk()), nodes(formula)
 
 
 def _domain(page: Page, formula: Formula) -> tuple[Relation, ...]:
     """What the data must satisfy for the formula to have a value, unless they always do."""
-    conditions: dict[Relation, Any] = {}
+    conditions: list[Relation] = []
     for node in formula.walk():
         match node:
-            case t.Div(_, part) | t.Pow(part, t.Neg()) if not (known := sign(part, page.context)).nonzero:
-                conditions[t.chain(part, ">" if known.nonnegative else "!=", 0)] = None
+            case t.Div(_, divisor) | t.Pow(divisor, t.Neg()):
+                for part in divisor.factors if isinstance(divisor, t.Mul) else (divisor,):
+                    if not (known := sign(part, page.context)).nonzero:
+                        conditions.append(_against_zero(part, ">" if known.nonnegative else "!="))
             case t.Call("log", (part,)) if not sign(part, page.context).positive:
-                conditions[t.chain(part, ">", 0)] = None
+                is_ratio = isinstance(part, t.Div) and sign(part.denominator, page.context).nonnegative
+                conditions.append(_against_zero(next(part.children()) if is_ratio else part, ">"))
             case t.Call("sqrt", (part,)) if not sign(part, page.context).nonnegative:
-                conditions[t.chain(part, ">=", 0)] = None
-    return tuple(conditions)
+                conditions.append(_against_zero(part, ">="))
+    return tuple(dict.fromkeys(conditions))
+
+
+def _against_zero(formula: Formula, relation: str) -> Relation:
+    """N > S for N - S > 0."""
+    match formula:
+        case t.Add((left, t.Neg(right))):
+            return t.chain(left, relation, right)
+    return t.chain(formula, relation, 0)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -25,73 +25,88 @@ from .estimates import hat
 AVERAGES = {"squares": "rm:MSE", "weighted": "rm:WMSE", "absolute": "rm:MAE", "entropy": "H", "loss": "J"}
 
 
+@dataclass(frozen=True)
+class Loss:
+    """The log-likelihood is `rest` - `factor` · `average`. The `fitted` parameters stand in the average alone."""
+
+    kind: str
+    fitted: tuple[Name, ...]
+    average: Formula
+    factor: Any
+    rest: tuple[Formula, ...]
+
+
 def reduce_to_loss(page: Page, likelihood: Likelihood, head: Formula) -> dict[Name, Result]:
     problem = likelihood.problem
-    functions = {name.text for name in problem.parameters if problem.variables[name.text].structure == "function"}
-    sample, *others = problem.samples
-    if others or likelihood.support:
+    if len(problem.samples) > 1 or likelihood.support:
         raise Undecided(sentence("mle.no_loss"))
-    summation = Summation(page.sympy(sample.index), frozenset(functions))
-    terms = sympy.Add.make_args(page.sympy(likelihood.log_densities[0]))
-    cost = -sympy.Add(*filter(summation.is_unknown, terms))
-    weight, loss = summation.pull_out(cost)
-    if not sign(weight, page.context).positive:
-        weight, loss = sympy.S.One, cost
-    rest = [term for term in _terms(likelihood.log) if not t.free_names(term) & functions]
-    turned = all(term.could_extract_minus_sign() for term in sympy.Add.make_args(loss))
-    each = page.write(-loss if turned else loss)
-    fitted = tuple(name for name in problem.parameters if name.text in t.free_names(each))
-    kind = _kind(summation, loss, sample)
+    functions = tuple(name for name in problem.parameters if problem.variables[name.text].structure == "function")
+    loss = _loss(page, likelihood, functions)
+    fitted, scales = loss.fitted, tuple(name for name in problem.parameters if name not in loss.fitted)
 
-    page.section("reduction", sentence(f"mle.heading_{kind}"))
-    average = page.fresh(AVERAGES[kind], "J")(*fitted)
-    page.say(f"mle.name_{kind}", fitted=fitted)
-    page.define(average, times(page, (-1 if turned else 1) / page.sympy(count_of(sample)), over(sample, "sum", each)))
-    factor = weight * page.sympy(count_of(sample))
+    page.section("reduction", sentence(f"mle.heading_{loss.kind}"))
+    average = page.fresh(AVERAGES[loss.kind], "J")(*fitted)
+    page.say(f"mle.name_{loss.kind}", fitted=fitted)
+    page.define(average, loss.average)
     page.say("mle.in_loss")
-    page.show(t.equal(head, tidy(t.add(*rest, -(page.write(factor) * average)))))
-    positive = page.checked(t.chain(page.write(factor), ">", 0))
-    scales = tuple(name for name in problem.parameters if name not in fitted)
-    page.say("mle.minimise", positive=positive, average=average, fitted=fitted, scales=scales, rest=int(bool(rest)))
-    best = t.Optimum("argmin", average, fitted)
-    results = {name: Result("reduced", best) for name in fitted}
-    least = t.Apply(average.function, tuple(map(hat, fitted)))
-    if scales:
-        name = page.fresh("R", "M")
-        page.declare(Variable(name, Range(t.number(0), low_closed=True) if kind != "loss" else REALS, "statistic"))
-        profile = page.fresh("ell_p")(*scales)
-        page.say("mle.profile", name=name, average=average, scales=scales)
-        body = tidy(t.add(*rest, times(page, -factor, name)))
-        page.define(profile, body)
-        for scale, found in maximise(page, Objective("likelihood", scales, profile, body)).estimates.items():
-            results[scale] = _in_terms_of(found, name, least)
+    page.show(t.equal(head, tidy(t.add(*loss.rest, -(page.write(loss.factor) * average)))))
+    positive = page.checked(t.chain(page.write(loss.factor), ">", 0))
+    page.say("mle.minimise", positive=positive, average=average, fitted=fitted, scales=scales, rest=len(loss.rest))
+    profiled = _profile(page, loss, average, scales) if scales else {}
 
     page.section("result", sentence("page.result"))
-    page.say(f"mle.result_{kind}")
+    page.say(f"mle.result_{loss.kind}")
     estimate = hat(fitted[0]) if len(fitted) == 1 else t.Listing(tuple(map(hat, fitted)))
-    page.given(t.equal(estimate, replace(best, body=page.context.definitions[average])))
-    for scale in scales:
-        result = results[scale]
+    page.given(t.equal(estimate, t.Optimum("argmin", loss.average, fitted)))
+    for scale, result in profiled.items():
         if result.status == "reduced" and result.formula:
             page.say("mle.then", names=(scale,), conditions=result.conditions)
             page.given(t.equal(hat(scale), result.formula))
-    page.say("mle.class_of_functions", fitted=tuple(name for name in fitted if name.text in functions))
+    page.say("mle.class_of_functions", fitted=functions)
     page.paragraph()
-    return results
+    return dict.fromkeys(fitted, Result("reduced", t.Optimum("argmin", average, fitted))) | profiled
+
+
+def _loss(page: Page, likelihood: Likelihood, functions: tuple[Name, ...]) -> Loss:
+    """Where a parameter stands both inside the loss and outside it, as a Cauchy scale does, nothing is left outside."""
+    sample, count = likelihood.problem.samples[0], page.sympy(count_of(likelihood.problem.samples[0]))
+    summation = Summation(page.sympy(sample.index), frozenset(name.text for name in functions))
+    cost = -page.sympy(likelihood.log_densities[0])
+    weight, loss = summation.pull_out(sympy.Add(*filter(summation.is_unknown, sympy.Add.make_args(cost))))
+    if not sign(weight, page.context).positive:
+        weight, loss = sympy.S.One, weight * loss
+    rest = tuple(term for term in _terms(likelihood.log) if not t.free_names(term) & summation.unknowns)
+    shared = t.free_names(t.Listing((*rest, page.write(weight)))) & t.free_names(page.write(loss))
+    kind = _kind(summation, loss, sample)
+    if any(name.text in shared for name in likelihood.parameters):
+        kind, weight, loss, rest = "loss", sympy.S.One, cost, ()
+    direction = -1 if all(term.could_extract_minus_sign() for term in sympy.Add.make_args(loss)) else 1
+    average = times(page, direction / count, over(sample, "sum", page.write(direction * loss)))
+    fitted = tuple(name for name in likelihood.parameters if name.text in t.free_names(average))
+    return Loss(kind, fitted, average, weight * count, rest)
 
 
 def _kind(summation: Summation, loss: Any, sample: Sample) -> str:
     """The loss by its usual name."""
-    weight, error = sympy.sift(sympy.Mul.make_args(loss), lambda factor: not summation.is_unknown(factor), binary=True)
+    error, weight = sympy.sift(sympy.Mul.make_args(loss), summation.is_unknown, binary=True)
     if len(error) == 1 and error[0].is_Pow and error[0].exp == 2 and error[0].base.is_Add:
         return "weighted" if weight else "squares"
-    return (
-        "absolute"
-        if isinstance(loss, sympy.Abs)
-        else "entropy"
-        if sample.distribution.family == "Bernoulli"
-        else "loss"
-    )
+    if isinstance(loss, sympy.Abs):
+        return "absolute"
+    return "entropy" if sample.distribution.family == "Bernoulli" else "loss"
+
+
+def _profile(page: Page, loss: Loss, average: t.Apply, scales: tuple[Name, ...]) -> dict[Name, Result]:
+    """The other parameters, in terms of the least loss."""
+    least = page.fresh("R", "M")
+    page.declare(Variable(least, REALS if loss.kind == "loss" else Range(t.number(0), low_closed=True), "statistic"))
+    profile = page.fresh("ell_p")(*scales)
+    body = tidy(t.add(*loss.rest, times(page, -loss.factor, least)))
+    page.say("mle.profile", name=least, average=average, scales=scales)
+    page.define(profile, body)
+    found = maximise(page, Objective("likelihood", scales, profile, body)).estimates
+    at_estimates = t.Apply(average.function, tuple(map(hat, loss.fitted)))
+    return {scale: _in_terms_of(result, least, at_estimates) for scale, result in found.items()}
 
 
 def _terms(formula: Formula) -> tuple[Formula, ...]:

@@ -18,7 +18,7 @@ from ..likelihood.summary import nodes
 from ..page import Page
 from .estimates import hat
 
-MAX_PLAIN = 5  # nodes in a formula that is worth repeating with its statistics written out
+MAX_PLAIN = 5  # nodes in a formula that is worth repeating with its statistics written out; twice that for one
 MAX_REPEATED = 25  # nodes in a formula that is still worth showing beside a shorter form
 
 
@@ -106,9 +106,9 @@ def _in_means(page: Page, likelihood: Likelihood, formula: Formula) -> Statement
 
 def _in_data(likelihood: Likelihood, formula: Formula) -> Formula:
     """(1/N) Σ x_n for S/N. A count is plainer than its sum of indicators."""
-    if nodes(formula) > MAX_PLAIN:
-        return formula
     sums = {statistic.name: statistic.definition for statistic in likelihood.statistics if statistic.kind != "count"}
+    if nodes(formula) > (2 * MAX_PLAIN if sum(node in sums for node in formula.walk()) == 1 else MAX_PLAIN):
+        return formula
     return _sum_last(t.substitute(formula, sums))
 
 
