@@ -2,5 +2,6 @@
 
 from .bound import information
 from .error import bias
+from .fisher import Information, Irregular, fisher_information
 
-__all__ = ["bias", "information"]
+__all__ = ["Information", "Irregular", "bias", "fisher_information", "information"]

@@ -1,46 +1,34 @@
-"""The Cramér–Rao bound, and the standard errors that it gives with data."""
+"""The Cramér–Rao bound on the variance of an unbiased estimator."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from fractions import Fraction
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import sympy
 
-from ...derivation import Result, Sentence, Status, sentence
-from ...formula.numerals import rounded
-from ...formula.tree import (
-    Array,
-    Derivative,
-    Formula,
-    Index,
-    Moment,
-    Name,
-    Transpose,
-    call,
-    chain,
-    equal,
-    number,
-    substitute,
-)
-from ...formula.values import Undefined, Value, plain
+from ...algebra.signs import sign
+from ...derivation import Result, Sentence, sentence
+from ...formula import tree as t
+from ...formula.tree import Derivative, Formula, Name, Relation, chain, equal
 from ...model.problem import Problem
 from ..likelihood import Likelihood
 from ..mle.estimates import Estimates
 from ..page import Page
-from .fisher import Information, Irregular, fisher_information
-from .observation import inside, is_closed, neat
-from .report import record
+from .fisher import Information, Irregular, fisher_information, written
+from .forms import is_closed, neat, record, size
+from .observation import inside
+from .standard_errors import standard_errors
 from .sums import Design
 
-MAX_WRITTEN = 40  # operations; a longer entry of the inverse is named and not written out
-MAX_INVERTED = 4  # rows of a block that is inverted in symbols
+MAX_WRITTEN = 24  # symbols; a longer bound is named and not written out
+MAX_INVERTED = 3  # rows of a block that is inverted in symbols
 
 
 def information(page: Page, problem: Problem, likelihood: Likelihood, estimates: Estimates | None) -> None:
     parameters = tuple(sorted(problem.parameters, key=lambda name: (name.text.casefold(), name.text)))
-    targets: dict[Name, Formula] = {**{name: name for name in problem.parameters}, **problem.derived}
+    targets: dict[Name, Formula] = {**{name: name for name in parameters}, **problem.derived}
     page.section("fisher", sentence("quality.fisher"))
     with page.scope(inside(page.context, parameters)):
         try:
@@ -49,159 +37,171 @@ def information(page: Page, problem: Problem, likelihood: Likelihood, estimates:
             page.say(irregular.reason.key, **irregular.reason.slots)
             page.results["fisher"] = Result("none", reason=irregular.reason)
             _no_bound(page, problem, targets, irregular.reason)
+            page.section("result", sentence("page.result"))
+            page.say("quality.irregular")
             return
         page.assume(*fisher.conditions)
         matrix = fisher.matrix if len(parameters) > 1 else fisher.matrix[0]
         record(page, likelihood, "fisher", fisher.formula, matrix, fisher.conditions)
 
         page.section("cramer-rao", sentence("quality.cramer_rao"))
-        inverse = _inverse(fisher.matrix, Design(page, likelihood))
-        if inverse is SINGULAR:
-            page.say("quality.singular")
-            page.show(equal(call("det", fisher.head) if len(parameters) > 1 else fisher.head, 0))
-            _no_bound(page, problem, targets, sentence("quality.singular"), "undecided")
-            return
-        bounds = _bounds(page, likelihood, fisher, inverse, parameters, targets)
-        if problem.has_data and estimates:
-            _standard_errors(page, likelihood, estimates, bounds)
+        inequality = _Inequality(page, likelihood, fisher, parameters)
+        bounds = {name: bound for name, target in targets.items() if (bound := inequality.bound(name, target))}
+        _state(page, bounds, tuple(name for name in targets if name not in bounds), inequality.conditions)
+        if problem.has_data and bounds:
+            standard_errors(page, likelihood, estimates, fisher, bounds)
 
 
-def _no_bound(
-    page: Page, problem: Problem, names: Mapping[Name, Formula], why: Sentence, status: Status = "none"
-) -> None:
+def _no_bound(page: Page, problem: Problem, names: Iterable[Name], why: Sentence) -> None:
     for name in names:
         for key in ("crlb", "standard_error")[: 1 + problem.has_data]:
-            page.results[f"{key}.{name.text}"] = Result(status, reason=why)
-    page.section("result", sentence("page.result"), numbered=False)
-    page.say("quality.no_bound")
-    page.say(why.key, **why.slots)
+            page.results[f"{key}.{name.text}"] = Result("none", reason=why)
 
 
-SINGULAR = object()
+def _state(page: Page, bounds: Mapping[Name, Formula], lost: tuple[Name, ...], conditions: Iterable[Relation]) -> None:
+    page.section("result", sentence("page.result"))
+    if bounds:
+        estimators = [name.accented("tilde") for name in bounds]
+        page.say("quality.bounds", estimators=tuple(estimators), names=tuple(bounds), conditions=tuple(conditions))
+        variances = (t.Moment("Var", (estimator,)) for estimator in estimators)
+        page.cite("cramer-rao", *(chain(left, ">=", right) for left, right in zip(variances, bounds.values())))
+    if lost:
+        page.say("quality.no_bound", names=lost)
 
 
-def _inverse(matrix: Any, design: Design) -> Any:
-    """Block by block, each as its adjugate over its determinant. None if a block is too large for that."""
-    inverse = sympy.zeros(*matrix.shape)
-    for rows in matrix.connected_components():
+@dataclass
+class _Inverse:
+    """A generalised inverse, which is None if it is too large for symbols. `flat` spans the null space."""
+
+    matrix: Any
+    flat: list[Any]
+    determinants: list[Any]
+
+
+def _inverted(matrix: Any, design: Design) -> _Inverse:
+    """Block by block, each as its adjugate over its determinant. Sums of covariates are restated in the statistics."""
+    held = {part: design.restated(part) for part in sympy.ordered(matrix.atoms(sympy.Sum))}
+    matrix = matrix.xreplace(held)
+    masks = {part: sympy.Dummy() for part in sympy.ordered(matrix.atoms(sympy.Sum, sympy.Integral))}
+    masked, released = matrix.xreplace(masks), {mask: part for part, mask in masks.items()}
+    found = _Inverse(sympy.zeros(*matrix.shape), [], [])
+    for rows in masked.connected_components():
         if len(rows) > MAX_INVERTED:
-            return None
-        block = matrix.extract(rows, rows)
-        held = {part: sympy.Dummy() for part in sympy.ordered(block.atoms(sympy.Sum, sympy.Integral))}
-        released = {dummy: design.restated(part) for part, dummy in held.items()}
-        block = block.xreplace(held)
-        determinant, adjugate = block.det(method="laplace"), block.adjugate(method="laplace")
-        if neat(determinant.xreplace(released)) == 0:
-            return SINGULAR
-        for j, row in enumerate(rows):
-            for k, column in enumerate(rows):
-                inverse[row, column] = neat((adjugate[j, k] / determinant).xreplace(released))
-    return inverse
+            return _Inverse(None, [], [])
+        kept, dropped = [], []
+        for (
+            row
+        ) in rows:  # the matrix is positive semidefinite, so a row that makes a minor vanish depends on the others
+            minor = masked.extract([*kept, row], [*kept, row]).det(method="laplace")
+            (dropped if neat(minor) == 0 else kept).append(row)
+        block = masked.extract(kept, kept)
+        determinant = neat(block.det(method="laplace"))
+        inverse = (block.adjugate(method="laplace") / determinant).applyfunc(neat) if kept else block
+        for j, row in enumerate(kept):
+            for k, column in enumerate(kept):
+                found.matrix[row, column] = inverse[j, k].xreplace(released)
+        units = (sympy.eye(matrix.rows)[:, row] for row in dropped)
+        found.flat += [(unit - found.matrix * matrix * unit).applyfunc(neat) for unit in units]
+        found.determinants.append(determinant.xreplace(released))
+    return found
 
 
-def _bounds(
-    page: Page,
-    likelihood: Likelihood,
-    fisher: Information,
-    inverse: Any,
-    parameters: tuple[Name, ...],
-    targets: Mapping[Name, Formula],
-) -> dict[Name, Formula]:
-    several, bounds = len(parameters) > 1, {}
-    for name, target in targets.items():
-        gradient = sympy.ImmutableMatrix([neat(page.sympy(target).diff(page.sympy(by))) for by in parameters])
-        if name in parameters:
-            at = parameters.index(name) + 1
-            general = Index(fisher.head**-1, (number(at), number(at))) if several else 1 / fisher.head
-            page.say("quality.bound", name=name, estimator=name.accented("tilde"), several=several, first=not bounds)
-        else:
-            general = _carried(page, name, target, parameters, gradient, fisher.head)
-        expression = None if inverse is None else neat((gradient.T * inverse * gradient)[0])
-        short = expression is not None and sympy.count_ops(expression) <= MAX_WRITTEN
-        bounds[name] = page.write(expression) if short else general
-        if short:
-            page.show(equal(general, bounds[name]))
-        else:
-            page.cite("cramer-rao", chain(Moment("Var", (name.accented("tilde"),)), ">=", general))
-        record(
-            page, likelihood, f"crlb.{name.text}", bounds[name], expression, fisher.conditions, is_closed(fisher.matrix)
+class _Inequality:
+    """Var ≥ gᵀ I⁻¹ g, for the gradient g of whatever is estimated."""
+
+    def __init__(self, page: Page, likelihood: Likelihood, fisher: Information, parameters: tuple[Name, ...]) -> None:
+        self.page, self.likelihood, self.fisher, self.parameters = page, likelihood, fisher, parameters
+        design = Design(page, likelihood)
+        self.inverse = _inverted(fisher.matrix, design)
+        self.conditions = [*fisher.conditions, *self._invertible()]
+        page.assume(*self.conditions)
+        matrix, self.several = self.inverse.matrix, len(parameters) > 1
+        if self.inverse.flat:
+            self._show_flat()
+        elif self.several and matrix is not None and max(map(size, matrix)) <= MAX_WRITTEN:
+            sums = ((part, design.restated(part)) for part in sympy.ordered(fisher.matrix.atoms(sympy.Sum)))
+            restated = tuple(page.checked(equal(page.write(old), page.write(new))) for old, new in sums if old != new)
+            page.say("quality.inverse", diagonal=matrix.is_diagonal(), restated=restated)
+            page.show(equal(fisher.head**-1, page.write(sympy.ImmutableMatrix(matrix))))
+        elif self.several:
+            page.say("quality.inverse_unwritten")
+
+    def _invertible(self) -> list[Relation]:
+        """What the covariates must satisfy. In the parameters alone, a determinant vanishes on a thin set at most."""
+        page = self.page
+        if self.inverse.matrix is None or any(size(entry) > MAX_WRITTEN for entry in self.inverse.matrix):
+            return [chain(t.call("det", self.fisher.head) if len(self.parameters) > 1 else self.fisher.head, ">", 0)]
+        covariates = {name.text for name in self.likelihood.problem.named("covariate")}
+        factors = (f for d in self.inverse.determinants for f in sympy.Mul.make_args(sympy.numer(d)))
+        bases = dict.fromkeys(factor.as_base_exp()[0] for factor in factors)
+        open_ = {
+            base: sign(base, page.context) for base in bases if page.context.dependencies(page.write(base)) & covariates
+        }
+        return [
+            chain(page.write(b), ">" if known.nonnegative else "!=", 0)
+            for b, known in open_.items()
+            if not known.nonzero
+        ]
+
+    def _show_flat(self) -> None:
+        page = self.page
+        page.say("quality.singular", several=len(self.inverse.flat) > 1)
+        directions = (written(page, sympy.ImmutableMatrix(direction)) for direction in self.inverse.flat)
+        page.show(
+            *(equal(self.fisher.head * direction, t.ZERO_ARRAY if self.several else 0) for direction in directions)
         )
 
-    page.section("result", sentence("page.result"), numbered=False)
-    page.say("quality.bounds", several=len(bounds) > 1)
-    page.cite("cramer-rao", *(chain(Moment("Var", (n.accented("tilde"),)), ">=", bound) for n, bound in bounds.items()))
-    return bounds
+    def bound(self, name: Name, target: Formula) -> Formula | None:
+        """None if no unbiased estimator has a finite variance."""
+        page, head, inverse = self.page, self.fisher.head, self.inverse.matrix
+        gradient = sympy.ImmutableMatrix([neat(page.sympy(target).diff(page.sympy(by))) for by in self.parameters])
+        if any(neat(gradient.dot(direction)) != 0 for direction in self.inverse.flat):
+            reason = sentence("quality.not_estimable", name=name)
+            page.say(reason.key, **reason.slots)
+            _no_bound(page, self.likelihood.problem, [name], reason)
+            return None
+        expression = None if inverse is None else neat((gradient.T * inverse * gradient)[0])
+        short = expression is not None and (size(expression) <= MAX_WRITTEN or self.inverse.flat)
+        if name not in self.parameters:
+            general = self._carried(name, target, gradient)
+        elif self.inverse.flat:
+            general = self._solved(name, gradient)
+        elif self.several:
+            general = t.Index(head**-1, (t.number(self.parameters.index(name) + 1),) * 2)
+        else:
+            page.say("quality.reciprocal")
+            general = 1 / head
+        formula = page.write(expression) if short else general
+        if isinstance(general, t.Index):
+            page.checked(equal(general, formula))
+        else:
+            page.show(equal(general, formula)) if short else page.given(general)
+        key, closed = f"crlb.{name.text}", is_closed(self.fisher.matrix)
+        record(page, self.likelihood, key, formula, expression, self.conditions, closed)
+        return formula
 
+    def _carried(self, name: Name, target: Formula, gradient: Any) -> Formula:
+        """The bound for a function of the parameters."""
+        page = self.page
+        page.say("quality.derived", definition=equal(name, target), several=self.several)
+        page.let(name, target)
+        if not self.several:
+            page.show(equal(Derivative(name, self.parameters), page.write(gradient[0])))
+            page.say("quality.derived_bound", several=False, name=name)
+            return Derivative(name, self.parameters) ** 2 / self.fisher.head
+        vector = page.fresh("g", "h", "u", bold=True)
+        partials = t.Array(tuple((Derivative(name, (by,), "partial"),) for by in self.parameters))
+        page.define(vector, partials, page.write(gradient))
+        if self.inverse.flat:
+            return self._solved(name, gradient)
+        page.say("quality.derived_bound", several=True, name=name)
+        return t.Transpose(vector) * self.fisher.head**-1 * vector
 
-def _carried(
-    page: Page, name: Name, target: Formula, parameters: tuple[Name, ...], gradient: Any, fisher: Formula
-) -> Formula:
-    """The bound for a function of the parameters: its gradient on both sides of the inverse information."""
-    page.say("quality.derived", definition=equal(name, target), several=len(parameters) > 1)
-    page.let(name, target)
-    if len(parameters) == 1:
-        slope = page.write(gradient[0])
-        page.show(equal(Derivative(name, parameters), slope))
-        page.say("quality.derived_bound", several=False)
-        return Derivative(name, parameters) ** 2 / fisher
-    vector = page.fresh("g", "h", "u", bold=True)
-    page.define(vector, Array(tuple((Derivative(name, (by,), "partial"),) for by in parameters)), page.write(gradient))
-    page.say("quality.derived_bound", several=True)
-    return Transpose(vector) * fisher**-1 * vector
-
-
-def _standard_errors(page: Page, likelihood: Likelihood, estimates: Estimates, bounds: Mapping[Name, Formula]) -> None:
-    parameters = likelihood.problem.parameters
-    results = [estimates.results.get(name) for name in parameters]
-    page.section("standard-error", sentence("quality.standard_errors"))
-    if not all(result and result.status in ("closed", "numeric") for result in results):
-        for name in bounds:
-            page.results[f"standard_error.{name.text}"] = Result("none", reason=sentence("quality.no_estimate"))
-        page.say("quality.no_estimate")
-        return
-    point = {name.text: _estimate(likelihood, estimates, name) for name in parameters}
-    hats = {name: estimates.hats[name] for name in parameters}
-    rows = []
-    with page.scope(page.context.fix({**likelihood.values, **{k: v for k, v in point.items() if v is not None}})):
-        for name, bound in bounds.items():
-            formula = call("sqrt", substitute(bound, hats))
-            error = _value(page, call("sqrt", bound))
-            if error is not None:
-                status = page.results[f"crlb.{name.text}"].status if len(estimates.formulas) >= len(hats) else "numeric"
-                result = Result(status, formula, value=plain(error))
-                rows.append((name, rounded(page.value(name)), chain(formula, "approx", rounded(error))))
-            elif page.context.dependencies(bound) - set(page.context.values) & set(_open_names(likelihood)):
-                result = Result("closed", formula)
-                rows.append((name, estimates.hats[name], formula))
-            else:
-                result = Result("none", reason=sentence("quality.no_value", name=name))
-                page.say("quality.no_value", name=name)
-            page.results[f"standard_error.{name.text}"] = result
-        edge = [name for name in parameters if _on_edge(page, name)]
-    if rows:
-        page.say("quality.standard_error")
-        if edge:
-            page.say("quality.on_edge", names=tuple(edge))
-        page.table([sentence(f"quality.{column}") for column in ("parameter", "estimate", "error_column")], rows)
-
-
-def _open_names(likelihood: Likelihood) -> list[str]:
-    return [name.text for name in likelihood.problem.named("known", "covariate", "size", "parameter")]
-
-
-def _estimate(likelihood: Likelihood, estimates: Estimates, name: Name) -> Value | None:
-    result = estimates.results[name]
-    exact = likelihood.value(result.formula) if result.status == "closed" and result.formula else None
-    return exact if exact is not None or result.value is None else Fraction(result.value)
-
-
-def _value(page: Page, formula: Formula) -> Value | None:
-    try:
-        return page.value(formula)
-    except Undefined:
-        return None
-
-
-def _on_edge(page: Page, name: Name) -> bool:
-    range = page.context.variables[name.text].range
-    return any(_value(page, name - end) == 0 for end in (range.low, range.high) if end)
+    def _solved(self, name: Name, gradient: Any) -> Formula:
+        """With no inverse, any solution of I v = g does the work of I⁻¹ g."""
+        page = self.page
+        solution = page.write(sympy.ImmutableMatrix(self.inverse.matrix * gradient).applyfunc(neat))
+        page.say("quality.estimable", name=name)
+        page.show(equal(self.fisher.head * solution, page.write(gradient)))
+        page.say("quality.solved_bound")
+        return t.Transpose(page.write(gradient)) * solution

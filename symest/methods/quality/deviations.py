@@ -15,10 +15,12 @@ from typing import Any
 
 import sympy
 
-from ...formula.tree import Formula
+from ...formula.tree import Name
 from ..page import Page
-from .observation import Observation, neat
+from .observation import Observation
 from .sums import Design
+
+LETTERS = ("varepsilon", "delta", "eta", "xi", "zeta", "omega", "kappa", "upsilon")
 
 Order = tuple[int, ...]
 
@@ -30,12 +32,12 @@ class Deviation:
     observation: Observation
     quantity: Any
     mean: Any
-    written: Formula
+    letter: Name
     symbol: Any
 
 
 class Deviations:
-    """`moments` has each product of deviations whose expectation has been used, with that expectation."""
+    """Each product of deviations whose expectation has been called for has a symbol in `moments`."""
 
     def __init__(self, page: Page, design: Design, observations: Iterable[Observation]) -> None:
         self.page, self.design, self.observations = page, design, list(observations)
@@ -56,6 +58,22 @@ class Deviations:
 
     def random_sums(self, expression: Any) -> list[Any]:
         return [s for s, raw in self.design.raw.items() if expression.has(s) and self.owners(raw.term)]
+
+    def summands(self, expression: Any) -> dict[Observation, Any] | None:
+        """What one observation of each sample adds to an expression in raw sums, if that is a plain sum."""
+        sums = self.random_sums(expression)
+        found: dict[Observation, Any] = {}
+        if not sums or not expression.is_polynomial(*sums):
+            return None
+        for symbol in sums:
+            slope, term = sympy.cancel(expression.diff(symbol)), self.design.raw[symbol].term
+            observation, *others = self.owners(term)
+            if others or slope.has(*sums):
+                return None
+            found[observation] = found.get(observation, 0) + slope * term
+        first = next(iter(found))
+        found[first] += sympy.cancel(expression.xreplace(dict.fromkeys(sums, 0)) / first.size)
+        return found
 
     def centred(self, expression: Any) -> Any:
         """An expression in raw sums, in sums of products of deviations."""
@@ -78,20 +96,36 @@ class Deviations:
         if quantity not in self.found:
             page, (observation, *_) = self.page, self.owners(quantity)
             mean = observation.mean(quantity)
-            written = page.fresh("varepsilon", "delta", "eta", "xi", "zeta")[observation.sample.index]
-            page.let(written, page.write(quantity) - page.write(mean) if mean != 0 else page.write(quantity))
-            self.found[quantity] = Deviation(observation, quantity, mean, written, page.sympy(written))
+            taken = {deviation.letter.text for deviation in self.found.values()}
+            letter = page.fresh(*(text for text in LETTERS if text not in taken))
+            self.found[quantity] = Deviation(
+                observation, quantity, mean, letter, page.sympy(letter[observation.sample.index])
+            )
         return self.found[quantity]
 
     def of_one(self, term: Any) -> Any:
-        """The expectation of a product of one observation's deviations and covariates."""
+        """The expectation of a product of one observation's deviations and covariates.
+
+        It is a symbol of `moments` if it is the same for all observations.
+        """
         used = self.used(term)
         weight, part = term.as_independent(*(deviation.symbol for deviation in used), as_Add=False)
         if not used or part.is_Indexed:
             return sympy.S.Zero if used else term
-        if part not in self.moments:
-            self.moments[part] = used[0].observation.mean(part.xreplace(self.meanings))
-        return weight * self.moments[part]
+        symbol = self.moments.setdefault(part, sympy.Symbol(f"rm:moment_{len(self.moments)}"))
+        return weight * (self.mean(part) if self.varies(part) else symbol)
+
+    def varies(self, product: Any) -> bool:
+        """Whether its mean differs from one observation to the next."""
+        observation = self.used(product)[0].observation
+        return not observation.is_identical and self.mean(product).has(observation.index)
+
+    def mean(self, product: Any) -> Any:
+        return self.used(product)[0].observation.mean(product.xreplace(self.meanings))
+
+    def evaluated(self, expression: Any) -> Any:
+        """With the value of each symbol of `moments`."""
+        return expression.xreplace({s: self.mean(product) for product, s in self.moments.items() if expression.has(s)})
 
     def of_sums(self, monomial: Any) -> Any:
         """The expectation of a product of sums of deviations."""
@@ -114,7 +148,7 @@ class Deviations:
         def moment(order: Order) -> Any:
             return cumulant(order) + _lower_terms(order, cumulant, moment)
 
-        return neat(sympy.expand(moment(tuple(powers.values())))) if powers else monomial
+        return sympy.expand(moment(tuple(powers.values()))) if powers else monomial
 
 
 def _lower_terms(order: Order, cumulant: Callable[[Order], Any], moment: Callable[[Order], Any]) -> Any:

@@ -2,240 +2,175 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from contextlib import suppress
 
 import sympy
 
-from ...algebra.signs import holds, sign
-from ...derivation import Phrase, Result, Sentence, sentence
-from ...formula.context import POSITIVE
-from ...formula.tidy import tidy
-from ...formula.tree import INFINITY, Fold, Formula, Integral, Moment, Name, Relation, equal, free_names, number
+from ...algebra.signs import holds
+from ...derivation import Phrase, Result, sentence
+from ...formula.tree import Name, Relation, equal, free_names, number
 from ...formula.values import Unevaluable
 from ...model.problem import Problem
 from ..likelihood import Likelihood
-from ..mle.estimates import Estimates
+from ..mle.estimates import Estimates, hat
 from ..page import Page, Refuted, Undecided
-from . import pivots
+from .cochran import chi_squared
 from .deviations import Deviations
-from .estimator import Estimator, exceeds
-from .observation import Divergent, Observation, ends, inside, is_closed, neat, total_over
-from .polynomial import Polynomials
+from .estimator import Estimator
+from .extremes import beyond_extreme, extreme
+from .forms import neat
+from .generating import of_sum
+from .linear import linear_moments
+from .observation import Divergent, Observation, inside
+from .pivots import Core
+from .polynomial import polynomial_error, polynomial_moments
 from .sums import Design
 
 KINDS = ("bias", "mse")
+MAX_SHORT = 3  # terms of a polynomial error that is easier than any distribution
 
 
 def bias(page: Page, problem: Problem, likelihood: Likelihood, estimates: Estimates | None) -> None:
-    if estimates is None:
-        raise Undecided(sentence("quality.no_formula"))
     names = (*problem.parameters, *problem.derived)
+    if any(sample.first > 1 for sample in problem.samples):
+        page.section("bias", sentence("quality.bias_and_error"))
+        raise Undecided(sentence("quality.chain"))
     with page.scope(inside(likelihood.context, problem.parameters)):
         for name, definition in problem.derived.items():
             page.let(name, definition)
         observations = [Observation(page, sample) for sample in problem.samples]
         for observation in observations:
             observation.distribute()
-        polynomials = Polynomials(page, Deviations(page, Design(page, likelihood), observations))
+        deviations = Deviations(page, Design(page, likelihood), observations)
+        page.section("bias", sentence("quality.bias_and_error"))
+        page.say("quality.over_data_sets")
         for name in names:
-            page.section("bias", sentence("quality.bias_of", name=name, several=len(names) > 1))
+            page.paragraph()
             try:
-                _of(page, _estimator(page, likelihood, estimates, name, polynomials.deviations), polynomials)
-            except Refuted:
-                raise
+                _moments(page, _estimator(page, likelihood, estimates, name, deviations.design), deviations)
             except Undecided as stop:
-                page.abandon(stop.reason) if not isinstance(stop, Divergent) else page.say(
-                    stop.reason.key, **stop.reason.slots
-                )
-                result = Result("none" if isinstance(stop, Divergent) else "undecided", reason=stop.reason)
-                for kind in KINDS:
-                    page.results.setdefault(f"{kind}.{name.text}", result)
-    _summary(page, names, estimates)
+                if isinstance(stop, Refuted) or stop.__cause__ and len(names) == 1:
+                    raise
+                _give_up(page, name, stop)
+            else:
+                _compare_with_bound(page, name)
+    _summary(page, names)
+
+
+def _give_up(page: Page, name: Name, stop: Undecided) -> None:
+    """On this estimator alone."""
+    page.abandon(stop.reason) if stop.__cause__ else page.say(stop.reason.key, **stop.reason.slots)
+    for kind in KINDS:
+        result = Result("none" if isinstance(stop, Divergent) else "undecided", reason=stop.reason)
+        page.results.setdefault(f"{kind}.{name.text}", result)
 
 
 def _estimator(
-    page: Page, likelihood: Likelihood, estimates: Estimates, name: Name, deviations: Deviations
+    page: Page, likelihood: Likelihood, estimates: Estimates | None, name: Name, design: Design
 ) -> Estimator:
-    if name not in estimates.formulas:
-        raise Undecided(sentence("quality.no_formula"))
-    formula, design = estimates.formulas[name], deviations.design
+    if estimates is None or name not in estimates.formulas:
+        raise Undecided(sentence("quality.no_formula", name=name))
+    formula = estimates.formulas[name]
+    # A name that the maximisation brought in, such as the median, is a function of the data that is no statistic.
+    if not all(text in page.context.variables for text in free_names(formula)):
+        raise Undecided(sentence("quality.no_route", hat=hat(name)))
     try:
         expression, opened = page.sympy(formula), design.opened(formula)
     except Unevaluable:
-        raise Undecided(sentence("quality.no_route")) from None
+        raise Undecided(sentence("quality.no_route", hat=hat(name))) from None
     statistics = tuple(statistic for statistic in design.random if statistic.name.text in free_names(formula))
-    page.let(estimates.hats[name], formula)
+    page.let(hat(name), formula)
+    conditions = [condition for condition in estimates.results[name].conditions if isinstance(condition, Relation)]
+    fixed = tuple(condition for condition in conditions if not design.is_random(condition))
+    page.assume(*fixed)
     target = page.sympy(name, expand=True)
-    estimator = Estimator(page, likelihood, name, estimates.hats[name], target, expression, opened, statistics)
+    estimator = Estimator(page, likelihood, name, hat(name), target, expression, opened, statistics, fixed)
     _require_finite(page, estimator)
-    _require_almost_sure(page, likelihood, estimates.conditions)
+    _require_almost_sure(page, estimator, [condition for condition in conditions if condition not in fixed])
     return estimator
 
 
 def _require_finite(page: Page, estimator: Estimator) -> None:
     """A discrete statistic takes the end of its range with positive probability."""
-    statistic, *others = estimator.statistics or (None,)
-    if statistic and not others and statistic.sample.distribution.discrete:
+    if estimator.expression.has(sympy.Max, sympy.Min, sympy.Piecewise):
+        return
+    for statistic in estimator.statistics:
         range = statistic.range
         for end in filter(None, (range.low_closed and range.low, range.high_closed and range.high)):
             value = estimator.expression.subs(page.sympy(statistic.name), page.sympy(end))
-            if value.has(sympy.zoo, sympy.oo, -sympy.oo):
+            if statistic.sample.distribution.discrete and value.has(sympy.zoo, sympy.oo, -sympy.oo):
                 raise Divergent(sentence("quality.undefined_at", case=equal(statistic.name, end), hat=estimator.hat))
 
 
-def _require_almost_sure(page: Page, likelihood: Likelihood, conditions: tuple[Relation, ...]) -> None:
+def _require_almost_sure(page: Page, estimator: Estimator, conditions: list[Relation]) -> None:
     """The formula must be the estimate with probability 1. Only continuous data may be excused an equality."""
-    observed = {name.text for name in likelihood.problem.named("observed")}
-    discrete = any(sample.distribution.discrete for sample in likelihood.problem.samples)
+    likelihood = estimator.likelihood
     context = page.context.assume(*likelihood.facts)
     for condition in conditions:
-        if not context.dependencies(condition) & observed:
-            page.assume(condition)
-            continue
+        samples = (s for s in likelihood.problem.samples if s.names[0].text in context.dependencies(condition))
         weak = [(a, {"<": "<=", ">": ">="}.get(kind, kind), b) for a, kind, b in condition.links() if kind != "!="]
+        discrete = any(sample.distribution.discrete for sample in samples)
         if discrete or not all(holds(Relation((a, b), (kind,)), context) for a, kind, b in weak):
-            raise Undecided(sentence("quality.not_always", condition=condition))
+            raise Undecided(sentence("quality.not_always", hat=estimator.hat, condition=condition))
 
 
-def _of(page: Page, estimator: Estimator, polynomials: Polynomials) -> None:
-    deviations = polynomials.deviations
-    error = polynomials.error(estimator)
-    if error is not None and (len(error) <= 3 or all(monomial.is_Symbol or monomial == 1 for monomial in error)):
-        return polynomials.moments(estimator, error)
-    if not estimator.statistics:
-        raise Undecided(sentence("quality.no_route"))
+def _moments(page: Page, estimator: Estimator, deviations: Deviations) -> None:
+    """By the first of these that applies: a sum, a short polynomial in sums, a distribution, a long polynomial."""
+    if not estimator.orders and (terms := deviations.summands(estimator.opened)):
+        return linear_moments(page, estimator, deviations.design, terms)
+    error = polynomial_error(estimator, deviations)
+    if error is not None and len(error) <= MAX_SHORT:
+        return polynomial_moments(page, estimator, deviations, error)
     with page.scope():
-        pivot = pivots.extreme(page, estimator, deviations.observations) if estimator.orders else None
-        if pivot is None:
-            core = pivots.core_of(page, estimator, deviations)
-            if (terms := pivots.summands(core, deviations)) is None:
-                pivot = pivots.chi_squared(page, estimator, core, deviations)
-            elif estimator.orders:
-                pivot = pivots.beyond_extreme(page, estimator, core, terms)
-            else:
-                return _of_sum(page, estimator, core, terms)
-        if pivot is not None:
-            return _integrate(page, estimator, pivot)
+        if estimator.statistics and _by_distribution(page, estimator, deviations):
+            return None
     if error is None:
-        raise Undecided(sentence("quality.no_route"))
-    return polynomials.moments(estimator, error)
+        raise Undecided(sentence("quality.no_route", hat=estimator.hat))
+    return polynomial_moments(page, estimator, deviations, error)
 
 
-def _of_sum(page: Page, estimator: Estimator, core: pivots.Core, terms: dict[Observation, Any]) -> None:
-    """A function of one sum of independent terms, through its moment generating function."""
-    (s,) = (symbol for symbol in core.function.free_symbols if symbol.name == core.name.text)
-    growth = sympy.cancel(sympy.powsimp(core.function.diff(s) / core.function))
-    if not growth.has(s):
-        core.introduce(page, estimator)
-        return _moments(
-            page, estimator, lambda order: _exponential(page, estimator, terms, core.function.subs(s, 0), growth, order)
-        )
-    t = pivots.argument(page)
-    means = pivots.transform(page, core, terms, t)
-    form = means and pivots.gamma_form(page, [(mean, seen.size) for seen, mean in means.items()], t)
-    power = -sympy.cancel(growth * s)
-    if not means or not form and not (power.is_Rational and power > 0 and sign(core.expression, page.context).positive):
-        raise Undecided(sentence("quality.no_route"))
-    core.introduce(page, estimator)
-    whole = pivots.show_transform(page, core, terms, means, t)
-    if form:
-        return _integrate(page, estimator, pivots.recognise_gamma(page, core, whole, form, t))
-    factor = core.function.subs(s, 1)
-    return _moments(
-        page, estimator, lambda order: _negative_power(page, estimator, core, whole, t, factor, power, order)
-    )
-
-
-def _power(estimator: Estimator, order: int) -> Formula:
-    return Moment("E", (tidy(estimator.hat**order),))
-
-
-def _exponential(
-    page: Page, estimator: Estimator, terms: dict[Observation, Any], factor: Any, growth: Any, order: int
-) -> tuple[Any, tuple[Any, ...]]:
-    """E[exp(c Σ u_n)] = Π E[exp(c u_n)]."""
-    factors = {seen: sympy.exp(sympy.expand(order * growth * term)) for seen, term in terms.items()}
-    means = {seen: seen.mean(each) for seen, each in factors.items()}
-    if not all(is_closed(mean) and not mean.has(seen.index) for seen, mean in means.items()):
-        raise Undecided(sentence("quality.no_route"))
-    conditions = tuple(condition for seen in terms for condition in seen.conditions)
-    page.assume(*(exceeds(page, condition) for condition in conditions))
-    for seen, each in factors.items():
-        page.say("quality.product_of_factors", power=tidy(estimator.hat**order))
-        seen.show_means([each])
-    moment = sympy.powdenest(factor**order * sympy.Mul(*(mean**seen.size for seen, mean in means.items())))
-    page.say("quality.factors_multiply")
-    page.cite("independence", equal(_power(estimator, order), page.write(moment)))
-    return moment, conditions
-
-
-def _negative_power(
-    page: Page, estimator: Estimator, core: pivots.Core, whole: Formula, t: Name, factor: Any, power: Any, order: int
-) -> tuple[Any, tuple[Any, ...]]:
-    """T^(-k) = ∫ t^(k-1) exp(-t T) dt / Γ(k), and the expectation goes inside."""
-    k, s = order * power, page.sympy(t)
-    weight = s ** (k - 1) / sympy.gamma(k)
-    page.say("quality.as_integral", pivot=core.name, first=order == 1)
-    kernel = page.write(weight * sympy.exp(-s * page.sympy(core.name)))
-    page.show(equal(tidy(1 / core.name ** page.write(k)), Integral(kernel, t, number(0), INFINITY)))
-    total = total_over(page, weight * page.sympy(whole), s, POSITIVE)
-    closed = total.status == "finite"
-    integral = total.reduced if closed else sympy.Integral(weight * page.sympy(whole), (s, 0, sympy.oo))
-    page.say("quality.inside_integral", closed=closed)
-    page.cite("independence", equal(_power(estimator, order), page.write(factor**order * integral)))
-    return factor**order * integral, total.conditions if closed else ()
-
-
-def _integrate(page: Page, estimator: Estimator, pivot: pivots.Pivot) -> None:
-    pivot.distribute(page, estimator)
-    s = page.sympy(pivot.name)
-    function = pivot.function.xreplace({old: s for old in pivot.function.free_symbols if old.name == s.name})
-    low, high = ends(page, pivot.range)
-
-    def moment(order: int) -> tuple[Any, tuple[Any, ...]]:
-        summand = function**order * page.sympy(pivot.density)
-        total = total_over(page, summand, s, pivot.range)
-        if total.status == "divergent":
-            raise Divergent(sentence("quality.no_moment", power=tidy(estimator.hat**order)))
-        body = tidy(page.write(function**order) * pivot.density)
-        limits = page.write(low), page.write(high)
-        written = Fold("sum", body, pivot.name, *limits) if pivot.range.integer else Integral(body, pivot.name, *limits)
-        conditions = tuple(exceeds(page, condition) for condition in total.conditions)
-        page.assume(*conditions)
-        page.say("quality.average", power=tidy(estimator.hat**order), conditions=conditions, first=order == 1)
-        value = neat(total.reduced) if total.status == "finite" else page.sympy(written)
-        page.define(_power(estimator, order), written, *[page.write(value)] * (total.status == "finite"))
-        return value, total.conditions
-
-    _moments(page, estimator, moment)
-
-
-def _moments(page: Page, estimator: Estimator, moment: Any) -> None:
-    """`moment(k)` shows E[θ̂^k], and returns it with what must be positive."""
-    target, found = estimator.target, []
-    for order, kind in enumerate(KINDS, 1):
-        value, conditions = moment(order)
-        found.append(value)
-        page.let(_power(estimator, order), page.write(value))
-        if order == 1:
-            result = neat(value - target)
-            page.say("quality.subtract_target", name=estimator.name)
-            page.show(equal(estimator.bias_head, page.write(result)))
+def _by_distribution(page: Page, estimator: Estimator, deviations: Deviations) -> bool:
+    """False, with nothing written, unless the estimator is a function of one quantity whose distribution is found."""
+    if any(deviations.design.is_random(page.write(total)) for total in estimator.expression.atoms(sympy.Sum)):
+        return False
+    pivot = extreme(page, estimator, deviations.observations) if estimator.orders else None
+    if pivot is None:
+        core = Core.of(page, estimator, deviations.design)
+        if (terms := deviations.summands(core.opened)) is None:
+            pivot = chi_squared(page, estimator, core, deviations)
+        elif estimator.orders:
+            pivot = beyond_extreme(page, estimator, core, terms)
         else:
-            result = neat(value - 2 * target * found[0] + target**2)
-            opened = _power(estimator, 2) - 2 * estimator.name * _power(estimator, 1) + estimator.name**2
-            page.say("quality.open_square")
-            page.define(estimator.mse_head, opened, page.write(result))
-        estimator.conclude(kind, result, conditions)
+            return of_sum(page, estimator, core, terms)
+    if pivot is not None:
+        pivot.average(page, estimator)
+    return pivot is not None
 
 
-def _summary(page: Page, names: tuple[Name, ...], estimates: Estimates) -> None:
-    def cell(result: Result) -> Phrase:
-        return result.formula or sentence(f"quality.status_{result.status}")
+def _compare_with_bound(page: Page, name: Name) -> None:
+    bias, error, bound = (page.results.get(f"{kind}.{name.text}", Result("undecided")) for kind in (*KINDS, "crlb"))
+    if bias.formula != number(0) or not error.formula or not bound.formula:
+        return
+    with suppress(Unevaluable):
+        if neat(page.sympy(error.formula) - page.sympy(bound.formula)) == 0:
+            page.checked(equal(error.formula, bound.formula))
+            page.say("quality.efficient", name=name)
 
-    results = {name: [page.results[f"{kind}.{name.text}"] for kind in KINDS] for name in names}
-    conditions = tuple(dict.fromkeys(c for row in results.values() for result in row for c in result.conditions))
-    page.section("result", sentence("page.result"), numbered=False)
-    page.say("quality.summary", conditions=conditions)
-    header: list[Sentence] = [sentence(f"quality.{column}") for column in ("estimator", "bias_column", "mse_column")]
-    page.table(header, [(estimates.hats.get(name, name), *map(cell, row)) for name, row in results.items()])
+
+def _summary(page: Page, names: tuple[Name, ...]) -> None:
+    results: Mapping[Name, list[Result]] = {n: [page.results[f"{kind}.{n.text}"] for kind in KINDS] for n in names}
+    page.section("result", sentence("page.result"))
+    page.paragraph()
+    if all(result.status == "undecided" for row in results.values() for result in row):
+        page.say("quality.nothing_exact")
+        return
+    page.say("quality.summary", several=len(names) > 1)
+    header = [sentence(f"quality.{column}_column") for column in ("estimator", *KINDS)]
+    page.table(header, [(hat(name), *map(_cell, row)) for name, row in results.items()])
+
+
+def _cell(result: Result) -> Phrase:
+    if result.formula is None:
+        return sentence(f"quality.status_{result.status}")
+    return sentence("quality.provided", formula=result.formula, conditions=result.conditions)

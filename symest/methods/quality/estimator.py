@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ...derivation import Result, sentence
-from ...formula.tree import Formula, Moment, Name, chain
+from ...formula.tidy import tidy
+from ...formula.tree import Formula, Name, Relation, equal
 from ..likelihood import Likelihood, Statistic
 from ..page import Page
-from .report import record
+from .forms import exceeds, neat, record
+from .observation import expectation
 
 
 @dataclass(frozen=True)
 class Estimator:
-    """`hat` estimates `name`, which is `target` in the parameters.
+    """`hat` estimates `name`, which is `target` in the parameters, if the covariates meet `conditions`.
 
     `expression` is the estimator in its random `statistics`, and `opened` is the same in raw sums.
     """
@@ -27,6 +30,7 @@ class Estimator:
     expression: Any
     opened: Any
     statistics: tuple[Statistic, ...]
+    conditions: tuple[Relation, ...]
 
     @property
     def orders(self) -> list[Statistic]:
@@ -38,26 +42,42 @@ class Estimator:
 
     @property
     def bias_head(self) -> Formula:
-        return Moment("E", (self.hat,)) - self.name
+        return expectation(self.hat) - self.name
 
     @property
     def mse_head(self) -> Formula:
-        return Moment("E", (self.error**2,))
+        return expectation(self.error**2)
 
-    def conclude(self, kind: str, expression: Any, positive: tuple[Any, ...] = ()) -> None:
+    def power(self, order: int) -> Formula:
+        return expectation(tidy(self.hat**order))
+
+    def conclude(
+        self, kind: str, expression: Any, positive: Iterable[Any] = (), formula: Formula | None = None
+    ) -> None:
         """The `bias` or the `mse`, which is finite only where everything in `positive` is so."""
         page, key = self.page, f"{kind}.{self.name.text}"
-        conditions = tuple(exceeds(page, condition) for condition in positive)
-        for condition, relation in zip(positive, conditions):
+        conditions = {condition: exceeds(page, condition) for condition in positive}
+        for condition, relation in conditions.items():
             if (value := self.likelihood.value(page.write(condition))) is not None and value <= 0:
                 page.say("quality.condition_fails", condition=relation)
                 page.results[key] = Result("none", reason=sentence("quality.condition_fails", condition=relation))
                 return
-        record(page, self.likelihood, key, page.write(expression), expression, conditions)
+        stated = (*self.conditions, *conditions.values())
+        record(page, self.likelihood, key, formula or page.write(expression), expression, stated)
 
+    def from_moments(self, moment: Callable[[int], tuple[Any, tuple[Any, ...]]]) -> None:
+        """`moment(k)` shows E[θ̂^k], and returns it with what must be positive."""
+        page, target = self.page, self.target
+        mean, conditions = moment(1)
+        page.let(self.power(1), page.write(mean))
+        bias = neat(mean - target)
+        page.say("quality.subtract_target", name=self.name, unbiased=bias == 0)
+        page.show(equal(self.bias_head, page.write(bias)))
+        self.conclude("bias", bias, conditions)
 
-def exceeds(page: Page, positive: Any) -> Any:
-    """`N - 2` as the relation N > 2."""
-    constant, rest = positive.as_coeff_Add()
-    scale, rest = rest.as_content_primitive()
-    return chain(page.write(rest), ">", page.write(-constant / scale))
+        square, conditions = moment(2)
+        page.let(self.power(2), page.write(square))
+        error = neat(square - 2 * target * mean + target**2)
+        page.say("quality.open_square")
+        page.define(self.mse_head, self.power(2) - 2 * self.name * self.power(1) + self.name**2, page.write(error))
+        self.conclude("mse", error, conditions)

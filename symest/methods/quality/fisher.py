@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -11,28 +11,20 @@ import sympy
 
 from ...algebra.sums import Summation
 from ...derivation import sentence
-from ...formula.tree import (
-    Derivative,
-    Fold,
-    Formula,
-    Moment,
-    Name,
-    Relation,
-    add,
-    call,
-    chain,
-    equal,
-    free_names,
-    number,
-)
+from ...formula import tree as t
+from ...formula.tidy import tidy
+from ...formula.tree import Derivative, Formula, Name, Relation, equal, free_names
 from ...judge.claims import Comparison
 from ...model.problem import Problem, Sample
 from ..likelihood.factors import Factoriser, log_terms
 from ..page import Page, Undecided
-from .observation import Divergent, Observation, inside, neat
+from .chains import over_chain, with_past_known
+from .forms import neat, size
+from .observation import Divergent, Observation, expectation, inside
 
-MAX_MOMENTS = 4  # more expectations than this are not listed one by one
 MAX_PARAMETERS = 8
+
+Pair = tuple[int, int]
 
 
 class Irregular(Undecided):
@@ -52,24 +44,25 @@ class Information:
 def fisher_information(page: Page, problem: Problem, parameters: tuple[Name, ...], whole: bool = False) -> Information:
     """Of one observation if all have one distribution, unless `whole`; otherwise of all the data."""
     _require_regular(problem, parameters)
-    several = len(parameters) > 1
-    letter = page.fresh("I", "cal:I", "J", bold=several)
+    letter = page.fresh("I", "cal:I", "J", bold=len(parameters) > 1)
     samples = [sample for sample in problem.samples if _involves(sample, parameters)]
     with page.scope(inside(page.context, parameters)):
-        observations = [Observation(page, sample) for sample in samples]
-        single = not whole and len(samples) == 1 and observations[0].is_identical
-        units = []
-        for observation in observations:
+        page.say("quality.information")
+        units: dict[Observation, Information] = {}
+        for sample in samples:
+            observation = Observation(page, with_past_known(page, sample) if sample.first > 1 else sample)
+            single = not whole and len(samples) == 1 and observation.is_identical
             label = _label(observation, len(samples) > 1)
+            log = _log_density(page, sample=observation.sample, parameters=parameters, label=label, first=not units)
             head = (letter if single else letter.labelled(label))(*parameters)
-            units.append(_of_one(page, observation, parameters, head, label, introduce=not units))
-        found = units[0] if single else _added(page, observations, units, letter(*parameters))
+            units[observation] = _of_one(page, observation, parameters, log, head)
+        found = units[observation] if single else _added(page, units, letter(*parameters))
     page.let(found.head, found.formula)
-    return Information(found.head, found.formula, as_matrix(page.sympy(found.formula)), found.conditions)
+    return found
 
 
-def as_matrix(expression: Any) -> Any:
-    return sympy.Matrix(expression if expression.is_Matrix else [expression])
+def written(page: Page, matrix: Any) -> Formula:
+    return page.write(matrix if len(matrix) > 1 else matrix[0])
 
 
 def _involves(sample: Sample, parameters: Iterable[Name]) -> bool:
@@ -79,7 +72,7 @@ def _involves(sample: Sample, parameters: Iterable[Name]) -> bool:
 
 def _require_regular(problem: Problem, parameters: tuple[Name, ...]) -> None:
     ranges = [range for sample in problem.samples for range in sample.distribution.support]
-    ends = [end for range in ranges for end in (range.low, range.high, *range.values) if end]
+    ends = [end for range in ranges for end in range.formulas]
     if moving := tuple(name for name in parameters if any(name.text in free_names(end) for end in ends)):
         raise Irregular(sentence("quality.support_moves", names=moving))
     for name in parameters:
@@ -98,105 +91,133 @@ def _label(observation: Observation, several: bool) -> str:
     return ",".join(labels) or "1"
 
 
-def _log_density(page: Page, sample: Sample, parameters: tuple[Name, ...]) -> Formula:
+def _log_density(page: Page, sample: Sample, parameters: tuple[Name, ...], label: str, first: bool) -> Formula:
     distribution = sample.distribution
+    assert distribution.density is not None
     if distribution.table:
         (x,) = distribution.variates
-        return add(*(call("indicator", equal(x, value)) * call("log", p) for value, p in distribution.table))
-    assert distribution.density is not None
-    summation = Summation(page.sympy(sample.index), frozenset(name.text for name in parameters))
-    return add(*log_terms(page, Factoriser(page, summation).powers(distribution.density)))
+        terms = [t.call("indicator", equal(x, value)) * t.call("log", p) for value, p in distribution.table]
+    else:
+        summation = Summation(page.sympy(sample.index), frozenset(name.text for name in parameters))
+        terms = log_terms(page, Factoriser(page, summation).powers(distribution.density))
+    head = page.fresh(f"ell_{label}", f"l_{label}")(*parameters)
+    page.say("quality.log_density", x=distribution.variates, first=first, discrete=distribution.discrete)
+    page.define(head, tidy(t.add(*terms)))
+    return head
 
 
-def _derivative(observation: Observation, expression: Any, by: Any) -> Any:
-    """Term by term, as the reader would; or with like terms collected, where that is much shorter."""
-    plain = sympy.Add(*(sympy.factor_terms(term.diff(by)) for term in sympy.Add.make_args(expression)))
-    collected = sympy.Add(*(neat(factor) * term for term, factor in observation.terms(plain).items()))
-    return collected if sympy.count_ops(collected) < 0.8 * sympy.count_ops(plain) else plain
+def _derivative(observation: Observation, terms: Iterable[Any], by: Any) -> list[Any]:
+    """Term by term, as the reader would; or as a whole, where that is much shorter. A residual x - μ stays whole."""
+    slopes = [sympy.factor_terms(part) for term in terms for part in sympy.Add.make_args(term.diff(by)) if part != 0]
+    total = sympy.Add(*slopes)
+    brackets = (node for node in sympy.ordered(total.atoms(sympy.Add)) if observation.is_random(node))
+    residuals = [node for node in brackets if all(not node.diff(x).has(x) for x in observation.variates)]
+    apart = [min(slope, neat(slope, residuals), key=size) for slope in slopes]
+    collected = [neat(factor) * term for term, factor in observation.terms(total).items()]
+    shortest = min(collected, [neat(total, residuals)], key=lambda form: sum(map(size, form)))
+    return shortest if sum(map(size, shortest)) < 0.8 * sum(map(size, apart)) else apart
 
 
 def _of_one(
-    page: Page, observation: Observation, parameters: tuple[Name, ...], head: Formula, label: str, introduce: bool
+    page: Page, observation: Observation, parameters: tuple[Name, ...], log: Formula, head: Formula
 ) -> Information:
-    sample, several = observation.sample, len(parameters) > 1
-    log = Name(page.fresh(f"ell_{label}", f"l_{label}").text)(*parameters)
-    page.say("quality.log_density", x=sample.distribution.variates, first=introduce)
-    page.define(log, _log_density(page, sample, parameters))
-    symbols = [page.sympy(name) for name in parameters]
-    scores = [_derivative(observation, page.sympy(page.context.definitions[log]), by) for by in symbols]
-    style = "partial" if several else "d"
-    pairs = list(combinations_with_replacement(range(len(parameters)), 2))
-    kinked = any(score.has(sympy.sign, sympy.Heaviside) for score in scores)
-
+    several, body = len(parameters) > 1, page.context.definitions[log]
+    symbols, style = [page.sympy(name) for name in parameters], "partial" if several else "d"
+    terms = [page.sympy(term) for term in (body.terms if isinstance(body, t.Add) else [body])]
+    scores = [_derivative(observation, terms, by) for by in symbols]
+    firsts = [Derivative(next(log.children()), (name,), style) for name in parameters]
     page.say("quality.score", several=several)
-    firsts = [Derivative(log, (name,), style) for name in parameters]
-    _show_and_keep(page, dict(zip(firsts, scores)))
-    if kinked:
-        integrands = {(j, k): sympy.expand_mul(scores[j] * scores[k]) for j, k in pairs}
-        expected = {(j, k): Moment("E", (firsts[j] ** 2 if j == k else firsts[j] * firsts[k],)) for j, k in pairs}
-    else:
-        seconds = {(j, k): Derivative(log, (parameters[j], parameters[k]), style) for j, k in pairs}
-        curvatures = {(j, k): _derivative(observation, scores[j], symbols[k]) for j, k in pairs}
-        page.say("quality.second", several=several)
-        _show_and_keep(page, {seconds[pair]: curvatures[pair] for pair in pairs})
-        integrands = {pair: -curvatures[pair] for pair in pairs}
-        expected = {pair: -Moment("E", (seconds[pair],)) for pair in pairs}  # type: ignore[misc]
+    _show_derivatives(page, dict(zip(firsts, scores)))
 
+    pairs = list(combinations_with_replacement(range(len(parameters)), 2))
+    kinked = any(term.has(sympy.sign, sympy.Heaviside) for score in scores for term in score)
+    subjects: dict[Pair, Formula]
+    if kinked:
+        page.say("quality.kinked", several=several)
+        subjects = {(j, k): firsts[j] ** 2 if j == k else firsts[j] * firsts[k] for j, k in pairs}
+        integrands = {(j, k): [a * b for a in scores[j] for b in scores[k]] for j, k in pairs}
+    else:
+        subjects = {(j, k): Derivative(firsts[j].body, (parameters[j], parameters[k]), style) for j, k in pairs}
+        integrands = {(j, k): _derivative(observation, scores[j], symbols[k]) for j, k in pairs}
+        page.say("quality.second", several=several)
+        _show_derivatives(page, {subjects[pair]: integrands[pair] for pair in pairs})
     try:
-        entries = {pair: neat(observation.mean(integrand)) for pair, integrand in integrands.items()}
+        return _averaged(page, observation, head, subjects, integrands, kinked)
     except Divergent:
         raise Irregular(sentence("quality.infinite_information")) from None
-    conditions = tuple(chain(page.write(condition), ">", 0) for condition in observation.conditions)
-    page.assume(*conditions)
-    constant = not _moments(page, observation, integrands.values())
-    page.say("quality.kinked" if kinked else "quality.curvature", several=several, first=introduce, constant=constant)
-    if conditions:
-        page.say("quality.provided", conditions=conditions)
-    matrix = sympy.ImmutableMatrix(len(symbols), len(symbols), lambda j, k: entries[min(j, k), max(j, k)])
-    formula = page.write(matrix if several else matrix[0])
-    sides = {pair: expected[pair] if observation.is_random(f) else page.write(f) for pair, f in integrands.items()}
-    claims = [Comparison(sides[pair], "=", page.write(entries[pair])) for pair in pairs]
-    if several:
-        page.say("quality.order", names=parameters)
-    page.conclude([equal(head, formula) if several else equal(head, expected[0, 0], formula)], *claims)
+
+
+def _show_derivatives(page: Page, derivatives: Mapping[Any, list[Any]]) -> None:
+    """Once judged, a derivative need not be taken again at each point of a quadrature."""
+    formulas = {head: t.add(*map(page.write, terms)) for head, terms in derivatives.items()}
+    page.show(*(equal(head, formula) for head, formula in formulas.items()))
+    for head, formula in formulas.items():
+        page.let(head, formula)
+
+
+def _averaged(
+    page: Page,
+    observation: Observation,
+    head: Formula,
+    subjects: Mapping[Pair, Formula],
+    integrands: Mapping[Pair, list[Any]],
+    kinked: bool,
+) -> Information:
+    """The expectation of each subject, which is the sum of its integrands; with a minus sign unless `kinked`."""
+    means = {pair: [observation.mean(term if kinked else -term) for term in integrands[pair]] for pair in subjects}
+    conditions = observation.assume_conditions()
+    parts = {pair: observation.terms(sympy.Add(*terms)) for pair, terms in integrands.items()}
+    random = list(dict.fromkeys(term for part in parts.values() for term in part if observation.is_random(term)))
+    if random:
+        observation.distribute()
+        page.say("quality.moments", discrete=observation.is_discrete, several=len(random) > 1, conditions=conditions)
+        observation.show_means(random)
+        if any(observation.mean(term).has(sympy.EulerGamma) for term in random):
+            page.say("quality.euler", constant=t.EULER_GAMMA)
+
+    rows = max(subjects)[0] + 1
+    entries = {pair: neat(sympy.Add(*terms)) for pair, terms in means.items()}
+    matrix = sympy.ImmutableMatrix(rows, rows, lambda j, k: entries[min(j, k), max(j, k)])
+    formula, claims, sides = written(page, matrix), [], {}
+    for pair, subject in subjects.items():
+        # The subject as a combination of the terms whose expectations have been checked.
+        combination = t.add(*(t.Mul((page.write(c), page.write(term))) for term, c in parts[pair].items()))
+        page.let(expectation(subject), expectation(combination) if random else combination)
+        sides[pair] = expectation(subject) if kinked else -expectation(subject)
+        claims += [Comparison(subject, "=", combination), Comparison(sides[pair], "=", page.write(entries[pair]))]
+    page.say("quality.expected_square" if kinked else "quality.curvature", several=rows > 1, constant=not random)
+    if rows > 1:
+        page.say("quality.order", names=tuple(head.children())[1:])
+        page.conclude([equal(head, formula)], *claims)
+    else:
+        apart = [neat(mean) for mean in means[0, 0] if mean != 0]
+        termwise = formula if any(mean.is_Add for mean in apart) else t.add(*map(page.write, apart))
+        page.conclude([equal(head, sides[0, 0], termwise, formula)], *claims, Comparison(termwise, "=", formula))
     page.let(head, formula)
     return Information(head, formula, matrix, conditions)
 
 
-def _show_and_keep(page: Page, derivatives: dict[Derivative, Any]) -> None:
-    """Once judged, a derivative need not be taken again at each point of a quadrature."""
-    written = {head: page.write(expression) for head, expression in derivatives.items()}
-    page.show(*(equal(head, formula) for head, formula in written.items()))
-    for head, formula in written.items():
-        page.let(head, formula)
+def _added(page: Page, units: Mapping[Observation, Information], head: Formula) -> Information:
+    totals = [_of_sample(page, observation, unit) for observation, unit in units.items()]
+    matrix = sum((total.matrix for total in totals[1:]), totals[0].matrix)
+    matrix = matrix.applyfunc(neat) if len(totals) > 1 else matrix
+    formula = written(page, matrix)
+    page.say("quality.adds", chain=any(observation.sample.first > 1 for observation in units))
+    page.define(head, t.add(*(total.formula for total in totals)), formula)
+    return Information(head, formula, matrix, tuple(condition for total in totals for condition in total.conditions))
 
 
-def _moments(page: Page, observation: Observation, integrands: Iterable[Any]) -> bool:
-    """Shows the expectations that the integrands call for. False if they call for none."""
-    terms = [term for integrand in integrands for term in observation.terms(integrand) if observation.is_random(term)]
-    terms = list(dict.fromkeys(terms))
-    if terms:
-        observation.distribute()
-    if 0 < len(terms) <= MAX_MOMENTS:
-        page.say("quality.moments", discrete=observation.sample.distribution.discrete, several=len(terms) > 1)
-        observation.show_means(terms)
-    return bool(terms)
+def _of_sample(page: Page, observation: Observation, unit: Information) -> Information:
+    sample = observation.sample
+    if sample.first > 1:
+        formula, matrix, conditions = over_chain(page, observation, unit.head, unit.matrix)
+        return Information(unit.head, formula, matrix, (*unit.conditions, *conditions))
+    if observation.is_identical:
+        return replace(unit, formula=sample.size * unit.head, matrix=(unit.matrix * observation.size).applyfunc(neat))
 
+    def summed(entry: Any) -> Any:
+        factor, term = entry.as_independent(observation.index, as_Add=False)
+        return factor * (observation.size if term == 1 else sympy.Sum(term, (observation.index, 1, observation.size)))
 
-def _added(page: Page, observations: list[Observation], units: list[Information], head: Formula) -> Information:
-    written, matrix = [], sympy.ImmutableMatrix.zeros(*units[0].matrix.shape)
-    for observation, unit in zip(observations, units):
-        sample = observation.sample
-        whole = Fold("sum", unit.head, sample.index, number(1), sample.size)
-        written.append(sample.size * unit.head if observation.is_identical else whole)
-        matrix += unit.matrix.applyfunc(lambda entry, over=observation: _summed(over, entry))
-    matrix = matrix.applyfunc(neat)
-    formula = page.write(matrix if len(matrix) > 1 else matrix[0])
-    page.say("quality.adds")
-    page.define(head, add(*written), formula)
-    return Information(head, formula, matrix, tuple(condition for unit in units for condition in unit.conditions))
-
-
-def _summed(observation: Observation, entry: Any) -> Any:
-    factor, term = entry.as_independent(observation.index, as_Add=False)
-    return factor * (observation.size if term == 1 else sympy.Sum(term, (observation.index, 1, observation.size)))
+    total = t.Fold("sum", unit.head, sample.index, t.number(1), sample.size)
+    return replace(unit, formula=total, matrix=unit.matrix.applyfunc(summed))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import sympy
@@ -12,9 +11,13 @@ from ...algebra.integrals import Total, integrate, series
 from ...algebra.signs import sign
 from ...derivation import sentence
 from ...formula.context import Context, Law, Range
-from ...formula.tree import Fold, Formula, Moment, Name, equal, substitute
+from ...formula.tree import Fold, Formula, Integral, Moment, Name, Neg, Relation, equal, substitute
+from ...judge.claims import Comparison
 from ...model.problem import Sample
 from ..page import Page, Undecided
+from .forms import exceeds, is_closed, neat
+
+MAX_SHOWN = 45  # nodes of an integrand that is written out
 
 
 class Divergent(Undecided):
@@ -28,18 +31,8 @@ def inside(context: Context, parameters: Iterable[Name]) -> Context:
     return context
 
 
-def neat(expression: Any) -> Any:
-    """Factorised, unless that is longer. Exponentials and other functions are kept whole."""
-    whole = (node for node in sympy.preorder_traversal(expression) if _is_opaque(node))
-    held = {node: sympy.Dummy() for node in whole}
-    factors = sympy.factor(expression.xreplace(held)).xreplace({dummy: node for node, dummy in held.items()})
-    factors = sympy.powsimp(factors, combine="exp")
-    return factors if sympy.count_ops(factors) <= sympy.count_ops(expression) + 1 else expression
-
-
-def _is_opaque(node: Any) -> bool:
-    kinds = sympy.Function | sympy.Piecewise | sympy.Sum | sympy.Integral | sympy.Indexed
-    return isinstance(node, kinds) or node.is_Pow and not node.exp.is_Rational
+def expectation(formula: Formula) -> Moment:
+    return Moment("E", (formula,))
 
 
 def total_over(page: Page, summand: Any, variable: Any, range: Range) -> Total:
@@ -50,6 +43,11 @@ def total_over(page: Page, summand: Any, variable: Any, range: Range) -> Total:
         return 1 if known.positive else -1 if known.negative else 0 if known.zero else None
 
     return (series if range.integer else integrate)(summand, variable, *ends(page, range), side)
+
+
+def written_total(page: Page, body: Formula, variable: Name, range: Range) -> Formula:
+    low, high = map(page.write, ends(page, range))
+    return Fold("sum", body, variable, low, high) if range.integer else Integral(body, variable, low, high)
 
 
 def ends(page: Page, range: Range) -> tuple[Any, Any]:
@@ -65,14 +63,11 @@ class Observation:
     """
 
     def __init__(self, page: Page, sample: Sample) -> None:
-        distribution = sample.distribution
-        assert distribution.density is not None
-        if sample.first != 1:
-            raise Undecided(sentence("quality.chain"))
-        self.page, self.sample = page, sample
+        assert sample.distribution.density is not None
+        self.page, self.sample, self.written_density = page, sample, sample.distribution.density
         self.index, self.size = page.sympy(sample.index), page.sympy(sample.size)
-        self.variates = [page.sympy(variate) for variate in distribution.variates]
-        self.density = sympy.factor_terms(page.sympy(distribution.density))
+        self.variates = [page.sympy(variate) for variate in sample.distribution.variates]
+        self.density = sympy.factor_terms(page.sympy(self.written_density))
         self.conditions: list[Any] = []
         self._means: dict[Any, Any] = {}
 
@@ -83,34 +78,76 @@ class Observation:
         parts = sympy.Tuple(self.density, *bounds).xreplace(dict.fromkeys(self.variates, sympy.Dummy()))
         return not parts.has(self.index)
 
+    @property
+    def is_discrete(self) -> bool:
+        return self.sample.distribution.discrete
+
     def is_random(self, expression: Any) -> bool:
         return bool(expression.has(*self.variates))
 
     def distribute(self) -> None:
         """Tells the judge how to average: each variate by its density given those before it."""
-        distribution, names = self.sample.distribution, self.sample.names
-        assert distribution.density is not None
-        sequences = (variable.name for variable in self.page.context.variables.values() if variable.length)
+        page, names = self.page, self.sample.names
+        sequences = (variable.name for variable in page.context.variables.values() if variable.length)
         bare = {name[self.sample.index]: name for name in sequences}
-        joint: Formula = distribution.density
-        for name, variate, range in reversed(list(zip(names, self.variates, distribution.support))):
+        joint = self.written_density
+        for name, variate, range in reversed(list(zip(names, self.variates, self.sample.distribution.support))):
             density = joint
             if name != names[0]:
-                joint = self.page.write(self._integrated(self.page.sympy(joint), variate, range))
-                density = self.page.write(neat(self.page.sympy(density) / self.page.sympy(joint)))
-            self.page.context = self.page.context.distribute(Law(name, range, substitute(density, bare)))
+                joint = page.write(self._integrated(page.sympy(joint), variate, range))
+                density = page.write(neat(page.sympy(density) / page.sympy(joint)))
+            page.context = page.context.distribute(Law(name, range, substitute(density, bare)))
 
-    def show_means(self, terms: Iterable[Any], meanings: Any = None) -> None:
-        """Displays the expectation of each term. `meanings` maps the page's abbreviations to the observation."""
-        page, means = self.page, {term: self.mean(term.xreplace(meanings or {})) for term in terms}
-        relations = [equal(Moment("E", (page.write(term),)), page.write(mean)) for term, mean in means.items()]
-        page.show(*relations)
+    def unstated(self, terms: Iterable[Any]) -> list[Any]:
+        """Those whose expectations the page has yet to give."""
+        return [term for term in terms if not self.page.context.meaning(expectation(self.page.write(term)))]
+
+    def show_means(self, terms: Iterable[Any], meanings: Mapping[Any, Any] | None = None) -> None:
+        """Displays the expectation of each term, on which later steps may then rest.
+
+        `meanings` has the page's abbreviations for functions of the observation.
+        """
+        self._show({expectation(self.page.write(term)): term.xreplace(meanings or {}) for term in terms})
+
+    def show_average(self, head: Moment, function: Any) -> None:
+        """The same for a moment, such as a variance, that is the expectation of `function`."""
+        self._show({head: function})
+
+    def _show(self, functions: Mapping[Moment, Any]) -> None:
+        page, relations, claims, stated = self.page, [], [], {}
+        for head, function in functions.items():
+            mean = neat(self.mean(function))
+            average, stated[head] = self._average(function) if is_closed(mean) else None, page.write(mean)
+            relations.append(equal(head, average or head, stated[head]))
+            claims.append(Comparison(average or head, "=", stated[head]))
+        page.conclude(relations, *claims)
+        for head, formula in stated.items():
+            page.let(head, formula)
+
+    def assume_conditions(self) -> tuple[Relation, ...]:
+        conditions = tuple(exceeds(self.page, condition) for condition in self.conditions)
+        self.page.assume(*(condition for condition in conditions if condition not in self.page.context.assumptions))
+        return conditions
+
+    def _average(self, function: Any) -> Formula | None:
+        """The integral or the sum that the expectation stands for, if it is short enough to help."""
+        page, distribution = self.page, self.sample.distribution
+        if distribution.table or len(self.variates) > 1:
+            return None
+        u = self._variable()
+        body = substitute(page.write(function) * self.written_density, {distribution.variates[0]: u})
+        return written_total(page, body, u, distribution.support[0]) if len(list(body.walk())) <= MAX_SHOWN else None
+
+    def _variable(self) -> Name:
+        return self.page.fresh("u", "z", "w", "r")
 
     def terms(self, expression: Any) -> dict[Any, Any]:
         """The expression as Σ c t, with no observation in any c."""
         found: dict[Any, Any] = {}
         for part in sympy.Add.make_args(expression):
             coefficient, term = sympy.factor_terms(part).as_independent(*self.variates, as_Add=False)
+            if not term.is_Add and isinstance(self.page.write(term), Neg):
+                coefficient, term = -coefficient, -term
             for inner, factor in self.terms(term).items() if term.is_Add else [(term, 1)]:
                 found[inner] = found.get(inner, 0) + coefficient * factor
         return found
@@ -133,11 +170,12 @@ class Observation:
                     mean = self._integrated(mean, variate, range)
             if mean.has(sympy.zoo, sympy.nan):
                 raise Divergent(sentence("quality.infinite"))
-            self._means[term] = neat(mean)
+            self._means[term] = neat(mean.replace(sympy.polygamma, lambda k, z: sympy.polygamma(k, sympy.cancel(z))))
         return self._means[term]
 
     def _integrated(self, summand: Any, variate: Any, range: Range) -> Any:
-        u = sympy.Symbol(self.page.fresh("u", "z", "w").text, **variate.base.label.assumptions0)
+        letter = self._variable().labelled(str(self.variates.index(variate))) if summand.atoms(sympy.Integral) else None
+        u = sympy.Symbol((letter or self._variable()).text, **variate.base.label.assumptions0)
         summand = summand.xreplace({variate: u})
         total = total_over(self.page, summand, u, range)
         if total.status == "divergent":
@@ -146,8 +184,3 @@ class Observation:
             return (sympy.Sum if range.integer else sympy.Integral)(summand, (u, *ends(self.page, range)))
         self.conditions += [condition for condition in total.conditions if condition not in self.conditions]
         return total.reduced
-
-
-def is_closed(expression: Any) -> bool:
-    """Whether no integral and no infinite series is left."""
-    return not expression.has(sympy.Integral) and not any(part.has(sympy.oo) for part in expression.atoms(sympy.Sum))

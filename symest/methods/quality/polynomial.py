@@ -2,100 +2,120 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import Any
 
 import sympy
 
 from ...derivation import sentence
 from ...formula.tidy import tidy
-from ...formula.tree import Formula, Moment, add, equal, mul, number
+from ...formula.tree import Formula, add, equal, mul, number, substitute
 from ..page import Page, Undecided
 from .deviations import Deviations
 from .estimator import Estimator
-from .observation import neat
+from .forms import neat
+from .observation import expectation
 
 MAX_DEGREE = 3
 MAX_LISTED = 6  # products of sums whose expectations are shown one by one
 MAX_TERMS = 12  # of the error, before it is squared
 
+Terms = dict[Any, Any]  # the coefficient of each product of sums
 
-class Polynomials:
-    """What has been shown for one estimator is not shown again for the next."""
 
-    def __init__(self, page: Page, deviations: Deviations) -> None:
-        self.page, self.deviations = page, deviations
-        self._shown: set[Any] = set()
+def polynomial_error(estimator: Estimator, deviations: Deviations) -> Terms | None:
+    """The estimator minus its target as a polynomial in sums of deviations, or None if it is none."""
+    raw = estimator.opened
+    sums = deviations.random_sums(raw)
+    if estimator.orders or not sums or not raw.is_polynomial(*sums):
+        return None
+    if sympy.Poly(raw, *sums).total_degree() > MAX_DEGREE:
+        return None
+    return _collected(deviations, deviations.centred(raw) - estimator.target)
 
-    def error(self, estimator: Estimator) -> Any:
-        """The estimator minus its target as a polynomial in sums of deviations, or None if it is none."""
-        raw, deviations = estimator.opened, self.deviations
-        sums = deviations.random_sums(raw)
-        if estimator.orders or not sums or not raw.is_polynomial(*sums):
-            return None
-        if sympy.Poly(raw, *sums).total_degree() > MAX_DEGREE:
-            return None
-        error = deviations.centred(raw) - estimator.target
-        return self.collected(error)
 
-    def collected(self, expression: Any) -> dict[Any, Any]:
-        """The coefficient of each product of sums."""
-        terms = sympy.Poly(expression, *self.deviations.random_sums(expression)).as_expr().as_ordered_terms()
-        sums, found = self.deviations.random_sums(expression), {}
-        for term in terms:
-            coefficient, monomial = term.as_independent(*sums, as_Add=False)
-            found[monomial] = found.get(monomial, 0) + coefficient
-        factored = {monomial: neat(sympy.factor(coefficient)) for monomial, coefficient in found.items()}
-        order = sorted(factored, key=lambda m: (m == 1, sympy.total_degree(m), sympy.default_sort_key(m)))
-        return {monomial: factored[monomial] for monomial in order if factored[monomial] != 0}
+def _collected(deviations: Deviations, expression: Any) -> Terms:
+    polynomial = sympy.Poly(expression, *deviations.random_sums(expression))
+    found = {sympy.Mul(*map(pow, polynomial.gens, powers)): neat(c) for powers, c in polynomial.terms()}
+    order = sorted(found, key=lambda m: (m == 1, sympy.total_degree(m), sympy.default_sort_key(m)))
+    return {monomial: found[monomial] for monomial in order if found[monomial] != 0}
 
-    def moments(self, estimator: Estimator, error: dict[Any, Any]) -> None:
-        page = self.page
-        if len(error) > MAX_TERMS:
-            raise Undecided(sentence("quality.too_long"))
-        self._introduce()
-        page.say("quality.error")
-        page.show(equal(estimator.error, self._combination(error, self._write)))
-        bias = self._expect(error, estimator.bias_head, "quality.bias")
-        estimator.conclude("bias", bias)
-        square = self.collected(sympy.Add(*(c * monomial for monomial, c in error.items())) ** 2)
-        estimator.conclude("mse", self._expect(square, estimator.mse_head, "quality.mse"))
 
-    def _write(self, expression: Any) -> Formula:
-        return self.page.write(self.deviations.design.closed(expression))
+def polynomial_moments(page: Page, estimator: Estimator, deviations: Deviations, error: Terms) -> None:
+    if len(error) > MAX_TERMS:
+        raise Undecided(sentence("quality.too_long", hat=estimator.hat))
+    page.say("quality.polynomial", hat=estimator.hat)
+    _introduce(page, deviations, error)
+    formula = _combination(page, deviations, error, lambda product: product)
+    page.say("quality.error")
+    page.show(equal(estimator.error, formula))
+    page.let(estimator.hat, estimator.name + formula)
+    square = _collected(deviations, sympy.Add(*(c * monomial for monomial, c in error.items())) ** 2)
+    for kind, terms, head in (("bias", error, estimator.bias_head), ("mse", square, estimator.mse_head)):
+        means = _means(page, deviations, terms, squared=kind == "mse")
+        total = neat(deviations.design.closed(sympy.Add(*(c * means.get(m, 1) for m, c in terms.items()))))
+        between = _combination(page, deviations, terms, expectation) if len(terms) <= MAX_LISTED // 2 else head
+        page.say(f"quality.expected_{kind}")
+        page.show(equal(head, between, page.write(total)))
+        estimator.conclude(kind, total, [c for seen in deviations.observations for c in seen.conditions])
 
-    def _combination(self, terms: dict[Any, Any], write: Any) -> Formula:
-        return tidy(add(*(mul(self._write(c), write(m) if m != 1 else number(1)) for m, c in terms.items())))
 
-    def _new(self, terms: Iterable[Any]) -> list[Any]:
-        fresh = [term for term in terms if term not in self._shown]
-        self._shown.update(fresh)
-        return fresh
+def _written(page: Page, deviations: Deviations, expression: Any) -> Formula:
+    return page.write(deviations.design.closed(expression))
 
-    def _introduce(self) -> None:
-        page = self.page
-        for deviation in self.deviations.found.values():
-            if means := self._new([deviation.quantity]):
-                page.say("quality.mean_of_one", discrete=deviation.observation.sample.distribution.discrete)
-                deviation.observation.show_means(means)
-                page.say("quality.deviation", quantity=page.write(deviation.quantity))
-                page.define(deviation.written, page.context.definitions[deviation.written])
 
-    def _expect(self, terms: dict[Any, Any], head: Formula, reason: str) -> Any:
-        page, deviations = self.page, self.deviations
-        means = {monomial: deviations.of_sums(monomial) for monomial in terms if monomial != 1}
-        for observation in deviations.observations:
-            if moments := self._new(term for term in deviations.moments if observation in deviations.owners(term)):
-                page.say("quality.central_moments", several=len(moments) > 1)
-                observation.show_means(moments, deviations.meanings)
-        total = neat(sympy.factor(sympy.Add(*(c * means.get(monomial, 1) for monomial, c in terms.items()))))
-        linear = all(monomial.is_Symbol and mean == 0 for monomial, mean in means.items())
-        listed = not linear and len(means) <= MAX_LISTED
-        if not linear and (products := self._new(means)):
-            page.say("quality.products", square=reason == "quality.mse")
-            if listed:
-                page.show(*(equal(Moment("E", (self._write(m),)), self._write(means[m])) for m in products))
-        page.say("quality.zero_mean" if linear and total == 0 else reason)
-        between = [self._combination(terms, lambda m: Moment("E", (self._write(m),)))] * (listed and len(terms) <= 3)
-        page.show(equal(head, *between, self._write(total)))
-        return deviations.design.closed(total)
+def _combination(page: Page, deviations: Deviations, terms: Terms, outer: Callable[[Formula], Formula]) -> Formula:
+    products = {m: number(1) if m == 1 else outer(_written(page, deviations, m)) for m in terms}
+    return tidy(add(*(mul(_written(page, deviations, c), products[m]) for m, c in terms.items())))
+
+
+def _introduce(page: Page, deviations: Deviations, error: Terms) -> None:
+    for deviation in deviations.used(deviations.design.closed(sympy.Tuple(*error))):
+        observation, quantity, head = (
+            deviation.observation,
+            page.write(deviation.quantity),
+            page.write(deviation.symbol),
+        )
+        observation.assume_conditions()
+        if observation.unstated([deviation.quantity]):
+            page.say("quality.mean_of_one", quantity=quantity, discrete=observation.is_discrete)
+            observation.show_means([deviation.quantity])
+        if not page.context.meaning(head):
+            page.say("quality.deviation", quantity=quantity)
+            page.define(head, tidy(quantity - page.write(deviation.mean)))
+            page.checked(equal(expectation(head), 0))
+            page.let(expectation(head), 0)
+
+
+def _means(page: Page, deviations: Deviations, terms: Terms, squared: bool) -> Terms:
+    """The expectation of each product of sums, from the moments of one deviation."""
+    general = {monomial: deviations.of_sums(monomial) for monomial in terms if monomial != 1}
+    means = {monomial: neat(deviations.evaluated(mean)) for monomial, mean in general.items()}
+    used = sympy.Tuple(*general.values())
+    needed = [p for p, symbol in deviations.moments.items() if used.has(symbol) or deviations.varies(p)]
+    for observation in deviations.observations:
+        own = (product for product in needed if observation in deviations.owners(product))
+        if moments := observation.unstated(sorted(own, key=sympy.default_sort_key)):
+            page.say("quality.central_moments", several=len(moments) > 1, conditions=observation.assume_conditions())
+            observation.show_means(moments, deviations.meanings)
+    heads = {monomial: expectation(_written(page, deviations, monomial)) for monomial in general}
+    new = [monomial for monomial in general if not page.context.meaning(heads[monomial])]
+    page.say("quality.products", squared=squared)
+    if 0 < len(new) <= MAX_LISTED:
+        counted = {m: _in_moments(page, deviations, general[m]) for m in new}
+        page.show(*(equal(heads[m], counted[m], _written(page, deviations, means[m])) for m in new))
+        for monomial in new:
+            page.let(heads[monomial], _written(page, deviations, means[monomial]))
+    return means
+
+
+def _in_moments(page: Page, deviations: Deviations, mean: Any) -> Formula:
+    """N E[ε⁴] + N(N - 1) E[ε²]², which shows how many terms of each kind there are."""
+    symbols = {symbol: product for product, symbol in deviations.moments.items() if mean.has(symbol)}
+    if not symbols:
+        return _written(page, deviations, neat(mean))
+    names = {page.write(symbol): expectation(page.write(product)) for symbol, product in symbols.items()}
+    polynomial = sympy.Poly(mean, *symbols)
+    terms = {sympy.Mul(*map(pow, symbols, powers)): c for powers, c in polynomial.terms()}
+    counted = (_written(page, deviations, neat(c)) * page.write(m) for m, c in terms.items())
+    return substitute(tidy(add(*counted)), names)

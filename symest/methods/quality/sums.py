@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from ...formula.tree import Formula
+from ...formula.tree import Formula, call, equal
 from ...formula.values import Unevaluable
 from ...model.problem import Sample
 from ..likelihood import Likelihood
@@ -27,12 +27,15 @@ class Design:
         self.page, self.samples = page, likelihood.problem.samples
         self.raw: dict[Any, RawSum] = {}
         self._symbols: dict[Any, Any] = {}
-        observed = {name.text for name in likelihood.problem.named("observed")}
-        self.random = [s for s in likelihood.statistics if page.context.dependencies(s.name) & observed]
+        self._observed = {name.text for name in likelihood.problem.named("observed")}
+        self.random = [statistic for statistic in likelihood.statistics if self.is_random(statistic.name)]
         self._orders = [s.name.text for s in self.random if s.kind in ("min", "max")]
         for statistic in likelihood.statistics:
             if statistic not in self.random:
                 self._restate(page.sympy(statistic.name), statistic.definition)
+
+    def is_random(self, formula: Formula) -> bool:
+        return not self._observed.isdisjoint(self.page.context.dependencies(formula))
 
     def _restate(self, name: Any, definition: Formula) -> None:
         try:
@@ -60,7 +63,7 @@ class Design:
         """Σ term over the sample."""
         index, size = self.page.sympy(sample.index), self.page.sympy(sample.size)
         terms = []
-        for part in sympy.Add.make_args(sympy.expand(term)):
+        for part in sympy.Add.make_args(sympy.expand(term.xreplace(self._last_indicator(sample)))):
             factor, varying = part.as_independent(index, as_Add=False)
             whole = sympy.Sum(varying, (index, 1, size))
             if varying.has(index) and whole not in self._symbols:
@@ -68,6 +71,12 @@ class Design:
                 self.raw[symbol] = RawSum(sample, varying)
             terms.append(factor * (self._symbols[whole] if varying.has(index) else varying * size))
         return sympy.Add(*terms)
+
+    def _last_indicator(self, sample: Sample) -> dict[Any, Any]:
+        """The indicators of the values in a table add up to 1, so the last is not needed."""
+        x, table = sample.distribution.variates[0], sample.distribution.table
+        indicators = [self.page.sympy(call("indicator", equal(x, value))) for value, _ in table]
+        return {last: 1 - sum(indicators[:-1]) for last in indicators[-1:]}
 
     def closed(self, expression: Any) -> Any:
         """With each raw sum written out again."""
