@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from ..derivation import Block, Check, Paragraph, Phrase, Plot, Result, Section, Sentence, Step, Table, sentence
+from ..errors import SymestError
 from ..formula.context import Context, Variable
 from ..formula.evaluate import evaluate
 from ..formula.from_sympy import Style, from_sympy
@@ -49,6 +51,7 @@ class Page:
         self.results: dict[str, Result] = {}
         self.warnings: list[Sentence] = []
         self.plots: list[Plot] = []
+        self.stopped: Sentence | None = None  # why the argument last broke off
         self._sections = [Section("model", None, (), numbered=False)]
         self._said: list[Sentence] = []
         self._signs: dict[Hashable, int] = {}
@@ -161,6 +164,27 @@ class Page:
         finally:
             self.context = outer
 
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """Keeps the steps that were reached, and says why there are no more. SYMEST_DEBUG lets our own faults out."""
+        try:
+            yield
+        except SymestError:
+            raise
+        except Exception as error:
+            expected = type(error) is not Refuted and isinstance(error, Undecided) and not error.__cause__
+            if not expected and os.environ.get("SYMEST_DEBUG"):
+                raise
+            reason = error.reason if isinstance(error, Undecided) else sentence("page.fault", kind=type(error).__name__)
+            self.abandon(reason)
+            if not expected:
+                self.warnings.append(reason)
+
+    def abandon(self, reason: Sentence) -> None:
+        """Drops the sentences that announced a step which never came, and says why the argument stops."""
+        self._said, self.stopped = [sentence("page.stopped"), reason], reason
+        self.paragraph()
+
     def fresh(self, *candidates: str, bold: bool = False) -> Name:
         """The first candidate that is not in use, since our symbols give way to the model's."""
         context = self.context
@@ -198,11 +222,6 @@ class Page:
 
     def _display(self, formulas: tuple[Formula, ...], check: Check, stop: bool = False) -> None:
         self._append(Step(self._take(), formulas, check, stop))
-
-    def abandon(self, reason: Sentence) -> None:
-        """Drops the sentences that announced a step which never came, and says why the argument stops."""
-        self._said = [sentence("page.stopped"), reason]
-        self.paragraph()
 
 
 def _comparisons(relations: Iterable[Relation], varying: Iterable[Name]) -> list[Comparison]:

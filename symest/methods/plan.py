@@ -5,19 +5,16 @@ Each method is imported when it is needed, because start-up is most of the time 
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 
 from sympy import Symbol
 
-from ..derivation import Result, Sentence, Transcript, sentence
-from ..errors import SymestError
+from ..derivation import Result, Transcript, sentence
 from ..limits import TimeUp
 from ..model.problem import Problem
 from .opening import opening, title
-from .page import Page, Refuted, Undecided
+from .page import Page
 
 BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
 # The results of each goal; {} stands for each parameter.
@@ -37,18 +34,16 @@ RESULTS = {
 
 def transcribe(problem: Problem) -> Transcript:
     page = Page(problem.context)
-    stops: list[Sentence] = []
     try:
-        with _attempt(page, stops):
+        with page.attempt():
             opening(page, problem)
-            _derive(page, problem, stops)
+            _derive(page, problem)
     except TimeUp:
-        stops.append(sentence("page.time"))
-        page.abandon(stops[-1])
+        page.abandon(sentence("page.time"))
     missing = [key for key in _promised(problem) if key not in page.results]
     for key in missing:
-        page.results[key] = Result("undecided", reason=stops[-1] if stops else sentence("page.unreached", key=key))
-    if missing and not stops:
+        page.results[key] = Result("undecided", reason=page.stopped or sentence("page.unreached", key=key))
+    if missing and not page.stopped:
         page.section("result", sentence("page.result"))
         page.say("page.unreached", key=tuple(missing))
     results = dict(_as_typed(key, result, problem.spellings) for key, result in page.results.items())
@@ -82,26 +77,7 @@ def _promised(problem: Problem) -> list[str]:
     return [key for key in dict.fromkeys(keys + derived) if not key.endswith(".")]
 
 
-@contextmanager
-def _attempt(page: Page, stops: list[Sentence]) -> Iterator[None]:
-    """Keeps the steps that were reached, and says why there are no more. SYMEST_DEBUG lets our own faults out."""
-    try:
-        yield
-    except SymestError:
-        raise
-    except Exception as error:
-        expected = isinstance(error, Undecided) and not isinstance(error, Refuted) and not error.__cause__
-        if not expected and os.environ.get("SYMEST_DEBUG"):
-            raise
-        stops.append(
-            error.reason if isinstance(error, Undecided) else sentence("page.fault", kind=type(error).__name__)
-        )
-        page.abandon(stops[-1])
-        if not expected:
-            page.warnings.append(stops[-1])
-
-
-def _derive(page: Page, problem: Problem, stops: list[Sentence]) -> None:
+def _derive(page: Page, problem: Problem) -> None:
     variables = problem.variables.values()
     if "filter" in problem.goals:
         from .linear import kalman_filter
@@ -120,12 +96,12 @@ def _derive(page: Page, problem: Problem, stops: list[Sentence]) -> None:
     ):
         from .linear import linear_model
 
-        linear_model(page, problem)
+        linear_model(page, problem, page.attempt)
     else:
-        _scalar(page, problem, stops)
+        _scalar(page, problem)
 
 
-def _scalar(page: Page, problem: Problem, stops: list[Sentence]) -> None:
+def _scalar(page: Page, problem: Problem) -> None:
     goals = set(problem.goals)
     if goals & BAYESIAN:
         from .bayes import bayes
@@ -141,12 +117,12 @@ def _scalar(page: Page, problem: Problem, stops: list[Sentence]) -> None:
 
     page.context = found.context
     estimates = None
-    with _attempt(page, stops):
+    with page.attempt():
         estimates = maximum_likelihood(page, problem, found)
     if goals & {"fisher", "bias"}:
         from .quality import bias, information
 
         for goal, method in (("fisher", information), ("bias", bias)):
             if goal in goals:
-                with _attempt(page, stops), page.scope(None if estimates else found.context):
+                with page.attempt(), page.scope(None if estimates else found.context):
                     method(page, problem, found, estimates)
