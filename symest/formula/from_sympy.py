@@ -132,8 +132,7 @@ class _Writer:
             rank, positions, names = self.rank(term)
             size = sum(1 for _ in (term.body if isinstance(term, t.Neg) else term).walk())
             # Radicals and numbers close a sum: α + S - 1; terms in the same names go from the higher power to the lower.
-            radical = any(isinstance(node, t.Call) and node.function == "sqrt" for node in _factors(term))
-            return radical, rank == 0, rank, positions, names, -size if rank else size, repr(term)
+            return _has_radical(term), rank == 0, rank, positions, names, -size if rank else size, repr(term)
 
         terms = sorted(terms, key=place)
         if len(terms) == 2 and terms[1] == t.number(1) and self.rank(terms[0])[0] >= 3 and not self.is_count(terms[0]):
@@ -158,7 +157,7 @@ class _Writer:
             def lead(term: Formula) -> tuple[Any, ...]:
                 rank, positions, _ = self.rank(term)
                 indexed = any(isinstance(node, t.Index) for node in term.walk())
-                return (3, 4, 2, 1, 0).index(rank), not indexed, len(positions), positions
+                return not _has_radical(term), (3, 4, 2, 1, 0).index(rank), not indexed, len(positions), positions
 
             sign = -1 if isinstance(min(plain.terms, key=lead), t.Neg) else 1
         if sign > 0:
@@ -226,9 +225,10 @@ class _Writer:
         return kind, rank, isinstance(base, t.Add | t.Constant), positions, names, repr(factor)
 
 
-def _factors(term: Formula) -> tuple[Formula, ...]:
+def _has_radical(term: Formula) -> bool:
     term = term.body if isinstance(term, t.Neg) else term
-    return term.factors if isinstance(term, t.Mul) else (term,)
+    factors = term.factors if isinstance(term, t.Mul) else (term,)
+    return any(isinstance(factor, t.Call) and factor.function == "sqrt" for factor in factors)
 
 
 def _follows(factor: Formula, below: list[Formula]) -> bool:
@@ -242,16 +242,17 @@ def _follows(factor: Formula, below: list[Formula]) -> bool:
 
 
 def _one_radical(coefficient: Fraction, powers: list[tuple[Any, Any]]) -> tuple[Fraction, list[tuple[Any, Any]]]:
-    """Keeps a constant such as 1/√(2πv) whole, which SymPy splits into √2/(2√π√v)."""
-    half = sympy.S.Half
-    roots = [(base, exponent) for base, exponent in powers if exponent in (half, -half) and base.is_nonnegative]
+    """Keeps 1/√(2πv) and (T/N)^(1/3) whole, which SymPy splits into √2/(2√π√v) and T^(1/3)/N^(1/3)."""
+    roots = [(base, e) for base, e in powers if e.is_Rational and abs(e.p) == 1 < e.q and base.is_nonnegative]
+    degree = min((exponent.q for _, exponent in roots), default=1)
+    roots = [(base, exponent) for base, exponent in roots if exponent.q == degree]
     if len(roots) < 2:
         return coefficient, powers
     inside = []
     for base, exponent in roots:
-        if base.is_Integer and exponent > 0 and coefficient.denominator % base.p == 0:
-            coefficient, exponent = coefficient * base.p, -half
+        if degree == 2 and base.is_Integer and exponent > 0 and coefficient.denominator % base.p == 0:
+            coefficient, exponent = coefficient * base.p, -exponent
         inside.append((base, exponent))
     sign = -1 if all(exponent < 0 for _, exponent in inside) else 1
-    radicand = sympy.Mul(*(base ** (2 * sign * exponent) for base, exponent in inside), evaluate=False)
-    return coefficient, [(radicand, sign * half), *(power for power in powers if power not in roots)]
+    radicand = sympy.Mul(*(base ** (degree * sign * exponent) for base, exponent in inside), evaluate=False)
+    return coefficient, [(radicand, sympy.Rational(sign, degree)), *(power for power in powers if power not in roots)]

@@ -169,7 +169,7 @@ class Point:
         return -size if random.random() < (0.15 if self.style == "simple" else 0.4) else size
 
     def _integer(self, variable: Variable, random: Random, bound: Mapping[str, Value]) -> int:
-        span = self._span(variable.range, bound, 3 if self.style == "simple" else 6)
+        span = self._span(variable.range, bound, 3 if self.style == "simple" else 6 + self.redraws[variable.name.text])
         if not span:
             raise Undefined("a range is empty")
         shapes = (size for other in self.context.variables.values() for size in other.shape if isinstance(size, Name))
@@ -227,11 +227,12 @@ def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
 def points(context: Context, required: list[Relation], style: str, attempts: int) -> Iterator[Point]:
     """The points that meet the conditions, among so many attempts. The style `mixed` is generic and wide in turn.
 
-    Many conditions seldom hold at once by chance, so later attempts keep their luck: they draw again only a name of
-    the condition that broke (as Moser and Tardos do).
+    Many conditions seldom hold at once by chance, so later attempts range widely and keep their luck: they draw again
+    only a name of the condition that broke (as Moser and Tardos do).
     """
     for seed in range(attempts):
-        point = Point(context, seed, ("generic", "wide")[seed % 2] if style == "mixed" else style)
+        mixed = style == "mixed" or style == "generic" and seed >= FIRST_REPAIRED
+        point = Point(context, seed, ("generic", "wide")[seed % 2] if mixed else style)
         for repair in range(REPAIRS if 0 <= seed - FIRST_REPAIRED < REPAIRED else 1):
             try:
                 broken = next((condition for condition in required if not point.meets(condition)), None)
