@@ -129,8 +129,9 @@ def _domain(page: Page, formula: Formula) -> tuple[Relation, ...]:
                     if not (known := sign(part, page.context)).nonzero:
                         conditions.append(_against_zero(part, ">" if known.nonnegative else "!="))
             case t.Call("log", (part,)) if not sign(part, page.context).positive:
-                is_ratio = isinstance(part, t.Div) and sign(part.denominator, page.context).nonnegative
-                conditions.append(_against_zero(next(part.children()) if is_ratio else part, ">"))
+                if isinstance(part, t.Div) and sign(part.denominator, page.context).nonnegative:
+                    part = part.numerator
+                conditions.append(_against_zero(part, ">"))
             case t.Call("sqrt", (part,)) if not sign(part, page.context).nonnegative:
                 conditions.append(_against_zero(part, ">="))
     return tuple(dict.fromkeys(conditions))

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
+import symest
 from symest.errors import ModelError
 from symest.formula.evaluate import evaluate
 from symest.formula.tree import Formula, Name
@@ -38,16 +39,28 @@ MODELS: dict[str, Callable[[], Any]] = {
     "x[i] ~ Normal(a, v) for i in 1..m; y[j] ~ Normal(a, 2*v) for j in 1..n": lambda: (
         stats.norm.logpdf(X, a, v**0.5) + stats.norm.logpdf(Y, a, (2 * v) ** 0.5)
     ),
-    "x[i] ~ Exponential(a); k[i] ~ Poisson(b*x[i])": lambda: stats.expon.logpdf(X, 0, 1 / a) + stats.poisson.logpmf(K, b * X),
+    "x[i] ~ Exponential(a); k[i] ~ Poisson(b*x[i])": lambda: (
+        stats.expon.logpdf(X, 0, 1 / a) + stats.poisson.logpmf(K, b * X)
+    ),
     "k[i] ~ Poisson(exp(a + b*x[i]))": lambda: stats.poisson.logpmf(K, np.exp(a + b * X)),
     "z[i] ~ Bernoulli(sigmoid(a - b*x[i]))": lambda: stats.bernoulli.logpmf(B, stats.logistic.cdf(a - b * X)),
     "z ~ Bernoulli(1 - exp(-a)); a > 0": lambda: stats.bernoulli.logpmf(B, 1 - np.exp(-a)),
     "k ~ Geometric(1/(1 + v)); v > 0": lambda: stats.nbinom.logpmf(K, 1, 1 / (1 + v)),
     "k ~ NegativeBinomial(v, a)": lambda: stats.nbinom.logpmf(K, v, a),
-    "k ~ Discrete(0: 1/2 + a/4, 1: (1-a)/4, 2: (1-a)/4, 3: a/4)": lambda: np.log(np.array([2 + a, 1 - a, 1 - a, a])[K] / 4),
+    "k ~ Discrete(0: 1/2 + a/4, 1: (1-a)/4, 2: (1-a)/4, 3: a/4)": lambda: np.log(
+        np.array([2 + a, 1 - a, 1 - a, a])[K] / 4
+    ),
     "y[i] ~ Uniform(0, 12*a*x[i]); x > 0": lambda: stats.uniform.logpdf(Y, 0, 12 * a * X),
     "x ~ density(a*exp(-a*(x - b)), x > b); a > 0": lambda: stats.expon.logpdf(X, b, 1 / a),
     "x ~ density(exp(-(x - a) - exp(-(x - a))))": lambda: stats.gumbel_r.logpdf(X, a),
+    "x ~ Normal(a, a)": lambda: stats.norm.logpdf(X, a, a**0.5),
+    "y[t] ~ Normal(a + b*t, 1 + v)": lambda: stats.norm.logpdf(Y, a + b * np.arange(1, 6), (1 + v) ** 0.5),
+    "x[t] ~ Normal(a*x[t-1] + b*x[t-2], v)": lambda: stats.norm.logpdf(X[2:], a * X[1:-1] + b * X[:-2], v**0.5),
+    "z[t] ~ Bernoulli(a*z[t-1] + b*(1 - z[t-1])); 0 < a < 1; 0 < b < 1": lambda: stats.bernoulli.logpmf(
+        B[1:], np.where(B[:-1], a, b)
+    ),
+    "z[i] ~ Poisson(a*k[i])": lambda: stats.poisson.logpmf(B, a * K),
+    "k ~ pmf(-a^(k + 1)/((k + 1)*log(1 - a)), k >= 0); 0 < a < 1": lambda: stats.logser.logpmf(K + 1, a),
     "x ~ StudentT(v, a, b)": lambda: stats.t.logpdf(X, v, a, b),
     "x, y ~ density(a*b*exp(-a*x - b*y), x > 0, y > 0); a > 0; b > 0": lambda: (
         stats.expon.logpdf(X, 0, 1 / a) + stats.expon.logpdf(Y, 0, 1 / b)
@@ -83,7 +96,9 @@ def test_product_and_logarithm(model: str) -> None:
     assert_claims_hold(found)
 
 
-@pytest.mark.parametrize("family", ["Gamma(a, b)", "InverseGaussian(a, b)", "Pareto(a, b)", "Beta(a, b)", "Uniform(a, b)"])
+@pytest.mark.parametrize(
+    "family", ["Gamma(a, b)", "InverseGaussian(a, b)", "Pareto(a, b)", "Beta(a, b)", "Uniform(a, b)"]
+)
 @settings(max_examples=6)
 @given(data=st.lists(st.integers(1, 9).map(lambda k: k / 10), min_size=1, max_size=5))
 def test_ranges_and_facts_hold_for_any_data(family: str, data: list[float]) -> None:
@@ -104,11 +119,34 @@ def test_likelihood_is_zero_outside_a_moving_support() -> None:
         ("x ~ Normal(m, v); known m", ["Q"]),
         ("x ~ Uniform(a, b)", ["x_(1)", "x_(N)"]),
         ("x ~ Discrete(0: 1 - p, 5: p)", ["N_0", "N_5"]),
+        ("x ~ Discrete(0.5: 1 - p, 1.5: p)", ["N_1", "N_2"]),
+        ("x ~ Normal(t, t)", ["Q", "S"]),
+        ("height ~ Normal(m, v)", ["bar:height", "S_hh"]),
+        ("x1 ~ Poisson(a); x2 ~ Poisson(b)", ["S_1", "S_2"]),
         ("x ~ Cauchy(m, 1)", []),
     ],
 )
 def test_statistics_have_their_usual_names(model: str, names: list[str]) -> None:
     assert [statistic.name.text for statistic in derived(model).statistics] == names
+
+
+@pytest.mark.parametrize(
+    ("model", "sufficient"),
+    [
+        ("x ~ Normal(m, 1)", r"$\bar x$, the sample mean"),
+        ("x ~ Normal(t, t)", "$Q$, the sum of their squares"),
+        ("x ~ Gamma(a, 1)", "$T$, the sum of their logarithms"),
+        ("y[i] ~ Poisson(r*t[i])", "$S_y$, their total"),
+        ("y[i] ~ Normal(a + b*x[i], 1)", r"$\bar y$ and $S_{xy}$"),
+    ],
+)
+def test_only_what_meets_a_parameter_is_called_sufficient(model: str, sufficient: str) -> None:
+    assert f"only through {sufficient}, so" in symest.derive(model).to_markdown()
+
+
+def test_data_that_no_parameter_allows_are_refused() -> None:
+    with pytest.raises(ModelError, match="whatever the parameters"):
+        derived("y[i] ~ Poisson(a*t[i]); t = [0, 1]; y = [1, 2]")
 
 
 def test_centred_statistics_follow_from_raw_sums() -> None:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pytest
 import sympy
-from scipy import optimize, stats
+from scipy import integrate, optimize, stats
 
 import symest
 from symest.model.families import FAMILIES
@@ -31,6 +32,15 @@ class Case:
             law = self.law(*point)
             total = (law.logpmf(data) if hasattr(law, "logpmf") else law.logpdf(data)).sum()
         return -np.inf if np.isnan(total) else float(total)
+
+    def estimates(self, data: list[float]) -> list[Any]:
+        results = symest.derive(f"x ~ {self.model}", data={"x": data})
+        return [results[f"mle.{name}"] for name in self.truth]
+
+    def optimised(self, data: list[float]) -> Any:
+        start = np.array(list(self.truth.values()), float)
+        with np.errstate(all="ignore"):
+            return optimize.minimize(lambda point: -self.log_likelihood(point, data), start, method="Nelder-Mead")
 
     def sample(self, size: int) -> list[float]:
         drawn = self.law(*self.truth.values()).rvs(size, random_state=np.random.default_rng(7))
@@ -108,27 +118,62 @@ def test_no_family_is_missing() -> None:
     assert {case.model.partition("(")[0] for case in CASES} == set(FAMILIES) - NOT_SCALAR_DATA
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.model)
-def test_family(case: Case) -> None:
-    data, truth = case.sample(9), np.array(list(case.truth.values()), float)
-    results = symest.derive(f"x ~ {case.model}", data={"x": data})
+@cache
+def general(model: str) -> Any:
+    return symest.derive(f"x ~ {model}")
 
-    assert number(results["log_likelihood"].sympy, data, case.truth) == pytest.approx(
-        case.log_likelihood(truth, data)
-    )
+
+every_family = pytest.mark.parametrize("case", CASES, ids=lambda case: case.model)
+
+
+@every_family
+def test_density_sums_to_one(case: Case) -> None:
+    log = general(case.model)["log_likelihood"].sympy
+    x = sympy.Symbol("x")
+    one = log.xreplace({s: (case.truth | {"N": 1}).get(s.name, s) for s in log.atoms(sympy.Symbol)}).doit()
+    density = sympy.lambdify(x, sympy.exp(one.xreplace(dict.fromkeys(one.atoms(sympy.Indexed), x))), "mpmath")
+    law = case.law(*case.truth.values())
+    low, high = law.support()
+    if hasattr(law, "logpmf"):
+        total = sum(density(k) for k in range(int(low), int(min(high, 200)) + 1))
+    else:
+        total = sum(integrate.quad(density, *part)[0] for part in ((low, law.median()), (law.median(), high)))
+    assert float(total) == pytest.approx(1)
+
+
+@every_family
+def test_log_likelihood_and_score(case: Case) -> None:
+    data, truth = case.sample(9), np.array(list(case.truth.values()), float)
+    results = general(case.model)
+    assert number(results["log_likelihood"].sympy, data, case.truth) == pytest.approx(case.log_likelihood(truth, data))
     for name, step in zip(case.truth, 1e-6 * np.eye(len(truth))):
         if not case.model.startswith("DiscreteUniform"):
             slope = (case.log_likelihood(truth + step, data) - case.log_likelihood(truth - step, data)) / 2e-6
             assert number(results[f"score.{name}"].sympy, data, case.truth) == pytest.approx(slope, 1e-5, 1e-6)
 
-    estimates = [results[f"mle.{name}"] for name in case.truth]
+
+@every_family
+def test_estimate_matches_or_beats_an_optimiser(case: Case) -> None:
+    data = case.sample(9)
+    estimates = case.estimates(data)
     assert {result.status for result in estimates} == {"closed" if case.closed else "numeric"}
-    rival = optimize.minimize(lambda point: -case.log_likelihood(point, data), truth, method="Nelder-Mead")
-    assert case.log_likelihood([result.value for result in estimates], data) >= -rival.fun - 1e-8
-    for result in estimates:
+    assert case.log_likelihood([result.value for result in estimates], data) >= -case.optimised(data).fun - 1e-8
+    for name, result in zip(case.truth, estimates):
         assert not case.closed or result.maximum == "global"
-        if result.sympy is not None:
-            assert number(result.sympy, data, {}) == pytest.approx(result.value)
+        if (formula := general(case.model)[f"mle.{name}"].sympy) is not None:
+            assert number(formula, data, {}) == pytest.approx(result.value)
+
+
+@every_family
+def test_equal_observations(case: Case) -> None:
+    """Counts sit at the bottom of their support. Where there is no maximum, the optimiser runs off to an extreme."""
+    law = case.law(*case.truth.values())
+    data = [float(law.support()[0]) if hasattr(law, "logpmf") else round(float(law.median()), 2)] * 2
+    estimates, rival = case.estimates(data), case.optimised(data)
+    if estimates[0].status in ("none", "none" if case.closed else "undecided"):
+        assert -rival.fun > case.log_likelihood(list(case.truth.values()), data) + 5
+    else:
+        assert case.log_likelihood([result.value for result in estimates], data) >= -rival.fun - 1e-8
 
 
 @pytest.mark.parametrize(("family", "data", "estimate"), EDGES)
