@@ -22,7 +22,7 @@ from .observation import inside
 from .standard_errors import standard_errors
 from .sums import Design
 
-MAX_WRITTEN = 24  # symbols; a longer bound is named and not written out
+MAX_WRITTEN = 22  # symbols; a longer bound is named and not written out
 MAX_INVERTED = 3  # rows of a block that is inverted in symbols
 
 
@@ -59,6 +59,8 @@ def _no_bound(page: Page, problem: Problem, names: Iterable[Name], why: Sentence
 
 
 def _state(page: Page, bounds: Mapping[Name, Formula], lost: tuple[Name, ...], conditions: Iterable[Relation]) -> None:
+    if lost:
+        page.say("quality.not_estimable", names=lost)
     page.section("result", sentence("page.result"))
     if bounds:
         estimators = [name.accented("tilde") for name in bounds]
@@ -86,7 +88,7 @@ def _inverted(matrix: Any, design: Design) -> _Inverse:
     masked, released = matrix.xreplace(masks), {mask: part for part, mask in masks.items()}
     found = _Inverse(sympy.zeros(*matrix.shape), [], [])
     for rows in masked.connected_components():
-        if len(rows) > MAX_INVERTED:
+        if len(rows) > MAX_INVERTED or len(rows) > 1 and max(map(size, masked.extract(rows, rows))) > MAX_WRITTEN:
             return _Inverse(None, [], [])
         kept, dropped = [], []
         for (
@@ -156,9 +158,7 @@ class _Inequality:
         page, head, inverse = self.page, self.fisher.head, self.inverse.matrix
         gradient = sympy.ImmutableMatrix([neat(page.sympy(target).diff(page.sympy(by))) for by in self.parameters])
         if any(neat(gradient.dot(direction)) != 0 for direction in self.inverse.flat):
-            reason = sentence("quality.not_estimable", name=name)
-            page.say(reason.key, **reason.slots)
-            _no_bound(page, self.likelihood.problem, [name], reason)
+            _no_bound(page, self.likelihood.problem, [name], sentence("quality.not_estimable", names=(name,)))
             return None
         expression = None if inverse is None else neat((gradient.T * inverse * gradient)[0])
         short = expression is not None and (size(expression) <= MAX_WRITTEN or self.inverse.flat)

@@ -18,7 +18,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Relation, equal, free_names, substitute
 from ...model.problem import Sample
 from ..page import Page, Undecided
-from .forms import exceeds, is_closed, neat
+from .forms import exceeds, is_closed, neat, size
 from .observation import Observation, ends, expectation
 
 MAX_DEGREE = 2
@@ -88,7 +88,7 @@ def _over(ratio: Any) -> Any:
     """With 1 - φ² in the denominator, and not (φ - 1)(φ + 1)."""
     top, bottom = sympy.fraction(sympy.factor(ratio))
     outer, inner = sympy.sift(sympy.Mul.make_args(bottom), lambda factor: not factor.is_Add, binary=True)
-    opened = sympy.expand(sympy.Mul(*inner))
+    opened = min(sympy.expand(sympy.Mul(*inner)), sympy.Mul(*inner), key=size)
     side = -1 if opened.as_coeff_Add()[0] < 0 else 1
     return side * top / sympy.Mul(*outer) / (side * opened)
 

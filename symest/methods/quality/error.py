@@ -39,7 +39,8 @@ def bias(page: Page, problem: Problem, likelihood: Likelihood, estimates: Estima
     with page.scope(inside(likelihood.context, problem.parameters)):
         for name, definition in problem.derived.items():
             page.let(name, definition)
-        observations = [Observation(page, sample) for sample in problem.samples]
+        everyone = [Observation(page, sample) for sample in problem.samples]
+        observations = [one for one in everyone if not any(o.is_random(one.density) for o in everyone if o is not one)]
         for observation in observations:
             observation.distribute()
         deviations = Deviations(page, Design(page, likelihood), observations)
@@ -48,7 +49,7 @@ def bias(page: Page, problem: Problem, likelihood: Likelihood, estimates: Estima
         for name in names:
             page.paragraph()
             try:
-                _moments(page, _estimator(page, likelihood, estimates, name, deviations.design), deviations)
+                _moments(page, _estimator(page, likelihood, estimates, name, deviations), deviations)
             except Undecided as stop:
                 if isinstance(stop, Refuted) or stop.__cause__ and len(names) == 1:
                     raise
@@ -67,11 +68,11 @@ def _give_up(page: Page, name: Name, stop: Undecided) -> None:
 
 
 def _estimator(
-    page: Page, likelihood: Likelihood, estimates: Estimates | None, name: Name, design: Design
+    page: Page, likelihood: Likelihood, estimates: Estimates | None, name: Name, deviations: Deviations
 ) -> Estimator:
     if estimates is None or name not in estimates.formulas:
         raise Undecided(sentence("quality.no_formula", name=name))
-    formula = estimates.formulas[name]
+    formula, design = estimates.formulas[name], deviations.design
     # A name that the maximisation brought in, such as the median, is a function of the data that is no statistic.
     if not all(text in page.context.variables for text in free_names(formula)):
         raise Undecided(sentence("quality.no_route", hat=hat(name)))
@@ -80,6 +81,9 @@ def _estimator(
     except Unevaluable:
         raise Undecided(sentence("quality.no_route", hat=hat(name))) from None
     statistics = tuple(statistic for statistic in design.random if statistic.name.text in free_names(formula))
+    independent = {x.text for observation in deviations.observations for x in observation.sample.names}
+    if any(x.text in page.context.dependencies(formula) - independent for x in likelihood.problem.named("observed")):
+        raise Undecided(sentence("quality.dependent", hat=hat(name)))
     page.let(hat(name), formula)
     conditions = [condition for condition in estimates.results[name].conditions if isinstance(condition, Relation)]
     fixed = tuple(condition for condition in conditions if not design.is_random(condition))
@@ -106,7 +110,7 @@ def _require_finite(page: Page, estimator: Estimator) -> None:
 def _require_almost_sure(page: Page, estimator: Estimator, conditions: list[Relation]) -> None:
     """The formula must be the estimate with probability 1. Only continuous data may be excused an equality."""
     likelihood = estimator.likelihood
-    context = page.context.assume(*likelihood.facts)
+    context = page.context.assume(*likelihood.facts, *likelihood.support)
     for condition in conditions:
         samples = (s for s in likelihood.problem.samples if s.names[0].text in context.dependencies(condition))
         weak = [(a, {"<": "<=", ">": ">="}.get(kind, kind), b) for a, kind, b in condition.links() if kind != "!="]

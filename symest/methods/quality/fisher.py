@@ -13,7 +13,7 @@ from ...algebra.sums import Summation
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tidy import tidy
-from ...formula.tree import Derivative, Formula, Name, Relation, equal, free_names
+from ...formula.tree import Apply, Derivative, Formula, Name, Relation, equal, free_names
 from ...judge.claims import Comparison
 from ...model.problem import Problem, Sample
 from ..likelihood.factors import Factoriser, log_terms
@@ -53,10 +53,13 @@ def fisher_information(page: Page, problem: Problem, parameters: tuple[Name, ...
             observation = Observation(page, with_past_known(page, sample) if sample.first > 1 else sample)
             single = not whole and len(samples) == 1 and observation.is_identical
             label = _label(observation, len(samples) > 1)
-            log = _log_density(page, sample=observation.sample, parameters=parameters, label=label, first=not units)
+            log = _log_density(page, observation.sample, parameters, label, first=not units)
             head = (letter if single else letter.labelled(label))(*parameters)
-            units[observation] = _of_one(page, observation, parameters, log, head)
-        found = units[observation] if single else _added(page, units, letter(*parameters))
+            outer = page.context
+            units[observation] = unit = _of_one(page, observation, parameters, log, head)
+            # Its expectations were given the other samples, so only the information is kept.
+            page.context = outer.assume(*unit.conditions).define(head, unit.formula)
+        found = unit if single else _added(page, problem, units, letter(*parameters))
     page.let(found.head, found.formula)
     return found
 
@@ -91,7 +94,7 @@ def _label(observation: Observation, several: bool) -> str:
     return ",".join(labels) or "1"
 
 
-def _log_density(page: Page, sample: Sample, parameters: tuple[Name, ...], label: str, first: bool) -> Formula:
+def _log_density(page: Page, sample: Sample, parameters: tuple[Name, ...], label: str, first: bool) -> Apply:
     distribution = sample.distribution
     assert distribution.density is not None
     if distribution.table:
@@ -118,14 +121,12 @@ def _derivative(observation: Observation, terms: Iterable[Any], by: Any) -> list
     return shortest if sum(map(size, shortest)) < 0.8 * sum(map(size, apart)) else apart
 
 
-def _of_one(
-    page: Page, observation: Observation, parameters: tuple[Name, ...], log: Formula, head: Formula
-) -> Information:
+def _of_one(page: Page, observation: Observation, parameters: tuple[Name, ...], log: Apply, head: Apply) -> Information:
     several, body = len(parameters) > 1, page.context.definitions[log]
     symbols, style = [page.sympy(name) for name in parameters], "partial" if several else "d"
     terms = [page.sympy(term) for term in (body.terms if isinstance(body, t.Add) else [body])]
     scores = [_derivative(observation, terms, by) for by in symbols]
-    firsts = [Derivative(next(log.children()), (name,), style) for name in parameters]
+    firsts = [Derivative(log.children()[0], (name,), style) for name in parameters]
     page.say("quality.score", several=several)
     _show_derivatives(page, dict(zip(firsts, scores)))
 
@@ -149,16 +150,22 @@ def _of_one(
 
 def _show_derivatives(page: Page, derivatives: Mapping[Any, list[Any]]) -> None:
     """Once judged, a derivative need not be taken again at each point of a quadrature."""
-    formulas = {head: t.add(*map(page.write, terms)) for head, terms in derivatives.items()}
+    formulas = {head: _in_order(page, terms) for head, terms in derivatives.items()}
     page.show(*(equal(head, formula) for head, formula in formulas.items()))
     for head, formula in formulas.items():
         page.let(head, formula)
 
 
+def _in_order(page: Page, terms: list[Any]) -> Formula:
+    """That in which they arose, unless they are the parts of one residual."""
+    plain = all(term.is_polynomial() for term in terms)
+    return page.write(sympy.Add(*terms)) if plain else t.add(*map(page.write, terms))
+
+
 def _averaged(
     page: Page,
     observation: Observation,
-    head: Formula,
+    head: Apply,
     subjects: Mapping[Pair, Formula],
     integrands: Mapping[Pair, list[Any]],
     kinked: bool,
@@ -187,18 +194,17 @@ def _averaged(
         claims += [Comparison(subject, "=", combination), Comparison(sides[pair], "=", page.write(entries[pair]))]
     page.say("quality.expected_square" if kinked else "quality.curvature", several=rows > 1, constant=not random)
     if rows > 1:
-        page.say("quality.order", names=tuple(head.children())[1:])
+        page.say("quality.order", names=head.arguments)
         page.conclude([equal(head, formula)], *claims)
     else:
         apart = [neat(mean) for mean in means[0, 0] if mean != 0]
         termwise = formula if any(mean.is_Add for mean in apart) else t.add(*map(page.write, apart))
         page.conclude([equal(head, sides[0, 0], termwise, formula)], *claims, Comparison(termwise, "=", formula))
-    page.let(head, formula)
     return Information(head, formula, matrix, conditions)
 
 
-def _added(page: Page, units: Mapping[Observation, Information], head: Formula) -> Information:
-    totals = [_of_sample(page, observation, unit) for observation, unit in units.items()]
+def _added(page: Page, problem: Problem, units: Mapping[Observation, Information], head: Formula) -> Information:
+    totals = [_of_sample(page, *_unconditional(page, problem, *item)) for item in units.items()]
     matrix = sum((total.matrix for total in totals[1:]), totals[0].matrix)
     matrix = matrix.applyfunc(neat) if len(totals) > 1 else matrix
     formula = written(page, matrix)
@@ -207,12 +213,38 @@ def _added(page: Page, units: Mapping[Observation, Information], head: Formula) 
     return Information(head, formula, matrix, tuple(condition for total in totals for condition in total.conditions))
 
 
+def _unconditional(
+    page: Page, problem: Problem, observation: Observation, unit: Information
+) -> tuple[Observation, Information]:
+    """Averaged over the other samples on which this one depends, the latest first."""
+    others = [Observation(page, sample) for sample in problem.samples if sample.names != observation.sample.names]
+    while parents := [other for other in others if other.is_random(unit.matrix)]:
+        parent = next(one for one in parents if not any(one.is_random(o.density) for o in parents if o is not one))
+        if parent.sample.first > 1 or observation.sample.first > 1:
+            raise Undecided(sentence("quality.other_chain"))
+        matrix, head = unit.matrix.applyfunc(lambda entry, over=parent: neat(over.mean(entry))), expectation(unit.head)
+        page.say(
+            "quality.over_parent", x=observation.sample.distribution.variates, z=parent.sample.distribution.variates
+        )
+        with page.scope():
+            conditions = parent.assume_conditions()
+            parent.distribute()
+            pairs = zip(unit.matrix, matrix)
+            claims = (
+                Comparison(expectation(page.write(old)), "=", page.write(new)) for old, new in pairs if old != new
+            )
+            page.conclude([equal(head, written(page, matrix))], *claims)
+        page.let(head, written(page, matrix))
+        unit = Information(head, written(page, matrix), matrix, (*unit.conditions, *conditions))
+    return observation, unit
+
+
 def _of_sample(page: Page, observation: Observation, unit: Information) -> Information:
     sample = observation.sample
     if sample.first > 1:
         formula, matrix, conditions = over_chain(page, observation, unit.head, unit.matrix)
         return Information(unit.head, formula, matrix, (*unit.conditions, *conditions))
-    if observation.is_identical:
+    if not unit.matrix.has(observation.index):
         return replace(unit, formula=sample.size * unit.head, matrix=(unit.matrix * observation.size).applyfunc(neat))
 
     def summed(entry: Any) -> Any:

@@ -11,7 +11,7 @@ from ...algebra.signs import sign
 from ...derivation import Sentence, sentence
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tidy import tidy
-from ...formula.tree import PI, Formula, Name, call, chain, equal, number
+from ...formula.tree import Formula, Name, call, chain, equal, number
 from ..page import Page, Undecided
 from .estimator import Estimator
 from .forms import is_closed, neat
@@ -115,8 +115,9 @@ def continuous_law(page: Page, core: Core, factors: Factors, t: Name) -> tuple[P
     slope, head = _slope(factors, s), density_head(page, name)
     if _is_line(slope, s):
         mean, variance = page.write(neat(-slope.subs(s, 0))), neat(slope.diff(s))
-        exponent = -(tidy(name - mean) ** 2 / page.write(2 * variance))
-        density = 1 / call("sqrt", 2 * PI * page.write(variance)) * call("exp", exponent)
+        top, bottom = sympy.fraction(variance)
+        exponent = -(page.write(bottom) * tidy(name - mean) ** 2 / page.write(2 * top))
+        density = page.write(1 / sympy.sqrt(2 * sympy.pi * variance)) * call("exp", exponent)
         named = sentence("quality.is_normal", mean=mean, variance=page.write(variance), pivot=name)
         return Pivot(name, core.function, REALS, head, tidy(density)), named
     if not _is_line(line := sympy.cancel(-1 / slope), s):

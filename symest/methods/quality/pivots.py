@@ -7,11 +7,12 @@ from typing import Any
 
 import sympy
 
+from ...algebra.integrals import Total
 from ...algebra.signs import sign
 from ...derivation import sentence
 from ...formula.context import Context, Law, Range, Variable
 from ...formula.tidy import tidy
-from ...formula.tree import Formula, Name, equal
+from ...formula.tree import Formula, Name, add, equal
 from ..page import Page
 from .estimator import Estimator
 from .forms import exceeds, neat
@@ -95,7 +96,10 @@ class Pivot:
         function = self.function.xreplace({old: s for old in self.function.free_symbols if old.name == s.name})
         page.let(estimator.hat, page.write(function))
         density = page.sympy(self.density)
-        totals = [total_over(page, function**order * density, s, self.range) for order in (1, 2)]
+        if poles := _poles(page, function, s, self.range):
+            raise Divergent(sentence("quality.pole", hat=estimator.hat, point=equal(self.name, page.write(poles[0]))))
+        pieces = _pieces(page, function, s, self.range)
+        totals = [_added([total_over(page, g**k * density, s, part) for g, part in pieces]) for k in (1, 2)]
         if totals[0].status != "divergent" and any(total.status == "unknown" for total in totals):
             return self._unworked(page, estimator, function)
 
@@ -105,16 +109,23 @@ class Pivot:
                 raise Divergent(sentence("quality.no_moment", power=tidy(estimator.hat**order)))
             conditions = tuple(exceeds(page, condition) for condition in total.conditions)
             page.assume(*conditions)
-            page.say("quality.average", conditions=conditions, first=order == 1, discrete=self.range.integer)
+            page.say(
+                "quality.average",
+                conditions=conditions,
+                first=order == 1,
+                split=len(pieces) > 1,
+                discrete=self.range.integer,
+            )
             value = neat(total.reduced)
-            page.define(estimator.power(order), self._weighted(page, page.write(function**order)), page.write(value))
+            parts = (self._weighted(page, page.write(g**order), part) for g, part in pieces if g != 0)
+            page.define(estimator.power(order), add(*parts), page.write(value))
             needed = (c for c in self.conditions if not any((c - d).is_nonnegative for d in total.conditions))
             return value, (*needed, *total.conditions)
 
         return estimator.from_moments(moment)
 
-    def _weighted(self, page: Page, formula: Formula) -> Formula:
-        return written_total(page, tidy(formula * self.head), self.name, self.range)
+    def _weighted(self, page: Page, formula: Formula, part: Range | None = None) -> Formula:
+        return written_total(page, tidy(formula * self.head), self.name, part or self.range)
 
     def _unworked(self, page: Page, estimator: Estimator, function: Any) -> None:
         """The integrals or the sums are the answer."""
@@ -126,6 +137,40 @@ class Pivot:
         total, limits = sympy.Sum if self.range.integer else sympy.Integral, (s, *ends(page, self.range))
         estimator.conclude("bias", total(function * density, limits) - estimator.target, self.conditions, formulas[0])
         estimator.conclude("mse", total(error**2 * density, limits), self.conditions, formulas[1])
+
+
+def _is_inside(page: Page, point: Any, range: Range) -> bool:
+    low, high = ends(page, range)
+    return all(gap == sympy.oo or sign(gap, page.context).positive for gap in (point - low, high - point))
+
+
+def _poles(page: Page, function: Any, s: Any, range: Range) -> list[Any]:
+    """Points inside a continuous range, where the density is positive and a rational function is not integrable."""
+    if range.integer or not function.is_rational_function(s):
+        return []
+    factors = sympy.factor_list(sympy.denom(sympy.cancel(function)), s)[1]
+    roots = (neat(s - line / line.diff(s)) for line, _ in factors if sympy.degree(line, s) == 1)
+    return [root for root in roots if _is_inside(page, root, range)]
+
+
+def _pieces(page: Page, function: Any, s: Any, range: Range) -> list[tuple[Any, Range]]:
+    """A maximum or a minimum of a constant and a linear function, on each side of the point where they meet."""
+    if not isinstance(function, sympy.Max | sympy.Min) or range.integer or len(function.args) != 2:
+        return [(function, range)]
+    constant, line = sorted(function.args, key=lambda part: part.has(s))
+    corner = neat(s - (line - constant) / line.diff(s))
+    rises = sign(line.diff(s), page.context).positive
+    if constant.has(s) or corner.has(s) or not rises or not _is_inside(page, corner, range):
+        return [(function, range)]
+    below, above = (constant, line) if isinstance(function, sympy.Max) else (line, constant)
+    return [(below, replace(range, high=page.write(corner))), (above, replace(range, low=page.write(corner)))]
+
+
+def _added(totals: list[Total]) -> Total:
+    if unfinished := [total for total in totals if total.status != "finite"]:
+        return unfinished[0]
+    conditions = tuple(condition for total in totals for condition in total.conditions)
+    return replace(totals[0], value=sympy.Add(*(total.value for total in totals)), conditions=conditions)
 
 
 def density_head(page: Page, name: Name) -> Formula:
