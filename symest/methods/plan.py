@@ -37,7 +37,7 @@ def transcribe(problem: Problem) -> Transcript:
     try:
         with page.attempt():
             opening(page, problem)
-            _derive(page, problem)
+            dispatch(page, problem)
     except TimeUp:
         page.abandon(sentence("page.time"))
     missing = [key for key in _promised(problem) if key not in page.results]
@@ -77,7 +77,7 @@ def _promised(problem: Problem) -> list[str]:
     return [key for key in dict.fromkeys(keys + derived) if not key.endswith(".")]
 
 
-def _derive(page: Page, problem: Problem) -> None:
+def dispatch(page: Page, problem: Problem) -> None:
     variables = problem.variables.values()
     if "filter" in problem.goals:
         from .linear import kalman_filter
