@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -13,10 +13,11 @@ from . import tree as t
 from .context import Context
 from .functions import median
 from .tree import Formula
-from .values import Column, Undefined, Value, integer, precision, real
+from .values import Column, Matrix, Undefined, Value, flattened, integer, is_scalar, precision, real
 
 MIN_ROWS = 40
 MIN_ROWS_FOR_FLOATS = 3000
+MIN_VECTORS_FOR_FLOATS = 100
 FLOAT_ERROR = 1e-12
 ELEMENTARY = {"exp", "log", "sqrt", "abs", "sign", "sin", "cos", "tan", "tanh", "arctan"}
 SIGNS = {"=": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -33,38 +34,99 @@ def fold_rows(
     if len(span) < MIN_ROWS or fold.operator == "prod" or fold.where and fold.operator != "sum":
         return None
     body = t.call("indicator", fold.where) * fold.body if fold.where else fold.body
-    for kind in (_ExactRows, _FloatRows)[: 1 + (len(span) >= MIN_ROWS_FOR_FLOATS)]:
+    variables = (context.variables.get(name) for name in context.dependencies(body))
+    enough = MIN_VECTORS_FOR_FLOATS if any(each and each.shape for each in variables) else MIN_ROWS_FOR_FLOATS
+    for kind in (_ExactRows, _FloatRows)[: 1 + (len(span) >= enough)]:
         try:
             rows = kind(fold.variable, span, context, value)
-            return rows.fold(fold.operator, rows.of(body))
+            if not isinstance(found := rows.of(body), Matrix):
+                return rows.fold(fold.operator, found)
+            if fold.operator == "sum":
+                sums = [[rows.fold("sum", entry) for entry in row] for row in found.rows]
+                return Matrix.of([total for total, _ in row] for row in sums), max(e for row in sums for _, e in row)
         except _RowByRow:
             continue
     return None
 
 
+def in_floats(formula: Formula, index: t.Name, span: range, context: Context, value: Callable[[Formula], Value]) -> Any:
+    """A number or a vector for each index of the span, as the rows of a NumPy array."""
+    import numpy
+
+    try:
+        found = _FloatRows(index, span, context, value).of(formula)
+    except _RowByRow:
+        members = (value(t.At(formula, index, t.number(k))) for k in span)
+        return numpy.array([[float(real(x)) for x in flattened(member)] for member in members])
+    entries = found.entries if isinstance(found, Matrix) else [found]
+    return numpy.column_stack([numpy.broadcast_to(entry, len(span)) for entry in entries])
+
+
 class _ExactRows:
+    """A number on every row is a `Column`, or a constant. A vector or a matrix is a `Matrix` of those."""
+
     def __init__(self, index: t.Name, span: range, context: Context, value: Callable[[Formula], Value]) -> None:
         self.index, self.span, self.context, self.value = index, span, context, value
+        self.known: dict[Formula, Any] = {}  # for arrays, which stand twice in an outer product and are slow to gather
 
     def of(self, node: Formula) -> Any:
+        if (found := self.known.get(node)) is None and isinstance(found := self.computed(node), Matrix):
+            self.known[node] = found
+        return found
+
+    def computed(self, node: Formula) -> Any:
         if self.index.text not in self.context.dependencies(node):
-            return self.constant(self.value(node))
+            value = self.value(node)
+            return value.map(self.constant) if isinstance(value, Matrix) else self.constant(value)
         if meaning := self.context.meaning(node):
             return self.of(t.substitute(meaning[0], {t.Name(old): new for old, new in meaning[1].items()}))
         match node:
             case t.Index(base, (position,)):
                 return self.data(self.value(base), position)
             case t.Add(terms):
-                return reduce(self.plus, map(self.of, terms))
+                return reduce(self.add, map(self.of, terms))
             case t.Mul(factors):
-                return reduce(self.times, map(self.of, factors))
+                return reduce(self.multiply, map(self.of, factors))
             case t.Neg(body):
-                return self.times(self.constant(Fraction(-1)), self.of(body))
+                return self.multiply(self.constant(Fraction(-1)), self.of(body))
+            case t.Transpose(body):
+                return found.transposed() if isinstance(found := self.of(body), Matrix) else found
+            case t.Array(rows) if all(len(row) == 1 for row in rows):
+                parts = [self.of(part) for (part,) in rows]
+                return Matrix(sum((part.rows if isinstance(part, Matrix) else ((part,),) for part in parts), ()))
+            case t.Div(top, bottom) if top != t.number(1):
+                return self.multiply(self.of(top), self.of(1 / bottom))
             case t.Group(body):
                 return self.of(body)
             case t.Call("indicator", (t.Relation((left, right), (sign,)),)) if sign in SIGNS:
-                return self.test(getattr(operator, SIGNS[sign]), self.of(left - right))
+                return self.test(getattr(operator, SIGNS[sign]), self.number(left - right))
         return self.other(node)
+
+    def number(self, node: Formula) -> Any:
+        found = self.of(node)
+        if isinstance(found, Matrix) and found.shape != (1, 1):
+            raise _RowByRow
+        return found.rows[0][0] if isinstance(found, Matrix) else found
+
+    def add(self, a: Any, b: Any) -> Any:
+        if not isinstance(a, Matrix) and not isinstance(b, Matrix):
+            return self.plus(a, b)
+        a, b = (x if isinstance(x, Matrix) else Matrix(((x,),)) for x in (a, b))
+        if a.shape != b.shape:
+            raise _RowByRow
+        return Matrix.of(map(self.plus, left, right) for left, right in zip(a.rows, b.rows))
+
+    def multiply(self, a: Any, b: Any) -> Any:
+        a, b = (x.rows[0][0] if isinstance(x, Matrix) and x.shape == (1, 1) else x for x in (a, b))
+        if not isinstance(b, Matrix):
+            return a.map(lambda entry: self.times(entry, b)) if isinstance(a, Matrix) else self.times(a, b)
+        if not isinstance(a, Matrix):
+            return self.multiply(b, a)
+        if a.shape[1] != b.shape[0]:
+            raise _RowByRow
+        columns = b.transposed().rows
+        found = Matrix.of([reduce(self.plus, map(self.times, row, column)) for column in columns] for row in a.rows)
+        return found.rows[0][0] if found.shape == (1, 1) else found
 
     def data(self, column: Value, position: Formula) -> Any:
         """x_n, or x_{n-1}."""
@@ -76,9 +138,23 @@ class _ExactRows:
             case _:
                 raise _RowByRow
         start, stop = self.span.start - 1 + shift, self.span.stop - 1 + shift
-        if not isinstance(column, Column) or start < 0 or stop > len(column):
+        if not isinstance(column, Column | tuple) or start < 0 or stop > len(column):
             raise _RowByRow
-        return column if stop - start == len(column) else column[start:stop]
+        members = column if stop - start == len(column) else column[start:stop]
+        if isinstance(members, Column):
+            return self.column(members)
+        if not all(isinstance(member, Matrix) for member in members):
+            raise _RowByRow
+        return Matrix.of(map(self.entries, zip(*row)) for row in zip(*(member.rows for member in members)))
+
+    def column(self, column: Column) -> Any:
+        return column
+
+    def entries(self, values: Sequence[Value]) -> Any:
+        """One entry of a vector or matrix, from every row."""
+        if any(type(value) is not Fraction for value in values):
+            raise _RowByRow
+        return Column.of(values)
 
     def constant(self, value: Value) -> Any:
         if type(value) is not Fraction:
@@ -108,12 +184,12 @@ class _ExactRows:
 
     def other(self, node: Formula) -> Any:
         match node:
-            case t.Div(top, bottom) if type(divisor := self.of(bottom)) is Fraction and divisor:
-                return self.times(self.of(top), 1 / divisor)
+            case t.Div(top, bottom) if type(divisor := self.number(bottom)) is Fraction and divisor:
+                return self.times(self.number(top), 1 / divisor)
             case t.Pow(base, t.Number(exponent, 0)) if exponent <= 8:
-                return reduce(self.times, [self.of(base)] * int(exponent)) if exponent else Fraction(1)
+                return reduce(self.times, [self.number(base)] * int(exponent)) if exponent else Fraction(1)
             case t.Call("abs", (argument,)):
-                column = self.of(argument)
+                column = self.number(argument)
                 return Column(list(map(abs, column.numerators)), column.denominator)
         raise _RowByRow
 
@@ -134,10 +210,17 @@ class _FloatRows(_ExactRows):
         with numpy.errstate(all="ignore"):
             return super().of(node)
 
-    def data(self, column: Value, position: Formula) -> Any:
-        return super().data(column, position).floats
+    def column(self, column: Column) -> Any:
+        return column.floats
+
+    def entries(self, values: Sequence[Value]) -> Any:
+        import numpy
+
+        return numpy.array(list(map(float, values)))
 
     def constant(self, value: Value) -> Any:
+        if not is_scalar(value):
+            raise _RowByRow
         return float(real(value))
 
     def plus(self, a: Any, b: Any) -> Any:
@@ -154,20 +237,20 @@ class _FloatRows(_ExactRows):
 
         match node:
             case t.Div(top, bottom):
-                return self.of(top) / self.of(bottom)
+                return self.number(top) / self.number(bottom)
             case t.Pow(base, exponent):
-                return self.of(base) ** self.of(exponent)
+                return self.number(base) ** self.number(exponent)
             case t.Call("sigmoid", (x,)):
-                return 1 / (1 + numpy.exp(-self.of(x)))
+                return 1 / (1 + numpy.exp(-self.number(x)))
             case t.Call("log", (t.Call("factorial", (x,)),)):
-                return numpy.vectorize(math.lgamma)(self.of(x) + 1)
+                return numpy.vectorize(math.lgamma)(self.number(x) + 1)
             case t.Call("log", (t.Call("gamma", (x,)),)):
-                return self.of(t.call("log", t.call("factorial", x - 1)))
+                return self.number(t.call("log", t.call("factorial", x - 1)))
             case t.Call("log", (t.Call("binomial", (n, k)),)):
                 top, left, right = (t.call("log", t.call("factorial", x)) for x in (n, k, n - k))
-                return self.of(top - left - right)
+                return self.number(top - left - right)
             case t.Call(function, (x,)) if function in ELEMENTARY:
-                return getattr(numpy, function)(self.of(x))
+                return getattr(numpy, function)(self.number(x))
         raise _RowByRow
 
     def fold(self, kind: str, rows: Any) -> tuple[Value, float]:

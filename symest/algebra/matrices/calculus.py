@@ -5,7 +5,21 @@ from __future__ import annotations
 from fractions import Fraction
 
 from ...formula.tree import Name
-from .expression import Bracket, Expression, Factor, LogDet, NoMatch, Symbol, Total, Trace, added, around, identity, names_in, product
+from .expression import (
+    Bracket,
+    Expression,
+    Factor,
+    LogDet,
+    NoMatch,
+    Symbol,
+    Total,
+    Trace,
+    added,
+    around,
+    identity,
+    names_in,
+    product,
+)
 from .operations import inverse, total
 
 
@@ -16,7 +30,7 @@ def gradient(function: Expression, unknown: Symbol) -> Expression:
 
 
 def _pull(weight: Expression, expression: Expression, unknown: Symbol) -> Expression:
-    """The G for which tr(weightᵀ d expression) = tr(Gᵀ dX), by the product rule and the cyclic property of the trace."""
+    """The G for which tr(weightᵀ d expression) = tr(Gᵀ dX), by the product rule and the cyclic property."""
     assert isinstance(unknown.formula, Name)
     name, parts = unknown.formula.text, []
     for term in expression.terms:

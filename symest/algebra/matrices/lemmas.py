@@ -85,7 +85,11 @@ def common_denominator(expression: Expression) -> Expression:
     """The invertible factor on the left that clears the scalars and the matrix by which every term is divided."""
     first, *others = expression.terms
     below = tuple(item for item in first.scalars if item[1] < 0 and all(item in other.scalars for other in others))
-    word = first.word[:1] if all(t.word and t.word[0].inverted and t.word[0] == first.word[0] for t in expression.terms) else ()
+    word = (
+        first.word[:1]
+        if all(t.word and t.word[0].inverted and t.word[0] == first.word[0] for t in expression.terms)
+        else ()
+    )
     number = abs(first.number) if all(abs(other.number) == abs(first.number) for other in others) else Fraction(1)
     return Expression((reciprocal(Term(number, below, word)),), (expression.shape[0],) * 2 if word else SCALAR)
 

@@ -5,7 +5,17 @@ from __future__ import annotations
 from fractions import Fraction
 
 from ...formula.matrices import inverse, rank
-from ...formula.values import Matrix, Value, negative, times
+from ...formula.values import Matrix, Value, negative, real, times
+
+ROUNDED = 1e-9  # a share of a column so small that, in sums of floats, it may be only rounding error
+
+
+def is_nearly_singular(matrix: Matrix) -> bool:
+    """Whether, in a matrix that is not exact, the other columns explain all but a trace of one of them."""
+    if matrix.whole:
+        return False
+    pairs = zip(matrix.rows, inverse(matrix).rows)
+    return any(abs(real(times(row[k], inverted[k]))) * ROUNDED > 1 for k, (row, inverted) in enumerate(pairs))
 
 
 def null_space(matrix: Matrix) -> list[Matrix]:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import reduce
 
 from ...formula import tree as t
 from ...formula.context import Context, Variable
 from ...formula.tree import Formula
-from .expression import ONE, SCALAR, Expression, NoMatch, Shape, added, identity, scalar, symbol, zero
+from .expression import ONE, SCALAR, Expression, NoMatch, Shape, Term, added, identity, names_in, scalar, symbol, zero
 from .operations import inverse, log_det, loosened, size, trace
-from .writing import write
+from .writing import reciprocal, write
 
 SYMMETRIC = ("symmetric", "positive definite", "diagonal")
 MAX_TERMS = 200
@@ -24,8 +25,8 @@ def shape_of(variable: Variable) -> Shape:
 def read(formula: Formula, context: Context) -> Expression:
     """Products are multiplied out. A scalar with no further structure, such as exp(wᵀx), is kept whole."""
     match formula:
-        case t.Number():
-            return size(formula)
+        case t.Number(_, decimals):
+            return scalar(formula) if decimals else size(formula)
         case t.Name() | t.Index(t.Name()):
             return _named(formula, context)
         case t.Identity(rows) if rows:
@@ -54,7 +55,12 @@ def read(formula: Formula, context: Context) -> Expression:
             return trace(read(body, context))
         case t.Call("log", (t.Call("det", (body,)),)):
             return log_det(read(body, context))
-        case t.Call("diag") | t.Array() | t.Identity():
+        case t.Call("diag", (entries,)):
+            rows, columns = read(entries, context).shape
+            return symbol(formula, (rows, rows if columns == ONE else ONE), symmetric=columns == ONE)
+        case t.Array():
+            return _array(formula, context)
+        case t.Identity():
             raise NoMatch
         case t.Pow(base) if read(base, context).shape != SCALAR:
             raise NoMatch
@@ -71,6 +77,30 @@ def _named(formula: t.Name | t.Index, context: Context) -> Expression:
             raise NoMatch
         return scalar(formula)
     return symbol(formula, shape_of(variable), variable.structure in SYMMETRIC, variable.role == "parameter")
+
+
+def _array(array: t.Array, context: Context) -> Expression:
+    """The parameters are taken out, as in (a, 2a + 1) = a (1, 2) + (0, 1). Each array that is left is one symbol."""
+    parameters = {text for text, variable in context.variables.items() if variable.role == "parameter"}
+    shape = t.number(len(array.rows)), t.number(len(array.rows[0]))
+
+    def whole(rows: Iterable[Iterable[Formula]]) -> Expression:
+        entries = tuple(map(tuple, rows))
+        return symbol(t.Array(entries), shape, symmetric=entries == tuple(zip(*entries)))
+
+    def unknown(term: Term) -> Term:
+        if term.word:
+            raise NoMatch
+        return Term(scalars=tuple(item for item in term.scalars if names_in(item[0]) & parameters))
+
+    def coefficient(entry: Expression, part: Term) -> Formula:
+        return write(Expression.of(term * reciprocal(part) for term in entry.terms if unknown(term) == part))
+
+    if not t.free_names(array) & parameters:
+        return whole(array.rows)
+    entries = [[read(entry, context) for entry in row] for row in array.rows]
+    parts = dict.fromkeys(unknown(term) for row in entries for entry in row for term in entry.terms)
+    return added(Expression((part,)) * whole([coefficient(e, part) for e in row] for row in entries) for part in parts)
 
 
 def _times(left: Expression, right: Expression) -> Expression:

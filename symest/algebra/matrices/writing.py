@@ -9,6 +9,7 @@ from ...formula.tree import (
     Fold,
     Formula,
     Identity,
+    Index,
     Neg,
     Number,
     Transpose,
@@ -68,9 +69,13 @@ def _term(term: Term, shape: Shape) -> Formula:
     return Neg(body) if term.number < 0 else body
 
 
-def _weight(base: Formula) -> int:
-    """Symbols come first, then brackets, then what reaches to the right."""
-    return 2 if isinstance(base, Call | Fold) else 1 if isinstance(base, Add) and not _is_count(base) else 0
+def _weight(base: Formula) -> float:
+    """Decimals come first, then symbols, the members of sequences, brackets, and what reaches to the right."""
+    if isinstance(base, Call | Fold):
+        return 2
+    if isinstance(base, Add):
+        return 0 if _is_count(base) else 1
+    return -1 if isinstance(base, Number) else 0.5 if isinstance(base, Index) else 0
 
 
 def _is_count(base: Add) -> bool:

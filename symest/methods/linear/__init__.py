@@ -2,30 +2,79 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+
+from ...derivation import Result, sentence
+from ...formula.tree import Name
 from ...model.problem import Problem
-from ..page import Page
+from ..page import Page, Undecided
+from .bounds import report_information
 from .data import without_single_index
 from .estimates import report
 from .fit import fit_normal
-from .gaussian import NORMAL
+from .generalised import regression
 from .identities import identities_used
+from .information import normal_information, regression_information
 from .kalman import kalman_filter
 from .posterior import posterior
+from .sampling import bias
+from .solution import solve
+from .structure import is_linear_normal
 from .workings import Workings
 
 __all__ = ["kalman_filter", "linear_model"]
 
 FREQUENTIST = {"mle", "fisher", "bias"}
+Attempt = Callable[[], AbstractContextManager[None]]
 
 
-def linear_model(page: Page, problem: Problem) -> None:
+def linear_model(page: Page, problem: Problem, attempt: Attempt = nullcontext) -> None:
+    """Each goal runs inside `attempt`, which may let the others go on when one of them stops."""
     workings, goals = Workings(page), set(problem.goals)
-    if not any(problem.variables[name.text].structure for name in problem.parameters):
+    is_normal = is_linear_normal(workings, problem)
+    if is_normal and not any(problem.variables[name.text].structure for name in problem.parameters):
         problem = without_single_index(page, problem)
     if goals - FREQUENTIST:
-        with page.scope():
-            posterior(workings, problem)
+        with attempt(), page.scope():
+            (posterior if is_normal else _posterior_mode)(Workings(page, identities=workings.identities), problem)
     if goals & FREQUENTIST:
-        workings.quantities = []
-        report(fit_normal(page, problem, workings), problem)
+        with attempt():
+            (_normal if is_normal else _generalised)(workings, problem, attempt)
     identities_used(workings)
+
+
+def _normal(workings: Workings, problem: Problem, attempt: Attempt) -> None:
+    page, fit = workings.page, fit_normal(workings, problem)
+    general = page.context
+    estimates = _values(page, report(fit, problem))
+    page.context = general
+    if "fisher" in problem.goals:
+        with attempt(), page.scope():
+            report_information(workings, problem, normal_information(fit, problem), estimates)
+    if "bias" in problem.goals:
+        with page.scope():
+            bias(fit, problem)
+
+
+def _generalised(workings: Workings, problem: Problem, attempt: Attempt) -> None:
+    page, found = workings.page, regression(workings, problem, with_prior=False)
+    general = page.context
+    estimates = _values(page, solve(workings, problem, found, "mle"))
+    page.context = general
+    if "fisher" in problem.goals:
+        with attempt(), page.scope():
+            report_information(workings, problem, regression_information(workings, problem, found), estimates)
+    if "bias" in problem.goals:
+        raise Undecided(sentence("information.no_formula"))
+
+
+def _posterior_mode(workings: Workings, problem: Problem) -> None:
+    solve(workings, problem, regression(workings, problem, with_prior=True), "map")
+    if set(problem.goals) - FREQUENTIST != {"map"}:
+        raise Undecided(sentence("regression.no_posterior"))
+
+
+def _values(page: Page, results: Mapping[Name, Result]) -> Mapping[str, object] | None:
+    """The data and all that was worked out from them, unless they leave some estimate open."""
+    return page.context.values if all(result.formula for result in results.values()) else None

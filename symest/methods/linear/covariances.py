@@ -3,83 +3,53 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...algebra.matrices.calculus import gradient
-from ...algebra.matrices.expression import SCALAR, Expression, Factor, added, identity, product, scalar
+from ...algebra.matrices.expression import ONE, SCALAR, Expression, added, identity, zero
 from ...algebra.matrices.lemmas import linear, log_det_minus_trace
-from ...algebra.matrices.operations import held, inverse, log_det, size, trace
-from ...algebra.matrices.operations import substitute as substitute_factors
+from ...algebra.matrices.operations import held, inverse, log_det, substitute, trace
 from ...algebra.matrices.writing import write
 from ...derivation import sentence
-from ...formula.context import POSITIVE, Variable, integers
-from ...formula.tree import (
-    INFINITY,
-    Differential,
-    Fold,
-    Formula,
-    Identity,
-    Limit,
-    Name,
-    Relation,
-    Transpose,
-    call,
-    chain,
-    equal,
-    number,
-    substitute,
-)
-from .gaussian import HALF
+from ...formula import tree as t
+from ...formula.tree import Formula, Name, Relation, call, equal
+from .gaussian import HALF, Gaussian
 from .likelihood import LogLikelihood
 from .means import by
 from .workings import DEFINITE, Workings, nonsingular, variable
 
+MAX_NAMES = 4  # in a deviation that is written out inside a scatter matrix
+
 
 @dataclass(frozen=True)
 class Spread:
-    """The log-likelihood holds `unknown` C only in -(count/2) log det C - ½ tr(C⁻¹ scatter)."""
+    """The log-likelihood holds `unknown` C only in -(count/2) log det C - ½ tr(C⁻¹ scatter).
+
+    `kind` is `scalar`, `diagonal` or `full`.
+    """
 
     unknown: Name
     count: Expression
     scatter: Name
-    is_scalar: bool
+    rows: Formula
+    kind: str
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.kind == "scalar"
+
+    @property
+    def structure(self) -> str:
+        return "diagonal" if self.kind == "diagonal" else DEFINITE
 
     @property
     def condition(self) -> Relation:
-        return chain(self.scatter if self.is_scalar else call("det", self.scatter), ">", 0)
+        return nonsingular(self.scatter, (self.rows, self.rows))
 
     def terms(self, workings: Workings, covariance: Expression) -> Expression:
         """Those two terms, with this for C."""
-        return (self.count * log_det(covariance) + trace(inverse(covariance) * workings.read(self.scatter))) * -HALF
-
-
-def scatters(workings: Workings, likelihood: LogLikelihood, unknowns: Sequence[Name]) -> tuple[list[Spread], Expression]:
-    """Names what each unknown is set against, and returns the terms of the log-likelihood that hold none of them."""
-    page, rest, spreads = workings.page, likelihood.body, []
-    matrices = any(workings.symbol(unknown).shape != SCALAR for unknown in unknowns)
-    page.section("statistics", sentence("linear.scatter_heading", matrices=matrices))
-    for unknown in unknowns:
-        symbol = workings.symbol(unknown)
-        form = log_det_minus_trace(rest, symbol)
-        letters = ("Q", "R", "G") if symbol.shape == SCALAR else ("W", "S", "V")
-        labelled = [Name(letter).labelled(str(len(spreads) + 1)).text for letter in letters]
-        scatter = workings.name(form.scatter, *(labelled if len(unknowns) > 1 else letters))
-        spreads.append(Spread(unknown, held(form.count), scatter, symbol.shape == SCALAR))
-        if symbol.shape != SCALAR:
-            workings.use("trace_trick")
-            quadratic = (form.rest - rest) * 2 - form.count * log_det(workings.read(unknown))
-            page.say("linear.trace_trick")
-            page.show(equal(write(quadratic), call("tr", unknown**-1 * write(form.scatter))))
-        page.say("linear.scatter", scalar=symbol.shape == SCALAR, unknown=unknown)
-        workings.display(scatter)
-        rest = form.rest
-    page.say("linear.with_scatter", scatters=tuple(spread.scatter for spread in spreads))
-    page.show(equal(likelihood.head, write(_whole(workings, spreads, rest))))
-    return spreads, rest
-
-
-def _whole(workings: Workings, spreads: Sequence[Spread], rest: Expression, **at: Expression) -> Expression:
-    return rest + added(s.terms(workings, at.get(s.unknown.text) or workings.factor(s.unknown)) for s in spreads)
+        fit = trace(inverse(covariance) * workings.read(self.scatter))
+        return (held(self.count) * log_det(covariance) + fit) * -HALF
 
 
 @dataclass(frozen=True)
@@ -91,15 +61,70 @@ class Profile:
     spreads: tuple[Spread, ...]
     rest: Expression
 
-    def at(self, spread: Spread, covariance: Expression) -> tuple[Formula, Formula]:
-        """The head and the body, with this for the spread's unknown."""
-        body = _whole(self.workings, self.spreads, self.rest, **{spread.unknown.text: covariance})
-        return substitute(self.head, {spread.unknown: write(covariance)}), write(body)
+    def without(self, spread: Spread | None = None) -> Expression:
+        others = (other for other in self.spreads if other != spread)
+        return self.rest + added(s.terms(self.workings, self.workings.factor(s.unknown)) for s in others)
+
+    def at(self, spread: Spread, covariance: Expression) -> Relation:
+        """The log-likelihood with this for the spread's unknown."""
+        body = self.without(spread) + spread.terms(self.workings, covariance)
+        return equal(t.substitute(self.head, {spread.unknown: write(covariance)}), write(body))
 
     def generalise(self) -> None:
         page = self.workings.page
-        page.declare(*(variable(s.scatter, self.workings.symbol(s.unknown).shape, DEFINITE) for s in self.spreads))
-        page.let(self.head, write(_whole(self.workings, self.spreads, self.rest)))
+        page.declare(*(variable(s.scatter, (s.rows, s.rows), s.structure) for s in self.spreads))
+        page.let(self.head, write(self.without()))
+
+
+def scatters(workings: Workings, likelihood: LogLikelihood, unknowns: Sequence[Name]) -> Profile:
+    """Names what each unknown is set against."""
+    page, spreads = workings.page, []
+    matrices = {name.text for name in unknowns if workings.symbol(name).shape != SCALAR}
+    page.section("statistics", sentence("linear.scatter_heading", matrices=bool(matrices)))
+    gaussians = [_shortened(workings, one) if one.covariance.names & matrices else one for one in likelihood.gaussians]
+    rest = replace(likelihood, gaussians=tuple(gaussians)).body
+    for place, unknown in enumerate(unknowns, 1):
+        symbol = workings.symbol(unknown)
+        form = log_det_minus_trace(rest, symbol)
+        letters = ("Q", "R", "G") if symbol.shape == SCALAR else ("W", "S", "V")
+        labelled = [Name(letter).labelled(str(place)).text for letter in letters]
+        scatter = workings.name(form.scatter, *(labelled if len(unknowns) > 1 else letters))
+        if unknown.text in matrices:
+            workings.use("trace_trick")
+            quadratic = (form.rest - rest) * 2 - form.count * log_det(workings.read(unknown))
+            page.say("linear.trace_trick", unknown=unknown, first=place == 1)
+            page.show(equal(write(quadratic), call("tr", unknown**-1 * write(form.scatter))))
+        page.say("linear.scatter", scalar=symbol.shape == SCALAR, unknown=unknown, several=len(unknowns) > 1)
+        workings.display(scatter)
+        kind = "full" if unknown.text in matrices else "scalar"
+        if page.context.variables[unknown.text].structure == "diagonal":
+            kind, scatter = "diagonal", _diagonal_part(workings, scatter, unknown)
+        spreads.append(Spread(unknown, form.count, scatter, symbol.shape[0], kind))
+        rest = form.rest
+    profile = Profile(workings, likelihood.head, tuple(spreads), rest)
+    page.say("linear.with_scatter")
+    page.show(equal(likelihood.head, write(profile.without())))
+    return profile
+
+
+def _shortened(workings: Workings, one: Gaussian) -> Gaussian:
+    if len(one.residual.names) <= MAX_NAMES:
+        return one
+    head = workings.member(one.residual, one.span, "r", "e", "s")
+    workings.residuals.append(head)
+    workings.page.say("linear.residual")
+    workings.display(head)
+    return replace(one, residual=workings.read(head))
+
+
+def _diagonal_part(workings: Workings, scatter: Name, unknown: Name) -> Name:
+    shape = workings.symbol(scatter).shape
+    part = workings.define(shape, call("diag", call("diag", scatter)), "V", "U", "G", structure="symmetric")
+    workings.page.say("linear.diagonal", unknown=unknown, scatter=scatter, part=part)
+    workings.page.show(
+        equal(*(call("tr", unknown**-1 * matrix) for matrix in (scatter, part))), beside=[workings.definition(part)]
+    )
+    return part
 
 
 def stationary_point(profile: Profile, spread: Spread) -> None:
@@ -125,85 +150,19 @@ def _by_variance(profile: Profile, spread: Spread) -> tuple[Relation, Expression
 
 
 def _by_precision(profile: Profile, spread: Spread) -> tuple[Relation, Expression, Expression]:
-    workings, page = profile.workings, profile.workings.page
-    shape = workings.symbol(spread.unknown).shape
-    precision = workings.free(shape, "Lambda", "Omega", "Psi", structure=DEFINITE, role="parameter")
+    workings, page, shape = profile.workings, profile.workings.page, (spread.rows, spread.rows)
+    precision = workings.free(shape, "Lambda", "Omega", "Psi", structure=spread.structure, role="parameter")
     covariance, change = inverse(workings.read(precision)), precision.accented("d")
-    page.declare(variable(change, shape, "symmetric"))
-    head, body = profile.at(spread, covariance)
+    page.declare(variable(change, shape, "diagonal" if spread.kind == "diagonal" else "symmetric"))
+    there = profile.at(spread, covariance)
     workings.use("inverse_determinant", "jacobi", "trace_differential")
     page.say("linear.to_precision", change=equal(precision, spread.unknown**-1), scatter=spread.scatter)
-    page.show(equal(head, body))
+    page.show(there)
     slope = gradient(spread.terms(workings, covariance), workings.symbol(precision)) * 2
     page.say("linear.differential")
-    page.show(equal(Differential(head), write(trace(held(slope) * workings.read(change)) * HALF)))
-    page.say("linear.vanishes", change=change)
-    condition = equal(write(slope), write(Expression((), shape)))
+    page.show(equal(t.Differential(there.sides[0]), write(trace(held(slope) * workings.read(change)) * HALF)))
+    page.say("linear.vanishes", change=change, diagonal=spread.kind == "diagonal")
+    condition = equal(write(slope), write(zero(shape)))
     page.given(condition)
     page.let(spread.unknown, write(covariance))
-    return condition, substitute_factors(slope, {precision: inverse(workings.read(spread.unknown))}), identity(SCALAR[0])
-
-
-def global_maximum(profile: Profile, spread: Spread) -> None:
-    """The log-likelihood is not concave in a covariance, so its values are compared directly."""
-    workings, page, unknown = profile.workings, profile.workings.page, spread.unknown
-    hat, rows = unknown.accented("hat"), workings.symbol(unknown).shape[0]
-    with page.scope():
-        profile.generalise()
-        ratio = workings.free((rows, rows), *(("u", "r") if spread.is_scalar else ("M", "B", "K")))
-        page.let(ratio, hat / unknown if spread.is_scalar else unknown**-1 * hat)
-        excess = trace(workings.read(ratio)) - size(rows) - log_det(workings.read(ratio))
-        gain = substitute(profile.head, {unknown: hat}) - profile.head
-        page.say("linear.compare", unknown=unknown, hat=hat, ratio=workings.definition(ratio))
-        if spread.is_scalar:
-            page.show(chain(gain, "=", write(spread.count * HALF) * write(excess), ">=", 0))
-            page.say("linear.log_bound", u=ratio, equality=equal(unknown, hat))
-        else:
-            page.show(equal(gain, write(spread.count * HALF) * write(excess)))
-            page.say("linear.log_bound_matrix", **_by_eigenvalues(workings, ratio, write(excess), unknown))
-        page.paragraph()
-
-
-def _by_eigenvalues(workings: Workings, ratio: Name, excess: Formula, unknown: Name) -> dict[str, Formula]:
-    page, hat, rows = workings.page, unknown.accented("hat"), workings.symbol(unknown).shape[0]
-    value, k = page.fresh("lambda", "kappa", "rho"), page.fresh("j", "l", "k")
-    page.declare(Variable(value, POSITIVE, length=(rows,)), Variable(k, integers(1, rows), "index"))
-    terms = Fold("sum", value[k] - 1 - call("log", value[k]), k, number(1), rows)
-    root = unknown ** number(-HALF)
-    page.say("linear.eigenvalues", ratio=ratio, similar=root * hat * root, first=value[1], last=value[rows])
-    page.checked(chain(excess, ">=", 0))
-    page.checked(chain(terms, ">=", 0))
-    page.cite("eigenvalues", chain(excess, "=", terms, ">=", 0))
-    return {"value": value[k], "ratio": ratio, "equality": equal(unknown, hat)}
-
-
-def unbounded(profile: Profile, spread: Spread) -> None:
-    """With a singular scatter, the log-likelihood rises without bound as the covariance collapses."""
-    workings, page = profile.workings, profile.workings.page
-    shape = workings.symbol(spread.unknown).shape
-    with page.scope():
-        profile.generalise()
-        if spread.is_scalar:
-            page.let(spread.scatter, 0)
-            logarithm = write(spread.count * log_det(workings.read(spread.unknown)) * -HALF)
-            page.say("linear.perfect_fit", scatter=spread.scatter, unknown=spread.unknown)
-            page.show(equal(Limit(logarithm, spread.unknown, number(0), 1), INFINITY))
-            return
-        t = workings.free(SCALAR, "t", "s", "tau", structure=DEFINITE)
-        v, any_vector, any_matrix = (
-            workings.free((shape[0], SCALAR[0]), "v", "u", "e"),
-            workings.free((shape[0], SCALAR[0]), "any:v"),
-            workings.free(shape, "any:W", structure=DEFINITE),
-        )
-        # Every unit vector v and scatter W with Wv = 0 arise so, from an arbitrary vector and matrix.
-        page.let(v, any_vector / call("norm", any_vector))
-        projection = Identity(shape[0]) - v * Transpose(v)
-        page.let(spread.scatter, projection * any_matrix * projection)
-        collapsing = (Identity(shape[0]) + t * v * Transpose(v)) ** -1
-        others = _whole(workings, [other for other in profile.spreads if other != spread], profile.rest)
-        rising = spread.count * scalar(call("log", 1 + t)) * HALF
-        body = write(others + rising - trace(workings.read(spread.scatter)) * HALF)
-        page.say("linear.singular", scatter=spread.scatter, v=v, t=t, covariance=equal(spread.unknown, collapsing))
-        page.show(equal(substitute(profile.head, {spread.unknown: collapsing}), body))
-        page.say("linear.unbounded", t=t)
-        page.paragraph()
+    return condition, substitute(slope, {precision: inverse(workings.read(spread.unknown))}), identity(ONE)

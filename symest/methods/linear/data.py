@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,14 +12,15 @@ from ...errors import ModelError
 from ...formula import values as v
 from ...formula.matrices import as_matrix
 from ...formula.numerals import numeral, stated
-from ...formula.tree import Fold, Formula, Index, Name, free_names, number, substitute
-from ...formula.values import Matrix, Unevaluable, Value
+from ...formula.tree import Fold, Formula, Index, Name, Relation, free_names, substitute
+from ...formula.values import Matrix, Undefined, Unevaluable, Value
 from ...model.problem import Problem
 from ..page import Page
 from .workings import Workings
 
 MAX_SHOWN = 25  # entries of a vector or matrix that is displayed
-MAX_BESIDE = 3  # columns of numbers in one display
+MAX_BESIDE = 4  # columns of numbers in one display
+MAX_FRACTION = 99
 
 
 def without_single_index(page: Page, problem: Problem) -> Problem:
@@ -34,7 +36,9 @@ def without_single_index(page: Page, problem: Problem) -> Problem:
     for sample in problem.samples:
         old = sample.distribution
         standard = {key: bare(argument) for key, argument in old.standard.items()}
-        new = replace(old, variates=tuple(map(bare, old.variates)), density=old.density and bare(old.density), standard=standard)
+        new = replace(
+            old, variates=tuple(map(bare, old.variates)), density=old.density and bare(old.density), standard=standard
+        )
         if sample.size in sizes and any(sample.index.text in free_names(part) for part in standard.values()):
             return problem
         samples.append(replace(sample, distribution=new))
@@ -61,50 +65,52 @@ def put_in(page: Page, problem: Problem, needed: Iterable[Formula]) -> None:
                 )
 
 
-def value_of(page: Page, formula: Formula) -> Value | None:
-    """None if it holds a known name that was given no value."""
-    try:
+def value_of(page: Page, formula: Formula, undefined: bool = False) -> Value | None:
+    """None if it holds a name that was given no value; with `undefined`, also if it has no value for these data."""
+    with suppress(Undefined if undefined else Unevaluable):
         return page.value(formula)
-    except Unevaluable:
-        return None
+    return None
 
 
 def is_small(value: Value) -> bool:
     return len(v.flattened(value)) <= MAX_SHOWN
 
 
-def show_values(page: Page, names: Iterable[Name]) -> None:
-    """Works out each name from its definition, displays those that are small enough, and fixes them on the page."""
-    row: dict[Name, Value] = {}
-
-    def flush() -> None:
-        if row:
-            page.say("linear.values", names=tuple(row))
-            page.show(*(stated(name, value) for name, value in row.items()))
-            page.fix({name.text: value for name, value in row.items()})
-            row.clear()
-
+def show_values(page: Page, names: Iterable[Name], first: bool) -> bool:
+    """Works out each name and fixes it on the page. Returns whether any was small enough to show."""
+    rows: list[dict[Name, Value]] = []
     for name in names:
         if (value := value_of(page, name)) is None:
             continue
-        if not is_small(value):
-            page.fix({name.text: value})
-            continue
-        if sum(as_matrix(shown).shape[1] for shown in (*row.values(), value)) > MAX_BESIDE:
-            flush()
-        row[name] = value
-    flush()
+        page.fix({name.text: value})
+        if is_small(value):
+            if not rows or sum(as_matrix(shown).shape[1] for shown in (*rows[-1].values(), value)) > MAX_BESIDE:
+                rows.append({})
+            rows[-1][name] = value
+    for row in rows:
+        page.say("linear.values", names=tuple(row), first=first and row is rows[0])
+        page.show(*(_stated(name, value) for name, value in row.items()))
+    return bool(rows)
 
 
-def state_value(page: Page, head: Formula) -> None:
-    """Displays a result's value, after a sentence that announces it."""
-    value = page.value(head)
-    if is_small(value):
-        page.show(stated(head, value))
-    else:
-        rows, columns = value.shape
-        page.say("linear.too_large", rows=number(rows), columns=number(columns))
+def state_values(page: Page, heads: Iterable[Formula]) -> None:
+    """Displays the values of results, after a sentence that announces them."""
+    values = {head: value for head in heads if (value := value_of(page, head)) is not None}
+    if small := [_stated(head, value) for head, value in values.items() if is_small(value)]:
+        page.show(*small)
+    if large := tuple(head for head, value in values.items() if not is_small(value)):
+        page.say("linear.too_large", names=large)
         page.paragraph()
+
+
+def _stated(head: Formula, value: Value) -> Relation:
+    """An array of fractions is worth its room only if they are short."""
+    relation = stated(head, value)
+    if len(relation.sides) > 2 and not v.is_scalar(value):
+        exact = relation.signs[-1] == "="
+        if exact or any(max(abs(x.numerator), x.denominator) > MAX_FRACTION for x in value.entries):
+            return Relation((head, relation.sides[-1]), relation.signs[-1:])
+    return relation
 
 
 def rounded_off(value: Value) -> Value:

@@ -7,111 +7,108 @@ from itertools import groupby
 
 from ...algebra.matrices.calculus import gradient
 from ...algebra.matrices.expression import SCALAR, Expression
-from ...algebra.matrices.lemmas import linear, log_det_minus_trace
-from ...algebra.matrices.operations import bracket, held, inverse, log_det, trace
+from ...algebra.matrices.lemmas import log_det_minus_trace
+from ...algebra.matrices.operations import held, inverse, log_det, trace
 from ...algebra.matrices.writing import write
 from ...derivation import Result, sentence
-from ...formula.numerals import stated
-from ...formula.tree import Div, Formula, Name, chain, equal, substitute
-from ...formula.values import flattened
+from ...formula import tree as t
+from ...formula.tree import Name, equal
 from ...model.problem import Problem
-from .data import put_in, state_value
+from ..page import Page
 from .covariances import Spread
-from .fit import Fit, fitted_count, freedom
+from .data import put_in, state_values
+from .fit import Fit, enough, fitted_count, gathered
 from .gaussian import HALF
 from .likelihood import is_conditional
-from .means import by, mean_gradient
+from .means import mean_gradient
 from .numbers import fit_numbers, general_results
-from .workings import Workings
+from .workings import Workings, variable
 
 
 def report(fit: Fit, problem: Problem) -> dict[Name, Result]:
     """Leaves the page with the data, and the values of the estimates, fixed."""
     page = fit.workings.page
     _report_scores(fit)
+    page.section("result", sentence("page.result"))
     results = general_results(fit)
-    general = page.context
+    _state_in_general(fit, problem, results)
     if problem.has_data:
         page.section("data", sentence("linear.data_heading"))
         put_in(page, problem, [name.accented("hat") for name in fit.estimates])
-        results = fit_numbers(page, fit, problem.values)
-    page.section("result", sentence("page.result"))
-    with page.scope(general):
-        _state_in_general(fit, problem)
-    _state_for_data(fit, results, problem)
-    page.results |= {f"mle.{name.text}": result for name, result in results.items() if name in _asked(problem)}
+        results = fit_numbers(fit)
+        page.section("result", sentence("page.result"))
+    asked = {name: results[name] for name in (*problem.parameters, *problem.derived)}
+    state_estimates(page, asked)
+    page.results |= {f"mle.{name.text}": result for name, result in asked.items()}
     return results
 
 
-def _asked(problem: Problem) -> list[Name]:
-    return [*problem.parameters, *problem.derived]
-
-
 def _report_scores(fit: Fit) -> None:
-    workings, likelihood = fit.workings, fit.likelihood
-    page = workings.page
+    """All the scores are judged at once, as the coefficients of the differential."""
+    workings, page, likelihood = fit.workings, fit.workings.page, fit.likelihood
     constant = write(likelihood.constant)
-    whole = substitute(write(likelihood.body), {constant: page.context.definitions[constant]})
-    page.results["log_likelihood"] = Result("closed", whole)
+    spelt = {constant: page.context.definitions[constant], **fit.aliases}
+    page.results["log_likelihood"] = Result("closed", t.substitute(write(likelihood.body), spelt))
     slopes = {stage.unknown: mean_gradient(likelihood.gaussians, stage.form.unknown) for stage in fit.stages}
     for spread in fit.spreads:
         unknown, covariance = workings.symbol(spread.unknown), workings.factor(spread.unknown)
         form = log_det_minus_trace(likelihood.body, unknown)
         terms = form.count * log_det(covariance) + trace(inverse(covariance) * held(form.scatter))
         slopes[spread.unknown] = gradient(terms * -HALF, unknown)
+    with page.scope():
+        for symbol in map(workings.symbol, slopes):
+            assert isinstance(symbol.formula, Name)
+            page.declare(variable(symbol.formula.accented("d"), symbol.shape, "symmetric" * symbol.symmetric))
+        changes = [t.call("tr", t.Transpose(n.accented("d")) * t.Group(write(s))) for n, s in slopes.items() if s.terms]
+        page.checked(equal(t.Differential(likelihood.head), t.add(*changes)))
     for name, slope in slopes.items():
-        page.checked(equal(by(likelihood.head, workings.symbol(name)), write(slope)))
-        page.results[f"score.{name.text}"] = Result("closed", write(slope))
+        if name not in fit.aliases:
+            page.results[f"score.{name.text}"] = Result("closed", t.substitute(write(slope), spelt))
 
 
-def _state_in_general(fit: Fit, problem: Problem) -> None:
+def _state_in_general(fit: Fit, problem: Problem, results: Mapping[Name, Result]) -> None:
     workings, page = fit.workings, fit.workings.page
-    results = general_results(fit)
+    shown = [name for name in (*fit.aliases, *problem.parameters, *problem.derived) if results[name].formula]
     if fit.coupled:
         page.say("linear.result_coupled")
-    else:
-        grams = tuple(write(stage.gram) for stage in fit.stages if stage.gram and stage.gram.shape != SCALAR)
-        scatters = tuple(spread.scatter for spread in fit.spreads if not spread.is_scalar)
-        positive = tuple(condition for condition in fit.conditions if isinstance(condition.sides[0], Name))
-        unique = all(result.status == "closed" for result in results.values())
-        page.say("linear.result", definite=grams + scatters, positive=positive, count=len(results), unique=unique)
-    shown = [name for name in _asked(problem) if results[name].status != "not unique"]
+        page.given(*filter(None, (results[name].formula for name in shown)))
+        return
+    squares = [
+        *(gram for stage in fit.stages for gram in stage.grams),
+        *(workings.read(s.scatter) for s in fit.spreads),
+    ]
+    definite = tuple(write(square) for square in squares if square.shape != SCALAR)
+    positive = [t.chain(write(square), ">", 0) for square in squares if square.shape == SCALAR]
+    conditions = (*[sentence("linear.definite", matrices=definite)] * bool(definite), *positive)
+    unique = all(results[name].formula for name in problem.parameters)
+    page.say("linear.result", conditions=conditions, count=len(shown), unique=unique)
     if shown:
-        page.show(*(equal(name.accented("hat"), _written_out(fit, fit.estimates[name])) for name in shown))
-    if not fit.coupled and not any(is_conditional(sample, problem) for sample in problem.samples):
+        estimates = (
+            equal(name.accented("hat"), fit.written_out(fit.estimates[name], residuals=False)) for name in shown
+        )
+        page.show(*estimates, beside=map(workings.definition, workings.residuals))
+    if not any(is_conditional(sample, problem) for sample in problem.samples):
         for spread in fit.spreads:
             if (taken := fitted_count(fit, spread)) is not None:
-                _remark_on_sampling(workings, spread, taken)
+                _remark_on_sampling(workings, spread, taken, with_bias="bias" not in problem.goals)
     page.paragraph()
 
 
-def _remark_on_sampling(workings: Workings, spread: Spread, taken: Expression) -> None:
+def _remark_on_sampling(workings: Workings, spread: Spread, taken: Expression, with_bias: bool) -> None:
     """By Cochran's theorem, the scatter is that of so many independent deviations as there are degrees of freedom."""
-    left, count, rows = freedom(workings, spread, taken), write(spread.count), workings.symbol(spread.unknown).shape[0]
-    if taken.terms or not spread.is_scalar:
-        workings.page.say("linear.almost_surely", scatter=spread.scatter, scalar=spread.is_scalar, enough=chain(left, ">=", rows))
-    if taken.terms:
+    page, left, count = workings.page, gathered(spread.count - taken), write(spread.count)
+    if taken.terms or spread.kind == "full":
+        page.say("linear.almost_surely", scatter=spread.scatter, scalar=spread.is_scalar, enough=enough(spread, taken))
+    if taken.terms and with_bias:
         hat, mean = spread.unknown.accented("hat"), left / count * spread.unknown
-        workings.page.say("linear.biased", hat=hat, mean=mean, left=left, count=count)
+        page.say("linear.biased", hat=hat, mean=mean, left=left, count=count)
 
 
-def _written_out(fit: Fit, formula: Formula) -> Formula:
-    """With the sum in place of a scatter, or of a statistic that is the whole estimate."""
-    definitions, scatters = fit.workings.page.context.definitions, [spread.scatter for spread in fit.spreads]
-    if isinstance(formula, Div) and formula.numerator in scatters:
-        formula = 1 / formula.denominator * formula.numerator
-    sums = scatters + [formula] * (formula in fit.workings.quantities)
-    return substitute(formula, {name: definitions[name] for name in sums})
-
-
-def _state_for_data(fit: Fit, results: Mapping[Name, Result], problem: Problem) -> None:
-    page = fit.workings.page
-    valued = [name for name in _asked(problem) if results[name].value is not None]
-    for name in valued:
-        page.say("linear.result_value", names=(name,), first=name == valued[0], fixed=results[name].reason)
-        state_value(page, name.accented("hat"))
-    missing = [name for name in _asked(problem) if results[name].status not in ("closed", "numeric")]
-    for _, group in groupby(missing, results.__getitem__):
-        names = tuple(group)
-        page.say("linear.result_missing", names=names, status=results[names[0]].status, reason=results[names[0]].reason)
+def state_estimates(page: Page, results: Mapping[Name, Result], numerical: bool = False) -> None:
+    """The values, which the page must have for the hats, and the reason for each estimate that there is not."""
+    if valued := [name.accented("hat") for name, result in results.items() if result.value is not None]:
+        page.say("linear.result_values", count=len(valued), numerical=numerical)
+        state_values(page, valued)
+    for result, group in groupby((name for name in results if not results[name].formula), results.__getitem__):
+        page.say("linear.result_missing", names=tuple(group), status=result.status, reason=result.reason)
     page.paragraph()

@@ -55,7 +55,9 @@ def identities_used(workings: Workings) -> None:
     )
     identities, rows = _identities(A, B, U, C, u, h), []
     for key in workings.identities:
-        changes = [variable(name, (d, ONE) if name.text.islower() else (d, d)) for name in _differentials(identities[key])]
+        changes = [
+            variable(name, (d, ONE) if name.text.islower() else (d, d)) for name in _differentials(identities[key])
+        ]
         with page.scope(context.declare(*changes)):
             condition = sentence(f"matrix.{key}_condition", A=A, B=B, C=C, h=h)
             rows.append((sentence(f"matrix.{key}"), page.checked(identities[key]), condition))

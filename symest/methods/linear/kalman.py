@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...algebra.matrices.calculus import gradient
-from ...algebra.matrices.expression import SCALAR, Expression, NoMatch, added, zero
+from ...algebra.matrices.expression import SCALAR, Expression, NoMatch, added
 from ...algebra.matrices.lemmas import linear, woodbury
 from ...algebra.matrices.operations import bracket, held, inverse, replace_product, substitute
 from ...algebra.matrices.writing import write
@@ -15,7 +15,7 @@ from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula import values as v
 from ...formula.evaluate import Evaluator
-from ...formula.numerals import rounded, stated
+from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, equal
 from ...formula.values import Undefined, Unevaluable, Value
 from ...model.problem import Problem, Sample
@@ -24,7 +24,7 @@ from .data import is_small, reported, rounded_off
 from .gaussian import HALF, NORMAL, Gaussian, effects, normal
 from .identities import identities_used
 from .square import Affine, average_out, completed
-from .workings import DEFINITE, Workings, matching, variable
+from .workings import DEFINITE, Workings, matching
 
 MAX_ROWS = 10  # of the table of a run
 
@@ -61,7 +61,9 @@ class Step:
     def link(self, sample: Sample, unknown: Name) -> Affine:
         """Brackets keep the design and the covariance whole, whatever they are made of, for Woodbury's identity."""
         names = {member: name for name, member in self.members.items()}
-        variate, mean, covariance = (t.substitute(f, names) for f in (*sample.distribution.variates, *sample.distribution.standard.values()))
+        variate, mean, covariance = (
+            t.substitute(f, names) for f in (*sample.distribution.variates, *sample.distribution.standard.values())
+        )
         symbol = self.workings.symbol(unknown)
         forms, offset = effects(self.workings.read(mean), [symbol])
         spread = self.workings.read(covariance)
@@ -124,16 +126,25 @@ def _suppose(step: Step, past: Name, variates: Sequence[Formula], start: Sequenc
     workings, page = step.workings, step.workings.page
     rows, columns = workings.symbol(step.state).shape
     mean, covariance = step.moments("t-1")
-    belief = Belief(workings.free((rows, columns), mean), workings.free((rows, rows), covariance, structure=DEFINITE), (past,))
+    belief = Belief(
+        workings.free((rows, columns), mean), workings.free((rows, rows), covariance, structure=DEFINITE), (past,)
+    )
     page.section("prior", sentence("kalman.recursion_heading"))
     page.say("kalman.suppose", past=past, time=step.index - 1, state=step.earlier, scalar=not step.state.bold)
-    page.define(step.workings.density(step.earlier, given=belief.given), normal(workings, step.earlier, *belief.moments(workings)))
+    page.define(
+        step.workings.density(step.earlier, given=belief.given),
+        normal(workings, step.earlier, *belief.moments(workings)),
+    )
     page.say("kalman.start", index=step.index, start=_initial(step, start))
     return belief
 
 
 def _initial(step: Step, start: Sequence[Formula]) -> tuple[Formula, ...]:
-    return tuple(equal(Name(text, step.state.bold), value) for text, value in zip(step.moments("0"), start) if Name(text) != value)
+    return tuple(
+        equal(Name(text, step.state.bold), value)
+        for text, value in zip(step.moments("0"), start)
+        if Name(text) != value
+    )
 
 
 def _predict(step: Step, transition: Affine, before: Belief) -> Belief:
@@ -201,9 +212,18 @@ def _update(step: Step, link: Affine, prior: Belief, time: str, given: tuple[For
 
     page.say("kalman.innovation", y=link.variate, inner=inner, scalar=link.covariance.shape == SCALAR)
     forecast = link.mean(mean)
-    average_out(workings, step.workings.density(link.variate, given=prior.given), link, state, (mean, covariance), (forecast, workings.factor(inner)))
+    average_out(
+        workings,
+        step.workings.density(link.variate, given=prior.given),
+        link,
+        state,
+        (mean, covariance),
+        (forecast, workings.factor(inner)),
+    )
     one = Gaussian(y - forecast, workings.factor(inner))
-    return belief, equal(t.call("log", step.workings.density(link.variate, given=prior.given)), write(one.log_density()))
+    return belief, equal(
+        t.call("log", step.workings.density(link.variate, given=prior.given)), write(one.log_density())
+    )
 
 
 def _log_evidence(step: Step, hidden: Sample, terms: Sequence[t.Relation]) -> Formula:
@@ -212,7 +232,9 @@ def _log_evidence(step: Step, hidden: Sample, terms: Sequence[t.Relation]) -> Fo
     page.section("evidence", sentence("kalman.evidence_heading"))
     whole = t.call("log", step.workings.density(Name("cal:D").labelled(hidden.size.text)))
     page.say("kalman.chain_rule")
-    page.given(equal(whole, t.Fold("sum", t.add(*(term.sides[0] for term in terms)), step.index, t.number(1), hidden.size)))
+    page.given(
+        equal(whole, t.Fold("sum", t.add(*(term.sides[0] for term in terms)), step.index, t.number(1), hidden.size))
+    )
     for term in terms:
         page.say("kalman.term")
         page.show(term)
@@ -232,7 +254,9 @@ def _report(step: Step, before: Belief, belief: Belief, start: Sequence[Formula]
         workings.display(*names[first : first + 2])
         page.say("kalman.result_update")
         workings.display(*names[first + 2 : first + 4])
-    page.say("kalman.map_mmse", mean=belief.mean, state=step.state, covariance=belief.covariance, scalar=not step.state.bold)
+    page.say(
+        "kalman.map_mmse", mean=belief.mean, state=step.state, covariance=belief.covariance, scalar=not step.state.bold
+    )
     page.paragraph()
     for key, name in (("filter.mean", belief.mean), ("filter.variance", belief.covariance)):
         page.results[key] = Result("closed", page.context.definitions[name])
@@ -287,6 +311,12 @@ def _tabulate(page: Page, index: Name, belief: Belief, history: Sequence[Sequenc
     if not is_small(history[0][1]):
         return
     vector = belief.mean.bold
-    page.say("kalman.table", vector=vector, covariance=belief.covariance, count=len(history), abridged=len(shown) < len(times))
+    page.say(
+        "kalman.table",
+        vector=vector,
+        covariance=belief.covariance,
+        count=len(history),
+        abridged=len(shown) < len(times),
+    )
     header = (index, belief.mean, t.call("diag", belief.covariance) if vector else belief.covariance)
     page.table(header, [(time, *map(cell, history[time - 1])) for time in shown])

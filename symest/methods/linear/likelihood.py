@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ...algebra.matrices.expression import SCALAR, Expression, added
 from ...algebra.matrices.writing import write
 from ...derivation import sentence
+from ...formula.context import integers
 from ...formula.tree import Apply, Fold, Formula, Index, Name, add, call, equal, free_names, number
 from ...model.problem import Problem, Sample
 from .gaussian import HALF, Gaussian, span_of
@@ -42,6 +43,8 @@ def densities(workings: Workings, problem: Problem) -> Formula:
         family = sentence(f"family.{distribution.family}")
         page.say("linear.density", how=how, x=distribution.variates[0], family=family, discrete=distribution.discrete)
         page.define(head, distribution.density)
+        if sample.first > 1:  # a shorter chain has no term
+            page.context = page.context.narrow(sample.size, integers(sample.first))
         terms.append(over_sample(call("log", head), sample))
     return add(*terms)
 
@@ -73,7 +76,6 @@ def log_likelihood(
     workings: Workings, problem: Problem, gaussians: Sequence[Gaussian], parameters: Sequence[Name], logs: Formula
 ) -> LogLikelihood:
     page = workings.page
-    page.section("log-likelihood", sentence("linear.log_likelihood"))
     head = page.fresh("ell")(*parameters)
     fixed = added(one.normaliser(parameters) for one in gaussians).split(name.text for name in parameters)[1]
     constant = workings.free(SCALAR, "c", "C", "kappa", role="known")

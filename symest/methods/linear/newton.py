@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from random import Random
 from typing import Any
 
 import numpy as np
 
 from ...algebra.arrays import on_arrays
+from ...algebra.matrices.expression import Expression
 from ...algebra.matrices.nullspace import null_space
 from ...algebra.matrices.operations import total
 from ...algebra.matrices.writing import write
 from ...formula import tree as t
 from ...formula import values as v
+from ...formula.columns import in_floats
 from ...formula.evaluate import Evaluator
 from ...formula.matrices import as_matrix
 from ...formula.values import Matrix
@@ -23,73 +27,100 @@ from ..page import Page
 from .generalised import Regression
 
 MAX_STEPS = 100
-MAX_HALVINGS = 40
+MAX_HALVINGS = 60
+RESTARTS = 30  # where the function is not known to be concave
 SETTLED = 1e-9  # of the change in any row's η
 FAR = 50.0  # a value of η at which a row's slope is near its limit
 FLAT = 1e-7  # a curvature so small that the row may be running off to infinity
 
 
-@dataclass(frozen=True)
 class Rows:
-    """The data as arrays. `exact` has each row of the design in fractions."""
+    """The data as arrays."""
 
-    page: Page
-    regression: Regression
-    indices: Any
-    exact: list[Matrix]
-    design: Any
-    offset: Any
-    penalty: Any
-    pull: Any
+    def __init__(self, page: Page, regression: Regression) -> None:
+        self.page, self.regression, self.evaluator = page, regression, Evaluator(page.context)
+        self.span = range(regression.span.first, v.integer(page.value(regression.span.last)) + 1)
+        self.design, self.offset = self.floats(write(regression.design)), self.floats(write(regression.offset))[:, 0]
+        size = self.design.shape[1]
+        self.penalty, self.pull = self._constant(regression.penalty, size, size), self._constant(regression.pull, size)
+
+    def floats(self, formula: t.Formula) -> Any:
+        index = self.regression.span.index
+        return in_floats(formula, index, self.span, self.page.context, lambda part: self.evaluator.value(part, {}))
+
+    def _constant(self, expression: Expression, *shape: int) -> Any:
+        entries = [float(x) for x in v.flattened(self.page.value(write(expression)))]
+        return np.reshape(entries, shape) if any(entries) else np.zeros(shape)
+
+    def at(self, formula: t.Formula, index: int) -> v.Value:
+        return self.evaluator.value(formula, {self.regression.span.index.text: Fraction(index)})
 
     def function(self, part: Any) -> Callable[[Any], Any]:
         """The derived log-density, slope or curvature, on every row at once."""
-        row = self.regression.row
-        formula, index = row.written(part, row.eta), self.regression.span.index.text
-        return lambda eta: on_arrays(formula, self.page.context, {row.eta.text: eta, index: self.indices})
+        row, indices = self.regression.row, {self.regression.span.index.text: np.array(self.span)}
+        formula = row.written(part, row.eta)
+        return lambda eta: on_arrays(formula, self.page.context, {row.eta.text: eta, **indices})
 
+    @cached_property
+    def scale(self) -> Any:
+        lengths = np.sqrt((self.design**2).sum(0) + np.diag(self.penalty))
+        return 1 / np.where(lengths > 0, lengths, 1)
 
-def rows_of(page: Page, regression: Regression) -> Rows:
-    span, evaluator = regression.span, Evaluator(page.context)
-    indices = range(span.first, v.integer(page.value(span.last)) + 1)
-    design, offset = write(regression.design), write(regression.offset)
-    points = [{span.index.text: Fraction(k)} for k in indices]
-    exact = [as_matrix(evaluator.value(design, at)) for at in points]
-    size = exact[0].shape[0]
-
-    def floats(value: v.Value, *shape: int) -> Any:
-        entries = [float(x) for x in v.flattened(value)]
-        return np.zeros(shape) if not any(entries) else np.reshape(entries, shape)
-
-    penalty, pull = (page.value(write(part)) for part in (regression.penalty, regression.pull))
-    offsets = floats([evaluator.value(offset, at) for at in points], len(points))
-    matrix = floats(exact, len(points), size)
-    return Rows(page, regression, np.array(indices), exact, matrix, offsets, floats(penalty, size, size), floats(pull, size))
+    @cached_property
+    def axes(self) -> tuple[Any, Any]:
+        """The singular values and right singular vectors of the scaled design, with the prior as further rows."""
+        sizes, axes = np.linalg.eigh(self.penalty * np.outer(self.scale, self.scale))
+        stack = np.vstack([self.design * self.scale, np.sqrt(abs(sizes) * (sizes > 1e-14))[:, None] * axes.T])
+        return np.linalg.svd(stack, full_matrices=False)[1:]
 
 
 def free_directions(rows: Rows) -> list[Matrix]:
     """Those in which neither any row's η nor the prior changes. Floating point only settles that there are none."""
-    if np.linalg.eigvalsh(_scaled_gram(rows)[0])[0] > 1e-9:
+    if rows.axes[0][-1] > 1e-6:
         return []
     regression = rows.regression
     gram = total(regression.design * regression.design.T, regression.span) + regression.penalty
     return null_space(as_matrix(rows.page.value(write(gram))))
 
 
-def _scaled_gram(rows: Rows) -> tuple[Any, Any]:
-    gram = rows.design.T @ rows.design + rows.penalty
-    scale = 1 / np.sqrt(np.where(np.diag(gram) > 0, np.diag(gram), 1))
-    return gram * np.outer(scale, scale), scale
+@dataclass(frozen=True)
+class Peak:
+    """A local maximum. It is `doubtful` if some row is so far out that the steps may only seem to have settled.
 
-
-def climb(rows: Rows, nullity: int) -> tuple[Any, bool] | None:
-    """A local maximum, and whether some row is so far out that it may be a false one; None if the steps do not settle.
-
-    The steps are taken in coordinates in which the covariates are orthonormal, so their units and origins do not matter.
+    `spread` is a square root of the inverse of minus the Hessian.
     """
-    gram, scale = _scaled_gram(rows)
-    sizes, axes = (part[..., nullity:] for part in np.linalg.eigh(gram))
-    basis = scale[:, None] * axes / np.sqrt(abs(sizes))
+
+    point: Any
+    height: float
+    doubtful: bool
+    spread: Any
+
+
+def highest_peak(rows: Rows, nullity: int) -> Peak | None:
+    """The steps are taken in coordinates in which the covariates are orthonormal, so their units do not matter."""
+    sizes, axes = (part[: len(rows.scale) - nullity] for part in rows.axes)
+    basis = rows.scale[:, None] * axes.T / sizes
+    with np.errstate(all="ignore"):
+        peaks = filter(None, (_climb(rows, basis, start) for start in _starts(rows, rows.design @ basis)))
+        if rows.regression.is_concave:
+            return next(peaks, None)
+        return max(peaks, key=lambda peak: round(peak.height, 8), default=None)
+
+
+def _starts(rows: Rows, design: Any) -> Iterator[Any]:
+    """Zero; then least squares on each row's favourite η, for all the rows and for a few chosen at random."""
+    yield np.zeros(design.shape[1])
+    sample = rows.floats(rows.regression.observation)[:, 0]
+    candidates = np.nan_to_num([0 * sample, sample, np.log(sample), -np.log(sample)], posinf=0, neginf=0)
+    heights = np.nan_to_num(list(map(rows.function(rows.regression.row.value), candidates)), nan=-np.inf)
+    wanted, random = np.choose(heights.argmax(0), candidates) - rows.offset, Random(0)
+    yield np.linalg.lstsq(design, wanted, rcond=None)[0]
+    for _ in range(0 if rows.regression.is_concave else RESTARTS):
+        chosen = random.sample(range(len(design)), min(design.shape))
+        yield np.linalg.lstsq(design[chosen], wanted[chosen], rcond=None)[0]
+
+
+def _climb(rows: Rows, basis: Any, point: Any) -> Peak | None:
     design, penalty, pull = rows.design @ basis, basis.T @ rows.penalty @ basis, basis.T @ rows.pull
     row = rows.regression.row
     value, slope, curvature = map(rows.function, (row.value, row.slope, row.curvature))
@@ -97,17 +128,17 @@ def climb(rows: Rows, nullity: int) -> tuple[Any, bool] | None:
     def height(point: Any) -> float:
         return float(value(design @ point + rows.offset).sum() + point @ pull - point @ penalty @ point / 2)
 
-    point = np.zeros(design.shape[1])
     for _ in range(MAX_STEPS):
         eta = design @ point + rows.offset
-        weights = -curvature(eta)
-        steepness, directions = np.linalg.eigh(design.T @ (weights[:, None] * design) + penalty)
-        with np.errstate(all="ignore"):  # where the function is not concave, the step still goes uphill
-            step = directions @ (directions.T @ (design.T @ slope(eta) + pull - penalty @ point) / abs(steepness))
-        if not np.isfinite(step).all():
+        weights, gradient = -curvature(eta), design.T @ slope(eta) + pull - penalty @ point
+        if not np.isfinite([*gradient, weights.sum()]).all():
             return None
-        if abs(design @ step).max(initial=0) < SETTLED * (1 + abs(eta).max()):
-            return (basis @ (point + step), bool((abs(weights) < FLAT).any())) if (steepness > 0).all() else None
+        steepness, directions = np.linalg.eigh(design.T @ (weights[:, None] * design) + penalty)
+        # With the absolute value, the step goes uphill where the function is not concave.
+        step = directions @ (directions.T @ gradient / abs(steepness))
+        if abs(design @ step).max() < SETTLED * (1 + abs(eta).max()):
+            spread, doubtful = basis @ directions / np.sqrt(steepness), bool((abs(weights) < FLAT).any())
+            return Peak(basis @ (point + step), height(point), doubtful, spread) if (steepness > 0).all() else None
         floor = height(point) - 1e-12 * (1 + abs(height(point)))
         trials = (point + step / 2**k for k in range(MAX_HALVINGS))
         if (point := next((trial for trial in trials if height(trial) >= floor), None)) is None:
@@ -116,32 +147,30 @@ def climb(rows: Rows, nullity: int) -> tuple[Any, bool] | None:
 
 
 def rising_direction(rows: Rows) -> Matrix | None:
-    """A direction along which no row's log-density falls, some rise, and the prior is level, from every point.
+    """A direction along which, it seems, no row's log-density falls, some rise, and the prior is level.
 
-    Linear programming proposes it. It is returned only if that is then proved, in exact arithmetic.
+    Linear programming proposes it, with the widest margin that it can find; `is_rising` has to prove it.
     """
     from scipy.optimize import linprog
 
-    slope, far = rows.function(rows.regression.row.slope), np.full(len(rows.exact), FAR)
+    slope, far = rows.function(rows.regression.row.slope), np.full(len(rows.span), FAR)
     ways = (slope(far) >= 0) * 1.0 - (slope(-far) <= 0)
-    scale = _scaled_gram(rows)[1]
-    signed = ways[:, None] * rows.design * scale
-    level = np.vstack([rows.design[ways == 0], rows.penalty]) * scale
+    signed = ways[:, None] * rows.design * rows.scale
+    level = np.vstack([rows.design[ways == 0], rows.penalty]) * rows.scale
     found = linprog(-signed.sum(0), -signed, np.zeros(len(signed)), level, np.zeros(len(level)), bounds=(-1, 1))
     if found.x is None or -found.fun < 1e-9:
         return None
-    direction = _exactly(rows, found.x * scale, abs(signed @ found.x) < 1e-9)
-    moves = [v.scalar(v.times(row.transposed(), direction)) for row in rows.exact]
-    proved = any(moves) and all(_rises(rows, k, move) for k, move in zip(rows.indices, moves) if move)
-    return direction if proved else None
+    return _exactly(rows, found.x * rows.scale, abs(signed @ found.x) < 1e-9)
 
 
 def _exactly(rows: Rows, direction: Any, level: Any) -> Matrix:
-    """A nearby direction in small whole numbers, on which the `level` rows and the prior's form are exactly zero."""
-    size = len(direction)
-    squares = [v.times(row, row.transposed()) for row, is_level in zip(rows.exact, level) if is_level]
-    nothing = v.ScaledIdentity(Fraction(0)).sized(size)
-    basis = null_space(as_matrix(v.total([nothing, *squares, rows.page.value(write(rows.regression.penalty))])))
+    """A nearby direction in whole numbers, on which the `level` rows and the prior's form are exactly zero."""
+    size, design = len(direction), write(rows.regression.design)
+    flat = [as_matrix(rows.at(design, k)).entries for k, is_level in zip(rows.span, level) if is_level]
+    stack = Matrix.of([[Fraction(0)] * size, *flat])
+    basis = null_space(
+        as_matrix(v.plus(v.times(stack.transposed(), stack), rows.page.value(write(rows.regression.penalty))))
+    )
     # Each vector of the basis ends in a 1, at a place where the others have 0.
     weights = [direction[max(k for k, x in enumerate(vector.entries) if x)] for vector in basis]
     largest = max(map(abs, weights), default=0) or 1
@@ -151,15 +180,15 @@ def _exactly(rows: Rows, direction: Any, level: Any) -> Matrix:
     return Matrix.vector(entry * common for entry in entries)
 
 
-def _rises(rows: Rows, index: int, move: Fraction) -> bool:
-    """Whether the row's log-density increases, at every η, in the direction of `move`."""
+def is_rising(rows: Rows, direction: Matrix) -> bool:
+    """Whether, in exact arithmetic, some row's η moves, and each moves the way its log-density always rises."""
     import sympy
 
-    row, at = rows.regression.row, {rows.regression.span.index.text: Fraction(int(index))}
-    evaluator, values = Evaluator(rows.page.context), {}
-    for symbol in row.slope.atoms(sympy.Indexed, sympy.Symbol):
-        formula = row.written(symbol, row.eta)
-        if row.eta.text not in t.free_names(formula) and v.is_scalar(value := evaluator.value(formula, at)):
-            values[symbol] = sympy.Rational(v.exact(value))
-    found = row.sign(row.slope.xreplace(values))
-    return bool(found.positive if move > 0 else found.negative)
+    row, design = rows.regression.row, write(rows.regression.design)
+    moves = {k: v.scalar(v.times(direction.transposed(), as_matrix(rows.at(design, k)))) for k in rows.span}
+    formulas = {atom: row.written(atom, row.eta) for atom in row.slope.atoms(sympy.Indexed, sympy.Symbol)}
+    index, labels = rows.regression.span.index, {atom.base.label for atom in row.slope.atoms(sympy.Indexed)}
+    data = {a: f for a, f in formulas.items() if row.eta.text not in t.free_names(f) and f != index and a not in labels}
+    cases = {(tuple(v.exact(rows.at(f, k)) for f in data.values()), move > 0) for k, move in moves.items() if move}
+    signs = ((row.sign(row.slope.xreplace(dict(zip(data, map(sympy.Rational, at))))), up) for at, up in cases)
+    return bool(cases) and all(found.positive if up else found.negative for found, up in signs)

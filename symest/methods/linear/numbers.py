@@ -2,144 +2,204 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ...algebra.matrices.nullspace import null_space
+from ...algebra.matrices.expression import SCALAR, Expression, NoMatch
+from ...algebra.matrices.nullspace import is_nearly_singular, null_space
 from ...algebra.matrices.writing import write
 from ...derivation import Result, Sentence, sentence
 from ...formula import values as v
 from ...formula.evaluate import evaluate
 from ...formula.matrices import as_matrix, determinant
 from ...formula.numerals import numeral
-from ...formula.tree import ZERO_ARRAY, Formula, Name, equal
+from ...formula.tree import ZERO_ARRAY, Name, equal, substitute
 from ...formula.values import Matrix, Undefined, Value
 from ..page import Page, Undecided
-from .data import reported, rounded_off, show_values, value_of
+from .data import is_small, reported, rounded_off, show_values, state_values, value_of
 from .fit import Fit
+from .gaussian import effects
 from .means import Stage
 
 MAX_ROUNDS = 400
 SETTLED = 1e-13
 
 
+@dataclass(frozen=True)
+class Freedom:
+    """The unknown's equation still holds when `step` is added to its solution."""
+
+    unknown: Name
+    step: Matrix
+    reason: Sentence
+
+
 def general_results(fit: Fit) -> dict[Name, Result]:
-    dependencies = fit.workings.page.context.dependencies
-    loose = {stage.unknown.accented("hat").text: stage.unknown for stage in fit.stages if not stage.form.left.terms}
+    dependencies, hats = (
+        fit.workings.page.context.dependencies,
+        {n: n.accented("hat") for n in fit.likelihood.parameters},
+    )
+    dropped = [stage.unknown for stage in fit.stages if not stage.form.left.terms]
     results = {}
     for name, formula in fit.estimates.items():
-        if free := [unknown for hat, unknown in loose.items() if hat in dependencies(name.accented("hat"))]:
-            results[name] = Result("not unique", reason=sentence("linear.unidentified", unknown=free[0]))
+        free = [unknown for unknown in dropped if hats[unknown].text in dependencies(name.accented("hat"))]
+        if free and not _is_spread(fit, name):
+            reason = sentence("linear.unidentified", unknown=free[0])
+            results[name] = Result("not unique" if name in hats else "undecided", reason=reason)
         elif fit.coupled:
-            results[name] = Result("numeric", equal(name.accented("hat"), formula), maximum="unproved")
+            equation = equal(name.accented("hat"), substitute(fit.written_out(formula), hats))
+            results[name] = Result("numeric", equation, maximum="unproved")
         else:
             results[name] = Result("closed", formula, maximum="global", conditions=fit.conditions)
     return results
 
 
-def fit_numbers(page: Page, fit: Fit, values: Mapping[str, Value]) -> dict[Name, Result]:
-    """Displays the statistics and the estimates for these data. The page keeps their exact values."""
-    results = general_results(fit)
-    page.fix(values)
-    if fit.coupled:
-        _alternate(page, fit)
-    else:
-        results |= _work_through(page, fit, results)
-    for name, result in results.items():
-        if result.status in ("closed", "numeric") and (value := value_of(page, name.accented("hat"))) is not None:
-            results[name] = replace(result, value=reported(value, fit.workings.symbol(name.accented("hat")).shape))
+def _is_spread(fit: Fit, name: Name) -> bool:
+    """Or a function of the spreads alone."""
+    means = {stage.unknown.accented("hat") for stage in fit.stages}
+    is_derived = name not in fit.likelihood.parameters
+    return not means & set(fit.estimates[name].walk() if is_derived else [name.accented("hat")])
+
+
+def fit_numbers(fit: Fit) -> dict[Name, Result]:
+    """With the data fixed on the page, displays the statistics. The page keeps the exact values of the estimates."""
+    page, results = fit.workings.page, general_results(fit)
+    conditions = fit.conditions
+    page.context = replace(page.context, assumptions=tuple(a for a in page.context.assumptions if a not in conditions))
+    try:
+        if fit.coupled:
+            _alternate(page, fit)
+        else:
+            results |= _work_through(page, fit)
+        values = {name: value_of(page, name.accented("hat")) for name in results if results[name].formula}
+    except Undefined:
+        raise Undecided(sentence("linear.undefined")) from None
+    for name, value in values.items():
+        if value is not None:
+            page.fix({name.accented("hat").text: value})
+            results[name] = replace(
+                results[name], value=reported(value, fit.workings.symbol(name.accented("hat")).shape)
+            )
     return results
 
 
-def _work_through(page: Page, fit: Fit, general: Mapping[Name, Result]) -> dict[Name, Result]:
+def _work_through(page: Page, fit: Fit) -> dict[Name, Result]:
     """Returns the results that these data overturn."""
-    hats = {name.accented("hat"): name for name in fit.estimates}
+    hats = {name.accented("hat") for name in fit.estimates}
     sums = [name for name in fit.workings.quantities if name not in hats]
-    directions: list[tuple[Stage, Matrix, Sentence]] = []
-    scatters = [spread.scatter for spread in fit.spreads]
+    freedoms, first, shown = [], True, frozenset[str]()
     for stage in fit.stages:
         needed = page.context.dependencies(write(stage.form.root))
-        show_values(page, [name for name in sums if name.text in needed and name.text not in page.context.values])
-        directions += _regularise(page, stage)
-    overturned = _ambiguous(page, fit, directions)
-    show_values(page, scatters)
+        first &= not show_values(page, [n for n in sums if n.text in needed - shown], first)
+        shown |= needed
+        freedoms += [freedom for gram in stage.grams for freedom in _regularise(fit, stage, gram)]
+    overturned = dict(_ambiguous(fit, freedoms))
+    show_values(page, [spread.scatter for spread in fit.spreads], first)
     for spread in fit.spreads:
-        if (scatter := value_of(page, spread.scatter)) is not None and determinant(scatter) == 0:
+        if (scatter := value_of(page, spread.scatter)) is not None and _is_singular(scatter):
             reason = sentence("linear.no_maximum", scatter=spread.scatter, scalar=spread.is_scalar)
             page.checked(equal(spread.condition.sides[0], 0))
             page.say(reason.key, **reason.slots)
-            for hat, name in hats.items():
-                if spread.unknown.accented("hat").text in page.context.dependencies(hat):
-                    overturned[name] = Result("none", reason=reason)
-                elif name not in overturned:
-                    overturned[name] = replace(general[name], maximum=None, reason=sentence("linear.for_fixed", unknown=spread.unknown))
-    page.paragraph()
+            fitted = [stage.unknown.accented("hat") for stage in fit.stages if stage.unknown not in overturned]
+            if fitted:
+                page.say("linear.for_fixed", unknown=spread.unknown)
+                state_values(page, fitted)
+            return dict.fromkeys(fit.estimates, Result("none", reason=reason)) | overturned
     return overturned
 
 
-def _regularise(page: Page, stage: Stage) -> list[tuple[Stage, Matrix, Sentence]]:
+def _is_singular(value: Value) -> bool:
+    if determinant(value) != 0 and is_nearly_singular(as_matrix(value)):
+        raise Undecided(sentence("linear.nearly_singular"))
+    return bool(determinant(value) == 0)
+
+
+def _regularise(fit: Fit, stage: Stage, gram: Expression) -> list[Freedom]:
     """The directions in which a singular equation leaves its unknown free.
 
     If the columns of V span the null space of G, the inverse of G + VVᵀ gives one solution of Gx = h. So G is given
     that value, and the derived formulas go through as they are.
     """
-    if stage.gram is None or (value := value_of(page, gram := write(stage.gram))) is None:
+    page, matrix, scalar = fit.workings.page, write(gram), gram.shape == SCALAR
+    if (value := value_of(page, matrix)) is None or not _is_singular(value):
         return []
-    value = as_matrix(value)
-    basis = null_space(value)
-    if not basis:
-        return []
-    reason = sentence("linear.collinear", gram=gram, unknown=stage.unknown, scalar=value.shape == (1, 1))
+    basis = null_space(as_matrix(value))
+    reason = sentence("linear.collinear", gram=matrix, scalar=scalar)
     page.say(reason.key, **reason.slots)
-    page.show(equal(gram, 0) if value.shape == (1, 1) else equal(gram * numeral(basis[0]), ZERO_ARRAY))
-    page.say("linear.any_solution", unknown=stage.unknown, scalar=value.shape == (1, 1))
-    regular = v.total([value, *(v.times(vector, vector.transposed()) for vector in basis)])
-    page.let(gram, numeral(regular))
-    page.context = replace(page.context, assumptions=tuple(a for a in page.context.assumptions if a not in stage.conditions))
-    return [(stage, vector, reason) for vector in basis]
+    if scalar or not is_small(basis[0]):
+        page.checked(equal(matrix * numeral(basis[0]), ZERO_ARRAY))
+    else:
+        page.say("linear.null_vector")
+        page.show(equal(matrix * numeral(basis[0]), ZERO_ARRAY))
+    page.say("linear.any_solution", unknown=stage.unknown, scalar=scalar)
+    page.paragraph()
+    regular = v.total([as_matrix(value), *(v.times(vector, vector.transposed()) for vector in basis)])
+    page.let(matrix, numeral(v.scalar(regular) if scalar else regular))
+    rows, columns = (v.integer(page.value(size)) for size in stage.form.unknown.shape)
+    on_right = gram == stage.grams[-1] and not stage.form.right.is_isotropic
+
+    def step(vector: Matrix) -> Matrix:
+        return Matrix.of(
+            [vector.entries[0 if scalar else j if on_right else i] for j in range(columns)] for i in range(rows)
+        )
+
+    return [Freedom(stage.unknown, step(vector), reason) for vector in basis]
 
 
-def _ambiguous(page: Page, fit: Fit, directions: Iterable[tuple[Stage, Matrix, Sentence]]) -> dict[Name, Result]:
-    """The estimates that move with one of the free directions. The spreads do not, since the residuals do not."""
-    found = {}
-    linear = {stage.unknown for stage in fit.stages}
-    for stage, vector, reason in directions:
-        hat = stage.unknown.accented("hat")
-        here = as_matrix(page.value(hat))
-        on_left = stage.gram == stage.form.left
-        ones = Matrix.of([[Fraction(1)] * here.shape[on_left]])
-        step = v.times(vector, ones) if on_left else v.times(ones.transposed(), vector.transposed())
-        there = {hat.text: v.plus(page.value(hat), step)}
+def _ambiguous(fit: Fit, freedoms: Iterable[Freedom]) -> Iterator[tuple[Name, Result]]:
+    """The estimates that move in one of the free directions. The spreads do not, since the residuals do not."""
+    page, moved = fit.workings.page, set()
+    for freedom in freedoms:
+        hat = freedom.unknown.accented("hat")
+        there = {hat.text: v.plus(page.value(hat), freedom.step)}
         for name in fit.estimates:
             other = name.accented("hat")
-            if hat.text not in page.context.dependencies(other) or any(s.unknown == name for s in fit.spreads):
+            if name in moved or hat.text not in page.context.dependencies(other) or _is_spread(fit, name):
                 continue
             if v.flattened([evaluate(other, page.context, there)]) != v.flattened([page.value(other)]):
-                found[name] = Result("not unique", reason=reason)
-            elif name not in linear:
-                found.setdefault(name, Result("undecided", reason=reason))
-    return found
+                moved.add(name)
+                yield name, Result("not unique", reason=freedom.reason)
+            elif name not in fit.likelihood.parameters and not _is_affine(fit, name):
+                yield name, Result("undecided", reason=freedom.reason)
+
+
+def _is_affine(fit: Fit, name: Name) -> bool:
+    """In the means' estimates, so that what one step leaves unchanged is unchanged along the whole line."""
+    hats = [fit.workings.symbol(stage.unknown.accented("hat")) for stage in fit.stages]
+    with suppress(NoMatch):
+        effects(fit.workings.read(fit.estimates[name]), hats)
+        return True
+    return False
 
 
 def _alternate(page: Page, fit: Fit) -> None:
     """Applies the two sets of formulas in turn, from unit spreads. No round lowers the likelihood."""
-    context = page.context
     means, spreads = [stage.unknown for stage in fit.stages], [spread.unknown for spread in fit.spreads]
-    sizes = {name: fit.workings.symbol(name).shape[0] for name in spreads}
-    at = {name.text: v.ScaledIdentity(Fraction(1)).sized(v.integer(page.value(size))) for name, size in sizes.items()}
-    at = {name: v.scalar(value) if value.shape == (1, 1) else value for name, value in at.items()}
+    units = {s.unknown.text: v.ScaledIdentity(Fraction(1)).sized(v.integer(page.value(s.rows))) for s in fit.spreads}
+    at: dict[str, Value] = {name: v.scalar(unit) if unit.shape == (1, 1) else unit for name, unit in units.items()}
+    unknowns = {name.text for name in (*means, *spreads)}
+    show_values(page, [n for n in fit.workings.quantities if not page.context.dependencies(n) & unknowns], first=True)
     with suppress(Undefined):
         for _ in range(MAX_ROUNDS):
-            before = v.flattened(list(at.values()))
+            before = dict(at)
             for group in (means, spreads):
-                point = context.fix(at)
+                point = page.context.fix(at)
                 at |= {name.text: rounded_off(evaluate(name.accented("hat"), point)) for name in group}
-            after = v.flattened(list(at.values()))
-            if len(before) == len(after) and all(abs(a - b) <= SETTLED * max(map(abs, after)) for a, b in zip(after, before)):
+            if all(name in before and _is_settled(before[name], value) for name, value in at.items()):
                 page.fix(at)
                 page.say("linear.alternate")
                 page.paragraph()
                 return
     raise Undecided(sentence("linear.no_convergence"))
+
+
+def _is_settled(before: Value, after: Value) -> bool:
+    """A covariance that is collapsing has not settled, so its determinant must have stopped moving too."""
+    old, new = as_matrix(before), as_matrix(after)
+    if new.shape[0] == new.shape[1] and abs(v.minus(determinant(old), determinant(new))) > 1e-9 * abs(
+        v.real(determinant(new))
+    ):
+        return False
+    return bool(max(map(abs, v.minus(old, new).entries)) <= SETTLED * v.real(max(map(abs, new.entries))))

@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...algebra.matrices.expression import ONE, SCALAR, Expression, NoMatch, added, identity, zero
+from ...algebra.matrices.expression import ONE, SCALAR, Expression, added, identity, zero
 from ...algebra.matrices.operations import held, inverse, log_det, size, substitute
 from ...algebra.matrices.writing import write
 from ...derivation import Result, sentence
 from ...formula import tree as t
-from ...formula import values as v
-from ...formula.matrices import as_matrix, determinant
-from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, call, equal
 from ...model.problem import Problem
 from ..page import Undecided
-from .data import put_in, show_values, state_value, value_of
-from .fit import require_free
-from .gaussian import HALF, LOG_2PI, Gaussian, effects, gaussian, normal, span_of
+from .gaussian import HALF, LOG_2PI, NORMAL, Gaussian, effects, gaussian, gaussians_of, normal, span_of
 from .likelihood import densities, why_logs_add
 from .square import Affine, Square, average_out, completed
+from .structure import require_free
 from .summary import DATA, summarise, written_out
-from .workings import Workings, kind, matching, variable
-
+from .workings import Workings, kind, matching
 
 
 @dataclass(frozen=True)
@@ -49,7 +43,9 @@ def normal_priors(workings: Workings, problem: Problem) -> tuple[list[Gaussian],
             with matching("linear.prior_not_normal", unknown=name):
                 priors.append(gaussian(workings, prior))
             assert prior.density is not None
-            given = [other for other in problem.parameters if other != name and other.text in t.free_names(prior.density)]
+            given = [
+                other for other in problem.parameters if other != name and other.text in t.free_names(prior.density)
+            ]
             heads.append(letter(name, given=given))
             covered.add(name)
             page.say("linear.prior", unknown=name)
@@ -72,15 +68,20 @@ def posterior(workings: Workings, problem: Problem) -> None:
     page.section("square", sentence("linear.square_heading"))
     if not joint.proper:
         page.say("linear.flat_condition")
-    mean = page.fresh(*(Name(letter).labelled(size_label).text if size_label else letter for letter in ("m", "mu", "nu")))
+    mean = page.fresh(
+        *(Name(letter).labelled(size_label).text if size_label else letter for letter in ("m", "mu", "nu"))
+    )
     square = completed(workings, joint.exponent, (*joint.priors, *joint.samples), mean.text, size_label)
     formulas: dict[str, Formula] = {}
     if goals & {"posterior", "evidence", "mmse", "predictive"}:
         formulas |= _normalised(workings, joint, square)
     _point_estimates(workings, joint, square, with_mean=bool(formulas))
-    if "predictive" in goals:
-        formulas |= _predictive(workings, problem, joint, square)
-    summarise(workings, problem, square, formulas, joint.proper)
+    predictive = _predictive(workings, problem, joint, square) if "predictive" in goals else None
+    if predictive:
+        formulas["predictive"] = page.context.definitions[predictive.sides[1]]
+    summarise(workings, problem, square, formulas, joint.proper, predictive)
+    if "predictive" in goals and not predictive:
+        page.results["predictive"] = Result("undecided", reason=sentence("linear.no_predictive"))
 
 
 def _joint(workings: Workings, problem: Problem) -> Joint:
@@ -90,8 +91,7 @@ def _joint(workings: Workings, problem: Problem) -> Joint:
     page.section("likelihood", sentence("linear.likelihood_heading"))
     logs = densities(workings, problem)
     with matching("linear.not_linear"):
-        samples = [gaussian(workings, sample.distribution, span_of(sample)) for sample in problem.samples]
-        samples = [one.collected(list(map(workings.symbol, parameters))) for one in samples]
+        samples = [one.collected(list(map(workings.symbol, parameters))) for one in gaussians_of(workings, problem)]
     for name in parameters:
         if any(name.text in one.covariance.names for one in samples):
             raise Undecided(sentence("linear.prior_on_spread", unknown=name))
@@ -108,8 +108,8 @@ def _joint(workings: Workings, problem: Problem) -> Joint:
     page.cite("bayes", t.chain(letter(*parameters, given=[DATA]), "propto", product))
     page.say("linear.exponent", count=len(parameters), first=parameters[0])
     page.define(exponent, write(added(one.quadratic for one in (*samples, *priors))))
-    page.say("linear.joint", constant=workings.definition(constant))
-    page.show(equal(product, call("exp", constant - exponent / 2)))
+    page.say("linear.joint", constant=constant)
+    page.show(equal(product, call("exp", constant - exponent / 2)), beside=[workings.definition(constant)])
     return Joint(product, constant, exponent, tuple(samples), tuple(priors), proper)
 
 
@@ -126,7 +126,11 @@ def _normalised(workings: Workings, joint: Joint, square: Square) -> dict[str, F
     page.show(equal(joint.exponent, write(square.body) + least), beside=[workings.definition(least)])
     evidence = workings.density(DATA) if joint.proper else page.fresh("Z", "K")
     height = call("exp", joint.constant - least / 2)
-    volume = call("sqrt", 2 * t.PI / square.precision) if rows == ONE else (2 * t.PI) ** (rows / 2) / call("det", square.precision) ** t.number(HALF)
+    volume = (
+        call("sqrt", 2 * t.PI / square.precision)
+        if rows == ONE
+        else (2 * t.PI) ** (rows / 2) / call("det", square.precision) ** t.number(HALF)
+    )
     page.say("linear.integrate", unknown=square.unknown, proper=joint.proper)
     page.define(evidence, height * t.Integral(call("exp", write(square.body * -HALF)), square.unknown), height * volume)
     page.let(evidence, height * volume)
@@ -138,7 +142,13 @@ def _normalised(workings: Workings, joint: Joint, square: Square) -> dict[str, F
         formulas = {"evidence": height * volume, "log_evidence": logarithm}
     page.section("posterior", sentence("linear.posterior_heading"))
     density = normal(workings, square.unknown, mean, inverse(precision))
-    page.say("linear.posterior", mean=square.mean, covariance=write(inverse(precision)), scalar=rows == ONE, proper=joint.proper)
+    page.say(
+        "linear.posterior",
+        mean=square.mean,
+        covariance=write(inverse(precision)),
+        scalar=rows == ONE,
+        proper=joint.proper,
+    )
     page.define(workings.density(*parameters, given=[DATA]), joint.product / evidence, density)
     return formulas | {"posterior": page.context.definitions[density]}
 
@@ -174,14 +184,19 @@ def _remark_on_ridge(workings: Workings, joint: Joint, square: Square) -> None:
         page.show(equal(square.mean, write(replace(form, left=noise * data_first, rest=noise * form.rest).root)))
 
 
-def _predictive(workings: Workings, problem: Problem, joint: Joint, square: Square) -> dict[str, Formula]:
+def _predictive(workings: Workings, problem: Problem, joint: Joint, square: Square) -> t.Relation | None:
     page, (sample, *others) = workings.page, problem.samples
     page.section("predictive", sentence("linear.predictive_heading"))
-    if others or sample.first > 1:
+    if others or sample.first > 1 or sample.distribution.family not in NORMAL:
         page.say("linear.no_predictive")
-        return {}
+        return None
     parts = (*sample.distribution.variates, *sample.distribution.standard.values())
-    members = {node: node.base for part in parts for node in part.walk() if isinstance(node, t.Index) and node.indices == (sample.index,)}
+    members = {
+        node: node.base
+        for part in parts
+        for node in part.walk()
+        if isinstance(node, t.Index) and node.indices == (sample.index,)
+    }
     names = {member: base.labelled("new") for member, base in (members or {parts[0]: parts[0]}).items()}
     for member, name in names.items():
         page.declare(replace(page.context.variables[members.get(member, member).text], name=name, length=()))
@@ -190,7 +205,7 @@ def _predictive(workings: Workings, problem: Problem, joint: Joint, square: Squa
     forms, offset = effects(workings.read(centre), unknowns)
     if len(forms) < len(unknowns) or sample.index.text in t.free_names(centre + spread):
         page.say("linear.no_predictive")
-        return {}
+        return None
     design = forms[0].left
     if len(forms) > 1:
         column = workings.free((workings.symbol(square.unknown).shape[0], design.shape[0]), "a_new", "u_new")
@@ -202,4 +217,4 @@ def _predictive(workings: Workings, problem: Problem, joint: Joint, square: Squa
     head = workings.density(variate, given=[DATA])
     page.say("linear.predictive", new=variate, unknown=square.unknown, scalar=link.covariance.shape == SCALAR)
     average_out(workings, head, link, square.unknown, prior, (link.mean(prior[0]), link.spread(prior[1])))
-    return {"predictive": page.context.definitions[page.context.definitions[head]]}
+    return workings.definition(head)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,11 +10,12 @@ import sympy
 
 from ...algebra.matrices.expression import SCALAR, NoMatch
 from ...algebra.signs import Sign, sign
+from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Context, Range, Variable
 from ...formula.tree import Formula, Name
 from ...model.problem import Problem
-from ..page import Page
+from ..page import Page, Undecided
 from .gaussian import effects
 from .workings import Workings
 
@@ -22,10 +23,10 @@ from .workings import Workings
 GROWTH, SHARE = Name("exp:eta"), Name("sigmoid:eta")
 
 
-def linear_predictor(workings: Workings, problem: Problem) -> Formula:
-    """The one part of the family's arguments that holds the parameters, and is linear in them."""
-    names = {name.text for name in problem.parameters}
-    unknowns = list(map(workings.symbol, problem.parameters))
+def linear_predictor(workings: Workings, problem: Problem, parameters: Sequence[Name]) -> Formula:
+    """The one part of the family's arguments that holds these parameters, and is linear in them."""
+    names = {name.text for name in parameters}
+    unknowns = list(map(workings.symbol, parameters))
 
     def largest(formula: Formula) -> Iterator[Formula]:
         if not t.free_names(formula) & names:
@@ -72,6 +73,17 @@ class RowFunction:
     def sign(self, expression: Any) -> Sign:
         return sign(expression, self.context)
 
+    def expected_curvature(self, observation: Formula) -> tuple[Any, Any] | None:
+        """With the observation's mean, if that was needed: a slope that is linear in it has mean zero only there."""
+        with self.page.scope(self.context):
+            y = self.page.sympy(observation)
+        if not self.curvature.has(y):
+            return self.curvature, None
+        if any(sympy.cancel(part.diff(y)).has(y) for part in (self.slope, self.curvature)):
+            return None
+        mean = sympy.factor(-self.slope.xreplace({y: sympy.S.Zero}) / self.slope.diff(y))
+        return sympy.factor(self.curvature.xreplace({y: mean})), mean
+
 
 def row_function(page: Page, density: Formula, eta: Name, limits: list[t.Relation]) -> RowFunction:
     """`density` and the `limits` on the family's arguments are in terms of `eta`. The limits must hold for every η."""
@@ -89,12 +101,12 @@ def row_function(page: Page, density: Formula, eta: Name, limits: list[t.Relatio
         return expression.replace(sympy.exp, lambda power: _split(power, x, u))
 
     if not all(sign(in_growth(gap), free).positive for gap in gaps):
-        raise NoMatch
+        raise Undecided(sentence("regression.restricted"))
     value = sympy.collect(_logarithm(in_growth(function), u).xreplace({sympy.log(u): x}), [x, sympy.log(1 + u)])
     slope = value.diff(x) + u * value.diff(u)
     curvature = slope.diff(x) + u * slope.diff(u)
-    if slope.has(sympy.Derivative, sympy.sign, sympy.Piecewise):
-        raise NoMatch
+    if slope.has(sympy.Derivative, sympy.sign, sympy.Piecewise, sympy.Abs, sympy.re):
+        raise Undecided(sentence("regression.kink"))
     if slope.has(1 / (1 + u)):
         slope, curvature = (sympy.cancel(part.xreplace({u: s / (1 - s)})) for part in (slope, curvature))
     return RowFunction(page, free, eta, value, slope, sympy.factor(curvature))

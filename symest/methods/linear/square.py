@@ -31,23 +31,27 @@ class Square:
 
 
 def coefficients(
-    statistics: Statistics, gaussians: Sequence[Gaussian], unknowns: Sequence[Symbol]
+    statistics: Statistics, gaussians: Sequence[Gaussian], unknowns: Sequence[Symbol], linear_terms: bool = True
 ) -> tuple[list[list[Expression]], list[Expression]]:
     """The blocks of Λ and of h, where the Gaussians' quadratic forms add up to θᵀΛθ - 2θᵀh and a constant."""
     names = frozenset().union(*(free_names(unknown.formula) for unknown in unknowns))
+
+    def kept(half: Expression) -> Expression:
+        return half if linear_terms else half.split(names)[0]
+
     blocks, column = [], []
     for row in unknowns:
         halves = [(complete_square(one.quadratic, row), one) for one in gaussians]
-        slope = added(statistics.named(expand(form.term + form.rest, names), one) for form, one in halves)
+        slope = added(statistics.named(kept(expand(form.term + form.rest, names)), one) for form, one in halves)
         forms, rest = effects(slope, unknowns)
         lefts = {form.unknown: form.left for form in forms}
         blocks.append([lefts.get(other, zero((row.shape[0], other.shape[0]))) for other in unknowns])
-        column.append(-rest)
+        column.append(Expression((-rest).terms, row.shape))
     return blocks, column
 
 
-def in_blocks(blocks: Sequence[Sequence[Expression]]) -> Formula:
-    rows = tuple(tuple(map(write, row)) for row in blocks)
+def in_blocks(workings: Workings, blocks: Sequence[Sequence[Expression]]) -> Formula:
+    rows = tuple(tuple(write(block) if block.terms else workings.zeros(block.shape) for block in row) for row in blocks)
     return Array(rows) if len(rows) > 1 else rows[0][0]
 
 
@@ -63,15 +67,16 @@ def completed(workings: Workings, head: Apply, gaussians: Sequence[Gaussian], me
     def labelled(*letters: str) -> list[str]:
         return [Name(letter).labelled(label).text if label else letter for letter in letters]
 
-    precision = workings.define((rows, rows), in_blocks(blocks), *labelled("Lambda", "Omega"), structure="symmetric")
-    # A zero in a column of blocks has no neighbour to give it a size.
-    entries = [[entry if entry.terms or len(column) == 1 else _zero_like(workings, u)] for entry, u in zip(column, names)]
-    information = workings.define((rows, ONE), in_blocks(entries), *labelled("h", "g"))
+    precision = workings.define(
+        (rows, rows), in_blocks(workings, blocks), *labelled("Lambda", "Omega"), structure="symmetric"
+    )
+    information = workings.define((rows, ONE), in_blocks(workings, [[entry] for entry in column]), *labelled("h", "g"))
     page.say("linear.coefficients", unknown=unknown, precision=precision, information=information, scalar=rows == ONE)
     workings.display(precision, information)
     theta, curvature, h = map(workings.factor, (unknown, precision, information))
     page.say("linear.multiplied_out", unknown=unknown)
-    page.show(equal(head, write(theta.T * curvature * theta - theta.T * h * 2) + CONST), varying=names)
+    quadratic = curvature * theta * theta - h * theta * 2 if rows == ONE else theta.T * (curvature * theta - h * 2)
+    page.show(equal(head, write(quadratic) + CONST), varying=names)
 
     page.assume(nonsingular(precision, (rows, rows)))
     centre = workings.name(inverse(curvature) * h, mean)
@@ -82,15 +87,6 @@ def completed(workings: Workings, head: Apply, gaussians: Sequence[Gaussian], me
     page.show(equal(head, write(body) + CONST), varying=names)
     form = Linear(blocks[0][0], unknowns[0], identity(ONE), -column[0]) if len(names) == 1 else None
     return Square(unknown, precision, information, centre, body, form)
-
-
-def _zero_like(workings: Workings, name: Name) -> Expression:
-    rows = workings.symbol(name).shape[0]
-    if rows == ONE:
-        return zero()
-    nothing = workings.free((rows, ONE), "0", role="known")
-    workings.page.let(nothing, 0 * name)
-    return workings.read(nothing)
 
 
 def stacked(workings: Workings, names: Sequence[Name]) -> tuple[Formula, Name]:
@@ -124,7 +120,12 @@ class Affine:
 
 
 def average_out(
-    workings: Workings, head: Formula, link: Affine, unknown: Name, prior: Sequence[Expression], moments: Sequence[Expression]
+    workings: Workings,
+    head: Formula,
+    link: Affine,
+    unknown: Name,
+    prior: Sequence[Expression],
+    moments: Sequence[Expression],
 ) -> None:
     """Shows that `head`, the link's density averaged over a normal prior, is normal with these moments."""
     inner = normal(workings, link.variate, link.mean(workings.factor(unknown)), link.covariance)

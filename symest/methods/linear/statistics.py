@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...algebra.matrices.expression import Expression, Factor, Span, Term, Total, names_in, product, scalar
+from ...algebra.matrices.expression import Expression, Factor, Span, Total, product, scalar
 from ...algebra.matrices.operations import inverse, rebuild, size, total
 from ...algebra.matrices.writing import reciprocal, write
 from ...formula.names import spelling
@@ -20,38 +20,39 @@ class Statistics:
     """A sum keeps the name that it is first given."""
 
     workings: Workings
-    known: dict[Expression, Expression] = field(default_factory=dict)
     new: dict[Name, str] = field(default_factory=dict)  # the names not yet displayed, each with its kind
 
     def named(self, expression: Expression, source: Gaussian, means: bool = False) -> Expression:
         """With `means`, each sum is written as a multiple of a mean; otherwise only the sum of a plain variable is."""
 
         def change(factor: Factor) -> Expression | None:
-            return self._sum(factor.core.body, factor.core.span, source, means) if isinstance(factor.core, Total) else None
+            return (
+                self._sum(factor.core.body, factor.core.span, source, means) if isinstance(factor.core, Total) else None
+            )
 
         return rebuild(expression, change)
 
     def introduce(self) -> None:
         """Displays the definitions of the statistics that have been named since the last time."""
-        names = list(self.new)
-        for start in range(0, len(names), MAX_BESIDE):
-            group = names[start : start + MAX_BESIDE]
-            kinds = tuple(dict.fromkeys(self.new[name] for name in group))
-            self.workings.page.say("linear.statistics", kinds=kinds, count=len(group), more=start > 0)
-            self.workings.display(*group)
+        for kind in dict.fromkeys(self.new.values()):
+            names = [name for name in self.new if self.new[name] == kind]
+            for start in range(0, len(names), MAX_BESIDE):
+                group = names[start : start + MAX_BESIDE]
+                self.workings.page.say("linear.statistics", kind=kind, count=len(group), more=start > 0)
+                self.workings.display(*group)
         self.new = {}
 
     def _sum(self, body: Expression, span: Span, source: Gaussian, means: bool) -> Expression:
-        whole = total(body, span)
-        if whole not in self.known:
-            twin = self.known.get(total(body.T, span))
-            self.known[whole] = twin.T if twin else self._new_sum(body, span, source, means)
-        return self.known[whole]
+        whole, known = total(body, span), self.workings.sums
+        if whole not in known:
+            twin = known.get(total(body.T, span))
+            known[whole] = twin.T if twin else self._new_sum(body, span, source, means)
+        return known[whole]
 
     def _new_sum(self, body: Expression, span: Span, source: Gaussian, means: bool) -> Expression:
         """The part of the precision that varies over the sample is a weight, and the rest of the body is data."""
         precision = inverse(source.covariance).terms[0]
-        weight = Term(scalars=tuple(item for item in precision.scalars if span.index.text in names_in(item[0])))
+        weight = source.weight
         data = body.terms[0] * reciprocal(weight)
         factors = [factor for factor in data.word if factor not in precision.word]
         parts = [write(product(factor)) for factor in factors]

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from ...algebra.matrices.expression import ONE, SCALAR, Expression, NoMatch, Shape, Symbol, symbol
+from ...algebra.matrices.expression import ONE, SCALAR, Expression, NoMatch, Shape, Span, Symbol, symbol
 from ...algebra.matrices.reading import SYMMETRIC, read, shape_of
 from ...algebra.matrices.writing import write
 from ...derivation import Phrase, sentence
 from ...formula.context import POSITIVE, REALS, Variable
-from ...formula.tree import Formula, Name, Relation, call, chain, equal
+from ...formula.tree import Formula, Identity, Name, Relation, Transpose, call, chain, equal, number
 from ..page import Page, Undecided
 
 DEFINITE = "positive definite"
@@ -19,10 +19,13 @@ DEFINITE = "positive definite"
 
 @dataclass
 class Workings:
-    """`quantities` are in the order of their definitions, which is the order in which numbers are put into them."""
+    """`quantities` are in the order of their definitions, which is the order in which numbers are put into them.
+    `residuals` are names for the deviations from the fitted means, and `sums` has the name of each sum."""
 
     page: Page
     quantities: list[Name] = field(default_factory=list)
+    residuals: list[Formula] = field(default_factory=list)
+    sums: dict[Expression, Expression] = field(default_factory=dict)
     identities: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -44,7 +47,9 @@ class Workings:
         self.page.declare(variable(name, shape, structure, role))
         return name
 
-    def define(self, shape: Shape, body: Formula, *candidates: str, structure: str = "", role: str = "statistic") -> Name:
+    def define(
+        self, shape: Shape, body: Formula, *candidates: str, structure: str = "", role: str = "statistic"
+    ) -> Name:
         """A new name for the formula. Its definition is not displayed yet."""
         name = self.free(shape, *candidates, structure=structure, role=role)
         self.page.let(name, body)
@@ -54,6 +59,24 @@ class Workings:
     def name(self, expression: Expression, *candidates: str, role: str = "statistic") -> Name:
         structure = "symmetric" if expression.is_symmetric else ""
         return self.define(expression.shape, write(expression), *candidates, structure=structure, role=role)
+
+    def member(self, expression: Expression, span: Span | None, *candidates: str) -> Formula:
+        """A new name for the expression, with the index of the span if there is one."""
+        name = self.page.fresh(*candidates, bold=expression.shape != SCALAR)
+        self.page.declare(replace(variable(name, expression.shape), length=(span.last,) if span else ()))
+        head = name[span.index] if span else name
+        self.page.let(head, write(expression))
+        return head
+
+    def zeros(self, shape: Shape) -> Formula:
+        """A zero that knows its shape, for where it has no neighbour to give it one."""
+        if shape == SCALAR:
+            return number(0)
+        name = Name(f"size{len(self.page.context.variables)}:0", bold=True)  # printed as 0
+        down, across = (call("diag", Identity(size)) for size in shape)
+        self.page.declare(variable(name, shape))
+        self.page.let(name, 0 * down * Transpose(across))
+        return name
 
     def factor(self, name: Name) -> Expression:
         """The name as a factor of a word, even if it is a scalar."""
@@ -70,7 +93,7 @@ class Workings:
 
 def variable(name: Name, shape: Shape, structure: str = "", role: str = "statistic") -> Variable:
     if shape == SCALAR:
-        return Variable(name, POSITIVE if structure == DEFINITE else REALS, role)
+        return Variable(name, POSITIVE if structure in (DEFINITE, "diagonal") else REALS, role)
     sizes = shape[:1] if shape[1] == ONE else shape
     return Variable(name, REALS, role, sizes, structure=structure)
 
@@ -78,6 +101,10 @@ def variable(name: Name, shape: Shape, structure: str = "", role: str = "statist
 def nonsingular(square: Formula, shape: Shape) -> Relation:
     """That a positive semidefinite matrix, or a number that is not negative, is invertible."""
     return chain(square if shape == SCALAR else call("det", square), ">", 0)
+
+
+def alphabetical(names: Iterable[Name]) -> list[Name]:
+    return sorted(names, key=lambda name: (name.text.casefold(), name.text))
 
 
 def kind(shape: Shape) -> str:
@@ -89,5 +116,5 @@ def matching(reason: str, /, **slots: Phrase) -> Iterator[None]:
     """Where no lemma fits, the argument stops for this reason."""
     try:
         yield
-    except NoMatch as error:
-        raise Undecided(sentence(reason, **slots)) from error
+    except NoMatch:
+        raise Undecided(sentence(reason, **slots)) from None
