@@ -68,7 +68,8 @@ class Summation:
                 unknown, known = _partition(part, self.is_unknown)
                 groups[unknown] = groups.get(unknown, 0) + known * term
         has_intercept = not all(map(self.varies, groups.values()))
-        constant, columns = sympy.S.Zero, {}
+        constant = sympy.S.Zero
+        columns: Terms = {}
         for unknown, group in groups.items():
             if has_intercept:
                 fixed, group = group.as_independent(self.index, as_Add=True)
@@ -108,7 +109,7 @@ def _times(left: Terms, right: Terms) -> Iterable[tuple[Any, Any]]:
 def _combined(
     parts: Iterable[Terms | None], operation: Callable[[Terms, Terms], Iterable[tuple[Any, Any]]]
 ) -> Terms | None:
-    result = None
+    result: Terms | None = None
     for part in parts:
         if part is None:
             return None

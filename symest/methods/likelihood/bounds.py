@@ -57,8 +57,8 @@ def _image(page: Page, term: Any) -> Range:
     if len(members) == 1 and (slope := _slope(page, term, member := members.pop())):
         domain = page.context.variables[member.base.name].range
         if domain.values:
-            values = sorted(map(page.sympy, domain.values), key=sympy.default_sort_key)
-            domain = Range(*map(page.write, (sympy.Min(*values), sympy.Max(*values))), True, True)
+            values = [page.sympy(value) for value in domain.values]
+            domain = Range(page.write(sympy.Min(*values)), page.write(sympy.Max(*values)), True, True)
         ends = [
             (_limit(page, term, member, page.sympy(end) if end else side * sympy.oo), closed and end is not None)
             for end, closed, side in ((domain.low, domain.low_closed, -1), (domain.high, domain.high_closed, 1))
@@ -121,7 +121,8 @@ def _minors(statistics: Statistics) -> Iterator[Fact]:
     page = statistics.page
     for gram in statistics.grams:
         for j, k in combinations(range(len(gram)), 2):
-            yield Fact(t.chain(gram[j][k] ** 2, "<=", gram[k][k] * gram[j][j]), "likelihood.cauchy_schwarz")
+            squares = t.mul(*sorted((gram[j][j], gram[k][k]), key=repr))
+            yield Fact(t.chain(gram[j][k] ** 2, "<=", squares), "likelihood.cauchy_schwarz")
         for size in range(3, MAX_MINOR + 1):
             for rows in combinations(range(len(gram)), size):
                 minor = sympy.Matrix([[page.sympy(gram[j][k]) for k in rows] for j in rows])
@@ -136,6 +137,7 @@ def _between(page: Page, plain: Statistic, other: Statistic) -> Iterator[Fact]:
         yield Fact(t.chain(plain.name, "<=", other.name))
     if not member.is_Indexed or term.atoms(sympy.Indexed) != {member} or not _is_average(other):
         return
+    point: Formula
     if plain.kind in ("min", "max"):
         direction, point, reason = _slope(page, term, member) * (1 if plain.kind == "min" else -1), plain.name, ""
     elif _is_average(plain) and page.write(member) in plain.sample.distribution.variates:

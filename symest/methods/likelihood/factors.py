@@ -196,7 +196,7 @@ def times(page: Page, coefficient: Any, body: Formula) -> Formula:
         negative, size = not negative, size.body
     if isinstance(size, t.Div) and not any(isinstance(node, t.Fold | t.Call) for node in body.walk()):
         product = tidy(size.numerator * body / size.denominator)
-    elif body in (variable.name for variable in page.context.variables.values() if variable.role == "size"):
+    elif any(body == variable.name and variable.role == "size" for variable in page.context.variables.values()):
         product = page.write(page.sympy(size * body))
     elif isinstance(body, t.Name) and isinstance(size, t.Call):
         product = body * size

@@ -91,7 +91,7 @@ class Statistics:
             yield Piece(coefficient, page.context.definitions[name], name)
         elif forms := self._residuals(summation, mixed):
             written = over(sample, "sum", page.write(term))
-            yield Piece(coefficient, written, self._expand(sample, written, coefficient, weight, *forms))
+            yield Piece(coefficient, written, self._expand(sample, written, coefficient, weight, forms))
         elif (terms := summation.separate(term)) is not None:
             for part, factor in terms.items():
                 yield from self.total(sample, sympy.powsimp(coefficient * factor) * part)
@@ -112,38 +112,35 @@ class Statistics:
         forms = [summation.linear_form(factor) for factor in factors if len(factors) == 2 and factor.is_Add]
         return [form for form in forms if form] if len(forms) == 2 and all(forms) else []
 
-    def _expand(
-        self, sample: Sample, written: Formula, scale: Any, weight: Any, left: LinearForm, right: LinearForm
-    ) -> Formula:
-        """Σ w r s = Σ c_j d_k S_jk + W r̄ s̄ about the weighted means, or Σ c_j d_k Q_jk about zero.
-
-        Centring pays where the intercept is free to absorb the means, which in N(θ, θ) it is not.
-        """
-        page = self.page
-        columns = sorted({*left.columns, *right.columns}, key=lambda column: self._place(sample, column))
-        is_weight = sign(weight, page.context).positive and self._place(sample, weight)[0] > 0
-        intercepts = [form.constant for form in (left, right) if form.constant != 0]
-        unknowns = set(filter(self.summation(sample).is_unknown, sympy.Tuple(*intercepts).free_symbols))
-        centred = is_weight and bool(intercepts) and not (unknowns and unknowns <= scale.free_symbols)
+    def _expand(self, sample: Sample, written: Formula, scale: Any, weight: Any, forms: list[LinearForm]) -> Formula:
+        """Σ w r s = Σ c_j d_k S_jk + W r̄ s̄ about the weighted means, or Σ c_j d_k Q_jk about zero."""
+        columns = sorted({*forms[0].columns, *forms[1].columns}, key=lambda column: self._place(sample, column))
+        centred, last = self._is_worth_centring(sample, scale, weight, forms), []
         if centred:
             mass = self.sum_of(sample, weight, "W")
             means = {column: self._mean(sample, column, weight, mass) for column in columns}
             gram = self._gram(columns, lambda u, v: self._deviations(sample, u, v, weight, means))
-            first, second = (self._at(form, means) for form in (left, right))
+            first, second = (self._at(form, means) for form in forms)
             last = [mass * first**2 if first == second else mass * first * second]
         else:
-            left, right = ({**form.columns, sympy.S.One: form.constant} for form in (left, right))
-            columns += [sympy.S.One] * (left[1] != 0 or right[1] != 0)
+            columns += [sympy.S.One] * any(form.constant != 0 for form in forms)
             gram = self._gram(columns, lambda u, v: self.sum_of(sample, weight * u * v, *"ABCFGH"))
-            left, right, last = LinearForm(0, left), LinearForm(0, right), []
-        if sign(weight, page.context).nonnegative:
+        if sign(weight, self.page.context).nonnegative:
             self.grams.append(gram)
-        c, d = ([form.columns.get(column, 0) for column in columns] for form in (left, right))
+        c, d = ([form.constant if u == 1 else form.columns.get(u, 0) for u in columns] for form in forms)
         pairs = combinations_with_replacement(range(len(columns)), 2)
         factors = {(j, k): sympy.S.One * (c[j] * d[k] + (c[k] * d[j] if j != k else 0)) for j, k in pairs}
-        terms = [times(page, factor, gram[j][k]) for (j, k), factor in factors.items() if factor != 0]
+        terms = [times(self.page, factor, gram[j][k]) for (j, k), factor in factors.items() if factor != 0]
         self.expansions.append(Expansion(written, t.add(*terms, *last), centred, weight != 1))
         return self.expansions[-1].reduced
+
+    def _is_worth_centring(self, sample: Sample, scale: Any, weight: Any, forms: list[LinearForm]) -> bool:
+        """The intercept must be free to absorb the means, which in N(θ, θ) it is not."""
+        intercepts = sympy.Tuple(*(form.constant for form in forms if form.constant != 0))
+        unknowns = set(filter(self.summation(sample).is_unknown, intercepts.free_symbols))
+        if not intercepts or unknowns and unknowns <= scale.free_symbols:
+            return False
+        return sign(weight, self.page.context).positive and self._place(sample, weight)[0] > 0
 
     @staticmethod
     def _gram(columns: list[Any], entry: Any) -> list[list[Formula]]:

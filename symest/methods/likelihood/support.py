@@ -28,8 +28,8 @@ def moving_ends(sample: Sample, parameters: tuple[Name, ...]) -> list[tuple[Form
             raise Undecided(sentence("likelihood.moving_values"))
         low, high = (end if end and t.free_names(end) & texts else None for end in (support.low, support.high))
         if low or high:
-            closed = (flag or not distribution.discrete for flag in (support.low_closed, support.high_closed))
-            found.append((variate, Range(low, high, *closed)))
+            density = not distribution.discrete
+            found.append((variate, Range(low, high, support.low_closed or density, support.high_closed or density)))
     return found
 
 

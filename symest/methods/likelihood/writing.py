@@ -135,7 +135,8 @@ def _define(page: Page, found: Sequence[Statistic], relation: Relation) -> None:
     definitions = [t.equal(statistic.name, statistic.definition) for statistic in found]
     page.show(relation, beside=definitions if len(found) == 1 else ())
     if len(found) > 1:
-        page.say("likelihood.where")
+        patterns = all(each.kind == "count" and not each.sample.distribution.table for each in found)
+        page.say("likelihood.patterns" if patterns else "likelihood.where")
         _display(page, definitions)
 
 

@@ -56,14 +56,17 @@ def _take_logarithm(page: Page, likelihood: Likelihood) -> Formula:
     letter = page.fresh("ell", "l")
     head = letter(*likelihood.parameters)
     with page.scope():
-        inside = []
+        inside: list[Formula] = []
         for name in likelihood.parameters:
             declared = page.context.variables[name.text].range
             if declared.interior() != declared and not declared.values:
                 page.context = page.context.narrow(name, declared.interior())
                 inside += filter(None, [declared.interior().relation(name)])
         page.assume(*likelihood.support)
-        page.say("mle.logarithm", likelihood=likelihood.head, log=head, where=(*inside, *likelihood.support))
+        function = likelihood.head
+        if isinstance(function, t.Apply) and not function.given:
+            function = function.function
+        page.say("mle.logarithm", likelihood=function, where=(*inside, *likelihood.support))
         page.define(head, t.call("log", likelihood.head), likelihood.log)
     page.let(head, likelihood.log)
     return head

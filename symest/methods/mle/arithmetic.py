@@ -117,12 +117,15 @@ def _arranged(formula: Formula) -> Formula:
         case t.Mul((t.Div(t.Number(1), count), total)):
             return _arranged(total / count)
         case t.Div():
-            return formula.map(lambda part: replace(part, slash=True) if _is_fraction(part) else part)
+            return formula.map(_slashed)
     return formula
 
 
-def _is_fraction(formula: Formula) -> bool:
-    return isinstance(formula, t.Div) and all(isinstance(part, t.Number) for part in formula.children())
+def _slashed(formula: Formula) -> Formula:
+    match formula:
+        case t.Div(t.Number() as top, t.Number() as bottom):
+            return t.Div(top, bottom, slash=True)
+    return formula
 
 
 def _outright(name: Name, value: Value, *exactly: Formula) -> Relation:

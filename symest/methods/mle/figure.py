@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from itertools import product
+from typing import Any
 
 import sympy
 
@@ -48,6 +49,6 @@ def _without_constants(page: Page, likelihood: Likelihood) -> Formula:
     return page.write(terms.as_independent(*map(page.sympy, likelihood.parameters), as_Add=True)[1])
 
 
-def _maximisers(result: Result) -> list[float | None]:
+def _maximisers(result: Result) -> list[Any]:
     """The estimate, or the two ends of an interval of them. None stands for a number beyond floating point."""
     return list(result.interval or ()) if result.value is None else [plain(result.value)]

@@ -64,7 +64,10 @@ def _in_estimates(
     used = [other for other in likelihood.parameters if root and other.text in t.free_names(root)]
     if not root or not used or any(other not in earlier for other in used):
         return None
-    candidate = t.substitute(root, {other: hat(other) for other in used})
+    meanings = {other: page.context.definitions[hat(other)] for other in used}
+    candidate = t.substitute(
+        root, {key: body if isinstance(body, Name) else hat(key) for key, body in meanings.items()}
+    )
     is_better = _has_sum(candidate) or nodes(candidate) < nodes(formula)
     return candidate if is_better and judge(Comparison(candidate, "=", formula), page.context, True).holds else None
 
