@@ -14,10 +14,13 @@ from typing import Any
 
 import sympy
 
+from .witnesses import Point, sign_at, terms_of, witnesses
+
 MAX_VARIABLES = 40
 MAX_DEPTH = 5
-MAX_ATTEMPTS = 250
-MAX_TERMS = 400
+MAX_WORK = 2000  # terms of all the polynomials that are tried, for one sign
+MAX_TERMS = 200
+MAX_DEGREE = 24
 
 
 class Sign(Flag):
@@ -111,16 +114,20 @@ class Prover:
     def __init__(self) -> None:
         self.signs: dict[int, Sign] = {}
         self._known: list[_Known] = []
-        self._attempts = 0
+        self._work = 0
+        self._witnesses: list[Point] | None = None
         self._tried: dict[tuple[Any, ...], Proved] = {}
 
     def learn(self, p: Any, sign: Sign) -> None:
-        variables = _variables(p)
+        variables, self._witnesses = _variables(p), None
         if len(p) == 1 and len(variables) == 1 and max(p.LM) == 1:
             self.signs[min(variables)] &= sign if p.LC > 0 else -sign
         elif variables:
             sides = [p] * sign.nonnegative + [-p] * sign.nonpositive
             self._known += [_Known(side, sign.nonzero, variables) for side in sides]
+
+    def add_variable(self, k: int, sign: Sign) -> None:
+        self.signs[k], self._witnesses = sign, None
 
     def settle(self) -> None:
         """Sharpens the variables' own signs by what has been learnt."""
@@ -129,14 +136,18 @@ class Prover:
                 self.signs[k] = self.sign(polynomials().gens[k], depth=2)
 
     def sign(self, p: Any, depth: int = MAX_DEPTH) -> Sign:
+        """A proof of p ≥ 0 that does not turn strict one level deeper seldom does at all."""
         possible = Sign.ANY
-        self._attempts, self._tried = 0, {}
+        self._work, self._tried = 0, {}
         for allowed in range(depth + 1):
+            settled = possible is not Sign.ANY and allowed > 2
             for direction in (Sign.POSITIVE, Sign.NEGATIVE):
                 proved = self._prove(p if direction.positive else -p, frozenset(), allowed)
                 if proved is Proved.POSITIVE:
                     return direction
                 possible &= direction | Sign.ZERO if proved else Sign.ANY
+            if settled:
+                break
         return possible
 
     def _term(self, monomial: tuple[int, ...], coefficient: Any) -> Sign:
@@ -154,16 +165,25 @@ class Prover:
             return Proved.POSITIVE
         best = Proved.NOTHING if doubtful else Proved.NONNEGATIVE
         hopeless = all(sign.nonpositive for _, sign in terms) and any(sign.negative for _, sign in terms)
-        if hopeless or not depth or not p or len(p) > MAX_TERMS or self._attempts > MAX_ATTEMPTS:
+        if hopeless or not depth or not p or len(p) > MAX_TERMS or self._work > MAX_WORK:
+            return best
+        if max(map(sum, p)) > MAX_DEGREE or doubtful and self._is_refuted(p):
             return best
         if (key := (p, used, depth)) not in self._tried:
-            self._attempts += 1
+            self._work += len(p) + 8
             targets = frozenset(k for k, power in enumerate(doubtful[0]) if power) if doubtful else frozenset()
             for proved in self._arguments(p, targets or _variables(p), used, depth - 1):
                 if (best := max(best, proved)) is Proved.POSITIVE:
                     break
             self._tried[key] = best
         return self._tried[key]
+
+    def _is_refuted(self, p: Any) -> bool:
+        if self._witnesses is None:
+            signs = {k: sign.examples() for k, sign in self.signs.items()}
+            self._witnesses = witnesses(signs, ((known.polynomial, known.strict) for known in self._known))
+        terms = terms_of(p)
+        return any(sign_at(terms, point) < 0 for point in self._witnesses)
 
     def _arguments(self, p: Any, targets: frozenset[int], used: frozenset[_Known], depth: int) -> Iterator[Proved]:
         variables = _variables(p)

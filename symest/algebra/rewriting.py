@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
 import sympy
+
+
+def substituted(expression: Any, values: Mapping[Any, Any]) -> Any:
+    """NaN where SymPy refuses, as it does to compare 1/0 with something."""
+    try:
+        return expression.xreplace(values)
+    except (ValueError, TypeError):
+        return sympy.nan
 
 
 def masked(rewrite: Callable[[Any], Any], expression: Any) -> Any:
@@ -90,9 +98,8 @@ def _logistic(product: Any) -> Any:
     for factor in sympy.ordered(product.args):
         for side in (1, -1) if isinstance(factor, sympy.exp) else ():
             if (share := 1 / (1 + side * factor)) in product.args:
-                return sympy.Mul(*(other for other in product.args if other not in (factor, share))) / (
-                    1 / factor + side
-                )
+                others = [other for other in product.args if other not in (factor, share)]
+                return sympy.Mul(*others) / (1 / factor + side)
     return product
 
 

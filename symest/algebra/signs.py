@@ -209,7 +209,7 @@ class _Reasoner:
             if not b.has(root) and not line.has(sympy.Sum):
                 first, second = self.sign(a), self.sign(b * radical)
                 larger = self.sign(expanded(a * a - b * b * radical.base))
-                outcomes = {1: first, -1: second, 0: first + second if first * second & Sign.POSITIVE else Sign.ZERO}
+                outcomes = {1: first, -1: second, 0: first & second | Sign.ZERO}
                 return reduce(operator.or_, (outcomes[example] for example in larger.examples()))
         return Sign.ANY
 
@@ -226,8 +226,9 @@ class _Reasoner:
         if e not in self.variables:
             if (k := len(self.variables)) == MAX_VARIABLES:
                 raise _TooLarge
-            self.variables[e], self.prover.signs[k] = ring.gens[k], Sign.ANY
-            self.prover.signs[k] = self.by_form(e)
+            self.variables[e] = ring.gens[k]
+            self.prover.add_variable(k, Sign.ANY)  # which stands while its own sign is worked out
+            self.prover.add_variable(k, self.by_form(e))
             for lemma in list(self.lemmas(e)):
                 self.learn(*lemma)
         return self.variables[e]

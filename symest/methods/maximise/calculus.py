@@ -103,13 +103,8 @@ def solve(script: Script, stage: Peak, equation: Relation) -> None:
         slope_ = script.write(1 / (stage.equation.product.constant * stage.equation.coefficients[1]))
         page.rescale(equation, t.equal(u, root), slope_)
     else:
-        both = [script.write(value) for value in stage.roots]
         script.say("quadratic", u=u)
-        polynomial = [script.plainly(stage.equation.polynomial.xreplace({scale.u: value})) for value in stage.roots]
-        if scale.u != stage.x:
-            coefficients = list(enumerate(map(script.plainly, stage.equation.coefficients)))
-            polynomial = [t.add(*(c * t.Group(value) ** power for power, c in coefficients)) for value in both]
-        page.conclude([t.equal(u, value) for value in both], *(Comparison(p, "=", t.number(0)) for p in polynomial))
+        show_roots(script, stage.equation, stage.roots)
         places = [_place(script, u, bracket) for bracket in stage.brackets]
         script.say("one_root", low=places[0], high=places[1], rising=scale.direction < 0)
         between = [
@@ -122,6 +117,13 @@ def solve(script: Script, stage: Peak, equation: Relation) -> None:
         _say_inside(script, stage)
         best = script.write(stage.best)
         page.conclude([t.equal(x, best)], Comparison(t.substitute(u, {x: best}), "=", root))
+
+
+def show_roots(script: Script, equation: Equation, zeros: Iterable[Any]) -> None:
+    u, written = script.write(equation.scale.u), [script.write(zero) for zero in zeros]
+    coefficients = list(enumerate(map(script.plainly, equation.coefficients)))
+    values = (t.add(*(c * t.Group(root) ** power if power else c for power, c in coefficients)) for root in written)
+    script.page.conclude([t.equal(u, root) for root in written], *(Comparison(v, "=", t.number(0)) for v in values))
 
 
 def _place(script: Script, u: Formula, point: Any) -> Any:

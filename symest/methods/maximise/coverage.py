@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from ...algebra.rewriting import factored
-from ...algebra.signs import Fact, Facts
+from ...algebra.signs import Fact, Facts, Sign
 from .plan import Branch, Plan
 from .stages import Rivals
 
@@ -16,34 +16,50 @@ MAX_CASES = 40
 
 
 def needed(plan: Plan) -> list[Fact]:
-    """The conditions that cannot be dropped."""
+    """The conditions that cannot be dropped, or that come down to a formula's denominator not being zero."""
+    if plan.rest or plan.fails:
+        return [branch.condition for branch in plan.branches]
     kept: list[Fact] = []
     allowance = iter(range(MAX_CASES))
     for branch in reversed(plan.branches):
-        if plan.rest or plan.fails or not _covers(plan.solution, branch, kept, allowance):
-            kept.insert(0, branch.condition)
-    return kept
+        divisors = _exceptions(plan.solution, branch, kept, allowance)
+        signs = [(g, plan.stages[-1].land.facts.sign(g) & Sign.NONZERO) for g in divisors or ()]
+        kept[:0] = [branch.condition] if divisors is None else signs
+    return list(dict.fromkeys(kept))
 
 
-def _covers(formulas: Mapping[Any, Any], branch: Branch, kept: list[Fact], allowance: Iterator[int]) -> bool:
+def _exceptions(
+    formulas: Mapping[Any, Any], branch: Branch, kept: list[Fact], allowance: Iterator[int]
+) -> list[Any] | None:
+    """The denominators that vanish in some case of the branch. None if the formulas fail in another way."""
+    found = []
     for failure in branch.failures():
         if next(allowance, None) is None:
-            return False
+            return None
         case = branch.plan(failure)
+        there = case.start.there
+        if vanishing := [g for formula in formulas.values() for g in _divisors(formula) if there(g) == 0]:
+            found.append(vanishing[0])
+            continue
         if case.rest or case.fails or any(isinstance(stage, Rivals) for stage in case.stages):
-            return False
-        there, facts = case.start.there, case.stages[-1].land.facts
+            return None
+        facts = case.stages[-1].land.facts
         if not all(_same(there(formulas[x]), there(case.solution[x]), facts) for x in case.origin.unknowns):
-            return False
-        if not all(inner.condition in kept or _covers(formulas, inner, kept, allowance) for inner in case.branches):
-            return False
-    return True
+            return None
+        for inner in (inner for inner in case.branches if inner.condition not in kept):
+            if (more := _exceptions(formulas, inner, kept, allowance)) is None:
+                return None
+            found += more
+    return found
+
+
+def _divisors(formula: Any) -> list[Any]:
+    return [power.base for power in sympy.ordered(formula.atoms(sympy.Pow)) if power.exp.is_negative]
 
 
 def _same(formula: Any, value: Any, facts: Facts) -> bool:
     if formula.has(sympy.nan, sympy.zoo, sympy.I):
         return False
-    divisors = [power.base for power in formula.atoms(sympy.Pow) if power.exp.is_negative]
-    if not all(facts.sign(divisor).nonzero for divisor in divisors):
+    if not all(facts.sign(divisor).nonzero for divisor in _divisors(formula)):
         return False
     return formula == value or factored(formula - value) == 0 or facts.sign(formula - value).zero

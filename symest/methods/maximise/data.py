@@ -2,25 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
 import sympy
 
+from ...algebra.rewriting import substituted
 from ...algebra.signs import Fact, Facts, Sign
 from ...formula.context import Context
 from ...formula.evaluate import evaluate
 from ...formula.from_sympy import Style, from_sympy
-from ...formula.tree import Name
+from ...formula.to_sympy import to_sympy
+from ...formula.tree import Fold, Name
 from ...formula.values import Undefined, Value, exact, is_scalar
 from .landscape import unabridged
+
+MAX_SPELLED = 60  # rows
 
 
 class Data:
     def __init__(self, context: Context, values: Mapping[str, Value]) -> None:
-        self.context = context.fix(values)
+        self.general, self.context = context, context.fix(values)
 
     def value(self, expression: Any, at: Mapping[str, Value] | None = None) -> Value | None:
         """None unless the data, and the values `at`, fix it."""
@@ -37,28 +41,48 @@ class Data:
 
     def put(self, expression: Any) -> Any:
         """With a fraction for each part that the data fix. For an irrational part it is right to 50 digits."""
-        if expression.is_Rational or expression.is_infinite or expression.is_Indexed or not self.context.values:
-            return expression
-        if isinstance(expression, sympy.Expr) and (value := self.value(expression)) is not None:
-            return sympy.Rational(*_fraction(value).as_integer_ratio())
-        return expression.func(*map(self.put, expression.args)) if expression.args else expression
+        return substituted(expression, dict(self._fixed_parts(expression))) if self.context.values else expression
+
+    def _fixed_parts(self, e: Any) -> Iterator[tuple[Any, Any]]:
+        if e.is_Rational or e.is_infinite or e.is_Indexed:
+            return
+        if isinstance(e, sympy.Expr) and (value := self.value(e)) is not None:
+            yield e, sympy.Rational(_fraction(value))
+        else:
+            yield from (pair for part in e.args for pair in self._fixed_parts(part))
 
     def sign(self, expression: Any, facts: Facts) -> Sign:
-        return facts.sign(self.put(expression))
+        number = self.put(expression)
+        return Sign.ANY if number.has(sympy.nan, sympy.zoo) else facts.sign(number)
 
     def settles(self, conditions: Iterable[Fact], facts: Facts) -> bool:
         """Whether the values that were given are enough for all these conditions to hold."""
         return all(self.sign(g, facts) in sign for g, sign in conditions)
 
     def spelled_out(self, expression: Any) -> Any:
-        """With the data put in, and each sum over the sample written term by term."""
+        """With each sum over the sample written term by term. Its limits must be numbers."""
 
-        def terms(total: Any) -> Any:
-            index, low, high = total.limits[0]
-            rows = (total.function.xreplace({index: sympy.Integer(k)}) for k in range(low, high + 1))
+        def terms(term: Any, limits: Any) -> Any:
+            rows = (term.xreplace({limits[0]: sympy.Integer(k)}) for k in range(limits[1], limits[2] + 1))
             return sympy.Add(*(row.replace(lambda node: node.is_Indexed, self._member) for row in rows))
 
-        return self.put(expression).replace(lambda node: isinstance(node, sympy.Sum), terms)
+        return expression.replace(sympy.Sum, terms)
+
+    def exactly(self, expression: Any) -> Any:
+        """Spelled out, with a statistic such as Σ log x_n as a sum of logarithms, which can cancel exactly."""
+        expression = unabridged(expression)
+        expression = expression.xreplace({s: self._definition(s) for s in expression.atoms(sympy.Symbol)})
+        symbols = (s for s in expression.free_symbols if s.is_Symbol and not s.is_Indexed)
+        return sympy.expand_log(self.spelled_out(expression.xreplace({s: self.put(s) for s in symbols})))
+
+    def _definition(self, symbol: Any) -> Any:
+        """Of a sum over a few rows whose value is irrational. Anything else stands for itself."""
+        total = self.general.definitions.get(Name(symbol.name))
+        if not isinstance(total, Fold) or total.operator != "sum" or type(self.value(symbol)) is Fraction:
+            return symbol
+        total = to_sympy(total, self.general, expand=True)
+        columns = [self.context.values.get(member.base.name) for member in total.atoms(sympy.Indexed)]
+        return total if all(column and len(column) <= MAX_SPELLED for column in columns) else symbol
 
     def _member(self, member: Any) -> Any:
         return sympy.Rational(*self.context.values[member.base.name][int(member.indices[0]) - 1].as_integer_ratio())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
@@ -13,8 +13,9 @@ from ...algebra.asymptotes import is_unbounded
 from ...algebra.signs import Facts, Sign
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
+from ...formula.values import real
 from ..page import Undecided
-from .data import Data
+from .data import MAX_SPELLED, Data
 from .landscape import Landscape
 from .script import Script
 from .search import Search, plain_point
@@ -23,22 +24,23 @@ from .surface import Surface
 Path = Mapping[Any, Any]  # each unknown as a function of EPSILON, which tends to 0
 EPSILON = sympy.Symbol("#epsilon", positive=True)
 SMALL = sympy.Rational(1, 10**12)
-MAX_ROWS = 60  # that are followed along a path one by one
 MAX_PROBED = 3000  # rows
 FAR, NEAR = 1e4, 1e-5
 
 
-def unbounded(script: Script, surface: Surface, data: Data, outcome: Search) -> Sentence | None:
+def unbounded(
+    script: Script, surface: Surface, spelled: Callable[[], Landscape], data: Data, outcome: Search
+) -> Sentence | None:
     """A path on which the function grows without bound, as when a mixture's component shrinks onto one observation."""
     land = surface.land
     if surface.rows > MAX_PROBED or surface.whole.any() or any(g.has(sympy.Indexed) for g, _ in land.limits):
         return None
-    paths = [(_followed(surface, outcome.escape[1]), SMALL)] if outcome.escape else []
+    paths = [(_followed(surface, outcome.escape.end), SMALL)] if outcome.escape else []
     start = outcome.peaks[0] if outcome.peaks else plain_point(surface)
     growing = False
     for path, small in (*paths, *((probe, SMALL**8) for probe in _probes(surface, start))):
         if _stays_inside(land, path) and _grows(land, data, path, small):
-            if surface.rows <= MAX_ROWS and is_unbounded(data.spelled_out(land.height).xreplace(path), EPSILON):
+            if surface.rows <= MAX_SPELLED and is_unbounded(spelled().height.xreplace(path), EPSILON):
                 return _along(script, path)
             growing = True
     if growing:
@@ -67,14 +69,14 @@ def _probes(surface: Surface, start: Any) -> Iterator[Path]:
         values[counts.argmax()] for values, counts in (numpy.unique(c, return_counts=True) for c in surface.columns())
     ]
     for x in surface.unknowns:
-        for side in (side for side in (-1, 1) if surface.ends(x, side)):
+        for side in (side for side in (-1, 1) if surface.end(x, side).is_finite):
             yield (path := {**plain, x: _end(surface, x, side)})
-            locations = [other for other in surface.unknowns if other != x and not surface.ends(other, 1)]
+            locations = [other for other in surface.unknowns if other != x and not surface.end(other, 1).is_finite]
             yield from ({**path, other: _rational(value)} for other in locations for value in commonest)
 
 
 def _end(surface: Surface, x: Any, side: int) -> Any:
-    return (min if side > 0 else max)(surface.ends(x, side)) - side * EPSILON
+    return surface.end(x, side) - side * EPSILON
 
 
 def _rational(value: float, denominator: int = 10**12) -> Any:
@@ -89,15 +91,14 @@ def _stays_inside(land: Landscape, path: Path) -> bool:
 def _grows(land: Landscape, data: Data, path: Path, small: Any) -> bool:
     points = [{x.name: Fraction(v.subs(EPSILON, e)) for x, v in path.items()} for e in (small, small**2)]
     before, after = (data.value(land.height, point) for point in points)
-    return before is not None and after is not None and after > before + 1
+    return before is not None and after is not None and real(after) > real(before) + 1
 
 
 def _along(script: Script, path: Path) -> Sentence:
     epsilon = script.page.fresh("varepsilon", "delta", "t")
     written = {x: script.plainly(value.xreplace({EPSILON: script.page.sympy(epsilon)})) for x, value in path.items()}
-    level = sentence(f"maximise.{script.objective.kind}")
     point = tuple(t.equal(script.name(x), value) for x, value in written.items())
-    return sentence("maximise.unbounded_along", level=level, point=point, epsilon=epsilon)
+    return sentence("maximise.unbounded_along", level=script.level, point=point, epsilon=epsilon)
 
 
 def endless_ascent(script: Script, land: Landscape, data: Data, outcome: Search) -> Sentence | None:
@@ -108,18 +109,20 @@ def endless_ascent(script: Script, land: Landscape, data: Data, outcome: Search)
     """
     if land.limits or not outcome.escape:
         return None
-    previous, last = outcome.escape
+    previous, last = outcome.escape.before, outcome.escape.end
     guesses = [guess / abs(guess).max() for guess in (last - previous, last) if abs(guess).max() > 0]
     for guess, coarseness in ((guess, coarseness) for coarseness in (10, 1000, 10**6) for guess in guesses):
         direction = [Fraction(share).limit_denominator(coarseness) for share in guess]
         lines = ({x: side * share for x, share in zip(land.unknowns, direction)} for side in (1, -1))
         forwards, backwards = (_Slope(line, data).of(land.height) for line in lines)
         if forwards is not None and backwards is not None and forwards >= 0 > backwards:
-            level, names = sentence(f"maximise.{script.objective.kind}"), tuple(map(script.name, land.unknowns))
+            names = tuple(map(script.name, land.unknowns))
             if len(names) == 1:
-                return sentence("maximise.endless", level=level, x=names[0], end=script.write(direction[0] * sympy.oo))
+                return sentence(
+                    "maximise.endless", level=script.level, x=names[0], end=script.write(direction[0] * sympy.oo)
+                )
             steps = t.Listing(tuple(map(t.number, direction)))
-            return sentence("maximise.endless_ascent", level=level, x=t.Listing(names), direction=steps)
+            return sentence("maximise.endless_ascent", level=script.level, x=t.Listing(names), direction=steps)
     return None
 
 

@@ -28,7 +28,10 @@ NEGLIGIBLE = 1e-12  # at a solution that was found in floating point
 def estimates(
     script: Script, plan: Plan, needed: list[Fact], data: Data, solved: Mapping[Any, Result]
 ) -> dict[Any, Result]:
-    """`solved` has the results for the unknowns that the plan leaves to numerical work."""
+    """`solved` has the results for the unknowns that the plan leaves to numerical work.
+
+    Where those are not unique, their values are those of one maximiser.
+    """
     unknowns = script.start.unknowns
     needed = [(unabridged(g), sign) for g, sign in needed]
     if plan.fails:
@@ -44,11 +47,11 @@ def estimates(
             raise Undecided(sentence("maximise.proviso_fails", condition=script.relation((g, sign))))
     conditions = script.relations([*needed, *(fact for fact in plan.provisos if not script.start.varies(fact[0]))])
     results = dict(solved)
-    for stage in reversed(plan.all_stages):
+    for stage in reversed(plan.eliminations):
         results[stage.x] = several(script, plan, stage, data, results) or _single(script, plan, stage, data, results)
         if results[stage.x].status in ("closed", "numeric"):
             results[stage.x] = replace(results[stage.x], conditions=conditions + results[stage.x].conditions)
-    return {x: results[x] for x in unknowns}
+    return {x: replace(results[x], value=None) if results[x].status == "not unique" else results[x] for x in unknowns}
 
 
 def _values(results: Mapping[Any, Result]) -> dict[str, Value]:
@@ -58,8 +61,8 @@ def _values(results: Mapping[Any, Result]) -> dict[str, Value]:
 def _single(script: Script, plan: Plan, stage: Stage, data: Data, later: Mapping[Any, Result]) -> Result:
     best = plan.solution[stage.x]
     best = stage.span.low.value.xreplace(plan.solution) if best == stage.x else best
-    formula, value = script.write(best), data.value(best, _values(later))
-    if value is None and data.fixes(best, ()):
+    formula, value = script.write(best), data.value(best, at := _values(later))
+    if value is None and data.fixes(best, tuple(x for x in plan.unsolved if x.name in at)):
         raise Undecided(sentence("maximise.no_value", x=script.name(stage.x)))
     if best.has(*plan.unsolved):
         maximum = later[plan.unsolved[0]].maximum

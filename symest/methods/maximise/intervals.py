@@ -51,6 +51,8 @@ def interval(x: Any, conditions: Conditions) -> Interval | None:
             side, end = found
             bounds[side].append(_whole(end, side, land) if x in land.integers else end)
         elif (known := land.apart_from(g).sign(g)) not in sign:
+            if not known & sign:
+                return Interval(End(-sympy.oo), End(sympy.oo), tuple(others), empty=True)
             if known & Sign.NONZERO not in sign:
                 return None
             punctured = True
@@ -79,15 +81,13 @@ def _bound(g: Any, sign: Sign, x: Any, conditions: Conditions) -> tuple[int, End
     factors = cleared(g, facts, x)
     if factors.poles or not (found := polynomials([factors.numerator], x, facts)) or len(line := found[1][0]) != 2:
         return None
-    steepness = facts.sign(line[1])
-    if not (direction := (steepness & Sign.NONZERO).strict) or facts.sign(g) in sign:
+    if not (direction := (facts.sign(line[1]) & Sign.NONZERO).strict) or facts.sign(g) in sign:
         return None
     scale, root = found[0], roots(line)[0]
-    reached = facts.assume((line[1], Sign.NONZERO)).sign(root).positive
-    if not (reached or scale.u == x or isinstance(scale.u, sympy.log)):
-        return None
-    if not steepness.strict and (conditions.land.varies(line[1]) or not conditions.require(direction * line[1])):
-        return None
+    positive = [direction * line[1], *[root] * (scale.u != x and not isinstance(scale.u, sympy.log))]
+    for part in (part for part in positive if not facts.sign(part).positive):
+        if conditions.land.varies(part) or not conditions.require(part):
+            return None
     return -direction * scale.direction, End(factored(scale.inverse(root)), closed)
 
 

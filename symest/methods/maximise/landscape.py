@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from ...algebra.rewriting import expanded, gathered, merged, powers, scaled, shortest, size, split
+from ...algebra.rewriting import expanded, merged, powers, scaled, shortest, size, split, substituted
 from ...algebra.roots import opened
 from ...algebra.signs import Fact, Facts, Sign
 
@@ -86,9 +86,9 @@ class Landscape:
             return replace(rest, terms=())
         if value.has(sympy.Sum):  # which must not land inside another sum
             rest = replace(rest, terms=merged(opened(term, x) for term in self.terms))
-        return rest.substituted({x: value})._abridged()
+        return rest.at({x: value})._abridged()
 
-    def substituted(self, values: Mapping[Any, Any]) -> Landscape:
+    def at(self, values: Mapping[Any, Any]) -> Landscape:
         """With these values put into the terms, like terms gathered, and the constant terms left out."""
         terms = []
         for term in self.terms:
@@ -137,18 +137,9 @@ class Landscape:
         facts = self.facts.assume((letter, self.facts.sign(letter.meaning)))
         return replace(self, terms=terms, facts=facts, letters=self.letters[1:])
 
-    def reduced(self, expression: Any) -> Any:
-        """Shortened by the equations that always hold: N for the sum of all the counts."""
-        forms = [expression]
-        for g, sign in self.facts.known:
-            if sign.zero and g.is_Add and all(term.as_coeff_Mul()[1].is_Symbol for term in g.args):
-                shared = sympy.ordered(g.free_symbols & expression.free_symbols)
-                forms += [gathered(expanded(expression.xreplace({s: s - g / g.coeff(s)}))) for s in shared]
-        return min(forms, key=size)
-
     def there(self, expression: Any) -> Any:
         for values in self.edges:
-            expression = expression.xreplace(values)
+            expression = substituted(expression, values)
         return expression
 
     def in_case(self, *facts: Fact) -> Landscape:
@@ -163,7 +154,7 @@ class Landscape:
         known = [(fact.xreplace(values), sign) for fact, sign in (*self.facts.known, (g, Sign.ZERO))]
         limits = tuple((limit.xreplace(values), sign) for limit, sign in self.limits)
         facts = replace(self.facts, known=tuple(fact for fact in known if not fact[0].is_number))
-        edge = replace(self, facts=facts, limits=limits, edges=(*self.edges, values)).substituted(values)
+        edge = replace(self, facts=facts, limits=limits, edges=(*self.edges, values)).at(values)
         for fact, sign in facts.known if values else ():
             # S_xx = 0 leaves -S_xy² ≥ 0 of the Cauchy–Schwarz inequality.
             squared, power = (-fact).as_base_exp()

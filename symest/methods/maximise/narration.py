@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy
 
+from ...algebra.signs import Sign
 from ...derivation import Result
 from ...formula import tree as t
 from ...formula.context import Variable
@@ -15,7 +16,7 @@ from .data import Data
 from .landscape import Abbreviation, Landscape
 from .plan import Plan
 from .script import Script
-from .stages import Change, Flat, Rivals, Stage
+from .stages import Binding, Change, Flat, Rivals, Slack, Stage
 from .steps import argue
 
 
@@ -29,7 +30,7 @@ def narrate(
     """
     idle = [x for stage in plan.stages if isinstance(stage, Change) for x in stage.idle]
     stages = [stage for stage in plan.stages if not (isinstance(stage, Flat) and stage.x in idle)]
-    if inline or plan.case or stages and isinstance(stages[0], Rivals):
+    if plan.start.terms != script.start.terms or stages and isinstance(stages[0], Rivals):
         if stages and not inline:
             script.part("comparison" if plan.start.choices else "score")
         script = _named(script, plan.start)
@@ -38,10 +39,15 @@ def narrate(
         if isinstance(stage, Change):
             script = _changed(script, stage, following or stage.profile, inline)
             continue
-        _open(script, stage, first=all(isinstance(earlier, Change) for earlier in stages[:k]), inline=inline)
-        if asked := [fact for fact in stage.conditions if not settled or stage.land.varies(fact[0])]:
-            script.say("assume", conditions=script.relations(asked))
-        argue(script, stage, data or Data(script.general, {}))
+        if isinstance(stage, Slack | Binding):
+            script = _constrained(script, stage, inline)
+            continue
+        _open(script, stage, first=all(isinstance(earlier, Change | Slack) for earlier in stages[:k]), inline=inline)
+        with script.page.scope():
+            brief = _with_alias(script, stage)
+            if asked := [fact for fact in stage.conditions if not settled or stage.land.varies(fact[0])]:
+                brief.say("assume", conditions=brief.relations(asked))
+            argue(brief, stage, data or Data(script.general, {}))
         if following and (not _is_separate(stage) or any(isinstance(s, Rivals) for s in stages[k + 1 : k + 2])):
             script = _profile(script, stage, following)
     if not plan.rest:
@@ -70,6 +76,18 @@ def _is_separate(stage: Stage) -> bool:
     return not any(part.has(stage.x) and part.has(*others) for part in parts)
 
 
+def _with_alias(script: Script, stage: Stage) -> Script:
+    """A sum that holds only other unknowns is a constant of this stage, and gets a letter."""
+    terms = sympy.Tuple(*(term for term in stage.land.terms if term.has(stage.x)))
+    sums = [total for total in terms.atoms(sympy.Sum) if stage.land.varies(total) and not total.has(stage.x)]
+    if len(sums) != 1:
+        return script
+    letter = script.page.fresh("Q", "D", "W")
+    script.say("alias", letter=letter, total=script.write(sums[0]))
+    script.page.let(letter, script.write(sums[0]))
+    return replace(script, aliases={sums[0]: sympy.Symbol(letter.text)})
+
+
 def _named(script: Script, land: Landscape) -> Script:
     renamed = script.renamed(land, "remainder", "g", "h", "q")
     script.say("name_it")
@@ -89,6 +107,19 @@ def _changed(script: Script, stage: Change, land: Landscape, inline: bool) -> Sc
         claim = Comparison(script.head, "=", t.substitute(body, {u: combination}) + t.CONST, varying)
         page.conclude([t.equal(renamed.head, body), t.equal(u, combination)], claim)
     return replace(renamed, headed=not inline and len(land.unknowns) == 1)
+
+
+def _constrained(script: Script, stage: Slack | Binding, inline: bool) -> Script:
+    constraint = script.relation((stage.wall, Sign.NONNEGATIVE))
+    if not inline:
+        script.section("constraint", "constraint_heading")
+    if isinstance(stage, Slack):
+        script.say("slack", constraint=constraint, conditions=script.relations(stage.conditions))
+        script.page.paragraph()
+        return script
+    script.say("binding", constraint=constraint)
+    script.page.given(t.equal(script.name(stage.x), script.write(stage.best)))
+    return _profile(script, stage, stage.profile)
 
 
 def _profile(script: Script, stage: Stage, land: Landscape) -> Script:

@@ -8,11 +8,11 @@ import sympy
 
 from ...algebra.concavity import is_smooth
 from ...algebra.rewriting import size
-from ...algebra.roots import cleared, polynomials
+from ...algebra.roots import cleared, polynomials, roots
 from ...derivation import Result
 from ...formula import tree as t
 from ...formula.tree import Formula
-from .calculus import MAX_SHOWN, to_polynomial
+from .calculus import MAX_SHOWN, show_roots, to_polynomial
 from .data import Data
 from .landscape import Landscape
 from .script import Script
@@ -64,12 +64,21 @@ def _equations(script: Script, land: Landscape) -> dict[Any, Formula]:
     script.say("first_order", count=len(scores))
     page.given(*equations.values())
     (x, score), *others = scores.items()
-    total, degree = sympy.Add(*score), 0
-    if not others and total.is_rational_function(x) and not total.has(sympy.Sum) and size(total) < MAX_SHOWN:
-        product = cleared(total, land.inside, x)
-        if found := polynomials([product.numerator], x, land.inside):
-            equation = Equation(product, found[0], found[1][0])
-            equations[x] = to_polynomial(script, x, score, equation, equations[x], collect=False)
-            degree = len(equation.coefficients) - 1
-    script.say("no_closed_form", count=len(scores), degree=degree)
+    equation = None if others else _as_polynomial(land, x, sympy.Add(*score))
+    if equation:
+        equations[x] = to_polynomial(script, x, score, equation, equations[x], collect=False)
+    if equation and len(equation.coefficients) == 3 and equation.scale.u == x:
+        script.say("quadratic_where_real", u=script.name(x))
+        show_roots(script, equation, roots(equation.coefficients))
+        script.say("compare_later")
+    else:
+        script.say("no_closed_form", count=len(scores), degree=len(equation.coefficients) - 1 if equation else 0)
     return {**equations}
+
+
+def _as_polynomial(land: Landscape, x: Any, score: Any) -> Equation | None:
+    if not score.is_rational_function(x) or score.has(sympy.Sum) or size(score) > MAX_SHOWN:
+        return None
+    product = cleared(score, land.inside, x)
+    found = polynomials([product.numerator], x, land.inside)
+    return found and Equation(product, found[0], found[1][0])

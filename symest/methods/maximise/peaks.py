@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -9,32 +10,44 @@ import numpy
 import sympy
 
 from ...algebra.concavity import is_affine, is_concave
+from ...derivation import sentence
+from ..page import Undecided
+from .ascent import noise
 from .data import Data
 from .escapes import endless_ascent, unbounded
 from .findings import Found, Point, as_value
 from .landscape import Landscape
 from .script import Script
-from .search import noise, search
+from .search import search
 from .surface import Surface
 
 MAX_PROGRAMME = 5000  # rows
 
 
 @numpy.errstate(all="ignore")
-def approximately(script: Script, land: Landscape, data: Data, single: bool) -> Found | None:
+def approximately(
+    script: Script, land: Landscape, spelled: Callable[[], Landscape], data: Data, single: bool
+) -> Found | None:
     """With `single`, every local maximum is known to be a global one. None if nothing is established."""
     surface = Surface(land, data.context)
     if found := _least_deviations(surface):
         return found
-    outcome = search(surface, single)
-    peaks = outcome.peaks
+    closure = surface if surface.whole.any() else surface.closure()
+    outcome = search(closure, single)
     if outcome.escape or not single:
         concave = bool(outcome.escape) and single and is_concave(land.height, land.unknowns, land.inside)
-        none = concave and endless_ascent(script, land, data, outcome) or unbounded(script, surface, data, outcome)
+        none = (
+            concave
+            and endless_ascent(script, land, data, outcome)
+            or unbounded(script, surface, spelled, data, outcome)
+        )
         if none:
             return Found(none=none)
-    if outcome.escape or not peaks:
+    if outcome.escape or not outcome.peaks:
         return None
+    if closure.height(outcome.peaks[0]) > surface.heights(numpy.array(outcome.peaks)).max():
+        return _at_an_open_end(script, surface, outcome.peaks[0], single)
+    peaks = [peak for peak in outcome.peaks if surface.height(peak) > -numpy.inf]
     top = surface.height(peaks[0]) - noise(surface, peaks[0])
     alone = len(land.unknowns) == 1
     if alone and single and not surface.whole[0] and (ends := _level_stretch(surface, top)):
@@ -45,6 +58,23 @@ def approximately(script: Script, land: Landscape, data: Data, single: bool) -> 
     if single and (surface.smooth or alone):
         return Found(points, "concave_search", "global", ties)
     return Found(points, *(("search", "local") if surface.smooth else ("rough_search", "unproved")), ties)
+
+
+def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -> Found | None:
+    """The highest point is on an edge that is not allowed. If the function rises into it, no other is as high."""
+    slopes = surface.derivatives(peak)[0] if surface.smooth else numpy.zeros(len(peak))
+    for k, x in enumerate(surface.unknowns):
+        for side, end in ((-1, surface.low[k]), (1, surface.high[k])):
+            excluded = any(
+                g.has(x) and sign.positive and not surface.on_rows(g, peak[None]).all()
+                for g, sign in surface.land.limits
+            )
+            if excluded and peak[k] == end and side * slopes[k] > 100 * noise(surface, peak):
+                slots = {"x": script.name(x), "end": script.write(surface.end(x, side))}
+                if not single:
+                    raise Undecided(sentence("maximise.seems_open_end", f=script.noun, **slots))
+                return Found(none=sentence("maximise.open_end", level=script.level, **slots))
+    return None
 
 
 def _level_stretch(surface: Surface, top: float) -> tuple[Point, ...]:

@@ -10,12 +10,15 @@ from typing import Any
 import sympy
 
 from ...algebra.asymptotes import INFINITE
-from ...algebra.rewriting import factored, shortest, size
+from ...algebra.concavity import is_affine, is_concave
+from ...algebra.rewriting import factored, shortest, size, substituted
 from ...algebra.signs import Fact, Sign
 from .climb import climb
+from .conditions import Conditions
+from .intervals import End, Interval
 from .landscape import Landscape, unabridged
 from .ridges import ridge
-from .stages import Flat, Rivals, Stage
+from .stages import Binding, Flat, Monotone, Peak, Rivals, Slack, Stage
 
 MAX_CLIMBS = 24  # for one plan
 MAX_CARRIED = 200  # symbols in a maximiser that is put back
@@ -41,6 +44,10 @@ class Plan:
         return self.inherited + self.stages
 
     @property
+    def eliminations(self) -> list[Stage]:
+        return [stage for stage in self.all_stages if not isinstance(stage, Slack)]
+
+    @property
     def fails(self) -> bool:
         """Whether the last stage shows that there is no maximum."""
         return bool(self.stages) and self.stages[-1].best is None
@@ -58,8 +65,8 @@ class Plan:
     def solution(self) -> dict[Any, Any]:
         """By back-substitution. An unknown that is unsolved, or free to take any value, stands for itself."""
         values: dict[Any, Any] = {}
-        for stage in () if self.fails else reversed(self.all_stages):
-            best = stage.best.xreplace(values)
+        for stage in () if self.fails else reversed(self.eliminations):
+            best = substituted(stage.best, values)
             if isinstance(stage, Flat):
                 low, high = (end.value.xreplace(values) for end in (stage.span.low, stage.span.high))
                 best = low if stage.span.low.closed and stage.span.high.closed and factored(high - low) == 0 else best
@@ -76,7 +83,7 @@ class Plan:
     def provisos(self) -> list[Fact]:
         """What the stages assume of the later unknowns, at the solution."""
         found = []
-        for stage in self.all_stages:
+        for stage in self.eliminations:
             divisors = [power.base for power in sympy.ordered(stage.best.atoms(sympy.Pow)) if power.exp.is_negative]
             needs = [*stage.conditions, *((g, Sign.NONZERO) for g in divisors if g.free_symbols <= set(self.solution))]
             found += [(g.xreplace(self.solution), sign) for g, sign in needs if stage.land.varies(g)]
@@ -132,19 +139,48 @@ def make_plan(land: Landscape) -> Plan:
             best = plan
             if len(best.unsolved) <= 1:
                 break
+    if best.rest and (stage := _at_a_wall(land)) and not (beyond := make_plan(stage.profile)).rest:
+        return Plan(land, land, (stage, *beyond.stages))
     return best
+
+
+def _at_a_wall(land: Landscape) -> Slack | Binding | None:
+    """For one linear limit that ties unknowns together, such as a ≤ b: does the maximiser without it meet it?"""
+    walls = [(g, sign) for g, sign in land.limits if len(g.free_symbols & set(land.unknowns)) > 1]
+    if len(walls) != 1 or walls[0][1] is not Sign.NONNEGATIVE or walls[0][0].has(sympy.Indexed):
+        return None
+    wall, x = walls[0][0], next(x for x in reversed(land.unknowns) if walls[0][0].has(x))
+    linear = wall.diff(x).is_number and all(is_affine(g, land.unknowns) and sign.nonnegative for g, sign in land.limits)
+    if not linear or any(map(land.is_discrete, land.unknowns)):
+        return None
+    whole = Interval(End(-sympy.oo), End(sympy.oo), ())
+    free = make_plan(Slack(land, x, whole, (), x, wall).profile)
+    if free.rest or free.fails or not all(isinstance(stage, Peak | Monotone) for stage in free.stages):
+        return None
+    if not land.facts.sign(margin := shortest(wall.xreplace(free.solution))).negative:
+        conditions = Conditions(land.assuming(*free.assumed))
+        if not conditions.require(margin, Sign.NONNEGATIVE):
+            return None
+        return Slack(conditions.land, x, whole, (*free.assumed, *conditions.assumed), x, wall)
+    if not is_concave(land.height, land.unknowns, free.start.inside):
+        return None
+    best = x - wall / wall.diff(x)
+    limits = tuple(dict.fromkeys((g.xreplace({x: best}), sign) for g, sign in free.start.limits))
+    return Binding(land.assuming(*free.assumed), x, replace(whole, limits=limits), tuple(free.assumed), best, wall)
 
 
 def _orders(land: Landscape, allowance: Iterator[int]) -> Iterator[tuple[tuple[Stage, ...], Landscape | None]]:
     if not land.unknowns:
         yield (), None
         return
+    stage = None
     for stage in _stages(land, allowance):
         if stage.best is None:
             yield (stage,), None
         else:
             yield from (((stage, *later), rest) for later, rest in _orders(stage.profile, allowance))
-    yield (), land
+    if not stage:
+        yield (), land
 
 
 def _stages(land: Landscape, allowance: Iterator[int]) -> Iterator[Stage]:

@@ -45,7 +45,7 @@ def _change(land: Landscape, combination: Any, x: Any) -> Change | None:
     inverse = (u - offset) / slope
     unknowns = tuple(u if other == x else other for other in land.unknowns)
     limits = tuple(_limit(land, g.xreplace({x: inverse}), sign) for g, sign in land.limits)
-    changed = replace(land, unknowns=unknowns, limits=limits, spares=land.spares[1:]).substituted({x: inverse})
+    changed = replace(land, unknowns=unknowns, limits=limits, spares=land.spares[1:]).at({x: inverse})
     height = expanded(changed.height)
     if not (idle := tuple(other for other in unknowns if not height.has(other))):
         return None

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,12 +16,13 @@ from ...formula import tree as t
 from ...formula.context import Context, Range
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Unevaluable
+from ...judge import typical_sign
 from ..page import Page
 from .intervals import Interval
 from .landscape import Landscape, vanishing
 from .objective import Objective
 
+MAX_ORIENTED = 6  # symbols
 SIGNS = {Sign.POSITIVE: ">", Sign.NONNEGATIVE: ">=", Sign.ZERO: "=", Sign.NONZERO: "!="}
 SIGNS |= {Sign.NEGATIVE: "<", Sign.NONPOSITIVE: "<="}
 TURNED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
@@ -32,7 +33,7 @@ class Script:
     """`head` and `noun` name the function now being maximised, a function of the unknowns `over`.
 
     With `headed`, each part of a stage has a heading. `general` is the context in which the objective was stated, and
-    `start` its landscape. `_lands` are those that `within` has entered.
+    `start` its landscape. `aliases` are letters to write for long sums. `_lands` are those that `within` has entered.
     """
 
     page: Page
@@ -43,8 +44,14 @@ class Script:
     noun: Sentence
     over: tuple[Any, ...]
     headed: bool
+    aliases: Mapping[Any, Any] = field(default_factory=dict)
     _opened: list[str] = field(default_factory=list)
     _lands: list[Landscape] = field(default_factory=list)
+
+    @property
+    def level(self) -> Sentence:
+        """The name of the function whose logarithm is maximised."""
+        return sentence(f"maximise.{self.objective.kind}")
 
     def say(self, key: str, /, **slots: Phrase) -> None:
         self.page.say(f"maximise.{key}", f=self.noun, **slots)
@@ -61,17 +68,17 @@ class Script:
             self.section(part, f"{part.replace('-', '_')}_heading")
 
     def write(self, expression: Any) -> Formula:
-        """With each bracket turned the way that makes it positive, where that is known."""
+        """With each short bracket turned the way that makes it positive, where that is proved."""
         facts, symbols = (self._lands or [self.start])[-1].inside, {s.name: s for s in expression.atoms(sympy.Symbol)}
 
         def sign(formula: Formula) -> int:
-            with suppress(Unevaluable):
-                bracket = self.page.sympy(formula)
-                own = {s: symbols.get(s.name, s) for s in bracket.atoms(sympy.Symbol)}
-                return (facts.sign(bracket.xreplace(own)) & Sign.NONZERO).strict
-            return 0
+            bracket = self.page.sympy(formula)
+            if size(bracket) > MAX_ORIENTED:
+                return typical_sign(formula, self.page.context)
+            own = {s: symbols.get(s.name, s) for s in bracket.atoms(sympy.Symbol)}
+            return (facts.sign(bracket.xreplace(own)) & Sign.NONZERO).strict
 
-        return from_sympy(expression, Style(self.page.context, sign))
+        return from_sympy(expression.xreplace(self.aliases), Style(self.page.context, sign))
 
     def name(self, x: Any) -> Name:
         return self.page.context.variables[x.name].name

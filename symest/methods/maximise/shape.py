@@ -101,8 +101,6 @@ def _in_units_of_the_scale(script: Script, land: Landscape) -> bool:
     if not is_concave(height, land.unknowns, land.facts.assume((scale, Sign.POSITIVE))):
         return False
     script.part("second-order")
-    ratios = tuple(
-        t.Div(t.number(1) if x == scale else script.name(x), script.name(scale), True) for x in land.unknowns
-    )
-    script.say("concave_in", coordinates=ratios)
+    tops = (t.number(1) if x == scale else script.name(x) for x in land.unknowns)
+    script.say("concave_in", coordinates=tuple(t.Div(top, script.name(scale), slash=True) for top in tops))
     return True

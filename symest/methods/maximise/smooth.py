@@ -17,6 +17,7 @@ from .intervals import End, Interval
 from .rivals import rivals
 from .stages import Candidate, Equation, Flat, Monotone, Peak, Stage, slope
 
+MAX_HEIGHT = 30  # symbols in the values that are compared in a formula by cases
 MAX_SIZE = 400  # symbols in a score that we still try to solve
 
 
@@ -55,7 +56,7 @@ class Slope:
             return None
         if not (found := polynomials([product.numerator], self.x, land.inside)):
             return None
-        equation = Equation(product, found[0], [land.reduced(c) for c in found[1][0]])
+        equation = Equation(product, found[0], found[1][0])
         if whole and len(turning) == 1 == product.zeros[turning[0]] and len(equation.coefficients) <= 3:
             before = self.conditions.land, list(self.conditions.assumed)
             if peak := self.peak(equation):
@@ -169,7 +170,7 @@ class Slope:
                     return None
                 if place:
                     last *= (-1) ** power if place > 0 else 1
-                    discarded += [zero] * (factor in product.zeros and scale.u == self.x)
+                    discarded += [zero] * (factor in product.zeros)
                 else:
                     points.append((zero, power, factor in product.poles))
         direction = -1 if self.sign(last).nonpositive else 1
@@ -184,7 +185,13 @@ class Slope:
             signs.insert(0, signs[0] * (-1) ** power)
         stops = [End(scale.inverse(zero), not pole) for zero, _, pole in ordered]
         candidates = list(self.summits([self.span.low, *stops, self.span.high], signs))
-        stationary = tuple(stop.value for stop in stops if stop.closed)
+        if (
+            len(candidates) > 1
+            and any(c.height is not None and size(c.height) > MAX_HEIGHT for c in candidates)
+            and not land.numeric
+        ):
+            return None
+        stationary = tuple(zero for zero, _, pole in ordered if not pole)
         details = {"equation": equation, "stationary": stationary, "discarded": tuple(discarded)}
         return rivals(self.x, self.span, self.conditions, candidates, **details)
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import sympy
@@ -12,7 +14,7 @@ from ...algebra.asymptotes import INFINITE
 from ...algebra.concavity import is_smooth
 from ...algebra.rewriting import merged
 from ...algebra.signs import Facts
-from ...derivation import Maximum, Result, sentence
+from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, places, rounded
@@ -28,7 +30,8 @@ from .script import Script
 from .stages import Monotone, Peak, Rivals
 from .steps import no_maximum
 
-MAX_SPELLED = 14  # rows of a sum whose every stationary point is found exactly
+RESOLUTION = 1e-30  # a root beyond it may be the work of rounded coefficients
+MAX_ROOTED = 14  # rows of a sum whose every stationary point is found exactly
 DIGITS = 5
 SAME = 1e-7  # relative difference within which two tied peaks share a coordinate
 STEP = Fraction(1, 10**4)  # relative size of the moves by which a peak is checked
@@ -41,7 +44,8 @@ def solve_for_data(
     """With `single`, it is proved that every local maximum is a global one."""
     numbers = replace(core, terms=merged(map(data.put, core.terms)), facts=Facts(), letters=(), numeric=True)
     numbers = replace(numbers, limits=tuple((data.put(g), sign) for g, sign in land.limits))
-    found = _find(script, numbers, single, data)
+    spelled = cache(lambda: replace(numbers, terms=merged(map(data.exactly, core.terms))))
+    found = _find(script, numbers, spelled, single, data)
     if found.none:
         script.say("with_data", reason=found.none)
         return dict.fromkeys(results, Result("none", reason=found.none))
@@ -50,23 +54,30 @@ def solve_for_data(
         _compare(script, land, found, data)
     for peak in found.peaks[: found.ties]:
         _show_peak(script, core, data, peak)
-    if _is_on_edge(numbers, data, found.peaks[0]) and found.method != "one_sign":
-        script.say("on_edge")
-    if found.maximum != "global":
-        script.say("not_proved_global")
     if _is_on_edge(numbers, data, found.peaks[0]):
         results = {x: replace(result, formula=script.problem(core)) for x, result in results.items()}
-    return {x: _result(script.name(x), results[x], found, k, found.maximum) for k, x in enumerate(land.unknowns)}
+        if found.method != "one_sign":
+            script.say("on_edge")
+    if found.maximum != "global":
+        script.say("not_proved_global")
+    return _results(script, found, results)
 
 
-def _find(script: Script, land: Landscape, single: bool, data: Data) -> Found:
-    x = land.unknowns[0]
+def _find(script: Script, land: Landscape, spelled: Callable[[], Landscape], single: bool, data: Data) -> Found:
+    """A polynomial equation is solved exactly, unless a search is proof enough.
+
+    `land` has its irrational numbers rounded, and `spelled` gives it exactly, with its sums written out.
+    """
+    x, summed = land.unknowns[0], land.height.has(sympy.Sum)
     rational = land.height.replace(sympy.Sum, lambda term, *_: term).diff(x).is_rational_function(x)
-    if rational and (found := _exactly(script, land, data)):
-        return found
+    few = all(high - low < MAX_ROOTED for total in land.height.atoms(sympy.Sum) for _, low, high in total.limits)
+    if rational and few and not (single and summed):
+        found = _exactly(script, replace(land, terms=merged(map(data.spelled_out, land.terms))), data)
+        if found and all(not value or RESOLUTION < abs(real(value)) < 1 / RESOLUTION for (value,) in found.peaks):
+            return found
     from .peaks import approximately
 
-    found = approximately(script, land, data, single) or (None if rational else _exactly(script, land, data))
+    found = approximately(script, land, spelled, data, single) or few and _exactly(script, spelled(), data)
     if not found:
         raise Undecided(sentence("maximise.no_peak", f=script.noun))
     return found
@@ -77,9 +88,7 @@ def _exactly(script: Script, land: Landscape, data: Data) -> Found | None:
     x, *others = land.unknowns
     if others or x in land.integers or any(g.has(sympy.Indexed) for g, _ in land.limits):
         return None
-    if any(high - low >= MAX_SPELLED for total in land.height.atoms(sympy.Sum) for _, low, high in total.limits):
-        return None
-    stage = climb(replace(land, terms=merged(map(data.spelled_out, land.terms))), x)
+    stage = climb(land, x)
     if not isinstance(stage, Monotone | Peak | Rivals) or stage.conditions:
         return None
     if stage.best is None:
@@ -89,10 +98,10 @@ def _exactly(script: Script, land: Landscape, data: Data) -> Found | None:
         lower = [c for c in stage.candidates if c not in stage.winners and not c.side and c.height not in INFINITE]
         points = [c.point for c in (*stage.winners, *sorted(lower, key=lambda c: -c.height.evalf()))]
         ties = len(stage.winners)
-    method = (
-        "one_sign" if isinstance(stage, Monotone) else "every_root" if land.height.has(sympy.Sum) else "roots_found"
-    )
-    return Found(tuple((as_value(data.value(point)),) for point in points), method, "global", ties)
+    if None in (values := [data.value(point) for point in points]):
+        return None
+    method = "one_sign" if isinstance(stage, Monotone) else "every_root"
+    return Found(tuple((as_value(value),) for value in values), method, "global", ties)
 
 
 def _at(land: Landscape, point: Point) -> dict[str, Value]:
@@ -103,7 +112,8 @@ def _is_on_edge(land: Landscape, data: Data, peak: Point) -> bool:
     if any(map(land.is_discrete, land.unknowns)) or not is_smooth(land.height, land.unknowns):
         return False
     margins = (data.value(g, _at(land, peak)) for g, sign in land.limits if not sign.nonzero)
-    return any(margin is not None and abs(margin) < SAME**2 * (1 + max(map(abs, peak))) for margin in margins)
+    tolerance = SAME * min(abs(real(value)) or SAME for value in peak)
+    return any(margin is not None and abs(real(margin)) < tolerance for margin in margins)
 
 
 def _compare(script: Script, land: Landscape, found: Found, data: Data) -> None:
@@ -122,8 +132,7 @@ def _show_peak(script: Script, land: Landscape, data: Data, peak: Point) -> None
     at, function = _at(land, peak), script.plainly(land.height)
     claims, shown = [], []
     for x, value in zip(land.unknowns, peak):
-        name, plain = script.name(x), type(value) is Fraction and places(value) is not None
-        shown.append(t.equal(name, numeral(value, True)) if plain else t.chain(name, "approx", rounded(value, DIGITS)))
+        shown.append(_point((name := script.name(x),), (value,)))
         step = Fraction(1) if land.is_discrete(x) else (abs(exact(value)) or 1) * STEP
         for moved in (exact(value) - step, exact(value) + step) if x not in land.choices else ():
             limits = [(data.value(g, at | {x.name: moved}), sign) for g, sign in land.limits]
@@ -137,12 +146,22 @@ def _show_peak(script: Script, land: Landscape, data: Data, peak: Point) -> None
         script.page.conclude(shown, *(claim for claim, kind in zip(claims, verdicts) if kind != "unchecked"))
 
 
-def _result(x: t.Name, result: Result, found: Found, k: int, maximum: Maximum) -> Result:
-    values = sorted(real(peak[k]) for peak in found.peaks[: found.ties])
-    if abs(values[-1] - values[0]) <= SAME * max(map(abs, values)):
-        return replace(result, value=found.peaks[0][k], maximum=maximum)
-    low, high = (rounded(value, DIGITS) for value in (values[0], values[-1]))
-    if found.interval:
-        reason = sentence("maximise.numerical_interval", x=x, low=low, high=high)
-        return Result("not unique", interval=(float(values[0]), float(values[-1])), maximum=maximum, reason=reason)
-    return Result("not unique", maximum=maximum, reason=sentence("maximise.numerical_tie", x=x, low=low, high=high))
+def _results(script: Script, found: Found, results: dict[Any, Result]) -> dict[Any, Result]:
+    names, best = tuple(map(script.name, results)), found.peaks[: found.ties]
+    points = tuple(_point(names, peak) for peak in best)
+    reason = sentence("maximise.numerical_interval" if found.interval else "maximise.tie", points=points)
+    for x, values in zip(results, zip(*best)):
+        low, high = min(map(float, values)), max(map(float, values))
+        results[x] = replace(results[x], value=values[0], maximum=found.maximum)
+        if high - low > SAME * max(abs(low), abs(high)):
+            interval = (low, high) if found.interval else None
+            results[x] = replace(results[x], status="not unique", formula=None, interval=interval, reason=reason)
+    return results
+
+
+def _point(names: tuple[t.Name, ...], peak: Point) -> t.Relation:
+    """`θ ≈ 2.8284`, or `(w, c) = (0.75, -0.5)`."""
+    plain = all(type(value) is Fraction and places(value) is not None for value in peak)
+    values = tuple(numeral(value, decimals=True) if plain else rounded(value, DIGITS) for value in peak)
+    left, right = (t.Listing(items) if len(items) > 1 else items[0] for items in (names, values))
+    return t.chain(left, "=" if plain else "approx", right)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -157,3 +157,21 @@ class Change(Stage):
     @cached_property
     def profile(self) -> Landscape:
         return self.changed
+
+
+@dataclass(frozen=True, eq=False)
+class Slack(Stage):
+    """The limit `wall` ≥ 0 is set aside, since the maximiser without it meets it. No unknown is eliminated."""
+
+    wall: Any
+
+    @cached_property
+    def profile(self) -> Landscape:
+        return replace(self.land, limits=tuple(limit for limit in self.land.limits if limit[0] != self.wall))
+
+
+@dataclass(frozen=True, eq=False)
+class Binding(Stage):
+    """The function is concave and its maximiser without the limit `wall` ≥ 0 breaks it, so the maximum is on it."""
+
+    wall: Any

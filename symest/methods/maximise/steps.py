@@ -17,10 +17,10 @@ from ...formula.numerals import stated
 from ...formula.tree import Formula
 from ...judge import judge
 from ...judge.claims import Comparison, Maximiser
-from .calculus import differentiate, second_order, set_to_zero, solve
+from .calculus import differentiate, second_order, set_to_zero, show_roots, solve
 from .data import Data
 from .script import Script
-from .stages import Candidate, Empty, Flat, Median, Monotone, Peak, Rivals, Stage, Threshold
+from .stages import Candidate, Empty, Equation, Flat, Median, Monotone, Peak, Rivals, Stage, Threshold
 
 
 def argue(script: Script, stage: Stage, data: Data) -> None:
@@ -54,8 +54,7 @@ def no_maximum(script: Script, stage: Stage) -> Sentence:
         assert isinstance(stage, Monotone)
         point, height = stage.span.end(stage.direction).value, stage.summit
     key = "unbounded" if height == sympy.oo else "never_reached" if point in INFINITE else "open_end"
-    level = sentence(f"maximise.{script.objective.kind}")
-    return sentence(f"maximise.{key}", level=level, x=script.name(stage.x), end=script.write(point))
+    return sentence(f"maximise.{key}", level=script.level, x=script.name(stage.x), end=script.write(point))
 
 
 def allowed(script: Script, stage: Stage) -> Formula | None:
@@ -127,9 +126,7 @@ def _end_points(script: Script, stage: Peak) -> None:
                 script.say("end_points", count=len(ends))
                 script.page.show(relation)
             return
-    script.say(
-        "vanishes", level=sentence(f"maximise.{script.objective.kind}"), points=tuple(t.equal(x, p) for p in points)
-    )
+    script.say("vanishes", level=script.level, points=tuple(t.equal(x, p) for p in points))
 
 
 def _inline(formula: Formula) -> Formula:
@@ -146,7 +143,8 @@ def _rivals(script: Script, stage: Rivals, data: Data) -> None:
         script.part("score")
         differentiate(script, stage)
         script.part("first-order")
-        _stationary_points(script, stage, set_to_zero(script, stage, stage.equation))
+        set_to_zero(script, stage, stage.equation)
+        _stationary_points(script, stage, stage.equation)
     script.part("comparison")
     script.say("neighbours" if stage.relaxed else "candidates" if stage.equation else "choices", x=x)
     if len(stage.candidates) > 1:
@@ -165,17 +163,14 @@ def tie(script: Script, x: Any, points: Iterable[Any]) -> Sentence:
     return sentence("maximise.tie", points=tuple(t.equal(script.name(x), script.write(point)) for point in points))
 
 
-def _stationary_points(script: Script, stage: Rivals, equation: t.Relation) -> None:
-    x, page = script.name(stage.x), script.page
-    points = [script.write(point) for point in (*stage.stationary, *stage.discarded)]
-    if points:
-        script.say("roots", count=len(points))
-        checks = (
-            Comparison(*(t.substitute(side, {x: p}) for side in equation.sides[:1]), "=", t.number(0)) for p in points
-        )
-        page.conclude([t.equal(x, point) for point in points], *checks)
+def _stationary_points(script: Script, stage: Rivals, equation: Equation) -> None:
+    if zeros := (*stage.stationary, *stage.discarded):
+        script.say("roots", count=len(zeros))
+        show_roots(script, equation, zeros)
     if stage.discarded:
-        script.say("discarded", roots=tuple(points[len(stage.stationary) :]), span=allowed(script, stage))
+        u = script.write(equation.scale.u)
+        roots = tuple(t.equal(u, script.write(root)) for root in stage.discarded)
+        script.say("discarded", roots=roots, span=allowed(script, stage))
 
 
 def _rows(script: Script, stage: Rivals, data: Data) -> list[tuple[Phrase, Phrase]]:

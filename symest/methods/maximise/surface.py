@@ -12,6 +12,7 @@ import sympy
 from ...algebra.arrays import on_arrays
 from ...algebra.concavity import is_smooth
 from ...algebra.rewriting import derivative
+from ...algebra.signs import Sign
 from ...derivation import sentence
 from ...formula.context import Context
 from ...formula.from_sympy import Style, from_sympy
@@ -46,16 +47,35 @@ class Surface:
 
     @cached_property
     def low(self) -> Any:
-        return numpy.array([float(max(self.ends(x, -1), default=-numpy.inf)) for x in self.unknowns])
+        return numpy.array([float(self.end(x, -1)) for x in self.unknowns])
 
     @cached_property
     def high(self) -> Any:
-        return numpy.array([float(min(self.ends(x, 1), default=numpy.inf)) for x in self.unknowns])
+        return numpy.array([float(self.end(x, 1)) for x in self.unknowns])
 
-    def ends(self, x: Any, side: int) -> list[Any]:
-        """The numbers that bound x from below (-1) or from above (1)."""
+    def end(self, x: Any, side: int) -> Any:
+        """The number that bounds x from below (-1) or from above (1), exactly."""
         lines = [(g.xreplace({x: sympy.S.Zero}), g.diff(x)) for g, sign in self.land.limits if sign.nonnegative]
-        return [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
+        ends = [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
+        return (min if side > 0 else max)(ends, default=side * sympy.oo)
+
+    @cached_property
+    def walls(self) -> list[Any]:
+        """The limits that may be met, other than the ends of the unknowns' own ranges."""
+        closed = [g for g, sign in self.land.limits if sign is Sign.NONNEGATIVE]
+        return [g for g in closed if any(g.diff(x).free_symbols for x in self.unknowns) or len(g.free_symbols) > 1]
+
+    def clearances(self, point: Any) -> Any:
+        return numpy.concatenate([numpy.empty(0), *(self.on_rows(g, point[None])[0] for g in self.walls)])
+
+    def is_on_edge(self, point: Any, within: float = 0) -> bool:
+        closed = (self.on_rows(g, point[None]) for g, sign in self.land.limits if sign is Sign.NONNEGATIVE)
+        return any(abs(margins).min() <= within * (1 + abs(point).max()) for margins in closed)
+
+    def closure(self) -> Surface:
+        """With the open ends taken in, wherever the function has a value there."""
+        limits = tuple((g, sign | Sign.ZERO if sign.positive else sign) for g, sign in self.land.limits)
+        return replace(self, land=replace(self.land, limits=limits))
 
     @cached_property
     def _data(self) -> dict[str, Any]:
@@ -89,7 +109,10 @@ class Surface:
         heights = self.value(self.land.height, points)
         allowed = numpy.isfinite(heights)
         for g, sign in self.land.limits:
-            allowed &= numpy.isin(numpy.sign(self.on_rows(g, points)), sign.examples()).all(axis=1)
+            margins = self.on_rows(g, points)
+            allowed &= (margins > 0 if sign.positive else margins >= 0 if sign.nonnegative else margins != 0).all(
+                axis=1
+            )
         return numpy.where(allowed, heights, -numpy.inf)
 
     def bulk(self, point: Any) -> float:
@@ -123,7 +146,8 @@ class Surface:
     def _evaluated(self, e: Any, at: dict[str, Any]) -> Any:
         try:
             if e not in self._written:
-                self._written[e] = from_sympy(e.replace(sympy.Sum, self._thinned_sum), Style(self.context))
+                thinned = e.replace(sympy.Sum, self._thinned_sum) if self.stride > 1 else e
+                self._written[e] = from_sympy(thinned, Style(self.context))
             return on_arrays(self._written[e], self.context, at)
         except (Unevaluable, NotImplementedError) as error:
             raise Undecided(sentence("maximise.no_form")) from error
@@ -132,11 +156,7 @@ class Surface:
         index, low, high = limits
         count = (high - low) // self.stride + 1
         sparse = term.xreplace({index: low + self.stride * (index - 1)})
-        return (
-            sympy.Sum(term, limits)
-            if self.stride == 1
-            else (high - low + 1) / count * sympy.Sum(sparse, (index, 1, count))
-        )
+        return (high - low + 1) / count * sympy.Sum(sparse, (index, 1, count))
 
 
 def _is_logistic(e: Any) -> bool:

@@ -29,7 +29,8 @@ def survey(page: Page, objective: Objective) -> Landscape:
     declared = {page.sympy(name): context.variables[name.text].range for name in objective.parameters}
     own = {s: sympy.Symbol(s.name, **{"positive" if s.is_nonnegative else "real": True}) for s in declared}
     try:
-        terms = merged(scaled(*(part.xreplace(own) for part in term)) for term in _terms(page, objective.body))
+        written = objective.body.terms if isinstance(objective.body, t.Add) else [objective.body]
+        terms = merged(scaled(*(part.xreplace(own) for part in _factors(page, term))) for term in written)
     except Unevaluable as error:
         raise Undecided(sentence("maximise.no_form")) from error
     general = facts_of(context)
@@ -48,16 +49,16 @@ def survey(page: Page, objective: Objective) -> Landscape:
     )
 
 
-def _terms(page: Page, formula: Formula) -> list[tuple[Any, ...]]:
-    """Each term as its factors, since SymPy would multiply -(a + b)/2 out."""
+def _factors(page: Page, formula: Formula) -> list[Any]:
+    """Kept apart, since SymPy would multiply -(a + b)/2 out."""
     match formula:
-        case t.Add(terms):
-            return [term for part in terms for term in _terms(page, part)]
         case t.Neg(body):
-            return [(sympy.S.NegativeOne, *term) for term in _terms(page, body)]
+            return [sympy.S.NegativeOne, *_factors(page, body)]
+        case t.Mul(parts):
+            return [factor for part in parts for factor in _factors(page, part)]
         case t.Div(top, bottom):
-            return [(page.sympy(top), 1 / page.sympy(bottom))]
-    return [(page.sympy(formula),)]
+            return [*_factors(page, top), 1 / page.sympy(bottom)]
+    return [page.sympy(formula)]
 
 
 def _medians(page: Page, height: Any, unknowns: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:

@@ -14,7 +14,7 @@ from ...derivation import Result, Sentence, sentence
 from ...formula import tree as t
 from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, stated
-from ...formula.values import Undefined, Value, compare, plain
+from ...formula.values import Undefined, Value, compare, minus, plain, plus
 from .data import Data
 from .plan import Plan
 from .script import Script
@@ -36,17 +36,14 @@ def several(script: Script, plan: Plan, stage: Stage, data: Data, later: Mapping
         return _flat(script, plan, stage, data, later) if plan.solution[stage.x] == stage.x else None
     for other, result in later.items():
         if result.status == "not unique" and stage.best.has(other) and _moves_with(plan, stage, other, data, result):
-            return replace(result, formula=None, interval=None, reason=_depends(script, stage.x, other))
+            reason = sentence("maximise.depends", x=x, other=script.name(other))
+            return Result("not unique", maximum=result.maximum, reason=reason)
     return _not_unique(sentence("maximise.drops_out", x=x)) if _drops_out(stage, data, later) else None
 
 
 def _not_unique(reason: Sentence, ends: t.Formula | None = None, values: tuple[Any, Any] = (None, None)) -> Result:
     interval = None if None in values else (plain(values[0]), plain(values[1]))
     return Result("not unique", ends, interval=interval, maximum="global", reason=reason)
-
-
-def _depends(script: Script, x: Any, other: Any) -> Sentence:
-    return sentence("maximise.depends", x=script.name(x), other=script.name(other))
 
 
 def _flat(script: Script, plan: Plan, stage: Flat, data: Data, later: Mapping[Any, Result]) -> Result | None:
@@ -56,7 +53,7 @@ def _flat(script: Script, plan: Plan, stage: Flat, data: Data, later: Mapping[An
     values = data.value(low, at), data.value(high, at)
     if None not in values and compare(*values) == 0:
         return None
-    for change in plan.all_stages:
+    for change in plan.eliminations:
         if isinstance(change, Change) and stage.x in change.idle:
             return _ridge(script, plan, change, later)
     if not (span.low.finite and span.high.finite) or script.start.varies(sympy.Tuple(low, high)):
@@ -80,14 +77,16 @@ def _ridge(script: Script, plan: Plan, stage: Change, later: Mapping[Any, Result
     equation = t.equal(combination, *formula) if formula else None
     if best.value is not None:
         equation = stated(combination, best.value, *formula)
-    level, names = sentence(f"maximise.{script.objective.kind}"), tuple(map(script.name, stage.involved))
-    reason = sentence("maximise.only_through", level=level, names=names, combination=combination, equation=equation)
+    names = tuple(map(script.name, stage.involved))
+    reason = sentence(
+        "maximise.only_through", level=script.level, names=names, combination=combination, equation=equation
+    )
     return replace(_not_unique(reason), maximum=best.maximum)
 
 
 def _moves_with(plan: Plan, stage: Stage, other: Any, data: Data, result: Result) -> bool:
     """Whether the unknown takes different values at the different maximisers of the other."""
-    source = next((each for each in plan.all_stages if each.x == other), None)
+    source = next((each for each in plan.eliminations if each.x == other), None)
     if isinstance(source, Rivals) and source.tied:
         return len({expanded(data.put(stage.best.xreplace({other: w.point}))) for w in source.winners}) > 1
     if source is None and _is_level(plan, stage.best):
@@ -113,11 +112,12 @@ def _middle_values(script: Script, stage: Median, data: Data) -> tuple[Value, Va
     median, name = script.general.definitions[stage.name], stage.name
     assert isinstance(median, t.Fold)
     try:
-        context = data.context.fix({name.text: evaluate(name, data.context)})
-        below = evaluate(replace(median, operator="max", where=t.chain(median.body, "<=", name)), context)
-        above = evaluate(replace(median, operator="min", where=t.chain(median.body, ">=", name)), context)
+        centre = evaluate(name, data.context)
+        distance = replace(median, operator="min", body=t.call("abs", median.body - name))
+        reach = evaluate(distance, data.context.fix({name.text: centre}))
     except Undefined:
         return None
+    below, above = minus(centre, reach), plus(centre, reach)
     low, high = (data.value(end.value) if end.finite else None for end in (stage.span.low, stage.span.high))
     below = low if low is not None and compare(low, below) > 0 else below
     above = high if high is not None and compare(high, above) < 0 else above
