@@ -33,7 +33,7 @@ CLOSING = {")": ")", "]": "]", r"\rbrace": "}", r"\rvert": "|", r"\rVert": "‖"
 
 _ARITY = dict.fromkeys([*WORDS, *FONTS, *ACCENTS, r"\sqrt", r"\mathop"], 1) | dict.fromkeys([*FRACTIONS, r"\binom"], 2)
 # A bracket of a fixed size is one token, and pairs with nothing: its partner may be on another line.
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|(?:\\bigg[lr])?(?:\\[A-Za-z]+|\\.|\S)")
+_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|(?:\\bigg?[lr])?(?:\\[A-Za-z]+|\\.|\S)")
 _ENDS = (*CLOSING, "}", r"\right")
 
 

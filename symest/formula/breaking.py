@@ -5,6 +5,7 @@ First between formulas, then before relation signs, between terms, between facto
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ _WIDTHS = {
     **{r"\sum": 1.62, r"\prod": 1.45, r"\int": 1.17, r"\cdot": 0.73, r"\mid": 0.84, r"\quad": 1, r"\qquad": 2},
     **{",": 0.45, ".": 0.28, "!": 0.28, "'": 0.28, "\\ ": 0.33, "m": 0.88, "w": 0.75, r"\infty": 1, r"\nabla": 0.84},
 }
+_TALL = re.compile(r"\\(?:frac|binom|sum|prod|int|begin)")
 _LIMITS_BELOW = (r"\sum", r"\prod", r"\max", r"\min", r"\lim", r"\sup", r"\mathop")
 
 
@@ -39,8 +41,8 @@ def _nucleus(atom: Atom) -> float:
         rows = atom.cells()
         widths = [max(ems(row[k]) for row in rows if k < len(row)) for k in range(max(map(len, rows)))]
         return sum(widths) + len(widths) + 0.8
-    if head.startswith(r"\bigg"):
-        return 0.9
+    if head.startswith(r"\big"):
+        return 0.9 if head.startswith(r"\bigg") else 0.5
     if not atom.arguments:
         return _WIDTHS.get(head, 0.5 if head.isdigit() else 0.86 if head.lstrip("\\")[:1].isupper() else 0.57)
     inside = max(map(ems, atom.arguments))
@@ -133,12 +135,12 @@ def _pieces(row: Row, room: float, margin: Margin) -> list[tuple[str, str]]:
     """The row in parts that each fit, with the sign that a part needs when it starts a line."""
     if margin.measure(row) <= room:
         return [("", source(row))]
-    for cuts in (_after_comma, _at_term, _at_factor):
+    for cuts in (_after_comma, _at_term, _at_operator, _at_factor):
         if len(parts := _cut(row, cuts)) > 1:
             pieces = []
             for part in parts:
                 (_, first), *rest = _pieces(part, room, margin)
-                times = cuts is _at_factor and part is not parts[0] and part[0].head not in kinds.TIMES
+                times = cuts in (_at_operator, _at_factor) and part is not parts[0] and part[0].head not in kinds.TIMES
                 pieces += [(r"\times " if times else "", first), *rest]
             return pieces
     at = max(range(len(row)), key=lambda k: margin.measure(row[k : k + 1]))
@@ -165,7 +167,8 @@ def _quotient(above: Row, below: Row, room: float, margin: Margin) -> list[tuple
 
 def _enclosed(opening: str, row: Row, closing: str, room: float, margin: Margin) -> list[tuple[str, str]]:
     """Brackets of a fixed size, since `\\left` and `\\right` cannot stand on different lines."""
-    return _between(rf"\biggl{opening} ", _pieces(row, room, margin), rf" \biggr{closing} ")
+    size = r"\bigg" if _TALL.search(source(row)) else r"\big"
+    return _between(f"{size}l{opening} ", _pieces(row, room, margin), f" {size}r{closing} ")
 
 
 def _between(before: str, pieces: list[tuple[str, str]], after: str) -> list[tuple[str, str]]:
@@ -188,6 +191,11 @@ def _after_comma(before: Atom, after: Atom) -> bool:
 
 def _at_term(before: Atom, after: Atom) -> bool:
     return after.head in kinds.SIGNS and before.head not in (*kinds.RELATIONS, *kinds.SIGNS, *kinds.TIMES)
+
+
+def _at_operator(before: Atom, after: Atom) -> bool:
+    """A sum or a product goes to the next line whole, if it fits there."""
+    return after.head in kinds.LARGE and _at_factor(before, after)
 
 
 def _at_factor(before: Atom, after: Atom) -> bool:

@@ -68,7 +68,7 @@ def _product(factors: Row) -> str:
 
 
 def _apart(left: Atom, right: Atom) -> bool:
-    if left.head.startswith(r"\biggl") or right.head.startswith(r"\bigg"):
+    if left.head.startswith((r"\bigl", r"\biggl")) or right.head.startswith(r"\big"):
         return False
     if left.head in kinds.NAMED or left.head in kinds.WORDS:
         return right.head not in ("(", "[", "'", "/", ".") or bool(left.below) and not left.head.startswith(r"\log")
@@ -109,7 +109,7 @@ def _nucleus(atom: Atom) -> str:
 
 
 def _symbol(token: str) -> str:
-    token = re.sub(r"^\\bigg[lr]", "", token)
+    token = re.sub(r"^\\bigg?[lr]", "", token)
     return SYMBOLS.get(token) or _SPACES.get(token) or token.lstrip("\\") or " "
 
 

@@ -93,8 +93,8 @@ class _Builder:
         if asked and not self.solutions:
             return Document(prose(transcript.title), (asked,))
         # Figures that the whole lecture asks for are drawn where there are any; a block that asks for one insists.
-        optional = not transcript.plots and "figures" not in request.options and "figure" not in prose.options.parts
-        figures, files = ((), {}) if optional else drawn(transcript, prose, self.format, self.target)
+        insists = ("figures" in request.options or "figure" in prose.options.parts) and not undecided
+        figures, files = drawn(transcript, prose, self.format, self.target) if transcript.plots or insists else ((), {})
         self.figures |= files
         worked = document(transcript, prose, figures)
         return answer(asked, worked, prose) if asked else worked

@@ -64,7 +64,9 @@ def drawn(
     if format not in TYPESETTERS:
         raise ExportError(f"the format {format} holds no figures; choose from {', '.join(TYPESETTERS)}")
     if not transcript.plots:
-        raise ExportError("there is nothing to draw: a figure needs data, and a value for every known name")
+        raise ExportError(
+            "there is nothing to draw: a figure needs data, scalar parameters, and a value for each known name"
+        )
     from .figures import caption, draw
 
     kind = TYPESETTERS[format][1]

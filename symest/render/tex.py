@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from ..formula.breaking import Margin, broken
+from ..formula.atoms import atoms
+from ..formula.breaking import Margin, broken, ems
 from ..formula.unicode import ABOVE, BELOW, SYMBOLS
 from .columns import wrapped_widths
 from .document import Step, Table
@@ -30,6 +31,7 @@ _AS_MATH = {
     **{"⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "←": r"\leftarrow", "≡": r"\equiv", "ℕ": r"\mathbb{N}"},
 }
 _GLYPHS = str.maketrans({sign: rf"\ensuremath{{{latex}}}" for sign, latex in _AS_MATH.items() if ord(sign) > 0xFF})
+_LONG = 15  # ems of a formula in a sentence
 _TALL = 8  # rows of a matrix that may not fit on a slide
 _LATIN = re.compile("[\x00-\u017e–—‘’“”„…•€™†‡‰]")
 
@@ -39,7 +41,12 @@ def escaped(text: str) -> str:
 
 
 def text(prose: str) -> str:
-    return written(prose, text=escaped, math="${}$".format, code=lambda code: rf"\texttt{{{_typed(code)}}}")
+    return written(prose, text=escaped, math=_inline, code=lambda code: rf"\texttt{{{_typed(code)}}}")
+
+
+def _inline(latex: str) -> str:
+    """TeX never breaks a formula at a comma unless it is told that it may."""
+    return "${}$".format(latex.replace(", ", r",\allowbreak ") if ems(atoms(latex)) > _LONG else latex)
 
 
 def with_glyphs(latex: str) -> str:

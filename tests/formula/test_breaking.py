@@ -43,6 +43,12 @@ def test_long_formulas_end_inside_the_margin(body, width):
         assert not re.search(r"(\\log|\\exp|\\sum_\S+|[-+=])$", line.right)
 
 
+def test_a_product_goes_to_the_next_line_whole():
+    product = Fold("prod", mul(*TERMS[:3]), n, number(1), Name("N"))
+    _, second = broken([latex(equal(Name("L"), mul(product, product)))], Margin(30))
+    assert second.right == rf"\quad \times {latex(product)}"
+
+
 def test_a_wide_matrix_is_known_not_to_fit():
     matrix = r"\begin{pmatrix} " + " & ".join(["123456"] * 12) + r" \end{pmatrix}"
     assert not Margin(30).holds(broken([f"A = {matrix}"], Margin(30)))

@@ -115,7 +115,8 @@ def test_the_authors_macros_and_environments_are_converted(built, macro):
 
 def test_references_to_equations_and_steps_get_their_numbers(built):
     equations = r"$$a \label{a}$$ $$b \tag{*} \label{b}$$ \begin{align} c \label{c} \\ d \label{d} \end{align}"
-    source = f"{equations}\n\n{block('label=coin part=likelihood,score')}\nSee \\eqref{{a}} \\eqref{{b}} \\ref{{coin:score}}."
+    references = r"See \eqref{a} \eqref{b} \ref{coin:score}."
+    source = "\n\n".join([equations, block("label=coin part=likelihood,score"), references])
     page = built(source, "html")
     assert "See (1) (*) 2." in page and re.findall(r"\((.)\)</mtext>", page) == ["1", "*", "2", "3"]
     assert r"\begin{equation}a \label{a}\end{equation}" in built(source, "tex")

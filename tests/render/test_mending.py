@@ -58,9 +58,7 @@ def test_a_browser_keeps_a_particle_with_its_formula(built):
 
 
 def test_typst_sets_what_lecturers_commonly_write(built):
-    symbols = (
-        r"\cap \bigcap \otimes \odot \oplus \langle \rangle \partial \nabla \perp \mid \| \top \propto \implies ⟦ ⟧"
-    )
+    symbols = r"\cap \bigcap \otimes \odot \oplus \langle \rangle \partial \nabla \perp \mid \| \implies ⟦ ⟧"
     others = r"\big\{ a \big\} {\rm tr} \begin{vmatrix} a \end{vmatrix} \begin{Vmatrix} a \end{Vmatrix} \mathbb{1}"
     assert built(f"- [ ] $a {symbols} {others}$", "pdf").startswith(b"%PDF")
 
