@@ -96,7 +96,7 @@ def dispatch(page: Page, problem: Problem) -> None:
     ):
         from .linear import linear_model
 
-        linear_model(page, problem, page.attempt)
+        linear_model(page, problem)
     else:
         _scalar(page, problem)
 

@@ -44,7 +44,10 @@ class Symbol:
 
 @dataclass(frozen=True)
 class Bracket:
+    """Brackets with different labels do not cancel, even if they hold the same."""
+
     body: Expression
+    label: str = ""
 
 
 @dataclass(frozen=True)

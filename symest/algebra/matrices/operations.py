@@ -39,9 +39,9 @@ def size(formula: Formula) -> Expression:
     return scalar(ONE) * formula.value if isinstance(formula, Number) else scalar(formula)
 
 
-def bracket(expression: Expression) -> Expression:
+def bracket(expression: Expression, label: str = "") -> Expression:
     """One factor, whatever the expression. A row is written as a transposed column."""
-    return bracket(expression.T).T if expression.is_row else product(Factor(Bracket(expression)))
+    return bracket(expression.T, label).T if expression.is_row else product(Factor(Bracket(expression, label)))
 
 
 def held(expression: Expression) -> Expression:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping
 
 from ...derivation import Result, sentence
 from ...formula.tree import Name
@@ -26,44 +25,42 @@ from .workings import Workings
 __all__ = ["kalman_filter", "linear_model"]
 
 FREQUENTIST = {"mle", "fisher", "bias"}
-Attempt = Callable[[], AbstractContextManager[None]]
 
 
-def linear_model(page: Page, problem: Problem, attempt: Attempt = nullcontext) -> None:
-    """Each goal runs inside `attempt`, which may let the others go on when one of them stops."""
+def linear_model(page: Page, problem: Problem) -> None:
     workings, goals = Workings(page), set(problem.goals)
     is_normal = is_linear_normal(workings, problem)
     if is_normal and not any(problem.variables[name.text].structure for name in problem.parameters):
         problem = without_single_index(page, problem)
     if goals - FREQUENTIST:
-        with attempt(), page.scope():
+        with page.attempt(), page.scope():
             (posterior if is_normal else _posterior_mode)(Workings(page, identities=workings.identities), problem)
     if goals & FREQUENTIST:
-        with attempt():
-            (_normal if is_normal else _generalised)(workings, problem, attempt)
+        with page.attempt():
+            (_normal if is_normal else _generalised)(workings, problem)
     identities_used(workings)
 
 
-def _normal(workings: Workings, problem: Problem, attempt: Attempt) -> None:
+def _normal(workings: Workings, problem: Problem) -> None:
     page, fit = workings.page, fit_normal(workings, problem)
     general = page.context
     estimates = _values(page, report(fit, problem))
     page.context = general
     if "fisher" in problem.goals:
-        with attempt(), page.scope():
+        with page.attempt(), page.scope():
             report_information(workings, problem, normal_information(fit, problem), estimates)
     if "bias" in problem.goals:
         with page.scope():
             bias(fit, problem)
 
 
-def _generalised(workings: Workings, problem: Problem, attempt: Attempt) -> None:
+def _generalised(workings: Workings, problem: Problem) -> None:
     page, found = workings.page, regression(workings, problem, with_prior=False)
     general = page.context
     estimates = _values(page, solve(workings, problem, found, "mle"))
     page.context = general
     if "fisher" in problem.goals:
-        with attempt(), page.scope():
+        with page.attempt(), page.scope():
             report_information(workings, problem, regression_information(workings, problem, found), estimates)
     if "bias" in problem.goals:
         raise Undecided(sentence("information.no_formula"))

@@ -141,7 +141,7 @@ def _standard_errors(workings: Workings, information: Information, estimates: Ma
         page.say(reason.key)
         return
     hats = {name: name.accented("hat") for name in information.bounds}
-    point = {name.text: estimates[hat.text] for name, hat in hats.items() if hat.text in estimates}
+    point = {text.removeprefix("hat:"): value for text, value in estimates.items() if text.startswith("hat:")}
     with page.scope(page.context.fix({**estimates, **point})):
         head = information.fisher.sides[0]
         if isinstance(head, Name) and information.is_matrix and (value := value_of(page, head)) is not None:

@@ -20,7 +20,7 @@ from .workings import Workings
 
 MAX_SHOWN = 25  # entries of a vector or matrix that is displayed
 MAX_BESIDE = 4  # columns of numbers in one display
-MAX_FRACTION = 99
+MAX_FRACTION = 100
 
 
 def without_single_index(page: Page, problem: Problem) -> Problem:
@@ -104,11 +104,11 @@ def state_values(page: Page, heads: Iterable[Formula]) -> None:
 
 
 def _stated(head: Formula, value: Value) -> Relation:
-    """An array of fractions is worth its room only if they are short."""
+    """Fractions are worth their room only if they are short, and in an array only if the decimals are not exact."""
     relation = stated(head, value)
-    if len(relation.sides) > 2 and not v.is_scalar(value):
-        exact = relation.signs[-1] == "="
-        if exact or any(max(abs(x.numerator), x.denominator) > MAX_FRACTION for x in value.entries):
+    if len(relation.sides) > 2:
+        longest = max(max(abs(x.numerator), x.denominator) for x in v.flattened(value))
+        if longest > MAX_FRACTION ** (1 + v.is_scalar(value)) or relation.signs[-1] == "=" and not v.is_scalar(value):
             return Relation((head, relation.sides[-1]), relation.signs[-1:])
     return relation
 

@@ -14,13 +14,13 @@ from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Variable
 from ...formula.tree import Formula, Name, chain, equal
-from ...model.problem import Problem
+from ...model.problem import Problem, Sample
 from ..page import Undecided
 from .gaussian import HALF, Gaussian, effects, span_of
 from .likelihood import densities, over_sample, why_logs_add
 from .means import by
 from .posterior import normal_priors
-from .predictor import RowFunction, linear_predictor, row_function
+from .predictor import RowFunction, linear_predictor, logarithm, row_function
 from .square import coefficients, in_blocks, stacked
 from .statistics import Statistics
 from .structure import require_free
@@ -88,10 +88,11 @@ def regression(workings: Workings, problem: Problem, with_prior: bool) -> Regres
     body = over_sample(row.written(row.value, eta), sample)
     letter = page.fresh("ell")
     likelihood = letter(*problem.parameters)
+    _log_density(workings, sample, logs, {predictor: eta}, row.written(row.value, eta))
     page.say(why_logs_add(problem))
     page.define(likelihood, logs, body)
     page.let(likelihood, body)
-    priors = normal_priors(workings, problem)[0] if with_prior else []
+    priors, _, proper = normal_priors(workings, problem) if with_prior else ([], [], False)
     if priors:
         letter = page.fresh("J", "G", "F")
         page.say("regression.log_posterior")
@@ -105,7 +106,7 @@ def regression(workings: Workings, problem: Problem, with_prior: bool) -> Regres
         page.declare(page.context.variables[unknown.text])
         page.let(found.head, body + write(found.log_prior(workings)))
     _differentiate(workings, found)
-    _curvature(workings, found)
+    _curvature(workings, found, proper)
     if not with_prior:
         page.results["log_likelihood"] = Result("closed", t.substitute(body, {eta: predictor}))
         for name, column in columns.items():
@@ -141,6 +142,15 @@ def _row(workings: Workings, problem: Problem, predictor: Formula) -> RowFunctio
             raise Undecided(sentence("linear.restricted", unknown=name))
     on_eta = [limit for limit in limits if isinstance(limit, t.Relation) and letter.text in t.free_names(limit)]
     return row_function(workings.page, density, letter, on_eta)
+
+
+def _log_density(
+    workings: Workings, sample: Sample, logs: Formula, named: dict[Formula, Formula], term: Formula
+) -> None:
+    assert isinstance(logs, t.Fold) and sample.distribution.density is not None
+    workings.page.say("regression.log_density")
+    direct = logarithm(t.substitute(sample.distribution.density, named))
+    workings.page.show(equal(logs.body, *[direct] * (set(direct.children()) != set(term.children())), term))
 
 
 def _stack(
@@ -205,7 +215,7 @@ def _meaning_of_sigmoid(formula: Formula, eta: Name) -> Formula | None:
     )
 
 
-def _curvature(workings: Workings, found: Regression) -> None:
+def _curvature(workings: Workings, found: Regression, proper: bool) -> None:
     page, shape, vector = workings.page, workings.symbol(found.unknown).shape, found.unknown.bold
     page.section("second-order", sentence("regression.hessian_heading", vector=vector, concave=found.is_concave))
     matrix = workings.free((shape[0],) * 2, "H", "B", "K")
@@ -232,11 +242,4 @@ def _curvature(workings: Workings, found: Regression) -> None:
             page.show(chain(t.Transpose(u) * matrix * u, "=", write(-form), "<=", 0))
     page.say("regression.global", head=found.head.function)
     if strict:
-        is_proper = bool(found.penalty.terms) and len(found.columns) == 1
-        page.say(
-            "regression.strict",
-            design=write(found.design),
-            proper=is_proper,
-            vector=vector,
-            prior=bool(found.penalty.terms),
-        )
+        page.say("regression.strict", design=write(found.design), proper=proper, vector=vector)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 
 from ...algebra.matrices.calculus import gradient
 from ...algebra.matrices.expression import SCALAR, Expression, NoMatch, added
@@ -13,20 +12,14 @@ from ...algebra.matrices.operations import bracket, held, inverse, replace_produ
 from ...algebra.matrices.writing import write
 from ...derivation import Result, sentence
 from ...formula import tree as t
-from ...formula import values as v
-from ...formula.evaluate import Evaluator
-from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, equal
-from ...formula.values import Undefined, Unevaluable, Value
 from ...model.problem import Problem, Sample
 from ..page import Page, Undecided
-from .data import is_small, reported, rounded_off
 from .gaussian import HALF, NORMAL, Gaussian, effects, normal
 from .identities import identities_used
-from .square import Affine, average_out, completed
+from .recursion import Recursion, run
+from .square import Affine, Square, average_out, completed
 from .workings import DEFINITE, Workings, matching
-
-MAX_ROWS = 10  # of the table of a run
 
 
 @dataclass(frozen=True)
@@ -70,7 +63,7 @@ class Step:
         hidden = {name.text for name, member in self.members.items() if _is_state(member, self.members[self.state])}
         if hidden & (offset.names | spread.names) or not forms:
             raise NoMatch
-        return Affine(variate, bracket(forms[0].left), offset, bracket(spread))
+        return Affine(variate, bracket(forms[0].left), offset, bracket(spread, "noise"))
 
 
 def _is_state(member: Formula, state: Formula) -> bool:
@@ -94,13 +87,20 @@ def kalman_filter(page: Page, problem: Problem) -> None:
     for count, link in enumerate(links, 1):
         last = count == len(links)
         given = (present,) if last else (*belief.given, link.variate)
-        belief, term = _update(step, link, belief, "t" if last else f"t,{count}", given)
-        terms.append(term)
+        prior, time = belief, "t" if last else f"t,{count}"
+        belief, square = _update(step, link, prior, time, given)
+        terms.append(_innovation(step, link, prior, _gain_form(step, link, prior, belief, square, time)))
     increment = _log_evidence(step, hidden[0], terms)
     _report(step, before, belief, start)
     identities_used(workings)
     if problem.has_data:
-        _run(step, problem, hidden[0].size, dict(zip((before.mean, before.covariance), start)), belief, increment)
+        inputs = {name: member for name, member in step.members.items() if name not in (step.state, step.earlier)}
+        origin = dict(zip((before.mean, before.covariance), start))
+        run(
+            workings,
+            problem,
+            Recursion(step.index, hidden[0].size, inputs, origin, belief.mean, belief.covariance, increment),
+        )
 
 
 def _one_step(workings: Workings, problem: Problem, hidden: Sample) -> Step:
@@ -162,68 +162,77 @@ def _predict(step: Step, transition: Affine, before: Belief) -> Belief:
     return belief
 
 
-def _update(step: Step, link: Affine, prior: Belief, time: str, given: tuple[Formula, ...]) -> tuple[Belief, Formula]:
-    """Also returns the log-density of the observation, given those before it."""
+def _update(step: Step, link: Affine, prior: Belief, time: str, given: tuple[Formula, ...]) -> tuple[Belief, Square]:
+    """The normal posterior, as for any normal prior and linear observation."""
     workings, page, state = step.workings, step.workings.page, step.state
     mean, covariance = prior.moments(workings)
-    z, y = workings.factor(state), workings.read(link.variate)
-    gaussians = [Gaussian(z - mean, covariance), Gaussian(held(y - link.offset) - link.design * z, link.covariance)]
-    exponent = added(one.quadratic for one in gaussians)
     page.section("posterior", sentence("kalman.update_heading", y=link.variate))
-    joint = normal(workings, link.variate, link.mean(z), link.covariance) * normal(workings, state, mean, covariance)
-    head = Name(page.fresh("J", "G", "Phi").text)(state)
+    likelihood = normal(workings, link.variate, link.mean(workings.factor(state)), link.covariance)
+    joint, head = likelihood * normal(workings, state, mean, covariance), page.fresh("J", "G", "Phi")(state)
+    gaussians = _factors(step, link, prior)
     page.say("kalman.bayes", y=link.variate, state=state, exponent=head)
-    page.define(head, write(exponent))
+    page.define(head, write(added(one.quadratic for one in gaussians)))
     page.checked(t.chain(joint, "propto", t.call("exp", -head / 2)), [state])
     count = len(workings.quantities)
     square = completed(workings, head, gaussians, step.moments(time)[0], step.label("", time=time)[0][1:])
-    del workings.quantities[count:]
-    centre, spread = square.mean, workings.name(inverse(workings.factor(square.precision)), step.moments(time)[1])
-    workings.quantities.remove(spread)
-    belief = Belief(centre, spread, given)
-    page.say("kalman.posterior", covariance=workings.definition(spread), scalar=not state.bold)
-    page.let(step.workings.density(state, given=given), joint / t.Integral(joint, state))
-    page.show(equal(step.workings.density(state, given=given), normal(workings, state, *belief.moments(workings))))
+    belief = Belief(
+        square.mean, workings.name(inverse(workings.factor(square.precision)), step.moments(time)[1]), given
+    )
+    del workings.quantities[count:]  # the recursion is run in gain form
+    page.say("kalman.posterior", covariance=workings.definition(belief.covariance), scalar=not state.bold)
+    page.let(workings.density(state, given=given), joint / t.Integral(joint, state))
+    page.show(equal(workings.density(state, given=given), normal(workings, state, *belief.moments(workings))))
+    return belief, square
 
+
+def _factors(step: Step, link: Affine, prior: Belief) -> list[Gaussian]:
+    (mean, covariance), z = prior.moments(step.workings), step.workings.factor(step.state)
+    error = held(step.workings.read(link.variate) - link.offset) - link.design * z
+    return [Gaussian(z - mean, covariance), Gaussian(error, link.covariance)]
+
+
+def _gain_form(step: Step, link: Affine, prior: Belief, belief: Belief, square: Square, time: str) -> Name:
+    """Defines the new moments anew, by the gain. Returns the name of the matrix that the gain inverts."""
+    workings, page, scalar = step.workings, step.workings.page, not step.state.bold
     page.section("gain", sentence("kalman.gain_heading"))
     assert square.form is not None
     lemma = woodbury(square.form.left)
     inner = workings.name(lemma.inner, *step.label("S", "U", time=time))
-    inner_inverse = inverse(workings.factor(inner))
-    workings.use(*["woodbury", "push_through"] * state.bold)
-    page.say("kalman.woodbury", precision=square.precision, inner=workings.definition(inner), scalar=not state.bold)
-    page.show(equal(spread, write(lemma.inverse(inner_inverse))))
-    gain = workings.name(lemma.pushed_through(inner_inverse), *step.label("K", "G", time=time))
-    weight = workings.factor(spread) * lemma.u * inverse(lemma.c)
-    page.say("kalman.gain", scalar=not state.bold)
-    page.define(gain, write(lemma.pushed_through(inner_inverse)), write(weight))
-    pull = substitute(gradient(exponent, workings.symbol(state)) * -HALF, {state: mean})
-    moved = mean + workings.factor(spread) * pull
-    by_gain = replace_product(moved, weight, workings.factor(gain))
-    page.say("kalman.mean", prior=prior.mean, precision=square.precision, information=square.information)
-    page.show(equal(centre, write(moved), write(by_gain)))
-    shrunk = replace_product(lemma.inverse(inner_inverse), lemma.pushed_through(inner_inverse), workings.factor(gain))
-    shrunk = linear(shrunk, workings.symbol(prior.covariance)).term
-    page.say("kalman.covariance", scalar=not state.bold)
-    page.show(equal(spread, write(shrunk)))
-    page.let(centre, write(by_gain))
-    page.let(spread, write(shrunk))
-    workings.quantities += [centre, spread]
+    inner_inverse, spread = inverse(workings.factor(inner)), workings.factor(belief.covariance)
+    workings.use(*["woodbury", "push_through"] * (not scalar))
+    page.say("kalman.woodbury", precision=square.precision, inner=workings.definition(inner), scalar=scalar)
+    page.show(equal(belief.covariance, write(lemma.inverse(inner_inverse))))
 
-    page.say("kalman.innovation", y=link.variate, inner=inner, scalar=link.covariance.shape == SCALAR)
-    forecast = link.mean(mean)
-    average_out(
-        workings,
-        step.workings.density(link.variate, given=prior.given),
-        link,
-        state,
-        (mean, covariance),
-        (forecast, workings.factor(inner)),
-    )
-    one = Gaussian(y - forecast, workings.factor(inner))
-    return belief, equal(
-        t.call("log", step.workings.density(link.variate, given=prior.given)), write(one.log_density())
-    )
+    first, second = lemma.pushed_through(inner_inverse), spread * lemma.u * inverse(lemma.c)
+    gain = workings.name(first, *step.label("K", "G", time=time))
+    page.say("kalman.gain", scalar=scalar)
+    page.define(gain, write(first), write(second))
+
+    mean, exponent = workings.factor(prior.mean), added(one.quadratic for one in _factors(step, link, prior))
+    moved = mean + spread * substitute(gradient(exponent, workings.symbol(step.state)) * -HALF, {step.state: mean})
+    by_gain = write(replace_product(moved, second, workings.factor(gain)))
+    page.say("kalman.mean", prior=prior.mean, precision=square.precision, information=square.information)
+    page.show(equal(belief.mean, write(moved), by_gain))
+
+    shrunk = replace_product(lemma.inverse(inner_inverse), first, workings.factor(gain))
+    form = linear(shrunk, workings.symbol(prior.covariance))
+    shortened = t.Group(write(form.left)) * prior.covariance if scalar else write(form.term)
+    page.say("kalman.covariance", scalar=scalar)
+    page.show(equal(belief.covariance, shortened))
+    page.let(belief.mean, by_gain)
+    page.let(belief.covariance, shortened)
+    workings.quantities += [belief.mean, belief.covariance]
+    return inner
+
+
+def _innovation(step: Step, link: Affine, prior: Belief, inner: Name) -> t.Relation:
+    """The log-density of the observation, given those before it."""
+    workings, moments = step.workings, prior.moments(step.workings)
+    head, forecast = workings.density(link.variate, given=prior.given), link.mean(moments[0])
+    workings.page.say("kalman.innovation", y=link.variate, inner=inner, scalar=link.covariance.shape == SCALAR)
+    average_out(workings, head, link, step.state, moments, (forecast, workings.factor(inner)))
+    error = Gaussian(workings.read(link.variate) - forecast, workings.factor(inner))
+    return equal(t.call("log", head), write(error.log_density()))
 
 
 def _log_evidence(step: Step, hidden: Sample, terms: Sequence[t.Relation]) -> Formula:
@@ -260,63 +269,3 @@ def _report(step: Step, before: Belief, belief: Belief, start: Sequence[Formula]
     page.paragraph()
     for key, name in (("filter.mean", belief.mean), ("filter.variance", belief.covariance)):
         page.results[key] = Result("closed", page.context.definitions[name])
-
-
-def _run(
-    step: Step, problem: Problem, size: Name, start: Mapping[Name, Formula], belief: Belief, increment: Formula
-) -> None:
-    """Evaluates the definitions on the page once for each time, each from the values that the last one left."""
-    page = step.workings.page
-    context = page.context.fix(problem.values)
-    evaluator, rows = Evaluator(context), step.workings.symbol(step.state).shape[0]
-    inputs = {name.text: member for name, member in step.members.items() if name not in (step.state, step.earlier)}
-    history, evidence = [], Fraction(0)
-    try:
-        moments = [evaluator.value(formula, {}) for formula in start.values()]
-        if start[next(iter(start))] == t.ZERO_ARRAY and step.state.bold:
-            moments[0] = v.Matrix.vector([Fraction(0)] * v.integer(evaluator.value(rows, {})))
-        for time in range(1, v.integer(evaluator.value(size, {})) + 1):
-            at: dict[str, Value] = {step.index.text: Fraction(time)}
-            at |= {text: evaluator.value(member, at) for text, member in inputs.items()}
-            at |= {name.text: value for name, value in zip(start, moments)}
-            for name in step.workings.quantities:
-                at[name.text] = evaluator.value(context.definitions[name], at)
-            moments = [rounded_off(at[name.text]) for name in (belief.mean, belief.covariance)]
-            evidence = v.plus(evidence, evaluator.value(increment, at))
-            history.append(moments)
-    except Unevaluable:
-        return  # a known name has no value, so the result stays a formula
-    except Undefined:
-        raise Undecided(sentence("kalman.undefined")) from None
-    for key, name, values in zip(("filter.mean", "filter.variance"), (belief.mean, belief.covariance), zip(*history)):
-        shape = step.workings.symbol(name).shape
-        page.results[key] = replace(page.results[key], value=[reported(value, shape) for value in values])
-    page.results["log_evidence"] = replace(page.results["log_evidence"], value=v.plain(evidence))
-    page.section("result", sentence("page.result"))
-    _tabulate(page, step.index, belief, history)
-    page.say("kalman.evidence_value", value=rounded(evidence, 6))
-
-
-def _tabulate(page: Page, index: Name, belief: Belief, history: Sequence[Sequence[Value]]) -> None:
-    """A matrix would make a row too tall, so the table has the means, and the variances on the diagonal."""
-    times = range(1, len(history) + 1)
-    shown = times if len(times) <= MAX_ROWS else [*times[: MAX_ROWS // 2], *times[-MAX_ROWS // 2 :]]
-
-    def cell(value: Value) -> Formula:
-        if v.is_scalar(value):
-            return rounded(value)
-        entries = value.entries if value.shape[1] == 1 else [row[k] for k, row in enumerate(value.rows)]
-        return rounded(entries)
-
-    if not is_small(history[0][1]):
-        return
-    vector = belief.mean.bold
-    page.say(
-        "kalman.table",
-        vector=vector,
-        covariance=belief.covariance,
-        count=len(history),
-        abridged=len(shown) < len(times),
-    )
-    header = (index, belief.mean, t.call("diag", belief.covariance) if vector else belief.covariance)
-    page.table(header, [(time, *map(cell, history[time - 1])) for time in shown])

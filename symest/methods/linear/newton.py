@@ -146,10 +146,10 @@ def _climb(rows: Rows, basis: Any, point: Any) -> Peak | None:
     return None
 
 
-def rising_direction(rows: Rows) -> Matrix | None:
-    """A direction along which, it seems, no row's log-density falls, some rise, and the prior is level.
+def rising_directions(rows: Rows) -> Iterator[Matrix]:
+    """Directions along which, it seems, no row's log-density falls, some rise, and the prior is level.
 
-    Linear programming proposes it, with the widest margin that it can find; `is_rising` has to prove it.
+    Linear programming proposes them, one in small numbers first; `is_rising` has to prove them.
     """
     from scipy.optimize import linprog
 
@@ -159,8 +159,19 @@ def rising_direction(rows: Rows) -> Matrix | None:
     level = np.vstack([rows.design[ways == 0], rows.penalty]) * rows.scale
     found = linprog(-signed.sum(0), -signed, np.zeros(len(signed)), level, np.zeros(len(level)), bounds=(-1, 1))
     if found.x is None or -found.fun < 1e-9:
-        return None
-    return _exactly(rows, found.x * rows.scale, abs(signed @ found.x) < 1e-9)
+        return
+    # The widest margin, which is the last variable, leaves room for rounding.
+    limits, flat = np.column_stack([-signed, abs(ways)]), np.column_stack([level, np.zeros(len(level))])
+    widest = linprog(
+        [0] * len(found.x) + [-1], limits, np.zeros(len(signed)), flat, np.zeros(len(flat)), bounds=(-1, 1)
+    )
+    best = (widest.x[:-1] if widest.x is not None and widest.x[-1] > 1e-9 else found.x) * rows.scale
+    for size in (*range(1, 21), *(10**k for k in range(2, 9))):
+        whole = np.round(best / abs(best).max() * size)
+        if (signed @ (whole / rows.scale) >= -1e-12).all() and abs(level @ (whole / rows.scale)).max() < 1e-12:
+            yield Matrix.vector(Fraction(int(entry)) for entry in whole)
+            break
+    yield _exactly(rows, found.x * rows.scale, abs(signed @ found.x) < 1e-9)
 
 
 def _exactly(rows: Rows, direction: Any, level: Any) -> Matrix:
@@ -189,6 +200,9 @@ def is_rising(rows: Rows, direction: Matrix) -> bool:
     formulas = {atom: row.written(atom, row.eta) for atom in row.slope.atoms(sympy.Indexed, sympy.Symbol)}
     index, labels = rows.regression.span.index, {atom.base.label for atom in row.slope.atoms(sympy.Indexed)}
     data = {a: f for a, f in formulas.items() if row.eta.text not in t.free_names(f) and f != index and a not in labels}
+    prior = rows.page.value(write(rows.regression.penalty))
+    if any(v.flattened(v.times(prior, direction))):
+        return False
     cases = {(tuple(v.exact(rows.at(f, k)) for f in data.values()), move > 0) for k, move in moves.items() if move}
     signs = ((row.sign(row.slope.xreplace(dict(zip(data, map(sympy.Rational, at))))), up) for at, up in cases)
     return bool(cases) and all(found.positive if up else found.negative for found, up in signs)

@@ -67,8 +67,11 @@ class RowFunction:
 
     def written(self, expression: Any, eta: Formula) -> Formula:
         with self.page.scope(self.context):
-            formula = self.page.write(expression)
-        return t.substitute(formula, {GROWTH: t.call("exp", eta), SHARE: t.call("sigmoid", eta), self.eta: eta})
+            # Disguised as functions with the same ranges, η and sigmoid(η) go after their coefficients: y η.
+            x, u, s = map(self.page.sympy, (self.eta, GROWTH, SHARE))
+            formula = self.page.write(expression.xreplace({x: sympy.log(u), u: sympy.exp(x), s: sympy.tanh(u)}))
+        disguises = {t.call("log", GROWTH): eta, t.call("tanh", GROWTH): t.call("sigmoid", eta)}
+        return t.substitute(formula, {**disguises, self.eta: eta})
 
     def sign(self, expression: Any) -> Sign:
         return sign(expression, self.context)
@@ -103,13 +106,31 @@ def row_function(page: Page, density: Formula, eta: Name, limits: list[t.Relatio
     if not all(sign(in_growth(gap), free).positive for gap in gaps):
         raise Undecided(sentence("regression.restricted"))
     value = sympy.collect(_logarithm(in_growth(function), u).xreplace({sympy.log(u): x}), [x, sympy.log(1 + u)])
+    value = sympy.collect(value, u, sympy.expand) if value.has(sympy.exp) else value
     slope = value.diff(x) + u * value.diff(u)
     curvature = slope.diff(x) + u * slope.diff(u)
     if slope.has(sympy.Derivative, sympy.sign, sympy.Piecewise, sympy.Abs, sympy.re):
         raise Undecided(sentence("regression.kink"))
     if slope.has(1 / (1 + u)):
         slope, curvature = (sympy.cancel(part.xreplace({u: s / (1 - s)})) for part in (slope, curvature))
-    return RowFunction(page, free, eta, value, slope, sympy.factor(curvature))
+    curvature = min(sympy.factor(curvature), sympy.factor_terms(sympy.together(curvature)), key=sympy.count_ops)
+    return RowFunction(page, free, eta, value, sympy.factor_terms(sympy.collect(slope, s)), curvature)
+
+
+def logarithm(density: Formula) -> Formula:
+    """Factor by factor, as a reader would first write it."""
+    match density:
+        case t.Mul(factors):
+            return t.add(*(logarithm(factor) for factor in factors if factor != t.number(1)))
+        case t.Div(top, bottom):
+            below = logarithm(bottom)
+            terms = [-term for term in (below.terms if isinstance(below, t.Add) else [below])]
+            return t.add(*[logarithm(top)] * (top != t.number(1)), *terms)
+        case t.Call("exp", (exponent,)) | t.Pow(t.Constant("e"), exponent):
+            return exponent
+        case t.Pow(base, exponent):
+            return exponent * t.call("log", base)
+    return t.call("log", density)
 
 
 def _split(power: Any, x: Any, u: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...algebra.matrices.expression import SCALAR, Expression, added, scalar
+from ...algebra.matrices.expression import SCALAR, Expression, added, scalar, zero
 from ...algebra.matrices.operations import held, inverse, loosened, trace
 from ...algebra.matrices.writing import write
 from ...derivation import Result, sentence
@@ -110,7 +110,7 @@ def _of_means(fit: Fit, problem: Problem) -> dict[Name, tuple[Formula, Formula]]
     }
     page.say("information.mean_error", count=len(found))
     page.cite("independence", *(equal(_squared_error(name), square) for name, square in squares.items()))
-    return {name: (write(Expression((), workings.symbol(name).shape)), square) for name, square in squares.items()}
+    return {name: (write(zero(workings.symbol(name).shape)), square) for name, square in squares.items()}
 
 
 def _of_spread(workings: Workings, spread: Spread, taken: Expression) -> tuple[Formula, Formula]:
@@ -118,21 +118,22 @@ def _of_spread(workings: Workings, spread: Spread, taken: Expression) -> tuple[F
     of one, which are C_jj C_kk + C_jk²."""
     page, unknown, count, left = workings.page, spread.unknown, write(spread.count), gathered(spread.count - taken)
     hat, square = unknown.accented("hat"), unknown**2 if spread.is_scalar else call("tr", unknown**2)
-    one = square + call("tr", unknown) ** 2 if spread.kind == "full" else 2 * square
+    times, one = (left, square + call("tr", unknown) ** 2) if spread.kind == "full" else (2 * left, square)
     spreading = (
         Moment("E", (call("norm", spread.scatter - left * unknown) ** 2,))
         if unknown.bold
         else Moment("Var", (spread.scatter,))
     )
     page.say("information.cochran", scatter=spread.scatter, freedom=left, unknown=unknown, kind=spread.kind)
-    page.cite("cochran", equal(Moment("E", (spread.scatter,)), left * unknown), equal(spreading, left * one))
-    shift = write(-held(taken) * inverse(spread.count) * workings.read(unknown)) if taken.terms else write(taken)
+    page.cite("cochran", equal(Moment("E", (spread.scatter,)), left * unknown), equal(spreading, times * one))
+    shift = -(gathered(taken) / count * unknown) if taken.terms else write(zero(workings.symbol(unknown).shape))
     page.say("information.spread_bias", hat=hat, count=count)
     page.conclude(
         [equal(Moment("E", (hat,)) - unknown, left / count * unknown - unknown, shift)],
         Comparison(left / count * unknown - unknown, "=", shift),
     )
-    parts = left / count**2 * one + (gathered(taken) / count) ** 2 * square
+    parts = times / count**2 * one
+    parts = parts + (gathered(taken) / count) ** 2 * square if taken.terms else parts
     if spread.kind == "full":
         share = write(held(spread.count - taken + taken * taken) * inverse(held(spread.count) * held(spread.count)))
         error = share * square + left / count**2 * call("tr", unknown) ** 2

@@ -69,7 +69,7 @@ def _derived(workings: Workings, name: Name, sources: list[Result]) -> Result:
 
 
 def _with_data(workings: Workings, problem: Problem, found: Regression, general: Result) -> dict[Name, Result]:
-    from .newton import Rows, free_directions, highest_peak, is_rising, rising_direction  # NumPy is slow to import
+    from .newton import Rows, free_directions, highest_peak, is_rising, rising_directions  # NumPy is slow to import
 
     page, names, before = workings.page, problem.parameters, workings.page.context
     put_in(page, problem, [found.head])
@@ -83,7 +83,7 @@ def _with_data(workings: Workings, problem: Problem, found: Regression, general:
         raise Undecided(sentence("linear.undefined")) from None
     if len(free) == rows.design.shape[1]:
         return dict.fromkeys(names, Result("not unique", reason=sentence("regression.not_unique")))
-    if (peak is None or peak.doubtful) and (direction := rising_direction(rows)):
+    for direction in rising_directions(rows) if peak is None or peak.doubtful else ():
         if is_rising(rows, direction):
             return dict.fromkeys(names, _no_maximum(workings, found, direction, before))
         peak = None if found.is_concave else peak
@@ -117,8 +117,8 @@ def _stationary(workings: Workings, found: Regression, peak: Peak) -> Matrix:
     entries = [float(x) for x in v.flattened(slope)]
     if abs(peak.spread.T @ entries).max() > CONVERGED:
         raise Undecided(sentence("regression.no_convergence"))
-    second = t.Derivative(found.head, (found.unknown,), "nabla" if hat.bold else "partial")
-    there, bound = t.At(second, found.unknown, hat), max(-9, math.floor(math.log10(math.hypot(*entries) + 1e-300)) + 1)
+    there = by(t.Apply(found.head.function, (hat,)), workings.symbol(found.unknown))
+    bound = max(-9, math.floor(math.log10(math.hypot(*entries) + 1e-300)) + 1)
     page.let(there, numeral(slope))
     page.say("regression.newton", unknown=found.unknown, hat=hat, concave=found.is_concave, vector=hat.bold)
     page.show(chain(call("norm" if hat.bold else "abs", there), "<", t.number(10) ** bound))
@@ -132,11 +132,11 @@ def _no_maximum(workings: Workings, found: Regression, direction: Matrix, genera
         u = workings.free(found.design.shape, "u", "v", "r")
         along = workings.factor(u).T
         move = write(along * found.design)
-        rate = total(slope * scalar(t.Group(move)), found.span) - along * held(
+        rate = total(slope * scalar(move), found.span) - along * held(
             held(found.penalty) * workings.factor(found.unknown) - found.pull
         )
         page.say("regression.direction", u=u, head=found.head.function)
-        page.show(equal(write(along) * t.Group(by(found.head, workings.symbol(found.unknown))), write(rate)))
+        page.show(equal(write(along) * by(found.head, workings.symbol(found.unknown)), write(rate)))
     value = equal(u, numeral(direction.entries if u.bold else v.scalar(direction))) if is_small(direction) else None
     page.say("regression.separable", u=u, value=value, move=move, slope=write(slope), prior=bool(found.penalty.terms))
     page.say("regression.never_level", head=found.head.function, u=u, unknown=found.unknown)
