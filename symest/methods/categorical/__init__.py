@@ -6,7 +6,8 @@ from ...model.problem import Problem
 from ..page import Page
 from .counts import count
 from .dirichlet import dirichlet_posterior
-from .frequencies import bias, information, maximum_likelihood
+from .frequencies import maximum_likelihood
+from .quality import bias, information
 
 
 def categorical(page: Page, problem: Problem) -> None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...derivation import Phrase, sentence
 from ...formula.context import Context, Variable, integers
 from ...formula.evaluate import evaluate
-from ...formula.numerals import numeral
+from ...formula.numerals import numeral, stated
 from ...formula.tree import Fold, Formula, Name, Relation, call, equal, number
 from ...formula.values import Matrix, Undefined, Value
 from ...model.problem import Problem, Sample
@@ -22,6 +22,12 @@ MAX_ROWS = 20  # of a table with a row for each category
 def at(vector: Name, index: Formula | int) -> Formula:
     """An entry, which is a number and so is not set in bold."""
     return Name(vector.text)[index]
+
+
+def exact_and_rounded(value: Value) -> Formula:
+    """`3/10 = 0.3`, for a cell of a table."""
+    shown = stated(number(0), value)
+    return shown.sides[1] if len(shown.sides) == 2 else replace(shown, sides=shown.sides[1:], signs=shown.signs[1:])
 
 
 @dataclass(frozen=True)
@@ -42,10 +48,14 @@ class Categories:
 
 @dataclass(frozen=True)
 class Counts:
-    """`count` is N_k. `values` has what was given, with the counts in place of the observations."""
+    """`count` is N_k. `values` has what was given, with the counts in place of the observations.
+
+    `probability` is the letter for the probability of data, and `density` that for a density of the parameter.
+    """
 
     problem: Problem
     categories: Categories
+    probability: Name
     density: Name
     count: Formula
     likelihood: Formula
@@ -87,19 +97,25 @@ TALLY = Name("rm:tally")  # the counts of the data, as one vector
 
 def count(page: Page, problem: Problem) -> Counts:
     sample = problem.samples[0]
-    if len(problem.samples) > 1 or problem.constraints or problem.derived or len(problem.parameters) != 1:
+    if (
+        len(problem.samples) > 1
+        or problem.constraints
+        or problem.derived
+        or problem.summaries
+        or len(problem.parameters) != 1
+    ):
         raise Undecided(sentence("categorical.unsupported"))
     (p,), n, size = problem.parameters, sample.index, sample.size
     x = sample.names[0][n]
     kinds = problem.variables[p.text].shape[0]
     k, j = (_index(page, kinds, *letters) for letters in ("klm", "jlm"))
     categories = Categories(p, kinds, k, j)
-    density = page.fresh("p", "P", "f")
+    probability, density = page.fresh("p", "P", "Q"), page.fresh("p", "f", "g")
     falls = call("indicator", equal(x, k))
 
     page.section("density", sentence("categorical.density"))
     page.say("categorical.one_observation", x=x, k=k, entry=at(p, k), indicator=falls)
-    page.define(density(x, given=[p]), at(p, x), categories.product(at(p, k) ** falls))
+    page.define(probability(x, given=[p]), at(p, x), categories.product(at(p, k) ** falls))
 
     page.section("statistics", sentence("categorical.counts"))
     page.say("categorical.count", count=size[k], k=k)
@@ -110,10 +126,10 @@ def count(page: Page, problem: Problem) -> Counts:
     page.section("likelihood", sentence("categorical.likelihood"))
     page.say("categorical.multiply", entry=at(p, k), count=size[k])
     likelihood = categories.product(at(p, k) ** size[k])
-    head = density(page.fresh("cal:D"), given=[p]) if problem.priors else page.fresh("L", "cal:L")(p)
+    head = probability(page.fresh("cal:D"), given=[p]) if problem.priors else page.fresh("L", "cal:L")(p)
     page.define(head, Fold("prod", at(p, x), n, number(1), size), likelihood)
     page.say("categorical.sufficient")
-    return Counts(problem, categories, density, size[k], likelihood, _values(page, problem, kinds))
+    return Counts(problem, categories, probability, density, size[k], likelihood, _values(page, problem, kinds))
 
 
 def _index(page: Page, size: Formula, *letters: str) -> Name:

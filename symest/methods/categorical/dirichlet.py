@@ -11,11 +11,11 @@ import sympy
 from ...derivation import Phrase, Result, sentence
 from ...formula.context import POSITIVE
 from ...formula.numerals import numeral, rounded, stated
-from ...formula.tree import Apply, Formula, Integral, Listing, Moment, Name, call, chain, equal, substitute
+from ...formula.tree import Apply, Formula, Integral, Listing, Moment, Name, call, chain, equal, number, substitute
 from ...formula.values import Value, plain
 from ..page import Page, Undecided
-from .counts import Categories, Counts, at
-from .frequencies import exact_and_rounded
+from .counts import Categories, Counts, at, exact_and_rounded
+from .quality import jeffreys_kernel
 from .simplex import Weights, maximise_on_simplex
 
 Column = tuple[Phrase, list[Phrase]]
@@ -61,7 +61,7 @@ def dirichlet_posterior(page: Page, counts: Counts) -> None:
     if "predictive" in goals:
         _predictive(page, counts, posterior, data)
 
-    page.section("result", sentence("page.result"), numbered=False)
+    page.section("result", sentence("page.result"))
     update = equal(posterior.entry, prior.entry + counts.count)
     page.say("categorical.posterior_result")
     estimates = [
@@ -92,22 +92,27 @@ def _record(page: Page, counts: Counts, key: str, head: Formula, formula: Formul
 
 def _prior(page: Page, counts: Counts) -> Dirichlet:
     categories, (declared, *others) = counts.categories, counts.problem.priors
-    if declared.family != "Dirichlet" or declared.density is None or others:
+    if declared.family not in ("Dirichlet", "Flat", "Jeffreys") or others:
         raise Undecided(sentence("categorical.other_prior"))
-    (vector,) = declared.standard.values()
     page.section("prior", sentence("categorical.prior"))
+    vector = next(iter(declared.standard.values()), None)
     alpha = vector if isinstance(vector, Name) else page.fresh("alpha", "a", "beta", bold=True)
-    if alpha != vector:
-        page.say("categorical.prior_vector", vector=alpha)
-        page.define(alpha, vector)
     total = page.fresh("A", "B", "M")
     prior = Dirichlet(categories, at(alpha, categories.k), total)
+    if vector is None:
+        kernel, entry = (jeffreys_kernel(page, counts), number(1) / 2) if declared.density is None else (number(1),) * 2
+        page.let(prior.entry, entry)
+        page.say("categorical.as_dirichlet", flat=declared.density is not None, entry=equal(prior.entry, entry))
+        page.show(equal(kernel, prior.kernel))
+    elif alpha != vector:
+        page.say("categorical.prior_vector", vector=alpha)
+        page.define(alpha, vector)
     page.let(total, categories.sum(prior.entry))
-    page.checked(equal(declared.density, prior.constant * prior.kernel))
+    if vector is not None and declared.density is not None:
+        page.checked(equal(declared.density, prior.constant * prior.kernel))
     page.say("categorical.prior_density", total=total, entry=prior.entry)
-    page.define(
-        counts.density(categories.p), prior.constant * prior.kernel, beside=[equal(total, categories.sum(prior.entry))]
-    )
+    definition = equal(total, categories.sum(prior.entry))
+    page.define(counts.density(categories.p), prior.constant * prior.kernel, beside=[definition])
     return prior
 
 
@@ -117,8 +122,8 @@ def _update(page: Page, counts: Counts, prior: Dirichlet, data: Name) -> Dirichl
     posterior = Dirichlet(categories, at(alpha.accented("prime"), categories.k), prior.total + counts.sample.size)
     page.section("posterior", sentence("categorical.posterior"))
     page.say("categorical.bayes")
-    joint = density(data, given=[p]) * density(p)
-    page.cite("bayes", equal(density(p, given=[data]), joint / density(data)))
+    joint = counts.probability(data, given=[p]) * density(p)
+    page.cite("bayes", equal(density(p, given=[data]), joint / counts.probability(data)))
     page.say("categorical.combine", p=p)
     page.show(equal(joint, prior.constant * Dirichlet(categories, prior.entry + counts.count, posterior.total).kernel))
     page.say("categorical.conjugate", p=p)
@@ -137,17 +142,19 @@ def _evidence(page: Page, counts: Counts, prior: Dirichlet, posterior: Dirichlet
     page.let(integral, posterior.integral)
     page.say("categorical.integrate")
     evidence = prior.constant * posterior.integral
-    page.define(density(data), prior.constant * integral, evidence)
+    page.define(counts.probability(data), prior.constant * integral, evidence)
     log = counts.value(page, call("log", evidence))
     value = counts.value(page, evidence)
     if value is not None:
-        page.say("categorical.evidence_value", value=stated(density(data), value))
+        page.say("categorical.evidence_value", value=stated(counts.probability(data), value))
     page.results["evidence"] = Result("closed", evidence, value=None if value is None else plain(value))
     page.results["log_evidence"] = Result("closed", call("log", evidence), value=None if log is None else plain(log))
 
     page.say("categorical.normalise")
     formula = posterior.constant * posterior.kernel
-    page.define(density(p, given=[data]), density(data, given=[p]) * density(p) / density(data), formula)
+    page.define(
+        density(p, given=[data]), counts.probability(data, given=[p]) * density(p) / counts.probability(data), formula
+    )
     page.results["posterior"] = Result("closed", formula)
 
 
@@ -167,9 +174,7 @@ def _mode(page: Page, counts: Counts, posterior: Dirichlet) -> Column | None:
     page.say("categorical.exponents", condition=condition, entry=at(p, k))
     page.let(weights.weight, posterior.entry - 1)
     page.let(weights.total, categories.sum(weights.weight))
-    page.show(
-        equal(weights.total, categories.sum(weights.weight), total), beside=[equal(weights.weight, posterior.entry - 1)]
-    )
+    page.show(equal(weights.weight, posterior.entry - 1), equal(weights.total, categories.sum(weights.weight), total))
     head: Apply = page.fresh("g", "h")(p)
     page.say("categorical.log_kernel")
     page.define(head, categories.sum(weights.weight * call("log", at(p, k))))
@@ -234,7 +239,7 @@ def _intervals(page: Page, counts: Counts, posterior: Dirichlet) -> Column | Non
     ends = [[float(betaincinv(float(a), float(b), tail)) for tail in (0.025, 0.975)] for a, b in zip(own, rest)]
     entry = at(counts.categories.p, counts.categories.k)
     page.say("categorical.marginal", entry=entry, a=posterior.entry, b=posterior.total - posterior.entry)
-    page.results[f"credible_interval.{counts.categories.p.text}"] = Result("numeric", value=ends)
+    page.results[f"credible_interval.{counts.categories.p.text}"] = Result("numeric", value=ends, interval=ends)
     return sentence("categorical.interval"), [
         Listing(tuple(rounded(Fraction(end)) for end in pair), "[]") for pair in ends
     ]
@@ -246,7 +251,7 @@ def _predictive(page: Page, counts: Counts, posterior: Dirichlet, data: Name) ->
     page.section("predictive", sentence("categorical.predictive"))
     page.say("categorical.predict", p=categories.p, new=new, k=k, entry=at(categories.p, k))
     formula = posterior.entry / posterior.total
-    head = counts.density(equal(new, k), given=[data])
+    head = counts.probability(equal(new, k), given=[data])
     page.define(head, Moment("E", (at(categories.p, k),), (data,)), formula)
     values: list[Value] | None = counts.each(page, formula)
     pieces = [

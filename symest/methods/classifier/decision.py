@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from ...derivation import Curve, Plot, Result, Sentence, sentence
+from ...derivation import Curve, Plot, Result, Sentence, Status, sentence
 from ...formula import tree as t
 from ...formula import values as v
 from ...formula.context import REALS
 from ...formula.numerals import numeral, rounded, stated
-from ...formula.tree import Formula, Name, equal, number
+from ...formula.tree import Name, equal, number
 from ...formula.values import Matrix, Undefined, Value, plain
-from ..page import Page, Undecided
+from ..page import Page
+from .fitted import context_of, density, estimates, observed, share
 from .labels import Classes
-from .rule import context_of, estimates, observed, share
 from .table import MAX_CLASSES
 
 TIE = 1e-40  # a smaller relative difference is rounding
@@ -23,22 +23,8 @@ DOUBT = 1e-8  # and this is, if an estimate was found numerically
 MAX_POINTS = 500  # of one class, in the plot
 
 
-def density(classes: Classes, label: Fraction) -> Formula:
-    """Of the new observation, zero outside the support."""
-    factors = []
-    for distribution in observed(classes, label):
-        factor = distribution.density
-        assert factor is not None
-        for x, range in zip(distribution.variates, distribution.support):
-            if (inside := range.relation(x)) and distribution.family != "MultivariateNormal":
-                factor = t.Cases(((factor, inside), (number(0), None)))
-        factors.append(factor)
-    return t.mul(*factors)
-
-
 def decide(page: Page, classes: Classes, values: Mapping[str, Value]) -> None:
     problem = classes.problem
-    fits = [page.results[f"mle.{name.text}"] for name in problem.parameters]
     context = context_of(classes, list(classes.labels)).fix(estimates(classes, values))
     with page.scope(context.fix(problem.classify)):
         try:
@@ -47,14 +33,17 @@ def decide(page: Page, classes: Classes, values: Mapping[str, Value]) -> None:
         except Undefined:
             shares = {}
         if not shares:
-            if problem.has_data and any(fit.status not in ("closed", "numeric") for fit in fits):
-                del page.results["class"], page.results["class_probability"]
-                raise Undecided(sentence("classes.no_fit"))
-            page.section("result", sentence("page.result"), numbered=False)
-            page.say("classes.general")
-            return
-        _compare(page, classes, shares, densities, DOUBT if any(fit.status == "numeric" for fit in fits) else TIE)
-    _plot(page, classes, [label for label in shares if shares[label]], values)
+            return _unclassified(page, classes)
+        _compare(page, classes, shares, densities, TIE if classes.is_exact(page) else DOUBT)
+    return _plot(page, classes, [label for label in shares if shares[label]], values)
+
+
+def _unclassified(page: Page, classes: Classes) -> None:
+    statuses = {page.results[f"mle.{name.text}"].status for name in classes.problem.parameters}
+    if classes.problem.has_data and statuses - {"closed", "numeric"}:
+        return _conclude(page, "none" if "none" in statuses else "undecided", sentence("classes.no_fit"))
+    page.section("result", sentence("page.result"))
+    return page.say("classes.general")
 
 
 def _compare(
@@ -67,7 +56,6 @@ def _compare(
     page.section("class", sentence("classes.new_point"))
     if total == 0:
         return _conclude(page, "none", sentence("classes.impossible"))
-    p, weight = page.fresh("p", "f", "q"), page.fresh("P", "Q", "W").labelled(classes.k.text)
     chances = {label: v.over(joint, total) for label, joint in joints.items()}
     ranking = sorted(chances, key=lambda label: -v.real(chances[label]))
     best, event = ranking[0], equal(classes.name, classes.k)
@@ -75,19 +63,19 @@ def _compare(
     if len(ranking) > MAX_CLASSES:
         page.say("classes.best_classes", shown=MAX_CLASSES)
     columns = [shares, densities, chances] if observed(classes, best) else [chances]
-    header = [weight, p(*names, given=[event]), p(event, given=names)][-len(columns) :]
+    header = [classes.share(classes.k), classes.density(*names, given=[event]), classes.probability(event, given=names)]
     rows = [(number(label), *(rounded(column[label]) for column in columns)) for label in sorted(ranking[:MAX_CLASSES])]
-    page.table((classes.k, *header), rows)
+    page.table((classes.k, *header[-len(columns) :]), rows)
 
     exact = tolerance == TIE and all(type(chance) is Fraction for chance in chances.values())
     level = [c for c in ranking if v.real(v.minus(chances[best], chances[c])) <= (0 if exact else tolerance)]
     if tolerance == DOUBT and any(joints[label] != joints[best] for label in level):
         return _conclude(page, "undecided", sentence("classes.too_close", labels=tuple(map(number, level))))
-    head = p(equal(classes.name, number(best)), given=names)
+    head = classes.probability(equal(classes.name, number(best)), given=names)
     products = {label: share(classes, label) * density(classes, label) for label in classes.labels if shares[label]}
     page.let(head, products[best] / t.add(*products.values()))
     page.results["class_probability"] = replace(page.results["class_probability"], value=plain(chances[best]))
-    page.section("result", sentence("page.result"), numbered=False)
+    page.section("result", sentence("page.result"))
     if len(level) > 1:
         reason = sentence("classes.tie", labels=tuple(map(number, sorted(level))), point=point)
         page.results["class"] = Result("not unique", reason=reason)
@@ -102,15 +90,14 @@ def _compare(
     )
 
 
-def _conclude(page: Page, status: str, reason: Sentence) -> None:
-    page.results["class"] = page.results["class_probability"] = Result(status, reason=reason)  # type: ignore[arg-type]
-    page.section("result", sentence("page.result"), numbered=False)
+def _conclude(page: Page, status: Status, reason: Sentence) -> None:
+    page.results["class"] = page.results["class_probability"] = Result(status, reason=reason)
+    page.section("result", sentence("page.result"))
     page.say(reason.key, **reason.slots)
 
 
 def _point(classes: Classes) -> dict[Name, Value]:
-    given = classes.problem.classify
-    return {name: given[name.text] for name in classes.sequences if name.text in given}
+    return {name: classes.problem.classify[name.text] for name in classes.new_point}
 
 
 def _coordinates(values: list[Value]) -> tuple[float, ...]:

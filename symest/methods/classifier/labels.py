@@ -22,9 +22,13 @@ def written(label: Label) -> Formula:
     return label if isinstance(label, Name) else number(label)
 
 
-def of_class(name: Name, label: Label) -> Name:
-    """θ_k, or θ_1."""
-    return name.labelled(label.text if isinstance(label, Name) else str(label))
+def of_class(name: Name, label: Label | None) -> Name:
+    """θ_k, or θ_1; and plain θ while one class is treated on its own."""
+    return name if label is None else name.labelled(label.text if isinstance(label, Name) else str(label))
+
+
+def hat(name: Name) -> Name:
+    return name.accented("hat")
 
 
 def parts(distribution: Distribution) -> Formula:
@@ -54,7 +58,10 @@ def restated(distribution: Distribution, changes: Mapping[Formula, Formula]) -> 
 
 @dataclass(frozen=True)
 class Classes:
-    """`label` is c_n, and `per_class` are the names that it indexes. `labels` is empty while K is a symbol."""
+    """`label` is c_n, and `per_class` are the names that it indexes. `labels` is empty while K is a symbol.
+
+    The letter `k` stands for any class, `probability` is the P of P(c = k | x), and `density` the p of p(x | c = k).
+    """
 
     problem: Problem
     label: Index
@@ -62,12 +69,14 @@ class Classes:
     count: Formula
     per_class: tuple[Name, ...]
     k: Name
+    probability: Name
+    density: Name
 
     @staticmethod
     def of(page: Page, problem: Problem) -> Classes:
         nodes = [node for sample in problem.samples for node in parts(sample.distribution).walk()]
         indexed = [node for node in nodes if isinstance(node, Index) and _is_per_class(problem, node)]
-        unseen = [s for s in problem.samples if s.distribution.discrete and s.names[0].text not in problem.classify]
+        unseen = [s for s in problem.samples if s.distribution.discrete and s.names[0].text not in problem.classify][:1]
         found = {node.indices[0] for node in indexed} or {sample.distribution.variates[0] for sample in unseen}
         label = found.pop() if len(found) == 1 else None
         if not isinstance(label, Index) or len({(s.index, s.size, s.first) for s in problem.samples}) > 1:
@@ -75,7 +84,8 @@ class Classes:
         per_class = tuple(dict.fromkeys(node.base for node in indexed if isinstance(node.base, Name)))
         labels = _labels(page, problem, label, per_class)
         count = number(len(labels)) if labels else _count(problem, label, per_class)
-        return Classes(problem, label, labels, count, per_class, page.fresh("k", "j", "m"))
+        letters = page.fresh("k", "j", "m"), page.fresh("P", "Q", "W"), page.fresh("p", "f", "q")
+        return Classes(problem, label, labels, count, per_class, *letters)
 
     @property
     def name(self) -> Name:
@@ -114,6 +124,28 @@ class Classes:
             found[numerator].append(position)
         return dict(zip(self.labels, found.values()))
 
+    @property
+    def new_point(self) -> tuple[Name, ...]:
+        """What is given of the new observation."""
+        return tuple(name for name in self.sequences if name.text in self.problem.classify)
+
+    def is_exact(self, page: Page) -> bool:
+        """Whether no estimate was found numerically."""
+        return all(page.results[f"mle.{name.text}"].status != "numeric" for name in self.problem.parameters)
+
+    def estimator(self, name: Name, formula: Formula) -> Formula:
+        """What the formula of an estimate is equal to: θ̂_k, an entry of a probability vector, or a list by class."""
+        if isinstance(formula, Listing):
+            return Listing(tuple(hat(of_class(name, label)) for label in self.labels))
+        head = hat(of_class(name, self.k if name in self.per_class else None))
+        if self.problem.variables[name.text].structure != "simplex":
+            return head
+        return Index(Name(head.text), next(node.indices for node in formula.walk() if isinstance(node, Index)))
+
+    def share(self, label: Label) -> Name:
+        """P_k, the probability of the class before the features are seen."""
+        return of_class(self.probability, label)
+
     def total(self, term: Callable[[Label], Formula], letter: Name) -> Formula:
         """The sum over all classes."""
         if not self.labels:
@@ -123,16 +155,16 @@ class Classes:
             return Fold("sum", term(letter), letter, number(first), number(last))
         return add(*map(term, self.labels))
 
-    def changes(self, label: Label) -> dict[Formula, Formula]:
+    def changes(self, label: Label | None) -> dict[Formula, Formula]:
         """From the whole sample to one class."""
         changes: dict[Formula, Formula] = {name[self.label]: of_class(name, label) for name in self.per_class}
         return (
             changes
             | {name: of_class(name, label) for name in (*self.sequences, self.size)}
-            | {self.label: written(label)}
+            | {self.label: self.k if label is None else written(label)}
         )
 
-    def variables(self, label: Label) -> dict[str, Variable]:
+    def variables(self, label: Label | None) -> dict[str, Variable]:
         """The names that `changes` brings in."""
         changes, variables = self.changes(label), {}
         for name in (self.size, *self.sequences, *self.per_class):
@@ -143,14 +175,14 @@ class Classes:
             variables[new.text] = replace(old, name=new, range=replace(old.range, low=low, high=high), length=length)
         return variables
 
-    def values(self, label: Fraction, letter: Label) -> dict[str, Value]:
+    def values(self, label: Fraction, letter: Fraction | None) -> dict[str, Value]:
         """One class's data and known values, under the names that `letter` gives them."""
         given, position = self.problem.values, self.labels.index(label)
         values = {
             of_class(name, letter).text: given[name.text][position] for name in self.per_class if name.text in given
         }
-        if isinstance(letter, Name):
-            values[letter.text] = label
+        if letter is None:
+            values[self.k.text] = label
         if self.rows is not None:
             rows = self.rows[label]
             values[of_class(self.size, letter).text] = Fraction(len(rows))

@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import dropwhile, takewhile
 
-from ...derivation import Paragraph, Result, Section, Sentence
+from ...derivation import Block, Paragraph, Result, Section, Sentence, Step, Table, sentence
 from ...formula.context import Variable
 from ...formula.evaluate import Evaluator, evaluate
-from ...formula.tree import Formula, Listing, Name, Relation, free_names, substitute
+from ...formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
 from ...formula.values import Matrix, Undefined, Value
 from ...model.problem import Problem, Sample
 from ..page import Page
 from .labels import parts
+
+MIN_STEPS = 2  # of a likelihood that has a section of its own
+# Remarks on the distribution of a statistic, which hold only for covariates that are fixed in advance.
+SAMPLING = ("likelihood.sufficient", "linear.almost_surely")
 
 
 def subproblem(
@@ -23,6 +28,7 @@ def subproblem(
     variables: Mapping[str, Variable],
     values: Mapping[str, Value],
     changes: Iterable[Mapping[Formula, Formula]] = ({},),
+    goals: tuple[str, ...] = ("mle",),
 ) -> Problem:
     """Any other parameter is held known, and any other sample's observations are covariates."""
     samples, sought = tuple(samples), {name.text for name in unknown}
@@ -53,44 +59,48 @@ def subproblem(
         constraints=constraints,
         derived=derived,
         values={text: value for text, value in values.items() if text in used},
-        goals=("mle",),
+        goals=goals,
         classify={},
     )
 
 
 @dataclass(frozen=True)
 class Stage:
+    """It is `profiled` if its covariates are estimates, made from the same observations."""
+
     problem: Problem
     page: Page
+    profiled: bool = False
 
     @staticmethod
-    def derive(problem: Problem, outer: Page) -> Stage:
-        """The letters that the outer page uses are not used again."""
-        taken = (variable for text, variable in outer.context.variables.items() if text not in problem.variables)
-        page = Page(problem.context.declare(*(Variable(variable.name, role="index") for variable in taken)))
-        if any(sample.distribution.family == "Categorical" for sample in problem.samples):
-            from ..categorical import categorical
+    def derive(problem: Problem, outer: Page, reserved: Iterable[Name] = ()) -> Stage:
+        """The names that the outer page uses are not used again, nor are those in `reserved`."""
+        from ..plan import dispatch
 
-            categorical(page, problem)
-        elif any(variable.shape for variable in problem.variables.values()):
-            from ..linear import linear_model
-
-            linear_model(page, problem)
-        else:
-            from ..likelihood import likelihood
-            from ..mle import maximum_likelihood
-
-            maximum_likelihood(page, problem, likelihood(page, problem))
+        taken = (*(variable.name for variable in outer.context.variables.values()), *reserved)
+        others = (Variable(name, role="index") for name in taken if name.text not in problem.variables)
+        page = Page(problem.context.declare(*others))
+        with page.attempt():
+            dispatch(page, problem)
         return Stage(problem, page)
 
-    def result(self, name: Name) -> Result:
-        return self.page.results[f"mle.{name.text}"]
+    def result(self, name: Name, kind: str = "mle") -> Result:
+        missing = Result("undecided", reason=self.page.stopped or sentence("classes.no_estimate"))
+        return self.page.results.get(f"{kind}.{name.text}", missing)
+
+    def abbreviations(self, formula: Formula) -> dict[Formula, Formula]:
+        """The definitions on which the formula rests, each after the one that uses it."""
+        context = self.page.context
+        heads = (node for node in context.unfolded(formula) if isinstance(node, Name | Index))
+        return {head: context.definitions[head] for head in heads if head in context.definitions}
 
     def estimate(self, name: Name, values: Mapping[str, Value]) -> Value | None:
         """The closed form at these values, exactly; None if there is none, or its conditions fail."""
         result, context = self.result(name), self.page.context.fix(values)
         if result.status != "closed" or result.formula is None:
             return None
+        if any(isinstance(node, Fold) and node.operator == "median" for node in context.unfolded(result.formula)):
+            return None  # it is one maximiser, which need not be the only one
         try:
             if not all(Evaluator(context).holds(condition, {}) for condition in result.conditions):
                 return None
@@ -112,16 +122,45 @@ class Stage:
             return Fraction(found) if exact is None else exact
         return Matrix.of(map(Fraction, row if isinstance(row, list) else [row]) for row in found)
 
-    def write(self, page: Page, heading: Sentence, introduction: Sentence | None = None) -> None:
-        """As one section: its result is not yet the final one."""
-        sections = self.page.sections()
-        page.include(section for section in sections if section.part == "identities")
-        steps = sorted((s for s in sections if s.part != "identities"), key=lambda section: section.part == "result")
-        blocks = [Paragraph((introduction,))] if introduction else []
-        page.include(
-            [Section("estimate", heading, (*blocks, *(block for section in steps for block in section.blocks)))]
-        )
-        heads = (getattr(head, "function", getattr(head, "base", head)) for head in self.page.context.definitions)
-        new = (head for head in heads if isinstance(head, Name) and head.text not in page.context.variables)
-        page.declare(*map(Variable, new))
+    def write(self, page: Page, likelihood: Sentence, maximum: Sentence, introduction: Sentence | None = None) -> None:
+        """As two sections with these headings. Its result is not yet the final one."""
+        sections = self.sections()
+        first = [block for section in takewhile(_is_likelihood, sections) for block in section.blocks]
+        second = [block for section in dropwhile(_is_likelihood, sections) for block in section.blocks]
+        opening = [Paragraph((introduction,))] if introduction else []
+        if sum(isinstance(block, Step) for block in first) < MIN_STEPS:
+            first, second, opening = [], [*opening, *first, *second], []
+        page.include([Section("likelihood", likelihood, (*opening, *first)), Section("estimate", maximum, (*second,))])
+
+    def hand_over(self, page: Page) -> None:
+        """Its statistics keep their names, and its warnings stand."""
+        heads = (head for head in self.page.context.definitions if isinstance(head, Name))
+        page.declare(*(Variable(head) for head in heads if head.text not in page.context.variables))
         page.warnings += self.page.warnings
+
+    def sections(self) -> list[Section]:
+        sections = (section for section in self.page.sections() if section.part != "identities")
+        if not self.profiled:
+            return list(sections)
+        return [replace(s, blocks=tuple(filter(None, map(_without_sampling, s.blocks)))) for s in sections]
+
+
+def _is_likelihood(section: Section) -> bool:
+    return section.part in ("model", "density", "likelihood", "statistics", "log-likelihood")
+
+
+def _without_sampling(block: Block) -> Block | None:
+    if isinstance(block, Step):
+        return replace(block, reason=tuple(said for said in block.reason if said.key not in SAMPLING))
+    if isinstance(block, Paragraph):
+        kept = tuple(said for said in block.sentences if said.key not in SAMPLING)
+        return Paragraph(kept) if kept else None
+    return block
+
+
+def identities(stages: Iterable[Stage]) -> list[Section]:
+    """One table of those that any stage used."""
+    sections = [section for stage in stages for section in stage.page.sections() if section.part == "identities"]
+    tables = [block for section in sections for block in section.blocks if isinstance(block, Table)]
+    rows = {repr(row[0]): row for table in tables for row in table.rows}
+    return [replace(first, blocks=(replace(tables[0], rows=tuple(rows.values())),)) for first in sections[:1]]

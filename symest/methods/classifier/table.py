@@ -1,4 +1,4 @@
-"""The estimates of each class, in numbers."""
+"""The estimates of each class, in numbers and in the result."""
 
 from __future__ import annotations
 
@@ -9,18 +9,15 @@ from ...derivation import Phrase, sentence
 from ...formula.evaluate import evaluate
 from ...formula.numerals import rounded, stated
 from ...formula.tree import Formula, Listing, Name, Relation, chain, equal, free_names, number
-from ...formula.values import Undefined, Value, is_scalar
-from ..categorical.frequencies import exact_and_rounded
+from ...formula.values import Undefined, Value, flattened
+from ..categorical.counts import exact_and_rounded
 from ..page import Page
-from .labels import Classes, of_class
+from .labels import Classes, hat, of_class
 from .stage import Stage
 
 MAX_CLASSES = 12  # that are listed
 MAX_ENTRIES = 36  # of a vector or matrix that is shown
-
-
-def hat(name: Name) -> Name:
-    return name.accented("hat")
+BLANK = "–"
 
 
 def show_estimates(
@@ -33,60 +30,87 @@ def show_estimates(
 ) -> None:
     """Each class's size and statistics, and then what the general formulas make of them."""
     k, context = classes.k, general.page.context
-    results = {name: general.result(of_class(name, k)) for name in own}
-    closed = {name: r.formula for name, r in results.items() if r.status == "closed" and r.formula}
+    closed = {name: r.formula for name in own if (r := general.result(name)).status == "closed" and r.formula}
+    scalars = [name for name in own if not classes.problem.variables[name.text].shape]
+    if not scalars:
+        if arrays := _numbers(classes, own, values):
+            sizes = (equal(of_class(classes.size, c), len(rows)) for c, rows in (classes.rows or {}).items())
+            page.say("classes.apply_arrays", sizes=tuple(sizes)[:MAX_CLASSES])
+            _show(page, arrays, exact=len(closed) == len(own))
+        return
     used = free_names(Listing(tuple(closed.values())))
-    statistics = [
-        v.name for text, v in context.variables.items() if text in used and v.role == "statistic" and not v.shape
-    ]
-    columns = [of_class(classes.size, k), *statistics]
+    variables = (variable for text, variable in context.variables.items() if text in used and not variable.shape)
+    columns = [classes.size, *(variable.name for variable in variables if variable.role == "statistic")]
     page.say("classes.apply" if len(closed) == len(own) else "classes.apply_numerically")
     if len(classes.labels) > MAX_CLASSES:
         page.say("classes.first_classes", shown=MAX_CLASSES)
-    rows, scalars = [], [name for name in own if not classes.problem.variables[name.text].shape]
+    rows = []
     for label in classes.labels[:MAX_CLASSES]:
-        data, cells = context.fix({**known, **classes.values(label, k)}), dict.fromkeys(columns, "–")
+        data = context.fix({**known, **classes.values(label, None)})
+        cells: dict[Name, Phrase] = dict.fromkeys((*columns, *map(hat, scalars)), BLANK)
         with suppress(Undefined):
             for column in columns:
                 cells[column] = rounded(evaluate(column, data))
-        found = {name: values.get(of_class(name, label).text) for name in scalars}
-        estimates = [
-            "–" if v is None else exact_and_rounded(v) if name in closed else rounded(v) for name, v in found.items()
-        ]
-        rows.append((number(label), *cells.values(), *estimates))
-    page.table((k, *columns, *(hat(of_class(name, k)) for name in scalars)), rows)
+        for name in scalars:
+            if (value := values.get(of_class(name, label).text)) is not None:
+                cells[hat(name)] = exact_and_rounded(value) if name in closed else rounded(value)
+        rows.append((number(label), *cells.values()))
+    page.table((k, *(of_class(name, k) for name in (*columns, *map(hat, scalars)))), rows)
 
 
-def summarise(page: Page, classes: Classes, values: Mapping[str, Value]) -> None:
-    """All the estimates, for the result."""
-    page.section("result", sentence("page.result"), numbered=False)
-    general: list[Phrase] = []
-    for name in classes.problem.parameters:
-        result = page.results[f"mle.{name.text}"]
-        names = (
-            [of_class(name, label) for label in classes.labels[:MAX_CLASSES]] if name in classes.per_class else [name]
-        )
-        shown = {hat(each): values[each.text] for each in names if each.text in values}
+def _numbers(classes: Classes, names: list[Name], values: Mapping[str, Value]) -> dict[Name, Value]:
+    """The estimates that the data fix and that are small enough to show."""
+    labels = classes.labels[:MAX_CLASSES]
+    each = (of_class(name, c) for name in names for c in (labels if name in classes.per_class else [None]))
+    found = {hat(name): values[name.text] for name in each if name.text in values}
+    return {head: value for head, value in found.items() if len(flattened(value)) <= MAX_ENTRIES}
+
+
+def _show(page: Page, numbers: Mapping[Name, Value], exact: bool) -> None:
+    with page.scope(page.context.fix({head.text: value for head, value in numbers.items()})):
+        page.show(*(shown(head, value, exact) for head, value in numbers.items()))
+
+
+def shown(head: Formula, value: Value, exact: bool) -> Relation:
+    """A fraction helps only for a single number."""
+    if exact and len(flattened(value)) == 1:
+        return stated(head, value)
+    last = stated(head, value) if exact else chain(head, "approx", rounded(value))
+    return chain(head, last.signs[-1], last.sides[-1])
+
+
+def summarise(
+    page: Page, classes: Classes, values: Mapping[str, Value], abbreviations: Mapping[Formula, Formula]
+) -> None:
+    """All the estimates, for the result: in numbers where the data give them, and otherwise as formulas."""
+    page.section("result", sentence("page.result"))
+    results = {name: page.results[f"mle.{name.text}"] for name in classes.problem.parameters}
+    numbers = {name: found for name in results if (found := _numbers(classes, [name], values))}
+    for name, result in results.items():
         if result.reason and result.status not in ("closed", "numeric"):
             page.say(f"classes.{result.status.replace(' ', '_')}", name=name, reason=result.reason)
-        if shown and all(is_scalar(value) or len(value.entries) <= MAX_ENTRIES for value in shown.values()):
-            page.say("classes.estimates", name=name, each=name in classes.per_class)
-            with page.scope(page.context.fix({head.text: value for head, value in shown.items()})):
-                page.show(*(_number(head, value, result.status == "closed") for head, value in shown.items()))
-        elif not result.reason:
-            general.append(of_class(name, classes.k) if name in classes.per_class else name)
-            if result.status == "closed" and result.formula:
-                head = hat(general.pop())
-                simplex = classes.problem.variables[name.text].structure == "simplex"
-                page.say("classes.estimates", name=name, each=name in classes.per_class)
-                page.given(equal(head[_entry(result.formula, classes)] if simplex else head, result.formula))
-    if general:
-        page.say("classes.equations", names=tuple(general))
+    for status in ("closed", "numeric"):
+        chosen = [name for name in numbers if (results[name].status == "numeric") == (status == "numeric")]
+        if chosen:
+            page.say("classes.estimates", numerically=status == "numeric", names=tuple(chosen))
+            _show(page, {head: value for name in chosen for head, value in numbers[name].items()}, status == "closed")
+    general = {name: result for name, result in results.items() if name not in numbers and not result.reason}
+    if closed := {name: r.formula for name, r in general.items() if r.status == "closed" and r.formula}:
+        conditions = dict.fromkeys(condition for name in closed for condition in results[name].conditions)
+        page.say("classes.formulas", names=tuple(closed), conditions=tuple(conditions))
+        page.given(*(equal(classes.estimator(name, formula), formula) for name, formula in closed.items()))
+        if used := _used(Listing((*closed.values(), *conditions)), abbreviations):
+            page.say("classes.abbreviations")
+            page.given(*(equal(head, abbreviations[head]) for head in used))
+    if rest := tuple(name for name in general if name not in closed):
+        page.say("classes.equations", names=rest)
+    if weak := tuple(name for name, result in results.items() if result.maximum in ("local", "unproved")):
+        page.say("classes.not_global", names=weak)
+    page.paragraph()
 
 
-def _entry(formula: Formula, classes: Classes) -> Formula:
-    return next(node.indices[0] for node in formula.walk() if hasattr(node, "indices"))
-
-
-def _number(head: Name, value: Value, exact: bool) -> Relation:
-    return stated(head, value) if exact else chain(head, "approx", rounded(value))
+def _used(formula: Formula, abbreviations: Mapping[Formula, Formula]) -> list[Formula]:
+    heads = [node for node in formula.walk() if node in abbreviations]
+    return list(
+        dict.fromkeys([*heads, *(inner for head in heads for inner in _used(abbreviations[head], abbreviations))])
+    )
