@@ -18,7 +18,7 @@ MAX_DEPTH = 5  # rewritings of one integral
 
 def integrate(integrand: Any, x: Any, low: Any, high: Any, sign: Sign = known_sign) -> Total:
     """∫ integrand dx from `low` up to `high`. `sign` speaks of the other symbols."""
-    return _integrate(sp.sympify(integrand, strict=True), Span(x, sp.S(low), sp.S(high), sign), MAX_DEPTH)
+    return _integrate(integrand, Span(x, sp.S(low), sp.S(high), sign), MAX_DEPTH)
 
 
 def _integrate(integrand: Any, span: Span, depth: int) -> Total:

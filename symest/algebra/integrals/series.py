@@ -19,7 +19,7 @@ Z = sp.Dummy("z", positive=True)
 def series(term: Any, k: Any, low: Any, high: Any, sign: Sign = known_sign) -> Total:
     """Σ term for k from `low` to `high`. `sign` speaks of the other symbols."""
     j, low = sp.Dummy("j", integer=True, nonnegative=True), sp.S(low)
-    shifted, last = as_gammas(sp.sympify(term, strict=True).xreplace({k: j + low})), high - low
+    shifted, last = as_gammas(term.xreplace({k: j + low})), high - low
     total = UNKNOWN if low.is_infinite else _from_zero(shifted, j, last, sign)
     if total.status == "unknown" and last.is_Integer and last < MAX_TERMS:
         return Total("finite", sp.Add(*(term.xreplace({k: low + step}) for step in range(last + 1))), sign=sign)

@@ -41,7 +41,7 @@ class Piece:
     variable: Any
 
     def filled(self, template: Any) -> Any:
-        return sp.sympify(template, strict=True).xreplace(self.arguments)
+        return template.xreplace(self.arguments)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,6 @@
+def is_table(work, joint):
+    return False
+
+
+def write_table(work, joint):
+    pass

@@ -1,0 +1,168 @@
+"""The posterior where the evidence has no closed form: each result is an integral, and with data a number."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ...derivation import Result, Sentence, sentence
+from ...formula import functions
+from ...formula import tree as t
+from ...formula.context import POSITIVE, Range, Variable
+from ...formula.numerals import rounded
+from ...formula.tidy import ONE, tidy
+from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Value, plain, times
+from ...judge import judge
+from ...judge.claims import Comparison
+from ..page import Refuted, Undecided
+from .evidence import kernel_of, named_constant
+from .factors import separate
+from .grid import grid_of, is_fixed
+from .moments import estimator, expectation, variance
+from .rule import Joint, record_evidence
+from .tails import heavy_end
+from .workings import DATA, Workings, over_all
+
+if TYPE_CHECKING:
+    from ...algebra.integrals.cubature import Grid
+
+MAX_CHECKED_ROWS = 200  # the judge's own quadrature, in high precision, is too slow for a longer product
+
+
+class Quadrature:
+    """The page's posterior is `kernel` over its integral."""
+
+    def __init__(self, work: Workings, joint: Joint) -> None:
+        self.work, self.page, self.joint, self.ranges = work, work.page, joint, joint.region.ranges
+        self.names = work.problem.parameters
+        self.inside = [t.call("indicator", link) for link in joint.region.couplings]
+        self.kernel = t.mul(separate(work, joint.product, self.names).kernel, *self.inside)
+        self.is_improper = self.is_normalised = False
+
+    @cached_property
+    def grid(self) -> Grid | None:
+        return grid_of(self.work, self.kernel, self.ranges)
+
+    @property
+    def is_fixed(self) -> bool:
+        return is_fixed(self.work, self.kernel, self.ranges)
+
+    def write_evidence(self) -> None:
+        work, page, joint = self.work, self.page, self.joint
+        factors = kernel_of(work, joint.head, joint.product, self.names, square=False)
+        self.kernel = tidy(t.mul(factors.kernel, *self.inside))
+        scale, mass = named_constant(work, factors.constant, self.names), page.fresh("Z", "K", "A")
+        integral = over_all(self.kernel, self.ranges)
+        discrete = int(all(range.integer or range.values for range in self.ranges.values()))
+        page.declare(Variable(mass, POSITIVE, "statistic"))
+        page.say("evidence.normalise", discrete=discrete)
+        page.given(t.equal(work.density(DATA), tidy(scale * mass)), t.equal(mass, integral))
+        if not self.grid and (why := self._divergence(0)):
+            page.say(why.key, **why.slots)
+            self.is_improper = True
+            return
+        if self.is_fixed and not self.grid:
+            raise Undecided(sentence("evidence.unsettled"))
+        page.say("evidence.numerical", discrete=discrete, solved=int(self.is_fixed))
+        formula, number = work.spelt_out(tidy(factors.constant * integral)), None
+        work.abbreviations[mass] = work.spelt_out(integral)
+        if self.grid:
+            value = functions.exp(Fraction(self.grid.log_total))
+            self._show(t.chain(mass, "approx", rounded(value)), integral)
+            page.fix({mass.text: value})
+            if (constant := work.value(scale)) is not None and scale != ONE and joint.prior.standing == "proper":
+                page.say("evidence.with_constant")
+                page.let(work.density(DATA), scale * mass)
+                page.show(t.chain(work.density(DATA), "approx", rounded(times(constant, value))))
+            number = None if constant is None else plain(times(constant, value))
+        record_evidence(work, joint, Result("numeric", formula, value=number), scale * mass)
+        if work.wants("mmse", "predictive"):
+            self._write_posterior(mass)
+        self.is_normalised = True
+
+    def _write_posterior(self, mass: Name) -> None:
+        work, page, head = self.work, self.page, self.work.posterior(*self.names)
+        page.section("posterior", sentence("posterior.heading"))
+        page.let(head, self.joint.head / (separate(work, self.joint.product, self.names).constant * mass))
+        density = 1 / mass * self.kernel
+        page.say("posterior.substitute")
+        page.show(t.equal(head, density), beside=self.joint.region.relations)
+        page.let(head, density)
+        if not self.grid and self.joint.prior.standing != "proper":
+            page.say("posterior.if_finite", mass=mass)
+        closed = work.closed(density, self.joint.region.relations)
+        expression = closed.expression
+        if self.grid:
+            expression = work.closed(self.kernel).expression
+            expression = expression and expression / page.sympy(rounded(page.value(mass), 15))
+        page.results["posterior"] = replace(closed, status="numeric", expression=expression)
+
+    def write_mean(self, name: Name) -> None:
+        value = self.grid and self.grid.mean(self.names.index(name))
+        heads = (estimator(name, "MMSE"), expectation(name))
+        self._moment(f"mmse.{name.text}", heads, name, name, 1, value, sentence("mmse.no_mean", name=name))
+        if value is not None:
+            self.page.fix({heads[0].text: Fraction(value)})
+
+    def write_variance(self, name: Name) -> None:
+        value = self.grid and self.grid.variance(self.names.index(name))
+        weight, verdict = (name - estimator(name, "MMSE")) ** 2, sentence("mmse.no_variance", name=name)
+        self._moment(f"posterior_variance.{name.text}", (variance(name),), name, weight, 2, value, verdict)
+
+    def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
+        return self.grid and [self.grid.quantile(self.names.index(name), level) for level in levels]
+
+    def marginal_density(self, name: Name) -> tuple[Formula, Range] | None:
+        return (self.work.posterior(name), self.ranges[name]) if self._is_checkable else None
+
+    @property
+    def _is_checkable(self) -> bool:
+        folds = (node for node in self.kernel.walk() if isinstance(node, t.Fold))
+        return len(self.names) == 1 and all(self.page.value(fold.high) <= MAX_CHECKED_ROWS for fold in folds)
+
+    def _moment(
+        self,
+        key: str,
+        heads: tuple[Formula, ...],
+        name: Name,
+        weight: Formula,
+        order: int,
+        value: float | None,
+        verdict: Sentence,
+    ) -> None:
+        work, page = self.work, self.page
+        integral = over_all(weight * work.posterior(*self.names), self.ranges)
+        if value is not None:
+            signs = ("=",) * len(heads) + ("approx",)
+            page.say("mmse.numerically", name=name)
+            self._show(t.Relation((*heads, integral, rounded(Fraction(value))), signs), integral)
+        else:
+            if order == 1 and len(self.names) > 1:
+                page.say("mmse.of", name=name)
+            page.given(t.equal(*heads, integral))
+            if why := self._divergence(order):
+                work.rule_out(key, verdict, why)
+                return
+            if self.grid:
+                raise Undecided(sentence("evidence.unsettled"))
+            page.say("mmse.later")
+            page.paragraph()
+        page.results[key] = Result("numeric", integral, value=value)
+
+    def _show(self, relation: Relation, integral: Formula) -> None:
+        """The judge's quadrature shares nothing with ours, and repeats the work wherever it is able to."""
+        claim = Comparison(integral, "approx", relation.sides[-1])
+        verdict = judge(claim, self.page.context) if self._is_checkable else None
+        if verdict and verdict.kind == "wrong":
+            raise Refuted(f"{claim}: {verdict}")
+        self.page.conclude([relation], *[claim] * bool(verdict and verdict.holds))
+
+    def _divergence(self, order: int) -> Sentence | None:
+        (name, range), *others = self.ranges.items()
+        if others or not (found := heavy_end(self.work, self.kernel, name, range, order)):
+            return None
+        return sentence("evidence.heavy", name=name, end=found[0], power=found[1], discrete=int(range.integer))

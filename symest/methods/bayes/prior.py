@@ -1,0 +1,182 @@
+"""The prior: as declared, cut to the parameter's range, flat, or derived by the rule of Jeffreys."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import sympy
+
+from ...algebra.integrals import reduced
+from ...algebra.rewriting import factored
+from ...derivation import sentence
+from ...formula import tree as t
+from ...formula.context import Range
+from ...formula.tidy import ONE, tidy
+from ...formula.tree import Formula, Name
+from ...judge.claims import Comparison
+from ...model.families import OWN
+from ...model.problem import Distribution, Problem
+from ..opening import range_relation
+from ..page import Page, Undecided
+from .factors import fraction, reciprocal, separate
+from .naming import recognise
+from .region import Region, confine, is_empty, region
+from .standard import Evaluation
+from .workings import Workings, over
+
+MAX_LISTED = 12  # integers that are taken one by one, in a table
+
+Standing = Literal["proper", "unnormalised", "improper"]
+STANDINGS: tuple[Standing, ...] = ("proper", "unnormalised", "improper")
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The joint prior is the product of `densities` on `region`. Unless `proper`, that holds up to a factor."""
+
+    densities: tuple[Formula, ...]
+    region: Region
+    standing: Standing
+
+    @property
+    def density(self) -> Formula:
+        return t.mul(*self.densities)
+
+
+def write_prior(page: Page, problem: Problem) -> Prior:
+    page.section("prior", sentence("prior.heading"))
+    with page.scope():
+        work = Workings(page, problem)
+        declared = {name: _declared(problem, name) for name in problem.parameters}
+        limits = (range.relation(x) for law in problem.priors for x, range in zip(law.variates, law.support))
+        limits = (limit for limit in limits if limit and "in" not in limit.signs)
+        found = region(work, declared, [*limits, *problem.constraints])
+        if empty := [name for name, range in found.ranges.items() if is_empty(work, range)]:
+            raise Undecided(sentence("prior.empty", name=empty[0]))
+        confine(work, found.ranges)
+        jeffreys = tuple(x for law in problem.priors if law.family == "Jeffreys" for x in _names(law))
+        parts = [_write(work, law, found) for law in problem.priors if law.family != "Jeffreys"]
+        parts += [_jeffreys(work, jeffreys, found)] if jeffreys else []
+        standing = max((standing for _, standing in parts), key=STANDINGS.index)
+        ties = [link for link in found.couplings if any(_is_part(link, whole) for whole in problem.constraints)]
+        if ties:
+            page.say("prior.tied", conditions=tuple(ties))
+            standing = "unnormalised" if standing == "proper" else standing
+        found = replace(found, ranges={name: _listed(work, range) for name, range in found.ranges.items()})
+    page.paragraph()
+    return Prior(tuple(density for density, _ in parts), found, standing)
+
+
+def _listed(work: Workings, span: Range) -> Range:
+    """A few consecutive integers, as a list."""
+    low, high = (end and work.value(end) for end in (span.low, span.high))
+    if not span.integer or low is None or high is None or high - low >= MAX_LISTED:
+        return span
+    return Range(values=tuple(t.number(low + k) for k in range(int(high - low) + 1)))
+
+
+def _is_part(link: t.Relation, relation: t.Relation) -> bool:
+    return next(link.links()) in relation.links()
+
+
+def _names(law: Distribution) -> tuple[Name, ...]:
+    return tuple(x for x in law.variates if isinstance(x, Name))
+
+
+def _declared(problem: Problem, name: Name) -> Range:
+    """The parameter's own range, on the integers or the listed values if its prior is."""
+    own = problem.variables[name.text].range
+    support = next(range for law in problem.priors for x, range in zip(law.variates, law.support) if x == name)
+    return support if support.values else replace(own, integer=own.integer or support.integer)
+
+
+def _head(work: Workings, law: Distribution) -> Formula:
+    used = t.free_names(t.Listing((law.density or ONE, *(f for range in law.support for f in range.formulas))))
+    given = [name for name in work.problem.parameters if name.text in used and name not in law.variates]
+    return work.density(*law.variates, given=given)
+
+
+def _write(work: Workings, law: Distribution, found: Region) -> tuple[Formula, Standing]:
+    page, names, head = work.page, _names(law), _head(work, law)
+    assert law.density is not None
+    if law.table:
+        page.say("prior.point" if len(law.table) == 1 else "prior.table", name=names[0], value=law.table[0][0])
+        page.given(*(t.equal(Name("P")(t.equal(names[0], value)), chance) for value, chance in law.table))
+        return law.density, "proper"
+    if law.family == "Flat":
+        page.say("prior.flat", name=names[0])
+        return _normalised(work, head, ONE, names, found)
+    density = tidy(law.density)
+    key = "own" if law.family in OWN else "uniform" if law.family == "Uniform" else "family"
+    family = None if law.family in OWN else sentence(f"family.{law.family}")
+    page.say(f"prior.{key}", names=names, family=family, discrete=int(law.discrete))
+    cut = [name for name, support in zip(names, law.support) if _is_cut(work, support, found.ranges[name])]
+    if not cut:
+        page.define(head, density, beside=filter(None, map(range_relation, law.support, names)))
+        return density, "proper"
+    page.say("prior.truncated", ranges=tuple(range_relation(found.ranges[name], name) for name in cut))
+    return _normalised(work, head, separate(work, density, work.problem.parameters).kernel, names, found, proper=True)
+
+
+def _is_cut(work: Workings, support: Range, range: Range) -> bool:
+    """Whether the parameter's range leaves out part of the prior's support."""
+    ends = [(old, new) for old, new in zip(work.ends(support), work.ends(range)) if old != new]
+    ends = [(old, new) for old, new in ends if not old.has(*map(work.page.sympy, work.problem.parameters))]
+    return any(old.is_infinite or new.is_infinite or work.sign(old - new) != 0 for old, new in ends)
+
+
+def _jeffreys(work: Workings, names: tuple[Name, ...], found: Region) -> tuple[Formula, Standing]:
+    from ..quality import fisher_information
+
+    page, several = work.page, len(names) > 1
+    page.say("prior.jeffreys", names=names, several=int(several))
+    page.paragraph()
+    with page.scope(work.general):
+        information = fisher_information(page, work.problem, names)
+    page.let(information.head, information.formula)
+    determinant = page.write(factored(information.matrix.det()))
+    kernel = separate(work, t.call("sqrt", determinant), work.problem.parameters).kernel
+    root = t.call("sqrt", t.call("det", information.head) if several else information.head)
+    page.say("prior.root", names=names, several=int(several))
+    page.checked(t.chain(root, "propto", kernel), names)
+    return _normalised(work, work.density(*names), kernel, names, found, root)
+
+
+def _normalised(
+    work: Workings,
+    head: Formula,
+    kernel: Formula,
+    names: tuple[Name, ...],
+    found: Region,
+    *through: Formula,
+    proper: bool = False,
+) -> tuple[Formula, Standing]:
+    """Displays that `head` is proportional to the kernel, and finds the factor if there is one."""
+    page, (name, *others) = work.page, names
+    ranges = [relation for each in names if (relation := range_relation(found.ranges[each], each))]
+    sides = (head, *through, kernel)
+    page.given(t.Relation(sides, ("propto",) * (len(sides) - 1)), *ranges)
+    parts = {each: separate(work, kernel, [each]).kernel for each in names}
+    totals = {each: work.total(part, each, found.ranges[each]) for each, part in parts.items()}
+    if not proper and not found.couplings and any(total.status == "divergent" for total in totals.values()):
+        page.say("prior.improper", discrete=int(found.ranges[name].integer))
+        return kernel, "improper"
+    range, total = found.ranges[name], totals[name]
+    if others or total.status != "finite" and not proper or total.conditions and not proper:
+        page.say("prior.unnormalised")
+        return kernel, "unnormalised"
+    mass, evaluation = over(kernel, name, range), Evaluation(work, name, total)
+    page.say("prior.divide", discrete=int(range.integer))
+    if total.status == "finite" and not total.conditions:
+        exact = reduced(total.value, work.sign)
+        value = page.write(exact) if exact.is_number and not exact.has(sympy.Function) else evaluation.value
+        page.verify(Comparison(mass, "=", value))
+        density = fraction(reciprocal(value), kernel) if value != ONE else kernel
+        page.given(t.equal(head, kernel / mass, density))
+    else:
+        density = 1 / mass * kernel
+        page.given(t.equal(head, density))
+    if not proper and (named := recognise(work, kernel, name, range)) and not named.truncated:
+        page.say("posterior.named", distribution=named.formula(work))
+    return density, "proper"

@@ -1,0 +1,148 @@
+"""Where a density is not zero: the inequalities of the model, solved for each parameter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import sympy
+
+from ...algebra.signs import sign
+from ...formula import tree as t
+from ...formula.context import POSITIVE, REALS, Range
+from ...formula.evaluate import ORDER
+from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Undefined
+from .workings import Workings
+
+
+class End(NamedTuple):
+    at: Formula
+    closed: bool
+
+
+@dataclass(frozen=True)
+class Region:
+    """A range for each parameter, and the `couplings` that no single range can hold."""
+
+    ranges: Mapping[Name, Range]
+    couplings: tuple[Relation, ...] = ()
+
+    @property
+    def is_listed(self) -> bool:
+        return all(range.values for range in self.ranges.values())
+
+    @property
+    def relations(self) -> tuple[Relation, ...]:
+        return (*filter(None, (range.relation(name) for name, range in self.ranges.items())), *self.couplings)
+
+
+def region(work: Workings, ranges: Mapping[Name, Range], relations: Iterable[Relation]) -> Region:
+    """The part of `ranges` on which the relations hold. Of two rival ends that cannot be compared, it takes the max."""
+    lows = {name: [End(r.low, r.low_closed)] * (r.low is not None) for name, r in ranges.items()}  # type: ignore[arg-type]
+    highs = {name: [End(r.high, r.high_closed)] * (r.high is not None) for name, r in ranges.items()}  # type: ignore[arg-type]
+    couplings = []
+    for link in (t.chain(*link) for relation in relations for link in relation.links()):
+        inside = [name for name in ranges if name.text in t.free_names(link)]
+        if len(inside) == 1 and (bound := _solved(work, link, inside[0])):
+            (lows if bound[0] > 0 else highs)[inside[0]].append(bound[1])
+        elif inside:
+            couplings.append(link)
+    found = {name: _range(work, each, lows[name], highs[name]) for name, each in ranges.items()}
+    with work.page.scope():
+        confine(work, found)
+        work.page.context = replace(work.page.context, assumptions=_others(work, couplings))
+        return Region(found, tuple(link for link in couplings if not _is_implied(work, link)))
+
+
+def confine(work: Workings, ranges: Mapping[Name, Range]) -> None:
+    """From here on, each parameter lies inside its range."""
+    for name, range in ranges.items():
+        work.page.context = work.page.context.narrow(name, range.interior())
+
+
+def is_empty(work: Workings, range: Range) -> bool:
+    if range.low is None or range.high is None:
+        return False
+    return work.sign(work.page.sympy(range.high - range.low)) in ((-1,) if range.integer else (-1, 0))
+
+
+def _others(work: Workings, couplings: list[Relation]) -> tuple[Relation, ...]:
+    return tuple(relation for relation in work.page.context.assumptions if relation not in couplings)
+
+
+def _is_implied(work: Workings, link: Relation) -> bool:
+    (left, kind, right), *_ = link.links()
+    return kind in ORDER and (side := work.sign(work.page.sympy(left - right))) is not None and ORDER[kind](side, 0)
+
+
+def _solved(work: Workings, link: Relation, name: Name) -> tuple[int, End] | None:
+    """1 and a lower end, or -1 and an upper one, from an inequality that is linear in the name."""
+    page, ((left, kind, right),) = work.page, link.links()
+    if kind[0] not in "<>":
+        return None
+    small, large = (left, right) if kind[0] == "<" else (right, left)
+    for side, this, other in ((1, large, small), (-1, small, large)):
+        if this == name and name.text not in t.free_names(other):
+            return side, End(other, "=" in kind)
+    try:
+        x, gap = page.sympy(name), page.sympy(large - small)
+    except Undefined:
+        return None
+    if (slope := gap.diff(x)).has(x) or not (direction := work.sign(slope)):
+        return None
+    return direction, End(page.write(-gap.subs(x, 0) / slope), "=" in kind)
+
+
+def _range(work: Workings, declared: Range, lows: list[End], highs: list[End]) -> Range:
+    if declared.values:
+        return declared
+    if declared.integer:
+        lows, highs = ([_whole(work, end, side) for end in ends] for ends, side in ((lows, 1), (highs, -1)))
+    low, high = _tightest(work, lows, 1), _tightest(work, highs, -1)
+    return Range(
+        low and low.at, high and high.at, bool(low and low.closed), bool(high and high.closed), declared.integer
+    )
+
+
+def _whole(work: Workings, end: End, side: int) -> End:
+    """The nearest integer that is allowed."""
+    at = work.page.sympy(end.at)
+    whole = side * sympy.ceiling(side * at) if end.closed else side * (sympy.floor(side * at) + 1)
+    return End(end.at if whole == at else work.page.write(whole), True)
+
+
+def _tightest(work: Workings, ends: list[End], side: int) -> End | None:
+    best: End | None = None
+    for end in ends:
+        order = side if best is None else work.sign(work.page.sympy(end.at - best.at))
+        if best is None or order == side:
+            best = end
+        elif order == 0:
+            best = End(best.at, best.closed and end.closed)
+        elif order is None:
+            best = _extreme(work, best, end, side)
+    return best
+
+
+def _extreme(work: Workings, first: End, second: End, side: int) -> End:
+    for tight, loose in ((second, first), (first, second)):
+        if sign(side * work.page.sympy(tight.at - loose.at), work.general).nonnegative:
+            return tight
+    return End(t.call("max" if side > 0 else "min", first.at, second.at), first.closed and second.closed)
+
+
+def with_named_ends(work: Workings, range: Range) -> tuple[Range, list[Relation]]:
+    """With a name for each end that is the greater or the less of two, and the definitions of those names."""
+    definitions = []
+    for field, letters in (("low", ("m", "l")), ("high", ("M", "h"))):
+        end = getattr(range, field)
+        if isinstance(end, t.Call) and end.function in ("max", "min"):
+            signs = [work.sign(work.page.sympy(each)) == 1 for each in end.arguments]
+            positive = any(signs) if end.function == "max" else all(signs)
+            name = work.abbreviate(end, *letters, range=replace(POSITIVE if positive else REALS, integer=range.integer))
+            work.page.assume(*(t.chain(name, ">=" if end.function == "max" else "<=", each) for each in end.arguments))
+            definitions.append(t.equal(name, end))
+            range = replace(range, **{field: name})  # type: ignore[arg-type]
+    return range, definitions

@@ -1,0 +1,199 @@
+"""What the parts of a Bayesian derivation share: the page, the numbers that are given, and the names that we add."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any, Protocol
+
+import sympy
+
+from ...algebra.integrals import Total, integrate, series
+from ...algebra.signs import sign
+from ...derivation import Result, Sentence
+from ...formula import tree as t
+from ...formula.context import REALS, Context, Range, Variable
+from ...formula.from_sympy import Style, from_sympy
+from ...formula.numerals import numeral, stated
+from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Undefined, Value, compare, is_scalar, plain
+from ...model.problem import Problem
+from ..likelihood import Likelihood
+from ..page import Page
+
+DATA = Name("cal:D")
+
+
+def nodes(formula: Formula) -> int:
+    return sum(1 for _ in formula.walk())
+
+
+class Estimator(Protocol):
+    """A posterior, in whichever form it was found."""
+
+    def write_mean(self, name: Name) -> None: ...
+
+    def write_variance(self, name: Name) -> None: ...
+
+    def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
+        """None if the given values do not fix them."""
+
+    def marginal_density(self, name: Name) -> tuple[Formula, Range] | None:
+        """Where it is a formula that the judge can integrate."""
+
+
+class Workings:
+    """The page's context has the given values fixed, so a sign or a condition is settled by the data if it can be.
+
+    `conditions` are what the integrals so far need in order to converge, and `quoted` the standard ones displayed.
+    """
+
+    def __init__(self, page: Page, problem: Problem, likelihood: Likelihood | None = None) -> None:
+        self.page, self.problem, self.likelihood = page, problem, likelihood
+        self.values = likelihood.values if likelihood else problem.values
+        self.p = page.fresh("p", "f", "P", "q") if likelihood is None else likelihood.head.children()[0]
+        self.abbreviations: dict[Formula, Formula] = {}
+        self.conditions: list[Relation] = []
+        self.quoted: set[str] = set()
+        self._statistics = page.context.definitions
+        self._facts = page.context
+        page.fix(self.values)
+
+    def wants(self, *goals: str, alone: bool = False) -> bool:
+        """`posterior` asks for the evidence and the estimates too, unless the goal must be named `alone`."""
+        asked = set(self.problem.goals)
+        return not asked.isdisjoint(goals) or "posterior" in asked and not alone
+
+    def keys(self, kind: str) -> list[str]:
+        return [f"{kind}.{name.text}" for name in self.problem.parameters]
+
+    def density(self, *names: Formula, given: Iterable[Formula] = ()) -> Formula:
+        return t.Apply(self.p, names, tuple(given))
+
+    def posterior(self, *names: Formula, given: Iterable[Formula] = ()) -> Formula:
+        return self.density(*names, given=(*given, DATA))
+
+    @property
+    def general(self) -> Context:
+        """The page's context before any value was fixed."""
+        context = self.page.context
+        return replace(context, values={}, definitions={**self._statistics, **context.definitions})
+
+    def is_free(self, formula: Formula) -> bool:
+        """Whether it holds no parameter."""
+        return t.free_names(formula).isdisjoint(name.text for name in self.problem.parameters)
+
+    def abbreviate(self, body: Formula, *letters: str, range: Range = REALS) -> Name:
+        """A new name, with the sample size for its subscript, as in `m_N`."""
+        sizes = {sample.size for sample in self.problem.samples}
+        label = sizes.pop().text if len(sizes) == 1 else ""
+        name = self.page.fresh(*(f"{letter}_{label}" if label.isalpha() else f"tilde:{letter}" for letter in letters))
+        return self.name(name, body, range)
+
+    def name(self, name: Name, body: Formula, range: Range = REALS) -> Name:
+        self.abbreviations[name] = self.spelt_out(body)
+        self.page.declare(Variable(name, range, "statistic"))
+        self.page.let(name, body)
+        return name
+
+    def spelt_out(self, formula: Formula) -> Formula:
+        """In the likelihood's statistics and the model's names."""
+        return t.substitute(formula, self.abbreviations)
+
+    def value(self, formula: Formula) -> Value | None:
+        with suppress(Undefined):
+            return self.page.value(formula)
+        return self.likelihood.value(self.spelt_out(formula)) if self.likelihood and self.problem.summaries else None
+
+    def sign(self, expression: Any) -> int | None:
+        if expression.is_Rational:
+            return compare(Fraction(expression.p), Fraction(0))
+        if expression.is_positive or expression.is_negative:
+            return 1 if expression.is_positive else -1
+        context = self.page.context
+        if self.values:
+            with suppress(NotImplementedError):
+                if (value := self.value(from_sympy(expression, Style(context)))) is not None:
+                    return compare(value, Fraction(0))
+        if (context.variables, context.assumptions) != (self._facts.variables, self._facts.assumptions):
+            self._facts = self.general
+        given = {s: self.values.get(s.name) for s in expression.free_symbols if s.is_Symbol}
+        numbers = {s: sympy.Rational(v.numerator, v.denominator) for s, v in given.items() if type(v) is Fraction}
+        found = sign(expression.xreplace(numbers), self._facts)
+        return 1 if found.positive else -1 if found.negative else 0 if found.zero else None
+
+    def ends(self, range: Range) -> tuple[Any, Any]:
+        low, high = (end and self.page.sympy(end) for end in (range.low, range.high))
+        return -sympy.oo if low is None else low, sympy.oo if high is None else high
+
+    def total(self, kernel: Formula, name: Name, range: Range) -> Total:
+        """The integral, or on the integers the sum."""
+        if any(_is_opaque(node) and name.text in t.free_names(node) for node in kernel.walk()) or range.values:
+            return Total("unknown")
+        shape, x = self.page.sympy(kernel), self.page.sympy(name)
+        return (series if range.integer else integrate)(shape, x, *self.ends(range), self.sign)
+
+    def require(self, total: Total) -> tuple[Relation, ...]:
+        """Assumes the conditions under which the total is finite, and returns those that are new."""
+        needed = dict.fromkeys(self.positive(condition) for condition in total.conditions)
+        new = tuple(relation for relation in needed if relation not in self.conditions)
+        self.conditions += new
+        self.page.assume(*new)
+        return new
+
+    def positive(self, expression: Any) -> Relation:
+        """`a + N > 1` rather than `a + N - 1 > 0`, and `c ≠ 0` rather than `c² > 0`."""
+        if expression.is_Pow and expression.exp == 2:
+            return t.chain(self.page.write(expression.base), "!=", 0)
+        constant, rest = expression.as_coeff_Add()
+        if rest.could_extract_minus_sign() and not rest.is_Add:
+            return t.chain(self.page.write(-rest), "<", self.page.write(constant))
+        return t.chain(self.page.write(rest), ">", self.page.write(-constant))
+
+    def with_value(self, head: Formula, *sides: Formula) -> Relation:
+        """`head = sides…`, then the numbers put in and the value, where the page's values fix it."""
+        try:
+            value = self.page.value(sides[-1])
+        except Undefined:
+            return t.equal(head, *sides)
+        return stated(head, value, *sides)
+
+    def rule_out(self, key: str, verdict: Sentence, *why: Sentence) -> None:
+        """The result is proved not to exist."""
+        for each in (*why, verdict):
+            self.page.say(each.key, **each.slots)
+        self.page.paragraph()
+        self.page.results[key] = Result("none", reason=verdict)
+
+    def closed(self, formula: Formula, conditions: Iterable[Relation] = ()) -> Result:
+        assert self.likelihood is not None
+        value = self.value(formula) if self.is_free(formula) else None
+        formula = self.spelt_out(formula)
+        expression = self.likelihood.written_out(formula)
+        if expression is None and self.problem.has_data:  # SymPy has no order statistics, but the data fix them
+            extremes = (each.name for each in self.likelihood.statistics if each.kind in ("min", "max"))
+            numbers = {name: numeral(self.values[name.text]) for name in extremes if name.text in self.values}
+            expression = self.likelihood.written_out(t.substitute(formula, numbers))
+        needed = tuple(map(self.spelt_out, (*self.conditions, *conditions)))
+        return Result("closed", formula, expression, plain(value) if is_scalar(value) else None, conditions=needed)
+
+
+def _is_opaque(node: Formula) -> bool:
+    """Whether a parameter inside it rules out every standard integral."""
+    return isinstance(node, t.Fold | t.Integral | t.Cases | t.Relation)
+
+
+def over_all(body: Formula, ranges: Mapping[Name, Range]) -> Formula:
+    for name, range in ranges.items():
+        body = over(body, name, range)
+    return body
+
+
+def over(body: Formula, name: Name, range: Range) -> Formula:
+    """The integral or the sum over the range."""
+    if range.values:
+        return t.add(*(t.substitute(body, {name: value}) for value in range.values))
+    low, high = range.low or -t.INFINITY, range.high or t.INFINITY
+    return t.Fold("sum", body, name, low, high) if range.integer else t.Integral(body, name, low, high)
