@@ -12,13 +12,16 @@ from ..files import read_text
 from ..formula import tree as t
 from ..formula.context import Context
 from ..limits import TimeUp
-from . import document
-from .argument import Argument, Step
-from .find import ENDINGS, Passage, passages
-from .grounding import Grounding, Unsuited, Variant
+from .deciding.argument import Argument
+from .deciding.step import Step
+from .deciding.verdicts import decide
+from .meaning.definitions import HAT
+from .meaning.grounding import Grounding, Unsuited, Variant
+from .meaning.unfolding import terms
+from .reading import document
+from .reading.find import ENDINGS, Passage, passages
 from .reference import Reference, Seen
 from .report import Finding, Report
-from .unfolding import terms
 
 __all__ = ["ENDINGS", "check_file", "check_formula", "check_text"]
 
@@ -41,26 +44,34 @@ def check_formula(latex: str, reference: Reference | None = None) -> Report:
 
 
 def _findings(found: list[Passage], reference: Reference | None) -> Iterator[Finding]:
+    """A theorem is decided after its proof, so that a slip in the proof is not held against it too."""
     lines = document.read(found)
     argument, in_time = Argument(lines, reference.variables if reference else ()), True
-    for line in lines:
-        findings = []
-        for step in (Step(argument, line, place) for place in range(1, len(line.members))):
+    findings: dict[tuple[int, int], Finding] = {}
+    for line in sorted(lines, key=lambda line: (line.section.topic, line.claimed)):
+        for place in range(1, len(line.members)):
+            step = Step(argument, line, place)
             finding = step.finding("unchecked", "the time limit was reached first")
             try:
                 finding = _decided(step, reference) if in_time else finding
             except TimeUp:
                 in_time = False
-            findings.append(finding)
-        argument.conclude(line, findings)
-        yield from (finding for finding in findings if not line.inline or finding.holds or finding.verdict == "wrong")
+            argument.record(line, place, finding)
+            if not line.inline or finding.holds or finding.verdict == "wrong":
+                findings[line.position, place] = finding
+        argument.conclude(line)
+    return (findings[key] for key in sorted(findings))
 
 
 def _decided(step: Step, reference: Reference | None) -> Finding:
     try:
-        finding = step.decide()
+        finding = decide(step)
     except RecursionError:
         finding = step.finding("unchecked", "it is nested too deeply")
+    except Exception as error:  # one odd formula must not cost the rest of the file; SYMEST_DEBUG lets our faults out
+        if os.environ.get("SYMEST_DEBUG"):
+            raise
+        finding = step.finding("unchecked", f"symest failed on it ({type(error).__name__}); please report this")
     if reference is None or step.right.side.passage.switched_off:
         return finding
     head, left, right = (tuple(member.readings) for member in (step.line.members[0], step.left, step.right))
@@ -74,7 +85,7 @@ def _context(step: Step) -> Context:
     formulas = list(waiting)
     while waiting and len(definitions) < 40:
         for term in terms(waiting.pop()):
-            meanings = [m for m in scope.meanings(term) if not m.basis.startswith("a hat")]
+            meanings = [m for m in scope.meanings(term) if not (m.basis == HAT or m.guessed or m.doubtful)]
             if meanings and term not in definitions and not isinstance(term, t.Derivative):
                 body = meanings[0].body
                 if term not in Context(definitions=definitions).unfolded(body):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from ..formula import tree as t
 from ..formula.tree import Formula, Name
@@ -11,8 +12,7 @@ from ..formula.tree import Formula, Name
 CONSTANT = Name("const")
 LIKELIHOODS = ("L", "cal:L", "Lik", "lik")
 LOG_LIKELIHOODS = ("ell", "l", "LL", "cal:l", "loglik")
-_ESTIMATE = re.compile(r"^(?:hat|star):|[_,]\^?(?:mle?|map|ols|ls|opt)(?=,|$)", re.I)
-_MAXIMUM_LIKELIHOOD = re.compile(r"[_,]\^?mle?(?=,|$)", re.I)
+_ESTIMATE = re.compile(r"^(?:hat|star):|[_,]\^?(?:mle?|map|ols|ls|opt|ridge|mom?|mm)(?=,|$)", re.I)
 
 
 def letter(name: Name) -> str:
@@ -32,16 +32,18 @@ def name_of(formula: Formula) -> Name | None:
 
 def estimated(name: Name) -> Name:
     """The parameter of which a hat, a star or a label such as MLE marks the estimate."""
-    text = _ESTIMATE.sub("", name.text)
-    return name if text == name.text else Name(text if "_" in text else text.replace(",", "_", 1), name.bold)
+    text = _unmarked(name.text)
+    return name if text == name.text else Name(text, name.bold)
+
+
+@lru_cache(maxsize=4096)
+def _unmarked(text: str) -> str:
+    bare = _ESTIMATE.sub("", text)
+    return bare if bare == text or "_" in bare else bare.replace(",", "_", 1)
 
 
 def is_estimate(name: Name) -> bool:
     return estimated(name) is not name
-
-
-def is_maximum_likelihood(name: Name) -> bool:
-    return bool(_MAXIMUM_LIKELIHOOD.search(name.text))
 
 
 def renamed(formula: Formula, change: Callable[[Name], Formula]) -> Formula:
@@ -63,13 +65,28 @@ def is_probability(call: t.Apply) -> bool:
 def is_likelihood(formula: Formula) -> bool:
     """Whether it is a likelihood or its logarithm, from which authors drop constants without a word."""
     if isinstance(formula, t.Neg) or (isinstance(formula, t.Call) and formula.function == "log"):
-        return is_likelihood(next(formula.children()))
+        return is_likelihood(formula.children()[0])
     name = name_of(formula)
     return name is not None and name.text.partition("_")[0] in (*LIKELIHOODS, *LOG_LIKELIHOODS, "J", "Q")
 
 
+def is_random(name: Name) -> bool:
+    """Whether the letter looks like a random variable's."""
+    return letter(name) in (*"UVWXYZ", "epsilon") or name.text.startswith("hat:")
+
+
 def size(formula: Formula) -> int:
-    return sum(1 for _ in formula.walk())
+    return len(list(formula.walk()))
+
+
+def contains(formula: Formula, *kinds: type) -> bool:
+    return not set(map(type, formula.walk())).isdisjoint(kinds)
+
+
+def letters(formula: Formula) -> tuple[Name, ...]:
+    """The free names, in the order written."""
+    free = t.free_names(formula)
+    return tuple(dict.fromkeys(n for n in formula.walk() if isinstance(n, Name) and n.text in free and n != CONSTANT))
 
 
 def is_numeric(formula: Formula) -> bool:

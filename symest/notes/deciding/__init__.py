@@ -1,0 +1,1 @@
+"""From a step and its page to a verdict."""

@@ -1,0 +1,51 @@
+"""What is known as the reading of a document goes on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ...formula.context import Variable
+from ..meaning import evidence
+from ..meaning.definitions import Glossary
+from ..meaning.ranges import Ranges
+from ..reading.document import Line, Member, Section
+from ..report import Finding
+from .equations import Equation, equation
+
+
+class Argument:
+    """`equations` are those that are no identities, by topic. The sides from a slip to its chain's end are tainted."""
+
+    def __init__(self, lines: list[Line], starting: Sequence[Variable] = ()) -> None:
+        self.lines = lines
+        self.glossary, self.ranges = Glossary(lines), Ranges(lines, starting)
+        self.equations: dict[int, list[Equation]] = defaultdict(list)
+        self.faulty: set[Member] = set()
+        self.tainted: set[Member] = set()
+        self.verified: set[Member] = set()
+        self.solved: set[Line] = set()  # the rows that were shown to follow from an equation
+        self.evidence: dict[Section, evidence.Evidence] = {}
+        known = evidence.starting(starting)
+        for section in dict.fromkeys(line.section for line in lines):
+            known = self.evidence[section] = evidence.gather(section, known)
+
+    def record(self, line: Line, place: int, finding: Finding) -> None:
+        if finding.holds:
+            self.verified.add(line.members[place])
+        elif finding.verdict == "wrong":
+            self.faulty.add(line.members[place])
+            self.tainted.update(line.members[place:])
+
+    def conclude(self, line: Line) -> None:
+        """Keeps the line as an equation, unless it was an identity."""
+        found = None if line.claimed or line.statement.aside else equation(line, self.verified)
+        if found and (found.by or line in self.solved or not self.verified.issuperset(line.members[1:])):
+            self.equations[line.section.topic].append(found)
+
+    def lines_since(self, earlier: Line, line: Line) -> list[Line]:
+        first, last = sorted((earlier.position, line.position))
+        return self.lines[first + 1 : last + 1]
+
+    def prose_since(self, earlier: Line, line: Line) -> str:
+        return " ".join(f"{one.prose} {one.statement.lead}" for one in self.lines_since(earlier, line))

@@ -1,0 +1,96 @@
+"""Ways in which a step is false as it is written, and yet is what authors commonly and knowingly write."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ...formula import tree as t
+from ...formula.context import Context
+from ...formula.evaluate import evaluate
+from ...formula.tree import Name
+from ...formula.values import Undefined, is_scalar, real
+from .. import names
+from ..meaning.grounding import Variant
+from ..names import is_numeric, letter
+from . import grounds
+from .equations import ZERO, differentiated
+from .slips import Slip
+from .step import Step
+from .trial import Trial
+
+_WEIGHTS = (
+    "p",
+    "q",
+    "pi",
+    "theta",
+    "w",
+    "phi",
+    "gamma",
+    "r",
+    "alpha",
+    "lambda",
+    "mu",
+    "omega",
+    "f",
+    "a",
+    "c",
+    "y",
+    "t",
+)
+_UNITS = (100, 1000, 60, 3600, 24, 12)  # per cent, kilo, minutes, seconds, hours, months
+
+
+def by_kind_of_data(step: Step, trial: Trial) -> bool:
+    """Whether it would hold for binary data, or for weights that sum to 1."""
+    if not trial.is_refuted or trial.distance > 1:
+        return False
+    sequences = [Name(text) for text, arity in trial.grounding.units if arity == 1]
+    variants = [Variant(simplex=name.text) for name in sequences if letter(name) in _WEIGHTS]
+    if sequences and step.line.section.topic_says("binary"):
+        variants.append(Variant(binary=True))
+    return any(trial.ask(trial.left, trial.right, variant)[1].holds for variant in variants)
+
+
+def by_custom(step: Step, slip: Slip) -> bool:
+    return _is_rounded(slip.trial) or _drops_a_constant(step, slip) or _is_another_divisor(step, slip)
+
+
+def _is_rounded(trial: Trial) -> bool:
+    """Whether two numbers differ only by rounding on the way, by rounding up to a whole number, or by a unit."""
+    if not (is_numeric(trial.left) and is_numeric(trial.right)) or trial.question.is_solving:
+        return False
+    with suppress(Undefined, OverflowError):
+        sides = [evaluate(side, Context()) for side in (trial.left, trial.right)]
+        if all(map(is_scalar, sides)):
+            exact, shown = (float(real(side)) for side in sides)
+            is_bare = isinstance(trial.right, t.Number)
+            is_inexact = trial.question.sign == "approx" or trial.has_decimals or (is_bare and exact % 1)
+            slack = (0.06 if trial.question.sign == "approx" and not trial.has_decimals else 0.01) * abs(exact)
+            if is_inexact and abs(exact - shown) < max(slack, is_bare and shown % 1 == 0 and exact > 1):
+                return True
+            ratios = [abs(a / b) for a, b in ((exact, shown), (shown, exact)) if b and is_bare and exact * shown > 0]
+            return any(abs(ratio / unit - 1) < 0.005 for ratio in ratios for unit in _UNITS)
+    return False
+
+
+def _drops_a_constant(step: Step, slip: Slip) -> bool:
+    """A constant is left out of a likelihood or a loss, and a factor out of a derivative that is set to zero."""
+    head, question = step.line.formulas[0], slip.trial.question
+    if slip.kind not in ("", "drop", "factor", "missing") or question.sign != "=":
+        return False
+    signs = ["const", "propto"] if names.is_likelihood(head) else []
+    if slip.kind == "factor" or slip.kind == "missing" and not slip.restored:
+        signs = ["propto"] if signs and grounds.restates(slip.trial) else []
+    by = differentiated(head)
+    if by and step.line.formulas[-1] == ZERO and (name := names.name_of(by)):
+        signs, question = ["propto"], replace(question, varyings=((name,),))
+    return any(step.inquire([replace(question, sign=sign, varyings=question.varyings[:1])]).held for sign in signs)
+
+
+def _is_another_divisor(step: Step, slip: Slip) -> bool:
+    """A variance is given with the divisor n, and again with n - 1."""
+    name = names.name_of(slip.trial.question.source)
+    is_variance = name is not None and letter(name) in ("s", "S", "sigma", "Sigma")
+    is_second = is_variance and grounds.restates(slip.trial) and not step.line.claimed
+    return is_second and slip.kind in ("offset", "drop")

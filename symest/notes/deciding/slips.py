@@ -1,0 +1,72 @@
+"""Looks for the small edit that turns a refuted step into a true one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from ...formula import tree as t
+from ...formula.tree import Formula
+from ..meaning.unfolding import atoms
+from .edits import Edit, edits
+from .trial import Trial
+
+MAX_EDITS = 2_500
+EFFORT = 900_000
+
+
+@dataclass(frozen=True)
+class Slip:
+    """`edit` mends the written side or, if `in_source`, what it was compared with. `shown` has the counter-example."""
+
+    trial: Trial
+    edit: Edit | None = None
+    in_source: bool = False
+    shown: Trial | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.edit.kind if self.edit else ""
+
+    @property
+    def removed(self) -> frozenset[str]:
+        """What only the edited side depended on, and no longer does. A step may have a reason to bring that in."""
+        trial = self.trial
+        before, other = (trial.left, trial.right) if self.in_source else (trial.right, trial.left)
+        return atoms(before) - atoms(other) - atoms(trial.unfolding(self.edit.formula)) if self.edit else frozenset()
+
+    @property
+    def restored(self) -> frozenset[str]:
+        """What the edit brings back. A step may have a reason to lose that, such as a value given in words."""
+        trial = self.trial
+        before = trial.left if self.in_source else trial.right
+        return atoms(trial.unfolding(self.edit.formula)) - atoms(before) if self.edit else frozenset()
+
+
+def find(trials: list[Trial], admits: Callable[[Slip], bool], source_too: bool) -> Slip | None:
+    tried, listed = 0, cache(lambda formula, other: list(edits(formula, other)))
+    for trial in trials:
+        limit = trial.effort.spent + EFFORT // len(trials)
+        if not trial.is_refuted:
+            continue
+        for slip in _candidates(trial, source_too, listed):
+            assert slip.edit is not None
+            if (tried := tried + 1) > MAX_EDITS:
+                return None
+            if trial.effort.spent > limit:
+                break
+            edited = trial.unfolding(slip.edit.formula)
+            left, right = (edited, trial.right) if slip.in_source else (trial.left, edited)
+            if atoms(right) <= atoms(left) and admits(slip) and trial.ask(left, right)[1].holds:
+                return slip
+    return None
+
+
+def _candidates(trial: Trial, source_too: bool, listed: Callable[[Formula, Formula], list[Edit]]) -> Iterator[Slip]:
+    source, written = trial.question.source, trial.question.written
+    for _ in trial.unfolding.chosen:
+        source = meaning.body if (meaning := trial.unfolding.chosen.get(source)) else source
+    yield from (Slip(trial, edit) for edit in listed(written, t.Listing((source, trial.left))))
+    if source_too:
+        yield from (Slip(trial, edit, True) for edit in listed(source, written) if edit.kind != "missing")

@@ -1,0 +1,217 @@
+"""A question about a step, with some of the page's definitions written out, put to the judge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ...formula.values import Undefined
+from ...judge import judge
+from ...judge.claims import Claim, Comparison, Consequence, Verdict
+from ...judge.trials import residual
+from ..meaning.grounding import USUAL, Grounding, Setting, Unsuited, Variant
+from ..meaning.unfolding import Unfolding, atoms
+from ..names import CONSTANT, contains, is_numeric, size
+from .screen import Screen
+
+# The effort spent on one step is counted, not timed, so that a verdict does not depend on the machine.
+EFFORT = 400_000
+NODE, HEARING = 25, 60_000  # for each node that is prepared, and for a case that the judge must hear unscreened
+MAX_JUDGED = 25_000  # nodes in the sketches of a claim that the judge can still evaluate in good time
+
+
+@dataclass(frozen=True)
+class Question:
+    """Does `written` stand in this relation to `source`?
+
+    Besides the signs of a comparison there are:
+
+    - `const`: equal up to a term. Each of `varyings` is a guess at the names that a constant is free of;
+    - `alike`: two objectives in `unknown` that differ by a term and a positive factor;
+    - `primitive`: `written` has the derivative `source` in `unknown`;
+    - `solves`: `source` is an equation, and `written` a value of `unknown`;
+    - `follows`: both are equations in `unknown`;
+    - `scaled`: one equation is a multiple of the other.
+    """
+
+    source: Formula
+    sign: str
+    written: Formula
+    varyings: tuple[tuple[Name, ...], ...] = ()
+    unknown: Name | None = None
+    centred: bool = False  # the random letters are independent, with mean zero
+
+    @property
+    def is_solving(self) -> bool:
+        return self.sign in ("solves", "follows", "scaled")
+
+
+@dataclass
+class Effort:
+    spent: int = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.spent > EFFORT
+
+
+@dataclass(eq=False)
+class Trial:
+    question: Question
+    unfolding: Unfolding
+    setting: Setting
+    effort: Effort
+    verdict: Verdict | None = None
+    claim: Claim | None = None
+    _screens: dict[Variant, Screen] = field(default_factory=dict)
+
+    @cached_property
+    def left(self) -> Formula:
+        return self.unfolding(self.question.source)
+
+    @cached_property
+    def right(self) -> Formula:
+        return self.unfolding(self.question.written)
+
+    @cached_property
+    def strange(self) -> frozenset[str]:
+        """What the written side depends on and the source does not."""
+        return atoms(self.right) - atoms(self.left)
+
+    @cached_property
+    def lost(self) -> frozenset[str]:
+        may_vanish = self.question.sign not in ("=", "approx") or self.is_loose
+        if may_vanish or contains(self.left, t.Derivative, t.Limit):
+            return frozenset()
+        return atoms(self.left) - atoms(self.right)
+
+    @property
+    def distance(self) -> int:
+        return len(self.strange) + len(self.lost)
+
+    @cached_property
+    def is_loose(self) -> bool:
+        return any(CONSTANT.text in t.free_names(side) for side in (self.left, self.right))
+
+    @cached_property
+    def has_decimals(self) -> bool:
+        return any(isinstance(n, t.Number) and n.decimals for side in (self.left, self.right) for n in side.walk())
+
+    def posed(self, left: Formula, right: Formula) -> tuple[Formula, Formula]:
+        match self.question.sign, self.question.unknown:
+            case "solves", Name() as unknown if isinstance(left, t.Relation):
+                return t.At(left.sides[0], unknown, right), t.At(left.sides[1], unknown, right)
+            case "scaled", _ if isinstance(left, t.Relation) and isinstance(right, t.Relation):
+                return residual(left), residual(right)
+            case "primitive", Name() as unknown:
+                return left, t.Derivative(right, (unknown,))
+            case "alike", Name() as unknown:
+                other = unknown.accented("star")
+                return left - t.At(left, unknown, other), right - t.At(right, unknown, other)
+        return left, right
+
+    @cached_property
+    def varyings(self) -> list[tuple[Name, ...]]:
+        present = t.free_names(self.left) | t.free_names(self.right)
+        found = (
+            sorted({text for name in option for text in t.free_names(self.unfolding(name))} & present)
+            for option in self.question.varyings
+        )
+        return [tuple(map(Name, option)) for option in dict.fromkeys(map(tuple, found)) if option]
+
+    @cached_property
+    def grounding(self) -> Grounding:
+        sides = self.posed(self.left, self.right)
+        self.effort.spent += NODE * sum(map(size, sides))
+        loose = self.is_loose or self.question.sign in ("propto", "const")
+        varying = [name for option in self.varyings for name in option] if loose else []
+        compared = [t.Listing(sides, "")] if self.question.sign == "follows" else sides
+        return Grounding(self.setting, compared, varying, self.question.centred)
+
+    def claims(self, left: Formula, right: Formula) -> Iterator[Claim]:
+        """Any one of them would make the step right."""
+        sign, unknown = self.question.sign, self.question.unknown
+        left, right = map(self.grounding.ground, self.posed(left, right))
+        if sign == "follows" and unknown and isinstance(left, t.Relation) and isinstance(right, t.Relation):
+            yield Consequence(left, right, unknown)
+            return
+        if sign == "alike" and unknown:
+            # The right side is 2·right where the two rise together, and 2·right², which is no multiple, where not.
+            agreement = t.call("sign", left) * t.call("sign", right)
+            yield Comparison(left, "propto", (1 + agreement) * right + (1 - agreement) * right**2, (unknown,))
+            return
+        if sign == "scaled":
+            divisors = [node.denominator for node in left.walk() if isinstance(node, t.Div)][:2]
+            for factor in (t.number(1), t.number(2), 1 / t.number(2), *divisors):
+                yield from (Comparison(t.Mul((signed, left)), "=", right) for signed in (factor, t.Neg(factor)))
+            return
+        loose = sign == "=" and self.is_loose and not isinstance(self.question.source, t.Derivative)
+        for varying in self.varyings if loose or sign in ("propto", "const") else ():
+            if sign != "propto":
+                yield Comparison(left, "=", right + t.CONST, varying)
+            if sign != "const":
+                yield Comparison(left, "propto", right, varying)
+        if sign in ("=", "approx") and is_numeric(right) and self.has_decimals:
+            yield Comparison(left, "approx", right)
+        elif sign != "propto" or not self.varyings:
+            yield Comparison(left, sign if sign[0] in "<>" else "=", right)
+
+    def ask(self, left: Formula, right: Formula, variant: Variant = USUAL) -> tuple[Claim | None, Verdict]:
+        """The first claim that holds, or else the first. Here `wrong` is only a first impression."""
+        answers = []
+        try:
+            for claim in self.claims(left, right):
+                answers.append((claim, self._heard(claim, variant)))
+                if answers[-1][1].holds:
+                    return answers[-1]
+        except Unsuited as error:
+            return None, Verdict("unchecked", str(error))
+        return answers[0]
+
+    def _heard(self, claim: Claim, variant: Variant) -> Verdict:
+        context = self.grounding.context(variant)
+        screen = self._screens.setdefault(variant, Screen(context))
+        before = screen.work
+        try:
+            look = screen.look(claim)
+        except Undefined as error:
+            return Verdict("unchecked", str(error))
+        finally:
+            self.effort.spent += screen.work - before
+        if look == "false":
+            return Verdict("wrong")
+        if screen.work - before > MAX_JUDGED or (look == "unsure" and self.effort.is_spent) or self._is_manifold:
+            return Verdict("unchecked", "it takes too much work to evaluate")
+        if look == "unsure":
+            self.effort.spent += HEARING if contains(t.Listing((self.left, self.right)), t.Integral) else HEARING // 8
+            if not (verdict := judge(claim, context, quick=True)).holds:
+                return verdict
+        return judge(claim, context)
+
+    @cached_property
+    def _is_manifold(self) -> bool:
+        """Whether an integral stands within an integral."""
+        nodes = (node for side in (self.left, self.right) for node in side.walk())
+        return any(isinstance(node, t.Integral) and contains(node.body, t.Integral) for node in nodes)
+
+    def run(self, variant: Variant = USUAL) -> bool:
+        claim, verdict = self.ask(self.left, self.right, variant)
+        if verdict.holds or self.verdict is None:
+            self.claim, self.verdict = claim, verdict
+        return verdict.holds
+
+    @property
+    def is_refuted(self) -> bool:
+        if self.verdict is None:
+            self.run()
+        return self.verdict is not None and self.verdict.kind == "wrong"
+
+    def refutation(self) -> Verdict:
+        """The judge's own verdict, with its counter-example in small numbers."""
+        assert self.claim is not None
+        if self._is_manifold:
+            return Verdict("unchecked", "it takes too much work to evaluate")
+        return judge(self.claim, self.grounding.context(USUAL))

@@ -1,0 +1,1 @@
+"""What the page says its letters are: definitions, ranges and shapes."""

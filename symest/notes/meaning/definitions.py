@@ -1,0 +1,161 @@
+"""What the page says each term stands for."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ..names import is_numeric, name_of, without_hats
+from ..reading.document import Line, Member
+from . import densities
+
+HAT = "a hat that marks a value of the parameter"
+REACH = 40  # the definitions of one term that are kept in view, on each side of a line
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """`head = member`, as said on `line`. If `loose`, it is said up to a factor.`inner` undoes `log H`, `H²` or `1/H`."""
+
+    head: Formula
+    member: Member
+    line: Line
+    loose: bool = False
+    inner: tuple[str, ...] = ()
+    backward: bool = False  # the head was written after the body
+
+
+@dataclass(frozen=True, eq=False)
+class Meaning:
+    """One thing that a term may stand for. With no `source` it is a convention, named by `basis`."""
+
+    body: Formula
+    source: Definition | None = None
+    basis: str = ""
+    doubtful: bool = False  # too uncertain to convict on
+    guessed: bool = False  # tried only after the surer meanings
+
+    @property
+    def is_value(self) -> bool:
+        return self.source is not None and is_numeric(self.body)
+
+
+def is_head(formula: Formula) -> bool:
+    """Whether `formula = …` may be naming something."""
+    match formula:
+        case Name() | t.Index(Name()) | t.Moment() | t.Optimum():
+            return True
+        case t.Apply():
+            return densities.family(formula) is None
+        case (
+            t.Pow(inner, t.Number(value=2)) | t.Call("log" | "abs" | "det" | "tr", (inner,)) | t.Neg(t.Call() as inner)
+        ):
+            return is_head(inner)
+        case t.Pow(inner, t.Neg(t.Number(value=1))) | t.Div(t.Number(value=1), inner):
+            return name_of(inner) is not None
+        case t.Derivative(inner) | t.Integral(inner) | t.At(inner):
+            return is_head(inner)
+    return False
+
+
+def key(node: Formula) -> Hashable:
+    match node:
+        case Name(text) | t.Apply(Name(text)) | t.Apply(t.Index(Name(text))):
+            return text
+        case t.Index(Name(text), indices):
+            return text, len(indices)
+        case t.Derivative(Name(text) | t.Apply(Name(text)), variables):
+            return text, tuple(map(without_hats, variables))
+    return node
+
+
+def _definitions(line: Line) -> Iterator[Definition]:
+    """Each head in a chain stands for the sides that it is equal to, the last one first."""
+    members = line.members
+    for k, member in enumerate(members):
+        head = member.formula
+        if head is None or not (is_head(head) or (k == 0 and _is_worth_keeping(head))):
+            continue
+        following = list(_equal_run(members[k + 1 :]))
+        preceding = [(members[k - 1], member.sign == "propto")] if k and member.sign in ("=", ":=", "propto") else []
+        bodies = [(m, loose, False) for m, loose in reversed(following)] + [(m, loose, True) for m, loose in preceding]
+        bodies.sort(key=lambda body: body[0].formula is None or is_numeric(body[0].formula))
+        for body, loose, backward in bodies:
+            is_imposed = body.formula == t.number(0) and isinstance(head, t.Derivative | t.At)
+            if body.formula is not None and not is_imposed and not _is_list(body.formula):
+                yield Definition(head, body, line, loose, backward=backward)
+                for inner, undone in _unwrapped(head):
+                    if not (loose and "exp" in undone):
+                        yield Definition(inner, body, line, loose, undone, backward)
+
+
+def _unwrapped(head: Formula, undone: tuple[str, ...] = ()) -> Iterator[tuple[Formula, tuple[str, ...]]]:
+    """What else an equation for `1/σ²` defines, and what must be done to its right side to get that."""
+    match head:
+        case t.Pow(inner, t.Number(value=2)):
+            undone += ("sqrt",)
+        case t.Call("log", (inner,)):
+            undone += ("exp",)
+        case t.Pow(inner, t.Neg(t.Number(value=1))) | t.Div(t.Number(value=1), inner):
+            undone += ("inverse",)
+        case _:
+            return
+    yield inner, undone
+    yield from _unwrapped(inner, undone)
+
+
+def _is_list(formula: Formula) -> bool:
+    return isinstance(formula, t.Listing) and (t.DOTS in formula.items or formula.brackets in ("", "{}"))
+
+
+def _is_worth_keeping(formula: Formula) -> bool:
+    """The left of a constraint such as `Σ y_j = n`, which later lines may replace by its right."""
+    return isinstance(formula, t.Fold | t.Mul | t.Integral | t.Call | t.Pow) and not is_numeric(formula)
+
+
+def _equal_run(members: list[Member]) -> Iterator[tuple[Member, bool]]:
+    loose = False
+    for member in members:
+        if member.sign not in ("=", ":=", "propto"):
+            return
+        loose |= member.sign == "propto"
+        yield member, loose
+
+
+@dataclass(frozen=True)
+class Law:
+    """`variate | given ~ family`."""
+
+    line: Line
+    variate: Formula
+    given: tuple[Formula, ...]
+    family: t.Apply
+
+
+class Entries(dict[Hashable, list[Definition]]):
+    def near(self, wanted: Hashable, line: Line) -> list[Definition]:
+        """Only those round the line, so that a long book costs no more for each page than a short one."""
+        found = self.get(wanted, [])
+        here = bisect_left(found, line.position, key=lambda definition: definition.line.position)
+        return found[max(here - REACH, 0) : here + REACH]
+
+
+class Glossary:
+    """Every definition on the page, and every law by its topic. `estimates` files `θ̂ = …` under θ."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        self.entries, self.estimates = Entries(), Entries()
+        self.laws: dict[int, list[Law]] = defaultdict(list)
+        for line in lines:
+            for definition in _definitions(line):
+                self.entries.setdefault(key(definition.head), []).append(definition)
+                self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
+            for left, sign, right in line.links():
+                if sign == "sim" and isinstance(right, t.Apply) and densities.family(right):
+                    drawn, given = (left.arguments[0], left.given) if isinstance(left, t.Apply) else (left, ())
+                    variate = drawn.items[0] if isinstance(drawn, t.Listing) else drawn
+                    self.laws[line.section.topic].append(Law(line, variate, given, right))

@@ -1,0 +1,205 @@
+"""What a page shows about which letters are vectors and matrices, and the shapes that then fit a step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ...formula import tree as t
+from ...formula.context import Variable
+from ...formula.tree import Formula, Name
+from ..names import letter, name_of
+from ..reading import cues
+from ..reading.document import Line, Section
+from .shapes import ONE, Misfit, Typing, key, units
+
+MAX_CHANGES = 12
+
+
+def _factors(formula: Formula) -> Iterator[Formula]:
+    if isinstance(formula, t.Mul | t.Neg | t.Add):
+        for child in formula.children():
+            yield from _factors(child)
+    else:
+        yield formula
+
+
+@dataclass
+class Evidence:
+    """`kinds` are `scalar`, `vector`, `row` or `matrix`."""
+
+    kinds: dict[str, str] = field(default_factory=dict)
+    sizes: dict[str, tuple[Formula, Formula]] = field(default_factory=dict)
+    symmetric: set[str] = field(default_factory=set)
+    transposed: set[str] = field(default_factory=set)
+    local: set[str] = field(default_factory=set)  # the arrays for which this very section gives evidence
+
+    def shows_arrays(self, formulas: Iterable[Formula]) -> bool:
+        return any(
+            isinstance(node, t.Transpose | t.Array)
+            or (isinstance(node, t.Call) and node.function in ("tr", "det", "norm", "rank"))
+            or key(node) in self.local
+            or (isinstance(node, Name) and node.bold)
+            for formula in formulas
+            for node in _outside_calls(formula)
+        )
+
+    def guesses(self, formulas: Sequence[Formula]) -> dict[str, str]:
+        guessed: dict[str, str] = {}
+        for node in (node for formula in formulas for node in _outside_calls(formula)):
+            for part, kind in _hints(node):
+                if found := key(part):
+                    guessed[found] = kind if kind == "scalar" else guessed.get(found, kind)
+        for found, name in (unit for formula in formulas for unit in units(formula)):
+            capital = letter(name)[:1].isupper() and letter(name) != "N" and (letter(name).istitle() or name.bold)
+            usual = "matrix" if capital else "vector" if name.bold else "scalar"
+            guessed[found] = self.kinds.get(found) or guessed.get(found, usual)
+        return guessed
+
+
+def _outside_calls(formula: Formula) -> Iterator[Formula]:
+    yield formula
+    if not isinstance(formula, t.Apply):
+        for child in formula.children():
+            yield from _outside_calls(child)
+
+
+def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
+    """What the place of a letter says about it."""
+    match node:
+        case t.Transpose(body) if name := name_of(body):
+            yield body, "matrix" if letter(name)[:1].isupper() else "vector"
+        case t.Call("norm", (body,)):
+            yield from ((term, "vector") for term in _factors(body) if not isinstance(body, t.Mul) and _is_small(term))
+        case t.Fold(high=scalar) | t.Div(denominator=scalar) | t.Call("gamma" | "log" | "factorial", (scalar,)):
+            yield from ((part, "scalar") for part in _factors(scalar) if not _has_transpose(scalar))
+        case t.Pow(base, exponent):
+            yield from ((part, "scalar") for part in exponent.walk() if not _has_transpose(exponent))
+            if _is_small(base):
+                yield base, "scalar"
+        case t.Mul(factors):
+            for left, right in zip(factors, factors[1:]):
+                if isinstance(left, t.Transpose) and _is_small(right) and right is factors[-1]:
+                    yield right, "vector"
+
+
+def _has_transpose(formula: Formula) -> bool:
+    return any(isinstance(node, t.Transpose | t.Call) for node in formula.walk())
+
+
+def _is_small(node: Formula) -> bool:
+    return key(node) is not None and (name := name_of(node)) is not None and letter(name)[:1].islower()
+
+
+def infer(sides: Sequence[Formula], evidence: Evidence, learnt: Mapping[str, str] | None = None) -> Typing | None:
+    """Shapes under which the sides can be compared; None if there are none. `learnt` suited a similar formula."""
+    if evidence.shows_arrays(sides):
+        guessed = {found: (learnt or {}).get(found, kind) for found, kind in evidence.guesses(sides).items()}
+        for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
+            if typing := _repaired(sides, guessed, sizes):
+                return typing
+        if any(isinstance(node, t.Transpose) for side in sides for node in side.walk()):
+            return None
+    return Typing({}, {})
+
+
+def _tried(
+    sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Mapping[str, tuple[Formula, Formula]]
+) -> tuple[Typing, tuple[Formula, ...]]:
+    typing = Typing(kinds, sizes)
+    try:
+        typing.alike(sides)
+    except Misfit as misfit:
+        return typing, misfit.nodes
+    return typing, ()
+
+
+def _repaired(
+    sides: Sequence[Formula], kinds: dict[str, str], sizes: Mapping[str, tuple[Formula, Formula]]
+) -> Typing | None:
+    typing, misfits = _tried(sides, kinds, sizes)
+    settled = set(sizes)
+    for _ in range(MAX_CHANGES):
+        if not misfits:
+            return typing
+        suspects = {found: name for node in reversed(misfits) for found, name in reversed(list(units(node)))}
+        changes = [
+            (found, kind)
+            for kind in ("vector", "scalar", "matrix", "row")
+            for found, name in suspects.items()
+            if found not in settled and kind != typing.kinds.get(found)
+            if kind != "matrix" or letter(name)[:1].isupper()
+        ]
+        if not changes:
+            return None
+        attempts = []
+        for found, kind in sorted(changes, key=lambda change: letter(suspects[change[0]])[:1].isupper())[:40]:
+            attempts.append((_tried(sides, {**typing.kinds, found: kind}, sizes), found))
+            if not attempts[-1][0][1]:
+                break
+        is_small = {found: letter(name)[:1].islower() for found, name in suspects.items()}
+        gains = [a for a in attempts if not a[0][1] or is_small[a[1]] and a[0][0].steps > typing.steps]
+        (typing, misfits), found = max(gains or attempts, key=lambda attempt: (not attempt[0][1], attempt[0][0].steps))
+        settled.add(found)
+    return None
+
+
+def starting(variables: Iterable[Variable]) -> Evidence:
+    """What is known before the page is read."""
+    arrays = [(v.name.text + "[]" * len(v.length), v) for v in variables if v.shape]
+    kinds = {found: "vector" if len(variable.shape) == 1 else "matrix" for found, variable in arrays}
+    return Evidence(kinds, symmetric={found for found, variable in arrays if variable.structure})
+
+
+def gather(section: Section, earlier: Evidence | None) -> Evidence:
+    """What a section shows about shapes, on top of what the sections before it did."""
+    own = Evidence()
+    for previous, line in zip([None, *section.lines], section.lines):
+        _note_declarations(own, line, previous)
+    nodes = [node for line in section.lines for formula in line.formulas for node in formula.walk()]
+    own.transposed = {found for node in nodes if isinstance(node, t.Transpose) and (found := key(node.body))}
+    own.local = {*own.kinds, *own.transposed}
+    if earlier:
+        own.kinds, own.sizes = earlier.kinds | own.kinds, earlier.sizes | own.sizes
+        own.symmetric |= earlier.symmetric
+    equations = [[left, right] for line in section.lines for left, sign, right in line.links() if sign in ("=", ":=")]
+    known = [[side for side in sides if not isinstance(side, t.Apply | t.Listing)] for sides in equations]
+    for sides in sorted(known, key=lambda sides: -sum(isinstance(n, t.Transpose) for s in sides for n in s.walk())):
+        if own.shows_arrays(sides) and (typing := infer(sides, own)):
+            arrays = {found: kind for found, kind in typing.kinds.items() if kind not in ("scalar", "row")}
+            arrays = {found: kind for found, kind in arrays.items() if own.kinds.get(found) != "matrix"}
+            own.kinds |= arrays
+            own.local |= arrays.keys()
+    return own
+
+
+def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None:
+    subject = line.members[0].formula
+    subjects = subject.items if isinstance(subject, t.Listing) else (subject,) if subject else ()
+    size = next((_space(right) for _, sign, right in line.links() if sign == "in"), None)
+    word = cues.shape_word(line.prose) or cues.predicate(line.statement.passage.after if line.inline else "")
+    if not size and previous and previous.inline and cues.describes(line.prose) and len(previous.formulas) == 1:
+        size = _size(previous.formulas[0], "dimensional" in line.prose and word == "vector", previous)
+    for found in filter(None, map(key, subjects)):
+        if size:
+            own.sizes[found] = size if size[0] != ONE else size[::-1]
+            own.kinds[found] = "vector" if ONE in size else "matrix"
+        elif word and line.inline and (word == "vector" or found.rpartition(":")[2][0].isupper()):
+            own.kinds.setdefault(found, "vector" if word == "vector" else "matrix")
+        if word == "symmetric" or cues.names_symmetric(line.prose):
+            own.symmetric.add(found)
+
+
+def _space(formula: Formula) -> tuple[Formula, Formula] | None:
+    """The size in `R^n` or `R^{n × p}`."""
+    if isinstance(formula, t.Pow) and isinstance(formula.base, Name) and formula.base.text in ("bb:R", "R", "Re"):
+        sizes = formula.exponent.factors if isinstance(formula.exponent, t.Mul) else (formula.exponent, ONE)
+        return (sizes[0], sizes[1]) if len(sizes) == 2 and sizes != (ONE, ONE) else None
+    return None
+
+
+def _size(formula: Formula, is_length: bool, line: Line) -> tuple[Formula, Formula] | None:
+    """The size in `an n × p matrix` or `an n-dimensional vector`."""
+    if isinstance(formula, t.Mul) and len(formula.factors) == 2 and "times" in line.statement.passage.tex:
+        return formula.factors[0], formula.factors[1]
+    return (formula, ONE) if is_length and isinstance(formula, Name) else None

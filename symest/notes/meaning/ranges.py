@@ -1,0 +1,164 @@
+"""The values that each letter may take: what the page says, or else what its use suggests."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ...formula import tree as t
+from ...formula.context import POSITIVE, REALS, Range, Variable, integers
+from ...formula.tree import Formula, Name, Relation
+from ..names import contains, estimated, is_numeric, name_of
+from ..reading.document import Line, Section
+from .densities import stated_ranges
+
+UNIT = Range(t.number(0), t.number(1))
+BINARY = Range(values=(t.number(0), t.number(1)))
+_SETS = {"bb:N": integers(1), "bb:N_0": integers(0), "bb:Z": Range(integer=True)}
+_FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def subjects(formula: Formula) -> list[str]:
+    parts = formula.items if isinstance(formula, t.Listing) else (formula,)
+    found = [name_of(part) for part in parts if not isinstance(part, t.Apply)]
+    return [estimated(name).text for name in found if name]
+
+
+class Ranges:
+    def __init__(self, lines: list[Line], starting: Sequence[Variable] = ()) -> None:
+        self.starting = {variable.name.text: variable.range for variable in starting}
+        self.stated: dict[str, list[tuple[Line, Range]]] = defaultdict(list)
+        self.orders: list[tuple[Line, Relation]] = []
+        self._suggested: dict[Section, dict[str, Range]] = {}
+        for line in lines:
+            for name, found in _ranges(line).items():
+                self.stated[name].append((line, found))
+            for left, sign, right in line.links():
+                if sign in _FLIPPED and all(isinstance(side, Name | t.Index) for side in (left, right)):
+                    self.orders.append((line, t.chain(left, sign, right)))
+
+    def declared(self, name: Name, line: Line) -> Range | None:
+        """The range given beside the line, or last before it, or first after it."""
+        text, own = estimated(name).text, line.statement.conditions
+        near = [(other, found) for other, found in self.stated.get(text, ()) if _bears_on(other, line)]
+        near.sort(
+            key=lambda pair: (
+                pair[0].statement not in own,
+                pair[0].position > line.position,
+                abs(pair[0].position - line.position),
+            )
+        )
+        return near[0][1] if near else self.starting.get(text)
+
+    def suggested(self, name: Name, line: Line) -> Range | None:
+        if line.section not in self._suggested:
+            formulas = [formula for other in line.section.lines for formula in other.formulas]
+            self._suggested[line.section] = dict.fromkeys(probabilities(formulas), UNIT)
+        return self._suggested[line.section].get(estimated(name).text)
+
+    def assumptions(self, line: Line) -> list[Relation]:
+        """The last order given for each pair of letters."""
+        near = (r for other, r in self.orders if _bears_on(other, line) and other.position <= line.position + 3)
+        return list({frozenset(relation.sides): relation for relation in near}.values())
+
+
+def _bears_on(other: Line, line: Line) -> bool:
+    before = other.position < line.position and other.section.topic == line.section.topic
+    return other is not line and (before or other.section is line.section)
+
+
+def _ranges(line: Line) -> dict[str, Range]:
+    found: dict[str, Range] = {}
+    for left, sign, right in line.links():
+        if sign == "sim" or isinstance(right, t.Apply):
+            found |= stated_ranges(left, right)
+        elif sign in ("in", "=") and (allowed := _set(right, sign)):
+            found |= dict.fromkeys(subjects(left), allowed)
+        elif sign in _FLIPPED and is_numeric(left) != is_numeric(right):
+            subject, sign, end = (left, sign, right) if is_numeric(right) else (right, _FLIPPED[sign], left)
+            if isinstance(subject, t.Call) and subject.function == "abs" and sign[0] == "<":
+                found |= dict.fromkeys(subjects(subject.arguments[0]), Range(t.Neg(end), end))
+            for name in subjects(subject) if not isinstance(subject, t.Pow) else ():
+                known = found.get(name, REALS)
+                found[name] = replace(known, high=end) if sign[0] == "<" else replace(known, low=end)
+    return {name: _tightened(allowed) for name, allowed in found.items()}
+
+
+def _tightened(allowed: Range) -> Range:
+    """`θ < 1` is said of a letter that is taken to be positive."""
+    positive_end = isinstance(allowed.high, t.Number | t.Div) and allowed.high != t.number(0)
+    return replace(allowed, low=t.number(0)) if allowed.low is None and positive_end else allowed
+
+
+def _set(formula: Formula, sign: str) -> Range | None:
+    if isinstance(formula, Name):
+        return _SETS.get(formula.text) if sign == "in" else None
+    if not isinstance(formula, t.Listing) or (sign == "=" and formula.brackets):
+        return None
+    first, last = formula.items[0], formula.items[-1]
+    if t.DOTS in formula.items:
+        return integers(first, None if last == t.DOTS else last) if isinstance(first, t.Number) else None
+    if not all(map(is_numeric, formula.items)):
+        return None
+    if formula.brackets in ("{}", ""):
+        return Range(values=formula.items)
+    return Range(first, last) if len(formula.items) == 2 else None
+
+
+def probabilities(formulas: Sequence[Formula]) -> Iterator[str]:
+    """The letters p that stand as `1 - p` under a logarithm, a root, a power or a fraction's bar."""
+    for node in (node for formula in formulas for node in formula.walk()):
+        match node:
+            case t.Call("log" | "sqrt", (inside,)) | t.Pow(inside) | t.Div(_, inside):
+                for part in inside.factors if isinstance(inside, t.Mul) else (inside,):
+                    match part:
+                        case t.Add((t.Number(value=1), t.Neg(subject))):
+                            yield from subjects(subject)
+
+
+def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
+    """The letters that count something: indices, the ends of sums, and what factorials are taken of."""
+    found: dict[str, Range] = {}
+    nodes = [node for formula in formulas for node in formula.walk()]
+    is_nested = any(isinstance(node, t.Fold) and contains(node.body, t.Fold) for node in nodes)
+    for node in nodes:
+        match node:
+            case t.Fold(low=low, high=high):
+                found |= dict.fromkeys(_bare(low, high), integers(2, 3 if is_nested else None))
+            case t.Index(_, indices):
+                found = dict.fromkeys(_bare(*indices), integers(2)) | found
+            case t.Call("factorial" | "binomial", arguments):
+                names = (name for argument in arguments for part in argument.walk() for name in subjects(part))
+                found = dict.fromkeys(names, integers(1)) | found
+    return found | dict.fromkeys(picking_indices(formulas), integers(1, 2))
+
+
+def picking_indices(formulas: Sequence[Formula]) -> list[str]:
+    """The free indices that pick one member of a sequence which a sum runs over, and so must lie within that sum."""
+    everything = t.Listing(tuple(formulas))
+    folds = [node for node in everything.walk() if isinstance(node, t.Fold)]
+    ends = {name for fold in folds for name in t.free_names(fold.high)}
+    summed = {n.base for fold in folds for n in fold.walk() if isinstance(n, t.Index) and fold.variable in n.indices}
+    picked = (index for n in everything.walk() if isinstance(n, t.Index) and n.base in summed for index in n.indices)
+    return sorted({index.text for index in picked if isinstance(index, Name)} & t.free_names(everything) - ends)
+
+
+def _bare(*formulas: Formula) -> list[str]:
+    return [estimated(Name(name)).text for formula in formulas for name in sorted(t.free_names(formula))]
+
+
+def of_integration(integral: t.Integral) -> Range:
+    """Where an integral with no limits runs, to judge by its integrand."""
+    variable = integral.variable
+    is_arbitrary = any(text.startswith("?") for text in t.free_names(integral.body))  # which has no tails to speak of
+    if is_arbitrary or variable.text in probabilities([integral.body]):
+        return UNIT
+    for node in integral.body.walk():
+        match node:
+            case t.Pow(inside, t.Number(decimals=0)):
+                continue
+            case t.Call("log" | "sqrt", (inside,)) | t.Pow(inside) | t.Div(_, inside):
+                if variable in (inside, *inside.children()) and not isinstance(inside, t.Add):
+                    return POSITIVE
+    return REALS

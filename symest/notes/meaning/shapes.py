@@ -1,0 +1,220 @@
+"""Which letters are vectors and matrices, and of what sizes.
+
+The page's declarations and the look of each letter give a first guess. Where the shapes in a formula then fail to
+fit, one guess at a time is changed until they do.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ..names import estimated, name_of
+
+Dimension = Formula | str  # a size that the page gives, or a label for one that it does not
+Shape = tuple[Dimension, Dimension] | None  # None for a number
+ONE = t.number(1)
+
+
+def key(node: Formula) -> str | None:
+    """What has one shape throughout: `x`, with or without a hat, is one thing, and `x_i` another."""
+    if isinstance(node, Name):
+        return estimated(node).text
+    if isinstance(node, t.Index) and isinstance(node.base, Name):
+        return estimated(node.base).text + "[]" * len(node.indices)
+    return None
+
+
+def units(formula: Formula) -> Iterator[tuple[str, Name]]:
+    if (found := key(formula)) and (name := name_of(formula)):
+        yield found, name
+    elif not isinstance(formula, t.Apply):
+        for child in formula.children():
+            yield from units(child)
+
+
+def is_identity(node: Formula) -> bool:
+    name = name_of(node) if isinstance(node, Name | t.Index) else None
+    return name is not None and re.fullmatch(r"(bb:)?I(_[a-zA-Z\d]{1,3})?", name.text) is not None
+
+
+class Misfit(Exception):
+    def __init__(self, *nodes: Formula) -> None:
+        self.nodes = nodes
+
+
+class Typing:
+    """The shapes in some formulas, under one choice of kinds. Sizes that must agree are joined as they are met."""
+
+    def __init__(self, kinds: Mapping[str, str], sizes: Mapping[str, tuple[Formula, Formula]]) -> None:
+        self.kinds, self.sizes = kinds, sizes
+        self.joined: dict[Dimension, Dimension] = {}
+        self.ends: dict[Formula, Formula] = {}  # where each index stops
+        self.narrower: list[tuple[Dimension, Dimension]] = []  # as X must have no more columns than rows to invert XᵀX
+        self.steps, self.labels = 0, count()
+
+    def size(self, dimension: Dimension) -> Dimension:
+        while dimension in self.joined:
+            dimension = self.joined[dimension]
+        return dimension
+
+    def join(self, a: Dimension, b: Dimension) -> bool:
+        a, b = self.size(a), self.size(b)
+        a, b = (a, b) if isinstance(a, str) else (b, a)
+        if a != b and (not isinstance(a, str) or b == ONE):
+            return False
+        if a != b:
+            self.joined[a] = b
+        return True
+
+    def of_key(self, found: str) -> Shape:
+        kind = self.kinds.get(found, "scalar")
+        rows, columns = self.sizes.get(found) or (f"rows {found}", f"columns {found}")
+        columns = f"columns {found}" if kind == "matrix" and columns == ONE else columns
+        return {"vector": (rows, ONE), "row": (ONE, rows), "matrix": (rows, columns)}.get(kind)
+
+    def is_entry(self, found: str) -> bool:
+        """Whether `x_i` is an entry of the array `x`."""
+        whole = self.kinds.get(found.rstrip("[]"), "scalar")
+        return self.kinds.get(found) == "scalar" and found.count("[]") == {"matrix": 2, "scalar": -1}.get(whole, 1)
+
+    def alike(self, nodes: Sequence[Formula]) -> Shape:
+        written = [node for node in nodes if not _is_zero(node)]
+        shape = self.shape(written[0]) if written else None
+        for k, node in enumerate(written[1:], 2):
+            other = self.shape(node)
+            if (shape is None) != (other is None) or (shape and other and not all(map(self.join, shape, other))):
+                raise Misfit(*written[:k])
+            self.steps += 1
+        return shape
+
+    def number(self, *nodes: Formula) -> None:
+        for node in nodes:
+            if self.shape(node) is not None:
+                raise Misfit(node)
+
+    def square(self, node: Formula) -> Shape:
+        if (shape := self.shape(node)) and not self.join(*shape):
+            raise Misfit(node)
+        return shape
+
+    def shape(self, node: Formula) -> Shape:
+        shape = self._shape(node)
+        self.steps += 1
+        return None if shape and all(self.size(part) == ONE for part in shape) else shape
+
+    def _shape(self, node: Formula) -> Shape:
+        if is_identity(node) and self.kinds.get(key(node) or "") == "matrix":
+            size = identity_size(node) or f"identity {next(self.labels)}"
+            return size, size
+        if found := key(node):
+            if isinstance(node, t.Index) and self.is_entry(found):
+                self.entry(self.of_key(found.rstrip("[]")), node)
+            return self.of_key(found)
+        match node:
+            case t.Add(parts) | t.Relation(parts):
+                return self.alike(parts)
+            case t.Cases(cases):
+                return self.alike([value for value, _ in cases])
+            case t.Mul(factors):
+                return self.product(factors)
+            case t.Div(numerator, denominator):
+                self.number(denominator)
+                return self.shape(numerator)
+            case t.Pow(base, exponent):
+                self.number(exponent)
+                shape = self.square(base)
+                for factor in map(self.shape, base.factors) if shape and isinstance(base, t.Mul) else ():
+                    self.narrower += [(shape[0], size) for size in factor or ()] if shape else []
+                return shape
+            case t.Transpose(body):
+                if not (shape := self.shape(body)) and key(body):
+                    raise Misfit(body)
+                return shape and shape[::-1]
+            case t.Index(base):
+                return self.entry(self.shape(base), node)
+            case t.Call():
+                return self.call(node)
+            case t.Fold(_, body, index, low, high):
+                self.ends[index] = high
+                self.number(index, low, high)
+                return self.shape(body)
+            case t.At(body, variable, value):
+                self.alike([variable, value])
+                return self.shape(body)
+            case t.Derivative(body, variables):
+                return self.derivative(self.shape(body), variables, node)
+            case t.Moment(operator, arguments):
+                first, last = self.shape(arguments[0]), self.shape(arguments[-1])
+                return first if operator == "E" or not (first and last) else (first[0], last[0])
+            case t.Array(rows):
+                if any(self.shape(entry) for row in rows for entry in row):
+                    return f"rows {next(self.labels)}", ONE if len(rows[0]) == 1 else f"columns {next(self.labels)}"
+                return t.number(len(rows)), t.number(len(rows[0]))
+            case t.Listing(items, ""):
+                for item in items:
+                    self.shape(item)
+            case t.Neg(body) | t.Group(body) | t.Integral(body) | t.Between(body) | t.Limit(body):
+                return self.shape(body)
+        return None
+
+    def entry(self, shape: Shape, node: t.Index) -> Shape:
+        dimensions = [part for part in shape or () if part != ONE]
+        if len(dimensions) != len(node.indices):
+            raise Misfit(node.base)
+        for dimension, index in zip(dimensions, node.indices):
+            if isinstance(self.ends.get(index), Name):
+                self.join(dimension, self.ends[index])
+        return None
+
+    def product(self, factors: Sequence[Formula]) -> Shape:
+        shape: Shape = None
+        for k, factor in enumerate(factors, 1):
+            other = self.shape(factor)
+            if shape and other and not self.join(shape[1], other[0]):
+                raise Misfit(*factors[:k])
+            shape = (shape[0], other[1]) if shape and other else shape or other
+            shape = None if shape and all(self.size(part) == ONE for part in shape) else shape
+            self.steps += 1
+        return shape
+
+    def call(self, node: t.Call) -> Shape:
+        first = node.arguments[0]
+        if node.function in ("det", "tr"):
+            self.square(first)
+        elif node.function == "abs":
+            shape = self.shape(first)
+            if shape and ONE not in shape:
+                self.square(first)
+        elif node.function in ("norm", "rank"):
+            self.shape(first)
+        elif node.function == "diag":
+            size = shape[0] if (shape := self.shape(first)) else f"diagonal {next(self.labels)}"
+            return size, size
+        elif node.function != "indicator":
+            self.number(*node.arguments)
+        return None
+
+    def derivative(self, shape: Shape, variables: Sequence[Formula], node: Formula) -> Shape:
+        for variable in variables:
+            by = self.shape(variable)
+            if shape and by and ONE not in (*shape, *by) and self.join(*shape):
+                shape = None  # the trace is left unwritten
+            if shape and by and (ONE not in shape or ONE not in by):
+                raise Misfit(node)
+            shape = (shape[shape[0] == ONE], by[0]) if shape and by else shape or by
+        return shape
+
+
+def identity_size(node: Formula) -> Formula | None:
+    if isinstance(node, t.Index):
+        return node.indices[0]
+    label = node.text.partition("_")[2][:1] if isinstance(node, Name) else ""
+    return t.number(int(label)) if label.isdigit() else Name(label) if label else None
+
+
+def _is_zero(node: Formula) -> bool:
+    return node == t.number(0) or (isinstance(node, t.Neg | t.At) and _is_zero(node.body))

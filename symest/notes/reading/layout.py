@@ -1,0 +1,199 @@
+"""Cuts displays into statements: chains of sides and signs, which may run over rows and over displays."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from .find import Passage
+from .items import Item, Row, rows_in, split
+from .syntax import parse
+from .tokens import Macros, Unreadable
+
+_OPERATORS = ("+", "-", "*", "/")
+
+
+@dataclass(eq=False)
+class Side:
+    """One side of a chain, with the sign before it and any remark beside it."""
+
+    passage: Passage
+    sign: Item | None
+    items: Row = ()
+    remark: str = ""
+
+    @property
+    def latex(self) -> str:
+        return _tidied(self.passage.tex[self.items[0].start : self.items[-1].end]) if self.items else ""
+
+
+@dataclass(eq=False)
+class Statement:
+    """`implied`: an arrow leads to it. `aside`: it qualifies the statement before it, as `i = 1, …, n` does."""
+
+    sides: list[Side]
+    implied: bool = False
+    aside: bool = False
+    lead: str = ""  # the words before it in its display
+    conditions: list[Statement] = field(default_factory=list)
+
+    @property
+    def passage(self) -> Passage:
+        return self.sides[0].passage
+
+
+def _tidied(tex: str) -> str:
+    tex = re.sub(r"(?<!\\)&|\\\\|\\nonumber|\\notag|\\label\{[^}]*\}", " ", tex) if r"\begin" not in tex else tex
+    opened = re.search(r"\\(left|right)(?![a-z])", tex)
+    return " ".join(((r"\left" if opened and opened[1] == "right" else "") + tex).split())
+
+
+def statements(passages: list[Passage]) -> list[Statement]:
+    macros, cutter = Macros(), _Cutter()
+    for passage in passages:
+        try:
+            row = parse(macros.expand(passage.tex))
+        except Unreadable as error:
+            whole = Item("bad", str(error), 0, min(len(passage.tex), 200))
+            row = (replace(whole, end=0), Item("sign", "="), whole)
+        if passage.kind != "macro":
+            cutter.read(passage, row)
+    return cutter.done
+
+
+class _Cutter:
+    def __init__(self) -> None:
+        self.done: list[Statement] = []
+        self.chain: Statement | None = None  # the statement that a leading sign would continue
+
+    def read(self, passage: Passage, items: Row) -> None:
+        displayed, count = self.chain, len(self.done)
+        if passage.kind == "inline":
+            self.chain = None
+        implied = False
+        for row in split(items, "\\\\"):
+            lead, aside, first = "", False, True
+            for clause in _clauses(row):
+                if isinstance(clause, Item):
+                    implied |= clause.marks("implies")
+                    aside = clause.marks("for") or (aside and not implied) or _qualifies(clause)
+                    lead += f" {clause.text}" if clause.kind == "text" else ""
+                    if clause.kind == "text" and not first and self.chain:
+                        self.chain.sides[-1].remark += f" {clause.text}"
+                    continue
+                indented = any(item.marks("&") for item in row)
+                if not (self.chain and not implied and self.continued(self.chain, passage, clause, first, indented)):
+                    self.begin(Statement(_sides(passage, clause), implied, aside, lead.strip()), first)
+                implied = first = False
+        if len(self.done) == count and not (self.chain and self.chain.sides[-1].passage is passage):
+            self.done.append(Statement([Side(passage, None)]))  # keeps the prose that leads up to it
+        if passage.kind == "inline":
+            self.chain = displayed
+
+    def begin(self, statement: Statement, first: bool) -> None:
+        self.done.append(statement)
+        if self.chain and not first and not statement.implied:
+            self.chain.conditions.append(statement)
+        is_range = len(statement.sides[0].items) <= 1 and not any(
+            s.sign and s.sign.text == "=" for s in statement.sides
+        )
+        if first or statement.implied or not (statement.aside or is_range or _has_dots(statement)):
+            self.chain = statement
+
+    def continued(self, chain: Statement, passage: Passage, clause: Row, first: bool, indented: bool) -> bool:
+        """Adds the clause to the chain, if that is where it belongs."""
+        last, signed = chain.sides[-1], any(item.kind == "sign" for item in clause)
+        same = last.passage is passage
+        hanging = not last.items or last.items[-1].marks(*_OPERATORS)
+        leads = clause[0].marks("+", "*", "/") or (clause[0].marks("-") and (not signed or len(chain.sides) == 1))
+        if clause[0].kind != "sign" and not (
+            (same or not passage.before.strip()) and (hanging or leads) or (same and first and indented and not signed)
+        ):
+            return False
+        opening, *rest = _sides(passage, clause)
+        more = opening.items
+        if last.items and more and last.items[-1].marks(*_OPERATORS) and more[0].marks(last.items[-1].text):
+            more = more[1:]  # an operator repeated after the break
+        if not same:
+            place = last.items[-1].end if last.items else last.sign.end if last.sign else 0
+            more = tuple(replace(item, start=place, end=place) for item in more)
+        last.items += more
+        if not last.items and rest and last.sign:
+            chain.sides.pop()  # a sign repeated after the break
+        chain.sides += rest
+        return True
+
+
+def _has_dots(statement: Statement) -> bool:
+    return any(item.marks(",") for item in statement.sides[-1].items)
+
+
+def _qualifies(item: Item) -> bool:
+    return item.kind == "text" and bool(re.search(r"\b(for|if|when|where|with|given|s\.t|subject)\b", item.text))
+
+
+def _sides(passage: Passage, clause: Row) -> list[Side]:
+    sides = [Side(passage, None)]
+    for item in clause:
+        if item.kind == "sign":
+            sides.append(Side(passage, item))
+        else:
+            sides[-1].items += (item,)
+    return sides
+
+
+def _clauses(row: Row) -> Iterator[Row | Item]:
+    """The formulas of a row, and between them the arrows and words that part them."""
+    clause: list[Item] = []
+    for k, item in enumerate(row):
+        rest = [later for later in row[k + 1 : k + 8] if not later.marks("&", "gap")]
+        joins = bool(clause) and (clause[-1].kind == "sign" or clause[-1].marks(*_OPERATORS))
+        joined = bool(rest) and (rest[0].kind == "sign" or rest[0].marks(*_OPERATORS))
+        if item.marks("&", "gap"):
+            signs = [other.kind == "sign" for other in clause], [other.kind == "sign" for other in row[k:]]
+            column = item.marks("gap") or (k > 0 and row[k - 1].marks("&")) or (any(signs[0]) and any(signs[1]))
+            parts = column and not joins and not joined
+        elif item.kind == "text":
+            parts = not joins and not (joined and not clause and item.text.isascii() and " " in item.text)
+        else:
+            parts = item.marks("implies", "for", ";", ":", ".") or (_is_remark(item) and not joins and not rest)
+        if parts:
+            yield from _listed(tuple(clause))
+            clause = []
+            yield replace(item, kind="text", text=_words(item)) if item.kind == "group" else item
+        elif not item.marks("&", "gap"):
+            clause.append(item)
+    if len(clause) == 1 and clause[0].text == "( )" and any(item.kind == "sign" for item in clause[0].parts[0]):
+        yield Item("mark", "for")
+        clause = list(clause[0].parts[0])
+    yield from _listed(tuple(clause))
+
+
+def _is_remark(item: Item) -> bool:
+    """Brackets round words, as in `(by independence)`."""
+    inside = item.parts[0] if item.kind == "group" and item.text else ()
+    return bool(inside) and (inside[0].marks("for") or (inside[0].kind == "text" and inside[0].text.islower()))
+
+
+def _words(item: Item) -> str:
+    return " ".join(inner.text for row in rows_in((item,)) for inner in row if inner.kind == "text")
+
+
+def _listed(clause: Row) -> Iterator[Row]:
+    """Parts formulas at commas, but keeps `a, b > 0` and `i = 1, …, n` whole."""
+    commas = [item for item in clause if item.marks(",")]
+    current: Row = ()
+    after_dots = False
+    for comma, part in zip([None, *commas], split(clause, ",")):
+        if not part:
+            continue
+        signed = any(item.kind == "sign" for item in current)
+        goes_on = part[0].marks("dots") or (part[0].kind == "number" and len(part) == 1) or after_dots
+        if current and signed and not goes_on:
+            yield current
+            current = ()
+        current += (comma, *part) if current and comma else part
+        after_dots = part[-1].marks("dots")
+    if current:
+        yield current

@@ -1,0 +1,216 @@
+"""The notations that take operands: functions, sums, integrals, derivatives, moments and tables."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ..names import name_of
+from . import calculus, folds, lexicon
+from .dots import without_dots
+from .items import Item, Row, spelling, split
+from .tokens import Unreadable
+from .vocabulary import is_brackets, stem, unwrapped
+
+if TYPE_CHECKING:
+    from .reader import Cursor, Reader
+
+T = TypeVar("T")
+TRANSPOSE = Name("transpose")
+_BARS = ("|", "given", ";", "||")
+_DUMMY = Name("u'")
+
+
+def operation(reader: Reader, cursor: Cursor) -> Formula | None:
+    """The operator at the cursor, applied to as much as it reaches; None if there is no operator."""
+    item, following = cursor.peek(), cursor.peek(1)
+    if item is None:
+        return None
+    if (derivative := calculus.derivative(reader, cursor)) is not None:
+        return derivative
+    if _is_moment(item, following):
+        return _moment(reader, cursor)
+    if item.kind != "word":
+        return None
+    if item.text in lexicon.FUNCTIONS:
+        return _function(reader, cursor)
+    if item.text in ("sum", "prod"):
+        return folds.fold(reader, cursor)
+    if item.text in ("int", "iint", "iiint"):
+        return calculus.integral(reader, cursor)
+    if item.text == "lim":
+        return calculus.limit(reader, cursor)
+    if item.text in ("max", "min", "sup", "inf", "arg", "argmax", "argmin"):
+        return _optimum(reader, cursor)
+    if item.text in ("partial", "nabla"):
+        raise Unreadable("a derivative does not say what it is taken by")
+    return None
+
+
+def _is_operator(item: Item) -> bool:
+    is_word = item.kind == "word" and (item.text in lexicon.FUNCTIONS or item.text in lexicon.OPERATORS)
+    return is_word or (item.kind == "frac" and calculus.differentials(item.parts[1]) is not None)
+
+
+def plain_run_end(reader: Reader, cursor: Cursor, brackets: bool) -> int:
+    """The end of the factors that follow with no operator or dot between them."""
+    end = cursor.at
+    while end < len(cursor.row):
+        item = cursor.row[end]
+        called = is_brackets(item) and cursor.row[end - 1].symbol and reader.is_call(cursor.row[end - 1], item)
+        if (item.kind == "mark" and item.text != "!") or _is_operator(item):
+            break
+        if not (brackets or called or item.kind in ("letter", "number", "sqrt", "mark")):
+            break
+        end += 1
+    return end
+
+
+def _function(reader: Reader, cursor: Cursor) -> Formula:
+    item = cursor.take()
+    function, first, start = lexicon.FUNCTIONS[item.text], cursor.peek(), cursor.at
+    if function == "exp" and item.sup:
+        return t.call("exp", reader.expression(item.sup))
+    outer = None
+    if first and first.kind == "group" and first.text in ("", "( )", "[ ]", r"\{ \}") and not first.sub:
+        cursor.take()
+        inside = function in ("log", "sqrt")  # log(1 - p)^n is the logarithm of a power
+        if (first.sup or first.primes) and reader.choose("power", item, not inside, inside):
+            argument, outer = reader.group(first), first
+        else:
+            cursor.at = start
+            argument = reader.factor(cursor)
+        ends = [cursor.at, *([plain_run_end(reader, cursor, brackets=True)] if function == "log" else [])]
+    else:
+        argument = reader.factor(cursor)
+        ends = [plain_run_end(reader, cursor, False), cursor.at, plain_run_end(reader, cursor, True)]
+        if first and first.kind in ("frac", "group", "binom") or isinstance(argument, t.Apply | t.Call):
+            ends[:2] = ends[1::-1]
+        if function in ("log", "exp"):
+            ends.append(cursor.term_end(start))
+    if (end := reader.choose("reach", item, *ends)) != cursor.at:
+        argument, outer, cursor.at = reader.expression(cursor.row[start:end]), None, end
+    formula: Formula = t.call(function, argument)
+    if item.sub and function == "log" and spelling(item.sub) != "e":
+        formula = formula / t.call("log", reader.expression(item.sub))
+    if spelling(item.sup) == "-1":
+        return t.Apply(Name(f"inverse:{function}"), (argument,))
+    formula = reader.raised(formula, item)
+    return reader.raised(formula, outer) if outer else formula
+
+
+def call(reader: Reader, item: Item, brackets: Item) -> Formula:
+    inside = brackets.parts[0]
+    cut = next((k for k, part in enumerate(inside) if part.marks(*_BARS)), len(inside))
+    arguments = tuple(reader.argument(part) for part in split(inside[:cut], ","))
+    given = tuple(reader.argument(part) for part in split(inside[cut + 1 :], ",", *_BARS) if part)
+    if item.text in ("1", "I") and len(arguments) == 1 and isinstance(arguments[0], t.Relation) and not given:
+        return t.call("indicator", arguments[0])
+    name, indices, exponent = reader.scripts(item)
+    if name.text == "chi" and exponent == t.number(2):
+        name, exponent = Name("ChiSquared"), None
+    standard = {("Gamma", 1): "gamma", ("B", 2): "beta", ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
+    function = standard.get((name.text, len(arguments)))
+    if function == "gamma" and item.primes and not given:
+        slope = t.At(t.Derivative(t.call(function, _DUMMY), (_DUMMY,) * item.primes), _DUMMY, arguments[0])
+        return reader.power(slope, exponent)
+    if function and not given and not indices and not item.primes:
+        is_law = len(arguments) == 2 and name.text == "Gamma" and reader.choose("law", item, True, False)
+        if not is_law:
+            return reader.power(t.call(function, *arguments), exponent)
+    if exponent == t.number(-1):
+        name, exponent = name.accented("inverse"), None
+    applied = t.Apply(t.Index(name, indices) if indices else name, arguments, given)
+    return reader.power(_primed(applied, item.primes) if item.primes else applied, exponent)
+
+
+def _primed(applied: t.Apply, order: int) -> Formula:
+    point = applied.arguments[0]
+    if not isinstance(point, t.Apply) and name_of(point) and not isinstance(point, t.Index):
+        return t.Derivative(applied, (point,) * order, "prime")
+    general = replace(applied, arguments=(_DUMMY, *applied.arguments[1:]))
+    return t.At(t.Derivative(general, (_DUMMY,) * order, "prime"), _DUMMY, point)
+
+
+def _is_moment(item: Item, following: Item | None) -> bool:
+    if not item.symbol or stem(item) not in lexicon.MOMENTS or following is None or item.primes:
+        return False
+    return is_brackets(following) or (stem(item) != "E" and following.kind != "mark")
+
+
+def _moment(reader: Reader, cursor: Cursor) -> Formula:
+    item = cursor.take()
+    operator, first = lexicon.MOMENTS[stem(item)], cursor.row[cursor.at]
+    law = (Name(f"under {spelling(item.sub).replace('_', '')}"),) if item.sub else ()
+    if not is_brackets(first):
+        return t.Moment(operator, (reader.factor(cursor),), law)
+    inside = cursor.take().parts[0]
+    cut = next((k for k, part in enumerate(inside) if part.marks(*_BARS)), len(inside))
+    arguments = tuple(reader.expression(part) for part in split(inside[:cut], ","))
+    given = law + tuple(reader.argument(part) for part in split(inside[cut + 1 :], ",") if part)
+    if len(arguments) > 1 + (operator == "Cov"):
+        raise Unreadable("a moment has too many arguments")
+    operator = "Var" if operator == "Cov" and len(arguments) == 1 else operator
+    usual = first.text == "( )" and len(inside) > 1  # E(X - μ)² is the mean of the square
+    if first.sup and len(arguments) == 1 and reader.choose("power", item, usual, not usual):
+        return t.Moment(operator, (reader.raised(arguments[0], first),), given)
+    return reader.raised(reader.raised(t.Moment(operator, arguments, given), item), first)
+
+
+def _optimum(reader: Reader, cursor: Cursor) -> Formula:
+    item = cursor.take()
+    operator, script = item.text, item.sub
+    if operator == "arg":
+        item = cursor.take()
+        operator, script = operator + item.text, script or item.sub
+    following = cursor.peek()
+    if not script and following and is_brackets(following) and len(parts := split(following.parts[0], ",")) > 1:
+        cursor.take()
+        if "dots" not in spelling(following.parts[0]) and operator in ("max", "min"):
+            return reader.raised(t.call(operator, *map(reader.expression, parts)), following)
+        return reader.raised(t.Apply(Name(operator), tuple(map(reader.argument, parts))), following)
+    variables = tuple(reader.argument(part) for part in split(script, ",")) if script else ()
+    over_data = (
+        operator in ("max", "min")
+        and any(i in spelling(script) for i in reader.vocabulary.indices if len(i) == 1)
+        or not script
+    )
+    end = cursor.term_end() if over_data and not operator.startswith("arg") else len(cursor.row)
+    return t.Optimum(operator, reader.expression(cursor.until(end)), variables)
+
+
+def binomial(reader: Reader, item: Item) -> Formula:
+    top, below = reader.expression(item.parts[0]), split(unwrapped(item.parts[1]), ",")
+    if len(below) == 1:
+        return t.call("binomial", top, reader.expression(below[0]))
+    counts = [reader.expression(part) for part in below]
+    factorials = without_dots("prod", [count if count == t.DOTS else t.call("factorial", count) for count in counts])
+    return t.call("factorial", top) / t.mul(*factorials)
+
+
+def accented(reader: Reader, item: Item) -> Formula:
+    """An accent over a whole expression: a bar is the mean of it."""
+    inside = reader.expression(item.parts[0]) if item.parts else None
+    if isinstance(inside, t.Pow) and isinstance(inside.base, Name) and item.accents == ("hat",):
+        return replace(inside, base=inside.base.accented("hat"))
+    return Name(f"{item.accents[0]}:" + spelling(item.parts[0] if item.parts else ()).replace("_", ""))
+
+
+def table(reader: Reader, item: Item) -> Formula:
+    rows = [split(row, "&") for row in split(item.parts[0], "\\\\") if row]
+    cells = [[tuple(part for part in cell if not part.marks("gap", ".")) for cell in row] for row in rows]
+    if item.text == "cases":
+        return t.Cases(tuple((reader.expression(split(row[0], ",")[0]), _condition(reader, row[1:])) for row in cells))
+    if not cells or "dots" in spelling(item.parts[0]) or len({len(row) for row in cells}) > 1:
+        raise Unreadable("a matrix is written with dots")
+    return t.Array(tuple(tuple(map(reader.expression, row)) for row in cells))
+
+
+def _condition(reader: Reader, cells: list[Row]) -> t.Relation | None:
+    row = tuple(item for cell in cells for item in cell if item.kind != "text" and not item.marks(","))
+    condition = reader.argument(row) if row else None
+    if condition is not None and not isinstance(condition, t.Relation):
+        raise Unreadable("a case has a condition in words")
+    return condition

@@ -1,0 +1,353 @@
+"""One side of a step as a formula, in each of its sensible readings.
+
+A precedence parser runs over the items of a row. Wherever notation is ambiguous it asks `choose`, which gives the usual
+reading first and, on later runs, each of the others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ..names import CONSTANT
+from . import lexicon, notation
+from .calculus import evaluated
+from .dots import without_dots
+from .items import Item, Row, spelling, split
+from .tokens import Unreadable
+from .vocabulary import Usage, is_argument_list, is_brackets, is_shifted, raised_slot, slots, stem, unwrapped
+
+MAX_READINGS = 10
+MAX_DIGITS = 60
+_FENCES = {r"\lvert \rvert": "abs", r"\lVert \rVert": "norm", r"\lfloor \rfloor": "floor", r"\lceil \rceil": "ceil"}
+
+Site = tuple[str, int]  # a kind of ambiguity, and where it is
+
+
+def readings(row: Row, usage: Usage, variable: Name | None = None) -> tuple[Formula, ...]:
+    """The usual reading comes first. `variable` is the one that `[F]_a^b` is taken in."""
+    first = Reader(usage, {}, variable)
+    found = [first.whole(row)]
+    for choices in _departures(first.met):
+        try:
+            if (formula := Reader(usage, choices, variable).whole(row)) not in found:
+                found.append(formula)
+        except Unreadable:
+            continue
+        if len(found) == MAX_READINGS:
+            break
+    return tuple(found)
+
+
+def _departures(met: dict[Site, int]) -> Iterator[dict[Site, int]]:
+    """One kind of ambiguity read otherwise throughout, and then at one place only."""
+    for kind, option in dict.fromkeys((site[0], k) for site, count in met.items() for k in range(1, count)):
+        yield {site: option for site, count in met.items() if site[0] == kind and option < count}
+    for site, count in list(met.items())[: 2 * MAX_READINGS]:
+        yield from ({site: option} for option in range(1, count))
+
+
+class Cursor:
+    def __init__(self, row: Row) -> None:
+        self.row, self.at = row, 0
+
+    def peek(self, ahead: int = 0) -> Item | None:
+        return self.row[self.at + ahead] if self.at + ahead < len(self.row) else None
+
+    def take(self) -> Item:
+        if (item := self.peek()) is None:
+            raise Unreadable("an operand is missing")
+        self.at += 1
+        return item
+
+    def sees(self, *marks: str) -> bool:
+        return (item := self.peek()) is not None and item.marks(*marks)
+
+    def until(self, end: int) -> Row:
+        taken, self.at = self.row[self.at : end], end
+        return taken
+
+    def term_end(self, start: int | None = None) -> int:
+        """Where the term ends that starts here, or at `start`."""
+        start = self.at if start is None else start
+        for k in range(start + 1, len(self.row)):
+            if self.row[k].marks("+", "-") and not self.row[k - 1].marks("*", "/", "+", "-"):
+                return k
+        return len(self.row)
+
+
+class Reader:
+    def __init__(self, usage: Usage, choices: dict[Site, int], variable: Name | None) -> None:
+        self.usage, self.vocabulary, self.choices, self.variable = usage, usage.vocabulary, choices, variable
+        self.met: dict[Site, int] = {}
+        self.bound: list[str] = []
+
+    def choose(self, kind: str, item: Item, *options: notation.T) -> notation.T:
+        distinct = list(dict.fromkeys(options))
+        if len(distinct) > 1:
+            self.met[kind, item.start] = len(distinct)
+        return distinct[min(self.choices.get((kind, item.start), 0), len(distinct) - 1)]
+
+    def whole(self, row: Row) -> Formula:
+        if len(row) > 1 and row[-1].kind in ("word", "text") and row[-2].kind == "number" and _is_unit(row[-1]):
+            row = row[:-1]
+        parts = split(row, ",")
+        return self.expression(row) if len(parts) == 1 else t.Listing(tuple(map(self.argument, parts)), "")
+
+    def expression(self, row: Row) -> Formula:
+        if row and (row[-1].marks("|") and row[-1].sub):
+            return evaluated(self, self.expression(row[:-1]), row[-1])
+        cursor, terms = Cursor(row), []
+        while cursor.peek() or not terms:
+            negative = False
+            while cursor.sees("+", "-"):
+                negative ^= cursor.take().text == "-"
+            term = self.term(cursor)
+            terms.append(t.Neg(term) if negative else term)
+        terms = without_dots("sum", terms)
+        return terms[0] if len(terms) == 1 else t.Add(tuple(terms))
+
+    def term(self, cursor: Cursor) -> Formula:
+        factors = [self.factor(cursor)]
+        while (item := cursor.peek()) and not cursor.sees("+", "-"):
+            if cursor.sees("*"):
+                while cursor.sees("*"):
+                    cursor.take()
+                factors.append(self.factor(cursor))
+            elif cursor.sees("/"):
+                cursor.take()
+                factors = [t.Div(_product(factors), self.denominator(cursor, item), slash=True)]
+            elif cursor.sees("|") and item.sub:
+                factors = [evaluated(self, _product(factors), cursor.take())]
+            elif (
+                item.kind == "number" and cursor.row[cursor.at - 1].kind == "number" and cursor.row[cursor.at - 1].plain
+            ):
+                raise Unreadable("two numbers stand side by side")
+            elif _is_mixed_number(cursor.row[cursor.at - 1], item) and self.choose("mixed", item, False, True):
+                factors[-1] = t.Add((factors[-1], self.factor(cursor)))
+            else:
+                factors.append(self.factor(cursor))
+        return _product(factors)
+
+    def denominator(self, cursor: Cursor, slash: Item) -> Formula:
+        """`a/bc` is a/(bc) or (a/b)c."""
+        start, first = cursor.at, self.factor(cursor)
+        short, long = cursor.at, notation.plain_run_end(self, cursor, brackets=True)
+        simple = all(item.kind in ("letter", "number") for item in cursor.row[start:long])
+        end = self.choose("slash", slash, *((long, short) if simple else (short, long)))
+        cursor.at = end
+        return first if end == short else self.expression(cursor.row[start:end])
+
+    def factor(self, cursor: Cursor) -> Formula:
+        if cursor.sees("-"):
+            cursor.take()
+            return t.Neg(self.factor(cursor))
+        formula = notation.operation(self, cursor) or self.operand(cursor)
+        while cursor.sees("!", "%"):
+            mark = cursor.take()
+            if cursor.sees("!"):
+                raise Unreadable("a double factorial is not understood")
+            formula = self.raised(t.call("factorial", formula) if mark.text == "!" else formula / 100, mark)
+        return formula
+
+    def operand(self, cursor: Cursor) -> Formula:
+        item, following = cursor.take(), cursor.peek()
+        if following and is_brackets(following) and (item.symbol or item.text == "1") and self.is_call(item, following):
+            return self.raised(notation.call(self, item, cursor.take()), following)
+        if item.symbol:
+            return self.symbol(item)
+        if item.text == r"\langle \rangle" and item.sub and len(split(item.parts[0], ",")) == 1:
+            law = Name("under " + spelling(item.sub).replace("_", ""))
+            return self.raised(t.Moment("E", (self.expression(item.parts[0]),), (law,)), item)
+        if item.sub and is_brackets(item) and item.sup and spelling(item.sup) not in ("2", "T", "top", "-1"):
+            return evaluated(self, self.expression(item.parts[0]), item)
+        return self.raised(self.subscripted(self.primary(item), item), item)
+
+    def is_call(self, item: Item, brackets: Item) -> bool:
+        inside, name = brackets.parts[0], stem(item)
+        if any(part.marks(",", ";", "|", "||", "given") or part.kind in ("sign", "text") for part in inside):
+            return True
+        if item.kind == "number" or self.scripts(item)[2] not in (None, t.number(-1)) and name not in ("Gamma", "chi"):
+            return False
+        if item.kind == "word" or name == "Gamma":
+            return True
+        function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell")
+        value = name in self.usage.values and not (item.primes and function)
+        single = is_argument_list(inside) or (len(inside) == 1 and inside[0].kind == "number" and not value)
+        if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
+            return False
+        return not value or self.choose("call", item, single, not single)
+
+    def primary(self, item: Item) -> Formula:
+        parts = item.parts
+        if item.accents and item.kind != "number":
+            return notation.accented(self, item)
+        match item.kind:
+            case "number":
+                return self.number(item)
+            case "frac":
+                return t.Div(self.expression(parts[0]), self.expression(parts[1]))
+            case "sqrt":
+                root = self.expression(parts[0])
+                return t.call("sqrt", root) if len(parts) == 1 else t.Pow(root, 1 / self.expression(parts[1]))
+            case "binom":
+                return notation.binomial(self, item)
+            case "table":
+                return notation.table(self, item)
+            case "text":
+                loose = any(word in item.text for word in ("const", "term", "상수"))
+                return CONSTANT if loose else Name(item.text.replace("_", " ").replace(":", " "))
+            case "group":
+                return self.group(item)
+            case "mark" if item.text == "dots":
+                return t.DOTS
+        raise Unreadable(item.text if item.kind == "bad" else "a sign or mark stands where a quantity should")
+
+    def number(self, item: Item) -> Formula:
+        if len(item.text) > MAX_DIGITS:
+            raise Unreadable(f"a number has more than {MAX_DIGITS} digits")
+        if item.text == "1" and (item.bold or item.accents):
+            return Name("ones", bold=True)
+        return t.Number(Fraction(item.text), len(item.text.partition(".")[2]))
+
+    def group(self, item: Item) -> Formula:
+        inside = item.parts[0]
+        if item.text in _FENCES:
+            return t.call(_FENCES[item.text], self.expression(inside))
+        listed = split(inside, ",")
+        if item.text == r"\langle \rangle":
+            if len(listed) == 2:
+                return t.Mul((t.Transpose(self.expression(listed[0])), self.expression(listed[1])))
+            return t.Moment("E", (self.expression(inside),))
+        if len(listed) > 1:
+            return t.Listing(tuple(map(self.argument, listed)), item.text.replace("\\", "").replace(" ", ""))
+        if item.text and not is_brackets(item):
+            raise Unreadable("its brackets do not match")
+        return self.expression(inside)
+
+    def argument(self, row: Row) -> Formula:
+        """An expression, an event, or failing that a name for whatever is written."""
+        signs = [k for k, item in enumerate(row) if item.kind == "sign"]
+        try:
+            sides = [self.expression(row[a + 1 : b]) for a, b in zip([-1, *signs], [*signs, len(row)])]
+        except Unreadable:
+            return Name(spelling(row).replace("_", "").replace(":", "") or "?")
+        return t.Relation(tuple(sides), tuple(row[k].text for k in signs)) if signs else sides[0]
+
+    def subscripted(self, base: Formula, item: Item) -> Formula:
+        if not item.sub or (item.text == r"\lVert \rVert" and spelling(item.sub) in ("2", "F")):
+            return base
+        if isinstance(base, t.Number):
+            return base if base.value == 0 else Name(f"ones_{spelling(item.sub)}", bold=True)
+        found = slots(item.sub)
+        if not is_brackets(item, "", "( )", "[ ]") or not all(
+            len(s) == 1 and s[0].text in self.vocabulary.indices for s in found
+        ):
+            raise Unreadable("a subscript on brackets is not understood")
+        return t.Index(base, tuple(map(self.expression, found)))
+
+    def raised(self, base: Formula, item: Item) -> Formula:
+        if item.primes:
+            if item.primes > 1 or not self.vocabulary.prime_transposes:
+                raise Unreadable("a prime on brackets is not understood")
+            base = t.Transpose(base)
+        return self.power(base, self.exponent(item))
+
+    def exponent(self, item: Item) -> Formula | None:
+        """The superscript, with `TRANSPOSE` for that."""
+        if not item.sup:
+            return None
+        written = spelling(item.sup)
+        if written.lstrip("-") in ("top", "T", "sfT", "tr") or (written == "t" and item.bold):
+            is_size = written == "T" and "T" in self.usage.values | self.vocabulary.ends and not item.bold
+            if not (is_size and self.choose("transpose", item, "T" in self.vocabulary.ends, False, True)):
+                return t.Neg(notation.TRANSPOSE) if written[0] == "-" else notation.TRANSPOSE
+        return self.expression(item.sup)
+
+    def power(self, base: Formula, exponent: Formula | None) -> Formula:
+        if exponent == notation.TRANSPOSE:
+            return t.Transpose(base)
+        if exponent == t.Neg(notation.TRANSPOSE):
+            return t.Transpose(t.Pow(base, t.number(-1)))
+        return base if exponent is None else t.Pow(base, exponent)
+
+    def symbol(self, item: Item) -> Formula:
+        name, indices, exponent = self.scripts(item)
+        if name.text == "e" and not indices and exponent != notation.TRANSPOSE and not item.bold:
+            usual = exponent not in (None, t.number(2)) or not any(f[0] == "e" for f in self.vocabulary.families)
+            if self.choose("e", item, usual, usual if exponent and t.free_names(exponent) else not usual):
+                return t.E if exponent is None else t.call("exp", exponent)
+        base: Formula = t.Index(name, indices) if indices else name
+        if name.text == "pi" and not indices and not item.bold:
+            base = self.choose("pi", item, *((name, t.PI) if self.usage.variable_pi else (t.PI,)))
+        elif name.text == "infty":
+            base = t.INFINITY
+        elif name.text in lexicon.CONSTANTS:
+            base = CONSTANT
+        if item.primes == 1 and self.vocabulary.prime_transposes:
+            base = t.Transpose(base)
+        elif item.primes:
+            base = _primed(base, item.primes)
+        return self.power(base, exponent)
+
+    def scripts(self, item: Item) -> tuple[Name, tuple[Formula, ...], Formula | None]:
+        """The name with its labels, its indices, and its exponent."""
+        labels, indices, text = [], [], stem(item)
+        below = slots(item.sub)
+        for place, slot in enumerate(below):
+            is_bound = len(slot) == 1 and slot[0].text in self.bound
+            nested = slot[0].sub is not None and slot[0].sub[0].text in self.bound
+            if is_bound or nested or self.vocabulary.is_index(item, slot, len(below), place):
+                indices.append(self.expression(slot))
+            else:
+                labels.append(spelling(slot))
+        label, exponent, above, written = "".join(labels), None, raised_slot(item), spelling(item.sup)
+        if (
+            above
+            and (len(above) == 1 or is_shifted(above))
+            and self.vocabulary.is_index(item, above, 0, 0)
+            and ((item.text, above[0].text) in self.vocabulary.raised)
+            and (item.text, 0, 0) in self.vocabulary.families
+        ):
+            indices.insert(0, self.expression(above))
+        elif written in ("*", "star"):
+            text = f"star:{text}"
+        elif self.is_label(item, above):
+            label += "," * bool(label) + "^" + written.strip("()")
+        else:
+            exponent = self.exponent(item)
+        return Name(text + "_" * bool(label) + label, item.bold), tuple(indices), exponent
+
+    def is_label(self, item: Item, above: Row | None) -> bool:
+        sup, raised = unwrapped(item.sup or ()), self.vocabulary.raised
+        if above:
+            return (item.text, above[0].text) in raised and (len(above) == 1 or is_shifted(above))
+        if len(sup) == 1 and (sup[0].kind in ("word", "text") or sup[0].marks("+", "-", "dagger", "dot")):
+            return sup[0].text not in ("tr", "infty") and item.text != "e"
+        is_word = spelling(sup).lower() in ("ml", "mle", "map", "new", "old", "ols", "opt")
+        return is_word or (
+            len(sup) == 1 and sup[0].kind == "letter" and (item.text, sup[0].text) in raised and sup[0].text != "T"
+        )
+
+
+def _is_mixed_number(whole: Item, part: Item) -> bool:
+    numbers = [whole, *(item for row in part.parts for item in row)]
+    return part.kind == "frac" and part.plain and all(item.kind == "number" and item.plain for item in numbers)
+
+
+def _is_unit(item: Item) -> bool:
+    return item.text.lower() in ("bit", "bits", "nat", "nats")
+
+
+def _primed(base: Formula, primes: int) -> Formula:
+    if isinstance(base, t.Index):
+        return replace(base, base=_primed(base.base, primes))
+    return Name("prime:" * primes + base.text, base.bold) if isinstance(base, Name) else base
+
+
+def _product(factors: list[Formula]) -> Formula:
+    factors = without_dots("prod", factors)
+    return factors[0] if len(factors) == 1 else t.Mul(tuple(factors))

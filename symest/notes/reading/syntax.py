@@ -1,0 +1,310 @@
+"""Tokens to a tree of what is on the page: letters with their scripts, brackets, fractions.
+
+The tree leaves open all that depends on meaning: whether `f(x)` is a call, how far `\\log` reaches, whether a
+superscript is a power. What cannot be parsed becomes a `bad` item, which spoils only the side that holds it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from . import lexicon
+from .bars import with_bars
+from .items import Item, Row, spelling
+from .tokens import Token, Unreadable
+
+MAX_DEPTH = 40
+_CLOSERS = {")", "]", r"\}", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\rangle"}
+_OPENERS = {"(", "[", r"\{", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\langle"}
+_SIZES = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|mleft|mright)")
+
+
+def parse(tokens: list[Token]) -> Row:
+    parser = _Parser(list(_normalised(tokens)))
+    items: list[Item] = []
+    while parser.peek():
+        items += parser.row(top=True)
+        if parser.peek():
+            items.append(parser.made("bad", f"the bracket {parser.peek()} closes nothing", parser.take()))
+    return tuple(items)
+
+
+def _normalised(tokens: list[Token]) -> Iterator[Token]:
+    """With one spelling for each command, and without what only sizes or spaces."""
+    size = ""
+    for token in tokens:
+        text = lexicon.SYNONYMS.get(token.text, token.text)
+        if _SIZES.fullmatch(text):
+            size = text
+            continue
+        side = "l" if size.endswith(("left", "gl")) else "r" if size.endswith(("right", "gr")) else ""
+        if side and text in ("|", r"\|"):
+            text = "\\" + side + ("vert" if text == "|" else "Vert")
+        if text not in lexicon.IGNORED and text.strip("\\\n\t ") + text[1:].strip() and not (size and text == "."):
+            yield token._replace(text=text)
+        size = ""
+
+
+class _Parser:
+    def __init__(self, tokens: list[Token]) -> None:
+        self.tokens, self.at, self.depth = tokens, 0, 0
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.tokens[self.at + ahead].text if self.at + ahead < len(self.tokens) else ""
+
+    def take(self) -> Token:
+        if not self.peek():
+            return self.tokens[-1]._replace(text="")
+        self.at += 1
+        return self.tokens[self.at - 1]
+
+    def accept(self, text: str) -> bool:
+        return self.peek() == text and bool(self.take())
+
+    def made(self, kind: str, text: str, first: Token, *parts: Row) -> Item:
+        return Item(kind, text, first.start, max(first.end, self.tokens[self.at - 1].end), parts)
+
+    def row(self, top: bool = False, bracket: str = "") -> Row:
+        """Items up to a closing token. A bracket left open also ends where the next step of a chain begins."""
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise Unreadable("it is nested too deeply")
+        items: list[Item] = []
+        while (text := self.peek()) and text not in ("}", r"\end") and not (bracket and self.next_step()):
+            if text in _CLOSERS and (text != r"\rvert" or bracket == r"\lvert"):
+                break
+            if text in ("^", "_", "'"):
+                items.append(
+                    self.scripted(items.pop() if items else self.made("bad", "a stray script", self.tokens[0]))
+                )
+            else:
+                items += [item for item in self.items() if top or not item.marks("&", "\\\\", "gap")]
+        self.depth -= 1
+        return with_bars(_with_infix(tuple(items)))
+
+    def next_step(self) -> bool:
+        following = [self.peek(k) for k in (1, 2)]
+        return self.peek() == "\\\\" and following[following[0] == "&"] in lexicon.SIGNS
+
+    def scripted(self, base: Item) -> Item:
+        token = self.take()
+        script = () if token.text == "'" else self.argument()
+        if token.text == "'" or (script and all(item.marks("prime") for item in script)):
+            change: dict[str, object] = {"primes": base.primes + max(len(script), 1)}
+        else:
+            change = {"sup" if token.text == "^" else "sub": script or None}
+        taken = base.sub if "sub" in change else base.sup
+        if taken is not None:
+            base = Item("group", "", base.start, base.end, ((base,),))
+        return replace(base, end=max(base.end, self.tokens[self.at - 1].end), **change)  # type: ignore[arg-type]
+
+    def argument(self) -> Row:
+        if self.accept("{"):
+            inside = self.row()
+            return inside if self.accept("}") else (self.made("bad", "a bracket is not closed", self.skip_group()),)
+        if len(self.peek()) == 1 and self.peek().isalnum():
+            token = self.take()
+            return (self.made("number" if token.text in "0123456789" else "letter", token.text, token),)
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise Unreadable("it is nested too deeply")
+        inside = tuple(self.items())
+        self.depth -= 1
+        return inside
+
+    def skip_group(self) -> Token:
+        depth, token = 1, self.tokens[self.at - 1]
+        while depth and self.peek():
+            depth += {"{": 1, "}": -1}.get(self.take().text, 0)
+        return token
+
+    def verbatim(self) -> str:
+        """An argument as text."""
+        if not self.accept("{"):
+            return self.take().text
+        start = self.at
+        self.skip_group()
+        inside = self.tokens[start : self.at - 1]
+        gaps = [" " * (a.end < b.start) for a, b in zip(inside, inside[1:])]
+        return "".join(token.text + gap for token, gap in zip(inside, [*gaps, ""]))
+
+    def items(self) -> list[Item]:
+        """What the next token stands for: nothing, one item, or the contents of a wrapper."""
+        token = self.take()
+        text, name = token.text, token.text[1:]
+        if re.fullmatch("[0-9]", text) or (text == "." and re.fullmatch("[0-9]", self.peek())):
+            return [self.number(token)]
+        if text.isalpha():
+            return [self.letters(token)]
+        if text == "{":
+            self.at -= 1
+            return _unbraced(self.argument(), token, self.peek() in ("^", "_", "'"), self.tokens[self.at - 1].end)
+        if text in _OPENERS:
+            return [self.group(token)]
+        if text in lexicon.SIGNS or (text == ":" and self.peek() == "="):
+            return [self.sign(token)]
+        if text == "." and self.peek() == ".":
+            while self.accept("."):
+                pass
+            return [self.made("mark", "dots", token)]
+        if text == "\\\\" and self.peek() == "[" and re.fullmatch(r"[-.\d]", self.peek(1)):
+            self.row_spacing()
+        if text in lexicon.MARKS:
+            return [self.made("mark", lexicon.MARKS[text], token)]
+        if not text.startswith("\\"):
+            return [self.made("bad", f"the character {text} is not understood", token)]
+        if name in lexicon.GREEK:
+            return [self.made("letter", name, token)]
+        return self.command(token, name)
+
+    def row_spacing(self) -> None:
+        ahead = "".join(self.peek(k) for k in range(10))
+        if spacing := re.match(r"\[[-.\d]+(?:pt|ex|em|mm|cm|in)\]", ahead):
+            self.at += spacing.end()
+
+    def command(self, token: Token, name: str) -> list[Item]:
+        if name in ("frac", "binom"):
+            return [self.made(name, "", token, self.argument(), self.argument())]
+        if name == "sqrt":
+            degree = self.group(self.take()).parts if self.peek() == "[" else ()
+            return [self.made("sqrt", "", token, self.argument(), *degree)]
+        if name in lexicon.ACCENTS or name in lexicon.FONTS:
+            return self.styled(token, name)
+        if name in lexicon.TEXTS:
+            self.accept("*")
+            return self.words(token, name)
+        if name in lexicon.SKIPPED:
+            self.accept("*")
+            self.verbatim()
+            return []
+        if name in lexicon.WRAPPERS:
+            inside = self.argument()
+            while name.endswith("brace") and self.peek() in ("^", "_"):
+                self.take()
+                self.argument()
+            return _unbraced(inside, token, self.peek() in ("^", "_"), self.tokens[self.at - 1].end)
+        if name in ("overset", "stackrel", "underset"):
+            note, base = self.argument(), self.argument()
+            if len(base) == 0:
+                return []
+            script = {"sub": note} if name == "underset" else {"sup": note}
+            return [*base[:-1], replace(base[-1], start=token.start, end=self.tokens[self.at - 1].end, **script)]
+        # type: ignore[arg-type]
+        if name in ("eqref", "ref"):
+            self.verbatim()
+            return [self.made("text", "cited", token)]
+        if name == "begin":
+            return self.environment(token)
+        if name in lexicon.WORDS:
+            return [self.made("word", name, token)]
+        if name.isalpha() and name not in lexicon.FOREIGN and self.peek() != "{":
+            return [self.made("word", name, token)]  # a macro from a preamble that we cannot see
+        return [self.made("bad", f"the command {token.text} is not understood", token)]
+
+    def number(self, first: Token) -> Item:
+        digits = first.text
+        while True:
+            ahead = "".join(self.peek(k)[:1] or " " for k in range(7))
+            more = re.match(r"[0-9]|\{,\}(?=[0-9])" + (r"|\.[0-9]" if "." not in digits else ""), ahead)
+            if not more:
+                return self.made("number", digits, first)
+            is_thousands = re.match(r"\{,\}[0-9]{3}(?![0-9])", ahead) and digits != "0"
+            digits += "" if is_thousands else more[0].replace("{,}", "." * ("." not in digits))
+            self.at += more.end()
+
+    def letters(self, first: Token) -> Item:
+        """A letter, or a word that was typed without its backslash."""
+        run, end, at = first.text, first.end, self.at
+        while at < len(self.tokens) and self.tokens[at].text.isalpha() and self.tokens[at].start == end:
+            run, end, at = run + self.tokens[at].text, self.tokens[at].end, at + 1
+        word = lexicon.word_at(run)
+        self.at += len(word) - 1
+        if not word.isascii():
+            return self.made("text", word, first)
+        return self.made("letter" if len(word) == 1 or word in lexicon.GREEK else "word", word, first)
+
+    def sign(self, first: Token) -> Item:
+        text = first.text
+        if text + self.peek() in lexicon.SIGNS:
+            text += self.take().text
+        return self.made("sign", lexicon.SIGNS[text], first)
+
+    def group(self, opener: Token) -> Item:
+        inside = self.row(bracket=opener.text)
+        if self.peek() in _CLOSERS:
+            return self.made("group", f"{opener.text} {self.take().text}", opener, inside)
+        if opener.text == r"\{" and inside and inside[0].kind == "table":
+            return replace(inside[0], text="cases", start=opener.start)
+        return self.made("bad", "a bracket is not closed", opener)
+
+    def styled(self, token: Token, name: str) -> list[Item]:
+        inside = self.row() if name in ("bf", "cal") else self.argument()
+        whole, style = self.made("group", "", token, inside), lexicon.ACCENTS.get(name) or lexicon.FONTS[name]
+        if style == "bold":
+            marked = [replace(item, bold=True, start=token.start, end=whole.end) for item in inside]
+            return _unbraced(tuple(marked), token, self.peek() in ("^", "_"), whole.end)
+        if len(inside) == 1 and (inside[0].symbol or inside[0].kind == "number"):
+            if style == "bar" and inside[0].sup:  # the mean of the squares, not the square of the mean
+                return [replace(whole, accents=(style,))]
+            return [replace(inside[0], accents=(style, *inside[0].accents), start=token.start, end=whole.end)]
+        if name in lexicon.FONTS and all(item.symbol and item.plain for item in inside):
+            return [self.made("word", spelling(inside), token)]
+        return [replace(whole, accents=(style,))]
+
+    def words(self, token: Token, name: str) -> list[Item]:
+        """Upright text: a name, a remark, or maths in another font."""
+        start = self.at
+        text = self.row_text(name)
+        bare = re.sub(r"\\(?:math|text)[a-z]+|[{}]", "", text).strip()
+        if name == "intertext":
+            return [self.made("mark", "\\\\", token), self.made("text", text, token), self.made("mark", "\\\\", token)]
+        if bare.replace(" ", "") in ("argmax", "argmin"):
+            return [self.made("word", "arg", token), self.made("word", bare[-3:], token)]
+        if re.fullmatch(r"[A-Za-z]", bare):
+            return [replace(self.made("letter", bare, token), bold=name == "textbf")]
+        if re.fullmatch(r"[A-Za-z][A-Za-z-]+\.?", bare) and bare.lower().rstrip(".") not in lexicon.CONNECTIVES:
+            return [self.made("word", bare.rstrip("."), token)]
+        if name.startswith(("math", "operator")) and name != "mathnormal" and re.search(r"[\\^_(\d]", bare):
+            self.at = start
+            return list(self.argument())
+        return [self.made("text", bare, token)] if bare else []
+
+    def row_text(self, name: str) -> str:
+        if name not in ("rm", "sf", "it"):
+            return self.verbatim()
+        text = ""
+        while self.peek().isalpha():
+            text += self.take().text
+        return text
+
+    def environment(self, token: Token) -> list[Item]:
+        name = self.verbatim().rstrip("*")
+        if name in ("array", "alignat", "alignedat", "IEEEeqnarray", "subarray"):
+            self.verbatim()
+        inside = list(self.row(top=True))
+        while self.peek() and self.peek() != r"\end":
+            inside += [self.made("bad", f"the bracket {self.peek()} closes nothing", self.take()), *self.row(top=True)]
+        self.take()
+        self.verbatim()
+        is_layout = name == "array" and self.depth == 1 and any(item.kind == "sign" for item in inside)
+        if is_layout or not re.fullmatch(r"\w*matrix|array|\w?cases", name):
+            return inside
+        table = self.made("table", "cases" if "cases" in name else "matrix", token, tuple(inside))
+        return [self.made("group", r"\lvert \rvert", token, (table,)) if name == "vmatrix" else table]
+
+
+def _unbraced(inside: Row, opener: Token, scripted: bool, end: int) -> list[Item]:
+    if len(inside) == 1:
+        return [replace(inside[0], start=opener.start, end=end)]
+    if not inside or (not scripted and (inside[0].marks("+", "-") or any(item.kind == "sign" for item in inside))):
+        return list(inside)
+    return [Item("group", "", opener.start, end, (inside,))]
+
+
+def _with_infix(row: Row) -> Row:
+    for k, item in enumerate(row):
+        if item.marks("frac", "binom"):
+            return (Item(item.text, "", row[0].start, row[-1].end, (row[:k], row[k + 1 :])),)
+    return row

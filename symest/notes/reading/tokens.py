@@ -1,0 +1,173 @@
+"""LaTeX as tokens that remember their place, with the author's macros expanded."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import NamedTuple
+
+MAX_TOKENS = 20_000
+MAX_EXPANSIONS = 2_000
+
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|\S", re.S)
+_UNICODE = dict(
+    zip(
+        "−–×·⋅≤≥≠≈∝∼∈∞∑∏∫∂∇√…⋯⇒⇔→′ℓ⊤≡∣‖±∴",
+        [
+            r"-",
+            r"-",
+            r"\times",
+            r"\cdot",
+            r"\cdot",
+            r"\le",
+            r"\ge",
+            r"\ne",
+            r"\approx",
+            r"\propto",
+            r"\sim",
+            r"\in",
+            r"\infty",
+            r"\sum",
+            r"\prod",
+            r"\int",
+            r"\partial",
+            r"\nabla",
+            r"\sqrt",
+            r"\dots",
+            r"\dots",
+            r"\Rightarrow",
+            r"\iff",
+            r"\to",
+            r"'",
+            r"\ell",
+            r"\top",
+            r"\equiv",
+            r"\mid",
+            r"\|",
+            r"\pm",
+            r"\therefore",
+        ],
+    )
+)
+# What common packages define, and what authors leave to a preamble that we cannot see.
+_PRELUDE = r"""
+\def\R{\mathbb{R}} \def\E{\mathbb{E}} \def\dd{\mathrm{d}} \def\diff{\mathrm{d}} \def\T{\top}
+\def\abs#1{\left|#1\right|} \def\norm#1{\left\|#1\right\|} \def\nicefrac#1#2{\frac{#1}{#2}} \def\sfrac#1#2{\frac{#1}{#2}}
+\def\dv#1#2{\frac{d #1}{d #2}} \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\ensuremath#1{#1} \def\lefteqn#1{#1}
+\def\argmax{\arg\max} \def\argmin{\arg\min} \def\textcolor#1#2{{#2}} \def\colorbox#1#2{{#2}} \def\cancelto#1#2{{#2}}
+"""
+
+
+class Unreadable(Exception):
+    """The maths cannot be read; the message says why."""
+
+
+class Token(NamedTuple):
+    """`start` and `end` are offsets in the passage; what a macro produces stands where the macro does."""
+
+    text: str
+    start: int
+    end: int
+
+
+def tokenise(tex: str) -> list[Token]:
+    return [Token(_plain(match[0]), match.start(), match.end()) for match in _TOKEN.finditer(tex)]
+
+
+def _plain(text: str) -> str:
+    if text.isascii() or len(text) > 1:
+        return text
+    if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(text, "")):
+        letter = greek[2].lower().replace("lamda", "lambda")
+        return "\\" + (letter if greek[1] == "SMALL" else letter.capitalize())
+    return _UNICODE.get(text, text)
+
+
+@dataclass(frozen=True)
+class _Macro:
+    arity: int
+    body: list[Token]
+    default: list[Token] | None = None
+
+
+class Macros:
+    """The macros defined so far. Expanding a passage also learns the definitions in it."""
+
+    def __init__(self) -> None:
+        self.known: dict[str, _Macro] = {}
+        self.expand(_PRELUDE)
+
+    def expand(self, tex: str) -> list[Token]:
+        pending, done, expansions = tokenise(tex)[::-1], [], 0
+        while pending:
+            token = pending.pop()
+            if token.text in self.known:
+                expansions += 1
+                pending.extend(reversed(self._call(token, pending)))
+            elif not self._define(token.text, pending):
+                done.append(token)
+            if expansions > MAX_EXPANSIONS or len(pending) + len(done) > MAX_TOKENS:
+                raise Unreadable("it is too long, or a macro in it expands without end")
+        return done
+
+    def _call(self, call: Token, pending: list[Token]) -> list[Token]:
+        macro, arguments = self.known[call.text], []
+        if macro.arity and pending and pending[-1].text == "*":
+            pending.pop()
+        if macro.default is not None:
+            given = _optional(pending)
+            arguments.append([call._replace(text=t.text) for t in macro.default] if given is None else given)
+        end = call.end
+        while len(arguments) < macro.arity:
+            argument, end = _argument(pending)
+            arguments.append(argument)
+        slots = {f"#{k}": argument for k, argument in enumerate(arguments, 1)}
+        return [t for part in macro.body for t in slots.get(part.text, [Token(part.text, call.start, end)])]
+
+    def _define(self, command: str, pending: list[Token]) -> bool:
+        if not re.fullmatch(r"\\((re)?newcommand|providecommand|Declare(MathOp|Paired)\w+|[gex]?def|let)", command):
+            return False
+        if pending and pending[-1].text == "*":
+            pending.pop()
+        name = "".join(token.text for token in _argument(pending)[0])
+        count = "".join(token.text for token in _optional(pending) or ())
+        default, arity = _optional(pending), int(count) if re.fullmatch("[0-9]", count) else 0
+        while pending and pending[-1].text[0] in "#=":
+            arity += pending.pop().text != "="
+        body = _argument(pending)[0]
+        if "Operator" in command:
+            body = [*tokenise(r"\operatorname{"), *body, *tokenise("}")]
+        elif "Paired" in command:
+            arity, body = 1, [*tokenise(r"\left"), *body, *tokenise(r"#1\right"), *_argument(pending)[0]]
+        if command != r"\let":
+            self.known[name] = _Macro(arity, body, default)
+        elif body and body[0].text in self.known:
+            self.known[name] = self.known[body[0].text]
+        elif body and body[0].text not in (r"\relax", r"\undefined"):
+            self.known[name] = _Macro(0, body)
+        return True
+
+
+def _argument(pending: list[Token]) -> tuple[list[Token], int]:
+    """Takes one token or one group off the stack, and says where it ends."""
+    if not pending:
+        raise Unreadable("a macro lacks an argument")
+    if pending[-1].text != "{":
+        return [pending[-1]], pending.pop().end
+    taken, depth = [], 0
+    while pending:
+        taken.append(pending.pop())
+        depth += {"{": 1, "}": -1}.get(taken[-1].text, 0)
+        if depth == 0:
+            return taken[1:-1], taken[-1].end
+    raise Unreadable("a brace is not closed")
+
+
+def _optional(pending: list[Token]) -> list[Token] | None:
+    if not pending or pending[-1].text != "[":
+        return None
+    taken = [pending.pop()]
+    while pending and taken[-1].text != "]":
+        taken.append(pending.pop())
+    return taken[1:-1]

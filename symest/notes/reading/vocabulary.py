@@ -1,0 +1,176 @@
+"""How a document uses its letters: which are indices, which are functions, and what a prime means."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from .items import Item, Row, rows_in, spelling, split
+from .layout import Statement
+
+
+def stem(item: Item) -> str:
+    """The letter with its font and accents, by which `x_i` and `x_1` belong together."""
+    return "".join(f"{accent}:" for accent in item.accents) + item.text
+
+
+def unwrapped(row: Row) -> Row:
+    while len(row) == 1 and row[0].kind == "group" and not row[0].text and row[0].plain and not row[0].accents:
+        row = row[0].parts[0]
+    return row
+
+
+def slots(script: Row | None) -> list[Row]:
+    """The separate parts of a subscript: `ij` has two, as has `t|t-1`; `k+1` and `MLE` have one."""
+    found: list[Row] = []
+    for part in split(unwrapped(script or ()), ",", "|", "given", ":", ";"):
+        separate = all(item.kind in ("letter", "number") or item.marks("dot", "*", ".") for item in part)
+        is_word = len(part) > 2 and not set(spelling(part)) <= set("ijklmnt0123456789do*.")
+        found += [(item,) for item in part] if separate and not is_word else [part]
+    return [slot for slot in found if slot]
+
+
+def raised_slot(item: Item) -> Row | None:
+    """The `i` of `x^{(i)}`."""
+    sup = item.sup or ()
+    return sup[0].parts[0] if len(sup) == 1 and sup[0].text == "( )" and sup[0].plain and item.text != "e" else None
+
+
+def is_shifted(slot: Row) -> bool:
+    return len(slot) == 3 and slot[0].kind == "letter" and slot[1].marks("+", "-") and slot[2].kind == "number"
+
+
+def is_brackets(item: Item | None, *kinds: str) -> bool:
+    return item is not None and item.kind == "group" and item.text in (kinds or ("( )", "[ ]", r"\{ \}"))
+
+
+@dataclass
+class Vocabulary:
+    """What the whole document shows."""
+
+    indices: set[str] = field(default_factory=lambda: {"i", "j"})
+    ends: set[str] = field(default_factory=set)
+    times: set[str] = field(default_factory=set)  # the indices of recursions
+    families: set[tuple[str, int, int]] = field(default_factory=set)  # a letter, its number of slots, an index's slot
+    raised: set[tuple[str, str]] = field(default_factory=set)  # a letter, and a label in brackets above it
+    prime_transposes: bool = False
+
+    def is_index(self, item: Item, slot: Row, count: int, place: int) -> bool:
+        indexed = (item.text, count, place) in self.families
+        if len(slot) > 1:
+            return is_shifted(slot) and slot[0].text in self.indices | self.ends
+        if slot[0].kind == "number":
+            return indexed and slot[0].text.isdigit() and slot[0].text != "0"
+        letter = slot[0].text if slot[0].kind == "letter" else ""
+        is_dated = letter in self.times and count == 1 and item.text.isupper() and item.text != "I"
+        return letter in ("i", "j") or is_dated or (indexed and letter in self.indices | self.ends)
+
+
+@dataclass
+class Usage:
+    """What one section shows. `limits` also keeps those of earlier sections."""
+
+    vocabulary: Vocabulary
+    functions: set[str] = field(default_factory=set)
+    values: set[str] = field(default_factory=set)  # letters that stand with no bracket after them
+    limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)  # by the index, or by the letter that it indexes
+    variable_pi: bool = False
+
+
+def _rows(statements: Iterable[Statement]) -> Iterator[Row]:
+    return (row for statement in statements for side in statement.sides for row in rows_in(side.items))
+
+
+def _bound(item: Item) -> list[str]:
+    """The indices of a sum or product."""
+    if item.kind != "word" or item.text not in ("sum", "prod") or not item.sub:
+        return []
+    names = next((item.sub[:k] for k, part in enumerate(item.sub) if part.kind == "sign" or part.marks(":")), item.sub)
+    return [part.text for part in names if part.kind == "letter"]
+
+
+def _enumerated(statement: Statement) -> tuple[str, Row, Row] | None:
+    """From `i = 1, …, n`."""
+    if len(statement.sides) == 2 and len(subject := statement.sides[0].items) == 1:
+        right = statement.sides[1].items
+        parts = split(right[0].parts[0] if len(right) == 1 and is_brackets(right[0]) else right, ",", "dots")
+        if len(parts) > 2 and not all(parts) and parts[0] and parts[-1] and parts[0][0].kind == "number":
+            return subject[0].text, parts[0], parts[-1]
+    return None
+
+
+def survey(statements: list[Statement]) -> Vocabulary:
+    known = Vocabulary()
+    for statement in statements:
+        items = [item for row in _rows([statement]) for item in row]
+        bound = {index for item in items for index in _bound(item)} | {"i", "j"}
+        bound |= {found[0] for other in (statement, *statement.conditions) if (found := _enumerated(other))}
+        known.indices |= bound
+        known.ends |= {item.sup[0].text for item in items if item.text in ("sum", "prod") and item.sup}
+        for item in (item for item in items if item.symbol and item.text not in ("sum", "prod")):
+            _note_scripts(known, item, bound)
+    for row in _rows(statements):
+        for item, following in zip(row, row[1:]):
+            same = item.kind == "letter" == following.kind and (item.text == following.text or following.text.isupper())
+            known.prime_transposes |= item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
+        for letter, end in _listings(row):
+            known.families.add((letter, 1, 0))
+            known.ends.add(end[0].text)
+    return known
+
+
+def _note_scripts(known: Vocabulary, item: Item, bound: set[str]) -> None:
+    found = slots(item.sub)
+    for place, slot in enumerate(found):
+        if is_shifted(slot) or (len(slot) == 1 and slot[0].text in bound):
+            known.families.add((item.text, len(found), place))
+            known.indices.add(slot[0].text)
+            known.times |= {slot[0].text} & {"k", "t"} if is_shifted(slot) else set()
+    if (above := raised_slot(item)) and len(above) == 1:
+        known.raised.add((item.text, above[0].text))
+        if above[0].text in bound:
+            known.families.add((item.text, 0, 0))
+
+
+def _listings(row: Row) -> Iterator[tuple[str, Row]]:
+    """From `x_1, …, x_n`, the letter and the last index."""
+    items = [item for item in row if not item.marks(",", "+", "*")]
+    for before, dots, after in zip(items, items[1:], items[2:]):
+        if dots.marks("dots") and before.symbol and before.text == after.text and len(slots(after.sub)) == 1:
+            yield after.text, slots(after.sub)[0]
+
+
+def usage(statements: list[Statement], vocabulary: Vocabulary, earlier: Usage | None) -> Usage:
+    used = Usage(vocabulary, set(earlier.functions) if earlier else set())
+    for statement in statements:
+        if found := _enumerated(statement):
+            used.limits.setdefault(found[0], found[1:])
+    for row in _rows(statements):
+        for letter, end in _listings(row):
+            used.limits.setdefault(f"{letter}_", ((Item("number", "1"),), end))
+        for before, item, following in zip((None, *row), row, (*row[1:], None)):
+            _note_use(used, before, item, following)
+    used.limits = (earlier.limits if earlier else {}) | used.limits
+    return used
+
+
+def _note_use(used: Usage, before: Item | None, item: Item, following: Item | None) -> None:
+    if len(indices := _bound(item)) == 1 and item.sup and item.sub and len(item.sub) > 2 and item.sub[1].text == "=":
+        used.limits.setdefault(indices[0], (item.sub[2:], item.sup))
+    if not item.symbol or (item.text == "T" and before is None and following is None):
+        return
+    if following is None or not is_brackets(following, "( )", "[ ]"):
+        if not (before and before.text in ("d", "partial")):
+            used.values.add(stem(item))
+        is_complement = before is not None and before.marks("-") and item.sup is None
+        used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
+    elif is_argument_list(following.parts[0]):
+        used.functions.add(stem(item))
+
+
+def is_argument_list(row: Row) -> bool:
+    """Whether nobody would put brackets round this just to multiply by it."""
+    if any(item.marks(",", ";", "|", "||", "given") or item.kind in ("sign", "text") for item in row):
+        return True
+    return len(row) == 1 and row[0].symbol and re.fullmatch(r"2?|\(.*\)", spelling(row[0].sup)) is not None
