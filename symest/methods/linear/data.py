@@ -8,14 +8,16 @@ from dataclasses import replace
 from typing import Any
 
 from ...algebra.matrices.expression import ONE, SCALAR, Shape
+from ...algebra.matrices.nullspace import is_nearly_singular
+from ...derivation import sentence
 from ...errors import ModelError
 from ...formula import values as v
-from ...formula.matrices import as_matrix
+from ...formula.matrices import as_matrix, determinant
 from ...formula.numerals import numeral, stated
 from ...formula.tree import Fold, Formula, Index, Name, Relation, free_names, substitute
 from ...formula.values import Matrix, Undefined, Unevaluable, Value
 from ...model.problem import Problem
-from ..page import Page
+from ..page import Page, Undecided
 from .workings import Workings
 
 MAX_SHOWN = 25  # entries of a vector or matrix that is displayed
@@ -70,6 +72,12 @@ def value_of(page: Page, formula: Formula, undefined: bool = False) -> Value | N
     with suppress(Undefined if undefined else Unevaluable):
         return page.value(formula)
     return None
+
+
+def is_singular(value: Value) -> bool:
+    if determinant(value) != 0 and is_nearly_singular(as_matrix(value)):
+        raise Undecided(sentence("linear.nearly_singular"))
+    return bool(determinant(value) == 0)
 
 
 def is_small(value: Value) -> bool:

@@ -19,8 +19,8 @@ from ..page import Undecided
 from .gaussian import HALF, Gaussian, effects, span_of
 from .likelihood import densities, over_sample, why_logs_add
 from .means import by
-from .posterior import normal_priors
 from .predictor import RowFunction, linear_predictor, logarithm, row_function
+from .priors import normal_priors
 from .square import coefficients, in_blocks, stacked
 from .statistics import Statistics
 from .structure import require_free
@@ -92,7 +92,7 @@ def regression(workings: Workings, problem: Problem, with_prior: bool) -> Regres
     page.say(why_logs_add(problem))
     page.define(likelihood, logs, body)
     page.let(likelihood, body)
-    priors, _, proper = normal_priors(workings, problem) if with_prior else ([], [], False)
+    priors, _, proper = normal_priors(workings, problem, problem.parameters) if with_prior else ([], {}, False)
     if priors:
         letter = page.fresh("J", "G", "F")
         page.say("regression.log_posterior")

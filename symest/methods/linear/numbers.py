@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...algebra.matrices.expression import SCALAR, Expression, NoMatch
-from ...algebra.matrices.nullspace import is_nearly_singular, null_space
+from ...algebra.matrices.nullspace import null_space
 from ...algebra.matrices.writing import write
 from ...derivation import Result, Sentence, sentence
 from ...formula import values as v
@@ -18,7 +18,7 @@ from ...formula.numerals import numeral
 from ...formula.tree import ZERO_ARRAY, Name, equal, substitute
 from ...formula.values import Matrix, Undefined, Value
 from ..page import Page, Undecided
-from .data import is_small, reported, rounded_off, show_values, state_values, value_of
+from .data import is_singular, is_small, reported, rounded_off, show_values, state_values, value_of
 from .fit import Fit
 from .gaussian import effects
 from .means import Stage
@@ -98,7 +98,7 @@ def _work_through(page: Page, fit: Fit) -> dict[Name, Result]:
     overturned = dict(_ambiguous(fit, freedoms))
     show_values(page, [spread.scatter for spread in fit.spreads], first)
     for spread in fit.spreads:
-        if (scatter := value_of(page, spread.scatter)) is not None and _is_singular(scatter):
+        if (scatter := value_of(page, spread.scatter)) is not None and is_singular(scatter):
             reason = sentence("linear.no_maximum", scatter=spread.scatter, scalar=spread.is_scalar)
             page.checked(equal(spread.condition.sides[0], 0))
             page.say(reason.key, **reason.slots)
@@ -110,12 +110,6 @@ def _work_through(page: Page, fit: Fit) -> dict[Name, Result]:
     return overturned
 
 
-def _is_singular(value: Value) -> bool:
-    if determinant(value) != 0 and is_nearly_singular(as_matrix(value)):
-        raise Undecided(sentence("linear.nearly_singular"))
-    return bool(determinant(value) == 0)
-
-
 def _regularise(fit: Fit, stage: Stage, gram: Expression) -> list[Freedom]:
     """The directions in which a singular equation leaves its unknown free.
 
@@ -123,7 +117,7 @@ def _regularise(fit: Fit, stage: Stage, gram: Expression) -> list[Freedom]:
     that value, and the derived formulas go through as they are.
     """
     page, matrix, scalar = fit.workings.page, write(gram), gram.shape == SCALAR
-    if (value := value_of(page, matrix)) is None or not _is_singular(value):
+    if (value := value_of(page, matrix)) is None or not is_singular(value):
         return []
     basis = null_space(as_matrix(value))
     reason = sentence("linear.collinear", gram=matrix, scalar=scalar)

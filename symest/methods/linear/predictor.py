@@ -67,11 +67,19 @@ class RowFunction:
 
     def written(self, expression: Any, eta: Formula) -> Formula:
         with self.page.scope(self.context):
-            # Disguised as functions with the same ranges, η and sigmoid(η) go after their coefficients: y η.
-            x, u, s = map(self.page.sympy, (self.eta, GROWTH, SHARE))
-            formula = self.page.write(expression.xreplace({x: sympy.log(u), u: sympy.exp(x), s: sympy.tanh(u)}))
-        disguises = {t.call("log", GROWTH): eta, t.call("tanh", GROWTH): t.call("sigmoid", eta)}
-        return t.substitute(formula, {**disguises, self.eta: eta})
+            x, u = map(self.page.sympy, (self.eta, GROWTH))
+            formula = self.page.write(expression.xreplace({u: sympy.exp(x)}))
+        return t.substitute(self._ordered(formula), {SHARE: t.call("sigmoid", eta), self.eta: eta})
+
+    def _ordered(self, formula: Formula) -> Formula:
+        """With the coefficients first, as in y η and m s (1 - s)."""
+
+        def place(factor: Formula) -> int:
+            varies = t.free_names(factor) & {self.eta.text, SHARE.text}
+            return 0 if not varies else 2 if isinstance(factor, t.Add) else 1
+
+        formula = formula.map(self._ordered)
+        return t.Mul(tuple(sorted(formula.factors, key=place))) if isinstance(formula, t.Mul) else formula
 
     def sign(self, expression: Any) -> Sign:
         return sign(expression, self.context)

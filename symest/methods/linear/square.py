@@ -3,14 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ...algebra.matrices.expression import ONE, Expression, Symbol, added, identity, zero
+from ...algebra.matrices.expression import ONE, SCALAR, Expression, Symbol, added, identity, zero
 from ...algebra.matrices.lemmas import Linear, complete_square
-from ...algebra.matrices.operations import expand, held, inverse
+from ...algebra.matrices.operations import expand, held, inverse, substitute
 from ...algebra.matrices.writing import write
-from ...formula.tree import CONST, Apply, Array, Formula, Integral, Name, add, equal, free_names
-from .gaussian import Gaussian, effects, normal
+from ...derivation import sentence
+from ...formula import tree
+from ...formula.tree import (
+    CONST,
+    Apply,
+    Array,
+    Formula,
+    Index,
+    Integral,
+    Name,
+    Transpose,
+    add,
+    call,
+    equal,
+    free_names,
+    number,
+)
+from ...model.problem import Problem
+from .gaussian import HALF, NORMAL, Gaussian, effects, normal
 from .statistics import Statistics
 from .workings import Workings, nonsingular
 
@@ -22,12 +39,19 @@ class Square:
     Where θ is not a stack, `form` is Λθ - h in full.
     """
 
+    names: tuple[Name, ...]
     unknown: Name
     precision: Name
     information: Name
     mean: Name
     body: Expression
     form: Linear | None
+
+    def written_out(self, workings: Workings) -> tuple[Formula, Formula]:
+        """m and Λ⁻¹, with Λ and h in full unless they are made of blocks."""
+        if self.form is None:
+            return workings.page.context.definitions[self.mean], self.precision**-1
+        return write(self.form.root), write(inverse(self.form.left))
 
 
 def coefficients(
@@ -86,7 +110,26 @@ def completed(workings: Workings, head: Apply, gaussians: Sequence[Gaussian], me
     page.say("linear.completed", centre=workings.definition(centre))
     page.show(equal(head, write(body) + CONST), varying=names)
     form = Linear(blocks[0][0], unknowns[0], identity(ONE), -column[0]) if len(names) == 1 else None
-    return Square(unknown, precision, information, centre, body, form)
+    return Square(tuple(names), unknown, precision, information, centre, body, form)
+
+
+def least_value(workings: Workings, head: Apply, gaussians: Sequence[Gaussian], square: Square) -> Name:
+    """Names the constant that completing the square left out."""
+    origin: dict[Formula, Expression] = {name: zero(workings.symbol(name).shape) for name in square.names}
+    at_origin = substitute(added(one.quadratic for one in gaussians), origin)
+    least = workings.name(
+        at_origin - workings.factor(square.information).T * workings.factor(square.mean), "R", "E", "G"
+    )
+    workings.page.say("linear.least", unknown=square.unknown)
+    workings.page.show(equal(head, write(square.body) + least), beside=[workings.definition(least)])
+    return least
+
+
+def volume(width: Formula, precision: Expression) -> Formula:
+    """The integral of a normal density without its constant. `width` is 2π, times any variance that scales it."""
+    if precision.shape == SCALAR:
+        return call("sqrt", width / write(precision))
+    return width ** (precision.shape[0] / 2) / call("det", write(precision)) ** number(HALF)
 
 
 def stacked(workings: Workings, names: Sequence[Name]) -> tuple[Formula, Name]:
@@ -117,6 +160,39 @@ class Affine:
     def spread(self, covariance: Expression) -> Expression:
         """The covariance of the variate when θ has this one: that of an affine image, plus that of the noise."""
         return self.design * covariance * self.design.T + self.covariance
+
+
+def new_observation(workings: Workings, problem: Problem, square: Square) -> Affine | None:
+    """Opens the section on the predictive distribution. None, with the reason, if there is no one next observation."""
+    page, (sample, *others) = workings.page, problem.samples
+    page.section("predictive", sentence("linear.predictive_heading"))
+    parts = (*sample.distribution.variates, *sample.distribution.standard.values())
+    members = {
+        n: n.base for part in parts for n in part.walk() if isinstance(n, Index) and n.indices == (sample.index,)
+    }
+    bases: dict[Formula, Formula] = {**members} or {parts[0]: parts[0]}
+    names = {member: base.labelled("new") for member, base in bases.items() if isinstance(base, Name)}
+    if (
+        others
+        or sample.distribution.family not in NORMAL
+        or sample.index.text in free_names(tree.substitute(add(*parts), names))
+    ):
+        page.say("linear.no_predictive")
+        return None
+    for member, name in names.items():
+        (text,) = free_names(bases[member])
+        page.declare(replace(page.context.variables[text], name=name, length=()))
+    variate, centre, spread = (tree.substitute(part, names) for part in parts)
+    unknowns, noise = list(map(workings.symbol, square.names)), workings.read(spread)
+    forms, offset = effects(workings.read(centre), unknowns)
+    lefts = {form.unknown: form.left for form in forms}
+    columns = [lefts.get(unknown, zero((noise.shape[0], unknown.shape[0]))).T for unknown in unknowns]
+    if len(columns) > 1:
+        column = workings.free((workings.symbol(square.unknown).shape[0], noise.shape[0]), "a_new", "u_new")
+        page.say("linear.new_design", mean=Transpose(column) * square.unknown)
+        page.define(column, in_blocks(workings, [[part] for part in columns]))
+        columns = [workings.read(column)]
+    return Affine(variate, columns[0].T, offset, noise)
 
 
 def average_out(

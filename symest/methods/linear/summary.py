@@ -1,134 +1,165 @@
-"""What is reported of a normal posterior: its moments for each unknown, credible intervals, and the evidence."""
+"""What is reported of a posterior: its moments for each unknown, credible intervals, and the evidence."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
-from statistics import NormalDist
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ...algebra.matrices.expression import SCALAR
-from ...algebra.matrices.operations import inverse
-from ...algebra.matrices.writing import write
-from ...derivation import Result, sentence
+from ...derivation import Result, Sentence, sentence
 from ...formula import values as v
-from ...formula.matrices import determinant
+from ...formula.evaluate import Evaluator
+from ...formula.matrices import as_matrix
 from ...formula.numerals import rounded
-from ...formula.tree import Array, Formula, Listing, Moment, Name, Relation, call, equal
-from ...formula.values import Value
+from ...formula.tree import Formula, Listing, Name, Relation, call, equal
 from ...model.problem import Problem
-from .data import MAX_SHOWN, part, positions, put_in, reported, show_values, state_values, value_of
+from .data import MAX_SHOWN, is_singular, part, positions, put_in, reported, show_values, state_values, value_of
+from .priors import DATA
 from .square import Square
 from .workings import Workings, nonsingular
 
-DATA = Name("cal:D")
-QUANTILE = NormalDist().inv_cdf(0.975)
+TAILS = 0.025, 0.975
 
 
-def written_out(workings: Workings, square: Square) -> tuple[Formula, Formula]:
-    """The posterior mean and covariance, with Λ and h in full unless they are made of blocks."""
-    if square.form is None:
-        return workings.page.context.definitions[square.mean], square.precision**-1
-    return write(square.form.root), write(inverse(square.form.left))
+@dataclass(frozen=True)
+class Estimate:
+    """`key` is `map`, `mmse` or `posterior_variance`. It exists only under its `conditions`."""
+
+    key: str
+    head: Formula
+    formula: Formula
+    conditions: tuple[Relation, ...] = ()
 
 
-def summarise(
-    workings: Workings,
-    problem: Problem,
-    square: Square,
-    formulas: Mapping[str, Formula],
-    proper: bool,
-    predictive: Relation | None,
-) -> None:
+@dataclass(frozen=True)
+class Marginal:
+    """The posterior of these unknowns, stacked. Entry k has the quantiles `centre`_k + `quantile` × √`width`_kk.
+
+    `quantile` is called with the data on the page, and is None if no interval is wanted.
+    """
+
+    names: Sequence[Name]
+    estimates: Sequence[Estimate]
+    centre: Formula
+    width: Formula
+    quantile: Callable[[float], float] | None
+
+
+@dataclass(frozen=True)
+class Summary:
     """`formulas` has the results that are not about one unknown. It is empty if only the MAP estimate is wanted."""
-    page, precision = workings.page, workings.factor(square.precision)
-    conditions = () if proper else (nonsingular(square.precision, precision.shape),)
-    mean, covariance = written_out(workings, square)
+
+    statement: Sentence
+    marginals: Sequence[Marginal]
+    formulas: Mapping[str, Formula]
+    predictive: Relation | None
+    on_intervals: Sentence
+
+
+def summarise(workings: Workings, problem: Problem, square: Square, summary: Summary, proper: bool) -> None:
+    page = workings.page
+    conditions = () if proper else (nonsingular(square.precision, workings.symbol(square.precision).shape),)
+    formulas = dict(summary.formulas)
+    if summary.predictive:
+        formulas["predictive"] = page.context.definitions.get(summary.predictive.sides[1], summary.predictive.sides[1])
     results = {key: Result("closed", formula, conditions=conditions) for key, formula in formulas.items()}
-    for key, moment in ({"map": mean} | ({"mmse": mean, "posterior_variance": covariance} if formulas else {})).items():
-        formula = moment if square.form else equal(_stacked_head(problem, key), moment)
-        result = Result("closed", formula, maximum="global" if key == "map" else None, conditions=conditions)
-        results |= {f"{key}.{name.text}": result for name in problem.parameters}
     page.section("result", sentence("page.result"))
-    scalar = precision.shape == SCALAR
-    page.say(
-        "linear.posterior_result", whole=bool(formulas), unknown=square.unknown, scalar=scalar, conditions=conditions
-    )
-    page.let(spread := Moment("Var" if scalar else "Cov", (square.unknown,), (DATA,)), write(inverse(precision)))
-    page.show(equal(square.mean, mean), *[equal(spread, covariance)] * bool(formulas))
-    if formulas and proper:
+    page.say(summary.statement.key, conditions=conditions, **summary.statement.slots)
+    for marginal in summary.marginals:
+        if marginal is not summary.marginals[0]:
+            page.say("linear.likewise", names=tuple(marginal.names))
+        relations = {estimate.head: equal(estimate.head, estimate.formula) for estimate in marginal.estimates}
+        page.show(*relations.values())
+        for estimate in marginal.estimates:
+            formula = estimate.formula if len(marginal.names) == 1 else relations[estimate.head]
+            maximum = "global" if estimate.key == "map" else None
+            result = Result("closed", formula, maximum=maximum, conditions=conditions + estimate.conditions)  # type: ignore[arg-type]
+            results |= {f"{estimate.key}.{name.text}": result for name in marginal.names}
+    if "log_evidence" in formulas:
         page.say("linear.evidence_result")
         page.show(equal(call("log", workings.density(DATA)), formulas["log_evidence"]))
-    if predictive:
+    if summary.predictive:
         page.say("linear.predictive_result")
-        page.show(predictive)
+        page.show(summary.predictive)
     if problem.has_data:
-        _with_data(workings, problem, square, results)
+        results |= _with_data(workings, problem, square, summary, results)
     if formulas and not proper:
         results |= dict.fromkeys(("evidence", "log_evidence"), Result("none", reason=sentence("linear.no_evidence")))
         page.say("linear.no_evidence")
+    if "predictive" in problem.goals and not summary.predictive:
+        results["predictive"] = Result("undecided", reason=sentence("linear.no_predictive"))
     page.results |= results
 
 
-def _stacked_head(problem: Problem, key: str) -> Formula:
-    if key == "posterior_variance":
-        return Moment("Cov", (Array(tuple((name,) for name in problem.parameters)),), (DATA,))
-    return Array(tuple((name.accented("hat").labelled(key.upper()),) for name in problem.parameters))
-
-
-def _with_data(workings: Workings, problem: Problem, square: Square, results: dict[str, Result]) -> None:
-    page, covariance = workings.page, write(inverse(workings.factor(square.precision)))
+def _with_data(
+    workings: Workings, problem: Problem, square: Square, summary: Summary, general: Mapping[str, Result]
+) -> dict[str, Result]:
+    page, heads = workings.page, [e.head for marginal in summary.marginals for e in marginal.estimates]
     page.section("data", sentence("linear.data_heading"))
     page.context = replace(page.context, assumptions=problem.constraints)
-    put_in(page, problem, [square.mean])
-    needed = page.context.dependencies(square.mean) - {square.mean.text}
-    show_values(page, [name for name in workings.quantities if name.text in needed], first=True)
-    page.section("result", sentence("page.result"))
-    if (precision := value_of(page, square.precision)) is not None and determinant(precision) == 0:
+    put_in(page, problem, heads)
+    before = page.context.dependencies(square.mean) - {square.mean.text}
+    first = not show_values(page, [name for name in workings.quantities if name.text in before], first=True)
+    if (precision := value_of(page, square.precision)) is not None and is_singular(precision):
         reason = sentence("linear.improper", precision=square.precision)
+        page.section("result", sentence("page.result"))
         page.say(reason.key, **reason.slots)
-        results |= {key: Result("not unique" if key.startswith("map.") else "none", reason=reason) for key in results}
-        return
-    if (mean := value_of(page, square.mean)) is None:
-        return
-    page.fix({square.mean.text: mean})
-    spread = page.value(covariance)
-    page.say("linear.posterior_value", whole="posterior" in results, scalar=v.is_scalar(spread))
-    state_values(page, [square.mean, *[covariance] * ("posterior" in results)])
-    rows = []
-    for name, places in positions(workings, problem.parameters).items():
-        centre, block = part(mean, places, range(1)), part(spread, places, places)
-        vector = workings.symbol(name).shape
-        scalar, matrix = vector == SCALAR, (vector[0], vector[0])
-        for key, value, shape in (
-            ("map", centre, vector),
-            ("mmse", centre, vector),
-            ("posterior_variance", block, matrix),
-        ):
-            if (key := f"{key}.{name.text}") in results:
-                results[key] = replace(results[key], value=reported(value, shape))
-        if "posterior" in results:
-            intervals = [_interval(centre.rows[k][0], block.rows[k][k]) for k in range(len(places))]
-            ends = v.plain(intervals[0] if scalar else intervals)
-            results[f"credible_interval.{name.text}"] = Result("numeric", interval=ends)
-            entries = [name] if scalar else [name[k + 1] for k in range(len(places))]
-            rows += [
-                (e, rounded(m), Listing(tuple(map(rounded, i)), "[]"))
-                for e, m, i in zip(entries, centre.entries, intervals)
-            ]
-    if 0 < len(rows) <= MAX_SHOWN:
-        page.say("linear.intervals")
-        page.table((sentence("linear.parameter"), sentence("linear.posterior_mean"), sentence("linear.interval")), rows)
-    if (
-        "evidence" in results
-        and (formula := results["log_evidence"].formula)
-        and (value := value_of(page, formula)) is not None
-    ):
-        results["log_evidence"] = replace(results["log_evidence"], value=v.plain(value))
-        results["evidence"] = replace(results["evidence"], value=v.plain(v.precision.mp.exp(v.real(value))))
+        return {key: Result("not unique" if key.startswith("map.") else "none", reason=reason) for key in general}
+    after = frozenset().union(*map(page.context.dependencies, heads)) - before - {square.mean.text}
+    show_values(page, [name for name in workings.quantities if name.text in after and name not in heads], first)
+    page.section("result", sentence("page.result"))
+    results = {}
+    for marginal in summary.marginals:
+        results |= dict(_moments(workings, marginal, general, first=marginal is summary.marginals[0]))
+    results |= _intervals(workings, summary)
+    if "log_evidence" in general and (value := value_of(page, summary.formulas["log_evidence"])) is not None:
+        results["log_evidence"] = replace(general["log_evidence"], value=v.plain(value))
+        results["evidence"] = replace(general["evidence"], value=v.plain(v.precision.mp.exp(v.real(value))))
         page.say("linear.evidence_value")
         state_values(page, [call("log", workings.density(DATA))])
+    return results
 
 
-def _interval(mean: Value, variance: Value) -> list[Value]:
-    reach = QUANTILE * v.precision.mp.sqrt(v.real(variance))
-    return [v.real(mean) - reach, v.real(mean) + reach]
+def _moments(
+    workings: Workings, marginal: Marginal, general: Mapping[str, Result], first: bool
+) -> Iterator[tuple[str, Result]]:
+    page, shown, lacking = workings.page, [], []
+    for estimate in marginal.estimates:
+        known = [c for c in estimate.conditions if value_of(page, Listing(c.sides)) is not None]
+        if failed := tuple(c for c in known if not Evaluator(page.context).holds(c, {})):
+            lacking.append(sentence("scale.no_moment", what=estimate.key, names=tuple(marginal.names), needed=failed))
+            yield from ((f"{estimate.key}.{name.text}", Result("none", reason=lacking[-1])) for name in marginal.names)
+        elif (value := value_of(page, estimate.head)) is not None:
+            shown.append(estimate.head)
+            for name, places in positions(workings, marginal.names).items():
+                key, rows, square = (
+                    f"{estimate.key}.{name.text}",
+                    workings.symbol(name).shape[0],
+                    estimate.key == "posterior_variance",
+                )
+                block = part(value, places, places if square else range(1))
+                yield key, replace(general[key], value=reported(block, (rows, rows if square else SCALAR[1])))
+    if shown:
+        page.say("linear.posterior_value", first=first, count=len(set(shown)))
+        state_values(page, shown)
+    for reason in lacking:
+        page.say(reason.key, **reason.slots)
+
+
+def _intervals(workings: Workings, summary: Summary) -> dict[str, Result]:
+    page, results, rows = workings.page, {}, []
+    for marginal in summary.marginals:
+        if marginal.quantile is None or (values := value_of(page, Listing((marginal.centre, marginal.width)))) is None:
+            continue
+        (centre, width), reaches = map(as_matrix, values), [marginal.quantile(tail) for tail in TAILS]
+        for name, places in positions(workings, marginal.names).items():
+            spreads = {k: v.precision.mp.sqrt(v.real(width.rows[k][k])) for k in places}
+            intervals = [[v.real(centre.rows[k][0]) + reach * spreads[k] for reach in reaches] for k in places]
+            ends = v.plain(intervals if name.bold else intervals[0])
+            results[f"credible_interval.{name.text}"] = Result("numeric", interval=ends)
+            entries = [name[k + 1] for k in range(len(places))] if name.bold else [name]
+            rows += [(entry, Listing(tuple(map(rounded, pair)), "[]")) for entry, pair in zip(entries, intervals)]
+    if 0 < len(rows) <= MAX_SHOWN:
+        page.say(summary.on_intervals.key, **summary.on_intervals.slots)
+        page.table((sentence("linear.parameter"), sentence("linear.interval")), rows)
+    return results
