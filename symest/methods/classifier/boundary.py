@@ -9,6 +9,7 @@ from typing import Any
 
 import sympy
 
+from ...algebra.rewriting import size
 from ...formula import tree as t
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation, call, chain, equal, free_names, number
@@ -118,10 +119,12 @@ def _logs(page: Page, coefficient: Any) -> Formula:
             (other for other, w in weights.items() if w == -weight and other.count_ops() == log.count_ops()), None
         )
         weights.pop(other, None)
-        argument = page.write(log.args[0]) if other is None else page.write(log.args[0]) / page.write(other.args[0])
+        top, bottom = log.args[0], sympy.S.One if other is None else other.args[0]
+        common = sympy.Mul(*(set(sympy.Mul.make_args(top)) & set(sympy.Mul.make_args(bottom))))
+        argument = tidy(page.write(top / common) / page.write(bottom / common))
         terms.append(times(page, weight, call("log", argument)))
     rest = held.xreplace(dict.fromkeys(logs.values(), 0))
-    return tidy(t.add(*terms, page.write(min(sympy.together(rest), rest, key=sympy.count_ops))))
+    return tidy(t.add(*terms, page.write(min(sympy.together(rest), rest, key=size))))
 
 
 def _put_in(
@@ -131,12 +134,18 @@ def _put_in(
     for label in classes.labels:
         page.let(classes.share(label), share(classes, label))
     page.fix(estimates(classes, values))
+    needed = page.context.dependencies(t.Listing(tuple(coefficients)))
+    if any(text not in page.context.values and not page.context.meaning(Name(text)) for text in needed):
+        return None
     try:
         numbers = {name: page.value(name) for name in coefficients}
     except Undefined:
-        return None
+        numbers = {}
     entries = [entry for value in numbers.values() for entry in flattened(value)]
-    if len(entries) > MAX_ENTRIES or not all(type(entry) is Fraction or math.isfinite(entry) for entry in entries):
+    if not entries or not all(type(entry) is Fraction or math.isfinite(entry) for entry in entries):
+        page.say("classes.infinite")
+        return None
+    if len(entries) > MAX_ENTRIES:
         return None
     shares = (shown(name, page.value(name), classes.is_exact(page)) for name in map(classes.share, classes.labels))
     page.say("classes.rule_numbers", shares=tuple(Relation(each.sides[:2], each.signs[:1]) for each in shares))

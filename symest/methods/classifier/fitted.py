@@ -9,7 +9,7 @@ from ...derivation import sentence
 from ...formula.context import REALS, Context
 from ...formula.evaluate import evaluate
 from ...formula.tidy import tidy
-from ...formula.tree import Cases, Formula, Listing, Name, free_names, mul, number, substitute
+from ...formula.tree import Cases, Formula, Index, Listing, Name, free_names, mul, number, substitute
 from ...formula.values import Value
 from ...model.problem import Distribution
 from ..page import Undecided
@@ -24,7 +24,11 @@ def fitted(classes: Classes, distribution: Distribution, label: Label) -> Distri
         own = of_class(name, label)
         changes[name[classes.label]] = hat(own) if name in problem.parameters else own
     changes |= {name[classes.index]: name for name in classes.sequences}
-    return restated(distribution, changes | {classes.label: written(label)})
+    found = restated(distribution, changes | {classes.label: written(label)})
+    match found.density:
+        case Index(Name(text), indices):  # an entry of a probability vector, which is a number and so is not bold
+            return replace(found, density=Index(Name(text), indices))
+    return found
 
 
 def observed(classes: Classes, label: Label) -> list[Distribution]:

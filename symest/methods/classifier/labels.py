@@ -81,7 +81,7 @@ class Classes:
         label = found.pop() if len(found) == 1 else None
         if not isinstance(label, Index) or len({(s.index, s.size, s.first) for s in problem.samples}) > 1:
             raise Undecided(sentence("classes.one_label"))
-        per_class = tuple(dict.fromkeys(node.base for node in indexed if isinstance(node.base, Name)))
+        per_class = tuple(name for name in problem.named("parameter", "known") if name[label] in indexed)
         labels = _labels(page, problem, label, per_class)
         count = number(len(labels)) if labels else _count(problem, label, per_class)
         letters = page.fresh("k", "j", "m"), page.fresh("P", "Q", "W"), page.fresh("p", "f", "q")

@@ -20,6 +20,8 @@ from .boundary import two_classes
 from .fitted import context_of, observed, share
 from .labels import Classes, Label, hat, of_class, written
 
+MAX_LISTED = 4  # class probabilities that are named in a sentence
+
 
 def decision_rule(page: Page, classes: Classes, values: Mapping[str, Value]) -> None:
     if classes.sample is None:
@@ -36,7 +38,11 @@ def decision_rule(page: Page, classes: Classes, values: Mapping[str, Value]) -> 
         return
     j = page.fresh(*(letter for letter in "jml" if letter != k.text))
     posterior = _joint(classes, k) / classes.total(lambda label: _joint(classes, label), j)
-    page.say("classes.posterior", x=x, share=classes.share(k), k=k, fitted=bool(classes.problem.parameters))
+    listed = classes.sample.distribution.table or len(classes.labels) == 2
+    labels: tuple[Label, ...] = classes.labels if listed else (k,)
+    shares = tuple(equal(classes.share(label), share(classes, label)) for label in labels if len(labels) <= MAX_LISTED)
+    page.say("classes.shares", x=x, share=classes.share(k), k=k, shares=shares)
+    page.say("classes.posterior", fitted=bool(classes.problem.parameters))
     page.cite("bayes", equal(head, posterior))
     page.results["class_probability"] = Result("closed", posterior)
     page.say("classes.most_probable")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from fractions import Fraction
 
 from ...derivation import Phrase, sentence
 from ...formula.evaluate import evaluate
@@ -17,6 +18,7 @@ from .stage import Stage
 
 MAX_CLASSES = 12  # that are listed
 MAX_ENTRIES = 36  # of a vector or matrix that is shown
+MAX_DENOMINATOR = 1000
 BLANK = "–"
 
 
@@ -72,8 +74,8 @@ def _show(page: Page, numbers: Mapping[Name, Value], exact: bool) -> None:
 
 
 def shown(head: Formula, value: Value, exact: bool) -> Relation:
-    """A fraction helps only for a single number."""
-    if exact and len(flattened(value)) == 1:
+    """A fraction helps only for a single number, and only if it is short."""
+    if exact and type(value) is Fraction and value.denominator <= MAX_DENOMINATOR:
         return stated(head, value)
     last = stated(head, value) if exact else chain(head, "approx", rounded(value))
     return chain(head, last.signs[-1], last.sides[-1])
@@ -86,18 +88,20 @@ def summarise(
     page.section("result", sentence("page.result"))
     results = {name: page.results[f"mle.{name.text}"] for name in classes.problem.parameters}
     numbers = {name: found for name in results if (found := _numbers(classes, [name], values))}
-    for name, result in results.items():
-        if result.reason and result.status not in ("closed", "numeric"):
-            page.say(f"classes.{result.status.replace(' ', '_')}", name=name, reason=result.reason)
+    failed = {name: (r.status, r.reason) for name, r in results.items() if r.status not in ("closed", "numeric")}
+    for status, reason in {repr(failure): failure for failure in failed.values()}.values():
+        names = tuple(name for name, failure in failed.items() if failure == (status, reason))
+        page.say(f"classes.{status.replace(' ', '_')}", names=names, reason=reason)
     for status in ("closed", "numeric"):
         chosen = [name for name in numbers if (results[name].status == "numeric") == (status == "numeric")]
         if chosen:
-            page.say("classes.estimates", numerically=status == "numeric", names=tuple(chosen))
-            _show(page, {head: value for name in chosen for head, value in numbers[name].items()}, status == "closed")
-    general = {name: result for name, result in results.items() if name not in numbers and not result.reason}
+            found = {head: value for name in chosen for head, value in numbers[name].items()}
+            page.say("classes.estimates", numerically=status == "numeric", several=len(found) > 1)
+            _show(page, found, exact=status == "closed")
+    general = {name: result for name, result in results.items() if name not in numbers and name not in failed}
     if closed := {name: r.formula for name, r in general.items() if r.status == "closed" and r.formula}:
         conditions = dict.fromkeys(condition for name in closed for condition in results[name].conditions)
-        page.say("classes.formulas", names=tuple(closed), conditions=tuple(conditions))
+        page.say("classes.formulas", several=len(closed) > 1, conditions=tuple(conditions))
         page.given(*(equal(classes.estimator(name, formula), formula) for name, formula in closed.items()))
         if used := _used(Listing((*closed.values(), *conditions)), abbreviations):
             page.say("classes.abbreviations")
