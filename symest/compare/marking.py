@@ -19,7 +19,7 @@ from ..notes.report import Finding
 from ..notes.wording import refutation
 from .key import Key, written_out
 from .letters import Translation, translated
-from .quantities import Quantities, Quantity, parameter_of
+from .quantities import Quantities, Quantity, argument_of_likelihood, parameter_of
 
 FREE_OF_DATA = {"prior", "log-prior", "Fisher information"}
 
@@ -63,7 +63,7 @@ class Marker:
         if self.aliases or len(self.key.parameters) != 1:
             return {}
         for node in (node for head in step.head for node in head.walk()):
-            name = node.arguments[0] if isinstance(node, t.Apply) and node.arguments else parameter_of(node)
+            name = argument_of_likelihood(node) or parameter_of(node)
             if isinstance(name, Name):
                 return {} if self.key.is_in_own_names(name) else {name: self.key.parameters[0]}
         return {}

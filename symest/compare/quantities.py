@@ -45,6 +45,14 @@ def parameter_of(name: Formula) -> Name | None:
     return Name("_".join([letter, *own])) if marked else None
 
 
+def argument_of_likelihood(head: Formula) -> Formula | None:
+    """θ for L(θ) or ℓ(θ; x)."""
+    match head:
+        case t.Apply(Name(text), (argument, *_)) if spelling(text).letter in LIKELIHOODS | LOG_LIKELIHOODS:
+            return argument
+    return None
+
+
 class Quantities:
     """`senses` holds what each letter has been found to mean so far on the page."""
 
