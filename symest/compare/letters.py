@@ -10,14 +10,19 @@ from ..formula.tree import Formula, Name
 from .key import Key
 
 SIZES = {"n", "N", "m", "M"}
+CONSTANTS = {"C", "c"}
 
 
 @dataclass(frozen=True)
 class Translation:
-    """`single` says that the formula is about one observation, written with no index or with a free one."""
+    """`single` says that the formula is about one observation, written with no index or with a free one.
+
+    `has_constant` says that it had an unnamed constant, such as C, for which 1 now stands.
+    """
 
     formula: Formula
     single: bool
+    has_constant: bool
 
 
 def translated(formula: Formula, key: Key, aliases: dict[Name, Name]) -> Translation | None:
@@ -39,7 +44,10 @@ def translated(formula: Formula, key: Key, aliases: dict[Name, Name]) -> Transla
         for name in t.free_names(index) & t.free_names(formula)
         if name not in key.sizes
     }
-    changes: dict[Formula, Formula] = {**data, **free_indices}
+    constants = {
+        Name(name): t.number(1) for name in letters if letters[name].text in CONSTANTS and name not in variables
+    }
+    changes: dict[Formula, Formula] = {**data, **free_indices, **constants}
     for name, letter in letters.items():
         ours = data.get(letter, letter)
         is_foreign = name not in variables or variables[name].role == "index"
@@ -48,7 +56,7 @@ def translated(formula: Formula, key: Key, aliases: dict[Name, Name]) -> Transla
         elif ours in key.sequences and (statistic := _statistic(Name(name), ours, key)):
             changes[Name(name)] = statistic
     formula, bare = _observation_for_bare_name(t.substitute(formula, changes), key)
-    return Translation(formula, bare or bool(free_indices)) if key.is_in_own_names(formula) else None
+    return Translation(formula, bare or bool(free_indices), bool(constants)) if key.is_in_own_names(formula) else None
 
 
 def _over_the_sample(formula: Formula, key: Key) -> Formula:

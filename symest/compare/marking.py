@@ -14,6 +14,7 @@ from ..formula.values import Undefined
 from ..judge import judge
 from ..judge.claims import Comparison, Verdict
 from ..model.problem import Problem
+from ..notes.meaning.densities import family, formulas
 from ..notes.reference import Seen
 from ..notes.report import Finding
 from ..notes.wording import refutation
@@ -41,6 +42,7 @@ class Marker:
         """After the first slip, the lines that carry it are left to the page's own check."""
         finding = step.finding
         self.slipped |= finding.verdict == "wrong"
+        step = _with_named_density(step)
         if finding.verdict == "wrong" or step.sign not in ("=", "approx", "propto"):
             return None
         guess = self._guessed_alias(step)
@@ -52,11 +54,15 @@ class Marker:
                 agrees = replace(finding, verdict=verdict.kind, reason=f"it agrees with the model's {quantity.title}")
                 return None if finding.holds else agrees
             verdicts.append((quantity, verdict))
-        if guess or self.slipped or not verdicts or any(verdict.kind != "wrong" for _, verdict in verdicts):
+        if guess or self.slipped or not verdicts or any(v.kind != "wrong" or q.tentative for q, v in verdicts):
             return None
         self.slipped = True
         quantity, verdict = verdicts[0]
-        return refutation(finding, verdict, f"this is not the model's {quantity.title}", f"the {quantity.title}")
+        reason = f"this is not the model's {quantity.title}"
+        if verdict.moved:  # the two may differ by a constant, but they differ by more
+            gap = "difference from" if quantity.slack == "term" else "ratio to"
+            return refutation(finding, verdict, reason, f"the {quantity.title}'s {gap} the right side", "")
+        return refutation(finding, verdict, reason, f"the {quantity.title}")
 
     def _guessed_alias(self, step: Seen) -> dict[Name, Name]:
         """Another letter may be another parametrisation, so a guess can confirm a step but never refute one."""
@@ -65,7 +71,8 @@ class Marker:
         for node in (node for head in step.head for node in head.walk()):
             name = argument_of_likelihood(node) or parameter_of(node)
             if isinstance(name, Name):
-                return {} if self.key.is_in_own_names(name) else {name: self.key.parameters[0]}
+                known = self.key.is_in_own_names(name) or name in self.key.problem.derived
+                return {} if known else {name: self.key.parameters[0]}
         return {}
 
     def _verdicts(self, step: Seen, aliases: dict[Name, Name]) -> Iterator[tuple[Quantity, Verdict]]:
@@ -91,6 +98,7 @@ class Marker:
             for quantity in Quantities(self.key, aliases, self.senses, with_data).named_by(head):
                 # Bare numbers may come from data that the model does not have.
                 if general or with_data or quantity.title in FREE_OF_DATA and names:
+                    quantity = replace(quantity, tentative=quantity.tentative or _is_loose(quantity, step, right))
                     verdict = self._judged(quantity, step.sign, right, with_data)
                     yield quantity, verdict
                     if verdict.holds:
@@ -120,10 +128,24 @@ class Marker:
             fixed = {name: name.accented("check") for name in varying}
             context = context.declare(*(replace(context.variables[old.text], name=new) for old, new in fixed.items()))
             sign, ours, theirs = "propto", ours - t.substitute(ours, fixed), theirs - t.substitute(theirs, fixed)
-        elif sign == "propto" or quantity.slack == "factor":
-            sign = "propto"
         elif quantity.slack == "term":
             sign, theirs = "=", theirs + t.CONST
+        elif sign == "propto" or quantity.slack == "factor" or right.has_constant:
+            sign = "propto"
         elif any(isinstance(node, t.Number) and node.decimals for node in t.Listing((theirs, ours)).walk()):
             sign = "approx"
         return judge(Comparison(ours, sign, theirs, varying), context)
+
+
+def _is_loose(quantity: Quantity, step: Seen, right: Translation) -> bool:
+    """People write ∝ before a log-likelihood for any rescaling of it, and a letter C may be no mere constant."""
+    return step.sign == "propto" and quantity.slack == "term" or right.has_constant and not quantity.slack
+
+
+def _with_named_density(step: Seen) -> Seen:
+    """`θ | x ~ Beta(9, 5)` as an equation of densities, with one reading for each parametrisation."""
+    match step:
+        case Seen((t.Apply(_, (variate,)), *_), _, "sim" | "=", (t.Apply(given=()) as law, *_)) if family(law):
+            named = formulas(family(law) or "", variate, law.arguments, variate, vector=False)
+            return replace(step, sign="=", right=tuple(named))
+    return step

@@ -24,7 +24,7 @@ class Quantity:
     """`slack` is what a person may drop: a `factor`, a `term`, both (a `loss`), or nothing.
 
     What is dropped is free of `varying`, the parameters that the head lists, or of all if it lists none. `sense` is
-    the head's letter with the meaning that it was given here.
+    the head's letter with the meaning that it was given here. A `tentative` one can confirm a step but not refute it.
     """
 
     title: str
@@ -33,6 +33,7 @@ class Quantity:
     assumptions: tuple[t.Relation, ...] = ()
     varying: tuple[Name, ...] = ()
     sense: tuple[tuple[str, str], ...] = ()
+    tentative: bool = False
 
 
 def parameter_of(name: Formula) -> Name | None:
@@ -84,7 +85,9 @@ class Quantities:
                 yield from self._result(f"{kind}.{self.aliases.get(name, name).text}", title)
             case Name() if parameter_of(head):
                 yield from self._estimates(head)
-            case Name() if head not in self.key.parameters:
+            case Name() if head in self.key.parameters:  # it may as well be a root that is about to be discarded
+                yield from (replace(q, tentative=True) for q in self._estimates(head.accented("hat")))
+            case Name():
                 yield from self._likelihoods(head)
             case t.Apply(Name() as function, arguments, given):
                 yield from self._applied(function, arguments, given)

@@ -38,6 +38,10 @@ ANSWERS = [
     ("y[i] ~ Normal(w*x[i] + b, v)", rf"L(w, b) = {SUM} (y_i - w x_i ⟦⟧ b)^2", "-", "+"),
     ("X: matrix(n, d); known X; y ~ MVN(X*w, v*I); N = 1", r"\hat w = ⟦⟧ X^T y", "(X^T X)^{-1}", "(X^T X)"),
     (VECTORS, rf"\hat\Sigma = \frac{{1}}{{⟦⟧}} {SUM} (x_i - \bar x)(x_i - \bar x)^T", "n", "n - 1"),
+    (COUNTS, rf"\ell(\lambda) = ⟦⟧ + \log\lambda {SUM} x_i + C", r"-n\lambda", r"-\lambda"),
+    (f"{WAITS}; tau = 1/lambda", r"\hat\tau = ⟦⟧", r"\bar x", r"1/\bar x"),
+    (TOSSES, r"\theta \mid x \sim \mathrm{Beta}(⟦⟧, 2)", "4", "3"),
+    (f"{COUNTS}; lambda ~ Gamma(a, b)", r"p(\lambda \mid x) = \mathrm{Gamma}(a + n \bar x, ⟦⟧)", "b + n", "b + 1"),
     ("x ~ Geometric(p)", r"\hat p = ⟦⟧", r"\frac{1}{1 + \bar x}", r"\frac{1}{\bar x}"),
     ("x ~ Gamma(alpha, 1); x = [1, 2, 4]", r"\hat\alpha \approx ⟦⟧", "2.48", "2.33"),
     (TOSSES, r"p(D) = ⟦⟧", r"\frac{1}{20}", r"\frac{1}{5}"),
@@ -105,3 +109,13 @@ def test_another_letter_can_confirm_an_answer_but_may_be_another_parametrisation
 )
 def test_what_may_mean_something_else_is_not_called_wrong(model, text):
     assert "wrong" not in verdicts(model, text)
+
+
+def test_a_bare_parameter_may_be_confirmed_as_the_estimate():
+    assert verdicts(WAITS, r"\lambda = 1/\bar x") in (["proved"], ["sampled"])
+    assert verdicts(WAITS, r"\lambda = -1/\bar x") == ["given"]
+
+
+def test_a_slip_beyond_a_constant_is_shown_at_two_points():
+    (slip,) = Checker(WAITS, 60).text(r"L(\lambda) = \lambda e^{-\lambda n \bar x}").wrong
+    assert "the likelihood's ratio to the right side is" in slip.witness and ", but at λ = " in slip.witness
