@@ -133,6 +133,8 @@ def _script(row: Row, small: dict[str, str], mark: str) -> str:
     written = text(row)
     if set(tight := written.replace(" ", "")) <= small.keys():
         return "".join(small[character] for character in tight)
+    if mark == "_" and " | " in written:
+        return f"_({tight})"
     single = len(row) == 1 and row[0].head not in kinds.FRACTIONS and not re.search("[_^ ]", written)
     return mark + (written if single or (mark == "_" and written.isalnum()) else f"({written})")
 
@@ -140,5 +142,5 @@ def _script(row: Row, small: dict[str, str], mark: str) -> str:
 def _environment(atom: Atom) -> str:
     rows = [[text(cell) for cell in row] for row in atom.cells()]
     if atom.environment == "cases":
-        return "{ " + "; ".join("  ".join(row) for row in rows) + " }"
+        return "{ " + "; ".join(", ".join(row) for row in rows) + " }"
     return "[" + "; ".join(", ".join(row) for row in rows) + "]"

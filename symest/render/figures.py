@@ -24,10 +24,11 @@ from .prose import Prose
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 _LINES, _MARKERS = ("-", "--", ":", "-."), "os^Dv"
 _STYLE = {
-    **{"svg.hashsalt": "symest", "font.size": 11, "mathtext.fontset": "stix"},
+    **{"svg.hashsalt": "symest", "font.size": 10, "mathtext.fontset": "stix"},
     **{"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False},
 }
 _UNDATED = {"svg": {"Date": None, "Creator": None}, "pdf": {"CreationDate": None}, "png": {}}
+_MARKS = (("--", "o", 6), (":", "s", 9), ("-.", "^", 6))  # of different sizes, since estimates often coincide
 _MARK = {"color": "0.2", "linewidth": 0.9, "fillstyle": "none", "markevery": [1], "clip_on": False}
 _MAX_CLOUD = 500
 _LEGEND_COLUMNS = 3
@@ -37,7 +38,8 @@ def caption(plot: Plot, prose: Prose) -> str:
     slots: dict[str, Phrase] = {
         "axes": plot.axes,
         "marked": bool(plot.marks),
-        "scaled": any(curve.scaled for curve in plot.curves[:-1]),
+        "scaled": sum(curve.scaled for curve in plot.curves),
+        "shapes": plot.curves[-1].scaled,
         "discrete": is_discrete(plot),
     }
     return prose(Sentence(f"figure.{plot.kind}" + "_contours" * (len(plot.axes) == 2), slots))
@@ -50,7 +52,7 @@ def draw(plot: Plot, prose: Prose, kind: str) -> bytes:
     families = ["STIXGeneral", *[family for family in SANS_FONTS if family in installed][:1], "DejaVu Sans"]
     with style.context(["default", _STYLE | {"font.family": families}]), warnings.catch_warnings():
         warnings.filterwarnings("error", "Glyph .* missing")
-        figure = canvas.Figure(figsize=(5.2, 2.9), layout="constrained")
+        figure = canvas.Figure(figsize=(4.9, 2.65), layout="constrained")
         drawing = _Drawing(plot, prose, figure.add_subplot())
         (drawing.curves if len(plot.axes) == 1 else drawing.contours)()
         if labelled := drawing.axes.get_legend_handles_labels()[0]:
@@ -84,41 +86,54 @@ class _Drawing:
         return terminal.text(prose).replace("$", r"\$")
 
     def curves(self) -> None:
-        plot, axes = self.plot, self.axes
+        plot = self.plot
         (xs,) = grids(plot, 241)
         logs = numpy.array([log_heights(plot, curve, xs) for curve in plot.curves])
-        tops = [max(row[numpy.isfinite(row)], default=0.0) for row in logs]
-        tops[-1], main = (0.0, tops[-1]) if plot.curves[-1].scaled else (tops[-1], tops[-1])
-        shifts = [tops[-1] - top if curve.scaled else 0 for curve, top in zip(plot.curves, [*tops[:-1], main])]
-        heights = logs if plot.kind == "likelihood" else numpy.exp(numpy.minimum(logs + numpy.c_[shifts], 700))
-        order = range(len(logs))[:: -1 if plot.kind == "posterior" else 1]  # the posterior gets the solid line
-        for k, curve, ys in zip(order, plot.curves, heights):
-            name = None if plot.kind == "likelihood" else self.label(curve.label)
-            look = {"color": _COLOURS[k % len(_COLOURS)], "label": name}
-            if is_discrete(plot) and plot.kind == "likelihood":
-                axes.plot(xs, ys, ".", **look)
-            elif is_discrete(plot):
-                width = 0.7 * min(numpy.diff(xs), default=0.1) / len(logs)
-                axes.bar(xs + (k - (len(logs) - 1) / 2) * width, ys, width, **look)
-            else:
-                axes.plot(xs, ys, _LINES[k % len(_LINES)], zorder=2 + k, **look)
-        if plot.ranges[0].integer:
-            axes.xaxis.get_major_locator().set_params(integer=True)
-        if plot.kind == "likelihood":
-            axes.set_ylabel(self.label(plot.curves[0].label))
-            floor = max(axes.get_ylim()[0], main - 1.5 * FALL)
-            axes.update_datalim([(xs[0], main), (xs[-1], main)])
-            axes.autoscale_view()
-            axes.set_ylim(floor, main + 0.08 * (main - floor) if floor < main else None)
-        elif plot.kind == "posterior":  # a density with a pole must not flatten the rest
-            axes.set_ylim(
-                0, min(axes.get_ylim()[1], 2 * numpy.nanquantile(heights[-1], 1 if is_discrete(plot) else 0.98) or 1)
-            )
-        else:
-            self.regions(xs, logs)
-        for (label, (x,)), line, marker in zip(plot.marks, cycle(("--", ":", "-.")), cycle(_MARKERS)):
+        {"likelihood": self.log_likelihood, "posterior": self.densities, "classes": self.classes}[plot.kind](xs, logs)
+        if plot.ranges[0].values:
+            self.axes.set_xticks(xs, [f"{x:.3g}" for x in xs])
+        elif plot.ranges[0].integer:
+            self.axes.xaxis.get_major_locator().set_params(integer=True)
+        for (label, (x,)), (line, marker, size) in zip(plot.marks, cycle(_MARKS)):
             name = f"{self.label(label)} {_stated(x, numpy.ptp(xs) or 1)}"
-            axes.axvline(x, label=name, linestyle=line, marker=marker, **_MARK)
+            self.axes.axvline(x, label=name, linestyle=line, marker=marker, markersize=size, **_MARK)
+
+    def log_likelihood(self, xs: Any, logs: Any) -> None:
+        axes, top = self.axes, _top(logs[0])
+        axes.plot(xs, logs[0], "." if is_discrete(self.plot) else "-", color=_COLOURS[0])
+        axes.set_ylabel(self.label(self.plot.curves[0].label))
+        axes.update_datalim([(xs[0], top), (xs[-1], top)])
+        axes.autoscale_view()
+        floor = max(axes.get_ylim()[0], top - 1.5 * FALL)
+        axes.set_ylim(floor, top + 0.08 * (top - floor))
+
+    def densities(self, xs: Any, logs: Any) -> None:
+        """The posterior comes last. A pole must not flatten the rest, so the top 2% of it may be cut off."""
+        usual = numpy.exp(logs[-1] - _top(logs[-1]))
+        share = 1 if is_discrete(self.plot) else min(1, 1.5 * numpy.nanquantile(usual, 0.98))
+        ceiling = _top(logs[-1]) + math.log(share or 1)
+        level = 0 if self.plot.curves[-1].scaled else ceiling
+        tops = [*map(_top, logs[:-1]), ceiling]
+        shifts = [level - top if curve.scaled else 0 for curve, top in zip(self.plot.curves, tops)]
+        self.draw_all(xs, logs + numpy.c_[shifts], styles=range(len(logs))[::-1])
+        self.axes.set_ylim(0, min(self.axes.get_ylim()[1], 1.6 * math.exp(level)))
+        if self.plot.curves[-1].scaled:
+            self.axes.set_yticks([])
+
+    def classes(self, xs: Any, logs: Any) -> None:
+        self.draw_all(xs, logs, styles=range(len(logs)))
+        self.regions(xs, logs)
+
+    def draw_all(self, xs: Any, logs: Any, styles: range) -> None:
+        """Each curve as a line, or as bars side by side."""
+        width = 0.6 * min(numpy.diff(xs), default=0.1) / len(logs)
+        for k, (style, curve, row) in enumerate(zip(styles, self.plot.curves, logs)):
+            heights = numpy.exp(numpy.minimum(row, 700))
+            look = {"color": _COLOURS[style % len(_COLOURS)], "label": self.label(curve.label)}
+            if is_discrete(self.plot):
+                self.axes.bar(xs + (k - (len(logs) - 1) / 2) * width, heights, width, **look)
+            else:
+                self.axes.plot(xs, heights, _LINES[style % len(_LINES)], zorder=2 + style, **look)
 
     def regions(self, xs: Any, logs: Any) -> None:
         half = min(numpy.diff(xs), default=1) / 2
@@ -148,8 +163,12 @@ class _Drawing:
         for (label, cloud), colour, marker in zip(plot.clouds, cycle(_COLOURS), cycle(_MARKERS)):
             shown = cloud[:: 1 + len(cloud) // _MAX_CLOUD]
             axes.scatter(*zip(*shown), s=16, color=colour, marker=marker, label=self.label(label))
-        for (label, point), marker in zip(plot.marks, cycle("x+1")):
+        for (label, point), marker in zip(plot.marks, cycle("x+*")):
             axes.scatter(*point, s=50, color="0.1", marker=marker, label=self.label(label), zorder=3, clip_on=False)
+
+
+def _top(logs: Any) -> float:
+    return float(max(logs[numpy.isfinite(logs)], default=0))
 
 
 def _stated(x: float, span: float) -> str:

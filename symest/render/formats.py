@@ -64,9 +64,7 @@ def drawn(
     if format not in TYPESETTERS:
         raise ExportError(f"the format {format} holds no figures; choose from {', '.join(TYPESETTERS)}")
     if not transcript.plots:
-        raise ExportError(
-            "there is nothing to draw: a figure needs data, scalar parameters, and a value for each known name"
-        )
+        raise ExportError("there is nothing to draw: a figure needs data, scalar parameters, and every known value")
     from .figures import caption, draw
 
     kind = TYPESETTERS[format][1]

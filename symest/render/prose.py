@@ -14,7 +14,7 @@ from jinja2 import FunctionLoader
 from ..derivation import Phrase, Sentence
 from ..errors import ExportError, Place
 from ..formula.latex import latex
-from ..formula.tree import Formula
+from ..formula.tree import Array, Formula, Listing, Transpose, free_names
 from . import spans
 from .jinja import blaming, environment
 from .korean import in_vocabulary, particle
@@ -45,7 +45,7 @@ class Prose:
 
     def _slot(self, phrase: Phrase) -> Any:
         if isinstance(phrase, Formula):
-            return spans.math(self.latex(phrase).replace("\n", " "))
+            return spans.math(self.latex(_in_line(phrase)).replace("\n", " "))
         if isinstance(phrase, Sentence):
             return self._fill(phrase.key, {name: self._slot(value) for name, value in phrase.slots.items()})
         if isinstance(phrase, tuple):
@@ -69,6 +69,14 @@ class Prose:
         if name not in self._topics[topic]:
             raise ExportError(f"the language {self.options.lang} has no sentence {key}")
         return self._topics[topic][name]
+
+
+def _in_line(formula: Formula) -> Formula:
+    """A column of numbers as a transposed row, which is lower, and needs no `\\\\` for Markdown to swallow."""
+    match formula:
+        case Array(rows) if len(rows[0]) == 1 and not free_names(formula):
+            return Transpose(Listing(tuple(entry for (entry,) in rows)))
+    return formula.map(_in_line)
 
 
 class _List(tuple[Any, ...]):

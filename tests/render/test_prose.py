@@ -33,6 +33,7 @@ def said(tmp_path):
         ("a{% if x %} b{% endif %}", None, "a"),
         ("{% if x > 1 %}{{ x }} values{% endif %}", 3, "3 values"),
         ("{{ x|capital }}", sentence("document.otherwise"), "Otherwise"),
+        ("{{ x }}", Array(((number(1),), (number(2),))), r"$(1, 2)^\top$"),
         ("{{ x }}", Array(((N,), (N,))), r"$\begin{pmatrix} N \\ N \end{pmatrix}$"),
     ],
 )
