@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from ..errors import ModelError, Place
+from ..errors import LimitError, ModelError, Place
 from ..formula.context import Variable
 from ..formula.tree import Array, Formula, Name, Number, free_names
 from ..formula.values import Column, Matrix, Value
@@ -76,7 +76,7 @@ class Binder:
             if found or value.denominator != 1 or value < 1:
                 raise ModelError(f"`{text}` is a size, so it must be a whole number, at least 1", place)
             if value > MAX_DIMENSION and Name(text) not in self.draft.sizes.values():
-                raise ModelError(f"`{text}` is past the limit of {MAX_DIMENSION} for a dimension", place)
+                raise LimitError(f"`{text}` is past the limit of {MAX_DIMENSION} for a dimension", place)
             self.witness[text] = f"`{text}` is {figure(value)}"
             return value
         if variable.structure == "function":
@@ -150,7 +150,7 @@ class Binder:
             ):
                 largest = extremes(self.values[line.texts[0]])[1]
                 if largest > MAX_DIMENSION:
-                    raise ModelError(f"the category {figure(largest)} is past the limit of {MAX_DIMENSION}", line.place)
+                    raise LimitError(f"the category {figure(largest)} is past the limit of {MAX_DIMENSION}", line.place)
                 self.values[spell(line.dimension)] = Fraction(max(int(largest), 1))
                 self.draft.inferred.append(spell(line.dimension))
 

@@ -69,6 +69,14 @@ def check_size(formula: Formula, place: Place) -> None:
     if level:
         raise LimitError(f"the formula, written out, is nested deeper than the limit of {MAX_DEPTH} levels", place)
     _check_constants(formula, place)
+    if _degree(formula) > MAX_EXPONENT:
+        raise LimitError(f"{quoted(formula)} is too large: its powers multiply to more than {MAX_EXPONENT}", place)
+
+
+def _degree(formula: Formula) -> Value:
+    """The largest product of the exponents around a name."""
+    inner = max(map(_degree, formula.children()), default=int(bool(free_names(formula))))
+    return inner * max(abs(real(constant(formula.exponent) or Fraction(1))), 1) if isinstance(formula, Pow) else inner
 
 
 def _check_constants(formula: Formula, place: Place) -> None:

@@ -44,7 +44,7 @@ def apply_conventions(draft: Draft) -> None:
 
 
 def _member(text: str) -> tuple[str, str] | None:
-    """The sequence and the index that a name may stand for: `x` and `i` for `x_i`; `x1` and `i` for `x_i1` or `x_1i`."""
+    """The sequence and the index that a name may stand for: `x` and `i` for `x_i`, `x1` and `i` for `x_i1`."""
     match = re.fullmatch(rf"(\w+)_(\d*)([{''.join(_INDEX_LETTERS)}])(\d*)", text)
     return (match[1] + match[2] + match[4], match[3]) if match else None
 
@@ -138,7 +138,7 @@ def _pi(draft: Draft) -> None:
     if bounded or indexed or _stands_alone("pi", draft):
         return
     if not arguments:
-        draft.rewrite(lambda formula: substitute(formula, {name: PI}))
+        draft.rewrite(lambda formula: substitute(formula, {name: PI, 1 * name: PI}))
     elif not any(line.table or line.arguments.get("p") == name for line, _ in arguments):
         draft.warnings.append(sentence("warning.pi", name=name))
 

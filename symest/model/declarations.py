@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from ..errors import ModelError, Place
-from ..formula.tree import Array, Formula, Index, Name, Number, Pow, Relation, number, substitute
+from ..formula.tree import INFINITY, Array, Formula, Index, Name, Number, Pow, Relation, number, substitute
 from .distributions import keyworded
 from .draft import Declaration, Draft, Span
 from .expressions import Parser
@@ -144,6 +144,8 @@ class Declarations(Parser):
             if not self.accept(":"):
                 raise self.unexpected("`value: probability`, as in `Discrete(1: 1/4, 2: 3/4)`")
             rows.append((value, self.expression()))
+            if any(node == INFINITY for part in rows[-1] for node in part.walk()):
+                raise ModelError("the values and the probabilities of a table are finite", self.peek(-1).place)
         if brace:
             self.expect("}")
         self.expect(")")

@@ -211,7 +211,11 @@ class Parser:
         function = _SYNONYMS.get(name.text, name.text)
         if name.text == "inf":
             return INFINITY
-        if self.accept("("):
+        if name.text in ("sum", "count") and self.accept("("):
+            body = self.expression()
+            arguments: tuple[Formula, ...] = (body if self.peek().kind == ")" else self.condition(body, ")"),)
+            self.expect(")")
+        elif self.accept("("):
             arguments = self.expressions(")")
         elif self.peek().kind == "{" and (function == "frac" or function in ARITIES):
             arguments = tuple(self._atom() for _ in range(ARITIES.get(function, 2)))

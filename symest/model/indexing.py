@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from fractions import Fraction
 
-from ..errors import ModelError
+from ..errors import LimitError, ModelError
 from ..formula.tree import Add, Formula, Index, Name, Neg, Number, substitute
 from .draft import Declaration, Draft, everywhere, names_in
 from .problem import Notation
 from .spelling import listed, quoted, spell
 
+MAX_LAG = 24
 _N = Name("N")
 
 
@@ -152,7 +153,8 @@ def _scanned(line: Declaration, draft: Draft) -> Declaration:
         if text in line.texts and not step and "density" not in line.arguments:
             raise ModelError(f"the distribution of {quoted(node)} cannot depend on {quoted(node)} itself", line.place)
         draft.roles.setdefault(text, "covariate")
-        lag = max(lag, step)
+        if (lag := max(lag, step)) > MAX_LAG:
+            raise LimitError(f"{quoted(node)} looks further back than the limit of {MAX_LAG} steps", line.place)
     if line.span and line.span.first not in (1, lag + 1):
         raise ModelError(f"count the observations from 1, not from {line.span.first}", line.place)
     return replace(line, lag=lag)

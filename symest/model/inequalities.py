@@ -166,7 +166,7 @@ def _step(link: Link, unknowns: Collection[str], context: Context) -> list[Link]
         case Add(terms) if fixed := [term for term in terms if free_names(term).isdisjoint(unknowns)]:
             return [Link(add(*(term for term in terms if term not in fixed)), kind, right - add(*fixed))]
         case Add(terms) if all(isinstance(term, Neg) for term in terms):
-            return [Link(add(*(next(term.children()) for term in terms)), _FLIPPED[kind], -right)]
+            return [Link(add(*(term.children()[0] for term in terms)), _FLIPPED[kind], -right)]
         case Mul() | Div() if is_scalar_product(left, context):
             return _divide(link, unknowns, context)
         case Call("log", (argument,)):

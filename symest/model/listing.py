@@ -10,6 +10,16 @@ _WITHOUT_FORMULA = {
     "Flat": ("Flat()", "a constant prior, which may be improper"),
     "Jeffreys": ("Jeffreys()", "the prior proportional to the root of the Fisher information, which may be improper"),
 }
+_NOTES = {
+    "Binomial": "n is known",
+    "Geometric": "x counts the failures before the first success",
+    "NegativeBinomial": "x counts the failures before success number r",
+    "Normal": "the second argument is the variance, not the standard deviation",
+    "LogNormal": "the mean and the variance are those of log(x)",
+    "MultivariateNormal": "x has d entries; Sigma is positive definite; 0 is the zero vector and I the identity",
+    "Categorical": "p is a vector of d probabilities that add up to 1",
+    "Dirichlet": "x is a vector of probabilities that add up to 1; k runs over its entries",
+}
 _OWN = """\
 density(formula, conditions)
     your own density and its support: x ~ density(theta*x^(theta - 1), 0 < x < 1)
@@ -37,6 +47,7 @@ def _entry(family: Family) -> str:
         "or give": ", ".join(
             f"{word}= ({other.replaces} = {other.meaning})" for word, other in family.alternatives.items()
         ),
+        "note": _NOTES.get(family.name),
         "also spelt": ", ".join(family.spellings.split()),
     }
     return f"{family.name}({arguments})\n" + "".join(f"    {label:12} {text}\n" for label, text in rows.items() if text)

@@ -13,7 +13,7 @@ import sympy
 from ..algebra.integrals import integrate, series
 from ..algebra.signs import sign
 from ..formula.context import Context, Range, Variable
-from ..formula.evaluate import evaluate
+from ..formula.evaluate import Evaluator, evaluate
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.numerals import numeral
 from ..formula.to_sympy import symbol, to_sympy
@@ -21,7 +21,6 @@ from ..formula.tree import INFINITY, Apply, Fold, Formula, Index, Integral, Mul,
 from ..formula.values import Undefined, Value, exact, precision, real
 from ..judge import typical_sign
 from ..judge.points import Point, points
-from .constants import constant
 from .draft import everywhere, names_in
 from .inequalities import is_scalar_product
 from .problem import Distribution
@@ -30,6 +29,7 @@ from .spelling import spell
 from .validation import admits
 
 Values = Mapping[str, Value]
+BUDGET = 60_000  # nodes evaluated for one numerical total
 MAX_TERMS = 30  # of a sum that is written out
 _SHARES = [Fraction(k, 12) for k in range(1, 12)]
 _DISTANCES = [*(Fraction(5, 3) ** k for k in range(-4, 7)), Fraction(1000)]
@@ -67,11 +67,12 @@ class Mass:
         ends = [end for range in self.supports for end in range.formulas]
         self.names = [text for text in names_in([self.density, *ends]) if Name(text) not in self.variates]
         self.context = Context({text: replace(v, range=changed(v.range)) for text, v in list(variables.items())})
-        self.constraints = [tie for tie in map(change, ranges.constraints) if free_names(tie) <= set(self.names)]
+        ties = [tie.map(change) for tie in ranges.constraints]
+        self.constraints = [tie for tie in ties if free_names(tie) <= set(self.names)]
 
     def points(self, given: Values, style: str) -> Iterator[Values]:
         """Random values of the names that are not given, within their ranges."""
-        for point in points(self.context.fix(given), self.constraints, style, 200):  # type: ignore[arg-type]
+        for point in points(self.context.fix(given), self.constraints, style, 200):
             with suppress(Undefined):
                 yield {text: point.value(Name(text)) for text in self.names}
 
@@ -80,13 +81,18 @@ class Mass:
         if not all(admits(self.context.variables[text].range, at[text], context) for text in self.names):
             return False
         with suppress(Undefined):
-            return Point(context, 0).allows(self.constraints)  # type: ignore[arg-type]
+            return Point(context, 0).allows(self.constraints)
         return False
 
     def formula(self, at: Values) -> Formula | None:
-        """The exact total, `INFINITY` if it diverges, and None if it is not found for every value of the other names."""
+        """The exact total, `INFINITY` if it diverges, and None unless it holds for all values of the other names."""
+        context = self.context.assume(*self.constraints)
+        if (total := self._total(at, context)) is None:
+            return None
+        return from_sympy(_shortest(total), Style(context, lambda formula: typical_sign(formula, context)))
+
+    def _total(self, at: Values, context: Context) -> Any:
         numbers = {Name(text): numeral(value) for text, value in at.items()}
-        context = Context() if len(at) == len(self.names) else self.context.assume(*self.constraints)  # type: ignore[arg-type]
         context = context.declare(*map(Variable, self.variates, self.supports))
 
         def converted(formula: Formula) -> Any:
@@ -109,25 +115,25 @@ class Mass:
                     continue
                 found = (series if self.discrete else integrate)(total, x, low, high, oracle)
                 if found.status != "finite" or found.conditions:
-                    return INFINITY if found.status == "divergent" else None
+                    return sympy.oo if found.status == "divergent" else None
                 total = found.reduced
-            if not total.has(sympy.nan, sympy.zoo, sympy.I):
-                return from_sympy(_shortest(total), Style(context, lambda formula: typical_sign(formula, context)))
+            return None if total.has(sympy.nan, sympy.zoo, sympy.I) else total
         return None
 
     def value(self, at: Values) -> Value | None:
         """The total at this point: by formula if possible, and otherwise numerically. None if neither succeeds."""
-        total = self.formula(at)
-        if total == INFINITY:
-            return precision.mp.inf
-        if total is not None and (value := constant(total)) is not None:
-            return value
-        if len(self.variates) == 1:
+        if (total := self._total(at, Context())) is not None:
+            if total.is_Rational:
+                return Fraction(total.p, total.q)
+            if (size := total.evalf(20)).is_Float or size is sympy.oo:
+                return precision.mp.mpf(size._mpf_) if size.is_Float else precision.mp.inf
+        if len(self.variates) == 1 and not self.supports[0].values:
             (x,), (support,) = self.variates, self.supports
             ends = support.low or -INFINITY, support.high or INFINITY
             with suppress(Undefined), precision.mp.workdps(15):
                 total = Fold("sum", self.density, x, *ends) if self.discrete else Integral(self.density, x, *ends)
-                return evaluate(total, Context(values=at))
+                rounded = {text: value if value % 1 == 0 else real(value) for text, value in at.items()}
+                return Evaluator(Context(values=rounded), budget=BUDGET).value(total, {})
         return None
 
     def fault(self, at: Values) -> tuple[Values, Value | None] | None:

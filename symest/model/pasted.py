@@ -29,7 +29,7 @@ MISLEADING = {
     r"^(\w+)(?:=|<-)c\(([-\d.]+,[-\d.,…]+)\)?$": r"write a list in square brackets: `\1 = [\2]`",
     r"^([-\d./]+)(<=?)(\w+),([a-zA-Z]\w*)(<=?)([-\d./]+)$": r"this has two readings: write `\1 \2 \3 \5 \6; \1 \2 \4 \5 \6` if both lie between the ends, or else separate the two with `;`",
     r"[<>].*\bor\b": "a range is one interval; derive the model once for each",
-    r"\),1<=[ijk]<=": _COUNT,
+    r"\),1<=[ijk]<=|^\w=1,[\d,]*\.\.": _COUNT,
     r"\bdot\(": _INNER,
 }
 # The grammar refuses these.
@@ -47,7 +47,7 @@ UNGRAMMATICAL = {
     r"~N_\w+\(": "for vectors, write `MVN(mean, covariance)`",
     r"~t_(\w+)$": r"write `StudentT(\1, location, scale)`",
     r"~chi_(\w+)\^2$": r"write `ChiSquared(\1)`",
-    r"^for |^\w+=1,.*\.\.[^\]]*$|^\w+(?:=| in )1\.\.\w+$|\bfor (?:all|each|\w+ in range)\b|\)\(\w+=1,": _COUNT,
+    r"^for |^\w+(?:=| in )1\.\.\w+$|\bfor (?:all|each|\w+ in range)\b|\)\(\w+=1,": _COUNT,
     r"\[[^\]]*\.\.": "list every value, or give summaries such as `sum(x) = 7; N = 10`",
     r"^(\w+) in R\^\{?(\w+)\}?$": r"declare a vector as `\1: vector(\2)`",
     r"@": _INNER,
@@ -56,6 +56,7 @@ UNGRAMMATICAL = {
     r"^(?i:find|compute|calculate|estimate|show) |^(?i:mle|map|mmse|posterior|fisher|bias)$": "say what to derive as in `derive mle, fisher`",
     r"^classify[ \[-]*\d": "name what is classified, as in `classify x = 1`",
     r"\d%": "write a percentage as a decimal or a fraction, such as `0.5`",
+    r"\.model$": "this is the name of a file, not a model; in Python, pass it as a `pathlib.Path`",
     r"//|%": "a comment starts with `#`",
     r"^[\"'“‘`]": "leave out the quotation marks",
 }

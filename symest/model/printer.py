@@ -12,11 +12,17 @@ from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
 from ..errors import ModelError
+from ..formula.context import Context
+from ..formula.from_sympy import Style, from_sympy
+from ..formula.to_sympy import to_sympy
+from ..formula.tree import Apply, Array, Formula, Relation, free_names
 
 
 def written(value: Any) -> str:
     if isinstance(value, sympy.MatrixBase):
         return written(list(value) if value.cols == 1 else value.tolist())
+    if isinstance(value, sympy.Basic) and value.has(sympy.Or, sympy.Piecewise):
+        raise ModelError(f"cannot use {str(value)[:60]}: a formula has one piece, and a range is one interval")
     if isinstance(value, sympy.Basic):
         return str(_Printer().doprint(value)).replace("**", "^")
     if hasattr(value, "tolist"):
@@ -30,8 +36,17 @@ def written(value: Any) -> str:
     raise ModelError(f"cannot use {repr(value)[:60]} in a model: give a SymPy expression, a number or a list")
 
 
+def restyled(formula: Formula, context: Context) -> Formula:
+    """SymPy keeps no order of terms, so a scalar formula from it is put in a textbook's: x - μ, and √(2π) whole."""
+    arrays = any(context.variables[text].shape for text in free_names(formula))
+    kept = any(isinstance(node, Apply | Relation | Array) or getattr(node, "decimals", 0) for node in formula.walk())
+    if arrays or kept or not free_names(formula):
+        return formula
+    return from_sympy(to_sympy(formula, context), Style(context))
+
+
 def _name(text: str) -> str:
-    if not re.fullmatch(r"\\?[^\W\d_]\w*(_\{\w+\})?(\^2)?", text):
+    if not re.fullmatch(r"\\?([A-Za-z][A-Za-z0-9]*|[^\W\d_]\d*)(_[A-Za-z0-9]+|_\{[A-Za-z0-9]+\})*(\^2)?", text):
         raise ModelError(f"`{text[:40]}` is not a name: use letters, digits and a subscript, as in `mu_0`")
     return text
 
@@ -41,6 +56,12 @@ class _Printer(StrPrinter):
         return _name(symbol.name)
 
     _print_Dummy = _print_MatrixSymbol = _print_Symbol
+
+    def _print_RandomSymbol(self, variable: Any) -> str:
+        raise ModelError(f"{variable} is from sympy.stats; use a family of symest, such as `symest.Normal(mu, v)`")
+
+    def _print_Unequality(self, relation: Any) -> str:
+        return f"{self._print(relation.lhs)} != {self._print(relation.rhs)}"
 
     def _print_Float(self, number: Any) -> str:
         return repr(float(number))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -31,18 +32,24 @@ class Law:
 
 
 class Density(Law):
-    """`Density(formula, *support)`. The support is one SymPy set for each variate, or inequalities."""
+    """`Density(formula, *support)`. The support is one SymPy set for each variate, or inequalities.
+
+    With none, it is what the variate's symbol assumes of its sign, and otherwise the real line.
+    """
 
     def __init__(self, formula: Any, *support: Any) -> None:
         super().__init__(formula, *support)
 
     def _parts(self, variates: tuple[Any, ...]) -> list[str]:
         formula, *support = self.arguments
+        if isinstance(formula, sympy.Piecewise) and len(formula.args) == 2 and formula.args[1] == (0, True):
+            formula, support = formula.args[0].expr, [*support, formula.args[0].cond]
+        support = [part for given in support for part in _as_sets(given)]
         sets = [part for part in support if isinstance(part, sympy.Set)]
         if len(sets) not in (0, len(variates)):
             raise ModelError("give one set for each variate, or write the support as inequalities")
         conditions = [*map(_membership, variates, sets), *(written(part) for part in support if part not in sets)]
-        return [written(formula), *filter(None, conditions)]
+        return [written(formula), *filter(None, conditions if support else map(_assumed_sign, variates))]
 
 
 class Pmf(Density):
@@ -104,6 +111,7 @@ class Model:
         lines = _declared_shapes(statements, shapes or {})
         lines += [_statement(head, right, sizes or {}) for head, right in statements.items()]
         lines += [*_assumed_ranges(statements, sizes or {}), *map(written, _several(where))]
+        derive = derive.replace(",", " ").split() if isinstance(derive, str) else list(derive)
         for keyword, items in (("known", known), ("latent", latent), ("derive", derive)):
             lines += [f"{keyword} {', '.join(map(written, several))}"] if (several := _several(items)) else []
         new = [f"{written(name)} = {written(value)}" for name, value in (classify or {}).items()]
@@ -125,9 +133,29 @@ def _several(items: Any) -> list[Any]:
 def _statement(head: Any, right: Any, sizes: Mapping[Any, Any]) -> str:
     heads = tuple(_several(head))
     left = ", ".join(map(written, heads))
+    if isinstance(right, type) and issubclass(right, Law) and not issubclass(right, Density | Discrete):
+        right = right()
     text = f"{left} ~ {right.declared(heads)}" if isinstance(right, Law) else f"{left} = {written(right)}"
     index = heads[0].indices[0] if heads and isinstance(heads[0], sympy.Indexed) else None
     return f"{text} for {written(index)} in 1..{written(sizes[index])}" if index in sizes else text
+
+
+def _as_sets(support: Any) -> list[Any]:
+    """A tuple is an open interval, a list a closed one, and a product has a set for each variate."""
+    if isinstance(support, tuple | list) and len(support) == 2 and _are_numbers(support):
+        return [sympy.Interval(*support, *[isinstance(support, tuple)] * 2)]
+    if isinstance(support, set) and _are_numbers(support):
+        return [sympy.FiniteSet(*support)]
+    return list(support.args) if isinstance(support, sympy.ProductSet) else [support]
+
+
+def _are_numbers(items: Iterable[Any]) -> bool:
+    return all(isinstance(item, numbers.Real | sympy.Expr) for item in items)
+
+
+def _assumed_sign(symbol: Any) -> str:
+    signs = {">": "is_positive", ">=": "is_nonnegative", "<": "is_negative", "<=": "is_nonpositive"}
+    return next((f"{written(symbol)} {sign} 0" for sign, fact in signs.items() if getattr(symbol, fact, False)), "")
 
 
 def _membership(variate: Any, support: Any) -> str:
@@ -170,7 +198,6 @@ def _assumed_ranges(statements: Mapping[Any, Any], sizes: Mapping[Any, Any]) -> 
     lines = []
     for symbol in _atoms(statements, sympy.Symbol):
         if symbol.name not in (*heads, "N") and symbol not in counters:
-            signs = {">": symbol.is_positive, ">=": symbol.is_nonnegative, "<": symbol.is_negative}
-            lines += [f"{written(symbol)} {sign} 0" for sign, holds in signs.items() if holds][:1]
+            lines += filter(None, [_assumed_sign(symbol)])
             lines += [f"{written(symbol)}: integer"] * bool(symbol.is_integer)
     return lines

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ..errors import ModelError, Place
+from ..files import read_text
 from ..formula.context import POSITIVE, Context, Range, Variable, integers
 from ..formula.tree import Formula, Name, free_names, number
 from ..formula.values import Value
@@ -25,7 +28,7 @@ from .shapes import infer_shapes
 from .spelling import listed, quoted, spell
 from .squares import spelt_squares, stated_squares, written_squares
 from .statements import parse
-from .summaries import read_summaries
+from .summaries import read_summaries, size_from_counts
 from .tokens import tokenize
 from .validation import check_distribution, check_link, check_value, check_values
 
@@ -36,7 +39,15 @@ _LONG_LIST = re.compile(r"\[[-+0-9.eE,\s\[\]]{240,}\]")
 def read_model(
     model: Any, data: Any = None, *, file: str = "", line: int = 1, notation: Notation | None = None
 ) -> Problem:
-    """`model` is text, which starts on that `line` of `file`, or a `Model`."""
+    """`model` is text, which starts on that `line` of `file`; the path of a file; or a `Model`."""
+    built = not isinstance(model, str | os.PathLike)
+    if isinstance(model, os.PathLike):
+        model, file = read_text(model), str(model)
+    elif built:
+        from .python import Model
+
+        if not isinstance(model, Model):
+            raise ModelError(f"a model is text or a `symest.Model`, not {type(model).__name__}")
     text = str(model).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     draft = parse(tokenize(text, file, line), Place(file, line if file else 0))
     for formula, place in draft.located():
@@ -48,6 +59,10 @@ def read_model(
         add_data(draft, data)
     shapes = _resolve(draft, notation or Notation())
     variables = _variables(draft, shapes)
+    if built:
+        from .printer import restyled
+
+        draft.declarations = [line.map(partial(restyled, context=Context(variables))) for line in draft.declarations]
     binder = Binder(draft, variables)
     ranges = Ranges(variables, binder.bind_all())
     laws = build_laws(draft, ranges)
@@ -57,6 +72,7 @@ def read_model(
         check_distribution(law, context, declaration.place)
     for link, place, wish in ranges.pending:
         check_link(link, context, place, wish)
+    summaries = read_summaries(draft, context)
     add_cautions(draft)
     return Problem(
         source=_LONG_LIST.sub(_abridged, text.strip()),
@@ -65,8 +81,8 @@ def read_model(
         priors=tuple(law for line, law in laws if line.kind == "prior"),
         constraints=ranges.constraints,
         derived=_derived(draft),
-        values=binder.values,
-        summaries=read_summaries(draft, context),
+        values=binder.values | size_from_counts(summaries, context),
+        summaries=summaries,
         goals=tuple(draft.goals),
         classify=_new_observation(draft, laws, binder, context),
         warnings=tuple(draft.warnings),

@@ -44,14 +44,10 @@ class Misfit(Exception):
 
 def describe(shape: Sequence[Formula | int]) -> str:
     sizes = [size if isinstance(size, int) else None if _unknown(size) else spell(size) for size in shape]
-    if len(shape) == 2 and ONE in shape:
-        return (
-            "a number"
-            if tuple(shape) == SCALAR
-            else describe(shape[:1])
-            if shape[1] == ONE
-            else "a row " + describe(shape[1:])[2:]
-        )
+    if len(shape) == 2 and shape[1] == ONE:
+        return "a number" if shape[0] == ONE else describe(shape[:1])
+    if len(shape) == 2 and shape[0] == ONE:
+        return describe(shape[1:]).replace("vector", "row vector")
     if len(shape) == 2:
         return "a matrix" if None in sizes else "a {} by {} matrix".format(*sizes)
     return "a number" if not shape else "a vector" if None in sizes else f"a vector of length {sizes[0]}"
@@ -194,16 +190,14 @@ class _Solver:
                 shape = self.fit(body, None) or self.fit(
                     body, want[::-1] if want else self._kind(self._kinds(body)[0] or 1)
                 )
-                if shape == SCALAR and isinstance(body, Name):
-                    raise Misfit(
-                        f"`'` is a transpose, but {quoted(body)} is a number; name a second one `{body.text}2`"
-                    )
+                if shape == SCALAR:
+                    advice = "for a power `T`, declare `known T` or give it a range"
+                    raise Misfit(f"`'` and `^T` are transposes, but {quoted(body)} is a number; {advice}")
                 return shape and (shape[1], shape[0])
             case Pow(base, exponent):
                 self.fit(exponent, SCALAR)
-                if want and want != SCALAR and isinstance(base, Name) and base.text not in self.shapes:
-                    if base.text[0].islower() and not isinstance(exponent, Neg):
-                        raise Misfit(f"{quoted(formula)} is a number; for a multiple of the identity, add `*I`")
+                if want not in (None, SCALAR) and spell(base).islower() and exponent == number(2):
+                    raise Misfit(f"{quoted(formula)} is a number; for a multiple of the identity, add `*I`")
                 shape = self.fit(base, want)
                 return shape and self.fit(base, shape[::-1])
             case Call("det" | "tr", (argument,)):

@@ -17,7 +17,7 @@ from .tokens import Token
 
 MAX_NAMES = MAX_STATEMENTS = 300
 GOALS = ("mle", "posterior", "map", "mmse", "evidence", "predictive", "fisher", "bias", "filter")
-SUMMARIES = ("sum", "mean", "prod", "max", "min", "median")
+SUMMARIES = ("sum", "count", "mean", "prod", "max", "min", "median")
 _SHAPES = {"vector": 1, "matrix": 2, "function": 0, "integer": 0}
 _KEYWORDS = ("known", "latent", "derive", "classify")
 SPREADS = ("var", "sd", "std", "variance")

@@ -111,10 +111,11 @@ class _Check:
             raise self._undecided(names) from None
 
     def _valid_point(self, names: list[str]) -> Values:
-        """Whole numbers are taken above 1, since with no trials or a single one almost any formula passes."""
+        """Away from 0 and 1, at which many a wrong formula has the right total."""
         variables = self.mass.context.variables
         candidates = list(self._points("generic", 200))
-        roomy = [at for at in candidates if all(at[text] > 1 for text in self.free if variables[text].range.integer)]
+        whole = {text: variables[text].range.integer for text in self.free}
+        roomy = [at for at in candidates if all(at[text] > 1 if whole[text] else at[text] % 1 for text in self.free)]
         tried = []
         for at in islice((at for at in roomy or candidates if not self.mass.fault(at)), 2 * TOTALS):
             if (value := self.mass.value(at)) is not None:
@@ -125,9 +126,7 @@ class _Check:
             raise self._undecided(names)
         at, value = min(tried, key=lambda pair: _is_infinite(pair[1]))
         for text in names:
-            self.mass.context = self.mass.context.narrow(
-                Name(text), POSITIVE if at[text] > 0 else Range(high=number(0))
-            )
+            self.mass.context = self.mass.context.narrow(Name(text), _like(at[text]))
         raise self._wrong_total(self.mass.formula(self.given), at, value)
 
     def _advice(self) -> str:
@@ -155,6 +154,11 @@ class _Check:
         return ModelError(
             f"cannot decide for which {listed(names)} this is a {self.line.family}; {advice}", self.line.place
         )
+
+
+def _like(value: Value) -> Range:
+    """A range in which to write a total that was found at this value."""
+    return Range(number(0), number(1)) if 0 < value < 1 else POSITIVE if value > 0 else Range(high=number(0))
 
 
 def _is_infinite(value: Value) -> bool:

@@ -177,7 +177,7 @@ def test_two_samples_may_differ_in_length(saved):
         "y[i] = a + b*x[i] + eps[i]; eps ~ Normal(0, v)",
         "y = a + b*x + eps; eps ~ Normal(0, v)",
         "y ~ Normal(m, 1); m = a + b*x; a ~ Normal(0, 1); b ~ Normal(0, 1)",
-        "x, y ~ density(exp(-abs(x - a) - abs(y - a))/4)",
+        "x, y ~ density(exp(-(x - a)^2 - (y - a)^2)/pi)",
     ],
 )
 def test_the_observed_names_are_found(model, saved):

@@ -2,20 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from fractions import Fraction
-
-from ...derivation import Phrase, Sentence, sentence
-from ...formula.context import POSITIVE, Context, Range, Variable
-from ...formula.evaluate import evaluate
-from ...formula.numerals import numeral, places, rounded
-from ...formula.tree import DOTS, Array, Call, Formula, Index, Listing, Name, Relation, chain, free_names, number
-from ...formula.values import Matrix, Value, is_scalar
-from ...model.arithmetic import settle
-from ...model.families import FAMILIES
-from ...model.problem import Distribution, Problem, Sample
+from ...derivation import Sentence, sentence
+from ...formula.tree import Call, chain
+from ...model.problem import Problem
 from ...model.roles import BAYESIAN
-from ...model.spelling import spell
 from ..page import Page
 from .data import display_data, equation, state_data
 from .laws import labels_in, state_prior, state_sample
