@@ -67,7 +67,8 @@ class Key:
     def context_with_data(self) -> Context:
         context = self.context.fix(self.problem.values)
         for summary, value in self.problem.summaries.items():
-            context = context.define(summary, numeral(value))
+            total, count = summary.children() if isinstance(summary, t.Div) else (summary, t.number(1))
+            context = context.define(total, numeral(value) * count)
         # Summaries leave the observations themselves unknown, and our formulas do not need them.
         return replace(context, assumptions=self.problem.constraints) if self.problem.summaries else context
 
