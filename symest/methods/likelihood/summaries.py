@@ -11,14 +11,14 @@ import sympy
 from ...algebra.sums import Summation
 from ...errors import ModelError
 from ...formula import tree as t
-from ...formula.context import Context
+from ...formula.context import Context, integers
 from ...formula.evaluate import evaluate
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.numerals import numeral
 from ...formula.to_sympy import symbol, to_sympy
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable, Value
-from ...model.problem import Problem
+from ...model.problem import Problem, Sample
 from ...model.spelling import spell
 
 
@@ -83,7 +83,7 @@ class Summaries:
                 "summaries are not enough for this model, whose likelihood needs the single observations; "
                 f"give the data themselves, as in {self.problem.samples[0].names[0].text} = [...]"
             )
-        names = [f"{operator}({_typed(term)})" for operator, term in missing]
+        names = [_typed(operator, term) for operator, term in missing]
         sizes = (sample.size for sample in self.problem.samples)
         names += [size.text for size in dict.fromkeys(sizes) if symbol(size, self.context) in needed]
         if names:
@@ -140,19 +140,33 @@ class Summaries:
         return sympy.Add(*(coefficient * self._elementary_sum(term, low, high) for term, coefficient in terms.items()))
 
     def _elementary_sum(self, term: Any, low: Any, high: Any) -> Any:
-        """Over a table of values, every sum follows from the counts of all values but the first."""
+        """Over a few values, every sum follows from the counts of all values but the first."""
         for sample in self.problem.samples:
             variate = to_sympy(sample.names[0][sample.index], self.context)
             variate = variate.xreplace({variate.indices[0]: self.index})
-            if sample.distribution.table and term.atoms(sympy.Indexed) == {variate}:
-                first, *others = (to_sympy(value, self.context) for value, _ in sample.distribution.table)
-                counts = [
-                    self._unknown("sum", sympy.Piecewise((1, sympy.Eq(variate, v)), (0, True)), low, high)
-                    for v in others
-                ]
+            if term.atoms(sympy.Indexed) == {variate} and (values := self._values(sample)):
+                first, *others = (to_sympy(value, self.context) for value in values)
                 base = term.subs(variate, first)
-                return base * (high - low + 1) + sum((term.subs(variate, v) - base) * c for v, c in zip(others, counts))
+                indicators = {value: sympy.Piecewise((1, sympy.Eq(variate, value)), (0, True)) for value in others}
+                excess = (
+                    (term.subs(variate, value) - base) * self._unknown("sum", indicator, low, high)
+                    for value, indicator in indicators.items()
+                )
+                return base * (high - low + 1) + sympy.Add(*excess)
         return high - low + 1 if term == 1 else self._unknown("sum", term, low, high)
+
+    def _values(self, sample: Sample) -> list[Formula]:
+        """All that the sample can hold: the values of its table, or those of a frequency table that accounts for it."""
+        distribution, counts = sample.distribution, {}
+        for key, count in self.problem.summaries.items():
+            match key:
+                case t.Fold(body=t.Call("indicator", (t.Relation((x, value), ("=",)),))) if x in distribution.variates:
+                    counts[value] = count
+        if counts and sum(counts.values()) == self.problem.values.get(sample.size.text):
+            return [value for value, count in counts.items() if count]
+        if counts and distribution.support[0] == integers(0, 1):
+            return [t.number(0), t.number(1)]
+        return [value for value, _ in distribution.table]
 
     def _unknown(self, operator: str, term: Any, low: Any, high: Any) -> Any:
         return self.elementary.setdefault((operator, term, low, high), sympy.Dummy(real=True))
@@ -162,7 +176,9 @@ def _rational(value: Value) -> Any:
     return to_sympy(numeral(value), Context())
 
 
-def _typed(term: Any) -> str:
-    """As a summary has it, with no index: `x^2`, or `x = 1` for a count."""
+def _typed(operator: str, term: Any) -> str:
+    """As a summary has it, with no index: `sum(x^2)`, or `count(x = 1)`."""
     bare = term.xreplace({member: member.base.label for member in term.atoms(sympy.Indexed)})
-    return spell(from_sympy(bare.args[0].cond if isinstance(bare, sympy.Piecewise) else bare, Style(Context())))
+    if isinstance(bare, sympy.Piecewise):
+        operator, bare = "count", bare.args[0].cond
+    return f"{operator}({spell(from_sympy(bare, Style(Context())))})"

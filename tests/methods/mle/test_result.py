@@ -65,6 +65,8 @@ def test_a_line_from_summaries_equals_the_line_from_data() -> None:
         ("x ~ Normal(m, v); mean(x) = 2; N = 10", "`sum(x^2) = "),
         ("x ~ Uniform(0, t); mean(x) = 3; N = 4", "`max(x) = "),
         ("x ~ Gamma(a, b); N = 10; sum(x) = 20", "`sum(log(x)) = "),
+        ("x ~ Discrete(1: t^2, 2: 2*t*(1 - t), 3: (1 - t)^2); count(x = 1) = 5; N = 20", "`count(x = "),
+        ("x ~ Poisson(r); count(x = 0) = 109; N = 200", "`sum(x) = "),
         ("x ~ Cauchy(m, 1); N = 10; sum(x) = 20", "x = [...]"),
         ("x[t] ~ Normal(a*x[t-1], 1); N = 5; sum(x) = 3", "x = [...]"),
     ],
@@ -73,6 +75,18 @@ def test_too_few_summaries_are_an_error_that_says_what_to_add(model: str, words:
     with pytest.raises(symest.SymestError) as error:
         symest.derive(model)
     assert words in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("law", "counts", "estimate"),
+    [
+        ("Poisson(t)", {0: 109, 1: 65, 2: 22, 3: 3, 4: 1}, 0.61),  # Bortkiewicz's horse kicks
+        ("Discrete(1: 1/2 + t/4, 2: (1 - t)/4, 3: (1 - t)/4, 4: t/4)", {1: 125, 2: 18, 3: 20, 4: 34}, 0.6268215),  # Rao
+    ],
+)
+def test_a_frequency_table_stands_for_the_data(law: str, counts: dict[int, int], estimate: float) -> None:
+    table = "; ".join(f"count(x = {value}) = {count}" for value, count in counts.items())
+    assert results(f"x ~ {law}; {table}; N = {sum(counts.values())}")["mle.t"]["value"] == pytest.approx(estimate)
 
 
 def test_the_variance_survives_a_large_mean() -> None:
