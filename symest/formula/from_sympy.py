@@ -132,7 +132,16 @@ class _Writer:
             rank, positions, names = self.rank(term)
             size = sum(1 for _ in (term.body if isinstance(term, t.Neg) else term).walk())
             # Radicals and numbers close a sum: α + S - 1; terms in the same names go from the higher power to the lower.
-            return _has_radical(term), rank == 0, rank, positions, names, -size if rank else size, repr(term)
+            return (
+                _has_radical(term),
+                rank == 0,
+                rank,
+                positions,
+                names,
+                -_degree(term),
+                -size if rank else size,
+                repr(term),
+            )
 
         terms = sorted(terms, key=place)
         if len(terms) == 2 and terms[1] == t.number(1) and self.rank(terms[0])[0] >= 3 and not self.is_count(terms[0]):
@@ -142,7 +151,9 @@ class _Writer:
         return t.Add((first, *terms))
 
     def is_count(self, formula: Formula) -> bool:
-        return isinstance(formula, t.Name | t.Index) and self.rank(formula)[0] == 3
+        """Or a multiple of one."""
+        linear = all(isinstance(node, t.Name | t.Index | t.Number | t.Mul) for node in formula.walk())
+        return linear and len(t.free_names(formula) - self.indices(formula)) == 1 and self.rank(formula)[0] == 3
 
     def oriented(self, e: Any) -> tuple[bool, Formula]:
         """A sum or its negative, whichever is positive; failing that, with the data first. True if it was turned."""
@@ -223,6 +234,19 @@ class _Writer:
             case _:
                 kind = 3
         return kind, rank, isinstance(base, t.Add | t.Constant), positions, names, repr(factor)
+
+
+def _degree(term: Formula) -> Fraction:
+    match term:
+        case t.Name() | t.Index():
+            return Fraction(1)
+        case t.Pow(base, t.Number(power)):
+            return _degree(base) * power
+        case t.Neg() | t.Mul():
+            return sum(map(_degree, term.children()), Fraction(0))
+        case t.Div(top, _):
+            return _degree(top)
+    return Fraction(0)
 
 
 def _has_radical(term: Formula) -> bool:

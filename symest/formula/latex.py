@@ -208,7 +208,11 @@ class _Printer:
 
     def name(self, name: t.Name, indices: tuple[Formula, ...] = (), power: int = 1) -> str:
         accents, letter, subscript, squared = spelling(name.text)
-        text = _word(letter, len(letter) > 1 or "rm" in accents)
+        text = (
+            rf"\mathrm{{{letter}}}"
+            if "rm" in accents and letter in GREEK
+            else _word(letter, len(letter) > 1 or "rm" in accents)
+        )
         if name.bold:
             text = _marked(r"\boldsymbol" if letter in GREEK else r"\mathbf", text)
         for accent in reversed(accents):
