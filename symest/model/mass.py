@@ -17,7 +17,20 @@ from ..formula.evaluate import Evaluator, evaluate
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.numerals import numeral
 from ..formula.to_sympy import symbol, to_sympy
-from ..formula.tree import INFINITY, Apply, Fold, Formula, Index, Integral, Mul, Name, add, free_names, substitute
+from ..formula.tree import (
+    INFINITY,
+    Apply,
+    Fold,
+    Formula,
+    Index,
+    Integral,
+    Mul,
+    Name,
+    add,
+    free_names,
+    number,
+    substitute,
+)
 from ..formula.values import Undefined, Value, exact, precision, real
 from ..judge import typical_sign
 from ..judge.points import Point, points
@@ -30,6 +43,7 @@ from .validation import admits
 
 Values = Mapping[str, Value]
 BUDGET = 60_000  # nodes evaluated for one numerical total
+FAR_TOO_LARGE = 100  # a partial sum past which the rest is not looked at
 MAX_TERMS = 30  # of a sum that is written out
 _SHARES = [Fraction(k, 12) for k in range(1, 12)]
 _DISTANCES = [*(Fraction(5, 3) ** k for k in range(-4, 7)), Fraction(1000)]
@@ -121,19 +135,27 @@ class Mass:
         return None
 
     def value(self, at: Values) -> Value | None:
-        """The total at this point: by formula if possible, and otherwise numerically. None if neither succeeds."""
+        """The total at this point: by formula if possible, and otherwise numerically. None if neither succeeds.
+
+        Infinity stands for any total that is far too large.
+        """
         if (total := self._total(at, Context())) is not None:
             if total.is_Rational:
                 return Fraction(total.p, total.q)
             if (size := total.evalf(20)).is_Float or size is sympy.oo:
                 return precision.mp.mpf(size._mpf_) if size.is_Float else precision.mp.inf
-        if len(self.variates) == 1 and not self.supports[0].values:
-            (x,), (support,) = self.variates, self.supports
-            ends = support.low or -INFINITY, support.high or INFINITY
-            with suppress(Undefined), precision.mp.workdps(15):
-                total = Fold("sum", self.density, x, *ends) if self.discrete else Integral(self.density, x, *ends)
-                rounded = {text: value if value % 1 == 0 else real(value) for text, value in at.items()}
-                return Evaluator(Context(values=rounded), budget=BUDGET).value(total, {})
+        if len(self.variates) != 1 or self.supports[0].values:
+            return None
+        (x,), (support,) = self.variates, self.supports
+        low, high = support.low or -INFINITY, support.high or INFINITY
+        context = Context(values={text: value if value % 1 == 0 else real(value) for text, value in at.items()})
+        with suppress(Undefined), precision.mp.workdps(15):
+            if self.discrete and not support.high:
+                start = support.low or number(-MAX_TERMS)
+                if evaluate(Fold("sum", self.density, x, start, start + 2 * MAX_TERMS), context) > FAR_TOO_LARGE:
+                    return precision.mp.inf
+            total = Fold("sum", self.density, x, low, high) if self.discrete else Integral(self.density, x, low, high)
+            return Evaluator(context, budget=BUDGET).value(total, {})
         return None
 
     def fault(self, at: Values) -> tuple[Values, Value | None] | None:

@@ -139,7 +139,7 @@ class _Check:
             "correct the table" if self.line.table else "correct the formula or its support, or divide it by that total"
         )
         if _is_infinite(value):
-            found, advice = "infinity" + _stated(at) * (total != INFINITY), self._advice()
+            found, advice = "infinity" if total == INFINITY else "far more than 1" + _stated(at), self._advice()
             if all(replace(support, integer=False) == Range() for support in self.law.support):
                 advice = f"give its support, as in `{self.line.family}(…, {self.line.texts[0]} >= 0)`"
             elif self.line.kind == "prior":
@@ -147,7 +147,7 @@ class _Check:
         elif self.line.table and len(self.free) > 1:
             advice = "write one of them as 1 minus the others"
         subject = "the probabilities sum" if self.law.discrete else "the density integrates"
-        return ModelError(f"{subject} to {found}, not 1; {advice}", self.line.place)
+        return ModelError(f"{subject} to {found}{', not 1' * ('more' not in found)}; {advice}", self.line.place)
 
     def _undecided(self, names: list[str]) -> ModelError:
         advice = f"give the range, as in `{names[0]} > 0`"

@@ -81,6 +81,7 @@ REFUSED = {
     # Totals
     "▶x ~ pmf(theta^x*(1-theta)^x, 0 <= x <= 1); 0 < theta < 1": "sum to `1 + theta*(1 - theta)`, not 1",
     "▶x ~ pmf(theta^x*(1-theta)^x, 0 <= x <= 1)": "sum to `1 + theta*(1 - theta)`, not 1",
+    "▶x ~ pmf(p^x*(1-p)^(1-x)); 0 < p < 1": "give its support",
     "▶x ~ pmf((1-t)^x*t, x >= 1)": "sum to `1 - t`, not 1",
     "▶x ~ density(x/t^2, 0 < x < t)": "integrates to `1/2`, not 1",
     "▶x ~ density(exp(-t*x), x > 0)": "integrates to `1/t`, not 1",
