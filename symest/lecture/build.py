@@ -89,7 +89,8 @@ class _Builder:
         self.warnings += [f"{place}: {prose.plain(warning)}" for warning in (*transcript.warnings, *undecided[:1])]
 
         self.exercises += request.exercise
-        asked = question(problem, self.exercises, request.data, prose) if request.exercise else None
+        file = "" if self.solutions else request.data  # a solution states the data itself
+        asked = question(problem, self.exercises, file, prose) if request.exercise else None
         if asked and not self.solutions:
             return Document(prose(transcript.title), (asked,))
         # Figures that the whole lecture asks for are drawn where there are any; a block that asks for one insists.

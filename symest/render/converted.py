@@ -58,7 +58,7 @@ def _size_columns(table: Node, width: float) -> None:
     """Left alone, Word and Typst give prose the room that a formula needs."""
     _, _, columns, head, bodies, _ = table["c"]
     rows = [[prose_of(cell) for cell in row[1]] for row in head[1] + [row for body in bodies for row in body[3]]]
-    sizes = [size + 1.5 * PADDING for size, _ in wrapped_widths(rows, width)]
+    sizes = [size + 1.5 * PADDING for size, _ in wrapped_widths(rows, width - 0.5 * PADDING * len(columns))]
     for column, size in zip(columns, sizes if len(sizes) == len(columns) else ()):
         column[1] = node("ColWidth", size / max(sum(sizes), width))
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from ..formula.atoms import CLOSING, OPENING, atoms, source, split
+from .fonts import HANGUL
 
 Rule = tuple[str, str | Callable[[re.Match[str]], str]]  # a pattern and its replacement
 
@@ -35,8 +36,9 @@ _UPRIGHT_BOLD = (r"\\mathbf\s*(?:\{([A-Za-z]+)\}|([A-Za-z]))", r"{\\textbf{\1\2}
 _DETERMINANT = (r"(?s)\\begin\{vmatrix\}(.*?)\\end\{vmatrix\}", r"\\left|\\begin{matrix}\1\\end{matrix}\\right|")
 _EVALUATED_AT = (r"\\left\. (.*?) \\right\\rvert_", r"\1 \\biggr|_")
 _AFTER_FRACTION = (rf"(?<=\}}) (?={_NAMES})", r" \\, ")
-# LibreOffice knows neither Word's bar nor its spaces, and takes no sign without an operand.
+# LibreOffice knows none of Word's upright letters, bars and spaces, and takes no sign without an operand.
 _FOR_LIBREOFFICE: tuple[Rule, ...] = (
+    (r"(?<!\\mathop\{)\\mathrm\{([A-Za-z]{2,})\}", r"\\text{\1}"),
     (r"\\bar(?![A-Za-z])", r"\\overline"),
     (r"\\(q?)quad\b", lambda space: r"\text{" + "\u2003" * (1 + len(space[1])) + "}"),
     (r"^\s*(?=[=<>]|\\(?:le|ge|approx|propto|times|sim)\b)", "\\\\text{\u200b} "),
@@ -81,7 +83,14 @@ def prepared(latex: str, writer: str) -> str:
 def mended(page: str, writer: str) -> str:
     if writer == "html":
         return _replaced(page, _AFTER[writer])
-    return _TYPST_RUN.sub(lambda run: _replaced(run[0], _AFTER[writer]) if run[0][0] == "$" else run[0], page)
+    return _TYPST_RUN.sub(_typst_formula, page)
+
+
+def _typst_formula(run: re.Match[str]) -> str:
+    """A word joiner keeps a Korean particle on the formula's line."""
+    if not run[0].startswith("$"):
+        return run[0]
+    return _replaced(run[0], _AFTER["typst"]) + "\u2060" * bool(HANGUL.match(run.string, run.end()))
 
 
 def _replaced(text: str, rules: tuple[Rule, ...]) -> str:
