@@ -29,6 +29,7 @@ CONSTANTS = {"pi": r"\pi", "e": "e", "infinity": r"\infty", "zero": r"\mathbf 0"
 CONSTANTS |= {"dots": r"\dots", "euler": r"\gamma_{\mathrm{E}}"}
 ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde", "check": r"\check", "dot": r"\dot"}
 ACCENTS |= {"cal": r"\mathcal", "bb": r"\mathbb"}
+WIDE_ACCENTS = {"hat": r"\widehat", "bar": r"\overline", "tilde": r"\widetilde"}
 # These are written without brackets before a single symbol.
 OPERATORS = {name: "\\" + name for name in ("log", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "det")}
 OPERATORS |= {"log2": r"\log_2", "log10": r"\log_{10}"}
@@ -172,7 +173,8 @@ class _Printer:
             case t.Derivative():
                 return self.derivative(formula)
             case t.Differential(body):
-                return r"\mathrm d " + self.within(body, Binding.REACHING if isinstance(body, t.Call) else Binding.ATOM)
+                inner = self.within(body, Binding.REACHING if isinstance(body, t.Call) else Binding.ATOM)
+                return r"\mathrm d " + r"\ " * inner.startswith(r"\mathrm") + inner
             case t.Array(rows):
                 lines = [" & ".join(map(self.print, row)) for row in rows]
                 return _environment("pmatrix", lines)
@@ -216,7 +218,8 @@ class _Printer:
         if name.bold:
             text = _marked(r"\boldsymbol" if letter in GREEK else r"\mathbf", text)
         for accent in reversed(accents):
-            text = _marked(ACCENTS[accent], text) if accent in ACCENTS else text
+            marks = ACCENTS | WIDE_ACCENTS if len(letter) > 1 and letter not in GREEK else ACCENTS
+            text = _marked(marks[accent], text) if accent in marks else text
         if below := ", ".join(filter(None, [_subscript(subscript), self.script(*indices)])):
             text += "_" + _braced(below)
         above = [r"\ast"] * ("star" in accents) + [str(2 * power)] * squared
