@@ -10,6 +10,7 @@ from .rewriting import factored
 from .signs import Facts, Sign
 
 INFINITE = (sympy.oo, -sympy.oo)
+MAX_FACTORED = 10**18
 MAX_TERMS = 12  # of a sum whose limit SymPy is asked for
 
 
@@ -61,10 +62,31 @@ def is_unbounded(e: Any, x: Any) -> bool:
 
     Most often each term is like a multiple of log x, and the multiples can be added up.
     """
-    facts, terms = Facts(((x, Sign.POSITIVE),)), sympy.Add.make_args(e)
+    facts = Facts(((x, Sign.POSITIVE),))
+    if e.has(sympy.gamma, sympy.beta):
+        e = sympy.expand_log(e.rewrite(sympy.beta, sympy.gamma))
+        e = sympy.Add(*(_by_stirling(term, x, facts) for term in sympy.Add.make_args(e)))
+        e = sympy.expand(sympy.expand_log(e).replace(sympy.log, _by_primes))
+    terms = sympy.Add.make_args(e)
     total = sympy.S.Zero
     for term in terms:
         if (rate := limit(-term / sympy.log(x), x, sympy.S.Zero, 1, facts)) is None or rate in INFINITE:
             return len(terms) <= MAX_TERMS and limit(e, x, sympy.S.Zero, 1, facts) == sympy.oo
         total += rate
     return bool(total > 0)
+
+
+def _by_stirling(term: Any, x: Any, facts: Facts) -> Any:
+    """log Γ(z) differs from (z - 1/2) log z - z by something bounded as z grows."""
+    weight, rest = term.as_coeff_Mul()
+    if not isinstance(rest, sympy.log) or not isinstance(rest.args[0], sympy.gamma):
+        return term
+    z = sympy.factor(rest.args[0].args[0])
+    grows = towards(z, x, sympy.S.Zero, facts) == sympy.oo
+    return weight * ((z - sympy.S.Half) * sympy.log(z) - z) if grows else term
+
+
+def _by_primes(argument: Any) -> Any:
+    if not (argument.is_Rational and 0 < argument.p * argument.q < MAX_FACTORED):
+        return sympy.log(argument)
+    return sympy.Add(*(power * sympy.log(prime) for prime, power in sympy.factorrat(argument).items()))

@@ -12,13 +12,13 @@ from .signs import Facts
 
 
 def is_affine(e: Any, unknowns: Sequence[Any]) -> bool:
-    return not any(expanded(e.diff(x)).has(*unknowns) for x in unknowns)
+    return is_smooth(e, unknowns) and not any(expanded(e.diff(x)).has(*unknowns) for x in unknowns)
 
 
 def is_concave(e: Any, unknowns: Sequence[Any], facts: Facts) -> bool:
     """True only if that is proved on every convex set where `facts` hold."""
     unknowns = [x for x in unknowns if e.has(x)]
-    if not unknowns or is_smooth(e, unknowns) and is_affine(e, unknowns):
+    if not unknowns or is_affine(e, unknowns):
         return True
     if e.is_Add:
         rest = _without_log_beta(e, unknowns, facts)
@@ -32,6 +32,8 @@ def is_concave(e: Any, unknowns: Sequence[Any], facts: Facts) -> bool:
         if varying.is_Add or isinstance(varying, sympy.Sum):
             body = varying.function if isinstance(varying, sympy.Sum) else varying
             return is_concave(sympy.Add(*(constant * term for term in sympy.Add.make_args(body))), unknowns, facts)
+        if sign.nonnegative and isinstance(varying, sympy.log) and is_affine(varying.args[0], unknowns):
+            return True
         if sign.nonpositive and _is_known_convex(varying, unknowns, facts):
             return True
     return _bends_down_along_one_direction(e, unknowns, facts)

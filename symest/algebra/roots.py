@@ -163,7 +163,7 @@ def roots(coefficients: list[Any], *sources: Any) -> list[Any]:
     if len(coefficients) == 2:
         return [shortest(factored(-coefficients[0] / coefficients[1]), *sources)]
     forms, lead = [coefficients], coefficients[2]
-    if lead.is_positive or lead.is_negative:
+    if (lead.is_positive or lead.is_negative) and not expanded(coefficients[1] / lead).is_Add:
         forms.append([expanded(coefficient / abs(lead)) for coefficient in coefficients])
     return min(map(_quadratic_formula, forms), key=lambda pair: size(pair[0]))
 

@@ -250,6 +250,9 @@ class _Reasoner:
             yield from ((gap, self.sign((x - 1) ** 2)) for gap in (x - 1 - e, x * e - x + 1))
             others = [other for other in self.variables if isinstance(other, sympy.log) and other != e]
             yield from ((e - other, self.sign(x - other.args[0])) for other in others)
+        elif isinstance(e, sympy.floor | sympy.ceiling):
+            gap = (e - e.args[0]) * (1 if isinstance(e, sympy.ceiling) else -1)
+            yield from ((gap, Sign.NONNEGATIVE), (1 - gap, Sign.POSITIVE))
         elif isinstance(e, sympy.Abs):
             yield from ((e + x, Sign.NONNEGATIVE) for x in (e.args[0], -e.args[0]))
         elif isinstance(e, sympy.Max | sympy.Min):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy
+import sympy
 
 from .surface import Surface
 
@@ -105,7 +106,18 @@ def _without_derivatives(surface: Surface, point: Any) -> Ascent:
         options = {"xatol": 1e-10, "fatol": 1e-12, "maxfev": 200 * len(point)}
         for _ in range(3):  # a simplex that has collapsed along a ridge is started afresh
             point = minimize(lambda p: -surface.height(p), point, method="Nelder-Mead", options=options).x
+    elif not surface.land.height.has(sympy.floor, sympy.ceiling, sympy.Max, sympy.Min, sympy.sign):
+        point = _polished(surface, point)
     return Ascent(point, point, _is_highest_nearby(surface, point))
+
+
+def _polished(surface: Surface, point: Any) -> Any:
+    """Heights place a rounded peak to half the digits that its slope does."""
+    reach = 1e-6 * (1 + abs(point))
+    if (abs(surface.kinks() - point) <= reach).any():
+        return point
+    left, right = surface.value(surface.slope, numpy.array([point - reach, point + reach]))
+    return point + reach * (left + right) / (left - right) if left > 0 > right else point
 
 
 def _is_highest_nearby(surface: Surface, point: Any) -> bool:

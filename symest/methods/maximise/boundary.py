@@ -63,7 +63,8 @@ def _still(earlier: tuple[Branch, ...], case: Plan) -> list[Fact]:
 def _row(script: Script, case: Plan, facts: list[Fact], detailed: bool) -> tuple[Phrase, ...] | None:
     page, stage = script.page, case.stages[0]
     try:
-        with script.within(stage.land, stage.x, stage.span):
+        later = [(unabridged(g), sign) for each in case.stages[1:] for g, sign in each.conditions]
+        with script.within(stage.land.assuming(*later), stage.x, stage.span):
             function, slope = script.sum(stage.land.terms), script.sum(stage.score if detailed else ())
             if isinstance(stage, Monotone) and detailed:
                 score = shortest(sympy.Add(*stage.score))

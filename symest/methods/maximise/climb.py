@@ -35,8 +35,11 @@ def climb(land: Landscape, x: Any) -> Stage | None:
         stage = _median(x, span, conditions) or _threshold(x, span, conditions)
     if x in land.integers and not isinstance(stage, Monotone | Flat):
         # A function with one peak is largest, among the integers, on one side of the peak or the other.
-        neighbours = [sympy.floor(stage.best), sympy.ceiling(stage.best)] if isinstance(stage, Peak) else []
-        return among(x, neighbours, span, conditions, relaxed=stage)
+        if not isinstance(stage, Peak):
+            return None
+        below = sympy.floor(stage.best)
+        above = sympy.ceiling(stage.best) if span.high.finite else below + 1
+        return among(x, [below, above], span, conditions, relaxed=stage)
     return stage
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -38,6 +38,11 @@ class Data:
                 value = evaluate(from_sympy(expression, Style(self.context)), self.context, at)
                 return value if is_scalar(value) else None
         return None
+
+    def function(self, expression: Any, x: Any) -> Callable[[Value], Value]:
+        """It raises `Undefined` where there is no value."""
+        formula = from_sympy(expression, Style(self.context))
+        return lambda value: evaluate(formula, self.context, {x.name: value})
 
     def put(self, expression: Any) -> Any:
         """With a fraction for each part that the data fix. For an irrational part it is right to 50 digits."""

@@ -9,12 +9,14 @@ from typing import Any
 import numpy
 import sympy
 
-from ...algebra.asymptotes import is_unbounded
+from ...algebra.asymptotes import is_unbounded, towards
+from ...algebra.concavity import is_concave
 from ...algebra.signs import Facts, Sign
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.values import real
 from ..page import Undecided
+from .ascent import Ascent
 from .data import MAX_SPELLED, Data
 from .landscape import Landscape
 from .script import Script
@@ -24,6 +26,7 @@ from .surface import Surface
 Path = Mapping[Any, Any]  # each unknown as a function of EPSILON, which tends to 0
 EPSILON = sympy.Symbol("#epsilon", positive=True)
 SMALL = sympy.Rational(1, 10**12)
+ON_THE_WAY = Facts(((EPSILON, Sign.POSITIVE), (SMALL - EPSILON, Sign.NONNEGATIVE)))
 MAX_PROBED = 3000  # rows
 FAR, NEAR = 1e4, 1e-5
 
@@ -31,17 +34,17 @@ FAR, NEAR = 1e4, 1e-5
 def unbounded(
     script: Script, surface: Surface, spelled: Callable[[], Landscape], data: Data, outcome: Search
 ) -> Sentence | None:
-    """A path on which the function grows without bound, as when a mixture's component shrinks onto one observation."""
+    """A path on which the function grows without bound, as when a mixture's component shrinks onto one point."""
     land = surface.land
     if surface.rows > MAX_PROBED or surface.whole.any() or any(g.has(sympy.Indexed) for g, _ in land.limits):
         return None
     paths = [(_followed(surface, outcome.escape.end), SMALL)] if outcome.escape else []
     start = outcome.peaks[0] if outcome.peaks else plain_point(surface)
     growing = False
-    for path, small in (*paths, *((probe, SMALL**8) for probe in _probes(surface, start))):
+    for path, small in (*paths, *((probe, SMALL**2) for probe in _probes(surface, start))):
         if _stays_inside(land, path) and _grows(land, data, path, small):
             if surface.rows <= MAX_SPELLED and is_unbounded(spelled().height.xreplace(path), EPSILON):
-                return _along(script, path)
+                return _along(script, land, path)
             growing = True
     if growing:
         raise Undecided(sentence("maximise.seems_unbounded", f=script.noun))
@@ -69,14 +72,14 @@ def _probes(surface: Surface, start: Any) -> Iterator[Path]:
         values[counts.argmax()] for values, counts in (numpy.unique(c, return_counts=True) for c in surface.columns())
     ]
     for x in surface.unknowns:
-        for side in (side for side in (-1, 1) if surface.end(x, side).is_finite):
+        for side in (side for side in (-1, 1) if surface.land.end(x, side).is_finite):
             yield (path := {**plain, x: _end(surface, x, side)})
-            locations = [other for other in surface.unknowns if other != x and not surface.end(other, 1).is_finite]
+            locations = [other for other in surface.unknowns if other != x and not surface.land.end(other, 1).is_finite]
             yield from ({**path, other: _rational(value)} for other in locations for value in commonest)
 
 
 def _end(surface: Surface, x: Any, side: int) -> Any:
-    return surface.end(x, side) - side * EPSILON
+    return surface.land.end(x, side) - side * EPSILON
 
 
 def _rational(value: float, denominator: int = 10**12) -> Any:
@@ -84,8 +87,7 @@ def _rational(value: float, denominator: int = 10**12) -> Any:
 
 
 def _stays_inside(land: Landscape, path: Path) -> bool:
-    facts = Facts(((EPSILON, Sign.POSITIVE), (SMALL - EPSILON, Sign.NONNEGATIVE)))
-    return all(facts.sign(g.xreplace(path)) in sign for g, sign in land.limits)
+    return all(ON_THE_WAY.sign(g.xreplace(path)) in sign for g, sign in land.limits)
 
 
 def _grows(land: Landscape, data: Data, path: Path, small: Any) -> bool:
@@ -94,22 +96,28 @@ def _grows(land: Landscape, data: Data, path: Path, small: Any) -> bool:
     return before is not None and after is not None and real(after) > real(before) + 1
 
 
-def _along(script: Script, path: Path) -> Sentence:
+def _along(script: Script, land: Landscape, path: Path) -> Sentence:
+    if len(path) == 1:
+        ((x, way),) = path.items()
+        end = towards(way, EPSILON, sympy.S.Zero, ON_THE_WAY)
+        return sentence("maximise.unbounded", **script.approach(land, x, end))
     epsilon = script.page.fresh("varepsilon", "delta", "t")
     written = {x: script.plainly(value.xreplace({EPSILON: script.page.sympy(epsilon)})) for x, value in path.items()}
     point = tuple(t.equal(script.name(x), value) for x, value in written.items())
-    return sentence("maximise.unbounded_along", level=script.level, point=point, epsilon=epsilon)
+    return sentence(
+        "maximise.unbounded_along", level=script.level, point=point, epsilon=epsilon, others=script.has_eliminated(land)
+    )
 
 
-def endless_ascent(script: Script, land: Landscape, data: Data, outcome: Search) -> Sentence | None:
+def endless_ascent(script: Script, land: Landscape, data: Data, escape: Ascent) -> Sentence | None:
     """A direction in which a concave function never stops rising, as when a line separates the two classes.
 
     A concave function whose slope at infinity is not negative rises all the way, unless it is constant along the line.
     It is not constant if its slope at the other infinity is negative.
     """
-    if land.limits or not outcome.escape:
+    if land.limits or not is_concave(land.height, land.unknowns, land.inside):
         return None
-    previous, last = outcome.escape.before, outcome.escape.end
+    previous, last = escape.before, escape.end
     guesses = [guess / abs(guess).max() for guess in (last - previous, last) if abs(guess).max() > 0]
     for guess, coarseness in ((guess, coarseness) for coarseness in (10, 1000, 10**6) for guess in guesses):
         direction = [Fraction(share).limit_denominator(coarseness) for share in guess]
@@ -118,9 +126,8 @@ def endless_ascent(script: Script, land: Landscape, data: Data, outcome: Search)
         if forwards is not None and backwards is not None and forwards >= 0 > backwards:
             names = tuple(map(script.name, land.unknowns))
             if len(names) == 1:
-                return sentence(
-                    "maximise.endless", level=script.level, x=names[0], end=script.write(direction[0] * sympy.oo)
-                )
+                end = direction[0] * sympy.oo
+                return sentence("maximise.endless", **script.approach(land, land.unknowns[0], end))
             steps = t.Listing(tuple(map(t.number, direction)))
             return sentence("maximise.endless_ascent", level=script.level, x=t.Listing(names), direction=steps)
     return None

@@ -6,10 +6,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import sympy
-
-from ...algebra.rewriting import shortest
-from ...algebra.signs import Fact
+from ...algebra.asymptotes import INFINITE
+from ...algebra.signs import Fact, Sign
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.values import Value
@@ -17,6 +15,7 @@ from ..page import Undecided
 from .data import Data
 from .landscape import unabridged
 from .plan import Plan
+from .rivals import lead
 from .script import Script
 from .stages import Median, Rivals, Stage
 from .steps import no_maximum
@@ -61,6 +60,8 @@ def _values(results: Mapping[Any, Result]) -> dict[str, Value]:
 def _single(script: Script, plan: Plan, stage: Stage, data: Data, later: Mapping[Any, Result]) -> Result:
     best = plan.solution[stage.x]
     best = stage.span.low.value.xreplace(plan.solution) if best == stage.x else best
+    if best.has(*(x for x in later if x not in plan.unsolved)) and not script.start.varies(data.put(best)):
+        best = data.put(best)  # S/(Nb) is 0 for every b if S is
     formula, value = script.write(best), data.value(best, at := _values(later))
     if value is None and data.fixes(best, tuple(x for x in plan.unsolved if x.name in at)):
         raise Undecided(sentence("maximise.no_value", x=script.name(stage.x)))
@@ -76,7 +77,7 @@ def _margins(script: Script, stage: Stage) -> tuple[t.Relation, ...]:
     """Where the data chose among candidates, what it is about them that does so."""
     if not isinstance(stage, Rivals) or len(stage.winners) > 1:
         return ()
-    margins = [stage.winners[0].height - other.height for other in stage.candidates if other not in stage.winners]
-    finite = [margin for margin in margins if not margin.has(sympy.oo, -sympy.oo) and margin.free_symbols]
-    open_ = [unabridged(margin) for margin in finite if not stage.land.facts.sign(margin).nonnegative]
-    return tuple(t.chain(script.write(shortest(margin)), ">=", 0) for margin in open_)
+    facts, winner = stage.land.facts, stage.winners[0]
+    beaten = [other for other in stage.candidates if other != winner and other.height not in INFINITE]
+    leads = [unabridged(lead(winner, other, facts)) for other in beaten]
+    return script.relations((g, Sign.NONNEGATIVE) for g in leads if g.free_symbols and not facts.sign(g).nonnegative)

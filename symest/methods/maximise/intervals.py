@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -65,7 +65,7 @@ def interval(x: Any, conditions: Conditions) -> Interval | None:
         gap, wanted = above.value - below.value, Sign.NONNEGATIVE if below.closed and above.closed else Sign.POSITIVE
         if not land.varies(gap):
             empty |= not conditions.require(gap, wanted, outside)
-        elif land.facts.assume(*others).sign(gap) not in wanted:
+        elif (gap, wanted) not in others and replace(land, limits=tuple(others)).edge_sign(gap) not in wanted:
             others.append((gap, wanted))
     return Interval(low, high, tuple(others), empty, punctured)
 

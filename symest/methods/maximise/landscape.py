@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -76,6 +76,21 @@ class Landscape:
     def inside(self) -> Facts:
         return self.apart_from()
 
+    def edge_sign(self, expression: Any, closed: Collection[Any] | None = None) -> Sign:
+        """Up to the edge of the region, or only where the limits in `closed` are met.
+
+        Elsewhere an unknown that is never negative is taken for positive.
+        """
+        plain = {x: sympy.Symbol(x.name, real=True) for x in self.unknowns}
+        limits = [(g, sign if closed is None or g in closed else sign & Sign.NONZERO) for g, sign in self.limits]
+        return self.facts.assume(*((g.xreplace(plain), sign) for g, sign in limits)).sign(expression.xreplace(plain))
+
+    def end(self, x: Any, side: int) -> Any:
+        """The number that bounds x from below (-1) or from above (1), exactly."""
+        lines = [(g.xreplace({x: sympy.S.Zero}), g.diff(x)) for g, sign in self.limits if sign.nonnegative]
+        ends = [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
+        return (min if side > 0 else max)(ends, default=side * sympy.oo)
+
     def assuming(self, *facts: Fact) -> Landscape:
         return replace(self, facts=self.facts.assume(*facts)) if facts else self
 
@@ -132,9 +147,10 @@ class Landscape:
         content, meaning = long[0].primitive()
         if self.facts.sign(meaning).nonpositive:
             content, meaning = -content, -meaning
-        letter = Abbreviation(self.letters[0], meaning)
+        bare, others = sympy.sift(sympy.Add.make_args(meaning), lambda term: term.is_Symbol, binary=True)
+        letter = Abbreviation(self.letters[0], sympy.Add(*bare, shortest(sympy.Add(*others))))
         terms = tuple(term.xreplace({long[0]: content * letter}) for term in self.terms)
-        facts = self.facts.assume((letter, self.facts.sign(letter.meaning)))
+        facts = self.facts.assume((letter, self.facts.sign(meaning)))
         return replace(self, terms=terms, facts=facts, letters=self.letters[1:])
 
     def there(self, expression: Any) -> Any:

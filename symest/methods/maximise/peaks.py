@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 import sympy
 
-from ...algebra.concavity import is_affine, is_concave
+from ...algebra.concavity import is_affine
 from ...derivation import sentence
 from ..page import Undecided
 from .ascent import noise
@@ -21,6 +21,7 @@ from .script import Script
 from .search import search
 from .surface import Surface
 
+MAX_PEAKS = 5  # that are reported
 MAX_PROGRAMME = 5000  # rows
 
 
@@ -34,46 +35,45 @@ def approximately(
         return found
     closure = surface if surface.whole.any() else surface.closure()
     outcome = search(closure, single)
-    if outcome.escape or not single:
-        concave = bool(outcome.escape) and single and is_concave(land.height, land.unknowns, land.inside)
-        none = (
-            concave
-            and endless_ascent(script, land, data, outcome)
-            or unbounded(script, surface, spelled, data, outcome)
-        )
-        if none:
-            return Found(none=none)
+    if outcome.escape and single and (reason := endless_ascent(script, land, data, outcome.escape)):
+        return Found(none=reason)
+    if (outcome.escape or not single) and (reason := unbounded(script, surface, spelled, data, outcome)):
+        return Found(none=reason)
     if outcome.escape or not outcome.peaks:
         return None
-    if closure.height(outcome.peaks[0]) > surface.heights(numpy.array(outcome.peaks)).max():
-        return _at_an_open_end(script, surface, outcome.peaks[0], single)
     peaks = [peak for peak in outcome.peaks if surface.height(peak) > -numpy.inf]
-    top = surface.height(peaks[0]) - noise(surface, peaks[0])
-    alone = len(land.unknowns) == 1
+    if not peaks or closure.height(outcome.peaks[0]) > surface.height(peaks[0]):
+        return _at_an_open_end(script, surface, outcome.peaks[0], single)
+    return _ranked(surface, peaks, single)
+
+
+def _ranked(surface: Surface, peaks: list[Any], single: bool) -> Found:
+    top, alone = surface.height(peaks[0]) - noise(surface, peaks[0]), len(surface.unknowns) == 1
     if alone and single and not surface.whole[0] and (ends := _level_stretch(surface, top)):
         return Found(ends, "concave_search", "global", len(ends), interval=True)
-    moves = numpy.eye(len(land.unknowns))[surface.whole]
-    peaks[1:1] = [peaks[0] + move for move in (*moves, *-moves) if surface.height(peaks[0] + move) >= top]
-    points, ties = tuple(map(_point, peaks)), sum(surface.height(peak) >= top for peak in peaks)
+    moves = numpy.eye(len(surface.unknowns))[surface.whole]
+    tied = [peak for peak in (*peaks, *(peaks[0] + moves), *(peaks[0] - moves)) if surface.height(peak) >= top]
+    tied = sorted({tuple(peak) for peak in tied}, key=lambda peak: (numpy.linalg.norm(peak).round(6), peak))
+    lower = [peak for peak in peaks if surface.height(peak) < top]
+    points, ties = tuple(map(_point, [*tied, *lower][:MAX_PEAKS])), min(len(tied), MAX_PEAKS)
     if single and (surface.smooth or alone):
         return Found(points, "concave_search", "global", ties)
-    return Found(points, *(("search", "local") if surface.smooth else ("rough_search", "unproved")), ties)
+    if surface.smooth:
+        return Found(points, "search", "local", ties)
+    return Found(points, "rough_search", "unproved", ties)
 
 
 def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -> Found | None:
     """The highest point is on an edge that is not allowed. If the function rises into it, no other is as high."""
     slopes = surface.derivatives(peak)[0] if surface.smooth else numpy.zeros(len(peak))
-    for k, x in enumerate(surface.unknowns):
-        for side, end in ((-1, surface.low[k]), (1, surface.high[k])):
-            excluded = any(
-                g.has(x) and sign.positive and not surface.on_rows(g, peak[None]).all()
-                for g, sign in surface.land.limits
-            )
-            if excluded and peak[k] == end and side * slopes[k] > 100 * noise(surface, peak):
-                slots = {"x": script.name(x), "end": script.write(surface.end(x, side))}
-                if not single:
-                    raise Undecided(sentence("maximise.seems_open_end", f=script.noun, **slots))
-                return Found(none=sentence("maximise.open_end", level=script.level, **slots))
+    broken = [g for g, sign in surface.land.limits if sign.positive and not surface.on_rows(g, peak[None]).all()]
+    for x, value, slope in zip(surface.unknowns, peak, slopes):
+        end = surface.land.end(x, 1 if slope > 0 else -1)
+        if any(g.has(x) for g in broken) and value == float(end) and abs(slope) > 100 * noise(surface, peak):
+            slots = script.approach(surface.land, x, end)
+            if not single:
+                raise Undecided(sentence("maximise.seems_open_end", **slots))
+            return Found(none=sentence("maximise.open_end", **slots))
     return None
 
 

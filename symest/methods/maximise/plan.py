@@ -210,8 +210,7 @@ def _can_be_carried_on(stage: Stage) -> bool:
     if stage.best is None:
         # At a closed end of another unknown this one may drop out, and then a maximum may exist after all.
         closed = [g for g, sign in stage.span.limits if not sign.nonzero and g.has(*others)]
-        weak = land.facts.assume(*((g, sign if g in closed else sign & Sign.NONZERO) for g, sign in land.limits))
         score = sympy.Add(*stage.score)
-        return not closed or not score.has(*others) or bool(weak.sign(score).strict)
+        return not closed or not score.has(*others) or bool(land.edge_sign(score, closed).strict)
     by_cases = stage.best.atoms(sympy.Max, sympy.Min, sympy.Piecewise, sympy.floor, sympy.ceiling)
     return not others or not any(node.has(*others) for node in by_cases) and size(stage.best) < MAX_CARRIED

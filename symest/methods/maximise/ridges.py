@@ -19,13 +19,21 @@ def ridge(land: Landscape) -> Change | None:
     """Takes a combination such as a + b or pq for an unknown in place of one of its own, if another then drops out."""
     if len(land.unknowns) < 2 or not land.spares or not all(land.height.has(x) for x in land.unknowns):
         return None
+    if not all(g.free_symbols <= set(land.unknowns) for g, _ in land.limits):  # the support may tell them apart
+        return None
     for combination in dict.fromkeys(_combinations(land)):
-        for x in (x for x in land.unknowns if combination.has(x)):
-            if not combination.diff(x).has(x):
-                if change := _change(land, combination, x):
-                    return change
-                break
+        x = next((x for x in land.unknowns if _can_stand_for(land, combination, x)), None)
+        if x is not None and (change := _change(land, combination, x)):
+            return change
     return None
+
+
+def _can_stand_for(land: Landscape, combination: Any, x: Any) -> bool:
+    """It is linear in x, and the limits on x carry over to it, even at an edge where its slope vanishes."""
+    slope, signs = combination.diff(x), [sign for g, sign in land.limits if g.has(x)]
+    if slope == 0 or slope.has(x) or signs and not land.inside.sign(slope).strict:
+        return False
+    return land.edge_sign(slope).nonzero or not any(sign.nonzero for sign in signs)
 
 
 def _combinations(land: Landscape) -> Iterator[Any]:
@@ -39,12 +47,12 @@ def _combinations(land: Landscape) -> Iterator[Any]:
 
 def _change(land: Landscape, combination: Any, x: Any) -> Change | None:
     slope, offset = combination.diff(x), combination.xreplace({x: sympy.S.Zero})
-    if not land.inside.sign(slope).strict and any(g.has(x) for g, _ in land.limits):
-        return None
-    u = sympy.Symbol(land.spares[0], **{"positive" if land.inside.sign(combination).positive else "real": True})
+    u = sympy.Symbol(land.spares[0], real=True)
     inverse = (u - offset) / slope
     unknowns = tuple(u if other == x else other for other in land.unknowns)
     limits = tuple(_limit(land, g.xreplace({x: inverse}), sign) for g, sign in land.limits)
+    if (sign := land.edge_sign(combination)).nonnegative and (u, sign) not in limits:
+        limits += ((u, sign),)
     changed = replace(land, unknowns=unknowns, limits=limits, spares=land.spares[1:]).at({x: inverse})
     height = expanded(changed.height)
     if not (idle := tuple(other for other in unknowns if not height.has(other))):

@@ -7,7 +7,9 @@ from typing import Any
 import sympy
 
 from ...algebra.asymptotes import INFINITE, limit
-from ...algebra.signs import Sign
+from ...algebra.rewriting import shortest
+from ...algebra.roots import cleared
+from ...algebra.signs import Facts, Sign
 from .conditions import Conditions
 from .intervals import Interval
 from .landscape import Landscape
@@ -30,7 +32,7 @@ def rivals(x: Any, span: Interval, conditions: Conditions, candidates: list[Cand
             return None
     land, winners = conditions.land, attained or winners
     tied = len(attained) > 1 and all(_margin(winners[0], other, land).zero for other in winners[1:])
-    best = None if not attained else attained[0].point if tied else _highest(attained)
+    best = None if not attained else attained[0].point if tied else _highest(attained, land)
     if best is not None and len(winners) > 1 and land.varies(best):
         return None
     return Rivals(land, x, span, tuple(conditions.assumed), best, tuple(candidates), tuple(winners), tied, **details)
@@ -42,10 +44,10 @@ def among(x: Any, points: list[Any], span: Interval, conditions: Conditions, **d
     candidates = []
     for point in dict.fromkeys(points):
         height = land.height.xreplace({x: point})
-        if land.with_data(height).has(sympy.zoo, sympy.nan, *INFINITE):
+        if by_limit := land.with_data(height).has(sympy.zoo, sympy.nan, *INFINITE):
             side = -1 if point == span.high.value else 1
             height = limit(land.with_data(land.height), x, land.with_data(point), side, land.inside)
-        candidates.append(Candidate(point, height))
+        candidates.append(Candidate(point, height, by_limit=by_limit))
     return rivals(x, span, conditions, candidates, **details)
 
 
@@ -66,10 +68,17 @@ def _beats(first: Candidate, second: Candidate, margin: Sign) -> bool:
     return margin.positive or margin.nonnegative and bool(second.side) and not first.side
 
 
-def _highest(candidates: list[Candidate]) -> Any:
-    cases = [
-        (candidate.point, sympy.Ge(candidate.height, sympy.Max(*later, evaluate=False), evaluate=False))
-        for k, candidate in enumerate(candidates[:-1])
-        if (later := [other.height for other in candidates[k + 1 :]])
-    ]
+def _highest(candidates: list[Candidate], land: Landscape) -> Any:
+    cases = []
+    for k, candidate in enumerate(candidates[:-1]):
+        first, *others = (lead(candidate, other, land.facts) for other in candidates[k + 1 :])
+        taken = sympy.Add(*(-term for term in sympy.Add.make_args(first) if term.could_extract_minus_sign()))
+        sides = (sympy.Min(first, *others, evaluate=False), 0) if others else (first + taken, taken)
+        cases.append((candidate.point, sympy.Ge(*sides, evaluate=False)))
     return sympy.Piecewise(*cases, (candidates[-1].point, True), evaluate=False) if cases else candidates[0].point
+
+
+def lead(first: Candidate, second: Candidate, facts: Facts) -> Any:
+    """Something short with the sign of the difference in height."""
+    factors = cleared(first.height - second.height, facts)
+    return shortest(sympy.Mul(factors.numerator, *(pole**power for pole, power in factors.poles.items())))

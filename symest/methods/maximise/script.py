@@ -102,6 +102,13 @@ class Script:
         self.page.let(head, self.sum(land.terms))
         return replace(self, head=head, noun=sentence(f"maximise.{noun}"), over=land.unknowns)
 
+    def has_eliminated(self, land: Landscape) -> bool:
+        return len(land.unknowns) < len(self.start.unknowns)
+
+    def approach(self, land: Landscape, x: Any, end: Any) -> dict[str, Phrase]:
+        """The slots of a sentence about what happens as x tends to this end."""
+        return {"level": self.level, "x": self.name(x), "end": self.write(end), "others": self.has_eliminated(land)}
+
     def problem(self, land: Landscape) -> Relation:
         """`θ = arg max …`, or `arg min` of a misfit."""
         names = tuple(map(self.name, land.unknowns))
@@ -156,6 +163,8 @@ class Script:
         """
         context, variables = self.page.context, self.page.context.variables
         statistics = [text for text, v in variables.items() if v.role == "statistic" and text not in context.values]
+        if land.height.has(sympy.Sum):  # whose terms are tied to the order statistics
+            statistics = [text for text in statistics if not _is_order_statistic(context.definitions.get(Name(text)))]
         context = replace(context.free(*statistics), assumptions=())
         for unknown in land.unknowns:
             declared = replace(variables[unknown.name].range, integer=False, values=())
@@ -164,8 +173,8 @@ class Script:
             context = context.narrow(self.name(unknown), declared.interior())
         edges = [pair for values in land.edges for pair in values.items()]
         for g, sign in land.inside.known:
-            if sign.zero:
-                edges += vanishing(g, land.facts).items()
+            if sign.zero and (values := vanishing(g, land.facts)):
+                edges += values.items()
             elif not (g.is_Symbol and g.is_nonnegative and sign.nonnegative and (g.is_positive or not sign.positive)):
                 context = context.assume(t.chain(self.plainly(g), SIGNS[sign], 0))
         for symbol, value in edges:
@@ -181,3 +190,7 @@ class Script:
     def plainly(self, expression: Any) -> Formula:
         """For the judge alone, so no care is taken over its looks."""
         return from_sympy(expression, Style(self.page.context))
+
+
+def _is_order_statistic(definition: Formula | None) -> bool:
+    return isinstance(definition, t.Fold) and definition.operator in ("min", "max", "median")

@@ -185,11 +185,8 @@ class Slope:
             signs.insert(0, signs[0] * (-1) ** power)
         stops = [End(scale.inverse(zero), not pole) for zero, _, pole in ordered]
         candidates = list(self.summits([self.span.low, *stops, self.span.high], signs))
-        if (
-            len(candidates) > 1
-            and any(c.height is not None and size(c.height) > MAX_HEIGHT for c in candidates)
-            and not land.numeric
-        ):
+        long = any(c.height is not None and size(c.height) > MAX_HEIGHT for c in candidates)
+        if long and len(candidates) > 1 and not land.numeric:
             return None
         stationary = tuple(zero for zero, _, pole in ordered if not pole)
         details = {"equation": equation, "stationary": stationary, "discarded": tuple(discarded)}

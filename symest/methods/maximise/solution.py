@@ -22,6 +22,7 @@ from ...formula.values import Undefined, Value, exact, real
 from ...judge import judge
 from ...judge.claims import Comparison
 from ..page import Undecided
+from .bracketing import crossing
 from .climb import climb
 from .data import Data
 from .findings import Found, Point, as_value
@@ -75,12 +76,27 @@ def _find(script: Script, land: Landscape, spelled: Callable[[], Landscape], sin
         found = _exactly(script, replace(land, terms=merged(map(data.spelled_out, land.terms))), data)
         if found and all(not value or RESOLUTION < abs(real(value)) < 1 / RESOLUTION for (value,) in found.peaks):
             return found
+    bracketed = single and _is_plain_interval(land)
+    if bracketed and not summed and (found := _by_bracketing(land, data)):
+        return found
     from .peaks import approximately
 
-    found = approximately(script, land, spelled, data, single) or few and _exactly(script, spelled(), data)
-    if not found:
+    found = approximately(script, land, spelled, data, single) or (_exactly(script, spelled(), data) if few else None)
+    if not (found := found or (_by_bracketing(land, data) if bracketed and summed else None)):
         raise Undecided(sentence("maximise.no_peak", f=script.noun))
     return found
+
+
+def _is_plain_interval(land: Landscape) -> bool:
+    x, *others = land.unknowns
+    smooth = not others and not land.is_discrete(x) and is_smooth(land.height, [x])
+    return smooth and all(g.free_symbols == {x} for g, _ in land.limits)
+
+
+def _by_bracketing(land: Landscape, data: Data) -> Found | None:
+    """Slower than floating point on many rows, but nothing overflows."""
+    zero = crossing(land, data)
+    return None if zero is None else Found(((zero,),), "concave_search", "global")
 
 
 def _exactly(script: Script, land: Landscape, data: Data) -> Found | None:

@@ -97,11 +97,15 @@ class Peak(Stage):
 
 @dataclass(frozen=True)
 class Candidate:
-    """`height` is the function's value or, where `side` says from which side the point is approached, its limit."""
+    """`height` is the function's value or, where `side` says from which side the point is approached, its limit.
+
+    With `by_limit` the point is allowed, but the formula has no value there, as 0 log 0 has none.
+    """
 
     point: Any
     height: Any
     side: int = 0
+    by_limit: bool = False
 
 
 @dataclass(frozen=True, eq=False)

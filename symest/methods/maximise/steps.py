@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -54,7 +53,7 @@ def no_maximum(script: Script, stage: Stage) -> Sentence:
         assert isinstance(stage, Monotone)
         point, height = stage.span.end(stage.direction).value, stage.summit
     key = "unbounded" if height == sympy.oo else "never_reached" if point in INFINITE else "open_end"
-    return sentence(f"maximise.{key}", level=script.level, x=script.name(stage.x), end=script.write(point))
+    return sentence(f"maximise.{key}", **script.approach(stage.land, stage.x, point))
 
 
 def allowed(script: Script, stage: Stage) -> Formula | None:
@@ -152,15 +151,22 @@ def _rivals(script: Script, stage: Rivals, data: Data) -> None:
     if stage.best is None:
         script.say("state", reason=no_maximum(script, stage))
     elif stage.tied:
-        script.say("state", reason=tie(script, stage.x, (winner.point for winner in stage.winners)))
+        script.say("state", reason=tie(script, stage, data))
     else:
         script.say("only_candidate" if len(stage.candidates) == 1 else "highest", open=len(stage.winners) > 1)
+        if stage.winners[0].by_limit:
+            script.page.given(t.equal(x, script.write(stage.best)))
+            return
         with script.page.scope(script.page.context.fix(data.context.values)):
             conclude(script, stage)
 
 
-def tie(script: Script, x: Any, points: Iterable[Any]) -> Sentence:
-    return sentence("maximise.tie", points=tuple(t.equal(script.name(x), script.write(point)) for point in points))
+def tie(script: Script, stage: Rivals, data: Data) -> Sentence:
+    def point(place: Any) -> t.Relation:
+        x, formula, value = script.name(stage.x), script.write(place), data.value(place)
+        return t.equal(x, formula) if value is None or place.is_Rational else stated(x, value, formula)
+
+    return sentence("maximise.tie", points=tuple(point(winner.point) for winner in stage.winners))
 
 
 def _stationary_points(script: Script, stage: Rivals, equation: Equation) -> None:
@@ -176,7 +182,7 @@ def _stationary_points(script: Script, stage: Rivals, equation: Equation) -> Non
 def _rows(script: Script, stage: Rivals, data: Data) -> list[tuple[Phrase, Phrase]]:
     def row(candidate: Candidate) -> tuple[Phrase, Phrase]:
         point, height = script.write(candidate.point), script.write(candidate.height)
-        if not candidate.side and candidate.height not in INFINITE:
+        if not candidate.side and not candidate.by_limit and candidate.height not in INFINITE:
             script.page.checked(t.equal(script.at(stage.x, point), height))
         if not candidate.height.is_Rational and (value := data.value(candidate.height)) is not None:
             height = stated(height, value)

@@ -47,17 +47,11 @@ class Surface:
 
     @cached_property
     def low(self) -> Any:
-        return numpy.array([float(self.end(x, -1)) for x in self.unknowns])
+        return numpy.array([float(self.land.end(x, -1)) for x in self.unknowns])
 
     @cached_property
     def high(self) -> Any:
-        return numpy.array([float(self.end(x, 1)) for x in self.unknowns])
-
-    def end(self, x: Any, side: int) -> Any:
-        """The number that bounds x from below (-1) or from above (1), exactly."""
-        lines = [(g.xreplace({x: sympy.S.Zero}), g.diff(x)) for g, sign in self.land.limits if sign.nonnegative]
-        ends = [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
-        return (min if side > 0 else max)(ends, default=side * sympy.oo)
+        return numpy.array([float(self.land.end(x, 1)) for x in self.unknowns])
 
     @cached_property
     def walls(self) -> list[Any]:
@@ -123,6 +117,11 @@ class Surface:
         slopes = [sympy.Add(*(derivative(term, x) for term in self.land.terms)) for x in self.unknowns]
         gradient = [slope.replace(_is_logistic, _by_tanh) for slope in slopes]
         return gradient, [[slope.diff(x) for x in self.unknowns[: k + 1]] for k, slope in enumerate(gradient)]
+
+    @cached_property
+    def slope(self) -> Any:
+        """By the first unknown. Between kinks it needs no smoothness."""
+        return sympy.Add(*(derivative(term, self.unknowns[0]) for term in self.land.terms))
 
     def derivatives(self, point: Any) -> tuple[Any, Any]:
         gradient, lower = self._derivatives

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from ...algebra.rewriting import merged, scaled
-from ...algebra.signs import differences, facts_of
+from ...algebra.signs import Facts, Sign, differences, facts_of
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Variable
@@ -34,6 +34,8 @@ def survey(page: Page, objective: Objective) -> Landscape:
     except Unevaluable as error:
         raise Undecided(sentence("maximise.no_form")) from error
     general = facts_of(context)
+    if any(term.has(sympy.Sum) for term in terms):
+        general = _with_extremes(page, general)
     stated = [*general.known, *(fact for relation in objective.support for fact in differences(relation, context))]
     limits = dict.fromkeys((g.xreplace(own), sign) for g, sign in stated if g.has(*own))
     unknowns = tuple(own.values())
@@ -59,6 +61,17 @@ def _factors(page: Page, formula: Formula) -> list[Any]:
         case t.Div(top, bottom):
             return [*_factors(page, top), 1 / page.sympy(bottom)]
     return [page.sympy(formula)]
+
+
+def _with_extremes(page: Page, facts: Facts) -> Facts:
+    """Each x_n lies between the smallest and the largest."""
+    members = dict(facts.members)
+    for name, definition in page.context.definitions.items():
+        match definition:
+            case t.Fold("max" | "min" as kind, t.Index(t.Name(text) as whole), low=first) if first == t.number(1):
+                gap = page.sympy(name) - page.sympy(whole)
+                members[text] = [*members.get(text, ()), (gap if kind == "max" else -gap, Sign.NONNEGATIVE)]
+    return replace(facts, members=members)
 
 
 def _medians(page: Page, height: Any, unknowns: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:

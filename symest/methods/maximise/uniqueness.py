@@ -28,7 +28,7 @@ def several(script: Script, plan: Plan, stage: Stage, data: Data, later: Mapping
     if isinstance(stage, Change):
         return _on_ridge(script, plan, stage, data, later)
     if isinstance(stage, Rivals) and stage.tied:
-        return _not_unique(tie(script, stage.x, (winner.point for winner in stage.winners)))
+        return _not_unique(tie(script, stage, data))
     if isinstance(stage, Median) and (middle := _middle_values(script, stage, data)):
         ends = t.Listing(tuple(numeral(end, decimals=True) for end in middle), "[]")
         return _not_unique(sentence("maximise.between_middles", x=x, ends=ends), ends, middle)
@@ -66,7 +66,7 @@ def _flat(script: Script, plan: Plan, stage: Flat, data: Data, later: Mapping[An
 def _on_ridge(script: Script, plan: Plan, stage: Change, data: Data, later: Mapping[Any, Result]) -> Result | None:
     """With pq = 0, p must be 0 unless q may be."""
     loose = [x for x in (stage.u, *stage.idle) if later[x].status == "not unique"]
-    may_vanish = not stage.land.facts.assume(*stage.land.limits).sign(stage.combination.diff(stage.x)).nonzero
+    may_vanish = not stage.land.edge_sign(stage.combination.diff(stage.x)).nonzero
     moves = data.put(plan.solution[stage.x]).has(*loose, *plan.unsolved)
     return _ridge(script, plan, stage, later) if loose and (moves or may_vanish) else None
 
