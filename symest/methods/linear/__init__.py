@@ -74,4 +74,5 @@ def _posterior_mode(workings: Workings, problem: Problem) -> None:
 
 def _values(page: Page, results: Mapping[Name, Result]) -> Mapping[str, object] | None:
     """The data and all that was worked out from them, unless they leave some estimate open."""
-    return page.context.values if all(result.formula for result in results.values()) else None
+    values = {text: value for text, value in page.context.values.items() if Name(text) not in results}
+    return values if all(result.formula for result in results.values()) else None

@@ -19,7 +19,7 @@ from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Matrix, Undefined, Value
 from ...model.problem import Problem
-from .data import MAX_SHOWN, reported, value_of
+from .data import MAX_SHOWN, failing, reported, value_of
 from .workings import Workings, kind
 
 
@@ -105,9 +105,9 @@ def report_information(
         name: t.Moment("Var", (_entry_of(name.accented("tilde"), rank, entries.row, entries.column),))
         for name, rank in ranks.items()
     }
-    page.say("information.bound", conditions=conditions)
+    page.say("information.bound")
     page.cite("cramer-rao", *(t.chain(variances[name], ">=", b.entry) for name, b in information.bounds.items()))
-    with page.scope(page.context.fix(problem.values)):
+    with page.scope(page.context.fix(estimates or problem.values)):
         value = value_of(page, information.fisher.sides[0], undefined=True) if information.is_matrix else None
         page.results["fisher"] = Result(
             "closed", information.fisher.sides[1], value=None if value is None else v.plain(value)
@@ -118,17 +118,34 @@ def report_information(
             rows, columns = workings.symbol(name).shape
             shown = None if value is None else reported(value, (rows, columns if ranks[name] == "matrix" else rows))
             page.results[f"crlb.{name.text}"] = Result("closed", bound.whole, value=shown, conditions=conditions)
+        if estimates is None and failing(page, conditions):
+            singular = Result("undecided", reason=sentence("information.singular"))
+            page.results |= {f"crlb.{name.text}": singular for name in information.bounds}
+            page.say("information.singular")
     if problem.has_data:
         _standard_errors(workings, information, estimates)
 
 
 def _each_entry(workings: Workings, name: Name, entries: Entries, bound: Bound) -> Matrix | None:
     """None if the page's values do not fix them."""
-    evaluator = Evaluator(workings.page.context)
+    page = workings.page
+    wholes = dict.fromkeys(
+        node.base for node in bound.entry.walk() if isinstance(node, t.Index) and len(node.indices) == 2
+    )
+    names = {whole: Name(f"whole:{place}") for place, whole in enumerate(wholes)}
+    entry = t.substitute(
+        bound.entry,
+        {
+            n: t.Index(names[n.base], n.indices)
+            for n in bound.entry.walk()
+            if isinstance(n, t.Index) and n.base in names
+        },
+    )
     try:
-        rows, columns = (range(1, v.integer(evaluator.value(size, {})) + 1) for size in workings.symbol(name).shape)
+        evaluator = Evaluator(page.context.fix({names[whole].text: as_matrix(page.value(whole)) for whole in wholes}))
+        rows, columns = (range(1, v.integer(page.value(size)) + 1) for size in workings.symbol(name).shape)
         places = ([{entries.row.text: Fraction(j), entries.column.text: Fraction(k)} for k in columns] for j in rows)
-        return Matrix.of([v.scalar(evaluator.value(bound.entry, at)) for at in row] for row in places)
+        return Matrix.of([v.scalar(evaluator.value(entry, at)) for at in row] for row in places)
     except Undefined:
         return None
 

@@ -12,9 +12,10 @@ from ...algebra.matrices.nullspace import is_nearly_singular
 from ...derivation import sentence
 from ...errors import ModelError
 from ...formula import values as v
+from ...formula.evaluate import Evaluator
 from ...formula.matrices import as_matrix, determinant
 from ...formula.numerals import numeral, stated
-from ...formula.tree import Fold, Formula, Index, Name, Relation, free_names, substitute
+from ...formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
 from ...formula.values import Matrix, Undefined, Unevaluable, Value
 from ...model.problem import Problem
 from ..page import Page, Undecided
@@ -72,6 +73,12 @@ def value_of(page: Page, formula: Formula, undefined: bool = False) -> Value | N
     with suppress(Undefined if undefined else Unevaluable):
         return page.value(formula)
     return None
+
+
+def failing(page: Page, conditions: Iterable[Relation]) -> tuple[Relation, ...]:
+    """Those that the page's values show to be false."""
+    decided = (condition for condition in conditions if value_of(page, Listing(condition.sides), True) is not None)
+    return tuple(condition for condition in decided if not Evaluator(page.context).holds(condition, {}))
 
 
 def is_singular(value: Value) -> bool:

@@ -21,8 +21,10 @@ from ...algebra.matrices.expression import (
 from ...algebra.matrices.lemmas import Linear, linear
 from ...algebra.matrices.operations import held, inverse, log_det, promote, size, total
 from ...algebra.matrices.writing import write
+from ...derivation import sentence
 from ...formula.tree import PI, Apply, Formula, Name, call, free_names, number
 from ...model.problem import Distribution, Problem, Sample
+from ..page import Undecided
 from .workings import Workings
 
 NORMAL = ("Normal", "MultivariateNormal")
@@ -103,7 +105,14 @@ def gaussian(workings: Workings, distribution: Distribution, span: Span | None =
     if distribution.family not in NORMAL:
         raise NoMatch
     mean, covariance = distribution.standard.values()
-    return Gaussian(workings.read(distribution.variates[0] - mean), workings.read(covariance), span)
+    return Gaussian(workings.read(distribution.variates[0] - mean), symmetric(workings, covariance), span)
+
+
+def symmetric(workings: Workings, covariance: Formula) -> Expression:
+    """Every lemma here needs the symmetry of a covariance to show in its form."""
+    if not (expression := workings.read(covariance)).is_symmetric:
+        raise Undecided(sentence("linear.not_symmetric", covariance=covariance))
+    return expression
 
 
 def gaussians_of(workings: Workings, problem: Problem) -> list[Gaussian]:

@@ -15,7 +15,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name, equal
 from ...model.problem import Problem, Sample
 from ..page import Page, Undecided
-from .gaussian import HALF, NORMAL, Gaussian, effects, normal
+from .gaussian import HALF, NORMAL, Gaussian, effects, normal, symmetric
 from .identities import identities_used
 from .recursion import Recursion, run
 from .square import Affine, Square, average_out, completed
@@ -59,7 +59,7 @@ class Step:
         )
         symbol = self.workings.symbol(unknown)
         forms, offset = effects(self.workings.read(mean), [symbol])
-        spread = self.workings.read(covariance)
+        spread = symmetric(self.workings, covariance)
         hidden = {name.text for name, member in self.members.items() if _is_state(member, self.members[self.state])}
         if hidden & (offset.names | spread.names) or not forms:
             raise NoMatch
@@ -73,14 +73,15 @@ def _is_state(member: Formula, state: Formula) -> bool:
 def kalman_filter(page: Page, problem: Problem) -> None:
     workings = Workings(page)
     hidden, observed = [s for s in problem.samples if s.latent], [s for s in problem.samples if not s.latent]
-    families = [part.family for s in problem.samples for part in (s.distribution, s.start) if part]
-    if len(hidden) != 1 or hidden[0].start is None or not set(families) <= set(NORMAL):
+    origin = hidden[0].start if len(hidden) == 1 else None
+    families = {sample.distribution.family for sample in problem.samples}
+    if origin is None or origin.family not in (*NORMAL, "Point") or not families <= set(NORMAL):
         raise Undecided(sentence("kalman.not_linear"))
     step = _one_step(workings, problem, hidden[0])
     with matching("kalman.not_linear"):
         transition = step.link(hidden[0], step.earlier)
         links = [step.link(sample, step.state) for sample in observed]
-    start = tuple(hidden[0].start.standard.values())
+    start = (origin.table[0][0], t.number(0)) if origin.family == "Point" else tuple(origin.standard.values())
     past, present = (Name(step.label("cal:D", time=time)[0]) for time in ("t-1", "t"))
     before = _suppose(step, past, [link.variate for link in links], start)
     belief, terms = _predict(step, transition, before), []
@@ -95,11 +96,11 @@ def kalman_filter(page: Page, problem: Problem) -> None:
     identities_used(workings)
     if problem.has_data:
         inputs = {name: member for name, member in step.members.items() if name not in (step.state, step.earlier)}
-        origin = dict(zip((before.mean, before.covariance), start))
+        moments = dict(zip((before.mean, before.covariance), start))
         run(
             workings,
             problem,
-            Recursion(step.index, hidden[0].size, inputs, origin, belief.mean, belief.covariance, increment),
+            Recursion(step.index, hidden[0].size, inputs, moments, belief.mean, belief.covariance, increment),
         )
 
 
@@ -135,7 +136,7 @@ def _suppose(step: Step, past: Name, variates: Sequence[Formula], start: Sequenc
         step.workings.density(step.earlier, given=belief.given),
         normal(workings, step.earlier, *belief.moments(workings)),
     )
-    page.say("kalman.start", index=step.index, start=_initial(step, start))
+    page.say("kalman.start", index=step.index, start=_initial(step, start), point=start[1] == t.number(0))
     return belief
 
 

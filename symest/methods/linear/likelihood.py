@@ -40,7 +40,7 @@ def densities(workings: Workings, problem: Problem) -> Formula:
         assert distribution.density is not None
         head = workings.density(*distribution.variates, given=_conditions(sample, problem))
         how = "single" if span_of(sample) is None else "chain" if sample.first > 1 else "each"
-        family = sentence(f"family.{distribution.family}")
+        family = sentence(f"family.{distribution.family}") if distribution.arguments else None
         page.say("linear.density", how=how, x=distribution.variates[0], family=family, discrete=distribution.discrete)
         page.define(head, distribution.density)
         if sample.first > 1:  # a shorter chain has no term

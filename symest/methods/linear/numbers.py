@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -72,7 +72,7 @@ def fit_numbers(fit: Fit) -> dict[Name, Result]:
         if fit.coupled:
             _alternate(page, fit)
         else:
-            results |= _work_through(page, fit)
+            results |= _work_through(page, fit, results)
         values = {name: value_of(page, name.accented("hat")) for name in results if results[name].formula}
     except Undefined:
         raise Undecided(sentence("linear.undefined")) from None
@@ -85,24 +85,30 @@ def fit_numbers(fit: Fit) -> dict[Name, Result]:
     return results
 
 
-def _work_through(page: Page, fit: Fit) -> dict[Name, Result]:
+def _work_through(page: Page, fit: Fit, general: Mapping[Name, Result]) -> dict[Name, Result]:
     """Returns the results that these data overturn."""
     hats = {name.accented("hat") for name in fit.estimates}
     sums = [name for name in fit.workings.quantities if name not in hats]
     freedoms, first, shown = [], True, frozenset[str]()
-    for stage in fit.stages:
+    for stage in (stage for stage in fit.stages if stage.form.left.terms):
         needed = page.context.dependencies(write(stage.form.root))
         first &= not show_values(page, [n for n in sums if n.text in needed - shown], first)
         shown |= needed
         freedoms += [freedom for gram in stage.grams for freedom in _regularise(fit, stage, gram)]
     overturned = dict(_ambiguous(fit, freedoms))
+    means = {hat: value_of(page, hat) for hat in (stage.unknown.accented("hat") for stage in fit.stages)}
+    page.fix({hat.text: value for hat, value in means.items() if value is not None})
     show_values(page, [spread.scatter for spread in fit.spreads], first)
     for spread in fit.spreads:
         if (scatter := value_of(page, spread.scatter)) is not None and is_singular(scatter):
             reason = sentence("linear.no_maximum", scatter=spread.scatter, scalar=spread.is_scalar)
             page.checked(equal(spread.condition.sides[0], 0))
             page.say(reason.key, **reason.slots)
-            fitted = [stage.unknown.accented("hat") for stage in fit.stages if stage.unknown not in overturned]
+            fitted = [
+                stage.unknown.accented("hat")
+                for stage in fit.stages
+                if stage.unknown not in overturned and general[stage.unknown].formula
+            ]
             if fitted:
                 page.say("linear.for_fixed", unknown=spread.unknown)
                 state_values(page, fitted)

@@ -14,7 +14,7 @@ from ...judge.claims import Comparison
 from ...model.problem import Problem
 from ..page import Undecided
 from .covariances import Spread
-from .data import reported, value_of
+from .data import failing, reported, value_of
 from .fit import Fit, fitted_count, gathered
 from .gaussian import effects
 from .likelihood import is_conditional
@@ -160,5 +160,11 @@ def _report_bias(fit: Fit, problem: Problem, found: dict[Name, tuple[Formula, Fo
                     "closed", formula, value=None if number is None else reported(number, form), conditions=conditions
                 )
     page.section("result", sentence("page.result"))
+    with page.scope(page.context.fix(problem.values)):
+        if failing(page, conditions):
+            lacking = Result("none", reason=sentence("information.no_estimator"))
+            page.results |= {f"{key}.{name.text}": lacking for name in found for key in ("bias", "mse")}
+            page.say("information.no_estimator")
+            return
     page.say("information.bias_result", arrays=any(name.bold for name in found))
     page.table(map(sentence, ("information.estimator", "information.bias", "information.mse")), rows)

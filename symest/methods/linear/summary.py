@@ -8,12 +8,22 @@ from dataclasses import dataclass, replace
 from ...algebra.matrices.expression import SCALAR
 from ...derivation import Result, Sentence, sentence
 from ...formula import values as v
-from ...formula.evaluate import Evaluator
 from ...formula.matrices import as_matrix
 from ...formula.numerals import rounded
 from ...formula.tree import Formula, Listing, Name, Relation, call, equal
 from ...model.problem import Problem
-from .data import MAX_SHOWN, is_singular, part, positions, put_in, reported, show_values, state_values, value_of
+from .data import (
+    MAX_SHOWN,
+    failing,
+    is_singular,
+    part,
+    positions,
+    put_in,
+    reported,
+    show_values,
+    state_values,
+    value_of,
+)
 from .priors import DATA
 from .square import Square
 from .workings import Workings, nonsingular
@@ -64,7 +74,9 @@ def summarise(workings: Workings, problem: Problem, square: Square, summary: Sum
         formulas["predictive"] = page.context.definitions.get(summary.predictive.sides[1], summary.predictive.sides[1])
     results = {key: Result("closed", formula, conditions=conditions) for key, formula in formulas.items()}
     page.section("result", sentence("page.result"))
-    page.say(summary.statement.key, conditions=conditions, **summary.statement.slots)
+    for condition in conditions:
+        page.say("linear.suppose", condition=condition)
+    page.say(summary.statement.key, **summary.statement.slots)
     for marginal in summary.marginals:
         if marginal is not summary.marginals[0]:
             page.say("linear.likewise", names=tuple(marginal.names))
@@ -125,8 +137,7 @@ def _moments(
 ) -> Iterator[tuple[str, Result]]:
     page, shown, lacking = workings.page, [], []
     for estimate in marginal.estimates:
-        known = [c for c in estimate.conditions if value_of(page, Listing(c.sides)) is not None]
-        if failed := tuple(c for c in known if not Evaluator(page.context).holds(c, {})):
+        if failed := failing(page, estimate.conditions):
             lacking.append(sentence("scale.no_moment", what=estimate.key, names=tuple(marginal.names), needed=failed))
             yield from ((f"{estimate.key}.{name.text}", Result("none", reason=lacking[-1])) for name in marginal.names)
         elif (value := value_of(page, estimate.head)) is not None:
