@@ -7,6 +7,8 @@ quadrature. Parts that a model may not need are imported late, since start-up is
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from ...derivation import Result, Sentence, sentence
 from ...formula.tree import Formula, Name
@@ -15,11 +17,14 @@ from ..likelihood import Likelihood, likelihood
 from ..page import Page
 from .evidence import Divergent, closed_order, integrate_out
 from .moments import Moments, open_mmse
-from .posterior import Marginal, marginal, write_posterior, write_update
+from .posterior import Marginal, marginal, write_posterior
 from .prior import write_prior
 from .rule import Joint, NoPosterior, record_evidence, write_rule
 from .summary import write_summary
 from .workings import DATA, Estimator, Workings
+
+if TYPE_CHECKING:
+    from .numerical import Quadrature
 
 __all__ = ["bayes"]
 
@@ -76,25 +81,26 @@ def _in_closed_form(work: Workings, joint: Joint, order: Sequence[Name]) -> Sequ
     if not work.wants("mmse", "predictive"):
         _mode(work, joint, joint.product)
         return ()
-    parts = write_posterior(work, stages, joint.head / heads[-1])
-    if len(parts) == 1:
-        write_update(work, joint.prior, parts[0], joint.general if joint.in_numbers else stages[0].kernel)
+    parts = write_posterior(work, stages, joint)
     marginals = {name: marginal(work, parts, name) for name in names if work.wants("mmse")}
     _mode(work, joint, page.context.definitions[work.posterior(*names)])
-    estimators: dict[Name, Estimator] = {name: Moments(work, own) for name, own in marginals.items() if own}
-    if None in marginals.values():
-        from .numerical import Quadrature
-
-        estimators = dict.fromkeys(names, Quadrature(work, joint)) | estimators
+    estimators: dict[Name, Estimator] = {}
+    quadrature = cache(lambda: _quadrature(work, joint))
+    for name, own in marginals.items():
+        estimators[name] = moments if own and (moments := Moments(work, own)).is_closed else quadrature()
     _estimates(work, estimators)
     _predictive(work, joint)
     return parts
 
 
-def _by_quadrature(work: Workings, joint: Joint) -> None:
+def _quadrature(work: Workings, joint: Joint) -> Quadrature:
     from .numerical import Quadrature
 
-    quadrature = Quadrature(work, joint)
+    return Quadrature(work, joint)
+
+
+def _by_quadrature(work: Workings, joint: Joint) -> None:
+    quadrature = _quadrature(work, joint)
     with work.page.attempt():
         quadrature.write_evidence()
     if quadrature.is_improper:
@@ -135,14 +141,15 @@ def _estimates(work: Workings, estimators: Mapping[Name, Estimator]) -> None:
     if work.problem.has_data:
         from .interval import write_intervals
 
-        write_intervals(work, estimators)
+        with page.attempt():
+            write_intervals(work, estimators)
 
 
 def _predictive(work: Workings, joint: Joint, average: Callable[[Formula, Formula], Formula] | None = None) -> None:
     if work.wants("predictive", alone=True):
         from .predictive import write_predictive
 
-        with work.page.attempt(), work.page.scope():
+        with work.page.attempt(), work.scope():
             write_predictive(work, joint, average)
 
 

@@ -9,21 +9,23 @@ from typing import Any
 
 import sympy
 
-from ...algebra.integrals import Total
+from ...algebra.integrals import Total, reduced
 from ...algebra.integrals.kernel import like_terms
-from ...algebra.rewriting import factored, shortest, size
+from ...algebra.rewriting import factored, size
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
+from ..likelihood.summary import nodes
 from ..page import Undecided
-from .factors import Factors, fraction, separate
+from .factors import Factors, fraction, separate, under_one_root
 from .standard import Evaluation, noun
-from .workings import Workings, nodes, over
+from .workings import DATA, Workings, over
 
 MAX_ORDERS = 6  # of integration that are tried
 MAX_CONSTANT = 12  # nodes in a constant factor that is carried along without a name
+MAX_RESTATED = 75  # nodes in a result that is repeated with its constant written out
 MAX_COEFFICIENT = 4  # symbols in such a coefficient
 
 
@@ -56,57 +58,67 @@ def closed_order(
                 break
             if total.status == "divergent" or name == order[-1]:
                 return order
-            rest = factors.constant * Evaluation(work, name, total).value
+            rest = factors.constant * Evaluation(work, name, total, factors.kernel).value
     return None
 
 
 def integrate_out(
     work: Workings, product: Formula, ranges: Mapping[Name, Range], heads: Sequence[Formula]
 ) -> tuple[list[Stage], Formula]:
-    """`heads[0]` equals the product, and each later head is the integral of the one before. Returns the last's value."""
-    page, stages = work.page, []
+    """`heads[0]` equals the product, and each later head is the integral of the one before.
+
+    Returns the value of the last, with no letter for its constant factor.
+    """
+    page, stages, constants = work.page, [], {}
     for (name, range), before, head in zip(ranges.items(), heads, heads[1:]):
-        factors = kernel_of(work, before, product, [name])
-        scale = named_constant(work, factors.constant, [name])
-        key = "evidence.integrate" if len(ranges) > 1 or not _is_evidence(head) else "evidence.normalise"
-        page.say(key, name=name, discrete=int(range.integer), outside=int(scale != ONE))
+        factors = kernel_of(work, before, product, [name], constants)
+        scale, discrete = factors.constant, int(range.integer)
+        if len(ranges) == 1 and head == work.density(DATA):
+            page.say("evidence.normalise", discrete=discrete)
+        else:
+            page.say("evidence.integrate", name=name, discrete=discrete, outside=int(scale != ONE))
         page.define(head, tidy(scale * over(factors.kernel, name, range)))
-        stage = _evaluate(work, head, scale, factors, name, range)
-        product = page.context.definitions[head]
+        stage, product = _evaluate(work, head, factors, name, range, constants if head == heads[-1] else {})
         stages.append(stage)
     return stages, product
 
 
-def named_constant(work: Workings, constant: Formula, names: Sequence[Name]) -> Formula:
-    """A letter for it, if it is too long to carry along."""
-    if nodes(constant) <= MAX_CONSTANT or not work.is_free(constant):
-        return constant
-    name = work.name(work.page.fresh("C", "K", "c"), constant)
-    work.page.say("evidence.constant", constant=name, name=tuple(names))
-    work.page.given(t.equal(name, constant))
-    return name
+def kernel_of(
+    work: Workings,
+    head: Formula,
+    product: Formula,
+    names: Sequence[Name],
+    constants: dict[Formula, Formula],
+    square: bool = True,
+) -> Factors:
+    """Displays `head` as a constant times a kernel in the names, unless it is written so already.
 
-
-def _is_evidence(head: Formula) -> bool:
-    return isinstance(head, t.Apply) and not head.given
-
-
-def kernel_of(work: Workings, head: Formula, product: Formula, names: Sequence[Name], square: bool = True) -> Factors:
-    """Displays `head` as a constant times a kernel in the names, unless it is written so already."""
-    page, factors, name = work.page, separate(work, product, names), tuple(names)
-    if square and _is_open_square(factors, page.sympy(names[0])):
+    A long constant gets a letter, which is entered in `constants`.
+    """
+    page, factors = work.page, separate(work, product, names)
+    squared = square and _is_open_square(factors, page.sympy(names[0]))
+    if squared:
         factors = _complete_square(work, factors, names[0])
-        page.say("evidence.put_back")
-    else:
-        factors, definitions = _named_coefficients(work, factors) if square else (factors, [])
-        if not definitions and nodes(factors.constant * factors.kernel) >= nodes(tidy(product)) - 1:
-            page.checked(t.equal(product, factors.constant * factors.kernel))
-            return factors
-        if definitions:
-            page.say("evidence.abbreviate", name=name)
-            page.show(*definitions)
-        page.say("evidence.collect", name=name)
-    page.show(t.equal(head, tidy(factors.constant * factors.kernel)))
+    outer, definitions = separate(work, factors.constant, work.problem.parameters), []
+    if square:
+        (factors, definitions), (outer, more) = (_named_coefficients(work, each) for each in (factors, outer))
+        definitions += more
+    constant = outer.constant
+    if nodes(constant) > MAX_CONSTANT:
+        constant = work.name(page.fresh("C", "K", "A"), constant)
+        constants[constant] = t.substitute(outer.constant, constants)
+        definitions.insert(0, t.equal(constant, outer.constant))
+    factors = replace(factors, constant=tidy(constant * outer.kernel))
+    collected = t.equal(head, tidy(factors.constant * factors.kernel))
+    if not (squared or definitions or factors.merged or outer.merged):
+        page.checked(collected)
+        return factors
+    key = "evidence.put_back" if squared else "evidence.collect" if factors.merged else "evidence.separate"
+    page.say(key, names=tuple(names), constant=constant if constant in constants else None)
+    page.show(collected)
+    if definitions:
+        page.say("evidence.where")
+        page.show(*definitions)
     return factors
 
 
@@ -136,36 +148,42 @@ def _complete_square(work: Workings, factors: Factors, name: Name) -> Factors:
     terms = like_terms(exponent, x)
     precision, pull = -2 * terms[x**2], terms[x]
     mean, variance = factored(pull / precision), factored(1 / precision)
-    rest = factored(exponent.xreplace({x: mean}))
+    rest = page.write(factored(exponent.xreplace({x: mean})))
     written = t.add(*factors.terms)
-    expanded = t.add(-(page.write(precision) * name**2 / 2), page.write(pull) * name, page.write(terms.get(1, 0)))
-    page.say("evidence.quadratic", name=name)
-    page.show(t.equal(written, tidy(expanded)))
-    definitions = []
+    expanded = tidy(t.add(-(page.write(precision) * name**2 / 2), page.write(pull) * name, page.write(terms.get(1, 0))))
+    if set(factors.exponent) == {x, x**2}:
+        page.say("evidence.sorted", name=name, quadratic=page.checked(t.equal(written, expanded)).sides[-1])
+        written = expanded
+    else:
+        page.say("evidence.quadratic", name=name)
+        page.show(t.equal(written, expanded))
+    definitions, ratio = [], []
     if work.is_free(body := page.write(variance)) and not variance.is_Atom:
         v = work.abbreviate(body, "v", "w", "s", range=POSITIVE)
         definitions.append(work.with_value(v, *[1 / page.write(precision)] * precision.is_Add, body))
-        variance = page.sympy(v)
+        variance, ratio = page.sympy(v), [v * page.write(pull)]
     if work.is_free(body := page.write(mean)) and not mean.is_Atom:
         m = work.abbreviate(body, "m", "c", "u")
-        definitions.append(work.with_value(m, body))
+        definitions.append(work.with_value(m, *ratio, body))
         mean = page.sympy(m)
     if definitions:
-        page.say("evidence.centre", name=name, several=int(len(definitions) > 1))
+        page.say("evidence.centre", name=name, names=tuple(each.sides[0] for each in definitions))
         page.show(*definitions)
     square = replace(factors, exponent={(x - mean) ** 2: -1 / (2 * variance)})
     page.say("evidence.square", name=name)
-    page.show(t.equal(written, tidy(t.add(*square.terms, page.write(rest)))))
-    return replace(square, constant=separate(work, factors.constant * t.call("exp", page.write(rest)), []).constant)
+    page.show(t.equal(written, tidy(t.add(*square.terms, rest))))
+    return replace(square, constant=factors.constant * t.call("exp", rest))
 
 
-def _evaluate(work: Workings, head: Formula, scale: Formula, factors: Factors, name: Name, range: Range) -> Stage:
-    page, total = work.page, work.total(factors.kernel, name, range)
+def _evaluate(
+    work: Workings, head: Formula, factors: Factors, name: Name, range: Range, constants: Mapping[Formula, Formula]
+) -> tuple[Stage, Formula]:
+    page, scale, total = work.page, factors.constant, work.total(factors.kernel, name, range)
     if total.status == "divergent":
         raise Divergent(divergence(work, total, name))
     if total.status == "unknown":
         raise Undecided(sentence("evidence.lost"))
-    evaluation = Evaluation(work, name, total)
+    evaluation = Evaluation(work, name, total, factors.kernel)
     conditions = work.require(total)
     if evaluation.is_rearranged:
         evaluation.say_how()
@@ -176,12 +194,18 @@ def _evaluate(work: Workings, head: Formula, scale: Formula, factors: Factors, n
     sides, mass = evaluation.sides(scale), evaluation.value
     if len(sides) > 1:
         page.say("evidence.factorials")
-    value = fraction(factors.constant, mass)
-    if not t.free_names(value) and (number := page.sympy(value)).is_number and (exact := total.reduced).is_Rational:
-        mass, value = page.write(exact), page.write(shortest(number.rewrite(sympy.gamma)))
-    page.show(work.with_value(head, *sides, *[fraction(scale, mass)] * evaluation.by_antiderivative, value))
+    if evaluation.by_antiderivative:
+        sides.append(fraction(scale, mass))
+    value = under_one_root(work, t.substitute(scale, constants), mass)
+    if not t.free_names(value) and total.reduced.is_Rational:
+        mass, value = page.write(total.reduced), page.write(reduced(page.sympy(value)))
+        sides = sides[:1] if evaluation.by_antiderivative else sides
+    shown = work.with_value(head, *sides, *[value] * (nodes(value) <= MAX_RESTATED))
+    page.show(shown)
     page.let(head, value)
-    return Stage(name, range, factors.kernel, mass, total)
+    if nodes(value) > MAX_RESTATED:
+        page.checked(t.equal(head, sides[-1]))
+    return Stage(name, range, factors.kernel, mass, total), value
 
 
 def divergence(work: Workings, total: Total, name: Name) -> Sentence:

@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from ...algebra.rewriting import scaled
+from ...algebra.rewriting import factored, gathered, scaled, size
 from ...formula import tree as t
 from ...formula.context import Context
 from ...formula.evaluate import evaluate
@@ -32,11 +32,38 @@ def fraction(*factors: Formula) -> Formula:
         else:
             follows = isinstance(factor, t.Fold | t.Integral | t.Between) or getattr(factor, "function", "") == "exp"
             (after if follows else above).append(factor)
+    above, below = (
+        [f for f in these if not _inverted(f)] + [turned for f in those if (turned := _inverted(f))]
+        for these, those in ((above, below), (below, above))
+    )
     for common in tuple(above):
         if common in below:
             above.remove(common)
             below.remove(common)
     return tidy(t.mul(t.Div(t.mul(*above), t.mul(*below)), *after))
+
+
+def _inverted(factor: Formula) -> Formula | None:
+    """b^(a + N), for b^(-a - N)."""
+    if not isinstance(factor, t.Pow):
+        return None
+    terms = factor.exponent.terms if isinstance(factor.exponent, t.Add) else (factor.exponent,)
+    sizes = [term.body for term in terms if isinstance(term, t.Neg)]
+    return factor.base ** t.add(*sizes) if len(sizes) == len(terms) else None
+
+
+def under_one_root(work: Workings, *factors: Formula) -> Formula:
+    """The product, with √(2πv)/√(2πw) as √(v/w)."""
+    front, *rest = parts = _parts(fraction(*factors))
+    above, below, rest = (*map(_parts, front.children()), rest) if isinstance(front, t.Div) else (parts, (), [])
+    roots = [[f for f in side if getattr(f, "function", "") == "sqrt"] for side in (above, below)]
+    if sum(map(len, roots)) < 2:
+        return t.mul(*parts)
+    radicand = factored(work.page.sympy(t.Div(*(t.mul(*(next(iter(f.children())) for f in side)) for side in roots))))
+    turned = sympy.numer(radicand) == 1
+    root = t.call("sqrt", work.page.write(1 / radicand if turned else radicand))
+    others = t.Div(*(t.mul(*(f for f in side if f not in gone)) for side, gone in zip((above, below), roots)))
+    return fraction(others, 1 / root if turned else root, *rest)
 
 
 def reciprocal(formula: Formula) -> Formula:
@@ -49,12 +76,16 @@ def _parts(formula: Formula) -> tuple[Formula, ...]:
 
 @dataclass(frozen=True)
 class Factors:
-    """constant · Π base^power · exp(Σ coefficient · shape). The bases are as written; the rest is SymPy's."""
+    """constant · Π base^power · exp(Σ coefficient · shape). The bases are as written; the rest is SymPy's.
+
+    `merged` says whether two factors were made one.
+    """
 
     work: Workings
     constant: Formula
     powers: dict[Formula, Any]
     exponent: dict[Any, Any]
+    merged: bool
 
     @property
     def terms(self) -> list[Formula]:
@@ -85,13 +116,18 @@ class Factors:
 
     def _times(self, coefficient: Any, shape: Any) -> Formula:
         negative = _is_subtracted(coefficient)
-        size = self.work.page.write(scaled(-coefficient if negative else coefficient, shape))
-        return t.Neg(size) if negative else size
+        term = self.work.page.write(scaled(_compact(-coefficient if negative else coefficient), shape))
+        return t.Neg(term) if negative else term
 
     def _weighted(self, power: Any, term: Formula) -> Formula:
         negative = _is_subtracted(power)
-        size = tidy(self.work.page.write(-power if negative else power) * term)
-        return t.Neg(size) if negative else size
+        term = tidy(self.work.page.write(-power if negative else power) * term)
+        return t.Neg(term) if negative else term
+
+
+def _compact(expression: Any) -> Any:
+    """With the common factors of its sums outside them, which SymPy likes to multiply back in."""
+    return min(expression, gathered(expression), key=size)
 
 
 def _is_subtracted(coefficient: Any) -> bool:
@@ -110,10 +146,10 @@ def separate(work: Workings, product: Formula, names: Iterable[Name]) -> Factors
     page = work.page
     constants = [sorter.constant(bases, power) for power, bases in sorter.constants.items()]
     if (rest := sorter.exponent.pop(sympy.S.One, 0)) != 0:
-        constants.append(t.call("exp", page.write(rest)))
+        constants.append(t.call("exp", page.write(sympy.Add(*map(_compact, sympy.Add.make_args(rest))))))
     powers = {base: total for base, power in sorter.powers.values() if (total := _collected(power)) != 0}
     exponent = {shape: coefficient for shape, coefficient in sorter.exponent.items() if coefficient != 0}
-    return Factors(work, fraction(*constants), powers, exponent)
+    return Factors(work, under_one_root(work, *constants), powers, exponent, sorter.merged)
 
 
 def _collected(power: Any) -> Any:
@@ -127,6 +163,7 @@ class _Sorter:
         self.constants: dict[Any, list[Formula]] = {}
         self.powers: dict[Any, tuple[Formula, Any]] = {}
         self.exponent: dict[Any, Any] = {}
+        self.merged = False
 
     def varies(self, formula: Formula) -> bool:
         return not self.names.isdisjoint(t.free_names(formula))
@@ -136,6 +173,7 @@ class _Sorter:
         sympy_of = self.page.sympy
         match factor:
             case t.Call("exp", (argument,)):
+                self.merged |= self.varies(factor) and bool(self.exponent.keys() - {1})
                 self._exponential(sympy_of(argument) * power)
             case t.Mul(factors) if self._splits(factor, power):
                 for each in factors:
@@ -150,11 +188,13 @@ class _Sorter:
             case t.Call("sqrt", (base,)):
                 self.take(base, power / 2)
             case t.Pow(base, exponent) if self.varies(exponent) and not self.varies(base):
+                self.merged = True
                 self._exponential(sympy_of(exponent) * power * sympy.log(sympy_of(base)))
             case t.Pow(base, exponent) if not self.varies(exponent) and (power.is_Integer or self._is_positive(base)):
                 self.take(base, sympy_of(exponent) * power)
             case _:
                 key = factor if isinstance(factor, t.Fold | t.Call) else sympy_of(factor)
+                self.merged |= key in self.powers
                 base, so_far = self.powers.get(key, (factor, 0))
                 self.powers[key] = base, so_far + power
 

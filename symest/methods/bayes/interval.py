@@ -37,7 +37,7 @@ def write_intervals(work: Workings, estimators: Mapping[Name, Estimator]) -> Non
             page.given(t.chain(event, ">=", t.decimal(Fraction(95, 100), 2)))
         else:
             tails = _tails(*found, name, ends) if found else []
-            page.conclude([t.chain(event, "approx", t.decimal(Fraction(95, 100), 2))], *tails)
+            work.corroborate(t.chain(event, "approx", t.decimal(Fraction(95, 100), 2)), *tails)
         interval = (float(ends[0]), float(ends[1]))
         page.results[f"credible_interval.{name.text}"] = Result(
             "numeric", t.Listing((low, high), "[]"), interval=interval

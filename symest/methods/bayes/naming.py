@@ -8,11 +8,12 @@ from typing import Any
 
 import sympy
 
+from ...algebra.integrals import reduced
 from ...algebra.integrals.forms import centre
 from ...algebra.integrals.kernel import Kernel, Span, like_terms
 from ...algebra.rewriting import factored
 from ...formula import tree as t
-from ...formula.context import Range
+from ...formula.context import Range, integers
 from ...formula.tree import Formula, Name
 from .workings import Workings
 
@@ -94,10 +95,29 @@ READERS: dict[str, tuple[Callable[[Kernel], Arguments], tuple[int, ...], tuple[A
 }
 
 
+def _counting(work: Workings, shape: Formula, name: Name) -> Named | None:
+    """By the ratio of successive terms: λ/(k + 1) is Poisson, and q(k + r)/(k + 1) is negative binomial."""
+    term, k = work.page.sympy(shape), work.page.sympy(name)
+    line = reduced((k + 1) * term.xreplace({k: k + 1}) / term, work.sign)
+    slope, start = factored(line.diff(k)), factored(line.xreplace({k: ZERO}))
+    if slope.has(k) or work.sign(start) != 1:
+        return None
+    if slope == 0:
+        return Named("Poisson", (start,), False)
+    is_proper = work.sign(slope) == 1 and work.sign(1 - slope) == 1
+    return (
+        Named("NegativeBinomial", (sympy.expand(factored(start / slope)), factored(1 - slope)), False)
+        if is_proper
+        else None
+    )
+
+
 def recognise(work: Workings, shape: Formula, name: Name, range: Range, *families: str) -> Named | None:
     """The first of `families`, or of all that have a reader, whose kernel this is."""
-    if range.integer or range.values or any(isinstance(node, t.Fold | t.Cases | t.Relation) for node in shape.walk()):
+    if range.values or any(isinstance(node, t.Fold | t.Cases | t.Relation) for node in shape.walk()):
         return None
+    if range.integer:
+        return _counting(work, shape, name) if range == integers(0) and not families else None
     low, high = work.ends(range)
     x = sympy.Dummy(**{"positive" if low.is_finite is not False and work.sign(low) in (0, 1) else "real": True})
     kernel = Kernel.of(work.page.sympy(shape).xreplace({work.page.sympy(name): x}), Span(x, low, high, work.sign))

@@ -16,10 +16,9 @@ from ...formula.numerals import rounded
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Value, plain, times
-from ...judge import judge
 from ...judge.claims import Comparison
-from ..page import Refuted, Undecided
-from .evidence import kernel_of, named_constant
+from ..page import Undecided
+from .evidence import kernel_of
 from .factors import separate
 from .grid import grid_of, is_fixed
 from .moments import estimator, expectation, variance
@@ -53,9 +52,9 @@ class Quadrature:
 
     def write_evidence(self) -> None:
         work, page, joint = self.work, self.page, self.joint
-        factors = kernel_of(work, joint.head, joint.product, self.names, square=False)
+        factors = kernel_of(work, joint.head, joint.product, self.names, {}, square=False)
         self.kernel = tidy(t.mul(factors.kernel, *self.inside))
-        scale, mass = named_constant(work, factors.constant, self.names), page.fresh("Z", "K", "A")
+        scale, mass = factors.constant, page.fresh("Z", "K", "A")
         integral = over_all(self.kernel, self.ranges)
         discrete = int(all(range.integer or range.values for range in self.ranges.values()))
         page.declare(Variable(mass, POSITIVE, "statistic"))
@@ -87,9 +86,10 @@ class Quadrature:
     def _write_posterior(self, mass: Name) -> None:
         work, page, head = self.work, self.page, self.work.posterior(*self.names)
         page.section("posterior", sentence("posterior.heading"))
-        page.let(head, self.joint.head / (separate(work, self.joint.product, self.names).constant * mass))
+        constant = separate(work, self.joint.product, self.names).constant
+        page.let(head, self.joint.head / (constant * mass))
         density = 1 / mass * self.kernel
-        page.say("posterior.substitute")
+        page.say("posterior.substitute", cancels=int(constant != ONE))
         page.show(t.equal(head, density), beside=self.joint.region.relations)
         page.let(head, density)
         if not self.grid and self.joint.prior.standing != "proper":
@@ -121,7 +121,9 @@ class Quadrature:
 
     @property
     def _is_checkable(self) -> bool:
-        folds = (node for node in self.kernel.walk() if isinstance(node, t.Fold))
+        folds = [node for node in self.kernel.walk() if isinstance(node, t.Fold)]
+        if any(getattr(node, "function", "") == "abs" for fold in folds for node in fold.walk()):
+            return False  # a kink at each observation
         return len(self.names) == 1 and all(self.page.value(fold.high) <= MAX_CHECKED_ROWS for fold in folds)
 
     def _moment(
@@ -155,11 +157,7 @@ class Quadrature:
 
     def _show(self, relation: Relation, integral: Formula) -> None:
         """The judge's quadrature shares nothing with ours, and repeats the work wherever it is able to."""
-        claim = Comparison(integral, "approx", relation.sides[-1])
-        verdict = judge(claim, self.page.context) if self._is_checkable else None
-        if verdict and verdict.kind == "wrong":
-            raise Refuted(f"{claim}: {verdict}")
-        self.page.conclude([relation], *[claim] * bool(verdict and verdict.holds))
+        self.work.corroborate(relation, *[Comparison(integral, "approx", relation.sides[-1])] * self._is_checkable)
 
     def _divergence(self, order: int) -> Sentence | None:
         (name, range), *others = self.ranges.items()

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 
 from ...derivation import sentence
 from ...formula import tree as t
-from ...formula.tidy import tidy
+from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...model.distributions import distribution
 from ...model.families import FAMILIES
+from ..likelihood.summary import nodes
 from ..opening import range_relation
 from .evidence import Stage, closed_order, integrate_out, kernel_of
-from .factors import fraction, reciprocal, separate
+from .factors import reciprocal, separate
 from .naming import Named, recognise
-from .prior import Prior
-from .standard import Evaluation
-from .workings import Workings, nodes
+from .rule import Joint
+from .workings import DATA, Workings
 
-MAX_MASS = 30  # nodes in a normalising constant that is written without a name
+MAX_MASS = 14  # nodes in a normalising constant that is written without a name
 
 
 @dataclass(frozen=True)
@@ -35,45 +35,47 @@ class Marginal:
         return tidy(self.scale * self.stage.kernel)
 
 
-def normalised(work: Workings, stage: Stage) -> Marginal:
-    page, mass = work.page, stage.mass
-    if nodes(mass) > MAX_MASS and work.is_free(mass):
+def _normalised(work: Workings, stage: Stage) -> Marginal:
+    page, mass, named = work.page, stage.mass, recognise(work, stage.kernel, stage.name, stage.range)
+    if nodes(mass) > MAX_MASS and work.is_free(mass) and (named is None or named.truncated):
         name = work.name(page.fresh("Z", "K", "A"), mass)
-        page.say("posterior.mass", mass=name)
+        page.say("posterior.mass", mass=name, name=stage.name)
         page.show(work.with_value(name, mass))
         mass = name
-    return Marginal(stage, reciprocal(mass), recognise(work, stage.kernel, stage.name, stage.range))
+    return Marginal(stage, reciprocal(mass), named)
 
 
-def write_posterior(work: Workings, stages: Sequence[Stage], rule: Formula) -> list[Marginal]:
-    """`rule` is Bayes' rule with the evidence put in. Each density returned is given the parameters after its own."""
+def write_posterior(work: Workings, stages: Sequence[Stage], joint: Joint) -> list[Marginal]:
+    """Each density returned is given the parameters after its own."""
     page, names = work.page, work.problem.parameters
     page.section("posterior", sentence("posterior.heading"))
-    parts = [normalised(work, stage) for stage in stages]
+    parts = [_normalised(work, stage) for stage in stages]
     head, density = work.posterior(*names), t.mul(*(part.density for part in reversed(parts)))
     ranges = [relation for stage in stages if (relation := range_relation(stage.range, stage.name))]
-    page.let(head, rule)
+    page.let(head, joint.head / work.density(DATA))
     if len(parts) == 1:
-        page.say("posterior.substitute")
+        page.say("posterior.substitute", cancels=int(separate(work, joint.product, names).constant != ONE))
         page.show(t.equal(head, density), beside=ranges)
         _name(work, parts[0])
     else:
         _write_factorised(work, head, parts)
     page.let(head, density)
     page.results["posterior"] = work.closed(density, ranges)
+    _write_update(work, joint, parts)
     return parts
 
 
 def _write_factorised(work: Workings, head: Formula, parts: Sequence[Marginal]) -> None:
-    page, heads = work.page, []
+    page, heads, givens = work.page, [], []
     for part in reversed(parts):
         given = [name for name in work.problem.parameters if name.text in t.free_names(part.density)]
-        heads.append(work.posterior(part.stage.name, given=[name for name in given if name != part.stage.name]))
+        givens.append(tuple(name for name in given if name != part.stage.name))
+        heads.append(work.posterior(part.stage.name, given=givens[-1]))
         page.let(heads[-1], part.density)
-    page.say("posterior.factorise", independent=int(all(len(each.given) == 1 for each in heads)))  # type: ignore[attr-defined]
+    page.say("posterior.factorise", independent=int(not any(givens)))
     page.show(t.equal(head, t.mul(*heads)))
-    for each, part in zip(heads, reversed(parts)):
-        page.say("posterior.factor", name=part.stage.name, given=each.given[:-1])  # type: ignore[attr-defined]
+    for each, given, part in zip(heads, givens, reversed(parts)):
+        page.say("posterior.factor", name=part.stage.name, given=given)
         page.given(t.equal(each, part.density), *filter(None, [range_relation(part.stage.range, part.stage.name)]))
         _name(work, part)
         page.paragraph()
@@ -99,25 +101,34 @@ def say_name(work: Workings, named: Named, name: Name, density: Formula) -> None
         page.say("posterior.in_numbers", distribution=Name(f"rm:{named.family}")(*numbers), exact=int(exact))
 
 
-def write_update(work: Workings, prior: Prior, part: Marginal, general: Formula) -> None:
-    """If the prior has the posterior's kernel with other arguments, it is conjugate. `general` has no numbers in."""
-    page, name, named = work.page, part.stage.name, part.named
-    if named is None or named.family == "Uniform" or work.is_free(prior.density):
-        return
-    before = recognise(
-        work, separate(work, prior.density, [name]).kernel, name, prior.region.ranges[name], named.family
-    )
-    if before is None:
-        return
-    after = recognise(work, general, name, part.stage.range, named.family) or named
-    family, rows = FAMILIES[named.family], []
-    for word, old, new in zip(family.arguments, before.arguments, after.arguments):
-        written = page.write(new)
-        value = page.checked(work.with_value(written, work.spelt_out(written)))
-        shown = value.sides[0] if len(set(value.sides)) == 1 else value
-        rows.append((sentence(f"posterior.argument_{word}"), page.write(old), shown))
-    page.say("posterior.conjugate", family=sentence(f"family.{named.family}"))
+def _write_update(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> None:
+    """If each prior has its posterior's kernel with other arguments, the prior is conjugate."""
+    page, rows = work.page, []
+    for part in reversed(parts):
+        name, named, prior = part.stage.name, part.named, joint.prior.of(part.stage.name)
+        if named is None or named.family == "Uniform" or prior is None or name.text not in t.free_names(prior):
+            return
+        shape = separate(work, prior, [name]).kernel
+        if not (before := recognise(work, shape, name, joint.prior.region.ranges[name], named.family)):
+            return
+        if joint.in_numbers and len(parts) == 1:  # in symbols, a + S, the reader sees where each number comes from
+            named = recognise(work, joint.general, name, part.stage.range, named.family) or named
+        for word, old, new in zip(FAMILIES[named.family].arguments, before.arguments, named.arguments):
+            label = sentence(
+                "posterior.argument", noun=sentence(f"posterior.argument_{word}"), name=name if parts[1:] else None
+            )
+            rows.append((label, valued(work, page.write(old)), valued(work, page.write(new), spelt=True)))
+    page.say("posterior.conjugate", family=None if parts[1:] else sentence(f"family.{named and named.family}"))
     page.table([sentence(f"posterior.column_{key}") for key in ("argument", "prior", "posterior")], rows)
+
+
+def valued(work: Workings, formula: Formula, spelt: bool = False) -> Formula:
+    """For a table: the formula and its value. If it has none and is to be `spelt`, what its abbreviations mean."""
+    if isinstance(formula, t.Number):
+        return formula
+    meaning = work.abbreviations.get(formula, formula) if spelt and work.value(formula) is None else formula
+    relation = work.with_value(formula, meaning)
+    return formula if len(set(relation.sides)) == 1 else work.page.checked(relation)
 
 
 def marginal(work: Workings, parts: Sequence[Marginal], name: Name) -> Marginal | None:
@@ -128,19 +139,17 @@ def marginal(work: Workings, parts: Sequence[Marginal], name: Name) -> Marginal 
         return own
     joint = t.mul(*(part.density for part in reversed(parts[parts.index(own) :])))
     ranges = {**others, name: own.stage.range}
-    if (whole := closed_order(work, joint, ranges, last=name)) is None:
+    if (order := closed_order(work, joint, ranges, last=name)) is None:
         return None
-    order = whole[:-1]
     page.section("marginal", sentence("posterior.marginal_heading", name=name))
-    heads = [work.posterior(name, *order[k:]) for k in range(len(order) + 1)]
+    heads = [work.posterior(name, *order[k:-1]) for k in range(len(order))]
     heads[0] = work.posterior(*(each for each in work.problem.parameters if each in ranges))
     page.let(heads[0], joint)
-    _, density = integrate_out(work, joint, {other: others[other] for other in order}, heads)
-    kernel = kernel_of(work, heads[-1], density, [name]).kernel
-    total = work.total(kernel, name, own.stage.range)
-    if total.status != "finite":
+    _, density = integrate_out(work, joint, {other: others[other] for other in order[:-1]}, heads)
+    factors = kernel_of(work, heads[-1], density, [name], {})
+    if (total := work.total(factors.kernel, name, own.stage.range)).status != "finite":
         return None
-    found = normalised(work, Stage(name, own.stage.range, kernel, Evaluation(work, name, total).value, total))
-    page.checked(t.equal(heads[-1], fraction(found.density)))
+    stage = Stage(name, own.stage.range, factors.kernel, reciprocal(factors.constant), total)
+    found = Marginal(stage, factors.constant, recognise(work, stage.kernel, name, stage.range))
     _name(work, found)
     return found

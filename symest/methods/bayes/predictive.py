@@ -13,14 +13,15 @@ from ...formula.context import Range, Variable, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...model.problem import Sample
+from ..likelihood.summary import nodes
 from ..opening import range_relation
 from .evidence import Divergent, closed_order, integrate_out
-from .factors import separate, worked_out
+from .factors import separate, under_one_root, worked_out
 from .naming import recognise
 from .posterior import say_name
 from .region import confine, region, with_named_ends
 from .rule import Joint
-from .workings import DATA, Workings, nodes, over_all
+from .workings import DATA, Workings, over, over_all
 
 Average = Callable[[Formula, Formula], Formula]
 
@@ -30,18 +31,65 @@ def write_predictive(work: Workings, joint: Joint, average: Average | None = Non
     page, names, sample = work.page, work.problem.parameters, work.problem.samples[0]
     page.section("predictive", sentence("predictive.heading"))
     new, density, limits, moving = _new_observation(work, sample)
+    known = dict(work.abbreviations)
     own, head = work.density(*new, given=names), work.density(*new, given=[DATA])
     page.say("predictive.new", new=new, names=names, discrete=int(sample.distribution.discrete))
     page.define(own, density, beside=[] if sample.distribution.table else (*limits, *moving))
     page.say("predictive.average", discrete=int(sample.distribution.discrete))
     if average:
         formula = average(head, tidy(t.mul(density, *(t.call("indicator", each) for each in moving))))
-    elif (found := _integrated(work, joint, head, own, moving)) is None:
-        return
+    elif sample.distribution.table and (cases := _by_values(work, joint, sample, new[0])):
+        formula = cases
+    elif found := _integrated(work, joint, head, own, moving):
+        formula = _simplified(work, head, t.substitute(found, _defined_since(work, known)), new)
     else:
-        formula = found
-    _interpret(work, sample, new, head, formula)
+        return
+    _interpret(work, new, head, formula)
     page.results["predictive"] = work.closed(formula, limits)
+
+
+def _defined_since(work: Workings, known: Mapping[Formula, Formula]) -> dict[Formula, Formula]:
+    """The abbreviations that are not `known`, in terms of those that are."""
+    meanings: dict[Formula, Formula] = {}
+    for name in work.abbreviations:
+        if name not in known:
+            meanings[name] = t.substitute(work.page.context.definitions[name], meanings)
+    return meanings
+
+
+def _simplified(work: Workings, head: Formula, formula: Formula, new: tuple[Name, ...]) -> Formula:
+    """In the new observation itself, and with the Gamma functions cancelled if that helps."""
+    page, before = work.page, work.page.context.definitions[head]
+    forms = [formula]
+    if not any(getattr(node, "function", "") in ("max", "min", "beta") for node in formula.walk()):
+        factors = separate(work, formula, new)
+        constant = page.write(reduced(page.sympy(factors.constant), work.sign))
+        forms.append(under_one_root(work, min(constant, factors.constant, key=nodes), factors.kernel))
+    formula = min(forms, key=nodes)
+    if formula != before and (nodes(formula) < nodes(before) - 3 or t.free_names(formula) != t.free_names(before)):
+        page.say("predictive.simplify", new=new)
+        page.show(t.equal(head, formula))
+        return formula
+    return before
+
+
+def _by_values(work: Workings, joint: Joint, sample: Sample, new: Name) -> Formula | None:
+    """Where an observation takes a few listed values, each has its own integral."""
+    page, ((name, range), *others) = work.page, joint.region.ranges.items()
+    posterior = work.posterior(*work.problem.parameters)
+    if others or page.results["posterior"].status != "closed":
+        return None
+    density, table = page.context.definitions[posterior], sample.distribution.table
+    totals = [work.total(chance * density, name, range) for _, chance in table]
+    if any(total.status != "finite" or total.conditions for total in totals):
+        return None
+    cases = []
+    for (value, chance), total in zip(table, totals):
+        head, result = Name("P")(t.equal(new, value), given=[DATA]), page.write(total.reduced)
+        page.let(head, integral := over(chance * posterior, name, range))
+        page.show(work.with_value(head, integral, result))
+        cases.append((result, t.equal(new, value)))
+    return t.Cases((*cases, (t.number(0), None)))
 
 
 def _new_observation(
@@ -85,8 +133,8 @@ def _integrated(work: Workings, joint: Joint, head: Formula, own: Formula, movin
     integral = over_all(t.mul(own, posterior, *inside), ranges)
     page.given(t.equal(head, integral), *definitions)
     spans = [t.chain(r.low, "<", r.high) for r in ranges.values() if r.low and r.high and moving]
-    page.assume(*spans)
-    work.conditions += (span for span in spans if work.sign(page.sympy(span.sides[1] - span.sides[0])) is None)
+    if needed := work.assume(*(s for s in spans if work.sign(page.sympy(s.sides[1] - s.sides[0])) is None)):
+        page.say("predictive.possible", conditions=needed)
     confine(work, ranges)
     product = page.context.definitions[own] * page.context.definitions[posterior]
     is_closed = page.results["posterior"].status == "closed" and not inside
@@ -108,7 +156,7 @@ def _left_as_integral(work: Workings, product: Formula, ranges: Mapping[Name, Ra
     return replace(work.closed(over_all(product, ranges)), status="numeric", formula=shown)
 
 
-def _interpret(work: Workings, sample: Sample, new: tuple[Name, ...], head: Formula, formula: Formula) -> None:
+def _interpret(work: Workings, new: tuple[Name, ...], head: Formula, formula: Formula) -> None:
     """The chance of a one, if that says all; or else the family of the density."""
     page, (name, *others) = work.page, new
     range = page.context.variables[name.text].range
@@ -120,7 +168,7 @@ def _interpret(work: Workings, sample: Sample, new: tuple[Name, ...], head: Form
         chance = Name("P")(t.equal(name, 1), given=[DATA])
         page.let(chance, t.At(head, name, t.number(1)))
         page.say("predictive.one")
-        sides = [at_one] * (nodes(at_one) < 40) + [page.write(lowest)] * (size(lowest) < 20)
+        sides = [at_one] * (not t.free_names(at_one)) + [page.write(lowest)] * (size(lowest) < 20)
         page.show(work.with_value(chance, *(sides or [at_one])))
     elif (named := recognise(work, separate(work, formula, [name]).kernel, name, range)) and not named.truncated:
         say_name(work, named, name, formula)

@@ -33,15 +33,20 @@ STANDINGS: tuple[Standing, ...] = ("proper", "unnormalised", "improper")
 
 @dataclass(frozen=True)
 class Prior:
-    """The joint prior is the product of `densities` on `region`. Unless `proper`, that holds up to a factor."""
+    """The joint prior is the product of `densities`, each of its `variates`, on `region`; unless `proper`, up to a factor."""
 
     densities: tuple[Formula, ...]
+    variates: tuple[tuple[Name, ...], ...]
     region: Region
     standing: Standing
 
     @property
     def density(self) -> Formula:
         return t.mul(*self.densities)
+
+    def of(self, name: Name) -> Formula | None:
+        """Unless it shares its density with another parameter."""
+        return dict(zip(self.variates, self.densities)).get((name,))
 
 
 def write_prior(page: Page, problem: Problem) -> Prior:
@@ -65,7 +70,8 @@ def write_prior(page: Page, problem: Problem) -> Prior:
             standing = "unnormalised" if standing == "proper" else standing
         found = replace(found, ranges={name: _listed(work, range) for name, range in found.ranges.items()})
     page.paragraph()
-    return Prior(tuple(density for density, _ in parts), found, standing)
+    variates = [_names(law) for law in problem.priors if law.family != "Jeffreys"] + [jeffreys] * bool(jeffreys)
+    return Prior(tuple(density for density, _ in parts), tuple(variates), found, standing)
 
 
 def _listed(work: Workings, span: Range) -> Range:
@@ -158,15 +164,27 @@ def _normalised(
     sides = (head, *through, kernel)
     page.given(t.Relation(sides, ("propto",) * (len(sides) - 1)), *ranges)
     parts = {each: separate(work, kernel, [each]).kernel for each in names}
-    totals = {each: work.total(part, each, found.ranges[each]) for each, part in parts.items()}
-    if not proper and not found.couplings and any(total.status == "divergent" for total in totals.values()):
+    spans = {each: region(work, {each: found.ranges[each]}, found.couplings) for each in names}
+    totals = {each: work.total(part, each, spans[each].ranges[each]) for each, part in parts.items()}
+    if (
+        not proper
+        and not any(span.couplings for span in spans.values())
+        and any(total.status == "divergent" for total in totals.values())
+    ):
         page.say("prior.improper", discrete=int(found.ranges[name].integer))
         return kernel, "improper"
     range, total = found.ranges[name], totals[name]
-    if others or total.status != "finite" and not proper or total.conditions and not proper:
+    if (
+        others
+        or spans[name].ranges[name] != range
+        or total.status != "finite"
+        and not proper
+        or total.conditions
+        and not proper
+    ):
         page.say("prior.unnormalised")
         return kernel, "unnormalised"
-    mass, evaluation = over(kernel, name, range), Evaluation(work, name, total)
+    mass, evaluation = over(kernel, name, range), Evaluation(work, name, total, kernel)
     page.say("prior.divide", discrete=int(range.integer))
     if total.status == "finite" and not total.conditions:
         exact = reduced(total.value, work.sign)

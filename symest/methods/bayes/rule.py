@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -113,11 +114,24 @@ def _write_region(work: Workings, prior: Prior) -> Region:
     page.given(*found.relations, *definitions)
     spans = (t.chain(r.low, "<=" if r.integer else "<", r.high) for r in ranges.values() if r.low and r.high)
     needed = tuple(span for span in spans if work.sign(page.sympy(span.sides[1] - span.sides[0])) is None)
-    if needed:
-        work.conditions += needed
-        page.assume(*needed)
+    if work.assume(*needed):
         page.say("posterior.possible", conditions=needed)
+    if strict := work.assume(*_off_open_ends(work, prior.region, found)):
+        page.say("posterior.almost_surely", conditions=strict)
     return found
+
+
+def _off_open_ends(work: Workings, before: Region, after: Region) -> Iterator[t.Relation]:
+    """x_(N) > 0, where θ ≥ x_(N) has taken the place of θ > 0."""
+    for name, new in after.ranges.items():
+        old = before.ranges[name]
+        for end, limit, closed, sign in (
+            (new.low, old.low, old.low_closed, ">"),
+            (new.high, old.high, old.high_closed, "<"),
+        ):
+            is_open = end and limit and end != limit and not closed and end not in work.abbreviations
+            if end and limit and is_open and work.sign(work.page.sympy(end - limit)) is None:
+                yield t.chain(end, sign, limit)
 
 
 def impossible(work: Workings, prior: Prior) -> None:

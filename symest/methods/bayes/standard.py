@@ -8,13 +8,14 @@ from typing import Any
 
 import sympy
 
-from ...algebra.integrals import Piece, Total, forms
+from ...algebra.integrals import Piece, Total, forms, reduced
 from ...algebra.integrals.total import X
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Variable
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
+from ..likelihood.summary import nodes
 from .factors import fraction
 from .workings import Workings
 
@@ -22,14 +23,15 @@ from .workings import Workings
 QUOTED = ("beta", "gamma", "inverse-gamma", "gaussian", "beta-prime", "student", "bessel")
 LETTERS = {forms.S: "scq", forms.C: "cgq", forms.V: "vwq", forms.M: "mcq", forms.LOW: "lg", forms.HIGH: "hg"}
 MAX_FACTORIAL = 30
+MAX_GAMMAS = 10  # nodes in a ratio of Gamma functions that is shown before its factorials
 MAX_PIECES = 5  # more standard integrals than this are not written out
 
 
 class Evaluation:
-    """`scale` times an integral in `name`, whose `total` is known."""
+    """The integral of `kernel` in `name`, whose `total` is known."""
 
-    def __init__(self, work: Workings, name: Name, total: Total) -> None:
-        self.work, self.page, self.name, self.total = work, work.page, name, total
+    def __init__(self, work: Workings, name: Name, total: Total, kernel: Formula) -> None:
+        self.work, self.page, self.name, self.total, self.kernel = work, work.page, name, total, kernel
         self.pieces = total.pieces if len(total.pieces) <= MAX_PIECES else ()
         self.variable = name if self._is_direct else self.page.fresh("u", "z", "s")
 
@@ -39,7 +41,11 @@ class Evaluation:
 
     @property
     def is_rearranged(self) -> bool:
-        return bool(self.pieces) and (len(self.pieces) > 1 or not self._is_direct)
+        return bool(self.pieces) and (len(self.pieces) > 1 or not self._is_direct or self._is_expanded)
+
+    @property
+    def _is_expanded(self) -> bool:
+        return self.pieces[0].form.name == "polynomial" and not isinstance(self.kernel, t.Add)
 
     @property
     def by_antiderivative(self) -> bool:
@@ -52,7 +58,12 @@ class Evaluation:
     def say_how(self) -> None:
         changes = dict.fromkeys(piece.variable for piece in self.pieces if not self._is_direct)
         substitutions = tuple(t.equal(self.variable, self.page.write(change)) for change in changes)
-        self.page.say("evidence.rearrange", substitutions=substitutions, several=int(len(self.pieces) > 1))
+        if any(getattr(node, "function", "") == "abs" for node in self.kernel.walk()):
+            self.page.say("evidence.split", square=int(any("gaussian" in piece.form.name for piece in self.pieces)))
+        elif len(self.pieces) > 1 or self._is_expanded:
+            self.page.say("evidence.multiply_out", several=int(len(self.pieces) > 1))
+        if substitutions:
+            self.page.say("evidence.substitute", substitutions=substitutions)
 
     @property
     def value(self) -> Formula:
@@ -66,8 +77,10 @@ class Evaluation:
         if self.by_antiderivative:
             return [self._sum(scale, [self._between(piece) for piece in self.pieces], t.mul)]
         held = fraction(scale, self.value)
-        factorials = _as_factorials(_as_gammas(held))
-        return [held] if factorials == _as_gammas(held) else [held, _as_gammas(held), factorials]
+        gammas = _as_gammas(held)
+        if t.free_names(held) or (factorials := _as_factorials(gammas)) == gammas:
+            return [held]
+        return [held, gammas, factorials] if nodes(gammas) <= MAX_GAMMAS else [held, factorials]
 
     def explain(self) -> None:
         """Displays each standard integral that is new to the reader, and says how it is applied."""
@@ -75,18 +88,22 @@ class Evaluation:
         if self.by_antiderivative or not self.pieces:
             page.say("evidence.antiderivative" if self.pieces else "evidence.known")
             return
-        new = False
+        new, told = False, False
         for piece in standard:
-            key = f"{piece.form.name} {piece.form.integrand}"
+            key = (
+                (piece.form.name, piece.form.integrand) if piece.form.name in QUOTED else piece.form.name.split("-")[-1]
+            )
             if key not in self.work.quoted:
                 self.work.quoted.add(key)
-                new = self._quote(piece)
+                new, told = self._quote(piece), True
         if len(self.pieces) == 1 and (piece := self.pieces[0]).form.name in QUOTED:
             letters = self._letters(piece)
             values = tuple(t.equal(letters[key], page.write(value)) for key, value in piece.arguments.items())
             page.say("evidence.match" if new else "evidence.apply", values=values, integral=noun(piece))
-        elif new or standard[0].form.name in QUOTED:
+        elif standard[0].form.name in QUOTED:
             page.say("evidence.apply_each", integral=noun(standard[0]))
+        elif not told:
+            page.say("evidence.as_before")
 
     def _quote(self, piece: Piece) -> bool:
         page, form, letters = self.page, piece.form, self._letters(piece)
@@ -115,7 +132,13 @@ class Evaluation:
         with self.page.scope():
             low, high = (None if end.is_infinite else self.page.write(end) for end in self._ends(piece))
             self.page.declare(Variable(self.variable, replace(REALS, low=low, high=high), "parameter"))
-            return self.page.write(piece.filled(template).xreplace({X: self.page.sympy(self.variable)}))
+            u = self.page.sympy(self.variable)
+            expression = piece.filled(template).xreplace({X: u})
+            if piece.form.name != "polynomial":
+                return self.page.write(expression)
+            return t.add(
+                *map(self.page.write, sorted(sympy.Add.make_args(expression), key=lambda e: sympy.degree(e, u)))
+            )
 
     def _ends(self, piece: Piece) -> list[Any]:
         return [piece.filled(end) for end in (piece.form.low, piece.form.high)]
@@ -141,8 +164,11 @@ class Evaluation:
     def _sum(self, scale: Formula, parts: list[Formula], times: Any) -> Formula:
         terms = []
         for piece, part in zip(self.pieces, parts):
-            negative = piece.coefficient.could_extract_minus_sign()
-            term = tidy(times(self.page.write(-piece.coefficient if negative else piece.coefficient), part))
+            coefficient = (
+                reduced(piece.coefficient, self.work.sign) if piece.coefficient.has(sympy.exp) else piece.coefficient
+            )
+            negative = coefficient.could_extract_minus_sign()
+            term = tidy(times(self.page.write(-coefficient if negative else coefficient), part))
             terms.append(t.Neg(term) if negative else term)
         return tidy(times(scale, t.add(*terms)))
 
@@ -162,8 +188,6 @@ def _as_gammas(formula: Formula) -> Formula:
             both = [x.value for x in (a, b) if isinstance(x, t.Number)]
             total = t.number(sum(both, Fraction(0))) if len(both) == 2 else a + b
             return t.call("gamma", a) * t.call("gamma", b) / t.call("gamma", total)
-        case t.Div(top, bottom):
-            return t.Div(_as_gammas(top), bottom)
     return formula.map(_as_gammas)
 
 

@@ -15,11 +15,12 @@ from ...formula import tree as t
 from ...formula.numerals import rounded, stated
 from ...formula.tree import Formula, Name
 from ...formula.values import plain
+from ..likelihood.summary import nodes
 from .factors import separate
-from .moments import estimator, expectation
+from .moments import estimator
 from .posterior import Marginal
 from .rule import Joint, with_counts
-from .workings import Workings, nodes
+from .workings import DATA, Workings
 
 MAX_CELL = 40  # nodes in a formula that fits into the table
 
@@ -31,29 +32,51 @@ def write_summary(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
     if len(parts) == 1 and (named := parts[0].named) and not named.truncated:
         page.say("summary.posterior", distribution=named.formula(work))
     rows = [row for name in names for row in _rows(work, name, peaks.get(name))]
-    for key in ("evidence", "predictive"):
-        if key in work.problem.goals and (result := page.results.get(key)):
-            rows.append([sentence(f"summary.{key}"), sentence(f"summary.{key}_is"), _cell(work, result)])
     if rows:
         page.table([sentence(f"summary.column_{key}") for key in ("name", "definition", "value")], rows)
     if work.wants("posterior"):
         _compare_modes(work, joint, peaks)
         if len(parts) == 1 and names[0] in peaks:
             _weighted_average(work, joint, parts[0], peaks[names[0]])
+    _restate(work)
     page.paragraph()
     _plot(work, joint, peaks)
 
 
+def _restate(work: Workings) -> None:
+    """The results that are too wide for the table, where they were asked for by name."""
+    new = [name.labelled("new") for name in work.problem.samples[0].names]
+    for key, head in (("evidence", work.density(DATA)), ("predictive", work.density(*new, given=[DATA]))):
+        if key not in work.problem.goals or not (result := work.page.results.get(key)):
+            continue
+        if result.status == "closed" and result.formula:
+            work.page.say(f"summary.{key}")
+            formula = work.shown[result.formula]
+            formula = result.formula if nodes(result.formula) <= 2 * MAX_CELL else formula
+            work.page.given(work.with_value(head, formula) if result.value is not None else t.equal(head, formula))
+        elif result.value is not None:
+            work.page.say(f"summary.{key}")
+            work.page.given(t.chain(head, "approx", rounded(Fraction(result.value))))
+        elif result.reason:
+            work.page.say(result.reason.key, **result.reason.slots)
+        else:
+            work.page.say(f"summary.{key}_numeric")
+
+
 def _is_level(work: Workings, joint: Joint) -> bool:
     """Whether the prior is constant where it is not zero."""
-    return work.is_free(joint.prior.density) and not any(range.values for range in joint.prior.region.ranges.values())
+    chances = ({value for value, _ in d.cases} if isinstance(d, t.Cases) else {d} for d in joint.prior.densities)
+    return all(len(each) == 1 and work.is_free(*each) for each in chances)
 
 
 def _covers(work: Workings, joint: Joint) -> bool:
     """Whether the prior allows every value that the likelihood does."""
     own = {name: work.problem.variables[name.text].range for name in work.problem.parameters}
     ranges = joint.prior.region.ranges
-    return all((*work.ends(r), r.integer) == (*work.ends(own[name]), own[name].integer) for name, r in ranges.items())
+    return all(
+        not r.values and (*work.ends(r), r.integer) == (*work.ends(own[name]), own[name].integer)
+        for name, r in ranges.items()
+    )
 
 
 def _likelihood_peaks(work: Workings, joint: Joint) -> Mapping[Name, Result]:
@@ -92,6 +115,8 @@ def _cell(work: Workings, result: Result) -> Phrase:
         sides = stated(Name("#"), value)
         rest = t.Relation(sides.sides[1:], sides.signs[1:])
         return rest if rest.signs else rest.sides[0]
+    if nodes(formula) > MAX_CELL / 2:
+        formula = work.shown.get(formula, formula)
     if nodes(formula) > MAX_CELL:
         return sentence("summary.above")
     return sentence("summary.provided", formula=formula, conditions=result.conditions) if result.conditions else formula
@@ -113,7 +138,19 @@ def _compare_modes(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -
         if same or all(peak.value is not None for peak in peaks.values()):
             work.page.say("summary.level" if _covers(work, joint) else "summary.inside" if same else "summary.outside")
     elif same and work.problem.has_data:
-        work.page.say("summary.coincide")
+        work.page.say("summary.coincide", why=_coincidence(work, joint, peaks))
+
+
+def _coincidence(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -> Phrase:
+    """Why a prior that is not constant leaves the peak where it was."""
+    (name, peak), *others = peaks.items()
+    span = joint.region.ranges[name]
+    if others or peak.status != "closed" or peak.formula is None or span.values or span.integer:
+        return None
+    if (value := work.value(peak.formula)) in [work.value(end) for end in span.formulas]:
+        return sentence("summary.at_end")
+    slope = t.At(t.Derivative(joint.prior.density, (name,)), name, peak.formula)
+    return sentence("summary.stationary") if value is not None and work.value(slope) == 0 else None
 
 
 def _mean(work: Workings, density: Formula, name: Name, range: Any) -> Any:
@@ -149,7 +186,7 @@ def _weighted_average(work: Workings, joint: Joint, part: Marginal, peak: Result
     estimate = page.write(root)
     if peak.value is not None and not _is_same(work, peak, work.closed(estimate)):
         return
-    _write_average(work, joint, name, weight, estimate, page.write(before))
+    _write_average(work, joint, name, weight, estimate, page.write(before), result.formula)
 
 
 def _only_root(polynomial: Any, x: Any) -> Any:
@@ -158,7 +195,9 @@ def _only_root(polynomial: Any, x: Any) -> Any:
     return None if (slope := line.diff(x)) == 0 or slope.has(x) else factored(-line.xreplace({x: 0}) / slope)
 
 
-def _write_average(work: Workings, joint: Joint, name: Name, weight: Any, estimate: Formula, before: Formula) -> None:
+def _write_average(
+    work: Workings, joint: Joint, name: Name, weight: Any, estimate: Formula, before: Formula, mean: Formula
+) -> None:
     page, sample = work.page, work.problem.samples[0]
     size = page.sympy(sample.size)
     worth = factored(size * (1 - weight) / weight)
@@ -172,8 +211,12 @@ def _write_average(work: Workings, joint: Joint, name: Name, weight: Any, estima
     page.say("summary.average", mean=before, count=count if counted else None, one=int(count == t.number(1)))
     average = t.Mul((first, estimate), dots=True) + t.Mul((second, before), dots=True)
     hat = estimator(name, "MMSE")
-    page.let(hat, expectation(name))
-    page.show(work.with_value(hat, average))
+    page.let(hat, mean)
+    page.show(
+        stated(hat, value, average)
+        if (value := work.value(average)) is not None and not work.problem.summaries
+        else t.equal(hat, average)
+    )
 
 
 def _unreduced(work: Workings, share: Formula) -> Formula:

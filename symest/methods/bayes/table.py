@@ -18,6 +18,7 @@ from ...judge.claims import Comparison
 from ..page import Undecided
 from .factors import worked_out
 from .moments import estimator, expectation, subtract_square, variance
+from .posterior import valued
 from .rule import Joint, impossible, record_evidence, with_counts
 from .workings import DATA, Workings
 
@@ -105,7 +106,7 @@ class Table:
 
     def _write_rows(self) -> None:
         def weight(row: Row) -> Formula:
-            return _valued(self.work, row.weight) if isinstance(row.weight, Name) else self._cell(row.weight)
+            return valued(self.work, row.weight) if isinstance(row.weight, Name) else self._cell(row.weight)
 
         header = [*self.names, *(sentence(f"table.{key}") for key in ("prior", "likelihood", "product"))]
         cells = ([*r.at.values(), self._cell(r.prior), self._cell(r.likelihood), weight(r)] for r in self.rows)
@@ -120,7 +121,7 @@ class Table:
         else:
             page.say("table.divide")
             shares = (self._share(row) if self.joint.in_numbers else row.weight / self.evidence for row in self.rows)
-            cells = ([*row.at.values(), _valued(work, share)] for row, share in zip(self.rows, shares))
+            cells = ([*row.at.values(), valued(work, share)] for row, share in zip(self.rows, shares))
             page.table([*self.names, head], cells)
         density = t.add(*(t.mul(self._share(row), *self._indicators(row)) for row in self.rows))
         if len(self.names) == 1:
@@ -167,7 +168,8 @@ class Table:
         work, page = self.work, self.page
         values = [worked_out(t.substitute(body, row.at)) for row in self.rows]
         if len(self.rows) == 1 or self.joint.in_numbers:
-            shown = exact = tidy(t.add(*(t.Mul((v, self._share(r)), dots=True) for v, r in zip(values, self.rows))))
+            pairs = [(value, share) for value, row in zip(values, self.rows) if (share := self._share(row)) != ZERO]
+            shown = exact = t.add(*(t.Mul(pair, dots=True) for pair in pairs)) if pairs[1:] else pairs[0][0]
         else:
             top = tidy(t.add(*(value * row.weight for value, row in zip(values, self.rows))))
             shown, exact = 1 / self.evidence * t.Group(top), top / self.total
@@ -203,12 +205,6 @@ class Table:
             return None
         values, shares = zip(*sorted((float(real(value)), float(real(share))) for value, share in pairs))
         return [next(x for x, below in zip(values, accumulate(shares)) if below >= level - 1e-12) for level in levels]
-
-
-def _valued(work: Workings, formula: Formula) -> Formula:
-    """`formula = value`, or the formula alone."""
-    relation = work.with_value(formula, formula)
-    return formula if len(set(relation.sides)) == 1 else work.page.checked(relation)
 
 
 def _is_tied(value: Value, top: Value) -> bool:

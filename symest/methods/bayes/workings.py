@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, Protocol
@@ -18,16 +18,16 @@ from ...formula.context import REALS, Context, Range, Variable
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.numerals import numeral, stated
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Undefined, Value, compare, is_scalar, plain
+from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar, plain, precision, real
+from ...judge.claims import Claim
 from ...model.problem import Problem
 from ..likelihood import Likelihood
-from ..page import Page
+from ..likelihood.summary import nodes
+from ..page import Page, Refuted, Undecided
 
 DATA = Name("cal:D")
-
-
-def nodes(formula: Formula) -> int:
-    return sum(1 for _ in formula.walk())
+MAX_SPECIAL = 6  # terms with incomplete functions in a closed form that is still worth having
+MAX_PUT_IN = 18  # nodes in a formula that is worth repeating in numbers
 
 
 class Estimator(Protocol):
@@ -48,6 +48,7 @@ class Workings:
     """The page's context has the given values fixed, so a sign or a condition is settled by the data if it can be.
 
     `conditions` are what the integrals so far need in order to converge, and `quoted` the standard ones displayed.
+    `shown` has each result's formula as the reader saw it, with our abbreviations.
     """
 
     def __init__(self, page: Page, problem: Problem, likelihood: Likelihood | None = None) -> None:
@@ -56,7 +57,9 @@ class Workings:
         self.p = page.fresh("p", "f", "P", "q") if likelihood is None else likelihood.head.children()[0]
         self.abbreviations: dict[Formula, Formula] = {}
         self.conditions: list[Relation] = []
-        self.quoted: set[str] = set()
+        self.quoted: set[Any] = set()
+        self.shown: dict[Formula, Formula] = {}
+        self._totals: dict[Any, Total] = {}
         self._statistics = page.context.definitions
         self._facts = page.context
         page.fix(self.values)
@@ -94,7 +97,7 @@ class Workings:
 
     def name(self, name: Name, body: Formula, range: Range = REALS) -> Name:
         self.abbreviations[name] = self.spelt_out(body)
-        self.page.declare(Variable(name, range, "statistic"))
+        self.page.declare(Variable(name, range))
         self.page.let(name, body)
         return name
 
@@ -132,13 +135,45 @@ class Workings:
         """The integral, or on the integers the sum."""
         if any(_is_opaque(node) and name.text in t.free_names(node) for node in kernel.walk()) or range.values:
             return Total("unknown")
-        shape, x = self.page.sympy(kernel), self.page.sympy(name)
-        return (series if range.integer else integrate)(shape, x, *self.ends(range), self.sign)
+        key = (self.page.sympy(kernel), self.page.sympy(name), *self.ends(range), self.page.context.assumptions)
+        if key not in self._totals:
+            total = (series if range.integer else integrate)(*key[:-1], self.sign)
+            self._totals[key] = total if total.status != "finite" or self._is_usable(total.value) else Total("unknown")
+        return self._totals[key]
+
+    def _is_usable(self, value: Any) -> bool:
+        """Whether it can be written and read, and does not cancel to nothing, as 1 + erf(z) does far out in the tail."""
+        if not value.has(
+            sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei
+        ):
+            return True
+        if len(sympy.Add.make_args(value)) > MAX_SPECIAL:
+            return False
+        try:
+            formula = from_sympy(value, Style(self.page.context))
+            rough = real(self.page.value(formula))
+            with precision.mp.workdps(2 * precision.mp.dps):
+                return bool(abs(real(self.page.value(formula)) - rough) < abs(rough) * 1e-25)
+        except (NotImplementedError, Undefined) as error:
+            return isinstance(error, Unevaluable)
+
+    @contextmanager
+    def scope(self, context: Context | None = None, conditions: Sequence[Relation] = ()) -> Iterator[None]:
+        """What is named or required inside holds only there."""
+        outer = self.conditions, self.abbreviations
+        self.conditions, self.abbreviations = list(conditions or self.conditions), dict(self.abbreviations)
+        try:
+            with self.page.scope(context):
+                yield
+        finally:
+            self.conditions, self.abbreviations = outer
 
     def require(self, total: Total) -> tuple[Relation, ...]:
         """Assumes the conditions under which the total is finite, and returns those that are new."""
-        needed = dict.fromkeys(self.positive(condition) for condition in total.conditions)
-        new = tuple(relation for relation in needed if relation not in self.conditions)
+        return self.assume(*map(self.positive, total.conditions))
+
+    def assume(self, *needed: Relation) -> tuple[Relation, ...]:
+        new = tuple(relation for relation in dict.fromkeys(needed) if relation not in self.conditions)
         self.conditions += new
         self.page.assume(*new)
         return new
@@ -158,7 +193,18 @@ class Workings:
             value = self.page.value(sides[-1])
         except Undefined:
             return t.equal(head, *sides)
-        return stated(head, value, *sides)
+        put_in = self.likelihood.with_numbers(sides[-1]) if self.likelihood else sides[-1]
+        is_instructive = not t.free_names(put_in) and not isinstance(sides[-1], Name) and nodes(put_in) <= MAX_PUT_IN
+        return stated(head, value, *sides, *[put_in] * is_instructive)
+
+    def corroborate(self, relation: Relation, *claims: Claim) -> None:
+        """Displays numbers found numerically. If the judge's own quadrature fails, they are only given."""
+        try:
+            self.page.conclude([relation], *claims)
+        except Refuted:
+            raise
+        except Undecided:
+            self.page.given(relation)
 
     def rule_out(self, key: str, verdict: Sentence, *why: Sentence) -> None:
         """The result is proved not to exist."""
@@ -170,6 +216,7 @@ class Workings:
     def closed(self, formula: Formula, conditions: Iterable[Relation] = ()) -> Result:
         assert self.likelihood is not None
         value = self.value(formula) if self.is_free(formula) else None
+        self.shown[self.spelt_out(formula)] = formula
         formula = self.spelt_out(formula)
         expression = self.likelihood.written_out(formula)
         if expression is None and self.problem.has_data:  # SymPy has no order statistics, but the data fix them
