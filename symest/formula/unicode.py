@@ -99,6 +99,8 @@ def _nucleus(atom: Atom) -> str:
         return f"√{_operand(arguments[0])}"
     if head in kinds.WORDS:
         return re.sub(r"\\[A-Za-z]+ ?|\\.", lambda found: _symbol(found[0].rstrip()), kinds.source(arguments[0]))
+    if head == r"\overline":
+        return "".join(letter + "\u0305" for letter in text(arguments[0]))
     if head in kinds.ACCENTS:
         return text(arguments[0]) + kinds.ACCENTS[head]
     if head == r"\mathbb":

@@ -1,8 +1,9 @@
 """The code and the sentence files agree, in every language."""
 
 import ast
+import fnmatch
 import re
-from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -46,9 +47,12 @@ def calls():
         for node in ast.walk(tree):
             name = isinstance(node, ast.Call) and getattr(node.func, "attr", getattr(node.func, "id", ""))
             if name in ("say", "sentence", "Sentence") and node.args:
-                yield from ((f"{file.name}:{node.lineno}", key, node) for key in patterns(node.args[0]))
+                # A key with no topic goes to a method's own `say`, which supplies one.
+                keys = [key if "." in key else f"*.{key}" for key in patterns(node.args[0])]
+                yield from ((f"{file.name}:{node.lineno}", key, node) for key in keys)
 
 
+@cache
 def slots(entry):
     return meta.find_undeclared_variables(JINJA.parse(entry))
 
@@ -61,14 +65,20 @@ def test_no_language_lacks_a_sentence(language):
 def test_every_key_that_the_code_names_exists():
     named = list(calls())
     assert len(named) > 100
-    assert [(at, key) for at, key, _ in named if not any(fnmatchcase(known, key) for known in CATALOGUE["en"])] == []
+    assert [(at, key) for at, key, _ in named if not fnmatch.filter(CATALOGUE["en"], key)] == []
 
 
 def test_every_sentence_is_used():
     nodes = [node for tree in SOURCES.values() for node in ast.walk(tree)]
-    named = {key for node in nodes for key in patterns(node) if re.match(r"\w+\.|\*\.\w", key)}
-    computed = [key for key in named if "*" in key]
-    assert [key for key in CATALOGUE["en"].keys() - named if not any(fnmatchcase(key, p) for p in computed)] == []
+    strings = {text for node in nodes for text in patterns(node) if re.fullmatch(r"[\w.*]*\w[\w.*]*", text)}
+    used = {key for text in strings if "." in text.rstrip("*.") for key in fnmatch.filter(CATALOGUE["en"], text)}
+    # Where the code computes the whole name, as in f"exercise.{goal}", that name stands somewhere in a string.
+    texts = " ".join(node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    for key in CATALOGUE["en"].keys() - used:
+        topic, _, name = key.partition(".")
+        parts = all(part in texts for part in name.split("_"))
+        used |= {key} if f"{topic}.*" in strings and parts else set()
+    assert sorted(CATALOGUE["en"].keys() - used) == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
