@@ -5,13 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, permutations
-from typing import Any
-
-import sympy
 
 from ...algebra.integrals import Total, reduced
-from ...algebra.integrals.kernel import like_terms
-from ...algebra.rewriting import factored, size
+from ...algebra.rewriting import size
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Range
@@ -20,6 +16,7 @@ from ...formula.tree import Formula, Name
 from ..likelihood.summary import nodes
 from ..page import Undecided
 from .factors import Factors, fraction, separate, under_one_root
+from .square import as_square, complete_square, is_quadratic
 from .standard import Evaluation, noun
 from .workings import DATA, Workings, over
 
@@ -49,16 +46,20 @@ def closed_order(
 ) -> tuple[Name, ...] | None:
     """An order in which each integral has a closed form, or one is proved to diverge."""
     parameters = [work.page.sympy(name) for name in work.problem.parameters]
-    for order in islice((each for each in permutations(ranges) if last in (None, each[-1])), MAX_ORDERS):
+    # A mean goes before its variance: the other way round, the formulas are far longer.
+    names = sorted(ranges, key=lambda name: bool(ranges[name].formulas))
+    for order in islice((each for each in permutations(names) if last in (None, each[-1])), MAX_ORDERS):
         rest = product
         for name in order:
             factors = separate(work, rest, [name])
+            if is_quadratic(factors, name):
+                factors = as_square(factors, name)
             total = work.total(factors.kernel, name, ranges[name])
             if total.status == "unknown" or any(c.has(*parameters) for c in total.conditions):
                 break
             if total.status == "divergent" or name == order[-1]:
                 return order
-            rest = factors.constant * Evaluation(work, name, total, factors.kernel).value
+            rest = factors.constant * work.page.write(total.value)
     return None
 
 
@@ -96,9 +97,9 @@ def kernel_of(
     A long constant gets a letter, which is entered in `constants`.
     """
     page, factors = work.page, separate(work, product, names)
-    squared = square and _is_open_square(factors, page.sympy(names[0]))
+    squared = square and is_quadratic(factors, names[0])
     if squared:
-        factors = _complete_square(work, factors, names[0])
+        factors = complete_square(work, factors, names[0])
     outer, definitions = separate(work, factors.constant, work.problem.parameters), []
     if square:
         (factors, definitions), (outer, more) = (_named_coefficients(work, each) for each in (factors, outer))
@@ -124,6 +125,8 @@ def kernel_of(
 
 def _named_coefficients(work: Workings, factors: Factors) -> tuple[Factors, list[t.Relation]]:
     exponent, definitions = dict(factors.exponent), []
+    if any(is_quadratic(factors, name) for name in work.problem.parameters):
+        return factors, []
     for shape, coefficient in factors.exponent.items():
         if size(coefficient) > MAX_COEFFICIENT and work.sign(coefficient) == -1:
             body = work.page.write(-coefficient)
@@ -132,47 +135,6 @@ def _named_coefficients(work: Workings, factors: Factors) -> tuple[Factors, list
                 exponent[shape] = -work.page.sympy(name)
                 definitions.append(work.with_value(name, body))
     return replace(factors, exponent=exponent), definitions
-
-
-def _is_open_square(factors: Factors, x: Any) -> bool:
-    """Whether the exponent is a quadratic that is not yet a single square."""
-    terms = like_terms(sympy.Add(*(c * shape for shape, c in factors.exponent.items())), x)
-    is_quadratic = x**2 in terms and x in terms and set(terms) <= {1, x, x**2}
-    return is_quadratic and len(factors.exponent) > 1 and factors.work.sign(terms[x**2]) == -1
-
-
-def _complete_square(work: Workings, factors: Factors, name: Name) -> Factors:
-    """-Aθ²/2 + Bθ + c = -(θ - m)²/(2v) + (c + B²/(2A)), with v = 1/A and m = B/A."""
-    page, x = work.page, work.page.sympy(name)
-    exponent = sympy.Add(*(coefficient * shape for shape, coefficient in factors.exponent.items()))
-    terms = like_terms(exponent, x)
-    precision, pull = -2 * terms[x**2], terms[x]
-    mean, variance = factored(pull / precision), factored(1 / precision)
-    rest = page.write(factored(exponent.xreplace({x: mean})))
-    written = t.add(*factors.terms)
-    expanded = tidy(t.add(-(page.write(precision) * name**2 / 2), page.write(pull) * name, page.write(terms.get(1, 0))))
-    if set(factors.exponent) == {x, x**2}:
-        page.say("evidence.sorted", name=name, quadratic=page.checked(t.equal(written, expanded)).sides[-1])
-        written = expanded
-    else:
-        page.say("evidence.quadratic", name=name)
-        page.show(t.equal(written, expanded))
-    definitions, ratio = [], []
-    if work.is_free(body := page.write(variance)) and not variance.is_Atom:
-        v = work.abbreviate(body, "v", "w", "s", range=POSITIVE)
-        definitions.append(work.with_value(v, *[1 / page.write(precision)] * precision.is_Add, body))
-        variance, ratio = page.sympy(v), [v * page.write(pull)]
-    if work.is_free(body := page.write(mean)) and not mean.is_Atom:
-        m = work.abbreviate(body, "m", "c", "u")
-        definitions.append(work.with_value(m, *ratio, body))
-        mean = page.sympy(m)
-    if definitions:
-        page.say("evidence.centre", name=name, names=tuple(each.sides[0] for each in definitions))
-        page.show(*definitions)
-    square = replace(factors, exponent={(x - mean) ** 2: -1 / (2 * variance)})
-    page.say("evidence.square", name=name)
-    page.show(t.equal(written, tidy(t.add(*square.terms, rest))))
-    return replace(square, constant=factors.constant * t.call("exp", rest))
 
 
 def _evaluate(

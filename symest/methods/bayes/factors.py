@@ -61,9 +61,14 @@ def under_one_root(work: Workings, *factors: Formula) -> Formula:
         return t.mul(*parts)
     radicand = factored(work.page.sympy(t.Div(*(t.mul(*(next(iter(f.children())) for f in side)) for side in roots))))
     turned = sympy.numer(radicand) == 1
-    root = t.call("sqrt", work.page.write(1 / radicand if turned else radicand))
+    radicand = 1 / radicand if turned else radicand
+    root = (
+        work.page.write(sympy.sqrt(radicand))
+        if radicand.has(sympy.pi**2)
+        else t.call("sqrt", work.page.write(radicand))
+    )
     others = t.Div(*(t.mul(*(f for f in side if f not in gone)) for side, gone in zip((above, below), roots)))
-    return fraction(others, 1 / root if turned else root, *rest)
+    return fraction(others, reciprocal(root) if turned else root, *rest)
 
 
 def reciprocal(formula: Formula) -> Formula:
@@ -127,7 +132,7 @@ class Factors:
 
 def _compact(expression: Any) -> Any:
     """With the common factors of its sums outside them, which SymPy likes to multiply back in."""
-    return min(expression, gathered(expression), key=size)
+    return min(gathered(expression), expression, key=size)
 
 
 def _is_subtracted(coefficient: Any) -> bool:

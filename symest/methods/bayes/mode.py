@@ -60,7 +60,12 @@ def _state(work: Workings, name: Name, result: Result) -> Result:
     page, hat = work.page, estimator(name, "MAP")
     if result.status == "closed" and result.formula:
         formula = result.formula
-        page.say("map.closed", name=name, conditions=result.conditions, several=int(len(work.problem.parameters) > 1))
+        page.say(
+            "map.closed",
+            name=name,
+            conditions=result.conditions * (result.value is None),
+            several=int(len(work.problem.parameters) > 1),
+        )
         with page.scope():
             page.assume(*(condition for condition in result.conditions if isinstance(condition, t.Relation)))
             page.let(hat, formula)

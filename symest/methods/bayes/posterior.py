@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import sympy
 
 from ...derivation import sentence
 from ...formula import tree as t
@@ -17,7 +19,7 @@ from .evidence import Stage, closed_order, integrate_out, kernel_of
 from .factors import reciprocal, separate
 from .naming import Named, recognise
 from .rule import Joint
-from .workings import DATA, Workings
+from .workings import DATA, Workings, over
 
 MAX_MASS = 14  # nodes in a normalising constant that is written without a name
 
@@ -86,12 +88,17 @@ def _name(work: Workings, part: Marginal) -> None:
         say_name(work, part.named, part.stage.name, part.density)
 
 
+def _textbook(work: Workings, named: Named, name: Name) -> Formula:
+    density = distribution(named.family, name, *map(work.page.write, named.arguments)).density
+    assert density is not None
+    return density
+
+
 def say_name(work: Workings, named: Named, name: Name, density: Formula) -> None:
     """Judged against the family's density as the model language has it."""
     page = work.page
     arguments = [page.write(argument) for argument in named.arguments]
-    textbook = distribution(named.family, name, *arguments).density
-    assert textbook is not None
+    textbook = _textbook(work, named, name)
     page.checked(t.chain(density, "propto" if named.truncated else "=", textbook), [name])
     page.say("posterior.truncated" if named.truncated else "posterior.named", distribution=named.formula(work))
     values = [work.with_value(name, argument) for argument in arguments]
@@ -111,6 +118,8 @@ def _write_update(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
         shape = separate(work, prior, [name]).kernel
         if not (before := recognise(work, shape, name, joint.prior.region.ranges[name], named.family)):
             return
+        if any(t.free_names(part.density) - t.free_names(prior) >= {other.text} for other in work.problem.parameters):
+            return  # the data tie together what the prior kept apart
         if joint.in_numbers and len(parts) == 1:  # in symbols, a + S, the reader sees where each number comes from
             named = recognise(work, joint.general, name, part.stage.range, named.family) or named
         for word, old, new in zip(FAMILIES[named.family].arguments, before.arguments, named.arguments):
@@ -131,6 +140,28 @@ def valued(work: Workings, formula: Formula, spelt: bool = False) -> Formula:
     return formula if len(set(relation.sides)) == 1 else work.page.checked(relation)
 
 
+def _linear_normal(work: Workings, inner: Marginal, outer: Marginal) -> Marginal | None:
+    """If θ given φ is Normal(m + cφ, v), and φ is Normal(u, w), then θ is Normal(m + cu, v + c²w)."""
+    page, name, other = work.page, inner.stage.name, outer.stage.name
+    if not (inner.named and outer.named) or any(
+        n.family != "Normal" or n.truncated for n in (inner.named, outer.named)
+    ):
+        return None
+    (mean, variance), (centre, spread), x = inner.named.arguments, outer.named.arguments, page.sympy(other)
+    if (slope := mean.diff(x)).has(x) or variance.has(x):
+        return None
+    named = Named("Normal", (sympy.expand(mean.xreplace({x: centre})), variance + slope**2 * spread), False)
+    factors = separate(work, _textbook(work, named, name), [name])
+    stage = replace(inner.stage, kernel=factors.kernel, total=work.total(factors.kernel, name, inner.stage.range))
+    found = Marginal(stage, factors.constant, named)
+    page.section("marginal", sentence("posterior.marginal_heading", name=name))
+    page.say("posterior.linear_normal", name=name, other=other)
+    integral = over(work.posterior(name, given=[other]) * work.posterior(other), other, outer.stage.range)
+    page.define(work.posterior(name), integral, _textbook(work, named, name))
+    _name(work, found)
+    return found
+
+
 def marginal(work: Workings, parts: Sequence[Marginal], name: Name) -> Marginal | None:
     """The parameter's own posterior, if the others can be integrated out in closed form."""
     page, own = work.page, next(part for part in parts if part.stage.name == name)
@@ -138,6 +169,8 @@ def marginal(work: Workings, parts: Sequence[Marginal], name: Name) -> Marginal 
     if t.free_names(own.density).isdisjoint(other.text for other in others):
         return own
     joint = t.mul(*(part.density for part in reversed(parts[parts.index(own) :])))
+    if len(others) == 1 and (found := _linear_normal(work, own, parts[-1])):
+        return found
     ranges = {**others, name: own.stage.range}
     if (order := closed_order(work, joint, ranges, last=name)) is None:
         return None

@@ -12,6 +12,7 @@ from ...derivation import Result, sentence
 from ...formula import functions
 from ...formula import tree as t
 from ...formula.numerals import numeral
+from ...formula.tidy import ONE
 from ...formula.tree import Formula
 from ...formula.values import plain
 from ...judge.claims import Comparison
@@ -62,7 +63,8 @@ def write_rule(work: Workings, prior: Prior) -> Joint:
     confine(work, found.ranges)
     page.assume(*found.couplings)
     if not listed:
-        shown = t.Mul(tuple(factors), dots=True) if factors[-1] == t.number(1) else t.mul(*factors)
+        factors = factors[:1] + ([f for f in factors[1:] if f != ONE] or [ONE])
+        shown = t.Mul(tuple(factors), dots=True) if factors[-1] == ONE else t.mul(*factors)
         claim = Comparison(head, "=", shown)
         if likelihood.support:
             page.say("posterior.there")

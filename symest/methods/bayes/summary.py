@@ -52,7 +52,7 @@ def _restate(work: Workings) -> None:
         if result.status == "closed" and result.formula:
             work.page.say(f"summary.{key}")
             formula = work.shown[result.formula]
-            formula = result.formula if nodes(result.formula) <= 2 * MAX_CELL else formula
+            formula = result.formula if nodes(result.formula) <= MAX_CELL else formula
             work.page.given(work.with_value(head, formula) if result.value is not None else t.equal(head, formula))
         elif result.value is not None:
             work.page.say(f"summary.{key}")

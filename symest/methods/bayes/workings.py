@@ -11,6 +11,7 @@ from typing import Any, Protocol
 import sympy
 
 from ...algebra.integrals import Total, integrate, series
+from ...algebra.rewriting import factored
 from ...algebra.signs import sign
 from ...derivation import Result, Sentence
 from ...formula import tree as t
@@ -122,10 +123,26 @@ class Workings:
                     return compare(value, Fraction(0))
         if (context.variables, context.assumptions) != (self._facts.variables, self._facts.assumptions):
             self._facts = self.general
-        given = {s: self.values.get(s.name) for s in expression.free_symbols if s.is_Symbol}
-        numbers = {s: sympy.Rational(v.numerator, v.denominator) for s, v in given.items() if type(v) is Fraction}
-        found = sign(expression.xreplace(numbers), self._facts)
-        return 1 if found.positive else -1 if found.negative else 0 if found.zero else None
+        for form in self._forms(expression):
+            if (found := sign(form, self._facts)).strict or found.zero:
+                return 1 if found.positive else -1 if found.negative else 0
+        return None
+
+    def _forms(self, expression: Any) -> Iterator[Any]:
+        """As it stands, with the known numbers put in, and with our abbreviations written out."""
+        yield expression
+        symbols = [symbol for symbol in expression.free_symbols if symbol.is_Symbol]
+        given = {s: value for s in symbols if type(value := self.values.get(s.name)) is Fraction}
+        if given:
+            yield expression.xreplace({s: sympy.Rational(v.numerator, v.denominator) for s, v in given.items()})
+        bodies = {s: body for s in symbols if (body := self.abbreviations.get(Name(s.name)))}
+        if (
+            bodies
+            and (
+                spelt := expression.xreplace({s: self.page.sympy(b) for s, b in bodies.items()})
+            ).is_rational_function()
+        ):
+            yield factored(spelt)
 
     def ends(self, range: Range) -> tuple[Any, Any]:
         low, high = (end and self.page.sympy(end) for end in (range.low, range.high))
