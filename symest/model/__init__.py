@@ -1,4 +1,13 @@
-"""What a user declares: the model language, the families, models built in Python, and data files."""
+"""What a user declares: the model language, the families, models built in Python, and data files.
+
+`reader` takes text to a `Problem` in stages, each of which refines one `Draft`:
+
+    grammar   tokens, expressions, conditions, declarations, statements; `pasted` has the rewrites
+    names     conventions, squares, definitions, indexing, roles, shapes
+    values    literals, binding; and from outside the text, data, tables, readings, headers, cells
+    ranges    families, distributions, supports, laws, ranges, inequalities
+    checks    totals, mass, admissible, validation, summaries, cautions
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import groupby
@@ -50,7 +51,7 @@ def _cells(breaks: list[Fraction]) -> list[Range]:
     return cells
 
 
-def _is_density(mass: Mass, trials: list[Values]) -> bool | None:
+def _is_density(mass: Mass, trials: Sequence[Values]) -> bool | None:
     """At all of the trials, or at none; otherwise None."""
     signed = [at for at in trials if not mass.fault(at)]
     if not signed:

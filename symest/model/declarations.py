@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from ..errors import ModelError, Place
 from ..formula.tree import INFINITY, Array, Formula, Index, Name, Number, Pow, Relation, number, substitute
+from .conditions import Conditions
 from .distributions import keyworded
 from .draft import Declaration, Draft, Span
-from .expressions import Parser
 from .families import FAMILIES, OWN, find_family, nearest_families
 from .spelling import listed, spell
 from .tokens import Token
@@ -24,8 +24,8 @@ def subject(formula: Formula) -> str | None:
             return text
         case Index(Name(text), (Number(position, 0),)):
             return f"{text}_{position}"
-        case Pow(base, exponent) if exponent == number(2) and not isinstance(base, Pow) and (text := subject(base)):
-            return f"{text}^2"
+        case Pow(base, exponent) if exponent == number(2) and not isinstance(base, Pow) and (root := subject(base)):
+            return f"{root}^2"
     return None
 
 
@@ -33,7 +33,7 @@ def is_count(formula: Formula) -> bool:
     return isinstance(formula, Name) or isinstance(formula, Number) and not formula.decimals and formula.value > 0
 
 
-class Declarations(Parser):
+class Declarations(Conditions):
     def __init__(self, tokens: list[Token], draft: Draft) -> None:
         super().__init__(tokens)
         self.draft = draft

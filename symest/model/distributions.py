@@ -25,8 +25,8 @@ from ..formula.tree import (
     substitute,
 )
 from .arithmetic import fill
+from .conditions import formula
 from .draft import everywhere
-from .expressions import formula
 from .families import FAMILIES, Family
 from .problem import Distribution
 from .spelling import listed, suggestion

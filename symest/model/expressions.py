@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import cache
-from itertools import pairwise
 
-from ..errors import LimitError, ModelError, Place
+from ..errors import LimitError, ModelError
 from ..formula.tree import (
-    DOTS,
     INFINITY,
     Apply,
     Array,
@@ -16,22 +13,18 @@ from ..formula.tree import (
     Div,
     Formula,
     Index,
-    Listing,
     Name,
     Neg,
     Number,
     Pow,
-    Relation,
     Transpose,
     call,
-    chain,
     mul,
     number,
 )
-from .arithmetic import settle
 from .literals import read_numeral
-from .spelling import listed, quoted
-from .tokens import MAX_NAME, Token, tokenize
+from .spelling import quoted
+from .tokens import MAX_NAME, Token
 
 MAX_NESTING = 50
 ARITIES = {
@@ -43,19 +36,10 @@ _SYNONYMS = {"ln": "log", "Gamma": "gamma", "Beta": "beta", "atan": "arctan", "c
 _SYNONYMS |= {"expit": "sigmoid", "logistic": "sigmoid", "Abs": "abs", "log_2": "log2", "log_10": "log10"}
 _NEVER_NAMES = ("exp", "log", "ln", "sqrt", "sin", "cos", "frac")
 _KEYWORDS = ("for", "in", "and", "with", "where", "is", "are", "known")
-COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
 _SUM, _PRODUCT, _POWER = 1, 2, 3
 
 
-@cache
-def formula(text: str) -> Formula:
-    """One expression, or one chain of comparisons."""
-    parser = Parser(tokenize(text))
-    first = parser.expression()
-    return first if parser.peek().kind == "end" else parser.condition(first)
-
-
-class Parser:
+class Expressions:
     def __init__(self, tokens: list[Token]) -> None:
         self.tokens = tokens
         self.position = 0
@@ -206,17 +190,16 @@ class Parser:
             return Array(rows)
         return Array(tuple((item,) for item in items))
 
+    def arguments(self, function: Name) -> tuple[Formula, ...]:
+        return self.expressions(")")
+
     def _named(self, token: Token) -> Formula:
         name = self.name()
         function = _SYNONYMS.get(name.text, name.text)
         if name.text == "inf":
             return INFINITY
-        if name.text in ("sum", "count") and self.accept("("):
-            body = self.expression()
-            arguments: tuple[Formula, ...] = (body if self.peek().kind == ")" else self.condition(body, ")"),)
-            self.expect(")")
-        elif self.accept("("):
-            arguments = self.expressions(")")
+        if self.accept("("):
+            arguments = self.arguments(name)
         elif self.peek().kind == "{" and (function == "frac" or function in ARITIES):
             arguments = tuple(self._atom() for _ in range(ARITIES.get(function, 2)))
         elif name.text in _NEVER_NAMES:
@@ -237,68 +220,3 @@ class Parser:
             product = f"; for a product, write {quoted(name * arguments[0])}" if len(arguments) == 1 else ""
             raise ModelError(f"`{name.text}` takes {wanted}, not {len(arguments)}{product}", token.place)
         return Call(function, arguments)
-
-    def condition(self, first: Formula, *otherwise: str) -> Relation:
-        """What follows `first` in a chain of comparisons, in `θ in [0, 1)` or in `x in {0, 1}`."""
-        if self.accept("in"):
-            return self._membership(first)
-        sides, signs = [first], []
-        while sign := self.accept(*COMPARISONS):
-            signs.append(sign.kind)
-            sides.append(self.expression())
-        if not signs:
-            raise self.unexpected(listed((*otherwise, "<", ">", "in"), "or"))
-        if {"<", ">"} <= {sign[0] for sign in signs}:
-            raise ModelError("the signs of a chain must point one way, as in `0 < theta <= 1`", self.peek(-1).place)
-        return Relation(tuple(sides), tuple(signs))
-
-    def _membership(self, subject: Formula) -> Relation:
-        if self.accept("R"):
-            positive = self.accept("+") or self.accept("^", "_") and self.expect("+")
-            return chain(0 if positive else -INFINITY, "<", subject, "<", INFINITY)
-        if self.accept("Z"):
-            return chain(subject, "in", Listing((DOTS,), "{}"))
-        if self.peek().text in ("N", "N_0"):
-            raise ModelError("list the whole numbers, as `{0, 1, ...}` or `{1, 2, ...}`", self.peek().place)
-        if self.peek().kind != "{" and self.peek(1).kind == "..":
-            low, high = self.span()
-            return chain(subject, "in", Listing((low, DOTS, high), "{}"))
-        if self.accept("{"):
-            return chain(subject, "in", self._set())
-        opening, low = self.expect("[", "(", "{"), self.expression()
-        self.expect(",")
-        high, closing = self.expression(), self.expect("]", ")")
-        return chain(low, "<=" if opening.kind == "[" else "<", subject, "<=" if closing.kind == "]" else "<", high)
-
-    def _set(self) -> Listing:
-        place, items = self.peek(-1).place, []
-        while not self.accept("}"):
-            items.append(DOTS if self.accept("..") else self.expression())
-            if DOTS not in items[-1:] and self.peek().kind not in ("}", ".."):
-                self.expect(",")
-            self.accept(",")
-        if not items:
-            raise ModelError("this set is empty", place)
-        if DOTS in items:
-            _require_steps_of_one(items, place)
-        return Listing(tuple(items), "{}")
-
-    def span(self) -> tuple[Formula, Formula]:
-        """`1..m`, `1:m` or `1, …, m`."""
-        place, items = self.peek().place, [self.expression()]
-        while self.accept(",") and self.peek().kind != "..":
-            items.append(self.expression())
-        self.expect("..", ":")
-        self.accept(",")
-        _require_steps_of_one(items, place)
-        return items[0], self.expression()
-
-
-def _require_steps_of_one(items: list[Formula], place: Place) -> None:
-    for before, after in pairwise(items):
-        if DOTS not in (before, after) and settle(after - before) != number(1):
-            raise ModelError("dots stand for steps of 1; for other steps, list every value", place)
-    if any(
-        isinstance(node, Div) or isinstance(node, Number) and node.decimals for item in items for node in item.walk()
-    ):
-        raise ModelError("dots stand for whole numbers; list every value, or give an interval", place)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count, takewhile
 
 from .tokens import plain_name
 
@@ -46,9 +47,8 @@ def match_columns(header: Sequence[str], names: Iterable[str], chosen: Chosen) -
     for name in sorted(wanted, key=lambda name: name not in exact):
         positions = [find(name)]
         if positions == [None] and not {f"{name}1", f"{name}_1"} & set(wanted):
-            positions, first = [], int(find(f"{name}0", f"{name}_0") is None)
-            while (position := find(f"{name}{first + len(positions)}", f"{name}_{first + len(positions)}")) is not None:
-                positions.append(position)
+            numbered = (find(f"{name}{k}", f"{name}_{k}") for k in count(int(find(f"{name}0", f"{name}_0") is None)))
+            positions = list(takewhile(lambda position: position is not None, numbered))
         if taken.isdisjoint(positions):
             matches[name] = positions
             taken |= set(positions) - {None}  # type: ignore[arg-type]

@@ -68,11 +68,15 @@ class _Sizes:
         dimensions = [size for _, sizes in draft.shapes.values() for size in sizes]
         if letter in (*draft.distributed, *names_in([*draft.nodes(), *indices, *dimensions])):
             letter = "N"
+        if "N" in names_in(
+            formula for line in draft.declarations if "N" not in line.texts for formula in line.formulas
+        ):
+            raise _size_as_argument("N", draft)
+        if "N" in draft.distributed:
+            return draft.fresh("n", "m", "M")
         draft.places.setdefault(letter, draft.place)
         if letter != "N" and "N" in draft.values:
             draft.assign(letter, draft.values.pop("N"), draft.where("N"))
-        if "N" in names_in(formula for line in draft.declarations for formula in line.formulas):
-            raise _size_as_argument("N", draft)
         draft.rewrite(lambda formula: substitute(formula, {_N: Name(letter)}))
         return Name(letter)
 
@@ -102,7 +106,7 @@ def _written_index(line: Declaration, draft: Draft) -> Name | None:
     inside = [node.indices[0] for formula in line.formulas for node in formula.walk() if isinstance(node, Index)]
     plain = [index for index in inside if not isinstance(index, Index)]
     letters = [text for text in names_in(plain) if text not in draft.distributed and text not in draft.values]
-    letters = names_in(filter(None, [line.index, line.span and line.span.index, *map(Name, letters)]))
+    letters = names_in(filter(None, [line.index, line.span.index if line.span else None, *map(Name, letters)]))
     if len(letters) > 1:
         raise ModelError(f"this line has the indices {listed(letters)}; use one throughout", line.place)
     return Name(letters[0]) if letters else None

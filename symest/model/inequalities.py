@@ -217,7 +217,8 @@ def is_scalar_product(formula: Formula, context: Context) -> bool:
 def _divide(link: Link, unknowns: Collection[str], context: Context) -> list[Link] | None:
     """Divides by the factors whose sign is known."""
     left, kind, right = link
-    kept, extra = [], []
+    kept: list[tuple[Formula, int]] = []
+    extra: list[Link] = []
     for factor, power in factors(left):
         fixed = free_names(factor).isdisjoint(unknowns)
         found = sign_of(factor, context) if fixed or right == ZERO else Sign.ANY

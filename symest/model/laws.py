@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from ..errors import ModelError, Place
 from ..formula.context import POSITIVE, Range
-from ..formula.tree import Formula, Relation, free_names, number
+from ..formula.tree import Call, Formula, Pow, Relation, chain, free_names, number
 from .constants import constant
 from .distributions import limits
 from .draft import Declaration, Draft, names_in
 from .families import FAMILIES, OWN
-from .inequalities import decide, intersect, is_empty, links
+from .inequalities import decide, intersect, is_empty, is_scalar_product, links
+from .literals import columns
 from .problem import Distribution
 from .ranges import Ranges, bare, membership
 from .spelling import quoted
@@ -32,6 +34,7 @@ def build_laws(draft: Draft, ranges: Ranges) -> Laws:
     laws = [(line, distribution_of(line, draft, ranges)) for line in draft.declarations]
     for line, law in laws:
         _require_limits(line, law, ranges)
+        _require_domains(line, draft, ranges)
     _bound_data(laws, ranges)
     for line, law in laws:
         if line.family in ("Discrete", *OWN):
@@ -62,7 +65,7 @@ def _check_implied(bound: Formula, place: Place, ranges: Ranges) -> None:
     assert isinstance(bound, Relation)
     if "in" not in bound.signs:
         implied = all(decide(link, ranges.context) for link in links(bound))
-    elif implied := bool(text := bare(bound.sides[0])):
+    elif implied := bool(text := bare(bound.sides[0]) or ""):
         own = ranges.variables[text].range
         implied = intersect(own, contiguous(membership(bound)), ranges.context) == own
     if not implied:
@@ -74,10 +77,22 @@ def _check_overlap(line: Declaration, law: Distribution, ranges: Ranges) -> None
     for name, support in zip(line.names, law.support):
         own = ranges.variables[name.text].range
         both = intersect(own, support, ranges.context)
+        if strays := [value for value in support.values if not own.values and not _within(value, own, ranges)]:
+            needed = allowed(own, name.text)
+            raise ModelError(
+                f"the prior gives probability to {quoted(strays[0])}, but the model needs {needed}", line.place
+            )
         if is_empty(both, ranges.context) or (own.values or support.values) and not both.values:
             raise ModelError(
                 f"the prior gives no probability to {allowed(own, name.text)}, which the model needs", line.place
             )
+
+
+def _within(value: Formula, range: Range, ranges: Ranges) -> bool:
+    """Or at an end of it."""
+    return bool(
+        intersect(replace(range, low_closed=True, high_closed=True), Range(values=(value,)), ranges.context).values
+    )
 
 
 def _bound_data(laws: Laws, ranges: Ranges) -> None:
@@ -96,6 +111,32 @@ def _is_spread(text: str, draft: Draft) -> bool:
         for key in keywords
         if key in line.arguments
     )
+
+
+def _require_domains(line: Declaration, draft: Draft, ranges: Ranges) -> None:
+    """The arguments of a family must be real: `log(mu)` needs μ > 0. An own density has its range worked out."""
+    for node in (node for formula in line.formulas for node in formula.walk() if line.family not in OWN):
+        match node:
+            case Call("log" | "log2" | "log10", (inner,)):
+                sign = ">"
+            case Call("sqrt", (inner,)):
+                sign = ">="
+            case Pow(inner, exponent) if _is_fractional(exponent, ranges):
+                sign = ">" if (constant(exponent) or 0) < 0 else ">="
+            case _:
+                continue
+        roles = {draft.roles[text] for text in free_names(inner)}
+        if roles and roles.isdisjoint(("observed", "latent")) and is_scalar_product(inner, ranges.context):
+            ranges.require(chain(inner, sign, 0), line.place, quoted(node))
+
+
+def _is_fractional(exponent: Formula, ranges: Ranges) -> bool:
+    def is_whole(text: str) -> bool:
+        if text in ranges.values:
+            return all(column.denominator == 1 for column in columns(ranges.values[text]))
+        return ranges.variables[text].range.integer or ranges.variables[text].role == "observed"
+
+    return not all(map(is_whole, free_names(exponent))) or bool((constant(exponent) or 0) % 1)
 
 
 def _require_limits(line: Declaration, law: Distribution, ranges: Ranges) -> None:

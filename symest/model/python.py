@@ -195,7 +195,7 @@ def _assumed_ranges(statements: Mapping[Any, Any], sizes: Mapping[Any, Any]) -> 
     heads = {str(getattr(part, "base", part)) for head in statements for part in _several(head)}
     counters = {*sizes.values(), *(index for item in _atoms(statements, sympy.Indexed) for index in item.indices)}
     counters |= {size for item in _atoms(statements, sympy.MatrixSymbol, sympy.Identity) for size in item.shape}
-    lines = []
+    lines: list[str] = []
     for symbol in _atoms(statements, sympy.Symbol):
         if symbol.name not in (*heads, "N") and symbol not in counters:
             lines += filter(None, [_assumed_sign(symbol)])

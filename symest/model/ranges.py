@@ -158,16 +158,14 @@ class Ranges:
     def _conventional(self, link: Link, place: Place, wish: str) -> list[Link]:
         """In a product that must be positive, such as a rate times an exposure, each given factor is taken to be."""
         if link.right == ZERO and ">" in link.sign and is_scalar_product(link.left, self.context):
-            for factor, _ in factors(link.left):
-                text = bare(factor)
-                if (
-                    text
-                    and self.variables[text].role in ("known", "covariate")
-                    and not sign_of(factor, self.context).nonpositive
-                ):
-                    least = extremes(self.values[text])[0] if text in self.values else 1
-                    if least >= 0:
-                        self.narrow(text, replace(POSITIVE, low_closed=least == 0), place)
+            given = [text for factor, _ in factors(link.left) if (text := bare(factor))]
+            given = [text for text in given if self.variables[text].role in ("known", "covariate")]
+            for text in given:
+                least, most = extremes(self.values[text]) if text in self.values else (1, 1)
+                # No value of the other factors suits both signs, so the negative entries are what is wrong.
+                mixed = least < 0 < most and len(given) == 1 and len(self._having(link, "covariate")) == 1
+                if (least >= 0 or mixed) and not sign_of(self.variables[text].name, self.context).nonpositive:
+                    self.narrow(text, replace(POSITIVE, low_closed=least == 0), place)
         return [link]
 
     def _rational(self, link: Link, place: Place, wish: str) -> list[Link]:

@@ -257,7 +257,7 @@ class _Solver:
                     return shape
             except Misfit:
                 pass
-            self.same, self.shapes = map(dict, before)
+            self.same, self.shapes = dict(before[0]), dict(before[1])
         self._all(open_factors, SCALAR)
         return self._multiplied(formula, factors)
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from ..errors import ModelError
 from ..formula.context import Context, Range
 from ..formula.tree import Formula, Index, Name, Relation, free_names, number
+from ..formula.values import Value
 from .constants import constant
 from .distributions import distribution, tabulated
 from .draft import Declaration, Draft, names_in
@@ -81,10 +82,8 @@ def _own_support(line: Declaration, ranges: Ranges) -> tuple[Range, ...]:
 
 def contiguous(support: Range) -> Range:
     """{0, 1, 2} as the integers from 0 to 2."""
-    values = [constant(value) for value in support.values]
-    if values and all(
-        value is not None and value == values[0] + k and value % 1 == 0 for k, value in enumerate(values)
-    ):
+    values: list[Value] = [constant(value) for value in support.values]
+    if values and None not in values and values == [int(values[0]) + k for k in range(len(values))]:
         return Range(support.values[0], support.values[-1], True, True, integer=True)
     return support
 

@@ -139,7 +139,7 @@ class Table:
     def _texts(self, header: _Header, positions: list[int]) -> list[list[str]]:
         width = max(position for position, cell in enumerate(header.cells, 1) if cell.strip())
         texts: list[list[str]] = [[] for _ in positions]
-        row, cells = header.row, []
+        row, cells = header.row, list[str]()
         for row, cells in header.body():
             if len(cells) != width:
                 if "".join(cells[width:]).strip():

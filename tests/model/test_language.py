@@ -163,6 +163,9 @@ def test_roles(model, observed, covariates, known, parameters):
         ("x ~ Bernoulli(t/(1 + t)); t > -1", "t >= 0"),
         ("x ~ Normal(m, 1); |m| <= 1", "-1 <= m <= 1"),
         ("x ~ Normal(m, sigma^2); 1 < sigma < 2", "1 < sigma^2 < 4"),
+        ("x ~ Normal(log(m), 1)", "m > 0"),
+        ("x ~ Normal(sqrt(m - 1), 1)", "m >= 1"),
+        ("x ~ Normal(m^(1/3) + a^3, 1)", "m >= 0"),
         ("x ~ Uniform(a, b)", "a < b"),
         ("x ~ Uniform(t, 2t)", "t > 0"),
         ("x ~ Discrete(0: t, 1: 2*t, 2: 1 - 3*t)", "0 <= t <= 1/3"),
@@ -250,6 +253,8 @@ def test_shapes_are_inferred():
 def test_our_symbols_give_way():
     sample = read_model("x ~ Binomial(n, p)").samples[0]
     assert (sample.index.text, sample.size.text) == ("i", "N")
+    sample = read_model("N ~ Poisson(r); N = [1, 2]").samples[0]
+    assert (sample.index.text, sample.size.text) == ("i", "n")
     sample = read_model("x ~ Poisson(r); N = 3", notation=Notation("n", "i")).samples[0]
     assert (sample.index.text, sample.size.text) == ("i", "n")
 

@@ -78,6 +78,9 @@ REFUSED = {
     "x ~ Normal(a, b); ▶0 < a, b < 1": "two readings",
     MEAN + "▶x > 0": "to truncate",
     COIN + "▶theta ~ Uniform(2, 3)": "the prior gives no probability",
+    COIN + "▶theta ~ Discrete(0.5: 0.5, 1.5: 0.5)": "gives probability to `1.5`",
+    "y[i] ~ N(b*log(x[i]), 1); ▶x = [2, -1]": "`x[2]` is -1, which is out of range",
+    "y[i] ~ N(b, v*x[i]); ▶x = [2, -1]": "`x[2]` is -1, which is out of range",
     # Totals
     "▶x ~ pmf(theta^x*(1-theta)^x, 0 <= x <= 1); 0 < theta < 1": "sum to `1 + theta*(1 - theta)`, not 1",
     "▶x ~ pmf(theta^x*(1-theta)^x, 0 <= x <= 1)": "sum to `1 + theta*(1 - theta)`, not 1",
