@@ -24,19 +24,20 @@ def statistic_values(likelihood: Likelihood, vanishing: Iterable[t.Fold]) -> dic
     problem, values = likelihood.problem, dict(likelihood.values)
     for product in vanishing:
         _check_nonzero(likelihood, product)
+    if problem.summaries:
+        _check_possible(likelihood)
+        found = {statistic.name.text: likelihood.value(statistic.name) for statistic in likelihood.statistics}
+        return values | {text: value for text, value in found.items() if value is not None}
     for statistic in likelihood.statistics if problem.has_data else ():
         try:
             values[statistic.name.text] = evaluate(statistic.definition, likelihood.context.fix(values))
         except Unevaluable:
-            if problem.summaries and (value := likelihood.value(statistic.name)) is not None:
-                values[statistic.name.text] = value
+            continue
         except Undefined:
             raise ModelError(
                 f"{quoted(spelt_out(statistic.term, likelihood.context))} has no value at one of the observations, so "
                 "the likelihood has none; check the data against the support of the distribution"
             ) from None
-    if problem.summaries:
-        _check_possible(likelihood)
     return values
 
 

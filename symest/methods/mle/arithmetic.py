@@ -12,7 +12,7 @@ from ...formula import tree as t
 from ...formula.numerals import MAX_FRACTION, numeral, places, rounded, stated
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Undefined, Value, exact, is_scalar
+from ...formula.values import Undefined, Value, exact, is_scalar, real
 from ..likelihood import Likelihood, Statistic
 from ..likelihood.factors import times
 from ..likelihood.numbers import stated_value
@@ -22,6 +22,7 @@ from ..page import Page
 MAX_SUBSTITUTED = 45  # nodes in a formula that is worth repeating in numbers
 MAX_EXPONENT = 20  # of a power that is worked out exactly
 SPARE_DIGITS = 6  # of a rounded number that is put in, so that four are right in the result
+MAX_DRIFT = 2e-5  # from that rounding: well below the last of four digits, or of two places
 
 Numbers = dict[Formula, Value]
 
@@ -91,6 +92,9 @@ def _chosen(likelihood: Likelihood, sides: Sequence[Formula], value: Value | Non
 
 
 def _fix(page: Page, likelihood: Likelihood, numbers: Numbers) -> None:
+    """What is left is arithmetic, so the judge need not draw a sample, which may be far too large to draw."""
+    statistics = (statistic.name.text for statistic in likelihood.statistics)
+    page.context = replace(page.context.free(*statistics), assumptions=())
     page.fix({**likelihood.values, **{q.text: value for q, value in numbers.items() if isinstance(q, Name)}})
     for quantity, value in numbers.items():
         if isinstance(quantity, t.Fold) and likelihood.problem.summaries:
@@ -139,7 +143,7 @@ def _worked(page: Page, name: Name, form: Formula, numbers: Numbers, value: Valu
     if all(map(_is_exact, numbers.values())):
         return stated(name, value, put_in, *_surd(page, put_in, value))
     try:
-        is_faithful = rounded(page.value(put_in), 4) == rounded(value, 4)
+        is_faithful = abs(real(page.value(put_in)) - real(value)) <= MAX_DRIFT * min(abs(real(value)), 100)
     except Undefined:
         is_faithful = False
     return t.chain(name, "approx", put_in, "approx", rounded(value)) if is_faithful else stated(name, value)

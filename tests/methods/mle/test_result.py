@@ -89,6 +89,12 @@ def test_a_frequency_table_stands_for_the_data(law: str, counts: dict[int, int],
     assert results(f"x ~ {law}; {table}; N = {sum(counts.values())}")["mle.t"]["value"] == pytest.approx(estimate)
 
 
+def test_summaries_may_stand_for_more_rows_than_could_be_listed() -> None:
+    found = results("x ~ Normal(m, v); N = 10^9; sum(x) = 2*10^9; sum(x^2) = 5*10^9")
+    assert (found["mle.m"]["value"], found["mle.v"]["value"]) == (2, 1)
+    assert results("x ~ Normal(m, 1); N = 10^9; sum(x) = 3")["mle.m"]["value"] == 3e-9
+
+
 def test_the_variance_survives_a_large_mean() -> None:
     """NIST's NumAcc4, whose certified mean is 10000000.2 and sample standard deviation 0.1."""
     found = results("x ~ Normal(m, v)", {"x": [10000000.2, *[10000000.1, 10000000.3] * 500]})
