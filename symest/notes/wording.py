@@ -81,7 +81,7 @@ def refutation(
 
     Where the verdict compares two points, `left` names what should have stayed constant, and `right` is empty.
     """
-    point, (first, second) = _point(verdict.counterexample), map(shown, verdict.sides)
+    point, (first, second, *_) = _point(verdict.counterexample), [*map(shown, verdict.sides), "not a real number"]
     if verdict.moved and not right:
         witness = f"{left} is {first}, but at {_listed(_point(verdict.moved))} it is {second}"
     else:

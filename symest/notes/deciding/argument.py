@@ -40,12 +40,18 @@ class Argument:
     def conclude(self, line: Line) -> None:
         """Keeps the line as an equation, unless it was an identity."""
         found = None if line.claimed or line.statement.aside else equation(line, self.verified)
+        if line.statement.implied and self.verified.issuperset(line.members[1:]):
+            self.solved.add(line)
         if found and (found.by or line in self.solved or not self.verified.issuperset(line.members[1:])):
             self.equations[line.section.topic].append(found)
 
     def lines_since(self, earlier: Line, line: Line) -> list[Line]:
         first, last = sorted((earlier.position, line.position))
         return self.lines[first + 1 : last + 1]
+
+    def displays_between(self, earlier: Line, line: Line) -> int:
+        between = self.lines_since(earlier, line)[:-1]
+        return sum(len(one.members) > 1 and not (one.inline or one.statement.aside) for one in between)
 
     def prose_since(self, earlier: Line, line: Line) -> str:
         return " ".join(f"{one.prose} {one.statement.lead}" for one in self.lines_since(earlier, line))

@@ -7,16 +7,17 @@ the page puts no constraint on them.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
-from ..meaning.definitions import is_head
+from ..meaning.definitions import Meaning, is_head
 from ..meaning.densities import family
 from ..meaning.ranges import picking_indices
-from ..meaning.unfolding import atoms
+from ..meaning.unfolding import atoms, completed
 from ..names import contains, is_numeric, letter, size
 from ..reading import cues
 from . import excuses, grounds, slips
@@ -24,7 +25,7 @@ from .equations import ZERO
 from .inquiry import Answer
 from .slips import Slip
 from .step import Step
-from .trial import Trial
+from .trial import Effort, Question, Trial
 
 FAR = 3  # sides that differ in more things than this are not one edit apart
 
@@ -40,11 +41,16 @@ def convict(step: Step, answer: Answer) -> Slip | None:
     if any(excuses.by_kind_of_data(step, trial) for trial in trials[:2]):
         return None
     source_too = question.sign in ("=", "propto") and not isinstance(question.source, t.Derivative)
-    found = slips.find(trials, partial(_admits, step), source_too)
-    found = found or next((Slip(trial) for trial in trials if _hides_nothing(step, trial)), None)
+    found = slips.find(list(dict.fromkeys([*trials[:3], *trials[-1:]])), partial(_admits, step), source_too)
+    if (
+        found is None
+        and answer.exhausted
+        and any(other.unfolding.is_coherent and other.verdict for other in answer.others)
+    ):
+        found = next((Slip(trial) for trial in trials if _hides_nothing(step, trial)), None)
     if found is None or excuses.by_custom(step, found):
         return None
-    return replace(found, shown=_coherent(found.trial, answer))
+    return replace(found, shown=_shown(step, found.trial, answer))
 
 
 def _is_denied(step: Step) -> bool:
@@ -53,13 +59,13 @@ def _is_denied(step: Step) -> bool:
     return cues.denies(step.line.sentence) or (len(step.line.members) == 2 and cues.retracts(after))
 
 
-def _coherent(trial: Trial, answer: Answer) -> Trial:
-    """The trial with as much more written out as a counter-example needs, so that it does not set x̄ apart from x."""
-    fuller = (other for other in answer.others if other.question is trial.question and other.unfolding.is_coherent)
-    chosen = trial.unfolding.chosen.items()
-    return next(
-        (o for o in fuller if chosen <= o.unfolding.chosen.items() and o.distance <= FAR and o.is_refuted), trial
-    )
+def _shown(step: Step, trial: Trial, answer: Answer) -> Trial:
+    question = trial.question
+    assert answer.scope is not None
+    unfolding = completed(answer.scope, trial.unfolding, t.Listing((question.source, question.written)))
+    fuller = Trial(question, unfolding, trial.setting, Effort())
+    is_usable = question.unknown not in unfolding.chosen and grounds.are_firm(step, fuller) and fuller.is_refuted
+    return fuller if is_usable else trial
 
 
 def _is_meant_as_identity(step: Step, trial: Trial) -> bool:
@@ -97,31 +103,72 @@ def _is_operation(formula: Formula) -> bool:
 def _admits(step: Step, slip: Slip) -> bool:
     """Whether an edit would show a slip, rather than some reason that the page gives in words."""
     trial, kind, question = slip.trial, slip.kind, slip.trial.question
-    is_restated = grounds.restates(trial)
     if question.sign == "alike":
         return kind == "sign"
-    if kind == "symbol" and (size(question.written) < 3 or isinstance(question.written, t.Relation)):
+    if kind not in ("sign", "factor", "exponent") and contains(trial.left, t.Moment):
+        return kind == "omitted" and not slip.restored
+    if slip.in_source and grounds.restates(trial) and not step.line.claimed:
+        is_stated = trial.unfolding.chosen[question.source].source is not None
+        return is_stated and kind not in ("drop", "symbol") and not slip.removed
+    if kind == "symbol":
+        return _is_mix_up(step, slip)
+    if kind in ("drop", "term", "omitted") and not _is_accident(step, slip):
         return False
-    is_loose_equation = step.place == 1 and not (is_head(question.source) or _is_operation(question.source))
-    if is_loose_equation and not question.is_solving and kind in ("symbol", "offset") and not slip.removed:
-        return len(step.line.members) > 2
-    if kind in ("drop", "missing") and (cues.is_loose(step.said) or grounds.is_constrained(step, trial)):
+    if kind == "offset" and _is_bare_equation(step, question):
         return False
-    if kind == ("drop" if slip.in_source else "missing") and not question.is_solving and _may_vanish(step, trial):
+    return not slip.removed or (slip.in_source and step.line.claimed and grounds.restates(trial))
+
+
+def _is_bare_equation(step: Step, question: Question) -> bool:
+    """Whether nothing but its look says that the line is an identity."""
+    is_worked_out = is_head(question.source) or _is_operation(question.source) or question.unknown is not None
+    return len(step.line.members) == 2 and not (is_worked_out or question.is_solving or step.sign == "sim")
+
+
+def _is_mix_up(step: Step, slip: Slip) -> bool:
+    """Whether one symbol stands for another by mistake, and not because the two are equal or one is a new name."""
+    question = slip.trial.question
+    if isinstance(question.written, t.Relation) or size(question.source if slip.in_source else question.written) < 3:
         return False
-    if kind in ("drop", "missing", "order", "symbol") and contains(trial.left, t.Moment):
+    if slip.removed:
+        return all(_is_stray(step, text, slip) for text in slip.removed)
+    if _is_bare_equation(step, question):
         return False
-    if kind in ("missing", "symbol") and slip.restored and not slip.removed:
-        return _could_not_vanish(step, slip)
-    if slip.in_source and is_restated and not step.line.claimed:
+    if slip.restored and not _could_not_vanish(step, slip):
+        is_misspelt = len({text for text, _ in slip.trial.grounding.units}) < len(slip.trial.grounding.units)
         return (
-            kind not in ("drop", "symbol") and not slip.removed and bool(trial.unfolding.chosen[question.source].source)
+            not slip.in_source
+            and (is_misspelt or _repeats_a_term(question.written, t.Neg))
+            and not cues.qualifies(step.said)
         )
-    if not slip.removed:
-        return not (slip.in_source and kind == "symbol")
-    if slip.in_source and kind != "symbol":
-        return step.line.claimed and is_restated
-    return kind == "symbol" and all(_is_stray(step, text, slip) for text in slip.removed)
+    return True
+
+
+def _is_accident(step: Step, slip: Slip) -> bool:
+    """Whether a term or a factor that came or went had no reason to."""
+    trial = slip.trial
+    if cues.is_loose(step.said) or grounds.is_constrained(step, trial):
+        return False
+    if slip.restored and slip.kind != "drop" and not _could_not_vanish(step, slip):
+        return False
+    if slip.kind == "omitted":
+        return not grounds.may_be_special(step, trial) or _puts_in_an_inverse(slip)
+    has_gone = slip.in_source == (slip.kind == "drop") and not trial.question.is_solving
+    return not (grounds.may_be_special(step, trial) or (has_gone and _may_vanish(step, trial)))
+
+
+def _puts_in_an_inverse(slip: Slip) -> bool:
+    assert slip.edit is not None
+    before, after = (
+        sum(isinstance(n, t.Pow) for n in f.walk()) for f in (slip.trial.question.written, slip.edit.formula)
+    )
+    return after > before
+
+
+def _repeats_a_term(formula: Formula, sign: Callable[[Formula], Formula] = lambda term: term) -> bool:
+    """Whether a long term stands twice in a sum, as one does that was copied and never changed."""
+    terms = formula.terms if isinstance(formula, t.Add) else ()
+    return any(size(term) > 4 and sign(term) in terms[k + 1 :] for k, term in enumerate(terms))
 
 
 def _may_vanish(step: Step, trial: Trial) -> bool:
@@ -144,6 +191,7 @@ def _is_stray(step: Step, text: str, slip: Slip) -> bool:
     if letter(name) in {letter(Name(found)) for found in atoms(other)} or not letter(name).isalpha():
         return False
     near = (line for line in step.line.section.fellows if abs(line.position - step.line.position) < 200)
+    near = (line for line in near if not any(_is_formal(name, side) for side in line.formulas[:1]))
     using = [line for line in near if line is not step.line and any(text in atoms(side) for side in line.formulas)]
     if any(line.inline or line.formulas[0] == name for line in using) or step.line.formulas[0] == name:
         return False
@@ -152,19 +200,38 @@ def _is_stray(step: Step, text: str, slip: Slip) -> bool:
     return not using and any(meaning.basis.endswith("density") for meaning in trial.unfolding.meanings)
 
 
+def _is_formal(name: Name, head: Formula) -> bool:
+    return isinstance(head, t.Apply) and not names.is_probability(head) and name in head.arguments + head.given
+
+
+def _leans_on_the_unsaid(trial: Trial) -> bool:
+    """Whether the step has an absolute value, which needs a sign, or the total of what may be weights."""
+    for node in trial.grounding.nodes:
+        match node:
+            case t.Cases() | t.Call("abs" | "sign" | "indicator" | "max" | "min") if not trial.grounding.typing.kinds:
+                return True
+            case t.Fold("sum", t.Index(Name() as summed)) if letter(summed) not in "xXyY":
+                return True
+    return False
+
+
 def _hides_nothing(step: Step, trial: Trial) -> bool:
     question = trial.question
     source, written = question.source, question.written
-    if trial.distance or not trial.is_refuted or trial.unfolding.is_varied or not trial.unfolding.is_coherent:
+    if trial.distance or not trial.is_refuted or trial.unfolding.is_varied:
         return False
-    if is_numeric(source) and is_numeric(written):
+    if is_numeric(written) and (is_numeric(source) or question.sign == "solves" and len(atoms(source)) == 1):
         return True
+    if step.place > 1 and size(written) > 24 and _repeats_a_term(written) and not _repeats_a_term(source):
+        return not cues.qualifies(step.said)
     if question.is_solving or question.sign == "alike" or grounds.restates(trial) or step.line.inline:
         return False
     if (is_numeric(written) and not is_numeric(trial.left)) or (step.place == 1 and not _is_operation(source)):
         return False
+    if _leans_on_the_unsaid(trial) or (isinstance(source, t.Derivative) and not trial.unfolding.is_coherent):
+        return False
     meanings = trial.unfolding.meanings
-    if any(m.is_value or m.guessed or (m.source and m.source.line.section is not step.line.section) for m in meanings):
+    if not all(_is_plain_fact(step, meaning) for meaning in meanings):
         return False
     both = t.Listing((trial.left, trial.right))
     if any(names.is_estimate(Name(text)) or text.startswith("#") for text in atoms(both)):
@@ -172,4 +239,15 @@ def _hides_nothing(step: Step, trial: Trial) -> bool:
     indexed = [text for text, _ in trial.grounding.units]
     is_unclear = len(set(indexed)) < len(indexed) or len(picking_indices([both])) > 1 or trial.grounding.has_unknowns
     is_qualified = cues.qualifies(step.said) or grounds.has_condition(step.line)
-    return not (is_unclear or is_qualified or grounds.is_constrained(step, trial))
+    return not (
+        is_unclear or is_qualified or grounds.is_constrained(step, trial) or grounds.may_be_special(step, trial)
+    )
+
+
+def _is_plain_fact(step: Step, meaning: Meaning) -> bool:
+    """A short value in the text, such as `μ = 2σ`, often comes with others that are given only in words."""
+    if meaning.source is None:
+        return not meaning.guessed
+    other = meaning.source.line
+    is_special_case = meaning.is_value or (other.inline and size(meaning.body) < 5)
+    return other.section is step.line.section and other.position < step.line.position and not is_special_case

@@ -9,6 +9,7 @@ from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ..meaning.shapes import is_identity
 from ..names import contains, name_of, size
 
 ONE, TWO = t.number(1), t.number(2)
@@ -17,7 +18,7 @@ Rule = Callable[[Formula], Iterator[Formula]]
 
 @dataclass(frozen=True)
 class Edit:
-    """`kind` is sign, factor, exponent, order, drop, missing, offset or symbol."""
+    """`kind` is sign, factor, exponent, order, drop, offset or symbol; or a `term` or an `omitted` factor is put in."""
 
     kind: str
     formula: Formula
@@ -94,6 +95,8 @@ def _signs(node: Formula) -> Iterator[Formula]:
             yield _tidied(t.Pow(base, _negated(exponent)))
         case t.Neg(body):
             yield body
+        case t.Array():
+            yield from (_with_child(node, k, _negated(entry)) for k, entry in enumerate(node.children()))
 
 
 def _numbers(node: Formula) -> Iterator[Formula]:
@@ -169,7 +172,7 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
     if not contains(formula, t.Fold, t.Moment, t.Transpose, t.Call) and len(symbols) == 2:
         terms += [sign(t.mul(2, *symbols)) for sign in (_tidied, t.Neg)]
     for term in list(dict.fromkeys(terms))[:12]:
-        yield Edit("missing", term if formula == t.number(0) else t.add(formula, term))
+        yield Edit("term", term if formula == t.number(0) else t.add(formula, term))
     factors = [factor for node in other.walk() if isinstance(node, t.Mul) for factor in node.factors]
     factors = list(dict.fromkeys([*symbols[:8], *(f for f in factors if 2 < size(f) < 12)]))[:12]
 
@@ -178,10 +181,17 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
             for factor in factors:
                 yield from (t.mul(factor, node), t.mul(node, factor), node / factor)
 
-    yield from (Edit("missing", new) for new in islice(_anywhere(formula, scaled), 150))
+    def shifted(node: Formula) -> Iterator[Formula]:
+        if isinstance(node, t.Add) and node is not formula and size(node) < 8:
+            yield from (new for symbol in symbols[:6] for new in (node + symbol, node - symbol))
+
+    yield from (Edit("omitted", new) for new in islice(_anywhere(formula, scaled), 200))
+    yield from (Edit("term", new) for new in islice(_anywhere(formula, shifted), 60))
 
 
 def _symbols(node: Formula) -> Iterator[Formula]:
+    if is_identity(node):
+        return
     if isinstance(node, Name | t.Index) or (isinstance(node, t.Call) and node.function == "beta"):
         yield node
     if not isinstance(node, Name | t.Index):

@@ -41,7 +41,7 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding:
         return step.held(answer.held, reason)
     if step.place == 1 and step.sign == "=" and (followed := rows.decide(step, left, right)):
         return followed
-    if answer.others and answer.nearest[0].distance <= 4:
+    if answer.others and answer.nearest[0].distance <= 4 and not _is_undefined(answer.nearest[0]):
         for question, reason in _allowances(step, questions[0], answer.nearest[0]):
             if trial := step.inquire([question]).held:
                 return step.held(trial, reason)
@@ -74,7 +74,11 @@ def _as_meant(questions: list[Question]) -> tuple[list[Question], str]:
         return found, "the objectives have the same optimum"
     is_indefinite = isinstance(left, t.Integral) and left.low is None and left.variable.text in t.free_names(right)
     if isinstance(left, t.Integral) and is_indefinite and not contains(left.body + right, t.Apply, t.Integral):
-        primitives = [Question(left.body, "primitive", q.written, unknown=left.variable) for q in questions]
+        constants = {Name(text): CONSTANT for text in ("C", "c") if text not in t.free_names(left)}
+        primitives = [
+            Question(left.body, "primitive", t.substitute(q.written, constants), unknown=left.variable)
+            for q in questions
+        ]
         return primitives, "the right side has the integrand as its derivative"
     return questions, ""
 
@@ -162,10 +166,16 @@ def _undecided(step: Step, left: Formula, right: Formula, answer: Answer) -> Fin
         return step.finding("given", "a definition, or a formula taken as known")
     if not is_derived and (ZERO in (left, right) or (len(step.line.members) == 2 and not answer.obstacle)):
         return step.finding("given", "an equation or an assumption: it does not hold for all values")
-    if answer.obstacle:
-        return step.finding("unchecked", answer.obstacle)
+    if answer.obstacle or not answer.exhausted:
+        return step.finding("unchecked", answer.obstacle or "there are too many ways to read it")
     if nearest.distance:
         apart = sorted(text for text in nearest.strange | nearest.lost if text.isascii() and not set(text) & set("[#"))
         what = wording.spoken(Name(apart[0])) if apart else "a function that has no formula here"
         return step.finding("unchecked", f"only one side depends on {what}, and the page does not link the two")
     return step.finding("unchecked", "the sides differ in general, but may agree under a condition given in words")
+
+
+def _is_undefined(trial: Trial) -> bool:
+    """Whether the left side is a name that has had no formula so far."""
+    source = trial.question.source
+    return is_head(source) and trial.left == source and size(source) < 5

@@ -13,11 +13,12 @@ from ...formula.values import Undefined, is_scalar, real
 from .. import names
 from ..meaning.grounding import Variant
 from ..names import is_numeric, letter
+from ..reading import cues
 from . import grounds
 from .equations import ZERO, differentiated
 from .slips import Slip
 from .step import Step
-from .trial import Trial
+from .trial import Question, Trial
 
 _WEIGHTS = (
     "p",
@@ -53,11 +54,13 @@ def by_kind_of_data(step: Step, trial: Trial) -> bool:
 
 
 def by_custom(step: Step, slip: Slip) -> bool:
-    return _is_rounded(slip.trial) or _drops_a_constant(step, slip) or _is_another_divisor(step, slip)
+    customs = (_is_rounded, _drops_a_constant, _scales_a_condition, _is_a_variant)
+    return any(custom(step, slip) for custom in customs)
 
 
-def _is_rounded(trial: Trial) -> bool:
+def _is_rounded(step: Step, slip: Slip) -> bool:
     """Whether two numbers differ only by rounding on the way, by rounding up to a whole number, or by a unit."""
+    trial = slip.trial
     if not (is_numeric(trial.left) and is_numeric(trial.right)) or trial.question.is_solving:
         return False
     with suppress(Undefined, OverflowError):
@@ -75,22 +78,36 @@ def _is_rounded(trial: Trial) -> bool:
 
 
 def _drops_a_constant(step: Step, slip: Slip) -> bool:
-    """A constant is left out of a likelihood or a loss, and a factor out of a derivative that is set to zero."""
+    """A constant is left out of a likelihood or a loss."""
     head, question = step.line.formulas[0], slip.trial.question
-    if slip.kind not in ("", "drop", "factor", "missing") or question.sign != "=":
+    if slip.kind not in ("", "drop", "factor", "term", "omitted") or question.sign != "=":
         return False
     signs = ["const", "propto"] if names.is_likelihood(head) else []
-    if slip.kind == "factor" or slip.kind == "missing" and not slip.restored:
+    if slip.kind == "factor" or slip.kind == "omitted" and not slip.restored:
         signs = ["propto"] if signs and grounds.restates(slip.trial) else []
-    by = differentiated(head)
-    if by and step.line.formulas[-1] == ZERO and (name := names.name_of(by)):
-        signs, question = ["propto"], replace(question, varyings=((name,),))
     return any(step.inquire([replace(question, sign=sign, varyings=question.varyings[:1])]).held for sign in signs)
 
 
-def _is_another_divisor(step: Step, slip: Slip) -> bool:
-    """A variance is given with the divisor n, and again with n - 1."""
-    name = names.name_of(slip.trial.question.source)
-    is_variance = name is not None and letter(name) in ("s", "S", "sigma", "Sigma")
-    is_second = is_variance and grounds.restates(slip.trial) and not step.line.claimed
-    return is_second and slip.kind in ("offset", "drop")
+def _scales_a_condition(step: Step, slip: Slip) -> bool:
+    """A factor is left out of a derivative that is set to zero."""
+    question, by = slip.trial.question, differentiated(slip.trial.question.source)
+    name = names.name_of(by) if by else None
+    if name is None or question.sign != "=" or ZERO not in step.line.formulas:
+        return False
+    scaled = Question(t.chain(question.source, "=", 0), "scaled", t.chain(question.written, "=", 0))
+    return any(step.inquire([q]).held for q in (scaled, replace(question, sign="propto", varyings=((name,),))))
+
+
+def _is_a_variant(step: Step, slip: Slip) -> bool:
+    """A formula is given again but for one detail: the other root, or a variance with the divisor n - 1."""
+    trial = slip.trial
+    if slip.edit and slip.edit.formula == trial.question.source and trial.question.is_solving:
+        return not step.line.statement.implied  # the next equation of a system
+    if not (slip.edit and grounds.restates(trial)) or step.line.claimed:
+        return False
+    source = trial.question.source
+    name, earlier = names.name_of(source), trial.unfolding.chosen[source]
+    if name is not None and letter(name) in ("s", "S", "sigma", "Sigma") and slip.kind in ("offset", "drop"):
+        return True
+    is_copy = slip.edit.formula == (trial.question.written if slip.in_source else earlier.body)
+    return is_copy and earlier.source is not None and not cues.summarises(step.line.section.title)

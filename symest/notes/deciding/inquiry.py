@@ -11,8 +11,10 @@ from ...formula.tree import Formula
 from ..meaning.grounding import Setting
 from ..meaning.scope import Scope
 from ..meaning.unfolding import unfoldings
+from ..names import size
 from .trial import Effort, Question, Trial
 
+EFFORT = 300_000
 FAR = 4  # sides that differ in more things than this have nothing to do with each other
 
 
@@ -23,6 +25,7 @@ class Answer:
     held: Trial | None = None
     others: list[Trial] = field(default_factory=list)
     exhausted: bool = True  # whether every reading was tried
+    scope: Scope | None = None
 
     @cached_property
     def nearest(self) -> list[Trial]:
@@ -36,16 +39,17 @@ class Answer:
     def obstacle(self) -> str:
         """Why a trial that might have held could not be decided."""
         for trial in self.others:
-            if trial.verdict and trial.verdict.kind == "unchecked":
+            if trial.verdict and trial.verdict.kind == "unchecked" and not trial.is_void:
                 reason = trial.verdict.reason or "it could not be evaluated"
                 if trial is self.nearest[0] or (trial.distance == 0 and "too much work" in reason):
                     return reason
-        return "" if self.exhausted else "there are too many ways to read it"
+        return ""
 
 
-def inquire(questions: Sequence[Question], scope: Scope, setting: Setting) -> Answer:
+def inquire(questions: Sequence[Question], scope: Scope, setting: Setting, effort: Effort) -> Answer:
     """The first question is the usual reading."""
-    answer, effort = Answer(), Effort()
+    answer = Answer(scope=scope)
+    effort.allow(EFFORT)
     seen: set[tuple[Formula, str, Formula]] = set()
     for question in questions:
         kept = frozenset([question.unknown] if question.unknown else [])
@@ -55,6 +59,7 @@ def inquire(questions: Sequence[Question], scope: Scope, setting: Setting) -> An
                 continue
             seen.add((trial.left, question.sign, trial.right))
             answer.others.append(trial)
+            effort.spent += 10 * size(trial.left + trial.right)
             if effort.is_spent:
                 answer.exhausted &= trial.distance > 0 or unfolding.is_varied
                 break
@@ -62,21 +67,23 @@ def inquire(questions: Sequence[Question], scope: Scope, setting: Setting) -> An
                 return Answer(trial)
         if question is questions[0] and min(trial.distance for trial in answer.others) > FAR:
             break
+    effort.allow(EFFORT // 4)
     for trial in answer.nearest[:5] if answer.others else ():
-        if trial.claim and trial.distance <= 1 and any(map(trial.run, trial.grounding.variants())):
+        if (
+            trial.claim
+            and not effort.is_spent
+            and trial.distance <= 1
+            and any(map(trial.run, trial.grounding.variants()))
+        ):
             return Answer(trial)
     return answer
 
 
 def _is_worth_trying(trial: Trial) -> bool:
     """Sides that each depend on something that the other lacks are not equal."""
-    is_usual = not trial.unfolding.is_varied
-    return (
-        trial.distance <= 1 + is_usual
-        or not (trial.strange and trial.lost)
-        and (is_usual or not trial.strange)
-        and trial.distance <= 5
-    )
+    if trial.unfolding.is_varied:
+        return trial.distance <= (1 if trial.strange else 5)
+    return trial.distance <= (2 if trial.strange and trial.lost else 6)
 
 
 def integrands(question: Question) -> Question | None:

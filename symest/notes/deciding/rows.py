@@ -9,6 +9,7 @@ from ...formula.tree import Formula, Name, Relation
 from .. import names
 from ..meaning.definitions import is_head
 from ..meaning.scope import Scope
+from ..meaning.unfolding import atoms
 from ..names import estimated, is_estimate, name_of, without_hats
 from ..reading import cues
 from ..report import Finding
@@ -33,7 +34,7 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding | None:
         scope = step.scope(solving=premise.line)
         for questions in _ways_to_follow(step, premise, unknown, scope):
             answer = step.inquire(questions, scope)
-            if answer.held and _is_vacuous(answer.held):
+            if answer.held and right != ZERO and _is_vacuous(answer.held):
                 break
             if answer.held:
                 step.argument.solved.add(step.line)
@@ -50,11 +51,7 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding | None:
 
 def _is_vacuous(trial: Trial) -> bool:
     """Whether the page's definitions have made an identity of the equation, which any value would satisfy."""
-    return (
-        trial.question.sign == "solves"
-        and trial.ask(trial.left, t.Div(trial.right, t.number(3)))[1].holds
-        and trial.right != ZERO
-    )
+    return trial.question.sign == "solves" and trial.ask(trial.left, t.Div(trial.right, t.number(3)))[1].holds
 
 
 def _is_marked(step: Step) -> bool:
@@ -63,8 +60,7 @@ def _is_marked(step: Step) -> bool:
 
 
 def _displays_since(step: Step, premise: Equation) -> int:
-    between = step.argument.lines_since(premise.line, step.line)
-    return sum(len(line.members) > 1 and not (line.inline or line.statement.aside) for line in between[:-1])
+    return step.argument.displays_between(premise.line, step.line)
 
 
 def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
@@ -117,6 +113,8 @@ def _ways_to_follow(step: Step, premise: Equation, unknown: Formula | None, scop
         return
     pairs = [(left, right) for left in step.left.readings[:2] for right in step.right.readings[:2]]
     rows = [Relation((without_hats(left), without_hats(right)), ("=",)) for left, right in pairs]
+    if 2 * len(atoms(rows[0]) & atoms(premise.relation)) < len(atoms(rows[0])):
+        return
     if step.setting.evidence.shows_arrays([premise.relation, rows[0]]):
         yield [Question(premise.relation, "scaled", row) for row in rows]
     for sought in _unknowns(premise, rows[0], step):
@@ -163,9 +161,9 @@ def _is_being_solved(step: Step, premise: Equation, unknown: Formula | None) -> 
         return False
     if premise.defines and premise.line not in step.argument.solved:
         return line.statement.implied
-    is_stationary = any(other.by for other in equations)
+    is_next = _displays_since(step, premise) == 0 and cues.continues(since)
     if unknown is None:
         beside = {other.by for other in equations if other.by and _displays_since(step, other) < 3}
-        return (line.statement.implied or is_stationary) and len(beside) <= 1
-    is_next = _displays_since(step, premise) == 0
-    return line.statement.implied or _is_marked(step) or (is_next and is_stationary) or bool(premise.by)
+        is_under_way = bool(beside) or (is_next and premise.line in step.argument.solved)
+        return (line.statement.implied or is_under_way) and len(beside) <= 1
+    return line.statement.implied or _is_marked(step) or is_next or bool(premise.by)

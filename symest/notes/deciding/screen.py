@@ -80,7 +80,7 @@ class Screen:
                 return _same(floats.times(left, right_there), floats.times(left_there, right))
             return _same(*(floats.total([a, -b]) for a, b in ((left, left_there), (right, right_there))))
         if claim.sign == "approx":
-            if not _same(left, right, 0.5):
+            if not _same(left, right, 0.5) and min(map(abs, floats.entries(left) + floats.entries(right))) > 0.5:
                 return False
             raise Unsure
         return _same(left, right) or claim.sign != "=" and ORDER[claim.sign](*map(floats.number, (left, right)))

@@ -24,7 +24,9 @@ from . import floats
 from .floats import Rough, Unsure
 
 Bound = Mapping[str, Rough]
-BUDGET = 60_000  # nodes evaluated for one value
+NO_VALUE = "a side has no real value at the points tried"
+BUDGET = 100_000  # nodes evaluated for one value
+MATRIX_WORK = 6  # a matrix counts for so many more
 
 
 class TooLong(Unevaluable):
@@ -56,7 +58,7 @@ class Sketch:
         try:
             return floats.finite(self.value(formula, bound or {}))
         except (ValueError, ZeroDivisionError) as error:
-            raise Undefined("a side has no real value at the points tried") from error
+            raise Undefined(NO_VALUE) from error
         except (OverflowError, TypeError) as error:
             raise Unsure from error
 
@@ -73,11 +75,16 @@ class Sketch:
         if bound and not (names := t.free_names(node)).isdisjoint(bound):
             fixed = [(name, bound[name]) for name in bound if name in names] if kind is t.Fold else None
             if fixed is None or not all(type(at) is float for _, at in fixed):
-                return RULES[kind](self, node, bound)
+                return self._computed(node, bound)
             key = node, *fixed
         if key not in self._known:
-            self._known[key] = RULES[kind](self, node, bound)
+            self._known[key] = self._computed(node, bound)
         return self._known[key]
+
+    def _computed(self, node: Formula, bound: Bound) -> Rough:
+        result = RULES[type(node)](self, node, bound)
+        self.work += 0 if type(result) is float else MATRIX_WORK
+        return result
 
     def each(self, nodes: Sequence[Formula], bound: Bound) -> list[Rough]:
         return [self.value(node, bound) for node in nodes]

@@ -12,8 +12,7 @@ from ..meaning.unfolding import atoms
 from .edits import Edit, edits
 from .trial import Trial
 
-MAX_EDITS = 2_500
-EFFORT = 900_000
+EFFORT, EDIT = 200_000, 120  # for one trial, and for making one edit
 
 
 @dataclass(frozen=True)
@@ -45,16 +44,15 @@ class Slip:
 
 
 def find(trials: list[Trial], admits: Callable[[Slip], bool], source_too: bool) -> Slip | None:
-    tried, listed = 0, cache(lambda formula, other: list(edits(formula, other)))
+    listed = cache(lambda formula, other: list(edits(formula, other)))
     for trial in trials:
-        limit = trial.effort.spent + EFFORT // len(trials)
-        if not trial.is_refuted:
+        trial.effort.allow(EFFORT)
+        if not (trial.is_refuted or trial.is_void):
             continue
         for slip in _candidates(trial, source_too, listed):
             assert slip.edit is not None
-            if (tried := tried + 1) > MAX_EDITS:
-                return None
-            if trial.effort.spent > limit:
+            trial.effort.spent += EDIT
+            if trial.effort.is_spent:
                 break
             edited = trial.unfolding(slip.edit.formula)
             left, right = (edited, trial.right) if slip.in_source else (trial.left, edited)
@@ -69,4 +67,4 @@ def _candidates(trial: Trial, source_too: bool, listed: Callable[[Formula, Formu
         source = meaning.body if (meaning := trial.unfolding.chosen.get(source)) else source
     yield from (Slip(trial, edit) for edit in listed(written, t.Listing((source, trial.left))))
     if source_too:
-        yield from (Slip(trial, edit, True) for edit in listed(source, written) if edit.kind != "missing")
+        yield from (Slip(trial, edit, True) for edit in listed(source, written) if edit.kind not in ("term", "omitted"))

@@ -16,7 +16,7 @@ from ..reading.document import Line
 from ..report import Finding, Kind
 from .argument import Argument
 from .inquiry import Answer, inquire
-from .trial import Question, Trial
+from .trial import Effort, Question, Trial
 
 
 class Step:
@@ -27,6 +27,7 @@ class Step:
         self.left, self.right = line.members[place - 1], line.members[place]
         self.sign = self.right.sign
         self.setting = Setting(line, argument.evidence[line.section], argument.ranges)
+        self.effort = Effort()
         self._scopes: dict[tuple[bool, Line | None], Scope] = {}
 
     @property
@@ -65,7 +66,7 @@ class Step:
         return tuple((name,) for name in ([name for name in present if _is_parameter(name)] or present)[:6])
 
     def inquire(self, questions: Sequence[Question], scope: Scope | None = None) -> Answer:
-        return inquire(questions, scope or self.scope(), self.setting)
+        return inquire(questions, scope or self.scope(), self.setting, self.effort)
 
     def held(self, trial: Trial, reason: str = "") -> Finding:
         assert trial.verdict is not None

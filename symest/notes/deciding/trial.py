@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...formula import tree as t
+from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name
-from ...formula.values import Undefined
+from ...formula.values import Undefined, Unevaluable
 from ...judge import judge
 from ...judge.claims import Claim, Comparison, Consequence, Verdict
 from ...judge.trials import residual
@@ -16,10 +17,11 @@ from ..meaning.grounding import USUAL, Grounding, Setting, Unsuited, Variant
 from ..meaning.unfolding import Unfolding, atoms
 from ..names import CONSTANT, contains, is_numeric, size
 from .screen import Screen
+from .sketch import NO_VALUE
 
 # The effort spent on one step is counted, not timed, so that a verdict does not depend on the machine.
-EFFORT = 400_000
-NODE, HEARING = 25, 60_000  # for each node that is prepared, and for a case that the judge must hear unscreened
+MAX_EFFORT = 700_000
+NODE, HEARING = 60, 60_000  # for each node that is prepared, and for a case that the judge must hear unscreened
 MAX_JUDGED = 25_000  # nodes in the sketches of a claim that the judge can still evaluate in good time
 
 
@@ -51,11 +53,32 @@ class Question:
 
 @dataclass
 class Effort:
+    """What one step has cost so far, in nodes sketched."""
+
     spent: int = 0
+    limit: int = MAX_EFFORT
+
+    def allow(self, more: int) -> None:
+        self.limit = min(self.spent + more, MAX_EFFORT)
 
     @property
     def is_spent(self) -> bool:
-        return self.spent > EFFORT
+        return self.spent > self.limit
+
+
+def _has_decimals(formula: Formula) -> bool:
+    return any(isinstance(node, t.Number) and node.decimals for node in formula.walk())
+
+
+def _with_exact_inputs(formula: Formula) -> Formula:
+    """A decimal with one significant digit, such as 0.05, is no rounded result."""
+    if isinstance(formula, t.Number) and formula.decimals and formula.value * 10**formula.decimals < 10:
+        return t.number(formula.value)
+    return (
+        formula.map(_with_exact_inputs)
+        if not isinstance(formula, t.At)
+        else replace(formula, body=_with_exact_inputs(formula.body))
+    )
 
 
 @dataclass(eq=False)
@@ -98,7 +121,7 @@ class Trial:
 
     @cached_property
     def has_decimals(self) -> bool:
-        return any(isinstance(n, t.Number) and n.decimals for side in (self.left, self.right) for n in side.walk())
+        return _has_decimals(self.left + self.right)
 
     def posed(self, left: Formula, right: Formula) -> tuple[Formula, Formula]:
         match self.question.sign, self.question.unknown:
@@ -154,8 +177,8 @@ class Trial:
                 yield Comparison(left, "=", right + t.CONST, varying)
             if sign != "const":
                 yield Comparison(left, "propto", right, varying)
-        if sign in ("=", "approx") and is_numeric(right) and self.has_decimals:
-            yield Comparison(left, "approx", right)
+        if sign in ("=", "approx", "solves") and is_numeric(right) and _has_decimals(_with_exact_inputs(left) + right):
+            yield Comparison(_with_exact_inputs(left), "approx", right)
         elif sign != "propto" or not self.varyings:
             yield Comparison(left, sign if sign[0] in "<>" else "=", right)
 
@@ -209,9 +232,25 @@ class Trial:
             self.run()
         return self.verdict is not None and self.verdict.kind == "wrong"
 
+    @cached_property
+    def is_void(self) -> bool:
+        """Whether the written side, unlike the other, has no real value: the logarithm of a negative, say."""
+        is_undefined = self.verdict is not None and self.verdict.reason == NO_VALUE and self.question.sign == "="
+        return is_undefined and not contains(self.right, t.Integral) and self.ask(self.left, self.left)[1].holds
+
     def refutation(self) -> Verdict:
         """The judge's own verdict, with its counter-example in small numbers."""
         assert self.claim is not None
         if self._is_manifold:
             return Verdict("unchecked", "it takes too much work to evaluate")
-        return judge(self.claim, self.grounding.context(USUAL))
+        context = self.grounding.context(USUAL)
+        if not (self.is_void and isinstance(self.claim, Comparison)):
+            return judge(self.claim, context)
+        # Any point at which the left side has a value will do, and one that refutes a = a + 1 is such a point.
+        verdict = judge(replace(self.claim, right=self.claim.left + 1), context)
+        try:
+            evaluate(self.claim.right, context.fix(verdict.counterexample))
+        except Undefined as error:
+            if verdict.sides and not isinstance(error, Unevaluable):
+                return replace(verdict, sides=verdict.sides[:1])
+        return Verdict("unchecked", NO_VALUE)

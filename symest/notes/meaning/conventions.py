@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
@@ -88,7 +89,9 @@ def _law(scope: Scope, node: t.Apply) -> tuple[Formula | None, t.Apply]:
     name, given = name_of(subject), t.free_names(t.Listing(node.given))
     if len(node.arguments) != 1 or name is None or (isinstance(event, t.Relation) and event.signs != ("=",)):
         return None, node
-    for law in scope.laws(name):
+    laws = list(islice(scope.laws(name), 4))
+    has_rivals = len(laws) > 1 and laws[0].line.statement.passage is laws[1].line.statement.passage
+    for law in () if has_rivals or name_of(node) == Name("q") else laws:
         stated = t.free_names(t.Listing(law.given))
         if given <= t.free_names(law.family) | stated and (not stated or given):
             is_sample = isinstance(law.variate, t.Index) and not isinstance(subject, t.Index)
@@ -117,17 +120,8 @@ def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
         yield Meaning(t.call("incbeta", first, *node.given), basis="the incomplete Beta function")
     if name.text == "logit" and count == 1:
         yield Meaning(t.call("log", first / (1 - first)), basis="the usual logit")
-    if name.text == "inverse:erf" and first == t.number(0):
-        yield Meaning(first, basis="erf 0 = 0")
     if name.text.lower() in ("bias", "mse") and isinstance(first, Name) and names.is_estimate(first):
         error = first - names.estimated(first)
         yield Meaning(
             t.Moment("E", (error if name.text.lower() == "bias" else error**2,)), basis=f"the usual {name.text}"
         )
-    inner = name_of(first) if isinstance(first, t.Apply) and count == len(first.arguments) == 1 else None
-    if (
-        inner
-        and isinstance(first, t.Apply)
-        and (name == inner.accented("inverse") or inner == name.accented("inverse"))
-    ):
-        yield Meaning(first.arguments[0], basis="a function and its inverse")

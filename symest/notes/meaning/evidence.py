@@ -14,6 +14,7 @@ from ..reading.document import Line, Section
 from .shapes import ONE, Misfit, Typing, key, units
 
 MAX_CHANGES = 12
+MAX_WORK = 6_000  # nodes given a shape, over all the changes
 
 
 def _factors(formula: Formula) -> Iterator[Formula]:
@@ -69,6 +70,8 @@ def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
     match node:
         case t.Transpose(body) if name := name_of(body):
             yield body, "matrix" if letter(name)[:1].isupper() else "vector"
+        case t.Array() if any(isinstance(entry, t.Derivative) for entry in node.children()):
+            yield from ((part, "scalar") for part in node.walk() if isinstance(part, Name) and not part.bold)
         case t.Call("norm", (body,)):
             yield from ((term, "vector") for term in _factors(body) if not isinstance(body, t.Mul) and _is_small(term))
         case t.Fold(high=scalar) | t.Div(denominator=scalar) | t.Call("gamma" | "log" | "factorial", (scalar,)):
@@ -118,7 +121,7 @@ def _repaired(
     sides: Sequence[Formula], kinds: dict[str, str], sizes: Mapping[str, tuple[Formula, Formula]]
 ) -> Typing | None:
     typing, misfits = _tried(sides, kinds, sizes)
-    settled = set(sizes)
+    settled, work = set(sizes), 0
     for _ in range(MAX_CHANGES):
         if not misfits:
             return typing
@@ -130,7 +133,7 @@ def _repaired(
             if found not in settled and kind != typing.kinds.get(found)
             if kind != "matrix" or letter(name)[:1].isupper()
         ]
-        if not changes:
+        if not changes or (work := work + min(len(changes), 40) * typing.steps) > MAX_WORK:
             return None
         attempts = []
         for found, kind in sorted(changes, key=lambda change: letter(suspects[change[0]])[:1].isupper())[:40]:

@@ -269,7 +269,7 @@ class Grounding:
     def _length(self, name: Name, arity: int) -> tuple[Formula | None, ...]:
         """A sequence of known length can be shown in a counter-example."""
         ends = self._ends(name) if arity == 1 else []
-        return (ends[0],) if len(ends) == 1 else (None,) * arity
+        return (self.finished(ends[0]),) if len(ends) == 1 and ends[0] else (None,) * arity
 
     def _range(self, name: Name, variant: Variant, whole: Mapping[str, Range]) -> Range:
         line, known, text = self.setting.line, self.setting.ranges, estimated(name).text

@@ -34,13 +34,18 @@ class Scope:
         self.glossary, self.line, self.evidence = glossary, line, evidence
         self.trusting, self.solving = trusting, solving
         self._known: dict[Formula, list[Meaning]] = {}
+        self._rows = [solving] if solving else []  # that equation, and those from which arrows lead to it
+        while self._rows and self._rows[-1].statement.implied and (before := self._rows[-1].previous):
+            self._rows.append(before)
 
     def meanings(self, node: Formula) -> list[Meaning]:
         if node not in self._known:
             self._known[node] = []
-            found = {meaning.body: meaning for meaning in reversed(list(islice(self._stated(node), MAX_MEANINGS)))}
-            stated = [*dict.fromkeys(found[body] for body in reversed(found))]
-            self._known[node] = [m for m in (*stated, *conventions.meanings(self, node)) if m.body != node]
+            found = {meaning.body: meaning for meaning in reversed(list(islice(self._stated(node), 2 * MAX_MEANINGS)))}
+            stated = sorted((found[body] for body in reversed(found)), key=lambda meaning: meaning.doubtful)
+            self._known[node] = [
+                m for m in (*stated[:MAX_MEANINGS], *conventions.meanings(self, node)) if m.body != node
+            ]
         return self._known[node]
 
     def defines(self, node: Formula) -> bool:
@@ -65,30 +70,36 @@ class Scope:
     def _visible(self, definition: Definition, node: Formula) -> bool:
         line, other, name = self.line, definition.line, name_of(definition.head)
         is_later = other.position > line.position
-        if other in (line, self.solving) or (definition.backward and isinstance(definition.head, t.Apply) and is_later):
+        if (
+            other is line
+            or other in self._rows
+            or (definition.backward and isinstance(definition.head, t.Apply) and is_later)
+        ):
             return False
         if isinstance(node, Name) and isinstance(definition.head, t.Apply) and other.section is not line.section:
             return names.is_likelihood(node) and other.section.topic == line.section.topic
+        if not is_later and _has_lapsed(definition, line):
+            return False
         subject = line.members[0].formula
         is_subject = node == subject or isinstance(subject, t.Pow | t.Call) and node == subject.children()[0]
         is_estimate = name is not None and names.is_estimate(name)
         if other.claimed and not line.claimed:
             is_result = is_subject or is_estimate or not isinstance(definition.head, Name | t.Index)
-            return other.position < line.position and (self.trusting or not is_result or self._is_premise(definition))
+            is_premise = not is_subject and isinstance(definition.head, t.Apply)  # as a prior is
+            return not is_later and (self.trusting or not is_result or is_premise)
         if other.position < line.position:
             return not (line.claimed and is_subject and not self.trusting)
         if line.claimed and is_subject:
             return other.section.topic == line.section.topic and not other.claimed
         if name is None or is_subject or is_estimate or definition.backward or other.section is not line.section:
             return False
+        is_value = definition.member.formula is not None and names.is_numeric(definition.member.formula)
+        if is_value and not (other.inline or other.statement in line.statement.conditions):
+            return False
         if node == line.members[-1].formula or cues.contrasts(other.sentence):
             return False
         is_near = other.position <= line.position + 8 or not isinstance(node, t.Apply)
         return is_near and not other.statement.implied and not _is_solved_for(name, line)
-
-    def _is_premise(self, definition: Definition) -> bool:
-        """Whether a theorem assumes it, as it does a prior, rather than claims it."""
-        return definition.head != self.line.members[0].formula and isinstance(definition.head, t.Apply)
 
     def _definitions(self, node: Formula) -> list[Definition]:
         entries = (
@@ -120,7 +131,9 @@ class Scope:
                 body = t.Mul((names.CONSTANT, body)) if definition.loose else body
                 for undo in definition.inner:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)
-                meaning = Meaning(body, definition)
+                is_named = isinstance(definition.head, Name | t.Index | t.Apply) and not definition.backward
+                is_case = definition.line.is_case and not (is_named and names.size(body) > 3)
+                meaning = Meaning(body, definition, doubtful=is_case)
                 if k == 0:
                     yield meaning
                 else:
@@ -131,6 +144,20 @@ class Scope:
         if isinstance(node, t.Derivative) and len(node.variables) > 1:
             for first in self.meanings(replace(node, variables=node.variables[:-1]))[:1]:
                 yield replace(first, body=t.Derivative(first.body, node.variables[-1:]))
+
+
+def _has_lapsed(definition: Definition, line: Line) -> bool:
+    """`when x = 0` holds as far as the next display, and a zero in the text as far as the next heading."""
+    other, body = definition.line, definition.member.formula
+    if not other.inline or body is None or not (names.is_numeric(body) or other.is_case and names.size(body) < 4):
+        return False
+    if other.section is not line.section:
+        return other.is_case or body == t.number(0)
+    start = other.section.lines[0].position
+    between = other.section.lines[other.position - start + 1 : line.position - start + 1]
+    return other.is_case and any(
+        "." in one.prose or not one.inline and one.statement.passage is not line.statement.passage for one in between
+    )
 
 
 def _is_solved_for(name: Name, line: Line) -> bool:

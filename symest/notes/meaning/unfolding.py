@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import CONSTANT, contains, estimated, is_estimate, is_probability, letters, name_of
+from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, is_probability, letters, name_of, size
 from ..reading.document import Line
 from .definitions import HAT, Meaning
 from .scope import Scope
@@ -101,11 +102,9 @@ def _atoms(node: Formula) -> frozenset[str]:
     if isinstance(node, Name):
         return frozenset() if node == CONSTANT or is_identity(node) else frozenset([node.text])
     if isinstance(node, t.Apply) and _is_opaque(node):
-        letters = [
-            {str(n and n.text).lower() for p in part for n in [_subject(p)]} for part in (node.arguments, node.given)
-        ]
-        return frozenset([f"{_subject(node.function)}{sorted(letters[0])}{sorted(letters[1])}"])
-    inside = frozenset().union(*map(atoms, node.children()))
+        parts = ([name.text.lower() for name in map(_subject, part) if name] for part in (node.arguments, node.given))
+        return frozenset([f"{(name_of(node) or CONSTANT).text}{[sorted(set(part)) for part in parts]}"])
+    inside = frozenset().union(*map(atoms, node.arguments if isinstance(node, t.Moment) else node.children()))
     if isinstance(node, t.Integral | t.Between | t.Limit | t.Fold):
         return inside - {node.variable.text}
     if isinstance(node, t.At):
@@ -125,16 +124,47 @@ def unfoldings(
     kept |= {term for term in terms(left) + terms(right) if name_of(term) in apart and _has_only_hat(scope, term)}
     lineage: dict[Formula, frozenset[Line]] = {}
     met: dict[Formula, None] = {}
-    for unfolding in _grown(scope, left, right, kept, {}, lineage):
+    in_numbers = is_numeric(right) or is_numeric(left)
+    grown = partial(_grown, scope, left, right)
+    for unfolding in grown(kept, {}, lineage, in_numbers):
         met |= dict.fromkeys(unfolding.chosen)
         yield unfolding
+    if guesses := {term for term in met if _is_guess(scope.meanings(term)[0])}:
+        yield from grown(kept | guesses, {}, {}, in_numbers)
+    if any(len({meaning.is_value for meaning in scope.meanings(term)}) > 1 for term in met):
+        yield from grown(kept, {}, {}, not in_numbers)
     options = [
         (rank + 2 * len(lineage.get(term, ())), rank, term)
         for term in (met if varied else ())
+        if _is_uneven(term, left, right, lineage)
         for rank in range(1, len(scope.meanings(term)))
     ]
     for _, rank, term in sorted(options, key=lambda option: option[0])[:MAX_VARIATIONS]:
-        yield from (u for u in _grown(scope, left, right, kept, {term: rank}, {}) if term in u.chosen)
+        yield from (u for u in grown(kept, {term: rank}, {}, in_numbers) if term in u.chosen)
+
+
+def completed(scope: Scope, unfolding: Unfolding, sides: Formula) -> Unfolding:
+    """With the terms written out that the other letters fix, so that a counter-example does not set x̄ apart from x."""
+    for _ in range(MAX_TERMS):
+        present = atoms(unfolding(sides))
+        options = (
+            (term, m)
+            for term in terms(unfolding(sides))
+            if term not in unfolding.chosen
+            for m in scope.meanings(term)[:1]
+        )
+        sure = ((term, m) for term, m in options if not (_is_guess(m) or m.doubtful or atoms(term) <= atoms(m.body)))
+        tied = next(((term, m) for term, m in sure if set() < atoms(unfolding(m.body)) - {"n", "N"} <= present), None)
+        if tied is None:
+            break
+        unfolding = Unfolding({**unfolding.chosen, tied[0]: tied[1]})
+    return unfolding
+
+
+def _is_uneven(term: Formula, left: Formula, right: Formula, lineage: Mapping[Formula, frozenset[Line]]) -> bool:
+    """Another meaning seldom matters for what both sides use alike, or for what lies deep in their definitions."""
+    ours, theirs = terms(left).count(term), terms(right).count(term)
+    return ours != theirs or (not ours and len(lineage.get(term, ())) < 3) or size(left + right) < 40
 
 
 def _grown(
@@ -144,18 +174,24 @@ def _grown(
     kept: frozenset[Formula],
     ranks: Mapping[Formula, int],
     lineage: dict[Formula, frozenset[Line]],
+    in_numbers: bool,
 ) -> Iterator[Unfolding]:
     """First the terms that only one side has, then those that the sides use unequally, then the rest.
 
     `lineage` notes the lines through which each term came in. None is used twice in a row of descent, so that a
-    recursion is taken one step back and no further.
+    recursion is taken one step back and no further. `in_numbers` puts a term's value before its formula.
     """
     unfolding, refused, stage = Unfolding({}), set(kept), -1
     lineage.update(dict.fromkeys(terms(left) + terms(right), frozenset()))
 
     def meaning_of(term: Formula) -> Meaning | None:
-        meaning = None if term in refused else next(iter(scope.meanings(term)[ranks.get(term, 0) :]), None)
-        return None if meaning and meaning.source and meaning.source.line in lineage.get(term, ()) else meaning
+        used = lineage.get(term, frozenset())
+        options = [] if term in refused else scope.meanings(term)
+        if len(options) > 1:
+            options = sorted(options, key=lambda m: (m.doubtful, m.source is None, m.is_value != in_numbers))
+        options = options[ranks.get(term, 0) :]
+        fresh = (m for k, m in enumerate(options) if not m.source or (k == 0 and m.source.line not in used))
+        return next(fresh, None)
 
     for _ in range(MAX_TERMS):
         sides = unfolding(left), unfolding(right)
@@ -168,7 +204,7 @@ def _grown(
         sure = (meaning for meaning in meanings.values() if not (_is_guess(meaning) or meaning.doubtful))
         unfolding.is_coherent = all((atoms(sides[0]) | atoms(sides[1])).isdisjoint(atoms(m.body)) for m in sure)
         is_even = atoms(sides[0]) == atoms(sides[1]) and stage < 3
-        if term is None or urgency[term][0] > max(stage, 0) or stage == 1 or is_even:
+        if term is None or urgency[term][0] > max(stage, 0) or stage in (-1, 1) or is_even:
             yield unfolding
         if term is None:
             return
@@ -193,7 +229,13 @@ def _has_only_hat(scope: Scope, term: Formula) -> bool:
 
 def _is_guess(meaning: Meaning) -> bool:
     is_backward = meaning.source is not None and meaning.source.backward
-    return meaning.is_value or meaning.guessed or meaning.basis == HAT or is_backward
+    return (
+        meaning.is_value
+        or meaning.guessed
+        or (meaning.doubtful and meaning.source is not None)
+        or meaning.basis == HAT
+        or is_backward
+    )
 
 
 def _urgency(

@@ -24,7 +24,9 @@ class Unknowns:
         self.moving |= {
             n for node in nodes if isinstance(node, t.Derivative) for n in map(name_of, node.variables) if n
         }
-        self.one_law = len({node.given for node in nodes if isinstance(node, t.Moment)}) == 1
+        laws = {node.given for node in nodes if isinstance(node, t.Moment)}
+        is_named_once = len(laws) == 2 and () in laws and all(_is_label(part) for law in laws for part in law)
+        self.one_law = len(laws) == 1 or is_named_once
         self.random = _inside_moments_only(sides)
         transposed = (part for node in nodes if isinstance(node, t.Mul) for part in _beside_transposes(node))
         self.of_vectors = {name.text for part in transposed if isinstance(part, t.Index) and (name := name_of(part))}
@@ -34,6 +36,8 @@ class Unknowns:
 
     def _known(self, node: Formula) -> Formula:
         match node:
+            case t.Apply(Name() as outer, (t.Apply(Name() as inner, (point,), ()),), ()) if _are_inverse(outer, inner):
+                return self.known(point)
             case t.Apply(function, arguments, ()) if not is_probability(node) and all(map(_is_plain, arguments)):
                 slots = function.indices if isinstance(function, t.Index) else ()
                 pattern = t.Apply(name_of(function) or function, (_SLOT,) * len(arguments))
@@ -56,10 +60,10 @@ class Unknowns:
         slots: list[Formula] = []
 
         def pattern(part: Formula) -> Formula:
-            if isinstance(part, t.Relation) and part.signs == ("=",) and isinstance(part.sides[0], Name):
-                if isinstance(part.sides[1], t.Number) or part.sides[1] in self.moving:
-                    slots.append(part.sides[1])
-                    return Name(part.sides[0].text.lower())
+            match part:
+                case t.Relation((Name(text), value), ("=",)) if isinstance(value, t.Number) or value in self.moving:
+                    slots.append(value)
+                    return Name(text.lower())
             if isinstance(part, t.Index) and isinstance(part.base, Name) and part.base not in self.moving:
                 slots.extend(part.indices)
                 return part.base[_SLOT]
@@ -85,6 +89,14 @@ def _beside_transposes(product: t.Mul) -> Iterator[Formula]:
     for left, right in zip(product.factors, product.factors[1:]):
         if isinstance(left, t.Transpose):
             yield from (part for part in (left.body, right) if isinstance(part, t.Index) and len(part.indices) == 1)
+
+
+def _is_label(condition: Formula) -> bool:
+    return isinstance(condition, Name) and condition.text.startswith("under ")
+
+
+def _are_inverse(first: Name, second: Name) -> bool:
+    return first == second.accented("inverse") or second == first.accented("inverse")
 
 
 def _is_plain(argument: Formula) -> bool:

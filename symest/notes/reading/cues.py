@@ -12,6 +12,12 @@ _FRESH = re.compile(
     _OPENS.format("example|exercise|problem|question|case|예제|예시|문제") + r"|^\s*\\item|^---+$", re.I | re.M
 )
 _SUMMARY = re.compile(r"result|summar|conclu|recap|answer|결과|요약|결론|정리", re.I)
+_STAGES = re.compile(
+    r"\b(the|log|likelihood|function|score|first|second|order|conditions?|derivatives?|gradient|sufficient|statistics?"
+    r"|posterior|evidence|kernel|simplif\w+|step|solv\w+|solution|estimat\w+|maxim\w+|normali[sz]\w+|constant)\b"
+    r"|로그|가능도|우도|충분통계량|미분|조건|사후|추정",
+    re.I,
+)
 _SUPPOSES = re.compile(
     r"\b(if|unless|when|whenever|suppos\w+|assum\w+|requir\w+|impos\w+|constrain\w*|subject to|condition|hypothes\w+"
     r"|solv\w+|equat(e|es|ing)|set(ting)?|let(ting)?|defin\w+|choos\w+|such that|want|need|must|satisf\w+|under|only"
@@ -23,6 +29,14 @@ _CONTRASTS = re.compile(
     r"|suppos\w+|if|case|consider|similarly|likewise|however|but|compare\w*|version|sometimes|often|redefin\w+"
     r"|regulari[sz]\w+|penali[sz]\w+|adding|negative|averag\w+|scal(e|ed|ing)|divid\w+|multipl(y|ying)|new)\b"
     r"|대신|반면|불편|다른|경우|라면",
+    re.I,
+)
+_CONTINUES = re.compile(
+    r"\b(th(us|en|erefore)|hence|so|giv(es|ing)|get|obtain\w*|yield\w*|becomes?|follows?|leads?|find|have|finally"
+    r"|simplif\w+|rewrit\w+|written|express\w+|substitut\w+|plug\w*|insert\w*|combin\w+|expand\w*|collect\w*|rearrang\w+"
+    r"|develop\w*|apply\w*|using|taking|recall|that is|i\.e|equivalent\w*|log(arithm\w*)?|impl(y|ies)|reduces?"
+    r"|together|solv\w+|multipl\w+|divid\w+|complet\w+|sum\w*|add\w*|cancel\w*|factor\w*)\b"
+    r"|따라서|그러므로|그러면|므로|즉|정리하|대입|취하|둔다면|두면|결국|다시 쓰",
     re.I,
 )
 _DENIES = re.compile(
@@ -42,6 +56,7 @@ _REASONS = re.compile(
 _STATIONARY = re.compile(
     r"\b(zero|vanish\w*|stationary|first.order|maximi[sz]\w+|minimi[sz]\w+|solv\w+)\b|\b0(?![.\d])", re.I
 )
+_MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
     "independent": r"independ|uncorrelated|\bi\.?i\.?d|random sample|독립",
@@ -82,6 +97,12 @@ def summarises(title: str) -> bool:
     return bool(_SUMMARY.search(title))
 
 
+def names_a_stage(title: str) -> bool:
+    """Whether a heading opens the next stage of one derivation, rather than another model."""
+    rest = _STAGES.sub("", title)
+    return rest != title and len(re.findall(r"[^\W\d_]", rest)) <= 8
+
+
 def supposes(sentence: str) -> bool:
     """Whether what follows may be imposed rather than derived."""
     return bool(_SUPPOSES.search(sentence))
@@ -90,6 +111,17 @@ def supposes(sentence: str) -> bool:
 def contrasts(prose: str, readable_only: bool = False) -> bool:
     """Whether a letter may be about to get another formula."""
     return bool(_CONTRASTS.search(prose)) or (not readable_only and is_foreign(prose))
+
+
+def continues(prose: str) -> bool:
+    """Whether the words between two formulas, if there are any, say that the second comes from the first."""
+    return bool(_CONTINUES.search(prose)) or not re.search(r"[^\W\d_]", _MARKUP.sub("", prose))
+
+
+def opens_a_case(sentence: str) -> bool:
+    return bool(
+        re.search(r"\b(if|when|unless|whenever|at|case)\b(?!.*\b(define|let|write|then))|\|[ _and]*$", sentence, re.I)
+    )
 
 
 def denies(sentence: str) -> bool:
@@ -121,7 +153,7 @@ def mentions(subject: str, prose: str) -> bool:
 
 def is_foreign(prose: str) -> bool:
     """Whether there are words here that may hold a cue which we cannot read."""
-    words = re.sub(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}", "", prose)
+    words = _MARKUP.sub("", prose)
     return len(re.findall(r"[^\W\d_]", words)) > (16 if words.isascii() else 4) and not _FAMILIAR.search(words)
 
 

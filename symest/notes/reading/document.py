@@ -85,6 +85,17 @@ class Line:
         return self.statement.passage.kind == "inline"
 
     @property
+    def is_case(self) -> bool:
+        """Whether it stands in the text as one case among others: after `if`, or in a table."""
+        return self.inline and cues.opens_a_case(self.sentence)
+
+    @property
+    def previous(self) -> Line | None:
+        """The line before it in its section."""
+        place = self.position - self.section.lines[0].position
+        return self.section.lines[place - 1] if place else None
+
+    @property
     def formulas(self) -> list[Formula]:
         return [member.formula for member in self.members if member.formula is not None]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import name_of
+from ..names import is_probability, name_of
 from .items import Item, Row, rows_in, spelling, split
 from .tokens import Unreadable
 from .vocabulary import is_brackets, raised_slot, slots, unwrapped
@@ -78,7 +78,7 @@ def _subscript(reader: Reader, item: Item, body: Row) -> tuple[list[Item], str, 
 def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body: Formula) -> Formula:
     variable = Name("prime:" * index.primes + index.text)
     if sign == "in" and len(bound) == 1 and is_brackets(bound[0], r"\{ \}") and "dots" not in spelling(bound):
-        terms = [t.substitute(body, {variable: reader.expression(value)}) for value in split(bound[0].parts[0], ",")]
+        terms = [_at_outcome(body, variable, reader.expression(value)) for value in split(bound[0].parts[0], ",")]
         return t.Add(tuple(terms)) if item.text == "sum" else t.Mul(tuple(terms))
     if sign == "=" and item.sup:
         return t.Fold(item.text, body, variable, reader.expression(bound), reader.expression(item.sup))
@@ -87,6 +87,13 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
     low, high = _usual_limits(reader, item, variable, body)
     where = t.chain(variable, "!=", reader.expression(bound)) if sign == "!=" else None
     return t.Fold(item.text, body, variable, reader.expression(bound) if sign == "=" else low, high, where)
+
+
+def _at_outcome(body: Formula, variable: Name, value: Formula) -> Formula:
+    """`p(x)` at 0 is `p(X = 0)`."""
+    if isinstance(body, t.Apply) and is_probability(body):
+        return t.substitute(body, {variable: t.chain(Name(variable.text.upper()), "=", value)})
+    return value if body == variable else body.map(lambda child: _at_outcome(child, variable, value))
 
 
 def _usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tuple[Formula, Formula]:

@@ -18,6 +18,7 @@ from .tokens import Token, Unreadable
 MAX_DEPTH = 40
 _CLOSERS = {")", "]", r"\}", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\rangle"}
 _OPENERS = {"(", "[", r"\{", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\langle"}
+_ARITHMETIC = ("+", "/", r"\cdot", r"\times", r"\approx")
 _SIZES = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|mleft|mright)")
 
 
@@ -49,7 +50,7 @@ def _normalised(tokens: list[Token]) -> Iterator[Token]:
 
 class _Parser:
     def __init__(self, tokens: list[Token]) -> None:
-        self.tokens, self.at, self.depth = tokens, 0, 0
+        self.tokens, self.at, self.depth, self.brackets = tokens, 0, 0, 0
 
     def peek(self, ahead: int = 0) -> str:
         return self.tokens[self.at + ahead].text if self.at + ahead < len(self.tokens) else ""
@@ -208,11 +209,21 @@ class _Parser:
         while True:
             ahead = "".join(self.peek(k)[:1] or " " for k in range(7))
             more = re.match(r"[0-9]|\{,\}(?=[0-9])" + (r"|\.[0-9]" if "." not in digits else ""), ahead)
+            more = more or ("." not in digits and self.has_comma() and re.match(",", ahead))
             if not more:
                 return self.made("number", digits, first)
-            is_thousands = re.match(r"\{,\}[0-9]{3}(?![0-9])", ahead) and digits != "0"
-            digits += "" if is_thousands else more[0].replace("{,}", "." * ("." not in digits))
+            is_thousands = re.match(r"(\{,\}|,)[0-9]{3}(?![0-9])", ahead) and digits != "0"
+            digits += "" if is_thousands else re.sub(r"\{?,\}?", "." * ("." not in digits), more[0])
             self.at += more.end()
+
+    def has_comma(self) -> bool:
+        """Whether the comma ahead lies within a number that is being computed with, as in `2 · 1,5`."""
+        found = re.match(r",([0-9]+)(?:,[0-9]{3})*(.*)", "".join(self.peek(k) for k in range(12)))
+        if not found or self.brackets or self.tokens[self.at].end != self.tokens[self.at + 1].start:
+            return False
+        before = next((token.text for token in reversed(self.tokens[: self.at]) if not token.text.isdigit()), "")
+        is_result = before == "=" and self.peek(-1) == "0" and len(found[1]) > 1
+        return (before in _ARITHMETIC or found[2].startswith(_ARITHMETIC) or is_result) and found[2][:1] != ","
 
     def letters(self, first: Token) -> Item:
         """A letter, or a word that was typed without its backslash."""
@@ -232,7 +243,9 @@ class _Parser:
         return self.made("sign", lexicon.SIGNS[text], first)
 
     def group(self, opener: Token) -> Item:
+        self.brackets += 1
         inside = self.row(bracket=opener.text)
+        self.brackets -= 1
         if self.peek() in _CLOSERS:
             return self.made("group", f"{opener.text} {self.take().text}", opener, inside)
         if opener.text == r"\{" and inside and inside[0].kind == "table":
@@ -298,7 +311,12 @@ class _Parser:
 def _unbraced(inside: Row, opener: Token, scripted: bool, end: int) -> list[Item]:
     if len(inside) == 1:
         return [replace(inside[0], start=opener.start, end=end)]
-    if not inside or (not scripted and (inside[0].marks("+", "-") or any(item.kind == "sign" for item in inside))):
+    if (
+        not inside
+        or inside[0].text == "arg"
+        and len(inside) == 2
+        or (not scripted and (inside[0].marks("+", "-") or any(item.kind == "sign" for item in inside)))
+    ):
         return list(inside)
     return [Item("group", "", opener.start, end, (inside,))]
 
