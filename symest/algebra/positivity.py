@@ -19,7 +19,7 @@ from .witnesses import Point, sign_at, terms_of, witnesses
 MAX_VARIABLES = 40
 MAX_DEPTH = 5
 MAX_WORK = 2000  # terms of all the polynomials that are tried, for one sign
-MAX_TERMS = 200
+MAX_TERMS = 120
 MAX_DEGREE = 24
 
 
@@ -48,15 +48,15 @@ class Sign(Flag):
 
     @property
     def nonnegative(self) -> bool:
-        return Sign.NEGATIVE not in self
+        return not self._value_ & 1
 
     @property
     def nonpositive(self) -> bool:
-        return Sign.POSITIVE not in self
+        return not self._value_ & 4
 
     @property
     def nonzero(self) -> bool:
-        return Sign.ZERO not in self
+        return not self._value_ & 2
 
     @property
     def strict(self) -> int:
@@ -83,6 +83,11 @@ class Sign(Flag):
 @cache
 def _product(left: Sign, right: Sign) -> Sign:
     return Sign.of(*(a * b for a in left.examples() for b in right.examples()))
+
+
+@cache
+def _times_power(sign: Sign, base: Sign, odd: int) -> Sign:
+    return sign * (base if odd else base * base & Sign.NONNEGATIVE)
 
 
 class Proved(IntEnum):
@@ -154,8 +159,7 @@ class Prover:
         sign = Sign.POSITIVE if coefficient > 0 else Sign.NEGATIVE
         for k, power in enumerate(monomial):
             if power:
-                own = self.signs[k]
-                sign *= own if power % 2 else own * own & Sign.NONNEGATIVE
+                sign = _times_power(sign, self.signs[k], power % 2)
         return sign
 
     def _prove(self, p: Any, used: frozenset[_Known], depth: int) -> Proved:
@@ -196,13 +200,13 @@ class Prover:
                 yield self._combined(p.coeff_wrt(k, 1), self.signs[k].positive, p.coeff_wrt(k, 0), used, depth + 1)
                 return
         for known in available:
-            if known.variables & targets:
+            if known.variables & targets and self._work <= MAX_WORK:
                 if known.variables <= variables and not (division := divmod(p, known.polynomial))[1]:
                     yield self._combined(division[0], known.strict, p.ring.zero, used, depth)
                 for k in sorted(known.variables & variables):
                     yield self._by_division(p, known, k, used, depth)
         for k in sorted(variables):
-            if p.degree(k) == 2:
+            if p.degree(k) == 2 and len(p) ** 2 <= MAX_WORK - self._work:
                 yield self._by_discriminant(p, k, used, depth)
         if len(variables) == 1 and p.degree(min(variables)) > 1:
             yield self._by_counting_roots(p, min(variables))
@@ -223,6 +227,9 @@ class Prover:
         # |lead|^m p = quotient g + remainder
         quotient, remainder = p.ring.zero, p
         while (degree := remainder.degree(k)) > 0:
+            self._work += len(remainder) * len(g) // 16
+            if self._work > MAX_WORK or len(remainder) > MAX_TERMS:
+                return Proved.NOTHING
             step = direction * remainder.coeff_wrt(k, degree) * p.ring.gens[k] ** (degree - 1)
             quotient, remainder = direction * lead * quotient + step, direction * lead * remainder - step * g
         return self._combined(quotient, known.strict, remainder, used | {known} if p.degree(k) == 1 else used, depth)

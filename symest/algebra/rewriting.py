@@ -8,6 +8,9 @@ from typing import Any
 
 import sympy
 
+MAX_FACTORED = 600  # symbols
+MAX_POWER = 60
+
 
 def substituted(expression: Any, values: Mapping[Any, Any]) -> Any:
     """NaN where SymPy refuses, as it does to compare 1/0 with something."""
@@ -26,6 +29,10 @@ def masked(rewrite: Callable[[Any], Any], expression: Any) -> Any:
 
 @lru_cache(maxsize=512)
 def factored(expression: Any) -> Any:
+    """Only the common factors are taken out of an expression that is too large."""
+    exponents = (power.exp for power in expression.atoms(sympy.Pow) if power.exp.is_Rational)
+    if size(expression) > MAX_FACTORED or any(abs(exponent.p) > MAX_POWER for exponent in exponents):
+        return gathered(expression)
     return masked(sympy.factor, expression)
 
 

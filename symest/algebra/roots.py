@@ -116,11 +116,10 @@ def polynomials(expressions: Iterable[Any], x: Any, facts: Facts) -> tuple[Scale
     if base is not sympy.E and (unit * step).is_Integer and not facts.sign(base).positive:
         step = 1 / unit  # x² does not rise on the whole line
     u, degrees = base ** (unit * step), {part: int(ratio / step) for part, ratio in ratios.items()} | {sympy.S.One: 0}
-    direction = facts.sign(u.diff(x)).strict
-    invertible = _inverted(u, x, x) is not None and all(
-        facts.sign(node.base).positive for node in u.atoms(sympy.Pow) if node.base.has(x) and node.exp != -1
-    )
-    if not direction or not invertible or max(degrees.values()) > MAX_DEGREE:
+    if _inverted(u, x, x) is None or max(degrees.values()) > MAX_DEGREE:
+        return None
+    bases = [node.base for node in u.atoms(sympy.Pow) if node.base.has(x) and node.exp != -1]
+    if not all(facts.sign(base).positive for base in bases) or not (direction := facts.sign(u.diff(x)).strict):
         return None
     return Scale(x, u, direction), [_coefficients(table, degrees) for table in tables]
 

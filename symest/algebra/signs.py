@@ -18,13 +18,13 @@ from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Relation
 from ..formula.values import Unevaluable
 from .positivity import MAX_VARIABLES, Prover, Sign, polynomials
-from .rewriting import expanded, factored
+from .rewriting import MAX_POWER, expanded, factored, size
 
 __all__ = ["Facts", "Sign", "differences", "facts_of", "holds", "sign"]
 
 RELATIONS = {">": Sign.POSITIVE, ">=": Sign.NONNEGATIVE, "=": Sign.ZERO, "!=": Sign.NONZERO}
 RELATIONS |= {"<": Sign.NEGATIVE, "<=": Sign.NONPOSITIVE}
-MAX_POWER = 60  # a higher power of a sum is not multiplied out
+MAX_REWRITTEN = 60  # symbols in a sum that is factored or squared to find its sign
 
 Fact = tuple[Any, Sign]
 
@@ -195,15 +195,16 @@ class _Reasoner:
             return Sign.ANY
 
     def by_factors(self, e: Any) -> Sign:
-        if not e.is_Add or all(term.as_coeff_Mul()[1].is_Atom for term in e.args):
+        if not e.is_Add or size(e) > MAX_REWRITTEN or all(term.as_coeff_Mul()[1].is_Atom for term in e.args):
             return Sign.ANY
         product = factored(e)
         return Sign.ANY if product.is_Add else self.by_form(product)
 
     def by_squaring(self, e: Any) -> Sign:
         """a + b√d has the sign of the larger of its two parts."""
-        radicals = [p for p in sympy.ordered(e.atoms(sympy.Pow)) if p.exp == sympy.S.Half] if e.is_Add else []
-        for radical in radicals:
+        if not e.is_Add or size(e) > MAX_REWRITTEN:
+            return Sign.ANY
+        for radical in (p for p in sympy.ordered(e.atoms(sympy.Pow)) if p.exp == sympy.S.Half):
             line = e.xreplace({radical: (root := sympy.Dummy())})
             a, b = line.xreplace({root: sympy.S.Zero}), line.diff(root)
             if not b.has(root) and not line.has(sympy.Sum):

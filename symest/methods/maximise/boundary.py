@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 
 import sympy
 
-from ...algebra.rewriting import shortest
+from ...algebra.rewriting import shortest, size
 from ...algebra.signs import Fact, Sign
 from ...derivation import Phrase, sentence
 from ...formula import tree as t
@@ -14,22 +15,24 @@ from ...judge import judge
 from ...judge.claims import Comparison, Maximiser
 from ..page import Refuted, Undecided
 from .landscape import unabridged
-from .plan import Branch, Plan
+from .plan import Plan
 from .script import Script
 from .stages import Change, Empty, Flat, Monotone, Rivals
 
-MAX_ROWS = 8
+MAX_ROWS = 6
+MAX_PLAIN = 4  # symbols in a condition that hides no sum of squares
 
 
 def tabulate(script: Script, plan: Plan, needed: list[Fact]) -> list[Plan]:
     """One row for each way in which a condition can fail while those before it hold. Returns those told in full."""
-    cases = list(_cases(script, plan))[:MAX_ROWS]
-    detailed = all(len(case.start.unknowns) == 1 and not isinstance(case.stages[0], Empty) for case, _ in cases)
-    rows = {case: row for case, facts in cases if (row := _row(script, case, facts, detailed))}
+    cases = list(islice(_cases(script, plan, []), MAX_ROWS + 1))
+    solved = [(case, facts) for case, facts in cases[:MAX_ROWS] if case.stages and not case.rest]
+    detailed = all(len(case.start.unknowns) == 1 and not isinstance(case.stages[0], Empty) for case, _ in solved)
+    rows = {case: row for case, facts in solved if (row := _row(script, case, facts, detailed))}
     if not rows:
         return []
     script.section("boundary", "boundary_heading")
-    script.say("boundary", conditions=script.relations(plan.assumed), detailed=detailed)
+    script.say("boundary", conditions=script.relations(plan.assumed), detailed=detailed, some=len(rows) < len(cases))
     columns = ("case", "function", "slope", "maximiser") if detailed else ("case", "maximiser")
     script.page.table([sentence(f"maximise.{column}_column") for column in columns], rows.values())
     if not plan.rest and not plan.fails and not any(isinstance(stage, Flat) for stage in plan.stages):
@@ -39,25 +42,25 @@ def tabulate(script: Script, plan: Plan, needed: list[Fact]) -> list[Plan]:
     return [case for case in rows if detailed and isinstance(case.stages[0], Monotone)]
 
 
-def _cases(script: Script, plan: Plan) -> Iterator[tuple[Plan, list[Fact]]]:
+def _cases(script: Script, plan: Plan, before: list[Fact]) -> Iterator[tuple[Plan, list[Fact]]]:
+    """Each with the conditions that mark it out, but for those that the others imply."""
     for k, branch in enumerate(plan.branches):
         for failure in branch.failures():
             if failure.zero or _occurs(script, branch.condition[0], failure):
-                case = branch.plan(failure)
-                if case.stages and not case.rest:
-                    yield case, [*_still(plan.branches[:k], case), *case.case, *(b.condition for b in case.branches)]
+                case, fact = branch.plan(failure), (branch.condition[0], failure)
+                given = plan.origin.facts.assume(*case.case)
+                earlier = [b.condition for b in plan.branches[:k] if given.sign(b.condition[0]) not in b.condition[1]]
+                facts = [*before, *earlier, fact]
+                yield case, [*facts, *(inner.condition for inner in case.branches)]
+                yield from _cases(script, case, facts)
 
 
 def _occurs(script: Script, g: sympy.Expr, sign: Sign) -> bool:
-    """Whether the judge meets such a sample. A sum of squares in disguise is never negative, proved or not."""
+    """Whether there are such samples. A sum of squares in disguise is never negative, proved or not."""
+    if size(g) <= MAX_PLAIN and unabridged(g) == g:
+        return True
     never = Comparison(script.plainly(unabridged(g)), "<=" if sign.positive else ">=", t.number(0))
     return judge(never, script.general).kind == "wrong"
-
-
-def _still(earlier: tuple[Branch, ...], case: Plan) -> list[Fact]:
-    """The earlier conditions, unless the case implies them."""
-    facts = case.origin.facts.assume(*case.case)
-    return [branch.condition for branch in earlier if facts.sign(branch.condition[0]) not in branch.condition[1]]
 
 
 def _row(script: Script, case: Plan, facts: list[Fact], detailed: bool) -> tuple[Phrase, ...] | None:

@@ -134,7 +134,7 @@ def _place(script: Script, u: Formula, point: Any) -> Any:
 
 def _say_inside(script: Script, stage: Peak) -> None:
     best, bounds = script.write(stage.best), script.range(stage.span).interior()
-    if relation := bounds.relation(best):
+    if stage.best.free_symbols and (relation := bounds.relation(best)):
         script.page.checked(relation)
         script.say("inside", span=bounds.relation(script.name(stage.x)), because=script.relations(stage.conditions))
 

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from ...algebra.concavity import is_smooth
-from ...algebra.rewriting import merged, split
+from ...algebra.rewriting import expanded, merged, size, split
 from .conditions import Conditions
 from .intervals import Interval, interval
 from .landscape import Landscape
@@ -92,10 +92,10 @@ def _threshold(x: Any, span: Interval, conditions: Conditions) -> Stage | None:
     kinks = [node for node in land.height.atoms(sympy.Abs) if node.has(x)]
     if len(kinks) != 1 or kinks[0].has(sympy.Indexed) or span.punctured:
         return None
-    size, inner = sympy.Dummy(), kinks[0].args[0]
-    steepness, weight = inner.diff(x), land.height.xreplace({kinks[0]: size}).diff(size)
+    distance, inner = sympy.Dummy(), kinks[0].args[0]
+    steepness, weight = inner.diff(x), land.height.xreplace({kinks[0]: distance}).diff(distance)
     direction = land.inside.sign(steepness).strict
-    if (steepness * weight).has(x, size) or not direction or not land.inside.sign(weight).negative:
+    if (steepness * weight).has(x, distance) or not direction or not land.inside.sign(weight).negative:
         return None
     kink = -inner.xreplace({x: sympy.S.Zero}) / steepness
     ends = [(side, end) for side in (-1, 1) if (end := span.end(side)).finite]
@@ -108,8 +108,12 @@ def _threshold(x: Any, span: Interval, conditions: Conditions) -> Stage | None:
         stage = Slope(x, span, conditions).stage() if is_smooth(conditions.land.height, [x]) else None
         if not isinstance(stage, Peak):
             return None
-        sides.append(stage)
+        sides.append(replace(stage, best=min(stage.best, expanded(stage.best), key=size)))
     right, left = sides
-    cases = (right.best, sympy.Gt(right.best, kink)), (left.best, sympy.Lt(left.best, kink)), (kink, True)
-    land, best = replace(conditions.land, terms=land.terms), sympy.Piecewise(*cases, evaluate=False)
+    shared = sympy.Add(*set(sympy.Add.make_args(right.best)) & set(sympy.Add.make_args(left.best)))
+    cases = [
+        (side.best, beyond(shared, kink + shared - side.best) if shared != 0 else beyond(side.best, kink))
+        for side, beyond in ((right, sympy.Gt), (left, sympy.Lt))
+    ]
+    land, best = replace(conditions.land, terms=land.terms), sympy.Piecewise(*cases, (kink, True), evaluate=False)
     return Threshold(land, x, span, tuple(conditions.assumed), best, kink, right, left)

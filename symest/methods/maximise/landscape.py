@@ -13,7 +13,7 @@ from ...algebra.rewriting import expanded, merged, powers, scaled, shortest, siz
 from ...algebra.roots import opened
 from ...algebra.signs import Fact, Facts, Sign
 
-MAX_UNNAMED = 4  # symbols in a coefficient that is still written out
+MAX_UNNAMED = 3  # symbols in a coefficient that is still written out
 
 
 class Abbreviation(sympy.Symbol):  # type: ignore[misc]
@@ -180,11 +180,11 @@ class Landscape:
 
 
 def vanishing(g: Any, facts: Facts) -> dict[Any, Any]:
-    """A substitution that makes g zero, for a statistic rather than a size, if there is one."""
+    """A substitution that makes g zero, if there is one: for a real name rather than a count, and a size last."""
     if not g.is_Add:
         return {g: sympy.S.Zero}
     g = expanded(g)
-    for symbol in sorted(g.free_symbols, key=lambda s: (bool(s.is_positive), not s.is_nonnegative, s.name)):
+    for symbol in sorted(g.free_symbols, key=lambda s: (not s.is_integer, not s.is_positive, s.name), reverse=True):
         if not (slope := g.diff(symbol)).has(symbol) and facts.sign(slope).nonzero and not g.has(sympy.Sum):
             return {symbol: shortest(-g.xreplace({symbol: sympy.S.Zero}) / slope)}
     return {}

@@ -59,6 +59,8 @@ def _equations(script: Script, land: Landscape) -> dict[Any, Formula]:
     for x, score in scores.items():
         script.say("differentiate", x=script.name(x), several=False)
         page.show(t.equal(script.derivative(x), script.sum(score)))
+    if any(term.has(sympy.polygamma) for score in scores.values() for term in score):
+        script.say("digamma")
     script.part("estimating")
     equations = {x: t.equal(script.sum(score), 0) for x, score in scores.items()}
     script.say("first_order", count=len(scores))

@@ -10,7 +10,8 @@ import numpy
 import sympy
 
 from ...algebra.concavity import is_affine
-from ...derivation import sentence
+from ...algebra.signs import Sign
+from ...derivation import Maximum, sentence
 from ..page import Undecided
 from .ascent import noise
 from .data import Data
@@ -42,6 +43,9 @@ def approximately(
     if outcome.escape or not outcome.peaks:
         return None
     peaks = [peak for peak in outcome.peaks if surface.height(peak) > -numpy.inf]
+    holes = [g for g, sign in land.limits if sign is Sign.NONZERO]
+    if any(abs(surface.on_rows(g, outcome.peaks[0][None])).min() < 1e-9 for g in holes):
+        return None
     if not peaks or closure.height(outcome.peaks[0]) > surface.height(peaks[0]):
         return _at_an_open_end(script, surface, outcome.peaks[0], single)
     return _ranked(surface, peaks, single)
@@ -49,18 +53,17 @@ def approximately(
 
 def _ranked(surface: Surface, peaks: list[Any], single: bool) -> Found:
     top, alone = surface.height(peaks[0]) - noise(surface, peaks[0]), len(surface.unknowns) == 1
-    if alone and single and not surface.whole[0] and (ends := _level_stretch(surface, top)):
-        return Found(ends, "concave_search", "global", len(ends), interval=True)
+    proved = single and (surface.smooth or alone)
+    method = "concave_search" if proved else "search" if surface.smooth else "rough_search"
+    maximum: Maximum = "global" if proved else "local" if surface.smooth else "unproved"
+    if alone and not surface.smooth and not surface.whole[0] and (ends := _level_stretch(surface, peaks[0])):
+        return Found(ends, method, maximum, len(ends), interval=True)
     moves = numpy.eye(len(surface.unknowns))[surface.whole]
     tied = [peak for peak in (*peaks, *(peaks[0] + moves), *(peaks[0] - moves)) if surface.height(peak) >= top]
     tied = sorted({tuple(peak) for peak in tied}, key=lambda peak: (numpy.linalg.norm(peak).round(6), peak))
     lower = [peak for peak in peaks if surface.height(peak) < top]
     points, ties = tuple(map(_point, [*tied, *lower][:MAX_PEAKS])), min(len(tied), MAX_PEAKS)
-    if single and (surface.smooth or alone):
-        return Found(points, "concave_search", "global", ties)
-    if surface.smooth:
-        return Found(points, "search", "local", ties)
-    return Found(points, "rough_search", "unproved", ties)
+    return Found(points, method, maximum, ties)
 
 
 def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -> Found | None:
@@ -77,11 +80,25 @@ def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -
     return None
 
 
-def _level_stretch(surface: Surface, top: float) -> tuple[Point, ...]:
-    """The ends of the set on which a concave function of one unknown is highest, if a kink is among them."""
-    level = [kink for kink in surface.kinks() if surface.height(kink[None]) >= top]
-    level += [end for end in (*surface.low, *surface.high) if level and surface.height(end[None]) >= top]
-    return tuple(_point([end]) for end in dict.fromkeys([min(level), max(level)])) if level else ()
+def _level_stretch(surface: Surface, peak: Any) -> tuple[Point, ...]:
+    """The ends of the interval on which a function of one unknown is level at its peak, as between two kinks."""
+    floor = surface.height(peak) - noise(surface, peak)
+    level = [kink for kink in surface.kinks() if surface.height(kink[None]) >= floor]
+    reach = 1e-7 * (1 + abs(peak))
+    if not level and not surface.value(surface.slope, numpy.array([peak - reach, peak + reach])).all():
+        level = [_edge_of_level(surface, peak, side * reach) for side in (-1, 1)]
+    level += [end for end in (*surface.low, *surface.high) if level and surface.height(end[None]) >= floor]
+    halfway = numpy.array([(min(level) + max(level)) / 2]) if level else None
+    if halfway is None or not surface.height(halfway) >= floor:
+        return ()
+    return tuple(_point([end]) for end in dict.fromkeys([min(level), max(level)]))
+
+
+def _edge_of_level(surface: Surface, point: Any, step: Any) -> float:
+    floor = surface.height(point) - noise(surface, point) / 1000
+    for _ in range(200):
+        point, step = (point + step, 2 * step) if surface.height(point + step) >= floor else (point, step / 4)
+    return float(point[0])
 
 
 def _point(values: Any) -> Point:

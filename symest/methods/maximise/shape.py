@@ -59,6 +59,8 @@ def _by_second_derivative(script: Script, land: Landscape) -> bool:
     if len(trigammas) == 1 and any(node.is_Add for node in sympy.Mul.make_args(found[0])):
         z = script.write(trigammas.pop().args[1])
         script.say("trigamma", inequality=script.page.checked(t.chain(t.call("trigamma", z), ">", 1 / z)))
+    elif len(trigammas) > 1:
+        script.say("trigamma_falls")
     script.say("concave_so", strictly=found[1] == "<", integer=x in land.integers)
     return True
 

@@ -28,7 +28,7 @@ from .data import Data
 from .findings import Found, Point, as_value
 from .landscape import Landscape
 from .script import Script
-from .stages import Monotone, Peak, Rivals
+from .stages import Monotone, Peak, Rivals, slope
 from .steps import no_maximum
 
 RESOLUTION = 1e-30  # a root beyond it may be the work of rounded coefficients
@@ -70,10 +70,12 @@ def _find(script: Script, land: Landscape, spelled: Callable[[], Landscape], sin
     `land` has its irrational numbers rounded, and `spelled` gives it exactly, with its sums written out.
     """
     x, summed = land.unknowns[0], land.height.has(sympy.Sum)
-    rational = land.height.replace(sympy.Sum, lambda term, *_: term).diff(x).is_rational_function(x)
+    rational = not any(part.has(x) for term in slope(land.terms, x) for part in _transcendental(term))
     few = all(high - low < MAX_ROOTED for total in land.height.atoms(sympy.Sum) for _, low, high in total.limits)
     if rational and few and not (single and summed):
-        found = _exactly(script, replace(land, terms=merged(map(data.spelled_out, land.terms))), data)
+        found = _exactly(
+            script, replace(land, terms=merged(data.put(data.spelled_out(term)) for term in land.terms)), data
+        )
         if found and all(not value or RESOLUTION < abs(real(value)) < 1 / RESOLUTION for (value,) in found.peaks):
             return found
     bracketed = single and _is_plain_interval(land)
@@ -85,6 +87,10 @@ def _find(script: Script, land: Landscape, spelled: Callable[[], Landscape], sin
     if not (found := found or (_by_bracketing(land, data) if bracketed and summed else None)):
         raise Undecided(sentence("maximise.no_peak", f=script.noun))
     return found
+
+
+def _transcendental(e: Any) -> list[Any]:
+    return [*e.atoms(sympy.Function), *(power for power in e.atoms(sympy.Pow) if not power.exp.is_Integer)]
 
 
 def _is_plain_interval(land: Landscape) -> bool:

@@ -141,8 +141,8 @@ class Threshold(Stage):
     """The function is the smaller of two that cross at `kink`: `right` to its right, and `left` to its left."""
 
     kink: Any
-    right: Stage
-    left: Stage
+    right: Peak
+    left: Peak
 
 
 @dataclass(frozen=True, eq=False)

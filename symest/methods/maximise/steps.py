@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from ...algebra.asymptotes import INFINITE, towards
-from ...algebra.rewriting import factored
+from ...algebra.rewriting import expanded, factored, shortest
 from ...algebra.signs import Sign
 from ...derivation import Phrase, Sentence, sentence
 from ...formula import tree as t
@@ -223,7 +223,6 @@ def _threshold(script: Script, stage: Threshold) -> None:
     script.part("score")
     script.say("kink", x=x, kink=kink)
     for side, piece in ((1, stage.right), (-1, stage.left)):
-        assert isinstance(piece, Peak)
         where = t.chain(x, ">" if side > 0 else "<", kink)
         with script.within(stage.land.assuming((side * (stage.x - stage.kink), Sign.POSITIVE))):
             script.say("piece", where=where)
@@ -233,3 +232,6 @@ def _threshold(script: Script, stage: Threshold) -> None:
     script.part("comparison")
     script.say("threshold", kink=kink)
     conclude(script, stage)
+    centre, width = (shortest(expanded((stage.left.best + side * stage.right.best) / 2)) for side in (1, -1))
+    if not centre.has(sympy.Min, sympy.Max) and len(stage.right.roots) == 1 and stage.right.equation.scale.u == stage.x:
+        script.say("soft", centre=script.write(centre), kink=kink, width=script.write(width))

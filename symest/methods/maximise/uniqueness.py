@@ -30,7 +30,9 @@ def several(script: Script, plan: Plan, stage: Stage, data: Data, later: Mapping
     if isinstance(stage, Rivals) and stage.tied:
         return _not_unique(tie(script, stage, data))
     if isinstance(stage, Median) and (middle := _middle_values(script, stage, data)):
-        ends = t.Listing(tuple(numeral(end, decimals=True) for end in middle), "[]")
+        limits = stage.span.low, stage.span.high
+        allowed = (end.closed or not end.finite or data.value(end.value) != at for end, at in zip(limits, middle))
+        ends = t.Listing(tuple(numeral(end, decimals=True) for end in middle), _brackets(*allowed))
         return _not_unique(sentence("maximise.between_middles", x=x, ends=ends), ends, middle)
     if isinstance(stage, Flat):
         return _flat(script, plan, stage, data, later) if plan.solution[stage.x] == stage.x else None
@@ -46,6 +48,10 @@ def _not_unique(reason: Sentence, ends: t.Formula | None = None, values: tuple[A
     return Result("not unique", ends, interval=interval, maximum="global", reason=reason)
 
 
+def _brackets(low_closed: bool, high_closed: bool) -> str:
+    return "(["[low_closed] + ")]"[high_closed]
+
+
 def _flat(script: Script, plan: Plan, stage: Flat, data: Data, later: Mapping[Any, Result]) -> Result | None:
     x, span = script.name(stage.x), stage.span
     low, high = (end.value.xreplace(plan.solution) for end in (span.low, span.high))
@@ -58,7 +64,7 @@ def _flat(script: Script, plan: Plan, stage: Flat, data: Data, later: Mapping[An
             return _ridge(script, plan, change, later)
     if not (span.low.finite and span.high.finite) or script.start.varies(sympy.Tuple(low, high)):
         return _not_unique(sentence("maximise.unidentified", x=x))
-    ends = t.Listing((script.write(low), script.write(high)), "(["[span.low.closed] + ")]"[span.high.closed])
+    ends = t.Listing((script.write(low), script.write(high)), _brackets(span.low.closed, span.high.closed))
     whole = sentence("maximise.whole_interval", x=x, ends=ends, integer=stage.x in stage.land.integers)
     return _not_unique(whole, ends, values)
 

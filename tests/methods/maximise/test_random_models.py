@@ -23,7 +23,7 @@ def axis(span: Span, data: np.ndarray, steps: int) -> np.ndarray:
     return np.unique(values[span.holds(values)])
 
 
-def summit(model: RandomModel, held: dict[int, float] = {}) -> tuple[np.ndarray, float]:
+def summit(model: RandomModel, held: dict[int, float]) -> tuple[np.ndarray, float]:
     """The best point of a grid, polished by the simplex method. The coordinates in `held` stay as they are."""
     free = [k for k in range(len(model.spans)) if k not in held]
     spans, steps = list(model.spans.values()), 1500 if len(free) == 1 else 50
@@ -60,7 +60,7 @@ def rises_to_an_open_end(model: RandomModel, point: np.ndarray, top: float) -> b
 
 
 def disagreement(model: RandomModel, results: list[dict]) -> str | None:
-    point, top = summit(model)
+    point, top = summit(model, {})
     statuses = {result["status"] for result in results}
     if "undecided" in statuses:
         return None
