@@ -8,12 +8,14 @@ from ..derivation import sentence
 from ..formula.names import GREEK
 from ..formula.tree import Name, free_names, number
 from .draft import Declaration, Draft
+from .families import FAMILIES
 from .ranges import bare
 
 
 def add_cautions(draft: Draft) -> None:
     for line in draft.declarations:
         _variance(line, draft)
+        _misplaced(line, draft)
     parameters = draft.named("parameter")
     for text in parameters:
         if re.fullmatch(r"[xX]_?\d*", text) and text not in draft.distributed and len(parameters) > 1:
@@ -30,6 +32,15 @@ def _variance(line: Declaration, draft: Draft) -> None:
         draft.warnings.append(sentence("warning.variance", name=Name(text), text=text, family=line.family))
     if line.family == "Normal" and (text == "Sigma" or "I" in free_names(variance) and text != "I"):
         draft.warnings.append(sentence("warning.scalar", name=Name(text or "I")))
+
+
+def _misplaced(line: Declaration, draft: Draft) -> None:
+    """In `Gamma(shape, scale)` the name `scale` stands where the rate does."""
+    if family := FAMILIES.get(line.family):
+        keywords = {word for word in (*family.arguments, *family.alternatives) if len(word) > 2}
+        for keyword, argument in line.arguments.items():
+            if (text := bare(argument)) in keywords - {keyword}:
+                draft.warnings.append(sentence("warning.keyword", text=text, keyword=keyword, family=line.family))
 
 
 def _run_together(text: str, draft: Draft) -> tuple[str, str] | None:

@@ -60,6 +60,10 @@ def write_out(draft: Draft) -> None:
 
     bodies: dict[Name, Formula] = {}
     draft.declarations = [line.map(lambda f, at=line.place: expanded(f, (), at)) for line in draft.declarations]  # type: ignore[misc]
+    for span in (line.span for line in draft.definitions if line.span):
+        draft.declarations = [
+            replace(line, span=line.span or span) if line.index == span.index else line for line in draft.declarations
+        ]
     draft.bounds = [(expanded(bound, (), place), place) for bound, place in draft.bounds]
     lines = [replace(line, body=expanded(line.body, (name,), line.place)) for name, line in by_name.items()]
     for name, line in by_name.items():
@@ -74,10 +78,15 @@ def write_out(draft: Draft) -> None:
 def _not_data(text: str, line: Equation) -> ModelError:
     if not isinstance(line.body, Array) and names_in([line.body]):
         return ModelError(f"`{text}` has a distribution, so it cannot have a definition as well", line.place)
+    if not isinstance(line.body, Array) and any(isinstance(node, Array) for node in line.body.walk()):
+        advice = f"write out one list, or give a summary such as `sum({text}) = 7; N = 10`"
+        return ModelError(f"there is no arithmetic on lists of data; {advice}", line.place)
     entries = line.body.children() if isinstance(line.body, Array) else [line.body]
     entry = next((entry for entry in entries if literal(entry, text, line.place) is None), line.body)
     advice = (
-        "code a category as a number, and leave out what is missing" if names_in([entry]) else "write it in decimals"
+        "code a category as a number, and leave out units and missing values"
+        if names_in([entry])
+        else "write it in decimals"
     )
     return ModelError(
         f"the data of `{text}` are decimals or fractions, but {quoted(entry)} is not; {advice}", line.place

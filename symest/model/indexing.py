@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from ..errors import LimitError, ModelError
 from ..formula.tree import Add, Formula, Index, Name, Neg, Number, substitute
@@ -16,24 +18,21 @@ _N = Name("N")
 
 
 def index_samples(draft: Draft, notation: Notation) -> None:
-    written = {id(line): _written_index(line, draft) for line in draft.lines("sample")}
-    spans = {written[id(line)]: line.span.size for line in draft.lines("sample") if line.span}
-    if list(spans) != [None] or len({line.span.size for line in draft.lines("sample") if line.span}) > 1:
-        spans.pop(None, None)
+    """Samples of one size may share an index; samples of two sizes never do, even if they are written with one."""
+    positions = [position for position, line in enumerate(draft.declarations) if line.kind == "sample"]
+    written = {position: _written_index(draft.declarations[position], draft) for position in positions}
     sizes = _Sizes(draft, notation)
-    default: dict[Name, Name] = {}
-    for position, line in enumerate(draft.declarations):
-        if line.kind != "sample":
-            continue
-        index = written[id(line)]
-        size = sizes.name(line.span.size if line.span else spans.get(index))
-        if index is None or draft.sizes.get(index, size) != size:
-            taken = [other for other, its in draft.sizes.items() if its == size and isinstance(other, Name)]
-            taken += [other for other in written.values() if other and sizes.name(spans.get(other)) == size]
-            new = default.get(size) or next(iter(taken), None) or draft.fresh(notation.index, "n", "i", "j", "k", "t")
-            line = line if index is None else line.map(lambda f, old=index, new=new: substitute(f, {old: new}))  # type: ignore[misc]
-            index = default[size] = new
-        draft.sizes[index] = size
+    counts = {position: sizes.name(_written_size(position, written, draft)) for position in positions}
+    for position, index in written.items():
+        if index and index not in counts.values():
+            draft.sizes.setdefault(index, counts[position])
+    for position, index in written.items():
+        line, size = draft.declarations[position], counts[position]
+        if index is None or draft.sizes.get(index) != size:
+            shared = [other for other, its in draft.sizes.items() if its == size and isinstance(other, Name)]
+            new = shared[0] if shared else draft.fresh(notation.index, "n", "i", "j", "k", "t")
+            line = line if index is None else line.map(partial(substitute, replacements={index: new}))
+            index, draft.sizes[new] = new, size
         draft.roles |= {index.text: "index", size.text: "size"}
         draft.lengths |= dict.fromkeys(line.texts, size)
         draft.declarations[position] = replace(line, index=index)
@@ -45,6 +44,19 @@ def index_samples(draft: Draft, notation: Notation) -> None:
             )
     attach_indices(draft)
     draft.declarations = [_scanned(line, draft) for line in draft.declarations]
+
+
+def _written_size(position: int, written: Mapping[int, Name | None], draft: Draft) -> Formula | None:
+    """The line's own count, or that of the lines with the same index."""
+    line, index = draft.declarations[position], written[position]
+    if line.span:
+        return line.span.size
+    spans = (draft.declarations[other].span for other, its in written.items() if its == index)
+    sizes = list(dict.fromkeys(span.size for span in spans if span))
+    if len(sizes) > 1 and index:
+        advice = f"say which, as in `for {index.text} in 1..{spell(sizes[0])}`"
+        raise ModelError(f"`{index.text}` runs to {listed(map(spell, sizes), 'or')}; {advice}", line.place)
+    return sizes[0] if len(sizes) == 1 else None
 
 
 class _Sizes:

@@ -30,6 +30,7 @@ MISLEADING = {
     r"^([-\d./]+)(<=?)(\w+),([a-zA-Z]\w*)(<=?)([-\d./]+)$": r"this has two readings: write `\1 \2 \3 \5 \6; \1 \2 \4 \5 \6` if both lie between the ends, or else separate the two with `;`",
     r"[<>].*\bor\b": "a range is one interval; derive the model once for each",
     r"\),1<=[ijk]<=|^\w=1,[\d,]*\.\.": _COUNT,
+    r"^\w+[<>]=?-?\d+,\d+$": "write a decimal with a point, as in `0.5`",
     r"\bdot\(": _INNER,
 }
 # The grammar refuses these.
@@ -51,6 +52,8 @@ UNGRAMMATICAL = {
     r"\[[^\]]*\.\.": "list every value, or give summaries such as `sum(x) = 7; N = 10`",
     r"^(\w+) in R\^\{?(\w+)\}?$": r"declare a vector as `\1: vector(\2)`",
     r"@": _INNER,
+    r"\^\{?\*": "a name has no star; give it a subscript, as in `theta_0`",
+    r"^[-+*/][^<>=~]*$|[-+*/]$": "a line break ends a statement; to go on in the next line, put the formula in brackets",
     r"=([<>])": r"write `\1=`",
     r"\bunknown\b": "leave out `unknown`: a name is estimated unless it has a value or is declared `known`",
     r"^(?i:find|compute|calculate|estimate|show) |^(?i:mle|map|mmse|posterior|fisher|bias)$": "say what to derive as in `derive mle, fisher`",

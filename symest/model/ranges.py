@@ -24,6 +24,7 @@ from ..formula.tree import (
     Name,
     Pow,
     Relation,
+    Transpose,
     call,
     free_names,
     mul,
@@ -107,8 +108,8 @@ class Ranges:
             case Mul() | Div():
                 parts = [factor for factor, _ in factors(matrix)]
                 arrays = [part for part in parts if not is_scalar_product(part, self.context)]
-                if len(arrays) == 1:
-                    self.require_positive_definite(arrays[0], place)
+                if len(arrays) == 1 or len(arrays) == 3 and _are_transposes(arrays[0], arrays[2]):
+                    self.require_positive_definite(arrays[len(arrays) // 2], place)
                     self.require(
                         Link(mul(*(part for part in parts if part not in arrays)), ">", ZERO).relation, place, source
                     )
@@ -198,6 +199,10 @@ class Ranges:
         low, high = (from_sympy(end, Style(plain)) if end.is_finite else None for end in (solved.start, solved.end))
         self.narrow(variable.name.text, Range(low, high, not solved.left_open, not solved.right_open), place)
         return []
+
+
+def _are_transposes(left: Formula, right: Formula) -> bool:
+    return Transpose(left) == right or left == Transpose(right)
 
 
 def _is_small_rational(expression: sympy.Expr, unknown: sympy.Symbol) -> bool:

@@ -56,6 +56,7 @@ _COMMANDS = {
     *["frac", "sqrt", "exp", "log", "ln", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "det", "max", "min"],
     *GREEK,
 }
+_PLAIN |= dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo"))  # Greek letters that look Latin
 _OPENING = {")": "(", "]": "[", "}": "{"}
 _RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "₀₁₂₃₄₅₆₇₈₉ᵢⱼₖₙₜ"
 _GREEK = "α-ωΑ-Ωµϵϑϕ"

@@ -211,8 +211,20 @@ def test_data_are_exact(written, values):
     assert problem.values["N"] == len(values.split())
 
 
-def test_two_samples_have_two_sizes():
-    problem = read_model("x[i] ~ Exp(r) for i in 1..m; y[j] ~ Poisson(r) for j in 1..n; x = [1, 2]; y = [0, 1, 2]")
+@pytest.mark.parametrize(
+    "samples",
+    [
+        "x[i] ~ Exp(r) for i in 1..m; y[j] ~ Poisson(r) for j in 1..n",
+        "x[i] ~ Exp(r) for i in 1..m; y[i] ~ Poisson(r) for i in 1..n",
+        "x[n] ~ Exp(r) for n in 1..m; y[j] ~ Poisson(r) for j in 1..n",
+        "x[i] ~ Exp(s[i]); s[i] = r for i in 1..m; y[j] ~ Poisson(r) for j in 1..n",
+        "x_1, ..., x_m ~ Exp(r); y_1, ..., y_n ~ Poisson(r)",
+    ],
+)
+def test_two_samples_have_two_sizes(samples):
+    problem = read_model(samples + "; x = [1, 2]; y = [0, 1, 2]")
+    assert [spell(problem.variables[sample.index.text].range.high) for sample in problem.samples] == ["m", "n"]
+    assert [sample.size.text for sample in problem.samples] == ["m", "n"]
     assert (problem.values["m"], problem.values["n"], problem.parameters) == (2, 3, (Name("r"),))
 
 
@@ -268,6 +280,8 @@ def test_our_symbols_give_way():
         ("x ~ LogNormal(mu, sd)", "variance"),
         ("x ~ Normal(mu, sd=sigma)", ""),
         ("x ~ Normal(mu, v); mu ~ Normal(0, 1)", "no_prior"),
+        ("x ~ Gamma(shape, scale)", "keyword"),
+        ("x ~ Gamma(shape, scale=scale)", ""),
         ("x ~ Normal(pi, 1)", "pi"),
         ("x ~ Bernoulli(theta); thetta ~ Beta(a, b)", "sample_or_prior"),
         ("y ~ Normal(a + b*x, 1)", "covariate"),
