@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from typing import Any
@@ -172,6 +173,13 @@ class Evaluator:
     def _index(self, node: t.Index, bound: Bound) -> Value:
         return v.entry(self.value(node.base, bound), [v.integer(index) for index in self.each(node.indices, bound)])
 
+    def _product(self, node: t.Mul, bound: Bound) -> Value:
+        factors = self.each(node.factors, bound)
+        if isinstance(last := factors[-1], Matrix) and last.shape[1] == 1:  # A(Bx) is far less work than (AB)x
+            with suppress(Unevaluable):
+                return reduce(lambda right, left: v.times(left, right), reversed(factors))
+        return reduce(v.times, factors)
+
     def _power(self, node: t.Pow, bound: Bound) -> Value:
         exponent = self.value(node.exponent, bound)
         if node.base == t.E:
@@ -243,7 +251,7 @@ RULES: dict[type, Callable[[Evaluator, Any, Bound], Value]] = {
     t.Index: Evaluator._index,
     t.Add: lambda e, node, bound: e.total(e.each(node.terms, bound)),
     t.Neg: lambda e, node, bound: v.negative(e.value(node.body, bound)),
-    t.Mul: lambda e, node, bound: reduce(v.times, e.each(node.factors, bound)),
+    t.Mul: Evaluator._product,
     t.Div: lambda e, node, bound: v.over(e.value(node.numerator, bound), e.value(node.denominator, bound)),
     t.Pow: Evaluator._power,
     t.Group: lambda e, node, bound: e.value(node.body, bound),
