@@ -26,15 +26,15 @@ def _slope(evaluator: Evaluator, f: Callable[[Value], Value], x: Value) -> Value
     mp, digits = precision.mp, precision.mp.dps // 4
     step = v.power(Fraction(2), Fraction((mp.mag(v.real(x)) if x else 0) - digits * 10 // 3))
     after, before = f(v.plus(x, step)), f(v.minus(x, step))  # exact at a rational point, which is far quicker
-    evaluator.error = max(evaluator.error, 10.0 ** (8 - 2 * digits))
+    error = 10.0 ** (8 - 2 * digits)
 
     def quotient(a: Value, b: Value) -> Value:
         a, b = v.real(a), v.real(b)
         return Fraction(0) if abs(a - b) <= abs(a) * 10.0 ** (4 - 3 * digits) else (a - b) / v.real(2 * step)
 
     if isinstance(after, Matrix):
-        return Matrix.of(map(quotient, *rows) for rows in zip(after.rows, before.rows))
-    return quotient(after, before)
+        return evaluator.approximate((Matrix.of(map(quotient, *rows) for rows in zip(after.rows, before.rows)), error))
+    return evaluator.approximate((quotient(after, before), error))
 
 
 def derivative(evaluator: Evaluator, node: t.Derivative, bound: Bound) -> Value:

@@ -48,7 +48,8 @@ class Evaluator:
         self.error = 0.0
         self.rounded = False  # whether a sum or a comparison has been decided in floating point
         self.cancels = True
-        self._known: dict[Formula, Value] = {}
+        self._approximations = 0  # how often an approximate value has been used
+        self._known: dict[Formula, tuple[Value, int]] = {}
         self._depth = 0
 
     def value(self, node: Formula, bound: Bound) -> Value:
@@ -70,7 +71,7 @@ class Evaluator:
         return RULES[kind](self, node, bound)
 
     def approximate(self, estimate: tuple[Value, float]) -> Value:
-        self.error = max(self.error, estimate[1])
+        self.error, self._approximations = max(self.error, estimate[1]), self._approximations + 1
         return estimate[0]
 
     def function_of(self, body: Formula, name: str, bound: Bound) -> Callable[[Value], Value]:
@@ -145,8 +146,11 @@ class Evaluator:
         if bound and not self.context.dependencies(node).isdisjoint(bound):
             return compute()
         if node not in self._known:
-            self._known[node] = compute()
-        return self._known[node]
+            before = self._approximations
+            self._known[node] = compute(), self._approximations - before
+        value, approximations = self._known[node]
+        self._approximations += approximations
+        return value
 
     def _defined(self, body: Formula, arguments: Mapping[str, Formula], bound: Bound) -> Value:
         if self._depth > MAX_DEPTH:
@@ -172,6 +176,18 @@ class Evaluator:
 
     def _index(self, node: t.Index, bound: Bound) -> Value:
         return v.entry(self.value(node.base, bound), [v.integer(index) for index in self.each(node.indices, bound)])
+
+    def _sum(self, node: t.Add, bound: Bound) -> Value:
+        before = self._approximations
+        terms = self.each(node.terms, bound)
+        if not 0 < before == self._approximations:
+            return self.total(terms)
+        # The error so far belongs to another part of the claim, so cancellation here does not magnify it.
+        error, self.error = self.error, 0.0
+        try:
+            return self.total(terms)
+        finally:
+            self.error = error
 
     def _product(self, node: t.Mul, bound: Bound) -> Value:
         factors = self.each(node.factors, bound)
@@ -249,7 +265,7 @@ RULES: dict[type, Callable[[Evaluator, Any, Bound], Value]] = {
     t.Constant: Evaluator._constant,
     t.Identity: Evaluator._identity,
     t.Index: Evaluator._index,
-    t.Add: lambda e, node, bound: e.total(e.each(node.terms, bound)),
+    t.Add: Evaluator._sum,
     t.Neg: lambda e, node, bound: v.negative(e.value(node.body, bound)),
     t.Mul: Evaluator._product,
     t.Div: lambda e, node, bound: v.over(e.value(node.numerator, bound), e.value(node.denominator, bound)),
