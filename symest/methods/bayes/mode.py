@@ -39,7 +39,7 @@ def write_mode(work: Workings, kernel: Formula, found: Region) -> None:
         page.results[f"map.{name.text}"] = _state(work, name, result)
     if levels := {result.maximum for result in results.values() if result.status in ("closed", "numeric")} - {"global"}:
         solved = all(result.value is not None for result in results.values())
-        page.say("mle.local" if levels == {"local"} and solved else "mle.unproved")
+        page.say("map.local" if levels == {"local"} and solved else "map.unproved")
     page.paragraph()
 
 

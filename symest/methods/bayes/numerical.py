@@ -140,7 +140,7 @@ class Quadrature:
         integral = over_all(weight * work.posterior(*self.names), self.ranges)
         if value is not None:
             signs = ("=",) * len(heads) + ("approx",)
-            page.say("mmse.numerically", name=name)
+            page.say("mmse.numerically", name=name if self.names[1:] else None)
             self._show(t.Relation((*heads, integral, rounded(Fraction(value))), signs), integral)
         else:
             if order == 1 and len(self.names) > 1:
