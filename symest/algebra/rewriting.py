@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Any
@@ -33,7 +34,17 @@ def factored(expression: Any) -> Any:
     exponents = (power.exp for power in expression.atoms(sympy.Pow) if power.exp.is_Rational)
     if size(expression) > MAX_FACTORED or any(abs(exponent.p) > MAX_POWER for exponent in exponents):
         return gathered(expression)
-    return masked(sympy.factor, expression)
+    return masked(_factored_in_roots, expression)
+
+
+def _factored_in_roots(expression: Any) -> Any:
+    """SymPy takes b and √b for strangers."""
+    orders: dict[Any, int] = {}
+    for base, exponent in (power.args for power in expression.atoms(sympy.Pow)):
+        if base.is_Symbol and base.is_positive and exponent.is_Rational and exponent.q > 1:
+            orders[base] = math.lcm(orders.get(base, 1), exponent.q)
+    product = sympy.factor(expression.xreplace({base: base**order for base, order in orders.items()}))
+    return product.xreplace({base: sympy.root(base, order) for base, order in orders.items()})
 
 
 def expanded(expression: Any) -> Any:
@@ -76,6 +87,15 @@ def scaled(*factors: Any) -> Any:
     extra, rest = sympy.Mul(*rests).as_coeff_Mul()
     number = sympy.Mul(*numbers, extra)
     return sympy.Mul(number, rest, evaluate=False) if rest.is_Add and number not in (0, 1) else number * rest
+
+
+def with_powers_joined(expression: Any) -> Any:
+    """λ^(k + 1) for λ·λ^k, which SymPy keeps apart."""
+
+    def repeats(node: Any) -> bool:
+        return bool(node.is_Mul) and len({factor.as_base_exp()[0] for factor in node.args}) < len(node.args)
+
+    return expression.replace(repeats, lambda product: sympy.powsimp(product, combine="exp"))
 
 
 def powers(product: Any) -> list[tuple[Any, Any]]:

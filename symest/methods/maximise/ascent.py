@@ -117,7 +117,8 @@ def _polished(surface: Surface, point: Any) -> Any:
     if (abs(surface.kinks() - point) <= reach).any():
         return point
     left, right = surface.value(surface.slope, numpy.array([point - reach, point + reach]))
-    return point + reach * (left + right) / (left - right) if left > 0 > right else point
+    moved = point + reach * (left + right) / (left - right) if left > 0 > right else point
+    return moved if surface.height(moved) >= surface.height(point) - noise(surface, point) / 1000 else point
 
 
 def _is_highest_nearby(surface: Surface, point: Any) -> bool:

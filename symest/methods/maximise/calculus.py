@@ -178,7 +178,8 @@ def _positive_coefficients(script: Script, stage: Stage, terms: tuple[Any, ...])
 
 def _locally(script: Script, stage: Peak, terms: tuple[Any, ...]) -> None:
     there = shortest(factored(sympy.Add(*terms).xreplace({stage.x: stage.best})), *terms)
-    if size(there) < MAX_SHOWN // 3 and stage.land.inside.sign(there).negative:
+    plain = size(there) < MAX_SHOWN // 3 and all(power.exp.is_number for power in there.atoms(sympy.Pow))
+    if plain and stage.land.inside.sign(there).negative:
         second = script.derivative(stage.x, 2)
         script.say("second", integer=False)
         script.page.show(t.equal(second, script.sum(terms)))

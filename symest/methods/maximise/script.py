@@ -9,7 +9,7 @@ from typing import Any
 
 import sympy
 
-from ...algebra.rewriting import size
+from ...algebra.rewriting import size, with_powers_joined
 from ...algebra.signs import Fact, Sign
 from ...derivation import Phrase, Sentence, sentence
 from ...formula import tree as t
@@ -78,7 +78,7 @@ class Script:
             own = {s: symbols.get(s.name, s) for s in bracket.atoms(sympy.Symbol)}
             return (facts.sign(bracket.xreplace(own)) & Sign.NONZERO).strict
 
-        return from_sympy(expression.xreplace(self.aliases), Style(self.page.context, sign))
+        return from_sympy(with_powers_joined(expression.xreplace(self.aliases)), Style(self.page.context, sign))
 
     def name(self, x: Any) -> Name:
         return self.page.context.variables[x.name].name

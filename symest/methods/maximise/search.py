@@ -80,17 +80,17 @@ def _along_line(surface: Surface) -> list[Any]:
     heights = surface.heights(grid[:, None])
     padded = numpy.concatenate([[-numpy.inf], heights, [-numpy.inf]])
     tops = numpy.flatnonzero((heights >= padded[:-2]) & (heights > padded[2:]))
-    starts = []
-    for k in sorted(tops, key=lambda k: -heights[k])[:STARTS]:
-        row = grid
-        for _ in range(3 if surface.smooth and not surface.whole[0] else 18):
-            row = numpy.unique(
-                numpy.append(numpy.linspace(row[max(k - 1, 0)], row[min(k + 1, len(row) - 1)], 17), row[k])
-            )
-            row = numpy.unique(numpy.round(row)) if surface.whole[0] else row
-            k = int(numpy.argmax(surface.heights(row[:, None])))
-        starts.append(row[k : k + 1])
-    return starts
+    return [_narrowed(surface, grid, k) for k in sorted(tops, key=lambda k: -heights[k])[:STARTS]]
+
+
+def _narrowed(surface: Surface, grid: Any, k: int) -> Any:
+    """Far enough for Newton's method to finish, or else all the way."""
+    point, reach = grid[k], abs(grid[max(k - 2, 0) : k + 3] - grid[k]).max()
+    for _ in range(3 if surface.smooth and not surface.whole[0] else 18):
+        row = point + reach * numpy.append(0, numpy.linspace(-1, 1, 17))
+        row = numpy.round(row) if surface.whole[0] else row
+        point, reach = row[numpy.argmax(surface.heights(row[:, None]))], reach / 8
+    return numpy.array([point])
 
 
 def plain_point(surface: Surface) -> Any:

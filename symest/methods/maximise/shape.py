@@ -71,10 +71,17 @@ def _by_rules(script: Script, land: Landscape, core: Landscape) -> bool:
     script.part("second-order")
     if land.height.has(sympy.log(core.height), sympy.log(-core.height)):
         script.say("concave_core", core=script.sum(core.terms))
-    else:
-        inside = sympy.Tuple(*land.height.atoms(sympy.log))
-        holder, kinks = inside.has(sympy.Sum, sympy.gamma, sympy.beta), not is_smooth(land.height, land.unknowns)
-        script.say("concave_by_rules", holder=holder, kinks=kinks)
+        return True
+    curved = [term for term in land.terms if not is_affine(term, land.unknowns)]
+    inside = sympy.Tuple(*(log.args[0] for log in land.height.atoms(sympy.log) if land.varies(log)))
+    script.say(
+        "concave_by_rules",
+        terms=tuple(map(script.write, curved)),
+        each=all(is_concave(term, land.unknowns, land.inside) for term in curved),
+        sums=any(land.varies(part) for part in inside.atoms(sympy.Sum, sympy.exp)),
+        integrals=inside.has(sympy.gamma, sympy.beta),
+        kinks=not is_smooth(land.height, land.unknowns),
+    )
     return True
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -43,6 +43,8 @@ def solve_for_data(
     script: Script, land: Landscape, core: Landscape, single: bool, data: Data, results: dict[Any, Result]
 ) -> dict[Any, Result]:
     """With `single`, it is proved that every local maximum is a global one."""
+    if land.choices.keys() & set(land.unknowns):
+        raise Undecided(sentence("maximise.no_form"))
     numbers = replace(core, terms=merged(map(data.put, core.terms)), facts=Facts(), letters=(), numeric=True)
     numbers = replace(numbers, limits=tuple((data.put(g), sign) for g, sign in land.limits))
     spelled = cache(lambda: replace(numbers, terms=merged(map(data.exactly, core.terms))))
@@ -53,8 +55,7 @@ def solve_for_data(
     script.say(found.method, count=len(found.peaks))
     if len(found.peaks) > 1 and not found.interval:
         _compare(script, land, found, data)
-    for peak in found.peaks[: found.ties]:
-        _show_peak(script, core, data, peak)
+    _show_peaks(script, core, data, found.peaks[: found.ties])
     if _is_on_edge(numbers, data, found.peaks[0]):
         results = {x: replace(result, formula=script.problem(core)) for x, result in results.items()}
         if found.method != "one_sign":
@@ -73,9 +74,8 @@ def _find(script: Script, land: Landscape, spelled: Callable[[], Landscape], sin
     rational = not any(part.has(x) for term in slope(land.terms, x) for part in _transcendental(term))
     few = all(high - low < MAX_ROOTED for total in land.height.atoms(sympy.Sum) for _, low, high in total.limits)
     if rational and few and not (single and summed):
-        found = _exactly(
-            script, replace(land, terms=merged(data.put(data.spelled_out(term)) for term in land.terms)), data
-        )
+        terms = merged(data.put(data.spelled_out(term)) for term in land.terms)
+        found = _exactly(script, replace(land, terms=terms), data)
         if found and all(not value or RESOLUTION < abs(real(value)) < 1 / RESOLUTION for (value,) in found.peaks):
             return found
     bracketed = single and _is_plain_interval(land)
@@ -149,23 +149,33 @@ def _compare(script: Script, land: Landscape, found: Found, data: Data) -> None:
     script.say("highest_peak" if found.ties == 1 else "highest_peaks")
 
 
-def _show_peak(script: Script, land: Landscape, data: Data, peak: Point) -> None:
+def _show_peaks(script: Script, land: Landscape, data: Data, peaks: tuple[Point, ...]) -> None:
     """The judge confirms, in high precision, that no small move of one unknown does better."""
-    at, function = _at(land, peak), script.plainly(land.height)
-    claims, shown = [], []
-    for x, value in zip(land.unknowns, peak):
-        shown.append(_point((name := script.name(x),), (value,)))
-        step = Fraction(1) if land.is_discrete(x) else (abs(exact(value)) or 1) * STEP
-        for moved in (exact(value) - step, exact(value) + step) if x not in land.choices else ():
-            limits = [(data.value(g, at | {x.name: moved}), sign) for g, sign in land.limits]
-            if all(g is not None and (g > 0) - (g < 0) in sign.examples() for g, sign in limits):
-                claims.append(Comparison(function + SLACK, ">=", t.At(function, name, t.number(moved))))
-    context = replace(script.page.context.fix({**data.context.values, **at}), assumptions=())
+    names, function = tuple(map(script.name, land.unknowns)), script.plainly(land.height)
+
+    def height(point: Point) -> t.Formula:
+        return t.substitute(function, {name: t.number(exact(value)) for name, value in zip(names, point)})
+
+    pairs = ((peak, moved) for peak in peaks for moved in _neighbours(land, data, peak))
+    claims = [Comparison(height(peak) + SLACK, ">=", height(moved)) for peak, moved in pairs]
+    context = replace(script.page.context.fix(data.context.values), assumptions=())
     verdicts = [judge(claim, context, quick=True).kind for claim in claims]
     if "wrong" in verdicts:
         raise Undecided(sentence("maximise.inaccurate"))
+    apart = [_point((name,), (value,)) for name, value in zip(names, peaks[0])]
+    shown = apart if len(peaks) == 1 else [_point(names, peak) for peak in peaks]
     with script.page.scope(context):
         script.page.conclude(shown, *(claim for claim, kind in zip(claims, verdicts) if kind != "unchecked"))
+
+
+def _neighbours(land: Landscape, data: Data, peak: Point) -> Iterator[Point]:
+    """Those that are allowed."""
+    for k, x in enumerate(land.unknowns):
+        step = Fraction(1) if x in land.integers else (abs(exact(peak[k])) or 1) * STEP
+        for moved in ((*peak[:k], exact(peak[k]) + side * step, *peak[k + 1 :]) for side in (-1, 1)):
+            margins = [(data.value(g, _at(land, moved)), sign) for g, sign in land.limits]
+            if all(g is not None and (g > 0) - (g < 0) in sign.examples() for g, sign in margins):
+                yield moved
 
 
 def _results(script: Script, found: Found, results: dict[Any, Result]) -> dict[Any, Result]:

@@ -8,11 +8,11 @@ from typing import Any
 import sympy
 
 from ...algebra.asymptotes import INFINITE, towards
-from ...algebra.rewriting import expanded, factored, shortest
+from ...algebra.rewriting import expanded, factored, shortest, size
 from ...algebra.signs import Sign
 from ...derivation import Phrase, Sentence, sentence
 from ...formula import tree as t
-from ...formula.numerals import stated
+from ...formula.numerals import rounded, stated
 from ...formula.tree import Formula
 from ...judge import judge
 from ...judge.claims import Comparison, Maximiser
@@ -20,6 +20,8 @@ from .calculus import differentiate, second_order, set_to_zero, show_roots, solv
 from .data import Data
 from .script import Script
 from .stages import Candidate, Empty, Equation, Flat, Median, Monotone, Peak, Rivals, Stage, Threshold
+
+MAX_TABLED = 10  # symbols in a height that is shown beside its value
 
 
 def argue(script: Script, stage: Stage, data: Data) -> None:
@@ -185,7 +187,9 @@ def _rows(script: Script, stage: Rivals, data: Data) -> list[tuple[Phrase, Phras
         if not candidate.side and not candidate.by_limit and candidate.height not in INFINITE:
             script.page.checked(t.equal(script.at(stage.x, point), height))
         if not candidate.height.is_Rational and (value := data.value(candidate.height)) is not None:
-            height = stated(height, value)
+            height = stated(height, value) if size(candidate.height) <= MAX_TABLED else rounded(value)
+        if not candidate.point.is_number and (value := data.value(candidate.point)) is not None:
+            point = stated(point, value)
         return sentence("maximise.approached", point=point) if candidate.side else point, height
 
     return [row(candidate) for candidate in stage.candidates]

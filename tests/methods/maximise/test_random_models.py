@@ -49,7 +49,7 @@ def rises_to_an_open_end(model: RandomModel, point: np.ndarray, top: float) -> b
     """Whether the function does as well far out, or next to an end that is not allowed, as at its best point."""
     for k, span in enumerate(model.spans.values()):
         for end, closed, side in ((span.low, span.low_closed, -1), (span.high, span.high_closed, 1)):
-            near = [end - side * 1e-9] if np.isfinite(end) else [side * 30.0, side * 10.0**REACH]
+            near = [end - side * (1e-9 if end else 1e-100)] if np.isfinite(end) else [side * 30.0, side * 10.0**REACH]
             if not closed and (
                 abs(point[k] - end) < 1e-3 or side * point[k] > 1e3 or side * point[k] > 8 and abs(end) > 8
             ):
