@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from ..errors import ModelError, Place
+from ..errors import LimitError, ModelError, Place
 from ..formula.tree import INFINITY, Array, Formula, Index, Name, Number, Pow, Relation, number, substitute
 from .conditions import Conditions
 from .distributions import keyworded
@@ -14,6 +14,7 @@ from .families import FAMILIES, OWN, find_family, nearest_families
 from .spelling import listed, spell
 from .tokens import Token
 
+MAX_ROWS = 500
 Table = tuple[tuple[Formula, Formula], ...]
 
 
@@ -144,6 +145,8 @@ class Declarations(Conditions):
             if not self.accept(":"):
                 raise self.unexpected("`value: probability`, as in `Discrete(1: 1/4, 2: 3/4)`")
             rows.append((value, self.expression()))
+            if len(rows) > MAX_ROWS:
+                raise LimitError(f"the table has more than the limit of {MAX_ROWS} values", self.peek().place)
             if any(node == INFINITY for part in rows[-1] for node in part.walk()):
                 raise ModelError("the values and the probabilities of a table are finite", self.peek(-1).place)
         if brace:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..errors import ModelError, Place
 from ..formula.context import POSITIVE, Range
-from ..formula.tree import Call, Formula, Pow, Relation, chain, free_names, number
+from ..formula.tree import Array, Call, Formula, Pow, Relation, chain, free_names, number
 from .constants import constant
 from .distributions import limits
 from .draft import Declaration, Draft, names_in
@@ -141,7 +141,9 @@ def _is_fractional(exponent: Formula, ranges: Ranges) -> bool:
 
 def _require_limits(line: Declaration, law: Distribution, ranges: Ranges) -> None:
     for limit, rule in limits(law):
-        ranges.require(limit, line.place, line.family, rule)
+        left, *rest = limit.sides
+        for entry in left.children() if isinstance(left, Array) else (left,):
+            ranges.require(replace(limit, sides=(entry, *rest)), line.place, line.family, rule)
     family = FAMILIES.get(line.family)
     whole = (
         [law.arguments[keyword] for keyword in family.whole]

@@ -106,7 +106,7 @@ def _check_covariance(matrix: Formula, value: Value, place: Place) -> None:
 
 def check_distribution(law: Distribution, context: Context, place: Place) -> None:
     """What depends on several values at once: a covariance such as `A + B`, and a bound such as `x[i] <= n[i]`."""
-    if covariance := law.standard.get("covariance"):
+    if (covariance := law.standard.get("covariance")) and not isinstance(covariance, Name):
         _check_covariance(covariance, value_of(covariance, context), place)
     for variate, support in zip(law.variates, law.support):
         for link in links(bounds) if not support.values and (bounds := support.relation(variate)) else ():

@@ -166,6 +166,7 @@ def test_roles(model, observed, covariates, known, parameters):
         ("x ~ Normal(log(m), 1)", "m > 0"),
         ("x ~ Normal(sqrt(m - 1), 1)", "m >= 1"),
         ("x ~ Normal(m^(1/3) + a^3, 1)", "m >= 0"),
+        ("x ~ Categorical(p); p ~ Dirichlet([pi, a - 1])", "0 <= p <= 1; a > 1"),
         ("x ~ Uniform(a, b)", "a < b"),
         ("x ~ Uniform(t, 2t)", "t > 0"),
         ("x ~ Discrete(0: t, 1: 2*t, 2: 1 - 3*t)", "0 <= t <= 1/3"),

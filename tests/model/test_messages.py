@@ -171,6 +171,7 @@ PAST_A_LIMIT = {
     "statements": "x ~ N(mu, 1); " + "mu > 0; " * 400,
     "names": f"x ~ N({' + '.join(f'a{k}' for k in range(400))}, 1)",
     "name": f"x ~ N({'a' * 100}, 1)",
+    "table": f"x ~ Discrete({', '.join(f'{k}: p' for k in range(600))})",
     "dimension": "x ~ MVN(mu, I); mu: vector(100000)",
     "categories": "x ~ Categorical(p); x = [1, 100000]",
     "lag": "x[t] ~ N(a*x[t-1000000], 1)",
