@@ -95,7 +95,8 @@ def _work_through(page: Page, fit: Fit, general: Mapping[Name, Result]) -> dict[
         first &= not show_values(page, [n for n in sums if n.text in needed - shown], first)
         shown |= needed
         freedoms += [freedom for gram in stage.grams for freedom in _regularise(fit, stage, gram)]
-    overturned = dict(_ambiguous(fit, freedoms))
+    overturned = {name: result for name, result in general.items() if not result.formula}
+    overturned |= _ambiguous(fit, freedoms)
     means = {hat: value_of(page, hat) for hat in (stage.unknown.accented("hat") for stage in fit.stages)}
     page.fix({hat.text: value for hat, value in means.items() if value is not None})
     show_values(page, [spread.scatter for spread in fit.spreads], first)
@@ -104,11 +105,7 @@ def _work_through(page: Page, fit: Fit, general: Mapping[Name, Result]) -> dict[
             reason = sentence("linear.no_maximum", scatter=spread.scatter, scalar=spread.is_scalar)
             page.checked(equal(spread.condition.sides[0], 0))
             page.say(reason.key, **reason.slots)
-            fitted = [
-                stage.unknown.accented("hat")
-                for stage in fit.stages
-                if stage.unknown not in overturned and general[stage.unknown].formula
-            ]
+            fitted = [stage.unknown.accented("hat") for stage in fit.stages if stage.unknown not in overturned]
             if fitted:
                 page.say("linear.for_fixed", unknown=spread.unknown)
                 state_values(page, fitted)

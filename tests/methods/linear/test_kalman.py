@@ -1,0 +1,80 @@
+"""The filter against conditioning on all the observations at once, which uses no recursion for the posterior."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import linalg, stats
+
+import symest
+
+RANDOM = np.random.default_rng(7)
+F, B, H = (RANDOM.normal(size=shape).round(1) for shape in ((3, 3), (3, 2), (2, 3)))
+Y, U, ROWS = (RANDOM.normal(size=shape).round(2) for shape in ((5, 2), (5, 2), (5, 3)))
+R, ONE = np.array([[2.0, 1.0], [1.0, 3.0]]), np.eye(1)
+
+
+def at_once(start, transition, inputs, noise, designs, error, observed):
+    """The moments of the last state given all the observations, and their log-density."""
+    (mean, covariance), size, steps = start, len(transition), len(observed)
+    loading, rows, forecast = np.eye(size, size * (steps + 1)), [], []
+    for time, (push, design) in enumerate(zip(inputs, designs), 1):
+        mean, loading = transition @ mean + push, transition @ loading + np.eye(size, size * (steps + 1), size * time)
+        rows.append(design @ loading)
+        forecast.append(design @ mean)
+    shocks, rows = linalg.block_diag(covariance, *[noise] * steps), np.vstack(rows)
+    marginal, surprise = rows @ shocks @ rows.T + np.kron(np.eye(steps), error), np.ravel(observed) - np.ravel(forecast)
+    gain = loading @ shocks @ rows.T @ np.linalg.inv(marginal)
+    return (
+        mean + gain @ surprise,
+        (loading - gain @ rows) @ shocks @ loading.T,
+        stats.multivariate_normal(cov=marginal).logpdf(surprise),
+    )
+
+
+LONG = RANDOM.normal(size=120).round(2)
+CASES = {
+    "control and offset": (
+        "z[0] ~ MVN(0, I); z[t] ~ MVN(F*z[t-1] + B*u[t], 0.5*I); y[t] ~ MVN(H*z[t] + c, R); c = [1, 2]",
+        {"F": F, "B": B, "H": H, "R": R, "u": U, "y": Y},
+        ((np.zeros(3), np.eye(3)), F, U @ B.T, np.eye(3) / 2, [H] * 5, R, Y - [1, 2]),
+    ),
+    "a changing row": (
+        "z[0] ~ MVN(m, I); z[t] ~ MVN(z[t-1], I); y[t] ~ Normal(x[t]'*z[t], 2); m = [1, 0, 2]",
+        {"x": ROWS, "y": Y[:, 0]},
+        ((np.array([1, 0, 2]), np.eye(3)), np.eye(3), 0 * ROWS, np.eye(3), ROWS[:, None], 2 * ONE, Y[:, 0]),
+    ),
+    "two sensors": (
+        "z[0] ~ Normal(1, 4); z[t] ~ Normal(0.9*z[t-1] + 1, 1); y[t] ~ Normal(z[t], 2); x[t] ~ Normal(-2*z[t], 3)",
+        {"y": Y[:, 0], "x": Y[:, 1]},
+        (([1], 4 * ONE), 0.9 * ONE, np.ones(5), ONE, [np.array([[1], [-2]])] * 5, np.diag([2, 3]), Y),
+    ),
+    "a known start, into the steady state": (
+        "z[0] ~ Point(2); z[t] ~ Normal(z[t-1], 1); y[t] ~ Normal(z[t], 1)",
+        {"y": LONG},
+        (([2], 0 * ONE), ONE, 0 * LONG, ONE, [ONE] * 120, ONE, LONG),
+    ),
+}
+
+
+@pytest.mark.parametrize("model, data, parts", CASES.values(), ids=CASES)
+def test_filter(model, data, parts):
+    found = symest.derive(f"{model}; latent z", data).to_dict()["results"]
+    mean, covariance, evidence = at_once(*parts)
+    assert len(found["filter.mean"]["value"]) == len(data["y"])
+    assert_allclose(found["filter.mean"]["value"][-1], mean.squeeze())
+    assert_allclose(found["filter.variance"]["value"][-1], covariance.squeeze())
+    assert found["log_evidence"]["value"] == pytest.approx(evidence)
+
+
+def test_the_general_filter_is_brought_to_gain_form():
+    derivation = symest.derive("z[0] ~ MVN(m, P); z[t] ~ MVN(F*z[t-1], Q); y[t] ~ MVN(H*z[t], R); latent z")
+    assert derivation.to_dict()["results"]["filter.variance"]["latex"].startswith(
+        r"(\mathbf I - \mathbf K_t \mathbf H)"
+    )
+    for words in ("Woodbury's identity", "both the MAP and the MMSE"):
+        assert words in derivation.to_markdown()
+
+
+def test_a_nonlinear_chain_is_undecided():
+    model = "z[0] ~ Normal(0, 1); z[t] ~ Normal(sin(z[t-1]), 1); y[t] ~ Normal(z[t], 1); latent z"
+    assert symest.derive(model).to_dict()["results"]["filter.mean"]["status"] == "undecided"

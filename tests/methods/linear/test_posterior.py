@@ -1,0 +1,103 @@
+"""Normal priors against the joint normal and Student distributions of the unknowns and the data."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import stats
+
+import symest
+
+RANDOM = np.random.default_rng(5)
+X, y = RANDOM.normal(size=(6, 2)).round(2), RANDOM.normal(size=6).round(2)
+M, S = np.array([1.0, -1.0]), np.array([[2.0, 1.0], [1.0, 3.0]])
+ROWS = "w: vector(d); y[i] ~ Normal(w'*x[i], "
+
+
+def results(model, **data):
+    return symest.derive(model, data).to_dict()["results"]
+
+
+def conditioned(design, noise, mean, covariance, observed):
+    """By the gain, which shares no formula with completing the square."""
+    marginal = design @ covariance @ design.T + noise
+    gain = covariance @ design.T @ np.linalg.inv(marginal)
+    return mean + gain @ (observed - design @ mean), covariance - gain @ design @ covariance, marginal
+
+
+@pytest.mark.parametrize(
+    "model, data, design, noise, mean, covariance",
+    [
+        (ROWS + "1/2); w ~ MVN(0, 3*I)", {"x": X, "y": y}, X, np.eye(6) / 2, 0 * M, 3 * np.eye(2)),
+        (ROWS + "2); w ~ MVN(m, S)", {"x": X, "y": y, "m": M, "S": S}, X, 2 * np.eye(6), M, S),
+        ("X: matrix(n, d); y ~ MVN(X*w, I); w ~ MVN(m, S)", {"X": X, "y": y, "m": M, "S": S}, X, np.eye(6), M, S),
+        (
+            "y ~ MVN(w, S); w ~ MVN(m, I)",
+            {"y": y.reshape(3, 2), "m": M, "S": S},
+            np.tile(np.eye(2), (3, 1)),
+            np.kron(np.eye(3), S),
+            M,
+            np.eye(2),
+        ),
+    ],
+)
+def test_posterior_and_evidence(model, data, design, noise, mean, covariance):
+    found, (centre, spread, marginal) = results(model, **data), conditioned(design, noise, mean, covariance, y)
+    assert_allclose([found["map.w"]["value"], found["mmse.w"]["value"]], [centre, centre])
+    assert_allclose(found["posterior_variance.w"]["value"], spread)
+    assert_allclose(
+        found["credible_interval.w"]["interval"],
+        np.transpose(stats.norm(centre, np.diag(spread) ** 0.5).interval(0.95)),
+    )
+    assert found["log_evidence"]["value"] == pytest.approx(stats.multivariate_normal(design @ mean, marginal).logpdf(y))
+
+
+def test_an_intercept_with_its_own_prior():
+    found = results(
+        "w: vector(d); y[i] ~ Normal(w'*x[i] + b, 1); w ~ MVN(0, I); b ~ Normal(2, 9); derive predictive", x=X, y=y
+    )
+    centre, spread, _ = conditioned(
+        np.column_stack([X, np.ones(6)]), np.eye(6), np.array([0, 0, 2]), np.diag([1, 1, 9]), y
+    )
+    assert_allclose([*found["mmse.w"]["value"], found["mmse.b"]["value"]], centre)
+    assert found["posterior_variance.b"]["value"] == pytest.approx(spread[2, 2])
+    assert r"y_{\mathrm{new}}" in found["predictive"]["latex"]
+
+
+def test_a_round_prior_is_called_ridge_regression():
+    assert "ridge regression" in symest.derive(ROWS + "v); w ~ MVN(0, t*I); known v; derive map").to_markdown()
+
+
+def test_a_flat_prior_on_collinear_data_has_no_posterior():
+    found = results(ROWS + "1); w ~ Flat; x = [[1, 2], [2, 4]]; y = [1, 2]")
+    assert [found[key]["status"] for key in ("posterior", "evidence", "map.w")] == ["none", "none", "not unique"]
+
+
+@pytest.mark.parametrize(
+    "variance, family, law", [("v", "InverseGamma", stats.invgamma), ("1/v", "Gamma", stats.gamma)]
+)
+def test_an_unknown_variance_or_precision(variance, family, law):
+    found = results(ROWS + f"{variance}); w ~ MVN(m, {variance}*S); v ~ {family}(3, 2)", x=X, y=y, m=M, S=S)
+    centre, spread, marginal = conditioned(X, np.eye(6), M, S, y)
+    shape, rate = 3 + 6 / 2, 2 + (y - X @ M) @ np.linalg.solve(marginal, y - X @ M) / 2
+    posterior, student = (
+        law(shape, scale=rate if variance == "v" else 1 / rate),
+        stats.t(2 * shape, centre, np.sqrt(rate / shape * np.diag(spread))),
+    )
+    assert found["log_evidence"]["value"] == pytest.approx(stats.multivariate_t(X @ M, 2 / 3 * marginal, 6).logpdf(y))
+    assert_allclose([found["mmse.v"]["value"], found["posterior_variance.v"]["value"]], posterior.stats())
+    assert_allclose(found["credible_interval.v"]["interval"], posterior.interval(0.95))
+    assert_allclose(np.diag(found["posterior_variance.w"]["value"]), student.var())
+    assert_allclose(found["credible_interval.w"]["interval"], np.transpose(student.interval(0.95)))
+    grid = np.linspace(0.05, 5, 50_000)  # along the ridge w = centre, where the normal factor is 1/variance
+    height = posterior.logpdf(grid) + (-1 if variance == "v" else 1) * np.log(grid)
+    assert found["map.v"]["value"] == pytest.approx(grid[height.argmax()], abs=2e-4)
+
+
+def test_a_missing_moment_is_reported():
+    found = results(ROWS + "v); w ~ MVN(0, v*I); v ~ InverseGamma(1/4, 1); x = [[1, 2]]; y = [3]")
+    assert [found[key]["status"] for key in ("mmse.w", "posterior_variance.w", "mmse.v")] == ["closed", "none", "none"]
+
+
+@pytest.mark.parametrize("priors", ["w ~ MVN(0, I); v ~ InverseGamma(1, 1)", "w ~ MVN(0, v*I); v ~ Exponential(1)"])
+def test_priors_that_are_not_conjugate_are_undecided(priors):
+    assert results(ROWS + f"v); {priors}")["mmse.v"]["status"] == "undecided"
