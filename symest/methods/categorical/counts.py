@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...derivation import Phrase, sentence
+from ...errors import ModelError
 from ...formula.context import Context, Variable, integers
 from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, stated
-from ...formula.tree import Fold, Formula, Name, Relation, call, equal, number
+from ...formula.tree import Call, Fold, Formula, Name, Number, Relation, call, equal, free_names, number
 from ...formula.values import Matrix, Undefined, Value
 from ...model.problem import Problem, Sample
 from ..page import Page, Undecided
@@ -97,13 +98,7 @@ TALLY = Name("rm:tally")  # the counts of the data, as one vector
 
 def count(page: Page, problem: Problem) -> Counts:
     sample = problem.samples[0]
-    if (
-        len(problem.samples) > 1
-        or problem.constraints
-        or problem.derived
-        or problem.summaries
-        or len(problem.parameters) != 1
-    ):
+    if len(problem.samples) > 1 or problem.constraints or problem.derived or len(problem.parameters) != 1:
         raise Undecided(sentence("categorical.unsupported"))
     (p,), n, size = problem.parameters, sample.index, sample.size
     x = sample.names[0][n]
@@ -144,4 +139,30 @@ def _values(page: Page, problem: Problem, size: Formula) -> dict[str, Value]:
         seen = Counter(data.numerators)
         kinds = int(evaluate(size, page.context.fix(values)))
         values[TALLY.text] = Matrix.vector(Fraction(seen[k * data.denominator]) for k in range(1, kinds + 1))
+    elif problem.summaries:
+        tally = _given_counts(problem, size)
+        values |= {TALLY.text: Matrix.vector(tally), problem.samples[0].size.text: sum(tally)}
+        if isinstance(size, Name) and size.text not in values:
+            values[size.text] = Fraction(len(tally))
+            page.say("categorical.all_counted", size=equal(size, len(tally)))
     return values
+
+
+def _given_counts(problem: Problem, size: Formula) -> list[Fraction]:
+    """From `count(x = 1) = 12` and its like. The sample size may stand in for one of them."""
+    x, total, given = problem.samples[0].names[0].text, problem.values.get(problem.samples[0].size.text), {}
+    for summary, value in problem.summaries.items():
+        match summary:
+            case Fold("sum", Call("indicator", (Relation((_, Number(category)), ("=",)),))):
+                given[int(category)] = value
+            case _:
+                raise ModelError(f"categorical data are summarised by counts alone; write `count({x} = 1) = ...`")
+    known = free_names(size) <= problem.values.keys()
+    kinds = int(evaluate(size, problem.context.fix(problem.values))) if known else max(given)
+    if kinds > len(given) + 1 or kinds > len(given) and total is None:
+        missing = next(k for k in range(1, kinds + 1) if k not in given)
+        raise ModelError(f"the summaries are not enough; add `count({x} = {missing}) = ...`")
+    rest = Fraction(0) if total is None else total - sum(given.values())
+    if rest < 0 or rest > 0 and kinds == len(given) or not any((rest, *given.values())):
+        raise ModelError(f"the counts of `{x}` must add up to the sample size, which is positive; count every category")
+    return [given.get(k, rest) for k in range(1, kinds + 1)]

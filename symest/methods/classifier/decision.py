@@ -63,7 +63,7 @@ def _compare(
     if len(ranking) > MAX_CLASSES:
         page.say("classes.best_classes", shown=MAX_CLASSES)
     columns = [shares, densities, chances] if observed(classes, best) else [chances]
-    header = [classes.share(classes.k), classes.density(*names, given=[event]), classes.probability(event, given=names)]
+    header = [classes.share(classes.k), classes.conditional(classes.k), classes.probability(event, given=names)]
     rows = [(number(label), *(rounded(column[label]) for column in columns)) for label in sorted(ranking[:MAX_CLASSES])]
     page.table((classes.k, *header[-len(columns) :]), rows)
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from ...derivation import sentence
 from ...formula.context import REALS, Context
 from ...formula.evaluate import evaluate
 from ...formula.tidy import tidy
-from ...formula.tree import Cases, Formula, Index, Listing, Name, free_names, mul, number, substitute
+from ...formula.tree import Cases, Formula, Index, Name, free_names, mul, number, substitute
 from ...formula.values import Value
 from ...model.problem import Distribution
-from ..page import Undecided
-from .labels import Classes, Label, hat, of_class, parts, restated, written
+from .labels import Classes, Label, hat, of_class, restated, written
 
 
 def fitted(classes: Classes, distribution: Distribution, label: Label) -> Distribution:
@@ -32,13 +30,8 @@ def fitted(classes: Classes, distribution: Distribution, label: Label) -> Distri
 
 
 def observed(classes: Classes, label: Label) -> list[Distribution]:
-    """A feature that the new observation lacks integrates to 1, so it drops out."""
-    given = classes.problem.classify
-    samples = [sample for sample in classes.features if any(name.text in given for name in sample.names)]
-    needed = free_names(Listing(tuple(parts(s.distribution) for s in (*samples, classes.sample) if s)))
-    if missing := tuple(name for name in classes.sequences if name.text in needed and name.text not in given):
-        raise Undecided(sentence("classes.incomplete", names=missing))
-    return [fitted(classes, sample.distribution, label) for sample in samples]
+    """The distributions of the new observation's features in this class."""
+    return [fitted(classes, sample.distribution, label) for sample in classes.features]
 
 
 def share(classes: Classes, label: Label) -> Formula:

@@ -10,7 +10,7 @@ from functools import cached_property
 from ...derivation import sentence
 from ...formula.context import Range, Variable
 from ...formula.evaluate import evaluate
-from ...formula.tree import Fold, Formula, Index, Listing, Name, add, free_names, number, substitute
+from ...formula.tree import Fold, Formula, Index, Listing, Name, add, equal, free_names, number, substitute
 from ...formula.values import Column, Undefined, Value
 from ...model.problem import Distribution, Problem, Sample
 from ..page import Page, Undecided
@@ -128,6 +128,12 @@ class Classes:
     def new_point(self) -> tuple[Name, ...]:
         """What is given of the new observation."""
         return tuple(name for name in self.sequences if name.text in self.problem.classify)
+
+    def conditional(self, label: Label) -> Formula:
+        """p(x | c = k), which is given any covariates too."""
+        covariates = self.problem.named("covariate")
+        given = [*(name for name in self.new_point if name in covariates), equal(self.name, written(label))]
+        return self.density(*(name for name in self.new_point if name not in covariates), given=given)
 
     def is_exact(self, page: Page) -> bool:
         """Whether no estimate was found numerically."""

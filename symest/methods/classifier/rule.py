@@ -64,11 +64,7 @@ def decision_rule(page: Page, classes: Classes, values: Mapping[str, Value]) -> 
 
 
 def _joint(classes: Classes, label: Label) -> Formula:
-    return classes.share(label) * _conditional(classes, label)
-
-
-def _conditional(classes: Classes, label: Label) -> Formula:
-    return classes.density(*classes.new_point, given=[equal(classes.name, written(label))])
+    return classes.share(label) * classes.conditional(label)
 
 
 def _relabelled(classes: Classes, label: Label) -> dict[Formula, Formula]:
@@ -83,7 +79,7 @@ def _discriminant(page: Page, classes: Classes, head: Formula) -> Formula | None
     supports = [r.relation(x) for d in distributions for x, r in zip(d.variates, d.support)]
     moving = tuple(relation for relation in supports if relation and free_names(relation) & own)
     page.assume(*filter(None, supports))
-    page.let(_conditional(classes, k), t.mul(*(d.density for d in distributions if d.density)))
+    page.let(classes.conditional(k), t.mul(*(d.density for d in distributions if d.density)))
     terms = [call("log", classes.share(k)), *(term for d in distributions for term in _log_terms(page, d, own))]
     page.say("classes.logarithm", where=moving, independent=len(distributions) > 1)
     page.show(equal(call("log", _joint(classes, k)), t.add(*terms)))
