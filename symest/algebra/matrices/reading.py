@@ -48,9 +48,9 @@ def read(formula: Formula, context: Context) -> Expression:
         case t.Pow(base, t.Neg(t.Number() as exponent)):
             return inverse(read(base**exponent, context))
         case t.Pow(base, t.Number(value)) if value in range(1, MAX_POWER + 1):
-            body = read(base, context)
-            whole = body.shape == SCALAR and len(body.terms) > 1 and value > 1
-            return scalar(base, int(value)) if whole else reduce(_times, [body] * int(value))
+            factor = read(base, context)
+            whole = factor.shape == SCALAR and len(factor.terms) > 1 and value > 1
+            return scalar(base, int(value)) if whole else reduce(_times, [factor] * int(value))
         case t.Call("tr", (body,)):
             return trace(read(body, context))
         case t.Call("log", (t.Call("det", (body,)),)):

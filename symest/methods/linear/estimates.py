@@ -10,7 +10,7 @@ from ...algebra.matrices.expression import SCALAR, Expression
 from ...algebra.matrices.lemmas import log_det_minus_trace
 from ...algebra.matrices.operations import held, inverse, log_det, trace
 from ...algebra.matrices.writing import write
-from ...derivation import Result, sentence
+from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Name, equal
 from ...model.problem import Problem
@@ -47,7 +47,7 @@ def _report_scores(fit: Fit) -> None:
     """All the scores are judged at once, as the coefficients of the differential."""
     workings, page, likelihood = fit.workings, fit.workings.page, fit.likelihood
     constant = write(likelihood.constant)
-    spelt = {constant: page.context.definitions[constant], **fit.aliases}
+    spelt = dict([(constant, page.context.definitions[constant]), *fit.aliases.items()])
     page.results["log_likelihood"] = Result("closed", t.substitute(write(likelihood.body), spelt))
     slopes = {stage.unknown: mean_gradient(likelihood.gaussians, stage.form.unknown) for stage in fit.stages}
     for spread in fit.spreads:
@@ -79,7 +79,7 @@ def _state_in_general(fit: Fit, problem: Problem, results: Mapping[Name, Result]
     ]
     definite = tuple(write(square) for square in squares if square.shape != SCALAR)
     positive = [t.chain(write(square), ">", 0) for square in squares if square.shape == SCALAR]
-    conditions = (*[sentence("linear.definite", matrices=definite)] * bool(definite), *positive)
+    conditions: tuple[Phrase, ...] = (*[sentence("linear.definite", matrices=definite)] * bool(definite), *positive)
     unique = all(results[name].formula for name in problem.parameters)
     page.say("linear.result", conditions=conditions, count=len(shown), unique=unique)
     if shown:

@@ -228,7 +228,8 @@ def regression_information(workings: Workings, problem: Problem, found: Regressi
         page.say("information.mean_from_score", y=observation, mean=row.written(mean, found.eta))
     head = page.fresh("cal:I")
     page.define(head, whole)
-    start, bounds = [], {}
+    start: list[Formula] = []
+    bounds = {}
     for name in found.columns:
         place = t.add(entries.row, *start) if name.bold else t.add(*start, 1) if start else ONE
         block = head**-1 if len(found.columns) == 1 else t.Index(t.Group(head**-1), (name, name))

@@ -65,7 +65,8 @@ def estimate_means(
         involved = [one for one in likelihood.gaussians if name.text in one.residual.names]
         return not any(is_intercept(workings.symbol(name), one) for one in involved), len(involved)
 
-    statistics, stages, waiting = Statistics(workings), [], sorted(unknowns, key=turn)
+    statistics, waiting = Statistics(workings), sorted(unknowns, key=turn)
+    stages: list[Stage] = []
     while waiting:
         name, *waiting = waiting
         if any(name.text in one.residual.names for one in likelihood.gaussians):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -28,6 +29,7 @@ from .generalised import Regression
 
 MAX_STEPS = 100
 MAX_HALVINGS = 60
+MAX_OVERFLOWS = 200  # rows on which a part of a formula is too large for a float, and is redone in high precision
 RESTARTS = 30  # where the function is not known to be concave
 SETTLED = 1e-9  # of the change in any row's η
 FAR = 50.0  # a value of η at which a row's slope is near its limit
@@ -57,9 +59,19 @@ class Rows:
 
     def function(self, part: Any) -> Callable[[Any], Any]:
         """The derived log-density, slope or curvature, on every row at once."""
-        row, indices = self.regression.row, {self.regression.span.index.text: np.array(self.span)}
+        row, index = self.regression.row, self.regression.span.index.text
         formula = row.written(part, row.eta)
-        return lambda eta: on_arrays(formula, self.page.context, {row.eta.text: eta, **indices})
+
+        def on_rows(eta: Any) -> Any:
+            values = np.array(on_arrays(formula, self.page.context, {row.eta.text: eta, index: np.array(self.span)}))
+            overflowed = np.flatnonzero(~np.isfinite(values) & np.isfinite(eta))
+            for k in overflowed if len(overflowed) <= MAX_OVERFLOWS else ():
+                with suppress(v.Undefined):
+                    at = {row.eta.text: Fraction(float(eta[k])), index: Fraction(self.span[k])}
+                    values[k] = float(v.real(self.evaluator.value(formula, at)))
+            return values
+
+        return on_rows
 
     @cached_property
     def scale(self) -> Any:

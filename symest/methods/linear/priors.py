@@ -36,8 +36,8 @@ class Scale:
 
     def decay(self, top: Formula, bottom: int = 1) -> Formula:
         """exp(-top / (bottom × the common variance))."""
-        above, below = ([top], [self.unknown]) if self.power > 0 else ([self.unknown, top], [])
-        below = [t.number(bottom)] * (bottom != 1) + below
+        above = [self.unknown, top] if self.power < 0 else [top]
+        below = [t.number(bottom)] * (bottom != 1) + [self.unknown] * (self.power > 0)
         return call("exp", -(t.mul(*above) / t.mul(*below) if below else t.mul(*above)))
 
 
@@ -61,21 +61,26 @@ def normal_priors(
     workings: Workings, problem: Problem, means: Sequence[Name]
 ) -> tuple[list[Gaussian], dict[Formula, Formula], bool]:
     """Displays the priors. Returns those of the means, the densities of all, and whether none of them is flat."""
-    page, priors, heads = workings.page, [], {}
+    page, priors = workings.page, []
+    heads: dict[Formula, Formula] = {}
     page.section("prior", sentence("linear.prior_heading"))
     for name in means:
         if kind(workings.symbol(name).shape) == "matrix":
             raise Undecided(sentence("linear.prior_on_matrix", unknown=name))
     for prior in (prior for prior in problem.priors if prior.family != "Flat"):
-        name = prior.variates[0]
-        if prior.density is None or len(prior.variates) > 1 or name in means and prior.family not in NORMAL:
-            raise Undecided(sentence("linear.prior_not_normal", unknown=name))
-        given = [other for other in problem.parameters if other != name and other.text in t.free_names(prior.density)]
-        heads[name] = workings.density(name, given=given)
-        page.say("linear.prior", unknown=name, normal=name in means, given=tuple(given))
-        page.define(heads[name], prior.density)
+        variate = prior.variates[0]
+        if prior.density is None or len(prior.variates) > 1 or variate in means and prior.family not in NORMAL:
+            raise Undecided(sentence("linear.prior_not_normal", unknown=variate))
+        given = [
+            other for other in problem.parameters if other != variate and other.text in t.free_names(prior.density)
+        ]
+        heads[variate] = workings.density(variate, given=given)
+        page.say("linear.prior", unknown=variate, normal=variate in means, given=tuple(given))
+        page.define(heads[variate], prior.density)
         with matching("linear.not_linear"):
-            priors += [gaussian(workings, prior).collected(list(map(workings.symbol, means)))] if name in means else []
+            priors += (
+                [gaussian(workings, prior).collected(list(map(workings.symbol, means)))] if variate in means else []
+            )
     if flat := tuple(name for name in problem.parameters if name not in heads):
         page.say("linear.flat", unknowns=flat)
     for name in means:
@@ -112,9 +117,9 @@ def joint_density(workings: Workings, problem: Problem) -> Joint:
         require_free(workings, problem, scale.unknown, spread=True)
     constant = workings.name(added(one.normaliser() for one in gaussians), "c", "C", "kappa", role="known")
     exponent = page.fresh("Q", "J", "G")(*means)
-    page.say("linear.exponent", scale=scale and scale.unknown)
+    page.say("linear.exponent", scale=scale.unknown if scale else None)
     page.define(exponent, write(added(one.quadratic for one in gaussians)))
-    whole = call("exp", constant - exponent / 2)
+    whole: Formula = call("exp", constant - exponent / 2)
     if scale:
         whole = t.mul(
             call("exp", constant), scale.raised(t.Div(scale.count, t.number(2))), scale.decay(exponent, 2), scale.prior

@@ -127,11 +127,8 @@ def _integrate_mean_out(
 
 def _evidence(workings: Workings, kernel: Kernel, constant: Name, proper: bool) -> dict[str, Formula]:
     page, unknown, evidence = workings.page, kernel.scale.unknown, call("exp", constant) * kernel.integral
-    head, logs = (
-        workings.density(DATA),
-        constant + call("log", call("gamma", kernel.shape)) - kernel.shape * call("log", kernel.rate),
-    )
-    head = head if proper else page.fresh("Z", "K")
+    head = workings.density(DATA) if proper else page.fresh("Z", "K")
+    logs = constant + call("log", call("gamma", kernel.shape)) - kernel.shape * call("log", kernel.rate)
     with page.scope():
         kernel.generalise(page)
         page.declare(Variable(constant))

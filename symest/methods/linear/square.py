@@ -167,10 +167,10 @@ def new_observation(workings: Workings, problem: Problem, square: Square) -> Aff
     page, (sample, *others) = workings.page, problem.samples
     page.section("predictive", sentence("linear.predictive_heading"))
     parts = (*sample.distribution.variates, *sample.distribution.standard.values())
-    members = {
+    members: dict[Formula, Formula] = {
         n: n.base for part in parts for n in part.walk() if isinstance(n, Index) and n.indices == (sample.index,)
     }
-    bases: dict[Formula, Formula] = {**members} or {parts[0]: parts[0]}
+    bases = members or {parts[0]: parts[0]}
     names = {member: base.labelled("new") for member, base in bases.items() if isinstance(base, Name)}
     if (
         others

@@ -120,7 +120,7 @@ def _with_data(
     after = frozenset().union(*map(page.context.dependencies, heads)) - before - {square.mean.text}
     show_values(page, [name for name in workings.quantities if name.text in after and name not in heads], first)
     page.section("result", sentence("page.result"))
-    results = {}
+    results: dict[str, Result] = {}
     for marginal in summary.marginals:
         results |= dict(_moments(workings, marginal, general, first=marginal is summary.marginals[0]))
     results |= _intervals(workings, summary)

@@ -71,6 +71,7 @@ CASES = {
     "diagonal": ("x ~ MVN(mu, diag(s))", {"x": X}, {"s": X.var(0)}),
     "precision": ("x ~ MVN(mu, L^-1)", {"x": X}, {"L": np.linalg.inv(scatter(CENTRED))}),
     "written mean": ("x ~ MVN([a, a, 1], I)", {"x": X}, {"a": X[:, :2].mean()}),
+    "factored covariance": ("x ~ MVN(mu, A*C*A')", {"x": X, "A": X[:3], "C": C}, {"mu": X.mean(0)}),
     "weighted mean": (
         "x[i] ~ MVN(mu, Sigma/u[i])",
         {"x": X, "u": u},
