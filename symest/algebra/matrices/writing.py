@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from ...formula.tree import (
     ZERO_ARRAY,
     Add,
@@ -56,7 +58,9 @@ def _term(term: Term, shape: Shape) -> Formula:
         base = _core(item) if isinstance(item, Factor) else item
         powers[base] = powers.get(base, 0) + (-power if isinstance(item, Factor) and item.inverted else power)
     word = _oriented(tuple(factor for factor in term.word if factor.shape != SCALAR), shape)
-    matrices = [_factor(factor) for factor in word] or [Identity(shape[0])] * (shape != SCALAR)
+    matrices = [_factor(factor, len(list(run))) for factor, run in groupby(word)] or [Identity(shape[0])] * (
+        shape != SCALAR
+    )
     above = sorted(((base, power) for base, power in powers.items() if power > 0), key=lambda item: _weight(item[0]))
     heavy = 1 if matrices or any(_weight(base) > 1 for base, _ in above) else 2
     top = [_power(base, power) for base, power in above if _weight(base) < heavy]
@@ -94,9 +98,9 @@ def _oriented(word: Word, shape: Shape) -> Word:
     return Term(word=word).T.word if word and shape == SCALAR and leads(word[-1]) and not leads(word[0]) else word
 
 
-def _factor(factor: Factor) -> Formula:
+def _factor(factor: Factor, times: int) -> Formula:
     body = Transpose(_core(factor)) if factor.transposed else _core(factor)
-    return body**-1 if factor.inverted else body
+    return _power(body, -times if factor.inverted else times)
 
 
 def _core(factor: Factor) -> Formula:

@@ -25,7 +25,7 @@ from ...derivation import sentence
 from ...formula.tree import PI, Apply, Formula, Name, call, free_names, number
 from ...model.problem import Distribution, Problem, Sample
 from ..page import Undecided
-from .workings import Workings
+from .workings import Workings, nonsingular
 
 NORMAL = ("Normal", "MultivariateNormal")
 HALF = Fraction(1, 2)
@@ -71,7 +71,7 @@ class Gaussian:
         def arranged(part: Expression) -> Expression:
             """As in x_i - x̄, the data lead."""
             index = self.span.index.text if self.span else ""
-            order = sorted(part.terms, key=lambda term: (index not in term.names, len(term.word)))
+            order = sorted(part.terms, key=lambda term: (index not in term.names, len(term.names)))
             return short(Expression(tuple(order), part.shape))
 
         forms, rest = effects(self.residual, unknowns)
@@ -112,6 +112,9 @@ def symmetric(workings: Workings, covariance: Formula) -> Expression:
     """Every lemma here needs the symmetry of a covariance to show in its form."""
     if not (expression := workings.read(covariance)).is_symmetric:
         raise Undecided(sentence("linear.not_symmetric", covariance=covariance))
+    invertible = nonsingular(covariance, expression.shape)
+    if any(len(term.word) > 1 for term in expression.terms) and invertible not in workings.page.context.assumptions:
+        workings.page.assume(invertible)  # A C Aᵀ is a covariance only if A has no more rows than columns
     return expression
 
 

@@ -200,7 +200,9 @@ def _abbreviated(workings: Workings, one: Gaussian, waiting: Sequence[Symbol]) -
     heads = []
 
     def short(part: Expression) -> Expression:
-        if not any(factor.inverted for term in part.terms for factor in term.word):
+        inverted = any(factor.inverted for term in part.terms for factor in term.word)
+        divided = any(power < 0 and base in workings.quantities for term in part.terms for base, power in term.scalars)
+        if not inverted and not divided:
             return part
         if part.terms[0].number < 0:
             return -short(-part)

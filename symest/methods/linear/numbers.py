@@ -99,7 +99,7 @@ def _work_through(page: Page, fit: Fit, general: Mapping[Name, Result]) -> dict[
     overturned |= _ambiguous(fit, freedoms)
     means = {hat: value_of(page, hat) for hat in (stage.unknown.accented("hat") for stage in fit.stages)}
     page.fix({hat.text: value for hat, value in means.items() if value is not None})
-    show_values(page, [spread.scatter for spread in fit.spreads], first)
+    show_values(page, [spread.scatter for spread in fit.spreads], first or bool(freedoms))
     for spread in fit.spreads:
         if (scatter := value_of(page, spread.scatter)) is not None and is_singular(scatter):
             reason = sentence("linear.no_maximum", scatter=spread.scatter, scalar=spread.is_scalar)
