@@ -239,7 +239,8 @@ def _intervals(page: Page, counts: Counts, posterior: Dirichlet) -> Column | Non
     ends = [[float(betaincinv(float(a), float(b), tail)) for tail in (0.025, 0.975)] for a, b in zip(own, rest)]
     entry = at(counts.categories.p, counts.categories.k)
     page.say("categorical.marginal", entry=entry, a=posterior.entry, b=posterior.total - posterior.entry)
-    page.results[f"credible_interval.{counts.categories.p.text}"] = Result("numeric", value=ends, interval=ends)
+    pairs: Any = ends  # one interval for each category
+    page.results[f"credible_interval.{counts.categories.p.text}"] = Result("numeric", value=ends, interval=pairs)
     return sentence("categorical.interval"), [
         Listing(tuple(rounded(Fraction(end)) for end in pair), "[]") for pair in ends
     ]

@@ -23,7 +23,7 @@ from .table import MAX_ENTRIES, shown
 Coefficients = dict[Name, Formula]
 
 
-def two_classes(page: Page, classes: Classes, bodies: Mapping[Formula, Formula], values: Mapping[str, Value]) -> None:
+def two_classes(page: Page, classes: Classes, bodies: Mapping[t.Apply, Formula], values: Mapping[str, Value]) -> None:
     """`bodies` defines the two discriminants."""
     for head, body in bodies.items():
         page.let(head, body)
@@ -70,7 +70,7 @@ def _plane(
     (mean,), w, b = varying, page.fresh("w", "a", "u", bold=True), page.fresh("b", "v", "B")
     symmetric = [factor for factor in factors if factor != t.Transpose(mean)]
     own, other = ([term for term in side.children() if x.text not in free_names(term)] for side in (left, right))
-    shares = call("log", t.Div(*map(classes.share, classes.labels)))
+    shares = call("log", classes.share(classes.labels[0]) / classes.share(classes.labels[1]))
     offset = tidy(t.add(shares, *own[1:], *(-term for term in other[1:])))
     return [], {w: t.mul(*symmetric, mean - rivals[mean]), b: offset}, t.Transpose(w) * x + b
 

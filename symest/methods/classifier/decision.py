@@ -9,7 +9,7 @@ from fractions import Fraction
 from ...derivation import Curve, Plot, Result, Sentence, Status, sentence
 from ...formula import tree as t
 from ...formula import values as v
-from ...formula.context import REALS
+from ...formula.context import REALS, Range
 from ...formula.numerals import numeral, rounded, stated
 from ...formula.tree import Name, equal, number
 from ...formula.values import Matrix, Undefined, Value, plain
@@ -107,7 +107,8 @@ def _coordinates(values: list[Value]) -> tuple[float, ...]:
 def _plot(page: Page, classes: Classes, labels: list[Fraction], values: Mapping[str, Value]) -> None:
     point, data = _point(classes), classes.problem.values
     context = context_of(classes, list(classes.labels)).fix(estimates(classes, values))
-    axes, ranges = [], []
+    axes: list[Name] = []
+    ranges: list[Range] = []
     for name, value in point.items():
         if isinstance(value, Matrix):
             entries = [Name(name.labelled(str(at)).text) for at in range(1, len(value.entries) + 1)]

@@ -106,9 +106,9 @@ class _Fitting:
         fitted = {label: self._of_class(general, samples, own, label) for label in classes.rows or ()}
         self._keep(general)
         data = tuple(name[classes.index] for sample in samples for name in sample.names)
-        slots = {"k": k, "own": tuple(own), "size": classes.size, "data": data, "shared": tuple(shared)}
+        opening = sentence("classes.one_class", k=k, own=tuple(own), size=classes.size, data=data, shared=tuple(shared))
         estimating = sentence("classes.of_class", names=tuple(own))
-        general.write(page, sentence("classes.class_likelihood"), estimating, sentence("classes.one_class", **slots))
+        general.write(page, sentence("classes.class_likelihood"), estimating, opening)
 
         subscripts = self._subscripts(general)
         for name, result in results.items():
@@ -174,7 +174,8 @@ class _Fitting:
         used = free_names(Listing(tuple(parts(sample.distribution) for sample in samples)))
         per_class = [name for name in classes.per_class if name.text in used]
         changes: dict[Formula, Formula] = {}
-        variables, data, definitions = {}, dict(problem.values), {}
+        definitions: dict[Formula, Formula] = {}
+        variables, data = {}, dict(problem.values)
         for name in per_class:
             covariate = page.fresh("m", "a", "b", "r", "s", bold=name.bold)
             page.declare(Variable(covariate))
@@ -196,10 +197,10 @@ class _Fitting:
         else:
             listed = tuple(equal(*definition) for definition in definitions.items())
             introduction = sentence("classes.profile", shared=tuple(shared), fitted=profiled, definitions=listed)
-            headings = (
-                sentence(key, names=tuple(shared)) for key in ("classes.shared_likelihood", "classes.of_shared")
+            likelihood, maximum = (
+                sentence(f"classes.{key}", names=tuple(shared)) for key in ("shared_likelihood", "of_shared")
             )
-            stage.write(page, *headings, introduction=introduction if listed else None)
+            stage.write(page, likelihood, maximum, introduction if listed else None)
         self._adopt(stage, [*shared, *stage.problem.derived], ("mle", "score"), own_names=not per_class)
         self.abbreviations |= definitions
 
@@ -255,5 +256,5 @@ def _by_row(found: dict[Fraction, Value], labels: Column) -> Value:
     if any(isinstance(value, Matrix) for value in found.values()):
         return tuple(found[label] for label in labels)
     column = Column.of(map(exact, found.values()))
-    numerators = {label * labels.denominator: numerator for label, numerator in zip(found, column.numerators)}
+    numerators = {int(label * labels.denominator): numerator for label, numerator in zip(found, column.numerators)}
     return Column([numerators[label] for label in labels.numerators], column.denominator)

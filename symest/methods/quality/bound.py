@@ -90,7 +90,8 @@ def _inverted(matrix: Any, design: Design) -> _Inverse:
     for rows in masked.connected_components():
         if len(rows) > MAX_INVERTED or len(rows) > 1 and max(map(size, masked.extract(rows, rows))) > MAX_WRITTEN:
             return _Inverse(None, [], [])
-        kept, dropped = [], []
+        kept: list[int] = []
+        dropped: list[int] = []
         for (
             row
         ) in rows:  # the matrix is positive semidefinite, so a row that makes a minor vanish depends on the others

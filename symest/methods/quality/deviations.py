@@ -84,7 +84,7 @@ class Deviations:
                 base, exponent = factor.as_base_exp()
                 power, rest = exponent.as_coeff_Mul(rational=True)
                 powers.setdefault(base ** (rest * sympy.sign(power)), {})[factor] = abs(power)
-        rewritten = {}
+        rewritten: dict[Any, Any] = {}
         for base, factors in powers.items():
             step = sympy.gcd(list(factors.values()))  # Σ x_n² alone is a sum of the x_n², with deviations of their own
             deviation = self._deviation(base**step)

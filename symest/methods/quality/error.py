@@ -101,7 +101,8 @@ def _require_finite(page: Page, estimator: Estimator) -> None:
         return
     for statistic in estimator.statistics:
         range = statistic.range
-        for end in filter(None, (range.low_closed and range.low, range.high_closed and range.high)):
+        ends = ((range.low, range.low_closed), (range.high, range.high_closed))
+        for end in (end for end, closed in ends if end and closed):
             value = estimator.expression.subs(page.sympy(statistic.name), page.sympy(end))
             if statistic.sample.distribution.discrete and value.has(sympy.zoo, sympy.oo, -sympy.oo):
                 raise Divergent(sentence("quality.undefined_at", case=equal(statistic.name, end), hat=estimator.hat))
