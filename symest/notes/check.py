@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import FileError, Place
+from ..errors import FileError, LimitError, Place
 from ..files import read_text
 from ..formula import tree as t
 from ..formula.context import Context
-from ..limits import TimeUp
+from ..limits import TimeUp, time_limit
 from .deciding.argument import Argument
 from .deciding.step import Step
 from .deciding.verdicts import decide
@@ -24,6 +25,9 @@ from .reference import Reference, Seen
 from .report import Finding, Report
 
 __all__ = ["ENDINGS", "check_file", "check_formula", "check_text"]
+
+
+STEP_SECONDS = 10.0  # the last resort: the work on a step is bounded by count
 
 
 def check_file(path: str | os.PathLike[str], reference: Reference | None = None) -> Report:
@@ -64,8 +68,14 @@ def _findings(found: list[Passage], reference: Reference | None) -> Iterator[Fin
 
 
 def _decided(step: Step, reference: Reference | None) -> Finding:
+    start = time.monotonic()
     try:
-        finding = decide(step)
+        with time_limit(STEP_SECONDS):
+            finding = decide(step)
+    except LimitError:
+        if time.monotonic() - start < STEP_SECONDS:
+            raise TimeUp from None  # the whole document's limit
+        finding = step.finding("unchecked", "it takes too long to decide")
     except RecursionError:
         finding = step.finding("unchecked", "it is nested too deeply")
     except Exception as error:  # one odd formula must not cost the rest of the file; SYMEST_DEBUG lets our faults out

@@ -23,6 +23,8 @@ def typeset(formula: Formula) -> str:
 
     def stand_in(name: Name) -> Formula:
         text = name.text.removeprefix("whole:").replace("'", "")
+        if text.startswith("#"):
+            return Name("Unwritten")
         if text.startswith("inverse:"):
             text = text.removeprefix("inverse:") + "_^-1"
         below, _, above = text.partition("^")
@@ -36,7 +38,7 @@ def typeset(formula: Formula) -> str:
     printed = latex(renamed(_without_other_signs(formula), stand_in))
     for mark, written in raised.items():
         printed = printed.replace(mark, written)
-    return " ".join(printed.split())
+    return " ".join(re.sub(r" ?= ?1\}\^\{\\mathrm\{Unwritten\}", "", printed).split())
 
 
 def _without_other_signs(formula: Formula) -> Formula:
@@ -58,6 +60,9 @@ def shown(value: v.Value) -> str:
         return "[" + "; ".join(", ".join(map(shown, row)) for row in value.rows) + "]"
     if isinstance(value, Sequence):
         return "(" + ", ".join(map(shown, value)) + ")"
+    if type(value) is not Fraction and 1e-4 < abs(value) < 1e4:  # a derivative or an integral may be a plain fraction
+        near = Fraction(float(value)).limit_denominator(1000)
+        value = near if abs(float(near) / float(value) - 1) < 1e-11 else value
     if type(value) is Fraction and max(abs(value.numerator), value.denominator) < 10_000:
         return str(value)
     return str(v.precision.mp.nstr(v.real(value), 5)).removesuffix(".0")

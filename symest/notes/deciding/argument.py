@@ -9,6 +9,7 @@ from ...formula.context import Variable
 from ..meaning import evidence
 from ..meaning.definitions import Glossary
 from ..meaning.ranges import Ranges
+from ..reading.cues import DISPLAY
 from ..reading.document import Line, Member, Section
 from ..report import Finding
 from .equations import Equation, equation
@@ -39,7 +40,7 @@ class Argument:
 
     def conclude(self, line: Line) -> None:
         """Keeps the line as an equation, unless it was an identity."""
-        found = None if line.claimed or line.statement.aside else equation(line, self.verified)
+        found = None if line.claimed or line.is_case or line.statement.aside else equation(line, self.verified)
         if line.statement.implied and self.verified.issuperset(line.members[1:]):
             self.solved.add(line)
         if found and (found.by or line in self.solved or not self.verified.issuperset(line.members[1:])):
@@ -54,4 +55,7 @@ class Argument:
         return sum(len(one.members) > 1 and not (one.inline or one.statement.aside) for one in between)
 
     def prose_since(self, earlier: Line, line: Line) -> str:
-        return " ".join(f"{one.prose} {one.statement.lead}" for one in self.lines_since(earlier, line))
+        between = self.lines_since(earlier, line)
+        passages = [one.statement.passage for one in between]
+        marks = ["" if passage.kind == "inline" or passage is passages[-1] else DISPLAY for passage in passages]
+        return " ".join(f"{one.prose} {one.statement.lead}{mark}" for one, mark in zip(between, marks))

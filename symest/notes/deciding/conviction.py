@@ -105,18 +105,27 @@ def _admits(step: Step, slip: Slip) -> bool:
     trial, kind, question = slip.trial, slip.kind, slip.trial.question
     if question.sign == "alike":
         return kind == "sign"
+    if _may_be_symmetric(trial):
+        return False
     if kind not in ("sign", "factor", "exponent") and contains(trial.left, t.Moment):
         return kind == "omitted" and not slip.restored
-    if slip.in_source and grounds.restates(trial) and not step.line.claimed:
-        is_stated = trial.unfolding.chosen[question.source].source is not None
-        return is_stated and kind not in ("drop", "symbol") and not slip.removed
+    if slip.in_source and (earlier := grounds.restates(trial)) and not step.line.claimed:
+        return earlier.source is not None and kind not in ("drop", "symbol") and not slip.removed
     if kind == "symbol":
         return _is_mix_up(step, slip)
     if kind in ("drop", "term", "omitted") and not _is_accident(step, slip):
         return False
     if kind == "offset" and _is_bare_equation(step, question):
         return False
-    return not slip.removed or (slip.in_source and step.line.claimed and grounds.restates(trial))
+    return not slip.removed or (slip.in_source and step.line.claimed and bool(grounds.restates(trial)))
+
+
+def _may_be_symmetric(trial: Trial) -> bool:
+    """Whether it has f(-x) or E[(-X)³], of a function or a law that may be even."""
+    both = trial.left + trial.right
+    kinds = (t.Apply, t.Pow) if contains(both, t.Moment) else (t.Apply,)
+    insides = (node.children()[isinstance(node, t.Apply)] for node in both.walk() if isinstance(node, kinds))
+    return any(isinstance(inside, t.Neg) for inside in insides)
 
 
 def _is_bare_equation(step: Step, question: Question) -> bool:
@@ -188,6 +197,10 @@ def _is_stray(step: Step, text: str, slip: Slip) -> bool:
     """Whether a letter on one side only has no meaning on the page that could account for it."""
     trial, name = slip.trial, Name(text)
     other = trial.right if slip.in_source else trial.left
+    if "[" in text:  # a function with no formula: it is as stray as the letters that it is given
+        given = (part for n in trial.question.written.walk() if isinstance(n, t.Apply) for part in n.given)
+        strangers = [part.text for part in given if isinstance(part, Name) and part.text not in atoms(other)]
+        return bool(strangers) and not slip.in_source and all(_is_stray(step, found, slip) for found in strangers)
     if letter(name) in {letter(Name(found)) for found in atoms(other)} or not letter(name).isalpha():
         return False
     near = (line for line in step.line.section.fellows if abs(line.position - step.line.position) < 200)
@@ -204,8 +217,14 @@ def _is_formal(name: Name, head: Formula) -> bool:
     return isinstance(head, t.Apply) and not names.is_probability(head) and name in head.arguments + head.given
 
 
+def _dated(side: Formula) -> set[Formula]:
+    return {node for node in side.walk() if isinstance(node, t.Index) and contains(t.Listing(node.indices), t.Add)}
+
+
 def _leans_on_the_unsaid(trial: Trial) -> bool:
-    """Whether the step has an absolute value, which needs a sign, or the total of what may be weights."""
+    """Whether it may use a recursion, the sign of what stands in an absolute value, or the total of some weights."""
+    if _dated(trial.left) != _dated(trial.right):
+        return True
     for node in trial.grounding.nodes:
         match node:
             case t.Cases() | t.Call("abs" | "sign" | "indicator" | "max" | "min") if not trial.grounding.typing.kinds:

@@ -103,6 +103,8 @@ def _numbers(node: Formula) -> Iterator[Formula]:
     if isinstance(node, t.Number) and node.value and not node.decimals:
         values = (node.value + 1, node.value - 1, node.value * 2, node.value / 2)
         yield from (t.number(value) for value in values if value and value.denominator == 1)
+    elif isinstance(node, t.Mul) and isinstance(node.factors[0], t.Number):
+        yield t.mul(*node.factors[1:])
     elif isinstance(node, t.Number) and node.value == Fraction(1, 2):
         yield from (ONE, TWO)
 
@@ -177,7 +179,7 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
     factors = list(dict.fromkeys([*symbols[:8], *(f for f in factors if 2 < size(f) < 12)]))[:12]
 
     def scaled(node: Formula) -> Iterator[Formula]:
-        if isinstance(node, t.Mul | t.Div) or (isinstance(node, t.Add) and len(node.terms) > 1):
+        if isinstance(node, t.Mul | t.Div | t.Call) or (isinstance(node, t.Add) and len(node.terms) > 1):
             for factor in factors:
                 yield from (t.mul(factor, node), t.mul(node, factor), node / factor)
 

@@ -96,7 +96,10 @@ def _objectives(left: t.Optimum, right: t.Optimum) -> Iterator[Question]:
 
 
 def _is_informative(trial: Trial) -> bool:
-    """`θ̂ = θ` is not shown by taking the hat off."""
+    """`θ̂ = θ` is not shown by taking the hat off, nor a definition by its being the usual one."""
+    own = trial.unfolding.chosen.get(trial.question.source)
+    if own and own.source is None and isinstance(trial.question.source, Name) and own.doubtful:
+        return False
     return not (size(trial.left) < 3 and any(meaning.basis == HAT for meaning in trial.unfolding.meanings))
 
 
@@ -118,6 +121,10 @@ def _allowances(step: Step, question: Question, nearest: Trial) -> Iterator[tupl
     slips = [k for k in range(step.place) if members[k] in step.argument.faulty]
     for earlier in filter(None, (members[k - 1].formula for k in slips[-2:])):
         yield replace(question, source=earlier), "it agrees with the side before the slip"
+    if question.sign == "propto" and any(isinstance(side, t.Add | t.Fold | t.Neg) for side in (left, right)):
+        yield replace(question, sign="const"), ""
+        for name, *_ in filter(None, question.varyings[:1]):
+            yield Question(left, "alike", right, unknown=name), "the sides differ by a term and a positive factor"
     if question.sign != "=":
         return
     if (
@@ -166,6 +173,13 @@ def _undecided(step: Step, left: Formula, right: Formula, answer: Answer) -> Fin
         return step.finding("given", "a definition, or a formula taken as known")
     if not is_derived and (ZERO in (left, right) or (len(step.line.members) == 2 and not answer.obstacle)):
         return step.finding("given", "an equation or an assumption: it does not hold for all values")
+    if (
+        not is_derived
+        and is_numeric(left) != is_numeric(right)
+        and nearest.distance
+        and not contains(left + right, t.Apply, t.Moment)
+    ):
+        return step.finding("given", "an equation, or a value taken as known")
     if answer.obstacle or not answer.exhausted:
         return step.finding("unchecked", answer.obstacle or "there are too many ways to read it")
     if nearest.distance:

@@ -67,7 +67,7 @@ def _is_rounded(step: Step, slip: Slip) -> bool:
         sides = [evaluate(side, Context()) for side in (trial.left, trial.right)]
         if all(map(is_scalar, sides)):
             exact, shown = (float(real(side)) for side in sides)
-            is_bare = isinstance(trial.right, t.Number)
+            is_bare = isinstance(trial.right, t.Number) or trial.right.children()[1:] == (t.number(100),)
             is_inexact = trial.question.sign == "approx" or trial.has_decimals or (is_bare and exact % 1)
             slack = (0.06 if trial.question.sign == "approx" and not trial.has_decimals else 0.01) * abs(exact)
             if is_inexact and abs(exact - shown) < max(slack, is_bare and shown % 1 == 0 and exact > 1):
@@ -83,9 +83,15 @@ def _drops_a_constant(step: Step, slip: Slip) -> bool:
     if slip.kind not in ("", "drop", "factor", "term", "omitted") or question.sign != "=":
         return False
     signs = ["const", "propto"] if names.is_likelihood(head) else []
+    if isinstance(head, t.Apply) and head.given and slip.kind != "factor" and (slip.in_source or slip.kind != "drop"):
+        signs = signs or ["propto"] * _is_posterior(head)
     if slip.kind == "factor" or slip.kind == "omitted" and not slip.restored:
         signs = ["propto"] if signs and grounds.restates(slip.trial) else []
     return any(step.inquire([replace(question, sign=sign, varyings=question.varyings[:1])]).held for sign in signs)
+
+
+def _is_posterior(density: t.Apply) -> bool:
+    return any(len(letter(name)) > 1 for name in names.letters(t.Listing(density.arguments)))
 
 
 def _scales_a_condition(step: Step, slip: Slip) -> bool:
@@ -103,10 +109,9 @@ def _is_a_variant(step: Step, slip: Slip) -> bool:
     trial = slip.trial
     if slip.edit and slip.edit.formula == trial.question.source and trial.question.is_solving:
         return not step.line.statement.implied  # the next equation of a system
-    if not (slip.edit and grounds.restates(trial)) or step.line.claimed:
+    if not (slip.edit and (earlier := grounds.restates(trial))) or step.line.claimed:
         return False
-    source = trial.question.source
-    name, earlier = names.name_of(source), trial.unfolding.chosen[source]
+    name = names.name_of(trial.question.source)
     if name is not None and letter(name) in ("s", "S", "sigma", "Sigma") and slip.kind in ("offset", "drop"):
         return True
     is_copy = slip.edit.formula == (trial.question.written if slip.in_source else earlier.body)

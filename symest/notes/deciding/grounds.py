@@ -18,10 +18,13 @@ from .trial import Trial
 _ORTHONORMAL = (*"UVQWPEuvqe", "Gamma", "Phi", "Psi")  # the usual letters
 
 
-def restates(trial: Trial) -> bool:
-    """Whether the step gives a second formula for something that has one."""
-    source = trial.question.source
-    return is_head(source) and source in trial.unfolding.chosen and not trial.question.is_solving
+def restates(trial: Trial) -> Meaning | None:
+    """The formula that the left side had, if the step gives it a second one."""
+    source, chosen = trial.question.source, trial.unfolding.chosen
+    if not is_head(source) or trial.question.is_solving:
+        return None
+    is_square = isinstance(source, t.Pow) and source.exponent == t.number(2)
+    return chosen.get(source) or (chosen.get(source.children()[0]) if is_square else None)
 
 
 def are_firm(step: Step, trial: Trial) -> bool:
@@ -32,7 +35,7 @@ def are_firm(step: Step, trial: Trial) -> bool:
         return False  # it depends on the variable in some way that was not followed
     if is_head(source) and trial.left == source and not (trial.question.unknown or isinstance(source, t.Moment)):
         return step.place > 1 and isinstance(source, t.Apply) and names.contains(t.Listing(source.arguments), t.Apply)
-    return not restates(trial) or not _may_redefine(step, trial, trial.unfolding.chosen[source])
+    return not ((earlier := restates(trial)) and _may_redefine(step, trial, earlier))
 
 
 def _is_in_force(step: Step, trial: Trial, term: Formula, meaning: Meaning) -> bool:
@@ -79,9 +82,7 @@ def _may_redefine(step: Step, trial: Trial, meaning: Meaning) -> bool:
     prose = step.argument.prose_since(other, line)[-400:]
     prose = line.sentence if is_staged and cues.summarises(title) else prose
     is_next = cues.continues(prose) or is_staged or isinstance(source, t.Derivative)
-    is_transformed = meaning.source.head != source and bool(
-        meaning.source.inner or name != names.name_of(meaning.source.head)
-    )
+    is_transformed = head != source and not isinstance(source, Name | t.Index | t.Apply)
     return is_update or is_short or cues.contrasts(prose) or not (is_next or is_transformed)
 
 

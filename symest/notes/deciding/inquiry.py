@@ -12,6 +12,7 @@ from ..meaning.grounding import Setting
 from ..meaning.scope import Scope
 from ..meaning.unfolding import unfoldings
 from ..names import size
+from .sketch import TOO_LONG
 from .trial import Effort, Question, Trial
 
 EFFORT = 300_000
@@ -41,7 +42,7 @@ class Answer:
         for trial in self.others:
             if trial.verdict and trial.verdict.kind == "unchecked" and not trial.is_void:
                 reason = trial.verdict.reason or "it could not be evaluated"
-                if trial is self.nearest[0] or (trial.distance == 0 and "too much work" in reason):
+                if trial is self.nearest[0] or (trial.distance == 0 and reason == TOO_LONG):
                     return reason
         return ""
 

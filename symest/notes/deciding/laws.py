@@ -19,11 +19,11 @@ from .trial import Question
 def decide(step: Step) -> Finding:
     left, right = step.left.formula, step.right.formula
     found = None
-    if isinstance(right, t.Apply) and densities.family(right):
+    if isinstance(right, t.Apply):
         earlier = left if step.place > 1 else _law_proved(step)
         if isinstance(earlier, t.Apply) and (earlier.function, len(earlier.arguments)) == _signature(right):
             found = _by_arguments(step, earlier, right)
-        elif isinstance(left, t.Apply) and left.given and step.place == 1:
+        elif isinstance(left, t.Apply) and left.given and step.place == 1 and densities.family(right):
             found = _by_kernel(step, left, right)
     return found or step.finding("given", "a distribution, assumed or stated")
 
@@ -34,9 +34,11 @@ def _signature(law: t.Apply) -> tuple[Formula, int]:
 
 def _law_proved(step: Step) -> Formula | None:
     """For a theorem, the last law that its proof gives the same variable."""
-    laws = step.argument.glossary.laws[step.line.section.topic] if step.line.claimed else []
-    lines = [law.line for law in laws if law.line.members[0].formula == step.left.formula and not law.line.claimed]
-    return lines[-1].members[-1].formula if lines else None
+    lines = (line for line in reversed(step.line.section.fellows if step.line.claimed else []) if not line.claimed)
+    for line in lines:
+        if line.members[0].formula == step.left.formula and line.members[-1].sign == "sim":
+            return None if line.members[-1] in step.argument.tainted else line.members[-1].formula
+    return None
 
 
 def _by_arguments(step: Step, earlier: t.Apply, law: t.Apply) -> Finding:

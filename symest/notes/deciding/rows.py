@@ -41,6 +41,7 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding | None:
                 verb = "satisfies" if unknown else "follows from"
                 return step.held(answer.held, f"it {verb} the equation on line {premise.line.members[-1].number}")
             suspects.append((premise, answer))
+    suspects = [pair for pair in suspects if pair[1].others and not pair[1].nearest[0].distance] or suspects
     for premise, answer in suspects[:2]:
         is_suspect = premise is suspects[0][0] and _is_being_solved(step, premise, unknown)
         if is_suspect and (slip := convict(step, answer)):

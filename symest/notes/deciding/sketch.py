@@ -24,14 +24,10 @@ from . import floats
 from .floats import Rough, Unsure
 
 Bound = Mapping[str, Rough]
+TOO_LONG = "it takes too much work to evaluate"
 NO_VALUE = "a side has no real value at the points tried"
 BUDGET = 100_000  # nodes evaluated for one value
 MATRIX_WORK = 6  # a matrix counts for so many more
-
-
-class TooLong(Unevaluable):
-    def __init__(self) -> None:
-        super().__init__("it takes too much work to evaluate")
 
 
 @lru_cache(maxsize=4096)
@@ -65,7 +61,7 @@ class Sketch:
     def value(self, node: Formula, bound: Bound) -> Rough:
         self.work += 1
         if self.work > self.limit:
-            raise TooLong
+            raise Unevaluable(TOO_LONG)
         kind = type(node)
         if kind is Name and node.text in bound:  # type: ignore[attr-defined]
             return bound[node.text]  # type: ignore[attr-defined]
@@ -134,6 +130,8 @@ class Sketch:
             return floats.series(term, low)
         if not (low.is_integer() and high.is_integer()) or node.operator not in ("sum", "prod"):
             raise Unsure
+        if high - low > BUDGET:
+            raise Unevaluable(TOO_LONG)
         span = map(float, range(int(low), int(high) + 1))
         terms = [term(k) for k in span if not node.where or self.holds(node.where, {**bound, node.variable.text: k})]
         return floats.total(terms, self._cancels) if node.operator == "sum" else reduce(floats.times, terms, 1.0)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ...formula import tree as t
+from ...formula.context import Context
 from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable
@@ -17,7 +18,7 @@ from ..meaning.grounding import USUAL, Grounding, Setting, Unsuited, Variant
 from ..meaning.unfolding import Unfolding, atoms
 from ..names import CONSTANT, contains, is_numeric, size
 from .screen import Screen
-from .sketch import NO_VALUE
+from .sketch import NO_VALUE, TOO_LONG
 
 # The effort spent on one step is counted, not timed, so that a verdict does not depend on the machine.
 MAX_EFFORT = 700_000
@@ -64,6 +65,14 @@ class Effort:
     @property
     def is_spent(self) -> bool:
         return self.spent > self.limit
+
+
+def _counts_in_order(nodes: list[Formula], context: Context) -> Iterator[t.Relation]:
+    """A counter-example to a formula with `n - k` should have k < n."""
+    for node in nodes:
+        match node:
+            case t.Add((Name("n" | "N") as whole, t.Neg(Name(text) as part))) if text in context.variables:
+                yield t.chain(part, "<", whole)
 
 
 def _has_decimals(formula: Formula) -> bool:
@@ -198,6 +207,8 @@ class Trial:
         context = self.grounding.context(variant)
         screen = self._screens.setdefault(variant, Screen(context))
         before = screen.work
+        if self._is_manifold:
+            return Verdict("unchecked", TOO_LONG)
         try:
             look = screen.look(claim)
         except Undefined as error:
@@ -206,19 +217,22 @@ class Trial:
             self.effort.spent += screen.work - before
         if look == "false":
             return Verdict("wrong")
-        if screen.work - before > MAX_JUDGED or (look == "unsure" and self.effort.is_spent) or self._is_manifold:
-            return Verdict("unchecked", "it takes too much work to evaluate")
+        has_integral = contains(self.left + self.right, t.Integral)
+        is_long = screen.work - before > MAX_JUDGED // (1 + has_integral)
+        if is_long or (look == "unsure" and (self.effort.is_spent or has_integral and self.grounding.has_unknowns)):
+            return Verdict("unchecked", TOO_LONG)
         if look == "unsure":
-            self.effort.spent += HEARING if contains(t.Listing((self.left, self.right)), t.Integral) else HEARING // 8
+            self.effort.spent += HEARING if has_integral else HEARING // 8
             if not (verdict := judge(claim, context, quick=True)).holds:
                 return verdict
         return judge(claim, context)
 
     @cached_property
     def _is_manifold(self) -> bool:
-        """Whether an integral stands within an integral."""
-        nodes = (node for side in (self.left, self.right) for node in side.walk())
-        return any(isinstance(node, t.Integral) and contains(node.body, t.Integral) for node in nodes)
+        """Whether an integral stands within another, or meets the derivative of an arbitrary function."""
+        both = self.left + self.right
+        is_nested = any(isinstance(node, t.Integral) and contains(node.body, t.Integral) for node in both.walk())
+        return is_nested or (contains(both, t.Integral) and contains(both, t.Derivative) and contains(both, t.Apply))
 
     def run(self, variant: Variant = USUAL) -> bool:
         claim, verdict = self.ask(self.left, self.right, variant)
@@ -241,11 +255,11 @@ class Trial:
     def refutation(self) -> Verdict:
         """The judge's own verdict, with its counter-example in small numbers."""
         assert self.claim is not None
-        if self._is_manifold:
-            return Verdict("unchecked", "it takes too much work to evaluate")
         context = self.grounding.context(USUAL)
         if not (self.is_void and isinstance(self.claim, Comparison)):
-            return judge(self.claim, context)
+            counts = list(_counts_in_order(self.grounding.nodes, context))
+            natural = judge(self.claim, context.assume(*counts))
+            return natural if natural.kind == "wrong" or not counts else judge(self.claim, context)
         # Any point at which the left side has a value will do, and one that refutes a = a + 1 is such a point.
         verdict = judge(replace(self.claim, right=self.claim.left + 1), context)
         try:

@@ -19,7 +19,7 @@ REACH = 40  # the definitions of one term that are kept in view, on each side of
 
 @dataclass(frozen=True, eq=False)
 class Definition:
-    """`head = member`, as said on `line`. If `loose`, it is said up to a factor.`inner` undoes `log H`, `H²` or `1/H`."""
+    """`head = member`, as said on `line`. If `loose`, up to a factor. `inner` undoes `log H`, `H²` or `1/H`."""
 
     head: Formula
     member: Member

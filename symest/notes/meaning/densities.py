@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
+from ...errors import ModelError
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Range, integers
 from ...formula.tree import Formula, Name
@@ -59,8 +61,9 @@ def formulas(
     orders = [arguments, arguments[::-1]] if name in ("Binomial", "Pareto", "Weibull") else [arguments]
     for order in orders:
         for form in found.forms:
-            law = distribution(found.name, variate, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
-            yield from filter(None, [law.density])
+            with suppress(ModelError):  # arguments that the family cannot have
+                law = distribution(found.name, variate, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
+                yield from filter(None, [law.density])
     if name == "Geometric":
         yield (1 - arguments[0]) ** (variate - 1) * arguments[0]
 

@@ -38,10 +38,11 @@ def instantiated(body: Formula, actuals: Mapping[Formula, Formula]) -> Formula:
         indices = tuple(shifted(instantiated(index, actuals), 0) for index in body.indices)
         base = actuals.get(body.base, body.base) if isinstance(body.base, Name) else instantiated(body.base, actuals)
         return t.Index(base if isinstance(base, Name) or not isinstance(body.base, Name) else body.base, indices)
-    if isinstance(body, t.Fold | t.Integral):
-        if any(body.variable.text in t.free_names(actual) for actual in actuals.values()) or body.variable in actuals:
-            fresh = Name(body.variable.text + "'")
-            body = replace(body, body=instantiated(body.body, {body.variable: fresh}), variable=fresh)
+    if isinstance(body, t.Fold | t.Integral) and body.variable.text in t.free_names(
+        t.Listing((*actuals, *actuals.values()))
+    ):
+        fresh = Name(body.variable.text + "'")
+        body = replace(body, body=instantiated(body.body, {body.variable: fresh}), variable=fresh)
     if isinstance(body, t.Derivative):  # at a value that is no letter
         for variable in body.variables:
             if isinstance(variable, Name) and not isinstance(actuals.get(variable, variable), Name):

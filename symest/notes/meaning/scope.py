@@ -65,16 +65,14 @@ class Scope:
         ends = [usage.limits[key][1] for key in (*keys, *usage.limits) if key in usage.limits]
         found: list[Formula] = [Name(e[0].text) for e in ends if len(e) == 1 and e[0].kind == "letter" and e[0].plain]
         found += [readings(end, usage)[0] for end in ends[:1] if len(end) == 1 and end[0].kind == "number"]
-        return list(dict.fromkeys([*found, *(Name(size) for size in "nN" if size in usage.values)]))[:3] or [Name("n")]
+        return list(dict.fromkeys([*found, *(Name(size) for size in "nN" if size in usage.values)]))[:3] or [Name("#i")]
 
     def _visible(self, definition: Definition, node: Formula) -> bool:
         line, other, name = self.line, definition.line, name_of(definition.head)
         is_later = other.position > line.position
-        if (
-            other is line
-            or other in self._rows
-            or (definition.backward and isinstance(definition.head, t.Apply) and is_later)
-        ):
+        if other is line:  # a recursion may be put into itself
+            return isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
+        if other in self._rows or (definition.backward and isinstance(definition.head, t.Apply) and is_later):
             return False
         if isinstance(node, Name) and isinstance(definition.head, t.Apply) and other.section is not line.section:
             return names.is_likelihood(node) and other.section.topic == line.section.topic

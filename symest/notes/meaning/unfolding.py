@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import filterfalse
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -147,13 +148,9 @@ def completed(scope: Scope, unfolding: Unfolding, sides: Formula) -> Unfolding:
     """With the terms written out that the other letters fix, so that a counter-example does not set x̄ apart from x."""
     for _ in range(MAX_TERMS):
         present = atoms(unfolding(sides))
-        options = (
-            (term, m)
-            for term in terms(unfolding(sides))
-            if term not in unfolding.chosen
-            for m in scope.meanings(term)[:1]
-        )
-        sure = ((term, m) for term, m in options if not (_is_guess(m) or m.doubtful or atoms(term) <= atoms(m.body)))
+        written = (term for term in terms(unfolding(sides)) if term not in unfolding.chosen)
+        options = ((term, m) for term in written for m in list(filterfalse(_is_guess, scope.meanings(term)))[:1])
+        sure = ((term, m) for term, m in options if not (m.doubtful or atoms(term) <= atoms(m.body)))
         tied = next(((term, m) for term, m in sure if set() < atoms(unfolding(m.body)) - {"n", "N"} <= present), None)
         if tied is None:
             break
@@ -181,6 +178,7 @@ def _grown(
     `lineage` notes the lines through which each term came in. None is used twice in a row of descent, so that a
     recursion is taken one step back and no further. `in_numbers` puts a term's value before its formula.
     """
+    sizes = {node.high for node in terms(left) + terms(right) if isinstance(node, t.Fold)}
     unfolding, refused, stage = Unfolding({}), set(kept), -1
     lineage.update(dict.fromkeys(terms(left) + terms(right), frozenset()))
 
@@ -189,7 +187,7 @@ def _grown(
         options = [] if term in refused else scope.meanings(term)
         if len(options) > 1:
             options = sorted(options, key=lambda m: (m.doubtful, m.source is None, m.is_value != in_numbers))
-        options = options[ranks.get(term, 0) :]
+        options = [m for m in options[ranks.get(term, 0) :] if not (term in sizes and contains(m.body, t.Div, t.Pow))]
         fresh = (m for k, m in enumerate(options) if not m.source or (k == 0 and m.source.line not in used))
         return next(fresh, None)
 

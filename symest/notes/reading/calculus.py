@@ -22,8 +22,17 @@ def _differential_at(row: Row, k: int) -> bool:
     return row[k + 1].kind == "letter" or row[k + 1].kind == "group"
 
 
+def _apart(item: Item) -> Row:
+    """`du/b` as `(1/b) du`."""
+    top = item.parts[0] if item.kind == "frac" and item.plain and not differentials(item.parts[1]) else ()
+    if len(top) < 2 or not _differential_at(top, len(top) - 2):
+        return (item,)
+    return replace(item, parts=(top[:-2] or (Item("number", "1"),), item.parts[1])), *top[-2:]
+
+
 def integral(reader: Reader, cursor: Cursor) -> Formula:
-    item, row, start = cursor.take(), cursor.row, cursor.at
+    item, start = cursor.take(), cursor.at
+    row = cursor.row = cursor.row[:start] + tuple(part for later in cursor.row[start:] for part in _apart(later))
     count = wanted = item.text.count("i")
     for k in range(start, len(row)):
         wanted += row[k].text.count("i") if row[k].kind == "word" and row[k].text in ("int", "iint", "iiint") else 0

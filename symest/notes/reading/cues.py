@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+DISPLAY = "\f"  # stands in the prose for a display
 _HEADING = re.compile(r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[](.*)|^(.+)\n={3,}$", re.M)
 _OPENS = r"(?:^|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)[ \t#*_>]*(?:\d[\d.]*\s*)?(?:{})(?![a-z])"
 _THEOREM = re.compile(_OPENS.format("theorem|thm|lemma|proposition|prop|corollary|claim|정리|보조정리"), re.I | re.M)
@@ -25,10 +26,13 @@ _SUPPOSES = re.compile(
     re.I,
 )
 _CONTRASTS = re.compile(
-    r"\b(instead|rather|unbiased|alternativ\w+|whereas|contrast|another|other|different|modif\w+|correct(ed|ion)"
-    r"|suppos\w+|if|case|consider|similarly|likewise|however|but|compare\w*|version|sometimes|often|redefin\w+"
-    r"|regulari[sz]\w+|penali[sz]\w+|adding|negative|averag\w+|scal(e|ed|ing)|divid\w+|multipl(y|ying)|new)\b"
-    r"|대신|반면|불편|다른|경우|라면",
+    r"\b(instead|rather|unbiased|alternativ\w+|whereas|contrast|another|different|modif\w+|correct(ed|ion)|suppos\w+"
+    r"|consider|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+)\b|대신|반면|불편|다른",
+    re.I,
+)
+_HEDGES = re.compile(
+    r"\b(other|if|case|similarly|likewise|however|but|sometimes|often|negative|averag\w+|scal(e|ed|ing)|new)\b"
+    r"|경우|라면",
     re.I,
 )
 _CONTINUES = re.compile(
@@ -39,6 +43,7 @@ _CONTINUES = re.compile(
     r"|따라서|그러므로|그러면|므로|즉|정리하|대입|취하|둔다면|두면|결국|다시 쓰",
     re.I,
 )
+_CASE = re.compile(r"\b(if|when|unless|whenever|at|case)\b(?!.*\b(define|let|write|then))|\|[ _and]*$", re.I)
 _DENIES = re.compile(
     r"\b(not|never|wrong\w*|mistak\w+|incorrect\w*|false\w*|tempt\w+|naive\w*|fallacy)\b|n't|아니|않|틀", re.I
 )
@@ -110,7 +115,9 @@ def supposes(sentence: str) -> bool:
 
 def contrasts(prose: str, readable_only: bool = False) -> bool:
     """Whether a letter may be about to get another formula."""
-    return bool(_CONTRASTS.search(prose)) or (not readable_only and is_foreign(prose))
+    return bool(_CONTRASTS.search(prose) or _HEDGES.search(prose.rpartition(DISPLAY)[2])) or (
+        not readable_only and is_foreign(prose)
+    )
 
 
 def continues(prose: str) -> bool:
@@ -119,9 +126,7 @@ def continues(prose: str) -> bool:
 
 
 def opens_a_case(sentence: str) -> bool:
-    return bool(
-        re.search(r"\b(if|when|unless|whenever|at|case)\b(?!.*\b(define|let|write|then))|\|[ _and]*$", sentence, re.I)
-    )
+    return bool(_CASE.search(sentence))
 
 
 def denies(sentence: str) -> bool:

@@ -157,7 +157,13 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
         elif item.kind == "text":
             parts = not joins and not (joined and not clause and item.text.isascii() and " " in item.text)
         else:
-            parts = item.marks("implies", "for", ";", ":", ".") or (_is_remark(item) and not joins and not rest)
+            in_number = 0 < k < len(row) - 1 and row[k - 1].kind == "number" and row[k + 1].start == item.end
+            in_number = in_number and row[k + 1].kind in ("number", "group")  # as in 3:4
+            parts = (
+                item.marks("implies", "for", ";")
+                or (item.marks(":", ".") and not in_number)
+                or (_is_remark(item) and not joins and not rest)
+            )
         if parts:
             yield from _listed(tuple(clause))
             clause = []

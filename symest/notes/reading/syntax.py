@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from decimal import Decimal
 
 from . import lexicon
 from .bars import with_bars
@@ -211,6 +212,9 @@ class _Parser:
             more = re.match(r"[0-9]|\{,\}(?=[0-9])" + (r"|\.[0-9]" if "." not in digits else ""), ahead)
             more = more or ("." not in digits and self.has_comma() and re.match(",", ahead))
             if not more:
+                power = re.match(r"e-?[0-9]{1,2}(?![0-9])", ahead)
+                if power and self.tokens[self.at + power.end() - 1].end - self.tokens[self.at - 1].end == power.end():
+                    self.at, digits = self.at + power.end(), f"{Decimal(digits + power[0]):f}"
                 return self.made("number", digits, first)
             is_thousands = re.match(r"(\{,\}|,)[0-9]{3}(?![0-9])", ahead) and digits != "0"
             digits += "" if is_thousands else re.sub(r"\{?,\}?", "." * ("." not in digits), more[0])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 MAX_TOKENS = 20_000
 MAX_EXPANSIONS = 2_000
 
-_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|\S", re.S)
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|(?P<above>[⁰¹²³⁴-⁹⁺⁻ⁿᵀ]+)|(?P<below>[₀-₉₊₋ᵢⱼₖₙₜ]+)|\S", re.S)
 _UNICODE = dict(
     zip(
         "−–×·⋅≤≥≠≈∝∼∈∞∑∏∫∂∇√…⋯⇒⇔→′ℓ⊤≡∣‖±∴",
@@ -53,7 +53,7 @@ _UNICODE = dict(
 # What common packages define, and what authors leave to a preamble that we cannot see.
 _PRELUDE = r"""
 \def\R{\mathbb{R}} \def\E{\mathbb{E}} \def\dd{\mathrm{d}} \def\diff{\mathrm{d}} \def\T{\top}
-\def\abs#1{\left|#1\right|} \def\norm#1{\left\|#1\right\|} \def\nicefrac#1#2{\frac{#1}{#2}} \def\sfrac#1#2{\frac{#1}{#2}}
+\def\abs#1{\left|#1\right|} \def\norm#1{\left\|#1\right\|} \let\nicefrac\frac \let\sfrac\frac
 \def\dv#1#2{\frac{d #1}{d #2}} \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\ensuremath#1{#1} \def\lefteqn#1{#1}
 \def\argmax{\arg\max} \def\argmin{\arg\min} \def\textcolor#1#2{{#2}} \def\colorbox#1#2{{#2}} \def\cancelto#1#2{{#2}}
 """
@@ -72,7 +72,14 @@ class Token(NamedTuple):
 
 
 def tokenise(tex: str) -> list[Token]:
-    return [Token(_plain(match[0]), match.start(), match.end()) for match in _TOKEN.finditer(tex)]
+    return [Token(text, match.start(), match.end()) for match in _TOKEN.finditer(tex) for text in _spelt(match)]
+
+
+def _spelt(match: re.Match[str]) -> list[str]:
+    if not match.lastgroup:
+        return [_plain(match[0])]
+    script = map(_plain, unicodedata.normalize("NFKC", match[0]))
+    return ["^" if match.lastgroup == "above" else "_", "{", *script, "}"]
 
 
 def _plain(text: str) -> str:
