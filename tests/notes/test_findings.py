@@ -1,0 +1,88 @@
+"""What is said about a slip: where it is, a counter-example that can be redone, and a correction that works."""
+
+from fractions import Fraction
+
+import pytest
+
+from symest.notes.check import check_formula, check_text
+
+COIN = r"""$$\ell(p) = k \log p + (n-k) \log(1-p)$$
+$$\ell'(p) = \frac{k}{p} + \frac{n-k}{1-p}$$
+$$\ell''(p) = -\frac{k}{p^2} + \frac{n-k}{(1-p)^2}$$
+"""
+
+
+def numbers(text):
+    return [Fraction(part) for part in text.strip("()").split(", ")]
+
+
+def test_a_slip_is_reported_once_with_its_correction():
+    (finding,) = check_text(COIN).wrong
+    assert (finding.line, finding.reason) == (2, "this is not the derivative of ℓ(p) from line 1")
+    assert finding.suggestion == r"\frac{k}{p} - \frac{n - k}{1 - p}"
+
+
+def test_the_counter_example_can_be_redone_by_hand():
+    (finding,) = check_text(COIN).wrong
+    n, k, p = (Fraction(finding.counterexample[name]) for name in "nkp")
+    assert 0 < p < 1 and max(n, k, p.denominator) <= 4
+    slope, written = k / p - (n - k) / (1 - p), k / p + (n - k) / (1 - p)
+    assert finding.witness.endswith(f"the derivative is {slope} and the right side is {written}")
+
+
+def test_a_counter_example_keeps_a_mean_with_its_data():
+    page = r"""$$\frac{\partial \ell}{\partial \sigma^2} = -\frac{n}{2\sigma^2} + \frac{1}{2\sigma^4}\sum (X_i-\mu)^2$$
+    $$\hat\mu = \bar X, \quad \hat\sigma = \sqrt{\frac{1}{n-1}\sum_{i=1}^n (X_i-\bar X)^2}$$"""
+    (finding,) = check_text(page).wrong
+    assert set(finding.counterexample) == {"n", "X"}
+    assert len(set(numbers(finding.counterexample["X"]))) > 1
+
+
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ("(a + b)^2", "a^2 + b^2"),
+        (r"\frac{d}{dx} e^{-\lambda x}", r"-e^{-\lambda x}"),
+        (r"\int_0^\infty x^a e^{-bx} dx", r"\Gamma(a) / b^{a+1}"),
+        (r"\int x e^x dx", "x e^x + e^x + C"),
+        (r"(AB)^\top", r"A^\top B^\top"),
+        (r"\mathrm{Var}(X)", "E[X^2] + E[X]^2"),
+        (r"\mathcal{N}(x; \mu, \sigma^2)", r"\frac{1}{\sqrt{2\pi\sigma^2}} e^{-(x-\mu)^2/\sigma^2}"),
+        (r"\arg\max_\mu \prod_i e^{-(x_i-\mu)^2}", r"\arg\max_\mu \sum_i (x_i-\mu)^2"),
+    ],
+)
+def test_a_correction_makes_the_step_true(left, right):
+    (finding,) = check_formula(f"{left} = {right}").wrong
+    assert [mended.holds for mended in check_formula(f"{left} = {finding.suggestion}").findings] == [True]
+
+
+def test_a_side_with_no_real_value_is_wrong():
+    (finding,) = check_formula(r"y = \log \frac{1}{1 - p} = -\log(-(1 - p))").wrong
+    assert finding.witness.endswith("the right side is not a real number")
+
+
+def test_a_slip_in_a_proof_is_not_held_against_its_theorem():
+    page = "**Theorem:**\n$$m = a^2 - b^2 + c$$\n**Proof:**\n$$m = (a - b)(a + b) + c = a^2 + b^2 + c$$"
+    assert [finding.line for finding in check_text(page).wrong] == [4]
+
+
+def test_a_case_in_the_text_does_not_vouch_for_later_lines():
+    page = r"""Let $S = \sum_{i=1}^n x_i$. The mass is $1 - p$ when $x_i = 0$. Altogether,
+    $$L(p) = p^S (1-p)^{n-S}$$
+    $$\log L(p) = 2 S \log p + (n - S) \log(1-p)$$"""
+    assert [finding.line for finding in check_text(page).wrong] == [3]
+
+
+@pytest.mark.parametrize(
+    ("latex", "verdict"),
+    [
+        (r"\hat\theta = 1/\bar x", "given"),
+        (r"x^2 - 3x = 2", "given"),
+        (r"\theta = \theta - \alpha g", "given"),
+        (r"a \otimes b = c", "unchecked"),
+        (r"\log(1 + x) \approx x", "unchecked"),
+        (r"\frac{9}{7} \approx 1.39", "wrong"),
+    ],
+)
+def test_verdicts(latex, verdict):
+    assert [finding.verdict for finding in check_formula(latex).findings] == [verdict]
