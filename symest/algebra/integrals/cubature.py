@@ -111,9 +111,8 @@ def _weighted(axes: Sequence[Axis], places: Sequence[Place], logs: Any, orders: 
     for k, order in enumerate(orders):
         if order:  # an even power keeps the integrand smooth
             distance = _log_distance(places[k], _origin(axes[k]))
-            tilted[k] = logs + order / 2 * np.logaddexp(
-                2 * distance, 2 * np.median(distance[np.isfinite(distance)]) - 6
-            )
+            typical = np.median(finite) if len(finite := distance[np.isfinite(distance)]) else 0
+            tilted[k] = logs + order / 2 * np.logaddexp(2 * distance, 2 * typical - 6)
     return {k: np.exp(each - _log_sum(each)) for k, each in tilted.items()}
 
 

@@ -41,6 +41,9 @@ def as_gammas(expression: Any) -> Any:
     """With factorials, binomial coefficients and Beta functions written as Gamma functions."""
     gamma = sp.gamma
     expression = expression.replace(sp.beta, lambda a, b: gamma(a) * gamma(b) / gamma(a + b))
+    expression = expression.replace(
+        sp.catalan, lambda n: gamma(2 * n + 1) / (gamma(n + 1) * gamma(n + 2))
+    )  # in B(n, n + 1)
     expression = expression.replace(sp.binomial, lambda n, k: gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1)))
     return expression.replace(sp.factorial, lambda n: gamma(n + 1))
 

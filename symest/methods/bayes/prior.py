@@ -60,18 +60,20 @@ def write_prior(page: Page, problem: Problem) -> Prior:
         if empty := [name for name, range in found.ranges.items() if is_empty(work, range)]:
             raise Undecided(sentence("prior.empty", name=empty[0]))
         confine(work, found.ranges)
+        listed = replace(found, ranges={name: _listed(work, range) for name, range in found.ranges.items()})
         jeffreys = tuple(x for law in problem.priors if law.family == "Jeffreys" for x in _names(law))
-        parts = [_write(work, law, found) for law in problem.priors if law.family != "Jeffreys"]
+        parts = [_write(work, law, found, listed.is_listed) for law in problem.priors if law.family != "Jeffreys"]
         parts += [_jeffreys(work, jeffreys, found)] if jeffreys else []
         standing = max((standing for _, standing in parts), key=STANDINGS.index)
         ties = [link for link in found.couplings if any(_is_part(link, whole) for whole in problem.constraints)]
         if ties:
             page.say("prior.tied", conditions=tuple(ties))
             standing = "unnormalised" if standing == "proper" else standing
-        found = replace(found, ranges={name: _listed(work, range) for name, range in found.ranges.items()})
     page.paragraph()
     variates = [_names(law) for law in problem.priors if law.family != "Jeffreys"] + [jeffreys] * bool(jeffreys)
-    return Prior(tuple(density for density, _ in parts), tuple(variates), found, standing)
+    return Prior(
+        tuple(density for density, _ in parts), tuple(variates), listed if listed.is_listed else found, standing
+    )
 
 
 def _listed(work: Workings, span: Range) -> Range:
@@ -103,13 +105,13 @@ def _head(work: Workings, law: Distribution) -> Formula:
     return work.density(*law.variates, given=given)
 
 
-def _write(work: Workings, law: Distribution, found: Region) -> tuple[Formula, Standing]:
+def _write(work: Workings, law: Distribution, found: Region, in_table: bool) -> tuple[Formula, Standing]:
     page, names, head = work.page, _names(law), _head(work, law)
     assert law.density is not None
     if law.table:
         page.say("prior.point" if len(law.table) == 1 else "prior.table", name=names[0], value=law.table[0][0])
         page.given(*(t.equal(Name("P")(t.equal(names[0], value)), chance) for value, chance in law.table))
-        return law.density, "proper"
+        return law.density if in_table else _as_powers(names[0], law.table), "proper"
     if law.family == "Flat":
         page.say("prior.flat", name=names[0])
         return _normalised(work, head, ONE, names, found)
@@ -123,6 +125,13 @@ def _write(work: Workings, law: Distribution, found: Region) -> tuple[Formula, S
         return density, "proper"
     page.say("prior.truncated", ranges=tuple(range_relation(found.ranges[name], name) for name in cut))
     return _normalised(work, head, separate(work, density, work.problem.parameters).kernel, names, found, proper=True)
+
+
+def _as_powers(name: Name, table: tuple[tuple[Formula, Formula], ...]) -> Formula:
+    """One formula for a table, to stand beside the density of a continuous parameter."""
+    if len({chance for _, chance in table}) == 1:
+        return table[0][1]
+    return t.mul(*(chance ** t.call("indicator", t.equal(name, value)) for value, chance in table))
 
 
 def _is_cut(work: Workings, support: Range, range: Range) -> bool:

@@ -53,12 +53,12 @@ def write_rule(work: Workings, prior: Prior) -> Joint:
     general = t.Mul((likelihood.product, prior.density))
     in_numbers = _is_countable(work, general)
     factors = [with_counts(work, f) if in_numbers else f for f in (likelihood.product, *prior.densities)]
-    listed = any(range.values for range in prior.region.ranges.values())
+    listed = prior.region.is_listed
     page.say("posterior.rule", evidence=evidence)
     found = prior.region
     if likelihood.support or listed:
         page.cite("bayes", t.equal(posterior, head / evidence))
-    if likelihood.support and not prior.region.is_listed:
+    if likelihood.support and not listed:
         found = _write_region(work, prior)
     confine(work, found.ranges)
     page.assume(*found.couplings)

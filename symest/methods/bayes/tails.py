@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import sympy
@@ -12,6 +14,7 @@ from ...formula.tree import Formula, Name
 from .factors import separate
 from .workings import Workings
 
+MAX_ROWS = 40  # observations whose terms are looked at one by one
 U = sympy.Symbol("#u", positive=True)  # grows as the end is approached
 
 
@@ -39,19 +42,41 @@ def _order(work: Workings, logarithm: Any) -> Any:
     total = sympy.S.Zero
     for term in sympy.Add.make_args(logarithm):
         coefficient, rest = term.as_independent(U, as_Add=False)
-        count = 1
-        if isinstance(rest, sympy.Sum):
-            ((_, first, last),) = rest.limits
-            members = {x: sympy.Dummy(**x.base.label.assumptions0) for x in sympy.ordered(rest.atoms(sympy.Indexed))}
-            rest, count = rest.function.xreplace(members), last - first + 1
-        if rest.has(sympy.Sum, sympy.Product):
+        power = _order_of_sum(work, rest) if isinstance(rest, sympy.Sum) else _order_of(rest)
+        if power is None:
             return None
-        try:
-            power = sympy.limit(rest / sympy.log(U), U, sympy.oo)
-            remainder = sympy.limit(rest - power * sympy.log(U), U, sympy.oo) if power.is_finite else sympy.oo
-        except (NotImplementedError, ValueError, sympy.PoleError):
-            return None
-        if remainder.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.Limit) or power.atoms(sympy.Dummy):
-            return None
-        total += coefficient * count * power
+        total += coefficient * power
     return total
+
+
+def _order_of_sum(work: Workings, total: Any) -> Any:
+    """From one term in general if the data make no difference to it, and else from each."""
+    ((index, first, last),), members = total.limits, list(sympy.ordered(total.atoms(sympy.Indexed)))
+    general = _order_of(total.function.xreplace({x: sympy.Dummy(**x.base.label.assumptions0) for x in members}))
+    if general is not None:
+        return general * (last - first + 1)
+    size = work.value(work.page.write(last))
+    if size is None or size > MAX_ROWS:
+        return None
+    orders = []
+    for k in range(first, int(size) + 1):
+        values = [work.value(work.page.write(x.xreplace({index: sympy.Integer(k)}))) for x in members]
+        if any(type(value) is not Fraction for value in values):
+            return None
+        orders.append(_order_of(total.function.xreplace(dict(zip(members, map(sympy.Rational, values))))))
+    return None if None in orders else sum(orders)
+
+
+@cache
+def _order_of(term: Any) -> Any:
+    """SymPy guesses the sign of a symbol that it needs, so the term's growth must not hang on one."""
+    growing = (node.args[0] for node in term.atoms(sympy.exp, sympy.Abs) if node.has(U))
+    if term.has(sympy.Sum, sympy.Product) or any(part.diff(U).free_symbols - {U} for part in growing):
+        return None
+    try:
+        power = sympy.limit(term / sympy.log(U), U, sympy.oo)
+        remainder = sympy.limit(term - power * sympy.log(U), U, sympy.oo) if power.is_finite else sympy.oo
+    except (NotImplementedError, ValueError, sympy.PoleError):
+        return None
+    is_settled = not remainder.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.Limit, sympy.AccumBounds)
+    return power if is_settled and not power.atoms(sympy.Dummy) and not remainder.atoms(sympy.Dummy) else None

@@ -27,6 +27,7 @@ from ..likelihood.summary import nodes
 from ..page import Page, Refuted, Undecided
 
 DATA = Name("cal:D")
+INCOMPLETE = (sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei)
 MAX_SPECIAL = 6  # terms with incomplete functions in a closed form that is still worth having
 MAX_PUT_IN = 18  # nodes in a formula that is worth repeating in numbers
 
@@ -155,24 +156,23 @@ class Workings:
         key = (self.page.sympy(kernel), self.page.sympy(name), *self.ends(range), self.page.context.assumptions)
         if key not in self._totals:
             total = (series if range.integer else integrate)(*key[:-1], self.sign)
-            self._totals[key] = total if total.status != "finite" or self._is_usable(total.value) else Total("unknown")
+            self._totals[key] = total if self._is_usable(total) else Total("unknown")
         return self._totals[key]
 
-    def _is_usable(self, value: Any) -> bool:
+    def _is_usable(self, total: Total) -> bool:
         """Whether it can be written and read, and does not cancel to nothing, as 1 + erf(z) does far out in the tail."""
-        if not value.has(
-            sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei
-        ):
+        if total.status != "finite" or not total.value.has(*INCOMPLETE):
             return True
-        if len(sympy.Add.make_args(value)) > MAX_SPECIAL:
+        if len(sympy.Add.make_args(total.value)) > MAX_SPECIAL:
             return False
         try:
-            formula = from_sympy(value, Style(self.page.context))
-            rough = real(self.page.value(formula))
+            plain, lowest = (from_sympy(each, Style(self.page.context)) for each in (total.value, total.reduced))
+            values = [real(self.page.value(each)) for each in (plain, lowest)]
             with precision.mp.workdps(2 * precision.mp.dps):
-                return bool(abs(real(self.page.value(formula)) - rough) < abs(rough) * 1e-25)
+                exact = real(self.page.value(plain))
         except (NotImplementedError, Undefined) as error:
             return isinstance(error, Unevaluable)
+        return all(abs(value - exact) < abs(exact) * 1e-25 for value in values)
 
     @contextmanager
     def scope(self, context: Context | None = None, conditions: Sequence[Relation] = ()) -> Iterator[None]:
