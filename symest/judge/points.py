@@ -21,7 +21,8 @@ from ..formula.values import Matrix, NoSuchEntry, Undefined, Unevaluable, Value
 
 BUDGET = 600_000  # nodes evaluated at one point
 MAX_SIZE = 60
-FIRST_REPAIRED, REPAIRED, REPAIRS = 48, 12, 40  # from that attempt on, so many may each draw again so many times
+PATIENCE = 12  # attempts for each point found, past which points count as scarce
+REPAIRS = 40  # of one attempt
 GRAIN = 211  # a prime denominator, so that drawn numbers do not stand in simple relations
 SHARES = [Fraction(a, b) for a, b in ((1, 2), (1, 3), (1, 4), (2, 3), (3, 4))]
 
@@ -227,19 +228,25 @@ def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
 def points(context: Context, required: list[Relation], style: str, attempts: int) -> Iterator[Point]:
     """The points that meet the conditions, among so many attempts. The style `mixed` is generic and wide in turn.
 
-    Many conditions seldom hold at once by chance, so later attempts range widely and keep their luck: they draw again
-    only a name of the condition that broke (as Moser and Tardos do).
+    Many conditions seldom hold at once by chance. While few attempts succeed, they range widely and keep their luck:
+    they draw again only a name of the condition that broke (as Moser and Tardos do).
     """
+    order, found, spare = list(required), 0, 3 * attempts
     for seed in range(attempts):
-        mixed = style == "mixed" or style == "generic" and seed >= FIRST_REPAIRED
+        scarce = seed >= PATIENCE * (found + 1) or spare < 3 * attempts
+        mixed = style == "mixed" or style == "generic" and scarce
         point = Point(context, seed, ("generic", "wide")[seed % 2] if mixed else style)
-        for repair in range(REPAIRS if 0 <= seed - FIRST_REPAIRED < REPAIRED else 1):
+        for repair in range(REPAIRS):
             try:
-                broken = next((condition for condition in required if not point.meets(condition)), None)
+                broken = next((k for k, condition in enumerate(order) if not point.meets(condition)), None)
             except Undefined:
                 break
             if broken is None:
+                found += 1
                 yield point
-            if broken is None or not (names := sorted(context.dependencies(broken) & point.drawn.keys())):
                 break
-            point = point.afresh(Random(seed * REPAIRS + repair).choice(names))
+            order.insert(0, order.pop(broken))  # it is the likeliest to break again
+            names = sorted(context.dependencies(order[0]) & point.drawn.keys())
+            if not (scarce and spare and names):
+                break
+            point, spare = point.afresh(Random(seed * REPAIRS + repair).choice(names)), spare - 1
