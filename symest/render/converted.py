@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import ExportError
 from ..files import read_bytes
+from ..formula.unicode import unicode
 from . import markdown, spans
 from .columns import PADDING, wrapped_widths
 from .extra import needed
@@ -31,6 +32,8 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
         heading["c"][0] = min(max(1, level), RUN_IN)
     for table in nodes(tree, "Table") if format != "html" else ():
         _size_columns(table, _WIDTHS[format])
+    for formula in nodes([image["c"][1] for image in nodes(tree, "Image")], "Math"):  # a description is plain text
+        formula.update(node("Str", unicode(formula["c"][1])))
     pandoc.rewrite_formulas(tree, lambda latex: prepared(latex, pandoc.writer))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
