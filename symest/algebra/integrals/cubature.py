@@ -111,7 +111,7 @@ def _weighted(axes: Sequence[Axis], places: Sequence[Place], logs: Any, orders: 
     for k, order in enumerate(orders):
         if order:  # an even power keeps the integrand smooth
             distance = _log_distance(places[k], _origin(axes[k]))
-            typical = np.median(finite) if len(finite := distance[np.isfinite(distance)]) else 0
+            typical = (np.exp(logs - _log_sum(logs)) * np.where(np.isfinite(distance), distance, 0)).sum()
             tilted[k] = logs + order / 2 * np.logaddexp(2 * distance, 2 * typical - 6)
     return {k: np.exp(each - _log_sum(each)) for k, each in tilted.items()}
 

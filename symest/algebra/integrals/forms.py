@@ -31,11 +31,11 @@ def standard(name: str) -> Form:
         return Form(name, X ** (A - 1) * (S + X) ** (-A - B), ZERO, INFINITE, sp.beta(A, B) / S**B, (A, B))
     beta, gamma = standard("beta").integrand, standard("gamma").integrand
     if name == "lower-beta":
-        return Form(name, beta, ZERO, HIGH, sp.betainc(A, B, 0, HIGH), (A, B), False)
+        return Form(name, beta, ZERO, HIGH, sp.betainc(A, B, 0, HIGH), (A,), False)
     if name == "upper-beta":
-        return Form(name, beta, LOW, ONE, sp.betainc(B, A, 0, 1 - LOW), (A, B), False)
+        return Form(name, beta, LOW, ONE, sp.betainc(B, A, 0, 1 - LOW), (B,), False)
     if name == "middle-beta":
-        return Form(name, beta, LOW, HIGH, sp.betainc(A, B, 0, HIGH) - sp.betainc(A, B, 0, LOW), (A, B), False)
+        return Form(name, beta, LOW, HIGH, sp.betainc(A, B, 0, HIGH) - sp.betainc(A, B, 0, LOW), (A,), False)
     if name == "lower-gamma":
         return Form(name, gamma, ZERO, HIGH, sp.lowergamma(A, B * HIGH) / B**A, (A, B), False)
     if name == "upper-gamma":

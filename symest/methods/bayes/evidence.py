@@ -114,7 +114,8 @@ def kernel_of(
     if not (squared or definitions or factors.merged or outer.merged):
         page.checked(collected)
         return factors
-    key = "evidence.put_back" if squared else "evidence.collect" if factors.merged else "evidence.separate"
+    only_constant = constant in constants and not factors.merged and not outer.merged
+    key = "evidence.put_back" if squared else "evidence.separate" if only_constant else "evidence.collect"
     page.say(key, names=tuple(names), constant=constant if constant in constants else None)
     page.show(collected)
     if definitions:
@@ -174,6 +175,6 @@ def divergence(work: Workings, total: Total, name: Name) -> Sentence:
     """Why the total is infinite."""
     (failed,) = total.conditions
     if total.pieces and (piece := total.pieces[0]).form.antiderivative is None:
-        fact = work.page.checked(t.chain(work.page.write(failed), "<=", 0))
-        return sentence("evidence.diverges", integral=noun(piece), value=fact.sides[0])
+        argument = work.page.checked(t.chain(work.page.write(failed), "<=", 0)).sides[0]
+        return sentence("evidence.diverges", integral=noun(piece), value=work.valued(argument))
     return sentence("evidence.unbounded", name=name, discrete=int(not total.pieces))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
 from .workings import Workings
+
+MAX_FACTORIAL = 4  # a larger one is clearer as a Gamma function
 
 
 def fraction(*factors: Formula) -> Formula:
@@ -186,6 +189,8 @@ class _Sorter:
             case t.Div(top, bottom) if self._splits(factor, power):
                 self.take(top, power)
                 self.take(bottom, -power)
+            case t.Call("gamma", (t.Number(k),)) if k.denominator == 1 and 0 < k <= MAX_FACTORIAL + 1:
+                self.take(t.number(math.factorial(int(k) - 1)), power)
             case _ if not self.varies(factor):
                 self.constants.setdefault(power, []).append(factor)
             case t.Group(body):

@@ -26,9 +26,9 @@ def write_mode(work: Workings, kernel: Formula, found: Region) -> None:
     page, names = work.page, work.problem.parameters
     page.section("map", sentence("map.heading"))
     head, body = t.call("log", work.posterior(*names)), separate(work, kernel, names).logarithm
-    inside = tuple(filter(None, (range.interior().relation(name) for name, range in found.ranges.items())))
-    discrete = any(range.integer or range.values for range in found.ranges.values())
-    page.say("map.logarithm", where=() if discrete else inside, several=int(len(names) > 1), discrete=int(discrete))
+    smooth = {name: range for name, range in found.ranges.items() if not (range.integer or range.values)}
+    inside = tuple(filter(None, (range.interior().relation(name) for name, range in smooth.items())))
+    page.say("map.logarithm", where=inside, several=int(len(names) > 1), discrete=int(not smooth))
     page.show(t.equal(head, tidy(body + t.CONST)), varying=names)
     with page.scope(work.general):
         for name, range in found.ranges.items():

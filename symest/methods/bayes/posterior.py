@@ -126,18 +126,9 @@ def _write_update(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
             label = sentence(
                 "posterior.argument", noun=sentence(f"posterior.argument_{word}"), name=name if parts[1:] else None
             )
-            rows.append((label, valued(work, page.write(old)), valued(work, page.write(new), spelt=True)))
+            rows.append((label, work.valued(page.write(old)), work.valued(page.write(new))))
     page.say("posterior.conjugate", family=None if parts[1:] else sentence(f"family.{named and named.family}"))
     page.table([sentence(f"posterior.column_{key}") for key in ("argument", "prior", "posterior")], rows)
-
-
-def valued(work: Workings, formula: Formula, spelt: bool = False) -> Formula:
-    """For a table: the formula and its value. If it has none and is to be `spelt`, what its abbreviations mean."""
-    if isinstance(formula, t.Number):
-        return formula
-    meaning = work.abbreviations.get(formula, formula) if spelt and work.value(formula) is None else formula
-    relation = work.with_value(formula, meaning)
-    return formula if len(set(relation.sides)) == 1 else work.page.checked(relation)
 
 
 def _linear_normal(work: Workings, inner: Marginal, outer: Marginal) -> Marginal | None:

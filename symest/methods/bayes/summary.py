@@ -38,6 +38,7 @@ def write_summary(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
         _compare_modes(work, joint, peaks)
         if len(parts) == 1 and names[0] in peaks:
             _weighted_average(work, joint, parts[0], peaks[names[0]])
+    page.paragraph()
     _restate(work)
     page.paragraph()
     _plot(work, joint, peaks)
@@ -134,7 +135,9 @@ def _compare_modes(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -
     if len(peaks) < len(names) or not all(mode and mode.status in ("closed", "numeric") for mode in modes):
         return
     same = all(mode and _is_same(work, mode, peaks[name]) for name, mode in zip(names, modes))
-    if _is_level(work, joint):
+    if all(len(range.values) == 1 for range in joint.region.ranges.values()):
+        work.page.say("summary.certain")
+    elif _is_level(work, joint):
         if same or all(peak.value is not None for peak in peaks.values()):
             work.page.say("summary.level" if _covers(work, joint) else "summary.inside" if same else "summary.outside")
     elif same and work.problem.has_data:
@@ -212,11 +215,7 @@ def _write_average(
     average = t.Mul((first, estimate), dots=True) + t.Mul((second, before), dots=True)
     hat = estimator(name, "MMSE")
     page.let(hat, mean)
-    page.show(
-        stated(hat, value, average)
-        if (value := work.value(average)) is not None and not work.problem.summaries
-        else t.equal(hat, average)
-    )
+    page.show(work.with_value(hat, average))
 
 
 def _unreduced(work: Workings, share: Formula) -> Formula:

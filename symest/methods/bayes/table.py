@@ -18,7 +18,6 @@ from ...judge.claims import Comparison
 from ..page import Undecided
 from .factors import worked_out
 from .moments import estimator, expectation, subtract_square, variance
-from .posterior import valued
 from .rule import Joint, impossible, record_evidence, with_counts
 from .workings import DATA, Workings
 
@@ -51,12 +50,15 @@ class Table:
         work, joint = self.work, self.joint
         allowed = (t.call("indicator", link) for link in joint.region.couplings)
         prior = self._number(worked_out(t.substitute(t.mul(*self._priors(at), *allowed), at)))
-        likelihood = worked_out(t.substitute(self.page.context.definitions[self.head], at))
-        likelihood = self._number(with_counts(work, likelihood)) if joint.in_numbers else likelihood
+        likelihood = self._number(self._likelihood(at))
         weight = tidy(t.Mul((prior, likelihood), dots=True))
         if count > 1 and not joint.in_numbers:
             weight = work.name(self.page.fresh(f"w_{k}", f"q_{k}"), weight)
         return Row(at, prior, likelihood, self._number(weight))
+
+    def _likelihood(self, at: dict[Formula, Formula]) -> Formula:
+        there = t.substitute(self.page.context.definitions[self.head], at)
+        return with_counts(self.work, there) if self.joint.in_numbers else worked_out(there)
 
     def _priors(self, at: dict[Formula, Formula]) -> list[Formula]:
         """A table's entry is looked up, since its values may be symbols."""
@@ -76,6 +78,11 @@ class Table:
         if (value := self.work.value(formula)) is None:
             return formula
         return numeral(value) if type(value) is Fraction and value.denominator < MAX_DENOMINATOR else rounded(value)
+
+    def _stated(self, formula: Formula) -> Formula:
+        """`formula = value`, or the formula alone."""
+        relation = self.work.with_value(formula, formula)
+        return formula if len(set(relation.sides)) == 1 else self.page.checked(relation)
 
     def _share(self, row: Row) -> Formula:
         return ONE if len(self.rows) == 1 else self._number(row.weight / self.total)
@@ -99,14 +106,15 @@ class Table:
             page.say("table.sum")
         terms = t.add(*(row.weight for row in rows))
         page.let(self.evidence, terms)
-        page.show(work.with_value(self.evidence, terms))
+        first = [self._likelihood(rows[0].at)] if len(rows) == 1 and rows[0].prior == ONE else []
+        page.show(work.with_value(self.evidence, *first, terms))
         if work.value(terms) == 0:
             impossible(work, self.joint.prior)
         record_evidence(work, self.joint, work.closed(self.total), self.total)
 
     def _write_rows(self) -> None:
         def weight(row: Row) -> Formula:
-            return valued(self.work, row.weight) if isinstance(row.weight, Name) else self._cell(row.weight)
+            return self._stated(row.weight) if isinstance(row.weight, Name) else self._cell(row.weight)
 
         header = [*self.names, *(sentence(f"table.{key}") for key in ("prior", "likelihood", "product"))]
         cells = ([*r.at.values(), self._cell(r.prior), self._cell(r.likelihood), weight(r)] for r in self.rows)
@@ -121,7 +129,7 @@ class Table:
         else:
             page.say("table.divide")
             shares = (self._share(row) if self.joint.in_numbers else row.weight / self.evidence for row in self.rows)
-            cells = ([*row.at.values(), valued(work, share)] for row, share in zip(self.rows, shares))
+            cells = ([*row.at.values(), self._stated(share)] for row, share in zip(self.rows, shares))
             page.table([*self.names, head], cells)
         density = t.add(*(t.mul(self._share(row), *self._indicators(row)) for row in self.rows))
         if len(self.names) == 1:

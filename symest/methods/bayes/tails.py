@@ -14,7 +14,7 @@ from ...formula.tree import Formula, Name
 from .factors import separate
 from .workings import Workings
 
-MAX_ROWS = 40  # observations whose terms are looked at one by one
+MAX_ROWS = 12  # observations whose terms are looked at one by one
 U = sympy.Symbol("#u", positive=True)  # grows as the end is approached
 
 
@@ -38,33 +38,35 @@ def heavy_end(work: Workings, kernel: Formula, name: Name, range: Range, moment:
 
 
 def _order(work: Workings, logarithm: Any) -> Any:
-    """p, if the logarithm is p log u plus something with a finite limit. A sum over the data is taken term by term."""
-    total = sympy.S.Zero
+    """p, if the logarithm is p log u plus something with a finite limit: term by term, or else in numbers."""
+    orders = []
     for term in sympy.Add.make_args(logarithm):
         coefficient, rest = term.as_independent(U, as_Add=False)
-        power = _order_of_sum(work, rest) if isinstance(rest, sympy.Sum) else _order_of(rest)
-        if power is None:
-            return None
-        total += coefficient * power
-    return total
+        if isinstance(rest, sympy.Sum):
+            ((_, first, last),) = rest.limits
+            members = {x: sympy.Dummy(**x.base.label.assumptions0) for x in sympy.ordered(rest.atoms(sympy.Indexed))}
+            coefficient, rest = coefficient * (last - first + 1), rest.function.xreplace(members)
+        if (power := _order_of(rest)) is None:
+            return None if (numbers := _in_numbers(work, logarithm)) is None else _order_of(numbers)
+        orders.append(coefficient * power)
+    return sympy.Add(*orders)
 
 
-def _order_of_sum(work: Workings, total: Any) -> Any:
-    """From one term in general if the data make no difference to it, and else from each."""
-    ((index, first, last),), members = total.limits, list(sympy.ordered(total.atoms(sympy.Indexed)))
-    general = _order_of(total.function.xreplace({x: sympy.Dummy(**x.base.label.assumptions0) for x in members}))
-    if general is not None:
-        return general * (last - first + 1)
-    size = work.value(work.page.write(last))
-    if size is None or size > MAX_ROWS:
-        return None
-    orders = []
-    for k in range(first, int(size) + 1):
-        values = [work.value(work.page.write(x.xreplace({index: sympy.Integer(k)}))) for x in members]
-        if any(type(value) is not Fraction for value in values):
+def _in_numbers(work: Workings, expression: Any) -> Any:
+    """With its sums written out for the data; None if they are long, or some name has no rational value."""
+    if expression == U or expression.is_number:
+        return expression
+    if isinstance(expression, sympy.Sum):
+        ((index, first, last),) = expression.limits
+        if (size := _in_numbers(work, last)) is None or size > MAX_ROWS:
             return None
-        orders.append(_order_of(total.function.xreplace(dict(zip(members, map(sympy.Rational, values))))))
-    return None if None in orders else sum(orders)
+        terms = (expression.function.xreplace({index: sympy.Integer(k)}) for k in range(first, size + 1))
+        return _in_numbers(work, sympy.Add(*terms))
+    if expression.is_Symbol or expression.is_Indexed:
+        value = work.value(work.page.write(expression))
+        return sympy.Rational(value.numerator, value.denominator) if type(value) is Fraction else None
+    parts = [_in_numbers(work, part) for part in expression.args]
+    return None if None in parts else expression.func(*parts)
 
 
 @cache

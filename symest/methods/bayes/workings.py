@@ -18,6 +18,7 @@ from ...formula import tree as t
 from ...formula.context import REALS, Context, Range, Variable
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.numerals import numeral, stated
+from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar, plain, precision, real
 from ...judge.claims import Claim
@@ -214,6 +215,14 @@ class Workings:
         is_instructive = not t.free_names(put_in) and not isinstance(sides[-1], Name) and nodes(put_in) <= MAX_PUT_IN
         return stated(head, value, *sides, *[put_in] * is_instructive)
 
+    def valued(self, formula: Formula) -> Formula:
+        """For a table or a sentence: the formula and its value, or if it has none, what an abbreviation stands for."""
+        if not t.free_names(formula):
+            return formula
+        meaning = self.abbreviations.get(formula, formula) if self.value(formula) is None else formula
+        relation = self.with_value(formula, meaning)
+        return formula if len(set(relation.sides)) == 1 else self.page.checked(relation)
+
     def corroborate(self, relation: Relation, *claims: Claim) -> None:
         """Displays numbers found numerically. If the judge's own quadrature fails, they are only given."""
         try:
@@ -258,6 +267,6 @@ def over_all(body: Formula, ranges: Mapping[Name, Range]) -> Formula:
 def over(body: Formula, name: Name, range: Range) -> Formula:
     """The integral or the sum over the range."""
     if range.values:
-        return t.add(*(t.substitute(body, {name: value}) for value in range.values))
+        return tidy(t.add(*(t.substitute(body, {name: value}) for value in range.values)))
     low, high = range.low or -t.INFINITY, range.high or t.INFINITY
     return t.Fold("sum", body, name, low, high) if range.integer else t.Integral(body, name, low, high)
