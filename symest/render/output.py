@@ -26,6 +26,8 @@ class Output:
         return {self.target.parent / path: data for path, data in self.figures.items()} | {self.target: self.content}
 
     def save(self) -> None:
+        if self.target and not self.target.parent.is_dir():
+            raise FileError(f"cannot write it: there is no folder {self.target.parent}", Place(str(self.target)))
         for path, data in self.files().items():
             if path != self.target:
                 try:
