@@ -153,7 +153,9 @@ class _Arrays:
         at = {name: value for name, value in self.at.items() if name in used}
         logs = {node: value for node, value in self.logs.items() if t.free_names(node) & at.keys()}
         shape = np.broadcast_shapes(*map(np.shape, at.values()))
-        flat = [{key: np.broadcast_to(x, shape).reshape(-1, 1) for key, x in part.items()} for part in (at, logs)]
+        flat: list[dict[Any, Any]] = [
+            {key: np.broadcast_to(x, shape).reshape(-1, 1) for key, x in part.items()} for part in (at, logs)
+        ]
         sums, step = np.empty(math.prod(shape)), max(1, CHUNK // max(1, len(rows)))
         for start in range(0, len(sums), step):
             at, logs = ({key: x[start : start + step] for key, x in part.items()} for part in flat)

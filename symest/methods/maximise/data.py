@@ -15,7 +15,7 @@ from ...formula.context import Context
 from ...formula.evaluate import evaluate
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.to_sympy import to_sympy
-from ...formula.tree import Fold, Name
+from ...formula.tree import Fold, Name, number
 from ...formula.values import Undefined, Value, exact, is_scalar
 from .landscape import unabridged
 
@@ -37,6 +37,18 @@ class Data:
             with suppress(Undefined, NotImplementedError):
                 value = evaluate(from_sympy(expression, Style(self.context)), self.context, at)
                 return value if is_scalar(value) else None
+        return None
+
+    def least(self, expression: Any, at: Mapping[str, Value]) -> Value | None:
+        """Over the rows, if it has an index that is free."""
+        if not (members := list(sympy.ordered(expression.atoms(sympy.Indexed)))) or expression.has(sympy.Sum):
+            return self.value(expression, at)
+        (index,) = members[0].indices[0].free_symbols
+        first = 1 + max(int(index - member.indices[0]) for member in members)
+        rows = map(number, (first, len(self.context.values[members[0].base.name])))
+        lowest = Fold("min", from_sympy(expression, Style(self.context)), Name(index.name), *rows)
+        with suppress(Undefined):
+            return evaluate(lowest, self.context, at)
         return None
 
     def function(self, expression: Any, x: Any) -> Callable[[Value], Value]:

@@ -11,10 +11,12 @@ import sympy
 
 from ...algebra.asymptotes import is_unbounded, towards
 from ...algebra.concavity import is_concave
+from ...algebra.rewriting import split
 from ...algebra.signs import Facts, Sign
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
-from ...formula.values import real
+from ...formula.evaluate import evaluate
+from ...formula.values import Unevaluable, real
 from ..page import Undecided
 from .ascent import Ascent
 from .data import MAX_SPELLED, Data
@@ -27,7 +29,7 @@ Path = Mapping[Any, Any]  # each unknown as a function of EPSILON, which tends t
 EPSILON = sympy.Symbol("#epsilon", positive=True)
 SMALL = sympy.Rational(1, 10**12)
 ON_THE_WAY = Facts(((EPSILON, Sign.POSITIVE), (SMALL - EPSILON, Sign.NONNEGATIVE)))
-MAX_PROBED = 3000  # rows
+MAX_PROBED = 1000  # rows
 FAR, NEAR = 1e4, 1e-5
 
 
@@ -121,38 +123,53 @@ def endless_ascent(script: Script, land: Landscape, data: Data, escape: Ascent) 
     guesses = [guess / abs(guess).max() for guess in (last - previous, last) if abs(guess).max() > 0]
     for guess, coarseness in ((guess, coarseness) for coarseness in (10, 1000, 10**6) for guess in guesses):
         direction = [Fraction(share).limit_denominator(coarseness) for share in guess]
-        lines = ({x: side * share for x, share in zip(land.unknowns, direction)} for side in (1, -1))
-        forwards, backwards = (_Slope(line, data).of(land.height) for line in lines)
-        if forwards is not None and backwards is not None and forwards >= 0 > backwards:
-            names = tuple(map(script.name, land.unknowns))
-            if len(names) == 1:
-                end = direction[0] * sympy.oo
-                return sentence("maximise.endless", **script.approach(land, land.unknowns[0], end))
-            steps = t.Listing(tuple(map(t.number, direction)))
-            return sentence("maximise.endless_ascent", level=script.level, x=t.Listing(names), direction=steps)
+        if _rises_for_ever(script, land, data, direction):
+            return _towards(script, land, direction)
     return None
 
 
-class _Slope:
+def _rises_for_ever(script: Script, land: Landscape, data: Data, direction: list[Fraction]) -> bool:
+    def slope(side: int) -> Any:
+        line = {x: side * share for x, share in zip(land.unknowns, direction)}
+        return evaluate(_far_slope(script, land.height, line), data.context)
+
+    try:
+        return type(forwards := slope(1)) is Fraction and forwards >= 0 > slope(-1)
+    except Unevaluable:
+        return False
+
+
+def _towards(script: Script, land: Landscape, direction: list[Fraction]) -> Sentence:
+    if len(direction) == 1:
+        return sentence("maximise.endless", **script.approach(land, land.unknowns[0], direction[0] * sympy.oo))
+    names, steps = t.Listing(tuple(map(script.name, land.unknowns))), t.Listing(tuple(map(t.number, direction)))
+    return sentence("maximise.endless_ascent", level=script.level, x=names, direction=steps)
+
+
+def _far_slope(script: Script, e: Any, direction: Mapping[Any, Fraction]) -> t.Formula:
     """The limit of e(sθ)/s as s grows, for sums of linear terms and logarithms of sums of exponentials."""
 
-    def __init__(self, direction: Mapping[Any, Fraction], data: Data) -> None:
-        self.direction, self.data = direction, data
+    def of(part: Any) -> t.Formula:
+        return _far_slope(script, part, direction)
 
-    def of(self, e: Any) -> Fraction | None:
-        if not e.has(*self.direction) or e in self.direction:
-            return self.direction.get(e, Fraction(0))
-        if e.is_Mul:
-            constant, varying = e.as_independent(*self.direction, as_Add=False)
-            slope = None if varying.is_Mul or not constant.is_Rational else self.of(varying)
-            return None if slope is None else Fraction(constant) * slope
-        if isinstance(e, sympy.Sum):
-            return self.of(self.data.spelled_out(e))
-        if isinstance(e, sympy.log):
-            terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(self.data.spelled_out(e.args[0]))]
-            if not all(weight > 0 and (term == 1 or isinstance(term, sympy.exp)) for weight, term in terms):
-                return None
-            slopes = [Fraction(0) if term == 1 else self.of(term.args[0]) for _, term in terms]
-            return None if None in slopes else max(filter(lambda slope: slope is not None, slopes))  # type: ignore[type-var]
-        slopes = [self.of(term) for term in e.args] if e.is_Add else [None]
-        return None if None in slopes else sum(filter(None, slopes), Fraction(0))
+    def of_logarithm(part: Any) -> t.Formula:
+        if isinstance(part, sympy.Sum):
+            return t.Fold("max", of_logarithm(part.function), *map(script.plainly, part.limits[0]))
+        if part.is_Add:
+            return t.call("max", *map(of_logarithm, part.args))
+        if part == 1 or isinstance(part, sympy.exp):
+            return t.number(0) if part == 1 else of(part.args[0])
+        raise Unevaluable("no such form")
+
+    constant, varying = split(e, *direction)
+    if varying == 1 or e in direction:
+        return t.number(direction.get(e, 0))
+    if constant != 1:
+        return script.plainly(constant) * t.Group(of(varying))
+    if e.is_Add:
+        return t.add(*map(of, e.args))
+    if isinstance(e, sympy.Sum):
+        return t.Fold("sum", of(e.function), *map(script.plainly, e.limits[0]))
+    if isinstance(e, sympy.log):
+        return of_logarithm(e.args[0])
+    raise Unevaluable("no such form")

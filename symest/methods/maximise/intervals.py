@@ -72,7 +72,7 @@ def interval(x: Any, conditions: Conditions) -> Interval | None:
 
 def _bound(g: Any, sign: Sign, x: Any, conditions: Conditions) -> tuple[int, End] | None:
     """The limit as a lower bound (-1) or an upper bound (1) on x."""
-    if sign not in (Sign.POSITIVE, Sign.NONNEGATIVE) or g.has(sympy.Indexed):
+    if not sign.nonnegative or sign.zero or g.has(sympy.Indexed):
         return None
     closed, slope = sign is Sign.NONNEGATIVE, g.diff(x)
     if slope.is_Rational:

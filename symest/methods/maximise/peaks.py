@@ -83,7 +83,9 @@ def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -
 def _level_stretch(surface: Surface, peak: Any) -> tuple[Point, ...]:
     """The ends of the interval on which a function of one unknown is level at its peak, as between two kinks."""
     floor = surface.height(peak) - noise(surface, peak)
-    level = [kink for kink in surface.kinks() if surface.height(kink[None]) >= floor]
+    kinks = numpy.unique(surface.kinks())
+    nearest = kinks[max(0, (k := numpy.searchsorted(kinks, peak[0])) - 2) : k + 2]
+    level = [kink for kink in nearest if surface.height(kink[None]) >= floor]
     reach = 1e-7 * (1 + abs(peak))
     if not level and not surface.value(surface.slope, numpy.array([peak - reach, peak + reach])).all():
         level = [_edge_of_level(surface, peak, side * reach) for side in (-1, 1)]

@@ -32,7 +32,10 @@ def search(surface: Surface, single: bool) -> Search:
         if single and climbs[-1].at_peak or len(climbs) == STARTS // 2 and not any(c.at_peak for c in climbs):
             break
     if sketch is not surface:
-        climbs = [ascend(surface, point) for point in _distinct(sketch, [climb.end for climb in climbs])[:3]]
+        found = _distinct(sketch, [climb.end for climb in climbs if climb.at_peak])[:3]
+        if len(surface.unknowns) == 1 and not surface.smooth:
+            found = [_narrowed(surface, point[0], 1 + abs(point[0])) for point in found]
+        climbs = [ascend(surface, point) for point in found or [plain_point(surface)]]
     peaks = _distinct(surface, [climb.end for climb in climbs if climb.at_peak])
     escape = max((c for c in climbs if not c.at_peak), key=lambda climb: surface.height(climb.end), default=None)
     if escape and peaks:
@@ -80,12 +83,12 @@ def _along_line(surface: Surface) -> list[Any]:
     heights = surface.heights(grid[:, None])
     padded = numpy.concatenate([[-numpy.inf], heights, [-numpy.inf]])
     tops = numpy.flatnonzero((heights >= padded[:-2]) & (heights > padded[2:]))
-    return [_narrowed(surface, grid, k) for k in sorted(tops, key=lambda k: -heights[k])[:STARTS]]
+    best = sorted(tops, key=lambda k: -heights[k])[:STARTS]
+    return [_narrowed(surface, grid[k], abs(grid[max(k - 2, 0) : k + 3] - grid[k]).max()) for k in best]
 
 
-def _narrowed(surface: Surface, grid: Any, k: int) -> Any:
+def _narrowed(surface: Surface, point: float, reach: float) -> Any:
     """Far enough for Newton's method to finish, or else all the way."""
-    point, reach = grid[k], abs(grid[max(k - 2, 0) : k + 3] - grid[k]).max()
     for _ in range(3 if surface.smooth and not surface.whole[0] else 18):
         row = point + reach * numpy.append(0, numpy.linspace(-1, 1, 17))
         row = numpy.round(row) if surface.whole[0] else row

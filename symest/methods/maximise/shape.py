@@ -66,10 +66,11 @@ def _by_second_derivative(script: Script, land: Landscape) -> bool:
 
 
 def _by_rules(script: Script, land: Landscape, core: Landscape) -> bool:
-    if not is_concave(core.height, core.unknowns, core.inside):
+    itself = is_concave(land.height, land.unknowns, land.inside)
+    if not itself and (core is land or not is_concave(core.height, core.unknowns, core.inside)):
         return False
     script.part("second-order")
-    if land.height.has(sympy.log(core.height), sympy.log(-core.height)):
+    if not itself:
         script.say("concave_core", core=script.sum(core.terms))
         return True
     curved = [term for term in land.terms if not is_affine(term, land.unknowns)]

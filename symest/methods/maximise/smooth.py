@@ -11,9 +11,10 @@ import sympy
 from ...algebra.asymptotes import INFINITE, limit, towards
 from ...algebra.rewriting import factored, powers, shortest, size
 from ...algebra.roots import cleared, discriminant, opened, polynomials, real_roots, roots, value_at
-from ...algebra.signs import Sign
+from ...algebra.signs import Fact, Sign
 from .conditions import Conditions
 from .intervals import End, Interval
+from .landscape import Landscape
 from .rivals import rivals
 from .stages import Candidate, Equation, Flat, Monotone, Peak, Stage, slope
 
@@ -32,7 +33,7 @@ class Slope:
     def sign(self, expression: Any) -> Sign:
         return self.conditions.land.inside.sign(expression)
 
-    def common(self) -> tuple[Any, ...]:
+    def common(self) -> tuple[Landscape, Any, Interval, tuple[Fact, ...]]:
         return self.conditions.land, self.x, self.span, tuple(self.conditions.assumed)
 
     def stage(self) -> Stage | None:

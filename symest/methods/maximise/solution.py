@@ -19,9 +19,8 @@ from ...formula import tree as t
 from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, places, rounded
 from ...formula.values import Undefined, Value, exact, real
-from ...judge import judge
 from ...judge.claims import Comparison
-from ..page import Undecided
+from ..page import Refuted, Undecided
 from .bracketing import crossing
 from .climb import climb
 from .data import Data
@@ -133,7 +132,7 @@ def _at(land: Landscape, point: Point) -> dict[str, Value]:
 def _is_on_edge(land: Landscape, data: Data, peak: Point) -> bool:
     if any(map(land.is_discrete, land.unknowns)) or not is_smooth(land.height, land.unknowns):
         return False
-    margins = (data.value(g, _at(land, peak)) for g, sign in land.limits if not sign.nonzero)
+    margins = (data.least(g, _at(land, peak)) for g, sign in land.limits if not sign.nonzero)
     tolerance = SAME * min(abs(real(value)) or SAME for value in peak)
     return any(margin is not None and abs(real(margin)) < tolerance for margin in margins)
 
@@ -156,16 +155,15 @@ def _show_peaks(script: Script, land: Landscape, data: Data, peaks: tuple[Point,
     def height(point: Point) -> t.Formula:
         return t.substitute(function, {name: t.number(exact(value)) for name, value in zip(names, point)})
 
-    pairs = ((peak, moved) for peak in peaks for moved in _neighbours(land, data, peak))
-    claims = [Comparison(height(peak) + SLACK, ">=", height(moved)) for peak, moved in pairs]
-    context = replace(script.page.context.fix(data.context.values), assumptions=())
-    verdicts = [judge(claim, context, quick=True).kind for claim in claims]
-    if "wrong" in verdicts:
-        raise Undecided(sentence("maximise.inaccurate"))
+    around = ((peak, [height(moved) for moved in _neighbours(land, data, peak)]) for peak in peaks)
+    claims = [Comparison(height(peak) + SLACK, ">=", t.call("max", *others)) for peak, others in around if others]
     apart = [_point((name,), (value,)) for name, value in zip(names, peaks[0])]
     shown = apart if len(peaks) == 1 else [_point(names, peak) for peak in peaks]
-    with script.page.scope(context):
-        script.page.conclude(shown, *(claim for claim, kind in zip(claims, verdicts) if kind != "unchecked"))
+    with script.page.scope(replace(script.page.context.fix(data.context.values), assumptions=())):
+        try:
+            script.page.conclude(shown, *claims)
+        except Refuted:
+            raise Undecided(sentence("maximise.inaccurate")) from None
 
 
 def _neighbours(land: Landscape, data: Data, peak: Point) -> Iterator[Point]:
@@ -173,7 +171,7 @@ def _neighbours(land: Landscape, data: Data, peak: Point) -> Iterator[Point]:
     for k, x in enumerate(land.unknowns):
         step = Fraction(1) if x in land.integers else (abs(exact(peak[k])) or 1) * STEP
         for moved in ((*peak[:k], exact(peak[k]) + side * step, *peak[k + 1 :]) for side in (-1, 1)):
-            margins = [(data.value(g, _at(land, moved)), sign) for g, sign in land.limits]
+            margins = [(data.least(g, _at(land, moved)), sign) for g, sign in land.limits]
             if all(g is not None and (g > 0) - (g < 0) in sign.examples() for g, sign in margins):
                 yield moved
 

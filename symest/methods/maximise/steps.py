@@ -21,7 +21,7 @@ from .data import Data
 from .script import Script
 from .stages import Candidate, Empty, Equation, Flat, Median, Monotone, Peak, Rivals, Stage, Threshold
 
-MAX_TABLED = 10  # symbols in a height that is shown beside its value
+MAX_TABLED = 7  # symbols in a height that is shown beside its value
 
 
 def argue(script: Script, stage: Stage, data: Data) -> None:

@@ -47,7 +47,8 @@ def survey(page: Page, objective: Objective) -> Landscape:
         frozenset(own[s] for s, range_ in declared.items() if range_.integer),
         {own[s]: tuple(map(page.sympy, range_.values)) for s, range_ in declared.items() if range_.values},
         dict(_medians(page, sympy.Add(*terms), unknowns)),
-        *(tuple(text for text in texts if page.fresh(text).text == text) for texts in (LETTERS, SPARES)),
+        letters=tuple(text for text in LETTERS if page.fresh(text).text == text),
+        spares=tuple(text for text in SPARES if page.fresh(text).text == text),
     )
 
 
