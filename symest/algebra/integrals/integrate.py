@@ -69,9 +69,9 @@ def _multiplied_out(kernel: Kernel, depth: int) -> Total:
         terms = like_terms(sums[0] ** kernel.powers[sums[0]], x).items()
         return added((_integrate(rest * c * shape, span, depth) for shape, c in terms), span.sign, independent=False)
     u = _anchor(kernel, whole)
-    ends = (x - span.low, span.high - x)  # these stay whole only if they make a Beta kernel with what is left
+    ends = [x - span.low, span.high - x]  # these stay whole only if they make a Beta kernel with what is left
     if kernel.exponent or any(base not in (*whole, *ends) for base in kernel.powers):
-        ends = ()
+        ends = []
     foreign = [base for base in whole if base.is_polynomial(x) and base != u and base not in ends]
     if not foreign:
         return UNKNOWN

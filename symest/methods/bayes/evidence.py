@@ -70,7 +70,8 @@ def integrate_out(
 
     Returns the value of the last, with no letter for its constant factor.
     """
-    page, stages, constants = work.page, [], {}
+    page, stages = work.page, []
+    constants: dict[Formula, Formula] = {}
     for (name, range), before, head in zip(ranges.items(), heads, heads[1:]):
         factors = kernel_of(work, before, product, [name], constants)
         scale, discrete = factors.constant, int(range.integer)
@@ -100,7 +101,8 @@ def kernel_of(
     squared = square and is_quadratic(factors, names[0])
     if squared:
         factors = complete_square(work, factors, names[0])
-    outer, definitions = separate(work, factors.constant, work.problem.parameters), []
+    outer = separate(work, factors.constant, work.problem.parameters)
+    definitions: list[t.Relation] = []
     if square:
         (factors, definitions), (outer, more) = (_named_coefficients(work, each) for each in (factors, outer))
         definitions += more

@@ -57,21 +57,24 @@ def _inverted(factor: Formula) -> Formula | None:
 
 def under_one_root(work: Workings, *factors: Formula) -> Formula:
     """The product, with √(2πv)/√(2πw) as √(v/w)."""
-    front, *rest = parts = _parts(fraction(*factors))
-    above, below, rest = (*map(_parts, front.children()), rest) if isinstance(front, t.Div) else (parts, (), [])
-    roots = [[f for f in side if getattr(f, "function", "") == "sqrt"] for side in (above, below)]
-    if sum(map(len, roots)) < 2:
-        return t.mul(*parts)
-    radicand = factored(work.page.sympy(t.Div(*(t.mul(*(next(iter(f.children())) for f in side)) for side in roots))))
+    product = fraction(*factors)
+    front, *rest = _parts(product)
+    above, below = (front.numerator, front.denominator) if isinstance(front, t.Div) else (product, ONE)
+    (top, above), (bottom, below) = _radicands(above), _radicands(below)
+    if len(top) + len(bottom) < 2:
+        return product
+    radicand = factored(work.page.sympy(t.mul(*top) / t.mul(*bottom)))
     turned = sympy.numer(radicand) == 1
     radicand = 1 / radicand if turned else radicand
-    root = (
-        work.page.write(sympy.sqrt(radicand))
-        if radicand.has(sympy.pi**2)
-        else t.call("sqrt", work.page.write(radicand))
-    )
-    others = t.Div(*(t.mul(*(f for f in side if f not in gone)) for side, gone in zip((above, below), roots)))
-    return fraction(others, reciprocal(root) if turned else root, *rest)
+    write = work.page.write
+    root = write(sympy.sqrt(radicand)) if radicand.has(sympy.pi**2) else t.call("sqrt", write(radicand))
+    return fraction(above / below, reciprocal(root) if turned else root, *rest * isinstance(front, t.Div))
+
+
+def _radicands(product: Formula) -> tuple[list[Formula], Formula]:
+    """What stands under each square root, and the other factors."""
+    roots = [f for f in _parts(product) if isinstance(f, t.Call) and f.function == "sqrt"]
+    return [root.arguments[0] for root in roots], t.mul(*(f for f in _parts(product) if f not in roots))
 
 
 def reciprocal(formula: Formula) -> Formula:

@@ -103,7 +103,7 @@ class Moments:
             from .grid import grid_of
 
             grid = grid_of(work, self.stage.kernel, {name: range}, moments=0)
-            return grid and [grid.quantile(0, level) for level in levels]
+            return [grid.quantile(0, level) for level in levels] if grid else None
         from ...algebra.integrals.quantiles import quantile
 
         numbers = [work.value(self.page.write(each)) for each in (*work.ends(range), *named.arguments)]

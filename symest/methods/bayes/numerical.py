@@ -102,19 +102,19 @@ class Quadrature:
         page.results["posterior"] = replace(closed, status="numeric", expression=expression)
 
     def write_mean(self, name: Name) -> None:
-        value = self.grid and self.grid.mean(self.names.index(name))
+        value = self.grid.mean(self.names.index(name)) if self.grid else None
         heads = (estimator(name, "MMSE"), expectation(name))
         self._moment(f"mmse.{name.text}", heads, name, name, 1, value, sentence("mmse.no_mean", name=name))
         if value is not None:
             self.page.fix({heads[0].text: Fraction(value)})
 
     def write_variance(self, name: Name) -> None:
-        value = self.grid and self.grid.variance(self.names.index(name))
+        value = self.grid.variance(self.names.index(name)) if self.grid else None
         weight, verdict = (name - estimator(name, "MMSE")) ** 2, sentence("mmse.no_variance", name=name)
         self._moment(f"posterior_variance.{name.text}", (variance(name),), name, weight, 2, value, verdict)
 
     def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
-        return self.grid and [self.grid.quantile(self.names.index(name), level) for level in levels]
+        return [self.grid.quantile(self.names.index(name), level) for level in levels] if self.grid else None
 
     def marginal_density(self, name: Name) -> tuple[Formula, Range] | None:
         return (self.work.posterior(name), self.ranges[name]) if self._is_checkable else None

@@ -70,8 +70,8 @@ def write_posterior(work: Workings, stages: Sequence[Stage], joint: Joint) -> li
 def _write_factorised(work: Workings, head: Formula, parts: Sequence[Marginal]) -> None:
     page, heads, givens = work.page, [], []
     for part in reversed(parts):
-        given = [name for name in work.problem.parameters if name.text in t.free_names(part.density)]
-        givens.append(tuple(name for name in given if name != part.stage.name))
+        used = [name for name in work.problem.parameters if name.text in t.free_names(part.density)]
+        givens.append(tuple(name for name in used if name != part.stage.name))
         heads.append(work.posterior(part.stage.name, given=givens[-1]))
         page.let(heads[-1], part.density)
     page.say("posterior.factorise", independent=int(not any(givens)))

@@ -109,7 +109,8 @@ def _new_observation(
             renamed[node] = t.Index(node.base, (position,))
     renamed[sample.index] = sample.size + 1
     new = tuple(name.labelled("new") for name in sample.names)
-    limits, moving = [], []
+    limits: list[Relation] = []
+    moving: list[Relation] = []
     for name, support in zip(new, law.support):
         low, high = (end and t.substitute(end, renamed) for end in (support.low, support.high))
         fixed = replace(support, low=low if low and work.is_free(low) else None)

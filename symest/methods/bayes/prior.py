@@ -55,8 +55,8 @@ def write_prior(page: Page, problem: Problem) -> Prior:
         work = Workings(page, problem)
         declared = {name: _declared(problem, name) for name in problem.parameters}
         limits = (range.relation(x) for law in problem.priors for x, range in zip(law.variates, law.support))
-        limits = (limit for limit in limits if limit and "in" not in limit.signs)
-        found = region(work, declared, [*limits, *problem.constraints])
+        bounds = (limit for limit in limits if limit and "in" not in limit.signs)
+        found = region(work, declared, [*bounds, *problem.constraints])
         if empty := [name for name, range in found.ranges.items() if is_empty(work, range)]:
             raise Undecided(sentence("prior.empty", name=empty[0]))
         confine(work, found.ranges)
@@ -78,7 +78,7 @@ def write_prior(page: Page, problem: Problem) -> Prior:
 
 def _listed(work: Workings, span: Range) -> Range:
     """A few consecutive integers, as a list."""
-    low, high = (end and work.value(end) for end in (span.low, span.high))
+    low, high = (work.value(end) if end else None for end in (span.low, span.high))
     if not span.integer or low is None or high is None or high - low >= MAX_LISTED:
         return span
     return Range(values=tuple(t.number(low + k) for k in range(int(high - low) + 1)))
@@ -198,9 +198,8 @@ def _normalised(
     if total.status == "finite" and not total.conditions:
         exact = reduced(total.value, work.sign)
         value = page.write(exact) if exact.is_number and not exact.has(sympy.Function) else evaluation.value
-        page.verify(Comparison(mass, "=", value))
         density = fraction(reciprocal(value), kernel) if value != ONE else kernel
-        page.given(t.equal(head, kernel / mass, density))
+        page.conclude([t.equal(head, kernel / mass, density)], Comparison(kernel / mass, "=", density))
     else:
         density = 1 / mass * kernel
         page.given(t.equal(head, density))

@@ -1,25 +1,19 @@
-"""The estimates side by side, how they are related, and the figure."""
+"""The estimates side by side, and how they are related."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Any
 
-import sympy
-
-from ...algebra.integrals import reduced
-from ...algebra.rewriting import factored
-from ...derivation import Curve, Phrase, Plot, Result, sentence
+from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.numerals import rounded, stated
-from ...formula.tree import Formula, Name
-from ...formula.values import plain
+from ...formula.tree import Name
 from ..likelihood.summary import nodes
-from .factors import separate
-from .moments import estimator
+from .average import write_weighted_average
+from .figure import add_plot
 from .posterior import Marginal
-from .rule import Joint, with_counts
+from .rule import Joint
 from .workings import DATA, Workings
 
 MAX_CELL = 40  # nodes in a formula that fits into the table
@@ -37,11 +31,11 @@ def write_summary(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
     if work.wants("posterior"):
         _compare_modes(work, joint, peaks)
         if len(parts) == 1 and names[0] in peaks:
-            _weighted_average(work, joint, parts[0], peaks[names[0]])
+            write_weighted_average(work, joint, parts[0], peaks[names[0]])
     page.paragraph()
     _restate(work)
     page.paragraph()
-    _plot(work, joint, peaks)
+    add_plot(work, joint, peaks)
 
 
 def _restate(work: Workings) -> None:
@@ -107,7 +101,7 @@ def _rows(work: Workings, name: Name, peak: Result | None) -> list[list[Phrase]]
 def _cell(work: Workings, result: Result) -> Phrase:
     formula = result.formula
     if result.status == "numeric" and result.value is not None:
-        return rounded(Fraction(plain(result.value) if not isinstance(result.value, float) else result.value))
+        return rounded(Fraction(float(result.value)))
     if formula and result.interval and result.status == "numeric":
         return formula
     if result.status != "closed" or formula is None:
@@ -154,109 +148,3 @@ def _coincidence(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -> 
         return sentence("summary.at_end")
     slope = t.At(t.Derivative(joint.prior.density, (name,)), name, peak.formula)
     return sentence("summary.stationary") if value is not None and work.value(slope) == 0 else None
-
-
-def _mean(work: Workings, density: Formula, name: Name, range: Any) -> Any:
-    """For SymPy; None unless it is a rational function."""
-    kernel = separate(work, density, [name]).kernel
-    top, bottom = (work.total(each, name, range) for each in (name * kernel, kernel))
-    if top.status != "finite" or bottom.status != "finite" or top.conditions:
-        return None
-    mean = reduced(top.value / bottom.value, work.sign)
-    return mean if mean.is_rational_function() else None
-
-
-def _weighted_average(work: Workings, joint: Joint, part: Marginal, peak: Result) -> None:
-    """If the weight that puts the mean between the MLE and the prior mean is the same for all data of this size."""
-    page, name, likelihood = work.page, part.stage.name, work.likelihood
-    result = page.results.get(f"mmse.{name.text}")
-    assert likelihood is not None
-    if joint.prior.standing != "proper" or not part.named or part.named.truncated or likelihood.support:
-        return
-    if not result or result.status != "closed" or result.formula is None or peak.status != "closed":
-        return
-    x = page.sympy(name)
-    slope = sympy.numer(sympy.together(page.sympy(likelihood.log).diff(x)))
-    root = _only_root(slope, x)
-    before = _mean(work, joint.prior.density, name, part.stage.range)
-    after = _mean(work, joint.general, name, part.stage.range) if joint.in_numbers else page.sympy(result.formula)
-    if root is None or before is None or after is None or factored(root - before) == 0:
-        return
-    weight = factored((after - before) / (root - before))
-    observed = {each.text for each in work.problem.named("observed")}
-    if work.general.dependencies(page.write(weight)) & observed or work.sign(weight * (1 - weight)) != 1:
-        return
-    estimate = page.write(root)
-    if peak.value is not None and not _is_same(work, peak, work.closed(estimate)):
-        return
-    _write_average(work, joint, name, weight, estimate, page.write(before), result.formula)
-
-
-def _only_root(polynomial: Any, x: Any) -> Any:
-    """Of a line, or of a line times a power of x."""
-    line = sympy.Mul(*(f for f in sympy.Mul.make_args(factored(polynomial)) if f.is_Add and f.has(x)))
-    return None if (slope := line.diff(x)) == 0 or slope.has(x) else factored(-line.xreplace({x: 0}) / slope)
-
-
-def _write_average(
-    work: Workings, joint: Joint, name: Name, weight: Any, estimate: Formula, before: Formula, mean: Formula
-) -> None:
-    page, sample = work.page, work.problem.samples[0]
-    size = page.sympy(sample.size)
-    worth = factored(size * (1 - weight) / weight)
-    counted = len(work.problem.samples) == 1 and not worth.has(size) and not work.problem.named("covariate")
-    counted = counted and sample.first == 1
-    shares = [page.write(factored(share)) for share in (weight, 1 - weight)]
-    formulas = [*shares, estimate, before, page.write(worth)]
-    if joint.in_numbers:
-        formulas = [_unreduced(work, f) if f in shares else with_counts(work, f) for f in formulas]
-    first, second, estimate, before, count = formulas
-    page.say("summary.average", mean=before, count=count if counted else None, one=int(count == t.number(1)))
-    average = t.Mul((first, estimate), dots=True) + t.Mul((second, before), dots=True)
-    hat = estimator(name, "MMSE")
-    page.let(hat, mean)
-    page.show(work.with_value(hat, average))
-
-
-def _unreduced(work: Workings, share: Formula) -> Formula:
-    """4/6, in which the reader can still see the two counts."""
-    return share.map(lambda part: with_counts(work, part)) if isinstance(share, t.Div) else with_counts(work, share)
-
-
-def _plot(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -> None:
-    page, names, likelihood = work.page, work.problem.parameters, work.likelihood
-    assert likelihood is not None
-    context, head = page.context, work.posterior(*names)
-    ranges = tuple(joint.prior.region.ranges[name] for name in names)
-    used = context.dependencies(t.Listing((head, *(end for range in ranges for end in range.formulas))))
-    free = {text for text in used if text in context.variables and not context.meaning(Name(text))} - set(
-        context.values
-    )
-    if len(names) > 2 or not work.problem.has_data or not free <= {name.text for name in names}:
-        return
-    normalised = "posterior" in page.results
-    curves = [
-        Curve(sentence("summary.curve_posterior"), _within(context.definitions[head], joint), scaled=not normalised)
-    ]
-    if len(names) == 1:
-        shape = separate(work, likelihood.product, names).kernel
-        inside = (t.call("indicator", relation) for relation in likelihood.support)
-        curves[:0] = [
-            Curve(sentence("summary.curve_prior"), joint.prior.density, scaled=joint.prior.standing != "proper"),
-            Curve(sentence("summary.curve_likelihood"), t.mul(shape, *inside), scaled=True),
-        ]
-    marks = []
-    for kind in ("mle", "map", "mmse"):
-        results = [peaks.get(name) if kind == "mle" else page.results.get(f"{kind}.{name.text}") for name in names]
-        if all(result and result.value is not None for result in results):
-            point = tuple(float(result.value) for result in results if result)
-            marks.append((sentence(f"summary.{kind}", name=None), point))
-    page.plots.append(Plot("posterior", names, ranges, tuple(curves), tuple(marks), context))
-
-
-def _within(density: Formula, joint: Joint) -> Formula:
-    """Zero outside the region, where the data narrow it."""
-    relations = [relation for relation in joint.region.relations if relation not in joint.prior.region.relations]
-    for relation in (*relations, *joint.region.couplings):
-        density = t.Cases(((density, relation), (t.number(0), None)))
-    return density

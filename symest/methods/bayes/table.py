@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate, product
 
-from ...derivation import Result, sentence
+from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.numerals import numeral, rounded
@@ -116,7 +116,7 @@ class Table:
         def weight(row: Row) -> Formula:
             return self._stated(row.weight) if isinstance(row.weight, Name) else self._cell(row.weight)
 
-        header = [*self.names, *(sentence(f"table.{key}") for key in ("prior", "likelihood", "product"))]
+        header: list[Phrase] = [*self.names, *(sentence(f"table.{key}") for key in ("prior", "likelihood", "product"))]
         cells = ([*r.at.values(), self._cell(r.prior), self._cell(r.likelihood), weight(r)] for r in self.rows)
         self.page.table(header, cells)
 
