@@ -35,12 +35,11 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Step:
-    """The reason, then one display. Its formulas stand side by side, and `stop` says that they end the sentence."""
+    """The reason, then one display. Its formulas stand side by side."""
 
     reason: tuple[Sentence, ...]
     formulas: tuple[Formula, ...]
     check: Check
-    stop: bool = False
 
 
 @dataclass(frozen=True)

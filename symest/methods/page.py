@@ -94,15 +94,13 @@ class Page:
         rest = [Comparison(*link) for link in relation.links()][1:]
         self._display((relation, *beside), self.verify(*rest) if rest else "given")
 
-    def given(self, *formulas: Formula, stop: bool = False) -> None:
+    def given(self, *formulas: Formula) -> None:
         """Displays an assumption of the model, or an equation that is being imposed."""
-        self._display(formulas, "given", stop)
+        self._display(formulas, "given")
 
-    def show(
-        self, *relations: Relation, beside: Iterable[Formula] = (), varying: Iterable[Name] = (), stop: bool = False
-    ) -> None:
+    def show(self, *relations: Relation, beside: Iterable[Formula] = (), varying: Iterable[Name] = ()) -> None:
         """Displays chains, every link of which is judged. `beside` holds ranges, and definitions already made."""
-        self._display((*relations, *beside), self.verify(*_comparisons(relations, varying)), stop)
+        self._display((*relations, *beside), self.verify(*_comparisons(relations, varying)))
 
     def rescale(
         self, before: Relation, after: Relation, factor: Formula | int = 1, right_factor: Formula | None = None
@@ -220,8 +218,8 @@ class Page:
     def _append(self, block: Block) -> None:
         self._sections[-1] = replace(self._sections[-1], blocks=(*self._sections[-1].blocks, block))
 
-    def _display(self, formulas: tuple[Formula, ...], check: Check, stop: bool = False) -> None:
-        self._append(Step(self._take(), formulas, check, stop))
+    def _display(self, formulas: tuple[Formula, ...], check: Check) -> None:
+        self._append(Step(self._take(), formulas, check))
 
 
 def _comparisons(relations: Iterable[Relation], varying: Iterable[Name]) -> list[Comparison]:

@@ -51,14 +51,14 @@ def display_data(page: Page, problem: Problem, columns: list[Name]) -> None:
         listing, size = _abridged(values[name.text], DISPLAYED), problem.variables[name.text].length[0]
         page.say("opening.column", name=name, sizes=() if position else _sizes(problem), single=len(listing.items) == 1)
         if len(listing.items) == 1:
-            page.given(chain(name if is_single_vector(problem) else name[1], "=", listing.items[0]), stop=True)
+            page.given(chain(name if is_single_vector(problem) else name[1], "=", listing.items[0]))
         else:
-            page.given(chain(Listing((name[1], DOTS, name[size or 1])), "=", listing), stop=True)
+            page.given(chain(Listing((name[1], DOTS, name[size or 1])), "=", listing))
     arrays = [name for name in problem.named("known") if name.text in values and not is_scalar(values[name.text])]
     written = [_array(name, values[name.text]) for name in arrays if _fits(values[name.text])]
     for start in range(0, len(written), 3):
         page.say("opening.arrays", again=start > 0, single=len(written) == 1)
-        page.given(*written[start : start + 3], stop=True)
+        page.given(*written[start : start + 3])
 
 
 def is_single_vector(problem: Problem) -> bool:
