@@ -14,9 +14,29 @@ PIECES = r"""
     \begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \binom \overset \mathbf \arg\max_w \operatorname{tr} N( \def
     \newcommand #1 % $ θ ² − 가 \over \mid \{ \} \langle \rangle :
 """.split()  # noqa: SIM905
-ATOMS = (
-    r"x y x_i n \theta \hat\theta \bar{x} \sigma^2 X w^T 0 1 2 0.5 \pi e \infty f(x) p(x|\theta) I \ell(\theta)".split()
-)  # noqa: SIM905
+ATOMS = [
+    r"x",
+    r"y",
+    r"x_i",
+    r"n",
+    r"\theta",
+    r"\hat\theta",
+    r"\bar{x}",
+    r"\sigma^2",
+    r"X",
+    r"w^T",
+    r"0",
+    r"1",
+    r"2",
+    r"0.5",
+    r"\pi",
+    r"e",
+    r"\infty",
+    r"f(x)",
+    r"p(x|\theta)",
+    r"I",
+    r"\ell(\theta)",
+]  # noqa: SIM905
 FORMS = r"""@+@ @-@ @\,@ (@)(@) \frac{@}{@} {@}^{@} \log(@) \exp(@) \sqrt{@} |@| \sum_{i=1}^n(@) \prod_i(@) E[@] (@)^T
     \frac{d}{d\theta}(@) \int_0^1(@)dx \Gamma(@) N(x;@,@) \mathrm{Var}(@) (@)^{-1} \arg\max_x(@) \mathrm{tr}(@) (@)!""".split()  # noqa: SIM905
 

@@ -16,6 +16,7 @@ _SUMMARY = re.compile(r"result|summar|conclu|recap|answer|결과|요약|결론|�
 _STAGES = re.compile(
     r"\b(the|log|likelihood|function|score|first|second|order|conditions?|derivatives?|gradient|sufficient|statistics?"
     r"|posterior|evidence|kernel|simplif\w+|step|solv\w+|solution|estimat\w+|maxim\w+|normali[sz]\w+|constant)\b"
+    r"|\b(collect\w+|factors?|products?|expand\w+|complet\w+|square|taking|differentiat\w+)\b"
     r"|로그|가능도|우도|충분통계량|미분|조건|사후|추정",
     re.I,
 )
