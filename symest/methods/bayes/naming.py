@@ -23,7 +23,7 @@ ZERO = sympy.S.Zero
 
 @dataclass(frozen=True)
 class Named:
-    """`arguments` are SymPy's, in the family's order. A `truncated` density has the family's kernel on a smaller range."""
+    """`arguments` are SymPy's, in the family's order. A `truncated` density has a smaller range."""
 
     family: str
     arguments: tuple[Any, ...]

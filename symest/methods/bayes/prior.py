@@ -33,7 +33,7 @@ STANDINGS: tuple[Standing, ...] = ("proper", "unnormalised", "improper")
 
 @dataclass(frozen=True)
 class Prior:
-    """The joint prior is the product of `densities`, each of its `variates`, on `region`; unless `proper`, up to a factor."""
+    """On `region`, the product of `densities`, each of its `variates`; unless `proper`, only up to a factor."""
 
     densities: tuple[Formula, ...]
     variates: tuple[tuple[Name, ...], ...]

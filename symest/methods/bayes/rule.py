@@ -68,7 +68,7 @@ def write_rule(work: Workings, prior: Prior) -> Joint:
         claim = Comparison(head, "=", shown)
         if likelihood.support:
             page.say("posterior.there")
-            page.conclude([t.equal(head, shown)], claim)
+            page.conclude([t.equal(head, shown), *found.relations], claim)
         elif sum(1 for _ in shown.walk()) <= 30:
             page.verify(claim)
             page.cite("bayes", t.equal(posterior, head / evidence, shown / evidence))

@@ -19,7 +19,7 @@ U = sympy.Symbol("#u", positive=True)  # grows as the end is approached
 
 
 def heavy_end(work: Workings, kernel: Formula, name: Name, range: Range, moment: int) -> tuple[Formula, Formula] | None:
-    """An end at which θ^moment times the kernel is not integrable, and the power of the distance that it is like there."""
+    """An end at which θ^moment times the kernel is not integrable, and the power that it is like there."""
     page = work.page
     if range.values or any(isinstance(node, t.Relation | t.Integral) for node in kernel.walk()):
         return None

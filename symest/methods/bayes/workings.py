@@ -161,7 +161,7 @@ class Workings:
         return self._totals[key]
 
     def _is_usable(self, total: Total) -> bool:
-        """Whether it can be written and read, and does not cancel to nothing, as 1 + erf(z) does far out in the tail."""
+        """Whether it can be written and read, and does not cancel to nothing, as 1 + erf(z) does far in the tail."""
         if total.status != "finite" or not total.value.has(*INCOMPLETE):
             return True
         if len(sympy.Add.make_args(total.value)) > MAX_SPECIAL:

@@ -56,34 +56,63 @@ def beta(a, b):
     return lambda t: stats.beta.pdf(t, a, b)
 
 
-# fmt: off
 PAIRS = [
     Pair("x ~ Bernoulli(t); t ~ Beta(1/2, 3/2)", (1, 0, 1, 1), COIN, beta(0.5, 1.5), UNIT),
     Pair("x ~ Bernoulli(t); t ~ Uniform(0, 1/2)", (1, 0, 1, 1), COIN, lambda t: 2, (0, 0.5)),
     Pair("x ~ Bernoulli(t); t ~ Beta(2, 2); t >= 1/2", (1, 0, 0), COIN, lambda t: 2 * beta(2, 2)(t), (0.5, 1)),
     Pair("x ~ Bernoulli(t); t ~ density(1/2 + 3*t^2/2, 0 < t < 1)", (0, 1, 0), COIN, lambda t: 0.5 + 1.5 * t**2, UNIT),
-    Pair("x ~ Bernoulli(t); t ~ density(4*abs(t - 1/2), 0 < t < 1)", (1, 0, 1), COIN, lambda t: abs(4 * t - 2), UNIT, False),
-    Pair("x ~ Bernoulli(t/2 + 1/4); 0 <= t <= 1; t ~ Uniform(0, 1)", (1, 0, 1), lambda t: COIN(t / 2 + 0.25), beta(1, 1), UNIT),
+    Pair(
+        "x ~ Bernoulli(t); t ~ density(4*abs(t - 1/2), 0 < t < 1)",
+        (1, 0, 1),
+        COIN,
+        lambda t: abs(4 * t - 2),
+        UNIT,
+        False,
+    ),
+    Pair(
+        "x ~ Bernoulli(t/2 + 1/4); 0 <= t <= 1; t ~ Uniform(0, 1)",
+        (1, 0, 1),
+        lambda t: COIN(t / 2 + 0.25),
+        beta(1, 1),
+        UNIT,
+    ),
     Pair("x ~ Binomial(10, t); t ~ Jeffreys()", (3, 5, 7), bound(stats.binom.pmf, 10), beta(0.5, 0.5), UNIT),
     Pair("x ~ Geometric(t); t ~ Beta(2, 3)", (3, 0, 7), bound(stats.nbinom.pmf, 1), beta(2, 3), UNIT),
     Pair("x ~ Poisson(t); t ~ Exponential(2)", (0, 0), COUNTS, gamma(1, 2), POSITIVE),
     Pair("x ~ Poisson(t); t ~ Uniform(0, 3)", (2, 5, 3), COUNTS, lambda t: 1 / 3, (0, 3)),
     Pair("x ~ Poisson(t); t ~ LogNormal(0, 1)", (2, 5, 3), COUNTS, lambda t: stats.lognorm.pdf(t, 1), POSITIVE, False),
     Pair("x ~ Exponential(t); t ~ ChiSquared(3)", SAMPLE, TIMES, gamma(1.5, 0.5), POSITIVE),
-    Pair("x ~ Exponential(scale=t); t ~ InverseGamma(2, 1)", SAMPLE, lambda t: TIMES(1 / t), lambda t: stats.invgamma.pdf(t, 2), POSITIVE),
+    Pair(
+        "x ~ Exponential(scale=t); t ~ InverseGamma(2, 1)",
+        SAMPLE,
+        lambda t: TIMES(1 / t),
+        lambda t: stats.invgamma.pdf(t, 2),
+        POSITIVE,
+    ),
     Pair("x ~ Normal(t, 1); t ~ Normal(2, 9)", SAMPLE, NORMAL, lambda t: stats.norm.pdf(t, 2, 3), LINE),
     Pair("x ~ Normal(t, 1); t ~ Normal(0, 1); t >= 0", (1.2, -3.0), NORMAL, lambda t: 2 * stats.norm.pdf(t), POSITIVE),
     Pair("x ~ Normal(t, 1); t ~ Laplace(0, 1)", SAMPLE, NORMAL, stats.laplace.pdf, LINE),
     Pair("x ~ Normal(t, 1); t ~ StudentT(3, 0, 1)", SAMPLE, NORMAL, lambda t: stats.t.pdf(t, 3), LINE, False),
-    Pair("x ~ Normal(2, precision=t); t ~ Gamma(1, 2)", SAMPLE, lambda t: lambda x: stats.norm.pdf(x, 2, t**-0.5), gamma(1, 2), POSITIVE),
+    Pair(
+        "x ~ Normal(2, precision=t); t ~ Gamma(1, 2)",
+        SAMPLE,
+        lambda t: lambda x: stats.norm.pdf(x, 2, t**-0.5),
+        gamma(1, 2),
+        POSITIVE,
+    ),
     Pair("x ~ Uniform(0, t); t ~ Pareto(5, 1)", SAMPLE, BELOW, lambda t: 5 / t**2, (5, INF), False),
     Pair("x ~ Uniform(0, t); t ~ Gamma(2, 1)", SAMPLE, BELOW, gamma(2, 1), (3, INF), False),
     Pair("x ~ Pareto(1, t); t ~ Gamma(2, 1)", (1.2, 3.0), bound(stats.pareto.pdf), gamma(2, 1), POSITIVE),
-    Pair("x ~ Beta(t, 1); t ~ Gamma(2, 1)", (0.1, 0.5), lambda t: lambda x: stats.beta.pdf(x, t, 1), gamma(2, 1), POSITIVE),
+    Pair(
+        "x ~ Beta(t, 1); t ~ Gamma(2, 1)",
+        (0.1, 0.5),
+        lambda t: lambda x: stats.beta.pdf(x, t, 1),
+        gamma(2, 1),
+        POSITIVE,
+    ),
     Pair("x ~ Laplace(t, 1); t ~ Normal(0, 1)", (1.0, 0.5, 3.0), bound(stats.laplace.pdf), stats.norm.pdf, LINE, False),
     Pair("x ~ Gamma(t, 1); t ~ Exponential(1)", SAMPLE, bound(stats.gamma.pdf), gamma(1, 1), (0, 60), False),
 ]
-# fmt: on
 
 
 @cache
