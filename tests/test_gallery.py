@@ -23,7 +23,7 @@ def test_the_gallery_is_current(model):
 
 def test_the_bytes_do_not_depend_on_the_order_of_sets():
     models = sorted(GALLERY.glob("*.model"))[::5]
-    script = "import sys, symest\nfor name in sys.argv[1:]: print(symest.derive(open(name, encoding='utf-8').read()).to_dict())"
+    script = "import pathlib, sys, symest\nfor name in sys.argv[1:]: print(symest.derive(pathlib.Path(name)).to_dict())"
     outputs = {
         subprocess.check_output(
             [sys.executable, "-X", "utf8", "-c", script, *models], env=os.environ | {"PYTHONHASHSEED": seed}

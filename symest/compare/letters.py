@@ -47,7 +47,7 @@ def translated(formula: Formula, key: Key, aliases: dict[Name, Name]) -> Transla
     constants = {
         Name(name): t.number(1) for name in letters if letters[name].text in CONSTANTS and name not in variables
     }
-    changes: dict[Formula, Formula] = {**data, **free_indices, **constants}
+    changes: dict[Name, Formula] = {**data, **free_indices, **constants}
     for name, letter in letters.items():
         ours = data.get(letter, letter)
         is_foreign = name not in variables or variables[name].role == "index"

@@ -88,7 +88,7 @@ def integral(evaluator: Evaluator, node: t.Integral, bound: Bound) -> Value:
         if len(variable.shape) > 1 or variable.structure or variable.range.formulas:
             raise Unevaluable("an integral over matrices, or over a part of space")
         return evaluator.approximate(
-            quadrature.gaussian_integral(f, v.integer(evaluator.value(*variable.shape, bound)))
+            quadrature.gaussian_integral(f, v.integer(evaluator.value(variable.shape[0], bound)))
         )
     ends = (node.low or variable.range.low or -t.INFINITY, node.high or variable.range.high or t.INFINITY)
     low, high = evaluator.each(ends, bound)

@@ -103,7 +103,7 @@ class _Writer:
 
     def condition(self, e: Any) -> t.Relation:
         """One relation, or two inequalities that chain."""
-        parts = e.args if isinstance(e, sympy.And) else (e,)
+        parts = list(e.args) if isinstance(e, sympy.And) else [e]
         if len(parts) == 1 and isinstance(single := self.write(e), t.Relation):
             return single
         if len(parts) == 2 and all(getattr(part, "rel_op", "=")[0] in "<>" for part in parts):
@@ -131,7 +131,7 @@ class _Writer:
         def place(term: Formula) -> tuple[Any, ...]:
             rank, positions, names = self.rank(term)
             size = sum(1 for _ in (term.body if isinstance(term, t.Neg) else term).walk())
-            # Radicals and numbers close a sum: α + S - 1; terms in the same names go from the higher power to the lower.
+            # Radicals and numbers close a sum: α + S - 1; terms in the same names go by falling degree.
             return (
                 _has_radical(term),
                 rank == 0,
@@ -183,7 +183,8 @@ class _Writer:
         )
         coefficient, powers = _one_radical(coefficient, powers)
         negative = coefficient < 0
-        above, below = [], []
+        above: list[Formula] = []
+        below: list[Formula] = []
         for base, exponent in powers:
             if base is sympy.E and exponent != 1:
                 above.append(t.call("exp", self.write(exponent)))

@@ -318,8 +318,8 @@ class _Printer:
                 target = self.script(point) + {0: "", 1: "^+", -1: "^-"}[side if point != t.INFINITY else 0]
                 return rf"\lim_{{{self.print(variable)} \to {target}}} {self.within(body, Binding.REACHING)}"
             case t.At(body, variable, value):
-                where = self.script(t.chain(variable, "=", value))
-                return rf"\left. {self.within(body, Binding.REACHING)} \right\rvert_{{{where}}}"
+                place = self.script(t.chain(variable, "=", value))
+                return rf"\left. {self.within(body, Binding.REACHING)} \right\rvert_{{{place}}}"
             case t.Optimum(operator, body, variables):
                 return f"{LARGE[operator]}_{{{self.list(variables)}}} {self.within(body, Binding.REACHING)}"
         raise TypeError(f"no LaTeX for {formula!r}")

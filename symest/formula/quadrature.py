@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import combinations_with_replacement, count
 
@@ -38,7 +38,7 @@ def integral(f: Callable[[Value], Value], low: Value, high: Value) -> Estimate:
 
     terms, step, ends = [node(0)], 0.5, []
     for direction in (-1, 1):
-        ends.append(direction * _extend(terms, lambda k, sign=direction * step: node(sign * k)))  # type: ignore[misc]
+        ends.append(direction * _extend(terms, map(node, count(direction * step, direction * step))))
     value, size = mp.fsum(terms) * step, mp.fsum(terms, absolute=True) * step
     if not size:
         return Fraction(0), 0.0
@@ -95,12 +95,12 @@ def _peak(g: Callable[[Value], Value], reach: float) -> tuple[float, float]:
         heights[probe] = abs(g(probe))
 
 
-def _extend(terms: list[Value], term: Callable[[int], Value]) -> int:
+def _extend(terms: list[Value], further: Iterator[Value]) -> int:
     """Adds terms until they are negligible, and returns how many steps that took."""
     largest, last, small = max(map(abs, terms)), abs(terms[0]), 0
     for k in range(1, 120):
         try:
-            terms.append(term(k))
+            terms.append(next(further))
         except Undefined as error:
             # So far out that the point has rounded to the end of the interval.
             if isinstance(error, Unevaluable) or last > largest * 1e-9:

@@ -59,8 +59,8 @@ def to_sympy(formula: Formula, context: Context, expand: bool = False) -> Any:
 
     def convert(node: Formula) -> Any:
         if expand and (meaning := context.meaning(node)):
-            body, arguments = meaning
-            return convert(body).xreplace({symbol(t.Name(k), context): convert(v) for k, v in arguments.items()})
+            body, stand_ins = meaning
+            return convert(body).xreplace({symbol(t.Name(k), context): convert(v) for k, v in stand_ins.items()})
         match node:
             case t.Number(value):
                 return sympy.Rational(value.numerator, value.denominator)

@@ -198,7 +198,7 @@ class Ring:
         return add(*terms)
 
     def _slope(self, k: int, name: str) -> Polynomial:
-        itself = {((k, 1),): 1}
+        itself: Polynomial = {((k, 1),): 1}
         match self.atoms[k][:2]:
             case "name", text if text == name:
                 return constant(1)
