@@ -124,7 +124,9 @@ def _operand(row: Row, numerator: bool = False) -> str:
         atom.head in (*_SEPARATORS, *kinds.LARGE, *kinds.FRACTIONS, *kinds.NAMED, "/") for atom in row
     )
     differential = len(row) == 2 and row[0].head in ("d", r"\partial") and not row[1].bracketed
-    return written if single or value or product or differential or re.fullmatch(r"[\d.]+", written) else f"({written})"
+    return (
+        written if single or value or product or differential or re.fullmatch(r"[\d.]+!?", written) else f"({written})"
+    )
 
 
 def _scripts(atom: Atom) -> str:

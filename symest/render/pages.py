@@ -53,8 +53,8 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
         body = manuscript.joined(fragment)
     heads = {"title": manuscript.title, "author": manuscript.author, "date": manuscript.date}
     korean = bool(HANGUL.search(tex.with_glyphs(body + "".join(heads.values()))))
-    names = {"body": body, "frames": _frames(body), "korean": korean, "converted": bool(manuscript.source)}
-    page = tex.with_glyphs(filled(f"{template}.tex.j2", manuscript.options, **heads, **names))
+    names = {"body": body, "korean": korean, "converted": bool(manuscript.source), "slides": slides}
+    page = tex.with_glyphs(filled(f"{template}.tex.j2", manuscript.options, frames=_frames(body), **heads, **names))
     if missing := tex.missing_glyphs(page):
         warnings.append(f"LaTeX will stop at {missing[:20]} unless it is given a font that has these characters")
     return Output(page.encode(), target, manuscript.figures, tuple(warnings))

@@ -30,6 +30,7 @@ from symest.formula.unicode import columns, unicode
         (r"\left. f(x) \right\rvert_{x = 1}", "f(x)|ₓ₌₁"),
         (r"e^{-\lambda x} \lambda", "e^(−λx) λ"),
         (r"\frac{1}{2.5}", "1/2.5"),
+        (r"\frac{3!}{14!}", "3!/14!"),
     ],
 )
 def test_reads_as_a_person_would_type_it(source, text):

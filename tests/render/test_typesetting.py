@@ -98,9 +98,10 @@ def derive_once(monkeypatch, known={}):  # noqa: B006
     monkeypatch.setattr(import_module("symest.lecture.build"), "solved", once)
 
 
-def test_katex_sets_every_formula_of_the_gallery():
+def test_katex_sets_every_formula_of_the_gallery_and_the_course():
     need("KaTeX (npm install katex, and set NODE_PATH)", present("node", "-e", "require('katex')"))
     pages = [derived(model).to_markdown(lang=lang) for model in MODELS for lang in ("en", "ko")]
+    pages += [notes.read_text("utf-8") for notes in sorted((DERIVATIONS / "course" / "notes").glob("*.md"))]
     prose = re.sub(r"(?s)```.*?```", "", "".join(pages))
     formulas = sorted({display or inline for display, inline in re.findall(r"\$\$([^$]+)\$\$|\$([^$]+)\$", prose)})
     assert len(formulas) > 100
