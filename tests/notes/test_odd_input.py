@@ -8,9 +8,11 @@ from symest.notes import check
 from symest.notes.check import check_text
 
 PIECES = r"""
-    x y_i n \theta \hat\mu \bar x \sigma^2 X^T \Sigma^{-1} 0 1 2 0.5 10 = = = + + - - \cdot / ^ _ { } ( ) [ ] | \| , ; ! '
-    \frac \frac{a}{b} \sqrt \log \exp e^ \sum \sum_{i=1}^n \prod_i \int \int_0^1 dx \frac{d}{dx} \partial \nabla_w \Gamma(
-    \left( \right) \\ & \quad \text{if} \dots \le < \approx \propto \sim \in \Rightarrow E[ p(x|\theta) f(x) \infty \lim
+    x y_i n \theta \hat\mu \bar x \sigma^2 X^T \Sigma^{-1} 0 1 2 0.5 10 = = = + + - - \cdot / ^ _ { } ( ) [ ] | \|
+    , ; ! ' \frac \frac{a}{b} \sqrt \log \exp e^ \sum \sum_{i=1}^n \prod_i \int \int_0^1 dx \frac{d}{dx} \partial
+    \nabla_w \Gamma(
+    \left( \right) \\ & \quad \text{if} \dots \le < \approx \propto \sim \in
+    \Rightarrow E[ p(x|\theta) f(x) \infty \lim
     \begin{pmatrix} \end{pmatrix} \begin{cases} \end{cases} \binom \overset \mathbf \arg\max_w \operatorname{tr} N( \def
     \newcommand #1 % $ θ ² − 가 \over \mid \{ \} \langle \rangle :
 """.split()  # noqa: SIM905
@@ -38,7 +40,9 @@ ATOMS = [
     r"\ell(\theta)",
 ]  # noqa: SIM905
 FORMS = r"""@+@ @-@ @\,@ (@)(@) \frac{@}{@} {@}^{@} \log(@) \exp(@) \sqrt{@} |@| \sum_{i=1}^n(@) \prod_i(@) E[@] (@)^T
-    \frac{d}{d\theta}(@) \int_0^1(@)dx \Gamma(@) N(x;@,@) \mathrm{Var}(@) (@)^{-1} \arg\max_x(@) \mathrm{tr}(@) (@)!""".split()  # noqa: SIM905
+    \frac{d}{d\theta}(@) \int_0^1(@)dx \Gamma(@) N(x;@,@) \mathrm{Var}(@) (@)^{-1}
+    \arg\max_x(@)
+    \mathrm{tr}(@) (@)!""".split()  # noqa: SIM905
 
 
 def formula(random, depth):

@@ -1,4 +1,4 @@
-"""Finding the maths, and reading its notation. Each identity is true by a textbook, and only under the right reading."""
+"""Finding the maths, and reading it. Each identity is a textbook's, and true only under the right reading."""
 
 import json
 
