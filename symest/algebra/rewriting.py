@@ -11,6 +11,7 @@ import sympy
 
 MAX_FACTORED = 600  # symbols
 MAX_POWER = 60
+MAX_COMBINED = 40  # symbols in a summand that is put over one denominator
 
 
 def substituted(expression: Any, values: Mapping[Any, Any]) -> Any:
@@ -132,7 +133,11 @@ def _logistic(product: Any) -> Any:
 
 def _pulled_out(total: Any) -> Any:
     body = gathered(total.function)
-    if not body.is_Add and any(sympy.denom(term).free_symbols for term in _terms_of_divisors(body)):
+    if (
+        not body.is_Add
+        and size(body) < MAX_COMBINED
+        and any(sympy.denom(term).free_symbols for term in _terms_of_divisors(body))
+    ):
         body = masked(sympy.together, body)
     constant, body = split(body, *total.variables)
     return scaled(constant, sympy.Sum(body, *total.limits))

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...algebra.concavity import is_smooth
 from ...derivation import Result, sentence
-from ..page import Page
+from ..page import Page, Undecided
 from .boundary import tabulate
 from .coverage import needed
 from .data import Data
@@ -18,6 +18,8 @@ from .plan import Plan, make_plan
 from .script import Script
 from .stages import slope
 from .survey import survey
+
+MAX_FAILURES = 8  # conditions that one sample may break
 
 
 def maximise(page: Page, objective: Objective) -> Maximum:
@@ -65,6 +67,8 @@ def _results(script: Script, general: Plan, data: Data) -> dict[Any, Result]:
 
 
 def _for_data(plan: Plan, data: Data) -> Plan:
+    if len(plan.case) > MAX_FAILURES:
+        raise Undecided(sentence("maximise.too_degenerate"))
     for branch in plan.branches:
         g, wanted = branch.condition
         found = data.sign(g, branch.land.facts)

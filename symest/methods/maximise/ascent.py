@@ -108,7 +108,10 @@ def _without_derivatives(surface: Surface, point: Any) -> Ascent:
             point = minimize(lambda p: -surface.height(p), point, method="Nelder-Mead", options=options).x
     elif not surface.land.height.has(sympy.floor, sympy.ceiling, sympy.Max, sympy.Min, sympy.sign):
         point = _polished(surface, point)
-    return Ascent(point, point, _is_highest_nearby(surface, point))
+    strides = numpy.diag(1e6 * (1 + abs(point)))  # a level stretch that never ends is no peak
+    far = surface.heights(point + numpy.concatenate([strides, -strides]))
+    bounded = far.max() < surface.height(point) - noise(surface, point)
+    return Ascent(point, point, bool(bounded) and _is_highest_nearby(surface, point))
 
 
 def _polished(surface: Surface, point: Any) -> Any:

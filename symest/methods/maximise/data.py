@@ -45,7 +45,7 @@ class Data:
             return self.value(expression, at)
         (index,) = members[0].indices[0].free_symbols
         first = 1 + max(int(index - member.indices[0]) for member in members)
-        rows = map(number, (first, len(self.context.values[members[0].base.name])))
+        rows = number(first), number(len(self.context.values[members[0].base.name]))
         lowest = Fold("min", from_sympy(expression, Style(self.context)), Name(index.name), *rows)
         with suppress(Undefined):
             return evaluate(lowest, self.context, at)

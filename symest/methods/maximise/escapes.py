@@ -152,9 +152,13 @@ def _far_slope(script: Script, e: Any, direction: Mapping[Any, Fraction]) -> t.F
     def of(part: Any) -> t.Formula:
         return _far_slope(script, part, direction)
 
+    def over_rows(operator: str, term: t.Formula, total: Any) -> t.Formula:
+        index, low, high = total.limits[0]
+        return t.Fold(operator, term, t.Name(index.name), script.plainly(low), script.plainly(high))
+
     def of_logarithm(part: Any) -> t.Formula:
         if isinstance(part, sympy.Sum):
-            return t.Fold("max", of_logarithm(part.function), *map(script.plainly, part.limits[0]))
+            return over_rows("max", of_logarithm(part.function), part)
         if part.is_Add:
             return t.call("max", *map(of_logarithm, part.args))
         if part == 1 or isinstance(part, sympy.exp):
@@ -169,7 +173,7 @@ def _far_slope(script: Script, e: Any, direction: Mapping[Any, Fraction]) -> t.F
     if e.is_Add:
         return t.add(*map(of, e.args))
     if isinstance(e, sympy.Sum):
-        return t.Fold("sum", of(e.function), *map(script.plainly, e.limits[0]))
+        return over_rows("sum", of(e.function), e)
     if isinstance(e, sympy.log):
         return of_logarithm(e.args[0])
     raise Unevaluable("no such form")

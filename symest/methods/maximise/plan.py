@@ -22,6 +22,7 @@ from .stages import Binding, Flat, Monotone, Peak, Rivals, Slack, Stage
 
 MAX_CLIMBS = 24  # for one plan
 MAX_CARRIED = 200  # symbols in a maximiser that is put back
+MAX_CARRIED_SUMS = 45  # if it has a sum over the sample that holds other unknowns
 
 
 @dataclass(frozen=True, eq=False)
@@ -213,4 +214,7 @@ def _can_be_carried_on(stage: Stage) -> bool:
         score = sympy.Add(*stage.score)
         return not closed or not score.has(*others) or bool(land.edge_sign(score, closed).strict)
     by_cases = stage.best.atoms(sympy.Max, sympy.Min, sympy.Piecewise, sympy.floor, sympy.ceiling)
-    return not others or not any(node.has(*others) for node in by_cases) and size(stage.best) < MAX_CARRIED
+    # A weighted mean whose weights are unknown leaves a profile that is a difference of large sums.
+    sums = [total for total in stage.best.atoms(sympy.Sum) if total.has(*others)]
+    simple = len(sums) <= 1 and size(stage.best) < (MAX_CARRIED_SUMS if sums else MAX_CARRIED)
+    return not others or simple and not any(node.has(*others) for node in by_cases)

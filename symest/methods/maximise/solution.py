@@ -155,7 +155,8 @@ def _show_peaks(script: Script, land: Landscape, data: Data, peaks: tuple[Point,
     def height(point: Point) -> t.Formula:
         return t.substitute(function, {name: t.number(exact(value)) for name, value in zip(names, point)})
 
-    around = ((peak, [height(moved) for moved in _neighbours(land, data, peak)]) for peak in peaks)
+    valued = (peak for peak in peaks if data.value(land.height, _at(land, peak)) is not None)  # 0 log 0 is not
+    around = ((peak, [height(moved) for moved in _neighbours(land, data, peak)]) for peak in valued)
     claims = [Comparison(height(peak) + SLACK, ">=", t.call("max", *others)) for peak, others in around if others]
     apart = [_point((name,), (value,)) for name, value in zip(names, peaks[0])]
     shown = apart if len(peaks) == 1 else [_point(names, peak) for peak in peaks]

@@ -116,6 +116,7 @@ def test_no_maximum(model):
         ("y[i] ~ Laplace(w*x[i] + c, 1); x = [1, 2, 3, 4, 6]; y = [0, 1, 3, 4, 4]", "w", [0.75, 1]),
         ("x ~ Normal(k, 1); k: integer; x = [2, 3]", "k", None),
         ("x ~ Cauchy(m, 1); x = [-3, 3]", "m", None),
+        ("x ~ Bernoulli(2*a*(1 - a)); 0 <= a <= 1; x = [0, 0]", "a", None),
         ("x ~ Bernoulli(p*q); 0 <= p <= 1; 0 <= q <= 1; x = [1, 0, 0]", "p", None),
         ("x ~ Poisson(a*b); a >= 0; b >= 0; x = [0, 0]", "a", None),
         ("y[i] ~ Normal(a + b*x[i], v); x = [1, 1, 1]; y = [2, 4, 7]", "a", None),
@@ -203,6 +204,11 @@ def test_what_cannot_be_settled_keeps_its_steps_and_says_why():
     assert derivation["results"]["mle.m"]["status"] == "undecided"
     assert "ridge" in derivation["results"]["mle.m"]["reason"]
     assert any(r"\frac{\partial" in step["latex"] for step in derivation["steps"])
+
+
+def test_a_plateau_towards_infinity_is_no_peak():
+    result = estimates("x ~ Laplace(exp(a), b); b >= 1; b < 3; x = [1.66, -3.06, -0.12, -1.08, 2.41]")["a"]
+    assert result["status"] in ("none", "undecided")
 
 
 def test_the_first_order_condition_is_solved_in_steps():

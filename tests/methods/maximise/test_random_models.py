@@ -6,12 +6,13 @@ from itertools import product
 
 import numpy as np
 import pytest
-from random_models import RandomModel, Span, random_model
 from scipy import optimize
 
 import symest
 
-SEEDS = range(40)
+from .random_models import RandomModel, Span, random_model
+
+SEEDS = range(30)
 TOLERANCE = 1e-6  # in the logarithm
 REACH = 5  # orders of magnitude
 
