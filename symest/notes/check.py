@@ -90,7 +90,8 @@ def _decided(step: Step, reference: Reference | None) -> Finding:
 
 def _context(step: Step) -> Context:
     """Declares the names on both sides of the step, and defines those that the page has defined."""
-    scope, definitions = step.scope(), {}
+    scope = step.scope()
+    definitions: dict[t.Formula, t.Formula] = {}
     waiting = [member.formula for member in (step.left, step.right) if member.formula is not None]
     formulas = list(waiting)
     while waiting and len(definitions) < 40:

@@ -86,3 +86,16 @@ def test_a_case_in_the_text_does_not_vouch_for_later_lines():
 )
 def test_verdicts(latex, verdict):
     assert [finding.verdict for finding in check_formula(latex).findings] == [verdict]
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"$$\frac{n}{t} - t = 0$$ so $$t = \sqrt{n} \quad \text{or} \quad t = -\sqrt{n}$$",
+        r"$$y = \sum_{i=1}^n (1\{x_i = 1\} + 1\{x_i = 2\}) / 2 = n/2$$",
+        r"$$y_t = \phi y_{t-1} + e_t = \phi(\phi y_{t-2} + e_{t-1}) + e_t$$",
+        r"$$m = E[X^3] = E[(-X)^3]$$",
+    ],
+)
+def test_what_may_well_be_right_is_let_pass(page):
+    assert check_text(page).wrong == ()

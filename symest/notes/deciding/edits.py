@@ -61,9 +61,9 @@ def _anywhere(node: Formula, rule: Rule) -> Iterator[Formula]:
     if isinstance(node, t.Index | t.Relation) or (isinstance(node, t.Apply) and node.given and len(node.arguments) > 1):
         return
     fixed = [node.function] if isinstance(node, t.Apply) else [node.variable] if isinstance(node, t.BINDERS) else []
-    fixed += node.variables if isinstance(node, t.Derivative) else ()
+    by = node.variables if isinstance(node, t.Derivative) else ()
     for place, child in enumerate(node.children()):
-        if not any(child is part for part in fixed):
+        if not any(child is part for part in (*fixed, *by)):
             yield from (_with_child(node, place, new) for new in _anywhere(child, rule))
 
 

@@ -160,6 +160,8 @@ def _is_being_solved(step: Step, premise: Equation, unknown: Formula | None) -> 
         return False
     if is_apart and cues.contrasts(since, readable_only=True) and not cues.summarises(line.section.title):
         return False
+    if premise.relation.sides[0] == unknown and not (line.statement.implied or _is_marked(step)):
+        return False  # another root
     if premise.defines and premise.line not in step.argument.solved:
         return line.statement.implied
     is_next = _displays_since(step, premise) == 0 and cues.continues(since)

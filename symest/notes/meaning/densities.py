@@ -78,7 +78,7 @@ def averages(law: t.Apply, variate: Name) -> Iterator[Callable[[Formula], Formul
         return
     over = partial(t.Fold, "sum") if FAMILIES[name].discrete else t.Integral
     for density in formulas(name, variate, arguments, variate, False):
-        yield lambda body, weight=density: over(t.Mul((body, weight)), variate, *ends[name])  # type: ignore[misc,operator]
+        yield lambda body, weight=density: over(t.Mul((body, weight)), variate, *ends[name])  # type: ignore[misc,operator,arg-type]
 
 
 def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:

@@ -34,7 +34,8 @@ def _by_law(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
     if len(drawn) != 1:
         return
     law = next(scope.laws(name := drawn.pop(), exactly=True))
-    uses = {part for part in subject.walk() if isinstance(part, t.Index) and part.base == name} or {name}
+    uses: set[Formula] = {part for part in subject.walk() if isinstance(part, t.Index) and part.base == name}
+    uses = uses or {name}
     if law.given or len(uses) > 1 or any(isinstance(part, t.BINDERS + (t.Moment,)) for part in subject.walk()):
         return
     body = t.substitute(subject, {uses.pop(): _VALUE})

@@ -131,7 +131,20 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
             case t.Call("factorial" | "binomial", arguments):
                 names = (name for argument in arguments for part in argument.walk() for name in subjects(part))
                 found = dict.fromkeys(names, integers(1)) | found
-    return found | dict.fromkeys(picking_indices(formulas), integers(1, 2))
+    return found | _outcomes(nodes) | dict.fromkeys(picking_indices(formulas), integers(1, 2))
+
+
+def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
+    """A letter that indicators compare with numbers takes those values: by chance it would meet none of them."""
+    seen: dict[str, dict[Formula, None]] = defaultdict(dict)
+    for node in nodes:
+        match node:
+            case t.Call("indicator", (t.Relation((subject, t.Number() as value), ("=",)),)):
+                for name in subjects(subject):
+                    seen[name][value] = None
+    return {
+        name: Range(values=(*values, *(BINARY.values if len(values) == 1 else ()))) for name, values in seen.items()
+    }
 
 
 def picking_indices(formulas: Sequence[Formula]) -> list[str]:

@@ -83,7 +83,7 @@ def evaluated(reader: Reader, body: Formula, item: Item) -> Formula:
     if isinstance(variable, t.Pow) and sub and variable.exponent == t.number(2):
         variable, sub = variable.base, t.call("sqrt", sub)
     if variable is None and len(t.free_names(body)) == 1:
-        variable = Name(*t.free_names(body))
+        variable = Name(min(t.free_names(body)))
     if not isinstance(variable, Name) or sub is None or isinstance(sub, t.Relation):
         raise Unreadable("it does not say which variable takes the values at the bar")
     return t.At(body, variable, sub) if sup is None else t.Between(body, variable, sub, sup)

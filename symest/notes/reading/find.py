@@ -186,7 +186,9 @@ class _Scanner:
     def included(self, command: str, names: str) -> Iterator[Passage]:
         """The passages of the TeX sources that a command reads. Of a package, only the macros count."""
         package = "ackage" in command
-        for name in map(str.strip, names.split(",")) if self.folder else ():
+        if self.folder is None:
+            return
+        for name in map(str.strip, names.split(",")):
             path = self.folder / (name if name.endswith((".tex", ".sty")) else name + (".sty" if package else ".tex"))
             try:
                 real = path.resolve()

@@ -100,7 +100,8 @@ class Reader:
     def expression(self, row: Row) -> Formula:
         if row and (row[-1].marks("|") and row[-1].sub):
             return evaluated(self, self.expression(row[:-1]), row[-1])
-        cursor, terms = Cursor(row), []
+        cursor = Cursor(row)
+        terms: list[Formula] = []
         while cursor.peek() or not terms:
             negative = False
             while cursor.sees("+", "-"):

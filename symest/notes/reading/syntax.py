@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from typing import Any
 
 from . import lexicon
 from .bars import with_bars
@@ -191,7 +192,7 @@ class _Parser:
             note, base = self.argument(), self.argument()
             if len(base) == 0:
                 return []
-            script = {"sub": note} if name == "underset" else {"sup": note}
+            script: dict[str, Any] = {"sub": note} if name == "underset" else {"sup": note}
             return [*base[:-1], replace(base[-1], start=token.start, end=self.tokens[self.at - 1].end, **script)]
         # type: ignore[arg-type]
         if name in ("eqref", "ref"):
@@ -210,7 +211,7 @@ class _Parser:
         while True:
             ahead = "".join(self.peek(k)[:1] or " " for k in range(7))
             more = re.match(r"[0-9]|\{,\}(?=[0-9])" + (r"|\.[0-9]" if "." not in digits else ""), ahead)
-            more = more or ("." not in digits and self.has_comma() and re.match(",", ahead))
+            more = more or (re.match(",", ahead) if "." not in digits and self.has_comma() else None)
             if not more:
                 power = re.match(r"e-?[0-9]{1,2}(?![0-9])", ahead)
                 if power and self.tokens[self.at + power.end() - 1].end - self.tokens[self.at - 1].end == power.end():
