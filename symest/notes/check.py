@@ -42,7 +42,9 @@ def check_text(text: str, ending: str = ".md", path: str = "-", reference: Refer
 
 
 def check_formula(latex: str, reference: Reference | None = None) -> Report:
-    found = passages(latex, ".md", "-") or [Passage("display", latex)]
+    found = passages(latex, ".md", "-")
+    if all(passage.kind == "macro" for passage in found):
+        found = [Passage("display", latex)]
     shown = [replace(passage, kind="display") if passage.kind == "inline" else passage for passage in found]
     return Report("-", tuple(_findings(shown, reference)))
 

@@ -80,6 +80,7 @@ def test_a_case_in_the_text_does_not_vouch_for_later_lines():
         (r"x^2 - 3x = 2", "given"),
         (r"\theta = \theta - \alpha g", "given"),
         (r"a \otimes b = c", "unchecked"),
+        (r"\def\a{\a\a} \a = 1", "unchecked"),
         (r"\log(1 + x) \approx x", "unchecked"),
         (r"\frac{9}{7} \approx 1.39", "wrong"),
     ],
