@@ -47,7 +47,7 @@ def _any_weights(page: Page, categories: Categories, weights: Weights, range: Ra
 def _stationary_point(page: Page, categories: Categories, weights: Weights) -> Formula:
     p, k, w, total = categories.p, categories.k, weights.weight, weights.total
     multiplier = page.fresh("lambda", "nu", "eta")
-    lagrangian = page.fresh("Lambda", "cal:L", "F")(p, multiplier)
+    lagrangian = page.fresh("cal:L", "Lambda", "F")(p, multiplier)
     with page.scope(_any_weights(page, categories, weights, POSITIVE).declare(Variable(multiplier))):
         page.say("categorical.lagrangian", weight=w, p=p, multiplier=multiplier)
         page.define(lagrangian, categories.sum(w * call("log", at(p, k))) + multiplier * (1 - categories.sum(at(p, k))))

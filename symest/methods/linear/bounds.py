@@ -68,7 +68,9 @@ class Entries:
 
 
 def _entry_of(name: Name, rank: str, row: t.Operand, column: t.Operand) -> Formula:
-    return name if rank == "scalar" else name[row] if rank == "vector" else name[row, column]
+    """An entry is a number, so its letter is not bold."""
+    letter = Name(name.text)
+    return name if rank == "scalar" else letter[row] if rank == "vector" else letter[row, column]
 
 
 def _entry(matrix: Expression, row: Formula, column: Formula) -> Expression:

@@ -22,7 +22,7 @@ from .gaussian import HALF
 from .likelihood import is_conditional
 from .means import mean_gradient
 from .numbers import fit_numbers, general_results
-from .workings import Workings, variable
+from .workings import variable
 
 
 def report(fit: Fit, problem: Problem) -> dict[Name, Result]:
@@ -90,18 +90,19 @@ def _state_in_general(fit: Fit, problem: Problem, results: Mapping[Name, Result]
     if not any(is_conditional(sample, problem) for sample in problem.samples):
         for spread in fit.spreads:
             if (taken := fitted_count(fit, spread)) is not None:
-                _remark_on_sampling(workings, spread, taken, with_bias="bias" not in problem.goals)
+                _remark_on_sampling(fit, spread, taken, with_bias="bias" not in problem.goals)
     page.paragraph()
 
 
-def _remark_on_sampling(workings: Workings, spread: Spread, taken: Expression, with_bias: bool) -> None:
+def _remark_on_sampling(fit: Fit, spread: Spread, taken: Expression, with_bias: bool) -> None:
     """By Cochran's theorem, the scatter is that of so many independent deviations as there are degrees of freedom."""
-    page, left, count = workings.page, gathered(spread.count - taken), write(spread.count)
+    page, left, count = fit.workings.page, gathered(spread.count - taken), write(spread.count)
     if taken.terms or spread.kind == "full":
         page.say("linear.almost_surely", scatter=spread.scatter, scalar=spread.is_scalar, enough=enough(spread, taken))
     if taken.terms and with_bias:
         hat, mean = spread.unknown.accented("hat"), left / count * spread.unknown
-        page.say("linear.biased", hat=hat, mean=mean, left=left, count=count)
+        covariates = any(stage.grams for stage in fit.stages)  # collinear ones take fewer degrees of freedom
+        page.say("linear.biased", hat=hat, mean=mean, left=left, count=count, covariates=covariates)
 
 
 def state_estimates(page: Page, results: Mapping[Name, Result], numerical: bool = False) -> None:

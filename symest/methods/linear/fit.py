@@ -9,7 +9,7 @@ from ...algebra.matrices.expression import ONE, Expression, Term, added
 from ...algebra.matrices.operations import inverse, size
 from ...algebra.matrices.writing import write
 from ...derivation import sentence
-from ...formula.tree import Div, Formula, Name, Relation, call, chain, substitute
+from ...formula.tree import Div, Formula, Name, Relation, call, chain, equal, substitute
 from ...model.problem import Problem
 from .covariances import Profile, Spread, scatters, stationary_point
 from .likelihood import LogLikelihood, densities, log_likelihood
@@ -50,7 +50,7 @@ class Fit:
 
 def fit_normal(workings: Workings, problem: Problem) -> Fit:
     page = workings.page
-    page.section("density", sentence("linear.density_heading"))
+    page.section("density", sentence("linear.density_heading", discrete=False))
     logs = densities(workings, problem)
     page.section("log-likelihood", sentence("linear.log_likelihood"))
     model = structure(workings, problem)
@@ -103,7 +103,7 @@ def by_invariance(workings: Workings, derived: Mapping[Name, Formula], parameter
     for name, formula in derived.items():
         with matching("linear.not_linear"):
             hat = workings.define(workings.read(formula).shape, substitute(formula, hats), name.accented("hat").text)
-        page.say("linear.invariance", name=name, first=name == next(iter(derived)))
+        page.say("linear.invariance", name=equal(name, formula), first=name == next(iter(derived)))
         page.cite("invariance", workings.definition(hat))
 
 

@@ -17,7 +17,7 @@ from ...formula.tree import Formula, Name, chain, equal
 from ...model.problem import Problem, Sample
 from ..page import Undecided
 from .gaussian import HALF, Gaussian, effects, span_of
-from .likelihood import densities, over_sample, why_logs_add
+from .likelihood import densities, over_sample, say_why_logs_add
 from .means import by
 from .predictor import RowFunction, linear_predictor, logarithm, row_function
 from .priors import normal_priors
@@ -73,7 +73,7 @@ class Regression:
 def regression(workings: Workings, problem: Problem, with_prior: bool) -> Regression:
     """Derives the equation for the maximum of the likelihood, or of the posterior."""
     page, sample, names = workings.page, problem.samples[0], alphabetical(problem.parameters)
-    page.section("density", sentence("linear.density_heading"))
+    page.section("density", sentence("linear.density_heading", discrete=sample.distribution.discrete))
     logs = densities(workings, problem)
     predictor, span = _predictor(workings, problem)
     row = _row(workings, problem, predictor)
@@ -89,7 +89,7 @@ def regression(workings: Workings, problem: Problem, with_prior: bool) -> Regres
     letter = page.fresh("ell")
     likelihood = letter(*problem.parameters)
     _log_density(workings, sample, logs, {predictor: eta}, row.written(row.value, eta))
-    page.say(why_logs_add(problem))
+    say_why_logs_add(page, problem)
     page.define(likelihood, logs, body)
     page.let(likelihood, body)
     priors, _, proper = normal_priors(workings, problem, problem.parameters) if with_prior else ([], {}, False)
@@ -148,7 +148,7 @@ def _log_density(
     workings: Workings, sample: Sample, logs: Formula, named: dict[Formula, Formula], term: Formula
 ) -> None:
     assert isinstance(logs, t.Fold) and sample.distribution.density is not None
-    workings.page.say("regression.log_density")
+    workings.page.say("regression.log_density", discrete=sample.distribution.discrete)
     direct = logarithm(t.substitute(sample.distribution.density, named))
     workings.page.show(equal(logs.body, *[direct] * (set(direct.children()) != set(term.children())), term))
 

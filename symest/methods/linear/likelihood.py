@@ -11,6 +11,7 @@ from ...derivation import sentence
 from ...formula.context import integers
 from ...formula.tree import Apply, Fold, Formula, Index, Name, add, call, equal, free_names, number
 from ...model.problem import Problem, Sample
+from ..page import Page
 from .gaussian import HALF, Gaussian, span_of
 from .workings import Workings
 
@@ -62,10 +63,14 @@ def _conditions(sample: Sample, problem: Problem) -> list[Formula]:
     return [*others, *(name for name in problem.parameters if name.text in free_names(density))]
 
 
-def why_logs_add(problem: Problem) -> str:
+def say_why_logs_add(page: Page, problem: Problem) -> None:
+    discrete = all(sample.distribution.discrete for sample in problem.samples)
     if any(is_conditional(s, problem) for s in problem.samples):
-        return "linear.logs_chain"
-    return "linear.logs_single" if [span_of(sample) for sample in problem.samples] == [None] else "linear.logs_add"
+        page.say("linear.logs_chain", discrete=discrete, started=any(sample.first > 1 for sample in problem.samples))
+    elif [span_of(sample) for sample in problem.samples] == [None]:
+        page.say("linear.logs_single")
+    else:
+        page.say("linear.logs_add", discrete=discrete)
 
 
 def is_conditional(sample: Sample, problem: Problem) -> bool:
@@ -81,7 +86,7 @@ def log_likelihood(
     constant = workings.free(SCALAR, "c", "C", "kappa", role="known")
     page.let(constant, write(fixed))
     likelihood = LogLikelihood(head, workings.read(constant), tuple(gaussians), tuple(parameters))
-    page.say(why_logs_add(problem))
+    say_why_logs_add(page, problem)
     page.define(head, logs, write(likelihood.body))
     page.let(head, write(likelihood.body))
     page.say("linear.constant", constant=equal(constant, write(fixed)), count=len(parameters), first=parameters[0])

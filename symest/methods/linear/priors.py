@@ -14,7 +14,7 @@ from ...formula.tree import Formula, Name, call, equal
 from ...model.problem import Problem
 from ..page import Undecided
 from .gaussian import NORMAL, Gaussian, gaussian, gaussians_of
-from .likelihood import densities, why_logs_add
+from .likelihood import densities, say_why_logs_add
 from .structure import require_free
 from .workings import Workings, kind, matching
 
@@ -101,7 +101,7 @@ def joint_density(workings: Workings, problem: Problem) -> Joint:
     logs, likelihood = densities(workings, problem), workings.density(DATA, given=parameters)
     samples = [one.collected(list(map(workings.symbol, means))) for one in samples]
     page.let(likelihood, call("exp", logs))
-    page.say(why_logs_add(problem))
+    say_why_logs_add(page, problem)
     page.show(equal(call("log", likelihood), logs, write(added(one.log_density(spreads) for one in samples))))
 
     page.section("bayes", sentence("linear.bayes_heading"))

@@ -82,6 +82,10 @@ def summarise(workings: Workings, problem: Problem, square: Square, summary: Sum
             page.say("linear.likewise", names=tuple(marginal.names))
         relations = {estimate.head: equal(estimate.head, estimate.formula) for estimate in marginal.estimates}
         page.show(*relations.values())
+        if limited := [estimate for estimate in marginal.estimates if estimate.conditions]:
+            needs = (sentence("scale.needs", what=estimate.key, needed=estimate.conditions) for estimate in limited)
+            page.say("scale.provisos", needs=tuple(needs))
+            page.paragraph()
         for estimate in marginal.estimates:
             formula = estimate.formula if len(marginal.names) == 1 else relations[estimate.head]
             maximum = "global" if estimate.key == "map" else None
@@ -168,7 +172,7 @@ def _intervals(workings: Workings, summary: Summary) -> dict[str, Result]:
             intervals = [[v.real(centre.rows[k][0]) + reach * spreads[k] for reach in reaches] for k in places]
             ends = v.plain(intervals if name.bold else intervals[0])
             results[f"credible_interval.{name.text}"] = Result("numeric", interval=ends)
-            entries = [name[k + 1] for k in range(len(places))] if name.bold else [name]
+            entries = [Name(name.text)[k + 1] for k in range(len(places))] if name.bold else [name]
             rows += [(entry, Listing(tuple(map(rounded, pair)), "[]")) for entry, pair in zip(entries, intervals)]
     if 0 < len(rows) <= MAX_SHOWN:
         page.say(summary.on_intervals.key, **summary.on_intervals.slots)

@@ -79,6 +79,9 @@ def _write_formulas(page: Page, likelihood: Likelihood, results: Mapping[Name, R
             page.show(t.equal(hat(name), *statement.sides), beside=statement.means)
         forms = {hat(name): statement.sides for name, statement in found.items()}
         write_numbers(page, likelihood, forms, {hat(name): result.value for name, result in results.items()})
+    nodes = page.context.unfolded(t.Listing(tuple(formulas.values())))
+    if not likelihood.problem.has_data and any(isinstance(n, t.Fold) and n.operator == "median" for n in nodes):
+        page.say("mle.any_median")
     for name, formula in formulas.items():
         page.let(hat(name), formula)
 

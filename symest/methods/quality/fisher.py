@@ -48,6 +48,9 @@ def fisher_information(page: Page, problem: Problem, parameters: tuple[Name, ...
     samples = [sample for sample in problem.samples if _involves(sample, parameters)]
     with page.scope(inside(page.context, parameters)):
         page.say("quality.information")
+        ranges = {name: problem.variables[name.text].range for name in parameters}
+        if limits := tuple(r.interior().relation(name) for name, r in ranges.items() if r.interior() != r):
+            page.say("quality.interior", limits=limits)
         units: dict[Observation, Information] = {}
         for sample in samples:
             observation = Observation(page, with_past_known(page, sample) if sample.first > 1 else sample)
@@ -103,6 +106,7 @@ def _log_density(page: Page, sample: Sample, parameters: tuple[Name, ...], label
     else:
         summation = Summation(page.sympy(sample.index), frozenset(name.text for name in parameters))
         terms = log_terms(page, Factoriser(page, summation).powers(distribution.density))
+    label = sample.index.text if label == "1" else label  # ℓ₁ is the first profile of the log-likelihood
     head = page.fresh(f"ell_{label}", f"l_{label}")(*parameters)
     page.say("quality.log_density", x=distribution.variates, first=first, discrete=distribution.discrete)
     page.define(head, tidy(t.add(*terms)))

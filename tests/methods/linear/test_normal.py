@@ -139,6 +139,16 @@ def test_the_general_derivation_names_its_identities_and_conditions():
     assert derivation.to_dict()["results"]["mle.Sigma"]["conditions"] == [r"\det \mathbf W > 0"]
 
 
+def test_the_bias_of_a_variance_supposes_that_the_covariates_are_not_collinear():
+    text = symest.derive("w: vector(d); y[i] ~ Normal(w'*x[i], v)").to_markdown()
+    assert "provided that the covariates are not collinear, its expectation is" in text
+    assert "collinear" not in symest.derive("x ~ MVN(mu, Sigma)").to_markdown()
+
+
+def test_a_chain_of_vectors_is_conditioned_on_its_start():
+    assert "We condition on the start" in symest.derive("x[t] ~ MVN(A*x[t-1], S); A: matrix(d, d)").to_markdown()
+
+
 def test_a_mean_that_depends_on_the_covariance_is_found_by_alternation():
     direction = np.array([1, 2])
     found = results("x ~ MVN(a*u, Sigma); u = [1, 2]", x=Y)

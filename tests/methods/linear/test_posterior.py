@@ -93,6 +93,11 @@ def test_an_unknown_variance_or_precision(variance, family, law):
     assert found["map.v"]["value"] == pytest.approx(grid[height.argmax()], abs=2e-4)
 
 
+def test_the_result_says_when_the_moments_exist():
+    text = symest.derive(ROWS + "v); w ~ MVN(0, v*I); v ~ InverseGamma(a, b)").to_markdown()
+    assert "the mean exists for $a_N > 1$ and the variance exists for $a_N > 2$" in text.split("## Result")[1]
+
+
 def test_a_missing_moment_is_reported():
     found = results(ROWS + "v); w ~ MVN(0, v*I); v ~ InverseGamma(1/4, 1); x = [[1, 2]]; y = [3]")
     assert [found[key]["status"] for key in ("mmse.w", "posterior_variance.w", "mmse.v")] == ["closed", "none", "none"]

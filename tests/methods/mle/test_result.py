@@ -102,6 +102,11 @@ def test_the_variance_survives_a_large_mean() -> None:
     assert found["mle.v"]["value"] == pytest.approx(0.1**2 * 1000 / 1001, rel=1e-15)
 
 
+def test_a_median_is_not_passed_off_as_the_only_maximiser() -> None:
+    assert "need not be unique" in symest.derive("x ~ Laplace(m, 1)").to_markdown()
+    assert "need not be unique" not in symest.derive("x ~ Laplace(m, 1); x = [1, 2, 7]").to_markdown()
+
+
 def test_long_data_are_not_listed() -> None:
     short, long = (symest.derive("x ~ Poisson(r)", {"x": [3, 1] * rows}).to_markdown() for rows in (100, 10_000))
     assert len(long) < len(short) + 50
