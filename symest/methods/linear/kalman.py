@@ -171,7 +171,7 @@ def _update(step: Step, link: Affine, prior: Belief, time: str, given: tuple[For
     likelihood = normal(workings, link.variate, link.mean(workings.factor(state)), link.covariance)
     joint, head = likelihood * normal(workings, state, mean, covariance), page.fresh("J", "G", "Phi")(state)
     gaussians = _factors(step, link, prior)
-    page.say("kalman.bayes", y=link.variate, state=state, exponent=head)
+    page.say("kalman.bayes", y=link.variate, state=state, exponent=head, again=len(prior.given) > 1)
     page.define(head, write(added(one.quadratic for one in gaussians)))
     page.checked(t.chain(joint, "propto", t.call("exp", -head / 2)), [state])
     count = len(workings.quantities)

@@ -26,7 +26,7 @@ def state_sample(page: Page, problem: Problem, sample: Sample, earlier: Sequence
         "given": _given(law, problem, "observed", "latent"),
         "random": problem.parameters if problem.priors else (),
         "dimension": variable.shape[0] if variable.shape else None,
-        "further": bool(earlier) and not any(other.latent for other in earlier),
+        "further": not all(other.latent for other in earlier),
     }
     covariates = [node.base for node in _given(law, problem, "covariate") if isinstance(node, Index)]
     if sample.start:

@@ -75,6 +75,13 @@ def test_the_general_filter_is_brought_to_gain_form():
         assert words in derivation.to_markdown()
 
 
+def test_a_second_observation_updates_the_result_of_the_first():
+    model = "z[0] ~ Normal(0, 1); z[t] ~ Normal(z[t-1], q); y[t] ~ Normal(z[t], r); u[t] ~ Normal(z[t], s); latent z"
+    first, second = symest.derive(model).to_markdown().split("Update with")[1:]
+    assert "The prediction is now the prior" in first
+    assert "The result of the last update" in second
+
+
 def test_a_nonlinear_chain_is_undecided():
     model = "z[0] ~ Normal(0, 1); z[t] ~ Normal(sin(z[t-1]), 1); y[t] ~ Normal(z[t], 1); latent z"
     assert symest.derive(model).to_dict()["results"]["filter.mean"]["status"] == "undecided"
