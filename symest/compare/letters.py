@@ -64,8 +64,8 @@ def _over_the_sample(formula: Formula, key: Key) -> Formula:
     formula = formula.map(lambda child: _over_the_sample(child, key))
     first, size = t.number(1), key.sizes[0]
     match formula if len(key.sizes) == 1 else None:
-        case t.Fold(high=Name(unwritten)) if unwritten.startswith("#"):
-            return t.substitute(formula, {Name(unwritten): size})
+        case Name(unwritten) if unwritten.startswith("#"):
+            return size
         case t.Optimum("max" | "min" as operator, t.Index(_, (Name() as index,)) as body, over) if over == (index,):
             return t.Fold(operator, body, index, first, size)
         case t.Apply(Name("max" | "min" as operator), (t.Index(Name() as data), *middle, t.Index(_, (last,)))):
