@@ -41,6 +41,7 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding | None:
                 verb = "satisfies" if unknown else "follows from"
                 return step.held(answer.held, f"it {verb} the equation on line {premise.line.members[-1].number}")
             suspects.append((premise, answer))
+    suspects = [pair for pair in suspects if not _is_another_root(step, pair[0], unknown)]
     suspects = [pair for pair in suspects if pair[1].others and not pair[1].nearest[0].distance] or suspects
     for premise, answer in suspects[:2]:
         is_suspect = premise is suspects[0][0] and _is_being_solved(step, premise, unknown)
@@ -58,6 +59,10 @@ def _is_vacuous(trial: Trial) -> bool:
 def _is_marked(step: Step) -> bool:
     name = name_of(step.line.formulas[0])
     return name is not None and is_estimate(name)
+
+
+def _is_another_root(step: Step, premise: Equation, unknown: Formula | None) -> bool:
+    return premise.relation.sides[0] == unknown and not (step.line.statement.implied or _is_marked(step))
 
 
 def _displays_since(step: Step, premise: Equation) -> int:
@@ -160,8 +165,6 @@ def _is_being_solved(step: Step, premise: Equation, unknown: Formula | None) -> 
         return False
     if is_apart and cues.contrasts(since, readable_only=True) and not cues.summarises(line.section.title):
         return False
-    if premise.relation.sides[0] == unknown and not (line.statement.implied or _is_marked(step)):
-        return False  # another root
     if premise.defines and premise.line not in step.argument.solved:
         return line.statement.implied
     is_next = _displays_since(step, premise) == 0 and cues.continues(since)

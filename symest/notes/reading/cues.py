@@ -41,6 +41,7 @@ _CONTINUES = re.compile(
     r"|simplif\w+|rewrit\w+|written|express\w+|substitut\w+|plug\w*|insert\w*|combin\w+|expand\w*|collect\w*|rearrang\w+"
     r"|develop\w*|apply\w*|using|taking|recall|that is|i\.e|equivalent\w*|log(arithm\w*)?|impl(y|ies)|reduces?"
     r"|together|solv\w+|multipl\w+|divid\w+|complet\w+|sum\w*|add\w*|cancel\w*|factor\w*)\b"
+    r"|\b(put\w* .{0,30}(into|back)|write out|matching|roots?)\b"
     r"|따라서|그러므로|그러면|므로|즉|정리하|대입|취하|둔다면|두면|결국|다시 쓰",
     re.I,
 )
@@ -116,9 +117,9 @@ def supposes(sentence: str) -> bool:
 
 def contrasts(prose: str, readable_only: bool = False) -> bool:
     """Whether a letter may be about to get another formula."""
-    return bool(_CONTRASTS.search(prose) or _HEDGES.search(prose.rpartition(DISPLAY)[2])) or (
-        not readable_only and is_foreign(prose)
-    )
+    lead = prose.rpartition(DISPLAY)[2]
+    lead = lead[max((title.start() for title in _HEADING.finditer(lead)), default=0) :]  # a hedge ends with its section
+    return bool(_CONTRASTS.search(prose) or _HEDGES.search(lead)) or (not readable_only and is_foreign(prose))
 
 
 def continues(prose: str) -> bool:
