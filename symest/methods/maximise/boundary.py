@@ -85,6 +85,7 @@ def _row(script: Script, case: Plan, facts: list[Fact], detailed: bool) -> tuple
 
 
 def _outcome(script: Script, case: Plan) -> Phrase:
+    """Of all the unknowns, those that were eliminated before the case arose included, unless they were replaced."""
     last = case.stages[-1]
     if isinstance(last, Empty):
         return sentence("maximise.none_possible")
@@ -93,6 +94,8 @@ def _outcome(script: Script, case: Plan) -> Phrase:
         return sentence("maximise.none_towards", x=script.name(last.x), end=end, unbounded=last.summit == sympy.oo)
     if case.fails:
         return sentence("maximise.none")
-    if any(case.solution[s.x] == s.x or isinstance(s, Rivals) and s.tied for s in case.stages):
+    replaced = any(isinstance(stage, Change) for stage in case.inherited)
+    stages, unknowns = (case.stages, case.start.unknowns) if replaced else (case.eliminations, case.origin.unknowns)
+    if any(case.solution[s.x] == s.x or isinstance(s, Rivals) and s.tied for s in stages):
         return sentence("maximise.not_unique")
-    return tuple(t.equal(script.name(x), script.write(case.start.there(case.solution[x]))) for x in case.start.unknowns)
+    return tuple(t.equal(script.name(x), script.write(case.start.there(case.solution[x]))) for x in unknowns)

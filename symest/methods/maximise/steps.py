@@ -21,6 +21,7 @@ from .data import Data
 from .script import Script
 from .stages import Candidate, Empty, Equation, Flat, Median, Monotone, Peak, Rivals, Stage, Threshold
 
+MAX_ARGUMENT = 12  # symbols in a maximiser that is written as the argument of the likelihood
 MAX_TABLED = 7  # symbols in a height that is shown beside its value
 
 
@@ -116,7 +117,7 @@ def _end_points(script: Script, stage: Peak) -> None:
     if not ends or any(towards(land.height, stage.x, end, land.inside) != -sympy.oo for end in ends):
         return
     points = tuple(map(script.write, ends))
-    if level and script.headed:
+    if level and script.headed and size(stage.best) <= MAX_ARGUMENT:
         zeros = [t.substitute(level, {x: point}) for point in points]
         peak = t.substitute(level, {x: _inline(script.write(stage.best))})
         relation = t.Relation((*zeros, t.number(0), peak), ("=",) * len(zeros) + ("<",))

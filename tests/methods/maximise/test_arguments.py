@@ -222,3 +222,12 @@ def test_a_residual_sum_gets_a_letter():
     text = prose("y[i] ~ Normal(w*x[i] + b, v)")
     assert "R = S_yy − S_xy²/Sₓₓ" in text
     assert "v = R/N" in text
+
+
+def test_a_boundary_case_tells_of_every_parameter():
+    chain = "z[t] ~ Bernoulli(a*z[t-1] + b*(1 - z[t-1])); 0 <= a <= 1; 0 <= b <= 1"
+    rows = [line for line in symest.derive(chain).to_markdown().splitlines() if line.startswith("| $N_{11}")]
+    assert len(rows) > 2
+    for row in rows:  # with no step from state 1, every value of a does equally well
+        free = "$N_{11} = 0$, $N_{10} = 0$" in row
+        assert "not unique" in row if free else "$a = " in row and "$b = " in row
