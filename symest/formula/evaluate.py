@@ -172,7 +172,11 @@ class Evaluator:
 
     def _identity(self, node: t.Identity, bound: Bound) -> Value:
         identity = v.ScaledIdentity(Fraction(1))
-        return identity.sized(v.integer(self.value(node.size, bound))) if node.size else identity
+        if node.size is None:
+            return identity
+        if (size := v.integer(self.value(node.size, bound))) < 1:
+            raise Undefined("a dimension is out of range")
+        return identity.sized(size)
 
     def _index(self, node: t.Index, bound: Bound) -> Value:
         return v.entry(self.value(node.base, bound), [v.integer(index) for index in self.each(node.indices, bound)])

@@ -91,3 +91,9 @@ def letters(formula: Formula) -> tuple[Name, ...]:
 
 def is_numeric(formula: Formula) -> bool:
     return not t.free_names(formula)
+
+
+def beside_their_parameters(side: Formula) -> list[Name]:
+    """Where θ̂ and θ stand together they are two things, unless θ is what a derivative is taken by."""
+    present = () if contains(side, t.Derivative) else letters(side)
+    return [name for name in present if is_estimate(name) and estimated(name) in present]

@@ -25,7 +25,7 @@ class Argument:
         self.faulty: set[Member] = set()
         self.tainted: set[Member] = set()
         self.verified: set[Member] = set()
-        self.solved: set[Line] = set()  # the rows that were shown to follow from an equation
+        self.solved = self.glossary.solved
         self.evidence: dict[Section, evidence.Evidence] = {}
         known = evidence.starting(starting)
         for section in dict.fromkeys(line.section for line in lines):

@@ -20,43 +20,55 @@ from ..meaning.ranges import picking_indices
 from ..meaning.unfolding import atoms, completed
 from ..names import contains, is_numeric, letter, size
 from ..reading import cues
-from . import excuses, grounds, slips
+from . import excuses, grounds, misreading, slips
 from .equations import ZERO
 from .inquiry import Answer
 from .slips import Slip
 from .step import Step
 from .trial import Effort, Question, Trial
+from .unmistakable import is_unmistakable
 
 FAR = 3  # sides that differ in more things than this are not one edit apart
 
 
-def convict(step: Step, answer: Answer) -> Slip | None:
-    """The slip, if the step deserves to be called wrong."""
+def convict(step: Step, answer: Answer, is_excusable: bool = False) -> Slip | None:
+    """The slip, if the step deserves to be called wrong. `is_excusable`: it holds under some lenient reading."""
     if not answer.others or answer.obstacle or (step.place == 1 and _is_denied(step)):
         return None
-    question = answer.nearest[0].question
-    trials = [trial for trial in answer.nearest if trial.distance <= FAR and grounds.are_firm(step, trial)]
-    if not trials or not _is_meant_as_identity(step, trials[0]):
-        return None
-    if any(excuses.by_kind_of_data(step, trial) for trial in trials[:2]):
-        return None
-    source_too = question.sign in ("=", "propto") and not isinstance(question.source, t.Derivative)
-    found = slips.find(list(dict.fromkeys([*trials[:3], *trials[-1:]])), partial(_admits, step), source_too)
-    if (
-        found is None
-        and answer.exhausted
-        and any(other.unfolding.is_coherent and other.verdict for other in answer.others)
-    ):
-        found = next((Slip(trial) for trial in trials if _hides_nothing(step, trial)), None)
+    near = [trial for trial in answer.nearest if trial.distance <= FAR and grounds.are_likely(step, trial)]
+    firm = [trial for trial in near if not is_excusable and grounds.are_firm(step, trial)]
+    found = _on_firm_grounds(step, answer, firm) if firm else None
+    if found is None:
+        weak = [trial for trial in near if trial not in firm and not trial.distance][:2]
+        found = slips.find(weak, partial(is_unmistakable, step), False) if _may_be_tried(step, weak) else None
     if found is None or excuses.by_custom(step, found):
         return None
     return replace(found, shown=_shown(step, found.trial, answer))
 
 
+def _may_be_tried(step: Step, trials: list[Trial]) -> bool:
+    if not trials or not _is_meant_as_identity(step, trials[0]):
+        return False
+    return not any(excuses.by_kind_of_data(step, trial) for trial in trials[:2])
+
+
+def _on_firm_grounds(step: Step, answer: Answer, trials: list[Trial]) -> Slip | None:
+    if not _may_be_tried(step, trials):
+        return None
+    question = answer.nearest[0].question
+    source_too = question.sign in ("=", "propto") and not isinstance(question.source, t.Derivative)
+    found = slips.find(list(dict.fromkeys([*trials[:3], *trials[-1:]])), partial(_admits, step), source_too)
+    is_settled = answer.exhausted and any(other.unfolding.is_coherent and other.verdict for other in answer.others)
+    if found or not is_settled:
+        return found
+    return next((Slip(trial) for trial in trials if _hides_nothing(step, trial)), None)
+
+
 def _is_denied(step: Step) -> bool:
-    """Whether the author shows the line as a mistake."""
+    """Whether the author shows the line as a mistake, or as a mere convention."""
     after = cues.first_sentence(step.line.statement.passage.after)
-    return cues.denies(step.line.sentence) or (len(step.line.members) == 2 and cues.retracts(after))
+    is_disowned = cues.retracts(after) or cues.stipulates(step.line.sentence)
+    return cues.denies(step.line.sentence) or (len(step.line.members) == 2 and is_disowned)
 
 
 def _shown(step: Step, trial: Trial, answer: Answer) -> Trial:
@@ -70,6 +82,8 @@ def _shown(step: Step, trial: Trial, answer: Answer) -> Trial:
 
 def _is_meant_as_identity(step: Step, trial: Trial) -> bool:
     source, written = trial.question.source, trial.question.written
+    if misreading.is_likely(source, written):
+        return False
     if trial.question.is_solving or trial.question.unknown:
         return True
     if is_numeric(source) and is_numeric(written):
@@ -96,7 +110,10 @@ def _is_solved_next(step: Step) -> bool:
 
 
 def _is_operation(formula: Formula) -> bool:
-    """Whether it asks to be worked out, as an integral or a named density does."""
+    """Whether it asks to be worked out, as an integral, a named density or a product of densities does."""
+    if isinstance(formula, t.Mul):
+        calls = [factor for factor in formula.factors if isinstance(factor, t.Apply)]
+        return len(calls) == len(formula.factors) and any(call.given for call in calls)
     return isinstance(formula, t.Integral | t.Derivative | t.Between | t.Limit) or family(formula) is not None
 
 
@@ -109,6 +126,8 @@ def _admits(step: Step, slip: Slip) -> bool:
         return False
     if kind not in ("sign", "factor", "exponent") and contains(trial.left, t.Moment):
         return kind == "omitted" and not slip.restored
+    if kind not in ("sign", "factor", "exponent") and step.line.inline and grounds.restates(trial):
+        return False  # a variant that is mentioned in passing
     if slip.in_source and (earlier := grounds.restates(trial)) and not step.line.claimed:
         return earlier.source is not None and kind not in ("drop", "symbol") and not slip.removed
     if kind == "symbol":
@@ -139,10 +158,10 @@ def _is_mix_up(step: Step, slip: Slip) -> bool:
     question = slip.trial.question
     if isinstance(question.written, t.Relation) or size(question.source if slip.in_source else question.written) < 3:
         return False
-    if slip.removed:
-        return all(_is_stray(step, text, slip) for text in slip.removed)
     if _is_bare_equation(step, question):
         return False
+    if slip.removed:
+        return all(_is_stray(step, text, slip) for text in slip.removed)
     if slip.restored and not _could_not_vanish(step, slip):
         is_misspelt = len({text for text, _ in slip.trial.grounding.units}) < len(slip.trial.grounding.units)
         return (

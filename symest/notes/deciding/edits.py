@@ -161,7 +161,7 @@ def _offsets(node: Formula, sums: Sequence[t.Add]) -> Iterator[Formula]:
         yield from (whole for whole in sums if node in whole.walk())
     if isinstance(node, t.Pow) or (isinstance(node, t.Call) and node.function in ("gamma", "factorial")):
         place, inside = list(enumerate(node.children()))[-1]
-        if not isinstance(inside, t.Number):
+        if not isinstance(inside.body if isinstance(inside, t.Neg) else inside, t.Number):
             yield from (_with_child(node, place, new) for new in (inside - 1, inside + 1))
     if isinstance(node, t.Div) and isinstance(node.denominator, Name):
         yield from (replace(node, denominator=new) for new in (node.denominator - 1, node.denominator + 1))

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import starmap
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ...judge.claims import Comparison
 from .. import names, wording
 from ..meaning import probability
 from ..meaning.definitions import HAT, is_head
@@ -15,10 +18,12 @@ from ..report import Finding
 from . import rows
 from .conviction import convict
 from .equations import ZERO, differentiated, is_recurrent
-from .inquiry import Answer, integrands
+from .inquiry import Answer
+from .integrands import integrands
 from .refutation import refuted
 from .step import Step
 from .trial import Question, Trial
+from .unmistakable import is_lenient
 
 _CONSTANTS = ("C", "c", "K", "Z", "k", "kappa", "A")
 
@@ -38,7 +43,7 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding:
     is_stated = step.place == 1 and (is_value or is_recurrent(left, right))
     answer = Answer() if is_stated else _identity(step, questions)
     if answer.held and _is_informative(answer.held):
-        return step.held(answer.held, reason)
+        return _read_strictly(step, answer.held) or step.held(answer.held, reason)
     if step.place == 1 and step.sign == "=" and (followed := rows.decide(step, left, right)):
         return followed
     if answer.others and answer.nearest[0].distance <= 4 and not _is_undefined(answer.nearest[0]):
@@ -54,6 +59,20 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding:
         if trial and _is_informative(trial):
             return step.held(trial)
     return _undecided(step, left, right, answer)
+
+
+def _read_strictly(step: Step, held: Trial) -> Finding | None:
+    """A slip may hide in a term that vanishes at the estimate, or in what was taken for a constant."""
+    question, lenient = held.question, partial(is_lenient, step, held.question)
+    was_lenient = any(starmap(lenient, held.unfolding.chosen.items()))
+    varying = held.claim.varying if isinstance(held.claim, Comparison) else ()
+    is_partly = any(0 < len(varying) < len(arguments) for arguments in question.varyings[:1])
+    if step.right.note or not (was_lenient or is_partly):
+        return None
+    answer = step.inquire([replace(question, varyings=question.varyings[:1])], step.scope_without(lenient))
+    slip = convict(step, answer, is_excusable=True)
+    finding = refuted(step, slip) if slip else None
+    return finding if finding and finding.verdict == "wrong" else None
 
 
 def _if_centred(step: Step, question: Question) -> Finding | None:
@@ -104,10 +123,10 @@ def _is_informative(trial: Trial) -> bool:
 
 
 def _identity(step: Step, questions: list[Question]) -> Answer:
-    """Two integrals are compared by their integrands first, which is quicker and shows a slip more plainly."""
-    if integrands(questions[0]) is None:
+    insides = [(question, integrands(question.source, question.written)) for question in questions]
+    if insides[0][1] is None:
         return step.inquire(questions)
-    within = step.inquire(list(filter(None, map(integrands, questions))))
+    within = step.inquire([replace(q, source=inside[0], written=inside[1]) for q, inside in insides if inside])
     whole = within if within.held else step.inquire(questions[:1])
     is_unmoved = whole.obstacle and any(
         names.letter(name) in ("u", "z", "t") for name in names.letters(questions[0].source)

@@ -85,6 +85,8 @@ def _drops_a_constant(step: Step, slip: Slip) -> bool:
     signs = ["const", "propto"] if names.is_likelihood(head) else []
     if isinstance(head, t.Apply) and head.given and slip.kind != "factor" and (slip.in_source or slip.kind != "drop"):
         signs = signs or ["propto"] * _is_posterior(head)
+    if slip.kind == "factor" and not slip.adds and not slip.trial.is_multiple:
+        return False  # nothing was left out
     if slip.kind == "factor" or slip.kind == "omitted" and not slip.restored:
         signs = ["propto"] if signs and grounds.restates(slip.trial) else []
     return any(step.inquire([replace(question, sign=sign, varyings=question.varyings[:1])]).held for sign in signs)
@@ -98,7 +100,8 @@ def _scales_a_condition(step: Step, slip: Slip) -> bool:
     """A factor is left out of a derivative that is set to zero."""
     question, by = slip.trial.question, differentiated(slip.trial.question.source)
     name = names.name_of(by) if by else None
-    if name is None or question.sign != "=" or ZERO not in step.line.formulas:
+    is_condition = any(sign == "=" and ZERO in (left, right) for left, sign, right in step.line.links())
+    if name is None or question.sign != "=" or not is_condition:
         return False
     scaled = Question(t.chain(question.source, "=", 0), "scaled", t.chain(question.written, "=", 0))
     return any(step.inquire([q]).held for q in (scaled, replace(question, sign="propto", varyings=((name,),))))
@@ -114,5 +117,8 @@ def _is_a_variant(step: Step, slip: Slip) -> bool:
     name = names.name_of(trial.question.source)
     if name is not None and letter(name) in ("s", "S", "sigma", "Sigma") and slip.kind in ("offset", "drop"):
         return True
+    is_estimate = (subject := names.name_of(step.line.formulas[0])) is not None and names.is_estimate(subject)
+    if is_estimate and slip.kind in ("sign", "factor", "exponent") and not (slip.adds or slip.may_swap_roots):
+        return False
     is_copy = slip.edit.formula == (trial.question.written if slip.in_source else earlier.body)
     return is_copy and earlier.source is not None and not cues.summarises(step.line.section.title)

@@ -9,6 +9,7 @@ from ...formula.context import REALS
 from ...formula.tree import Formula, Name
 from ..meaning.definitions import is_head
 from ..meaning.grounding import Variant
+from ..meaning.unfolding import atoms
 from ..names import is_numeric, size
 from ..reading import cues
 from ..report import Finding
@@ -21,9 +22,9 @@ _OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
 
 
 def decide(step: Step, left: Formula, right: Formula) -> Finding:
-    sides = [side for side in (left, right) if not is_numeric(side)]
+    sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
     if sides and (step.place == 1 or len(step.line.members) == 3 and step.left.sign != "="):
-        if all(isinstance(side, Name | t.Index) or is_head(side) and size(side) < 4 for side in sides):
+        if all(isinstance(side, Name | t.Index | t.Constant) or is_head(side) and size(side) < 4 for side in sides):
             return step.finding("given", "a range")
         if cues.supposes(step.said) or step.line.statement.aside:
             return step.finding("given", "a condition")
@@ -41,6 +42,9 @@ def _reversed(step: Step, question: Question) -> Trial | None:
     opposite = step.inquire([replace(question, sign=_OPPOSITE[step.sign])]).held
     if not opposite or cues.denies(step.line.sentence) or opposite.grounding.has_unknowns:
         return None
+    ours, theirs = atoms(opposite.left), atoms(opposite.right)
+    if ours - theirs and theirs - ours:
+        return None  # a bound in other letters: which side is larger at random points says nothing
     meanings = opposite.unfolding.meanings
     if len(meanings) > 1 or any(meaning.is_value or meaning.doubtful for meaning in meanings):
         return None

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...formula import tree as t
 from ...formula.tree import Formula
 from ..meaning.grounding import Setting
 from ..meaning.scope import Scope
@@ -85,25 +84,3 @@ def _is_worth_trying(trial: Trial) -> bool:
     if trial.unfolding.is_varied:
         return trial.distance <= (1 if trial.strange else 5)
     return trial.distance <= (2 if trial.strange and trial.lost else 6)
-
-
-def integrands(question: Question) -> Question | None:
-    """The question about the integrands, if both sides are one integral, times factors, over the same range."""
-    left, right = _integrand(question.source), _integrand(question.written)
-    if left is None or right is None or (left.variable, left.low, left.high) != (right.variable, right.low, right.high):
-        return None
-    inner = replace(question, source=left.body, written=right.body)
-    return integrands(inner) or inner
-
-
-def _integrand(formula: Formula) -> t.Integral | None:
-    if isinstance(formula, t.Neg):
-        return _integrand(t.Mul((t.number(-1), *_factors(formula.body))))
-    *outside, last = _factors(formula)
-    if not isinstance(last, t.Integral) or last.variable.text in t.free_names(t.Listing(tuple(outside))):
-        return None
-    return replace(last, body=t.Mul((*outside, last.body))) if outside else last
-
-
-def _factors(formula: Formula) -> tuple[Formula, ...]:
-    return formula.factors if isinstance(formula, t.Mul) else (formula,)

@@ -30,6 +30,7 @@ class Screen:
         self.context = context
         self._sketches: dict[tuple[int, tuple[str, ...]], Sketch] = {}
         self._roots: dict[tuple[int, Formula], list[float]] = {}
+        self._witness: int | None = None  # the point that refuted the first claim, where a correction must have a value
 
     @property
     def work(self) -> int:
@@ -42,6 +43,7 @@ class Screen:
             try:
                 if all(self._sketch(seed).of(t.call("indicator", order)) for order in self.context.assumptions):
                     if not self._holds(claim, seed):
+                        self._witness = seed if self._witness is None else self._witness
                         return "false"
                     agreed += 1
             except Unsure:
@@ -49,6 +51,8 @@ class Screen:
             except Unevaluable:
                 raise
             except Undefined as error:
+                if seed == self._witness:
+                    return "false"
                 problem = error
             if agreed == 2 or self.work - start > 30_000:
                 break

@@ -9,6 +9,7 @@ from functools import cache
 from ...formula import tree as t
 from ...formula.tree import Formula
 from ..meaning.unfolding import atoms
+from ..names import size, without_hats
 from .edits import Edit, edits
 from .trial import Trial
 
@@ -27,6 +28,22 @@ class Slip:
     @property
     def kind(self) -> str:
         return self.edit.kind if self.edit else ""
+
+    @property
+    def adds(self) -> bool:
+        """Whether the edit makes its side longer."""
+        before = self.trial.question.source if self.in_source else self.trial.question.written
+        return self.edit is not None and size(self.edit.formula) > size(before)
+
+    @property
+    def restores_a_copy(self) -> bool:
+        """Whether the mended side is the very formula that the page gave before."""
+        return self.edit is not None and without_hats(self.edit.formula) == without_hats(_stated(self.trial))
+
+    @property
+    def may_swap_roots(self) -> bool:
+        calls = (node.function for node in self.trial.question.written.walk() if isinstance(node, t.Call))
+        return self.kind == "sign" and "sqrt" in calls
 
     @property
     def removed(self) -> frozenset[str]:
@@ -52,19 +69,26 @@ def find(trials: list[Trial], admits: Callable[[Slip], bool], source_too: bool) 
         for slip in _candidates(trial, source_too, listed):
             assert slip.edit is not None
             trial.effort.spent += EDIT
-            if trial.effort.is_spent:
+            if trial.effort.is_spent and not slip.restores_a_copy:
                 break
             edited = trial.unfolding(slip.edit.formula)
             left, right = (edited, trial.right) if slip.in_source else (trial.left, edited)
-            if atoms(right) <= atoms(left) and admits(slip) and trial.ask(left, right)[1].holds:
+            if atoms(right) <= atoms(left) and admits(slip) and trial.is_mended(left, right):
                 return slip
     return None
 
 
-def _candidates(trial: Trial, source_too: bool, listed: Callable[[Formula, Formula], list[Edit]]) -> Iterator[Slip]:
-    source, written = trial.question.source, trial.question.written
+def _stated(trial: Trial) -> Formula:
+    """The source, or the formula that the page gives for it."""
+    source = trial.question.source
     for _ in trial.unfolding.chosen:
         source = meaning.body if (meaning := trial.unfolding.chosen.get(source)) else source
-    yield from (Slip(trial, edit) for edit in listed(written, t.Listing((source, trial.left))))
+    return source
+
+
+def _candidates(trial: Trial, source_too: bool, listed: Callable[[Formula, Formula], list[Edit]]) -> Iterator[Slip]:
+    source, written = _stated(trial), trial.question.written
+    found = [Slip(trial, edit) for edit in listed(written, t.Listing((source, trial.left)))]
+    yield from [slip for slip in found[:100] if slip.restores_a_copy] + found
     if source_too:
         yield from (Slip(trial, edit, True) for edit in listed(source, written) if edit.kind not in ("term", "omitted"))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...judge.claims import Comparison
 from .. import wording
-from ..meaning.definitions import is_head
+from ..meaning.definitions import Meaning, is_head
 from ..meaning.grounding import Setting
 from ..meaning.scope import Scope
 from ..names import letter, letters
@@ -38,6 +38,9 @@ class Step:
     def scope(self, trusting: bool = False, solving: Line | None = None) -> Scope:
         new = Scope(self.argument.glossary, self.line, self.setting.evidence, trusting, solving)
         return self._scopes.setdefault((trusting, solving), new)
+
+    def scope_without(self, ignored: Callable[[Formula, Meaning], bool]) -> Scope:
+        return Scope(self.argument.glossary, self.line, self.setting.evidence, ignored=ignored)
 
     def finding(self, verdict: Kind, reason: str) -> Finding:
         side, passage = self.right.side, self.right.side.passage

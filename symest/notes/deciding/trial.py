@@ -17,6 +17,7 @@ from ...judge.trials import residual
 from ..meaning.grounding import USUAL, Grounding, Setting, Unsuited, Variant
 from ..meaning.unfolding import Unfolding, atoms
 from ..names import CONSTANT, contains, is_numeric, size
+from .integrands import integrands
 from .screen import Screen
 from .sketch import NO_VALUE, TOO_LONG
 
@@ -234,6 +235,11 @@ class Trial:
         is_nested = any(isinstance(node, t.Integral) and contains(node.body, t.Integral) for node in both.walk())
         return is_nested or (contains(both, t.Integral) and contains(both, t.Derivative) and contains(both, t.Apply))
 
+    def is_mended(self, left: Formula, right: Formula) -> bool:
+        """Whether it holds with these sides. Each of many edits is tried, so integrals are not worked out."""
+        within = integrands(left, right) if self.question.sign == "=" else None
+        return self.ask(*(within or (left, right)))[1].holds
+
     def run(self, variant: Variant = USUAL) -> bool:
         claim, verdict = self.ask(self.left, self.right, variant)
         if verdict.holds or self.verdict is None:
@@ -245,6 +251,12 @@ class Trial:
         if self.verdict is None:
             self.run()
         return self.verdict is not None and self.verdict.kind == "wrong"
+
+    @cached_property
+    def is_multiple(self) -> bool:
+        """Whether one side is the negative of the other, or its double."""
+        pairs = ((t.Neg(self.left), self.right), (2 * self.left, self.right), (self.left, 2 * self.right))
+        return any(self.ask(*pair)[1].holds for pair in pairs)
 
     @cached_property
     def is_void(self) -> bool:

@@ -12,7 +12,7 @@ from ...formula.tree import Formula, Name
 from .. import names
 from ..names import is_probability, letter, name_of, without_hats
 from . import densities, moments
-from .definitions import HAT, Meaning
+from .definitions import HAT, MEAN, Meaning
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -41,7 +41,9 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     if stem.startswith("bar:") and stem[4:5].isalpha():
         yield from _means(scope, node, name)
     elif names.is_estimate(name):
-        yield Meaning(without_hats(node), basis=HAT)
+        is_apart = any(names.beside_their_parameters(side).count(name) for side in scope.line.formulas)
+        solution = scope.solution(without_hats(node)) if is_apart else None
+        yield solution or Meaning(without_hats(node), basis=HAT)
     elif stem in ("S", "SS") and label.lower() in ("xx", "xy", "yy") and isinstance(node, Name):
         first, second = (Name(data)[_INDEX] - Name(data).accented("bar") for data in label.lower())
         total = t.Fold("sum", t.Mul((first, second)), _INDEX, t.number(1), scope.sizes("i")[0])
@@ -59,7 +61,7 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         return
     for size in sizes or scope.sizes(f"{data}_", "i"):
         total = t.Fold("sum", Name(data, name.bold)[_INDEX], _INDEX, t.number(1), size)
-        yield Meaning(total / size, basis="the bar as a mean", doubtful=isinstance(node, t.Index))
+        yield Meaning(total / size, basis=MEAN, doubtful=isinstance(node, t.Index))
 
 
 def _log_likelihoods(scope: Scope, node: Formula) -> Iterator[Meaning]:

@@ -14,6 +14,7 @@ from ..reading.document import Line, Member
 from . import densities
 
 HAT = "a hat that marks a value of the parameter"
+MEAN = "the bar as a mean"
 REACH = 40  # the definitions of one term that are kept in view, on each side of a line
 
 
@@ -86,10 +87,10 @@ def _definitions(line: Line) -> Iterator[Definition]:
         bodies.sort(key=lambda body: body[0].formula is None or is_numeric(body[0].formula))
         for body, loose, backward in bodies:
             is_imposed = body.formula == t.number(0) and isinstance(head, t.Derivative | t.At)
-            if body.formula is not None and not is_imposed and not _is_list(body.formula):
+            if body.formula is not None and not (is_imposed or _is_list(body.formula) or _is_signature(head, body)):
                 yield Definition(head, body, line, loose, backward=backward)
                 for inner, undone in _unwrapped(head):
-                    if not (loose and "exp" in undone):
+                    if not (loose and "exp" in undone or backward and isinstance(body.formula, t.Apply)):
                         yield Definition(inner, body, line, loose, undone, backward)
 
 
@@ -106,6 +107,11 @@ def _unwrapped(head: Formula, undone: tuple[str, ...] = ()) -> Iterator[tuple[Fo
             return
     yield inner, undone
     yield from _unwrapped(inner, undone)
+
+
+def _is_signature(head: Formula, body: Member) -> bool:
+    """`Φ = Φ(x)` says only what Φ depends on."""
+    return any(isinstance(reading, t.Apply) and reading.function == head for reading in body.readings)
 
 
 def _is_list(formula: Formula) -> bool:
@@ -149,6 +155,7 @@ class Glossary:
 
     def __init__(self, lines: list[Line]) -> None:
         self.entries, self.estimates = Entries(), Entries()
+        self.solved: set[Line] = set()  # the rows that have been shown to follow from an equation
         self.laws: dict[int, list[Law]] = defaultdict(list)
         for line in lines:
             for definition in _definitions(line):

@@ -135,13 +135,16 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
 
 
 def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
-    """A letter that indicators compare with numbers takes those values: by chance it would meet none of them."""
+    """A letter that indicators compare with numbers or labels takes those: by chance it would meet none of them."""
     seen: dict[str, dict[Formula, None]] = defaultdict(dict)
     for node in nodes:
         match node:
             case t.Call("indicator", (t.Relation((subject, t.Number() as value), ("=",)),)):
                 for name in subjects(subject):
                     seen[name][value] = None
+            case t.Call("indicator", (t.Relation((t.Index() as subject, Name() as label), ("=",)),)):
+                for name in subjects(subject) + subjects(label):
+                    seen[name] |= dict.fromkeys(map(t.number, (1, 2)))
     return {
         name: Range(values=(*values, *(BINARY.values if len(values) == 1 else ()))) for name, values in seen.items()
     }

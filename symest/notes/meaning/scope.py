@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -25,14 +25,21 @@ class Scope:
     """The meanings that terms have on one line.
 
     A theorem's formulas define its letters, but vouch for a line of its proof only if `trusting`. While `solving` the
-    equation on some line, that line defines nothing, and a parameter also stands for its estimate.
+    equation on some line, that line defines nothing, and a parameter also stands for its estimate. Meanings that are
+    `ignored` are left out.
     """
 
     def __init__(
-        self, glossary: Glossary, line: Line, evidence: Evidence, trusting: bool = False, solving: Line | None = None
+        self,
+        glossary: Glossary,
+        line: Line,
+        evidence: Evidence,
+        trusting: bool = False,
+        solving: Line | None = None,
+        ignored: Callable[[Formula, Meaning], bool] = lambda term, meaning: False,
     ):
         self.glossary, self.line, self.evidence = glossary, line, evidence
-        self.trusting, self.solving = trusting, solving
+        self.trusting, self.solving, self.ignored = trusting, solving, ignored
         self._known: dict[Formula, list[Meaning]] = {}
         self._rows = [solving] if solving else []  # that equation, and those from which arrows lead to it
         while self._rows and self._rows[-1].statement.implied and (before := self._rows[-1].previous):
@@ -43,10 +50,14 @@ class Scope:
             self._known[node] = []
             found = {meaning.body: meaning for meaning in reversed(list(islice(self._stated(node), 2 * MAX_MEANINGS)))}
             stated = sorted((found[body] for body in reversed(found)), key=lambda meaning: meaning.doubtful)
-            self._known[node] = [
-                m for m in (*stated[:MAX_MEANINGS], *conventions.meanings(self, node)) if m.body != node
-            ]
+            every = (*stated[:MAX_MEANINGS], *conventions.meanings(self, node))
+            self._known[node] = [m for m in every if m.body != node and not self.ignored(node, m)]
         return self._known[node]
+
+    def solution(self, unknown: Formula) -> Meaning | None:
+        """What an equation above was last solved to give."""
+        found = (meaning for meaning in self._stated(unknown) if meaning.source and not meaning.source.backward)
+        return next((m for m in islice(found, 1) if m.source and m.source.line in self.glossary.solved), None)
 
     def defines(self, node: Formula) -> bool:
         return bool(self._definitions(node))
@@ -72,6 +83,8 @@ class Scope:
         is_later = other.position > line.position
         if other is line:  # a recursion may be put into itself
             return isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
+        if self._is_outdated(definition):
+            return False
         if other in self._rows or (definition.backward and isinstance(definition.head, t.Apply) and is_later):
             return False
         if isinstance(node, Name) and isinstance(definition.head, t.Apply) and other.section is not line.section:
@@ -97,7 +110,16 @@ class Scope:
         if node == line.members[-1].formula or cues.contrasts(other.sentence):
             return False
         is_near = other.position <= line.position + 8 or not isinstance(node, t.Apply)
-        return is_near and not other.statement.implied and not _is_solved_for(name, line)
+        is_gloss = cues.explains(other.sentence) and other.position <= line.position + 3
+        return is_near and not other.statement.implied and (is_gloss or not _is_solved_for(name, line))
+
+    def _is_outdated(self, definition: Definition) -> bool:
+        """A formula for f′ goes when a later section gives f itself another."""
+        head, earlier, line = definition.head, definition.line, self.line
+        if not isinstance(head, t.Derivative) or earlier.section is line.section:
+            return False
+        functions = (other for other in self.glossary.entries.near(key(head.body), line) if other.head == head.body)
+        return any(other.line.section is line.section and other.line.position < line.position for other in functions)
 
     def _definitions(self, node: Formula) -> list[Definition]:
         entries = (
@@ -115,7 +137,7 @@ class Scope:
         other = definition.line
         if other.position > self.line.position:
             return 1 if other.position <= self.line.position + 4 else 3
-        return 0 if other.section is self.line.section else 2
+        return 0 if other.section is self.line.section else 2 + 2 * (other.is_case or "exp" in definition.inner)
 
     def _stated(self, node: Formula) -> Iterator[Meaning]:
         others: list[Meaning] = []
@@ -125,6 +147,8 @@ class Scope:
                 head, body = (without_hats(head), without_hats(body)) if self.solving else (head, body)
                 if (actuals := matched(head, node, body)) is None:
                     continue
+                if definition.backward and not all(formal in body.walk() for formal in actuals):
+                    continue  # `a = f(x)` says nothing of f elsewhere
                 body = instantiated(body, actuals)
                 body = t.Mul((names.CONSTANT, body)) if definition.loose else body
                 for undo in definition.inner:

@@ -10,7 +10,15 @@ from itertools import filterfalse
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, is_probability, letters, name_of, size
+from ..names import (
+    CONSTANT,
+    beside_their_parameters,
+    contains,
+    is_numeric,
+    is_probability,
+    name_of,
+    size,
+)
 from ..reading.document import Line
 from .definitions import HAT, Meaning
 from .scope import Scope
@@ -121,7 +129,7 @@ def unfoldings(
     scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula], varied: bool
 ) -> Iterator[Unfolding]:
     """With the likeliest meaning of each term first, and then with another meaning for one term at a time."""
-    apart = {name for side in (left, right) for name in _beside_their_parameters(side)}
+    apart = {name for side in (left, right) for name in beside_their_parameters(side)}
     kept |= {term for term in terms(left) + terms(right) if name_of(term) in apart and _has_only_hat(scope, term)}
     lineage: dict[Formula, frozenset[Line]] = {}
     met: dict[Formula, None] = {}
@@ -213,12 +221,6 @@ def _grown(
             lineage.update({new: descent for new in terms(meaning.body) if new not in lineage})
             unfolding = Unfolding({**unfolding.chosen, term: meaning}, bool(ranks))
     yield unfolding
-
-
-def _beside_their_parameters(side: Formula) -> list[Name]:
-    """Where θ̂ and θ stand together they are two things, unless θ is what a derivative is taken by."""
-    present = () if contains(side, t.Derivative) else letters(side)
-    return [name for name in present if is_estimate(name) and estimated(name) in present]
 
 
 def _has_only_hat(scope: Scope, term: Formula) -> bool:

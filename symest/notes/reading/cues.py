@@ -10,7 +10,7 @@ _OPENS = r"(?:^|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)[ \t#*_>]*(?:\d[\d
 _THEOREM = re.compile(_OPENS.format("theorem|thm|lemma|proposition|prop|corollary|claim|정리|보조정리"), re.I | re.M)
 _PROOF = re.compile(_OPENS.format("proof|증명"), re.I | re.M)
 _FRESH = re.compile(
-    _OPENS.format("example|exercise|problem|question|case|예제|예시|문제") + r"|^\s*\\item|^---+$", re.I | re.M
+    _OPENS.format("example|exercise|problem|question|case|예제|예시|문제") + r"|^[\s{]*\\item|^---+$", re.I | re.M
 )
 _SUMMARY = re.compile(r"result|summar|conclu|recap|answer|결과|요약|결론|정리", re.I)
 _STAGES = re.compile(
@@ -45,10 +45,11 @@ _CONTINUES = re.compile(
     r"|따라서|그러므로|그러면|므로|즉|정리하|대입|취하|둔다면|두면|결국|다시 쓰",
     re.I,
 )
-_CASE = re.compile(r"\b(if|when|unless|whenever|at|case)\b(?!.*\b(define|let|write|then))|\|[ _and]*$", re.I)
+_CASE = re.compile(r"\b(if|when|unless|whenever|at|case)\b(?!.*\b(define|let|write|then))|[|&][ _and]*$", re.I)
 _DENIES = re.compile(
     r"\b(not|never|wrong\w*|mistak\w+|incorrect\w*|false\w*|tempt\w+|naive\w*|fallacy)\b|n't|아니|않|틀", re.I
 )
+_IS_FREE_OF = re.compile(r"(\bnot|n't) (depend|involv|contain|matter|chang|affect|mov)\w*|(의존|포함|무관)\S* 않", re.I)
 _LOOSE = re.compile(
     r"\b(ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|up to|approximat\w+|roughly|asymptotic\w*|taylor|large)\b"
     r"|무시|생략|근사",
@@ -77,7 +78,7 @@ _FAMILIAR = re.compile(
 def heading(prose: str) -> tuple[int, str] | None:
     """The highest level among the headings in the prose, and their words."""
     found = [
-        (len(match[1]), match[2]) if match[1] else (1 + (match[3] or "").count("sub"), match[4] or match[5])
+        (len(match[1]), match[2]) if match[1] else (1 + (match[3] or "").count("sub"), match[4] or match[5] or "")
         for match in _HEADING.finditer(prose)
     ]
     return (min(level for level, _ in found), " ".join(title for _, title in found)) if found else None
@@ -115,11 +116,16 @@ def supposes(sentence: str) -> bool:
     return bool(_SUPPOSES.search(sentence))
 
 
+def announces_another(prose: str) -> bool:
+    """Whether the words say outright that something different follows."""
+    return bool(_CONTRASTS.search(prose))
+
+
 def contrasts(prose: str, readable_only: bool = False) -> bool:
     """Whether a letter may be about to get another formula."""
     lead = prose.rpartition(DISPLAY)[2]
     lead = lead[max((title.start() for title in _HEADING.finditer(lead)), default=0) :]  # a hedge ends with its section
-    return bool(_CONTRASTS.search(prose) or _HEDGES.search(lead)) or (not readable_only and is_foreign(prose))
+    return announces_another(prose) or bool(_HEDGES.search(lead)) or (not readable_only and is_foreign(prose))
 
 
 def continues(prose: str) -> bool:
@@ -127,12 +133,25 @@ def continues(prose: str) -> bool:
     return bool(_CONTINUES.search(prose)) or not re.search(r"[^\W\d_]", _MARKUP.sub("", prose))
 
 
+def explains(sentence: str) -> bool:
+    """Whether what follows says what a letter of the formula before stands for."""
+    return bool(re.match(r"\W*(here|where|with|여기서|단,)(?![a-z])", sentence, re.I))
+
+
+def names_a_mean(prose: str) -> bool:
+    return bool(re.search(r"\b(means?|averages?)\b|평균", prose, re.I))
+
+
 def opens_a_case(sentence: str) -> bool:
     return bool(_CASE.search(sentence))
 
 
 def denies(sentence: str) -> bool:
-    return bool(_DENIES.search(sentence))
+    return bool(_DENIES.search(_IS_FREE_OF.sub("", sentence)))
+
+
+def stipulates(sentence: str) -> bool:
+    return bool(re.search(r"\bconvention|관례|약속", sentence, re.I))
 
 
 def retracts(sentence: str) -> bool:

@@ -178,7 +178,12 @@ def _optimum(reader: Reader, cursor: Cursor) -> Formula:
         or not script
     )
     end = cursor.term_end() if over_data and not operator.startswith("arg") else len(cursor.row)
-    return t.Optimum(operator, reader.expression(cursor.until(end)), variables)
+    body = reader.expression(cursor.until(end))
+    match variables:
+        case (t.Relation((low, Name() as index, high), ("<=", "<=")),) if operator in ("max", "min"):
+            if any(isinstance(node, t.Index) and index in node.indices for node in body.walk()):
+                return t.Fold(operator, body, index, low, high)
+    return t.Optimum(operator, body, variables)
 
 
 def binomial(reader: Reader, item: Item) -> Formula:

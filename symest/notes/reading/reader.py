@@ -329,6 +329,7 @@ class Reader:
         if len(sup) == 1 and (sup[0].kind in ("word", "text") or sup[0].marks("+", "-", "dagger", "dot")):
             return sup[0].text not in ("tr", "infty") and item.text != "e"
         is_word = spelling(sup).lower() in ("ml", "mle", "map", "new", "old", "ols", "opt")
+        is_word |= [part.kind for part in sup] == ["letter", "number"] and all(part.plain for part in sup)
         return is_word or (
             len(sup) == 1 and sup[0].kind == "letter" and (item.text, sup[0].text) in raised and sup[0].text != "T"
         )

@@ -278,11 +278,16 @@ class _Parser:
         bare = re.sub(r"\\(?:math|text)[a-z]+|[{}]", "", text).strip()
         if name == "intertext":
             return [self.made("mark", "\\\\", token), self.made("text", text, token), self.made("mark", "\\\\", token)]
+        if heavy := re.fullmatch(r"\\boldmath\s*\$\s*\\?([A-Za-z]+)\s*\$", bare):
+            return [replace(self.made("letter", heavy[1], token), bold=True)]
         if bare.replace(" ", "") in ("argmax", "argmin"):
             return [self.made("word", "arg", token), self.made("word", bare[-3:], token)]
         if re.fullmatch(r"[A-Za-z]", bare):
             return [replace(self.made("letter", bare, token), bold=name == "textbf")]
-        if re.fullmatch(r"[A-Za-z][A-Za-z-]+\.?", bare) and bare.lower().rstrip(".") not in lexicon.CONNECTIVES:
+        if (
+            re.fullmatch(r"[A-Za-z](?:[A-Za-z-]|\d(?=[a-z]))+\.?", bare)
+            and bare.lower().rstrip(".") not in lexicon.CONNECTIVES
+        ):
             return [self.made("word", bare.rstrip("."), token)]
         if name.startswith(("math", "operator")) and name != "mathnormal" and re.search(r"[\\^_(\d]", bare):
             self.at = start
