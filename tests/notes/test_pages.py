@@ -13,7 +13,7 @@ PAGES = sorted((Path(__file__).parent / "pages").iterdir())
 GALLERY = sorted((Path(__file__).parents[2] / "derivations").glob("*.model"))
 MARK = re.compile(r"⟦(.*?)¦(.*?)⟧")
 CORRUPTIONS = {
-    "sign": (r"(?<= )[+-](?= )", {"+": "-", "-": "+"}.get),
+    "sign": (r"(?<= )[+-](?= (?!\\mathrm\{const))", {"+": "-", "-": "+"}.get),
     "exponent": (r"(?<=\^)\d|(?<=\^\{)\d(?=\})", lambda digit: str(int(digit) + 1)),
     "factor": (r"(?<=\\frac\{)(?=[^\\}d])", lambda _: r"3 \cdot "),
 }
@@ -33,10 +33,13 @@ def planted(source):
 
 
 def corrupted(page, derived):
-    """Each way to change one sign, exponent or factor after the first `=` of one of the `derived` lines."""
+    """Each way to change one sign, exponent or factor after the first `=` of one of the `derived` lines.
+
+    Bounds and the signs of constants are left alone, since a change there often leaves the line true.
+    """
     rows = page.split("\n")
     for number in derived:
-        row = rows[number - 1].split(r"\qquad")[0]
+        row = re.split(r"\\qquad| \\[lg]e (?![^{]*\})", rows[number - 1])[0]
         start = re.sub(r"\{\w ?= ?\d\}", lambda m: " " * len(m[0]), row).find("=")
         for pattern, change in CORRUPTIONS.values():
             for found in re.compile(pattern).finditer(row, max(start, 0)):

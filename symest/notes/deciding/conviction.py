@@ -126,7 +126,7 @@ def _admits(step: Step, slip: Slip) -> bool:
         return False
     if kind not in ("sign", "factor", "exponent") and contains(trial.left, t.Moment):
         return kind == "omitted" and not slip.restored
-    if kind not in ("sign", "factor", "exponent") and step.line.inline and grounds.restates(trial):
+    if kind not in ("sign", "factor", "exponent") and step.line.inline and is_head(question.source):
         return False  # a variant that is mentioned in passing
     if slip.in_source and (earlier := grounds.restates(trial)) and not step.line.claimed:
         return earlier.source is not None and kind not in ("drop", "symbol") and not slip.removed

@@ -51,8 +51,14 @@ def edits(formula: Formula, other: Formula) -> Iterator[Edit]:
 
 
 def _cancels_itself(formula: Formula) -> bool:
-    """`a - a` wipes out a whole term, which is no small edit."""
-    return any(isinstance(n, t.Add) and len(n.terms) == 2 and n.terms[1] == t.Neg(n.terms[0]) for n in formula.walk())
+    """`a - a` wipes out a whole term and `a/a` a whole factor, which is no small edit."""
+    for node in formula.walk():
+        match node:
+            case t.Add((first, t.Neg(second))) if first == second:
+                return True
+            case t.Div(t.Mul(above), t.Mul(below)) if any(size(factor) > 2 and factor in below for factor in above):
+                return True
+    return False
 
 
 def _anywhere(node: Formula, rule: Rule) -> Iterator[Formula]:

@@ -91,7 +91,8 @@ def _is_in_force(step: Step, trial: Trial, term: Formula, meaning: Meaning) -> b
 def _is_bound_to(step: Step, trial: Trial, other: Line, head: Formula) -> bool:
     """Whether the step can only be about the same thing as that line, whatever the words say."""
     source, line = trial.question.source, step.line
-    if step.place > 1 and not isinstance(source, Name | t.Index | t.Pow):
+    is_worked = not all(map(is_head, line.formulas[: step.place]))  # `T(x) = T(x₁, x₂) = …` only names it twice
+    if is_worked and not isinstance(source, Name | t.Index | t.Pow):
         return True
     if line.claimed:
         return not other.claimed

@@ -17,6 +17,8 @@ def decide(step: Step) -> Finding:
         return step.finding("unchecked", "checking is switched off here")
     if step.sign in (":=", "in", "!=") or step.right.note.lower() in _IMPOSED:
         return step.finding("given", "a definition or a condition")
+    if step.line.statement.hypothesis:
+        return step.finding("given", "a hypothesis")
     if step.line.statement.aside and step.place == 1 and (left is None or is_head(left) or isinstance(left, t.Listing)):
         return step.finding("given", "a condition or a definition")
     if step.sign == "sim":

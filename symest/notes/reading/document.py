@@ -86,8 +86,8 @@ class Line:
 
     @property
     def is_case(self) -> bool:
-        """Whether it stands in the text as one case among others: after `if`, or in a table."""
-        return self.inline and cues.opens_a_case(self.sentence)
+        """Whether it is one case among others: a hypothesis, or in the text after `if`, or in a table."""
+        return self.statement.hypothesis or (self.inline and cues.opens_a_case(self.sentence))
 
     @property
     def previous(self) -> Line | None:

@@ -37,6 +37,7 @@ class Statement:
     aside: bool = False
     lead: str = ""  # the words before it in its display
     conditions: list[Statement] = field(default_factory=list)
+    hypothesis: bool = False  # it follows `H_0:`
 
     @property
     def passage(self) -> Passage:
@@ -74,7 +75,8 @@ class _Cutter:
         implied = False
         for row in split(items, "\\\\"):
             lead, aside, first = "", False, True
-            for clause in _clauses(row):
+            label = _hypothesis_label(row)
+            for clause in _clauses(row[label:]):
                 if isinstance(clause, Item):
                     implied |= clause.marks("implies")
                     aside = clause.marks("for") or (aside and not implied) or _qualifies(clause)
@@ -84,7 +86,7 @@ class _Cutter:
                     continue
                 indented = any(item.marks("&") for item in row)
                 if not (self.chain and not implied and self.continued(self.chain, passage, clause, first, indented)):
-                    self.begin(Statement(_sides(passage, clause), implied, aside, lead.strip()), first)
+                    self.begin(Statement(_sides(passage, clause), implied, aside, lead.strip(), [], label > 0), first)
                 implied = first = False
         if len(self.done) == count and not (self.chain and self.chain.sides[-1].passage is passage):
             self.done.append(Statement([Side(passage, None)]))  # keeps the prose that leads up to it
@@ -123,6 +125,13 @@ class _Cutter:
             chain.sides.pop()  # a sign repeated after the break
         chain.sides += rest
         return True
+
+
+def _hypothesis_label(row: Row) -> int:
+    """How many items it takes to say `H_0:`, if the row starts so."""
+    start = [k for k, item in enumerate(row[:6]) if not item.marks("&", "gap")][:2]
+    is_label = len(start) == 2 and row[start[0]].text == "H" and row[start[0]].sub and row[start[1]].marks(":")
+    return start[1] + 1 if is_label else 0
 
 
 def _has_dots(statement: Statement) -> bool:

@@ -284,10 +284,8 @@ class _Parser:
             return [self.made("word", "arg", token), self.made("word", bare[-3:], token)]
         if re.fullmatch(r"[A-Za-z]", bare):
             return [replace(self.made("letter", bare, token), bold=name == "textbf")]
-        if (
-            re.fullmatch(r"[A-Za-z](?:[A-Za-z-]|\d(?=[a-z]))+\.?", bare)
-            and bare.lower().rstrip(".") not in lexicon.CONNECTIVES
-        ):
+        is_word = re.fullmatch(r"[A-Za-z](?:[A-Za-z-]|\d(?=[a-z]))+\.?", bare)
+        if is_word and bare.lower().rstrip(".") not in lexicon.CONNECTIVES:
             return [self.made("word", bare.rstrip("."), token)]
         if name.startswith(("math", "operator")) and name != "mathnormal" and re.search(r"[\\^_(\d]", bare):
             self.at = start
