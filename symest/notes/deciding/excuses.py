@@ -48,7 +48,9 @@ def by_kind_of_data(step: Step, trial: Trial) -> bool:
         return False
     sequences = [Name(text) for text, arity in trial.grounding.units if arity == 1]
     variants = [Variant(simplex=name.text) for name in sequences if letter(name) in _WEIGHTS]
-    if sequences and step.line.section.topic_says("binary"):
+    logs = (node for node in trial.grounding.nodes if isinstance(node, t.Call) and node.function == "log")
+    are_positive = any(isinstance(log.arguments[0], t.Index) for log in logs)
+    if sequences and not are_positive and step.line.section.topic_says("binary"):
         variants.append(Variant(binary=True))
     return any(trial.ask(trial.left, trial.right, variant)[1].holds for variant in variants)
 

@@ -79,11 +79,11 @@ def _is_in_force(step: Step, trial: Trial, term: Formula, meaning: Meaning) -> b
     if other.position > line.position and not line.claimed and step.argument.displays_between(line, other) > 1:
         return False
     if meaning.is_value:
-        has_formula = any(m.source and not m.is_value for m in step.scope().meanings(term))
-        is_partial = bool(atoms(trial.left) | atoms(trial.right)) and not trial.question.is_solving
-        if is_partial and (has_formula or other.position > line.position):
+        free = frozenset() if trial.question.is_solving else atoms(trial.left) | atoms(trial.right)
+        has_formula = any(m.source and atoms(m.body) & free for m in step.scope().meanings(term))
+        if free and (has_formula or other.position > line.position):
             return False  # the data that the value came from are left free
-        is_subject = step.place == 1 and term == trial.question.source
+        is_subject = step.place == 1 and term == trial.question.source and not names.contains(meaning.body, t.Integral)
         return not (is_subject or cues.contrasts(step.argument.prose_since(other, line)))
     return True
 
@@ -123,9 +123,12 @@ def _is_set_apart(step: Step, trial: Trial, earlier: Definition) -> bool:
     if line.claimed or (is_far and not _is_staged(line, other)):
         return True
     are_cases = has_condition(line) or has_condition(other) or (line.inline and line.is_case)
-    if are_cases or line.statement in other.statement.conditions or _opens_a_range(line, other):
+    since = step.argument.lines_since(other, line)
+    if are_cases or line.statement in other.statement.conditions:
         return True
-    if any(sign == "sim" for one in step.argument.lines_since(other, line)[:-1] for _, sign, _ in one.links()):
+    if any(_opens_a_range(one, other) for one in since if one.section is line.section and not one.inline):
+        return True
+    if any(sign == "sim" for one in since[:-1] for _, sign, _ in one.links()):
         return True
     name = names.name_of(source)
     return name is not None and not isinstance(source, t.Apply) and name.text in atoms(trial.question.written)
@@ -159,7 +162,7 @@ def _opens_a_range(line: Line, other: Line) -> bool:
         return False
     assumed = [one for one in line.section.fellows if one.inline and one.position < other.position][-12:]
     is_new = list(stated.links()) not in (list(one.links()) for one in assumed)
-    return is_new and (_range_before(other) is not None or cues.opens_a_case(line.sentence))
+    return is_new and (_range_before(other) is not None or cues.opens_a_range(line.sentence))
 
 
 def has_condition(line: Line) -> bool:

@@ -14,6 +14,7 @@ from .edits import Edit, edits
 from .trial import Trial
 
 EFFORT, EDIT = 200_000, 120  # for one trial, and for making one edit
+RESERVE = 100_000  # left for the edits, however long the readings took
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Slip:
     @property
     def restores_a_copy(self) -> bool:
         """Whether the mended side is the very formula that the page gave before."""
-        return self.edit is not None and without_hats(self.edit.formula) == without_hats(_stated(self.trial))
+        return self.edit is not None and _sorted(self.edit.formula) == _sorted(_stated(self.trial))
 
     @property
     def may_swap_roots(self) -> bool:
@@ -63,7 +64,7 @@ class Slip:
 def find(trials: list[Trial], admits: Callable[[Slip], bool], source_too: bool) -> Slip | None:
     listed = cache(lambda formula, other: list(edits(formula, other)))
     for trial in trials:
-        trial.effort.allow(EFFORT)
+        trial.effort.allow(EFFORT, RESERVE)
         if not (trial.is_refuted or trial.is_void):
             continue
         for slip in _candidates(trial, source_too, listed):
@@ -76,6 +77,12 @@ def find(trials: list[Trial], admits: Callable[[Slip], bool], source_too: bool) 
             if atoms(right) <= atoms(left) and admits(slip) and trial.is_mended(left, right):
                 return slip
     return None
+
+
+def _sorted(formula: Formula) -> Formula:
+    """Without hats, and with the terms of a sum in one order."""
+    bare = without_hats(formula)
+    return t.Add(tuple(sorted(bare.terms, key=repr))) if isinstance(bare, t.Add) else bare
 
 
 def _stated(trial: Trial) -> Formula:

@@ -60,8 +60,8 @@ class Effort:
     spent: int = 0
     limit: int = MAX_EFFORT
 
-    def allow(self, more: int) -> None:
-        self.limit = min(self.spent + more, MAX_EFFORT)
+    def allow(self, more: int, reserve: int = 0) -> None:
+        self.limit = min(self.spent + more, MAX_EFFORT + reserve)
 
     @property
     def is_spent(self) -> bool:

@@ -44,4 +44,5 @@ def is_lenient(step: Step, question: Question, term: Formula, meaning: Meaning) 
     if isinstance(meaning.body, Name) and {name.text, meaning.body.text} <= theirs:
         return True
     is_solution = meaning.source is not None and meaning.source.line in step.argument.solved
-    return is_solution and name.text in ours & theirs and not names.is_estimate(name)
+    is_free = name.text in theirs or name in map(names.estimated, names.beside_their_parameters(question.source))
+    return is_solution and name.text in ours and is_free and not names.is_estimate(name)

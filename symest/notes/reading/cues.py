@@ -146,6 +146,10 @@ def opens_a_case(sentence: str) -> bool:
     return bool(_CASE.search(sentence))
 
 
+def opens_a_range(sentence: str) -> bool:
+    return opens_a_case(sentence) or bool(re.match(r"\W*for _", sentence, re.I))
+
+
 def denies(sentence: str) -> bool:
     return bool(_DENIES.search(_IS_FREE_OF.sub("", sentence)))
 
