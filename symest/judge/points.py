@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
 from itertools import product
 from random import Random
 
@@ -25,6 +24,19 @@ PATIENCE = 12  # attempts for each point found, past which points count as scarc
 REPAIRS = 40  # of one attempt
 GRAIN = 211  # a prime denominator, so that drawn numbers do not stand in simple relations
 SHARES = [Fraction(a, b) for a, b in ((1, 2), (1, 3), (1, 4), (2, 3), (3, 4))]
+
+
+class Endless:
+    """A sequence of no stated length. Each member is drawn when it is first needed."""
+
+    def __init__(self, draw: Callable[..., Value]) -> None:
+        self._draw = draw
+        self.members: dict[tuple[Value, ...], Value] = {}
+
+    def __call__(self, *at: Value) -> Value:
+        if at not in self.members:
+            self.members[at] = self._draw(*at)
+        return self.members[at]
 
 
 class Point:
@@ -93,7 +105,7 @@ class Point:
             return self._function(variable)
         random, indices = self._random(name), self._indices(variable.range.formulas) if variable.length else []
         if None in variable.length:
-            return cache(lambda *at: self._item(variable, self._random(name, *at), dict(zip(indices, at))))
+            return Endless(lambda *at: self._item(variable, self._random(name, *at), dict(zip(indices, at))))
         lengths = self._sizes(length for length in variable.length if length)
 
         def members(*at: Fraction) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
@@ -14,7 +14,7 @@ from ..formula.context import Context
 from ..formula.tree import Formula, Relation
 from ..formula.values import Undefined, Unevaluable
 from .claims import Claim, Comparison, Consequence, Maximiser, Rescaling, Verdict
-from .points import Point, conditions, points
+from .points import Endless, Point, conditions, points
 from .proof import proves
 from .trials import Failure, paired, trial
 
@@ -119,8 +119,18 @@ def _gap(failure: Failure) -> v.Value:
 
 
 def _wrong(point: Point, failure: Failure) -> Verdict:
-    shown = {name: value for name, value in point.drawn.items() if not callable(value)}
-    return Verdict("wrong", counterexample=shown, sides=failure.sides, moved=failure.moved)
+    return Verdict("wrong", counterexample=_numbers(point.drawn), sides=failure.sides, moved=_numbers(failure.moved))
+
+
+def _numbers(drawn: Mapping[str, v.Value]) -> dict[str, v.Value]:
+    """An endless sequence is given by the members that were used. An arbitrary function cannot be written down."""
+    members = {
+        t.Name(name).labelled(",".join(map(str, at))).text: member
+        for name, value in drawn.items()
+        if isinstance(value, Endless)
+        for at, member in sorted(value.members.items())
+    }
+    return members | {name: value for name, value in drawn.items() if not callable(value)}
 
 
 def _simplest(claim: Claim, context: Context, required: list[Relation], found: Verdict) -> Verdict:

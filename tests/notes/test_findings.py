@@ -30,6 +30,21 @@ def test_the_counter_example_can_be_redone_by_hand():
     assert finding.witness.endswith(f"the derivative is {slope} and the right side is {written}")
 
 
+def test_a_counter_example_leaves_the_constant_out():
+    page = r"""$$J(z_t) = (z_t - m)^2$$
+    $$J(z_t) = z_t^2 + 2 z_t m + \text{const}$$"""
+    (finding,) = check_text(page).wrong
+    z, m = (Fraction(finding.counterexample[name]) for name in ("z_t", "m"))
+    assert f"their difference is {(z - m) ** 2 - z**2 - 2 * z * m}, but at zₜ = " in finding.witness
+
+
+def test_a_counter_example_gives_the_members_of_an_endless_sequence():
+    (finding,) = check_formula(r"(z_t - z_{t-1})^2 = z_t^2 + 2 z_t z_{t-1} + z_{t-1}^2").wrong
+    step = int(finding.counterexample["t"])
+    now, before = (Fraction(finding.counterexample[f"z_{at}"]) for at in (step, step - 1))
+    assert finding.witness.endswith(f"is {(now - before) ** 2} and the right side is {(now + before) ** 2}")
+
+
 def test_a_counter_example_keeps_a_mean_with_its_data():
     page = r"""$$\frac{\partial \ell}{\partial \sigma^2} = -\frac{n}{2\sigma^2} + \frac{1}{2\sigma^4}\sum (X_i-\mu)^2$$
     $$\hat\mu = \bar X, \quad \hat\sigma = \sqrt{\frac{1}{n-1}\sum_{i=1}^n (X_i-\bar X)^2}$$"""

@@ -62,7 +62,7 @@ class Step:
         """What a constant may be free of: the arguments of the chain's head, or else any one letter."""
         calls = [n for side in self.line.formulas[:2] for n in side.walk() if isinstance(n, t.Apply) and is_head(n)]
         for call in calls[:1]:
-            first, given = (letters(t.Listing(part)) for part in (call.arguments, call.given))
+            first, given = (letters(_without_indices(t.Listing(part))) for part in (call.arguments, call.given))
             groups = [first, given] if not any(map(_is_parameter, first)) else [first]
             return tuple(option for group in groups for option in (group, *((name,) for name in group)))
         present = letters(t.Listing((right, left)))
@@ -76,6 +76,11 @@ class Step:
         self.left.prefer(trial.question.source)
         self.right.prefer(trial.question.written)
         return self.finding(trial.verdict.kind, (reason or _why(trial)) + using(trial))
+
+
+def _without_indices(formula: Formula) -> Formula:
+    """`J(z_t)` is a function of z, and not of t."""
+    return formula.base if isinstance(formula, t.Index) else formula.map(_without_indices)
 
 
 def _is_parameter(name: Name) -> bool:

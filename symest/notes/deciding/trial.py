@@ -91,6 +91,13 @@ def _with_exact_inputs(formula: Formula) -> Formula:
     )
 
 
+def _without_added_constants(formula: Formula) -> Formula:
+    """Whoever redoes a counter-example leaves out `+ const`, which is 1 in the trials."""
+    if isinstance(formula, t.Add):
+        formula = t.Add(tuple(t.CONST if term in (CONSTANT, t.Neg(CONSTANT)) else term for term in formula.terms))
+    return formula.map(_without_added_constants)
+
+
 @dataclass(eq=False)
 class Trial:
     question: Question
@@ -267,15 +274,18 @@ class Trial:
     def refutation(self) -> Verdict:
         """The judge's own verdict, with its counter-example in small numbers."""
         assert self.claim is not None
-        context = self.grounding.context(USUAL)
-        if not (self.is_void and isinstance(self.claim, Comparison)):
+        claim, context = self.claim, self.grounding.context(USUAL)
+        if isinstance(claim, Comparison) and claim.varying:
+            left, right = map(_without_added_constants, (claim.left, claim.right))
+            claim = replace(claim, left=left, right=right)
+        if not (self.is_void and isinstance(claim, Comparison)):
             counts = list(_counts_in_order(self.grounding.nodes, context))
-            natural = judge(self.claim, context.assume(*counts))
-            return natural if natural.kind == "wrong" or not counts else judge(self.claim, context)
+            natural = judge(claim, context.assume(*counts))
+            return natural if natural.kind == "wrong" or not counts else judge(claim, context)
         # Any point at which the left side has a value will do, and one that refutes a = a + 1 is such a point.
-        verdict = judge(replace(self.claim, right=self.claim.left + 1), context)
+        verdict = judge(replace(claim, right=claim.left + 1), context)
         try:
-            evaluate(self.claim.right, context.fix(verdict.counterexample))
+            evaluate(claim.right, context.fix(verdict.counterexample))
         except Undefined as error:
             if verdict.sides and not isinstance(error, Unevaluable):
                 return replace(verdict, sides=verdict.sides[:1])
