@@ -115,3 +115,52 @@ def test_verdicts(latex, verdict):
 )
 def test_what_may_well_be_right_is_let_pass(page):
     assert check_text(page).wrong == ()
+
+
+@pytest.mark.parametrize(
+    "right",
+    [r"\frac{p(b \mid a) p(b)}{p(a)}", r"\frac{p(a \mid b) p(a)}{p(b)}", r"\frac{2 p(b \mid a) p(a)}{p(b)}"],
+)
+def test_bayes_rule_misquoted(right):
+    (finding,) = check_formula(r"p(a \mid b) = " + right).wrong
+    assert finding.suggestion == r"\frac{p(b \mid a) p(a)}{p(b)}"
+
+
+def test_the_counter_example_to_a_misquoted_rule_is_a_pair_of_independent_events():
+    (finding,) = check_formula(r"P(A \mid B) = \frac{P(B \mid A) P(B)}{P(A)}").wrong
+    a, b = (Fraction(finding.counterexample[name]) for name in ("P(A)", "P(B)"))
+    assert finding.witness.endswith(f"the left side is {a} and the right side is {b * b / a}")
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"p(\theta \mid x, m) = \frac{p(x \mid \theta) p(\theta)}{p(x \mid m)}",
+        r"p(\theta \mid x) = \frac{f(\theta \mid x) p(\theta)}{p(x)}",
+        r"p(a \mid b) = \frac{p(b \mid a) p(a)}{2}",
+        r"q(x \mid y) = q(y \mid x)",
+    ],
+)
+def test_bayes_rule_under_an_unstated_assumption_is_let_pass(latex):
+    assert check_formula(latex).wrong == ()
+
+
+def test_the_second_root_of_a_display_is_checked():
+    page = r"""$$t^2 - 2 a t - b = 0$$ This has two roots.
+    $$\begin{aligned} t &= a + \sqrt{a^2 + b}, \\
+    t &= a - \sqrt{a^2 + %s b} \end{aligned}$$"""
+    assert check_text(page % "").wrong == ()
+    assert [finding.line for finding in check_text(page % "2").wrong] == [3]
+
+
+def test_a_function_that_is_named_in_the_text_is_still_a_function():
+    page = r"""$$\ell(a) = -n \log \Gamma(a) + n \log \Gamma(a + b)$$
+    $$\ell'(a) = -n \psi(a) - n \psi(a + b)$$ where $\psi$ is the digamma function."""
+    (finding,) = check_text(page).wrong
+    assert finding.suggestion == r"-n \psi(a) + n \psi(a + b)"
+
+
+def test_data_with_three_labels_are_not_excused_as_binary():
+    page = r"""Beyond the Bernoulli model, let $A = \sum_{i=1}^n 1\{x_i = 2\}$ and $B = \sum_{i=1}^n 1\{x_i = 3\}$.
+    $$\ell(p) = \log(p^A p^B) = (A - B) \log p$$"""
+    assert [finding.line for finding in check_text(page).wrong] == [2]

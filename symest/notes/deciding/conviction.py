@@ -33,7 +33,7 @@ FAR = 3  # sides that differ in more things than this are not one edit apart
 
 def convict(step: Step, answer: Answer, is_excusable: bool = False) -> Slip | None:
     """The slip, if the step deserves to be called wrong. `is_excusable`: it holds under some lenient reading."""
-    if not answer.others or answer.obstacle or (step.place == 1 and _is_denied(step)):
+    if not answer.others or answer.obstacle or (step.place == 1 and is_denied(step)):
         return None
     near = [trial for trial in answer.nearest if trial.distance <= FAR and grounds.are_likely(step, trial)]
     firm = [trial for trial in near if not is_excusable and grounds.are_firm(step, trial)]
@@ -64,7 +64,7 @@ def _on_firm_grounds(step: Step, answer: Answer, trials: list[Trial]) -> Slip | 
     return next((Slip(trial) for trial in trials if _hides_nothing(step, trial)), None)
 
 
-def _is_denied(step: Step) -> bool:
+def is_denied(step: Step) -> bool:
     """Whether the author shows the line as a mistake, or as a mere convention."""
     after = cues.first_sentence(step.line.statement.passage.after)
     is_disowned = cues.retracts(after) or cues.stipulates(step.line.sentence)

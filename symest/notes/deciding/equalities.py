@@ -15,7 +15,7 @@ from ..meaning import probability
 from ..meaning.definitions import HAT, is_head
 from ..names import CONSTANT, contains, is_numeric, size
 from ..report import Finding
-from . import rows
+from . import bayes, rows
 from .conviction import convict
 from .equations import ZERO, differentiated, is_recurrent
 from .inquiry import Answer
@@ -31,6 +31,8 @@ _CONSTANTS = ("C", "c", "K", "Z", "k", "kappa", "A")
 def decide(step: Step, left: Formula, right: Formula) -> Finding:
     if step.sign != "approx" and probability.follows(left, step.sign, right):
         return step.finding("proved", "by the product and sum rules of probability")
+    if misquoted := bayes.misquoted(step, left, right):
+        return misquoted
     if step.sign == "approx" and not is_numeric(right):
         return step.finding("unchecked", "an approximation whose accuracy is not stated")
     questions, reason = _as_meant(step.questions())

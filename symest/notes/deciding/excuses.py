@@ -50,9 +50,17 @@ def by_kind_of_data(step: Step, trial: Trial) -> bool:
     variants = [Variant(simplex=name.text) for name in sequences if letter(name) in _WEIGHTS]
     logs = (node for node in trial.grounding.nodes if isinstance(node, t.Call) and node.function == "log")
     are_positive = any(isinstance(log.arguments[0], t.Index) for log in logs)
-    if sequences and not are_positive and step.line.section.topic_says("binary"):
+    has_more_labels = any(map(_is_third_label, trial.grounding.nodes))
+    if sequences and not (are_positive or has_more_labels) and step.line.section.topic_says("binary"):
         variants.append(Variant(binary=True))
     return any(trial.ask(trial.left, trial.right, variant)[1].holds for variant in variants)
+
+
+def _is_third_label(node: t.Formula) -> bool:
+    match node:
+        case t.Relation((t.Index(), t.Number(value=label)), ("=",)):
+            return label > 1
+    return False
 
 
 def by_custom(step: Step, slip: Slip) -> bool:

@@ -172,4 +172,13 @@ def _is_being_solved(step: Step, premise: Equation, unknown: Formula | None) -> 
         beside = {other.by for other in equations if other.by and _displays_since(step, other) < 3}
         is_under_way = bool(beside) or (is_next and premise.line in step.argument.solved)
         return (line.statement.implied or is_under_way) and len(beside) <= 1
-    return line.statement.implied or _is_marked(step) or is_next or bool(premise.by)
+    is_known = line.statement.implied or _is_marked(step) or _follows_a_root(step, unknown)
+    return is_known or is_next or bool(premise.by)
+
+
+def _follows_a_root(step: Step, unknown: Formula) -> bool:
+    """Whether the same display has just given one solution for this unknown."""
+    before = step.line.previous
+    if before is None or before.statement.passage is not step.line.statement.passage:
+        return False
+    return before in step.argument.solved and without_hats(before.formulas[0]) == unknown

@@ -180,7 +180,8 @@ class Reader:
         single = is_argument_list(inside) or (len(inside) == 1 and inside[0].kind == "number" and not value)
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
             return False
-        return not value or self.choose("call", item, single, not single)
+        is_likely = single or name not in self.usage.operands
+        return not value or self.choose("call", item, is_likely, not is_likely)
 
     def primary(self, item: Item) -> Formula:
         parts = item.parts

@@ -74,6 +74,7 @@ class Usage:
     vocabulary: Vocabulary
     functions: set[str] = field(default_factory=set)
     values: set[str] = field(default_factory=set)  # letters that stand with no bracket after them
+    operands: set[str] = field(default_factory=set)  # those of them that are not merely named, as in "ψ is the digamma"
     limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)  # by the index, or by the letter that it indexes
     variable_pi: bool = False
 
@@ -146,16 +147,19 @@ def usage(statements: list[Statement], vocabulary: Vocabulary, earlier: Usage | 
     for statement in statements:
         if found := _enumerated(statement):
             used.limits.setdefault(found[0], found[1:])
-    for row in _rows(statements):
-        for letter, end in _listings(row):
-            used.limits.setdefault(f"{letter}_", ((Item("number", "1"),), end))
-        for before, item, following in zip((None, *row), row, (*row[1:], None)):
-            _note_use(used, before, item, following)
+    for statement in statements:
+        rows = list(_rows([statement]))
+        is_mention = sum(map(len, rows)) == 1
+        for row in rows:
+            for letter, end in _listings(row):
+                used.limits.setdefault(f"{letter}_", ((Item("number", "1"),), end))
+            for before, item, following in zip((None, *row), row, (*row[1:], None)):
+                _note_use(used, before, item, following, is_mention)
     used.limits = (earlier.limits if earlier else {}) | used.limits
     return used
 
 
-def _note_use(used: Usage, before: Item | None, item: Item, following: Item | None) -> None:
+def _note_use(used: Usage, before: Item | None, item: Item, following: Item | None, is_mention: bool) -> None:
     if len(indices := _bound(item)) == 1 and item.sup and item.sub and len(item.sub) > 2 and item.sub[1].text == "=":
         used.limits.setdefault(indices[0], (item.sub[2:], item.sup))
     if not item.symbol or (item.text == "T" and before is None and following is None):
@@ -163,6 +167,7 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
     if following is None or not is_brackets(following, "( )", "[ ]"):
         if not (before and before.text in ("d", "partial")):
             used.values.add(stem(item))
+            used.operands.update([] if is_mention else [stem(item)])
         is_complement = before is not None and before.marks("-") and item.sup is None
         used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
     elif is_argument_list(following.parts[0]):
