@@ -164,3 +164,19 @@ def test_data_with_three_labels_are_not_excused_as_binary():
     page = r"""Beyond the Bernoulli model, let $A = \sum_{i=1}^n 1\{x_i = 2\}$ and $B = \sum_{i=1}^n 1\{x_i = 3\}$.
     $$\ell(p) = \log(p^A p^B) = (A - B) \log p$$"""
     assert [finding.line for finding in check_text(page).wrong] == [2]
+
+
+@pytest.mark.parametrize(("value", "last"), [(r"\frac{8}{3}", "proved"), (r"\frac{4}{3}", "wrong")])
+def test_an_upper_limit_of_two_is_no_square(value, last):
+    report = check_formula(r"\int_0^2 x^2 \, dx = \left[\frac{x^3}{3}\right]_0^2 = " + value)
+    assert report.findings[0].holds and report.findings[1].verdict == last
+
+
+def test_a_slip_cannot_hide_in_a_term_that_vanishes_at_the_solution():
+    page = r"""$$J(\mathbf w) = \mathbf w^\top \mathbf A^\top \mathbf A \mathbf w - 2 \mathbf b^\top \mathbf w$$
+    $$\mathbf A^\top \mathbf A \mathbf w = \mathbf b$$
+    $$\mathbf w = (\mathbf A^\top \mathbf A)^{-1} \mathbf b$$
+    $$J(\mathbf w) = J(\hat{\mathbf w})
+    %s (\mathbf w - \hat{\mathbf w})^\top \mathbf A^\top \mathbf A (\mathbf w - \hat{\mathbf w})$$"""
+    assert check_text(page % "+").findings[-1].holds
+    assert not check_text(page % "-").findings[-1].holds

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import starmap
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -45,6 +44,8 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding:
     is_stated = step.place == 1 and (is_value or is_recurrent(left, right))
     answer = Answer() if is_stated else _identity(step, questions)
     if answer.held and _is_informative(answer.held):
+        if step.place == 1 and rows.is_rearranged(answer.held):
+            step.argument.solved.add(step.line)
         return _read_strictly(step, answer.held) or step.held(answer.held, reason)
     if step.place == 1 and step.sign == "=" and (followed := rows.decide(step, left, right)):
         return followed
@@ -66,15 +67,19 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding:
 def _read_strictly(step: Step, held: Trial) -> Finding | None:
     """A slip may hide in a term that vanishes at the estimate, or in what was taken for a constant."""
     question, lenient = held.question, partial(is_lenient, step, held.question)
-    was_lenient = any(starmap(lenient, held.unfolding.chosen.items()))
+    eased = [term for term, meaning in held.unfolding.chosen.items() if lenient(term, meaning)]
     varying = held.claim.varying if isinstance(held.claim, Comparison) else ()
     is_partly = any(0 < len(varying) < len(arguments) for arguments in question.varyings[:1])
-    if step.right.note or not (was_lenient or is_partly):
+    if step.right.note or not (eased or is_partly):
         return None
     answer = step.inquire([replace(question, varyings=question.varyings[:1])], step.scope_without(lenient))
     slip = convict(step, answer, is_excusable=True)
     finding = refuted(step, slip) if slip else None
-    return finding if finding and finding.verdict == "wrong" else None
+    if finding and finding.verdict == "wrong":
+        return finding
+    if varying and not answer.held and any(term in option for term in eased for option in question.varyings[:1]):
+        return step.finding("unchecked", "it was seen to hold only at the estimate")
+    return None
 
 
 def _if_centred(step: Step, question: Question) -> Finding | None:

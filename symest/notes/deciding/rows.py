@@ -51,6 +51,13 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding | None:
     return None
 
 
+def is_rearranged(trial: Trial) -> bool:
+    """Whether `w = A⁻¹b` held because `Aw = b` was read as a formula for b. It is then that equation's solution."""
+    unknown = solved_for(trial.question.source, trial.question.written)
+    backward = (meaning for meaning in trial.unfolding.meanings if meaning.source and meaning.source.backward)
+    return unknown is not None and any(mentions(meaning.body, unknown) for meaning in backward)
+
+
 def _is_vacuous(trial: Trial) -> bool:
     """Whether the page's definitions have made an identity of the equation, which any value would satisfy."""
     return trial.question.sign == "solves" and trial.ask(trial.left, t.Div(trial.right, t.number(3)))[1].holds

@@ -43,6 +43,10 @@ def is_lenient(step: Step, question: Question, term: Formula, meaning: Meaning) 
         return False
     if isinstance(meaning.body, Name) and {name.text, meaning.body.text} <= theirs:
         return True
+    apart = {names.estimated(estimate).text for estimate in names.beside_their_parameters(question.written)}
+    if meaning.source and meaning.source.backward and apart & t.free_names(meaning.body):
+        return True  # the equation that the estimate solves, imposed on the parameter
     is_solution = meaning.source is not None and meaning.source.line in step.argument.solved
     is_free = name.text in theirs or name in map(names.estimated, names.beside_their_parameters(question.source))
+    is_free |= CONSTANT.text in theirs and any(name in option for option in question.varyings)
     return is_solution and name.text in ours and is_free and not names.is_estimate(name)

@@ -163,7 +163,7 @@ class Reader:
         if item.text == r"\langle \rangle" and item.sub and len(split(item.parts[0], ",")) == 1:
             law = Name("under " + spelling(item.sub).replace("_", ""))
             return self.raised(t.Moment("E", (self.expression(item.parts[0]),), (law,)), item)
-        if item.sub and is_brackets(item) and item.sup and spelling(item.sup) not in ("2", "T", "top", "-1"):
+        if item.sub and item.sup and is_brackets(item) and _has_limits(item):
             return evaluated(self, self.expression(item.parts[0]), item)
         return self.raised(self.subscripted(self.primary(item), item), item)
 
@@ -354,3 +354,10 @@ def _primed(base: Formula, primes: int) -> Formula:
 def _product(factors: list[Formula]) -> Formula:
     factors = without_dots("prod", factors)
     return factors[0] if len(factors) == 1 else t.Mul(tuple(factors))
+
+
+def _has_limits(item: Item) -> bool:
+    """`[F(x)]₀²` is evaluated between limits, but `(Ax)ᵢ²` is the square of an entry."""
+    assert item.sub and item.sup
+    starts_at_a_number = item.text == "[ ]" and item.sub[-1].kind == "number" and spelling(item.sub) != "2"
+    return spelling(item.sup) not in ("2", "T", "top", "-1") or (starts_at_a_number and spelling(item.sup) == "2")
