@@ -65,9 +65,11 @@ def _prepared(claim: Claim, context: Context) -> Context:
 def _judge(claim: Claim, context: Context, quick: bool) -> Verdict:
     required = conditions(_formulas(claim), context)
     unequal = isinstance(claim, Maximiser) or isinstance(claim, Comparison) and claim.sign[0] in "<>!"
-    wanted = LEAST if quick or isinstance(claim, Consequence) else 16 if unequal else 8
+    in_pieces = _is_piecewise(claim)
+    wanted = 16 if unequal else 32 if in_pieces else 8
+    wanted = LEAST if quick or isinstance(claim, Consequence) else wanted
     agreed, undefined, work, reason = 0, 0, 0.0, "no point was found that meets the assumptions"
-    for point in points(context, required, "mixed" if unequal else "generic", ATTEMPTS):
+    for point in points(context, required, "mixed" if unequal or in_pieces else "generic", ATTEMPTS):
         budget = point.evaluator.budget
         try:
             failure = _confirmed(claim, point, required)
@@ -88,6 +90,15 @@ def _judge(claim: Claim, context: Context, quick: bool) -> Verdict:
         if agreed >= wanted or agreed >= LEAST and work > WORK:
             break
     return Verdict("sampled") if agreed >= min(LEAST, 2) else Verdict("unchecked", reason)
+
+
+def _is_piecewise(claim: Claim) -> bool:
+    """Two formulas may agree on the piece that a few points happen to fall in, as where an indicator is 0."""
+    return any(
+        isinstance(node, t.Cases) or isinstance(node, t.Call) and node.function in ("indicator", "min", "max")
+        for formula in _formulas(claim)
+        for node in formula.walk()
+    )
 
 
 def _is_exact(claim: Claim, point: Point) -> bool:

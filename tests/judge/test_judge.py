@@ -180,3 +180,9 @@ def test_a_condition_on_the_previous_observation_starts_at_the_second():
     context = CONTEXT.declare(Variable(n, integers(1, N), "index")).assume(t.chain(y[n - 1], ">", 0))
     earlier = t.Fold("sum", y[n - 1], n, number(2), N)
     assert judge(Comparison(earlier, ">=", number(0)), context).kind == "sampled"
+
+
+@pytest.mark.parametrize("bound", [a, b, a * b, a + b, a / b])
+def test_sides_that_differ_only_on_a_small_piece_are_told_apart(bound):
+    above = call("indicator", chain(bound, ">=", total(y[n] ** 2, operator="max")))
+    assert judge(Comparison(above, "=", 3 * above), CONTEXT).kind == "wrong"
