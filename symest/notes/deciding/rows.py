@@ -82,6 +82,8 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
     for premise in reversed(step.argument.equations[step.line.section.topic][-30:]):
         if premise.line.position > step.line.position or (unknown and not _bears_on(premise, unknown)):
             continue
+        if _has_a_moving_support(premise):
+            continue
         gap = _displays_since(step, premise)
         if premise.defines and premise.line not in step.argument.solved:
             if gap == 0 and unknown and not mentions(premise.relation.sides[0], unknown):
@@ -91,6 +93,13 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
         is_cued |= step.line.statement.implied or step.line.formulas[0] == ZERO or step.line.formulas[-1] == ZERO
         if marked or (gap < 4 and (is_cued or not premise.tacit)):
             yield premise
+
+
+def _has_a_moving_support(premise: Equation) -> bool:
+    """With an indicator such as 1{x ≤ θ}, it is a likelihood whose peak is an end point, and has no root to find."""
+    calls = (node for node in premise.relation.walk() if isinstance(node, t.Call) and node.function == "indicator")
+    events = (call.arguments[0] for call in calls if not premise.by)
+    return any(isinstance(event, Relation) and event.signs[0][0] in "<>" for event in events)
 
 
 def _bears_on(premise: Equation, unknown: Formula) -> bool:
