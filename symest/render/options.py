@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from ..errors import ExportError, FileError, SymestError
 from ..limits import DEFAULT_SECONDS
 
-TEMPLATES = Path(str(import_module("symest.templates").__file__)).parent
+TEMPLATES = Path(__file__).parents[1] / "templates"
 LANGUAGES = tuple(sorted(folder.name for folder in (TEMPLATES / "sentences").iterdir() if folder.is_dir()))
 FORMATS = ("text", "md", "tex", "tex-fragment", "json", "html", "pdf", "docx", "slides")
 BINARY = frozenset({"pdf", "docx"})
