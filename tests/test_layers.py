@@ -8,7 +8,17 @@ import pytest
 import symest
 
 SOURCE = Path(symest.__file__).parent
-LAYERS = ["errors", "limits files", "formula", "judge", "algebra", "derivation", "model", "methods notes", "render"]
+LAYERS = [
+    "errors",
+    "limits files maths",
+    "formula",
+    "judge",
+    "algebra",
+    "derivation",
+    "model",
+    "methods notes",
+    "render",
+]
 LAYERS += ["compare", "api checker", "lecture magic arguments", "cli", "__main__"]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from ... import maths
 from ...errors import FileError, Place, SymestError
 from ...files import read_text
 
@@ -16,31 +17,18 @@ TEX_ENDINGS = (".tex", ".ltx")
 ENDINGS = (*TEX_ENDINGS, ".md", ".markdown", ".mdx", ".txt", ".qmd", ".rmd", ".ipynb")
 MAX_INPUTS = 200
 
-_DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath|IEEEeqnarray|aligned)\*?"
 _DEFINERS = r"(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|[gex]?def|let)(?![a-zA-Z])"
 _OPENER = re.compile(
     rf"(?P<define>\\{_DEFINERS})"
     r"|\\(?P<reads>input|include|subfile|usepackage|RequirePackage)\s*(?:\[[^\]\n]*\])?\{(?P<names>[^{}\n]*)\}"
-    rf"|\\begin\s*\{{(?P<environment>{_DISPLAYS})\}}"
-    r"|(?P<delimiter>\$\$|\$|\\\[|\\\()"
-    r"|\\[\\$]"
+    rf"|{maths.OPENER}"
 )
-_CLOSERS = {"$$": r"\$\$", r"\[": r"\\\]", r"\(": r"\\\)"}
 _SWITCH = re.compile(r"(?:%|<!--)\s*symest:?\s*(on|off)\b")
 _TEX_HIDDEN = re.compile(
     r"\\begin\{(verbatim\*?|Verbatim|lstlisting|minted|comment|alltt|tikzpicture)\}.*?(?:\\end\{\1\}|\Z)"
     r"|\\verb\*?([^a-zA-Z\s])[^\n]*?\2|\\iffalse\b.*?(?:\\fi\b|\Z)|\\end\{document\}.*|%[^\n]*|(?P<kept>\\[\\%])",
     re.S,
 )
-_MARKDOWN_HIDDEN = re.compile(
-    r"\A---[ \t]*\n(?=[\w-]+:).*?\n(?:---|\.\.\.)[ \t]*$"
-    r"|^[ \t>]*(?P<fence>`{3,}|~{3,})(?P<language>[^\n`]*)(?P<body>\n.*?)(?:^[ \t>]*(?P=fence)[`~]*[ \t]*$|\Z)"
-    r"|<!--.*?(?:-->|\Z)|<(?P<tag>pre|code|script|style)\b.*?(?:</(?P=tag)>|\Z)"
-    r"|(?:\$|\{math\})`(?P<inline>[^`\n]+)`\$?|(?<!`)(?P<ticks>`{1,2})(?P<code>[^`\n]+)(?P=ticks)",
-    re.S | re.M,
-)
-_MATH_FENCE = re.compile(r"\s*\{?math\}?\s*")
-_SENTENCE = re.compile(r"^#{1,6} |(?<![\\\w{])(?:[^\W\d_]{2,}[ ,]+){5}", re.M)
 
 
 @dataclass(frozen=True)
@@ -114,22 +102,7 @@ class _Scanner:
         self.shorthands: dict[str, str] = {}  # such as \beq for \begin{equation}
 
     def markdown(self, text: str) -> Iterator[Passage]:
-        ticks_are_maths = "```math" in text  # as in Julia's documentation
-
-        def shown(match: re.Match[str]) -> str:
-            if match["fence"] and _MATH_FENCE.fullmatch(match["language"]):
-                return "$$" + re.sub(r"(?m)^:\w+:.*$|\$\$", "", match["body"]) + "$$"
-            if match["inline"] or (ticks_are_maths and match["ticks"] == "``"):
-                return rf"\({match['inline'] or match['code']}\)"
-            return _blank(match[0])
-
-        visible = re.sub(r"(?m)^(?:>[ \t]?)+", "", _MARKDOWN_HIDDEN.sub(shown, text))
-        visible = re.sub(
-            r"(?<!\\)\\\\([(\[])(?!\s*-?[\d.]+\s*[a-z]{2}\])(.{1,2000}?)\\\\([)\]])", r"\\\1\2\\\3", visible
-        )
-        for passage in self.scan(visible, text, None):
-            unescaped = re.sub(r"\\([_*])", r"\1", passage.tex).replace("&lt;", "<").replace("&gt;", ">")
-            yield replace(passage, tex=unescaped.replace("&amp;", "&"))
+        return (replace(p, tex=maths.unescaped(p.tex)) for p in self.scan(maths.visible(text), text, None))
 
     def tex(self, text: str, file: str | None = None) -> Iterator[Passage]:
         return self.scan(_TEX_HIDDEN.sub(lambda match: match["kept"] or _blank(match[0]), text), text, file)
@@ -155,7 +128,8 @@ class _Scanner:
 
     def spelt_out(self, text: str) -> str:
         """Without the macros that only open or close a display."""
-        definition = rf"\\{_DEFINERS}\s*\{{?(\\[a-zA-Z]+)\}}?\s*\{{\s*(\\(?:begin|end)\{{{_DISPLAYS}\}}|\\[\[\]])\s*\}}"
+        edge = rf"\\(?:begin|end)\{{{maths.DISPLAYS}\}}|\\[\[\]]"
+        definition = rf"\\{_DEFINERS}\s*\{{?(\\[a-zA-Z]+)\}}?\s*\{{\s*({edge})\s*\}}"
         self.shorthands.update(re.findall(definition, text))
         if not self.shorthands:
             return text
@@ -166,22 +140,11 @@ class _Scanner:
         self, text: str, opener: re.Match[str]
     ) -> tuple[Literal["display", "inline", "macro"], int, int, int] | None:
         """The kind of passage that opens here, its start and end, and where the prose resumes."""
-        start, delimiter = opener.end(), opener["delimiter"]
         if opener["define"]:
             end = _definition_end(text, opener)
             return "macro", opener.start(), end, end
-        if opener["environment"]:
-            closer = re.compile(rf"\\end\s*\{{{re.escape(opener['environment'])}\}}").search(text, start)
-            return ("display", opener.start(), closer.end(), closer.end()) if closer else None
-        if delimiter == "$":
-            closer = re.compile(r"((?:\\.|[^$\\\n]|\n(?![ \t]*\n)){1,3000})\$", re.S).match(text, start)
-            if not closer or (self.folder is None and _is_money(closer[1], text[closer.end() : closer.end() + 1])):
-                return None
-            return "inline", start, closer.end() - 1, closer.end()
-        closer = re.compile(_CLOSERS[delimiter]).search(text, start, start + 100_000) if delimiter else None
-        if not closer or _is_prose(text[start : closer.start()]):
-            return None
-        return "inline" if delimiter == r"\(" else "display", start, closer.start(), closer.end()
+        found = maths.opened_by(opener, markdown=self.folder is None)
+        return (found.kind, found.inside, found.inside + len(found.tex), found.end) if found else None
 
     def included(self, command: str, names: str) -> Iterator[Passage]:
         """The passages of the TeX sources that a command reads. Of a package, only the macros count."""
@@ -211,18 +174,3 @@ def _definition_end(text: str, opener: re.Match[str]) -> int:
         word = re.compile(r"\\[a-zA-Z]+").match(text, end)
         end = _balanced(text, end) if text.startswith("{", end) else word.end() if word else end
     return end
-
-
-def _is_money(content: str, following: str) -> bool:
-    """Whether the text between two dollar signs lies between two prices."""
-    return following.isdigit() or (content[-1].isspace() and _is_wordy(content)) or _is_prose("\n\n" + content)
-
-
-def _is_wordy(content: str) -> bool:
-    return content[0].isdigit() and not re.search(r"[\\=^_<>]", content)
-
-
-def _is_prose(content: str) -> bool:
-    """Whether a delimiter was left unclosed, so that what seems to be maths runs on into the next paragraph."""
-    paragraphs = re.split(r"\n[ \t]*\n", re.sub(r"\\(?:[a-z]*text[a-z]*|mbox)\s*\{[^}]*\}", "", content))
-    return len(paragraphs) > 1 and any(map(_SENTENCE.search, paragraphs))
