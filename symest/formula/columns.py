@@ -81,8 +81,12 @@ class _ExactRows:
         if meaning := self.context.meaning(node):
             return self.of(t.substitute(meaning[0], {t.Name(old): new for old, new in meaning[1].items()}))
         match node:
+            case t.Name() if node == self.index:
+                return self.column(Column(list(self.span)))
             case t.Index(base, (position,)):
-                return self.data(self.value(base), position)
+                variable = self.context.variables.get(base.text) if isinstance(base, t.Name) else None
+                origin = integer(self.value(variable.origin[0])) if variable and variable.origin else 1
+                return self.data(self.value(base), position, origin)
             case t.Add(terms):
                 return reduce(self.add, map(self.of, terms))
             case t.Mul(factors):
@@ -128,7 +132,7 @@ class _ExactRows:
         found = Matrix.of([reduce(self.plus, map(self.times, row, column)) for column in columns] for row in a.rows)
         return found.rows[0][0] if found.shape == (1, 1) else found
 
-    def data(self, column: Value, position: Formula) -> Any:
+    def data(self, column: Value, position: Formula, origin: int) -> Any:
         """x_n, or x_{n-1}."""
         match position:
             case t.Name() if position == self.index:
@@ -137,7 +141,7 @@ class _ExactRows:
                 shift = integer(self.value(offset))
             case _:
                 raise _RowByRow
-        start, stop = self.span.start - 1 + shift, self.span.stop - 1 + shift
+        start, stop = self.span.start - origin + shift, self.span.stop - origin + shift
         if not isinstance(column, Column | tuple) or start < 0 or stop > len(column):
             raise _RowByRow
         members = column if stop - start == len(column) else column[start:stop]

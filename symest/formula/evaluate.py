@@ -179,7 +179,11 @@ class Evaluator:
         return identity.sized(size)
 
     def _index(self, node: t.Index, bound: Bound) -> Value:
-        return v.entry(self.value(node.base, bound), [v.integer(index) for index in self.each(node.indices, bound)])
+        positions = [v.integer(index) for index in self.each(node.indices, bound)]
+        variable = self.context.variables.get(node.base.text) if isinstance(node.base, t.Name) else None
+        for k, first in enumerate(variable.origin[: len(positions)] if variable else ()):
+            positions[k] += 1 - v.integer(self.value(first, bound))
+        return v.entry(self.value(node.base, bound), positions)
 
     def _sum(self, node: t.Add, bound: Bound) -> Value:
         before = self._approximations

@@ -50,6 +50,11 @@ def settle(formula: Formula) -> Formula:
     return formula
 
 
+def count(first: Formula, last: Formula) -> Formula:
+    """How many whole numbers there are from `first` to `last`."""
+    return last if first == number(1) else settle(last - first + 1)
+
+
 def _rational(formula: Formula) -> Fraction | None:
     match formula:
         case Number(value):

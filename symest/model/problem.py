@@ -4,11 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fractions import Fraction
 
 from ..derivation import Sentence
 from ..formula.context import Context, Range, Variable
-from ..formula.tree import Formula, Name, Relation
+from ..formula.evaluate import evaluate
+from ..formula.tree import Fold, Formula, Name, Relation, mul
 from ..formula.values import Value
+from .arithmetic import count
+
+LEVEL = Fraction(95, 100)
+CLASSICAL = ("mle", "fisher", "bias", "moments", "sufficiency", "umvue", "blue", "asymptotics", "interval", "test")
+# These need a prior.
+BAYESIAN = (
+    *("posterior", "map", "mmse", "evidence", "predictive"),
+    *("lmmse", "bayes", "risk", "laplace", "gibbs", "variational"),
+)
+HIDDEN = ("em", "filter", "smoother")  # these need a latent variable
+GOALS = (*CLASSICAL, *BAYESIAN, *HIDDEN)
 
 
 @dataclass(frozen=True)
@@ -20,14 +33,48 @@ class Notation:
 
 
 @dataclass(frozen=True)
+class Span:
+    """`for index in first..last`. `size` is the name that fixes its length: the N of `1..N`, `0..N-1` or `-N..N`."""
+
+    index: Name
+    first: Formula
+    last: Formula
+    size: Formula
+
+    @property
+    def count(self) -> Formula:
+        return count(self.first, self.last)
+
+    def fold(self, operator: str, body: Formula) -> Fold:
+        return Fold(operator, body, self.index, self.first, self.last)
+
+
+@dataclass(frozen=True)
 class Distribution:
     """The right of one `~`, with the model's definitions substituted.
 
-    `variates` are `x_n` for a sample and `θ` for a prior; a joint density has several. `density` is written as a
-    textbook writes it, and is None for `Jeffreys`. `support` has a range for each variate, which may depend on
-    parameters and on the variates before it. `Discrete` and `Point` also list their `(value, probability)` pairs.
-    `family` is the contract's name, or `density` or `pmf`. `arguments` are as declared; `standard` restates them in the
-    family's first parametrisation (a variance for `sd=`).
+    `variates` are `x_n` for a sample and `θ` for a prior; a joint density has several. `density` is the whole density
+    on the support, as a textbook writes it, however the law was built; it is None only for `Jeffreys` and `Moments`.
+    `support` has a range for each variate, which may depend on parameters and on the variates before it. `Discrete` and
+    `Point` also list their `(value, probability)` pairs in `table`. `arguments` are as declared; `standard` restates
+    them in the family's first parametrisation (a variance for `sd=`).
+
+    `family` is a name of `families.FAMILIES`, or says what the law was built from:
+
+        density, pmf  the user's own formula
+        improper      the user's own prior, of any total mass
+        cdf           its distribution function, `arguments["cdf"]`
+        Moments       nothing but `arguments["mean"]` and `arguments["variance"]`; the members are uncorrelated
+        truncated     `inner`, given that it falls in `support`, which has the probability `arguments["mass"]`
+        censored      `inner`. With `arguments["event"]`, an observed d_n, the density is f^d S^(1 - d): a factor of the
+                      likelihood, but no law of the variate, since the censoring is not modelled. With
+                      `arguments["low"]` or `arguments["high"]`, the limits are `atoms`.
+        mixture       `components`, as (weight, law) pairs
+        entries       `inner`, the law of the entry w_j, independently for each j of `span`; the variate is all of w
+
+    `atoms` are the (value, probability) pairs of a law that is otherwise continuous. There the density is that
+    probability, so an integral over the support must add them. An `improper` density holds only up to a constant, and
+    its mass may be infinite: `Flat`, `Jeffreys`, `improper`, and what is built from them.
     """
 
     family: str
@@ -38,33 +85,110 @@ class Distribution:
     arguments: Mapping[str, Formula] = field(default_factory=dict)
     standard: Mapping[str, Formula] = field(default_factory=dict)
     table: tuple[tuple[Formula, Formula], ...] = ()
+    inner: Distribution | None = None
+    components: tuple[tuple[Formula, Distribution], ...] = ()
+    atoms: tuple[tuple[Formula, Formula], ...] = ()
+    span: Span | None = None
+
+    @property
+    def parts(self) -> tuple[Distribution, ...]:
+        """The laws that this one was built from."""
+        return (self.inner,) if self.inner else tuple(law for _, law in self.components)
+
+    @property
+    def improper(self) -> bool:
+        return self.family in ("Flat", "Jeffreys", "improper") or any(part.improper for part in self.parts)
 
 
 @dataclass(frozen=True)
 class Sample:
-    """One distribution for each `index` from `first` to `size`. `first` is 2 for a chain conditioned on its start."""
+    """One distribution for each value of the indices of `spans`: one span, or two with the outer first.
+
+    The members are independent given what their distribution names. `lag` is how far back it looks, and is 0 unless the
+    sample is a chain or is driven by one. An observed chain is conditioned on its first `lag` members, which its span
+    leaves out. A latent chain has a `start`; a `latent` sample without one is of independent hidden variables.
+    """
 
     names: tuple[Name, ...]
     distribution: Distribution
-    index: Name
-    size: Name
-    first: int = 1
+    spans: tuple[Span, ...]
+    lag: int = 0
     latent: bool = False
-    start: Distribution | None = None  # of z_0, in a state-space model
+    start: Distribution | None = None  # of z_0
     noise: Name | None = None  # where it was declared as a mean plus this noise
+
+    def fold(self, operator: str, body: Formula) -> Formula:
+        """The `sum`, `prod`, `max` or `min` of `body` over the sample."""
+        for span in reversed(self.spans):
+            body = span.fold(operator, body)
+        return body
+
+    @property
+    def count(self) -> Formula:
+        return mul(*(span.count for span in self.spans))
+
+    @property
+    def index(self) -> Name:
+        return self.spans[-1].index
+
+    @property
+    def size(self) -> Name:
+        assert isinstance(size := self.spans[-1].size, Name)
+        return size
+
+    @property
+    def first(self) -> int:
+        """The first index, of a sample that starts at a number."""
+        return int(evaluate(self.spans[-1].first, Context()))
+
+    @property
+    def last(self) -> Formula:
+        return self.spans[-1].last
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """The user's own estimator of `target`, a parameter or a derived quantity.
+
+    `formula` is in folds over the sample, with a mean written as (1/N) Σ x_n; `written` is for display, and has x̄ for
+    it. `constants` are the names to be chosen, which are among the variables as `known`.
+    """
+
+    name: Name
+    formula: Formula
+    written: Formula
+    target: Name
+    constants: tuple[Name, ...] = ()
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What it costs to decide on `decision`, a name of its own, when the truth is `target`."""
+
+    target: Name
+    decision: Name
+    formula: Formula
 
 
 @dataclass(frozen=True)
 class Problem:
     """`variables` holds every name, sizes, dimensions and indices included, in order of appearance.
 
-    A parameter that is written only as a square is the one name `sigma^2`. `theta[c[n]]` is a parameter whose `length`
-    is the number of classes. `constraints` are the limits that no single name's range can hold, such as `a < b`.
-    `derived` defines the functions of parameters alone. `values` has the data, the known values, and the sizes and
-    dimensions that follow from them; `summaries` has data given as `sum(x) = 7`, each keyed by its sum over the sample.
-    `goals` are words of `derive`, or `classify`, for the new observation in `classify`. `spellings` has the names that
-    the model writes in another way: `b[0]` for `b_0`. `inferred` lists the names whose range or size was not declared
-    but worked out from a density or the data, which the reader must be told.
+    A parameter that is written only as a square is the one name `sigma^2`. In `theta[c[n]]`, and in `mu[i]` of a sample
+    with two indices, the parameter's `length` is the number of classes or groups. `constraints` are the limits that no
+    single name's range can hold, such as `a < b`. `values` has the data, the known values, and the sizes and dimensions
+    that follow from them; `summaries` has data given as `sum(x) = 7`, each keyed by its sum over the sample.
+
+    `derived` defines the functions of parameters alone. Those that were declared through `P`, `E`, `Var` or `quantile`
+    are ordinary formulas there, and `declared` has them as they were written. `probabilities` has the event of each
+    posterior probability, `q = P(theta > 1/2)`.
+
+    `goals` are words of `GOALS`, or `classify`, for the new observation in `classify`. `null` is the null hypothesis:
+    all of its relations hold. `level` is the coverage of intervals, and one minus the size of tests. `starts` has where
+    an iteration begins, shaped like `values`. With no `loss`, it is the squared error.
+
+    `spellings` has the names that the model writes in another way: `b[0]` for `b_0`. `inferred` lists the names whose
+    range or size was not declared but worked out from a density or the data, which the reader must be told.
     """
 
     source: str
@@ -80,6 +204,13 @@ class Problem:
     warnings: tuple[Sentence, ...] = ()
     spellings: Mapping[str, str] = field(default_factory=dict)
     inferred: tuple[str, ...] = ()
+    declared: Mapping[Name, Formula] = field(default_factory=dict)
+    probabilities: Mapping[Name, Relation] = field(default_factory=dict)
+    estimators: tuple[Estimator, ...] = ()
+    null: tuple[Relation, ...] = ()
+    level: Fraction = LEVEL
+    starts: Mapping[str, Value] = field(default_factory=dict)
+    loss: Loss | None = None
 
     def named(self, *roles: str) -> tuple[Name, ...]:
         return tuple(variable.name for variable in self.variables.values() if variable.role in roles)

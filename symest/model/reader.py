@@ -21,7 +21,7 @@ from .definitions import absorb_noise, unused, write_out
 from .draft import Declaration, Draft, everywhere, names_in
 from .indexing import index_samples
 from .laws import Laws, build_laws
-from .problem import Distribution, Notation, Problem, Sample
+from .problem import Distribution, Notation, Problem, Sample, Span
 from .ranges import Ranges
 from .roles import assign_roles, choose_goals, sort_declarations
 from .shapes import infer_shapes
@@ -169,9 +169,9 @@ def _sample(line: Declaration, law: Distribution, laws: Laws, draft: Draft) -> S
     start = next((other for source, other in laws if source.kind == "start" and source.names == line.names), None)
     first = _first(line, draft)
     noise = Name("epsilon") if line.noise == Name("eps") and "epsilon" not in draft.roles else line.noise
-    return Sample(
-        line.names, law, line.index, draft.sizes[line.index], first, line.texts[0] in draft.latent, start, noise
-    )
+    size = draft.sizes[line.index]
+    span = Span(line.index, number(first), size, size)
+    return Sample(line.names, law, (span,), line.lag, line.texts[0] in draft.latent, start, noise)
 
 
 def _first(line: Declaration, draft: Draft) -> int:
