@@ -13,15 +13,18 @@ from .errors import FileError, Place, SymestError
 from .limits import DEFAULT_SECONDS, time_limit
 from .notes import report
 from .notes.check import ENDINGS, check_file, check_formula, check_text
+from .notes.reading.project import without_chapters
 from .notes.reference import Reference
 from .render import findings
+
+MAX_WORKERS = 60  # Windows cannot wait on more processes than this
 
 
 class Report(report.Report):
     """The findings of one document, as `findings`, as `wrong`, or in `to_dict()`."""
 
     def __str__(self) -> str:
-        return findings.text([self])
+        return "".join(f"{message}\n" for message in self.unread) + findings.text([self])
 
     def __repr__(self) -> str:
         return f"<Report on {self.path}: {findings.summary([self])}>"
@@ -63,13 +66,13 @@ class Checker:
     def _run(self, read: Callable[..., report.Report], *source: Any) -> Report:
         with time_limit(self.timeout):
             found = read(*source, reference=self.reference() if self.reference else None)
-        return Report(found.path, found.findings)
+        return Report(found.path, found.findings, found.unread)
 
     def files(self, paths: Sequence[Path], progress: bool = False) -> tuple[list[Report], list[str]]:
         """In the order given, on every core. A file that cannot be read does not stop the others."""
         with ExitStack() as stack:
             outcomes: Iterable[Report | str] = map(self._outcome, paths)
-            if (workers := min(len(paths), os.cpu_count() or 1)) > 1:
+            if (workers := min(len(paths), os.cpu_count() or 1, MAX_WORKERS)) > 1:
                 from multiprocessing import Pool
 
                 pool = stack.enter_context(Pool(workers, signal.signal, (signal.SIGINT, signal.SIG_IGN)))
@@ -97,7 +100,7 @@ def documents(names: Iterable[str]) -> list[Path]:
         if not found:
             raise FileError(f"the folder has no file that ends in {', '.join(ENDINGS)}", Place(str(path)))
         paths += found
-    return list(dict.fromkeys(paths))
+    return without_chapters(list(dict.fromkeys(paths)))
 
 
 def _below(folder: Path) -> Iterator[Path]:

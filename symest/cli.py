@@ -96,6 +96,11 @@ def _check(arguments: argparse.Namespace) -> int:
     outcomes += [checker.text(_standard_input())] if "-" in arguments.files else []
     reports, errors = checker.files(documents(name for name in arguments.files if name != "-"), sys.stderr.isatty())
     reports = outcomes + reports
+    errors += [message for report in reports for message in report.unread]
+    unmarked = [report.path for report in reports if model is not None and not report.findings]
+    errors += [
+        f"{path}: no steps were found, so nothing was marked; put the maths between $ signs" for path in unmarked
+    ]
     if reports:
         sys.stdout.write(FORMATS[arguments.format](reports, arguments.verbose))
     _warn([f"symest: {error}" for error in errors])

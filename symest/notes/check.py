@@ -38,11 +38,12 @@ def check_file(path: str | os.PathLike[str], reference: Reference | None = None)
 
 
 def check_text(text: str, ending: str = ".md", path: str = "-", reference: Reference | None = None) -> Report:
-    return Report(path, tuple(_findings(passages(text, ending, path), reference)))
+    found, unread = passages(text, ending, path)
+    return Report(path, tuple(_findings(found, reference)), tuple(unread))
 
 
 def check_formula(latex: str, reference: Reference | None = None) -> Report:
-    found = passages(latex, ".md", "-")
+    found, _ = passages(latex, ".md", "-")
     if all(passage.kind == "macro" for passage in found):
         found = [Passage("display", latex)]
     shown = [replace(passage, kind="display") if passage.kind == "inline" else passage for passage in found]

@@ -44,10 +44,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Report:
-    """The findings of one document, in reading order."""
+    """The findings of one document, in reading order. `unread` says which of its files could not be read."""
 
     path: str
     findings: tuple[Finding, ...] = ()
+    unread: tuple[str, ...] = ()
 
     @property
     def wrong(self) -> tuple[Finding, ...]:
@@ -59,4 +60,5 @@ class Report:
         return {verdict: tally[verdict] for verdict in VERDICTS}
 
     def to_dict(self) -> dict[str, Any]:
-        return {"path": self.path, "steps": [finding.to_dict() for finding in self.findings]}
+        unread = {"unread": list(self.unread)} if self.unread else {}
+        return {"path": self.path, "steps": [finding.to_dict() for finding in self.findings], **unread}

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ..notes.report import VERDICTS, Finding, Report
 
 MAX_QUOTE = 300
+SHOWN = 10  # annotations of one level, by GitHub
 
 
 def summary(reports: Sequence[Report]) -> str:
@@ -69,6 +70,11 @@ def github(reports: Sequence[Report], verbose: bool = False) -> str:
             where = f"file={_encoded(finding.file or report.path, ':,')}{span},title={finding.verdict} step"
             message = "\n".join([cell + _one_line(finding.reason), *_details(finding)])
             lines.append(f"::{levels[finding.verdict]} {where}::{_encoded(message)}")
+    crowded = [level for level in levels.values() if sum(line.startswith(f"::{level} ") for line in lines) > SHOWN]
+    if crowded:  # at a level of its own, which still has room
+        level = next(level for level in ("warning", "notice") if level not in crowded)
+        told = f"{summary(reports)}. GitHub shows {SHOWN} annotations of each kind; the log has all {len(lines)}."
+        lines.insert(0, f"::{level} title=symest check::{told}")
     return "\n".join([*lines, summary(reports), ""])
 
 

@@ -24,7 +24,7 @@ from .step import Step
 from .trial import Question, Trial
 from .unmistakable import is_lenient
 
-_CONSTANTS = ("C", "c", "K", "Z", "k", "kappa", "A")
+_CONSTANTS = ("C", "c", "Z")
 
 
 def decide(step: Step, left: Formula, right: Formula) -> Finding:

@@ -39,7 +39,6 @@ _WEIGHTS = (
     "y",
     "t",
 )
-_UNITS = (100, 1000, 60, 3600, 24, 12)  # per cent, kilo, minutes, seconds, hours, months
 
 
 def by_kind_of_data(step: Step, trial: Trial) -> bool:
@@ -69,7 +68,7 @@ def by_custom(step: Step, slip: Slip) -> bool:
 
 
 def _is_rounded(step: Step, slip: Slip) -> bool:
-    """Whether two numbers differ only by rounding on the way, by rounding up to a whole number, or by a unit."""
+    """Whether two numbers differ only by rounding on the way, or up to a whole number."""
     trial = slip.trial
     if not (is_numeric(trial.left) and is_numeric(trial.right)) or trial.question.is_solving:
         return False
@@ -82,8 +81,6 @@ def _is_rounded(step: Step, slip: Slip) -> bool:
             slack = (0.06 if trial.question.sign == "approx" and not trial.has_decimals else 0.01) * abs(exact)
             if is_inexact and abs(exact - shown) < max(slack, is_bare and shown % 1 == 0 and exact > 1):
                 return True
-            ratios = [abs(a / b) for a, b in ((exact, shown), (shown, exact)) if b and is_bare and exact * shown > 0]
-            return any(abs(ratio / unit - 1) < 0.005 for ratio in ratios for unit in _UNITS)
     return False
 
 

@@ -36,6 +36,8 @@ def decide(step: Step, left: Formula, right: Formula) -> Finding | None:
             answer = step.inquire(questions, scope)
             if answer.held and right != ZERO and _is_vacuous(answer.held):
                 break
+            if answer.held and premise.tacit and not unknown:
+                return step.finding("given", f"the derivative on line {premise.line.members[-1].number} is set to zero")
             if answer.held:
                 step.argument.solved.add(step.line)
                 verb = "satisfies" if unknown else "follows from"

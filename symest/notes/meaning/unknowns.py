@@ -8,7 +8,7 @@ from functools import cache
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import is_probability, is_random, letter, name_of
+from ..names import is_probability, is_random, name_of
 from . import ranges
 
 _SLOT = Name("·")
@@ -107,11 +107,7 @@ def _hides(body: Formula, variables: Sequence[Formula]) -> bool:
     """Whether the body depends on the variables in some way that is not written, as in dL/dθ."""
     written = t.free_names(body)
     absent = any(name.text not in written for name in map(name_of, variables) if name)
-    return absent and (isinstance(body, Name | t.Index) or any(_may_be_function(node) for node in body.walk()))
-
-
-def _may_be_function(node: Formula) -> bool:
-    return isinstance(node, Name) and (letter(node) in ("ell", "l") or letter(node)[:1].isupper() and node.text != "N")
+    return absent and bool(written)
 
 
 def _inside_moments_only(sides: Sequence[Formula]) -> frozenset[str]:

@@ -47,9 +47,8 @@ _CONTINUES = re.compile(
 )
 _CASE = re.compile(r"\b(if|when|unless|whenever|at|case)\b(?!.*\b(define|let|write|then))|[|&][ _and]*$", re.I)
 _DENIES = re.compile(
-    r"\b(not|never|wrong\w*|mistak\w+|incorrect\w*|false\w*|tempt\w+|naive\w*|fallacy)\b|n't|아니|않|틀", re.I
+    r"\b(wrong\w*|mistak\w+|incorrect\w*|false\w*|tempt\w+|fallacy)\b|(not|n't) (true|hold|have|write)|틀", re.I
 )
-_IS_FREE_OF = re.compile(r"(\bnot|n't) (depend|involv|contain|matter|chang|affect|mov)\w*|(의존|포함|무관)\S* 않", re.I)
 _LOOSE = re.compile(
     r"\b(ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|up to|approximat\w+|roughly|asymptotic\w*|taylor|large)\b"
     r"|무시|생략|근사",
@@ -151,7 +150,7 @@ def opens_a_range(sentence: str) -> bool:
 
 
 def denies(sentence: str) -> bool:
-    return bool(_DENIES.search(_IS_FREE_OF.sub("", sentence)))
+    return bool(_DENIES.search(sentence))
 
 
 def stipulates(sentence: str) -> bool:

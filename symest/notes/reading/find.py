@@ -10,25 +10,15 @@ from pathlib import Path
 from typing import Literal
 
 from ... import maths
-from ...errors import FileError, Place, SymestError
-from ...files import read_text
+from ...errors import FileError, Place
+from .project import Project, Stretch
 
 TEX_ENDINGS = (".tex", ".ltx")
 ENDINGS = (*TEX_ENDINGS, ".md", ".markdown", ".mdx", ".txt", ".qmd", ".rmd", ".ipynb")
-MAX_INPUTS = 200
 
 _DEFINERS = r"(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|[gex]?def|let)(?![a-zA-Z])"
-_OPENER = re.compile(
-    rf"(?P<define>\\{_DEFINERS})"
-    r"|\\(?P<reads>input|include|subfile|usepackage|RequirePackage)\s*(?:\[[^\]\n]*\])?\{(?P<names>[^{}\n]*)\}"
-    rf"|{maths.OPENER}"
-)
+_OPENER = re.compile(rf"(?P<define>\\{_DEFINERS})|{maths.OPENER}")
 _SWITCH = re.compile(r"(?:%|<!--)\s*symest:?\s*(on|off)\b")
-_TEX_HIDDEN = re.compile(
-    r"\\begin\{(verbatim\*?|Verbatim|lstlisting|minted|comment|alltt|tikzpicture)\}.*?(?:\\end\{\1\}|\Z)"
-    r"|\\verb\*?([^a-zA-Z\s])[^\n]*?\2|\\iffalse\b.*?(?:\\fi\b|\Z)|\\end\{document\}.*|%[^\n]*|(?P<kept>\\[\\%])",
-    re.S,
-)
 
 
 @dataclass(frozen=True)
@@ -48,16 +38,14 @@ class Passage:
         return self.line + self.tex.count("\n", 0, offset)
 
 
-def passages(text: str, ending: str, path: str) -> list[Passage]:
-    """The maths of a document, in reading order."""
+def passages(text: str, ending: str, path: str) -> tuple[list[Passage], list[str]]:
+    """The maths of a document in reading order, and a message for each of its files that could not be read."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if ending.lower() == ".ipynb":
-        found = [replace(p, cell=cell) for cell, source in _cells(text, path) for p in _Scanner().markdown(source)]
-    elif ending.lower() in TEX_ENDINGS:
-        found = list(_Scanner(Path(path)).tex(text))
-    else:
-        found = list(_Scanner().markdown(text))
-    return _joined(found)
+    if ending.lower() in TEX_ENDINGS:
+        project, scanner = Project(Path(path), text), _Scanner(markdown=False)
+        return _joined([found for stretch in project.stretches for found in scanner.tex(stretch)]), project.unread
+    cells = _cells(text, path) if ending.lower() == ".ipynb" else [(None, text)]
+    return _joined([replace(p, cell=cell) for cell, source in cells for p in _Scanner().markdown(source)]), []
 
 
 def _joined(found: list[Passage]) -> list[Passage]:
@@ -96,29 +84,24 @@ def _balanced(text: str, start: int) -> int:
 
 
 class _Scanner:
-    def __init__(self, path: Path | None = None) -> None:
-        self.folder = path.parent if path else None
-        self.seen = {path.resolve()} if path else set()
+    def __init__(self, markdown: bool = True) -> None:
+        self.in_markdown = markdown
         self.shorthands: dict[str, str] = {}  # such as \beq for \begin{equation}
 
     def markdown(self, text: str) -> Iterator[Passage]:
-        return (replace(p, tex=maths.unescaped(p.tex)) for p in self.scan(maths.visible(text), text, None))
+        return (replace(p, tex=maths.unescaped(p.tex)) for p in self.scan(Stretch(maths.visible(text), text)))
 
-    def tex(self, text: str, file: str | None = None) -> Iterator[Passage]:
-        return self.scan(_TEX_HIDDEN.sub(lambda match: match["kept"] or _blank(match[0]), text), text, file)
+    def tex(self, stretch: Stretch) -> Iterator[Passage]:
+        return (found for found in self.scan(stretch) if found.kind == "macro" or not stretch.macros_only)
 
-    def scan(self, text: str, source: str, file: str | None) -> Iterator[Passage]:
-        switches = [(n, m[1]) for n, row in enumerate(source.split("\n"), 1) if (m := _SWITCH.search(row))]
-        text = self.spelt_out(text)
+    def scan(self, stretch: Stretch) -> Iterator[Passage]:
+        source, file, line = stretch.source, stretch.file, stretch.line
+        switches = [(source.count("\n", 0, found.start()) + 1, found[1]) for found in _SWITCH.finditer(source)]
+        text = self.spelt_out(stretch.text)
         position = prose = counted = 0
-        line = 1
         while opener := _OPENER.search(text, position):
             position = opener.end()
-            if opener["reads"]:
-                yield Passage("inline", "", before=text[prose : opener.start()])
-                yield from self.included(opener["reads"], opener["names"])
-                text, prose = text[:position] + self.spelt_out(text[position:]), position
-            elif span := self.extent(text, opener):
+            if span := self.extent(text, opener):
                 kind, start, end, position = span
                 line, counted = line + text.count("\n", counted, start), start
                 off = [state for at, state in switches if at <= line][-1:] == ["off"]
@@ -143,25 +126,8 @@ class _Scanner:
         if opener["define"]:
             end = _definition_end(text, opener)
             return "macro", opener.start(), end, end
-        found = maths.opened_by(opener, markdown=self.folder is None)
+        found = maths.opened_by(opener, markdown=self.in_markdown)
         return (found.kind, found.inside, found.inside + len(found.tex), found.end) if found else None
-
-    def included(self, command: str, names: str) -> Iterator[Passage]:
-        """The passages of the TeX sources that a command reads. Of a package, only the macros count."""
-        package = "ackage" in command
-        if self.folder is None:
-            return
-        for name in map(str.strip, names.split(",")):
-            path = self.folder / (name if name.endswith((".tex", ".sty")) else name + (".sty" if package else ".tex"))
-            try:
-                real = path.resolve()
-                if real in self.seen or len(self.seen) > MAX_INPUTS or real.suffix not in (".tex", ".sty"):
-                    continue
-                self.seen.add(real)
-                source = read_text(path) if real.is_file() else ""
-            except (SymestError, OSError, ValueError, RuntimeError):
-                continue
-            yield from (p for p in self.tex(source, str(path)) if p.kind == "macro" or not package)
 
 
 def _definition_end(text: str, opener: re.Match[str]) -> int:

@@ -38,14 +38,13 @@ def fold(reader: Reader, cursor: Cursor) -> Formula:
     indices, sign, bound = _subscript(reader, item, row[start:end])
     index, tight = indices[0].text, _free_end(row, start, end, indices[0].text)
     dot = next((k for k in range(max(tight, start + 1), end) if row[k].marks("*", "/")), end)
-    following = cursor.term_end(end) if end < len(row) else end
     runs_on = end
     while runs_on < len(row) and _free_end(row, runs_on, cursor.term_end(runs_on), index) > runs_on:
         runs_on = cursor.term_end(runs_on)
     if runs_on > end and not any(p.text in ("sum", "prod") for r in rows_in(row[end:runs_on]) for p in r):
         ends = [runs_on, end, len(row)]
     elif item.text == "sum":
-        ends = [end, following]
+        ends = [end]
     elif tight > start:
         ends = [tight, dot, end] if is_brackets(row[tight - 1]) and tight == start + 1 else [dot, tight, end]
         upto = next((k for k in range(tight, end) if row[k].text in ("sum", "prod")), end)

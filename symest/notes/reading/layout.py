@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from .find import Passage
 from .items import Item, Row, rows_in, split
 from .syntax import parse
-from .tokens import Macros, Unreadable
+from .tokens import COMMENT, Macros, Unreadable
 
 _OPERATORS = ("+", "-", "*", "/")
 
@@ -45,6 +45,7 @@ class Statement:
 
 
 def _tidied(tex: str) -> str:
+    tex = COMMENT.sub("", tex)
     tex = re.sub(r"(?<!\\)&|\\\\|\\nonumber|\\notag|\\label\{[^}]*\}", " ", tex) if r"\begin" not in tex else tex
     opened = re.search(r"\\(left|right)(?![a-z])", tex)
     return " ".join(((r"\left" if opened and opened[1] == "right" else "") + tex).split())

@@ -59,7 +59,8 @@ def plain_run_end(reader: Reader, cursor: Cursor, brackets: bool) -> int:
     end = cursor.at
     while end < len(cursor.row):
         item = cursor.row[end]
-        called = is_brackets(item) and cursor.row[end - 1].symbol and reader.is_call(cursor.row[end - 1], item)
+        before = cursor.row[end - 1]
+        called = is_brackets(item) and before.symbol and (reader.member(before, item) or reader.is_call(before, item))
         if (item.kind == "mark" and item.text != "!") or _is_operator(item):
             break
         if not (brackets or called or item.kind in ("letter", "number", "sqrt", "mark")):

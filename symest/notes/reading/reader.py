@@ -156,6 +156,8 @@ class Reader:
 
     def operand(self, cursor: Cursor) -> Formula:
         item, following = cursor.take(), cursor.peek()
+        if following and (member := self.member(item, following)):
+            return self.raised(member, cursor.take())
         if following and is_brackets(following) and (item.symbol or item.text == "1") and self.is_call(item, following):
             return self.raised(notation.call(self, item, cursor.take()), following)
         if item.symbol:
@@ -166,6 +168,19 @@ class Reader:
         if item.sub and item.sup and is_brackets(item) and _has_limits(item):
             return evaluated(self, self.expression(item.parts[0]), item)
         return self.raised(self.subscripted(self.primary(item), item), item)
+
+    def member(self, item: Item, brackets: Item) -> Formula | None:
+        """`x[n]`, `x²[n]` or `M[n | n - 1]`."""
+        if item.kind != "letter" or item.text not in self.vocabulary.sequences or brackets.text != "[ ]":
+            return None
+        inside = brackets.parts[0]
+        if not all(part.marks("+", "-", ",", "|", "given") or part.plain and not part.parts for part in inside):
+            return None
+        if any(part.kind not in ("letter", "number", "mark") or part.marks(";") for part in inside):
+            return None
+        name, indices, exponent = self.scripts(item)
+        member: Formula = t.Index(name, (*indices, *map(self.expression, split(inside, ",", "|", "given"))))
+        return self.power(_primed(member, item.primes), exponent)
 
     def is_call(self, item: Item, brackets: Item) -> bool:
         inside, name = brackets.parts[0], stem(item)

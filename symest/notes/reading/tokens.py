@@ -10,6 +10,8 @@ from typing import NamedTuple
 MAX_TOKENS = 20_000
 MAX_EXPANSIONS = 2_000
 
+# A per cent sign that ends a number, as in `75%`, was meant as one, though TeX would drop it.
+COMMENT = re.compile(r"(?<!\\)(?<!\d)%[^\n]*|(?<=\d)%(?=[ \t]*[^\W\d_])[^\n]*")
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|(?P<above>[⁰¹²³⁴-⁹⁺⁻ⁿᵀ]+)|(?P<below>[₀-₉₊₋ᵢⱼₖₙₜ]+)|\S", re.S)
 _UNICODE = dict(
     zip(
@@ -72,6 +74,7 @@ class Token(NamedTuple):
 
 
 def tokenise(tex: str) -> list[Token]:
+    tex = COMMENT.sub(lambda comment: " " * len(comment[0]), tex)
     return [Token(text, match.start(), match.end()) for match in _TOKEN.finditer(tex) for text in _spelt(match)]
 
 

@@ -54,6 +54,7 @@ class Vocabulary:
     times: set[str] = field(default_factory=set)  # the indices of recursions
     families: set[tuple[str, int, int]] = field(default_factory=set)  # a letter, its number of slots, an index's slot
     raised: set[tuple[str, str]] = field(default_factory=set)  # a letter, and a label in brackets above it
+    sequences: set[str] = field(default_factory=set)  # the letters that take their index in square brackets
     prime_transposes: bool = False
 
     def is_index(self, item: Item, slot: Row, count: int, place: int) -> bool:
@@ -114,11 +115,18 @@ def survey(statements: list[Statement]) -> Vocabulary:
     for row in _rows(statements):
         for item, following in zip(row, row[1:]):
             same = item.kind == "letter" == following.kind and (item.text == following.text or following.text.isupper())
+            if item.kind == "letter" and is_brackets(following, "[ ]") and _is_position(following.parts[0]):
+                known.sequences |= {item.text} - {"E", "V", "P", "H"}  # these take a random variable so
             known.prime_transposes |= item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
         for letter, end in _listings(row):
             known.families.add((letter, 1, 0))
             known.ends.add(end[0].text)
     return known
+
+
+def _is_position(row: Row) -> bool:
+    """`n`, `0` or `n + 1`, which nobody would put in square brackets just to multiply by it."""
+    return (len(row) == 1 or is_shifted(row)) and row[0].plain and (row[0].text.islower() or row[0].text.isdigit())
 
 
 def _note_scripts(known: Vocabulary, item: Item, bound: set[str]) -> None:
@@ -160,11 +168,13 @@ def usage(statements: list[Statement], vocabulary: Vocabulary, earlier: Usage | 
 
 
 def _note_use(used: Usage, before: Item | None, item: Item, following: Item | None, is_mention: bool) -> None:
-    if len(indices := _bound(item)) == 1 and item.sup and item.sub and len(item.sub) > 2 and item.sub[1].text == "=":
-        used.limits.setdefault(indices[0], (item.sub[2:], item.sup))
+    start = (item.sub or ())[2:]  # a sum that starts at another index shows only a part of the range
+    if len(indices := _bound(item)) == 1 and item.sup and start and spelling(item.sub)[1:].lstrip("=").isdigit():
+        used.limits.setdefault(indices[0], (start, item.sup))
     if not item.symbol or (item.text == "T" and before is None and following is None):
         return
-    if following is None or not is_brackets(following, "( )", "[ ]"):
+    is_member = is_brackets(following, "[ ]") and item.text in used.vocabulary.sequences
+    if following is None or is_member or not is_brackets(following, "( )", "[ ]"):
         if not (before and before.text in ("d", "partial")):
             used.values.add(stem(item))
             used.operands.update([] if is_mention else [stem(item)])
