@@ -5,14 +5,13 @@ The names in `__all__` are the public surface. Each is imported on first use, wh
 
 from __future__ import annotations
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from .errors import ExportError, FileError, LimitError, ModelError, SymestError
-
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from .api import Derivation, derive
     from .checker import Report, check
+    from .errors import ExportError, FileError, LimitError, ModelError, SymestError
     from .model.python import (
         Bernoulli,
         Beta,
@@ -97,9 +96,12 @@ __all__ = [
     "matmul",
 ]
 _HOMES = {"derive": "api", "Derivation": "api", "check": "checker", "Report": "checker"}
+_HOMES |= {name: "errors" for name in __all__ if name.endswith("Error")}
 
 
 def __getattr__(name: str) -> Any:
+    from importlib import import_module
+
     if name not in __all__:
         raise AttributeError(f"module 'symest' has no attribute {name!r}")
     return getattr(import_module(f".{_HOMES.get(name, 'model.python')}", __name__), name)

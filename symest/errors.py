@@ -52,3 +52,7 @@ class LimitError(SymestError):
 
 class ExportError(SymestError):
     """A document cannot be produced in the format that was asked for."""
+
+
+class TemplateWarning(UserWarning):
+    """An entry of the user's template folder is not used."""

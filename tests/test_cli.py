@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -147,3 +148,25 @@ def test_the_common_path_imports_nothing_heavy():
         "print(*{'numpy', 'scipy', 'matplotlib', 'rich'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", script, COIN]).strip() == b""
+
+
+@pytest.mark.parametrize("module", ["argparse", "dataclasses", "typing", "sympy"])
+def test_an_interrupt_during_start_up_ends_quietly(module):
+    script = (
+        "import sys\n"
+        "class Interrupt:\n"
+        "    def find_spec(self, name, *_):\n"
+        f"        if name == {module!r}: raise KeyboardInterrupt\n"
+        f"sys.modules.pop({module!r}, None); sys.meta_path.insert(0, Interrupt())\n"
+        "from symest.cli import run; sys.exit(run())"
+    )
+    done = subprocess.run([sys.executable, "-c", script, "derive", COIN], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")
+
+
+def test_the_package_works_from_the_root_of_a_clone_with_nothing_installed(tmp_path):
+    """A copy of its folder alone, so that no file outside it is needed."""
+    shutil.copytree(os.path.dirname(symest.__file__), tmp_path / "symest")
+    script = f"import symest; print(symest.__file__, symest.derive({COIN!r}).to_markdown())"
+    printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], cwd=tmp_path, encoding="utf-8")
+    assert str(tmp_path) in printed and "0.75" in printed

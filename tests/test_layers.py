@@ -19,7 +19,7 @@ LAYERS = [
     "methods notes",
     "render",
 ]
-LAYERS += ["compare", "api checker", "lecture magic arguments", "cli", "__main__"]
+LAYERS += ["compare", "api checker", "lecture magic arguments", "commands", "cli", "__main__"]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 
 

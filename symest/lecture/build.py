@@ -9,7 +9,7 @@ from typing import Any
 
 from ..api import solved
 from ..derivation import sentence
-from ..errors import ExportError, FileError, LimitError, Place
+from ..errors import ExportError, LimitError
 from ..files import read_text
 from ..limits import time_limit
 from ..model import read_table
@@ -19,11 +19,13 @@ from ..render.document import Document, document
 from ..render.formats import TYPESETTERS, drawn, label_of, typeset
 from ..render.manuscript import RUN_IN, Insert, Manuscript
 from ..render.options import Options
-from ..render.output import Output
+from ..render.output import Output, refuse_to_replace
 from ..render.prose import Prose
 from .blocks import Block, placed, split
 from .exercises import answer, question
 from .front_matter import front_matter
+
+FAULTS = ("page.refuted", "page.fault")  # of symest itself, which are no matter for students
 
 
 def build(
@@ -39,8 +41,7 @@ def build(
     if format not in TYPESETTERS:
         raise ExportError(f"a lecture cannot be built as {format}; choose from {', '.join(TYPESETTERS)}")
     source = read_text(file)
-    if target is not None and os.path.exists(target) and target.samefile(file):
-        raise FileError("the output would replace the lecture itself; give it another name", Place(str(target)))
+    refuse_to_replace(target, [file])
     front = front_matter(source, file)
     chosen = front.options.updated(**options)
     found, top = split(source[len(front.text) :], file, front.text.count("\n") + 1)
@@ -55,9 +56,9 @@ def build(
         (*kept, *pieces), chosen, top=top, figures=builder.figures, file=file, source=source, **heads
     )
     output = typeset(manuscript, format, target)
-    return replace(
-        output, warnings=(*front.warnings, *_slips(source, file, chosen.timeout), *builder.warnings, *output.warnings)
-    )
+    tables = [file.parent / piece.request.data for piece in found if isinstance(piece, Block)]
+    warnings = (*front.warnings, *_slips(source, file, chosen.timeout), *builder.warnings, *output.warnings)
+    return replace(output, warnings=warnings, inputs=(file, *tables, *output.inputs))
 
 
 class _Builder:
@@ -86,6 +87,8 @@ class _Builder:
         data = read_table(Path(place.file).parent / request.data, request.columns) if request.data else None
         problem, transcript = solved(block.model, data, prose.options, place.file, place.line + 1)
         undecided = [result.reason for result in transcript.results.values() if result.status == "undecided"]
+        if faults := [cause for cause in (*transcript.warnings, *undecided) if cause and cause.key in FAULTS]:
+            raise ExportError(f"this block cannot be built. {prose.plain(faults[0])}")
         self.warnings += [f"{place}: {prose.plain(warning)}" for warning in (*transcript.warnings, *undecided[:1])]
 
         self.exercises += request.exercise

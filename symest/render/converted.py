@@ -32,6 +32,8 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
         heading["c"][0] = min(max(1, level), RUN_IN)
     for table in nodes(tree, "Table") if format != "html" else ():
         _size_columns(table, _WIDTHS[format])
+        for formula in nodes(table, "Math") if format == "docx" else ():  # Word has no other way to a full size
+            formula["c"][0]["t"] = "DisplayMath" if r"\dfrac" in formula["c"][1] else "InlineMath"
     for formula in nodes([image["c"][1] for image in nodes(tree, "Image")], "Math"):  # a description is plain text
         formula.update(node("Str", unicode(formula["c"][1])))
     pandoc.rewrite_formulas(tree, lambda latex: prepared(latex, pandoc.writer))
@@ -48,7 +50,7 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
 
         pandoc.relocate_images(tree, address)
         content = {"html": _html, "docx": _docx, "pdf": _pdf}[format](pandoc, tree, folder)
-    return Output(content, target, warnings=tuple(pandoc.warnings))
+    return Output(content, target, warnings=tuple(pandoc.warnings), inputs=tuple(pandoc.images))
 
 
 def _docx(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:

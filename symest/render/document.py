@@ -6,8 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from .. import derivation
-from ..derivation import Transcript, sentence
+from ..derivation import Phrase, Transcript, sentence
 from ..errors import ExportError
+from ..formula.tree import Formula
 from . import spans
 from .prose import Prose
 
@@ -75,8 +76,10 @@ def document(transcript: Transcript, prose: Prose, figures: tuple[Figure, ...] =
     """The parts that the options ask for. The figures come last, and a part that is shown alone has no heading."""
     wanted, prefix = prose.options.parts, prose.options.label
     parts = list(dict.fromkeys(["source", *(section.part for section in transcript.sections), "steps", "figure"]))
-    if unknown := [part for part in wanted if part not in parts]:
-        raise ExportError(f"this derivation has no part {unknown[0]!r}; its parts are {', '.join(parts)}")
+    stops = dict.fromkeys(prose(r.reason) for r in transcript.results.values() if r.status == "undecided")
+    if unknown := [part for part in wanted if part not in parts and not (part == "result" and stops)]:
+        cause = "".join(f". It stopped early: {spans.plain(stop)}" for stop in [*stops][:1])
+        raise ExportError(f"this derivation has no part {unknown[0]!r}; its parts are {', '.join(parts)}{cause}")
     chosen = [s for s in transcript.sections if not wanted or s.part in wanted or (s.heading and "steps" in wanted)]
 
     opening: list[Block] = [Source(spans.literal(transcript.source))] if not wanted or "source" in wanted else []
@@ -88,19 +91,40 @@ def document(transcript: Transcript, prose: Prose, figures: tuple[Figure, ...] =
         label = f"{prefix}:{section.part}" + (f"-{seen[section.part]}" if seen[section.part] > 1 else "")
         heading = prose(section.heading) if len(chosen) > 1 else ""
         number = 1 + max(earlier.number for earlier in sections) if heading and section.numbered else 0
-        sections.append(
-            Section(label, heading, number, _punctuated([_block(block, prose) for block in section.blocks]))
-        )
+        blocks = [shown for block in section.blocks for shown in _blocks(block, prose)]
+        sections.append(Section(label, heading, number, _punctuated(blocks)))
+    said = " ".join(block.text for section in sections for block in section.blocks if isinstance(block, Paragraph))
+    if "result" in wanted and (untold := [stop for stop in stops if stop not in said]):
+        why = Paragraph(" ".join([prose(sentence("page.stopped")), *untold]))
+        sections.append(Section(f"{prefix}:stopped", "", 0, (why,)))
     sections.append(Section(f"{prefix}:figure", "", 0, figures))
     return Document(prose(transcript.title), tuple(section for section in sections if section.blocks))
 
 
-def _block(block: derivation.Block, prose: Prose) -> Block:
+def _blocks(block: derivation.Block, prose: Prose) -> list[Block]:
     if isinstance(block, derivation.Paragraph):
-        return Paragraph(prose(*block.sentences))
-    if isinstance(block, derivation.Table):
-        return Table(tuple(map(prose, block.header)), tuple(tuple(map(prose, row)) for row in block.rows))
-    return Step(prose(*block.reason), tuple(map(prose.latex, block.formulas)), block.check)
+        return [Paragraph(prose(*block.sentences))]
+    if isinstance(block, derivation.Step):
+        return [Step(prose(*block.reason), tuple(map(prose.latex, block.formulas)), block.check)]
+    header, *rows = [tuple(map(prose, row)) for row in (block.header, *block.rows)]
+    if any("\\\\" in run for row in rows for cell in row for kind, run in spans.spans(cell) if kind == "math"):
+        return [_unfolded(header, row, prose) for row in block.rows]
+    return [Table(header, tuple(tuple(map(_full_size, row)) for row in rows))]
+
+
+def _unfolded(header: tuple[str, ...], row: tuple[Phrase, ...], prose: Prose) -> Step | Paragraph:
+    """A row as a line of text over a display, since a formula of several lines cannot stand in a Markdown table."""
+    first, *rest = zip(header, row)
+    formulas = [(head, cell) for head, cell in rest if isinstance(cell, Formula)]
+    words = [prose(cell) for _, cell in rest if not isinstance(cell, Formula)]
+    words += [head for head, _ in formulas if len(formulas) > 1]
+    text = prose(first[1]) + (f" ({'; '.join(filter(None, words))})" if any(words) else "")
+    return Step(f"{text}:", tuple(prose.latex(cell) for _, cell in formulas), "given") if formulas else Paragraph(text)
+
+
+def _full_size(cell: str) -> str:
+    """In a line of text, a fraction is set in the type of a subscript."""
+    return spans.rewritten(cell, lambda latex: latex.replace(r"\frac", r"\dfrac"))
 
 
 def _punctuated(blocks: list[Block]) -> tuple[Block, ...]:

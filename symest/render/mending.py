@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 
 from ..formula.atoms import CLOSING, OPENING, atoms, source, split
+from .extra import needed
 from .fonts import HANGUL
 
 Rule = tuple[str, str | Callable[[re.Match[str]], str]]  # a pattern and its replacement
@@ -26,6 +27,8 @@ _TOKEN = re.compile(
     re.S,
 )
 _TYPST_RUN = re.compile(r"(`+).*?\1|\\.|\$(?:\\.|[^$\\])*\$", re.S)  # code, an escaped character, or a formula
+# Pandoc's box holds a display, which would fill the line.
+_TYPST_BOX = r"#box(stroke: 0.5pt, inset: (x: 3pt), outset: (y: 8pt), [$display(\1)$])"
 _NEEDS_NO_SPACE = re.compile(r"\s*(?:[(\[^,.}&]|\\[\\,; ]|\\limits|\\nolimits|$)")
 
 _ALWAYS = (
@@ -53,11 +56,19 @@ _BEFORE: dict[str, tuple[Rule, ...]] = {
 }
 _AFTER: dict[str, tuple[Rule, ...]] = {
     "html": (
+        # Chromium has no menclose.
+        (r'<menclose notation="([a-z ]+)">', lambda tag: f'<mrow style="{_enclosure(tag[1])}">'),
+        ("</menclose>", "</mrow>"),
+        (r"<mtext[^>]*>&#57344;([#\w]+)</mtext>", r'<mstyle mathcolor="\1">'),
+        (r"<mtext[^>]*>&#57345;</mtext>", "</mstyle>"),
         ('<mo accent="true">\u0302</mo>', '<mo accent="true" stretchy="false">ˆ</mo>'),
         # A browser would break the line between a formula and the comma, bracket or Korean particle that touches it.
         (r'\(?<math display="inline"(?:[^<]|<(?!/math>))*</math>[^\s<]+', r'<span class="tied">\g<0></span>'),
     ),
     "typst": (
+        (r'upright\("\ue000([#\w]+)"\)', lambda colour: f'text(fill: #rgb("{_in_hex(colour[1])}"), '),
+        (r'upright\("\ue002"\)', "display("),
+        (r'upright\("\ue001"\)', ")"),
         (r'"(arg\smax|arg\smin|median)"_', r'op("\1", limits: #true)_'),
         (r"#scale\(x: (\d+%), y: \1\)\[\\?(.)\]", r"stretch(\\\2, size: #\1)"),
         (r'delim: "\|\|"', 'delim: "‖"'),
@@ -71,8 +82,11 @@ _AFTER: dict[str, tuple[Rule, ...]] = {
 
 def prepared(latex: str, writer: str) -> str:
     latex = _replaced(latex, _ALWAYS)
+    latex = _coloured(re.sub(r"\\textcolor\s*(\{[^{}]*\})\s*\{", r"{\\color\1 ", latex), marked=writer != "docx")
     if writer == "typst":
         latex = re.sub(r"(?s)\\begin\{cases\}.*?\\end", lambda cases: cases[0].replace("&", r"& \quad "), latex)
+        if r"\dfrac" in latex and "&" not in latex:  # pandoc takes it for a \frac
+            latex = f"\\text{{\ue002}} {latex} \\text{{\ue001}}"
     else:
         latex = _OPERATOR.sub(_spaced, latex)
     if writer == "docx":
@@ -83,7 +97,34 @@ def prepared(latex: str, writer: str) -> str:
 def mended(page: str, writer: str) -> str:
     if writer == "html":
         return _replaced(page, _AFTER[writer])
+    page = re.sub(r"#box\(stroke: black, inset: 3pt, \[\$ (.*?) \$\]\)", _TYPST_BOX, page)
     return _TYPST_RUN.sub(_typst_formula, page)
+
+
+def _coloured(latex: str, marked: bool) -> str:
+    """Pandoc drops `\\color`, so private characters mark where each colour starts and ends: at the end of its group."""
+    while switch := [*re.finditer(r"\\color\s*\{\s*(#?\w+)[^{}]*\}", latex)][-1:]:
+        start, end, depth = switch[0].end(), len(latex), 0
+        for token in re.compile(r"\\(?:left|right|begin|end)\b|\\?.", re.S).finditer(latex, start):
+            depth += (token[0] in ("{", r"\left", r"\begin")) - (token[0] in ("}", r"\right", r"\end"))
+            if depth < 0 or depth == 0 and token[0] in ("&", "\\\\"):
+                end = token.start()
+                break
+        inside = f"\\text{{\ue000{switch[0][1]}}} {latex[start:end]} \\text{{\ue001}}" if marked else latex[start:end]
+        latex = f"{latex[: switch[0].start()]}{{{inside}}}{latex[end:]}"
+    return latex
+
+
+def _in_hex(colour: str) -> str:
+    colours = needed("matplotlib.colors", "a colour")
+    return str(colours.to_hex(colour if colours.is_color_like(colour) else "black"))
+
+
+def _enclosure(notation: str) -> str:
+    stroke = "transparent calc(50% - 0.8px), currentColor, transparent calc(50% + 0.8px)"
+    corners = [corner for way, corner in (("up", "top left"), ("down", "top right")) if f"{way}diagonal" in notation]
+    strokes = ", ".join(f"linear-gradient(to {corner}, {stroke})" for corner in corners)
+    return f"background: {strokes}; print-color-adjust: exact" if strokes else "border: 1px solid; padding: 0.25em"
 
 
 def _typst_formula(run: re.Match[str]) -> str:

@@ -46,9 +46,10 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
         return filled("derivation.tex.j2", insert.options, width=width - 3 * bool(insert.prefix), **names)
 
     warnings: list[str] = []
+    images: list[Path] = []
     if manuscript.source:
         markdown = manuscript.joined(lambda insert: f"~~~~~~~~{{=latex}}\n{fragment(insert)}~~~~~~~~\n")
-        body, warnings = _converted(manuscript, markdown, shift, slides, target)
+        body, warnings, images = _converted(manuscript, markdown, shift, slides, target)
     else:
         body = manuscript.joined(fragment)
     heads = {"title": manuscript.title, "author": manuscript.author, "date": manuscript.date}
@@ -57,12 +58,12 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     page = tex.with_glyphs(filled(f"{template}.tex.j2", manuscript.options, frames=_frames(body), **heads, **names))
     if missing := tex.missing_glyphs(page):
         warnings.append(f"LaTeX will stop at {missing[:20]} unless it is given a font that has these characters")
-    return Output(page.encode(), target, manuscript.figures, tuple(warnings))
+    return Output(page.encode(), target, manuscript.figures, tuple(warnings), tuple(images))
 
 
 def _converted(
     manuscript: Manuscript, markdown: str, shift: int, slides: bool, target: Path | None
-) -> tuple[str, list[str]]:
+) -> tuple[str, list[str], list[Path]]:
     from .pandoc import Pandoc, introduces, is_display, node, nodes
 
     def address(name: str, file: Path) -> str:
@@ -89,7 +90,7 @@ def _converted(
             blocks += [node("RawBlock", ["latex", r"\maybreak"])] * (slides and not introduces(blocks[-1], block))
             blocks.append(block)
     body = pandoc.write(tree | {"blocks": blocks}).decode()
-    return _TABLE_FOOT.sub(r"\2\1", body) if slides else body, pandoc.warnings
+    return _TABLE_FOOT.sub(r"\2\1", body) if slides else body, pandoc.warnings, pandoc.images
 
 
 def _frames(body: str) -> list[Frame]:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
+from xml.etree import ElementTree
 
 from ..errors import ExportError, LimitError
 from .extra import needed
@@ -64,13 +65,25 @@ def introduces(block: Node, following: Node) -> bool:
     return block["t"] == "Para" and not is_display(block) and (is_display(following) or following["t"] == "Table")
 
 
+def _is_image(file: Path) -> bool:
+    """By its contents, since whatever is named as an image goes into a document that is handed out."""
+    try:
+        if file.suffix.lower() == ".svg":
+            return ElementTree.parse(file).getroot().tag.rpartition("}")[2] == "svg"
+        with needed("PIL.Image", "an image").open(file):
+            return True
+    except (OSError, ValueError, ElementTree.ParseError):
+        return False
+
+
 class Pandoc:
-    """Converts one manuscript to `writer`, gathering `warnings` on the way."""
+    """Converts one manuscript to `writer`, gathering `warnings` and the author's `images` on the way."""
 
     def __init__(self, manuscript: Manuscript, writer: str) -> None:
         self.program = needed("pypandoc", "this format").get_pandoc_path()
         self.manuscript, self.writer = manuscript, writer
         self.warnings: list[str] = []
+        self.images: list[Path] = []
         self._as_written: dict[str, str] = {}  # a message quotes the author's formula, and not our mending of it
 
     def read(self, markdown: str) -> Node:
@@ -104,6 +117,11 @@ class Pandoc:
             if name not in self.manuscript.figures and not os.path.isfile(file):
                 advice = "an image must be a file, named by its path from the lecture"
                 raise ExportError(f"there is no image {name[:200]}; {advice}", self.manuscript.place(name))
+            if name not in self.manuscript.figures:
+                self.images.append(file)
+                if not _is_image(file) and not (self.writer in ("latex", "typst") and file.suffix.lower() == ".pdf"):
+                    cause = f"{name[:200]} is not an image that this format holds; save it as PNG, JPEG or SVG"
+                    raise ExportError(cause, self.manuscript.place(name))
             image["c"][2][0] = address(name, file)
 
     def _resolve_references(self, tree: Node) -> None:

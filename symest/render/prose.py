@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import tomli
-from jinja2 import FunctionLoader
+from jinja2 import FunctionLoader, UndefinedError
 
 from ..derivation import Phrase, Sentence
-from ..errors import ExportError, Place
+from ..errors import ExportError, Place, TemplateWarning
 from ..formula.latex import latex
 from ..formula.tree import Array, Formula, Listing, Transpose, free_names
 from . import spans
@@ -28,7 +29,7 @@ class Prose:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self._topics: dict[str, dict[str, str]] = {}
+        self._overrides = _overrides(options)
 
     def __call__(self, *phrases: Phrase) -> str:
         return " ".join(text for phrase in phrases if (text := str(self._slot(phrase))))
@@ -41,7 +42,9 @@ class Prose:
         return self._localised(latex(formula, log=self.options.log))
 
     def _localised(self, source: str) -> str:
-        return source.replace(r"\text{otherwise}", rf"\text{{{self._entry('document.otherwise')}}}")
+        if r"\text{otherwise}" not in source:
+            return source
+        return source.replace(r"\text{otherwise}", rf"\text{{{self._fill('document.otherwise', {})}}}")
 
     def _slot(self, phrase: Phrase) -> Any:
         if isinstance(phrase, Formula):
@@ -53,22 +56,44 @@ class Prose:
         return "" if phrase is None else spans.literal(phrase) if isinstance(phrase, str) else phrase
 
     def _fill(self, key: str, slots: Mapping[str, Any]) -> str:
-        source = in_vocabulary(self._entry(key), self.options.vocabulary)
+        """An author's sentence may have been written for slots that ours no longer has."""
+        ours = _our_entry(key, self.options.lang)
+        with blaming(f"the sentence {key}"):
+            if key in self._overrides:
+                try:
+                    return self._filled(self._overrides[key], slots)
+                except UndefinedError as error:
+                    if ours is None:
+                        raise
+                    cause = f"{error}, and its slots are {', '.join(slots) or 'none'}"
+                    warnings.warn(f"your sentence {key} is not used: {cause}", TemplateWarning, stacklevel=1)
+            if ours is None:
+                raise ExportError(f"the language {self.options.lang} has no sentence {key}")
+            return self._filled(ours, slots)
+
+    def _filled(self, entry: str, slots: Mapping[str, Any]) -> str:
+        source = in_vocabulary(entry, self.options.vocabulary)
         if self.options.log == "ln":
             source = re.sub(r"\\log(?![_A-Za-z])", r"\\ln", source)
-        with blaming(f"the sentence {key}"):
-            return re.sub(r"[ \n]+", " ", _template(source)(slots)).strip(" ")
+        return re.sub(r"[ \n]+", " ", _template(source)(slots)).strip(" ")
 
-    def _entry(self, key: str) -> str:
-        topic, _, name = key.partition(".")
-        if topic not in self._topics:
-            file = Path("sentences", self.options.lang, f"{topic}.toml")
-            self._topics[topic] = dict(_our_entries(TEMPLATES / file))
-            if self.options.templates is not None:
-                self._topics[topic].update(_entries(Path(self.options.templates) / file))
-        if name not in self._topics[topic]:
-            raise ExportError(f"the language {self.options.lang} has no sentence {key}")
-        return self._topics[topic][name]
+
+def _our_entry(key: str, lang: str) -> str | None:
+    topic, _, name = key.partition(".")
+    return _our_entries(TEMPLATES / "sentences" / lang / f"{topic}.toml").get(name)
+
+
+def _overrides(options: Options) -> dict[str, str]:
+    """The author's own sentences, by key."""
+    files = sorted(Path(options.templates, "sentences", options.lang).glob("*.toml")) if options.templates else []
+    overrides = {}
+    for file in files:
+        entries = {f"{file.stem}.{name}": entry for name, entry in _entries(file).items()}
+        if gone := ", ".join(key for key in entries if _our_entry(key, options.lang) is None):
+            message = f"{file}: symest has no sentence {gone}, so your wording is not used; delete it, or rename it"
+            warnings.warn(f"{message} after a key in symest/templates/sentences", TemplateWarning, stacklevel=1)
+        overrides |= entries
+    return overrides
 
 
 def _in_line(formula: Formula) -> Formula:

@@ -54,3 +54,8 @@ def written(prose: str, **writers: Callable[[str], str]) -> str:
 def plain(prose: str) -> str:
     """The inverse of `marked`."""
     return written(prose, text=str, math="${}$".format, code="`{}`".format)
+
+
+def rewritten(prose: str, change: Callable[[str], str]) -> str:
+    """With `change` applied to each formula."""
+    return written(prose, text=str, math=lambda latex: math(change(latex)), code=lambda code: CODE + code + END_CODE)

@@ -11,7 +11,7 @@ from ..formula.unicode import ABOVE, BELOW, SYMBOLS
 from .columns import wrapped_widths
 from .document import Step, Table
 from .fonts import HANGUL
-from .spans import written
+from .spans import rewritten, written
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "_%&#${}"}
@@ -81,9 +81,18 @@ def display(step: Step, width: float) -> str:
     return f"\\begin{{align*}}\n{rows}\n\\end{{align*}}"
 
 
+def table_row(cells: tuple[str, ...]) -> str:
+    """A row is only as high as its contents, so a tall formula brings its own room above and below."""
+    return " & ".join(text(rewritten(cell, _with_room)) for cell in cells)
+
+
+def _with_room(latex: str) -> str:
+    return latex + r"\vphantom{\Bigg|}" * (r"\dfrac" in latex)
+
+
 def column_types(table: Table, width: float) -> str:
     sizes = wrapped_widths((table.header, *table.rows), width)
     return "".join(rf">{{\raggedright\arraybackslash}}p{{{size:.0f}em}}" if wraps else "l" for size, wraps in sizes)
 
 
-FILTERS = {function.__name__: function for function in (text, listing, display, column_types)}
+FILTERS = {function.__name__: function for function in (text, listing, display, table_row, column_types)}

@@ -15,20 +15,6 @@ def block(options="", model=COIN):
     return f"```symest {options}\n{model}```\n"
 
 
-@pytest.fixture
-def lecture(tmp_path):
-    def lecture(source):
-        (tmp_path / "lecture.md").write_text(source, "utf-8")
-        return tmp_path / "lecture.md"
-
-    return lecture
-
-
-@pytest.fixture
-def built(lecture):
-    return lambda source, format="md", **options: build(lecture(source), format, **options).content.decode()
-
-
 def test_prose_passes_through_untouched(built):
     before, after = "---\ntitle: A_b\n---\n# One  \n\n*a* _b_ $x_1$ <b>\\&</b>\t\n\n", "\n1) end  \nno line end"
     page = built(before + block() + after)
@@ -166,5 +152,47 @@ def test_a_failed_build_leaves_the_previous_output(lecture, tmp_path):
 
 
 def test_the_output_never_replaces_the_lecture(lecture):
-    with pytest.raises(SymestError, match="replace the lecture"):
+    with pytest.raises(SymestError, match="overwritten"):
         build(lecture("a\n"), "md", lecture("a\n"))
+
+
+@pytest.mark.parametrize("format", ["html", "docx", "pdf", "tex"])
+@pytest.mark.parametrize("name", ["private.txt", "private.png", "private.svg"])
+def test_only_an_image_is_embedded(lecture, tmp_path, format, name):
+    (tmp_path / name).write_text("the marks")
+    for address in (f"../{tmp_path.name}/{name}", (tmp_path / name).as_posix()):
+        with pytest.raises(SymestError, match=r"lecture.md:3: .*not an image"):
+            build(lecture(f"a\n\n![a]({address})\n"), format)
+
+
+def test_an_image_is_embedded(built, tmp_path):
+    (tmp_path / "a.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    import_module("PIL.Image").new("RGB", (2, 2)).save(tmp_path / "b.png")
+    assert re.findall("data:(.*?);", built("![a](a.svg) ![b](b.png)", "html")) == ["image/svg+xml", "image/png"]
+
+
+@pytest.mark.parametrize(("name", "cause"), [("tosses.txt", "is an input"), ("kept.md", "is read-only")])
+def test_the_output_never_replaces_data_or_a_read_only_file(lecture, tmp_path, capsys, name, cause):
+    for file in ("tosses.txt", "kept.md"):
+        (tmp_path / file).write_text("x\n1\n0\n")
+    (tmp_path / "kept.md").chmod(0o444)
+    source = lecture(block("data=tosses.txt", "x ~ Bernoulli(p)\n"))
+    assert main(["build", str(source), "--to", "md", "-o", str(tmp_path / name)]) == 2
+    assert cause in capsys.readouterr().err and (tmp_path / name).read_text() == "x\n1\n0\n"
+
+
+def test_a_fault_of_ours_fails_the_build(built, monkeypatch):
+    def faulty(*_):
+        raise KeyError
+
+    monkeypatch.delenv("SYMEST_DEBUG")
+    monkeypatch.setattr("symest.methods.plan.opening", faulty)
+    with pytest.raises(SymestError, match="lecture.md:1: this block cannot be built"):
+        built(block("", "x ~ Poisson(faulty)\n"))
+
+
+def test_cancellation_boxes_and_colour_are_in_what_every_browser_has(built):
+    page = built(r"$$\cancel{x} + \boxed{y} + {\color{red} a + b} + c + \textcolor{blue}{d} + e$$", "html")
+    assert "menclose" not in page and "linear-gradient(to top left" in page and "border: 1px solid; p" in page
+    coloured = re.findall(r'mathcolor="(\w+)">(.*?)</mstyle>', page)
+    assert [(colour, re.sub("<.*?>", "", inside)) for colour, inside in coloured] == [("red", "a+b"), ("blue", "d")]

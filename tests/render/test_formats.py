@@ -3,11 +3,15 @@ import re
 import sys
 import zipfile
 from html import unescape
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 import symest
+from symest.cli import main
+from symest.derivation import Result, Section, Table, Transcript, sentence
+from symest.formula.tree import Cases, Name, chain, number
 from symest.formula.unicode import columns
 from symest.render import markdown
 
@@ -83,7 +87,8 @@ def test_a_faulty_template_is_an_error(coin, tmp_path, template):
 
 def test_docx_has_native_equations(coin):
     xml = zipfile.ZipFile(io.BytesIO(coin.export("docx").content)).read("word/document.xml").decode()
-    assert xml.count("<m:oMathPara>") == len(coin.to_dict()["steps"]) and "\\" not in xml
+    outside_tables = re.sub("(?s)<w:tbl>.*?</w:tbl>", "", xml)
+    assert outside_tables.count("<m:oMathPara>") == len(coin.to_dict()["steps"]) and "\\" not in xml
 
 
 def test_html_is_one_file(coin):
@@ -121,3 +126,46 @@ def test_a_missing_korean_font_for_figures_too(coin, monkeypatch):
     monkeypatch.setattr("symest.render.figures.SANS_FONTS", ())
     with pytest.raises(symest.ExportError, match="fonts-nanum"):
         coin.to_markdown(lang="ko", figures=True)
+
+
+def tabled(*rows):
+    table = Table(("Quantity", "Value"), rows)
+    return symest.Derivation(Transcript(sentence("page.result"), "", (), (Section("result", None, (table,)),), {}))
+
+
+def test_a_formula_of_several_lines_stands_outside_its_table():
+    x = Name("x")
+    page = tabled(("MAP", Cases(((x, chain(x, ">", 0)), (number(0), None))))).to_markdown()
+    assert "|" not in page and "MAP:\n\n$$\n\\begin{cases} x & x > 0 \\\\\n" in page
+
+
+def test_a_fraction_in_a_table_is_of_full_size():
+    derivation = tabled(("MLE", Name("S") / Name("N")))
+    assert r"\dfrac{S}{N}" in derivation.to_markdown() and r"\dfrac{S}{N}" in derivation.to_latex()
+    assert "S/N" in derivation.to_text() and b'displaystyle="true"' in derivation.export("html").content
+
+
+def test_the_result_of_a_derivation_that_stopped_early_is_why_it_stopped():
+    results = {"mle.p": Result("undecided", reason=sentence("page.time"))}
+    stopped = symest.Derivation(Transcript(sentence("page.result"), "", (), (), results))
+    assert "time limit" in stopped.to_markdown(parts="result")
+    with pytest.raises(symest.ExportError, match="no part 'score'.*time limit"):
+        stopped.to_markdown(parts="score")
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"), [("gone = 'Upshot'", "no sentence page.gone"), ("result = '{{ lost }}'", "page.result.*lost")]
+)
+def test_a_sentence_of_the_authors_that_no_longer_fits_is_named(coin, tmp_path, capsys, entry, message):
+    (tmp_path / "sentences" / "en").mkdir(parents=True)
+    (tmp_path / "sentences" / "en" / "page.toml").write_text(entry)
+    with pytest.warns(UserWarning, match=message):
+        assert coin.to_markdown(templates=tmp_path) == coin.to_markdown()
+    assert main(["derive", "x ~ Poisson(a)", "--templates", str(tmp_path)]) == 0
+    assert len(re.findall(message, capsys.readouterr().err)) == 1
+
+
+@pytest.mark.parametrize("format", ["text", "md", "tex", "tex-fragment", "slides", "html", "pdf"])
+def test_the_templates_of_the_first_release_still_work(coin, format):
+    content = coin.export(format, templates=Path(__file__).with_name("templates-0.1")).content
+    assert content.startswith(b"%PDF") if format == "pdf" else b"MMSE" in content

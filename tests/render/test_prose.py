@@ -11,6 +11,9 @@ from symest.render.prose import Prose
 theta, N = Name("theta"), Name("N")
 
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*no sentence trial.key")
+
+
 @pytest.fixture
 def said(tmp_path):
     def said(entry, options=None, **slots):

@@ -1,0 +1,152 @@
+"""The subcommands. Each imports what it needs, so that `--help` and `check` do not wait for SymPy."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from .arguments import STYLE, parser
+from .errors import FileError, SymestError, TemplateWarning
+from .files import decode, read_text
+from .render.options import BINARY, format_of
+from .render.output import Output, refuse_to_replace
+
+FOUND, BAD_INPUT = 1, 2
+
+
+def execute(argv: Sequence[str] | None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    once = cache(lambda message: _warn([message]))
+    try:
+        arguments = parser().parse_args(argv)
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", TemplateWarning)
+            warnings.showwarning = lambda message, *_, **__: once(str(message))
+            status = COMMANDS[arguments.command](arguments)
+        sys.stdout.flush()
+        return status
+    except SymestError as error:
+        print(f"symest: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except MemoryError:
+        print("symest: there is not enough memory for this input", file=sys.stderr)
+        return BAD_INPUT
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+        return 0
+
+
+def _derive(arguments: argparse.Namespace) -> int:
+    text, file = _model(arguments.model)
+    format = _format(arguments, "text" if sys.stdout.isatty() else "md", [file, arguments.data])
+    if arguments.column and not arguments.data:
+        raise SymestError("--column names the columns of a data file; give one with --data")
+    from . import model
+    from .api import derive
+
+    data = model.read_table(arguments.data, dict(arguments.column)) if arguments.data else None
+    width = (
+        {"width": min(shutil.get_terminal_size().columns, 100)} if sys.stdout.isatty() and not arguments.output else {}
+    )
+    derivation = derive(text, data, file=file, timeout=arguments.timeout, **_style(arguments), **width)
+    return _deliver(derivation.export(format, arguments.output))
+
+
+def _build(arguments: argparse.Namespace) -> int:
+    if arguments.check and not arguments.output:
+        raise SymestError("--check compares with a file on disk; name it with -o")
+    format = _format(arguments, "md", [arguments.lecture])
+    from .lecture import build
+
+    options = {"solutions": arguments.solutions, "timeout": arguments.timeout, **_style(arguments)}
+    output = build(arguments.lecture, format, arguments.output, **options)
+    if not arguments.check:
+        return _deliver(output)
+    messages = [f"{path}: out of date; build it again without --check" for path in output.stale()]
+    _warn([*output.warnings, *messages])
+    return FOUND if messages else 0
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    if not arguments.files and not arguments.expression:
+        raise SymestError("name a file or a folder to check, or give a formula with -e")
+    from .checker import Checker, documents
+    from .render.findings import FORMATS
+
+    model, file = _model(arguments.model) if arguments.model else (None, "")
+    checker = Checker(model, arguments.timeout, file)
+    outcomes = [checker.formula(latex) for latex in arguments.expression]
+    outcomes += [checker.text(_standard_input())] if "-" in arguments.files else []
+    reports, errors = checker.files(documents(name for name in arguments.files if name != "-"), sys.stderr.isatty())
+    reports = outcomes + reports
+    errors += [message for report in reports for message in report.unread]
+    unmarked = [report.path for report in reports if model is not None and not report.findings]
+    errors += [
+        f"{path}: no steps were found, so nothing was marked; put the maths between $ signs" for path in unmarked
+    ]
+    if reports:
+        sys.stdout.write(FORMATS[arguments.format](reports, arguments.verbose))
+    _warn([f"symest: {error}" for error in errors])
+    return BAD_INPUT if errors else FOUND if any(report.wrong for report in reports) else 0
+
+
+def _families(arguments: argparse.Namespace) -> int:
+    from .model import families_listing
+
+    print(families_listing().rstrip("\n"))
+    return 0
+
+
+COMMANDS = {"derive": _derive, "build": _build, "check": _check, "families": _families}
+
+
+def _standard_input() -> str:
+    return decode(sys.stdin.buffer.read(), "standard input")
+
+
+def _model(argument: str) -> tuple[str, str]:
+    """The model's text, and its file if it has one."""
+    if argument == "-":
+        return _standard_input(), ""
+    one_word = argument and not any(mark in argument for mark in "~∼=;(\n")
+    if one_word or argument.lower().endswith(".model") or os.path.isfile(argument):
+        return read_text(argument), argument
+    return argument, ""
+
+
+def _format(arguments: argparse.Namespace, default: str, inputs: Sequence[str | Path | None]) -> str:
+    target = arguments.output
+    refuse_to_replace(target, inputs)
+    format: str = arguments.to or (format_of(target) if target else default)
+    if format in BINARY and not target and sys.stdout.isatty():
+        raise FileError(f"a terminal cannot show {format}; name a file with -o")
+    return format
+
+
+def _style(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Only what the user gave, so that a lecture's front matter sets the rest."""
+    return {name: value for name in STYLE if (value := getattr(arguments, name, None)) is not None}
+
+
+def _deliver(output: Output) -> int:
+    _warn(output.warnings)
+    if output.target:
+        output.save()
+    else:
+        sys.stdout.buffer.write(output.content)
+    return 0
+
+
+def _warn(messages: Sequence[str]) -> None:
+    for message in messages:
+        print(message, file=sys.stderr)
