@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, special, stats
 
-from symest.methods.page import THEOREMS
+from symest.narrate.page import THEOREMS
 
 
 def bayes(random):

@@ -13,8 +13,8 @@ from sympy import Symbol
 from ..derivation import Result, Transcript, sentence
 from ..limits import TimeUp
 from ..model.problem import Problem
+from ..narrate.page import Page
 from .opening import opening, title
-from .page import Page
 
 BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
 # The results of each goal; {} stands for each parameter.
@@ -108,7 +108,7 @@ def _scalar(page: Page, problem: Problem) -> None:
 
         found = bayes(page, problem)
     else:
-        from .likelihood import likelihood
+        from ..calculus.joint import likelihood
 
         found = likelihood(page, problem)
     if goals <= BAYESIAN:

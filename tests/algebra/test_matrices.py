@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from symest.algebra.matrices.calculus import gradient
-from symest.algebra.matrices.expression import NoMatch, identity, symbol
+from symest.algebra.matrices.expression import identity, symbol
 from symest.algebra.matrices.lemmas import linear, woodbury
 from symest.algebra.matrices.nullspace import null_space
 from symest.algebra.matrices.operations import held, inverse, log_det, trace
@@ -18,6 +18,7 @@ from symest.formula.context import Context
 from symest.formula.evaluate import evaluate
 from symest.formula.tree import Name, number
 from symest.formula.values import Matrix, plain
+from symest.rules import NoMatch
 
 RANDOM = np.random.default_rng(8)
 SHAPES = {"X": (3, 2), "A": (3, 3), "B": (2, 3), "C": (2, 2)}

@@ -15,7 +15,7 @@ from symest.formula.numerals import rounded, stated
 from symest.formula.tidy import tidy
 from symest.formula.tree import Name, call, number
 from symest.formula.values import Undefined, real
-from symest.methods.page import Page
+from symest.narrate.page import Page
 
 a, b, theta, mu, v, N, S, x, n = map(Name, ["a", "b", "theta", "mu", "sigma^2", "N", "S", "x", "n"])
 Sigma, u = Name("Sigma", bold=True), Name("u", bold=True)

@@ -9,7 +9,7 @@ from symest.formula.tree import Name, call, chain, equal, number
 from symest.judge import judge
 from symest.judge.claims import Comparison, Consequence, Maximiser, Rescaling
 from symest.judge.proof import proves
-from symest.methods.page import Page, Refuted, Undecided
+from symest.narrate.page import Page, Refuted, Undecided
 
 theta, N, S, x, y, n, m, a, b, mu, ell, d, k = map(
     Name, ["theta", "N", "S", "x", "y", "n", "m", "a", "b", "mu", "ell", "d", "k"]

@@ -7,8 +7,8 @@ from random import Random
 
 from symest import SymestError
 from symest.methods.opening import opening, title
-from symest.methods.page import Page
 from symest.model import read_model
+from symest.narrate.page import Page
 
 TRIES = int(os.environ.get("SYMEST_FUZZ", "1"))
 MODELS = [

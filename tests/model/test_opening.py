@@ -7,9 +7,9 @@ import pytest
 from symest.api import Derivation
 from symest.derivation import Transcript
 from symest.methods.opening import opening, title
-from symest.methods.page import Page
 from symest.model import read_model
 from symest.model.families import FAMILIES
+from symest.narrate.page import Page
 
 
 def written(model, lang="en"):

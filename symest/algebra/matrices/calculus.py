@@ -5,12 +5,12 @@ from __future__ import annotations
 from fractions import Fraction
 
 from ...formula.tree import Name
+from ...rules import NoMatch
 from .expression import (
     Bracket,
     Expression,
     Factor,
     LogDet,
-    NoMatch,
     Symbol,
     Total,
     Trace,

@@ -15,10 +15,6 @@ ONE = number(1)
 SCALAR: Shape = (ONE, ONE)
 
 
-class NoMatch(Exception):
-    """The expression does not have the form that an operation or a lemma needs."""
-
-
 @dataclass(frozen=True)
 class Span:
     """The range of a sum over the sample."""

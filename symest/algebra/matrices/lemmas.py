@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...formula.tree import Name, free_names
+from ...rules import NoMatch
 from .calculus import gradient
 from .expression import (
     SCALAR,
     Expression,
     Factor,
     LogDet,
-    NoMatch,
     Symbol,
     Term,
     Total,

@@ -9,6 +9,7 @@ from functools import reduce
 from operator import mul
 
 from ...formula.tree import Formula, Number
+from ...rules import NoMatch
 from .expression import (
     ONE,
     SCALAR,
@@ -16,7 +17,6 @@ from .expression import (
     Expression,
     Factor,
     LogDet,
-    NoMatch,
     Scalar,
     Span,
     Symbol,

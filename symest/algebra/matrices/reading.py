@@ -8,7 +8,8 @@ from functools import reduce
 from ...formula import tree as t
 from ...formula.context import Context, Variable
 from ...formula.tree import Formula
-from .expression import ONE, SCALAR, Expression, NoMatch, Shape, Term, added, identity, names_in, scalar, symbol, zero
+from ...rules import NoMatch
+from .expression import ONE, SCALAR, Expression, Shape, Term, added, identity, names_in, scalar, symbol, zero
 from .operations import inverse, log_det, loosened, size, trace
 from .writing import reciprocal, write
 

@@ -10,11 +10,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from ...calculus.joint import Likelihood, likelihood
 from ...derivation import Result, Sentence, sentence
 from ...formula.tree import Formula, Name
 from ...model.problem import Problem
-from ..likelihood import Likelihood, likelihood
-from ..page import Page
+from ...narrate.page import Page
 from .evidence import Divergent, closed_order, integrate_out
 from .moments import Moments, open_mmse
 from .posterior import Marginal, marginal, write_posterior

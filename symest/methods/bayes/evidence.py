@@ -8,13 +8,13 @@ from itertools import islice, permutations
 
 from ...algebra.integrals import Total, reduced
 from ...algebra.rewriting import size
+from ...calculus.joint.summary import nodes
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
-from ..likelihood.summary import nodes
-from ..page import Undecided
+from ...narrate.page import Undecided
 from .factors import Factors, fraction, separate, under_one_root
 from .square import as_square, complete_square, is_quadratic
 from .standard import Evaluation, noun

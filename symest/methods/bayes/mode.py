@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
+from ...calculus.maximise import Objective, maximise
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Range
@@ -13,8 +14,7 @@ from ...formula.numerals import rounded
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import is_scalar, plain
-from ..maximise import Objective, maximise
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .factors import separate
 from .moments import estimator
 from .region import Region

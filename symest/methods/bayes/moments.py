@@ -8,6 +8,7 @@ from typing import Any
 
 from ...algebra.integrals import Total, reduced
 from ...algebra.rewriting import factored, shortest
+from ...calculus.joint.summary import nodes
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Context, Range, Variable
@@ -15,8 +16,7 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Value, real
 from ...judge.claims import Comparison
-from ..likelihood.summary import nodes
-from ..page import Undecided
+from ...narrate.page import Undecided
 from .evidence import Divergent, divergence
 from .factors import fraction, separate
 from .naming import Named

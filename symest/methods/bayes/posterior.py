@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from ...calculus.joint.summary import nodes
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...model.distributions import distribution
 from ...model.families import FAMILIES
-from ..likelihood.summary import nodes
-from ..opening import range_relation
+from ...narrate.ranges import range_relation
 from .evidence import Stage, closed_order, integrate_out, kernel_of
 from .factors import reciprocal, separate
 from .naming import Named, recognise

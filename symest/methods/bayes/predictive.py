@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from ...algebra.integrals import reduced
 from ...algebra.rewriting import shortest, size
+from ...calculus.joint.summary import nodes
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Range, Variable, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...model.problem import Sample
-from ..likelihood.summary import nodes
-from ..opening import range_relation
+from ...narrate.ranges import range_relation
 from .evidence import Divergent, closed_order, integrate_out
 from .factors import separate, under_one_root, worked_out
 from .naming import recognise

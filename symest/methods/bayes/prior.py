@@ -17,8 +17,8 @@ from ...formula.tree import Formula, Name
 from ...judge.claims import Comparison
 from ...model.families import OWN
 from ...model.problem import Distribution, Problem
-from ..opening import range_relation
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
+from ...narrate.ranges import range_relation
 from .factors import fraction, reciprocal, separate
 from .naming import recognise
 from .region import Region, confine, is_empty, region

@@ -10,12 +10,12 @@ import sympy
 
 from ...algebra.integrals import Piece, Total, forms, reduced
 from ...algebra.integrals.total import X
+from ...calculus.joint.summary import nodes
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Variable
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
-from ..likelihood.summary import nodes
 from .factors import fraction
 from .workings import Workings
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
+from ...calculus.joint.summary import nodes
 from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.numerals import rounded, stated
 from ...formula.tree import Name
-from ..likelihood.summary import nodes
 from .average import write_weighted_average
 from .figure import add_plot
 from .posterior import Marginal

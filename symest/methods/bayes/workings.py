@@ -13,6 +13,8 @@ import sympy
 from ...algebra.integrals import Total, integrate, series
 from ...algebra.rewriting import factored
 from ...algebra.signs import sign
+from ...calculus.joint import Likelihood
+from ...calculus.joint.summary import nodes
 from ...derivation import Result, Sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Context, Range, Variable
@@ -23,9 +25,7 @@ from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar, plain, precision, real
 from ...judge.claims import Claim
 from ...model.problem import Problem
-from ..likelihood import Likelihood
-from ..likelihood.summary import nodes
-from ..page import Page, Refuted, Undecided
+from ...narrate.page import Page, Refuted, Undecided
 
 DATA = Name("cal:D")
 INCOMPLETE = (sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...model.problem import Problem
-from ..page import Page
+from ...narrate.page import Page
 from .counts import count
 from .dirichlet import dirichlet_posterior
 from .frequencies import maximum_likelihood

@@ -15,7 +15,7 @@ from ...formula.numerals import numeral, stated
 from ...formula.tree import Call, Fold, Formula, Name, Number, Relation, call, equal, free_names, number
 from ...formula.values import Matrix, Undefined, Value
 from ...model.problem import Problem, Sample
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 
 MAX_ROWS = 20  # of a table with a row for each category
 

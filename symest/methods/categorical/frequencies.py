@@ -7,7 +7,7 @@ from ...formula.context import POSITIVE
 from ...formula.numerals import stated
 from ...formula.tree import call
 from ...formula.values import plain
-from ..page import Page
+from ...narrate.page import Page
 from .counts import Counts, at, exact_and_rounded
 from .simplex import Weights, maximise_on_simplex
 

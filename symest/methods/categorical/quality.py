@@ -8,7 +8,7 @@ from ...formula.numerals import rounded
 from ...formula.tidy import tidy
 from ...formula.tree import Derivative, Fold, Formula, Moment, Name, Transpose, call, chain, equal, number, substitute
 from ...formula.values import plain
-from ..page import Page
+from ...narrate.page import Page
 from .counts import Counts, at
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ...derivation import sentence
 from ...formula.context import POSITIVE, Context, Range, Variable, integers
 from ...formula.tree import Apply, Derivative, Formula, Name, call, chain, equal, number
-from ..page import Page
+from ...narrate.page import Page
 from .counts import Categories, at
 
 

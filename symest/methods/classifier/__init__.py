@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...derivation import sentence
 from ...model.problem import Problem
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .decision import decide
 from .fit import fit
 from .labels import Classes

@@ -10,12 +10,12 @@ from typing import Any
 import sympy
 
 from ...algebra.rewriting import size
+from ...calculus.joint.factors import times
 from ...formula import tree as t
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation, call, chain, equal, free_names, number
 from ...formula.values import Undefined, Value, flattened
-from ..likelihood.factors import times
-from ..page import Page
+from ...narrate.page import Page
 from .fitted import estimates, share
 from .labels import Classes, hat, of_class
 from .table import MAX_ENTRIES, shown

@@ -13,7 +13,7 @@ from ...formula.context import REALS, Range
 from ...formula.numerals import numeral, rounded, stated
 from ...formula.tree import Name, equal, number
 from ...formula.values import Matrix, Undefined, Value, plain
-from ..page import Page
+from ...narrate.page import Page
 from .fitted import context_of, density, estimates, observed, share
 from .labels import Classes
 from .table import MAX_CLASSES

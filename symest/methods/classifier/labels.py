@@ -13,7 +13,7 @@ from ...formula.evaluate import evaluate
 from ...formula.tree import Fold, Formula, Index, Listing, Name, add, equal, free_names, number, substitute
 from ...formula.values import Column, Undefined, Value
 from ...model.problem import Distribution, Problem, Sample
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 
 Label = Fraction | Name  # one class, or the letter that stands for any
 

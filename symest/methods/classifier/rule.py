@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import sympy
 
 from ...algebra.sums import Summation
+from ...calculus.joint.factors import Factoriser, log_terms
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Range, Variable
@@ -14,8 +15,7 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, call, equal, free_names, number, substitute
 from ...formula.values import Value
 from ...model.problem import Distribution
-from ..likelihood.factors import Factoriser, log_terms
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .boundary import two_classes
 from .fitted import context_of, observed, share
 from .labels import Classes, Label, hat, of_class, written

@@ -8,7 +8,7 @@ from ...derivation import Result, sentence
 from ...formula.context import POSITIVE, Context, Range, Variable, integers
 from ...formula.tree import Fold, Formula, Name, add, call, equal, free_names, number
 from ...model.problem import Problem, Sample
-from ..page import Page
+from ...narrate.page import Page
 from .labels import Classes, parts, written
 
 

@@ -13,7 +13,7 @@ from ...formula.evaluate import Evaluator, evaluate
 from ...formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
 from ...formula.values import Matrix, Undefined, Value
 from ...model.problem import Problem, Sample
-from ..page import Page
+from ...narrate.page import Page
 from .labels import parts
 
 MIN_STEPS = 2  # of a likelihood that has a section of its own

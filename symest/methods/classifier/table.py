@@ -11,8 +11,8 @@ from ...formula.evaluate import evaluate
 from ...formula.numerals import rounded, stated
 from ...formula.tree import Formula, Listing, Name, Relation, chain, equal, free_names, number
 from ...formula.values import Undefined, Value, flattened
+from ...narrate.page import Page
 from ..categorical.counts import exact_and_rounded
-from ..page import Page
 from .labels import Classes, hat, of_class
 from .stage import Stage
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ...derivation import Result, sentence
 from ...formula.tree import Name
 from ...model.problem import Problem
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .bounds import report_information
 from .data import without_single_index
 from .estimates import report

@@ -18,7 +18,7 @@ from ...formula.numerals import numeral, stated
 from ...formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
 from ...formula.values import Matrix, Undefined, Unevaluable, Value
 from ...model.problem import Problem
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .workings import Workings
 
 MAX_SHOWN = 25  # entries of a vector or matrix that is displayed

@@ -14,7 +14,7 @@ from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Name, equal
 from ...model.problem import Problem
-from ..page import Page
+from ...narrate.page import Page
 from .covariances import Spread
 from .data import put_in, state_values
 from .fit import Fit, enough, fitted_count, gathered

@@ -6,25 +6,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ...algebra.matrices.expression import (
-    SCALAR,
-    Expression,
-    NoMatch,
-    Span,
-    Symbol,
-    Term,
-    added,
-    names_in,
-    scalar,
-    zero,
-)
+from ...algebra.matrices.expression import SCALAR, Expression, Span, Symbol, Term, added, names_in, scalar, zero
 from ...algebra.matrices.lemmas import Linear, linear
 from ...algebra.matrices.operations import held, inverse, log_det, promote, size, total
 from ...algebra.matrices.writing import write
 from ...derivation import sentence
 from ...formula.tree import PI, Apply, Formula, Name, call, free_names, number
 from ...model.problem import Distribution, Problem, Sample
-from ..page import Undecided
+from ...narrate.page import Undecided
+from ...rules import NoMatch
 from .workings import Workings, nonsingular
 
 NORMAL = ("Normal", "MultivariateNormal")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...algebra.matrices.expression import Expression, NoMatch, Span, added, scalar, zero
+from ...algebra.matrices.expression import Expression, Span, added, scalar, zero
 from ...algebra.matrices.operations import held, total
 from ...algebra.matrices.writing import write
 from ...derivation import Result, sentence
@@ -15,7 +15,8 @@ from ...formula import tree as t
 from ...formula.context import REALS, Variable
 from ...formula.tree import Formula, Name, chain, equal
 from ...model.problem import Problem, Sample
-from ..page import Undecided
+from ...narrate.page import Undecided
+from ...rules import NoMatch
 from .gaussian import HALF, Gaussian, effects, span_of
 from .likelihood import densities, over_sample, say_why_logs_add
 from .means import by

@@ -15,7 +15,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name, call, equal
 from ...judge.claims import Comparison
 from ...model.problem import Problem
-from ..page import Undecided
+from ...narrate.page import Undecided
 from .bounds import Bound, Entries, Information
 from .covariances import Spread
 from .fit import Fit

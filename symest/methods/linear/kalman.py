@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...algebra.matrices.calculus import gradient
-from ...algebra.matrices.expression import SCALAR, Expression, NoMatch, added
+from ...algebra.matrices.expression import SCALAR, Expression, added
 from ...algebra.matrices.lemmas import linear, woodbury
 from ...algebra.matrices.operations import bracket, held, inverse, replace_product, substitute
 from ...algebra.matrices.writing import write
@@ -14,7 +14,8 @@ from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, equal
 from ...model.problem import Problem, Sample
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
+from ...rules import NoMatch
 from .gaussian import HALF, NORMAL, Gaussian, effects, normal, symmetric
 from .identities import identities_used
 from .recursion import Recursion, run

@@ -11,7 +11,7 @@ from ...derivation import sentence
 from ...formula.context import integers
 from ...formula.tree import Apply, Fold, Formula, Index, Name, add, call, equal, free_names, number
 from ...model.problem import Problem, Sample
-from ..page import Page
+from ...narrate.page import Page
 from .gaussian import HALF, Gaussian, span_of
 from .workings import Workings
 

@@ -24,7 +24,7 @@ from ...formula.columns import in_floats
 from ...formula.evaluate import Evaluator
 from ...formula.matrices import as_matrix
 from ...formula.values import Matrix
-from ..page import Page
+from ...narrate.page import Page
 from .generalised import Regression
 
 MAX_STEPS = 100

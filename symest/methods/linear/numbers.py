@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from ...algebra.matrices.expression import SCALAR, Expression, NoMatch
+from ...algebra.matrices.expression import SCALAR, Expression
 from ...algebra.matrices.nullspace import null_space
 from ...algebra.matrices.writing import write
 from ...derivation import Result, Sentence, sentence
@@ -17,7 +17,8 @@ from ...formula.matrices import as_matrix, determinant
 from ...formula.numerals import numeral
 from ...formula.tree import ZERO_ARRAY, Name, equal, substitute
 from ...formula.values import Matrix, Undefined, Value
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
+from ...rules import NoMatch
 from .data import is_singular, is_small, reported, rounded_off, show_values, state_values, value_of
 from .fit import Fit
 from .gaussian import effects

@@ -8,14 +8,15 @@ from typing import Any
 
 import sympy
 
-from ...algebra.matrices.expression import SCALAR, NoMatch
+from ...algebra.matrices.expression import SCALAR
 from ...algebra.signs import Sign, sign
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Context, Range, Variable
 from ...formula.tree import Formula, Name
 from ...model.problem import Problem
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
+from ...rules import NoMatch
 from .gaussian import effects
 from .workings import Workings
 

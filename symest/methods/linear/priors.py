@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ...algebra.matrices.expression import NoMatch, added, scalar
+from ...algebra.matrices.expression import added, scalar
 from ...algebra.matrices.operations import size, total
 from ...algebra.matrices.writing import write
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, call, equal
 from ...model.problem import Problem
-from ..page import Undecided
+from ...narrate.page import Undecided
+from ...rules import NoMatch
 from .gaussian import NORMAL, Gaussian, gaussian, gaussians_of
 from .likelihood import densities, say_why_logs_add
 from .structure import require_free

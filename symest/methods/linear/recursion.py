@@ -13,7 +13,7 @@ from ...formula.numerals import rounded
 from ...formula.tree import ZERO_ARRAY, Formula, Identity, Name, call, free_names
 from ...formula.values import Undefined, Unevaluable, Value
 from ...model.problem import Problem
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .data import is_small, reported, rounded_off
 from .workings import Workings
 

@@ -12,7 +12,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Moment, Name, call, equal
 from ...judge.claims import Comparison
 from ...model.problem import Problem
-from ..page import Undecided
+from ...narrate.page import Undecided
 from .covariances import Spread
 from .data import failing, reported, value_of
 from .fit import Fit, fitted_count, gathered

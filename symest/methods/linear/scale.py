@@ -18,7 +18,7 @@ from ...formula.names import spelling
 from ...formula.tree import Formula, Name, Relation, call, chain, equal, number
 from ...judge.claims import Comparison, Maximiser
 from ...model.problem import Problem
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .gaussian import HALF, LOG_2PI, normal
 from .predictor import logarithm
 from .priors import DATA, Joint, Scale

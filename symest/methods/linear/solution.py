@@ -17,7 +17,7 @@ from ...formula.numerals import numeral
 from ...formula.tree import Name, call, chain, equal
 from ...formula.values import Matrix, Undefined, Unevaluable
 from ...model.problem import Problem
-from ..page import Undecided
+from ...narrate.page import Undecided
 from .data import is_small, part, positions, put_in, reported, value_of
 from .estimates import state_estimates
 from .fit import by_invariance

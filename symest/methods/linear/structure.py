@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
-from ...algebra.matrices.expression import SCALAR, Expression, Factor, NoMatch, Symbol, Term
+from ...algebra.matrices.expression import SCALAR, Expression, Factor, Symbol, Term
 from ...algebra.matrices.operations import substitute
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS
 from ...formula.tree import Formula, Name, call
 from ...model.problem import Problem
-from ..page import Undecided
+from ...narrate.page import Undecided
+from ...rules import NoMatch
 from .gaussian import Gaussian, effects, gaussians_of
 from .workings import DEFINITE, Workings, kind, matching
 

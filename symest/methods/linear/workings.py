@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from ...algebra.matrices.expression import ONE, SCALAR, Expression, NoMatch, Shape, Span, Symbol, symbol
+from ...algebra.matrices.expression import ONE, SCALAR, Expression, Shape, Span, Symbol, symbol
 from ...algebra.matrices.reading import SYMMETRIC, read, shape_of
 from ...algebra.matrices.writing import write
 from ...derivation import Phrase, sentence
 from ...formula.context import POSITIVE, REALS, Variable
 from ...formula.tree import Formula, Identity, Name, Relation, Transpose, call, chain, equal, number
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
+from ...rules import NoMatch
 
 DEFINITE = "positive definite"
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...calculus.joint import Likelihood
+from ...calculus.maximise import Maximum, Objective, maximise
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import plain
 from ...model.problem import Problem
-from ..likelihood import Likelihood
-from ..maximise import Maximum, Objective, maximise
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .estimates import Estimates, hat
 from .figure import plot
 from .invariance import derived_estimates

@@ -8,16 +8,16 @@ from fractions import Fraction
 
 import sympy
 
+from ...calculus.joint import Likelihood, Statistic
+from ...calculus.joint.factors import times
+from ...calculus.joint.numbers import stated_value
+from ...calculus.joint.summary import count_of, is_short, nodes, over
 from ...formula import tree as t
 from ...formula.numerals import MAX_FRACTION, numeral, places, rounded, stated
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Value, exact, is_scalar, real
-from ..likelihood import Likelihood, Statistic
-from ..likelihood.factors import times
-from ..likelihood.numbers import stated_value
-from ..likelihood.summary import count_of, is_short, nodes, over
-from ..page import Page
+from ...narrate.page import Page
 
 MAX_SUBSTITUTED = 45  # nodes in a formula that is worth repeating in numbers
 MAX_EXPONENT = 20  # of a power that is worked out exactly

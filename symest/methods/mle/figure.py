@@ -8,12 +8,12 @@ from typing import Any
 
 import sympy
 
+from ...calculus.joint import Likelihood
 from ...derivation import Curve, Phrase, Plot, Result
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import plain
-from ..likelihood import Likelihood
-from ..page import Page
+from ...narrate.page import Page
 from .estimates import hat
 
 

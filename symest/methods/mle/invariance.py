@@ -7,14 +7,14 @@ from collections.abc import Mapping
 import sympy
 
 from ...algebra.signs import sign
+from ...calculus.joint import Likelihood
+from ...calculus.joint.summary import nodes
 from ...derivation import Maximum, Result, Status, sentence
 from ...formula import tree as t
 from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Value, plain
-from ..likelihood import Likelihood
-from ..likelihood.summary import nodes
-from ..page import Page
+from ...narrate.page import Page
 from .arithmetic import write_numbers, write_values
 from .estimates import hat
 from .result import write_interval

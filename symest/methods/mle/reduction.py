@@ -9,17 +9,17 @@ import sympy
 
 from ...algebra.signs import sign
 from ...algebra.sums import Summation
+from ...calculus.joint import Likelihood
+from ...calculus.joint.factors import times
+from ...calculus.joint.summary import count_of, over
+from ...calculus.maximise import Objective, maximise
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...model.problem import Sample
-from ..likelihood import Likelihood
-from ..likelihood.factors import times
-from ..likelihood.summary import count_of, over
-from ..maximise import Objective, maximise
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .estimates import hat
 
 AVERAGES = {"squares": "rm:MSE", "weighted": "rm:WMSE", "absolute": "rm:MAE", "entropy": "H", "loss": "J"}

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from ...calculus.joint import Likelihood
+from ...calculus.joint.statistics import letter_of
+from ...calculus.joint.summary import nodes
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name, Relation
 from ...judge import judge
 from ...judge.claims import Comparison
-from ..likelihood import Likelihood
-from ..likelihood.statistics import letter_of
-from ..likelihood.summary import nodes
-from ..page import Page
+from ...narrate.page import Page
 from .estimates import hat
 
 MAX_PLAIN = 5  # nodes in a formula that is worth repeating with its statistics written out; twice that for one

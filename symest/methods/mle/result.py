@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 
+from ...calculus.joint import Likelihood
+from ...calculus.joint.numbers import is_true
+from ...calculus.joint.sufficiency import noun_of
+from ...calculus.joint.summary import count_of
 from ...derivation import Result, Sentence, sentence
 from ...formula import tree as t
 from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, Relation
-from ..likelihood import Likelihood
-from ..likelihood.numbers import is_true
-from ..likelihood.sufficiency import noun_of
-from ..likelihood.summary import count_of
-from ..page import Page
+from ...narrate.page import Page
 from .arithmetic import write_numbers, write_values
 from .estimates import hat
 from .restating import statements, with_size

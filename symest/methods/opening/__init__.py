@@ -6,10 +6,11 @@ from ...derivation import Sentence, sentence
 from ...formula.tree import Call, chain
 from ...model.problem import Problem
 from ...model.roles import BAYESIAN
-from ..page import Page
+from ...narrate.page import Page
+from ...narrate.ranges import range_relation
 from .data import display_data, equation, state_data
 from .laws import labels_in, state_prior, state_sample
-from .roles import range_relation, state_known, state_parameters, state_shapes
+from .roles import state_known, state_parameters, state_shapes
 
 __all__ = ["opening", "range_relation", "title"]
 

@@ -13,7 +13,7 @@ from ...formula.values import Matrix, Value, is_scalar
 from ...model.problem import Problem
 from ...model.roles import BAYESIAN
 from ...model.spelling import spell
-from ..page import Page
+from ...narrate.page import Page
 
 DATA = Name("cal:D")
 INLINE, DISPLAYED = 30, 64  # characters of data that fit in a sentence, and in a display

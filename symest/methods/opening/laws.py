@@ -8,9 +8,9 @@ from ...derivation import Phrase, Sentence, sentence
 from ...formula.tree import DOTS, Formula, Index, Listing, Name, number
 from ...model.families import FAMILIES
 from ...model.problem import Distribution, Problem, Sample
-from ..page import Page
+from ...narrate.page import Page
+from ...narrate.ranges import range_relation
 from .data import is_single_vector
-from .roles import range_relation
 
 
 def state_sample(page: Page, problem: Problem, sample: Sample, earlier: Sequence[Sample]) -> None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ...derivation import sentence
-from ...formula.context import POSITIVE, Range, Variable
-from ...formula.tree import DOTS, Formula, Listing, Name, Relation, chain, free_names
+from ...formula.context import POSITIVE, Variable
+from ...formula.tree import Formula, Relation, free_names
 from ...formula.values import is_scalar
-from ...model.arithmetic import settle
 from ...model.problem import Problem
-from ..page import Page
+from ...narrate.page import Page
+from ...narrate.ranges import range_relation
 from .data import equation
 
 
@@ -51,18 +51,6 @@ def state_shapes(page: Page, problem: Problem) -> None:
     ]
     if clauses:
         page.say("opening.shapes", shapes=tuple(clauses))
-
-
-def range_relation(range: Range, subject: Formula) -> Relation | None:
-    if range.integer and range.low is None and range.high is None:
-        return chain(subject, "in", Name("bb:Z"))
-    if range.integer and range.low is not None and range.high is None and not free_names(range.low):
-        return chain(subject, "in", Listing((range.low, settle(range.low + 1), DOTS), "{}"))
-    if range.integer and range.low is not None and range.high == settle(range.low + 1):
-        return chain(subject, "in", Listing((range.low, range.high), "{}"))
-    if range.integer:
-        return chain(subject, "in", Listing(tuple(filter(None, (range.low, DOTS, range.high))), "{}"))
-    return range.relation(subject)
 
 
 def _having(problem: Problem, *roles: str) -> list[Variable]:

@@ -9,13 +9,13 @@ from typing import Any
 import sympy
 
 from ...algebra.signs import sign
+from ...calculus.joint import Likelihood
 from ...derivation import Result, Sentence, sentence
 from ...formula import tree as t
 from ...formula.tree import Derivative, Formula, Name, Relation, chain, equal
 from ...model.problem import Problem
-from ..likelihood import Likelihood
+from ...narrate.page import Page
 from ..mle.estimates import Estimates
-from ..page import Page
 from .fisher import Information, Irregular, fisher_information, written
 from .forms import is_closed, neat, record, size
 from .observation import inside

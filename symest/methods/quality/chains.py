@@ -17,7 +17,7 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Relation, equal, free_names, substitute
 from ...model.problem import Sample
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .forms import exceeds, is_closed, neat, size
 from .observation import Observation, ends, expectation
 

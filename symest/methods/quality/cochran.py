@@ -9,7 +9,7 @@ import sympy
 from ...algebra.signs import sign
 from ...formula.context import POSITIVE
 from ...formula.tree import chain, equal
-from ..page import Page
+from ...narrate.page import Page
 from .deviations import Deviation, Deviations
 from .estimator import Estimator
 from .forms import is_closed, neat

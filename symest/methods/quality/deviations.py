@@ -16,7 +16,7 @@ from typing import Any
 import sympy
 
 from ...formula.tree import Name
-from ..page import Page
+from ...narrate.page import Page
 from .observation import Observation
 from .sums import Design
 

@@ -8,13 +8,13 @@ from contextlib import suppress
 import sympy
 
 from ...algebra.signs import holds
+from ...calculus.joint import Likelihood
 from ...derivation import Phrase, Result, sentence
 from ...formula.tree import Name, Relation, equal, free_names, number
 from ...formula.values import Unevaluable
 from ...model.problem import Problem
-from ..likelihood import Likelihood
+from ...narrate.page import Page, Refuted, Undecided
 from ..mle.estimates import Estimates, hat
-from ..page import Page, Refuted, Undecided
 from .cochran import chi_squared
 from .deviations import Deviations
 from .estimator import Estimator

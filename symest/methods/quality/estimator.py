@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from ...calculus.joint import Likelihood, Statistic
 from ...derivation import Result, sentence
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation, equal
-from ..likelihood import Likelihood, Statistic
-from ..page import Page
+from ...narrate.page import Page
 from .forms import exceeds, neat, record
 from .observation import expectation
 

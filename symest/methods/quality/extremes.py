@@ -11,7 +11,7 @@ import sympy
 from ...formula.context import POSITIVE, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Derivative, Formula, Name, call, equal, number
-from ..page import Page
+from ...narrate.page import Page
 from .estimator import Estimator
 from .forms import neat
 from .generating import argument, confirm, continuous_law, product_of

@@ -10,14 +10,14 @@ from typing import Any
 import sympy
 
 from ...algebra.sums import Summation
+from ...calculus.joint.factors import Factoriser, log_terms
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tidy import tidy
 from ...formula.tree import Apply, Derivative, Formula, Name, Relation, equal, free_names
 from ...judge.claims import Comparison
 from ...model.problem import Problem, Sample
-from ..likelihood.factors import Factoriser, log_terms
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .chains import over_chain, with_past_known
 from .forms import neat, size
 from .observation import Divergent, Observation, expectation, inside

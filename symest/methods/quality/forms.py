@@ -7,11 +7,11 @@ from typing import Any
 
 import sympy
 
+from ...calculus.joint import Likelihood
 from ...derivation import Result
 from ...formula.tree import Formula, Relation, chain
 from ...formula.values import plain
-from ..likelihood import Likelihood
-from ..page import Page
+from ...narrate.page import Page
 
 NESTING = 3
 MAX_GROUPED = 8

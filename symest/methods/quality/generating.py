@@ -12,7 +12,7 @@ from ...derivation import Sentence, sentence
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, call, chain, equal, number
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .estimator import Estimator
 from .forms import is_closed, neat
 from .observation import Observation, expectation, written_total

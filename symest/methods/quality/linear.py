@@ -11,7 +11,7 @@ import sympy
 from ...formula import tree as t
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Moment, equal
-from ..page import Page
+from ...narrate.page import Page
 from .estimator import Estimator
 from .forms import neat
 from .observation import Observation, expectation

@@ -14,7 +14,7 @@ from ...formula.context import Context, Law, Range
 from ...formula.tree import Fold, Formula, Integral, Moment, Name, Neg, Relation, equal, substitute
 from ...judge.claims import Comparison
 from ...model.problem import Sample
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .forms import exceeds, is_closed, neat
 
 MAX_SHOWN = 45  # nodes of an integrand that is written out

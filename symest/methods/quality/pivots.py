@@ -13,7 +13,7 @@ from ...derivation import sentence
 from ...formula.context import Context, Law, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, add, equal
-from ..page import Page
+from ...narrate.page import Page
 from .estimator import Estimator
 from .forms import exceeds, neat
 from .observation import Divergent, ends, total_over, written_total

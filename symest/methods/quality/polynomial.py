@@ -10,7 +10,7 @@ import sympy
 from ...derivation import sentence
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, add, equal, mul, number, substitute
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .deviations import Deviations
 from .estimator import Estimator
 from .forms import neat

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from fractions import Fraction
 
+from ...calculus.joint import Likelihood
 from ...derivation import Phrase, Result, sentence
 from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, call, chain, substitute
 from ...formula.values import Undefined, Value, plain
-from ..likelihood import Likelihood
+from ...narrate.page import Page
 from ..mle.estimates import Estimates, hat
-from ..page import Page
 from .fisher import Information
 
 MAX_SHOWN = 20  # nodes of a formula in a cell of the table

@@ -7,11 +7,11 @@ from typing import Any
 
 import sympy
 
+from ...calculus.joint import Likelihood
 from ...formula.tree import Formula, call, equal
 from ...formula.values import Unevaluable
 from ...model.problem import Sample
-from ..likelihood import Likelihood
-from ..page import Page
+from ...narrate.page import Page
 
 
 @dataclass(frozen=True)

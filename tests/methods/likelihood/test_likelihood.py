@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import symest
+from symest.calculus.joint import Likelihood, likelihood
+from symest.calculus.joint.numbers import is_true
 from symest.errors import ModelError
 from symest.formula.evaluate import evaluate
 from symest.formula.tree import Formula, Name
-from symest.methods.likelihood import Likelihood, likelihood
-from symest.methods.likelihood.numbers import is_true
-from symest.methods.page import Page
 from symest.model import read_model
+from symest.narrate.page import Page
 
 X = np.array([0.5, 1.25, 2.0, 0.75, 3.5])
 Y = np.array([1.5, 0.25, 2.5, 4.0, 1.0])

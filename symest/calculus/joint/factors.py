@@ -14,7 +14,7 @@ from ...formula import tree as t
 from ...formula.context import Range, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
-from ..page import Page
+from ...narrate.page import Page
 
 ONE = t.number(1)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...algebra.concavity import is_smooth
 from ...derivation import Result, sentence
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .boundary import tabulate
 from .coverage import needed
 from .data import Data

@@ -14,7 +14,7 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
 from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar
 from ...model.spelling import quoted
-from ..page import Page
+from ...narrate.page import Page
 from .summaries import spelt_out
 from .summary import Likelihood, is_short
 

@@ -20,7 +20,7 @@ from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, places, rounded
 from ...formula.values import Undefined, Value, exact, real
 from ...judge.claims import Comparison
-from ..page import Refuted, Undecided
+from ...narrate.page import Refuted, Undecided
 from .bracketing import crossing
 from .climb import climb
 from .data import Data

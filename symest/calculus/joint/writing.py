@@ -10,8 +10,8 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...model.families import OWN
 from ...model.problem import Problem, Sample
-from ..opening import range_relation
-from ..page import Page
+from ...narrate.page import Page
+from ...narrate.ranges import range_relation
 from .factors import product_of, times
 from .product import Observation, Product
 from .statistics import Forms

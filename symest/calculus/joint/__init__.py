@@ -10,7 +10,7 @@ from ...formula.context import Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Name
 from ...model.problem import Problem
-from ..page import Page
+from ...narrate.page import Page
 from .bounds import facts_of, range_of
 from .factors import log_terms
 from .numbers import statistic_values, write_with_numbers

@@ -17,7 +17,7 @@ from ...formula.names import GREEK, spelling
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...model.problem import Problem, Sample
-from ..page import Page
+from ...narrate.page import Page
 from .factors import is_binary, times
 from .summary import Kind, Statistic, count_of, over
 

@@ -9,7 +9,7 @@ import sympy
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula
-from ..page import Page
+from ...narrate.page import Page
 from .bounds import Fact
 from .factors import is_binary
 from .product import Product

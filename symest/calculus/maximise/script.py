@@ -17,7 +17,7 @@ from ...formula.context import Context, Range
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.tree import Formula, Name, Relation
 from ...judge import typical_sign
-from ..page import Page
+from ...narrate.page import Page
 from .intervals import Interval
 from .landscape import Landscape, vanishing
 from .objective import Objective

@@ -14,7 +14,7 @@ from ...formula.context import Range
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
 from ...model.problem import Sample
-from ..page import Page
+from ...narrate.page import Page
 from .factors import Factoriser, Power, log_terms, merged, product_of, signed, times
 from .statistics import Forms, Piece, Statistics, assembled
 from .summary import count_of, over

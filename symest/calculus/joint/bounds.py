@@ -14,7 +14,7 @@ from ...formula import tree as t
 from ...formula.context import REALS, Range, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
-from ..page import Page
+from ...narrate.page import Page
 from .statistics import Statistics
 from .summary import Statistic, count_of, over
 

@@ -15,7 +15,7 @@ from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula
 from ...formula.values import Unevaluable
-from ..page import Page, Undecided
+from ...narrate.page import Page, Undecided
 from .landscape import Landscape
 from .objective import Objective
 

@@ -12,7 +12,7 @@ from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tree import Formula, Name, Relation
 from ...model.problem import Sample
-from ..page import Undecided
+from ...narrate.page import Undecided
 from .statistics import Statistics, letter_of
 from .summary import over
 

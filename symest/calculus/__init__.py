@@ -1,0 +1,1 @@
+"""The five operations on a log-density: joint, maximise, marginalise, condition and expect."""

@@ -1,0 +1,1 @@
+"""One representation of a log-density, and the laws that are recognised in it."""

@@ -1,0 +1,1 @@
+"""From facts to steps: the page on which an argument is written."""
