@@ -16,6 +16,10 @@ LAYERS = [
     "algebra",
     "derivation",
     "model",
+    "kernel",
+    "narrate",
+    "density",
+    "calculus",
     "methods notes",
     "render",
 ]
