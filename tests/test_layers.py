@@ -9,7 +9,7 @@ import symest
 
 SOURCE = Path(symest.__file__).parent
 LAYERS = [
-    "errors",
+    "errors rules",
     "limits files maths",
     "formula",
     "judge",
