@@ -69,6 +69,8 @@ def parser() -> argparse.ArgumentParser:
         default=[],
         help="take NAME from another column, or a vector from several",
     )
+    derive.add_argument("--encoding", metavar="NAME", help="of the table and the model file, such as cp949 or cp1252")
+    derive.add_argument("--decimal", choices=("point", "comma"), help="the table's decimal mark, if its cells hide it")
     _document(derive, FORMATS)
 
     check = command("check", "find the wrong step in derivations that a person wrote", CHECK)

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from .arguments import STYLE, parser
-from .errors import FileError, SymestError, TemplateWarning
-from .files import decode, read_text
+from .errors import FileError, ModelError, SymestError, TemplateWarning
+from .files import assumed, decode, encoding_of, read_bytes
 from .render.options import BINARY, format_of
 from .render.output import Output, refuse_to_replace
 
@@ -47,18 +47,25 @@ def execute(argv: Sequence[str] | None) -> int:
 
 
 def _derive(arguments: argparse.Namespace) -> int:
-    text, file = _model(arguments.model)
+    text, file = _model(arguments.model, arguments.encoding, shared=bool(arguments.data))
     format = _format(arguments, "text" if sys.stdout.isatty() else "md", [file, arguments.data])
     if arguments.column and not arguments.data:
         raise SymestError("--column names the columns of a data file; give one with --data")
     from . import model
     from .api import derive
 
-    data = model.read_table(arguments.data, dict(arguments.column)) if arguments.data else None
+    reading = dict(arguments.column), arguments.encoding, arguments.decimal
+    data = model.read_table(arguments.data, *reading) if arguments.data else None
     width = (
         {"width": min(shutil.get_terminal_size().columns, 100)} if sys.stdout.isatty() and not arguments.output else {}
     )
-    derivation = derive(text, data, file=file, timeout=arguments.timeout, **_style(arguments), **width)
+    try:
+        derivation = derive(text, data, file=file, timeout=arguments.timeout, **_style(arguments), **width)
+    except ModelError as error:
+        if error.place.file == file and os.path.isfile(file) and not error.place.text.isascii():
+            encoding = arguments.encoding or encoding_of(read_bytes(file))
+            error.message += assumed(encoding) * (encoding != "utf_8")
+        raise
     return _deliver(derivation.export(format, arguments.output))
 
 
@@ -110,17 +117,19 @@ def _families(arguments: argparse.Namespace) -> int:
 COMMANDS = {"derive": _derive, "build": _build, "check": _check, "families": _families}
 
 
-def _standard_input() -> str:
-    return decode(sys.stdin.buffer.read(), "standard input")
+def _standard_input(encoding: str | None = None) -> str:
+    return decode(sys.stdin.buffer.read(), "standard input", encoding)
 
 
-def _model(argument: str) -> tuple[str, str]:
-    """The model's text, and its file if it has one."""
+def _model(argument: str, encoding: str | None = None, shared: bool = False) -> tuple[str, str]:
+    """The model's text, and its file if it has one. An encoding that is `shared` with a table gives way to UTF-8."""
     if argument == "-":
-        return _standard_input(), ""
+        return _standard_input(None if shared else encoding), ""
     one_word = argument and not any(mark in argument for mark in "~∼=;(\n")
     if one_word or argument.lower().endswith(".model") or os.path.isfile(argument):
-        return read_text(argument), argument
+        content = read_bytes(argument)
+        gives_way = shared and encoding_of(content, argument) == "utf_8"
+        return decode(content, argument, None if gives_way else encoding), argument
     return argument, ""
 
 

@@ -29,20 +29,42 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     return data
 
 
-def read_text(path: str | os.PathLike[str]) -> str:
-    return decode(read_bytes(path), str(path))
+def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
+    return decode(read_bytes(path), str(path), encoding)
 
 
-def decode(data: bytes, name: str = "") -> str:
+def decode(data: bytes, name: str = "", encoding: str | None = None) -> str:
     """The text, with `\\n` for every line end and no byte-order mark. `name` is for the message."""
+    text = data.decode(encoding_of(data, name, encoding))
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def encoding_of(data: bytes, name: str = "", given: str | None = None) -> str:
+    """One in which all of `data` is text: the one given, or else the likeliest."""
+    encoding = given or _likeliest(data)
+    try:
+        if "\0" not in data.decode(encoding):
+            return encoding
+    except LookupError:
+        raise FileError(f"`{given}` is no encoding; give one such as utf-8, cp949 or cp1252") from None
+    except UnicodeError:
+        pass
+    tried = given or "UTF-8, UTF-16, CP949 or Windows-1252"
+    raise FileError(f"this is not text in {tried}; save it as UTF-8", Place(name))
+
+
+def assumed(encoding: str) -> str:
+    """The end of a message that quotes letters which another encoding would make others."""
+    return f" (the file was read as {encoding.replace('_', '-')}; if its letters look wrong, give --encoding)"
+
+
+def _likeliest(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # Text as dense with symbols as mathematics scores as noise, so no reading is dropped, and UTF-8 ranks first.
     matches = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
-    if match is None or "\0" in (text := str(match)):
-        raise FileError("this is not text in UTF-8, UTF-16, CP949 or Windows-1252; save it as UTF-8", Place(name))
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    best = matches.best()
+    return best.encoding if best and all("utf_8" not in match.could_be_from_charset for match in matches) else "utf_8"
 
 
 def write_bytes(path: str | os.PathLike[str], data: bytes) -> None:

@@ -13,11 +13,12 @@ from . import tree as t
 from .context import Context
 from .functions import median
 from .tree import Formula
-from .values import Column, Matrix, Undefined, Value, flattened, integer, is_scalar, precision, real
+from .values import Column, Matrix, Undefined, Value, Vectors, flattened, integer, is_scalar, precision, real, total
 
 MIN_ROWS = 40
 MIN_ROWS_FOR_FLOATS = 3000
 MIN_VECTORS_FOR_FLOATS = 100
+BLOCK = 50_000  # rows whose products are held at one time
 FLOAT_ERROR = 1e-12
 ELEMENTARY = {"exp", "log", "sqrt", "abs", "sign", "sin", "cos", "tan", "tanh", "arctan"}
 SIGNS = {"=": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
@@ -38,12 +39,10 @@ def fold_rows(
     enough = MIN_VECTORS_FOR_FLOATS if any(each and each.shape for each in variables) else MIN_ROWS_FOR_FLOATS
     for kind in (_ExactRows, _FloatRows)[: 1 + (len(span) >= enough)]:
         try:
-            rows = kind(fold.variable, span, context, value)
-            if not isinstance(found := rows.of(body), Matrix):
-                return rows.fold(fold.operator, found)
-            if fold.operator == "sum":
-                sums = [[rows.fold("sum", entry) for entry in row] for row in found.rows]
-                return Matrix.of([total for total, _ in row] for row in sums), max(e for row in sums for _, e in row)
+            if kind is _FloatRows or fold.operator != "sum":
+                return kind(fold.variable, span, context, value).folded(fold.operator, body)
+            blocks = (kind(fold.variable, span[k : k + BLOCK], context, value) for k in range(0, len(span), BLOCK))
+            return total(rows.folded("sum", body)[0] for rows in blocks), 0.0
         except _RowByRow:
             continue
     return None
@@ -68,6 +67,14 @@ class _ExactRows:
     def __init__(self, index: t.Name, span: range, context: Context, value: Callable[[Formula], Value]) -> None:
         self.index, self.span, self.context, self.value = index, span, context, value
         self.known: dict[Formula, Any] = {}  # for arrays, which stand twice in an outer product and are slow to gather
+
+    def folded(self, kind: str, body: Formula) -> tuple[Value, float]:
+        if not isinstance(found := self.of(body), Matrix):
+            return self.fold(kind, found)
+        if kind != "sum":
+            raise _RowByRow
+        sums = [[self.fold("sum", entry) for entry in row] for row in found.rows]
+        return Matrix.of([entry for entry, _ in row] for row in sums), max(e for row in sums for _, e in row)
 
     def of(self, node: Formula) -> Any:
         if (found := self.known.get(node)) is None and isinstance(found := self.computed(node), Matrix):
@@ -142,11 +149,13 @@ class _ExactRows:
             case _:
                 raise _RowByRow
         start, stop = self.span.start - origin + shift, self.span.stop - origin + shift
-        if not isinstance(column, Column | tuple) or start < 0 or stop > len(column):
+        if not isinstance(column, Column | Vectors | tuple) or start < 0 or stop > len(column):
             raise _RowByRow
         members = column if stop - start == len(column) else column[start:stop]
         if isinstance(members, Column):
             return self.column(members)
+        if isinstance(members, Vectors):
+            return Matrix.vector(map(self.column, members.columns))
         if not all(isinstance(member, Matrix) for member in members):
             raise _RowByRow
         return Matrix.of(map(self.entries, zip(*row)) for row in zip(*(member.rows for member in members)))

@@ -13,7 +13,7 @@ from typing import Any
 
 import mpmath
 
-# A Fraction, an mpmath real, a Matrix, a ScaledIdentity, or a sequence counted from 1: a Column, or a tuple of values.
+# A Fraction, an mpmath real, a Matrix, a ScaledIdentity, or a sequence counted from 1: a Column, Vectors or a tuple.
 Value = Any
 
 MAX_EXACT_BITS = 60_000  # a larger power is computed in floating point
@@ -124,6 +124,26 @@ class Column(Sequence[Fraction]):
 
     def __repr__(self) -> str:
         return f"Column({', '.join(map(str, self[:8]))}{', …' * (len(self) > 8)})"
+
+
+class Vectors(Sequence[Matrix]):
+    """A vector for each row, held as a `Column` for each entry: a `Matrix` for each takes twenty times the room."""
+
+    def __init__(self, columns: Iterable[Column]) -> None:
+        self.columns = tuple(columns)
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, position: Any) -> Any:
+        parts = (column[position] for column in self.columns)
+        return Vectors(parts) if isinstance(position, slice) else Matrix.vector(parts)
+
+    def __iter__(self) -> Iterator[Matrix]:
+        return map(Matrix.vector, zip(*self.columns))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
 
 
 def is_scalar(value: Value) -> bool:

@@ -15,7 +15,7 @@ from ..errors import Place, SymestError
 from ..render.options import one_of
 
 SWITCHES = ("figure", "exercise", "title")
-VALUES = ("part", "data", "column", "label")
+VALUES = ("part", "data", "column", "encoding", "decimal", "label")
 _OPENING = re.compile(r"\{?\.?symest(?![\w.-])[}, ]*(.*?)\}?", re.I)
 _OPTION = re.compile(r"""([^\s=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 
@@ -27,6 +27,8 @@ class Request:
     options: dict[str, Any] = field(default_factory=dict)
     data: str = ""
     columns: dict[str, list[str]] = field(default_factory=dict)
+    encoding: str | None = None
+    decimal: str | None = None
     exercise: bool = False
     title: bool = False
 

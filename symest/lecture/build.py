@@ -84,7 +84,8 @@ class _Builder:
 
     def _document(self, block: Block, prose: Prose) -> Document:
         request, place = block.request, block.place
-        data = read_table(Path(place.file).parent / request.data, request.columns) if request.data else None
+        reading = request.columns, request.encoding, request.decimal
+        data = read_table(Path(place.file).parent / request.data, *reading) if request.data else None
         problem, transcript = solved(block.model, data, prose.options, place.file, place.line + 1)
         undecided = [result.reason for result in transcript.results.values() if result.status == "undecided"]
         if faults := [cause for cause in (*transcript.warnings, *undecided) if cause and cause.key in FAULTS]:

@@ -4,7 +4,7 @@
 
     grammar   tokens, expressions, conditions, declarations, statements; `pasted` has the rewrites
     names     conventions, squares, definitions, indexing, roles, shapes
-    values    literals, binding; and from outside the text, data, tables, readings, headers, cells
+    values    literals, binding; and from outside the text, data, tables, readings, headers, cells, footers
     ranges    families, distributions, supports, laws, ranges, inequalities
     checks    totals, mass, admissible, validation, summaries, cautions
 """

@@ -9,7 +9,7 @@ from fractions import Fraction
 from ..errors import LimitError, ModelError, Place
 from ..formula.context import Variable
 from ..formula.tree import Array, Formula, Name, Number, free_names
-from ..formula.values import Column, Matrix, Value
+from ..formula.values import Column, Matrix, Value, Vectors
 from .constants import MAX_DIMENSION, literal
 from .draft import Draft, everywhere, names_in
 from .indexing import attach_indices
@@ -162,6 +162,10 @@ def _wrapped(value: Given, levels: int) -> Given:
 
 
 def _finished(value: Given, length: int, rank: int) -> Value:
+    if isinstance(value, Vectors):
+        if (length, rank) == (1, 1):
+            return value
+        value = tuple(map(Column.of, zip(*value.columns)))
     if not rank:
         return value
     if length:

@@ -9,6 +9,7 @@ from ..derivation import Sentence
 from ..errors import ModelError, Place
 from ..formula.tree import Formula, Name, substitute
 from .literals import Given
+from .problem import Provenance
 
 Change = Callable[[Formula], Formula]
 
@@ -101,6 +102,7 @@ class Draft:
     classes: dict[str, str] = field(default_factory=dict)
     inferred: list[str] = field(default_factory=list)
     substituted: set[str] = field(default_factory=set)
+    provenance: Provenance = Provenance()
 
     def lines(self, *kinds: str) -> list[Declaration]:
         return [line for line in self.declarations if line.kind in kinds]

@@ -3,56 +3,65 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import count, takewhile
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
 
 from .tokens import plain_name
 
-Chosen = Mapping[str, Sequence[str]]  # the headings that the user gives for a name
 Matches = dict[str, list[int]]
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """Any of `names` may have a column, and each of `needed` must. With `ragged`, the samples differ in size."""
+    """Any of `names` may have a column, and each of `needed` must. With `ragged`, the samples differ in size.
+
+    The model's text shows that each of `sequences` is data. Any other name may be a parameter, which a column replaces
+    only under its exact name. `labels` has the values of each class label, and `chosen` the user's own headings.
+    """
 
     names: Sequence[str]
     needed: Sequence[str]
-    vectors: Sequence[str] = ()
+    sequences: Collection[str]
+    vectors: Collection[str] = ()
+    labels: Mapping[str, Sequence[Fraction]] = field(default_factory=dict)
     ragged: bool = False
+    chosen: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
-def match_columns(header: Sequence[str], names: Iterable[str], chosen: Chosen) -> Matches:
-    """The positions of each name's columns: those chosen, else its own, else a vector's `x1`, `x2`, …"""
-    wanted = [name for name in names if name not in chosen]
-    exact: dict[str, int] = {}
-    alike: dict[str, int] = {}
-    for position, cell in enumerate(map(_plain, header)):
-        exact.setdefault(cell, position)
-        bare = _plain(re.sub(r" ?[(\[][^()\[\]]*[)\]]$", "", cell))  # without its unit
-        if bare in wanted:
-            alike[bare] = alike.get(bare, position)
-        elif cell not in wanted:
-            alike.setdefault(cell.casefold(), position)
-            alike.setdefault(bare.casefold(), position)
+def match_columns(header: Sequence[str], wanted: Wanted) -> tuple[Matches, list[str]]:
+    """The positions of each name's columns, and what is doubtful about them."""
+    cells = list(map(_plain, header))
+    bare = [_plain(re.sub(r" ?[(\[][^()\[\]]*[)\]]$", "", cell)) for cell in cells]  # without their units
+    spellings = [cells, bare, [cell.casefold() for cell in cells], [cell.casefold() for cell in bare]]
+    matches: Matches = {}
+    doubts: list[str] = []
 
-    def find(*spellings: str) -> int | None:
-        words = list(map(_plain, spellings))
-        found = [*map(exact.get, words), *map(alike.get, words), *(alike.get(word.casefold()) for word in words)]
-        return next((position for position in found if position is not None), None)
+    def find(word: str, loose: bool = True, free: Collection[int] = range(len(cells))) -> list[int]:
+        for level, spelt in enumerate(spellings[: 4 if loose else 1]):
+            if found := [k for k in free if spelt[k] == (word if level < 2 else word.casefold())]:
+                doubts.extend(f"two columns are called `{word}`; rename one" for _ in found[1:2])
+                return found[:1]
+        return []
 
-    matches = {name: [find(heading) for heading in headings] for name, headings in chosen.items()}
-    taken = {position for positions in matches.values() for position in positions if position is not None}
-    for name in sorted(wanted, key=lambda name: name not in exact):
-        positions = [find(name)]
-        if positions == [None] and not {f"{name}1", f"{name}_1"} & set(wanted):
-            numbered = (find(f"{name}{k}", f"{name}_{k}") for k in count(int(find(f"{name}0", f"{name}_0") is None)))
-            positions = list(takewhile(lambda position: position is not None, numbered))
-        if taken.isdisjoint(positions):
+    for name, headings in wanted.chosen.items():
+        if all(found := [find(_plain(heading)) for heading in headings]):
+            matches[name] = [k for (k,) in found]
+    for name in sorted((name for name in wanted.names if name not in wanted.chosen), key=lambda name: name not in bare):
+        taken = {k for found in matches.values() for k in found}
+        free = [k for k in range(len(cells)) if k not in taken and (bare[k] == name or bare[k] not in wanted.names)]
+        positions = find(name, name in wanted.sequences, free)
+        if not positions and name in wanted.sequences:
+            entry = re.compile(rf"{re.escape(name)}_?(\d+)", re.IGNORECASE)
+            entries = sorted((int(match[1]), k) for k in free if (match := entry.fullmatch(bare[k])))
+            if entries and entries[0][0] <= 1 or entries[1:]:
+                positions = [k for _, k in entries]
+                if [number for number, _ in entries] != [*range(first := min(entries[0][0], 1), first + len(entries))]:
+                    option = f"--column {name}={','.join(cells[k] for k in positions)}"
+                    doubts.append(f"the entries of `{name}` are not numbered in turn; list them, as in `{option}`")
+        if positions:
             matches[name] = positions
-            taken |= set(positions) - {None}  # type: ignore[arg-type]
-    return {name: [k for k in found if k is not None] for name, found in matches.items() if found and None not in found}
+    return matches, doubts
 
 
 def _plain(heading: str) -> str:

@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import math
 import numbers
 import re
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from ..errors import LimitError, ModelError, Place
-from ..formula.values import Column, Matrix
+from ..formula.values import Column, Matrix, Vectors
 
 MAX_DIGITS = 400  # of a numeral written out in full, which covers every float
+LONG = 1000  # rows, past which an array is held by its columns
 
-# A value before its role is known: a Fraction, a Column, or a tuple of those, nested at most twice.
+# A value before its role is known: a Fraction, a Column, Vectors, or a tuple of those, nested at most twice.
 Given = Any
 
 _NUMERAL = re.compile(r"([-+]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([-+]?[0-9]+))?")
@@ -51,17 +53,21 @@ def column(numerals: Iterable[str], place: Place | None = None) -> Column:
     if min(places, default=0) < most:
         scales = [10 ** (most - shift) for shift in range(most + 1)]
         digits = [size * scales[shift] for size, shift in zip(digits, places)]
+    with suppress(OverflowError):
+        return Column(array("q", digits), 10**most)  # a fifth of the room
     return Column(digits, 10**most)
 
 
 def given(value: Any, name: str, place: Place | None = None, depth: int = 0) -> Given:
     """From a number, a numeral, or a list, array or series of them. A float is the decimal that it prints as."""
-    if isinstance(value, Column):
+    if isinstance(value, Column | Vectors):
         return value
     if hasattr(value, "to_numpy"):
         value = value.to_numpy()
     if getattr(getattr(value, "dtype", None), "name", "") in ("float16", "float32"):
         value = value.astype(str)
+    if not depth and getattr(value, "ndim", 0) == 2 and len(value) > LONG and value.shape[1] > 1:
+        return Vectors(given(value[:, k], f"{name}[:, {k}]", place) for k in range(value.shape[1]))
     if hasattr(value, "tolist"):
         value = [row[0] for row in value.tolist()] if _is_sympy_column(value) else value.tolist()
     if not _is_list(value):
@@ -86,15 +92,15 @@ def side_by_side(parts: Sequence[Given], name: str) -> Given:
         return parts[0]
     if not all(isinstance(part, Column) and len(part) == len(parts[0]) for part in parts):
         raise ModelError(f"the columns of `{name}` must be numbers, and of one length")
-    common = math.lcm(*(part.denominator for part in parts))
-    scaled = ([size * (common // part.denominator) for size in part.numerators] for part in parts)
-    return tuple(Column(row, common) for row in zip(*scaled))
+    return Vectors(parts)
 
 
 def extent(value: Given) -> tuple[int, ...]:
     """The length of each level of lists."""
     if isinstance(value, Fraction):
         return ()
+    if isinstance(value, Vectors):
+        return len(value), len(value.columns)
     return (len(value), *extent(value[0]))
 
 
@@ -105,7 +111,7 @@ def columns(value: Any) -> Iterator[Column]:
     elif isinstance(value, Fraction | Matrix):
         yield Column.of(value.entries if isinstance(value, Matrix) else [value])
     else:
-        for item in value:
+        for item in value.columns if isinstance(value, Vectors) else value:
             yield from columns(item)
 
 

@@ -171,6 +171,22 @@ class Loss:
 
 
 @dataclass(frozen=True)
+class Provenance:
+    """Where the data came from: the headings of each name's columns, or their numbers if the table is not `headed`.
+
+    `codings` has the number for each word of a column of words, and `unused` the headings of the other columns.
+    """
+
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    codings: Mapping[str, Mapping[str, Fraction]] = field(default_factory=dict)
+    unused: tuple[str, ...] = ()
+    file: str = ""
+    sheet: str = ""
+    rows: int = 0
+    headed: bool = True
+
+
+@dataclass(frozen=True)
 class Problem:
     """`variables` holds every name, sizes, dimensions and indices included, in order of appearance.
 
@@ -211,6 +227,7 @@ class Problem:
     level: Fraction = LEVEL
     starts: Mapping[str, Value] = field(default_factory=dict)
     loss: Loss | None = None
+    provenance: Provenance = Provenance()
 
     def named(self, *roles: str) -> tuple[Name, ...]:
         return tuple(variable.name for variable in self.variables.values() if variable.role in roles)

@@ -88,6 +88,7 @@ def read_model(
         warnings=tuple(draft.warnings),
         spellings=draft.spellings,
         inferred=tuple(draft.inferred),
+        provenance=draft.provenance,
     )
 
 

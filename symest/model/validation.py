@@ -11,7 +11,7 @@ from ..formula.evaluate import evaluate
 from ..formula.matrices import is_positive_definite
 from ..formula.numerals import numeral
 from ..formula.tree import Fold, Formula, Name, free_names, number
-from ..formula.values import Matrix, Undefined, Value, compare
+from ..formula.values import Matrix, Undefined, Value, Vectors, compare
 from .draft import Draft
 from .inequalities import Link, decide, links
 from .literals import columns, extremes
@@ -78,7 +78,7 @@ def check_value(variable: Variable, value: Value, context: Context, place: Place
         raise ModelError(
             f"{subject} is {figure(entry)}, which is {fault}: the model needs {allowed(variable.range, text)}", place
         )
-    for item in value if isinstance(value, tuple) else (value,):
+    for item in value if variable.structure and isinstance(value, tuple | Vectors) else (value,):
         if variable.structure == "positive definite":
             _check_covariance(Name(text), item, place)
         if variable.structure == "simplex" and sum(item.entries) != 1:

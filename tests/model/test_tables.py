@@ -1,5 +1,7 @@
 """Data files as people save them give the clean file's numbers, or a message that names the row and the column."""
 
+import re
+import zipfile
 from fractions import Fraction
 
 import numpy as np
@@ -8,12 +10,16 @@ import pandas as pd
 import pytest
 import sympy
 
-from symest import FileError, LimitError, ModelError, SymestError, files
+from symest import FileError, LimitError, ModelError, SymestError, derive, files
+from symest.cli import main
+from symest.formula import columns
 from symest.formula.values import flattened
-from symest.model import read_model, read_table
+from symest.model import read_model, read_table, tables
 
 LINE = "y[i] ~ Normal(a + b*x[i], v)"
 ONE = "x ~ Normal(mu, v)"
+COIN = "x ~ Bernoulli(p)"
+VECTOR = "x ~ MVN(mu, Sigma)"
 CLEAN = "x,y\n1.5,3\n-2,0.25\n1200.5,7\n"
 X, Y = [1.5, -2, 1200.5], [3, 0.25, 7]
 
@@ -71,6 +77,10 @@ SAVED = {
     "notes above": "x,height\nyear,2024\n" + CLEAN,
     "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
     "row names": '"","x","y"\n"1",1.5,3\n"2",-2,0.25\n"3",1200.5,7\n',
+    "write.table": '"x" "y"\n"1" 1.5 3\n"2" -2 0.25\n"3" 1200.5 7\n',
+    "write.table with commas": '"x","y"\n"a",1.5,3\n"b",-2,0.25\n"c",1200.5,7\n',
+    "printed by R": "       x    y\n1    1.5 3.00\n2   -2.0 0.25\n3 1200.5 7.00\n",
+    "labels like summaries": "name,rating,x,y\nAnn,Average,1.5,3\nSD,Good,-2,0.25\nMax,Average,1200.5,7\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "a name among the labels": "x,y,axis\n1.5,3,x\n-2,0.25,y\n1200.5,7,x\n",
     "a note on two lines": 'x,y,note\n1.5,3,"one\ntwo"\n-2,0.25,\n1200.5,7\n',
@@ -91,10 +101,24 @@ def test_one_column(content, saved):
     assert numbers(ONE, saved(content)) == {"x": X}
 
 
-def test_the_decimal_mark_is_the_whole_table_s(saved):
-    assert numbers(ONE, saved("x;other\n1.234;0,5\n2.000;0,75\n")) == {"x": [1234, 2000]}
-    assert numbers(ONE, saved("x;other\n1.234;0.5\n2.000;0.75\n")) == {"x": [1.234, 2]}
-    assert numbers(ONE, saved("x;other\n1,234;1\n2,000;2\n")) == {"x": [1.234, 2]}
+def test_each_column_shows_its_own_decimal_mark(saved, workbook):
+    rows = [["x", "note"], [1.125, "1,2"], [2.375, None], [4, None]]
+    for path in (workbook(rows), saved('x,note\n1.125,"1,2"\n2.375,\n4,\n')):
+        assert numbers(ONE, path) == {"x": [1.125, 2.375, 4]}
+    assert numbers(LINE, workbook([["x", "y"], [1.125, "1,5"], [2.375, "2,25"]]))["x"] == [1.125, 2.375]
+    assert numbers(LINE, saved("x;y\n1,5;2.5\n")) == {"x": [1.5], "y": [2.5]}
+    assert numbers(ONE, saved("x;z\n1.234;1\n2,5;1\n")) == {"x": [1234, 2.5]}
+    assert numbers(LINE, saved("x;y\n1,234;0,5\n2,000;2\n"))["x"] == [1.234, 2]
+
+
+@pytest.mark.parametrize(("cell", "point", "comma"), [("1,200", 1200, 1.2), ("1.200", 1.2, 1200)])
+@pytest.mark.parametrize("other", ["1.5", "1,5", "1"])
+def test_a_number_with_two_readings_needs_the_user_s_word(cell, point, comma, other, saved):
+    path = saved(f"w;x\n{other};950\n2;{cell}\n")
+    with pytest.raises(ModelError, match="row 3, column `x`.* could be a thousands separator or a decimal mark"):
+        read_model(ONE, path)
+    assert numbers(ONE, read_table(path, decimal="point")) == {"x": [950, point]}
+    assert numbers(ONE, read_table(path, decimal="comma")) == {"x": [950, comma]}
 
 
 def test_decimals_are_exact(saved):
@@ -117,7 +141,27 @@ def test_decimals_are_exact(saved):
             "x,y\n1,5,2,5\n",
             "row 2 has more cells than the header; a comma in it could be a separator or a decimal",
         ),
-        (LINE, "x;y\n1,5;2.5\n", "does not have the decimal mark of the other cells"),
+        (LINE, "x;y\n1,5;1\n2.5;1\n", "`2.5` does not have the decimal mark `,` of its column"),
+        (ONE, "x\n1 172\n2 165\n3 180\n", "`1 172` could start with the number of its row"),
+        (ONE, "  x\n4 172.5\n9 165.5\n", "could start with the number of its row"),
+        (ONE, '"X","height"\n1,172\n2,165\n', "`X` could be the row numbers that R writes"),
+        (LINE, '"X","y"\n2,172\n5,165\n', "`X` could be the row numbers that R writes"),
+        (LINE, "x;y\n5;2;7\n6;3;8\n", "row 2 has more cells than the header"),
+        (ONE, "X (cm),X (in)\n1,2\n", "two columns are called `x`"),
+        (ONE, ",0\n0,17.2\n1,16.5\n", "could be data, or the numbers of the columns"),
+        (VECTOR, "0,1,2\n1.5,2,3\n", "could be data, or the numbers of the columns"),
+        (VECTOR, "x1,x2,x4\n1,2,3\n", "not numbered in turn; list them, as in `--column x=x1,x2,x4`"),
+        (VECTOR, "x2,x3\n1,2\n", "not numbered in turn"),
+        (ONE, "name,x\na,1\nb,2\nc,6\nMean,3\nSD,2.65\n", "row 5 is a total or another summary"),
+        (ONE, "name,x\na,1\nb,2\nc,6\nSD,2.65\n", "row 5 is a total"),
+        (ONE, "name,x\na,1\nb,2\nc,6\nMin,1\nMax,6\n", "row 5 is a total"),
+        (ONE, "name,x\na,1\nb,2\nTotal (kg),3\n", "row 4 is a total"),
+        (ONE, "name,x\na,1\nb,2\nTotal weight,3\n", "row 4 is a total"),
+        (ONE, "name,x\na,1.5\nb,2\n,3.5\n", "row 4 is a total"),
+        (ONE, "x\nred\nblue\n", "`red` is not a number"),
+        (COIN, "x\nyes\nNA\nno\n", "row 3, column `x`: the label is missing"),
+        (COIN, "x\nyes\nno\nmaybe\n", "the model has 2 labels, but the column has `maybe`, `no` and `yes`"),
+        (COIN, "x\nyes\n1\n", "`yes` is not a number"),
         (LINE, "x,z\n1,2\n", "there is no column `y` among `x` and `z`; choose one, as in `--column y=z`"),
         (LINE, "y,z\n1,2\n", "`y` has data, but `x` has none"),
         (LINE, "x,y,x\n1,2,3\n", "two columns are called `x`"),
@@ -189,8 +233,116 @@ def test_workbooks(workbook):
     assert numbers(LINE, workbook([["Read me"]], rows, [["x", "y", "z"], [0, 0, 0]])) == {"x": X, "y": Y}
     with pytest.raises(ModelError, match="row 3, column `y`: the cell is empty"):
         read_model(LINE, workbook([["x", "y"], [1, 2], [3, None], [4, 5]]))
-    with pytest.raises(ModelError, match=r"row 3, column `x`: `=A2\+1` is not a number"):
+    with pytest.raises(ModelError, match=r"row 3, column `x`: `=A2\+1` has no saved value"):
         read_model(ONE, workbook([["x"], [1], ["=A2+1"], [3]]))
+
+
+def with_saved_values(path, value, recalculate=False):
+    """As a program that saves `value`, which is XML, beside each formula would write the workbook."""
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in members.items():
+            kind = ' t="str"' * (value == "<v/>")
+            text = re.sub(r">(<f>.*?</f>)<v\s*(?:/>|></v>)", rf"{kind}>\1{value}", text)
+            archive.writestr(name, text if recalculate else text.replace('fullCalcOnLoad="1"', ""))
+    return path
+
+
+def test_formulas_in_workbooks(workbook):
+    doubled = [["x", "z"], [1, 1], ["=B3*2", 4]]
+    assert numbers(ONE, with_saved_values(workbook(doubled), "<v>8</v>")) == {"x": [1, 8]}
+    assert numbers(ONE, with_saved_values(workbook(doubled), "<v>0</v>")) == {"x": [1, 0]}
+    with pytest.raises(ModelError, match=r"`=B3\*2` has no saved value"):
+        read_model(ONE, with_saved_values(workbook(doubled), "<v>0</v>", recalculate=True))
+    for total in ("=SUM(A2:A4)", "=AVERAGE($A$2:$A$4)", "=A2+A3+A4", "=SUBTOTAL(109,Table1[x])"):
+        with pytest.raises(ModelError, match="row 5, column `x`: .* sums up its own column"):
+            read_model(ONE, with_saved_values(workbook([["x"], [1], [2], [4], [total]]), "<v>7</v>"))
+    noted = [["x", "note"], [1, '=IF(A2>5,"high","")'], [2]]
+    assert numbers(ONE, workbook(noted)) == {"x": [1, 2]}
+    assert numbers(ONE, with_saved_values(workbook(noted), "<v/>")) == {"x": [1, 2]}
+
+
+def test_only_its_exact_name_makes_a_parameter_data(saved):
+    for model, content, name in [(LINE, "x,y,B\n1,2,3\n2,5,4\n", "b"), (ONE, "x,V1\n1,2\n2,3\n", "v")]:
+        problem = read_model(model, saved(content))
+        assert problem.variables[name].role == "parameter"
+        assert [warning.key for warning in problem.warnings] == ["warning.like_a_column"]
+    assert numbers(ONE, saved("x,v\n1,2\n")) == {"x": [1], "v": [2]}
+    assert numbers(ONE, read_table(saved("x,V1\n1,2\n3,4\n"), {"v": "V1"})) == {"x": [1, 3], "v": [2, 4]}
+    assert numbers(LINE, saved("X,Y\n1,5\n2,7\n")) == {"x": [1, 2], "y": [5, 7]}
+    assert numbers("y ~ Normal(w'*x, 1)", saved("x1,x2,y\n1,2,3\n4,5,7\n"))["x"] == [1, 2, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("model", "words", "codes", "said"),
+    [
+        (COIN, "yes No yes", [1, 0, 1], "`No` as $0$ and `yes` as $1$"),
+        (COIN, "TRUE TRUE", [1, 1], "`TRUE` as $1$"),
+        (COIN, "heads tails heads", [1, 0, 1], "`tails` as $0$ and `heads` as $1$"),
+        (COIN, "spam ham", [1, 0], "`ham` as $0$ and `spam` as $1$"),
+        ("x ~ Categorical(p)", "aa AA Aa AA", [3, 1, 2, 1], "`AA` as $1$, `Aa` as $2$ and `aa` as $3$"),
+        ("x ~ Categorical(p)", "yes no", [2, 1], "`no` as $1$ and `yes` as $2$"),
+        ("x ~ Discrete(2: p, 5: 1 - p)", "b a", [5, 2], "`a` as $2$ and `b` as $5$"),
+    ],
+)
+def test_words_are_coded_and_the_opening_says_how(model, words, codes, said, saved):
+    for data in (saved("x\n" + words.replace(" ", "\n")), pd.DataFrame({"x": words.split()}), words.split()):
+        assert numbers(model, data) == {"x": codes}
+    assert f"In $x$ we code {said}." in derive(model, words.split()).to_markdown()
+
+
+def test_class_labels_as_words(saved):
+    model = "c[n] ~ Discrete(1: 1/2, 2: 1/2); x[n] ~ Normal(mu[c[n]], 1)"
+    assert numbers(model, saved("c,x\nvirginica,5\nsetosa,1\n")) == {"c": [2, 1], "x": [5, 1]}
+
+
+def test_the_opening_says_what_was_read(saved, workbook):
+    page = derive(LINE, read_table(saved("Load (N),Y\n1,2\n2,3\n4,9\n"), {"x": "load"}))
+    said = "We read 3 rows from `data.csv`, taking $x$ from column `Load (N)` and $y$ from column `Y`."
+    assert said in page.to_markdown()
+    assert "파일 `data.csv`에서 3개 행을 읽었으며" in page.to_markdown(lang="ko")
+    series = derive(ONE, saved("0\n172\n165\n180\n")).to_markdown()
+    assert "4 rows from `data.csv`, which has no header" in series and "(0, 172, 165, 180)" in series
+    assert numbers(ONE, read_table(saved("0\n172\n165\n"), {"x": "0"})) == {"x": [172, 165]}
+    assert "the sheet `Sheet1` of `data.xlsx`" in derive(ONE, workbook([["Read me"]], [["x"], [1], [2]])).to_markdown()
+
+
+@pytest.mark.parametrize(("heading", "encoding"), [("키", "cp949"), ("t (°C)", "cp1252")])
+def test_a_mistaken_encoding_is_named_and_can_be_set(heading, encoding, saved, capsys):
+    path = str(saved(f"{heading}\n1\n2\n".encode(encoding)))
+    model = str(saved("x ~ Normal(θ, 1)", "mean.model"))
+    assert main(["derive", model, "--data", path]) == 2
+    assert re.search("the file was read as .*--encoding", capsys.readouterr().err)
+    assert main(["derive", model, "--data", path, "--column", f"x={heading}", "--encoding", encoding]) == 0
+    assert f"from column `{heading}`" in capsys.readouterr().out
+    assert main(["derive", ONE, "--data", path, "--encoding", "klingon"]) == 2
+    assert "`klingon` is no encoding" in capsys.readouterr().err
+
+
+def test_the_encoding_of_a_model_file(saved, capsys):
+    path = str(saved("x ~ Normal(mu, 2 × 3)".encode("cp949"), "mean.model"))
+    assert main(["derive", path, "--encoding", "cp1252"]) == 2
+    assert "the file was read as cp1252" in capsys.readouterr().err
+    assert main(["derive", path, "--encoding", "cp949"]) == 0
+
+
+def test_the_limit_on_rows_is_named(saved, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_TERMS", 3)
+    assert numbers(ONE, saved("x\n1\n2\n3\n")) == {"x": [1, 2, 3]}
+    for data in (saved("x\n1\n2\n3\n4\n"), [1, 2, 3, 4]):
+        with pytest.raises(LimitError, match="past the limit of 3 rows"):
+            read_model(ONE, data)
+
+
+def test_long_vectors_are_summed_in_blocks(saved, monkeypatch):
+    monkeypatch.setattr(columns, "BLOCK", 400)
+    monkeypatch.setattr(tables, "_BLOCK", 300)
+    rows = np.random.default_rng(0).normal(size=(1100, 3)).round(4)
+    for data in (saved(pd.DataFrame(rows, columns=["x1", "x2", "x3"]).to_csv()), rows):
+        found = derive(VECTOR, data)
+        assert np.allclose(found["mle.mu"].value, rows.mean(axis=0))
+        assert np.allclose(found["mle.Sigma"].value, np.cov(rows.T, bias=True))
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 
+from ...derivation import Sentence, sentence
 from ...formula.context import Context
 from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, places, rounded
@@ -23,6 +24,7 @@ MAX_SHOWN = 6  # rows or columns of a matrix that is written out
 def state_data(page: Page, problem: Problem) -> list[Name]:
     """Returns the columns that are too long for a sentence."""
     values, columns, sizes = problem.values, _columns(problem), _sizes(problem)
+    _state_provenance(page, problem)
     symbol = DATA if any(goal in BAYESIAN for goal in problem.goals) else None
     listings = [_abridged(values[name.text], INLINE) for name in columns if not problem.variables[name.text].shape]
     short = 0 < len(listings) == len(columns) <= 2 and all(DOTS not in listing.items for listing in listings)
@@ -43,6 +45,25 @@ def state_data(page: Page, problem: Problem) -> list[Name]:
         if name.text in problem.inferred:
             page.say("opening.categories", size=equation(name, values[name.text]))
     return displayed
+
+
+def _state_provenance(page: Page, problem: Problem) -> None:
+    source = problem.provenance
+    names = {text: variable.name for text, variable in problem.variables.items()}
+    columns = tuple(
+        sentence("opening.from_column", name=names.get(text, Name(text)), headings=_headings(headings, source.headed))
+        for text, headings in source.columns.items()
+    )
+    if source.file:
+        rows, file, sheet = f"{source.rows:,}", source.file, source.sheet
+        page.say("opening.file", rows=rows, file=file, sheet=sheet, headed=source.headed, columns=columns)
+    for text, coding in source.codings.items():
+        codes = (sentence("opening.code", word=word[:60], code=numeral(code)) for word, code in coding.items())
+        page.say("opening.coding", name=names.get(text, Name(text)), codes=tuple(codes))
+
+
+def _headings(headings: Sequence[str], headed: bool) -> tuple[Sentence, ...]:
+    return tuple(sentence("opening.heading", heading=heading[:60], headed=headed) for heading in headings)
 
 
 def display_data(page: Page, problem: Problem, columns: list[Name]) -> None:
