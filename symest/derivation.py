@@ -35,11 +35,12 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Step:
-    """The reason, then one display. Its formulas stand side by side."""
+    """The reason, then one display. Its formulas stand side by side. A brief account leaves out what is `routine`."""
 
     reason: tuple[Sentence, ...]
     formulas: tuple[Formula, ...]
     check: Check
+    routine: bool = False
 
 
 @dataclass(frozen=True)

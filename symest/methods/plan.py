@@ -1,7 +1,4 @@
-"""Which methods a model calls for, and what is reported when one of them cannot finish.
-
-Each method is imported when it is needed, because start-up is most of the time that a derivation takes.
-"""
+"""From a model to its transcript, with what is reported when a method cannot finish."""
 
 from __future__ import annotations
 
@@ -14,9 +11,10 @@ from ..derivation import Result, Transcript, sentence
 from ..limits import TimeUp
 from ..model.problem import Problem
 from ..narrate.page import Page
+from .goals import pursue
 from .opening import opening, title
+from .study import Study
 
-BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
 # The results of each goal; {} stands for each parameter.
 RESULTS = {
     "mle": ["mle.{}"],
@@ -37,7 +35,7 @@ def transcribe(problem: Problem) -> Transcript:
     try:
         with page.attempt():
             opening(page, problem)
-            dispatch(page, problem)
+            pursue(Study(page, problem))
     except TimeUp:
         page.abandon(sentence("page.time"))
     missing = [key for key in _promised(problem) if key not in page.results]
@@ -75,54 +73,3 @@ def _promised(problem: Problem) -> list[str]:
     keys = [key.format(name) for goal in problem.goals for key in RESULTS[goal] for name in parameters or [""]]
     derived = [f"mle.{name.text}" for name in problem.derived if "mle" in problem.goals]
     return [key for key in dict.fromkeys(keys + derived) if not key.endswith(".")]
-
-
-def dispatch(page: Page, problem: Problem) -> None:
-    variables = problem.variables.values()
-    if "filter" in problem.goals:
-        from .linear import kalman_filter
-
-        kalman_filter(page, problem)
-    elif problem.classify or any(variable.role == "parameter" and variable.length for variable in variables):
-        from .classifier import classes
-
-        classes(page, problem)
-    elif any(sample.distribution.family == "Categorical" for sample in problem.samples):
-        from .categorical import categorical
-
-        categorical(page, problem)
-    elif any(variable.shape for variable in variables) and all(
-        variable.structure != "function" for variable in variables
-    ):
-        from .linear import linear_model
-
-        linear_model(page, problem)
-    else:
-        _scalar(page, problem)
-
-
-def _scalar(page: Page, problem: Problem) -> None:
-    goals = set(problem.goals)
-    if goals & BAYESIAN:
-        from .bayes import bayes
-
-        found = bayes(page, problem)
-    else:
-        from ..calculus.joint import likelihood
-
-        found = likelihood(page, problem)
-    if goals <= BAYESIAN:
-        return
-    from .mle import maximum_likelihood
-
-    page.context = found.context
-    estimates = None
-    with page.attempt():
-        estimates = maximum_likelihood(page, problem, found)
-    if goals & {"fisher", "bias"}:
-        from .quality import bias, information
-
-        for goal, method in (("fisher", information), ("bias", bias)):
-            if goal in goals:
-                with page.attempt(), page.scope(None if estimates else found.context):
-                    method(page, problem, found, estimates)

@@ -6,41 +6,29 @@ import os
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
+from ..algebra.scalars import Scalars
 from ..derivation import Block, Check, Paragraph, Phrase, Plot, Result, Section, Sentence, Step, Table, sentence
 from ..errors import SymestError
 from ..formula.context import Context, Variable
 from ..formula.evaluate import evaluate
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.to_sympy import to_sympy
-from ..formula.tree import Formula, Name, Relation, equal, operand
-from ..formula.values import Value
-from ..judge import judge, typical_sign
+from ..formula.tree import CONST, Formula, Name, Relation, equal, operand
+from ..formula.values import Value, plain
+from ..judge import typical_sign
 from ..judge.claims import Claim, Comparison, Consequence, Rescaling
+from ..kernel.answers import Answer
+from ..kernel.data import Data
+from ..kernel.facts import Fact, Refuted, Undecided, judged, weakest
 
 # The theorems that a step may cite without a check of its own; tests/test_theorems.py tries each of them.
 THEOREMS = {"bayes", "cochran", "cramer-rao", "dirichlet", "eigenvalues", "independence", "invariance", "jensen"}
 THEOREMS |= {"lagrange", "markov", "rank"}
 
 
-class Undecided(Exception):
-    """The argument cannot go on. The steps so far stand, and what was still to come is reported as undecided."""
-
-    def __init__(self, reason: Sentence) -> None:
-        super().__init__(reason)
-        self.reason = reason
-
-
-class Refuted(Undecided):
-    """The judge found a counter-example to one of our own steps: an internal error."""
-
-    def __init__(self, detail: str) -> None:
-        super().__init__(sentence("page.refuted"))
-        self.detail = detail
-
-    def __str__(self) -> str:
-        return self.detail
+J = TypeVar("J", bound=Claim)
 
 
 class Page:
@@ -55,6 +43,7 @@ class Page:
         self._sections = [Section("model", None, (), numbered=False)]
         self._said: list[Sentence] = []
         self._signs: dict[Hashable, int] = {}
+        self._routine = False
 
     def section(self, part: str, heading: Sentence, numbered: bool = True) -> None:
         self.paragraph()
@@ -128,16 +117,56 @@ class Page:
 
     def verify(self, *claims: Claim) -> Check:
         """The weakest verdict on the claims; a claim that does not hold stops the argument."""
-        check: Check = "proved" if claims else "given"
-        for claim in claims:
-            verdict = judge(claim, self.context)
-            if verdict.kind == "wrong":
-                raise Refuted(f"{claim}: {verdict}")
-            if verdict.kind == "unchecked":
-                raise Undecided(sentence("page.unchecked")) from ValueError(f"{verdict.reason}: {claim}")
-            if verdict.kind == "sampled":
-                check = "sampled"
-        return check
+        return weakest([self.judged(claim) for claim in claims])
+
+    def judged(self, claim: J) -> Fact[J]:
+        return judged(claim, self.context)
+
+    def state(self, fact: Fact[Any], *heads: Formula, beside: Iterable[Formula] = ()) -> None:
+        """Displays what a theorem concluded: a relation, or a formula, for which the heads stand from here on."""
+        claim = fact.claim
+        self.assume(*(condition for condition in fact.conditions if condition not in self.context.assumptions))
+        if isinstance(claim, Comparison | Relation):
+            shown = claim if isinstance(claim, Relation) else Relation((claim.left, claim.right), (claim.sign,))
+        else:
+            for head in heads:
+                self.let(head, claim.formula)
+            shown = equal(*heads, claim.formula if getattr(claim, "normalised", True) else claim.formula + CONST)
+        self._display((shown, *beside), fact.standing)
+
+    def report(self, fact: Fact[Answer], data: Data) -> Result:
+        """Makes the answer a result, with the conditions on which it rests and what the data make of it."""
+        result = fact.claim.result
+        result = replace(result, conditions=tuple(dict.fromkeys((*result.conditions, *fact.conditions))))
+        if result.status == "closed" and result.formula:
+            value = data.value(result.formula) if result.value is None else result.value
+            result = replace(result, expression=data.expression(result.formula), value=value)
+        if result.value is not None and not isinstance(result.value, float | list):
+            result = replace(result, value=plain(result.value))
+        self.results[fact.claim.key] = result
+        return result
+
+    def undecided(self, key: str, reason: Sentence) -> None:
+        """The one result that needs no fact."""
+        self.results[key] = Result("undecided", reason=reason)
+
+    @contextmanager
+    def routine(self) -> Iterator[None]:
+        """What is displayed inside is algebra that a brief account leaves out."""
+        outer, self._routine = self._routine, True
+        try:
+            yield
+        finally:
+            self._routine = outer
+
+    @contextmanager
+    def quietly(self) -> Iterator[None]:
+        """What is derived inside is checked like the rest, and its definitions and results stay, but it is not told."""
+        told, said, self._sections, self._said = self._sections, self._said, self._sections[-1:], []
+        try:
+            yield
+        finally:
+            self._sections, self._said = told, said
 
     def let(self, head: Formula, body: Formula | int) -> None:
         """Defines `head` with no display: the prose says what it is."""
@@ -196,6 +225,10 @@ class Page:
         """A SymPy expression as a textbook would write it."""
         return from_sympy(expression, Style(self.context, self._typical_sign))
 
+    def scalars(self) -> Scalars:
+        """`write` and `sympy` for a number that holds vectors or matrices."""
+        return Scalars(self.context, self._typical_sign)
+
     def sympy(self, formula: Formula, expand: bool = False) -> Any:
         """The formula for SymPy; with `expand`, in the declared names alone, with every definition written out."""
         return to_sympy(formula, self.context, expand)
@@ -219,7 +252,7 @@ class Page:
         self._sections[-1] = replace(self._sections[-1], blocks=(*self._sections[-1].blocks, block))
 
     def _display(self, formulas: tuple[Formula, ...], check: Check) -> None:
-        self._append(Step(self._take(), formulas, check))
+        self._append(Step(self._take(), formulas, check, self._routine))
 
 
 def _comparisons(relations: Iterable[Relation], varying: Iterable[Name]) -> list[Comparison]:

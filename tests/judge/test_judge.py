@@ -9,7 +9,8 @@ from symest.formula.tree import Name, call, chain, equal, number
 from symest.judge import judge
 from symest.judge.claims import Comparison, Consequence, Maximiser, Rescaling
 from symest.judge.proof import proves
-from symest.narrate.page import Page, Refuted, Undecided
+from symest.kernel.facts import Refuted, Undecided
+from symest.narrate.page import Page
 
 theta, N, S, x, y, n, m, a, b, mu, ell, d, k = map(
     Name, ["theta", "N", "S", "x", "y", "n", "m", "a", "b", "mu", "ell", "d", "k"]

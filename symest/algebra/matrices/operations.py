@@ -188,6 +188,18 @@ def expand(expression: Expression, names: Iterable[str]) -> Expression:
     return rebuild(expression, opened)
 
 
+def upright(expression: Expression, unknown: Symbol) -> Expression:
+    """With uᵀx for xᵀu in each bracket that is a number, so that multiplying it out leaves x at the end of a word."""
+
+    def turned(factor: Factor) -> Expression | None:
+        if not isinstance(factor.core, Bracket) or factor.shape != SCALAR:
+            return None
+        terms = upright(factor.core.body, unknown).terms
+        return bracket(Expression(tuple(term.T if Factor(unknown, True) in term.word else term for term in terms)))
+
+    return rebuild(expression, turned)
+
+
 def promote(expression: Expression, name: Formula) -> Expression:
     """A scalar or a column, with the scalar `name` moved from each coefficient to the end of its word."""
 

@@ -9,8 +9,8 @@ from ...formula import tree as t
 from ...formula.context import Context, Variable
 from ...formula.tree import Formula
 from ...rules import NoMatch
-from .expression import ONE, SCALAR, Expression, Shape, Term, added, identity, names_in, scalar, symbol, zero
-from .operations import inverse, log_det, loosened, size, trace
+from .expression import ONE, SCALAR, Expression, Shape, Span, Term, added, identity, names_in, scalar, symbol, zero
+from .operations import held, inverse, log_det, loosened, size, total, trace
 from .writing import reciprocal, write
 
 SYMMETRIC = ("symmetric", "positive definite", "diagonal")
@@ -23,8 +23,18 @@ def shape_of(variable: Variable) -> Shape:
     return rows, columns
 
 
-def read(formula: Formula, context: Context) -> Expression:
-    """Products are multiplied out. A scalar with no further structure, such as exp(wᵀx), is kept whole."""
+def read(formula: Formula, context: Context, hold: bool = False) -> Expression:
+    """Products are multiplied out. A scalar with no further structure, such as exp(wᵀx), is kept whole.
+
+    With `hold`, a sum that is a factor stays in its brackets, and sums over an index are looked into.
+    """
+
+    def again(part: Formula) -> Expression:
+        return read(part, context, hold)
+
+    def factor_of(part: Formula) -> Expression:
+        return held(again(part)) if hold else again(part)
+
     match formula:
         case t.Number(_, decimals):
             return scalar(formula) if decimals else size(formula)
@@ -35,35 +45,37 @@ def read(formula: Formula, context: Context) -> Expression:
         case t.Constant("zero"):
             return zero()
         case t.Group(body):
-            return read(body, context)
+            return again(body)
         case t.Neg(body):
-            return -read(body, context)
+            return -again(body)
         case t.Transpose(body):
-            return read(body, context).T
+            return again(body).T
         case t.Add(terms):
-            return added(read(term, context) for term in terms)
+            return added(again(term) for term in terms)
         case t.Mul(factors):
-            return reduce(_times, (read(factor, context) for factor in factors))
+            return reduce(_times, map(factor_of, factors))
         case t.Div(numerator, denominator):
-            return _times(read(numerator, context), inverse(read(denominator, context)))
+            return _times(factor_of(numerator), inverse(again(denominator)))
         case t.Pow(base, t.Neg(t.Number() as exponent)):
-            return inverse(read(base**exponent, context))
+            return inverse(again(base**exponent))
         case t.Pow(base, t.Number(value)) if value in range(1, MAX_POWER + 1):
-            factor = read(base, context)
+            factor = factor_of(base)
             whole = factor.shape == SCALAR and len(factor.terms) > 1 and value > 1
             return scalar(base, int(value)) if whole else reduce(_times, [factor] * int(value))
+        case t.Fold("sum", body, index, t.Number(first), last, None) if hold:
+            return total(again(body), Span(index, int(first), last))
         case t.Call("tr", (body,)):
-            return trace(read(body, context))
+            return trace(again(body))
         case t.Call("log", (t.Call("det", (body,)),)):
-            return log_det(read(body, context))
+            return log_det(again(body))
         case t.Call("diag", (entries,)):
-            rows, columns = read(entries, context).shape
+            rows, columns = again(entries).shape
             return symbol(formula, (rows, rows if columns == ONE else ONE), symmetric=columns == ONE)
         case t.Array():
             return _array(formula, context)
         case t.Identity():
             raise NoMatch
-        case t.Pow(base) if read(base, context).shape != SCALAR:
+        case t.Pow(base) if again(base).shape != SCALAR:
             raise NoMatch
     return scalar(formula)
 

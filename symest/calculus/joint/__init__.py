@@ -12,6 +12,7 @@ from ...formula.tree import Name
 from ...model.problem import Problem
 from ...narrate.page import Page
 from .bounds import facts_of, range_of
+from .declared import joint
 from .factors import log_terms
 from .numbers import statistic_values, write_with_numbers
 from .product import Product
@@ -20,7 +21,7 @@ from .sufficiency import meeting, of_data, write_facts, write_sufficiency
 from .summary import Likelihood, Statistic
 from .writing import write_densities, write_product, write_statistics
 
-__all__ = ["Likelihood", "Statistic", "likelihood"]
+__all__ = ["Likelihood", "Statistic", "joint", "likelihood"]
 
 
 def likelihood(page: Page, problem: Problem, bayes: bool = False) -> Likelihood:

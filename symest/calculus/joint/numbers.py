@@ -13,9 +13,9 @@ from ...formula.numerals import numeral, stated
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
 from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar
+from ...kernel.summaries import spelt_out
 from ...model.spelling import quoted
 from ...narrate.page import Page
-from .summaries import spelt_out
 from .summary import Likelihood, is_short
 
 

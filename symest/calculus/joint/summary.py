@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
 
 from ...formula import tree as t
 from ...formula.context import Context, Range
-from ...formula.evaluate import evaluate
 from ...formula.numerals import MAX_FRACTION, numeral, places
-from ...formula.to_sympy import to_sympy
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Undefined, Value
+from ...formula.values import Value
+from ...kernel.data import Data
 from ...model.problem import Problem, Sample
-from .summaries import Summaries, spelt_out
 
 Kind = Literal["sum", "count", "mean", "squares", "products", "min", "max"]
 MAX_NUMERATOR = 10**12
@@ -65,26 +63,15 @@ class Likelihood:
     values: Mapping[str, Value]
 
     @cached_property
-    def _summaries(self) -> Summaries:
-        return Summaries(self.problem, self.context)
+    def data(self) -> Data:
+        return Data(self.problem, replace(self.context, values={}), self.values)
 
     def written_out(self, expression: Any) -> Any:
-        """A SymPy expression or a formula, as SymPy in the model's own names; None if it holds an order statistic.
-
-        Known values and summaries are put in. Listed data stay symbols, and so does their number.
-        """
-        try:
-            if not isinstance(expression, Formula):
-                parts = {symbol: self.written_out(Name(symbol.name)) for symbol in self._symbols(expression)}
-                return None if None in parts.values() else expression.xreplace(parts)
-            if self.problem.summaries:
-                return self._summaries.known(expression)
-            values = self.problem.values
-            counted = {sample.size.text for sample in self.problem.samples if sample.names[0].text in values}
-            given = {Name(k): numeral(v) for k, v in values.items() if type(v) is Fraction and k not in counted}
-            return to_sympy(t.substitute(spelt_out(expression, self.context), given), self.context)
-        except Undefined:
-            return None
+        """A SymPy expression or a formula, as `Data.expression` gives it."""
+        if isinstance(expression, Formula):
+            return self.data.expression(expression)
+        parts = {symbol: self.written_out(Name(symbol.name)) for symbol in self._symbols(expression)}
+        return None if None in parts.values() else expression.xreplace(parts)
 
     def _symbols(self, expression: Any) -> list[Any]:
         """Those that have a definition or a value."""
@@ -98,15 +85,12 @@ class Likelihood:
 
     def value(self, formula: Formula) -> Value | None:
         """The number that the given values make of the formula, or None if they do not fix it."""
-        try:
-            return evaluate(formula, self.context.fix(self.values))
-        except Undefined:
-            return self._summaries.value(formula) if self.problem.summaries else None
+        return self.data.value(formula)
 
     def require(self, formula: Formula) -> None:
         """Raises `ModelError`, naming the missing statistic, if the data are summaries too few for this formula."""
         if self.problem.summaries:
-            self._summaries.require(formula)
+            self.data.summaries.require(formula)
 
 
 def nodes(formula: Formula) -> int:

@@ -11,8 +11,8 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tree import Formula, Name, Relation
+from ...kernel.facts import Undecided
 from ...model.problem import Sample
-from ...narrate.page import Undecided
 from .statistics import Statistics, letter_of
 from .summary import over
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from ...algebra.concavity import is_smooth
 from ...derivation import Result, sentence
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from .boundary import tabulate
 from .coverage import needed
 from .data import Data

@@ -13,7 +13,7 @@ from ...derivation import Phrase, sentence
 from ...formula import tree as t
 from ...judge import judge
 from ...judge.claims import Comparison, Maximiser
-from ...narrate.page import Refuted, Undecided
+from ...kernel.facts import Refuted, Undecided
 from .landscape import unabridged
 from .plan import Plan
 from .script import Script

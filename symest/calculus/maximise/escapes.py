@@ -17,7 +17,7 @@ from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.evaluate import evaluate
 from ...formula.values import Unevaluable, real
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .ascent import Ascent
 from .data import MAX_SPELLED, Data
 from .landscape import Landscape

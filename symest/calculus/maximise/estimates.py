@@ -11,7 +11,7 @@ from ...algebra.signs import Fact, Sign
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.values import Value
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .data import Data
 from .landscape import unabridged
 from .plan import Plan

@@ -12,7 +12,7 @@ import sympy
 from ...algebra.concavity import is_affine
 from ...algebra.signs import Sign
 from ...derivation import Maximum, sentence
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .ascent import noise
 from .data import Data
 from .escapes import endless_ascent, unbounded

@@ -20,7 +20,7 @@ from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, places, rounded
 from ...formula.values import Undefined, Value, exact, real
 from ...judge.claims import Comparison
-from ...narrate.page import Refuted, Undecided
+from ...kernel.facts import Refuted, Undecided
 from .bracketing import crossing
 from .climb import climb
 from .data import Data

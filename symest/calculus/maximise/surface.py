@@ -18,7 +18,7 @@ from ...formula.context import Context
 from ...formula.from_sympy import Style, from_sympy
 from ...formula.tree import Formula
 from ...formula.values import Unevaluable
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .landscape import Landscape
 
 SKETCH = 1500  # rows

@@ -15,7 +15,8 @@ from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula
 from ...formula.values import Unevaluable
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from .landscape import Landscape
 from .objective import Objective
 

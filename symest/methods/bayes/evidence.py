@@ -14,7 +14,7 @@ from ...formula import tree as t
 from ...formula.context import POSITIVE, Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .factors import Factors, fraction, separate, under_one_root
 from .square import as_square, complete_square, is_quadratic
 from .standard import Evaluation, noun

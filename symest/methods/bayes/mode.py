@@ -14,7 +14,8 @@ from ...formula.numerals import rounded
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import is_scalar, plain
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from .factors import separate
 from .moments import estimator
 from .region import Region

@@ -16,7 +16,7 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Value, real
 from ...judge.claims import Comparison
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .evidence import Divergent, divergence
 from .factors import fraction, separate
 from .naming import Named

@@ -17,7 +17,7 @@ from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Value, plain, times
 from ...judge.claims import Comparison
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .evidence import kernel_of
 from .factors import separate
 from .grid import grid_of, is_fixed

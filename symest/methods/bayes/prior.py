@@ -15,9 +15,10 @@ from ...formula.context import Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...judge.claims import Comparison
+from ...kernel.facts import Undecided
 from ...model.families import OWN
 from ...model.problem import Distribution, Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from ...narrate.ranges import range_relation
 from .factors import fraction, reciprocal, separate
 from .naming import recognise

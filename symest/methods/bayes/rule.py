@@ -16,7 +16,7 @@ from ...formula.tidy import ONE
 from ...formula.tree import Formula
 from ...formula.values import plain
 from ...judge.claims import Comparison
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .factors import separate, worked_out
 from .prior import Prior
 from .region import Region, confine, is_empty, region, with_named_ends

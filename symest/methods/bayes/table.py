@@ -15,7 +15,7 @@ from ...formula.tidy import ONE, ZERO, tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Value, compare, real
 from ...judge.claims import Comparison
-from ...narrate.page import Undecided
+from ...kernel.facts import Undecided
 from .factors import worked_out
 from .moments import estimator, expectation, subtract_square, variance
 from .rule import Joint, impossible, record_evidence, with_counts

@@ -24,8 +24,9 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar, plain, precision, real
 from ...judge.claims import Claim
+from ...kernel.facts import Refuted, Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Refuted, Undecided
+from ...narrate.page import Page
 
 DATA = Name("cal:D")
 INCOMPLETE = (sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei)

@@ -14,8 +14,9 @@ from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, stated
 from ...formula.tree import Call, Fold, Formula, Name, Number, Relation, call, equal, free_names, number
 from ...formula.values import Matrix, Undefined, Value
+from ...kernel.facts import Undecided
 from ...model.problem import Problem, Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 
 MAX_ROWS = 20  # of a table with a row for each category
 

@@ -13,7 +13,8 @@ from ...formula.context import POSITIVE
 from ...formula.numerals import numeral, rounded, stated
 from ...formula.tree import Apply, Formula, Integral, Listing, Moment, Name, call, chain, equal, number, substitute
 from ...formula.values import Value, plain
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from .counts import Categories, Counts, at, exact_and_rounded
 from .quality import jeffreys_kernel
 from .simplex import Weights, maximise_on_simplex

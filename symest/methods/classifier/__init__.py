@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ...derivation import sentence
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .decision import decide
 from .fit import fit
 from .labels import Classes

@@ -10,8 +10,9 @@ from ...derivation import Result, sentence
 from ...formula.context import Variable
 from ...formula.tree import Formula, Listing, Name, equal, free_names, number, substitute
 from ...formula.values import Column, Matrix, Value, exact, plain
+from ...kernel.facts import Undecided
 from ...model.problem import Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .labels import Classes, hat, of_class, parts, restated
 from .splitting import groups, split_likelihood
 from .stage import Stage, identities, subproblem

@@ -12,8 +12,9 @@ from ...formula.context import Range, Variable
 from ...formula.evaluate import evaluate
 from ...formula.tree import Fold, Formula, Index, Listing, Name, add, equal, free_names, number, substitute
 from ...formula.values import Column, Undefined, Value
+from ...kernel.facts import Undecided
 from ...model.problem import Distribution, Problem, Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 
 Label = Fraction | Name  # one class, or the letter that stands for any
 

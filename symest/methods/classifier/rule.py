@@ -14,8 +14,9 @@ from ...formula.context import Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, call, equal, free_names, number, substitute
 from ...formula.values import Value
+from ...kernel.facts import Undecided
 from ...model.problem import Distribution
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .boundary import two_classes
 from .fitted import context_of, observed, share
 from .labels import Classes, Label, hat, of_class, written

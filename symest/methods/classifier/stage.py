@@ -75,7 +75,7 @@ class Stage:
     @staticmethod
     def derive(problem: Problem, outer: Page, reserved: Iterable[Name] = ()) -> Stage:
         """The names that the outer page uses are not used again, nor are those in `reserved`."""
-        from ..plan import dispatch
+        from ..goals import dispatch
 
         taken = (*(variable.name for variable in outer.context.variables.values()), *reserved)
         others = (Variable(name, role="index") for name in taken if name.text not in problem.variables)

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 from ...derivation import Result, sentence
 from ...formula.tree import Name
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .bounds import report_information
 from .data import without_single_index
 from .estimates import report

@@ -17,8 +17,9 @@ from ...formula.matrices import as_matrix, determinant
 from ...formula.numerals import numeral, stated
 from ...formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
 from ...formula.values import Matrix, Undefined, Unevaluable, Value
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .workings import Workings
 
 MAX_SHOWN = 25  # entries of a vector or matrix that is displayed

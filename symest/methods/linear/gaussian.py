@@ -12,8 +12,8 @@ from ...algebra.matrices.operations import held, inverse, log_det, promote, size
 from ...algebra.matrices.writing import write
 from ...derivation import sentence
 from ...formula.tree import PI, Apply, Formula, Name, call, free_names, number
+from ...kernel.facts import Undecided
 from ...model.problem import Distribution, Problem, Sample
-from ...narrate.page import Undecided
 from ...rules import NoMatch
 from .workings import Workings, nonsingular
 

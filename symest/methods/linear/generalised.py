@@ -14,8 +14,8 @@ from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Variable
 from ...formula.tree import Formula, Name, chain, equal
+from ...kernel.facts import Undecided
 from ...model.problem import Problem, Sample
-from ...narrate.page import Undecided
 from ...rules import NoMatch
 from .gaussian import HALF, Gaussian, effects, span_of
 from .likelihood import densities, over_sample, say_why_logs_add

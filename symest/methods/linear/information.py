@@ -14,8 +14,8 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, call, equal
 from ...judge.claims import Comparison
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Undecided
 from .bounds import Bound, Entries, Information
 from .covariances import Spread
 from .fit import Fit

@@ -13,8 +13,9 @@ from ...algebra.matrices.writing import write
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, equal
+from ...kernel.facts import Undecided
 from ...model.problem import Problem, Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from ...rules import NoMatch
 from .gaussian import HALF, NORMAL, Gaussian, effects, normal, symmetric
 from .identities import identities_used

@@ -17,7 +17,8 @@ from ...formula.matrices import as_matrix, determinant
 from ...formula.numerals import numeral
 from ...formula.tree import ZERO_ARRAY, Name, equal, substitute
 from ...formula.values import Matrix, Undefined, Value
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from ...rules import NoMatch
 from .data import is_singular, is_small, reported, rounded_off, show_values, state_values, value_of
 from .fit import Fit

@@ -14,8 +14,9 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Context, Range, Variable
 from ...formula.tree import Formula, Name
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from ...rules import NoMatch
 from .gaussian import effects
 from .workings import Workings

@@ -11,8 +11,8 @@ from ...algebra.matrices.writing import write
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, call, equal
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Undecided
 from ...rules import NoMatch
 from .gaussian import NORMAL, Gaussian, gaussian, gaussians_of
 from .likelihood import densities, say_why_logs_add

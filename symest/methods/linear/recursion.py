@@ -12,8 +12,9 @@ from ...formula.evaluate import Evaluator
 from ...formula.numerals import rounded
 from ...formula.tree import ZERO_ARRAY, Formula, Identity, Name, call, free_names
 from ...formula.values import Undefined, Unevaluable, Value
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .data import is_small, reported, rounded_off
 from .workings import Workings
 

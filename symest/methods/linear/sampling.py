@@ -11,8 +11,8 @@ from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Moment, Name, call, equal
 from ...judge.claims import Comparison
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Undecided
 from .covariances import Spread
 from .data import failing, reported, value_of
 from .fit import Fit, fitted_count, gathered

@@ -17,8 +17,9 @@ from ...formula.context import POSITIVE, Range, Variable
 from ...formula.names import spelling
 from ...formula.tree import Formula, Name, Relation, call, chain, equal, number
 from ...judge.claims import Comparison, Maximiser
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .gaussian import HALF, LOG_2PI, normal
 from .predictor import logarithm
 from .priors import DATA, Joint, Scale

@@ -16,8 +16,8 @@ from ...formula.context import Context
 from ...formula.numerals import numeral
 from ...formula.tree import Name, call, chain, equal
 from ...formula.values import Matrix, Undefined, Unevaluable
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Undecided
 from .data import is_small, part, positions, put_in, reported, value_of
 from .estimates import state_estimates
 from .fit import by_invariance

@@ -10,8 +10,8 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS
 from ...formula.tree import Formula, Name, call
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Undecided
 from ...rules import NoMatch
 from .gaussian import Gaussian, effects, gaussians_of
 from .workings import DEFINITE, Workings, kind, matching

@@ -12,7 +12,8 @@ from ...algebra.matrices.writing import write
 from ...derivation import Phrase, sentence
 from ...formula.context import POSITIVE, REALS, Variable
 from ...formula.tree import Formula, Identity, Name, Relation, Transpose, call, chain, equal, number
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from ...rules import NoMatch
 
 DEFINITE = "positive definite"

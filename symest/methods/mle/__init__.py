@@ -10,8 +10,9 @@ from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import plain
+from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .estimates import Estimates, hat
 from .figure import plot
 from .invariance import derived_estimates

@@ -18,8 +18,9 @@ from ...formula import tree as t
 from ...formula.context import REALS, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
+from ...kernel.facts import Undecided
 from ...model.problem import Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .estimates import hat
 
 AVERAGES = {"squares": "rm:MSE", "weighted": "rm:WMSE", "absolute": "rm:MAE", "entropy": "H", "loss": "J"}

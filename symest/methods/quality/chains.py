@@ -16,8 +16,9 @@ from ...algebra.signs import sign
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Relation, equal, free_names, substitute
+from ...kernel.facts import Undecided
 from ...model.problem import Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .forms import exceeds, is_closed, neat, size
 from .observation import Observation, ends, expectation
 

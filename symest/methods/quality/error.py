@@ -12,8 +12,9 @@ from ...calculus.joint import Likelihood
 from ...derivation import Phrase, Result, sentence
 from ...formula.tree import Name, Relation, equal, free_names, number
 from ...formula.values import Unevaluable
+from ...kernel.facts import Refuted, Undecided
 from ...model.problem import Problem
-from ...narrate.page import Page, Refuted, Undecided
+from ...narrate.page import Page
 from ..mle.estimates import Estimates, hat
 from .cochran import chi_squared
 from .deviations import Deviations

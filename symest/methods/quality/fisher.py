@@ -16,8 +16,9 @@ from ...formula import tree as t
 from ...formula.tidy import tidy
 from ...formula.tree import Apply, Derivative, Formula, Name, Relation, equal, free_names
 from ...judge.claims import Comparison
+from ...kernel.facts import Undecided
 from ...model.problem import Problem, Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .chains import over_chain, with_past_known
 from .forms import neat, size
 from .observation import Divergent, Observation, expectation, inside

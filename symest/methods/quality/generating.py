@@ -12,7 +12,8 @@ from ...derivation import Sentence, sentence
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, call, chain, equal, number
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from .estimator import Estimator
 from .forms import is_closed, neat
 from .observation import Observation, expectation, written_total

@@ -13,8 +13,9 @@ from ...derivation import sentence
 from ...formula.context import Context, Law, Range
 from ...formula.tree import Fold, Formula, Integral, Moment, Name, Neg, Relation, equal, substitute
 from ...judge.claims import Comparison
+from ...kernel.facts import Undecided
 from ...model.problem import Sample
-from ...narrate.page import Page, Undecided
+from ...narrate.page import Page
 from .forms import exceeds, is_closed, neat
 
 MAX_SHOWN = 45  # nodes of an integrand that is written out

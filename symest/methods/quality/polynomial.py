@@ -10,7 +10,8 @@ import sympy
 from ...derivation import sentence
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, add, equal, mul, number, substitute
-from ...narrate.page import Page, Undecided
+from ...kernel.facts import Undecided
+from ...narrate.page import Page
 from .deviations import Deviations
 from .estimator import Estimator
 from .forms import neat

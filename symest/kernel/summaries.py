@@ -8,18 +8,18 @@ from typing import Any
 
 import sympy
 
-from ...algebra.sums import Summation
-from ...errors import ModelError
-from ...formula import tree as t
-from ...formula.context import Context, integers
-from ...formula.evaluate import evaluate
-from ...formula.from_sympy import Style, from_sympy
-from ...formula.numerals import numeral
-from ...formula.to_sympy import symbol, to_sympy
-from ...formula.tree import Formula, Name
-from ...formula.values import Undefined, Unevaluable, Value
-from ...model.problem import Problem, Sample
-from ...model.spelling import spell
+from ..algebra.sums import Summation
+from ..errors import ModelError
+from ..formula import tree as t
+from ..formula.context import Context, integers
+from ..formula.evaluate import evaluate
+from ..formula.from_sympy import Style, from_sympy
+from ..formula.numerals import numeral
+from ..formula.to_sympy import symbol, to_sympy
+from ..formula.tree import Formula, Name
+from ..formula.values import Undefined, Unevaluable, Value
+from ..model.problem import Problem, Sample
+from ..model.spelling import spell
 
 
 def spelt_out(formula: Formula, context: Context, bound: tuple[Name, ...] = ()) -> Formula:

@@ -1,0 +1,21 @@
+"""The model's log-density, as declared and with its logarithms opened."""
+
+from __future__ import annotations
+
+from ...density import LogDensity
+from ...density.logarithm import logarithm
+from ...density.terms import Term, terms_of, written
+from ...formula import tree as t
+from ...kernel.densities import declared, on_support, restated
+from ...model.problem import Problem
+from ...narrate.page import Page
+
+
+def joint(page: Page, problem: Problem, priors: bool = True) -> LogDensity:
+    """Of the samples, hidden ones included, and with `priors` of the parameters. Nothing is displayed."""
+    model = declared(page.context, problem, priors)
+    context, terms = on_support(page.context, model.claim), list[Term]()
+    for term in terms_of(model.claim.formula):
+        if isinstance(term.body, t.Call):  # the logarithm of a density that is 1 has gone
+            terms += terms_of(logarithm(term.body.arguments[0], context), term.spans)
+    return restated(page.context, model, written(terms))

@@ -1,0 +1,61 @@
+"""From a density to the terms of its logarithm, and back."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ..algebra.scalars import Scalars
+from ..formula import tree as t
+from ..formula.context import Context
+from ..formula.tidy import tidy
+from ..formula.tree import Formula
+from ..rules import rule
+
+
+@rule
+def logarithm(density: Formula, context: Context) -> Formula:
+    """Of something positive. A product is opened only where the signs of its factors allow."""
+
+    def is_positive(factor: Formula) -> bool:
+        always = isinstance(factor, t.Call) and factor.function in ("det", "binomial", "factorial")
+        base = factor.base if isinstance(factor, t.Pow) else None
+        return always or bool(base and is_positive(base) or Scalars(context).holds(t.chain(factor, ">=", 0)))
+
+    def opened(node: Formula) -> list[Formula]:
+        match node:
+            case t.Group(body):
+                return opened(body)
+            case t.Call("exp", (exponent,)) | t.Pow(t.Constant("e"), exponent):
+                return list(exponent.terms) if isinstance(exponent, t.Add) else [exponent]
+            case t.Call("sqrt", (base,)):
+                return [tidy(t.Div(t.number(1), t.number(2)) * t.call("log", base))]
+            case t.Pow(base, exponent) if is_positive(base):
+                return [tidy(exponent * term) for term in opened(base)]
+            case t.Mul() if not t.free_names(node):  # 2π
+                pass
+            case t.Mul() | t.Div() if sum(not is_positive(factor) for factor in node.children()) < 2:
+                if isinstance(node, t.Div):
+                    return opened(node.numerator) + [tidy(-term) for term in opened(node.denominator)]
+                return [term for factor in node.children() for term in opened(factor)]
+            case t.Fold("prod", body) if is_positive(body):
+                return [replace(node, operator="sum", body=t.add(*opened(body)))]
+        return [] if node == t.number(1) else [t.call("log", node)]
+
+    return t.add(*opened(density))
+
+
+@rule
+def exponential(log: Formula) -> Formula:
+    """As powers over powers, times the exponential of what is no logarithm."""
+    above: list[Formula] = []
+    below: list[Formula] = []
+    exponent: list[Formula] = []
+    for term in log.terms if isinstance(log, t.Add) else (log,):
+        size, side = (term.body, below) if isinstance(term, t.Neg) else (term, above)
+        *power, last = size.factors if isinstance(size, t.Mul) else (size,)
+        if isinstance(last, t.Call) and last.function == "log":
+            half = power == [t.Div(t.number(1), t.number(2))]
+            side.append(t.call("sqrt", *last.arguments) if half else last.arguments[0] ** t.mul(*power))
+        else:
+            exponent.append(term)
+    return tidy(t.mul(*above) / t.mul(*below) * t.call("exp", t.add(*exponent)))

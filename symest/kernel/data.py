@@ -1,0 +1,56 @@
+"""What the data make of a formula: its value, and its SymPy expression in the model's own names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cached_property
+
+from sympy import Expr
+
+from ..formula import tree as t
+from ..formula.context import Context
+from ..formula.evaluate import evaluate
+from ..formula.numerals import numeral
+from ..formula.to_sympy import to_sympy
+from ..formula.tree import Formula, Name
+from ..formula.values import Undefined, Value
+from ..model.problem import Problem
+from .summaries import Summaries, spelt_out
+
+
+class Data:
+    """`context` defines our abbreviations. `values` may add those that are already worked out to the model's own."""
+
+    def __init__(self, problem: Problem, context: Context, values: Mapping[str, Value] | None = None) -> None:
+        self.problem, self.context = problem, context
+        self.values = {**problem.values, **context.values, **(values or {})}
+
+    @cached_property
+    def summaries(self) -> Summaries:
+        return Summaries(self.problem, self.context)
+
+    def value(self, formula: Formula) -> Value | None:
+        """None if the given values do not fix it."""
+        try:
+            return evaluate(formula, self.context.fix(self.values))
+        except Undefined:
+            return self.summaries.value(formula) if self.problem.summaries else None
+
+    def expression(self, formula: Formula) -> Expr | None:
+        """Known values and summaries are put in; listed data stay symbols, and so does their number.
+
+        None where SymPy has no such form, as for an order statistic or a matrix.
+        """
+        values, written = self.problem.values, spelt_out(formula, self.context)
+        if any(variable.shape for text in t.free_names(written) if (variable := self.context.variables.get(text))):
+            return None
+        try:
+            if self.problem.summaries:
+                return self.summaries.known(formula)
+            observed = (sample for sample in self.problem.samples if sample.names[0].text in values)
+            counted = {text for sample in observed for span in sample.spans for text in t.free_names(span.size)}
+            given = {Name(k): numeral(v) for k, v in values.items() if type(v) is Fraction and k not in counted}
+            return to_sympy(t.substitute(written, given), self.context)
+        except Undefined:
+            return None

@@ -1,0 +1,203 @@
+"""The densities of a model, and the theorems that lead from the declared ones to conditionals and marginals."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ..derivation import sentence
+from ..formula import tree as t
+from ..formula.context import Context, Range, Variable
+from ..formula.tree import Formula, Name, Relation
+from ..judge.claims import Comparison
+from ..model.distributions import distribution, limits
+from ..model.problem import Distribution, Problem, Span
+from .facts import Fact, Hypotheses, theorem
+
+
+@dataclass(frozen=True)
+class Density:
+    """The logarithm of the density of `variates`, given every other name, is `formula` on the support.
+
+    Unless it is `normalised`, that holds up to a term free of the variates. The support is where each variate lies in
+    its `ranges`, and `ties` hold: the limits that bind one name to another, as x_n ≤ θ for every n. An `expected`
+    density is the mean of a log-density over some of its variates, as Q is in EM.
+    """
+
+    variates: tuple[Name, ...]
+    formula: Formula
+    ranges: Mapping[Name, Range]
+    ties: tuple[Relation, ...] = ()
+    normalised: bool = True
+    kind: Literal["joint", "conditional", "marginal", "expected"] = "joint"
+
+
+@dataclass(frozen=True)
+class Conditional:
+    """Given every other name of `density`, `name` has this law; or, over `spans`, its members have, independently."""
+
+    density: Density
+    name: Name
+    law: Distribution
+    spans: tuple[Span, ...] = ()
+
+    @property
+    def variate(self) -> Formula:
+        return self.law.variates[0]
+
+    @property
+    def formula(self) -> Formula:
+        assert self.law.density is not None
+        return self.law.density
+
+
+def summed(body: Formula, spans: Sequence[Span]) -> Formula:
+    for span in reversed(spans):
+        body = span.fold("sum", body)
+    return body
+
+
+def member(name: Name, spans: Sequence[Span]) -> Formula:
+    return name[tuple(span.index for span in spans)] if spans else name
+
+
+def on_support(context: Context, density: Density) -> Context:
+    for name, range in density.ranges.items():
+        context = context.narrow(name, range.interior())
+    return context.assume(*(tie for tie in density.ties if tie not in context.assumptions))
+
+
+@theorem(cited=False)
+def declared(given: Hypotheses, problem: Problem, priors: bool) -> Density:
+    """The model itself: the density of the samples, hidden ones included, and with `priors` of the parameters too."""
+    laws = [(sample.distribution, sample.spans) for sample in problem.samples]
+    laws += [(sample.start, ()) for sample in problem.samples if sample.start]
+    laws += [(prior, ()) for prior in problem.priors if priors]
+    terms, ranges, ties = [], dict[Name, Range](), list(problem.constraints)
+    for law, spans in laws:
+        given.require(law.density, sentence("density.none", variates=law.variates))
+        assert law.density is not None
+        terms.append(summed(t.call("log", law.density), spans))
+        for variate, support in zip(law.variates, law.support):
+            name = variate.base if isinstance(variate, t.Index) else variate
+            assert isinstance(name, Name)
+            ranges[name], unmet = _met(ranges.get(name, problem.variables[name.text].range), support, problem)
+            ties += filter(None, [unmet.relation(variate)])
+    normalised = not any(law.improper for law, _ in laws)
+    return Density(tuple(ranges), t.add(*terms), ranges, tuple(ties), normalised)
+
+
+def _met(allowed: Range, support: Range, problem: Problem) -> tuple[Range, Range]:
+    """A range within both, and the ends of the support that it does not enforce or that move with an unknown."""
+    if support.values:
+        return support, Range()
+    unknowns = {name.text for name in problem.named("parameter", "latent")}
+    within, unmet = replace(allowed, integer=allowed.integer or support.integer), Range()
+    for side in ("low", "high"):
+        end, own = getattr(support, side), getattr(allowed, side)
+        change = {side: end, f"{side}_closed": getattr(support, f"{side}_closed")}
+        if end and (t.free_names(end) & unknowns or own not in (None, end)):
+            unmet = replace(unmet, **change)
+        elif end:
+            within = replace(within, **change)
+    return within, unmet
+
+
+@theorem(cited=False)
+def restated(given: Hypotheses, density: Fact[Density], formula: Formula, exactly: bool = True) -> Density:
+    """The same density in another form; unless `exactly`, without some terms that are free of its variates."""
+    old = density.claim
+    claim = Comparison(old.formula, "=", formula if exactly else formula + t.CONST, () if exactly else old.variates)
+    given.check(claim, context=on_support(given.context, old))
+    return replace(old, formula=formula, normalised=old.normalised and exactly)
+
+
+@theorem()
+def bayes(given: Hypotheses, density: Fact[Density], names: Sequence[Name], formula: Formula) -> Density:
+    """Given the other variates, the density of these is proportional to the joint density."""
+    old = density.claim
+    given.demand(set(names) <= set(old.variates), "what is conditioned is random")
+    given.check(Comparison(old.formula, "=", formula + t.CONST, tuple(names)), context=on_support(given.context, old))
+    return replace(old, variates=tuple(names), formula=formula, normalised=False, kind="conditional")
+
+
+@theorem()
+def recognised(
+    given: Hypotheses, density: Fact[Density], name: Name, family: str, arguments: Sequence[Formula], *spans: Span
+) -> Conditional:
+    """A density that is proportional to a family's, on the same support, is that family's."""
+    old, variable = density.claim, given.context.variables[name.text]
+    shape = {"dimension": variable.shape[0]} if variable.shape else {}
+    law = distribution(family, member(name, spans), *arguments, **shape)  # type: ignore[arg-type]
+    given.demand(not _holds_name(arguments, name, given.context), "the arguments are free of the variate")
+    own, standard = old.ranges[name].interior(), law.support[0].interior()
+    same = own == standard or variable.structure and not variable.range.integer
+    given.require(same and not _holds_name(old.ties, name, given.context), sentence("density.cut", name=name))
+    given.context = on_support(given.context, old)
+    for keyword, argument in law.standard.items():
+        if keyword in ("covariance", "scale") and variable.shape:
+            _definite(given, argument, variable.shape[0])
+    given.suppose(*(relation for relation, _ in limits(law) if not variable.shape))
+    return _proportional(given, old, name, law, spans)
+
+
+@theorem()
+def normalised_by_sum(
+    given: Hypotheses, density: Fact[Density], name: Name, weight: Formula, index: Name, *spans: Span
+) -> Conditional:
+    """A variate with finitely many values has each with its share of the total weight. `index` runs over them."""
+    old, variate = density.claim, member(name, spans)
+    range = old.ranges[name]
+    given.require(
+        is_finite(range) and not _holds_name(old.ties, name, given.context), sentence("density.cut", name=name)
+    )
+    given.demand(not _holds_name([t.substitute(weight, {variate: index})], name, given.context), "the members separate")
+    given.demand(index.text not in t.free_names(weight), "the index is new")
+    given.context = on_support(given.context, old)
+    law = Distribution("pmf", (variate,), weight / total(weight, variate, index, range), (range,), True)
+    return _proportional(given, old, name, law, spans)
+
+
+@theorem()
+def marginal(given: Hypotheses, conditional: Fact[Conditional], formula: Formula) -> Density:
+    """The joint density is the marginal times the conditional, so the marginal is their ratio."""
+    claim, old = conditional.claim, conditional.claim.density
+    given.demand(not _holds_name([formula], claim.name, given.context), "the marginal is free of the variate")
+    factors = formula + summed(t.call("log", claim.formula), claim.spans)
+    given.check(Comparison(old.formula, "=", factors), context=on_support(given.context, old))
+    others = tuple(name for name in old.variates if name != claim.name)
+    return replace(old, variates=others, formula=formula, kind="marginal")
+
+
+def is_finite(range: Range) -> bool:
+    return bool(range.values or range.integer and range.low and range.high)
+
+
+def total(body: Formula, variate: Formula, dummy: Name, range: Range) -> Formula:
+    """The sum or the integral of the body over the variate's range."""
+    if range.values:
+        return t.add(*(t.substitute(body, {variate: value}) for value in range.values))
+    body, low, high = t.substitute(body, {variate: dummy}), range.low or -t.INFINITY, range.high or t.INFINITY
+    return t.Fold("sum", body, dummy, low, high) if range.integer else t.Integral(body, dummy, low, high)
+
+
+def _proportional(
+    given: Hypotheses, old: Density, name: Name, law: Distribution, spans: tuple[Span, ...]
+) -> Conditional:
+    assert law.density is not None
+    given.demand(name in old.variates, "what is conditioned is random")
+    given.check(Comparison(old.formula, "=", summed(t.call("log", law.density), spans) + t.CONST, (name,)))
+    return Conditional(old, name, law, spans)
+
+
+def _definite(given: Hypotheses, matrix: Formula, size: Formula) -> None:
+    inverted = matrix.base if isinstance(matrix, t.Pow) else matrix
+    given.suppose(t.chain(t.call("det", inverted), ">", 0))
+    u = Name("any:u")
+    context = given.context.declare(Variable(u, shape=(size,)))
+    given.check(Comparison(t.Transpose(u) * inverted * u, ">=", t.number(0)), context=context)
+
+
+def _holds_name(formulas: Iterable[Formula], name: Name, context: Context) -> bool:
+    return any(name.text in context.dependencies(formula) for formula in formulas)

@@ -1,0 +1,79 @@
+"""The method of each goal. Each is imported when it is needed, since start-up is most of a derivation's time."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from importlib import import_module
+
+from ..model.problem import Problem
+from ..narrate.page import Page
+from .study import Study
+
+# A goal, and the function of a `Study` that pursues it, as `module:name`. They are told in this order.
+METHODS = {
+    "gibbs": "gibbs:gibbs",
+}
+BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
+BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "filter", "classify"}
+
+
+def pursue(study: Study) -> None:
+    page, problem = study.page, study.problem
+    if goals := tuple(goal for goal in problem.goals if goal in BY_SHAPE):
+        with page.attempt():
+            dispatch(page, replace(problem, goals=goals))
+    for method in dict.fromkeys(method for goal, method in METHODS.items() if goal in problem.goals):
+        module, name = method.split(":")
+        with page.attempt():
+            study.once(getattr(import_module(f".{module}", __package__), name))
+
+
+def dispatch(page: Page, problem: Problem) -> None:
+    variables = problem.variables.values()
+    if "filter" in problem.goals:
+        from .linear import kalman_filter
+
+        kalman_filter(page, problem)
+    elif problem.classify or any(variable.role == "parameter" and variable.length for variable in variables):
+        from .classifier import classes
+
+        classes(page, problem)
+    elif any(sample.distribution.family == "Categorical" for sample in problem.samples):
+        from .categorical import categorical
+
+        categorical(page, problem)
+    elif any(variable.shape for variable in variables) and all(
+        variable.structure != "function" for variable in variables
+    ):
+        from .linear import linear_model
+
+        linear_model(page, problem)
+    else:
+        _scalar(page, problem)
+
+
+def _scalar(page: Page, problem: Problem) -> None:
+    goals = set(problem.goals)
+    if goals & BAYESIAN:
+        from .bayes import bayes
+
+        found = bayes(page, problem)
+    else:
+        from ..calculus.joint import likelihood
+
+        found = likelihood(page, problem)
+    if goals <= BAYESIAN:
+        return
+    from .mle import maximum_likelihood
+
+    page.context = found.context
+    estimates = None
+    with page.attempt():
+        estimates = maximum_likelihood(page, problem, found)
+    if goals & {"fisher", "bias"}:
+        from .quality import bias, information
+
+        for goal, method in (("fisher", information), ("bias", bias)):
+            if goal in goals:
+                with page.attempt(), page.scope(None if estimates else found.context):
+                    method(page, problem, found, estimates)

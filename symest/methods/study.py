@@ -1,0 +1,39 @@
+"""One model being worked on: what several goals need is derived once, where it is first needed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..derivation import Result
+from ..kernel.answers import Answer
+from ..kernel.data import Data
+from ..kernel.facts import Fact, Undecided
+from ..model.problem import Problem
+from ..narrate.page import Page
+
+T = TypeVar("T")
+
+
+class Study:
+    def __init__(self, page: Page, problem: Problem) -> None:
+        self.page, self.problem = page, problem
+        self._done: dict[Callable[[Study], Any], Any] = {}
+
+    def once(self, method: Callable[[Study], T]) -> T:
+        """What the method returned the first time. If it was undecided then, it is so again, for the same reason."""
+        if method not in self._done:
+            try:
+                self._done[method] = method(self)
+            except Undecided as error:
+                self._done[method] = error
+        if isinstance(found := self._done[method], Undecided):
+            raise found
+        return found
+
+    @property
+    def data(self) -> Data:
+        return Data(self.problem, self.page.context)
+
+    def report(self, answer: Fact[Answer]) -> Result:
+        return self.page.report(answer, self.data)
