@@ -1,0 +1,141 @@
+"""Corrupts what a rule returns, and sees whether the run stops. For the whole measurement:
+
+    python tests/kernel/sabotage.py [TRIALS FOR EACH MODEL] [NAMES OF GALLERY MODELS]
+
+The rules are found through `symest.rules.RULES`, so a new one is covered unasked.
+"""
+
+import dataclasses
+import importlib
+import multiprocessing
+import os
+import pkgutil
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from random import Random
+
+import sympy
+
+import symest
+from symest.algebra.matrices.expression import Expression
+from symest.formula.context import Context
+from symest.formula.tree import Formula, Name, Relation
+from symest.kernel.facts import Fact
+from symest.rules import RULES
+
+GALLERY = sorted((Path(__file__).parents[2] / "derivations").glob("*.model"))
+for module in pkgutil.walk_packages(symest.__path__, "symest."):
+    if module.name.split(".")[1] in ("algebra", "numerics", "density", "calculus", "methods"):
+        importlib.import_module(module.name)
+
+
+def corruptions(value, inputs, depth=0):
+    """Each way to spoil one part of the value: by a factor, by a sign, or by the loss of a condition."""
+    if depth > 4 or isinstance(value, Fact | Context | Name | sympy.Symbol) or depth and type(value) in inputs:
+        return
+    if isinstance(value, Formula | sympy.Expr | Expression | float):
+        if not isinstance(value, Relation) and value not in (0, sympy.oo, -sympy.oo):
+            yield from (("factor", value * 2), ("sign", -value))
+    elif isinstance(value, tuple | list):
+        rebuilt = type(value)._make if hasattr(value, "_make") else type(value)
+        for k, item in enumerate(value):
+            yield from (
+                (kind, rebuilt([*value[:k], new, *value[k + 1 :]])) for kind, new in within(item, inputs, depth)
+            )
+            if isinstance(item, Relation) and not hasattr(value, "_make"):
+                yield "condition", rebuilt([*value[:k], *value[k + 1 :]])
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from ((kind, {**value, key: new}) for kind, new in within(item, inputs, depth))
+    elif dataclasses.is_dataclass(value):
+        for field in dataclasses.fields(value):
+            item = getattr(value, field.name)
+            if field.name == "conditions" and item:
+                yield "condition", dataclasses.replace(value, conditions=item[1:])
+            else:
+                yield from (
+                    (k, dataclasses.replace(value, **{field.name: new})) for k, new in within(item, inputs, depth)
+                )
+
+
+def within(item, inputs, depth):
+    return corruptions(item, inputs, depth + 1)
+
+
+def run(model, change):
+    """`change(rule, ways)` may give what the rule returns in place of its own answer."""
+
+    def watched(name, honest):
+        def applied(*arguments, **keywords):
+            value = honest(*arguments, **keywords)
+            inputs = {
+                type(x) for x in arguments if dataclasses.is_dataclass(x) and not isinstance(x, Formula | Expression)
+            }
+            ways = list(corruptions(value, inputs))
+            return (change(name, ways) or (None, value))[1] if ways else value
+
+        return applied
+
+    for rule in RULES:
+        rule.__wrapped__ = watched(f"{rule.__module__.removeprefix('symest.')}.{rule.__qualname__}", rule.__wrapped__)
+    os.environ.pop("SYMEST_DEBUG", None)
+    return symest.derive(model.read_text("utf-8"), timeout=None).to_dict()
+
+
+def honest_run(model):
+    calls = []
+    return run(model, lambda name, ways: calls.append(name)), calls
+
+
+def sabotaged_run(model, rule, number, seed):
+    seen, kinds = Counter(), []
+
+    def change(name, ways):
+        seen[name] += 1
+        if (name, seen[name]) == (rule, number):
+            kinds.append((way := Random(seed).choice(ways))[0])
+            return way
+        return None
+
+    return run(model, change), kinds
+
+
+def apart(function, *arguments):
+    """In a process of its own, so that no cache keeps what was corrupted."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        return pool.apply(function, arguments)
+
+
+def outcome(honest, found):
+    """`harmless` if nothing changed, `stopped` if all that changed is undecided, and else what got through."""
+    if found == honest:
+        return "harmless"
+    decided = {key: result for key, result in found["results"].items() if result["status"] != "undecided"}
+    if any(result != honest["results"].get(key) for key, result in decided.items()):
+        return "result"
+    stopped = found["warnings"] != honest["warnings"] or len(decided) < len(honest["results"])
+    return "stopped" if stopped else "display"
+
+
+def trials(model, count):
+    """Each rule that the model uses is as likely as any other, however often it is called."""
+    honest, calls = apart(honest_run, model)
+    random, counts = Random(model.stem), Counter(calls)
+    rules = random.sample(sorted(counts), len(counts))
+    for k in range(count if rules else 0):
+        rule = rules[k % len(rules)]
+        found, kinds = apart(sabotaged_run, model, rule, number := random.randint(1, counts[rule]), k)
+        yield outcome(honest, found), f"{model.stem}: {kinds} in call {number} of {rule} (trial {k})"
+
+
+if __name__ == "__main__":
+    count, *names = sys.argv[1:] or ["10"]
+    tally = Counter()
+    for model in (model for model in GALLERY if model.stem in names or not names):
+        for what, where in trials(model, int(count)):
+            tally[what] += 1
+            if what in ("result", "display"):
+                print(f"changed a {what}: {where}", flush=True)
+    print(dict(tally), f"stopped {tally['stopped'] / max(tally.total() - tally['harmless'], 1):.1%}")
