@@ -9,6 +9,8 @@ from typing import Any
 import sympy
 from sympy.core.function import AppliedUndef
 
+from .integrals import Sign, known_sign, series
+
 MAX_TERMS = 60  # a summand that opens into more terms is better left whole
 MAX_DEGREE = 4
 
@@ -84,6 +86,34 @@ class Summation:
             return self.pull_out(group)
         subtracted = all(term.could_extract_minus_sign() for term in group.args if self.varies(term))
         return (sympy.S.NegativeOne, -group) if subtracted else (sympy.S.One, group)
+
+
+def worked_out(expression: sympy.Expr, sign: Sign = known_sign) -> sympy.Expr:
+    """With each finite sum of a polynomial times a power of its index in closed form: Σ n², Σ rⁿ, Σ (a + bn)².
+
+    `sign` speaks of the other symbols. A term with no closed form stays in its sum, and so does Σ rⁿ if r may be 1.
+    """
+
+    def closed(total: sympy.Sum) -> sympy.Expr:
+        (index, low, high), *outer = total.limits
+        summation = Summation(index, frozenset(map(str, total.function.free_symbols - {index})))
+        parts = [
+            summation.separate(part) or dict([summation.pull_out(part)[::-1]])
+            for part in sympy.Add.make_args(total.function)
+        ]
+        found, kept = [], []
+        for term, coefficient in (_combined(parts, _plus) or {}).items():
+            value = None if term.has(sympy.Indexed, AppliedUndef) else series(term, index, low, high, sign)
+            if value and value.status == "finite" and not value.conditions:
+                found.append(coefficient * sympy.factor(value.reduced))
+            else:
+                kept.append(coefficient * term)
+        if not found:
+            return total
+        inner = sympy.Add(*found, *([sympy.Sum(sympy.Add(*kept), (index, low, high))] if kept else []))
+        return worked_out(sympy.Sum(inner, *outer), sign) if outer else inner
+
+    return expression.replace(lambda part: isinstance(part, sympy.Sum), closed)
 
 
 def _partition(product: Any, test: Callable[[Any], bool]) -> tuple[Any, Any]:

@@ -95,6 +95,8 @@ class _Writer:
             return t.call("trigamma" if e.args[0] else "digamma", arguments[1])
         if kind == "loggamma":
             return t.call("log", t.call("gamma", *arguments))
+        if kind == "erfinv":
+            return t.call("Phi_inverse", self.write((1 + e.args[0]) / 2)) / t.call("sqrt", 2)
         if kind == "erfc":
             return 1 - t.call("erf", *arguments)
         if kind == "betainc" and e.args[2] == 0:

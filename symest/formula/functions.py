@@ -144,6 +144,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "factorial": lambda x: gamma(plus(x, ONE)),
     "trigamma": lambda x: _rounded("psi")(ONE, x),
     "Phi": _rounded("ncdf"),
+    "Phi_inverse": lambda p: times(sqrt(Fraction(2)), _rounded("erfinv")(plus(times(Fraction(2), p), -ONE))),
     "lowergamma": lambda a, x: _rounded("gammainc", 30)(a, Fraction(0), x),
     "uppergamma": _rounded("gammainc", 30),
     "incbeta": lambda x, a, b: _rounded("betainc", 30)(a, b, Fraction(0), x),

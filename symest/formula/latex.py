@@ -34,6 +34,7 @@ WIDE_ACCENTS = {"hat": r"\widehat", "bar": r"\overline", "tilde": r"\widetilde"}
 OPERATORS = {name: "\\" + name for name in ("log", "sin", "cos", "tan", "arctan", "sinh", "cosh", "tanh", "det")}
 OPERATORS |= {"log2": r"\log_2", "log10": r"\log_{10}"}
 FUNCTIONS = {"gamma": r"\Gamma", "beta": "B", "digamma": r"\psi", "trigamma": r"\psi'", "Phi": r"\Phi"}
+FUNCTIONS |= {"Phi_inverse": r"\Phi^{-1}"}
 FUNCTIONS |= {"lowergamma": r"\gamma", "uppergamma": r"\Gamma", "max": r"\max", "min": r"\min", "exp": r"\exp"}
 FENCES = {"abs": (r"\lvert", r"\rvert"), "norm": (r"\lVert", r"\rVert")}
 FENCES |= {"floor": (r"\lfloor", r"\rfloor"), "ceil": (r"\lceil", r"\rceil")}

@@ -110,6 +110,17 @@ def is_positive_definite(matrix: Matrix) -> bool:
     return all(determinant(Matrix.of(row[:k] for row in matrix.rows[:k])) > 0 for k in sizes)
 
 
+def is_positive_semidefinite(matrix: Matrix) -> bool:
+    """Of an exact matrix. Elimination keeps the property, and a 0 on the diagonal needs a row of zeros."""
+    rows = [list(row) for row in square(matrix).rows]
+    while rows:
+        (pivot, *top), *rest = rows
+        if pivot < 0 or pivot == 0 and any(top):
+            return False
+        rows = [[x - (row[0] * y / pivot if pivot else 0) for x, y in zip(row[1:], top)] for row in rest]
+    return matrix == matrix.transposed()
+
+
 def matrix_power(matrix: Matrix, exponent: Value) -> Value:
     """A fractional power is the one by eigenvalues, of a symmetric positive definite matrix."""
     size = square(matrix).shape[0]

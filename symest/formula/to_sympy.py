@@ -28,6 +28,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "digamma": lambda x: sympy.polygamma(0, x),
     "trigamma": lambda x: sympy.polygamma(1, x),
     "Phi": lambda x: (1 + sympy.erf(x / sympy.sqrt(2))) / 2,
+    "Phi_inverse": lambda p: sympy.sqrt(2) * sympy.erfinv(2 * p - 1),
     "incbeta": lambda x, a, b: sympy.betainc(a, b, 0, x),
     "indicator": lambda condition: sympy.Piecewise((1, condition), (0, True)),
 }

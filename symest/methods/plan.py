@@ -27,7 +27,19 @@ RESULTS = {
     "bias": ["bias.{}", "mse.{}"],
     "filter": ["filter.mean", "filter.variance", "log_evidence"],
     "classify": ["class", "class_probability"],
+    **{goal: [goal + ".{}"] for goal in ("moments", "umvue", "bayes", "em", "variational")},
+    "sufficiency": ["sufficient", "sufficient_dimension"],
+    "blue": ["blue.{}", "blue_variance.{}"],
+    "lmmse": ["lmmse.{}", "lmmse_mse.{}"],
+    "asymptotics": ["asymptotic_variance.{}", "limit_law.{}"],
+    "interval": ["exact_interval.{}", "wald_interval.{}"],
+    "test": [f"{test}.{part}" for test in ("lrt", "wald", "score_test") for part in ("statistic", "p_value")],
+    "risk": ["bayes_risk.{}"],
+    "laplace": ["laplace_variance.{}", "laplace_log_evidence"],
+    "gibbs": ["conditional.{}"],
+    "smoother": ["smoother.mean", "smoother.variance", "log_evidence"],
 }
+OF_DERIVED = ("mle", "mmse", "moments", "umvue", "asymptotics", "interval")  # the goals that estimate these too
 
 
 def transcribe(problem: Problem) -> Transcript:
@@ -70,6 +82,21 @@ def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[s
 
 def _promised(problem: Problem) -> list[str]:
     parameters = [name.text for name in problem.parameters]
-    keys = [key.format(name) for goal in problem.goals for key in RESULTS[goal] for name in parameters or [""]]
-    derived = [f"mle.{name.text}" for name in problem.derived if "mle" in problem.goals]
-    return [key for key in dict.fromkeys(keys + derived) if not key.endswith(".")]
+    results = dict(RESULTS)
+    if problem.priors:
+        results["test"] = ["bayes_factor"]
+    elif problem.named("latent"):
+        results["mmse"] = results["posterior"] = [f"mmse.{name.text}" for name in problem.named("latent")]
+    if any(sample.start and sample.distribution.discrete for sample in problem.samples):
+        results |= {goal: [f"{goal}.probabilities", "log_evidence"] for goal in ("filter", "smoother")}
+    if problem.estimators:
+        results["bias"] = [
+            f"{kind}.{own.name.text}" for own in problem.estimators for kind in ("bias", "variance", "mse")
+        ]
+        results["bias"] += [f"best.{name.text}" for own in problem.estimators for name in own.constants]
+    keys = [key.format(name) for goal in problem.goals for key in results[goal] for name in parameters or [""]]
+    for goal in problem.goals:
+        each = ["mmse.{}"] if goal == "posterior" else results[goal] if goal in OF_DERIVED else []
+        keys += [key.format(name.text) for key in each for name in problem.derived]
+    keys += [f"posterior_probability.{name.text}" for name in problem.probabilities]
+    return [key for key in dict.fromkeys(keys) if not key.endswith(".")]

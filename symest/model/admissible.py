@@ -16,8 +16,11 @@ from .squares import only_squared
 from .validation import admits
 
 
-def admissible_range(mass: Mass, text: str, base: Values, given: Values) -> Range | None:
-    """None unless it is one interval. The breaks cut the line into cells, on each of which validity must not change."""
+def admissible_range(mass: Mass, text: str, base: Values, given: Values, has_prior: bool) -> Range | None:
+    """None unless it is one interval. The breaks cut the line into cells, on each of which validity must not change.
+
+    Of two mirror images the positive one is taken, unless the name has a prior, which may give it either sign.
+    """
     within, context = mass.context.variables[text].range, Context(values=base)
     if within.values:
         return within
@@ -34,7 +37,8 @@ def admissible_range(mass: Mass, text: str, base: Values, given: Values) -> Rang
             marked.append((cell, valid))
     runs = [[cell for cell, _ in run] for valid, run in groupby(marked, key=lambda pair: pair[1]) if valid]
     if len(runs) == 2 and only_squared(text, [mass.density]):
-        runs = runs[1:]
+        at_zero = runs[0][-1].high == runs[1][0].low
+        runs = runs[1:] if not has_prior else [runs[0] + runs[1]] if at_zero else runs
     if len(runs) != 1:
         return None
     first, last = runs[0][0], runs[0][-1]

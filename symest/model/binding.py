@@ -7,15 +7,18 @@ from dataclasses import replace
 from fractions import Fraction
 
 from ..errors import LimitError, ModelError, Place
-from ..formula.context import Variable
-from ..formula.tree import Array, Formula, Name, Number, free_names
+from ..formula.context import Context, Variable
+from ..formula.evaluate import evaluate
+from ..formula.tree import Array, Formula, Name, free_names
 from ..formula.values import Column, Matrix, Value, Vectors
 from .constants import MAX_DIMENSION, literal
-from .draft import Draft, everywhere, names_in
+from .draft import Declaration, Draft, everywhere, names_in
+from .families import WISHARTS
 from .indexing import attach_indices
 from .literals import Given, extent, extremes
 from .shapes import describe
 from .spelling import figure, spell
+from .validation import value_of
 
 Shapes = Mapping[str, tuple[Formula, ...]]
 
@@ -23,9 +26,10 @@ Shapes = Mapping[str, tuple[Formula, ...]]
 def name_arrays(draft: Draft) -> None:
     """A vector or matrix of numbers in a family's arguments becomes a known name with that value."""
     letters = {"mean": ("m", "mu_0"), "concentration": ("alpha", "a")}
-    for position, line in enumerate(draft.declarations):
-        if line.family not in ("MultivariateNormal", "Dirichlet"):
-            continue
+
+    def with_names(line: Declaration) -> Declaration:
+        if line.family not in ("MultivariateNormal", "Dirichlet", *WISHARTS) and not line.vector:
+            return line
         arguments = {}
         for keyword, argument in line.arguments.items():
 
@@ -37,7 +41,9 @@ def name_arrays(draft: Draft) -> None:
                 return name
 
             arguments[keyword] = everywhere(named)(argument)
-        draft.declarations[position] = replace(line, arguments=arguments)
+        return replace(line, arguments=arguments)
+
+    draft.declarations = [line.each_law(with_names) for line in draft.declarations]
 
 
 def find_covariates(draft: Draft, shapes: Shapes) -> None:
@@ -67,6 +73,7 @@ class Binder:
         for text in sorted(self.draft.values, key=missing_levels):
             self.values[text] = self.bind(self.variables[text], self.draft.values[text], self.draft.where(text))
         self._count_categories()
+        self._count_trials()
         return self.values
 
     def bind(self, variable: Variable, value: Given, place: Place) -> Value:
@@ -75,7 +82,7 @@ class Binder:
         if variable.role == "size":
             if found or value.denominator != 1 or value < 1:
                 raise ModelError(f"`{text}` is a size, so it must be a whole number, at least 1", place)
-            if value > MAX_DIMENSION and Name(text) not in self.draft.sizes.values():
+            if value > MAX_DIMENSION and all(text != extent.size.text for extent in self.draft.sizes.values()):
                 raise LimitError(f"`{text}` is past the limit of {MAX_DIMENSION} for a dimension", place)
             self.witness[text] = f"`{text}` is {figure(value)}"
             return value
@@ -87,7 +94,7 @@ class Binder:
         for level, (size, count) in enumerate(zip(sizes, extent(value))):
             counts = level < len(variable.length)
             if (known := self._size(size)) is None:
-                self.values[spell(size)] = Fraction(count)
+                self._solve(size, count, text, place)
                 self.witness[spell(size)] = (
                     f"`{text}` has {count}" if counts else f"{spell(size)} = {count} for `{text}`"
                 )
@@ -105,7 +112,18 @@ class Binder:
         return _finished(value, len(variable.length), len(variable.shape))
 
     def _size(self, size: Formula) -> Fraction | None:
-        return size.value if isinstance(size, Number) else self.values.get(spell(size))
+        return value_of(size, Context(values=self.values))
+
+    def _solve(self, size: Formula, count: int, text: str, place: Place) -> None:
+        """For the one name in a size such as N or 2M + 1."""
+        (name,) = free_names(size)
+        start, step = (evaluate(size, Context(), {name: k}) for k in (0, 1))
+        value = (count - start) / (step - start)
+        if value.denominator != 1 or value < 1:
+            raise ModelError(
+                f"`{text}` has {count} {'value' + 's' * (count > 1)}, but the model needs `{spell(size)}`", place
+            )
+        self.values[name] = value
 
     def _completed(self, variable: Variable, value: Given) -> Given:
         """A single observation may stand bare, and a number may stand for a vector or matrix with one entry."""
@@ -153,6 +171,13 @@ class Binder:
                     raise LimitError(f"the category {figure(largest)} is past the limit of {MAX_DIMENSION}", line.place)
                 self.values[spell(line.dimension)] = Fraction(max(int(largest), 1))
                 self.draft.inferred.append(spell(line.dimension))
+
+    def _count_trials(self) -> None:
+        """A multinomial's counts add up to its number of trials."""
+        for line in self.draft.lines("sample"):
+            trials = line.arguments.get("n") if line.family == "Multinomial" else None
+            if isinstance(trials, Name) and line.texts[0] in self.values and not line.outer:
+                self.values.setdefault(trials.text, sum(self.values[line.texts[0]][0].entries))
 
 
 def _wrapped(value: Given, levels: int) -> Given:

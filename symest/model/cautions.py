@@ -13,7 +13,7 @@ from .ranges import bare
 
 
 def add_cautions(draft: Draft) -> None:
-    for line in draft.declarations:
+    for line in draft.laws:
         _variance(line, draft)
         _misplaced(line, draft)
     parameters = draft.named("parameter")
@@ -28,7 +28,7 @@ def add_cautions(draft: Draft) -> None:
 def _variance(line: Declaration, draft: Draft) -> None:
     variance = line.arguments.get("variance", number(1))
     text = bare(variance) or ""
-    if re.fullmatch(r"(sigma|sd|std)(_\w+|\d+)?", text):
+    if re.fullmatch(r"(sigma|sd|std|stdev|se)(_\w+|\d+)?", text):
         draft.warnings.append(sentence("warning.variance", name=Name(text), text=text, family=line.family))
     if line.family == "Normal" and (text == "Sigma" or "I" in free_names(variance) and text != "I"):
         draft.warnings.append(sentence("warning.scalar", name=Name(text or "I")))
@@ -37,9 +37,9 @@ def _variance(line: Declaration, draft: Draft) -> None:
 def _misplaced(line: Declaration, draft: Draft) -> None:
     """In `Gamma(shape, scale)` the name `scale` stands where the rate does."""
     if family := FAMILIES.get(line.family):
-        keywords = {word for word in (*family.arguments, *family.alternatives) if len(word) > 2}
+        keywords = {word for word in (*family.arguments, *family.alternatives, *family.synonyms) if len(word) > 2}
         for keyword, argument in line.arguments.items():
-            if (text := bare(argument)) in keywords - {keyword}:
+            if (text := bare(argument) or "") in keywords - {keyword} and family.synonyms.get(text) != keyword:
                 draft.warnings.append(sentence("warning.keyword", text=text, keyword=keyword, family=line.family))
 
 

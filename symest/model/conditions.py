@@ -6,13 +6,35 @@ from functools import cache
 from itertools import pairwise
 
 from ..errors import ModelError, Place
-from ..formula.tree import DOTS, INFINITY, Div, Formula, Listing, Name, Number, Relation, chain, number
-from .arithmetic import settle
+from ..formula.tree import (
+    DOTS,
+    INFINITY,
+    Add,
+    Apply,
+    Cases,
+    Div,
+    Fold,
+    Formula,
+    Listing,
+    Mul,
+    Name,
+    Neg,
+    Number,
+    Relation,
+    call,
+    chain,
+    free_names,
+    number,
+)
+from .arithmetic import count, settle
+from .constants import constant
+from .draft import Loop
 from .expressions import Expressions
 from .spelling import listed
 from .tokens import tokenize
 
 COMPARISONS = ("<", "<=", ">", ">=", "=", "!=")
+_OF_EVENTS = ("sum", "count", "mean", "if", "I", "P", "Pr")
 
 
 @cache
@@ -24,14 +46,59 @@ def formula(text: str) -> Formula:
 
 
 class Conditions(Expressions):
-    def arguments(self, function: Name) -> tuple[Formula, ...]:
-        """What is summed may be an event, as in `count(x = 1)`."""
-        if function.text not in ("sum", "count"):
-            return super().arguments(function)
-        body = self.expression()
-        body = body if self.peek().kind == ")" else self.condition(body, ")")
-        self.expect(")")
-        return (body,)
+    def _event_or_expression(self) -> Formula:
+        first = self.expression()
+        return self.condition(first) if self.peek().text in (*COMPARISONS, "in") else first
+
+    def bracketed(self) -> tuple[Formula, ...]:
+        """A condition in brackets is its indicator."""
+        if self.accept(")"):
+            return ()
+        first = self._event_or_expression()
+        if isinstance(first, Relation):
+            self.expect(")")
+            return (call("indicator", first),)
+        return (first, *self._rest())
+
+    def _rest(self) -> tuple[Formula, ...]:
+        return () if self.expect(",", ")").kind == ")" else self.expressions(")")
+
+    def applied(self, function: Name) -> Formula:
+        """The first argument of a few functions is an event, and that of a sum or a product may run over an index."""
+        place = self.peek().place
+        if function.text not in (*_OF_EVENTS, "prod") or self.peek().kind == ")":
+            return super().applied(function)
+        first = self._event_or_expression()
+        if function.text in ("sum", "prod") and self.accept("for"):
+            body = call("indicator", first) if isinstance(first, Relation) else first
+            loop = self.loop()
+            assert loop.index
+            self.expect(")")
+            return Fold(function.text, body, loop.index, loop.first, loop.last)
+        rest = self._rest()
+        if isinstance(first, Relation) and function.text == "I" and not rest:
+            return call("indicator", first)
+        if isinstance(first, Relation) and function.text == "if":
+            if len(rest) != 2:
+                raise ModelError("write `if(condition, value if it holds, value otherwise)`", place)
+            return Cases(((rest[0], first), *(rest[1].cases if isinstance(rest[1], Cases) else [(rest[1], None)])))
+        return Apply(function, (first, *rest))
+
+    def loop(self) -> Loop:
+        """What follows `for`."""
+        index = self.name()
+        place = self.expect("in", "=").place
+        brace = self.accept("{")
+        first, last = self.span()
+        if brace:
+            self.expect("}")
+        if not all(isinstance(node, Name | Number | Add | Neg | Mul) for end in (first, last) for node in end.walk()):
+            raise ModelError(f"count between names or whole numbers, as in `for {index.text} in 1..m`", place)
+        if index.text in free_names(first) | free_names(last):
+            raise ModelError(f"`{index.text}` cannot be both the index and an end of its range", place)
+        if not free_names(length := count(first, last)) and (constant(length) or 0) < 1:
+            raise ModelError(f"the range of `{index.text}` is empty", place)
+        return Loop(index, first, last)
 
     def condition(self, first: Formula, *otherwise: str) -> Relation:
         """What follows `first` in a chain of comparisons, in `θ in [0, 1)` or in `x in {0, 1}`."""

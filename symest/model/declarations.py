@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..errors import LimitError, ModelError, Place
 from ..formula.tree import INFINITY, Array, Formula, Index, Name, Number, Pow, Relation, number, substitute
 from .conditions import Conditions
 from .distributions import keyworded
-from .draft import Declaration, Draft, Span
-from .families import FAMILIES, OWN, find_family, nearest_families
+from .draft import Declaration, Draft, Loop
+from .families import BUILT, FAMILIES, WRITTEN, find_family, nearest_families
 from .spelling import listed, spell
 from .tokens import Token
 
@@ -58,31 +59,106 @@ class Declarations(Conditions):
 
     def declaration(self) -> None:
         place = self.peek().place
-        names, index, span = self._variates()
+        names, indices, loops = self._variates()
         if self.accept("|"):  # what is conditioned on shows in the arguments
             while self.peek().kind != "~":
                 self.take()
         self.expect("~")
-        family = self._family()
-        conditions: tuple[Formula, ...] = ()
-        table: Table = ()
-        if family in OWN:
-            arguments, conditions = self._own()
-        elif family == "Discrete":
-            arguments, table = {}, self._table()
-        else:
-            arguments = self._arguments(family, place)
-        if family == "Categorical" and isinstance(probabilities := arguments["p"], Array):
-            family, arguments = "Discrete", {}
-            table = tuple((number(k), entry) for k, entry in enumerate(probabilities.children(), 1))
-        span = self.sample_span() or span
-        groups = [names] if family in OWN else [(name,) for name in names]
+        law = self._law(place)
+        loops = self.loops() or loops
+        if len(loops) == 2 and not indices:
+            indices = tuple(loop.index for loop in loops if loop.index)
+        if len(indices) == 2 or len(loops) == 2:
+            check_loops(indices, loops, place)
+        *_, outer, index = (None, None, *indices)
+        groups = [names] if law.is_written_out else [(name,) for name in names]
+        if len(groups[0]) > 1 and law.family not in ("density", "pmf", "improper"):
+            raise ModelError(f"give {listed(name.text for name in names)} a line each", place)
         self.draft.declarations += [
-            Declaration(group, index, family, arguments, place, conditions, table, span) for group in groups
+            replace(law, names=group, index=index, outer=outer, loops=loops) for group in groups
         ]
 
-    def _variates(self) -> tuple[tuple[Name, ...], Formula | None, Span | None]:
-        """`x`, `x[i]`, `sigma^2`, `x, y`, or `X_1, …, X_n`."""
+    def _law(self, place: Place) -> Declaration:
+        """With nothing on its left yet."""
+        if len(starts := self._components()) < 2:
+            return self._single_law(place)
+        weights, parts = {}, []
+        for start in starts:
+            if parts:
+                self.expect("+")
+            weights[str(len(weights) + 1)] = self._weight(start)
+            parts.append(self._single_law(place))
+        return Declaration((), None, "mixture", weights, place, parts=tuple(parts))
+
+    def _components(self) -> list[int]:
+        """Where each distribution starts, if several are added."""
+        starts, depth = [], 0
+        for position in range(self.position, len(self.tokens) - 1):
+            token = self.tokens[position]
+            depth += (token.kind in ("(", "[", "{")) - (token.kind in (")", "]", "}"))
+            if (
+                depth < 0
+                or not depth
+                and token.text in (",", "~", "for", "and", "with", "where")
+                or token.kind == "end"
+            ):
+                break
+            named = token.text.lower() in (*WRITTEN, *BUILT) or token.kind == "name" and find_family(token.text)
+            if not depth and named and self.tokens[position + 1].kind == "(":
+                starts.append(position)
+        return starts
+
+    def _weight(self, end: int) -> Formula:
+        """Up to the distribution that starts at `end`."""
+        if self.position >= end:
+            advice = "as in `0.3*Normal(0, 1) + 0.7*Normal(mu, 1)`; a sum of variables is written `y = mu + eps`"
+            raise ModelError(f"each distribution of a mixture needs its weight before it, {advice}", self.peek().place)
+        tokens, stop = self.tokens, end - (self.tokens[end - 1].kind == "*")
+        self.tokens = [*tokens[:stop], tokens[stop]._replace(kind="end", text="")]
+        weight = self.expression()
+        self.tokens = tokens
+        if self.position != stop:
+            raise self.unexpected("`*` and a distribution")
+        self.position = end
+        return weight
+
+    def _single_law(self, place: Place) -> Declaration:
+        law = Declaration((), None, self._family(), {}, place)
+        if law.family in WRITTEN:
+            self.expect("(")
+            arguments = {"cdf" if law.family == "cdf" else "density": self.expression()}
+            return replace(law, arguments=arguments, conditions=self._support())
+        if law.family in BUILT:
+            self.expect("(")
+            self._descend()
+            law = replace(law, parts=(self._law(place),))
+            self._depth -= 1
+            if law.family == "censored":
+                return replace(law, arguments=self._censoring())
+            if not (conditions := self._support()):
+                raise ModelError("say what is kept, as in `truncated(Poisson(lambda), x >= 1)`", place)
+            return replace(law, conditions=conditions)
+        if law.family == "Discrete":
+            return replace(law, table=self._table())
+        arguments = self._arguments(law.family, place)
+        if law.family == "Categorical" and isinstance(probabilities := arguments["p"], Array):
+            table = tuple((number(k), entry) for k, entry in enumerate(probabilities.children(), 1))
+            return replace(law, family="Discrete", table=table)
+        return replace(law, arguments=arguments)
+
+    def _censoring(self) -> dict[str, Formula]:
+        place, arguments, count = self.peek().place, {}, 0
+        while self.accept(",") and self.peek(1).kind == "=":
+            keyword, _ = self.take().text, self.take()
+            arguments[keyword], count = self.expression(), count + 1
+        by_event = [*arguments] == ["event"] and isinstance(arguments["event"], Name | Index)
+        if not (self.accept(")") and count == len(arguments) > 0 and (by_event or {*arguments} <= {"low", "high"})):
+            advice = "`censored(D, event=d)`, where `d` is 1 for a value that was seen and 0 for one that was cut short"
+            raise ModelError(f"write {advice}; or `censored(D, low=a, high=b)`, with either limit or both", place)
+        return arguments
+
+    def _variates(self) -> tuple[tuple[Name, ...], tuple[Formula, ...], tuple[Loop, ...]]:
+        """`x`, `x[i]`, `y[i,j]`, `sigma^2`, `x, y`, or `X_1, …, X_n`."""
         place, bracket = self.peek().place, self.accept("(")
         items: list[Formula] = []
         for _ in self.several():
@@ -92,15 +168,17 @@ class Declarations(Conditions):
             items.append(self.expression())
         if bracket:
             self.expect(")")
-        indices = {item.indices[0] if isinstance(item, Index) else None for item in items}
+        indices = {item.indices if isinstance(item, Index) else () for item in items}
         bases = [subject(item.base if isinstance(item, Index) else item) for item in items]
         if len(items) > 1 and all(map(subject, items)):
-            indices, bases = {None}, [subject(item) for item in items]
+            indices, bases = {()}, [subject(item) for item in items]
         if len(indices) > 1 or not all(bases):
             raise ModelError("the left of `~` is a name such as `x` or `x[i]`, or several with one index", place)
-        return tuple(Name(base) for base in bases if base), indices.pop(), None
+        return tuple(Name(base) for base in bases if base), indices.pop(), ()
 
-    def _sequence(self, items: list[Formula], last: Formula, place: Place) -> tuple[tuple[Name, ...], None, Span]:
+    def _sequence(
+        self, items: list[Formula], last: Formula, place: Place
+    ) -> tuple[tuple[Name, ...], tuple[()], tuple[Loop]]:
         spelt = f"{spell(last.base)}_{spell(last.indices[0])}" if isinstance(last, Index) else spell(last)
         first = re.fullmatch(r"(\w+?)_?1", (subject(items[0]) or "") if items else "")
         if not (first and (match := re.fullmatch(rf"{first[1]}_?([A-Za-z]\w*|[1-9]\d{{0,20}})", spelt))):
@@ -108,7 +186,7 @@ class Declarations(Conditions):
         base, size = first[1], match[1]
         self.draft.places.setdefault(base, place)
         self.draft.places.setdefault(size, place)
-        return (Name(base),), None, Span(None, 1, number(int(size)) if size.isdigit() else Name(size))
+        return (Name(base),), (), (Loop(None, number(1), number(int(size)) if size.isdigit() else Name(size)),)
 
     def _family(self) -> str:
         token = self.peek()
@@ -117,7 +195,7 @@ class Declarations(Conditions):
         word = self.take().text
         while (self.peek().kind, self.peek(1).kind) in (("-", "name"), ("name", "("), ("^", "number"), ("number", "(")):
             word += self.take().text  # Inverse-Gamma, Negative Binomial, χ²
-        if word.lower() in (*OWN, "pdf"):
+        if word.lower() in (*WRITTEN, *BUILT, "pdf"):
             return word.lower().replace("pdf", "density")
         if family := find_family(word):
             return family.name
@@ -125,16 +203,15 @@ class Declarations(Conditions):
         advice = "`symest families` lists them, and `density(…)` or `pmf(…)` declares your own"
         raise ModelError(f"`{word[:40]}` is not a known family; {hint}{advice}", token.place)
 
-    def _own(self) -> tuple[dict[str, Formula], tuple[Formula, ...]]:
-        self.expect("(")
-        density, conditions = self.expression(), []
+    def _support(self) -> tuple[Formula, ...]:
+        conditions = []
         while self.accept(",", "and", "for", ";"):
             heads = [self.expression() for _ in self.several()]
             if isinstance(heads[0], Array):
                 raise ModelError("write the support as an inequality, such as `0 < x < 1`", self.peek().place)
             conditions += self.conditions(heads)
         self.expect(")")
-        return {"density": density}, tuple(conditions)
+        return tuple(conditions)
 
     def _table(self) -> Table:
         self.expect("(")
@@ -166,23 +243,28 @@ class Declarations(Conditions):
                 raise self.unexpected("`,` or `)`")
         return keyworded(FAMILIES[family], listing, place)
 
-    def sample_span(self) -> Span | None:
-        """`for i in 1..m`, or as notes have it, `, i = 1, …, m`."""
-        ahead = [self.peek(k).kind for k in range(9)]
-        if not self.accept("for"):
-            counted = ahead[2] in ("=", "name") and ".." in ahead[4 : (*ahead, "end").index("end")]
-            if ahead[:2] != [",", "name"] or not (
-                counted and len(self.peek(1).text) == 1 or self.peek(1).text == "for"
-            ):
-                return None
-            self.take()
+    def loops(self) -> tuple[Loop, ...]:
+        """`for i in 1..k, j in 1..n`, or as notes have it, `, i = 1, …, m`."""
+        loops: list[Loop] = []
+        while self._loop_follows():
+            if len(loops) == 2:
+                raise ModelError("a line has one index or two", self.peek().place)
+            self.accept(",", "and")
             self.accept("for")
-        index = self.name()
-        place = self.expect("in", "=").place
-        brace = self.accept("{")
-        first, size = self.span()
-        if brace:
-            self.expect("}")
-        if not (isinstance(first, Number) and is_count(first) and is_count(size)):
-            raise ModelError(f"count from 1 to a name or a whole number, as in `for {index.text} in 1..m`", place)
-        return Span(index, int(first.value), size)
+            loops.append(self.loop())
+        return tuple(loops)
+
+    def _loop_follows(self) -> bool:
+        ahead = [self.peek(k).kind for k in range(9)]
+        if self.peek().text == "for" or self.peek().text in (",", "and") and self.peek(1).text == "for":
+            return True
+        counted = (ahead[2] == "=" or self.peek(2).text == "in") and ".." in ahead[4 : (*ahead, "end").index("end")]
+        return self.peek().text in (",", "and") and ahead[1] == "name" and counted and len(self.peek(1).text) == 1
+
+
+def check_loops(indices: tuple[Formula, ...], loops: tuple[Loop, ...], place: Place) -> None:
+    """Of a line with two indices."""
+    counted = [loop.index for loop in loops]
+    letters = len({*indices}) == 2 and all(isinstance(index, Name) for index in indices)
+    if not letters or len({*counted}) < len(counted) or not {*counted} <= {*indices}:
+        raise ModelError("write two indices as in `y[i,j] ~ Normal(mu[i], v) for i in 1..k, j in 1..n`", place)

@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..errors import ModelError, Place
 from ..formula.tidy import tidy
 from ..formula.tree import Add, Apply, Array, Call, Formula, Index, Mul, Name, Neg, Pow, add, mul, number, substitute
 from .arithmetic import settle
 from .constants import check_size, literal
+from .declarations import check_loops
 from .distributions import distribution, limits
 from .draft import Declaration, Draft, Equation, everywhere, names_in
-from .families import FAMILIES
+from .families import FAMILIES, SIMPLICES
 from .spelling import listed, quoted, spell, suggestion
 
 MAX_CHAIN = 30  # of definitions, each of which uses the next
@@ -60,16 +62,21 @@ def write_out(draft: Draft) -> None:
 
     bodies: dict[Name, Formula] = {}
     draft.declarations = [line.map(lambda f, at=line.place: expanded(f, (), at)) for line in draft.declarations]  # type: ignore[misc]
-    for span in (line.span for line in draft.definitions if line.span):
+    for loop in (loop for line in draft.definitions for loop in line.loops):
         draft.declarations = [
-            replace(line, span=line.span or span) if line.index == span.index else line for line in draft.declarations
+            replace(line, loops=(*line.loops, loop))
+            if loop.index in line.indices and all(own.index not in (None, loop.index) for own in line.loops)
+            else line
+            for line in draft.declarations
         ]
     draft.bounds = [(expanded(bound, (), place), place) for bound, place in draft.bounds]
+    draft.null = [(expanded(relation, (), place), place) for relation, place in draft.null]
     lines = [replace(line, body=expanded(line.body, (name,), line.place)) for name, line in by_name.items()]
     for name, line in by_name.items():
         if name.text in draft.values or name.text in draft.known:
             raise ModelError(f"`{name.text}` has a definition, so it cannot be given as well", draft.where(name.text))
-        if name.text not in draft.substituted and not (isinstance(line.head, Name) and names_in([line.body])):
+        estimated = isinstance(line.head, Name) and (names_in([line.body]) or name.text in draft.estimates)
+        if name.text not in draft.substituted and not estimated:
             raise _idle(line, draft)
     draft.definitions = [line for line in lines if isinstance(line.head, Name)]
     draft.shapes = {text: shape for text, shape in draft.shapes.items() if Name(text) not in by_name}
@@ -124,7 +131,9 @@ def unused(text: str, draft: Draft, place: Place | None = None) -> ModelError:
     elif stem in draft.lengths and stem != text:
         hint = f"; give its data as `{stem} = [2, 3]`, or a summary as `mean({stem}) = 2.5`"
     elif text in ("n", "N") and draft.sizes:
-        hint = f"; the sample size is {listed(dict.fromkeys(map(spell, draft.sizes.values())), 'or')}"
+        hint = f"; the sample size is {listed(dict.fromkeys(spell(e.size) for e in draft.sizes.values()), 'or')}"
+    elif text == "level":
+        hint = "; for the level of intervals and tests, leave out the `=`, as in `level 0.9`"
     else:
         hint = suggestion(text, names) or (f"; its names are {listed(names)}" if names else "")
     return ModelError(
@@ -145,13 +154,18 @@ def absorb_noise(draft: Draft) -> None:
         noise = law.names[0]
         if others or noise.text in absorbed or noise.text in names_in([rest]):
             raise ModelError(f"`{name.text}` needs exactly one noise term, and one that no other line has", line.place)
-        index = line.head.indices[0] if isinstance(line.head, Index) else None
+        indices = line.head.indices if isinstance(line.head, Index) else ()
+        if len(indices) == 2 or len(line.loops) == 2:
+            check_loops(indices, line.loops, line.place)
         absorbed[noise.text] = law
-        if law.index is not None and index is not None:
-            law = law.map(lambda formula, old=law.index, new=index: substitute(formula, {old: new}))  # type: ignore[misc]
-        span = line.span or law.span and replace(law.span, index=None)
-        law = _shifted(_scaled(law, term, line.place), name, rest, line.place)
-        draft.declarations.append(replace(law, names=(name,), index=index, place=line.place, span=span, noise=noise))
+        renaming = dict(zip(law.indices[::-1], indices[::-1]))
+        loops = tuple(replace(loop, index=renaming.get(loop.index or noise)) for loop in law.loops)  # type: ignore[arg-type]
+        law = _shifted(
+            _scaled(law.map(partial(substitute, replacements=renaming)), term, line.place), name, rest, line.place
+        )
+        *_, outer, index = (None, None, *indices)
+        law = replace(law, names=(name,), index=index, outer=outer, loops=line.loops or loops, noise=noise)
+        draft.declarations.append(replace(law, place=line.place))
         draft.definitions.remove(line)
     draft.declarations = [line for line in draft.declarations if line not in absorbed.values()]
     draft.declarations.sort(key=lambda line: (line.place.line, line.place.column))
@@ -179,6 +193,8 @@ def _factors(term: Formula) -> Sequence[Formula]:
 
 
 def _centred(law: Declaration) -> bool:
+    if law.family == "mixture":
+        return all(map(_centred, law.parts))
     return law.arguments.get("mean", law.arguments.get("location")) == number(0)
 
 
@@ -193,7 +209,7 @@ def _scaled(law: Declaration, term: Formula, place: Place) -> Declaration:
     *scale, last = _factors(term)
     if last is term:
         return law
-    if law.family != "Normal" or not _centred(law):
+    if law.family not in ("Normal", "Moments") or law.vector or not _centred(law):
         raise ModelError(f"add the noise as it is, `+ {spell(last)}`, and put any factor into its distribution", place)
     variance = distribution("Normal", last, **law.arguments).standard["variance"]  # type: ignore[arg-type]
     return replace(law, arguments={"mean": number(0), "variance": tidy(mul(*scale) ** 2 * variance)})
@@ -208,13 +224,16 @@ def _shifted(law: Declaration, name: Name, mean: Formula, place: Place) -> Decla
         }
         return replace(law, arguments={**law.arguments, **moved})
     noise, residual = law.names[0], name - mean
+    if law.family == "censored":
+        raise ModelError(f"censor what is observed, as in `{name.text} ~ censored(Normal(mu, v), low=0)`", place)
     if family is None:
 
         def rule(node: Formula) -> Formula | None:
             return residual if (node.base if isinstance(node, Index) else node) == noise else None
 
-        return law.map(everywhere(rule))
-    if not family.support or family.name in ("Categorical", "Dirichlet"):
+        parts = tuple(_shifted(part, name, mean, place) for part in law.inherited)
+        return replace(law.map(everywhere(rule)), parts=parts)
+    if not family.support or family.name in SIMPLICES:
         raise ModelError(f"{family.name} cannot be the distribution of additive noise", place)
     shifted = distribution(family.name, residual, **law.arguments)  # type: ignore[arg-type]
     conditions = [shifted.support[0].relation(residual), *(limit for limit, _ in limits(shifted))]

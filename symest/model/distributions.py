@@ -17,10 +17,12 @@ from ..formula.tree import (
     Div,
     Fold,
     Formula,
+    Index,
     Name,
     Neg,
     Relation,
     chain,
+    mul,
     number,
     substitute,
 )
@@ -102,15 +104,27 @@ def distribution(
 
     def finish(node: Formula) -> Formula | None:
         match node:
-            case Apply(Name("sum" | "prod" as operator), (body,)) if family == "Dirichlet":
+            case Apply(Name("sum" | "prod" as operator), (body,)):
+                if isinstance(listed := declared.get("p"), Array):
+                    rows = enumerate(listed.children(), 1)
+                    return mul(*(substitute(body, {Index(listed, (entry,)): p, entry: number(k)}) for k, p in rows))
                 return Fold(operator, body, entry, number(1), dimension)
             case Add((first, Neg(second))) if second == ZERO_ARRAY:
                 return first
         return None
 
     written = everywhere(finish)(fill(formula(density), letters)) if density else None
+    if written and family == "Multinomial":
+        written = everywhere(_plain_entry)(written)
     support = _support(formula(found.support), found.discrete, letters) if found.support else REALS
     return Distribution(family, (variate,), written, (support,), found.discrete, declared, standard)
+
+
+def _plain_entry(node: Formula) -> Formula | None:
+    """An entry of a vector is not bold."""
+    if not isinstance(node, Index):
+        return None
+    return everywhere(lambda part: Name(part.text) if isinstance(part, Name) else None)(node)
 
 
 def _support(relation: Formula, integer: bool, letters: Mapping[Formula, Formula]) -> Range:
@@ -130,7 +144,7 @@ def tabulated(
     return Distribution(family, (variate,), density, (support,), True, arguments, arguments, table)
 
 
-def limits(distribution: Distribution) -> list[tuple[Relation, Formula]]:
+def limits(distribution: Distribution, dimension: Formula | None = None) -> list[tuple[Relation, Formula]]:
     """What the family asks of its arguments: of these ones, and in the words of its keywords."""
     if distribution.family == "Discrete":
         rule = chain(0, "<=", Name("probability"), "<=", 1)
@@ -139,6 +153,7 @@ def limits(distribution: Distribution) -> list[tuple[Relation, Formula]]:
         return []
     letters = list(map(Name, family.arguments.values()))
     values: dict[Formula, Formula] = dict(zip(letters, distribution.arguments.values()))
+    values |= {Name("d"): dimension} if dimension else {}
     words = dict(zip(letters, map(Name, distribution.arguments)))
     rules = map(formula, family.limits.split("; "))
     return [

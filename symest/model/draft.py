@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 from ..derivation import Sentence
 from ..errors import ModelError, Place
 from ..formula.tree import Formula, Name, substitute
+from .arithmetic import count
+from .families import WRITTEN
 from .literals import Given
 from .problem import Provenance
 
@@ -15,20 +18,35 @@ Change = Callable[[Formula], Formula]
 
 
 @dataclass(frozen=True)
-class Span:
-    """`for index in first..size`."""
+class Loop:
+    """`for index in first..last`, as it was written."""
 
     index: Name | None
-    first: int
-    size: Formula
+    first: Formula
+    last: Formula
+
+
+@dataclass(frozen=True)
+class Extent:
+    """The positions of a sequence's members. `size` is the name that fixes how many there are."""
+
+    first: Formula
+    last: Formula
+    size: Name
+
+    @property
+    def count(self) -> Formula:
+        return count(self.first, self.last)
 
 
 @dataclass(frozen=True)
 class Declaration:
     """One `~`. A `density` or `pmf` has the one argument `density`, and `conditions` for its support.
 
-    `kind` is `sample`, `prior`, or `start` for z₀. `lag` is how far back in its sample it looks. `dimension` is the
-    length of the family's vectors.
+    `outer` is the first of two indices. A truncated, censored or mixed law has those that it is built from as `parts`,
+    and a mixture has their weights as its arguments. `kind` is `sample`, `prior`, or `start` for z₀; a prior with an
+    index is on each entry. `lag` is how far back in its sample it looks. `dimension` is the length of the family's
+    vectors, and `vector` says that `Moments` are of one.
     """
 
     names: tuple[Name, ...]
@@ -38,19 +56,50 @@ class Declaration:
     place: Place
     conditions: tuple[Formula, ...] = ()
     table: tuple[tuple[Formula, Formula], ...] = ()
-    span: Span | None = None
+    loops: tuple[Loop, ...] = ()
+    outer: Formula | None = None
+    parts: tuple[Declaration, ...] = ()
     noise: Name | None = None
     kind: str = ""
     lag: int = 0
     dimension: Formula | None = None
+    vector: bool = False
+
+    @property
+    def own_formulas(self) -> list[Formula]:
+        return [*self.arguments.values(), *self.conditions, *(part for row in self.table for part in row)]
 
     @property
     def formulas(self) -> list[Formula]:
-        return [*self.arguments.values(), *self.conditions, *(part for row in self.table for part in row)]
+        return [*(formula for part in self.parts for formula in part.formulas), *self.own_formulas]
 
     @property
     def texts(self) -> list[str]:
         return [name.text for name in self.names]
+
+    @property
+    def indices(self) -> tuple[Formula, ...]:
+        return tuple(index for index in (self.outer, self.index) if index is not None)
+
+    @property
+    def span(self) -> Loop | None:
+        """The loop of the inner index."""
+        return next((loop for loop in self.loops if loop.index is None or loop.index != self.outer), None)
+
+    @property
+    def laws(self) -> list[Declaration]:
+        """Each law that this one is built from, as a line of its own, and last itself."""
+        return [*(law for part in self.inherited for law in part.laws), self]
+
+    @property
+    def inherited(self) -> list[Declaration]:
+        left = {field: getattr(self, field) for field in ("names", "index", "outer", "kind", "dimension")}
+        return [replace(part, **left) for part in self.parts]
+
+    @property
+    def is_written_out(self) -> bool:
+        """Whether the right side is in terms of the names on the left."""
+        return any(law.family in (*WRITTEN, "truncated") for law in self.laws)
 
     def map(self, change: Change) -> Declaration:
         """With `change` applied to each formula on the right."""
@@ -59,17 +108,25 @@ class Declaration:
             arguments={keyword: change(argument) for keyword, argument in self.arguments.items()},
             conditions=tuple(map(change, self.conditions)),
             table=tuple((change(value), change(probability)) for value, probability in self.table),
+            parts=tuple(part.map(change) for part in self.parts),
         )
+
+    def each_law(self, change: Callable[[Declaration], Declaration]) -> Declaration:
+        return change(replace(self, parts=tuple(part.each_law(change) for part in self.inherited)))
 
 
 @dataclass(frozen=True)
 class Equation:
-    """A definition, or a summary of the data."""
+    """A definition, a summary of the data, or a loss."""
 
     head: Formula
     body: Formula
     place: Place
-    span: Span | None = None
+    loops: tuple[Loop, ...] = ()
+
+    @property
+    def span(self) -> Loop | None:
+        return self.loops[-1] if self.loops else None
 
 
 @dataclass
@@ -77,8 +134,10 @@ class Draft:
     """`shapes` has a kind (`vector`, `matrix`, `function`, `integer`) and its dimensions for each declared name.
 
     `places` has each name's first appearance, and `stated` the statement that gives it a value, a range or a role.
-    `sizes` has the sample size that goes with each index, `lengths` that of each sequence, and `classes` the label that
-    indexes each per-class name. `substituted` has the defined names that another statement uses.
+    `sizes` has the extent that goes with each index, `lengths` that of each sequence, and `groups` that of the outer
+    index, for the names that carry it. `classes` has the label that indexes each per-class name. `counters` has the
+    ends of each index that runs over a vector, and `origins` the first position in a vector where that is not 1.
+    `substituted` has the defined names that another statement uses, and `estimates` the target of each own estimator.
     """
 
     place: Place
@@ -97,15 +156,27 @@ class Draft:
     spellings: dict[str, str] = field(default_factory=dict)
     warnings: list[Sentence] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
-    sizes: dict[Formula, Name] = field(default_factory=dict)
-    lengths: dict[str, Name] = field(default_factory=dict)
+    sizes: dict[Formula, Extent] = field(default_factory=dict)
+    lengths: dict[str, Extent] = field(default_factory=dict)
+    groups: dict[str, Extent] = field(default_factory=dict)
+    counters: dict[str, Loop | None] = field(default_factory=dict)
+    origins: dict[str, Formula] = field(default_factory=dict)
     classes: dict[str, str] = field(default_factory=dict)
     inferred: list[str] = field(default_factory=list)
     substituted: set[str] = field(default_factory=set)
     provenance: Provenance = Provenance()
+    estimates: dict[str, tuple[Formula, Place]] = field(default_factory=dict)
+    null: list[tuple[Formula, Place]] = field(default_factory=list)
+    losses: list[Equation] = field(default_factory=list)
+    starts: dict[str, tuple[Given, Place]] = field(default_factory=dict)
+    level: Fraction | None = None
 
     def lines(self, *kinds: str) -> list[Declaration]:
         return [line for line in self.declarations if line.kind in kinds]
+
+    @property
+    def laws(self) -> list[Declaration]:
+        return [law for line in self.declarations for law in line.laws]
 
     def named(self, *roles: str) -> list[str]:
         return [text for text, role in self.roles.items() if role in roles]
@@ -113,9 +184,9 @@ class Draft:
     def located(self) -> Iterator[tuple[Formula, Place]]:
         """Every formula but the heads of definitions."""
         yield from ((formula, line.place) for line in self.declarations for formula in line.formulas)
-        yield from ((line.body, line.place) for line in self.definitions)
+        yield from ((line.body, line.place) for line in (*self.definitions, *self.losses))
         yield from ((line.head, line.place) for line in self.summaries)
-        yield from self.bounds
+        yield from (*self.bounds, *self.null)
 
     def nodes(self) -> Iterator[Formula]:
         return (node for formula, _ in self.located() for node in formula.walk())
@@ -125,6 +196,8 @@ class Draft:
         self.definitions = [replace(line, body=change(line.body)) for line in self.definitions]
         self.summaries = [replace(line, head=change(line.head)) for line in self.summaries]
         self.bounds = [(change(relation), place) for relation, place in self.bounds]
+        self.null = [(change(relation), place) for relation, place in self.null]
+        self.losses = [replace(line, body=change(line.body)) for line in self.losses]
 
     @property
     def distributed(self) -> list[str]:
@@ -143,7 +216,7 @@ class Draft:
             replace(line, names=tuple(renaming.get(name, name) for name in line.names)) for line in self.declarations
         ]
         self.known = [new if text == old else text for text in self.known]
-        for table in (self.values, self.places, self.stated):
+        for table in (self.values, self.places, self.stated, self.starts):
             if old in table:
                 table[new] = table.pop(old)
 

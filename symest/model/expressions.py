@@ -156,9 +156,10 @@ class Expressions:
         indices = self.expressions("]") if sign.kind == "[" else (self._atom(),)
         if not isinstance(base, Name):
             raise ModelError("only a name takes an index, as in `x[i]`; for a product, write `*`", sign.place)
-        if len(indices) != 1 or isinstance(indices[0], Array):
-            advice = f"write columns as `{base.text}1[i]` and `{base.text}2[i]`, or as one vector `{base.text}[i]`"
-            raise ModelError(f"a name takes one index; {advice}", sign.place)
+        if len(indices) == 1 and sign.kind == "_" and isinstance(indices[0], Array):
+            indices = indices[0].children()
+        if len(indices) not in (1, 2) or any(isinstance(index, Array) for index in indices):
+            raise ModelError(f"a name takes one index or two, as in `{base.text}[i]` or `{base.text}[i,j]`", sign.place)
         return Index(base, indices)
 
     def _atom(self) -> Formula:
@@ -167,7 +168,7 @@ class Expressions:
             digits, places = read_numeral(self.take().text, token.place)
             return Number(Fraction(digits, 10**places), places)
         if self.accept("(", "{"):
-            items = self.expressions(")" if token.kind == "(" else "}")
+            items = self.bracketed() if token.kind == "(" else self.expressions("}")
             return items[0] if len(items) == 1 else self._array(items, token)
         if self.accept("["):
             return self._array(self.expressions("]"), token)
@@ -190,8 +191,12 @@ class Expressions:
             return Array(rows)
         return Array(tuple((item,) for item in items))
 
-    def arguments(self, function: Name) -> tuple[Formula, ...]:
+    def bracketed(self) -> tuple[Formula, ...]:
         return self.expressions(")")
+
+    def applied(self, function: Name) -> Formula:
+        """What follows `f(`, where `f` is no standard function."""
+        return Apply(function, self.expressions(")"))
 
     def _named(self, token: Token) -> Formula:
         name = self.name()
@@ -199,7 +204,9 @@ class Expressions:
         if name.text == "inf":
             return INFINITY
         if self.accept("("):
-            arguments = self.arguments(name)
+            if function not in (*ARITIES, "frac", "inv"):
+                return self.applied(name)
+            arguments = self.expressions(")")
         elif self.peek().kind == "{" and (function == "frac" or function in ARITIES):
             arguments = tuple(self._atom() for _ in range(ARITIES.get(function, 2)))
         elif name.text in _NEVER_NAMES:

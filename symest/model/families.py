@@ -58,6 +58,7 @@ def _table(*families: Family) -> dict[str, Family]:
 # fmt: off
 _SD = {"sd": Alternative("variance", "sd^2")}
 _LOCATION_SCALE = {"location": "m", "scale": "s"}
+_MULTIVARIATE_GAMMA = "pi^(d*(d - 1)/4)*prod(gamma((nu + 1 - k)/2))"
 FAMILIES = _table(
     Family("Bernoulli", {"p": "p"}, "p^x*(1 - p)^(1 - x)", "0 <= x <= 1", "0 <= p <= 1", True, spellings="Bern Ber"),
     Family("Binomial", {"n": "n", "p": "p"}, "binomial(n, x)*p^x*(1 - p)^(n - x)", "0 <= x <= n",
@@ -108,7 +109,7 @@ FAMILIES = _table(
     Family("InverseGaussian", {"mean": "mu", "shape": "lambda"},
            "sqrt(lambda/(2*pi*x^3))*exp(-lambda*(x - mu)^2/(2*mu^2*x))", "x > 0", "mu > 0; lambda > 0",
            spellings="InvGaussian InvGauss Wald"),
-    # In these three, d is the dimension and k runs over the entries.
+    # In these, d is the dimension and k runs over the entries.
     Family("MultivariateNormal", {"mean": "mu", "covariance": "Sigma"},
            "(2*pi)^(-d/2)*det(Sigma)^(-1/2)*exp(-(1/2*(x - mu)'*Sigma^-1*(x - mu)))",
            alternatives={"precision": Alternative(
@@ -121,7 +122,17 @@ FAMILIES = _table(
     Family("Dirichlet", {"concentration": "alpha"},
            "gamma(sum(alpha[k]))/prod(gamma(alpha[k]))*prod(x[k]^(alpha[k] - 1))", "0 < x < 1", "alpha > 0",
            spellings="Dir"),
+    Family("Multinomial", {"n": "n", "p": "p"}, "n!/prod(x[k]!)*prod(p[k]^x[k])", "0 <= x <= n", "n >= 1", True,
+           spellings="Multinom Multi Mult", whole=("n",), nouns={"p": "probabilities"}),
+    Family("Wishart", {"df": "nu", "scale": "V"},
+           f"det(x)^((nu - d - 1)/2)*exp(-(1/2*tr(V^-1*x)))/(2^(nu*d/2)*det(V)^(nu/2)*{_MULTIVARIATE_GAMMA})", "",
+           "nu > d - 1", nouns={"scale": "scale_matrix"}),
+    Family("InverseWishart", {"df": "nu", "scale": "V"},
+           f"det(V)^(nu/2)/(2^(nu*d/2)*{_MULTIVARIATE_GAMMA})*det(x)^(-(nu + d + 1)/2)*exp(-(1/2*tr(V*x^-1)))", "",
+           "nu > d - 1", spellings="InvWishart IW", nouns={"scale": "scale_matrix"}),
     # These have no formula of their own.
+    Family("Moments", {"mean": "mu", "variance": "v"}, "", "", "v > 0", alternatives=_SD,
+           synonyms={"covariance": "variance"}, shift=("mean",)),
     Family("Discrete", {}, "", discrete=True),
     Family("Point", {"value": "c"}, "", discrete=True, spellings="Dirac Delta PointMass"),
     Family("Flat", {}, "1"),
@@ -129,11 +140,15 @@ FAMILIES = _table(
 )
 # fmt: on
 OWN = ("density", "pmf")
+WRITTEN = (*OWN, "cdf", "improper")  # given by a formula in the variate
+BUILT = ("truncated", "censored")  # from another distribution
+SIMPLICES = ("Categorical", "Dirichlet", "Multinomial")
+WISHARTS = ("Wishart", "InverseWishart")
 
 _SPELLINGS = {word.lower(): family for family in FAMILIES.values() for word in (family.name, *family.spellings.split())}
 _AMBIGUOUS = {
     "b": "Binomial Beta", "be": "Bernoulli Beta", "e": "Exponential", "g": "Gamma Geometric", "p": "Poisson",
-    "ig": "InverseGamma InverseGaussian", "chi": "ChiSquared", "multinomial": "Categorical",
+    "ig": "InverseGamma InverseGaussian", "chi": "ChiSquared",
 }  # fmt: skip
 
 
@@ -148,6 +163,8 @@ def nearest_families(spelling: str) -> list[str]:
     word = spelling[:50].lower()
     if word in _AMBIGUOUS:
         return _AMBIGUOUS[word].split()
-    names = {word: family.name for word, family in _SPELLINGS.items() if len(word) > 2} | {own: own for own in OWN}
+    names = {word: family.name for word, family in _SPELLINGS.items() if len(word) > 2} | {
+        own: own for own in (*WRITTEN, *BUILT)
+    }
     unprefixed = [word[1:]] if word[0] in "dr" and word[1:] in names else []  # R's dnorm and rnorm
     return [names[match] for match in unprefixed or difflib.get_close_matches(word, names, 1)]

@@ -32,6 +32,7 @@ MISLEADING = {
     r"\),1<=[ijk]<=|^\w=1,[\d,]*\.\.": _COUNT,
     r"^\w+[<>]=?-?\d+,\d+$": "write a decimal with a point, as in `0.5`",
     r"\bdot\(": _INNER,
+    r"^(test\b.*?) ?\b(?:vs|versus|against)\b": r"write the null hypothesis alone, `\1`; the rest of the range is the alternative, so for two simple hypotheses add `theta in {0, 1}`",
 }
 # The grammar refuses these.
 UNGRAMMATICAL = {
@@ -40,10 +41,8 @@ UNGRAMMATICAL = {
     rf"^(?:log|ln)\(({_VARIATE})\)=(.+)": r"solve for the name, `\1 = exp(\2)`; if that has normal noise in it, write `\1 ~ LogNormal(mean, variance)`",
     rf"^(?:log|ln)\(({_VARIATE})\)~": r"the left of `~` is the name that is observed; for a normal logarithm, write `\1 ~ LogNormal(mean, variance)`",
     r"^(?:\\sum|∑|Sigma \w).*=([^=]+)$": r"write a sum of the data as `sum(x) = \1`, or `sum(x^2) = \1`",
-    r"=Pr?\(.*[<>=]": "a probability cannot be written as `P(…)`; write it out as a formula in the parameters",
     r"~\w+\(\w+[|;][^|]*\)$": "separate the arguments with commas, and leave the variate out of them, as in `x ~ Normal(mu, 1)`",
     r"~(?i:u|unif|uniform)\(?\{(\w+),.*\.\.,?(\w+)\}": r"for whole numbers, write `DiscreteUniform(\1, \2)`",
-    r"~[\w./]+[* ]\w+\(.*\)\+.*\w\(.*\)$": "mixtures are not derived; write one distribution, or observe the class as in `mu[c[n]]`",
     r"^(\w+)~\w+(?:[+*]\w+)+$": r"the right of `~` is a distribution; a regression is `\1[i] ~ Normal(a + b*x[i], sigma^2)`",
     r"~N_\w+\(": "for vectors, write `MVN(mean, covariance)`",
     r"~t_(\w+)$": r"write `StudentT(\1, location, scale)`",

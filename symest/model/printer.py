@@ -15,14 +15,14 @@ from ..errors import ModelError
 from ..formula.context import Context
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.to_sympy import to_sympy
-from ..formula.tree import Apply, Array, Formula, Relation, free_names
+from ..formula.tree import Apply, Array, Fold, Formula, Relation, free_names
 
 
 def written(value: Any) -> str:
     if isinstance(value, sympy.MatrixBase):
         return written(list(value) if value.cols == 1 else value.tolist())
-    if isinstance(value, sympy.Basic) and value.has(sympy.Or, sympy.Piecewise):
-        raise ModelError(f"cannot use {str(value)[:60]}: a formula has one piece, and a range is one interval")
+    if isinstance(value, sympy.Basic) and value.has(sympy.Or):
+        raise ModelError(f"cannot use {str(value)[:60]}: a range is one interval")
     if isinstance(value, sympy.Basic):
         return str(_Printer().doprint(value)).replace("**", "^")
     if hasattr(value, "tolist"):
@@ -39,7 +39,9 @@ def written(value: Any) -> str:
 def restyled(formula: Formula, context: Context) -> Formula:
     """SymPy keeps no order of terms, so a scalar formula from it is put in a textbook's: x - μ, and √(2π) whole."""
     arrays = any(context.variables[text].shape for text in free_names(formula))
-    kept = any(isinstance(node, Apply | Relation | Array) or getattr(node, "decimals", 0) for node in formula.walk())
+    kept = any(
+        isinstance(node, Apply | Relation | Array | Fold) or getattr(node, "decimals", 0) for node in formula.walk()
+    )
     if arrays or kept or not free_names(formula):
         return formula
     return from_sympy(to_sympy(formula, context), Style(context))
@@ -59,6 +61,18 @@ class _Printer(StrPrinter):
 
     def _print_RandomSymbol(self, variable: Any) -> str:
         raise ModelError(f"{variable} is from sympy.stats; use a family of symest, such as `symest.Normal(mu, v)`")
+
+    def _print_Equality(self, relation: Any) -> str:
+        return f"{self._print(relation.lhs)} = {self._print(relation.rhs)}"
+
+    def _print_Relational(self, relation: Any) -> str:
+        return f"{self._print(relation.lhs)} {relation.rel_op} {self._print(relation.rhs)}"
+
+    def _print_Piecewise(self, pieces: Any) -> str:
+        (value, condition), *others = pieces.args
+        if not isinstance(condition, sympy.Rel) or not others:
+            raise ModelError(f"cannot use {str(pieces)[:60]}: each piece has one inequality, and the last has `True`")
+        return f"if({self._print(condition)}, {self._print(value)}, {self._print(sympy.Piecewise(*others))})"
 
     def _print_Unequality(self, relation: Any) -> str:
         return f"{self._print(relation.lhs)} != {self._print(relation.rhs)}"
@@ -86,9 +100,10 @@ class _Printer(StrPrinter):
         return f"{'abs' if name == 'Abs' else name}({self.stringify(call.args, ', ')})"
 
     def _print_Sum(self, total: Any) -> str:
-        if len(total.limits) > 1 or total.limits[0][1] != 1:
-            raise ModelError(f"{total} must run over the whole sample, from 1")
-        return f"sum({self._print(total.function)})"
+        (index, low, high), *others = total.limits
+        if others:
+            raise ModelError(f"{total} must run over one index")
+        return f"sum({self._print(total.function)} for {self._print(index)} in {self._print(low)}..{self._print(high)})"
 
     def _print_Transpose(self, matrix: Any) -> str:
         return f"{self.parenthesize(matrix.arg, PRECEDENCE['Pow'])}'"

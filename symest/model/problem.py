@@ -236,6 +236,10 @@ class Problem:
     def parameters(self) -> tuple[Name, ...]:
         return self.named("parameter")
 
+    def is_single(self, sample: Sample) -> bool:
+        """Whether it is one observation, which is then written as one."""
+        return len(sample.spans) == 1 and isinstance(size := sample.count, Name) and self.values.get(size.text) == 1
+
     @property
     def has_data(self) -> bool:
         return bool(self.summaries) or any(name.text in self.values for name in self.named("observed"))

@@ -11,6 +11,7 @@ import sympy
 from ..errors import ModelError
 from .families import FAMILIES
 from .printer import written
+from .statements import FUNCTIONALS
 
 
 class Law:
@@ -56,6 +57,42 @@ class Pmf(Density):
     """`Pmf(formula, *support)`: as `Density`, on the integers."""
 
 
+class Cdf(Density):
+    """`Cdf(formula, *support)`: as `Density`, by the distribution function."""
+
+
+class Improper(Density):
+    """`Improper(formula, *support)`: as `Density`, for a prior of any total."""
+
+
+class Truncated(Law):
+    """`Truncated(law, *conditions)`."""
+
+    def _parts(self, variates: tuple[Any, ...]) -> list[str]:
+        law, *conditions = self.arguments
+        keywords = (f"{word}={written(value)}" for word, value in self.keywords.items())
+        return [_declared(law, variates), *map(written, conditions), *keywords]
+
+
+class Censored(Truncated):
+    """`Censored(law, event=d)`, or `Censored(law, low=a, high=b)`."""
+
+
+class Mixture(Law):
+    """`Mixture((weight, law), (weight, law), …)`."""
+
+    def declared(self, variates: tuple[Any, ...]) -> str:
+        if not all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in self.arguments):
+            raise ModelError("a Mixture takes pairs, as in `Mixture((0.3, Beta(2, 8)), (0.7, Beta(8, 2)))`")
+        return " + ".join(f"({written(weight)})*{_declared(law, variates)}" for weight, law in self.arguments)
+
+
+def _declared(law: Any, variates: tuple[Any, ...]) -> str:
+    if not isinstance(law, Law):
+        raise ModelError(f"{repr(law)[:60]} is no distribution, such as `symest.Normal(mu, v)`")
+    return law.declared(variates)
+
+
 class Discrete(Law):
     """`Discrete({value: probability, …})`."""
 
@@ -78,6 +115,7 @@ InverseGamma, Weibull, Beta, ChiSquared = map(_family, ("InverseGamma", "Weibull
 Rayleigh, Laplace, Cauchy, Logistic = map(_family, ("Rayleigh", "Laplace", "Cauchy", "Logistic"))
 StudentT, Pareto, InverseGaussian = map(_family, ("StudentT", "Pareto", "InverseGaussian"))
 MultivariateNormal, Categorical, Dirichlet = map(_family, ("MultivariateNormal", "Categorical", "Dirichlet"))
+Multinomial, Wishart, InverseWishart, Moments = map(_family, ("Multinomial", "Wishart", "InverseWishart", "Moments"))
 Point, Flat, Jeffreys = map(_family, ("Point", "Flat", "Jeffreys"))
 
 # SymPy takes x[i] for a number and would reorder it, so products of indexed vectors are written with these.
@@ -90,8 +128,9 @@ class Model:
 
     `statements` maps a symbol, `x[i]`, `sigma**2` or a tuple of variates to a distribution, a definition or a value,
     and a `Sum` over the sample to its value. `where` lists inequalities, to which a symbol's own assumption of its sign
-    is added. `sizes` maps an index to its sample size, `shapes` a symbol to `(d,)` or `(d, k)`, and `classify` a symbol
-    to the new observation.
+    is added. `sizes` maps an index to its sample size or to `(first, last)`, `shapes` a symbol to `(d,)` or `(d, k)`,
+    `classify` a symbol to the new observation, `estimates` an estimator to its target, and `start` a symbol to its
+    first value. `test` is the null hypothesis, and `loss` is `Lambda((theta, d), formula)`.
     """
 
     def __init__(
@@ -105,6 +144,11 @@ class Model:
         shapes: Mapping[Any, Any] | None = None,
         classify: Mapping[Any, Any] | None = None,
         derive: str | Iterable[str] = (),
+        estimates: Mapping[Any, Any] | None = None,
+        test: Any = (),
+        level: Any = None,
+        start: Mapping[Any, Any] | None = None,
+        loss: sympy.Lambda | None = None,
     ) -> None:
         if not isinstance(statements, Mapping):
             raise ModelError("a Model takes a mapping, as in `Model({x: Bernoulli(theta)})`")
@@ -112,8 +156,15 @@ class Model:
         lines += [_statement(head, right, sizes or {}) for head, right in statements.items()]
         lines += [*_assumed_ranges(statements, sizes or {}), *map(written, _several(where))]
         derive = derive.replace(",", " ").split() if isinstance(derive, str) else list(derive)
-        for keyword, items in (("known", known), ("latent", latent), ("derive", derive)):
+        for keyword, items in (("known", known), ("latent", latent), ("derive", derive), ("test", test)):
             lines += [f"{keyword} {', '.join(map(written, several))}"] if (several := _several(items)) else []
+        lines += [f"{written(name)} estimates {written(target)}" for name, target in (estimates or {}).items()]
+        lines += [f"start {written(name)} = {written(value)}" for name, value in (start or {}).items()]
+        lines += [] if level is None else [f"level {written(level)}"]
+        if loss is not None:
+            if not isinstance(loss, sympy.Lambda):
+                raise ModelError("give the loss as `sympy.Lambda((theta, d), abs(d - theta))`")
+            lines.append(f"loss({', '.join(map(written, loss.variables))}) = {written(loss.expr)}")
         new = [f"{written(name)} = {written(value)}" for name, value in (classify or {}).items()]
         self._text = "\n".join(lines + [f"classify {', '.join(new)}"] * bool(new))
 
@@ -132,12 +183,18 @@ def _several(items: Any) -> list[Any]:
 
 def _statement(head: Any, right: Any, sizes: Mapping[Any, Any]) -> str:
     heads = tuple(_several(head))
+    if isinstance(head, sympy.Sum):
+        if len(head.limits) > 1 or head.limits[0][1] != 1:
+            raise ModelError(f"{head} must run over the whole sample, from 1")
+        return f"sum({written(head.function)}) = {written(right)}"
     left = ", ".join(map(written, heads))
     if isinstance(right, type) and issubclass(right, Law) and not issubclass(right, Density | Discrete):
         right = right()
     text = f"{left} ~ {right.declared(heads)}" if isinstance(right, Law) else f"{left} = {written(right)}"
-    index = heads[0].indices[0] if heads and isinstance(heads[0], sympy.Indexed) else None
-    return f"{text} for {written(index)} in 1..{written(sizes[index])}" if index in sizes else text
+    indices = heads[0].indices if heads and isinstance(heads[0], sympy.Indexed) else ()
+    ends = {index: [1, *_several(sizes[index])][-2:] for index in indices if index in sizes}
+    loops = [f"{written(index)} in {written(first)}..{written(last)}" for index, (first, last) in ends.items()]
+    return f"{text} for {', '.join(loops)}" if loops else text
 
 
 def _as_sets(support: Any) -> list[Any]:
@@ -174,9 +231,10 @@ def _membership(variate: Any, support: Any) -> str:
 
 
 def _atoms(statements: Mapping[Any, Any], *kinds: Any) -> list[Any]:
-    parts = [part for head in statements for part in _several(head)]
-    for right in statements.values():
-        parts += [*right.arguments, *right.keywords.values()] if isinstance(right, Law) else [right]
+    parts = [*(part for head in statements for part in _several(head)), *statements.values()]
+    for part in parts:  # which grows, since a law may hold others
+        if isinstance(part, Law):
+            parts += [item for argument in (*part.arguments, *part.keywords.values()) for item in _several(argument)]
     parts += [item for part in parts if isinstance(part, dict) for row in part.items() for item in row]
     return sorted({atom for part in parts if hasattr(part, "atoms") for atom in part.atoms(*kinds)}, key=str)
 
@@ -188,12 +246,18 @@ def _declared_shapes(statements: Mapping[Any, Any], shapes: Mapping[Any, Any]) -
         sizes = _several(shape)
         lines.append(f"{written(name)}: {'vector' if len(sizes) == 1 else 'matrix'}({', '.join(map(written, sizes))})")
     functions = {str(call.func) for call in _atoms(statements, sympy.core.function.AppliedUndef)}
-    return lines + [f"{name}: function" for name in sorted(functions - {"dot", "matmul", "sigmoid"})]
+    return lines + [
+        f"{name}: function" for name in sorted(functions - {"dot", "matmul", "sigmoid", "mean", *FUNCTIONALS})
+    ]
 
 
 def _assumed_ranges(statements: Mapping[Any, Any], sizes: Mapping[Any, Any]) -> list[str]:
     heads = {str(getattr(part, "base", part)) for head in statements for part in _several(head)}
-    counters = {*sizes.values(), *(index for item in _atoms(statements, sympy.Indexed) for index in item.indices)}
+    ends = [end for size in sizes.values() for end in _several(size)]
+    counters = {
+        *(name for end in ends for name in getattr(end, "free_symbols", ())),
+        *(index for item in _atoms(statements, sympy.Indexed) for index in item.indices),
+    }
     counters |= {size for item in _atoms(statements, sympy.MatrixSymbol, sympy.Identity) for size in item.shape}
     lines: list[str] = []
     for symbol in _atoms(statements, sympy.Symbol):

@@ -48,7 +48,7 @@ def membership(relation: Relation) -> Range:
 
 def bare(formula: Formula) -> str | None:
     """The name in `θ`, `t[i]` or `θ[c[n]]`."""
-    name = formula.base if isinstance(formula, Index) and free_names(formula.indices[0]) else formula
+    name = formula.base if isinstance(formula, Index) and all(map(free_names, formula.indices)) else formula
     return name.text if isinstance(name, Name) else None
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,24 +12,29 @@ from typing import Any
 from ..errors import ModelError, Place
 from ..files import read_text
 from ..formula.context import POSITIVE, Context, Range, Variable, integers
-from ..formula.tree import Formula, Name, free_names, number
+from ..formula.tree import Formula, Index, Name, number
 from ..formula.values import Value
+from .arithmetic import settle
 from .binding import Binder, Shapes, find_covariates, name_arrays
 from .cautions import add_cautions
+from .combinators import on_entries
 from .constants import check_size
 from .conventions import apply_conventions, zero_and_identity
 from .definitions import absorb_noise, unused, write_out
 from .draft import Declaration, Draft, everywhere, names_in
-from .indexing import index_samples
+from .entries import index_priors, name_counters, write_out_folds
+from .indexing import extents_of, index_samples, is_entry
 from .laws import Laws, build_laws
-from .problem import Distribution, Notation, Problem, Sample, Span
+from .problem import LEVEL, Distribution, Notation, Problem, Sample, Span
+from .questions import Questions, bind_starts, check_placement, check_starts
 from .ranges import Ranges
 from .roles import assign_roles, choose_goals, sort_declarations
 from .shapes import infer_shapes
-from .spelling import listed, quoted, spell
+from .spelling import listed, spell
 from .squares import spelt_squares, stated_squares, written_squares
 from .statements import parse
 from .summaries import read_summaries, size_from_counts
+from .supports import contiguous
 from .tokens import tokenize
 from .validation import check_distribution, check_link, check_value, check_values
 
@@ -65,6 +71,7 @@ def read_model(
         draft.declarations = [line.map(partial(restyled, context=Context(variables))) for line in draft.declarations]
     binder = Binder(draft, variables)
     ranges = Ranges(variables, binder.bind_all())
+    starts = bind_starts(draft, binder)
     laws = build_laws(draft, ranges)
     context = ranges.context.fix(binder.values)
     check_values(draft, context)
@@ -72,15 +79,19 @@ def read_model(
         check_distribution(law, context, declaration.place)
     for link, place, wish in ranges.pending:
         check_link(link, context, place, wish)
+    check_starts(starts, draft, context)
     summaries = read_summaries(draft, context)
+    samples = tuple(_sample(line, law, laws, draft) for line, law in laws if line.kind == "sample")
+    questions = Questions(draft, samples, ranges.context.assume(*ranges.constraints), binder.values)
+    derived = questions.derived()
     add_cautions(draft)
     return Problem(
         source=_LONG_LIST.sub(_abridged, text.strip()),
         variables=variables,
-        samples=tuple(_sample(line, law, laws, draft) for line, law in laws if line.kind == "sample"),
-        priors=tuple(law for line, law in laws if line.kind == "prior"),
+        samples=samples,
+        priors=tuple(_prior(line, law, draft, variables) for line, law in laws if line.kind == "prior"),
         constraints=ranges.constraints,
-        derived=_derived(draft),
+        derived=derived,
         values=binder.values | size_from_counts(summaries, context),
         summaries=summaries,
         goals=tuple(draft.goals),
@@ -89,6 +100,13 @@ def read_model(
         spellings=draft.spellings,
         inferred=tuple(draft.inferred),
         provenance=draft.provenance,
+        declared={name: body for name, body in questions.declared().items() if name in derived},
+        probabilities=questions.probabilities(),
+        estimators=questions.estimators(derived),
+        null=questions.null(),
+        level=draft.level or LEVEL,
+        starts=starts,
+        loss=questions.loss(derived),
     )
 
 
@@ -104,10 +122,14 @@ def _resolve(draft: Draft, notation: Notation) -> Shapes:
     stated_squares(draft)
     absorb_noise(draft)
     write_out(draft)
+    check_placement(draft)
+    write_out_folds(draft)
     zero_and_identity(draft)
     name_arrays(draft)
     sort_declarations(draft)
+    name_counters(draft)
     index_samples(draft, notation)
+    index_priors(draft)
     assign_roles(draft)
     shapes = infer_shapes(draft)
     if strays := [text for text in draft.values if text not in draft.roles]:
@@ -116,33 +138,59 @@ def _resolve(draft: Draft, notation: Notation) -> Shapes:
     choose_goals(draft)
     for root in written_squares(draft, [text for text in draft.named("parameter") if not shapes.get(text)]):
         draft.roles[f"{root}^2"] = draft.roles.pop(root)
-        if root in draft.classes:
-            draft.classes[f"{root}^2"] = draft.classes.pop(root)
-    bold = everywhere(lambda node: Name(node.text, bool(shapes.get(node.text))) if isinstance(node, Name) else None)
+        for table in (draft.classes, draft.groups):
+            if root in table:
+                table[f"{root}^2"] = table.pop(root)  # type: ignore[assignment]
+
+    def styled(node: Formula) -> Formula | None:
+        """A vector is bold, and an entry of one is not."""
+        if isinstance(node, Index) and is_entry(node.indices[-1], draft) and spell(node.base) not in draft.classes:
+            return node if len(node.indices) > len(extents_of(spell(node.base), draft)) else None
+        return Name(node.text, bool(shapes.get(node.text))) if isinstance(node, Name) else None
+
+    bold = everywhere(styled)
     draft.rewrite(bold)
-    draft.declarations = [replace(line, names=tuple(map(bold, line.names))) for line in draft.declarations]  # type: ignore[arg-type]
+    draft.declarations = [
+        line
+        if line.kind == "prior" and line.index and line.texts[0] not in (*draft.classes, *draft.groups)
+        else replace(line, names=tuple(map(bold, line.names)))  # type: ignore[arg-type]
+        for line in draft.declarations
+    ]
     return shapes
 
 
 def _variables(draft: Draft, shapes: Shapes) -> dict[str, Variable]:
     order = {text: position for position, text in enumerate(draft.places)}
     variables = {}
-    counts = {label: _class_count(label, draft) for label in draft.classes.values()}
+    counts = {label: _classes(label, draft) for label in draft.classes.values()}
     for text in sorted(draft.roles, key=lambda text: _appearance(text, draft, order)):
         role, shape = draft.roles[text], shapes.get(text, ())
         kind = draft.shapes.get(text, ("",))[0]
         extent = Range(integer=kind == "integer")
-        if role == "index":
-            first = min(_first(line, draft) for line in draft.lines("sample") if line.index == Name(text))
-            extent = integers(first, draft.sizes[Name(text)])
-        elif role == "size":
-            lines = [line for line in draft.lines("sample") if draft.lengths[line.texts[0]] == Name(text)]
-            extent = integers(max((_first(line, draft) for line in lines), default=1))
+        if role == "index" and (its := draft.sizes.get(Name(text))):
+            lines = [line for line in draft.lines("sample") if line.index == Name(text)]
+            extent = integers(settle(its.first + min(map(partial(_skipped, draft=draft), lines), default=0)), its.last)
+        elif role == "index" and (loop := draft.counters.get(text)):
+            extent = integers(loop.first, loop.last)
+        elif role in ("index", "size"):
+            lines = [line for line in draft.lines("sample") if draft.lengths[line.texts[0]].count == Name(text)]
+            extent = integers(1 + max((_skipped(line, draft) for line in lines), default=0))
         elif text.endswith("^2"):
             extent = replace(POSITIVE, low_closed=True)
-        length = draft.lengths.get(text) or counts.get(draft.classes.get(text, ""))
-        structure = "function" if kind == "function" else ""
-        variables[text] = Variable(Name(text, bool(shape)), extent, role, shape, (length,) if length else (), structure)
+        axes = [(its.first, its.count) for its in extents_of(text, draft)]
+        axes += [counts[draft.classes[text]]] if text in draft.classes else []
+        if any(text in line.texts for line in draft.lines("start")):
+            axes = [(settle(first - 1), settle(length + 1)) for first, length in axes]
+        origin = [first for first, _ in axes] + ([draft.origins[text]] if text in draft.origins else [])
+        variables[text] = Variable(
+            Name(text, bool(shape)),
+            extent,
+            role,
+            shape,
+            tuple(length for _, length in axes),
+            "function" if kind == "function" else "",
+            tuple(origin) if any(first != number(1) for first in origin) else (),
+        )
     return variables
 
 
@@ -152,44 +200,49 @@ def _appearance(text: str, draft: Draft, order: dict[str, int]) -> tuple[int, in
     return (0, written.index(text)) if text in written else (1, order.get(text, len(order)))
 
 
-def _class_count(label: str, draft: Draft) -> Formula:
+def _classes(label: str, draft: Draft) -> tuple[Formula, Formula]:
+    """The first label, and how many there are."""
     line = next((line for line in draft.lines("sample") if label in line.texts), None)
     if line is None:
         if label in draft.values:
-            return number(len(set(draft.values[label])))
+            return number(1), number(len(set(draft.values[label])))
         raise ModelError(
             f"the class label `{label}` needs a distribution, such as `Discrete(1: 1/2, 2: 1/2)`", draft.where(label)
         )
     if line.family not in LABELS:
         raise ModelError("a class label is `Discrete`, `Bernoulli` or `Categorical`", line.place)
-    return line.dimension or number(len(line.table) or 2)
+    values = contiguous(Range(values=tuple(value for value, _ in line.table))) if line.table else integers(0, 1)
+    if label in draft.latent and not values.integer:
+        raise ModelError(f"number the values of `{label}` in order, as in `Discrete(1: 1/2, 2: 1/2)`", line.place)
+    first = values.low if label in draft.latent and not line.dimension else None
+    return first or number(1), line.dimension or number(len(line.table) or 2)
 
 
 def _sample(line: Declaration, law: Distribution, laws: Laws, draft: Draft) -> Sample:
-    assert isinstance(line.index, Name)
     start = next((other for source, other in laws if source.kind == "start" and source.names == line.names), None)
-    first = _first(line, draft)
     noise = Name("epsilon") if line.noise == Name("eps") and "epsilon" not in draft.roles else line.noise
-    size = draft.sizes[line.index]
-    span = Span(line.index, number(first), size, size)
-    return Sample(line.names, law, (span,), line.lag, line.texts[0] in draft.latent, start, noise)
+    *outer, inner = (_span(index, draft) for index in line.indices)
+    inner = replace(inner, first=settle(inner.first + _skipped(line, draft)))
+    return Sample(line.names, law, (*outer, inner), line.lag, line.texts[0] in draft.latent, start, noise)
 
 
-def _first(line: Declaration, draft: Draft) -> int:
+def _span(index: Formula, draft: Draft) -> Span:
+    assert isinstance(index, Name)
+    extent = draft.sizes[index]
+    return Span(index, extent.first, extent.last, extent.size)
+
+
+def _skipped(line: Declaration, draft: Draft) -> int:
     """An observed chain is conditioned on its start."""
-    return 1 if draft.latent else 1 + line.lag
+    return 0 if draft.lines("start") else line.lag
 
 
-def _derived(draft: Draft) -> dict[Name, Formula]:
-    derived = {}
-    for line in draft.definitions:
-        roles = {draft.roles[text] for text in free_names(line.body)}
-        if "parameter" in roles and roles <= {"parameter", "known", "size"}:
-            derived[Name(spell(line.head))] = line.body
-        elif spell(line.head) not in draft.substituted:
-            cause = "it depends on the data" if "observed" in roles else "it depends on no parameter"
-            raise ModelError(f"the model does not use {quoted(line.head)}, and cannot estimate it: {cause}", line.place)
-    return derived
+def _prior(line: Declaration, law: Distribution, draft: Draft, variables: Mapping[str, Variable]) -> Distribution:
+    if not isinstance(line.index, Name):
+        return law
+    variable = variables[line.texts[0]]
+    size, first = (*variable.length, *variable.shape)[0] or number(1), (*variable.origin, number(1))[0]
+    return on_entries(law, variable.name, Span(line.index, first, settle(size + first - 1), size))
 
 
 def _new_observation(draft: Draft, laws: Laws, binder: Binder, context: Context) -> dict[str, Value]:

@@ -5,9 +5,10 @@ Here every shape is a pair (rows, columns). A dimension is 1, a declared name or
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count, product
+from itertools import product
 
 from ..errors import ModelError, Place
 from ..formula.tree import (
@@ -17,6 +18,7 @@ from ..formula.tree import (
     Array,
     Call,
     Div,
+    Fold,
     Formula,
     Identity,
     Index,
@@ -26,11 +28,17 @@ from ..formula.tree import (
     Number,
     Pow,
     Transpose,
+    add,
     number,
 )
-from .draft import Declaration, Draft, everywhere, names_in
+from .arithmetic import count
+from .constants import constant
+from .draft import Declaration, Draft, Loop, everywhere, names_in
+from .entries import dimensions
+from .families import FAMILIES, SIMPLICES, WISHARTS
 from .literals import extent
 from .spelling import quoted, spell
+from .statements import SUMMARIES
 
 Shape = tuple[Formula, Formula]
 ONE: Formula = Name("1")  # apart from a declared vector(1), which is still a vector
@@ -66,10 +74,12 @@ def infer_shapes(draft: Draft) -> dict[str, tuple[Formula, ...]]:
         solver.arguments(line, size)
     for definition in draft.definitions:
         solver.at(definition.place, definition.body, None)
+    for relation, place in draft.null:
+        solver.at(place, add(*(side for side in relation.children() if side != number(0))), None)
     for bound, place in draft.bounds:
         for side in bound.children():
             solver.at(place, side, None if isinstance(side, Name) else SCALAR)
-    simplices = [size for line, size in wanted if line.family in ("Categorical", "Dirichlet") and size]
+    simplices = [size for line, size in wanted if line.family in SIMPLICES and size]
     letters: dict[Formula, Formula] = {}
 
     def settled(size: Formula) -> Formula:
@@ -92,18 +102,24 @@ def infer_shapes(draft: Draft) -> dict[str, tuple[Formula, ...]]:
 class _Solver:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
-        self.counter = count()
+        self.counter = itertools.count()
         self.same: dict[Formula, Formula] = {}
         self.shapes: dict[str, Shape] = {}
+        self.categories: dict[str, Formula] = {}
+        self.loops = {text: loop for text, loop in draft.counters.items() if Name(text) not in draft.sizes}
         for text, (_, sizes) in draft.shapes.items():
             for size in names_in(sizes):
-                if size in draft.roles:
+                if size in draft.roles and size not in self._ends():
                     meaning = "counts the observations" if draft.roles[size] == "size" else "has another meaning"
                     advice = "a dimension needs a letter of its own, such as `m` or `d`"
                     raise ModelError(f"`{size}` {meaning} in this model; {advice}", draft.where(text))
             if sizes:
                 self.shapes[text] = (sizes[0], sizes[1] if len(sizes) > 1 else ONE)
         draft.roles |= dict.fromkeys(self._dimensions(), "size")
+
+    def _ends(self) -> list[str]:
+        """Of the sums, apart from the sample sizes."""
+        return [text for text in dimensions(self.draft) if all(text != e.size.text for e in self.draft.sizes.values())]
 
     def _dimensions(self) -> list[str]:
         return names_in(size for shape in self.shapes.values() for size in shape if size != ONE)
@@ -124,27 +140,33 @@ class _Solver:
         first, second = sorted((self.find(first), self.find(second)), key=_unknown)
         if first != second and first != ONE and _unknown(second):
             self.same[second] = first
-        elif isinstance(first, Number) != isinstance(second, Number) and ONE not in (first, second):
+        elif {type(first), type(second)} == {Name, Number} and ONE not in (first, second):
             name, size = sorted((first, second), key=lambda size: isinstance(size, Number))
             return isinstance(size, Number) and self.draft.values.setdefault(spell(name), size.value) == size.value
         return self.find(first) == self.find(second)
 
     def variates(self, line: Declaration) -> Formula | None:
         """Gives the left of `~` its shape, and returns the length of the family's vectors, if it has any."""
-        size = self.unknown() if line.family in ("MultivariateNormal", "Dirichlet", "Categorical") else None
-        if line.family not in ("Flat", "Jeffreys"):
-            for name in line.names:
-                self.at(line.place, name, (size, ONE) if size and line.family != "Categorical" else SCALAR, line)
+        families = {law.family for law in line.laws}
+        vector = any(law.vector for law in line.laws) or families & {"MultivariateNormal", "Dirichlet", "Multinomial"}
+        size = self.unknown() if vector or families & {"Categorical", *WISHARTS} else None
+        if size and "Categorical" in families:
+            size = self.categories.setdefault(line.texts[0], size)  # a chain and its start have the same states
+        shape = SCALAR if not size or "Categorical" in families else (size, ONE if vector else size)
+        for name in line.names if line.family not in ("Flat", "Jeffreys") else ():
+            self.at(line.place, name[line.index] if line.kind == "prior" and line.index else name, shape, line)
         return size
 
     def arguments(self, line: Declaration, size: Formula | None) -> None:
-        if size is not None:
-            for argument, shape in zip(line.arguments.values(), [(size, ONE), (size, size)]):
-                self.at(line.place, argument, shape)
-            return
-        for formula in line.formulas:
-            for part in formula.children() if formula in line.conditions else (formula,):
-                self.at(line.place, part, SCALAR, line)
+        for law in line.laws:
+            if size is not None and law.family in FAMILIES and not law.table:
+                shapes = {"Multinomial": [SCALAR, (size, ONE)]} | {name: [SCALAR, (size, size)] for name in WISHARTS}
+                for argument, shape in zip(law.arguments.values(), shapes.get(law.family, [(size, ONE), (size, size)])):
+                    self.at(line.place, argument, shape)
+                continue
+            for formula in law.own_formulas:
+                for part in formula.children() if formula in law.conditions else (formula,):
+                    self.at(line.place, part, SCALAR, law)
 
     def at(self, place: Place, formula: Formula, want: Shape | None, line: Declaration | None = None) -> None:
         try:
@@ -165,11 +187,14 @@ class _Solver:
 
     def _shape(self, formula: Formula, want: Shape | None) -> Shape | None:
         match formula:
-            case Index(Name(text), (Number(position),)) if text in self.shapes:
-                rows, columns = self.shapes[text]
-                if columns != ONE or position < 1 or isinstance(rows, Number) and position > rows.value:
-                    raise Misfit(f"{quoted(formula)} is no entry of {self.describe((rows, columns))}, counted from 1")
-                return SCALAR
+            case Fold(_, body, index, low, high):
+                outer, self.loops = self.loops, self.loops | {index.text: Loop(index, low, high)}
+                try:
+                    return self.fit(body, want)
+                finally:
+                    self.loops = outer
+            case Index(Name(text), indices) if len(indices) > self._levels(text):
+                return self._entry(formula, text, indices[self._levels(text) :])
             case Name(text) | Index(Name(text)):
                 if want and want[0] == ONE != want[1] and text not in self.shapes:
                     raise Misfit(f"{quoted(formula)} would be a row vector; transpose it with `'`")
@@ -210,12 +235,41 @@ class _Solver:
             case Apply(_, arguments):
                 for argument in arguments:
                     self.fit(argument, None) or self.fit(argument, self._kind(self._kinds(argument)[0]))
+            case Call(function, (argument, *_)) if function in (*SUMMARIES, "E") and len(formula.children()) == 1:
+                return self.fit(argument, want)
             case Mul(factors):
                 return self._product(formula, factors, want)
             case _ if formula == ZERO_ARRAY:
                 return want
             case _:
                 self._all(list(formula.children()), SCALAR)
+        return SCALAR
+
+    def _levels(self, text: str) -> int:
+        """How many indices the name takes before those of its entries."""
+        return sum(text in table for table in (self.draft.groups, self.draft.lengths, self.draft.classes))
+
+    def _entry(self, formula: Formula, text: str, indices: Sequence[Formula]) -> Shape:
+        loops = [self.loops.get(spell(index)) for index in indices]
+        if text not in self.shapes:
+            sizes = [count(loop.first, loop.last) if loop else self.unknown() for loop in loops]
+            self.shapes[text] = (sizes[0], sizes[1] if len(sizes) > 1 else ONE)
+        shape = self.shapes[text]
+        if len(indices) != sum(size != ONE for size in shape):
+            raise Misfit(f"{quoted(formula)} is no entry of {self.describe(shape)}, counted from 1")
+        for index, loop, size in zip(indices, loops, map(self.find, shape)):
+            if loop and (_unknown(size) or not isinstance(loop.last, Number) or size == count(loop.first, loop.last)):
+                if not self.agree(size, count(loop.first, loop.last)):
+                    raise Misfit(f"`{spell(index)}` does not run over all of `{text}`, {self.describe(shape)}")
+                if loop.first != number(1):
+                    if len(indices) > 1 or self._levels(text):
+                        raise Misfit(f"the entries of {quoted(formula)} are counted from 1")
+                    self.draft.origins[text] = loop.first
+            first = constant(self.draft.origins.get(text, number(1))) or 0
+            for position in map(constant, (loop.first, loop.last) if loop else (index,)):
+                beyond = position is not None and isinstance(size, Number) and position - first >= size.value
+                if position is not None and (position < first or position % 1) or beyond:
+                    raise Misfit(f"{quoted(formula)} is no entry of {self.describe(shape)}, counted from {first}")
         return SCALAR
 
     def _all(self, terms: Sequence[Formula], want: Shape | None) -> Shape | None:

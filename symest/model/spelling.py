@@ -50,6 +50,12 @@ def _spell(formula: Formula) -> tuple[str, int]:
             return f"{spell(base)}[{_joined(indices)}]", _ATOM
         case tree.Call("factorial", (body,)):
             return spell(body, _ATOM) + "!", _ATOM
+        case tree.Call("indicator", (event,)):
+            return f"({spell(event)})", _ATOM
+        case tree.Cases(((value, when), *others)) if when and others:
+            return f"if({spell(when)}, {spell(value)}, {spell(tree.Cases(tuple(others)))})", _ATOM
+        case tree.Cases(((value, _),)):
+            return _spell(value)
         case tree.Call(function, arguments):
             return f"{function}({_joined(arguments)})", _ATOM
         case tree.Apply(head, arguments):

@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from ..errors import ModelError
 from ..formula.tree import Formula, Index, Name, Pow, Relation, call, number
+from ..formula.values import Column
 from .arithmetic import settle
 from .constants import constant
 from .draft import Draft, everywhere, names_in
@@ -15,7 +16,7 @@ from .draft import Draft, everywhere, names_in
 
 def spelt_squares(draft: Draft) -> None:
     """A variance typed `sigma2` is σ², unless a `sigma` or a `sigma1` beside it makes the 2 a subscript."""
-    spreads = [line.arguments.get(key) for line in draft.declarations for key in ("variance", "covariance")]
+    spreads = [line.arguments.get(key) for line in draft.laws for key in ("variance", "covariance")]
     for root in ("sigma", "tau", "s"):
         old, new = Name(f"{root}2"), Name(f"{root}^2")
         rivals = {root, f"{root}1", f"{root}_1", f"{root}3"} & draft.places.keys()
@@ -97,5 +98,9 @@ def _square(root: str, draft: Draft) -> None:
     draft.known = [square if text == root else text for text in draft.known]
     if isinstance(draft.values.get(root), Fraction):
         draft.assign(square, draft.values.pop(root) ** 2, draft.where(root))
+    if root in draft.starts:
+        value, place = draft.starts.pop(root)
+        squared = value**2 if isinstance(value, Fraction) else Column.of(entry**2 for entry in value)
+        draft.starts[square] = squared, place
     if root in draft.spellings:
         draft.spellings[square] = draft.spellings.pop(root) + "^2"

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from itertools import takewhile
 
 from ..errors import LimitError, ModelError, Place
 from ..formula.tree import Apply, Formula, Index, Name, Number
-from .constants import MAX_DIMENSION, check_size, literal
+from .constants import MAX_DIMENSION, check_size, constant, literal
 from .declarations import Declarations, is_count, subject
 from .draft import Draft, Equation
-from .families import OWN, find_family
+from .families import BUILT, WRITTEN, find_family
 from .literals import Given, given
 from .pasted import MAX_PASTED, MISLEADING, UNGRAMMATICAL, rewrite
+from .problem import GOALS
 from .spelling import listed, quoted, spell, suggestion
 from .tokens import Token
 
 MAX_NAMES = MAX_STATEMENTS = 300
-GOALS = ("mle", "posterior", "map", "mmse", "evidence", "predictive", "fisher", "bias", "filter")
 SUMMARIES = ("sum", "count", "mean", "prod", "max", "min", "median")
+FUNCTIONALS = ("P", "E", "Var", "quantile")  # of the distribution of one observation
 _SHAPES = {"vector": 1, "matrix": 2, "function": 0, "integer": 0}
 _KEYWORDS = ("known", "latent", "derive", "classify")
 SPREADS = ("var", "sd", "std", "variance")
 _INFIX = ("in", "known", "and", "is", "are")
 _FILLERS = ("let", "suppose", "assume", "given", "where", "with", "prior", "data", "model", "likelihood")
 _PARTS = {"crlb": "fisher", "information": "fisher", "variance": "bias", "mse": "bias", "likelihood": "mle"}
+_PARTS |= {"lrt": "test", "power": "test", "wald": "test", "sufficient": "sufficiency", "mvue": "umvue", "mvu": "umvue"}
+_PARTS |= {"ci": "interval", "confidence": "interval", "mom": "moments", "elbo": "variational", "kalman": "filter"}
+_QUESTIONS = ("test", "level", "start")  # keywords only where no name could stand
 
 
 def parse(tokens: list[Token], place: Place) -> Draft:
@@ -65,17 +70,67 @@ class _Statements(Declarations):
             labelled = self.peek(1).kind == ":" and self.peek(2).text not in _SHAPES
             self.position += 2 if labelled else self.peek(1).kind == "name" and self.peek(1).text not in _INFIX
         first = self.peek()
-        if first.text.lower() in _KEYWORDS and self.peek(1).kind in ("name", ":", "end"):
+        if first.text.lower() in _KEYWORDS and self.peek(1).kind in ("name", ":", "end") or self._question_follows():
             self.take()
             self.accept(":")
             getattr(self, f"_{first.text.lower()}")()
+        elif first.kind == "name" and self.peek(1).text == "estimates":
+            self._estimates()
         elif self._declaration_follows():
             self.declaration()
         elif first.kind == "name" == self.peek(1).kind and self.peek(1).text not in _INFIX:
-            hint = suggestion(first.text, _KEYWORDS) or "; a distribution is declared as `x ~ Normal(mu, 1)`"
+            hint = (
+                suggestion(first.text, (*_KEYWORDS, *_QUESTIONS))
+                or "; a distribution is declared as `x ~ Normal(mu, 1)`"
+            )
             raise ModelError(f"no statement starts with `{first.text} {self.peek(1).text}`{hint}", first.place)
         else:
             self._about(first.place)
+
+    def _question_follows(self) -> bool:
+        after = self.peek(2) if self.peek(1).kind == ":" else self.peek(1)
+        opens = after.kind in ("name", "number") and after.text not in (*_INFIX, *_SHAPES, "estimates")
+        return self.peek().text.lower() in _QUESTIONS and opens
+
+    def _test(self) -> None:
+        if self.peek().text in ("H0", "H_0") and self.peek(1).kind == ":":
+            self.position += 2
+        if self.draft.null:
+            raise ModelError("there is one `test`; join its conditions as in `test a = 0, b = 0`", self.peek().place)
+        while True:
+            place = self.peek().place
+            self.draft.null.append((self.condition(self.expression(), "="), place))
+            if self.peek(1).text in (*_KEYWORDS, *_QUESTIONS) or not self.accept(",", "and"):
+                return
+
+    def _level(self) -> None:
+        place, written = self.peek().place, self.expression()
+        check_size(written, place)
+        if not (isinstance(level := constant(written), Fraction) and 0 < level < 1):
+            raise ModelError("the level is a number between 0 and 1, as in `level 0.95`", place)
+        if level < Fraction(1, 2):
+            advice = f"for a test of size {spell(written)}, write `level {float(1 - level)}`"
+            raise ModelError(f"the level is the coverage of an interval, so it is at least 1/2; {advice}", place)
+        if self.draft.level is not None:
+            raise ModelError("the level is given twice", place)
+        self.draft.level = level
+
+    def _start(self) -> None:
+        for place in self.several():
+            name = self._subject(self.expression(), place)
+            self.expect("=")
+            if isinstance(value := self._right_side(name, place), Formula):
+                raise ModelError(f"an iteration starts from numbers, as in `start {name} = 1`", place)
+            if name in self.draft.starts:
+                raise ModelError(f"`{name}` is given a start twice", place)
+            self.draft.starts[name] = value, place
+
+    def _estimates(self) -> None:
+        place, name = self.peek().place, self.name()
+        self.take()
+        if name.text in self.draft.estimates:
+            raise ModelError(f"`{name.text}` estimates one quantity; give the other estimator a name of its own", place)
+        self.draft.estimates[name.text] = self.expression(), place
 
     def _declaration_follows(self) -> bool:
         ahead = 0
@@ -150,7 +205,12 @@ class _Statements(Declarations):
 
     def _refuse_distribution(self, head: str) -> None:
         word = self.peek().text
-        named = word in OWN or find_family(word) and word[0].isupper() and word not in ("Gamma", "Beta", "T", "U")
+        named = (
+            word in (*WRITTEN[:2], *BUILT)
+            or find_family(word)
+            and word[0].isupper()
+            and word not in ("Gamma", "Beta", "T", "U")
+        )
         if named and self.peek(1).kind == "(":
             raise ModelError(f"a distribution follows `~`: write `{head} ~ {word}(…)`", self.peek().place)
 
@@ -180,6 +240,6 @@ class _Statements(Declarations):
         right = self._right_side(name, place)
         if isinstance(right, Formula):
             head = Name(name) if subject(head) else head
-            self.draft.definitions.append(Equation(head, right, place, self.sample_span()))
+            self.draft.definitions.append(Equation(head, right, place, self.loops()))
         else:
             self.draft.assign(name, right, place)

@@ -11,7 +11,6 @@ from ..formula.context import Context, Range
 from ..formula.numerals import numeral
 from ..formula.tree import (
     INFINITY,
-    Apply,
     Call,
     Div,
     Fold,
@@ -21,15 +20,20 @@ from ..formula.tree import (
     Relation,
     call,
     free_names,
+    mul,
     number,
     substitute,
 )
 from ..formula.values import Value, exact
+from .arithmetic import count
 from .constants import check_size, constant
 from .definitions import unused
 from .draft import Draft, Equation, everywhere, names_in
+from .feasibility import contradiction
+from .indexing import extents_of
 from .inequalities import sign_of
 from .spelling import figure, quoted, spell
+from .statements import SUMMARIES
 from .validation import admits, allowed, value_of
 
 
@@ -44,7 +48,7 @@ def read_summaries(draft: Draft, context: Context) -> dict[Formula, Value]:
         if value is None or INFINITY in line.body.walk():
             raise ModelError(f"{quoted(line.head)} must be given as a number", line.place)
         summaries[key], value = value, exact(value)
-        if isinstance(key, Div) and (size := context.values.get(spell(key.denominator))):
+        if isinstance(key, Div) and (size := value_of(key.denominator, context)):
             key, value = key.numerator, value * size
         if plain.setdefault(key, value) != value:
             raise ModelError(f"{quoted(line.head)} contradicts an earlier line", line.place)
@@ -52,62 +56,96 @@ def read_summaries(draft: Draft, context: Context) -> dict[Formula, Value]:
     for key in plain:
         if fault := _fault(key, plain, context):
             raise ModelError(fault, places[key])
+    if fault := contradiction(plain, context):
+        raise ModelError(fault, draft.summaries[-1].place)
     return summaries
 
 
 def size_from_counts(summaries: Mapping[Formula, Value], context: Context) -> dict[str, Value]:
     """Where every value of a finite support is counted, the counts add up to the sample size."""
     for fold in summaries:
-        if isinstance(fold, Fold) and _counted(fold) and spell(fold.high) not in context.values:
+        if isinstance(fold, Fold) and _counted(fold) and isinstance(fold.high, Name) and _size(fold, context) is None:
             counts = _counts(fold, summaries)
             if _cover(fold, counts, context) and (total := sum(counts.values())):
-                return {spell(fold.high): total}
+                return {spell(fold.high): total + exact(constant(fold.low)) - 1}
     return {}
 
 
 def _statistic(line: Equation, draft: Draft) -> Formula:
-    inside = [argument for node in line.head.walk() if isinstance(node, Apply) for argument in node.arguments]
-    heads = [spell(node.function) for node in line.head.walk() if isinstance(node, Apply)]
-    indices = names_in(node.indices[0] for node in line.head.walk() if isinstance(node, Index))
-    texts = [text for text in names_in(inside) if text not in (*heads, *indices)]
-    for text in texts:
+    indices = names_in(index for node in line.head.walk() if isinstance(node, Index) for index in node.indices)
+    for text in (text for text in names_in([line.head]) if text not in indices):
         if text not in draft.roles:
             raise unused(text, draft, line.place)
         if text in draft.lengths and text in draft.values:
             raise ModelError(f"`{text}` has its data already, so leave out {quoted(line.head)}", line.place)
-    sizes = {draft.lengths[text] for text in texts if text in draft.lengths}
-    if len(sizes) != 1 or any(draft.roles[text] in ("parameter", "latent") for text in texts):
-        raise ModelError(f"{quoted(line.head)} must be a statistic of one sample's data", line.place)
-    size = sizes.pop()
-    index = next(line.index for line in draft.lines("sample") if line.index and draft.sizes[line.index] == size)
-    assert isinstance(index, Name)
+        if text in draft.groups:
+            raise ModelError("a summary can stand only for data with one index; give the rows themselves", line.place)
+    return folded(line.head, draft, line.place)
 
-    def rule(node: Formula) -> Formula | None:
-        match node:
-            case Apply(Name("sum" | "count"), (Relation() as event,)):
-                return Fold("sum", call("indicator", change(event)), index, number(1), size)
-            case Apply(Name("count")):
-                raise ModelError(f"write what is counted, as in `count({texts[0]} = 1) = 7`", line.place)
-            case Apply(Name(operator), (body,)):
-                fold = Fold(operator.replace("mean", "sum"), change(body), index, number(1), size)
-                return fold / size if operator == "mean" else fold
-            case Apply():
-                raise ModelError(f"{quoted(node)} takes one argument, as in `sum(x)`", line.place)
-            case Index(base, (written,)):
-                return Index(base, (substitute(written, dict.fromkeys(map(Name, indices), index)),))
-            case Name(text) if text in draft.lengths:
-                return node[index]
-        return None
 
-    change = everywhere(rule)
-    return change(line.head)
+def is_summary(node: Formula) -> bool:
+    return (
+        isinstance(node, Call)
+        and node.function in SUMMARIES
+        and (len(node.arguments) < 2 or node.function not in ("max", "min"))
+    )
+
+
+def folded(formula: Formula, draft: Draft, place: Place, nested: Mapping[Formula, Name] | None = None) -> Formula:
+    """With each `sum(x)`, `mean(x)` and their like as a fold over its sample. `nested` has indices for inner folds."""
+
+    def outside(node: Formula) -> Formula | None:
+        return fold(node, {}) if isinstance(node, Call) and is_summary(node) else None
+
+    def fold(summary: Call, renaming: Mapping[Formula, Name]) -> Formula:
+        if len(summary.arguments) != 1:
+            raise ModelError(f"{quoted(summary)} takes one argument, as in `sum(x)`", place)
+        (body,), operator = summary.arguments, summary.function
+        own = everywhere(lambda node: number(0) if is_summary(node) else None)(body)
+        texts = [text for text in names_in([own]) if text in draft.lengths]
+        widest = max((extents_of(text, draft) for text in texts), key=len, default=[])
+        fits = all(set(extents_of(text, draft)) <= set(widest) for text in texts)
+        if not texts or not fits or any(draft.roles.get(text) in ("parameter", "latent") for text in free_names(body)):
+            raise ModelError(f"{quoted(summary)} must be a statistic of one sample's data", place)
+        if operator == "count" and not isinstance(body, Relation):
+            raise ModelError(f"write what is counted, as in `count({texts[0]} = 1) = 7`", place)
+        line = next(
+            line for line in draft.lines("sample") if [draft.sizes[i] for i in line.indices][-len(widest) :] == widest
+        )
+        indices = line.indices[-len(widest) :]
+        letters = [renaming.get(index, index) for index in indices]
+
+        def inside(node: Formula) -> Formula | None:
+            if isinstance(node, Call) and is_summary(node):
+                return fold(node, {} if renaming else nested or {})
+            if isinstance(node, Index) and spell(node.base) in draft.lengths:
+                written = [
+                    [text for text in names_in([index]) if draft.roles.get(text, "index") == "index"]
+                    for index in node.indices
+                ]
+                changes = {Name(text): new for some, new in zip(written[::-1], letters[::-1]) for text in some}
+                return substitute(node, changes if len(node.indices) == len(letters) else renaming)
+            if isinstance(node, Name) and node.text in draft.lengths:
+                its = extents_of(node.text, draft)
+                return Index(node, tuple(letters if its == widest else [letters[widest.index(its[0])]]))
+            return renaming.get(node)
+
+        result = everywhere(inside)(call("indicator", body) if isinstance(body, Relation) else body)
+        for letter, extent in zip(letters[::-1], widest[::-1]):
+            assert isinstance(letter, Name)
+            result = Fold(
+                "sum" if operator in ("mean", "count") else operator, result, letter, extent.first, extent.last
+            )
+        return result / mul(*(extent.count for extent in widest)) if operator == "mean" else result
+
+    return everywhere(outside)(formula)
 
 
 def _fault(key: Formula, summaries: Mapping[Formula, Fraction], context: Context) -> str | None:
     """Why no sample from the support has this summary."""
     fold, value = key.numerator if isinstance(key, Div) else key, summaries[key]
     assert isinstance(fold, Fold)
-    size = context.values.get(spell(fold.high))
+    size = _size(fold, context)
     body = spell(fold.body).replace(f"[{spell(fold.variable)}]", "")
     written = f"`{'mean' if isinstance(key, Div) else fold.operator}({body}) = {figure(value)}`"
     if any(context.variables[text].shape for text in free_names(fold.body) if text in context.variables):
@@ -130,6 +168,10 @@ def _fault(key: Formula, summaries: Mapping[Formula, Fraction], context: Context
     if value < 0 and sign.nonnegative or value > 0 and sign.nonpositive and fold.operator != "prod":
         return f"no sample from the support has {written}"
     return None
+
+
+def _size(fold: Fold, context: Context) -> Fraction | None:
+    return value_of(count(fold.low, fold.high), context)
 
 
 def _interval(support: Range) -> Range:
@@ -177,10 +219,10 @@ def _cover(fold: Fold, counts: Mapping[Fraction, Fraction], context: Context) ->
 def _fault_of_counts(fold: Fold, summaries: Mapping[Formula, Fraction], context: Context) -> str | None:
     if summaries[fold] % 1 or summaries[fold] < 0:
         return "a count is a whole number, at least 0"
-    size, counts = context.values.get(spell(fold.high)), _counts(fold, summaries) or {Fraction(0): summaries[fold]}
+    size, counts = _size(fold, context), _counts(fold, summaries) or {Fraction(0): summaries[fold]}
     if (event := _counted(fold)) and not admits(support := context.variables[event[0]].range, event[1], context):
         return f"{figure(event[1])} is outside the support: the model needs {allowed(support, event[0])}"
     total = sum(counts.values(), Fraction(0))
     if size and (total > size or total < size and event and _cover(fold, counts, context)):
-        return f"the counts add up to {figure(total)}, but `{spell(fold.high)}` is {figure(size)}"
+        return f"the counts add up to {figure(total)}, but `{spell(count(fold.low, fold.high))}` is {figure(size)}"
     return None

@@ -11,6 +11,8 @@ from ..formula.values import Value
 from .constants import constant
 from .distributions import distribution, tabulated
 from .draft import Declaration, Draft, names_in
+from .expectations import slope
+from .families import WISHARTS, WRITTEN
 from .inequalities import ZERO, Link, intersect, is_empty, isolate, links, sign_of
 from .problem import Distribution
 from .ranges import Ranges, bare, membership
@@ -18,7 +20,7 @@ from .spelling import quoted
 
 
 def variates(line: Declaration) -> tuple[Formula, ...]:
-    return tuple(name if line.index is None else Index(name, (line.index,)) for name in line.names)
+    return tuple(Index(name, line.indices) if line.indices else name for name in line.names)
 
 
 def distribution_of(line: Declaration, draft: Draft, ranges: Ranges) -> Distribution:
@@ -27,28 +29,32 @@ def distribution_of(line: Declaration, draft: Draft, ranges: Ranges) -> Distribu
         if repeated := [row[0] for k, row in enumerate(line.table) if values[k] in values[:k]]:
             raise ModelError(f"the value {quoted(repeated[0])} is listed twice", line.place)
         return tabulated("Discrete", variates(line)[0], line.table, {})
-    if "density" in line.arguments:
-        if absent := [text for text in line.texts if text not in names_in(line.formulas)]:
+    if line.family in WRITTEN:
+        absent = [text for text in line.texts if text not in names_in(line.formulas)]
+        if absent and line.family != "improper":
             advice = f"write the formula and its support in `{absent[0]}`, the name on the left of `~`"
             raise ModelError(f"`{absent[0]}` is not in its own {line.family}; {advice}", line.place)
-        support = _own_support(line, ranges)
-        return Distribution(line.family, variates(line), line.arguments["density"], support, line.family == "pmf")
-    entry = draft.fresh("k", "j", "l") if line.family == "Dirichlet" else Name("k")
+        support = own_support(line, ranges, line.family == "pmf")
+        if line.family != "cdf":
+            return Distribution(line.family, variates(line), line.arguments["density"], support, line.family == "pmf")
+        law = Distribution("cdf", variates(line), None, support, False, line.arguments, line.arguments)
+        return replace(law, density=slope(law, ranges.context, line.place))
+    entry = draft.fresh("k", "j", "l") if line.family in ("Dirichlet", "Multinomial", *WISHARTS) else Name("k")
     return distribution(
         line.family, variates(line)[0], dimension=line.dimension or number(1), entry=entry, **line.arguments
     )
 
 
-def _own_support(line: Declaration, ranges: Ranges) -> tuple[Range, ...]:
+def own_support(line: Declaration, ranges: Ranges, discrete: bool) -> tuple[Range, ...]:
     """A condition bounds the last variate in it. Its bounds in turn bound those before: 0 < x < y < 1 gives x < 1."""
     points, context = variates(line), ranges.context
-    supports = [Range(integer=line.family == "pmf") for _ in points]
+    supports = [Range(integer=discrete) for _ in points]
     pending: list[Link] = []
     for condition in line.conditions:
         assert isinstance(condition, Relation)
         if condition.signs != ("in",):
             pending += links(condition)
-        elif condition.sides[0] in points and line.family == "pmf":
+        elif condition.sides[0] in points and discrete:
             supports[points.index(condition.sides[0])] = contiguous(membership(condition))
         elif condition.sides[0] in points:
             raise ModelError("a density lives on an interval; for a list of values write `pmf(…)`", line.place)

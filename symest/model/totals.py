@@ -98,7 +98,10 @@ class _Check:
     def infer_ranges(self, names: list[str]) -> None:
         """From one valid point, follows each name in turn; then tries the ranges together."""
         base = self._valid_point(names)
-        for text, range in [(text, admissible_range(self.mass, text, base, self.given)) for text in names]:
+        for text, range in [
+            (text, admissible_range(self.mass, text, base, self.given, text in self.draft.distributed))
+            for text in names
+        ]:
             if range is None:
                 raise self._undecided([text])
             before = self.ranges.variables[text].range
@@ -143,9 +146,12 @@ class _Check:
             if all(replace(support, integer=False) == Range() for support in self.law.support):
                 advice = f"give its support, as in `{self.line.family}(…, {self.line.texts[0]} >= 0)`"
             elif self.line.kind == "prior":
-                advice = "for an improper prior, write `Flat()` or `Jeffreys()`"
+                advice = "for an improper prior, write `improper(formula, support)`, `Flat()` or `Jeffreys()`"
         elif self.line.table and len(self.free) > 1:
             advice = "write one of them as 1 minus the others"
+        if self.line.family == "cdf":
+            cause = f"the distribution function rises by {found} over its support, where it must go from 0 to 1"
+            return ModelError(f"{cause}; correct the formula or its support", self.line.place)
         subject = "the probabilities sum" if self.law.discrete else "the density integrates"
         return ModelError(f"{subject} to {found}{', not 1' * ('more' not in found)}; {advice}", self.line.place)
 

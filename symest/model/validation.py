@@ -8,15 +8,15 @@ from fractions import Fraction
 from ..errors import ModelError, Place
 from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import evaluate
-from ..formula.matrices import is_positive_definite
+from ..formula.matrices import is_positive_definite, is_positive_semidefinite
 from ..formula.numerals import numeral
-from ..formula.tree import Fold, Formula, Name, free_names, number
+from ..formula.tree import Fold, Formula, Index, Name, free_names, number
 from ..formula.values import Matrix, Undefined, Value, Vectors, compare
 from .draft import Draft
 from .inequalities import Link, decide, links
 from .literals import columns, extremes
 from .problem import Distribution
-from .spelling import figure, listed, nearest, quoted
+from .spelling import figure, listed, nearest, quoted, spell
 
 
 def value_of(formula: Formula | None, context: Context) -> Value | None:
@@ -50,10 +50,11 @@ def allowed(range: Range, text: str) -> str:
 
 def check_values(draft: Draft, context: Context) -> None:
     for text in draft.values:
-        check_value(context.variables[text], context.values[text], context, draft.where(text))
+        variable = context.variables[text]
+        check_value(variable, context.values[text], context, draft.where(text), text in _state_noises(draft))
     for line in draft.lines("sample"):
-        size = draft.lengths[line.texts[0]].text
-        if not draft.latent and context.values.get(size, line.lag + 1) <= line.lag:
+        size = value_of(draft.lengths[line.texts[0]].count, context)
+        if not draft.lines("start") and size is not None and size <= line.lag:
             cause = f"the chain is conditioned on its start, so `{line.texts[0]}` needs at least {line.lag + 1} values"
             raise ModelError(cause, draft.where(line.texts[0]))
     data = [text for text in draft.lengths if draft.roles[text] != "latent"]
@@ -62,24 +63,35 @@ def check_values(draft: Draft, context: Context) -> None:
     observed = [text for text in given if draft.roles[text] == "observed"]
     if observed and (missing := [text for text in data if text not in given]):
         advice = f"give it as `{missing[0]} = […]`"
-        if missing[0] in draft.classes.values():
-            advice = "a latent class makes a mixture, and mixtures are not derived"
+        used = {text for line in draft.declarations for f in line.formulas for text in free_names(f) - {*line.texts}}
+        if missing[0] in draft.distributed and missing[0] in used:
+            advice += f", or if it is hidden, add `latent {missing[0]}`"
         elif meant := nearest(missing[0], set(draft.named("parameter", "known")) - set(draft.distributed)):
             advice = f"if this is a prior, did you mean `{meant}`?" if missing[0] in draft.distributed else advice
         raise ModelError(f"{listed(observed)} has data, but `{missing[0]}` has none; {advice}", draft.where(missing[0]))
 
 
-def check_value(variable: Variable, value: Value, context: Context, place: Place) -> None:
+def _state_noises(draft: Draft) -> set[str]:
+    """The covariances that only a latent chain has. They may be singular, since nothing divides by them."""
+    covariances = [(spell(line.arguments["covariance"]), line) for line in draft.laws if "covariance" in line.arguments]
+    chains = {text for line in draft.lines("start") for text in line.texts}
+    return {text for text, _ in covariances} - {text for text, line in covariances if line.texts[0] not in chains}
+
+
+def check_value(variable: Variable, value: Value, context: Context, place: Place, singular: bool = False) -> None:
     text = variable.name.text
     if (outside := _first_outside(variable.range, value, context)) is not None:
         position, entry = outside
-        subject = f"an entry of `{text}`" if variable.shape else f"`{text}[{position}]`" if position else f"`{text}`"
+        if position and variable.origin:
+            position += int(value_of(variable.origin[0], context) or 0) - 1
+        subject = f"`{text}`" if position is None else f"`{text}[{position}]`"
+        subject = f"an entry of `{text}`" if variable.shape or len(variable.length) > 1 else subject
         fault = "outside the support" if variable.role == "observed" else "out of range"
         raise ModelError(
             f"{subject} is {figure(entry)}, which is {fault}: the model needs {allowed(variable.range, text)}", place
         )
     for item in value if variable.structure and isinstance(value, tuple | Vectors) else (value,):
-        if variable.structure == "positive definite":
+        if variable.structure == "positive definite" and not (singular and is_positive_semidefinite(item)):
             _check_covariance(Name(text), item, place)
         if variable.structure == "simplex" and sum(item.entries) != 1:
             raise ModelError(f"the probabilities in `{text}` sum to {figure(sum(item.entries))}, not 1", place)
@@ -108,6 +120,13 @@ def check_distribution(law: Distribution, context: Context, place: Place) -> Non
     """What depends on several values at once: a covariance such as `A + B`, and a bound such as `x[i] <= n[i]`."""
     if (covariance := law.standard.get("covariance")) and not isinstance(covariance, Name):
         _check_covariance(covariance, value_of(covariance, context), place)
+    if law.family == "Multinomial":
+        counts = law.variates[0]
+        assert isinstance(counts, Index)
+        k, (size,) = Name("#k"), context.variables[spell(counts.base)].shape
+        total = Fold("sum", Index(counts, (k,)), k, number(1), size)
+        check_link(Link(total, "=", law.arguments["n"]), context, place, "the counts add up to the number of trials")
+        return
     for variate, support in zip(law.variates, law.support):
         for link in links(bounds) if not support.values and (bounds := support.relation(variate)) else ():
             if free_names(link.left) and free_names(link.right):
@@ -119,7 +138,7 @@ def check_link(link: Link, context: Context, place: Place, wish: str) -> None:
     open_names = free_names(link.relation) - context.values.keys()
     if any(context.variables[text].role != "index" for text in open_names):
         return
-    for point in _points(link, [context.variables[text] for text in open_names], context):
+    for point in _points(link, [context.variables[text] for text in sorted(open_names)], context):
         sides = [value_of(side, context.fix(point)) for side in (link.left, link.right)]
         if None not in sides and not decide(Link(number(compare(*sides)), link.sign, number(0)), context):
             where = "".join(f" at {text} = {position}" for text, position in point.items())
@@ -132,12 +151,14 @@ def _points(link: Link, indices: list[Variable], context: Context) -> Iterator[d
     """Each value of the index, unless the extreme difference of the sides, which is quick to find, is in order."""
     if not indices:
         yield {}
-    elif size := value_of(indices[0].range.high, context):
-        index, first = indices[0].name, indices[0].range.low or number(1)
-        worst = Fold("min" if ">" in link.sign else "max", link.left - link.right, index, first, number(size))
-        gap = value_of(worst, context) if link.sign != "!=" else None
-        if gap is None or not decide(Link(number(compare(gap, Fraction(0))), link.sign, number(0)), context):
-            yield from (
-                {index.text: Fraction(position)}
-                for position in range(int(value_of(first, context) or 1), int(size) + 1)
-            )
+        return
+    index, *others = indices
+    first, last = (value_of(end, context) for end in (index.range.low, index.range.high))
+    if first is None or last is None:
+        return
+    worst = Fold("min" if ">" in link.sign else "max", link.left - link.right, index.name, number(first), number(last))
+    gap = value_of(worst, context) if link.sign not in ("=", "!=") else None
+    if gap is None or not decide(Link(number(compare(gap, Fraction(0))), link.sign, number(0)), context):
+        for position in range(int(first), int(last) + 1):
+            point = {index.name.text: Fraction(position)}
+            yield from (point | rest for rest in _points(link, others, context.fix(point)))

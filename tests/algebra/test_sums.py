@@ -2,7 +2,7 @@ import pytest
 import sympy
 from sympy import exp, log
 
-from symest.algebra.sums import Summation
+from symest.algebra.sums import Summation, worked_out
 
 n = sympy.Symbol("n", integer=True)
 a, b, k = sympy.symbols("a b k", positive=True)
@@ -40,3 +40,12 @@ def test_inseparable(expression):
 def test_linear_form_has_few_columns(residual, constant, columns):
     form = OVER_N.linear_form(residual)
     assert (form.constant, form.columns) == (constant, columns)
+
+
+def test_sums_over_a_concrete_index_are_worked_out():
+    a, b, r = sympy.symbols("a b r", real=True)
+    k, size, y = sympy.Symbol("k", integer=True), sympy.Symbol("N", integer=True, positive=True), sympy.IndexedBase("y")
+    for term, left in [((a + b * k) ** 2, 0), (k / 2**k, 0), (k**2 + k * y[k], 1), (r**k, 1)]:
+        found = worked_out(sympy.Sum(term, (k, 0, size - 1)))
+        assert len(found.atoms(sympy.Sum)) == left
+        assert sympy.expand(found.subs(size, 5).doit() - sum(term.subs(k, j) for j in range(5))).subs(r, 1) == 0

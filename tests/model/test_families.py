@@ -16,7 +16,7 @@ from symest.model import families_listing, read_model
 from symest.model.distributions import distribution
 from symest.model.families import FAMILIES, find_family
 
-WITHOUT_DENSITY = {"Flat", "Jeffreys"}
+WITHOUT_DENSITY = {"Flat", "Jeffreys", "Moments"}
 A, B = 2.5, 0.75
 SCALAR = [
     ("Bernoulli", {"p": B}, stats.bernoulli(B)),
@@ -65,6 +65,9 @@ VECTOR = [
     ),
     ("Dirichlet", {"concentration": [2, 0.5, 3]}, SHARES, stats.dirichlet([2, 0.5, 3]).pdf),
     ("Categorical", {"p": SHARES}, 2, stats.rv_discrete(values=([1, 2, 3], SHARES)).pmf),
+    ("Multinomial", {"n": 9, "p": SHARES}, [2, 6, 1], stats.multinomial(9, SHARES).pmf),
+    ("Wishart", {"df": 3.5, "scale": SPREAD}, [[1, -0.25], [-0.25, 3]], stats.wishart(3.5, SPREAD).pdf),
+    ("InverseWishart", {"df": 3.5, "scale": SPREAD}, [[1, -0.25], [-0.25, 3]], stats.invwishart(3.5, SPREAD).pdf),
 ]
 
 
@@ -109,7 +112,7 @@ def test_scalar(family, arguments, oracle):
 
 @pytest.mark.parametrize(("family", "arguments", "x", "oracle"), VECTOR, ids=[family for family, *_ in VECTOR])
 def test_vector(family, arguments, x, oracle):
-    law = named(family, arguments, dimension=number(len(next(iter(arguments.values())))))
+    law = named(family, arguments, dimension=number(len([*arguments.values()][-1])))
     assert density(law, arguments, x) == pytest.approx(oracle(x), 1e-10)
 
 

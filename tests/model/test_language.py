@@ -287,7 +287,10 @@ def test_our_symbols_give_way():
         ("x ~ Bernoulli(theta); thetta ~ Beta(a, b)", "sample_or_prior"),
         ("y ~ Normal(a + b*x, 1)", "covariate"),
         ("y[i] ~ Normal(wx[i] + b, 1)", "product"),
-        ("x ~ Normal(mu, sigma^2*I)", "scalar"),
+        ("x ~ Normal(mu, Sigma)", "scalar"),
+        ("x[i] ~ Normal(mu, se[i])", "variance"),
+        ("x ~ Exponential(mean)", "keyword"),
+        ("y_i ~ Normal(a + bx_i, 1)", "product"),
     ],
 )
 def test_warnings(model, warnings):

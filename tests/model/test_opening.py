@@ -44,6 +44,23 @@ SAID = {
     "y ~ MVN(X*w, I); X = [[1, 0], [1, 1]]; y = [1, 2]": ["We observe one vector", "1 & 1"],
     "c[n] ~ Bernoulli(p); x[n] ~ Exp(r[c[n]]); classify x = 1": ["class labels", "Each class has its own $r$"],
     "z[0] ~ N(0, 1); z[t] ~ N(z[t-1], q); y[t] ~ N(z[t], 1); latent z": ["# The Kalman filter", "never observed"],
+    "x[n] ~ N(A*r^n, 1) for n in 0..N-1; known r": [r"$x_0, \dots, x_{N - 1}$", r"for $n = 0, \dots, N - 1$"],
+    "y[i,j] ~ N(mu[i], v) for i in 1..k, j in 1..n": ["$k$ groups of $n$ values", r"Each group has its own $\mu$"],
+    "t ~ censored(Exp(r), event=d)": [
+        "censored exponential",
+        "$d_n = 0$, the true value is only known to exceed $t_n$",
+    ],
+    "x ~ censored(N(mu, 1), low=0, high=5)": ["below $0$ is recorded as $0$, and one above $5$"],
+    "x ~ truncated(Exp(r), x < 2)": [r"truncated to $0 \le x_n < 2$"],
+    "x ~ Bern(p); p ~ 0.75*Beta(2, 8) + 0.25*Beta(8, 2); q = P(p > 1/2)": ["(weight $0.75$)", "posterior probability"],
+    "x ~ Moments(mu, 2)": ["uncorrelated", "linear in the data"],
+    "x ~ N(mu, v); T = c*mean(x); T estimates mu": [r"$T = c \bar x$ estimates $\mu$, and for the best choice of $c$"],
+    "x ~ N(mu, v); test mu <= 0; level 0.9; derive interval": ["coverage $0.9$", "significance level $0.1$"],
+    "x ~ Exp(r); r ~ improper(1/r, r > 0); loss(r, d) = abs(d - r)": ["proportional to", "The decision $d$ costs"],
+    "z ~ Cat(p); x ~ N(mu[z], 1); latent z; start mu = [0, 1]": ["normal mixture", r"starts from $\mu = (0, 1)$"],
+    "y[i] ~ N(w'*x[i], 1); w[j] ~ Laplace(0, 1)": ["the $w_j$ are independent"],
+    "x ~ N(mu, 1); mu ~ Flat; theta = exp(mu)": [r"We also estimate $\theta = e^\mu$"],
+    "x ~ MVN(H*theta, C); N = 1; theta ~ MVN(0, I); known H, C": ["We observe one vector"],
 }
 
 
@@ -63,5 +80,5 @@ def test_every_parametrisation_is_put_into_words(name):
     for form in FAMILIES[name].forms:
         model = f"x ~ {name}({', '.join(f'{word}={letter}' for word, letter in zip(form, 'abc'))})"
         for lang in ("en", "ko"):
-            first = re.split(r"\. ", written(model, lang))[0]
+            first = " ".join(re.split(r"\. ", written(model, lang))[: 1 + (name == "Moments")])
             assert all(re.search(rf"\$(\\mathbf )?{letter}\$", first) for letter in "abc"[: len(form)])

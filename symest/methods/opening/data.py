@@ -9,10 +9,10 @@ from ...derivation import Sentence, sentence
 from ...formula.context import Context
 from ...formula.evaluate import evaluate
 from ...formula.numerals import numeral, places, rounded
-from ...formula.tree import DOTS, Array, Formula, Listing, Name, Relation, chain
-from ...formula.values import Matrix, Value, is_scalar
-from ...model.problem import Problem
-from ...model.roles import BAYESIAN
+from ...formula.tree import DOTS, Array, Formula, Listing, Name, Relation, chain, number
+from ...formula.values import Column, Matrix, Value, is_scalar
+from ...model.arithmetic import settle
+from ...model.problem import BAYESIAN, Problem
 from ...model.spelling import spell
 from ...narrate.page import Page
 
@@ -35,7 +35,12 @@ def state_data(page: Page, problem: Problem) -> list[Name]:
     elif short and len(columns) == 1 < len(listings[0].items):
         page.say("opening.data", data=(chain(symbol or columns[0], "=", listings[0]),), sizes=sizes, symbol=None)
     elif short:
-        page.say("opening.data", data=tuple(map(_column, columns, listings)), sizes=sizes, symbol=symbol)
+        page.say(
+            "opening.data",
+            data=tuple(_column(*pair, problem) for pair in zip(columns, listings)),
+            sizes=sizes,
+            symbol=symbol,
+        )
     else:
         if symbol:
             page.say("opening.symbol", symbol=symbol)
@@ -71,10 +76,11 @@ def display_data(page: Page, problem: Problem, columns: list[Name]) -> None:
     for position, name in enumerate(columns):
         listing, size = _abridged(values[name.text], DISPLAYED), problem.variables[name.text].length[0]
         page.say("opening.column", name=name, sizes=() if position else _sizes(problem), single=len(listing.items) == 1)
+        first = (*problem.variables[name.text].origin, number(1))[0]
         if len(listing.items) == 1:
-            page.given(chain(name if is_single_vector(problem) else name[1], "=", listing.items[0]))
+            page.given(chain(name if is_single_vector(problem) else name[first], "=", listing.items[0]))
         else:
-            page.given(chain(Listing((name[1], DOTS, name[size or 1])), "=", listing))
+            page.given(chain(Listing((name[first], DOTS, name[settle((size or 1) + first - 1)])), "=", listing))
     arrays = [name for name in problem.named("known") if name.text in values and not is_scalar(values[name.text])]
     written = [_array(name, values[name.text]) for name in arrays if _fits(values[name.text])]
     for start in range(0, len(written), 3):
@@ -103,8 +109,9 @@ def _columns(problem: Problem) -> list[Name]:
     return [name for name in problem.named("observed", "covariate") if name.text in problem.values]
 
 
-def _column(name: Name, listing: Listing) -> Relation:
-    return chain(name, "=", listing) if len(listing.items) > 1 else chain(name[1], "=", listing.items[0])
+def _column(name: Name, listing: Listing, problem: Problem) -> Relation:
+    first = (*problem.variables[name.text].origin, number(1))[0]
+    return chain(name, "=", listing) if len(listing.items) > 1 else chain(name[first], "=", listing.items[0])
 
 
 def _array(name: Name, value: Value) -> Relation:
@@ -115,6 +122,8 @@ def _typed(value: Value) -> Formula:
     """As it was typed; a float's long tail is rounded off."""
     if isinstance(value, Matrix):
         return Array(tuple(tuple(map(_typed, row)) for row in value.rows))
+    if isinstance(value, Column):  # one group
+        return _abridged(value, INLINE)
     short = type(value) is Fraction and (value.denominator < 1000 or places(value) is not None)
     return numeral(value, decimals=True) if short else rounded(value, 6)
 

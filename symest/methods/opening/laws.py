@@ -5,48 +5,71 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...derivation import Phrase, Sentence, sentence
-from ...formula.tree import DOTS, Formula, Index, Listing, Name, number
+from ...formula.tree import DOTS, Formula, Index, Listing, Name, chain, free_names, number, substitute
+from ...model.arithmetic import settle
 from ...model.families import FAMILIES
 from ...model.problem import Distribution, Problem, Sample
 from ...narrate.page import Page
 from ...narrate.ranges import range_relation
-from .data import is_single_vector
 
 
 def state_sample(page: Page, problem: Problem, sample: Sample, earlier: Sequence[Sample]) -> None:
     law, variable = sample.distribution, problem.variables[sample.names[0].text]
     kind = "vectors" if variable.shape else "labels" if sample.names[0] in labels_in(problem) else "values"
+    kind = "matrices" if len(variable.shape) == 2 else kind
     kind = kind if len(sample.names) == 1 else "pairs" if len(sample.names) == 2 else "tuples"
+    ranges = tuple(chain(span.index, "=", Listing((span.first, DOTS, span.last), "")) for span in sample.spans)
+    given = tuple(node for node in _given(law, problem, "observed", "latent") if node != law.arguments.get("event"))
     slots: dict[str, Phrase] = {
-        "size": sample.size,
+        "size": variable.length[-1],
         "items": sentence(f"opening.{kind}"),
-        "members": _members(sample.names, sample.size, 0 if sample.latent else 1),
+        "members": _members(sample.names, problem),
         "variates": law.variates,
         "law": _law(law),
-        "given": _given(law, problem, "observed", "latent"),
+        "given": given,
         "random": problem.parameters if problem.priors else (),
-        "dimension": variable.shape[0] if variable.shape else None,
+        "dimension": variable.shape[0] if len(variable.shape) == 1 else None,
         "further": not all(other.latent for other in earlier),
+        "ranges": ranges if len(ranges) == 1 and _counts(law, sample) else (),
+        "ordered": any(other.lag for other in problem.samples),
     }
     covariates = [node.base for node in _given(law, problem, "covariate") if isinstance(node, Index)]
+    listed = tuple(_members([name], problem) for name in dict.fromkeys(covariates) if isinstance(name, Name))
+    plain = not (given or covariates or sample.noise or len(ranges) > 1 or _varies(law, sample))
     if sample.start:
         page.say("opening.latent", **slots, start=sample.start.variates[0], start_law=_law(sample.start))
-    elif slots["given"] or covariates or sample.noise or _varies(law, sample):
-        listed = tuple(_members([name], sample.size) for name in dict.fromkeys(covariates) if isinstance(name, Name))
-        page.say("opening.observed", **slots, covariates=listed)
-        if sample.noise:
-            page.say("opening.noise", variates=law.variates, noise=sample.noise[sample.index])
-        page.say("opening.conditional" if slots["given"] else "opening.independent", **slots)
-    elif is_single_vector(problem):
-        page.say("opening.single", **slots, name=sample.names[0])
-    else:
+    elif sample.latent:
+        page.say("opening.hidden", **slots)
+    elif problem.is_single(sample) and len(sample.names) == 1 and not (given or covariates or slots["ranges"]):
+        whole = sample.names[0] if variable.shape else sample.names[0][sample.spans[0].first]
+        page.say("opening.single" if slots["dimension"] else "opening.one", **slots, name=whole)
+    elif plain and law.family != "Moments":
         page.say("opening.exchangeable" if problem.priors else "opening.identical", **slots)
-    if law.family in FAMILIES and (remark := FAMILIES[law.family].remark):
-        page.say(f"family.{remark}", variate=law.variates[0], **law.arguments)
+    else:
+        if len(ranges) > 1:
+            page.say("opening.grouped", **slots, groups=sample.spans[0].count, both=ranges, covariates=listed)
+        else:
+            page.say("opening.observed", **slots, covariates=listed)
+        if sample.noise:
+            noise = Index(sample.noise, tuple(span.index for span in sample.spans))
+            page.say("opening.noise", variates=law.variates, noise=noise)
+        dependence = "uncorrelated" if law.family == "Moments" else "conditional" if given else "independent"
+        page.say(f"opening.{dependence}", **slots)
+    for part in (law, *law.parts[:1]):
+        if part.family in FAMILIES and (remark := FAMILIES[part.family].remark):
+            page.say(f"family.{remark}", variate=law.variates[0], **part.arguments)
+    if law.family == "censored" and (event := law.arguments.get("event")):
+        page.say("opening.event", variate=law.variates[0], seen=chain(event, "=", 1), cut=chain(event, "=", 0))
+    elif law.family == "censored":
+        page.say("opening.limits", low=law.arguments.get("low"), high=law.arguments.get("high"))
 
 
 def state_prior(page: Page, problem: Problem, prior: Distribution) -> None:
-    page.say("opening.prior", names=prior.variates, law=_law(prior), given=_given(prior, problem, "parameter"))
+    if prior.span and (each := prior.inner):
+        given = tuple(name for name in _given(each, problem, "parameter") if name not in prior.variates)
+        page.say("opening.prior_entries", entry=each.variates, law=_law(each), given=given)
+    else:
+        page.say("opening.prior", names=prior.variates, law=_law(prior), given=_given(prior, problem, "parameter"))
 
 
 def labels_in(problem: Problem) -> set[Formula]:
@@ -61,19 +84,29 @@ def labels_in(problem: Problem) -> set[Formula]:
     }
 
 
-def _members(names: Sequence[Name], size: Formula, first: int = 1) -> Formula:
-    """x_1, …, x_N, or (x_1, y_1), …, (x_N, y_N)."""
+def _members(names: Sequence[Name], problem: Problem) -> Formula:
+    """x_1, …, x_N, or (x_1, y_1), …, (x_N, y_N); with two indices, a typical member."""
+    names = [problem.variables[name.text].name for name in names]
+    variable = problem.variables[names[0].text]
+    first, length = (*variable.origin, number(1))[0], variable.length[0]
+    assert length
 
-    def member(index: Formula) -> Formula:
-        return names[0][index] if len(names) == 1 else Listing(tuple(name[index] for name in names))
+    def member(*indices: Formula) -> Formula:
+        return Index(names[0], indices) if len(names) == 1 else Listing(tuple(Index(name, indices) for name in names))
 
-    return Listing((member(number(first)), DOTS, member(size)), "")
+    if len(variable.length) > 1:
+        return member(*next([span.index for span in s.spans] for s in problem.samples if len(s.spans) > 1))
+    return Listing((member(first), DOTS, member(settle(length + first - 1))), "")
+
+
+def _formulas(law: Distribution) -> list[Formula]:
+    ends = [end for support in law.support for end in (support.low, support.high) if end]
+    return [*([law.density] if law.density else law.arguments.values()), *ends]
 
 
 def _given(law: Distribution, problem: Problem, *roles: str) -> tuple[Formula, ...]:
     """The names of these roles on which the distribution depends, as it writes them."""
-    ends = [end for support in law.support for end in (support.low, support.high) if end]
-    nodes = [node for part in [*filter(None, [law.density]), *ends] for node in part.walk()]
+    nodes = [node for part in _formulas(law) for node in part.walk()]
     sequences = {name for name in problem.named(*roles) if problem.variables[name.text].length}
     found = [
         n
@@ -91,18 +124,32 @@ def _law(law: Distribution) -> Sentence:
         return sentence(
             "family.law_even" if even else "family.law_Discrete", values=values, probabilities=probabilities
         )
-    family = FAMILIES.get(law.family)
-    if not family:
-        support = [range_relation(range, variate) for variate, range in zip(law.variates, law.support)]
-        return sentence("family.law_own", discrete=law.discrete, support=tuple(filter(None, support)))
+    if law.components:
+        parts = tuple(sentence("family.component", law=_law(part), weight=weight) for weight, part in law.components)
+        return sentence("family.law_mixture", parts=parts)
+    if not (family := FAMILIES.get(law.family)):
+        support = tuple(filter(None, map(range_relation, law.support, law.variates)))
+        if law.inner:
+            return sentence(f"family.law_{law.family}", law=_law(law.inner), support=support)
+        if law.family in ("cdf", "improper"):
+            return sentence(f"family.law_{law.family}", formula=law.arguments.get("cdf", law.density), support=support)
+        return sentence("family.law_own", discrete=law.discrete, support=support)
     if law.family in ("Bernoulli", "Uniform", "DiscreteUniform", "Point", "Flat", "Jeffreys"):
         return sentence(f"family.law_{law.family}", **law.arguments)
     nouns = [(family.nouns.get(word, word), value) for word, value in law.arguments.items()]
     arguments = tuple(sentence(f"family.{noun}", value=value) for noun, value in nouns)
+    if law.family == "Moments":
+        return sentence("family.law_Moments", arguments=arguments)
     return sentence("family.law", family=sentence(f"family.{law.family}"), arguments=arguments)
 
 
 def _varies(law: Distribution, sample: Sample) -> bool:
-    """Whether the index itself is in the distribution, as in a trend a + bt."""
-    nodes = list(law.density.walk()) if law.density else []
-    return nodes.count(sample.index) > sum(node in law.variates for node in nodes)
+    """Whether the distribution differs from one member to the next."""
+    without = {variate: number(0) for variate in law.variates}
+    return any(sample.index.text in free_names(substitute(formula, without)) for formula in _formulas(law))
+
+
+def _counts(law: Distribution, sample: Sample) -> bool:
+    """Whether the index enters the distribution as a number, as in a trend a + bt."""
+    members = {node: number(0) for formula in _formulas(law) for node in formula.walk() if isinstance(node, Index)}
+    return any(sample.index.text in free_names(substitute(formula, members)) for formula in _formulas(law))

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 
 from ...derivation import sentence
 from ...formula.context import POSITIVE, Variable
-from ...formula.tree import Formula, Relation, free_names
-from ...formula.values import is_scalar
+from ...formula.matrices import is_positive_definite
+from ...formula.tree import Formula, Index, Name, Relation, free_names
+from ...formula.values import Matrix, is_scalar
 from ...model.problem import Problem
 from ...narrate.page import Page
 from ...narrate.ranges import range_relation
@@ -23,12 +24,15 @@ def state_parameters(page: Page, problem: Problem) -> None:
     if inferred:
         names, discrete = tuple(v.name for v in inferred), any(s.distribution.discrete for s in problem.samples)
         page.say("opening.inferred", names=names, limits=_limits(inferred, problem), discrete=discrete)
-    if per_class := tuple(variable.name for variable in _having(problem, "parameter", "known") if variable.length):
-        page.say("opening.per_class", names=per_class)
+    if several := tuple(variable.name for variable in _having(problem, "parameter", "known") if variable.length):
+        grouped = any(len(sample.spans) > 1 for sample in problem.samples)
+        chained = any(sample.lag and sample.distribution.family == "Categorical" for sample in problem.samples)
+        page.say(f"opening.per_{'group' if grouped else 'state' if chained else 'class'}", names=several)
 
 
 def state_known(page: Page, problem: Problem) -> None:
-    known = _having(problem, "known")
+    chosen = [name for estimator in problem.estimators for name in estimator.constants]
+    known = [variable for variable in _having(problem, "known") if variable.name not in chosen]
     if known:
         values = [problem.values.get(variable.name.text) for variable in known]
         names = (equation(v.name, value) if is_scalar(value) else v.name for v, value in zip(known, values))
@@ -43,7 +47,7 @@ def state_shapes(page: Page, problem: Problem) -> None:
     groups: dict[tuple[str, tuple[Formula, ...]], list[Formula]] = {}
     for role in ("parameter", "known", "covariate"):
         for variable in _having(problem, role):
-            if kind := _kind(variable):
+            if kind := _kind(variable, problem):
                 groups.setdefault((kind, variable.shape), []).append(_subject(variable, problem))
     clauses = [
         sentence(f"opening.{kind}", names=tuple(names), **dict(zip(("rows", "columns"), shape)))
@@ -65,8 +69,18 @@ def _ties(problem: Problem, on_parameters: bool) -> list[Relation]:
 
 def _subject(variable: Variable, problem: Problem) -> Formula:
     """A covariate is spoken of by a typical member."""
-    indices = [sample.index for sample in problem.samples if (sample.size,) == variable.length]
-    return variable.name[indices[0]] if indices else variable.name
+    for sample in problem.samples:
+        nodes = sample.distribution.density.walk() if sample.distribution.density and variable.length else ()
+        for node in nodes:
+            if isinstance(node, Index) and node.base == variable.name:
+                indices = node.indices[: len(variable.length)]
+                if all(isinstance(index, Name) for index in indices):
+                    return Index(variable.name, indices)
+    return variable.name[_class_index(problem)] if variable.length and variable.shape else variable.name
+
+
+def _class_index(problem: Problem) -> Name:
+    return Name(next((text for text in "kjlc" if text not in problem.variables), "k_1"))
 
 
 def _limits(variables: Iterable[Variable], problem: Problem) -> tuple[Formula, ...]:
@@ -74,9 +88,12 @@ def _limits(variables: Iterable[Variable], problem: Problem) -> tuple[Formula, .
     return tuple(filter(None, relations))
 
 
-def _kind(variable: Variable) -> str:
+def _kind(variable: Variable, problem: Problem) -> str:
     if variable.structure in ("function", "simplex"):
         return variable.structure
+    value = problem.values.get(variable.name.text)
+    if variable.structure == "positive definite" and isinstance(value, Matrix) and not is_positive_definite(value):
+        return "matrix"
     if len(variable.shape) == 2:
         return "definite" if variable.structure == "positive definite" else "matrix"
     return "" if not variable.shape else "positive_vector" if variable.range == POSITIVE else "vector"
