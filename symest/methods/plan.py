@@ -33,7 +33,8 @@ RESULTS = {
     "lmmse": ["lmmse.{}", "lmmse_mse.{}"],
     "asymptotics": ["asymptotic_variance.{}", "limit_law.{}"],
     "interval": ["exact_interval.{}", "wald_interval.{}"],
-    "test": [f"{test}.{part}" for test in ("lrt", "wald", "score_test") for part in ("statistic", "p_value")],
+    "test": [f"{test}.{part}" for test in ("lrt", "wald", "score_test") for part in ("statistic", "p_value")]
+    + ["exact.p_value", "power"],
     "risk": ["bayes_risk.{}"],
     "laplace": ["laplace_variance.{}", "laplace_log_evidence"],
     "gibbs": ["conditional.{}"],

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..derivation import Sentence, sentence
 from ..formula.tree import Call, Cases, Fold, Formula, Index, free_names, number
 from ..model.problem import Distribution, Problem, Sample
@@ -12,6 +14,18 @@ _UNREAD = ("Multinomial", "Wishart", "InverseWishart", "censored", "entries", "i
 
 def within_reach(problem: Problem) -> tuple[str, ...]:
     return tuple(goal for goal in problem.goals if goal in GOALS and not (goal == "bias" and problem.estimators))
+
+
+def as_densities(problem: Problem) -> Problem:
+    """With the goals that are within reach, and each law that was built from others as its bare density."""
+
+    def bare(law: Distribution) -> Distribution:
+        if not law.parts and law.family != "cdf":
+            return law
+        return Distribution("pmf" if law.discrete else "density", law.variates, law.density, law.support, law.discrete)
+
+    samples = tuple(replace(sample, distribution=bare(sample.distribution)) for sample in problem.samples)
+    return replace(problem, samples=samples, priors=tuple(map(bare, problem.priors)), goals=within_reach(problem))
 
 
 def obstacle(problem: Problem) -> Sentence | None:

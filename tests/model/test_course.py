@@ -108,7 +108,7 @@ CONTINUOUS = {
     "Pareto(b, a)": stats.pareto(3, scale=2),
     "U(b, a)": stats.uniform(2, 1),
     "Logistic(a, b)": stats.logistic(3, 2),
-    "truncated(Exp(a/b), x > 1)": stats.expon(1, 2 / 3),
+    "truncated(Exp(a), x > b)": stats.expon(2, 1 / 3),
 }
 DISCRETE = {"Poisson(a*b)": stats.poisson(6), "Binomial(7, b/a)": stats.binom(7, 2 / 3)}
 
@@ -133,7 +133,7 @@ def test_an_estimator():
 
 
 def test_the_names_of_a_model_win_over_the_new_words():
-    problem = read_model("P(u) = u^2; x ~ N(P(level) + loss, start); test = 2*level; E = start; level > 0")
+    problem = read_model("P(u) = u^3; x ~ N(P(level) + loss, start); test = 2*level; E = start; level > 0")
     assert [name.text for name in problem.parameters] == ["level", "loss", "start"]
     assert ([name.text for name in problem.derived], problem.goals) == (["test", "E"], ("mle",))
 
