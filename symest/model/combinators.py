@@ -77,7 +77,8 @@ def mixture(components: Sequence[tuple[Formula, Distribution]], context: Context
             raise ModelError("a continuous distribution mixes only with others like it, or with `Point(…)`", place)
     support = reduce(lambda a, b: _union(a, b, context), (law.support[0] for law in laws))
     support = support if support.values else replace(support, integer=discrete)
-    terms, atoms = [], {}
+    terms: list[Formula] = []
+    atoms: dict[Formula, Formula] = {}
     for weight, law in components:
         for value, share in law.table:
             atoms[value] = tidy(add(atoms.get(value, ZERO), weight * share))

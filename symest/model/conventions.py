@@ -153,7 +153,7 @@ def _whole_arrays(draft: Draft) -> set[Name]:
     varying = {node.base for node in indexed if free_names(node.indices[0])}
     numbered = {node.base for node in nodes if isinstance(node, Index) and not free_names(node.indices[0])}
     whole = {*nodes, *(name for line in draft.declarations if line.index is None for name in line.names)}
-    in_folds = {node.base for node in indexed if node.indices[0] in map(Name, counters(draft))}
+    in_folds = {node.base for node in indexed if spell(node.indices[0]) in counters(draft)}
     return {name for name in (whole | varying) - numbered | in_folds if isinstance(name, Name)}
 
 

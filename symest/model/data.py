@@ -15,6 +15,7 @@ from .cells import BadCell, read_words
 from .definitions import absorb_noise, defined, unused, write_out
 from .draft import Draft, names_in
 from .headers import Wanted, match_columns
+from .indexing import events
 from .literals import Given, extent, given, side_by_side
 from .problem import Provenance
 from .roles import sort_declarations
@@ -88,7 +89,7 @@ def _observed(draft: Draft) -> list[str]:
     absorb_noise(trial)
     write_out(trial)
     sort_declarations(trial)
-    return [text for line in trial.lines("sample") for text in line.texts]
+    return [text for line in trial.lines("sample") for text in (*line.texts, *events(line))]
 
 
 def _from_python(data: Any, draft: Draft) -> tuple[dict[str, Given], Provenance]:

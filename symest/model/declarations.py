@@ -82,7 +82,8 @@ class Declarations(Conditions):
         """With nothing on its left yet."""
         if len(starts := self._components()) < 2:
             return self._single_law(place)
-        weights, parts = {}, []
+        weights: dict[str, Formula] = {}
+        parts: list[Declaration] = []
         for start in starts:
             if parts:
                 self.expect("+")

@@ -216,9 +216,10 @@ class Draft:
             replace(line, names=tuple(renaming.get(name, name) for name in line.names)) for line in self.declarations
         ]
         self.known = [new if text == old else text for text in self.known]
-        for table in (self.values, self.places, self.stated, self.starts):
+        for table in (self.values, self.places, self.stated):
             if old in table:
                 table[new] = table.pop(old)
+        self.starts = {new if text == old else text: start for text, start in self.starts.items()}
 
     def where(self, name: str) -> Place:
         return self.stated.get(name) or self.places.get(name) or self.places.get(name.removesuffix("^2")) or self.place

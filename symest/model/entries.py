@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
 from ..errors import ModelError
@@ -56,7 +57,7 @@ def write_out_folds(draft: Draft) -> None:
 
 def _is_whole(text: str, draft: Draft) -> bool:
     value = draft.values.get(text)
-    return hasattr(value, "numerator") and value % 1 == 0
+    return isinstance(value, Fraction) and value % 1 == 0
 
 
 def _at(fold: Fold, position: int) -> Formula:

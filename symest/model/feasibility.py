@@ -102,6 +102,7 @@ class _Sample:
     ) -> Iterator[str]:
         """Σx² is greatest with all but one value at the ends, and for whole numbers least with all next to the mean."""
         n, name = self.size, f"`sum({spell(self.x.base)}^2)`"
+        most: Fraction | None
         if low is not None and high is not None and high > low:
             full, rest = divmod(total - n * low, high - low)
             most = full * high**2 + (low + rest) ** 2 + (n - full - 1) * low**2

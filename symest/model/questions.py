@@ -172,7 +172,11 @@ class Questions:
             if not law.discrete and not law.atoms:
                 raise ModelError(f"{quoted(event)} has probability 0, since the distribution is continuous", place)
             return expectations.probability(law, kept, self.context)
-        opposite = chain(event.sides[0], _OPPOSITE[signs[0]], event.sides[1]) if signs in zip(_OPPOSITE) else None
+        opposite = (
+            chain(event.sides[0], _OPPOSITE[signs[0]], event.sides[1])
+            if len(signs) == 1 and signs[0] in _OPPOSITE
+            else None
+        )
         if opposite and signs == ("!=",):
             return tidy(1 - self._probability(law, opposite, place))
         if interval := self._interval(law, event):

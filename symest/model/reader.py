@@ -214,7 +214,7 @@ def _classes(label: str, draft: Draft) -> tuple[Formula, Formula]:
     values = contiguous(Range(values=tuple(value for value, _ in line.table))) if line.table else integers(0, 1)
     if label in draft.latent and not values.integer:
         raise ModelError(f"number the values of `{label}` in order, as in `Discrete(1: 1/2, 2: 1/2)`", line.place)
-    first = values.low if label in draft.latent and not line.dimension else None
+    first = values.low if values.integer and not line.dimension else None
     return first or number(1), line.dimension or number(len(line.table) or 2)
 
 

@@ -138,9 +138,9 @@ def choose_goals(draft: Draft) -> None:
         goals.setdefault("test", draft.null[0][1])
     if draft.losses and "risk" not in goals:
         goals.setdefault("bayes", draft.losses[0].place)
-    for line in draft.definitions:
-        if is_posterior_probability(line.body, draft):
-            goals.setdefault("posterior", line.place)
+    for definition in draft.definitions:
+        if is_posterior_probability(definition.body, draft):
+            goals.setdefault("posterior", definition.place)
     for goal, place in goals.items():
         if cause := _obstacle(goal, draft, chain):
             raise ModelError(f"cannot derive `{goal}`{cause}", place)

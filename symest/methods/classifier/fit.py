@@ -85,7 +85,7 @@ class _Fitting:
                 sample,
                 names=tuple(of_class(name, label) for name in sample.names),
                 distribution=restated(sample.distribution, change),
-                size=of_class(sample.size, label),
+                spans=(replace(sample.spans[0], last=of_class(sample.size, label), size=of_class(sample.size, label)),),
             )
             for label, change in zip(labels, changes)
             for sample in samples

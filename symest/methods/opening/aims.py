@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...formula.numerals import numeral
 from ...formula.tree import Formula, Listing, Name, Relation, chain
-from ...formula.values import Column, Value
+from ...formula.values import Value
 from ...model.problem import BAYESIAN, Problem
 from ...narrate.page import Page
 from .data import equation
@@ -58,17 +60,19 @@ def _state_questions(page: Page, problem: Problem) -> None:
         page.say("opening.aim_test", null=problem.null, size=size)
     if {"bayes", "risk"} & {*problem.goals}:
         loss = problem.loss
-        formula = loss and chain(Name("L")(loss.target, loss.decision), "=", loss.formula)
-        page.say("opening.aim_bayes", loss=formula, decision=loss and loss.decision, risk="risk" in problem.goals)
+        formula = chain(Name("L")(loss.target, loss.decision), "=", loss.formula) if loss else None
+        page.say(
+            "opening.aim_bayes", loss=formula, decision=loss.decision if loss else None, risk="risk" in problem.goals
+        )
 
 
 def _definition(name: Name, problem: Problem) -> Relation:
-    declared = [problem.declared[name], "="] if name in problem.declared else []
+    declared: list[Formula | str] = [problem.declared[name], "="] if name in problem.declared else []
     return chain(name, "=", *declared, problem.derived[name])
 
 
 def _start(name: Name, value: Value) -> Relation:
     def written(item: Value) -> Formula:
-        return Listing(tuple(map(written, item))) if isinstance(item, tuple | Column) else equation(name, item).sides[1]
+        return Listing(tuple(map(written, item))) if isinstance(item, Sequence) else equation(name, item).sides[1]
 
     return chain(name, "=", written(value))
