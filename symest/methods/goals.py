@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from importlib import import_module
 
+from ..kernel.facts import Undecided
 from ..model.problem import Problem
 from ..narrate.page import Page
+from .reach import as_densities, obstacle
 from .study import Study
 
 # A goal, and the function of a `Study` that pursues it, as `module:name`. They are told in this order.
@@ -19,9 +21,12 @@ BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "filter", "classify"}
 
 def pursue(study: Study) -> None:
     page, problem = study.page, study.problem
-    if goals := tuple(goal for goal in problem.goals if goal in BY_SHAPE):
+    by_shape = BY_SHAPE - {"bias"} if problem.estimators else BY_SHAPE
+    if goals := tuple(goal for goal in problem.goals if goal in by_shape):
         with page.attempt():
-            dispatch(page, replace(problem, goals=goals))
+            if reason := obstacle(problem):
+                raise Undecided(reason)
+            dispatch(page, replace(as_densities(problem), goals=goals))
     for method in dict.fromkeys(method for goal, method in METHODS.items() if goal in problem.goals):
         module, name = method.split(":")
         with page.attempt():

@@ -1,4 +1,4 @@
-"""What the methods can read. The rest of the language is refused here, so that it is undecided and never misread."""
+"""What the methods that go by the shape of a model can read. The rest is undecided, and so never misread."""
 
 from __future__ import annotations
 
@@ -8,16 +8,11 @@ from ..derivation import Sentence, sentence
 from ..formula.tree import Call, Cases, Fold, Formula, Index, free_names, number
 from ..model.problem import Distribution, Problem, Sample
 
-GOALS = ("mle", "posterior", "map", "mmse", "evidence", "predictive", "fisher", "bias", "filter", "classify")
 _UNREAD = ("Multinomial", "Wishart", "InverseWishart", "censored", "entries", "improper")
 
 
-def within_reach(problem: Problem) -> tuple[str, ...]:
-    return tuple(goal for goal in problem.goals if goal in GOALS and not (goal == "bias" and problem.estimators))
-
-
 def as_densities(problem: Problem) -> Problem:
-    """With the goals that are within reach, and each law that was built from others as its bare density."""
+    """With each law that was built from others as its bare density."""
 
     def bare(law: Distribution) -> Distribution:
         if not law.parts and law.family != "cdf":
@@ -25,19 +20,17 @@ def as_densities(problem: Problem) -> Problem:
         return Distribution("pmf" if law.discrete else "density", law.variates, law.density, law.support, law.discrete)
 
     samples = tuple(replace(sample, distribution=bare(sample.distribution)) for sample in problem.samples)
-    return replace(problem, samples=samples, priors=tuple(map(bare, problem.priors)), goals=within_reach(problem))
+    return replace(problem, samples=samples, priors=tuple(map(bare, problem.priors)))
 
 
 def obstacle(problem: Problem) -> Sentence | None:
-    """Why none of the goals can be started on."""
+    """Why these methods cannot start on the model."""
     laws = [*(sample.distribution for sample in problem.samples), *problem.priors]
-    if not within_reach(problem):
-        return sentence("page.no_method", what=sentence("page.no_goal", goal=problem.goals[0]))
     if any(law.family == "Moments" for law in laws):
         return sentence("page.no_density")
     entries = any(_is_entry(node) for tie in problem.constraints for node in tie.walk())
     if entries or any(_is_new(sample, problem) for sample in problem.samples) or any(map(_is_unread, laws)):
-        return sentence("page.no_method", what=sentence("page.no_shape"))
+        return sentence("page.no_method")
     return None
 
 
