@@ -14,6 +14,7 @@ LAYERS = [
     "formula",
     "judge",
     "algebra",
+    "numerics",
     "derivation",
     "model",
     "kernel",

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy
 
-from ..algebra.arrays import on_arrays
 from ..derivation import Curve, Plot
 from ..formula.evaluate import evaluate
 from ..formula.tree import Fold, Formula, call, free_names
 from ..formula.values import Undefined, Unevaluable, real
+from ..numerics.floats import on_arrays
 
 FALL = 6.0  # a curve is shown until its logarithm has fallen by this much
 CONTOURS = (3.0, 2.0, 1.0, 0.25)  # how far below the peak they lie

@@ -18,11 +18,11 @@ from ...formula import tree as t
 from ...formula.evaluate import evaluate
 from ...formula.values import Unevaluable, real
 from ...kernel.facts import Undecided
-from .ascent import Ascent
+from ...numerics.ascent import Ascent
+from ...numerics.search import Search, plain_point
 from .data import MAX_SPELLED, Data
 from .landscape import Landscape
 from .script import Script
-from .search import Search, plain_point
 from .surface import Surface
 
 Path = Mapping[Any, Any]  # each unknown as a function of EPSILON, which tends to 0

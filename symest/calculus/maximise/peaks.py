@@ -13,13 +13,12 @@ from ...algebra.concavity import is_affine
 from ...algebra.signs import Sign
 from ...derivation import Maximum, sentence
 from ...kernel.facts import Undecided
-from .ascent import noise
+from ...numerics.search import search
 from .data import Data
 from .escapes import endless_ascent, unbounded
 from .findings import Found, Point, as_value
 from .landscape import Landscape
 from .script import Script
-from .search import search
 from .surface import Surface
 
 MAX_PEAKS = 5  # that are reported
@@ -52,7 +51,7 @@ def approximately(
 
 
 def _ranked(surface: Surface, peaks: list[Any], single: bool) -> Found:
-    top, alone = surface.height(peaks[0]) - noise(surface, peaks[0]), len(surface.unknowns) == 1
+    top, alone = surface.height(peaks[0]) - surface.noise(peaks[0]), len(surface.unknowns) == 1
     proved = single and (surface.smooth or alone)
     method = "concave_search" if proved else "search" if surface.smooth else "rough_search"
     maximum: Maximum = "global" if proved else "local" if surface.smooth else "unproved"
@@ -72,7 +71,7 @@ def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -
     broken = [g for g, sign in surface.land.limits if sign.positive and not surface.on_rows(g, peak[None]).all()]
     for x, value, slope in zip(surface.unknowns, peak, slopes):
         end = surface.land.end(x, 1 if slope > 0 else -1)
-        if any(g.has(x) for g in broken) and value == float(end) and abs(slope) > 100 * noise(surface, peak):
+        if any(g.has(x) for g in broken) and value == float(end) and abs(slope) > 100 * surface.noise(peak):
             slots = script.approach(surface.land, x, end)
             if not single:
                 raise Undecided(sentence("maximise.seems_open_end", **slots))
@@ -82,7 +81,7 @@ def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -
 
 def _level_stretch(surface: Surface, peak: Any) -> tuple[Point, ...]:
     """The ends of the interval on which a function of one unknown is level at its peak, as between two kinks."""
-    floor = surface.height(peak) - noise(surface, peak)
+    floor = surface.height(peak) - surface.noise(peak)
     kinks = numpy.unique(surface.kinks())
     nearest = kinks[max(0, (k := numpy.searchsorted(kinks, peak[0])) - 2) : k + 2]
     level = [kink for kink in nearest if surface.height(kink[None]) >= floor]
@@ -97,7 +96,7 @@ def _level_stretch(surface: Surface, peak: Any) -> tuple[Point, ...]:
 
 
 def _edge_of_level(surface: Surface, point: Any, step: Any) -> float:
-    floor = surface.height(point) - noise(surface, point) / 1000
+    floor = surface.height(point) - surface.noise(point) / 1000
     for _ in range(200):
         point, step = (point + step, 2 * step) if surface.height(point + step) >= floor else (point, step / 4)
     return float(point[0])

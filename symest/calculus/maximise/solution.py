@@ -21,7 +21,7 @@ from ...formula.numerals import numeral, places, rounded
 from ...formula.values import Undefined, Value, exact, real
 from ...judge.claims import Comparison
 from ...kernel.facts import Refuted, Undecided
-from .bracketing import crossing
+from ...numerics.roots import precise_root
 from .climb import climb
 from .data import Data
 from .findings import Found, Point, as_value
@@ -100,7 +100,13 @@ def _is_plain_interval(land: Landscape) -> bool:
 
 def _by_bracketing(land: Landscape, data: Data) -> Found | None:
     """Slower than floating point on many rows, but nothing overflows."""
-    zero = crossing(land, data)
+    (x,) = land.unknowns
+    low, high = (real(data.value(end)) if (end := land.end(x, side)).is_finite else None for side in (-1, 1))
+    score = data.function(sympy.Add(*slope(land.terms, x)), x)
+    try:
+        zero = precise_root(lambda value: -real(score(value)), low, high)
+    except Undefined:
+        return None
     return None if zero is None else Found(((zero,),), "concave_search", "global")
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy
 import sympy
 
-from ...algebra.arrays import on_arrays
 from ...algebra.concavity import is_smooth
 from ...algebra.rewriting import derivative
 from ...algebra.signs import Sign
@@ -19,42 +18,26 @@ from ...formula.from_sympy import Style, from_sympy
 from ...formula.tree import Formula
 from ...formula.values import Unevaluable
 from ...kernel.facts import Undecided
+from ...numerics.enclosures import Enclosure, enclose
+from ...numerics.floats import on_arrays
+from ...numerics.objective import Objective
 from .landscape import Landscape
 
 SKETCH = 1500  # rows
 
 
-@dataclass(frozen=True, eq=False)
-class Surface:
+class Surface(Objective):
     """In `land`, nothing is left but the unknowns and the rows of the context's data. Every `stride`th row is used."""
 
-    land: Landscape
-    context: Context
-    stride: int = 1
-    _written: dict[Any, Formula] = field(default_factory=dict)
-
-    @property
-    def unknowns(self) -> tuple[Any, ...]:
-        return self.land.unknowns
+    def __init__(self, land: Landscape, context: Context, stride: int = 1) -> None:
+        self.land, self.context, self.stride, self.unknowns = land, context, stride, land.unknowns
+        self._written: dict[Any, Formula] = {}
+        low, high = ([float(land.end(x, side)) for x in land.unknowns] for side in (-1, 1))
+        whole, smooth = [x in land.integers for x in land.unknowns], is_smooth(land.height, land.unknowns)
+        super().__init__(lambda points: self.value(land.height, points), low, high, whole, smooth)
 
     @cached_property
-    def smooth(self) -> bool:
-        return is_smooth(self.land.height, self.unknowns)
-
-    @cached_property
-    def whole(self) -> Any:
-        return numpy.array([x in self.land.integers for x in self.unknowns])
-
-    @cached_property
-    def low(self) -> Any:
-        return numpy.array([float(self.land.end(x, -1)) for x in self.unknowns])
-
-    @cached_property
-    def high(self) -> Any:
-        return numpy.array([float(self.land.end(x, 1)) for x in self.unknowns])
-
-    @cached_property
-    def walls(self) -> list[Any]:
+    def walls(self) -> list[Any]:  # type: ignore[override]
         """The limits that may be met, other than the ends of the unknowns' own ranges."""
         closed = [g for g, sign in self.land.limits if sign is Sign.NONNEGATIVE]
         return [g for g in closed if any(g.diff(x).free_symbols for x in self.unknowns) or len(g.free_symbols) > 1]
@@ -69,7 +52,7 @@ class Surface:
     def closure(self) -> Surface:
         """With the open ends taken in, wherever the function has a value there."""
         limits = tuple((g, sign | Sign.ZERO if sign.positive else sign) for g, sign in self.land.limits)
-        return replace(self, land=replace(self.land, limits=limits))
+        return Surface(replace(self.land, limits=limits), self.context, self.stride)
 
     @cached_property
     def _data(self) -> dict[str, Any]:
@@ -84,7 +67,7 @@ class Surface:
         return [column[:: self.stride] for column in self._data.values()]
 
     def thinned(self) -> Surface:
-        return self if self.rows <= 2 * SKETCH else replace(self, stride=self.rows // SKETCH, _written={})
+        return self if self.rows <= 2 * SKETCH else Surface(self.land, self.context, self.rows // SKETCH)
 
     def kinks(self) -> Any:
         """Of a function of one unknown."""
@@ -95,8 +78,12 @@ class Surface:
         places = numpy.concatenate(found)
         return places[numpy.isfinite(places)]
 
-    def height(self, point: Any) -> float:
-        return float(self.heights(point[None, :])[0])
+    def bounds(self, interval: Enclosure) -> Enclosure:
+        return enclose(self._formula(self.land.height), self.context, {self.unknowns[0].name: interval})
+
+    def slopes(self, points: Any) -> Any:
+        stepped = self.land.height.has(sympy.floor, sympy.ceiling, sympy.Max, sympy.Min, sympy.sign)
+        return None if stepped else self.value(self.slope, points)
 
     def heights(self, points: Any) -> Any:
         """-∞ at a point that is not allowed."""
@@ -144,12 +131,15 @@ class Surface:
 
     def _evaluated(self, e: Any, at: dict[str, Any]) -> Any:
         try:
-            if e not in self._written:
-                thinned = e.replace(sympy.Sum, self._thinned_sum) if self.stride > 1 else e
-                self._written[e] = from_sympy(thinned, Style(self.context))
-            return on_arrays(self._written[e], self.context, at)
+            return on_arrays(self._formula(e), self.context, at)
         except (Unevaluable, NotImplementedError) as error:
             raise Undecided(sentence("maximise.no_form")) from error
+
+    def _formula(self, e: Any) -> Formula:
+        if e not in self._written:
+            thinned = e.replace(sympy.Sum, self._thinned_sum) if self.stride > 1 else e
+            self._written[e] = from_sympy(thinned, Style(self.context))
+        return self._written[e]
 
     def _thinned_sum(self, term: Any, limits: Any) -> Any:
         index, low, high = limits

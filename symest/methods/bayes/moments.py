@@ -17,6 +17,7 @@ from ...formula.tree import Formula, Name
 from ...formula.values import Value, real
 from ...judge.claims import Comparison
 from ...kernel.facts import Undecided
+from ...numerics.quantiles import quantile
 from .evidence import Divergent, divergence
 from .factors import fraction, separate
 from .naming import Named
@@ -100,12 +101,8 @@ class Moments:
     def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
         work, named, range = self.work, self.marginal.named, self.stage.range
         if named is None:
-            from .grid import grid_of
-
-            grid = grid_of(work, self.stage.kernel, {name: range}, moments=0)
+            grid = work.grid(self.stage.kernel, {name: range}, moments=0)
             return [grid.quantile(0, level) for level in levels] if grid else None
-        from ...algebra.integrals.quantiles import quantile
-
         numbers = [work.value(self.page.write(each)) for each in (*work.ends(range), *named.arguments)]
         if None in numbers:
             return None

@@ -20,14 +20,13 @@ from ...judge.claims import Comparison
 from ...kernel.facts import Undecided
 from .evidence import kernel_of
 from .factors import separate
-from .grid import grid_of, is_fixed
 from .moments import estimator, expectation, variance
 from .rule import Joint, record_evidence
 from .tails import heavy_end
 from .workings import DATA, Workings, over_all
 
 if TYPE_CHECKING:
-    from ...algebra.integrals.cubature import Grid
+    from ...numerics.quadrature import Grid
 
 MAX_CHECKED_ROWS = 200  # the judge's own quadrature, in high precision, is too slow for a longer product
 
@@ -44,11 +43,11 @@ class Quadrature:
 
     @cached_property
     def grid(self) -> Grid | None:
-        return grid_of(self.work, self.kernel, self.ranges)
+        return self.work.grid(self.kernel, self.ranges)
 
     @property
     def is_fixed(self) -> bool:
-        return is_fixed(self.work, self.kernel, self.ranges)
+        return self.work.values_for(self.kernel, self.ranges) is not None
 
     def write_evidence(self) -> None:
         work, page, joint = self.work, self.page, self.joint
@@ -124,6 +123,8 @@ class Quadrature:
         folds = [node for node in self.kernel.walk() if isinstance(node, t.Fold)]
         if any(getattr(node, "function", "") == "abs" for fold in folds for node in fold.walk()):
             return False  # a kink at each observation
+        if self.grid and self.grid.peaks(0) > 1:
+            return False  # the judge's quadrature is centred on one peak
         return len(self.names) == 1 and all(self.page.value(fold.high) <= MAX_CHECKED_ROWS for fold in folds)
 
     def _moment(

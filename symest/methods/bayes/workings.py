@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import sympy
 
@@ -27,6 +27,9 @@ from ...judge.claims import Claim
 from ...kernel.facts import Refuted, Undecided
 from ...model.problem import Problem
 from ...narrate.page import Page
+
+if TYPE_CHECKING:
+    from ...numerics.quadrature import Grid
 
 DATA = Name("cal:D")
 INCOMPLETE = (sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei)
@@ -160,6 +163,21 @@ class Workings:
             total = (series if range.integer else integrate)(*key[:-1], self.sign)
             self._totals[key] = total if self._is_usable(total) else Total("unknown")
         return self._totals[key]
+
+    def values_for(self, formula: Formula, ranges: Mapping[Name, Range]) -> dict[str, Value] | None:
+        """Those of its other names that the page has yet to fix; None if the given values leave one open."""
+        parts = t.Listing((formula, *(end for range in ranges.values() for end in range.formulas)))
+        others = t.free_names(parts) - self.values.keys() - {name.text for name in ranges}
+        values = {text: self.value(Name(text)) for text in sorted(others)}
+        return None if any(value is None for value in values.values()) else values
+
+    def grid(self, kernel: Formula, ranges: Mapping[Name, Range], moments: int = 2) -> Grid | None:
+        """The integral in numbers. None if a name has no value, or it is not settled."""
+        if (values := self.values_for(kernel, ranges)) is None:
+            return None
+        from ...numerics import quadrature
+
+        return quadrature.integrate(kernel, self.page.context.fix(values), ranges, moments)
 
     def _is_usable(self, total: Total) -> bool:
         """Whether it can be written and read, and does not cancel to nothing, as 1 + erf(z) does far in the tail."""

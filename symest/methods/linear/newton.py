@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from ...algebra.arrays import on_arrays
 from ...algebra.matrices.expression import Expression
 from ...algebra.matrices.nullspace import null_space
 from ...algebra.matrices.operations import total
@@ -25,13 +24,13 @@ from ...formula.evaluate import Evaluator
 from ...formula.matrices import as_matrix
 from ...formula.values import Matrix
 from ...narrate.page import Page
+from ...numerics.ascent import ascend
+from ...numerics.floats import Floats, on_arrays
+from ...numerics.objective import Objective
 from .generalised import Regression
 
-MAX_STEPS = 100
-MAX_HALVINGS = 60
 MAX_OVERFLOWS = 200  # rows on which a part of a formula is too large for a float, and is redone in high precision
 RESTARTS = 30  # where the function is not known to be concave
-SETTLED = 1e-9  # of the change in any row's η
 FAR = 50.0  # a value of η at which a row's slope is near its limit
 FLAT = 1e-7  # a curvature so small that the row may be running off to infinity
 
@@ -113,7 +112,7 @@ def highest_peak(rows: Rows, nullity: int) -> Peak | None:
     sizes, axes = (part[: len(rows.scale) - nullity] for part in rows.axes)
     basis = rows.scale[:, None] * axes.T / sizes
     with np.errstate(all="ignore"):
-        peaks = filter(None, (_climb(rows, basis, start) for start in _starts(rows, rows.design @ basis)))
+        peaks = filter(None, map(_LogDensity(rows, basis).peak, _starts(rows, rows.design @ basis)))
         if rows.regression.is_concave:
             return next(peaks, None)
         return max(peaks, key=lambda peak: round(peak.height, 8), default=None)
@@ -132,30 +131,35 @@ def _starts(rows: Rows, design: Any) -> Iterator[Any]:
         yield np.linalg.lstsq(design[chosen], wanted[chosen], rcond=None)[0]
 
 
-def _climb(rows: Rows, basis: Any, point: Any) -> Peak | None:
-    design, penalty, pull = rows.design @ basis, basis.T @ rows.penalty @ basis, basis.T @ rows.pull
-    row = rows.regression.row
-    value, slope, curvature = map(rows.function, (row.value, row.slope, row.curvature))
+class _LogDensity(Objective):
+    """As a function of the coordinates in a basis, with the derived gradient and Hessian."""
 
-    def height(point: Any) -> float:
-        return float(value(design @ point + rows.offset).sum() + point @ pull - point @ penalty @ point / 2)
+    def __init__(self, rows: Rows, basis: Floats) -> None:
+        self.basis, self.offset, row = basis, rows.offset, rows.regression.row
+        self.design, self.penalty, self.pull = rows.design @ basis, basis.T @ rows.penalty @ basis, basis.T @ rows.pull
+        self.value, self.slope, self.curvature = map(rows.function, (row.value, row.slope, row.curvature))
+        endless = [math.inf] * basis.shape[1]
+        super().__init__(lambda points: np.array([self.terms(p).sum() for p in points]), [-x for x in endless], endless)
 
-    for _ in range(MAX_STEPS):
-        eta = design @ point + rows.offset
-        weights, gradient = -curvature(eta), design.T @ slope(eta) + pull - penalty @ point
-        if not np.isfinite([*gradient, weights.sum()]).all():
+    def terms(self, point: Floats) -> Floats:
+        prior = point @ self.pull, -point @ self.penalty @ point / 2
+        return np.append(self.value(self.design @ point + self.offset), prior)
+
+    def bulk(self, point: Floats) -> float:
+        return float(np.nan_to_num(abs(self.terms(point)).sum()))
+
+    def derivatives(self, point: Floats) -> tuple[Floats, Floats]:
+        eta, design = self.design @ point + self.offset, self.design
+        gradient = design.T @ self.slope(eta) + self.pull - self.penalty @ point
+        return gradient, design.T @ (self.curvature(eta)[:, None] * design) - self.penalty
+
+    def peak(self, start: Floats) -> Peak | None:
+        if not (ascent := ascend(self, start)).at_peak:
             return None
-        steepness, directions = np.linalg.eigh(design.T @ (weights[:, None] * design) + penalty)
-        # With the absolute value, the step goes uphill where the function is not concave.
-        step = directions @ (directions.T @ gradient / abs(steepness))
-        if abs(design @ step).max() < SETTLED * (1 + abs(eta).max()):
-            spread, doubtful = basis @ directions / np.sqrt(steepness), bool((abs(weights) < FLAT).any())
-            return Peak(basis @ (point + step), height(point), doubtful, spread) if (steepness > 0).all() else None
-        floor = height(point) - 1e-12 * (1 + abs(height(point)))
-        trials = (point + step / 2**k for k in range(MAX_HALVINGS))
-        if (point := next((trial for trial in trials if height(trial) >= floor), None)) is None:
-            return None
-    return None
+        steepness, directions = np.linalg.eigh(-self.derivatives(ascent.end)[1])
+        doubtful = bool((abs(self.curvature(self.design @ ascent.end + self.offset)) < FLAT).any())
+        spread = self.basis @ directions / np.sqrt(steepness)
+        return Peak(self.basis @ ascent.end, self.height(ascent.end), doubtful, spread)
 
 
 def rising_directions(rows: Rows) -> Iterator[Matrix]:

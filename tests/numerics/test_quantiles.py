@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
-
-from symest.algebra.integrals.quantiles import quantile
+from symest.numerics.quantiles import quantile
 
 INF = math.inf
 sizes = st.floats(-1, 6).map(lambda exponent: 10**exponent)

@@ -1,21 +1,20 @@
 """Numerical integrals and sums of a positive function, given by its logarithm, over a product of axes.
 
-The grid is centred on the peak, grows until the tails are negligible, and is refined where a panel is not resolved.
+The grid is centred on a peak, and has panels wherever `coverage` finds mass. It grows until the tails are negligible,
+and is refined where a panel is not resolved.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from .axes import Interval, Place, Points
-
-Axis = Interval | Points
-LogFunction = Callable[[Sequence[Place]], Any]
+from .axes import Axis, Interval, Place
+from .coverage import LogFunction, bound_integers, bound_interval, finite_moments, heights_on, other_peaks
+from .floats import Floats
 
 NEGLIGIBLE = 1e-11  # a share of the whole
 TOLERANCE = 1e-7  # of the error estimate, which for a smooth integrand is about the square root of the error
@@ -30,12 +29,20 @@ class Grid:
 
     axes: Sequence[Axis]
     places: Sequence[Place]
-    log_masses: Any
+    log_masses: Floats
     log_total: float
     orders: Sequence[int]
 
-    def marginal(self, k: int) -> Any:
+    def marginal(self, k: int) -> Floats:
         return np.exp(self.log_masses).sum(axis=tuple(j for j in range(len(self.axes)) if j != k))
+
+    def peaks(self, k: int) -> int:
+        """How many peaks of the marginal density are parted by a dip."""
+        with np.errstate(all="ignore"):
+            logs = np.fmax(np.log(self.marginal(k)) - self.axes[k].nodes()[2], -np.inf)
+        levels = np.minimum(np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1])
+        dips = (logs < levels - 0.1) & (levels > logs.max() - 30)
+        return 1 + int((dips[1:] & ~dips[:-1]).sum())
 
     def mean(self, k: int) -> float | None:
         if self.orders[k] < 1:
@@ -57,11 +64,14 @@ class Grid:
 
 
 def tabulate(log_f: LogFunction, axes: Sequence[Axis], moments: int = 2, budget: float = MAX_NODES) -> Grid | None:
-    """None if the integral does not settle within `budget` evaluations."""
+    """None if the integral does not settle within `budget` evaluations, or some of its mass may be missed."""
     with np.errstate(all="ignore"):
-        if not _lay(log_f, axes):
+        if (top := _lay(log_f, axes)) == -math.inf:
             return None
-        sampler, orders, grid = _Sampler(log_f, axes, budget), [moments] * len(axes), None
+        orders = [finite_moments(log_f, axes, k, moments) for k in range(len(axes))]
+        if min(orders) < 0 or not _covered(log_f, axes, top, orders[0], budget):
+            return None
+        sampler, grid = _Sampler(log_f, axes, budget), None
         for _ in range(MAX_ROUNDS):
             if not (sampled := sampler.sample()):
                 break
@@ -86,11 +96,19 @@ def tabulate(log_f: LogFunction, axes: Sequence[Axis], moments: int = 2, budget:
     return grid
 
 
-def _along(values: Any, k: int, count: int) -> Any:
+def _covered(log_f: LogFunction, axes: Sequence[Axis], top: float, moments: int, budget: float) -> bool:
+    if len(axes) > 1:
+        return other_peaks(log_f, axes, top, budget)
+    if isinstance(axis := axes[0], Interval):
+        return bound_interval(log_f, axis, top, moments, budget)
+    return axis.values is not None or bound_integers(log_f, axis, top, budget)
+
+
+def _along(values: Floats, k: int, count: int) -> Floats:
     return None if values is None else values.reshape([-1 if j == k else 1 for j in range(count)])
 
 
-def _log_sum(logs: Any) -> float:
+def _log_sum(logs: Floats) -> float:
     return float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))
 
 
@@ -98,16 +116,18 @@ def _origin(axis: Axis) -> float:
     return float(axis.place(np.float64(axis.centre)).x)
 
 
-def _log_distance(place: Place, origin: float) -> Any:
+def _log_distance(place: Place, origin: float) -> Floats:
     """Also where x has overflowed."""
     far = next((log for log in place[1:] if log is not None), 0)
     with np.errstate(divide="ignore"):
         return np.where(np.isfinite(place.x), np.log(abs(place.x - origin)), far)
 
 
-def _weighted(axes: Sequence[Axis], places: Sequence[Place], logs: Any, orders: Sequence[int]) -> dict[int | None, Any]:
+def _weighted(
+    axes: Sequence[Axis], places: Sequence[Place], logs: Floats, orders: Sequence[int]
+) -> dict[int | None, Floats]:
     """The shares of the nodes in the integral, and in each axis's highest moment."""
-    tilted: dict[int | None, Any] = {None: logs}
+    tilted: dict[int | None, Floats] = {None: logs}
     for k, order in enumerate(orders):
         if order:  # an even power keeps the integrand smooth
             distance = _log_distance(places[k], _origin(axes[k]))
@@ -116,11 +136,11 @@ def _weighted(axes: Sequence[Axis], places: Sequence[Place], logs: Any, orders: 
     return {k: np.exp(each - _log_sum(each)) for k, each in tilted.items()}
 
 
-def _outer_share(axis: Axis, k: int, side: int, masses: Any) -> float:
+def _outer_share(axis: Axis, k: int, side: int, masses: Floats) -> float:
     return float(np.moveaxis(masses, k, 0)[axis.outer(side)].sum())
 
 
-def _extended(axes: Sequence[Axis], masses: Any) -> bool:
+def _extended(axes: Sequence[Axis], masses: Floats) -> bool:
     sides = [
         (axis, side)
         for k, axis in enumerate(axes)
@@ -130,7 +150,7 @@ def _extended(axes: Sequence[Axis], masses: Any) -> bool:
     return sum(axis.extend(side) for axis, side in sides) > 0
 
 
-def _at_edges(axes: Sequence[Axis], masses: Any, broken: Any) -> float:
+def _at_edges(axes: Sequence[Axis], masses: Floats, broken: Floats) -> float:
     """The share in the outermost panels, and next to nodes at which the function could not be computed."""
     share = 0.0
     for k, axis in enumerate(axes):
@@ -149,7 +169,7 @@ class _Sampler:
         self.keys = [np.empty(0)] * len(axes)
         self.values = np.empty([0] * len(axes))
 
-    def sample(self) -> tuple[list[Place], Any, Any] | None:
+    def sample(self) -> tuple[list[Place], Floats, Floats] | None:
         """The points, the logarithms of their masses, and where the function is not a positive number."""
         keys, places, weights = zip(*(axis.nodes() for axis in self.axes))
         count, shape = len(keys), [len(each) for each in keys]
@@ -165,26 +185,27 @@ class _Sampler:
                 chosen = [_spread(place, rows, j, count) for j, (place, rows) in enumerate(zip(places, block))]
                 values[np.ix_(*block)] = self.log_f(chosen)
         self.keys, self.values = list(keys), values
-        broken = ~np.isfinite(values)
+        # In one variable the bounds have shown that a zero is no overflow.
+        broken = ~(values < np.inf) if count == 1 else ~np.isfinite(values)
         logs = np.where(broken, -np.inf, values + sum(_along(each, k, count) for k, each in enumerate(weights)))
         return (
-            None if broken.all() else ([_spread(p, slice(None), k, count) for k, p in enumerate(places)], logs, broken)
+            None
+            if logs.max() == -np.inf
+            else ([_spread(p, slice(None), k, count) for k, p in enumerate(places)], logs, broken)
         )
 
 
-def _spread(place: Place, rows: Any, k: int, count: int) -> Place:
+def _spread(place: Place, rows: Floats, k: int, count: int) -> Place:
     return Place(*(None if part is None else _along(part[rows], k, count) for part in place))
 
 
-def _lay(log_f: LogFunction, axes: Sequence[Axis]) -> bool:
-    """Climbs along one axis at a time, then along the way just gone, and lays each axis about the point reached."""
+def _lay(log_f: LogFunction, axes: Sequence[Axis]) -> float:
+    """Climbs along each axis, then along the way just gone. Lays the axes about the peak, and returns its height."""
 
-    def heights(points: Any) -> Any:
-        places = [axis.place(s) for axis, s in zip(axes, points.T)]
-        logs = log_f(places) + sum(axis.log_slope(place) for axis, place in zip(axes, places))
-        return np.where(np.isfinite(logs), logs, -np.inf)
+    def heights(points: Floats) -> Floats:
+        return np.fmax(heights_on(log_f, axes, points), -np.inf)
 
-    def line(point: Any, k: int) -> Any:
+    def line(point: Floats, k: int) -> Floats:
         rivals = axes[k].rivals(point[k])
         return np.where(np.arange(len(axes)) == k, rivals[:, None], point)
 
@@ -207,4 +228,4 @@ def _lay(log_f: LogFunction, axes: Sequence[Axis]) -> bool:
         marks = axis.marks() if isinstance(axis, Interval) else s[:0]
         peaks = np.append(marks[found[len(s) - len(marks) :] > top - 25], point[k])
         axis.lay(float(point[k]), float(fallen.min()) if len(fallen) else 1.0, peaks)
-    return top > -math.inf
+    return float(top)

@@ -6,6 +6,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, islice
 
+from .roots import root
+
 MAX_TERMS = 200_000  # of a continued fraction, which needs about the square root of its arguments
 TINY = 1e-300
 
@@ -87,10 +89,4 @@ def quantile(family: str, arguments: Sequence[float], low: float, high: float, l
     side = int(at_low[1] < at_high[0])  # the share that is small, and so is known well
     top = max(at_low[side], at_high[side])
     target = top + math.log((1 - level) * math.exp(at_low[side] - top) + level * math.exp(at_high[side] - top))
-    below, above = -700.0, 700.0  # x = sinh(s) 1e-150 spreads the bisection over every order of magnitude
-    for _ in range(64):
-        s = (below + above) / 2
-        x = math.sinh(s) * 1e-150
-        short = x <= low or x < high and (SHARES[family](x, *arguments)[side] < target) != side
-        below, above = (s, above) if short else (below, s)
-    return x
+    return root(lambda x: (SHARES[family](x, *arguments)[side] - target) * (-1) ** side, low, high)
