@@ -1,7 +1,7 @@
 """Interval arithmetic: bounds on a function of one variable, and on its slope, over many intervals at once.
 
-An `Enclosure` takes the place of an array in NumPy's functions, so the evaluator of `floats` serves here too. The
-bounds are not rounded outwards at each step, and are meant to be used with a wide margin.
+An `Enclosure` takes the place of an array in NumPy's functions, so the evaluator of `floats` serves here too. Only
+sums are rounded outwards, so the bounds are meant to be used with a wide margin.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ from ..formula.tree import Formula
 from ..formula.values import Unevaluable
 from .floats import FloatEvaluator, Floats
 
-LARGEST, SMALLEST = np.finfo(float).max, 5e-324
+LARGEST, SMALLEST, EPSILON = np.finfo(float).max, 5e-324, np.finfo(float).eps
 LEAST_GAMMA = 1.4616321449683623  # where Γ is least on the positive numbers
 
 
@@ -37,7 +37,9 @@ def _bounds(low: Floats, high: Floats) -> Bounds:
 
 
 def _plus(a: Bounds, b: Bounds) -> Bounds:
-    return _bounds(a.low + b.low, a.high + b.high)
+    """Rounded outwards, so that a pole between two neighbouring floats is still seen."""
+    low, high = a.low + b.low, a.high + b.high
+    return _bounds(low - abs(low) * EPSILON, high + abs(high) * EPSILON)
 
 
 def _times(a: Bounds, b: Bounds) -> Bounds:
