@@ -27,7 +27,7 @@ def derive(
 
     `model` is text in the model language, or a `Model`. `data` maps names to lists or arrays, or is a data frame.
     Whatever is not reached in `timeout` seconds is `undecided`. `file` names the text in messages.
-    The options are `lang`, `vocabulary`, `log`, `size`, `index`, `parts`, `figures`, `label` and `templates`.
+    The options, such as `lang`, `detail`, `parts` and `figures`, are listed in docs/formats.md.
     """
     chosen = Options(timeout=timeout).updated(**options)
     return Derivation(solved(model, data, chosen, file)[1], chosen)
@@ -82,7 +82,7 @@ class Derivation(Mapping[str, Answer]):
     def __getitem__(self, key: str) -> Answer:
         if key not in self._transcript.results:
             raise KeyError(f"{key}: the results are {', '.join(self)}")
-        return Answer.of(self._transcript.results[key], Prose(self._options))
+        return Answer.of(self._transcript.results[key], Prose(self._options, self._transcript))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._transcript.results)
@@ -91,7 +91,7 @@ class Derivation(Mapping[str, Answer]):
         return len(self._transcript.results)
 
     def to_dict(self, **options: Any) -> dict[str, Any]:
-        return record(self._transcript, Prose(self._options.restyled(**options)))
+        return record(self._transcript, Prose(self._options.restyled(**options), self._transcript))
 
     def to_markdown(self, **options: Any) -> str:
         return self.export("md", **options).content.decode()

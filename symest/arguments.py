@@ -8,7 +8,7 @@ from typing import Any
 
 from . import __version__
 from .limits import DEFAULT_SECONDS
-from .render.options import FORMATS, LANGUAGES, VOCABULARIES
+from .render.options import DETAILS, FORMATS, LANGUAGES, LECTURE_FORMATS, TRANSPOSES, VOCABULARIES
 
 STYLE: dict[str, dict[str, Any]] = {
     "lang": {"choices": LANGUAGES, "help": "the language of the sentences"},
@@ -16,6 +16,13 @@ STYLE: dict[str, dict[str, Any]] = {
     "log": {"choices": ("log", "ln"), "help": "how to write the natural logarithm"},
     "size": {"metavar": "LETTER", "help": "the letter for the sample size (default: N)"},
     "index": {"metavar": "LETTER", "help": "the letter for the index of an observation (default: n)"},
+    "density": {"metavar": "FORM", "help": "how to write a density, such as 'f(x; theta)' (default: 'p(x | theta)')"},
+    "member": {"choices": ("x_n", "x[n]"), "help": "how to write an observation"},
+    "estimator": {"metavar": "LABEL", "help": "the subscript of a maximum likelihood estimate, or none (default: MLE)"},
+    "names": {"metavar": "OURS=YOURS,…", "help": "your own letters for our statistics, such as S=T"},
+    "transpose": {"choices": TRANSPOSES, "help": "how to write a transpose"},
+    "vectors": {"choices": ("bold", "plain"), "help": "how to write vectors and matrices"},
+    "detail": {"choices": DETAILS, "help": "how much to show (default: full, but brief on slides)"},
     "parts": {"metavar": "PART,…", "help": "show only these sections, such as evidence,result"},
     "figures": {"action": "store_true", "default": None, "help": "draw figures, when there is data"},
     "templates": {"metavar": "FOLDER", "help": "your own templates, which override ours"},
@@ -80,11 +87,13 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument("--format", choices=("text", "json", "github"), default="text", help="of the report")
     check.add_argument("-v", "--verbose", action="store_true", help="list every step, with its reason")
 
-    build = command("build", "replace each symest block of a Markdown lecture with its derivation")
-    build.add_argument("lecture", metavar="LECTURE", type=Path, help="a Markdown file")
+    build = command("build", "replace each symest block of a lecture with its derivation")
+    build.add_argument("lecture", metavar="LECTURE", type=Path, help="a .md, .qmd, .ipynb or .tex file")
     build.add_argument("--solutions", action="store_true", help="work the exercises")
+    build.add_argument("--hints", action="store_true", help="give a hint for each part of each exercise")
+    build.add_argument("--watch", action="store_true", help="build again whenever a source is saved, until Ctrl-C")
     build.add_argument("--check", action="store_true", help="write nothing, and exit 1 if the output is out of date")
-    _document(build, tuple(format for format in FORMATS if format not in ("text", "json")))
+    _document(build, LECTURE_FORMATS)
 
     for timed in (derive, check, build):
         limit = f"for each model or document (default: {DEFAULT_SECONDS:g})"

@@ -72,11 +72,17 @@ def _derive(arguments: argparse.Namespace) -> int:
 def _build(arguments: argparse.Namespace) -> int:
     if arguments.check and not arguments.output:
         raise SymestError("--check compares with a file on disk; name it with -o")
-    format = _format(arguments, "md", [arguments.lecture])
-    from .lecture import build
+    if arguments.watch and (arguments.check or not arguments.output):
+        raise SymestError("--watch keeps a file up to date; name it with -o, and leave out --check")
+    from .lecture import Lecture, watch
 
+    lecture = Lecture(arguments.lecture)
+    format = _format(arguments, lecture.kind, [arguments.lecture])
     options = {"solutions": arguments.solutions, "timeout": arguments.timeout, **_style(arguments)}
-    output = build(arguments.lecture, format, arguments.output, **options)
+    options |= {"hints": True} if arguments.hints else {}
+    if arguments.watch:
+        watch(lecture, lambda: lecture.built(format, arguments.output, **options), _warn)
+    output = lecture.checked(lecture.built(format, arguments.output, **options))
     if not arguments.check:
         return _deliver(output)
     messages = [f"{path}: out of date; build it again without --check" for path in output.stale()]

@@ -8,26 +8,28 @@ from IPython.core.error import UsageError
 from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
 
 from .api import Derivation, derive
+from .arguments import STYLE
 from .errors import SymestError
 from .model import read_table
+
+
+def _with_style(magic: Any) -> Any:
+    for name, settings in STYLE.items():
+        magic = argument(f"--{name}", **{key: settings[key] for key in ("action", "help") if key in settings})(magic)
+    return magic
 
 
 def register(shell: Any) -> None:
     @magic_arguments(name="%symest")
     @argument("name", nargs="?", help="a variable in which to keep the derivation")
     @argument("--data", help="a variable that holds a data frame or a dict, or else a data file")
-    @argument("--parts", help="show only these parts, such as evidence,result")
-    @argument("--figures", action="store_true")
-    @argument("--lang")
-    @argument("--vocabulary")
-    @argument("--log")
-    @argument("--size")
-    @argument("--index")
+    @_with_style
     @argument("--timeout", type=float)
     def symest(line: str, cell: str) -> Derivation:
         """Derives the model in the cell."""
         options = {option: value for option, value in vars(parse_argstring(symest, line)).items() if value}
-        name, source = options.pop("name", None), options.pop("data", "").strip("\"'")
+        options |= {option: value.strip("\"'") for option, value in options.items() if isinstance(value, str)}
+        name, source = options.pop("name", None), options.pop("data", "")
         try:
             data = shell.user_ns[source] if source in shell.user_ns else read_table(source) if source else None
             derivation = derive(cell, data, **options)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath|IEEEeqnarray|aligned)\*?"
@@ -22,6 +23,8 @@ _HIDDEN = re.compile(
 _MATH_FENCE = re.compile(r"\s*\{?math\}?\s*")
 _DOUBLED = re.compile(r"(?<!\\)\\\\([(\[])(?!\s*-?[\d.]+\s*[a-z]{2}\])(.{1,2000}?)\\\\([)\]])")
 _SENTENCE = re.compile(r"^#{1,6} |(?<![\\\w{])(?:[^\W\d_]{2,}[ ,]+){5}", re.M)
+_CONTINUED = re.compile(r"^ {0,3}(?:[-*+:~] |\(?\w{1,3}[.)] |\[\^.*\]:|\\begin|\\\[|!!!)", re.M)
+_WORDS = re.compile(r"(\\(?:text\w*|mathrm|mathtt|operatorname)\s*\{[^{}]*\})")  # in which \_ is an underscore
 _GONE = "\0"  # holds the place of a character that is not seen
 
 
@@ -38,15 +41,26 @@ class Maths:
 
 def in_markdown(source: str) -> Iterator[Maths]:
     """Every formula, with its place in the source."""
-    padded = _padded(source)
-    places = [place for place, character in enumerate(padded) if character != _GONE]
+    padded = _without_listings(_padded(source))
+    places = [place for run in re.finditer(f"[^{_GONE}]+", padded) for place in range(*run.span())]
     text, position, opening = padded.replace(_GONE, ""), 0, re.compile(OPENER)
     while opener := opening.search(text, position):
         position = opener.end()
         if found := opened_by(opener, markdown=True):
             position = found.end
             start, inside, last = (places[place] for place in (found.start, found.inside, found.end - 1))
-            yield replace(found, tex=unescaped(found.tex), start=start, inside=inside, end=last + 1)
+            tex = "".join(part if k % 2 else unescaped(part) for k, part in enumerate(_WORDS.split(found.tex)))
+            yield replace(found, tex=tex, start=start, inside=inside, end=last + 1)
+
+
+@lru_cache(maxsize=8)
+def prose(source: str) -> str:
+    """Markdown at its own length, with a null for each character of its maths, code and comments."""
+    seen, pieces, done = _without_listings(_padded(source)), [], 0
+    for formula in in_markdown(source):
+        pieces += [seen[done : formula.start], _gone(source[formula.start : formula.end])]
+        done = formula.end
+    return "".join(pieces) + seen[done:]
 
 
 def visible(source: str) -> str:
@@ -81,7 +95,7 @@ def _padded(source: str) -> str:
     ticks_are_maths = "```math" in source  # as in Julia's documentation
 
     def gone(match: re.Match[str]) -> str:
-        return re.sub(r"[^\n]", _GONE, match[0])
+        return _gone(match[0])
 
     def shown(match: re.Match[str]) -> str:
         if match["fence"] and _MATH_FENCE.fullmatch(match["language"]) and match.end("body") < match.end():
@@ -98,13 +112,30 @@ def _padded(source: str) -> str:
     return _DOUBLED.sub(lambda found: f"\\{found[1]}{_GONE}{found[2]}{_GONE}\\{found[3]}", text)
 
 
+def _without_listings(text: str) -> str:
+    """An indented paragraph is code, unless it goes on from a list item, a footnote or an open display."""
+    paragraphs, continued, in_display = re.split(r"(\n(?:[ \t]*\n)+)", text), False, False
+    for k, paragraph in [*enumerate(paragraphs)][::2]:
+        if not paragraph.startswith(("    ", "\t")):
+            continued = bool(_CONTINUED.search(paragraph)) or continued and paragraph.startswith(" ")
+        elif not (continued or in_display):
+            paragraphs[k] = _gone(paragraph)
+        in_display ^= paragraphs[k].count("$$") % 2 == 1
+    return "".join(paragraphs)
+
+
+def _gone(text: str) -> str:
+    return "\n".join(_GONE * len(line) for line in text.split("\n"))
+
+
 def _is_money(content: str, following: str) -> bool:
     """Whether the text between two dollar signs lies between two prices."""
-    return following.isdigit() or (content[-1].isspace() and _is_wordy(content)) or _is_prose("\n\n" + content)
+    lopsided = content[0].isspace() != content[-1].isspace()
+    return following.isdigit() or (lopsided and _is_wordy(content)) or _is_prose("\n\n" + content)
 
 
 def _is_wordy(content: str) -> bool:
-    return content[0].isdigit() and not re.search(r"[\\=^_<>]", content)
+    return bool(re.search(r"^\s*\d|\s[^\W\d]{2,}\s", content)) and not re.search(r"[\\=^_<>]", content)
 
 
 def _is_prose(content: str) -> bool:

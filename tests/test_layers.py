@@ -24,7 +24,7 @@ LAYERS = [
     "methods notes",
     "render",
 ]
-LAYERS += ["compare", "api checker", "lecture magic arguments", "commands", "cli", "__main__"]
+LAYERS += ["compare", "api checker", "arguments", "lecture magic", "commands", "cli", "__main__"]
 RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
 
 

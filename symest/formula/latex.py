@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby
 
@@ -45,9 +46,18 @@ BRACES = {"{": r"\lbrace", "}": r"\rbrace"}
 TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)(?![a-z])")
 
 
-def latex(formula: Formula, log: str = "log") -> str:
+@dataclass(frozen=True)
+class Conventions:
+    """A member of one of the `sequences` is written x[n]. A condition on the `fixed` names follows a semicolon."""
+
+    log: str = "log"
+    sequences: frozenset[str] = frozenset()
+    fixed: frozenset[str] = frozenset()
+
+
+def latex(formula: Formula, conventions: Conventions = Conventions()) -> str:  # noqa: B008 (it is frozen)
     """Rows of a matrix or of cases end their lines; all else is one line."""
-    text = _Printer(log).print(formula)
+    text = _Printer(conventions).print(formula)
     # Markdown takes an underscore after punctuation for the start of emphasis, unless a space follows it.
     return re.sub(r"(?<![A-Za-z0-9])_", "_ ", text).replace("](", "] (")
 
@@ -125,8 +135,8 @@ def _subscript(text: str) -> str:
 
 
 class _Printer:
-    def __init__(self, log: str, small: bool = False) -> None:
-        self.log = log
+    def __init__(self, conventions: Conventions, small: bool = False) -> None:
+        self.conventions = conventions
         self.small = small  # in an exponent or a limit, where fractions take a slash
 
     def print(self, formula: Formula) -> str:
@@ -198,7 +208,7 @@ class _Printer:
         return self.within(formula, Binding.ATOM if slashed else Binding.PRODUCT)
 
     def script(self, *formulas: Formula) -> str:
-        return _Printer(self.log, small=True).list(formulas)
+        return _Printer(self.conventions, small=True).list(formulas)
 
     def list(self, formulas: Iterable[Formula]) -> str:
         return ", ".join(map(self.print, formulas))
@@ -207,7 +217,9 @@ class _Printer:
         simple = all(not isinstance(a, t.Div) or binding(a.numerator) == binding(a.denominator) for a in arguments)
         short = simple and sum(1 for argument in arguments for _ in argument.walk()) <= 3 * len(arguments)
         text = self.script(*arguments) if short else self.list(arguments)
-        return text + (r" \mid " + self.list(given) if given else "")
+        fixed = [item for item in given if isinstance(item, t.Name) and item.text in self.conventions.fixed]
+        random = [item for item in given if item not in fixed]
+        return text + (r" \mid " + self.list(random) if random else "") + (f"; {self.list(fixed)}" if fixed else "")
 
     def name(self, name: t.Name, indices: tuple[Formula, ...] = (), power: int = 1) -> str:
         accents, letter, subscript, squared = spelling(name.text)
@@ -221,6 +233,10 @@ class _Printer:
         for accent in reversed(accents):
             marks = ACCENTS | WIDE_ACCENTS if len(letter) > 1 and letter not in GREEK else ACCENTS
             text = _marked(marks[accent], text) if accent in marks else text
+        member = ""
+        if indices and name.text in self.conventions.sequences:
+            entry = name.bold and len(indices) > 1
+            member, indices = f"[{self.script(*indices[: 1 if entry else None])}]", indices[1:] if entry else ()
         if below := ", ".join(filter(None, [_subscript(subscript), self.script(*indices)])):
             text += "_" + _braced(below)
         above = [r"\ast"] * ("star" in accents) + [str(2 * power)] * squared
@@ -228,7 +244,7 @@ class _Printer:
             text += "'" * accents.count("prime")
         if above:
             text += "^" + _braced(" ".join(above))
-        return r"\mathrm d " * ("d" in accents) + text
+        return r"\mathrm d " * ("d" in accents) + text + member
 
     def sum(self, terms: tuple[Formula, ...]) -> str:
         text = self.print(terms[0]) if isinstance(terms[0], t.Neg) else self.within(terms[0], Binding.REACHING)
@@ -264,7 +280,7 @@ class _Printer:
     def call(self, call: t.Call) -> str:
         function, (first, *others) = call.function, call.arguments
         if function in OPERATORS:
-            command = "\\" + self.log if function == "log" else OPERATORS[function]
+            command = "\\" + self.conventions.log if function == "log" else OPERATORS[function]
             return f"{command} {self.print(first)}" if _is_bare(first) else command + _fenced(self.print(first))
         if function in FENCES:
             return _fenced(self.print(first), *FENCES[function])

@@ -1,5 +1,6 @@
-"""An author's Markdown with `symest` blocks in it, built into finished notes."""
+"""An author's Markdown, Quarto, notebook or LaTeX with `symest` blocks in it, built into finished notes."""
 
-from .build import build
+from .build import Lecture, build
+from .watch import watch
 
-__all__ = ["build"]
+__all__ = ["Lecture", "build", "watch"]

@@ -1,4 +1,4 @@
-"""Finds the fenced `symest` blocks of a lecture, and reads the options on their first lines."""
+"""A lecture as its reader gives it: prose, and `symest` blocks with their options."""
 
 from __future__ import annotations
 
@@ -6,23 +6,23 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
-
-from markdown_it import MarkdownIt
 
 from ..errors import Place, SymestError
 from ..render.options import one_of
 
 SWITCHES = ("figure", "exercise", "title")
-VALUES = ("part", "data", "column", "encoding", "decimal", "label")
-_OPENING = re.compile(r"\{?\.?symest(?![\w.-])[}, ]*(.*?)\}?", re.I)
+VALUES = ("part", "data", "column", "encoding", "decimal", "label", "detail", "hint")
+OPTIONS = (*VALUES, *SWITCHES, "continue")
 _OPTION = re.compile(r"""([^\s=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S*)))?""")
 
 
 @dataclass(frozen=True)
 class Request:
-    """What a block's options ask for. `options` are those of `derive`."""
+    """What a block's options ask for. `options` are those of `derive`.
+
+    `continues` is the label of an earlier block, or is empty for the last one. `hints` are parts of the derivation.
+    """
 
     options: dict[str, Any] = field(default_factory=dict)
     data: str = ""
@@ -31,17 +31,24 @@ class Request:
     decimal: str | None = None
     exercise: bool = False
     title: bool = False
+    continues: str | None = None
+    hints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Block:
-    """`place` is that of the opening fence, and `level` that of the author's heading above it, or 0."""
+    """`place` is that of the opening fence, and `level` that of the author's heading above it, or 0.
+
+    A block is `nested` in a list, a quotation or a box, and `hidden` in a solution that is not shown.
+    """
 
     model: str
     request: Request
     place: Place
     level: int
-    prefix: str
+    prefix: str = ""
+    nested: bool = False
+    hidden: bool = False
 
 
 @contextmanager
@@ -66,7 +73,7 @@ def request(line: str) -> Request:
     columns = {}
     for name, *quoted in _OPTION.findall(line):
         name, value = name.rstrip(","), "".join(quoted).rstrip(",")
-        one_of("a block's option", name, (*VALUES, *SWITCHES))
+        one_of("a block's option", name, OPTIONS)
         if name in VALUES and not value or name == "column" and "=" not in value:
             raise SymestError(f"write {name}={'NAME=HEADER' if name == 'column' else 'VALUE'}")
         if name == "column":
@@ -76,34 +83,10 @@ def request(line: str) -> Request:
             given[name] = switch(name, value or "true") if name in SWITCHES else value
     if columns and "data" not in given:
         raise SymestError("column picks from a data file; name it with data=FILE")
-    names = {"part": "parts", "figure": "figures", "label": "label"}
+    names = {"part": "parts", "figure": "figures", "label": "label", "detail": "detail"}
     options = {names[name]: given.pop(name) for name in names if name in given}
-    return Request(options, columns=columns, **given)
-
-
-def split(text: str, file: Path, first_line: int) -> tuple[list[str | Block], int]:
-    """The prose and the blocks in turn, and the level of the highest heading."""
-    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
-    pieces: list[str | Block] = []
-    levels, done = [0], 0
-    for token in MarkdownIt("commonmark").disable(["inline", "html_block"]).parse(_without_comments(text)):
-        start, end = token.map or (0, 0)
-        # A lone = or - inside display maths is no underline.
-        if token.type == "heading_open" and ("#" in token.markup or end - start == 2 and "$$" not in lines[start]):
-            levels.append(int(token.tag[1]))
-        elif token.type == "fence" and (opening := _OPENING.fullmatch(token.info.strip())):
-            place = Place(str(file), first_line + start)
-            if end - start < 2 or not lines[end - 1].strip("> \t").startswith(token.markup):
-                raise SymestError(f"this block is never closed; end it with {token.markup}", place)
-            lead = lines[start].partition(token.markup)[0] if token.level else ""
-            prefix = re.sub(r"[^>\t]", " ", lead)
-            with placed(place):
-                block = Block(token.content, request(opening[1]), place, levels[-1], prefix)
-            pieces += ["".join(lines[done:start]) + (lead + "\n" if lead != prefix else ""), block]
-            done = end
-    return [*pieces, "".join(lines[done:])], min(levels[1:], default=2)
-
-
-def _without_comments(text: str) -> str:
-    """Line for line, so that a block that is commented out stays so."""
-    return re.sub(r"^ {0,3}<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.S | re.M)
+    continues, hints = given.pop("continue", None), tuple(re.findall(r"[^,\s]+", given.pop("hint", "")))
+    if hints and not given.get("exercise"):
+        raise SymestError("a hint belongs to an exercise; add the option exercise")
+    continues = "" if continues in ("true", "yes") else continues
+    return Request(options, columns=columns, continues=continues, hints=hints, **given)

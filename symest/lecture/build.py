@@ -3,116 +3,130 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..api import solved
 from ..derivation import sentence
-from ..errors import ExportError, LimitError
+from ..errors import ExportError, LimitError, Place, SymestError
 from ..files import read_text
-from ..limits import time_limit
-from ..model import read_table
+from ..limits import DEFAULT_SECONDS, time_limit
 from ..notes.check import check_text
 from ..render import spans
-from ..render.document import Document, document
-from ..render.formats import TYPESETTERS, drawn, label_of, typeset
-from ..render.manuscript import RUN_IN, Insert, Manuscript
-from ..render.options import Options
+from ..render.formats import label_of, typeset
+from ..render.manuscript import Manuscript
+from ..render.options import LECTURE_FORMATS
 from ..render.output import Output, refuse_to_replace
 from ..render.prose import Prose
-from .blocks import Block, placed, split
-from .exercises import answer, question
-from .front_matter import front_matter
+from . import latex, markdown
+from .inserts import Inserts, Store
+from .notebook import Notebook, without_cell_marks
+from .source import Source
 
-FAULTS = ("page.refuted", "page.fault")  # of symest itself, which are no matter for students
+_KINDS = {".tex": "tex", ".ltx": "tex", ".qmd": "qmd", ".ipynb": "ipynb"}
 
 
-def build(
-    path: str | os.PathLike[str],
-    format: str = "md",
-    target: Path | None = None,
-    *,
-    solutions: bool = False,
-    **options: Any,
-) -> Output:
+def build(path: str | os.PathLike[str], format: str = "md", target: Path | None = None, **options: Any) -> Output:
     """`options` override the front matter."""
-    file = Path(path)
-    if format not in TYPESETTERS:
-        raise ExportError(f"a lecture cannot be built as {format}; choose from {', '.join(TYPESETTERS)}")
-    source = read_text(file)
-    refuse_to_replace(target, [file])
-    front = front_matter(source, file)
-    chosen = front.options.updated(**options)
-    found, top = split(source[len(front.text) :], file, front.text.count("\n") + 1)
-
-    builder = _Builder(replace(chosen, label=chosen.label or label_of(file)), format, target, solutions)
-    pieces = [builder.insert(piece, top) if isinstance(piece, Block) else piece for piece in found]
-    heads = {name: spans.marked(text) for name, text in front.heads.items()}
-    if solutions and builder.exercises and heads.get("title"):
-        heads["title"] += " " + Prose(chosen)(sentence("exercise.solutions"))
-    kept = [front.text] if format == "md" else []
-    manuscript = Manuscript(
-        (*kept, *pieces), chosen, top=top, figures=builder.figures, file=file, source=source, **heads
-    )
-    output = typeset(manuscript, format, target)
-    tables = [file.parent / piece.request.data for piece in found if isinstance(piece, Block)]
-    warnings = (*front.warnings, *_slips(source, file, chosen.timeout), *builder.warnings, *output.warnings)
-    return replace(output, warnings=warnings, inputs=(file, *tables, *output.inputs))
+    lecture = Lecture(path)
+    return lecture.checked(lecture.built(format, target, **options))
 
 
-class _Builder:
-    """Derives the blocks in turn, and numbers them."""
+class Lecture:
+    """It keeps what it has derived, so a second build derives only the blocks that changed."""
 
-    def __init__(self, options: Options, format: str, target: Path | None, solutions: bool) -> None:
-        self.options, self.format, self.target, self.solutions = options, format, target, solutions
-        self.figures: dict[str, bytes] = {}
-        self.warnings: list[str] = []
-        self.labels: list[str] = []
-        self.exercises = 0
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.file = Path(path)
+        self.kind = _KINDS.get(self.file.suffix.lower(), "md")
+        self.inputs = [self.file]
+        self._store = Store()
+        self._text = ""
+        self._timeout: float | None = DEFAULT_SECONDS
 
-    def insert(self, block: Block, top: int) -> Insert:
-        with placed(block.place):
-            label = f"{self.options.label}-{len(self.labels) + 1}"
-            options = self.options.updated(**{"label": label} | block.request.options)
-            if options.label in self.labels:
-                raise ExportError(f"an earlier block has the label {options.label}")
-            self.labels.append(options.label)
-            page = self._document(block, Prose(options))
-        level = (block.level + 1 if block.level else top) + block.request.title
-        return Insert(page, options, RUN_IN if block.prefix else min(level, RUN_IN), block.request.title, block.prefix)
+    def built(self, format: str, target: Path | None, *, solutions: bool = False, **options: Any) -> Output:
+        self._require(format)
+        self._text = text = read_text(self.file)
+        refuse_to_replace(target, [self.file])
+        if self.kind == "tex":
+            source = latex.read(text, self.file, solutions)
+            return self._set(source, "slides" if latex.is_beamer(text) else "tex", target, solutions, options)
+        if self.kind != "ipynb":
+            source = markdown.read(text, self.file, solutions, foreign=format == "qmd")
+            return self._set(source, format, target, solutions, options)
 
-    def _document(self, block: Block, prose: Prose) -> Document:
-        request, place = block.request, block.place
-        reading = request.columns, request.encoding, request.decimal
-        data = read_table(Path(place.file).parent / request.data, *reading) if request.data else None
-        problem, transcript = solved(block.model, data, prose.options, place.file, place.line + 1)
-        undecided = [result.reason for result in transcript.results.values() if result.status == "undecided"]
-        if faults := [cause for cause in (*transcript.warnings, *undecided) if cause and cause.key in FAULTS]:
-            raise ExportError(f"this block cannot be built. {prose.plain(faults[0])}")
-        self.warnings += [f"{place}: {prose.plain(warning)}" for warning in (*transcript.warnings, *undecided[:1])]
+        notebook = Notebook(text, self.file, solutions)
+        if format != "ipynb":
+            notebook.require_only_prose()
+        try:
+            source = markdown.read(notebook.text, self.file, solutions)
+            output = self._set(
+                source, format, target or (Path("notebook") if format == "ipynb" else None), solutions, options
+            )
+        except SymestError as error:
+            raise type(error)(
+                error.message, replace(error.place, file=notebook.located(str(error.place)), line=0, column=0)
+            ) from None
+        output = replace(output, target=target, warnings=tuple(map(notebook.located, output.warnings)))
+        if format == "ipynb":
+            return replace(output, content=notebook.rebuilt(output.content.decode(), output.figures), figures={})
+        if format in ("md", "qmd"):
+            return replace(output, content=without_cell_marks(output.content.decode()).encode())
+        return output
 
-        self.exercises += request.exercise
-        file = "" if self.solutions else request.data  # a solution states the data itself
-        asked = question(problem, self.exercises, file, prose) if request.exercise else None
-        if asked and not self.solutions:
-            return Document(prose(transcript.title), (asked,))
-        # Figures that the whole lecture asks for are drawn where there are any; a block that asks for one insists.
-        insists = ("figures" in request.options or "figure" in prose.options.parts) and not undecided
-        figures, files = drawn(transcript, prose, self.format, self.target) if transcript.plots or insists else ((), {})
-        self.figures |= files
-        worked = document(transcript, prose, figures)
-        return answer(asked, worked, prose) if asked else worked
+    def checked(self, output: Output) -> Output:
+        """With a warning for each wrong step among the author's own formulas."""
+        try:
+            with time_limit(self._timeout):
+                report = check_text(self._text, f".{self.kind}", str(self.file))
+        except LimitError as error:
+            slips = [f"{self.file}: your own formulas were not checked: {error.message}"]
+        else:
+            slips = [
+                f"{slip.file or self.file}{f':cell {slip.cell}' * bool(slip.cell)}:{slip.line}: wrong: {slip.reason}"
+                + "".join(f"\n    {line}" for line in (slip.latex, slip.witness) if line)
+                for slip in report.wrong
+            ]
+        return replace(output, warnings=(*output.warnings, *slips))
 
+    def _require(self, format: str) -> None:
+        if self.kind == "tex" and format not in ("tex", "tex-fragment"):
+            advice = "build it to a .tex file, and compile that"
+            raise ExportError(f"a lecture in LaTeX cannot be built as {format}; {advice}", Place(str(self.file)))
+        formats = [name for name in LECTURE_FORMATS if name != "ipynb" or self.kind == "ipynb"]
+        if format not in formats:
+            raise ExportError(f"this lecture cannot be built as {format}; choose from {', '.join(formats)}")
 
-def _slips(source: str, file: Path, timeout: float | None) -> list[str]:
-    try:
-        with time_limit(timeout):
-            report = check_text(source, ".md", str(file))
-    except LimitError as error:
-        return [f"{file}: your own formulas were not checked: {error.message}"]
-    return [
-        f"{file}:{slip.line}: wrong: {slip.reason}"
-        + "".join(f"\n    {line}" for line in (slip.latex, slip.witness) if line)
-        for slip in report.wrong
-    ]
+    def _set(self, source: Source, format: str, target: Path | None, solutions: bool, given: dict[str, Any]) -> Output:
+        front = source.front
+        options = front.options.updated(**given).detailed_for(slides=format == "slides")
+        options = replace(options, label=options.label or label_of(self.file))
+        tables = [self.file.parent / block.request.data for block in source.blocks if block.request.data]
+        templates = sorted(Path(options.templates).rglob("*.*")) if options.templates else []
+        self.inputs = [self.file, *source.included, *tables, *front.apparatus.files, *templates]
+        self._timeout = options.timeout
+
+        inserts = Inserts(source, self.file.parent, options, format, target, solutions, self._store)
+        heads = {name: spans.marked(text) for name, text in front.heads.items()}
+        if solutions and inserts.has_exercises and heads.get("title"):
+            heads["title"] += " " + Prose(options)(sentence("exercise.solutions"))
+        manuscript = Manuscript(
+            inserts.pieces,
+            options,
+            top=source.top,
+            figures=inserts.figures,
+            file=self.file,
+            source=source.text,
+            front=front.text,
+            apparatus=replace(front.apparatus, exercises=inserts.hand_written),
+            **heads,
+        )
+        output = latex.typeset(manuscript, target) if self.kind == "tex" else typeset(manuscript, format, target)
+        self.inputs += output.inputs
+        warnings = (*front.warnings, *self._unrun(source, format), *inserts.warnings, *output.warnings)
+        return replace(output, warnings=warnings, inputs=tuple(self.inputs))
+
+    def _unrun(self, source: Source, format: str) -> list[str]:
+        if self.kind != "qmd" or format in ("md", "qmd") or not re.search(r"(?m)^```+ *\{(?!symest)\w", source.text):
+            return []
+        return [f"{self.file}: its code is shown, but not run; to run it, build to .qmd and render that with Quarto"]

@@ -11,6 +11,8 @@ from ..errors import ExportError
 from ..files import read_bytes
 from ..formula.unicode import unicode
 from . import markdown, spans
+from .apparatus import settled
+from .apparatus.equations import TAG
 from .columns import PADDING, wrapped_widths
 from .extra import needed
 from .fonts import FONT_ADVICE, HANGUL, SANS_FONTS, SERIF_FONTS
@@ -18,18 +20,39 @@ from .layout import filled
 from .manuscript import RUN_IN, Manuscript
 from .mending import mended, prepared
 from .output import Output
-from .pandoc import Node, Pandoc, inlines, introduces, node, nodes, prose_of
+from .pandoc import Node, Pandoc, framing, inlines, introduces, node, nodes, prose_of
 
 _WIDTHS = {"html": 40.0, "docx": 34.0, "pdf": 40.0}  # of a line, in ems
+# Raw code and its language. It needs nothing of the page, which may be the author's own.
+_BOXES = {
+    "html": (
+        "html",
+        '<div style="margin: 1em 0; padding: 1px 1em; border-left: 3px solid #1f3a5f; background: #f3f6fa">',
+        "</div>",
+    ),
+    "pdf": ("typst", '#block(width: 100%, inset: 9pt, stroke: (left: 2pt + rgb("#1f3a5f")), fill: luma(247))[', "]"),
+}
+_NUMBERED = {
+    "html": (
+        "html",
+        '<span style="display: grid; grid-template-columns: minmax(0, 1fr) auto; align-items: center">',
+        "<span>(NUMBER)</span></span>",
+    ),
+    "pdf": ("typst", "#block(spacing: 1.3em, grid(columns: (1fr, auto), align: horizon, [", "], [(NUMBER)]))"),
+}
 _HEADS = ("title", "author", "date")
 
 
 def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     pandoc = Pandoc(manuscript, "typst" if format == "pdf" else format)
-    tree = pandoc.read(manuscript.joined(lambda insert: markdown.written_out(insert, _WIDTHS[format], anchors=True)))
+    tree = pandoc.read(settled(manuscript, lambda insert: markdown.written_out(insert, _WIDTHS[format], True), format))
+    derived = {section.label for insert in manuscript.inserts for section in insert.document.sections}
     for heading in nodes(tree, "Header"):  # in HTML the title is the one heading of level 1
         level = heading["c"][0] - manuscript.top + 1 + (format == "html" and bool(manuscript.title))
         heading["c"][0] = min(max(1, level), RUN_IN)
+        heading["c"][1][1] += ["unlisted"] * (heading["c"][1][0] in derived)
+    _frame_boxes(tree, format)
+    _set_numbers_at_margin(tree, format)
     for table in nodes(tree, "Table") if format != "html" else ():
         _size_columns(table, _WIDTHS[format])
         for formula in nodes(table, "Math") if format == "docx" else ():  # Word has no other way to a full size
@@ -51,6 +74,24 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
         pandoc.relocate_images(tree, address)
         content = {"html": _html, "docx": _docx, "pdf": _pdf}[format](pandoc, tree, folder)
     return Output(content, target, warnings=tuple(pandoc.warnings), inputs=tuple(pandoc.images))
+
+
+def _frame_boxes(tree: Node, format: str) -> None:
+    if format in _BOXES:
+        framing(tree, *_BOXES[format])
+        return
+    for box in nodes(tree, "Div"):
+        if "box" in box["c"][0][1]:
+            box.update(node("BlockQuote", box["c"][1]))
+
+
+def _set_numbers_at_margin(tree: Node, format: str) -> None:
+    for formula in [*nodes(tree, "Math")] if format in _NUMBERED else ():
+        if len(tags := TAG.findall(formula["c"][1])) == 1 and re.fullmatch(r"[\w.]+", tags[0]):
+            language, *around = _NUMBERED[format]
+            opening, closing = (node("RawInline", [language, code.replace("NUMBER", tags[0])]) for code in around)
+            bare = node("Math", [formula["c"][0], TAG.sub("", formula["c"][1])])
+            formula.update(node("Span", [["", [], []], [opening, bare, closing]]))
 
 
 def _docx(pandoc: Pandoc, tree: Node, folder: Path) -> bytes:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from .. import derivation
-from ..derivation import Phrase, Transcript, sentence
+from ..derivation import Phrase, Sentence, Transcript, sentence
 from ..errors import ExportError
 from ..formula.tree import Formula
 from . import spans
+from .entries import STAGES, Entry
 from .prose import Prose
+from .views import view
+from .views.memory import Recollection
+
+NUMBER_WIDTH = 4.0  # of the number beside a display, in ems
 
 
 @dataclass(frozen=True)
@@ -24,10 +30,14 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Step:
+    """A display that has `labels` is numbered."""
+
     text: str
     formulas: tuple[str, ...]
     check: str
     stop: str = ""
+    labels: tuple[str, ...] = ()
+    lead: str = ""
     kind = "step"
 
 
@@ -58,12 +68,17 @@ Block = Paragraph | Step | Table | Figure | Source
 
 @dataclass(frozen=True)
 class Section:
-    """A section with no heading goes on from the text before it. `number` is 0 where there is none."""
+    """A section with no heading goes on from the text before it. `number` is 0 where there is none.
+
+    One that starts a new `idea` has the title of that, for a frame of the slides.
+    """
 
     label: str
     heading: str
     number: int
     blocks: tuple[Block, ...]
+    part: str = ""
+    idea: str = ""
 
 
 @dataclass(frozen=True)
@@ -72,33 +87,79 @@ class Document:
     sections: tuple[Section, ...]
 
 
-def document(transcript: Transcript, prose: Prose, figures: tuple[Figure, ...] = ()) -> Document:
-    """The parts that the options ask for. The figures come last, and a part that is shown alone has no heading."""
-    wanted, prefix = prose.options.parts, prose.options.label
+def document(
+    transcript: Transcript,
+    prose: Prose,
+    figures: tuple[Figure, ...] = (),
+    cited: Collection[str] = (),
+    memory: Recollection | None = None,
+) -> Document:
+    """The parts that the options ask for, with the figures last. Every display has its labels until `numbered`."""
+    options, wanted, prefix = prose.options, prose.options.parts, prose.options.label
     parts = list(dict.fromkeys(["source", *(section.part for section in transcript.sections), "steps", "figure"]))
     stops = dict.fromkeys(prose(r.reason) for r in transcript.results.values() if r.status == "undecided")
     if unknown := [part for part in wanted if part not in parts and not (part == "result" and stops)]:
         cause = "".join(f". It stopped early: {spans.plain(stop)}" for stop in [*stops][:1])
         raise ExportError(f"this derivation has no part {unknown[0]!r}; its parts are {', '.join(parts)}{cause}")
-    chosen = [s for s in transcript.sections if not wanted or s.part in wanted or (s.heading and "steps" in wanted)]
 
-    opening: list[Block] = [Source(spans.literal(transcript.source))] if not wanted or "source" in wanted else []
+    in_full = options.detail in ("", "full")
+    listed = transcript.source and ("source" in wanted or in_full and not wanted)
+    opening: list[Block] = [Source(spans.literal(transcript.source))] if listed else []
     opening += [Paragraph(prose(warning), prose(sentence("document.warning"))) for warning in transcript.warnings]
     sections = [Section(f"{prefix}:source", "", 0, tuple(opening))]
-    seen: Counter[str] = Counter()
-    for section in chosen:
-        seen[section.part] += 1
-        label = f"{prefix}:{section.part}" + (f"-{seen[section.part]}" if seen[section.part] > 1 else "")
-        heading = prose(section.heading) if len(chosen) > 1 else ""
-        number = 1 + max(earlier.number for earlier in sections) if heading and section.numbered else 0
-        blocks = [shown for block in section.blocks for shown in _blocks(block, prose)]
-        sections.append(Section(label, heading, number, _punctuated(blocks)))
+    sections += _sections(view(transcript, prose, cited, memory), prose, cited)
     said = " ".join(block.text for section in sections for block in section.blocks if isinstance(block, Paragraph))
-    if "result" in wanted and (untold := [stop for stop in stops if stop not in said]):
+    if ("result" in wanted or options.detail == "result") and (untold := [s for s in stops if s not in said]):
         why = Paragraph(" ".join([prose(sentence("page.stopped")), *untold]))
         sections.append(Section(f"{prefix}:stopped", "", 0, (why,)))
     sections.append(Section(f"{prefix}:figure", "", 0, figures))
     return Document(prose(transcript.title), tuple(section for section in sections if section.blocks))
+
+
+def numbered(page: Document, cited: Collection[str] = ()) -> Document:
+    """With a number only for each display that is cited. Its own label comes first, whichever one is used."""
+
+    def kept(block: Block) -> Block:
+        if not isinstance(block, Step) or not block.labels:
+            return block
+        labels = [label for label in block.labels if label in cited]
+        return replace(block, labels=tuple(dict.fromkeys([block.labels[0], *labels] if labels else ())))
+
+    return replace(page, sections=tuple(replace(s, blocks=tuple(map(kept, s.blocks))) for s in page.sections))
+
+
+def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Iterator[Section]:
+    """A part that is shown alone has no heading. In brief, only one that is cited and has no display keeps its own."""
+    in_full, number = prose.options.detail in ("", "full"), 0
+    several = len({entry.anchor for entry in shown}) > 1
+    labels = {label for entry in shown for label in entry.labels}
+    for stage, in_stage in groupby(shown, lambda entry: entry.stage):
+        runs = [list(run) for _, run in groupby(in_stage, lambda entry: entry.anchor)]
+        idea = _idea(stage, [run[0] for run in runs], prose) if several else ""
+        written = blocks([entry for run in runs for entry in run], prose) if not in_full else None
+        for run in runs:
+            first, own = run[0], blocks(run, prose)
+            headed = several if in_full else first.anchor in cited and first.anchor not in labels
+            heading = prose(first.section.heading) if headed else ""
+            number += bool(heading and first.section.numbered)
+            if written is not None:  # a sentence may run on from one section into the next
+                own, written = written[: len(own)], written[len(own) :]
+            yield Section(
+                first.anchor, heading, number if heading and first.section.numbered else 0, own, first.part, idea
+            )
+            idea = ""
+
+
+def _idea(stage: str, sections: list[Entry], prose: Prose) -> str:
+    parts = {entry.part for entry in sections}
+    if stage in STAGES and (len(sections) > 1 or stage == "maximum"):
+        return prose(Sentence(f"document.idea_{stage}", {"prior": "prior" in parts}))
+    return prose(sections[0].section.heading)
+
+
+def blocks(shown: list[Entry], prose: Prose) -> tuple[Block, ...]:
+    written = ((entry, block) for entry in shown for block in _blocks(entry.block, prose))
+    return _punctuated([replace(b, labels=entry.labels) if isinstance(b, Step) else b for entry, b in written])
 
 
 def _blocks(block: derivation.Block, prose: Prose) -> list[Block]:
@@ -134,6 +195,7 @@ def _punctuated(blocks: list[Block]) -> tuple[Block, ...]:
         if isinstance(block, Step):
             running = not block.text.endswith((".", ":", "?")) if block.text else running
             goes_on = isinstance(following, Step | Paragraph) and (following.text[:1] or "x").islower()
+            running |= goes_on and bool(getattr(following, "text", ""))
             blocks[k] = replace(block, stop=("," if goes_on else ".") * running)
         else:
             running = False

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..derivation import Transcript
 from ..errors import ExportError
 from ..limits import time_limit
-from .document import Figure, document
+from .document import Figure, document, numbered
 from .layout import filled
 from .manuscript import Insert, Manuscript
 from .options import FORMATS, Options, one_of
@@ -22,6 +22,8 @@ from .record import record
 # The module that typesets each format, imported on first use, and the kind of figure that the format takes.
 TYPESETTERS = {
     "md": ("markdown", "svg"),
+    "qmd": ("markdown", "png"),
+    "ipynb": ("markdown", "png"),
     "tex": ("pages", "pdf"),
     "tex-fragment": ("pages", "pdf"),
     "slides": ("pages", "pdf"),
@@ -35,14 +37,14 @@ def export(transcript: Transcript, format: str, target: Path | None, options: Op
     one_of("the format", format, FORMATS)
     if not options.label:
         options = replace(options, label=label_of(target))
-    prose = Prose(options)
+    prose = Prose(options := options.detailed_for(slides=format == "slides"), transcript)
     if format == "json":
         return Output((json.dumps(record(transcript, prose), ensure_ascii=False, indent=2) + "\n").encode(), target)
     figures, files = drawn(transcript, prose, format, target)
-    page = document(transcript, prose, figures)
+    page = numbered(document(transcript, prose, figures))
     if format == "text":
         return Output(filled("derivation.txt.j2", options, document=page, width=options.width).encode(), target)
-    insert = Insert(page, options, titled=format in ("md", "tex-fragment") and not options.parts)
+    insert = Insert(page, options, titled=format in ("md", "qmd", "tex-fragment") and not options.parts)
     return typeset(Manuscript((insert,), options, page.title, figures=files), format, target)
 
 

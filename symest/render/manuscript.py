@@ -23,12 +23,33 @@ class Insert:
     titled: bool = False
     prefix: str = ""
 
+    @property
+    def nested(self) -> bool:
+        return self.level == RUN_IN
+
+
+@dataclass(frozen=True)
+class Apparatus:
+    """`numbered` is of the author's headings. `exercises` has the numbers of those that were written by hand."""
+
+    bibliography: tuple[Path, ...] = ()
+    style: Path | None = None
+    nocite: str = ""
+    contents: bool = False
+    numbered: bool = False
+    exercises: tuple[int, ...] = ()
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (*self.bibliography, self.style) if self.style else self.bibliography
+
 
 @dataclass(frozen=True)
 class Manuscript:
     """A string among the `pieces` is the author's Markdown, and `top` is the level of their highest heading.
 
     The title, author and date are prose as `spans` describes it. `source` is the text of `file`, for messages.
+    `front` is the front matter, as it was written.
     """
 
     pieces: tuple[str | Insert, ...]
@@ -40,6 +61,12 @@ class Manuscript:
     figures: Mapping[str, bytes] = field(default_factory=dict)
     file: Path = Path()
     source: str = ""
+    front: str = ""
+    apparatus: Apparatus = Apparatus()
+
+    @property
+    def inserts(self) -> list[Insert]:
+        return [piece for piece in self.pieces if isinstance(piece, Insert)]
 
     def joined(self, write: Callable[[Insert], str]) -> str:
         """Each insert stands between blank lines."""

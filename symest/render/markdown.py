@@ -9,13 +9,16 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ..formula.breaking import Margin, broken
-from .document import Step
+from .apparatus import settled
+from .apparatus.quarto import for_quarto
+from .document import NUMBER_WIDTH, Step
 from .layout import filled
 from .manuscript import Insert, Manuscript
 from .output import Output
 from .spans import written
 
 WIDTH = 48.0  # of a line on GitHub, in ems
+QUARTO_WIDTH = 38.0  # which may end as a PDF
 # A backslash before a bracket would open maths in Jupyter, so a bracket that could start a link becomes an entity.
 _SPECIAL = re.compile(r"[\\`*_<$|~^#@]|&(?=\S)|^[->+](?= )")
 _LINK = re.compile(r"\[(?=.*\][(\[:{])")
@@ -23,11 +26,14 @@ _LINK = re.compile(r"\[(?=.*\][(\[:{])")
 
 def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     """With no file to put them beside, the figures go into the text."""
-    page = manuscript.joined(lambda insert: written_out(insert, WIDTH))
+    if format == "qmd":
+        page = for_quarto(manuscript, lambda insert: written_out(insert, QUARTO_WIDTH, anchors=True))
+    else:
+        page = settled(manuscript, lambda insert: written_out(insert, WIDTH), format)
     if target is None:
         for path, data in manuscript.figures.items():
             page = page.replace(f"]({quote(path)})", f"]({data_address(path, data)})")
-    return Output(page.encode(), target, manuscript.figures)
+    return Output((manuscript.front + page).encode(), target, manuscript.figures)
 
 
 def written_out(insert: Insert, width: float, anchors: bool = False) -> str:
@@ -53,11 +59,12 @@ def listing(source: str) -> str:
 
 
 def display(step: Step, width: float) -> str:
-    lines = broken(step.formulas, Margin(width), step.stop)
+    lines = broken(step.formulas, Margin(width - NUMBER_WIDTH * bool(step.labels)), step.stop)
+    labels = "".join(rf" \label{{{label}}}" for label in step.labels)
     if len(lines) == 1:
-        return f"$$\n{f'{lines[0].left} {lines[0].right}'.strip()}\n$$"
+        return f"$$\n{f'{lines[0].left} {lines[0].right}'.strip()}{labels}\n$$"
     rows = " \\\\\n".join(f"{line.left} &{line.right}".strip() for line in lines)
-    return f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$"
+    return f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}{labels}\n$$"
 
 
 FILTERS = {"text": text, "listing": listing, "display": display}

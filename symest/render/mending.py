@@ -56,6 +56,7 @@ _BEFORE: dict[str, tuple[Rule, ...]] = {
 }
 _AFTER: dict[str, tuple[Rule, ...]] = {
     "html": (
+        (r"<(m[io])>([′″‴])</\1></msup>", r'<\1 style="font-feature-settings: &quot;ssty&quot;">\2</\1></msup>'),
         # Chromium has no menclose.
         (r'<menclose notation="([a-z ]+)">', lambda tag: f'<mrow style="{_enclosure(tag[1])}">'),
         ("</menclose>", "</mrow>"),

@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import ExportError
 from . import tex
+from .apparatus import settled
 from .fonts import HANGUL
 from .layout import filled
-from .manuscript import RUN_IN, Insert, Manuscript
+from .manuscript import Insert, Manuscript
 from .output import Output
 
 # The page template of each format, and its line in ems. A fragment must fit the narrow page of a plain article.
 _PAGES = {"tex": ("article", 40.0), "tex-fragment": ("fragment", 32.0), "slides": ("slides", 39.0)}
 _FRAME_LENGTH = 8000  # in characters; Beamer cannot split a frame that is taller than about 60 slides
+_BLOCK = (r"\smallskip\begin{beamercolorbox}[sep=2mm]{symest box}", r"\end{beamercolorbox}")
+_FRAME = (r"\begin{framed}", r"\end{framed}")
+_START, _END = "%%derivation", "%%end"
 _SLIDE = re.compile(r"^%%slide (\d) (.*)$", re.M)
 # Only a page prints a long table's foot, so on a slide it moves to after the rows.
 _TABLE_FOOT = re.compile(r"(\\bottomrule\\noalign\{\}\n)\\endlastfoot\n(.*?)(?=\\end\{longtable\})", re.S)
@@ -40,31 +44,50 @@ def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     # A fragment of one derivation has its title as a section, and in all else the highest heading is one.
     shift = 0 if format == "tex-fragment" and not manuscript.source else manuscript.top - 1
 
-    def fragment(insert: Insert) -> str:
-        level = insert.level if insert.level == RUN_IN else insert.level - shift
-        names = {"document": insert.document, "level": level, "titled": insert.titled, "slides": slides}
-        return filled("derivation.tex.j2", insert.options, width=width - 3 * bool(insert.prefix), **names)
+    def written(insert: Insert) -> str:
+        text = fragment(
+            replace(insert, level=insert.level - shift * (not insert.nested)), width - 3 * insert.nested, slides
+        )
+        end = "".join(f"{_END} {level}\n" for level, _ in _SLIDE.findall(text)[:1])
+        return f"{_START}\n{text}{end}" if slides and not insert.nested else text
 
     warnings: list[str] = []
     images: list[Path] = []
     if manuscript.source:
-        markdown = manuscript.joined(lambda insert: f"~~~~~~~~{{=latex}}\n{fragment(insert)}~~~~~~~~\n")
+        markdown = settled(manuscript, lambda insert: f"~~~~~~~~{{=latex}}\n{written(insert)}~~~~~~~~\n", format)
         body, warnings, images = _converted(manuscript, markdown, shift, slides, target)
     else:
-        body = manuscript.joined(fragment)
+        body = manuscript.joined(written)
     heads = {"title": manuscript.title, "author": manuscript.author, "date": manuscript.date}
     korean = bool(HANGUL.search(tex.with_glyphs(body + "".join(heads.values()))))
     names = {"body": body, "korean": korean, "converted": bool(manuscript.source), "slides": slides}
     page = tex.with_glyphs(filled(f"{template}.tex.j2", manuscript.options, frames=_frames(body), **heads, **names))
+    if _FRAME[0] in body:
+        page = page.replace("\\begin{document}", "\\usepackage{framed}\n\\begin{document}", 1)
     if missing := tex.missing_glyphs(page):
         warnings.append(f"LaTeX will stop at {missing[:20]} unless it is given a font that has these characters")
     return Output(page.encode(), target, manuscript.figures, tuple(warnings), tuple(images))
 
 
+def fragment(insert: Insert, width: float, slides: bool = False) -> str:
+    names = {"document": insert.document, "level": insert.level, "titled": insert.titled, "slides": slides}
+    return filled("derivation.tex.j2", insert.options, width=width, **names)
+
+
+def framed(insert: Insert, width: float) -> str:
+    """For an author's own Beamer document, which has none of our macros."""
+    frames = [frame for frame in _frames(fragment(insert, width, slides=True)) if frame.body]
+    title = tex.text(insert.document.title)
+    slides = (
+        f"\\begin{{frame}}[allowframebreaks]{{{f.title or title}}}\n\\relax {f.body}\n\\end{{frame}}\n" for f in frames
+    )
+    return re.sub(r"(?m)\\(?:maybreak|stepbreak)$", r"\\par", "".join(slides))
+
+
 def _converted(
     manuscript: Manuscript, markdown: str, shift: int, slides: bool, target: Path | None
 ) -> tuple[str, list[str], list[Path]]:
-    from .pandoc import Pandoc, introduces, is_display, node, nodes
+    from .pandoc import Pandoc, framing, introduces, is_display, node, nodes
 
     def address(name: str, file: Path) -> str:
         if file.suffix.lower() not in (".pdf", ".png", ".jpg", ".jpeg"):
@@ -74,6 +97,7 @@ def _converted(
     pandoc = Pandoc(manuscript, "latex")
     tree = pandoc.read(markdown)
     pandoc.relocate_images(tree, address)
+    framing(tree, "latex", *(_BLOCK if slides else _FRAME))
     for code in nodes(tree, "CodeBlock"):
         code.update(node("RawBlock", ["latex", tex.listing(code["c"][1])]))
     for heading in nodes(tree, "Header"):
@@ -82,6 +106,10 @@ def _converted(
         if slides:
             opening = [node("RawInline", ["latex", f"%%slide {level} "]), *words]
             heading.update(node("Para", opening if heading in tree["blocks"] else [node("Strong", words)]))
+    for table in [*nodes(tree, "Table")] if slides else ():  # Beamer has no caption for a long table
+        caption, table["c"][1] = table["c"][1][1], [None, []]
+        if caption:
+            table.update(node("Div", [["", [], []], [*caption, dict(table)]]))
     blocks = tree["blocks"][:1]
     for block in tree["blocks"][1:]:
         if introduces(blocks[-1], block) and is_display(block):  # TeX puts an empty line above a display that is alone
@@ -94,10 +122,18 @@ def _converted(
 
 
 def _frames(body: str) -> list[Frame]:
-    opening, *parts = _SLIDE.split(body)
+    """What stands between two derivations leads up to the second, so it goes back under the author's heading."""
+    body = re.sub(rf"(?s){_END} (\d)\n(?=(?:(?!%%slide).)*?{_START})", r"%%slide \1 \n", body)
+    opening, *parts = _SLIDE.split(re.sub(rf"(?m)^(?:{_START}|{_END} \d)$\n?", "", body))
     frames = [Frame("", "", part) for part in _portions(opening) if part]
     above: dict[str, str] = {}
     for level, title, text in zip(parts[::3], parts[1::3], parts[2::3]):
+        if not title and not any(_portions(text)):
+            continue
+        if not title:
+            level, title = max(
+                ((higher, heading) for higher, heading in above.items() if higher < level), default=("0", "")
+            )
         above = {higher: heading for higher, heading in above.items() if higher < level}
         frames += [Frame(title, above[max(above)] if above else "", part) for part in _portions(text)]
         above[level] = title

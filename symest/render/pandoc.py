@@ -5,27 +5,27 @@ from __future__ import annotations
 import json
 import os
 import re
-import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from ..errors import ExportError, LimitError
+from ..errors import ExportError
+from .apparatus.equations import NUMBERED
+from .apparatus.labels import TEX_REFERENCE
 from .extra import needed
 from .manuscript import Manuscript
-from .references import REFERENCE, numbered, resolved
-from .spans import literal, math, plain, spans
+from .program import pandoc
+from .spans import literal, math, spans
 
-SECONDS = 120
 # Pandoc's Markdown, brought nearer to what GitHub and Jupyter make of the same text.
 DIALECT = (
     "markdown+tex_math_single_backslash+lists_without_preceding_blankline-blank_before_header-blank_before_blockquote"
     "-citations-example_lists-subscript-superscript-yaml_metadata_block-pandoc_title_block"
 )
 _DEFINITION = r"\\(?:(?:re)?newcommand|providecommand|DeclareMathOperator|def|let)\b"
-_DISPLAY = re.compile(r"\\begin\{(equation|align|gather|multline|eqnarray|alignat)\*?\}")
+_MACROS = re.compile(rf"(?m)^(?:\$\$\s*((?:{_DEFINITION}[^$\n]*\n?\s*)+)\$\$|\\\(({_DEFINITION}.*)\\\)) *$")
 _ELEMENTS = "a abbr b center code del details em font hr i kbd li mark ol p pre s small strong sub summary sup u ul"
 _MARKUP = re.compile(rf"</?({_ELEMENTS.replace(' ', '|')}|h[1-6]|table|tbody|thead|t[dhr]|blockquote)\b", re.I)
 _FETCHING = re.compile(r"<(audio|embed|iframe|img|link|object|script|style|svg|video)\b", re.I)
@@ -56,6 +56,13 @@ def prose_of(tree: Any) -> str:
     return " ".join(math(n["c"][1]) if n["t"] == "Math" else literal(n["c"]) for n in nodes(tree, "Str", "Math"))
 
 
+def framing(tree: Any, language: str, opening: str, closing: str) -> None:
+    """Puts raw code round each theorem or other box."""
+    for box in nodes(tree, "Div"):
+        if "box" in box["c"][0][1]:
+            box["c"][1] = [node("RawBlock", [language, opening]), *box["c"][1], node("RawBlock", [language, closing])]
+
+
 def is_display(block: Node) -> bool:
     return block["t"] == "Para" and len(block["c"]) == 1 and any(nodes(block, "DisplayMath"))
 
@@ -80,7 +87,6 @@ class Pandoc:
     """Converts one manuscript to `writer`, gathering `warnings` and the author's `images` on the way."""
 
     def __init__(self, manuscript: Manuscript, writer: str) -> None:
-        self.program = needed("pypandoc", "this format").get_pandoc_path()
         self.manuscript, self.writer = manuscript, writer
         self.warnings: list[str] = []
         self.images: list[Path] = []
@@ -88,13 +94,12 @@ class Pandoc:
 
     def read(self, markdown: str) -> Node:
         # Jupyter takes macros only between dollars, and pandoc only outside them.
-        markdown = re.sub(rf"^\${{1,2}}\s*((?:{_DEFINITION}[^$\n]*\n?\s*)+)\${{1,2}} *$", r"\1", markdown, flags=re.M)
+        markdown = re.sub(_MACROS, lambda found: found[1] or found[2], markdown)
         # A table with longer lines than this gets fixed columns that wrap, which only LaTeX needs.
         columns = 90 if self.writer == "latex" else 10_000
         tree = json.loads(self._run(markdown, f"--from={DIALECT}", "--to=json", f"--columns={columns}"))
         for raw in nodes(tree, "RawBlock", "RawInline"):
             raw.update(self._settled(raw))
-        self._resolve_references(tree)
         return tree
 
     def rewrite_formulas(self, tree: Node, change: Callable[[str], str]) -> None:
@@ -124,26 +129,6 @@ class Pandoc:
                     raise ExportError(cause, self.manuscript.place(name))
             image["c"][2][0] = address(name, file)
 
-    def _resolve_references(self, tree: Node) -> None:
-        """To the author's equations, and to the steps of a derivation."""
-        if self.writer == "latex":
-            for formula in nodes(tree, "Math"):
-                if "\\label" in (latex := formula["c"][1]) and not _DISPLAY.search(latex):  # `\[` has no number
-                    formula["c"][1] = rf"\begin{{equation}}{latex}\end{{equation}}"
-            return
-        numbers: dict[str, str] = {}
-        self.rewrite_formulas(tree, lambda latex: numbered(latex, numbers))
-        for heading in nodes(tree, "Header"):
-            numbers.setdefault(heading["c"][1][0], plain(prose_of(heading)).partition(". ")[0])
-        try:
-            self.rewrite_formulas(tree, lambda latex: resolved(latex, numbers))
-            for raw in nodes(tree, "RawInline"):
-                if raw["c"][0] == "tex":
-                    raw.update(node("Str", resolved(raw["c"][1], numbers)))
-        except KeyError as error:
-            (label,) = error.args
-            raise ExportError(f"nothing has the label {label}", self.manuscript.place(f"ref{{{label}}}")) from None
-
     def _settled(self, raw: Node) -> Node:
         """Raw TeX or HTML is maths, or is for this format, or is plain text such as `a\\b`, or else is an error."""
         (language, text), block = raw["c"], raw["t"] == "RawBlock"
@@ -158,9 +143,9 @@ class Pandoc:
             return raw
         if re.fullmatch(r"<br\s*/?>", text, re.I):
             return fitted({"t": "LineBreak"})
-        if REFERENCE.fullmatch(text):
+        if TEX_REFERENCE.fullmatch(text):
             return fitted(node("RawInline", [language, text]))
-        if _DISPLAY.match(text):
+        if NUMBERED.match(text):
             return fitted(node("Math", [{"t": "DisplayMath"}, text]))
         deliberate = block or "{" in text if language == "tex" else _MARKUP.match(text) or _FETCHING.match(text)
         if not deliberate:
@@ -174,22 +159,12 @@ class Pandoc:
         return raw
 
     def _run(self, text: str, *arguments: str, folder: Path | None = None) -> bytes:
-        command = [self.program, "--fail-if-warnings", *arguments]
-        undated = os.environ | {"SOURCE_DATE_EPOCH": "0"}
         try:
-            run = subprocess.run(
-                command, input=text.encode(), capture_output=True, env=undated, cwd=folder, timeout=SECONDS
-            )
-        except subprocess.TimeoutExpired:
-            raise LimitError(f"pandoc did not finish in {SECONDS} seconds", self.manuscript.place()) from None
-        if run.returncode:
-            message = run.stderr.decode(errors="replace").removeprefix("[WARNING] ").split("[WARNING]")[0]
-            message = " ".join(message.removesuffix("Failing because there were warnings.\n").split())
-            if found := re.match(
-                r"Could not convert TeX math (.*?), rendering as TeX:.* (unexpected .*?)(?: expecting|$)", message
-            ):
-                latex = self._as_written.get(found[1].strip(), found[1]).strip()
-                cause = f"the formula {' '.join(latex.split())[:200]} cannot be converted: {found[2]}"
-                raise ExportError(cause, self.manuscript.place(latex[:60], *re.findall(r"\\\w+", found[2])))
-            raise ExportError(f"pandoc cannot convert the document: {message[:400]}", self.manuscript.place())
-        return run.stdout.replace(b"\r\n", b"\n") if self.writer != "docx" else run.stdout
+            return pandoc(text, *arguments, folder=folder)
+        except ExportError as error:
+            failure = r"Could not convert TeX math (.*?), rendering as TeX:.* (unexpected .*?)(?: expecting|$)"
+            if not (found := re.search(failure, error.message)):
+                raise ExportError(error.message[:440], self.manuscript.place()) from None
+            latex = self._as_written.get(found[1].strip(), found[1]).strip()
+            cause = f"the formula {' '.join(latex.split())[:200]} cannot be converted: {found[2]}"
+            raise ExportError(cause, self.manuscript.place(latex[:60], *re.findall(r"\\\w+", found[2]))) from None

@@ -12,13 +12,13 @@ from typing import Any
 import tomli
 from jinja2 import FunctionLoader, UndefinedError
 
-from ..derivation import Phrase, Sentence
+from ..derivation import Phrase, Sentence, Transcript
 from ..errors import ExportError, Place, TemplateWarning
-from ..formula.latex import latex
 from ..formula.tree import Array, Formula, Listing, Transpose, free_names
 from . import spans
 from .jinja import blaming, environment
 from .korean import in_vocabulary, particle
+from .notation import Notation
 from .options import TEMPLATES, Options
 
 _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -27,8 +27,9 @@ _SLOT = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 class Prose:
     """Calling it gives a phrase in the form that `spans` describes."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, transcript: Transcript | None = None) -> None:
         self.options = options
+        self._notation = Notation(options, transcript)
         self._overrides = _overrides(options)
 
     def __call__(self, *phrases: Phrase) -> str:
@@ -39,7 +40,15 @@ class Prose:
         return spans.plain(self(*phrases))
 
     def latex(self, formula: Formula) -> str:
-        return self._localised(latex(formula, log=self.options.log))
+        return self._localised(self._notation.latex(formula))
+
+    def has_form(self, form: str, said: Sentence) -> bool:
+        return _our_entry(f"{form}.{said.key.replace('.', '-')}", self.options.lang) is not None
+
+    def shortened(self, said: Sentence, *forms: str) -> Sentence:
+        """In the first of the forms that it has: the entry `topic-name` of `brief.toml`, for one."""
+        form = next((form for form in forms if self.has_form(form, said)), None)
+        return Sentence(f"{form}.{said.key.replace('.', '-')}", said.slots) if form else said
 
     def _localised(self, source: str) -> str:
         if r"\text{otherwise}" not in source:
@@ -72,9 +81,7 @@ class Prose:
             return self._filled(ours, slots)
 
     def _filled(self, entry: str, slots: Mapping[str, Any]) -> str:
-        source = in_vocabulary(entry, self.options.vocabulary)
-        if self.options.log == "ln":
-            source = re.sub(r"\\log(?![_A-Za-z])", r"\\ln", source)
+        source = self._notation.styled(in_vocabulary(entry, self.options.vocabulary))
         return re.sub(r"[ \n]+", " ", _template(source)(slots)).strip(" ")
 
 
@@ -86,7 +93,7 @@ def _our_entry(key: str, lang: str) -> str | None:
 def _overrides(options: Options) -> dict[str, str]:
     """The author's own sentences, by key."""
     files = sorted(Path(options.templates, "sentences", options.lang).glob("*.toml")) if options.templates else []
-    overrides = {}
+    overrides: dict[str, str] = {}
     for file in files:
         entries = {f"{file.stem}.{name}": entry for name, entry in _entries(file).items()}
         if gone := ", ".join(key for key in entries if _our_entry(key, options.lang) is None):

@@ -9,7 +9,7 @@ from ..formula.atoms import atoms
 from ..formula.breaking import Margin, broken, ems
 from ..formula.unicode import ABOVE, BELOW, SYMBOLS
 from .columns import wrapped_widths
-from .document import Step, Table
+from .document import NUMBER_WIDTH, Step, Table
 from .fonts import HANGUL
 from .spans import rewritten, written
 
@@ -28,6 +28,7 @@ _AS_MATH = {
     },
     **{small: f"{{}}_{{{plain.replace('−', '-')}}}" for plain, small in BELOW.items()},
     **{"ο": "o", "ϕ": r"\phi", "ϵ": r"\epsilon", "√": r"\surd", "∼": r"\sim", "′": "{}'", "ℝ": r"\mathbb{R}"},
+    "□": r"\square",
     **{"⇒": r"\Rightarrow", "⇔": r"\Leftrightarrow", "←": r"\leftarrow", "≡": r"\equiv", "ℕ": r"\mathbb{N}"},
 }
 _GLYPHS = str.maketrans({sign: rf"\ensuremath{{{latex}}}" for sign, latex in _AS_MATH.items() if ord(sign) > 0xFF})
@@ -46,6 +47,8 @@ def text(prose: str) -> str:
 
 def _inline(latex: str) -> str:
     """TeX never breaks a formula at a comma unless it is told that it may."""
+    if re.fullmatch(r"\\eqref\{.*\}", latex):
+        return latex
     return "${}$".format(latex.replace(", ", r",\allowbreak ") if ems(atoms(latex)) > _LONG else latex)
 
 
@@ -72,13 +75,20 @@ def listing(source: str) -> str:
 
 
 def display(step: Step, width: float) -> str:
-    lines = broken(step.formulas, margin := Margin(width), step.stop)
+    lines = broken(step.formulas, margin := Margin(width - NUMBER_WIDTH * bool(step.labels)), step.stop)
     rows = " \\\\\n".join(f"  {f'{line.left} &{line.right}'.strip()}" for line in lines)
+    body = f"\\begin{{aligned}}\n{rows}\n\\end{{aligned}}"
     if not margin.holds(lines) or any(line.right.count("\\\\") >= _TALL for line in lines):
-        return f"\\[\n\\shrunk{{$\\begin{{aligned}}\n{rows}\n\\end{{aligned}}$}}\n\\]"
-    if len(lines) == 1:
-        return f"\\[\n  {f'{lines[0].left} {lines[0].right}'.strip()}\n\\]"
-    return f"\\begin{{align*}}\n{rows}\n\\end{{align*}}"
+        body = f"\\shrunk{{${body}$}}"
+    elif len(lines) == 1:
+        body = f"  {f'{lines[0].left} {lines[0].right}'.strip()}"
+    elif not step.labels:
+        return f"\\begin{{align*}}\n{rows}\n\\end{{align*}}"
+    if not step.labels:
+        return f"\\[\n{body}\n\\]"
+    own, *others = step.labels  # amsmath allows an equation only one \label, but keeps LaTeX's own
+    aliases = "".join(rf"\csname ltx@label\endcsname{{{label}}}" for label in others)
+    return f"\\begin{{equation}}\\label{{{own}}}{aliases}\n{body}\n\\end{{equation}}"
 
 
 def table_row(cells: tuple[str, ...]) -> str:

@@ -48,9 +48,23 @@ def test_a_data_file_is_found_beside_the_lecture(built, tmp_path):
 def test_the_sheet_asks_and_the_solutions_answer(built):
     source = block("exercise") + "\n" + block("exercise", "x ~ Poisson(lambda)\n")
     sheet, solutions = built(source), built(source, solutions=True)
-    assert "**Exercise 2.** Derive the maximum likelihood estimator of $\\lambda$" in sheet
-    assert "$$" not in sheet and "0.75" not in sheet
-    assert solutions.count("**Solution.**") == 2 and "0.75" in solutions and solutions.count("x ~ Poisson") == 1
+    assert re.search(
+        r"Exercise 2.*Poisson.*\n\n\*\*\(a\)\*\* .*\n\n\*\*\(b\)\*\* Find .* estimator of .\\lambda", sheet
+    )
+    assert "$$" not in sheet and "0.75" not in sheet and "~" not in sheet + solutions
+    assert solutions.count("**Solution.**") == 2 and "0.75" in solutions and solutions.count("**(b)**") == 4
+
+
+def test_an_exercise_states_a_density_that_has_no_name(built):
+    sheet = built(block("exercise", "x ~ density(a*x^(a - 1), 0 < x < 1); a > 0\n"))
+    assert r"p(x_n \mid a) = a x_n^{a - 1}" in sheet
+
+
+def test_a_step_serves_as_a_hint(built):
+    sheet = built(block("exercise hint=log-likelihood", "x ~ Exponential(a)\n"))
+    assert re.search(r"(?s)\(a\).*Hint.*N \\log a - a S.*S = \\sum.*\(b\)", sheet) and sheet.count("Hint") == 1
+    hinted = built(block("exercise", "x ~ Exponential(a)\n"), hints=True)
+    assert hinted.count("Hint") == 2 and r"\frac{N}{S}" not in hinted
 
 
 def test_a_wrong_formula_of_the_authors_is_a_warning_with_its_line(lecture):
@@ -85,6 +99,11 @@ def test_a_misspelt_key_is_a_warning(lecture):
         ("a\n\n![A](none.png)\n", "tex", r"lecture.md:3: .*no image none.png"),
         ("a\n\n\U000f1234\n", "pdf", r"no font has"),
         (block("figure"), "tex", "name the output file"),
+        ("a\n\n" + block("continue"), "md", r"lecture.md:3: .*no earlier block"),
+        (block() + "\n" + block("continue", "\ny ~ Bernouli(p)\n"), "md", r"lecture.md:8:.*Bernoulli"),
+        ("a\n\n" + block("exercise hint=none"), "md", r"lecture.md:3: .*the parts are"),
+        ("---\ndensity: q\n---\n", "md", r"lecture.md:2: .*f\(x"),
+        ("a\n", "ipynb", "cannot be built"),
         ("a\n", "json", "cannot be built"),
     ],
 )
@@ -96,7 +115,7 @@ def test_bad_input_is_named_with_its_line(built, source, format, message):
 @pytest.mark.parametrize("macro", ["\\newcommand{\\R}{\\mathbb{R}}\n", "$$\n\\newcommand{\\R}{\\mathbb{R}}\n$$\n"])
 def test_the_authors_macros_and_environments_are_converted(built, macro):
     page = built(macro + "\n\\begin{align}\nx &\\in \\R \\tag{7}\n\\end{align}\n\nand \\(\\R\\)\n", "html")
-    assert page.count("ℝ") == 2 and "(7)</mtext>" in page
+    assert page.count("ℝ") == 2 and "<span>(7)</span>" in page
 
 
 def test_references_to_equations_and_steps_get_their_numbers(built):
@@ -104,8 +123,8 @@ def test_references_to_equations_and_steps_get_their_numbers(built):
     references = r"See \eqref{a} \eqref{b} \ref{coin:score}."
     source = "\n\n".join([equations, block("label=coin part=likelihood,score"), references])
     page = built(source, "html")
-    assert "See (1) (*) 2." in page and re.findall(r"\((.)\)</mtext>", page) == ["1", "*", "2", "3"]
-    assert r"\begin{equation}a \label{a}\end{equation}" in built(source, "tex")
+    assert "See (1) (*) 2." in page and re.findall(r"\((.)\)</(?:mtext|span)>", page) == ["1", "*", "2", "3"]
+    assert re.search(r"\\begin\{equation\}\s*a \\label\{a\}\s*\\end\{equation\}", built(source, "tex"))
 
 
 def test_an_exercise_shows_the_data_of_a_short_file_and_names_a_long_one(built, tmp_path):
@@ -123,10 +142,13 @@ def test_a_check_that_runs_out_of_time_does_not_stop_the_build(lecture, monkeypa
     assert "were not checked" in build(lecture("$$a = a$$\n")).warnings[0]
 
 
-def test_headings_start_frames_and_no_frame_grows_without_end(built):
-    page = built("# One\n\n" + block() * 8 + "\n# Two\n\nWords.\n", "slides")
+def test_each_heading_and_each_idea_has_its_frame(built):
+    page = built(
+        "# One\n\n" + block() + "\nNext.\n\n" + block("", "x ~ Poisson(a)\n") + "\n# Two\n\nWords.\n", "slides"
+    )
     titles = re.findall(r"\\begin\{frame\}\[.*?\]\{(.*)\}", page)
-    assert titles[-1] == "Two" and set(titles[:-1]) == {"One"} and len(titles) > 2
+    assert titles == [*["One", "Likelihood", "Finding the maximum", "Result"] * 2, "Two"]
+    assert re.search(r"\{One\}\n\\relax Next", page) and "ttfamily" not in page
     assert not re.search(r"\\relax\s*\\\w+break|break\s*\\end\{frame\}", page)
 
 

@@ -95,7 +95,7 @@ def derive_once(monkeypatch, known={}):  # noqa: B006
             known[model] = solved(model, data, options, *place)
         return known[model]
 
-    monkeypatch.setattr(import_module("symest.lecture.build"), "solved", once)
+    monkeypatch.setattr(import_module("symest.lecture.inserts"), "solved", once)
 
 
 def test_katex_sets_every_formula_of_the_gallery_and_the_course():
@@ -125,6 +125,24 @@ def test_a_fragment_fits_a_plain_article_and_its_labels_resolve(tmp_path):
     compiled(tmp_path / "host.tex")
     text = text_of(compiled(tmp_path / "host.tex"))
     assert f"See step {re.search(r'(.)[.] Likelihood', text)[1]}." in text
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        r"\documentclass{report}\usepackage[fleqn]{amsmath}\usepackage{hyperref}",
+        r"\documentclass[twocolumn]{article}",
+        r"\documentclass{beamer}",
+    ],
+)
+def test_a_lecture_in_latex_compiles_and_keeps_its_numbering(tmp_path, preamble):
+    block = "\\begin{symest}[label=a, detail=brief]\nx ~ Exponential(a)\n\\end{symest}\n"
+    own = r"\begin{equation}\label{own} z = 1 \end{equation} See \eqref{eq-a-result}, \ref{a:result}, \eqref{own}."
+    own = rf"\begin{{frame}}{own}\end{{frame}}" if "beamer" in preamble else own
+    (tmp_path / "in.tex").write_text(f"{preamble}\n\\begin{{document}}\n{block}{own}\n\\end{{document}}\n")
+    assert main(["build", str(tmp_path / "in.tex"), "-o", str(tmp_path / "out.tex")]) == 0
+    compiled(tmp_path / "out.tex")
+    assert "See (1), 1, (2)." in text_of(compiled(tmp_path / "out.tex"))
 
 
 def test_long_tables_and_large_matrices_fit_on_slides(tmp_path):

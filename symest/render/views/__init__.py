@@ -1,0 +1,34 @@
+"""How much of a checked derivation is shown. A view leaves out and joins; it asserts nothing of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from ...derivation import Transcript
+from ..entries import Entry, entries
+from ..prose import Prose
+from .brief import abridged, joined, result_alone
+from .memory import Recollection
+from .symbols import Symbols
+
+
+def view(
+    transcript: Transcript, prose: Prose, cited: Collection[str] = (), memory: Recollection | None = None
+) -> list[Entry]:
+    """What has a label among those `cited` is always shown. `memory` is of the earlier blocks of a lecture."""
+    options = prose.options
+    whole = entries(transcript, options, cited)
+    shown = [entry for entry in whole if entry.is_among(options.parts)] if options.parts else whole
+    in_full = options.detail in ("", "full")
+    if in_full and memory is None:
+        return shown
+    symbols = Symbols(whole, transcript.context)
+    if not in_full:
+        shown = abridged(shown if options.detail == "brief" or options.parts else result_alone(shown), prose)
+    if memory:
+        shown = memory.recalled(shown, whole, symbols, prose)
+    if not (in_full and options.parts):
+        shown = symbols.defined(shown, known=memory.cited if memory else ())
+    if memory:
+        memory.remember(shown, whole, symbols, prose)
+    return shown if in_full else joined(shown)

@@ -1,0 +1,139 @@
+"""What the earlier blocks of a lecture have shown, so that a later one cites it and explains nothing twice."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from ...derivation import Paragraph, Sentence, sentence
+from ...formula.tree import Formula, Name
+from ..entries import Entry
+from ..prose import Prose
+from .brief import is_routine
+from .symbols import Symbols, symbols_in
+
+MAX_RECALLED = 4  # symbols in one sentence
+
+
+@dataclass
+class Memory:
+    """`shown` has the label of each display, by its model and its meaning; a step that was passed over has none.
+
+    `explained` has the keys of sentences, and `referred` the labels that later blocks cite.
+    """
+
+    shown: dict[Hashable, str | None] = field(default_factory=dict)
+    explained: set[str] = field(default_factory=set)
+    referred: set[str] = field(default_factory=set)
+
+
+@dataclass
+class Recollection:
+    """The memory as one block sees it. Only a block with the same `model` of the observations is cited.
+
+    `opening` is what has been said of the model already. One that `recalls` nothing stands alone, but for explanations.
+    `cited` gathers the symbols that are recalled.
+    """
+
+    memory: Memory
+    model: Hashable
+    opening: list[Entry] | None = None
+    recalls: bool = True
+    cited: set[Formula] = field(default_factory=set)
+
+    def recalled(self, shown: list[Entry], whole: list[Entry], symbols: Symbols, prose: Prose) -> list[Entry]:
+        """A part that the author asks for by name is shown again."""
+        if not prose.options.parts:
+            shown = self._without_opening(shown, prose)
+            shown = self._without_known(shown, whole, symbols, prose) if self.recalls else shown
+        told = (entry.saying(self._explained_once(entry, prose)) for entry in shown)
+        return [entry for entry in told if entry.sentences or not isinstance(entry.block, Paragraph)]
+
+    def remember(self, shown: list[Entry], whole: list[Entry], symbols: Symbols, prose: Prose) -> None:
+        for entry in shown:
+            original = whole[entry.place]
+            if entry.labels == original.labels and type(entry.block) is type(original.block):
+                self.memory.shown[self._key(original, symbols, prose)] = "".join(entry.labels[:1])
+            self.memory.explained.update(said.key for said in entry.sentences)
+        for entry in whole if prose.options.detail == "brief" and not prose.options.parts else ():
+            self.memory.shown.setdefault(self._key(entry, symbols, prose), None)
+
+    def _key(self, entry: Entry, symbols: Symbols, prose: Prose) -> Hashable:
+        content = entry.displayed or prose(*entry.sentences) or tuple(entry.formulas())
+        return self.model, entry.part, content, symbols.meaning(entry)
+
+    def _explained_once(self, entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
+        said = (prose.shortened(s, "again") if s.key in self.memory.explained else s for s in entry.sentences)
+        return tuple(short for short in said if not short.key.startswith("again.") or prose(short))
+
+    def _without_opening(self, shown: list[Entry], prose: Prose) -> list[Entry]:
+        if self.opening is None:
+            return shown
+        said = [short for entry in self.opening for s in entry.sentences for short in (s, prose.shortened(s, "brief"))]
+        blocks = [entry.block for entry in self.opening]
+        return [
+            entry.saying(tuple(s for s in entry.sentences if s not in said and not is_aim(s)))
+            if entry.part == "model"
+            else entry
+            for entry in shown
+            if entry.part != "model" or entry.block not in blocks
+        ]
+
+    def _without_known(self, shown: list[Entry], whole: list[Entry], symbols: Symbols, prose: Prose) -> list[Entry]:
+        """A section is known up to its first new block. A block that has nothing new still ends in its result."""
+        labels: dict[int, str | None] = {}
+        for _, section in groupby(shown, lambda entry: entry.anchor):
+            for entry in section:
+                key = self._key(whole[entry.place], symbols, prose)
+                passed_over = self.memory.shown.get(key) is None and self.opening is None
+                if entry.part == "model" or entry.needed or key not in self.memory.shown or passed_over:
+                    break
+                labels[entry.place] = self.memory.shown[key]
+        if all(entry.place in labels or entry.part == "model" for entry in shown):
+            labels = {place: label for place, label in labels.items() if whole[place].part != shown[-1].part}
+
+        runs = [(known, list(run)) for known, run in groupby(shown, lambda entry: entry.place in labels)]
+        new = [entry for known, run in runs if not known for entry in run if entry.part != "model"]
+        used = set(symbols_in(formula for entry in new for formula in entry.formulas()))
+        kept: list[Entry] = []
+        for k, (known, run) in enumerate(runs):
+            displays = [entry for entry in run if labels.get(entry.place)]
+            if not known or self.opening is None and len(displays) < 2 and not all(map(is_routine, run)):
+                kept += run
+            elif displays and k + 1 < len(runs) and any(entry.part not in ("identities", "result") for entry in run):
+                recall = self._recall([(entry, labels[entry.place] or "") for entry in displays], used, symbols)
+                kept.append(replace(runs[k + 1][1][0], block=Paragraph((recall,)), labels=()))
+            elif displays and k + 1 < len(runs) and run[-1].part == "result" and self.opening is None:
+                kept += [entry for entry in run if entry.part == "result"]
+        return kept
+
+    def _recall(self, displays: list[tuple[Entry, str]], used: set[Formula], symbols: Symbols) -> Sentence:
+        """Of the symbols that are still needed, or else of the last quantity that was defined."""
+        sources = {head: label for entry, label in displays for head in symbols.defined_by(entry) if head in used}
+        for entry, label in reversed(displays):  # a statistic is cited where it was introduced
+            sources |= {
+                head: label for head in symbols.defined_by(entry) if head in used and _is_statistic(head, symbols)
+            }
+        by_label: dict[str, list[Formula]] = {}
+        for head, label in [*sources.items()][-MAX_RECALLED:]:
+            by_label.setdefault(label, []).append(symbols.definitions[head][0][1].sides[0])
+            self.cited.add(head)
+        last = [label for entry, label in displays if symbols.defined_by(entry)][-1:] or [displays[-1][1]]
+        self.memory.referred.update(by_label or last)
+        if not by_label:
+            return sentence("document.go_on", equation=reference(last[0]))
+        recalled = (sentence("document.recalled", names=tuple(v), equation=reference(k)) for k, v in by_label.items())
+        return sentence("document.recall", items=tuple(recalled))
+
+
+def _is_statistic(head: Formula, symbols: Symbols) -> bool:
+    return isinstance(head, Name) and symbols.definitions[head][0][1].sides[0] == head
+
+
+def is_aim(said: Sentence) -> bool:
+    return said.key.startswith("opening.aim_")
+
+
+def reference(label: str) -> Sentence:
+    return sentence("document.equation", label=label)
