@@ -119,7 +119,34 @@ def rows(folder, options):
         yield "a million rows", peak_megabytes(million), "MB at the peak", 500
 
 
-WORKS = {work.__name__: work for work in (start, peers, slowest, check, rows)}
+def watch(folder, options):
+    """From saving a change to a lecture's prose until its Markdown is written."""
+    shutil.copytree(ROOT / "derivations" / "course", course := folder / "course")
+    source, output = course / "likelihood.md", folder / "notes.md"
+    command = [*SYMEST, "build", source, "-o", output, "--watch"]
+    text, ratios = source.read_text("utf-8"), []
+
+    def wait_for(words):
+        while not (output.exists() and words in output.read_text("utf-8")):
+            if child.poll() is not None:
+                sys.exit("the watching build has ended")
+            time.sleep(0.005)
+
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as child:
+        try:
+            wait_for("$$")
+            for k in range(7):
+                time.sleep(3)  # an author's pause, in which their own formulas are checked
+                baseline, start = seconds(IMPORT), time.perf_counter()
+                source.write_text(f"{text}\nChange {k}.\n", "utf-8")
+                wait_for(f"Change {k}.")
+                ratios.append((time.perf_counter() - start) / baseline)
+        finally:
+            child.terminate()
+    yield "a rebuild under --watch, nine blocks", statistics.median(ratios), "× import sympy", 1
+
+
+WORKS = {work.__name__: work for work in (start, peers, slowest, check, rows, watch)}
 
 
 def main():

@@ -144,8 +144,8 @@ class Inserts:
         transcript = self._announced(problem, transcript)
         if request.continues is not None:
             transcript = replace(transcript, source=_GOALS.sub("", block.model).strip())
-        # An exercise is solved without the others, unless it continues one.
-        alone = request.exercise and request.continues is None
+        # An exercise is solved without the others, unless it continues one. One that adds nothing is a repetition.
+        alone = request.exercise and request.continues is None or not block.model.strip()
         memory = Recollection(self._memory, repr(problem.samples), said, recalls=not alone)
         if not request.exercise:
             return self._worked(key, block, transcript, prose, memory)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import mimetypes
 import re
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -58,6 +59,7 @@ def listing(source: str) -> str:
     return f"{fence}text\n{source}\n{fence}"
 
 
+@lru_cache(maxsize=4096)
 def display(step: Step, width: float) -> str:
     lines = broken(step.formulas, Margin(width - NUMBER_WIDTH * bool(step.labels)), step.stop)
     labels = "".join(rf" \label{{{label}}}" for label in step.labels)

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from ...derivation import Paragraph, Sentence, sentence
+from ...derivation import Paragraph, Phrase, Sentence, sentence
 from ...formula.tree import Formula, Name
 from ..entries import Entry
 from ..prose import Prose
@@ -46,7 +46,7 @@ class Recollection:
         """A part that the author asks for by name is shown again."""
         if not prose.options.parts:
             shown = self._without_opening(shown, prose)
-            shown = self._without_known(shown, whole, symbols, prose) if self.recalls else shown
+            shown = self._without_known(shown, whole, symbols) if self.recalls else shown
         told = (entry.saying(self._explained_once(entry, prose)) for entry in shown)
         return [entry for entry in told if entry.sentences or not isinstance(entry.block, Paragraph)]
 
@@ -54,13 +54,13 @@ class Recollection:
         for entry in shown:
             original = whole[entry.place]
             if entry.labels == original.labels and type(entry.block) is type(original.block):
-                self.memory.shown[self._key(original, symbols, prose)] = "".join(entry.labels[:1])
+                self.memory.shown[self._key(original, symbols)] = "".join(entry.labels[:1])
             self.memory.explained.update(said.key for said in entry.sentences)
         for entry in whole if prose.options.detail == "brief" and not prose.options.parts else ():
-            self.memory.shown.setdefault(self._key(entry, symbols, prose), None)
+            self.memory.shown.setdefault(self._key(entry, symbols), None)
 
-    def _key(self, entry: Entry, symbols: Symbols, prose: Prose) -> Hashable:
-        content = entry.displayed or prose(*entry.sentences) or tuple(entry.formulas())
+    def _key(self, entry: Entry, symbols: Symbols) -> Hashable:
+        content = entry.displayed or _frozen(tuple(vars(entry.block).values()))
         return self.model, entry.part, content, symbols.meaning(entry)
 
     def _explained_once(self, entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
@@ -80,12 +80,12 @@ class Recollection:
             if entry.part != "model" or entry.block not in blocks
         ]
 
-    def _without_known(self, shown: list[Entry], whole: list[Entry], symbols: Symbols, prose: Prose) -> list[Entry]:
+    def _without_known(self, shown: list[Entry], whole: list[Entry], symbols: Symbols) -> list[Entry]:
         """A section is known up to its first new block. A block that has nothing new still ends in its result."""
         labels: dict[int, str | None] = {}
         for _, section in groupby(shown, lambda entry: entry.anchor):
             for entry in section:
-                key = self._key(whole[entry.place], symbols, prose)
+                key = self._key(whole[entry.place], symbols)
                 passed_over = self.memory.shown.get(key) is None and self.opening is None
                 if entry.part == "model" or entry.needed or key not in self.memory.shown or passed_over:
                     break
@@ -125,6 +125,12 @@ class Recollection:
             return sentence("document.go_on", equation=reference(last[0]))
         recalled = (sentence("document.recalled", names=tuple(v), equation=reference(k)) for k, v in by_label.items())
         return sentence("document.recall", items=tuple(recalled))
+
+
+def _frozen(phrase: Phrase) -> Hashable:
+    if isinstance(phrase, Sentence):
+        return phrase.key, _frozen(tuple(phrase.slots.values()))
+    return tuple(map(_frozen, phrase)) if isinstance(phrase, tuple) else phrase
 
 
 def _is_statistic(head: Formula, symbols: Symbols) -> bool:
