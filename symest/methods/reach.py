@@ -20,7 +20,23 @@ def as_densities(problem: Problem) -> Problem:
         return Distribution("pmf" if law.discrete else "density", law.variates, law.density, law.support, law.discrete)
 
     samples = tuple(replace(sample, distribution=bare(sample.distribution)) for sample in problem.samples)
+    if _is_one_number(problem):
+        samples = (replace(samples[0], spans=(replace(samples[0].spans[0], last=number(1)),)),)
     return replace(problem, samples=samples, priors=tuple(map(bare, problem.priors)))
+
+
+def _is_one_number(problem: Problem) -> bool:
+    """Declared by `N = 1`, and asked about in ways that need no sample size."""
+    (sample, *others), variables = problem.samples, problem.variables.values()
+    plain = not others and not problem.named("covariate") and not any(variable.shape for variable in variables)
+    support = sample.distribution.support[0]
+    few = support.values or support.integer and support.high == number(1)  # no value lies between the ends
+    nodes = sample.distribution.density.walk() if sample.distribution.density else ()
+    kinked = any(
+        isinstance(node, Call) and node.function == "abs" for node in nodes
+    )  # the median's argument needs a sum
+    asked = {*problem.goals}.isdisjoint(("fisher", "bias", "classify"))
+    return plain and asked and not few and not kinked and problem.is_single(sample) and not problem.has_data
 
 
 def obstacle(problem: Problem) -> Sentence | None:

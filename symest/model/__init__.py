@@ -3,10 +3,11 @@
 `reader` takes text to a `Problem` in stages, each of which refines one `Draft`:
 
     grammar   tokens, expressions, conditions, declarations, statements; `pasted` has the rewrites
-    names     conventions, squares, definitions, indexing, roles, shapes
+    names     conventions, squares, definitions, entries, indexing, roles, shapes
     values    literals, binding; and from outside the text, data, tables, readings, headers, cells, footers
-    ranges    families, distributions, supports, laws, ranges, inequalities
-    checks    totals, mass, admissible, validation, summaries, cautions
+    ranges    families, distributions, supports, combinators, expectations, laws, ranges, inequalities
+    checks    totals, mass, admissible, validation, summaries, feasibility, cautions
+    asked     questions
 """
 
 from __future__ import annotations

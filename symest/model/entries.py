@@ -100,8 +100,9 @@ def name_counters(draft: Draft) -> None:
             line = line.map(partial(substitute, replacements={line.index: index}))
             draft.declarations[position] = replace(line, index=index)
             draft.counters.setdefault(index.text, line.span)
+    sequences = [spell(node.base) for node in draft.nodes() if isinstance(node, Index)]
     for text in draft.counters:
-        if text in (*draft.distributed, *draft.values, *draft.known):
+        if text in (*draft.distributed, *draft.values, *draft.known, *sequences):
             raise ModelError(f"`{text}` is an index, so it cannot be anything else", draft.where(text))
     for formula, place in ((formula, line.place) for line in draft.lines("sample") for formula in line.formulas):
         if loose := sorted(free_names(formula) & draft.counters.keys() - set(names_in(filter(None, samples)))):

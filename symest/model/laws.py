@@ -14,7 +14,7 @@ from .constants import constant
 from .distributions import limits
 from .draft import Declaration, Draft, names_in
 from .families import FAMILIES, OWN, SIMPLICES, WISHARTS, WRITTEN
-from .inequalities import Link, decide, intersect, is_empty, is_scalar_product, links
+from .inequalities import Link, decide, intersect, is_empty, is_scalar_product, links, sign_of
 from .literals import columns
 from .problem import Distribution
 from .ranges import Ranges, bare, membership
@@ -119,7 +119,7 @@ def _require_probabilities(shares: list[Formula], what: str, line: Declaration, 
 
 def _take_deviations_positive(draft: Draft, ranges: Ranges) -> None:
     """Only σ² matters, so σ > 0 is no loss; but a prior that gives σ either sign keeps its range."""
-    signed = [t for line in draft.lines("prior") if line.family not in ("Flat", "Jeffreys") for t in line.texts]
+    signed = [text for line in draft.lines("prior") if _may_be_negative(line, draft, ranges) for text in line.texts]
     sampled = [formula for line in draft.lines("sample") for formula in line.formulas]
     for text in draft.named("known", "parameter", "covariate"):
         formulas = sampled if text in names_in(sampled) else [formula for formula, _ in draft.located()]
@@ -127,6 +127,16 @@ def _take_deviations_positive(draft: Draft, ranges: Ranges) -> None:
         deviation = draft.roles[text] != "covariate" or re.match("s|tau", text)  # the x of σ²x² may be negative
         if plain and deviation and text not in signed and only_squared(text, formulas) and _is_spread(text, draft):
             ranges.narrow(text, POSITIVE, draft.where(text))
+
+
+def _may_be_negative(prior: Declaration, draft: Draft, ranges: Ranges) -> bool:
+    """`Flat` and `Jeffreys` have no range of their own."""
+    if prior.family in ("Flat", "Jeffreys") or prior.dimension:
+        return False
+    if prior.parts:
+        return True
+    lows = [support.values or (support.low,) for support in distribution_of(prior, draft, ranges).support]
+    return not all(low and sign_of(low, ranges.context).nonnegative for some in lows for low in some)
 
 
 def _check_implied(bound: Formula, place: Place, ranges: Ranges) -> None:

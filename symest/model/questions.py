@@ -266,7 +266,9 @@ class Questions:
             given = (*names_in(elsewhere), *draft.values, *draft.known)
             constants = [name for name in names_in([body]) if draft.roles[name] == "known" and name not in given]
             target = self._target(target, derived, draft.estimates[text][1])
-            found.append(Estimator(Name(text), formula, _with_bars(formula), target, tuple(map(Name, constants))))
+            found.append(
+                Estimator(Name(text), formula, _with_bars(formula, draft), target, tuple(map(Name, constants)))
+            )
         return tuple(found)
 
     def _inner_indices(self) -> dict[Formula, Name]:
@@ -311,11 +313,14 @@ def _closure(variable: Variable) -> Variable:
     return replace(variable, range=replace(variable.range, low_closed=True, high_closed=True))
 
 
-def _with_bars(formula: Formula) -> Formula:
+def _with_bars(formula: Formula, draft: Draft) -> Formula:
+    """With x̄ for the mean of a whole sample."""
+
     def rule(node: Formula) -> Formula | None:
         match node:
             case Div(Fold("sum", Index(Name() as name, (index,)), variable, low, high), size):
-                if index == variable and size == count(low, high):
+                whole = [(extent.first, extent.last) for extent in extents_of(name.text, draft)] == [(low, high)]
+                if whole and index == variable and size == count(low, high):
                     return name.accented("bar")
         return None
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ..derivation import sentence
 from ..errors import ModelError
-from ..formula.tree import Add, Call, Formula, Index, Name, Number, free_names, number
+from ..formula.tree import Add, Apply, Call, Formula, Index, Name, Number, free_names, number
 from .arithmetic import settle
 from .definitions import unused
 from .draft import Declaration, Draft, everywhere, names_in
@@ -84,6 +84,10 @@ def assign_roles(draft: Draft) -> None:
     for text in names_in(formula for line in draft.lines("sample") for formula in line.formulas):
         fixed = text in draft.values or text in draft.known
         draft.roles.setdefault(text, "known" if fixed else "parameter")
+    for node in draft.nodes():  # a signal s(n, θ) is of a known form, in which θ is sought
+        if isinstance(node, Apply) and spell(node.function) not in draft.distributed:
+            sought = any(draft.roles.get(text) == "parameter" for text in names_in(node.arguments))
+            draft.roles |= {spell(node.function): "known"} if sought else {}
     for law in (law for line in draft.lines("sample") for law in line.laws):
         given = [*law.arguments.values()] if law.family == "censored" else []
         given += [law.arguments["n"]] if law.family in ("Binomial", "Multinomial") else []

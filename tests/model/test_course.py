@@ -199,3 +199,19 @@ def test_the_summaries_of_a_real_sample_are_accepted(law):
 
 def test_a_quantity_under_a_prior_is_not_dropped():
     assert "mmse.theta" in symest.derive("x ~ Normal(mu, 1); mu ~ Flat; theta = exp(mu)")
+
+
+def test_one_observation_is_written_as_one():
+    derivation = symest.derive("X ~ Binomial(n, p); p ~ Beta(a, b); N = 1")
+    assert derivation["mmse.p"].latex == r"\frac{a + X_1}{n + a + b}"
+    assert not any(sign in derivation.to_markdown() for sign in (r"\prod", r"\sum", "n N"))
+
+
+def test_only_the_mean_of_the_whole_sample_has_a_bar():
+    (own,) = read_model("x ~ N(m, 1); T = sum(x[i] for i in 1..N-1)/(N - 1); T estimates m").estimators
+    assert own.written == own.formula
+
+
+def test_a_signal_of_any_form_is_not_itself_estimated():
+    problem = read_model("s: function; x[n] = s(n, theta) + w[n]; w ~ N(0, 1)")
+    assert [name.text for name in problem.parameters] == ["theta"]

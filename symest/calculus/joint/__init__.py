@@ -18,7 +18,7 @@ from .numbers import statistic_values, write_with_numbers
 from .product import Product
 from .statistics import Statistics
 from .sufficiency import meeting, of_data, write_facts, write_sufficiency
-from .summary import Likelihood, Statistic
+from .summary import Likelihood, Statistic, is_one
 from .writing import write_densities, write_product, write_statistics
 
 __all__ = ["Likelihood", "Statistic", "joint", "likelihood"]
@@ -50,7 +50,8 @@ def likelihood(page: Page, problem: Problem, bayes: bool = False) -> Likelihood:
     if found or product.powers or product.exponent:
         section("statistics", ("collect_heading", "statistic_heading", "statistics_heading")[min(len(sufficient), 2)])
     write_statistics(page, head, product, forms)
-    write_sufficiency(page, product, sufficient)
+    if not all(map(is_one, problem.samples)):
+        write_sufficiency(page, product, sufficient)
     facts = facts_of(product.statistics)
     relations = tuple(page.checked(fact.relation) for fact in facts)
     if not bayes:

@@ -65,7 +65,7 @@ class Product:
     fold_logs: list[Formula] = field(default_factory=list)
     data_powers: list[Power] = field(default_factory=list)
     support: list[Relation] = field(default_factory=list)
-    vanishing: list[t.Fold] = field(default_factory=list)
+    vanishing: list[Formula] = field(default_factory=list)
 
     @property
     def page(self) -> Page:

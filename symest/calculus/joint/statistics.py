@@ -19,7 +19,7 @@ from ...formula.tree import Formula, Name
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from .factors import is_binary, times
-from .summary import Kind, Statistic, count_of, over
+from .summary import Kind, Statistic, count_of, is_one, over
 
 SPARE_LETTERS = ("T", "U", "V", "W", "R", "G", "H")
 
@@ -77,6 +77,11 @@ class Statistics:
         if not summation.varies(expression):
             whole = page.write(expression * page.sympy(count_of(sample)))
             yield Piece(sympy.S.One, whole, whole)
+            return
+        if is_one(sample):  # which is its own statistic
+            written = page.write(expression)
+            names = {x: self.sum_of(sample, page.sympy(x)) for x in sample.distribution.variates}
+            yield Piece(sympy.S.One, over(sample, "sum", written), over(sample, "sum", t.substitute(written, names)))
             return
         coefficient, term = summation.pull_out(expression)
         coefficient = sympy.factor_terms(coefficient)  # SymPy has made 2 + 2v of 2(1 + v)
@@ -226,6 +231,8 @@ class Statistics:
 
     def name(self, sample: Sample, kind: Kind, term: Formula, definition: Formula, *candidates: str) -> Name:
         if definition not in self.found:
+            if isinstance(definition, t.Index) and isinstance(definition.base, Name):
+                candidates = (definition.base.labelled("1").text, *candidates)
             name = self.page.fresh(*candidates)
             self.page.declare(Variable(name, role="statistic"))
             self.page.let(name, definition)

@@ -104,10 +104,17 @@ def is_short(value: Value) -> bool:
     return places(value) is not None or value.denominator < MAX_DENOMINATOR and abs(value.numerator) < MAX_FRACTION
 
 
+def is_one(sample: Sample) -> bool:
+    """Whether it is written as one observation, with no sum or product."""
+    return sample.last == t.number(1)
+
+
 def count_of(sample: Sample) -> Formula:
     """The number of terms in the likelihood."""
-    return sample.size if sample.first == 1 else sample.size - (sample.first - 1)
+    return sample.last if sample.first == 1 else sample.last - (sample.first - 1)
 
 
-def over(sample: Sample, operator: str, term: Formula) -> t.Fold:
+def over(sample: Sample, operator: str, term: Formula) -> Formula:
+    if is_one(sample):
+        return t.substitute(term, {sample.index: sample.last})
     return t.Fold(operator, term, sample.index, t.number(sample.first), sample.size)

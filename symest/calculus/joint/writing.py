@@ -15,7 +15,7 @@ from ...narrate.ranges import range_relation
 from .factors import product_of, times
 from .product import Observation, Product
 from .statistics import Forms
-from .summary import Statistic, over
+from .summary import Statistic, is_one, over
 
 PER_LINE = 3  # definitions that stand side by side
 
@@ -77,6 +77,8 @@ def write_product(page: Page, problem: Problem, head: Formula, product: Product,
     slots: dict[str, Phrase] = {"discrete": int(all(sample.distribution.discrete for sample in samples))}
     if chain := next((sample for sample in samples if sample.first > 1), None):
         page.say("likelihood.chain", start=tuple(chain.names[0][k] for k in range(1, chain.first)), **slots)
+    elif len(samples) == 1 and is_one(samples[0]):
+        page.say("likelihood.one", **slots)
     elif given:
         page.say("likelihood.conditional", **slots)
     else:
@@ -99,7 +101,9 @@ def _indicators(relations: Iterable[Relation]) -> list[Formula]:
 def write_statistics(page: Page, head: Formula, product: Product, forms: Forms) -> None:
     found = list(product.statistics.found.values())
     written, reduced = (tidy(t.mul(form, *_indicators(product.support))) for form in forms)
-    if all(each.sample.distribution.table for each in product.observations):
+    if all(is_one(each.sample) for each in product.observations):
+        page.checked(t.equal(head, reduced))
+    elif all(each.sample.distribution.table for each in product.observations):
         counted = t.mul(*map(product.counted, product.observations))
         page.say("likelihood.counts")
         _define(page, found, t.equal(head, counted))

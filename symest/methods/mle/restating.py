@@ -9,7 +9,7 @@ import sympy
 
 from ...calculus.joint import Likelihood
 from ...calculus.joint.statistics import letter_of
-from ...calculus.joint.summary import nodes
+from ...calculus.joint.summary import is_one, nodes
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name, Relation
@@ -39,6 +39,8 @@ def statements(page: Page, likelihood: Likelihood, formulas: Mapping[Name, Formu
         formula = formulas[name]
         if recursive := _in_estimates(page, likelihood, name, formula, found):
             found[name] = Statement((recursive, *[formula] * (nodes(formula) <= MAX_REPEATED and _has_sum(recursive))))
+        elif all(map(is_one, likelihood.problem.samples)):
+            found[name] = Statement((formula,))
         else:
             found[name] = _in_means(page, likelihood, formula) or Statement((formula, _in_data(likelihood, formula)))
     return found
