@@ -75,7 +75,8 @@ def likelihood(page: Page, problem: Problem, bayes: bool = False) -> Likelihood:
         context=page.context,
         values=problem.values,
     )
-    result = replace(result, values=statistic_values(result, product.vanishing))
+    products = [factor for factor in product.vanishing if isinstance(factor, t.Fold)]
+    result = replace(result, values=statistic_values(result, products))
     if bayes:
         write_with_numbers(page, result)
     page.paragraph()
