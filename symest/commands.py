@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .arguments import STYLE, parser
-from .errors import FileError, ModelError, SymestError, TemplateWarning
+from .errors import FileError, ModelError, SymestError, SymestWarning
 from .files import assumed, decode, encoding_of, read_bytes
 from .render.options import BINARY, format_of
 from .render.output import Output, refuse_to_replace
@@ -30,7 +30,7 @@ def execute(argv: Sequence[str] | None) -> int:
     try:
         arguments = parser().parse_args(argv)
         with warnings.catch_warnings():
-            warnings.simplefilter("always", TemplateWarning)
+            warnings.simplefilter("always", SymestWarning)
             warnings.showwarning = lambda message, *_, **__: once(str(message))
             status = COMMANDS[arguments.command](arguments)
         sys.stdout.flush()

@@ -54,5 +54,5 @@ class ExportError(SymestError):
     """A document cannot be produced in the format that was asked for."""
 
 
-class TemplateWarning(UserWarning):
-    """An entry of the user's template folder is not used."""
+class SymestWarning(UserWarning):
+    """Something that the user wrote has no effect."""

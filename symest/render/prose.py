@@ -13,7 +13,7 @@ import tomli
 from jinja2 import FunctionLoader, UndefinedError
 
 from ..derivation import Phrase, Sentence, Transcript
-from ..errors import ExportError, Place, TemplateWarning
+from ..errors import ExportError, Place, SymestWarning
 from ..formula.tree import Array, Formula, Listing, Transpose, free_names
 from . import spans
 from .jinja import blaming, environment
@@ -75,7 +75,7 @@ class Prose:
                     if ours is None:
                         raise
                     cause = f"{error}, and its slots are {', '.join(slots) or 'none'}"
-                    warnings.warn(f"your sentence {key} is not used: {cause}", TemplateWarning, stacklevel=1)
+                    warnings.warn(f"your sentence {key} is not used: {cause}", SymestWarning, stacklevel=1)
             if ours is None:
                 raise ExportError(f"the language {self.options.lang} has no sentence {key}")
             return self._filled(ours, slots)
@@ -98,7 +98,7 @@ def _overrides(options: Options) -> dict[str, str]:
         entries = {f"{file.stem}.{name}": entry for name, entry in _entries(file).items()}
         if gone := ", ".join(key for key in entries if _our_entry(key, options.lang) is None):
             message = f"{file}: symest has no sentence {gone}, so your wording is not used; delete it, or rename it"
-            warnings.warn(f"{message} after a key in symest/templates/sentences", TemplateWarning, stacklevel=1)
+            warnings.warn(f"{message} after a key in symest/templates/sentences", SymestWarning, stacklevel=1)
         overrides |= entries
     return overrides
 

@@ -136,3 +136,8 @@ def test_build_takes_for_maths_what_check_does(built, written):
 @pytest.mark.parametrize("text", ["From $5 to $6.", "US$ 5 or US$ 6", "$HOME and $PATH", "a\n\n    $ x $", "`$ x $`"])
 def test_prices_and_code_are_not_maths(text):
     assert list(maths.in_markdown(text)) == []
+
+
+def test_markdown_keeps_a_reference_that_another_page_may_define(built):
+    with pytest.warns(UserWarning, match="lecture.md:1: nothing has the label far"):
+        assert built("See $\\eqref{far}$.\n") == "See $\\eqref{far}$.\n"

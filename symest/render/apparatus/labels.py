@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable
 
 from ... import maths
 from ...derivation import sentence
-from ...errors import ExportError
+from ...errors import ExportError, SymestWarning
 from .. import spans
 from ..manuscript import Manuscript
 from ..prose import Prose
@@ -92,7 +93,12 @@ def labels_cited(text: str) -> set[str]:
 def referred(text: str, labels: Labels) -> str:
     def in_tex(found: re.Match[str]) -> str:
         style = {None: "bare", "eq": "bracketed"}.get(found[1], "named")
-        return ", ".join(labels.reference(label.strip(), style) for label in found[2].split(","))
+        cited = [label.strip() for label in found[2].split(",")]
+        if labels.plain and not labels.targets.keys() >= set(cited):  # the reader's MathJax may know it
+            place = labels.manuscript.place(found[0])
+            warnings.warn(f"{place}: nothing has the label {found[2]}", SymestWarning, stacklevel=1)
+            return found[0]
+        return ", ".join(labels.reference(label, style) for label in cited)
 
     def with_at(found: re.Match[str]) -> str:
         words, bare = found[1] or "", found[2]
@@ -103,6 +109,7 @@ def referred(text: str, labels: Labels) -> str:
 
     edits = []
     for formula in maths.in_markdown(text) if "ref{" in text else ():
-        source = formula.tex if TEX_REFERENCE.fullmatch(formula.tex) else text[formula.start : formula.end]
+        alone = (found := TEX_REFERENCE.fullmatch(formula.tex)) and (found[2] in labels.targets or not labels.plain)
+        source = formula.tex if alone else text[formula.start : formula.end]
         edits.append((formula.start, formula.end, TEX_REFERENCE.sub(in_tex, source)))
     return in_prose(in_prose(edited(text, edits), TEX_REFERENCE, in_tex), _AT_REFERENCE, with_at)
