@@ -87,6 +87,15 @@ class Curve:
 
 
 @dataclass(frozen=True)
+class Series:
+    """Points that are joined by a line, with a band of these half-widths about it if there are any."""
+
+    label: Phrase
+    points: tuple[tuple[float, float], ...]
+    widths: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
 class Plot:
     """Derived formulas to draw against `axes`, one name or two; `context` fixes every other name.
 
@@ -101,6 +110,7 @@ class Plot:
     marks: tuple[tuple[Phrase, tuple[float, ...]], ...]
     context: Context
     clouds: tuple[tuple[Phrase, tuple[tuple[float, ...], ...]], ...] = ()
+    series: tuple[Series, ...] = ()  # drawn in place of curves
 
 
 @dataclass(frozen=True)

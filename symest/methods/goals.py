@@ -14,9 +14,11 @@ from .study import Study
 # A goal, and the function of a `Study` that pursues it, as `module:name`. They are told in this order.
 METHODS = {
     "gibbs": "gibbs:gibbs",
+    "filter": "chains:chain",
+    "smoother": "chains:chain",
 }
 BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
-BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "filter", "classify"}
+BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "classify"}
 
 
 def pursue(study: Study) -> None:
@@ -35,11 +37,7 @@ def pursue(study: Study) -> None:
 
 def dispatch(page: Page, problem: Problem) -> None:
     variables = problem.variables.values()
-    if "filter" in problem.goals:
-        from .linear import kalman_filter
-
-        kalman_filter(page, problem)
-    elif problem.classify or any(variable.role == "parameter" and variable.length for variable in variables):
+    if problem.classify or any(variable.role == "parameter" and variable.length for variable in variables):
         from .classifier import classes
 
         classes(page, problem)

@@ -58,7 +58,7 @@ def _is_new(sample: Sample, problem: Problem) -> bool:
     law, (span, *inner) = sample.distribution, sample.spans
     if inner or span.last != span.size or span.first != number(1 if sample.start else 1 + sample.lag):
         return True
-    if sample.latent and (not sample.start or law.discrete or "filter" not in problem.goals):
+    if sample.latent:
         return True
     by_class = any(variable.length and variable.role == "parameter" for variable in problem.variables.values())
     sized = law.density is not None and sample.size.text in free_names(law.density)

@@ -236,6 +236,7 @@ def zero_and_identity(draft: Draft) -> None:
         draft.definitions = [other for other in draft.definitions if free_names(other.body).isdisjoint(letters)]
         mean = ZERO_ARRAY if first == "mean" and mean in (number(0), *zeros) else mean
         spread = substitute(spread, {Name(text): Identity() for text in letters})
+        spread = spread * Identity() if spread == number(0) and line.texts[0] in draft.latent else spread
         return replace(line, arguments={first: mean, keyword: spread})
 
     draft.declarations = [line.each_law(read) for line in draft.declarations]

@@ -9,7 +9,23 @@ from functools import partial
 
 from ..errors import ModelError, Place
 from ..formula.tidy import tidy
-from ..formula.tree import Add, Apply, Array, Call, Formula, Index, Mul, Name, Neg, Pow, add, mul, number, substitute
+from ..formula.tree import (
+    Add,
+    Apply,
+    Array,
+    Call,
+    Formula,
+    Index,
+    Mul,
+    Name,
+    Neg,
+    Pow,
+    Transpose,
+    add,
+    mul,
+    number,
+    substitute,
+)
 from .arithmetic import settle
 from .constants import check_size, literal
 from .declarations import check_loops
@@ -160,9 +176,8 @@ def absorb_noise(draft: Draft) -> None:
         absorbed[noise.text] = law
         renaming = dict(zip(law.indices[::-1], indices[::-1]))
         loops = tuple(replace(loop, index=renaming.get(loop.index or noise)) for loop in law.loops)  # type: ignore[arg-type]
-        law = _shifted(
-            _scaled(law.map(partial(substitute, replacements=renaming)), term, line.place), name, rest, line.place
-        )
+        law = _scaled(law.map(partial(substitute, replacements=renaming)), term, line.place, name.text in draft.latent)
+        law = _shifted(law, name, rest, line.place)
         *_, outer, index = (None, None, *indices)
         law = replace(law, names=(name,), index=index, outer=outer, loops=line.loops or loops, noise=noise)
         draft.declarations.append(replace(law, place=line.place))
@@ -204,11 +219,14 @@ def _used(name: Formula, line: Equation, draft: Draft) -> bool:
     return any(node == name for formula in others for node in formula.walk())
 
 
-def _scaled(law: Declaration, term: Formula, place: Place) -> Declaration:
-    """The distribution of `sigma*eps` or `-eps`, for normal noise with mean zero."""
+def _scaled(law: Declaration, term: Formula, place: Place, is_state: bool) -> Declaration:
+    """The distribution of `sigma*eps` or `-eps`, for normal noise with mean zero; for a hidden state, of `G*w` too."""
     *scale, last = _factors(term)
     if last is term:
         return law
+    if is_state and "covariance" in law.arguments and law.family == "MultivariateNormal" and _centred(law):
+        covariance = mul(*scale, law.arguments["covariance"], Transpose(mul(*scale))) if scale else None
+        return replace(law, arguments={**law.arguments, "covariance": covariance}) if covariance else law
     if law.family not in ("Normal", "Moments") or law.vector or not _centred(law):
         raise ModelError(f"add the noise as it is, `+ {spell(last)}`, and put any factor into its distribution", place)
     variance = distribution("Normal", last, **law.arguments).standard["variance"]  # type: ignore[arg-type]

@@ -238,7 +238,7 @@ def _scanned(line: Declaration, draft: Draft) -> Declaration:
     for text in names_in(line.formulas):
         if draft.roles.get(text) == "size" and not uses_index(line):
             raise _size_as_argument(text, draft)
-        if line.kind != "sample" and text in draft.lengths:
+        if line.kind != "sample" and text in draft.lengths and text not in line.texts:
             raise ModelError(f"a prior cannot depend on the data `{text}`", line.place)
     return replace(line, lag=max((_member(node, line, draft) for node in _indexed(line)), default=0))
 
@@ -246,6 +246,8 @@ def _scanned(line: Declaration, draft: Draft) -> Declaration:
 def _member(node: Index, line: Declaration, draft: Draft) -> int:
     """Returns how far back it looks."""
     text, indices = spell(node.base), node.indices
+    if line.kind == "start" and (text, indices) == (line.texts[0], (line.index,)):
+        return 0
     if is_entry(indices[-1], draft) and (len(indices) == 2 or text not in draft.lengths and _is_array(node, draft)):
         indices = indices[:-1]
         if not indices or is_entry(indices[0], draft):

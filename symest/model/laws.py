@@ -245,7 +245,9 @@ def _require_limits(line: Declaration, law: Distribution, ranges: Ranges) -> Non
     for argument in whole:
         _require_whole(argument, line, ranges)
     if line.family in ("MultivariateNormal", *WISHARTS) or line.vector:
-        ranges.require_positive_definite(list(law.arguments.values())[1], line.place)
+        spread = list(law.arguments.values())[1]
+        if not (line.lag and spread.children()[:1] == (number(0),)):  # a state may move with no noise
+            ranges.require_positive_definite(spread, line.place)
     if line.family in WISHARTS:
         ranges.change(line.texts[0], structure="positive definite")
     if line.family in SIMPLICES:

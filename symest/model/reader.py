@@ -76,7 +76,7 @@ def read_model(
     context = ranges.context.fix(binder.values)
     check_values(draft, context)
     for declaration, law in laws:
-        check_distribution(law, context, declaration.place)
+        check_distribution(law, context, declaration.place, singular=declaration.texts[0] in draft.latent)
     for link, place, wish in ranges.pending:
         check_link(link, context, place, wish)
     check_starts(starts, draft, context)

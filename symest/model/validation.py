@@ -116,10 +116,12 @@ def _check_covariance(matrix: Formula, value: Value, place: Place) -> None:
         raise ModelError(f"{quoted(matrix)} is a covariance, but {quoted(numeral(value, True))} is not {fault}", place)
 
 
-def check_distribution(law: Distribution, context: Context, place: Place) -> None:
+def check_distribution(law: Distribution, context: Context, place: Place, singular: bool = False) -> None:
     """What depends on several values at once: a covariance such as `A + B`, and a bound such as `x[i] <= n[i]`."""
     if (covariance := law.standard.get("covariance")) and not isinstance(covariance, Name):
-        _check_covariance(covariance, value_of(covariance, context), place)
+        value = value_of(covariance, context)
+        if not (singular and isinstance(value, Matrix) and is_positive_semidefinite(value)):
+            _check_covariance(covariance, value, place)
     if law.family == "Multinomial":
         counts = law.variates[0]
         assert isinstance(counts, Index)

@@ -15,7 +15,7 @@ from ..formula.context import Context, Variable
 from ..formula.evaluate import evaluate
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.to_sympy import to_sympy
-from ..formula.tree import CONST, Formula, Name, Relation, equal, operand
+from ..formula.tree import CONST, Formula, Name, Relation, equal, operand, substitute
 from ..formula.values import Value, plain
 from ..judge import typical_sign
 from ..judge.claims import Claim, Comparison, Consequence, Rescaling
@@ -122,16 +122,22 @@ class Page:
     def judged(self, claim: J) -> Fact[J]:
         return judged(claim, self.context)
 
-    def state(self, fact: Fact[Any], *heads: Formula, beside: Iterable[Formula] = ()) -> None:
-        """Displays what a theorem concluded: a relation, or a formula, for which the heads stand from here on."""
+    def state(
+        self, fact: Fact[Any], *heads: Formula, beside: Iterable[Formula] = (), at: Mapping[Any, Formula] | None = None
+    ) -> None:
+        """Displays what a theorem concluded: a relation, or a formula, for which the heads stand from here on.
+
+        `at` puts other letters for some that are free in the formula.
+        """
         claim = fact.claim
         self.assume(*(condition for condition in fact.conditions if condition not in self.context.assumptions))
         if isinstance(claim, Comparison | Relation):
             shown = claim if isinstance(claim, Relation) else Relation((claim.left, claim.right), (claim.sign,))
         else:
+            formula = substitute(claim.formula, at or {})
             for head in heads:
-                self.let(head, claim.formula)
-            shown = equal(*heads, claim.formula if getattr(claim, "normalised", True) else claim.formula + CONST)
+                self.let(head, formula)
+            shown = equal(*heads, formula if getattr(claim, "normalised", True) else formula + CONST)
         self._display((shown, *beside), fact.standing)
 
     def report(self, fact: Fact[Answer], data: Data) -> Result:

@@ -39,7 +39,7 @@ def caption(plot: Plot, prose: Prose) -> str:
         "axes": plot.axes,
         "marked": bool(plot.marks),
         "scaled": sum(curve.scaled for curve in plot.curves),
-        "shapes": plot.curves[-1].scaled,
+        "shapes": any(curve.scaled for curve in plot.curves[-1:]),
         "discrete": is_discrete(plot),
     }
     return prose(Sentence(f"figure.{plot.kind}" + "_contours" * (len(plot.axes) == 2), slots))
@@ -54,7 +54,7 @@ def draw(plot: Plot, prose: Prose, kind: str) -> bytes:
         warnings.filterwarnings("error", "Glyph .* missing")
         figure = canvas.Figure(figsize=(4.9, 2.65), layout="constrained")
         drawing = _Drawing(plot, prose, figure.add_subplot())
-        (drawing.curves if len(plot.axes) == 1 else drawing.contours)()
+        (drawing.series if plot.series else drawing.curves if len(plot.axes) == 1 else drawing.contours)()
         if labelled := drawing.axes.get_legend_handles_labels()[0]:
             by_rows = [handle for k in range(_LEGEND_COLUMNS) for handle in labelled[k::_LEGEND_COLUMNS]]
             figure.legend(handles=by_rows, loc="outside upper center", ncols=min(len(labelled), _LEGEND_COLUMNS))
@@ -84,6 +84,14 @@ class _Drawing:
                 needed("matplotlib.mathtext", "a figure").MathTextParser("path").parse(label)
                 return label
         return terminal.text(prose).replace("$", r"\$")
+
+    def series(self) -> None:
+        for series, colour, line in zip(self.plot.series, cycle(_COLOURS), cycle(_LINES)):
+            xs, ys = numpy.transpose(series.points)
+            self.axes.plot(xs, ys, line, color=colour, label=self.label(series.label))
+            if series.widths:
+                self.axes.fill_between(xs, ys - series.widths, ys + series.widths, color=colour, alpha=0.15, lw=0)
+        self.axes.xaxis.get_major_locator().set_params(integer=True)
 
     def curves(self) -> None:
         plot = self.plot

@@ -1,4 +1,4 @@
-"""Models with vectors and matrices: linear normal models, generalised linear models, and the Kalman filter."""
+"""Models with vectors and matrices: linear normal models and generalised linear models."""
 
 from __future__ import annotations
 
@@ -16,14 +16,13 @@ from .fit import fit_normal
 from .generalised import regression
 from .identities import identities_used
 from .information import normal_information, regression_information
-from .kalman import kalman_filter
 from .posterior import posterior
 from .sampling import bias
 from .solution import solve
 from .structure import is_linear_normal
 from .workings import Workings
 
-__all__ = ["kalman_filter", "linear_model"]
+__all__ = ["linear_model"]
 
 FREQUENTIST = {"mle", "fisher", "bias"}
 
