@@ -1,4 +1,4 @@
-"""The models of `reference/models.json`, from text to JSON.
+"""The models of `reference/`, from text to JSON.
 
 The expected values come from SciPy's optimisers and quadrature, from exact enumeration, or from a published table:
 Anscombe (1973), Bortkiewicz (1898), Rao (1973), and NIST's Statistical Reference Datasets (NumAcc4, Longley).
@@ -13,7 +13,8 @@ import sympy
 
 import symest
 
-CASES = json.loads((Path(__file__).parent / "reference" / "models.json").read_text("utf-8"))
+FILES = sorted((Path(__file__).parent / "reference").glob("*.json"))
+CASES = [case for path in FILES for case in json.loads(path.read_text("utf-8"))]
 
 
 def with_data(case):
@@ -46,11 +47,15 @@ def written_out(total):
 def test_results(case):
     derivation = symest.derive(with_data(case))
     general = any("general" in expected for expected in case["expect"].values()) and symest.derive(case["model"])
+    assert "absent" not in case or case["absent"] not in derivation.to_markdown()
     for key, expected in case["expect"].items():
         result = derivation[key]
-        tolerances = {"rtol": expected.get("tolerance", 1e-5), "atol": 1e-12}
+        tolerances = {"rtol": expected.get("tolerance", 1e-5), "atol": expected.get("within", 1e-12)}
         assert result.status in expected.get("status", "closed|numeric").split("|"), key
-        assert result.maximum == expected.get("maximum", result.maximum), key
+        if result.status == "undecided":
+            continue
+        assert "maximum" not in expected or (result.maximum or "") in expected["maximum"].split("|"), key
+        assert "latex" not in expected or result.latex == expected["latex"], key
         for field in expected.keys() & {"value", "interval"}:
             found = at(result.sympy, case["data"] | expected["at"]) if "at" in expected else getattr(result, field)
             numpy.testing.assert_allclose(found, expected[field], **tolerances, err_msg=key)

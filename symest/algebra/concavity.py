@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import sympy
+from sympy import Expr
 
 from .rewriting import expanded, factored
 from .signs import Facts
@@ -44,6 +45,23 @@ def is_smooth(e: Any, unknowns: Sequence[Any]) -> bool:
     return not any(node.has(*unknowns) for node in rough)
 
 
+def is_continuous(e: Expr, unknowns: Sequence[Expr], facts: Facts) -> bool:
+    """Whether it is proved to have no pole where `facts` hold. The sign of a derivative says nothing across one."""
+
+    def is_regular(node: Expr) -> bool:
+        if isinstance(node, sympy.gamma | sympy.loggamma | sympy.polygamma):
+            return facts.sign(node.args[-1]).positive
+        if isinstance(node, sympy.tan):
+            return bool(facts.sign(sympy.cos(node.args[0])).strict)
+        if node.is_Pow and not node.exp.is_integer:
+            return facts.sign(node.base).positive or facts.sign(node.base).nonnegative and facts.sign(node.exp).positive
+        if isinstance(node, sympy.log):
+            return facts.sign(node.args[0]).positive
+        return not node.is_Pow or facts.sign(node.exp).nonnegative or bool(facts.sign(node.base).strict)
+
+    return all(is_regular(node) for node in sympy.ordered(e.atoms(sympy.Function, sympy.Pow)) if node.has(*unknowns))
+
+
 def _is_known_convex(e: Any, unknowns: Sequence[Any], facts: Facts) -> bool:
     """|affine|, a log-convex function, and its logarithm."""
     if isinstance(e, sympy.Abs):
@@ -74,7 +92,7 @@ def _without_log_beta(e: Any, unknowns: Sequence[Any], facts: Facts) -> Any:
 
 def _bends_down_along_one_direction(e: Any, unknowns: Sequence[Any], facts: Facts) -> bool:
     """A Hessian of rank one is negative semidefinite if its diagonal is not positive."""
-    if not is_smooth(e, unknowns):
+    if not is_smooth(e, unknowns) or not is_continuous(e, unknowns, facts):
         return False
     first, *slopes = [e.diff(x) for x in unknowns]
     if any(factored(slope / first).has(*unknowns) for slope in slopes):

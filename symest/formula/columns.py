@@ -20,7 +20,7 @@ MIN_ROWS_FOR_FLOATS = 3000
 MIN_VECTORS_FOR_FLOATS = 100
 BLOCK = 50_000  # rows whose products are held at one time
 FLOAT_ERROR = 1e-12
-ELEMENTARY = {"exp", "log", "sqrt", "abs", "sign", "sin", "cos", "tan", "tanh", "arctan"}
+ELEMENTARY = {"exp", "log", "sqrt", "abs", "sign", "tan", "tanh", "arctan"}
 SIGNS = {"=": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
@@ -262,6 +262,9 @@ class _FloatRows(_ExactRows):
             case t.Call("log", (t.Call("binomial", (n, k)),)):
                 top, left, right = (t.call("log", t.call("factorial", x)) for x in (n, k, n - k))
                 return self.number(top - left - right)
+            case t.Call("sin" | "cos" as function, (x,)):  # sin π is 0, and not its rounding error
+                values = getattr(numpy, function)(angles := self.number(x))
+                return numpy.where(abs(values) < 1e-15 * abs(angles), 0, values)
             case t.Call(function, (x,)) if function in ELEMENTARY:
                 return getattr(numpy, function)(self.number(x))
         raise _RowByRow

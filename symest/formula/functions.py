@@ -52,6 +52,16 @@ def _rounded(name: str, max_bits: float = MAX_BITS) -> Callable[..., Value]:
     return function
 
 
+def _wave(name: str) -> Callable[[Value], Value]:
+    """Exactly 0 where the value is no more than the rounding of the argument, as sin π is."""
+
+    def function(x: Value) -> Value:
+        value = _rounded(name)(x)
+        return Fraction(0) if abs(value) <= 1000 * precision.mp.eps * min(abs(real(x)), 10**12) else value
+
+    return function
+
+
 def _is_whole(x: Value, limit: int) -> bool:
     return type(x) is Fraction and x.denominator == 1 and 0 <= x <= limit
 
@@ -63,7 +73,8 @@ def exp(x: Value) -> Value:
 def log(x: Value) -> Value:
     if scalar(x) <= 0:
         raise Undefined("the logarithm of a number that is not positive")
-    return Fraction(0) if x == 1 else precision.mp.ln(real(x))
+    is_one = x == 1 or type(x) is not Fraction and abs(x - 1) <= 4 * precision.mp.eps
+    return Fraction(0) if is_one else precision.mp.ln(real(x))
 
 
 def sqrt(x: Value) -> Value:
@@ -135,7 +146,10 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "sign": lambda x: Fraction(compare(x, Fraction(0))),
     "floor": lambda x: Fraction(math.floor(exact(scalar(x)))),
     "ceil": lambda x: Fraction(math.ceil(exact(scalar(x)))),
-    **{name: _rounded(name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "digamma")},
+    **{name: _rounded(name) for name in ("sinh", "cosh", "tanh", "erf", "digamma")},
+    "sin": _wave("sin"),
+    "cos": _wave("cos"),
+    "tan": lambda x: over(_wave("sin")(x), _wave("cos")(x)),
     "arctan": _rounded("atan"),
     "sigmoid": _entrywise(lambda x: over(ONE, plus(ONE, exp(-scalar(x))))),
     "gamma": gamma,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import cache
 from itertools import combinations_with_replacement, count
 
 from . import functions, matrices
@@ -13,6 +14,7 @@ from .values import Matrix, Undefined, Unevaluable, Value, minus, plus, precisio
 Estimate = tuple[Value, float]
 MAX_TERMS = 5000
 WORST_ERROR = 1e-5
+NEAREST, FARTHEST = 90, 5000  # minus the logarithm of a distance from an end
 GOLDEN = 0.381966
 
 
@@ -61,7 +63,10 @@ def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable
     def g(s: Value) -> Value:
         if mp.isinf(low) and mp.isinf(high):
             return real(f(mp.mpf(s)))
-        if abs(s) > 5000:
+        side = 1 if s > 0 else -1
+        if abs(s) > reaches[side > 0] and (law := power_law(side)):
+            return law[0] * mp.exp(law[1] * (abs(s) - reaches[side > 0]))
+        if abs(s) > FARTHEST:
             raise Undefined("the integral does not converge")
         odds = mp.exp(s)
         if mp.isinf(low) or mp.isinf(high):
@@ -69,6 +74,16 @@ def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable
         share = odds / (1 + odds)
         return real(f(low + (high - low) * share)) * (high - low) * share / (1 + odds)
 
+    @cache
+    def power_law(side: int) -> tuple[Value, Value] | None:
+        """The last value of g that can be computed, and its rate of decay, if it has settled to a power by then."""
+        first, second, last = (g(mp.mpf(side * (reaches[side > 0] - back))) for back in (20, 10, 0))
+        settled = first * second > 0 and abs(first * last / second**2 - 1) < 1e-12
+        return (last, mp.ln(last / second) / 10) if settled and abs(last) < abs(second) else None
+
+    # A point rounds to an end that is not zero long before a weak pole, as of (1 - x)^-0.99, has given up its mass.
+    ends = (high, low) if mp.isinf(low) else (low, high)
+    reaches = [NEAREST if end and mp.isfinite(end) else FARTHEST for end in ends]
     return g
 
 

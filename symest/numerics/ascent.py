@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -149,3 +150,24 @@ def _step_by_step(f: Objective, point: Floats) -> Ascent:
         else:
             return Ascent(best.end, point, best.at_peak)
     return Ascent(best.end, point, False)
+
+
+def climb_roughly(heights: Callable[[Floats], Floats], points: Floats, smooth: Floats) -> tuple[Floats, Floats]:
+    """From many points at once: along each axis, and then along the way just gone. Also each peak's widths."""
+    points, strides = points.copy(), np.ones(points.shape)
+    moves, active = np.array([0, 0.25, -0.25, 1, -1, 4, -4, 32, -32]), np.arange(len(points))
+    for rounds in range(ITERATIONS):
+        here, rows = points[active], np.arange(len(active))
+        before = heights(here)
+        for k in np.flatnonzero(smooth):
+            trials = here[:, None] + (strides[active, k, None] * moves)[..., None] * np.eye(len(smooth))[k]
+            found = heights(trials)
+            here, bend = trials[rows, found.argmax(1)], 2 * found[:, 0] - found[:, 3] - found[:, 4]
+            inward = np.where(bend > 2, 0.25, np.where(bend < 0.1, 3, 1))
+            strides[active, k] *= np.where(found.argmax(1) > 4, 4, inward)
+        trials = here[:, None] + (here - points[active])[:, None] * np.array([0, 1, 3, 9, 27, 81])[:, None]
+        found = heights(trials)
+        points[active] = trials[rows, found.argmax(1)]
+        if not len(active := active[(found.max(1) > before + 0.02) | (rounds < 12)]):
+            break
+    return points, strides

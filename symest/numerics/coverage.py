@@ -12,6 +12,7 @@ from itertools import combinations
 
 import numpy as np
 
+from .ascent import climb_roughly
 from .axes import REACHES, Axis, Interval, Place, Points
 from .cover import Pieces, cover
 from .enclosures import Enclosure
@@ -24,7 +25,6 @@ NEGLIGIBLE = 26  # minus the logarithm of a share of the whole
 MAX_PIECES = 30_000
 MERGED = 8  # pieces in a panel
 STARTS = 48
-MAX_CLIMB = 60  # rounds
 MAX_PEAKS = 12
 
 
@@ -35,19 +35,22 @@ def heights_on(log_f: LogFunction, axes: Sequence[Axis], points: Floats) -> Floa
     return np.where(logs < np.inf, logs, np.nan)
 
 
-def finite_moments(log_f: LogFunction, axes: Sequence[Axis], k: int, moments: int) -> int:
-    """The highest order whose integrand falls at the farthest points of the axis that can be computed; or -1.
+def finite_moments(log_f: LogFunction, axes: Sequence[Axis], k: int, moments: int) -> tuple[int, bool]:
+    """The highest order whose integrand falls at the farthest points of the axis that can be computed, or -1; and
+    whether all could be.
 
     A likelihood may level out so far below its peak that a grid would never reach where the mass is.
     """
-    axis, centre = axes[k], np.array([each.centre for each in axes])
+    axis, centre, seen = axes[k], np.array([each.centre for each in axes]), True
     for side in (-1, 1):
         s, log_widths = axis.far(side)
         logs = heights_on(log_f, axes, np.where(np.arange(len(axes)) == k, s[:, None], centre)) + log_widths
-        if len(last := np.flatnonzero(~np.isnan(logs))[-2:]) == 2 and logs[last[1]] > -np.inf:
-            growth = np.diff(np.log1p(abs(axis.place(s[last]).x)))[0]
-            moments = sum(np.diff(logs[last])[0] + order * growth < -1e-3 for order in range(moments + 1)) - 1
-    return int(moments)
+        seen &= not np.isnan(logs[-1:]).any()
+        if len(last := np.flatnonzero(~np.isnan(logs))[-3:]) == 3 and logs[last[-1]] > -np.inf:
+            growth = np.diff(np.log1p(abs(axis.place(s[last]).x)))
+            early, late = np.diff(logs[last])[:, None] + np.outer(growth, range(moments + 1))
+            moments = (late < np.minimum(-1e-3, early / 2)).sum() - 1  # and the fall is not dying away
+    return int(moments), seen
 
 
 def bound_interval(log_f: LogFunction, axis: Interval, top: float, moments: int, budget: float) -> bool:
@@ -111,7 +114,7 @@ def other_peaks(log_f: LogFunction, axes: Sequence[Axis], top: float, budget: fl
         logs = heights_on(log_f, axes, points.reshape(-1, len(axes))).reshape(points.shape[:-1])
         return np.fmax(logs, -np.inf)
 
-    points, strides = _climbed(heights, _starts(axes, heights, int(np.clip(budget / 2e4, 6, STARTS))), smooth)
+    points, strides = climb_roughly(heights, _starts(axes, heights, int(np.clip(budget / 2e4, 6, STARTS))), smooth)
     levels, peaks = heights(points), [centre]
     for k in np.argsort(-levels, kind="stable"):
         if not levels[k] + np.log(np.maximum(strides[k] / widths, 1)).sum() > top - NEGLIGIBLE:
@@ -137,24 +140,3 @@ def _starts(axes: Sequence[Axis], heights: Callable[[Floats], Floats], count: in
     starts = np.unique([*images, *ranked[: count // 2], *ranked[count : 21 * count : 40]], axis=0)
     starts = np.column_stack([axis.allowed(s) for axis, s in zip(axes, starts.T)])
     return starts[heights(starts) > -np.inf]
-
-
-def _climbed(heights: Callable[[Floats], Floats], points: Floats, smooth: Floats) -> tuple[Floats, Floats]:
-    """All at once and only roughly: along each axis, and then along the way just gone. Also each peak's widths."""
-    points, strides = points.copy(), np.ones(points.shape)
-    moves, active = np.array([0, 0.25, -0.25, 1, -1, 4, -4, 32, -32]), np.arange(len(points))
-    for rounds in range(MAX_CLIMB):
-        here, rows = points[active], np.arange(len(active))
-        before = heights(here)
-        for k in np.flatnonzero(smooth):
-            trials = here[:, None] + (strides[active, k, None] * moves)[..., None] * np.eye(len(smooth))[k]
-            found = heights(trials)
-            here, bend = trials[rows, found.argmax(1)], 2 * found[:, 0] - found[:, 3] - found[:, 4]
-            inward = np.where(bend > 2, 0.25, np.where(bend < 0.1, 3, 1))
-            strides[active, k] *= np.where(found.argmax(1) > 4, 4, inward)
-        trials = here[:, None] + (here - points[active])[:, None] * np.array([0, 1, 3, 9, 27, 81])[:, None]
-        found = heights(trials)
-        points[active] = trials[rows, found.argmax(1)]
-        if not len(active := active[(found.max(1) > before + 0.02) | (rounds < 12)]):
-            break
-    return points, strides

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,13 +25,17 @@ MAX_NODES = 12_000_000
 
 @dataclass(frozen=True)
 class Grid:
-    """The function divided by its integral, as masses on nodes. `orders` has the highest moment that converged."""
+    """The function divided by its integral, as masses on nodes. `orders` has the highest moment that converged.
+
+    Without `tails_seen`, floats gave out on the way to an end, and only a limit can tell what happens beyond.
+    """
 
     axes: Sequence[Axis]
     places: Sequence[Place]
     log_masses: Floats
     log_total: float
     orders: Sequence[int]
+    tails_seen: bool
 
     def marginal(self, k: int) -> Floats:
         return np.exp(self.log_masses).sum(axis=tuple(j for j in range(len(self.axes)) if j != k))
@@ -68,7 +72,8 @@ def tabulate(log_f: LogFunction, axes: Sequence[Axis], moments: int = 2, budget:
     with np.errstate(all="ignore"):
         if (top := _lay(log_f, axes)) == -math.inf:
             return None
-        orders = [finite_moments(log_f, axes, k, moments) for k in range(len(axes))]
+        tails = [finite_moments(log_f, axes, k, moments) for k in range(len(axes))]
+        orders, seen = [order for order, _ in tails], [reached for _, reached in tails]
         if min(orders) < 0 or not _covered(log_f, axes, top, orders[0], budget):
             return None
         sampler, grid = _Sampler(log_f, axes, budget), None
@@ -88,7 +93,7 @@ def tabulate(log_f: LogFunction, axes: Sequence[Axis], moments: int = 2, budget:
             errors = [axis.errors(np.moveaxis(sum(masses.values()), k, -1)) for k, axis in enumerate(axes)]
             if (error := sum(each.sum() for each in errors)) < WORST:
                 total = _log_sum(logs)
-                grid = Grid(axes, places, logs - total, total, orders)
+                grid = Grid([replace(axis) for axis in axes], places, logs - total, total, orders, all(seen))
             if error < TOLERANCE:
                 break
             for axis, each in zip(axes, errors):

@@ -90,6 +90,9 @@ class FloatEvaluator:
         values = [self.value(argument) for argument in arguments]
         if function in ("max", "min"):
             return reduce(np.maximum if function == "max" else np.minimum, values)
+        if function in ("sin", "cos") and isinstance(values[0], np.ndarray):
+            wave = getattr(np, function)(values[0])  # sin π is 0, and not its rounding error
+            return np.where(abs(wave) < 1e-15 * np.minimum(abs(values[0]), 1e6), 0, wave)
         if function in NUMPY:
             return getattr(np, NUMPY[function])(*values)
         if function in SCIPY:

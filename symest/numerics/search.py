@@ -9,13 +9,14 @@ from random import Random
 import numpy as np
 
 from ..formula.values import Unevaluable
-from .ascent import Ascent, ascend
+from .ascent import Ascent, ascend, climb_roughly
 from .cover import Pieces, cover
 from .floats import Floats
 from .objective import Objective
 
 CLOUD = 2000  # starting points that are looked at, with several unknowns
 STARTS = 12  # of them, the number climbed from
+ROUGH_WORK = 3000  # starting points of rough climbs, times rows
 NEAR = 0.01  # in height
 MAX_PIECES = 4000
 MAX_MIRRORED = 5  # coordinates
@@ -23,10 +24,14 @@ MAX_MIRRORED = 5  # coordinates
 
 @dataclass(frozen=True)
 class Search:
-    """`peaks` are distinct, the highest first. `escape` is a climb that got as high or higher, and met no peak."""
+    """`peaks` are distinct, the highest first. `escape` is a climb that got as high or higher, and met no peak.
+
+    With `level`, the highest is not isolated: the function is as high all the way to another point.
+    """
 
     peaks: list[Floats]
     escape: Ascent | None
+    level: bool = False
 
 
 @np.errstate(all="ignore")
@@ -34,9 +39,11 @@ def search(f: Objective, single: bool = False) -> Search:
     """With `single`, one peak is enough. Long data are searched on an evenly spaced part, and all used to finish."""
     sketch = f.thinned()
     climbs = []
-    for start in _along_line(sketch, single) if len(f.low) == 1 else _from_cloud(sketch):
+    for start in _along_line(sketch, single) if len(f.low) == 1 else _from_cloud(sketch, single):
         climbs.append(ascend(sketch, start))
-        if single and climbs[-1].at_peak or len(climbs) == STARTS // 2 and not any(c.at_peak for c in climbs):
+        enough = 1 if len(f.low) == 1 or f.smooth and not f.is_on_edge(climbs[-1].end, 1e-7) else 3
+        found_enough = single and sum(climb.at_peak for climb in climbs) >= enough
+        if found_enough or len(climbs) == STARTS // 2 and not any(c.at_peak for c in climbs):
             break
     if not single and (found := _distinct(sketch, [climb.end for climb in climbs if climb.at_peak])):
         climbs += [ascend(sketch, image) for image in _images(sketch, found[0])]
@@ -51,7 +58,14 @@ def search(f: Objective, single: bool = False) -> Search:
         gain, margin = f.height(escape.end) - f.height(peaks[0]), f.noise(peaks[0])
         beside = np.allclose(escape.end, peaks[0], rtol=1e-2, atol=1e-4) or not f.smooth or f.whole.any()
         escape = None if gain < -margin or gain <= margin and beside else escape
-    return Search(peaks, escape)
+    return Search(peaks, escape, len(f.low) > 1 and any(_is_level(f, peaks[0], c.end) for c in climbs if peaks))
+
+
+def _is_level(f: Objective, peak: Floats, other: Floats) -> bool:
+    if f.whole.any() or np.allclose(peak, other, rtol=1e-2, atol=1e-3):
+        return False
+    between = f.heights(peak + np.outer([0.01, 0.3, 0.5, 1], other - peak))
+    return bool(between.min() >= f.height(peak) - f.noise(peak))
 
 
 def _images(f: Objective, peak: Floats) -> list[Floats]:
@@ -142,7 +156,7 @@ def plain_point(f: Objective) -> Floats:
     return np.where(f.whole, np.round(point), point)
 
 
-def _from_cloud(f: Objective) -> list[Floats]:
+def _from_cloud(f: Objective, single: bool) -> list[Floats]:
     random, axes = Random(0), [_axis(f, k, 2) for k in range(len(f.low))]
     if not all(map(len, axes)):
         return []
@@ -150,4 +164,13 @@ def _from_cloud(f: Objective) -> list[Floats]:
     heights = f.heights(cloud)
     ranked = [k for k in np.argsort(-heights, kind="stable") if np.isfinite(heights[k])]
     chosen = [*ranked[: STARTS // 2], 0, *ranked[STARTS : 30 * STARTS : 5 * STARTS]]
-    return [cloud[k] for k in dict.fromkeys(chosen) if np.isfinite(heights[k])]
+    starts = [cloud[k] for k in dict.fromkeys(chosen) if np.isfinite(heights[k])]
+    if single or not ranked:
+        return starts
+
+    def on_grids(points: Floats) -> Floats:
+        return f.heights(points.reshape(-1, len(axes))).reshape(points.shape[:-1])
+
+    count = ROUGH_WORK // max([40, *map(len, f.columns())])
+    ends, _ = climb_roughly(on_grids, cloud[[*ranked[:count], *ranked[count :: CLOUD // count]]], ~f.whole)
+    return [*starts, *_distinct(f, list(ends[np.argsort(-f.heights(ends), kind="stable")[:STARTS]]))[:3]]

@@ -39,7 +39,7 @@ def approximately(
         return Found(none=reason)
     if (outcome.escape or not single) and (reason := unbounded(script, surface, spelled, data, outcome)):
         return Found(none=reason)
-    if outcome.escape or not outcome.peaks:
+    if outcome.escape or outcome.level or not outcome.peaks:
         return None
     peaks = [peak for peak in outcome.peaks if surface.height(peak) > -numpy.inf]
     holes = [g for g, sign in land.limits if sign is Sign.NONZERO]

@@ -172,7 +172,7 @@ class Script:
                 declared = self.range(span)
             context = context.narrow(self.name(unknown), declared.interior())
         edges = [pair for values in land.edges for pair in values.items()]
-        for g, sign in land.inside.known:
+        for g, sign in (fact for fact in land.inside.known if fact[1] is not Sign.ANY):
             if sign.zero and (values := vanishing(g, land.facts)):
                 edges += values.items()
             elif not (g.is_Symbol and g.is_nonnegative and sign.nonnegative and (g.is_positive or not sign.positive)):

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from ...algebra.concavity import is_affine, is_concave, is_smooth
+from ...algebra.concavity import is_affine, is_concave, is_continuous, is_smooth
 from ...algebra.rewriting import gathered, merged, scaled, shortest, size, split
 from ...algebra.signs import Sign
 from ...formula import tree as t
@@ -44,8 +44,8 @@ def _falling(terms: tuple[Any, ...], land: Landscape) -> tuple[Any, str] | None:
     x, *others = land.unknowns
     if others or not is_smooth(land.height, [x]) or size(total := sympy.Add(*slope(terms, x))) > MAX_SHOWN:
         return None
-    sign = land.inside.sign(total)
-    return (shortest(total), "<" if sign.negative else "<=") if sign.nonpositive else None
+    sign, whole = land.inside.sign(total), is_continuous(sympy.Tuple(land.height, *terms), [x], land.inside)
+    return (shortest(total), "<" if sign.negative else "<=") if sign.nonpositive and whole else None
 
 
 def _by_second_derivative(script: Script, land: Landscape) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import sympy
 
 from ...algebra.asymptotes import INFINITE, limit, towards
+from ...algebra.concavity import is_continuous
 from ...algebra.rewriting import factored, powers, shortest, size
 from ...algebra.roots import cleared, discriminant, opened, polynomials, real_roots, roots, value_at
 from ...algebra.signs import Fact, Sign
@@ -40,7 +41,7 @@ class Slope:
         if size(self.score) > MAX_SIZE:
             return None
         signs = {self.sign(term) for term in self.terms}
-        if signs in ({Sign.POSITIVE}, {Sign.NEGATIVE}) and not self.span.punctured:
+        if signs in ({Sign.POSITIVE}, {Sign.NEGATIVE}) and self.is_whole():
             return self.monotone(signs.pop().strict)
         land = self.conditions.land
         product = cleared(opened(self.score, self.x), land.inside, self.x)
@@ -64,6 +65,10 @@ class Slope:
                 return peak
             self.conditions.land, self.conditions.assumed = before
         return self.chart(equation)
+
+    def is_whole(self) -> bool:
+        land = self.conditions.land
+        return not self.span.punctured and is_continuous(self.score, [self.x], land.inside)
 
     def orientation(self, factor: Any, power: int) -> Any:
         """What is left of a factor that may touch zero without crossing it is its sign."""

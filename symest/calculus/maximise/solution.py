@@ -24,6 +24,7 @@ from ...kernel.facts import Refuted, Undecided
 from ...numerics.roots import precise_root
 from .climb import climb
 from .data import Data
+from .degenerate import exact_fit, without_idle
 from .findings import Found, Point, as_value
 from .landscape import Landscape
 from .script import Script
@@ -47,7 +48,17 @@ def solve_for_data(
     numbers = replace(core, terms=merged(map(data.put, core.terms)), facts=Facts(), letters=(), numeric=True)
     numbers = replace(numbers, limits=tuple((data.put(g), sign) for g, sign in land.limits))
     spelled = cache(lambda: replace(numbers, terms=merged(map(data.exactly, core.terms))))
+    active = without_idle(numbers, spelled, data)
+    if idle := tuple(x for x in land.unknowns if x not in active.unknowns):
+        reason = sentence("maximise.idle", f=script.noun, names=tuple(map(script.name, idle)))
+        script.say("state", reason=reason)
+        rest = solve_for_data(script, active, active, single, data, {x: results[x] for x in active.unknowns})
+        if (first := rest[active.unknowns[0]]).status == "none":
+            return dict.fromkeys(results, first)
+        return {x: rest.get(x, Result("not unique", maximum=first.maximum, reason=reason)) for x in results}
     found = _find(script, numbers, spelled, single, data)
+    if found.peaks and (why := exact_fit(script, land, data, found.peaks[0])):
+        found = Found(none=why)
     if found.none:
         script.say("with_data", reason=found.none)
         return dict.fromkeys(results, Result("none", reason=found.none))
@@ -186,7 +197,8 @@ def _neighbours(land: Landscape, data: Data, peak: Point) -> Iterator[Point]:
 def _results(script: Script, found: Found, results: dict[Any, Result]) -> dict[Any, Result]:
     names, best = tuple(map(script.name, results)), found.peaks[: found.ties]
     points = tuple(_point(names, peak) for peak in best)
-    reason = sentence("maximise.numerical_interval" if found.interval else "maximise.tie", points=points)
+    tie = "maximise.tie" if found.maximum == "global" else "maximise.local_tie"
+    reason = sentence("maximise.numerical_interval" if found.interval else tie, points=points)
     for x, values in zip(results, zip(*best)):
         low, high = min(map(float, values)), max(map(float, values))
         results[x] = replace(results[x], value=values[0], maximum=found.maximum)

@@ -45,7 +45,9 @@ def _derive(work: Workings, joint: Joint) -> None:
     parts: Sequence[Marginal] = ()
     if joint.region.is_listed:
         _by_table(work, joint)
-    elif not work.wants("evidence", "mmse", "predictive"):
+    elif not work.wants("evidence", "mmse", "predictive") and not _needs_evidence(work, joint):
+        if joint.prior.standing != "proper":
+            work.page.say("map.if_proper")
         _mode(work, joint, joint.product)
     else:
         work.page.section("evidence", sentence("evidence.heading"))
@@ -54,6 +56,14 @@ def _derive(work: Workings, joint: Joint) -> None:
         else:
             _by_quadrature(work, joint)
     write_summary(work, joint, parts)
+
+
+def _needs_evidence(work: Workings, joint: Joint) -> bool:
+    """Only a proper posterior has a mode. Under a proper prior it is one; else we integrate, where that is cheap."""
+    region = joint.region
+    if joint.prior.standing == "proper" or region.couplings:
+        return False
+    return len(region.ranges) == 1 or bool(closed_order(work, joint.product, region.ranges))
 
 
 def _by_table(work: Workings, joint: Joint) -> None:

@@ -17,6 +17,7 @@ from ...judge.claims import Comparison
 from .workings import DATA, Estimator, Workings, over
 
 LEVELS = (0.025, 0.975)
+SMALLEST = 1e-300
 
 
 def write_intervals(work: Workings, estimators: Mapping[Name, Estimator]) -> None:
@@ -24,6 +25,7 @@ def write_intervals(work: Workings, estimators: Mapping[Name, Estimator]) -> Non
     for name, each in estimators.items():
         if (ends := each.quantiles(name, LEVELS)) is None:
             continue
+        ends = [0.0 if abs(end) < SMALLEST else end for end in ends]
         range = page.context.variables[name.text].range
         discrete = bool(range.integer or range.values)
         if not opened:
@@ -33,7 +35,10 @@ def write_intervals(work: Workings, estimators: Mapping[Name, Estimator]) -> Non
         low, high = (numeral(Fraction(end).limit_denominator(), True) for end in ends) if discrete else _decimals(ends)
         event = Name("P")(t.chain(low, "<=", name, "<=", high), given=[DATA])
         found = each.marginal_density(name)
-        if discrete:
+        if not discrete and _is_unresolved(work, name, ends):
+            page.say("mmse.unresolved")
+            page.given(t.chain(event, ">=", t.decimal(Fraction(95, 100), 2)))
+        elif discrete:
             page.given(t.chain(event, ">=", t.decimal(Fraction(95, 100), 2)))
         else:
             tails = _tails(*found, name, ends) if found else []
@@ -42,6 +47,12 @@ def write_intervals(work: Workings, estimators: Mapping[Name, Estimator]) -> Non
         page.results[f"credible_interval.{name.text}"] = Result(
             "numeric", t.Listing((low, high), "[]"), interval=interval
         )
+
+
+def _is_unresolved(work: Workings, name: Name, ends: Sequence[Value]) -> bool:
+    """Whether a quantile is as near an end of the range as floats go, as it is under a vague prior."""
+    limits = (work.value(limit) for limit in work.page.context.variables[name.text].range.formulas)
+    return any(math.isclose(end, float(limit), rel_tol=1e-12) for limit in limits if limit is not None for end in ends)
 
 
 def _decimals(ends: Sequence[Value]) -> list[Formula]:

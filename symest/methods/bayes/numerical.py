@@ -59,7 +59,7 @@ class Quadrature:
         page.declare(Variable(mass, POSITIVE, "statistic"))
         page.say("evidence.normalise", discrete=discrete)
         page.given(t.equal(work.density(DATA), tidy(scale * mass)), t.equal(mass, integral))
-        if not self.grid and (why := self._divergence(0)):
+        if not self._is_seen and (why := self._divergence(0)):
             page.say(why.key, **why.slots)
             self.is_improper = True
             return
@@ -104,8 +104,8 @@ class Quadrature:
         value = self.grid.mean(self.names.index(name)) if self.grid else None
         heads = (estimator(name, "MMSE"), expectation(name))
         self._moment(f"mmse.{name.text}", heads, name, name, 1, value, sentence("mmse.no_mean", name=name))
-        if value is not None:
-            self.page.fix({heads[0].text: Fraction(value)})
+        if (found := self.page.results[f"mmse.{name.text}"].value) is not None:
+            self.page.fix({heads[0].text: Fraction(found)})
 
     def write_variance(self, name: Name) -> None:
         value = self.grid.variance(self.names.index(name)) if self.grid else None
@@ -117,6 +117,10 @@ class Quadrature:
 
     def marginal_density(self, name: Name) -> tuple[Formula, Range] | None:
         return (self.work.posterior(name), self.ranges[name]) if self._is_checkable else None
+
+    @property
+    def _is_seen(self) -> bool:
+        return bool(self.grid and self.grid.tails_seen)
 
     @property
     def _is_checkable(self) -> bool:
@@ -139,6 +143,8 @@ class Quadrature:
     ) -> None:
         work, page = self.work, self.page
         integral = over_all(weight * work.posterior(*self.names), self.ranges)
+        if value is not None and not self._is_seen and self._divergence(order):
+            value = None
         if value is not None:
             signs = ("=",) * len(heads) + ("approx",)
             page.say("mmse.numerically", name=name if self.names[1:] else None)

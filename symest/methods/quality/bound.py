@@ -42,10 +42,15 @@ def information(page: Page, problem: Problem, likelihood: Likelihood, estimates:
             return
         page.assume(*fisher.conditions)
         matrix = fisher.matrix if len(parameters) > 1 else fisher.matrix[0]
-        record(page, likelihood, "fisher", fisher.formula, matrix, fisher.conditions)
+        size_of = t.call("tr", fisher.head) if len(parameters) > 1 else fisher.head
+        finite = () if is_closed(fisher.matrix) else (chain(size_of, "<", t.INFINITY),)
+        if finite:
+            page.say("quality.if_finite", condition=finite[0])
+        record(page, likelihood, "fisher", fisher.formula, matrix, (*fisher.conditions, *finite))
 
         page.section("cramer-rao", sentence("quality.cramer_rao"))
         inequality = _Inequality(page, likelihood, fisher, parameters)
+        inequality.conditions += finite
         bounds = {name: bound for name, target in targets.items() if (bound := inequality.bound(name, target))}
         _state(page, bounds, tuple(name for name in targets if name not in bounds), inequality.conditions)
         if problem.has_data and bounds:

@@ -9,9 +9,9 @@ from typing import Any
 from ...calculus.joint import Likelihood, Statistic
 from ...derivation import Result, sentence
 from ...formula.tidy import tidy
-from ...formula.tree import Formula, Name, Relation, equal
+from ...formula.tree import INFINITY, Formula, Name, Relation, chain, equal
 from ...narrate.page import Page
-from .forms import exceeds, neat, record
+from .forms import exceeds, is_closed, neat, record
 from .observation import expectation
 
 
@@ -63,6 +63,8 @@ class Estimator:
                 page.results[key] = Result("none", reason=sentence("quality.condition_fails", condition=relation))
                 return
         stated = (*self.conditions, *conditions.values())
+        if formula is None and not is_closed(expression):
+            stated += (chain(self.power(2), "<", INFINITY),)
         record(page, self.likelihood, key, formula or page.write(expression), expression, stated)
 
     def from_moments(self, moment: Callable[[int], tuple[Any, tuple[Any, ...]]]) -> None:

@@ -8,7 +8,9 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 import sympy
+from sympy.functions.elementary.piecewise import ExprCondPair
 
+from ...algebra.signs import facts_of
 from ...algebra.sums import Summation
 from ...calculus.joint.factors import Factoriser, log_terms
 from ...derivation import sentence
@@ -21,6 +23,7 @@ from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from .chains import over_chain, with_past_known
 from .forms import neat, size
+from .jumps import jumps
 from .observation import Divergent, Observation, expectation, inside
 
 MAX_PARAMETERS = 8
@@ -55,6 +58,7 @@ def fisher_information(page: Page, problem: Problem, parameters: tuple[Name, ...
         units: dict[Observation, Information] = {}
         for sample in samples:
             observation = Observation(page, with_past_known(page, sample) if sample.first > 1 else sample)
+            _require_continuous(page, observation, parameters)
             single = not whole and len(samples) == 1 and observation.is_identical
             label = _label(observation, len(samples) > 1)
             log = _log_density(page, observation.sample, parameters, label, first=not units)
@@ -90,6 +94,15 @@ def _require_regular(problem: Problem, parameters: tuple[Name, ...]) -> None:
             raise Undecided(sentence("quality.function", name=name))
     if len(parameters) > MAX_PARAMETERS:
         raise Undecided(sentence("quality.many_parameters", limit=MAX_PARAMETERS))
+
+
+def _require_continuous(page: Page, observation: Observation, parameters: tuple[Name, ...]) -> None:
+    names = tuple(name for name in parameters if observation.density.has(page.sympy(name)))
+    found = jumps(observation.density, observation.variates, list(map(page.sympy, names)), facts_of(page.context))
+    if found and not observation.is_discrete:
+        raise Irregular(sentence("quality.jumps", names=names))
+    if found is not False:
+        raise Undecided(sentence("quality.may_jump", names=names))
 
 
 def _label(observation: Observation, several: bool) -> str:
@@ -136,7 +149,9 @@ def _of_one(page: Page, observation: Observation, parameters: tuple[Name, ...], 
     _show_derivatives(page, dict(zip(firsts, scores)))
 
     pairs = list(combinations_with_replacement(range(len(parameters)), 2))
+    switches = [node.cond for term in terms for node in term.atoms(ExprCondPair)]
     kinked = any(term.has(sympy.sign, sympy.Heaviside) for score in scores for term in score)
+    kinked |= any(switch.has(*symbols) for switch in switches)
     subjects: dict[Pair, Formula]
     if kinked:
         page.say("quality.kinked", several=several)

@@ -7,8 +7,9 @@ from typing import Any
 
 import sympy
 
+from ...algebra.convergence import convergence
 from ...algebra.integrals import Total, integrate, series
-from ...algebra.signs import sign
+from ...algebra.signs import facts_of, sign
 from ...derivation import sentence
 from ...formula.context import Context, Law, Range
 from ...formula.tree import Fold, Formula, Integral, Moment, Name, Neg, Relation, equal, substitute
@@ -91,13 +92,15 @@ class Observation:
         page, names = self.page, self.sample.names
         sequences = (variable.name for variable in page.context.variables.values() if variable.length)
         bare = {name[self.sample.index]: name for name in sequences}
-        joint = self.written_density
+        joint, laws = self.written_density, []
         for name, variate, range in reversed(list(zip(names, self.variates, self.sample.distribution.support))):
             density = joint
             if name != names[0]:
                 joint = page.write(self._integrated(page.sympy(joint), variate, range))
                 density = page.write(neat(page.sympy(density) / page.sympy(joint)))
-            page.context = page.context.distribute(Law(name, range, substitute(density, bare)))
+            laws.append(Law(name, range, substitute(density, bare)))
+        for law in reversed(laws):
+            page.context = page.context.distribute(law)
 
     def unstated(self, terms: Iterable[Any]) -> list[Any]:
         """Those whose expectations the page has yet to give."""
@@ -120,10 +123,23 @@ class Observation:
             mean = neat(self.mean(function))
             average, stated[head] = self._average(function) if is_closed(mean) else None, page.write(mean)
             relations.append(equal(head, average or head, stated[head]))
-            claims.append(Comparison(average or head, "=", stated[head]))
+            iterated = len(self.variates) > 1 and is_closed(mean)
+            claims += (
+                self._iterated(function, stated[head]) if iterated else [Comparison(average or head, "=", stated[head])]
+            )
         page.conclude(relations, *claims)
         for head, formula in stated.items():
             page.let(head, formula)
+
+    def _iterated(self, function: Any, mean: Formula) -> list[Comparison]:
+        """The expectation one variate at a time, since a multiple integral is too much work for the judge."""
+        page, distribution, u, claims = self.page, self.sample.distribution, self._variable(), []
+        body, summand = page.write(function) * self.written_density, function * self.density
+        for name, variate, range in reversed(list(zip(distribution.variates, self.variates, distribution.support))):
+            total = written_total(page, substitute(body, {name: u}), u, range)
+            summand = self._integrated(summand, variate, range)
+            claims.append(Comparison(total, "=", body := mean if variate == self.variates[0] else page.write(summand)))
+        return claims
 
     def assume_conditions(self) -> tuple[Relation, ...]:
         conditions = tuple(exceeds(self.page, condition) for condition in self.conditions)
@@ -169,10 +185,17 @@ class Observation:
                 mean = term * self.density
                 for variate, range in reversed(list(zip(self.variates, distribution.support))):
                     mean = self._integrated(mean, variate, range)
-            if mean.has(sympy.zoo, sympy.nan):
+            if mean.has(sympy.zoo, sympy.nan) or not is_closed(mean) and self._diverges(term):
                 raise Divergent(sentence("quality.infinite"))
             self._means[term] = neat(mean.replace(sympy.polygamma, lambda k, z: sympy.polygamma(k, sympy.cancel(z))))
         return self._means[term]
+
+    def _diverges(self, term: Any) -> bool:
+        (x, *others), range = self.variates, self.sample.distribution.support[0]
+        u = sympy.Dummy(**x.base.label.assumptions0)
+        weight, density = (each.xreplace({x: u}) for each in (term, self.density))
+        limits, facts = ends(self.page, range), facts_of(self.page.context)
+        return not others and convergence(weight, density, u, limits, range.integer, facts).status == "divergent"
 
     def _integrated(self, summand: Any, variate: Any, range: Range) -> Any:
         letter = self._variable().labelled(str(self.variates.index(variate))) if summand.atoms(sympy.Integral) else None

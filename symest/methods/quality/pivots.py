@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import sympy
 
+from ...algebra.convergence import convergence
 from ...algebra.integrals import Total
-from ...algebra.signs import sign
+from ...algebra.signs import facts_of, sign
 from ...derivation import sentence
 from ...formula.context import Context, Law, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, add, equal
+from ...kernel.facts import Undecided
 from ...narrate.page import Page
 from .estimator import Estimator
 from .forms import exceeds, neat
@@ -128,15 +131,25 @@ class Pivot:
         return written_total(page, tidy(formula * self.head), self.name, part or self.range)
 
     def _unworked(self, page: Page, estimator: Estimator, function: Any) -> None:
-        """The integrals or the sums are the answer."""
+        """The integrals or the sums are the answer, as far as they converge."""
         estimate, target = page.write(function), page.write(estimator.target)
         formulas = self._weighted(page, estimate) - target, self._weighted(page, (estimate - target) ** 2)
-        page.say("quality.unworked", discrete=self.range.integer)
-        page.given(equal(estimator.bias_head, formulas[0]), equal(estimator.mse_head, formulas[1]))
         s, density, error = page.sympy(self.name), page.sympy(self.density), function - estimator.target
         total, limits = sympy.Sum if self.range.integer else sympy.Integral, (s, *ends(page, self.range))
-        estimator.conclude("bias", total(function * density, limits) - estimator.target, self.conditions, formulas[0])
-        estimator.conclude("mse", total(error**2 * density, limits), self.conditions, formulas[1])
+        expressions = total(function * density, limits) - estimator.target, total(error**2 * density, limits)
+        heads, facts = (estimator.bias_head, estimator.mse_head), facts_of(page.context)
+        tests = [convergence(function**k, density, s, limits[1:], self.range.integer, facts) for k in (1, 2)]
+        verdicts = list(takewhile(lambda test: test.status == "finite", tests))
+        if verdicts:
+            page.say("quality.unworked", discrete=self.range.integer)
+            page.given(*map(equal, heads, formulas[: len(verdicts)]))
+        for kind, expression, formula, test in zip(("bias", "mse"), expressions, formulas, verdicts):
+            estimator.conclude(kind, expression, (*self.conditions, *test.conditions), formula)
+        if len(verdicts) < 2:
+            power = tidy(estimator.hat ** (len(verdicts) + 1))
+            if tests[len(verdicts)].status == "divergent":
+                raise Divergent(sentence("quality.no_moment", power=power))
+            raise Undecided(sentence("quality.may_diverge", power=power))
 
 
 def _is_inside(page: Page, point: Any, range: Range) -> bool:

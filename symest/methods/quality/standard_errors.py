@@ -9,12 +9,13 @@ from ...calculus.joint import Likelihood
 from ...derivation import Phrase, Result, sentence
 from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, call, chain, substitute
-from ...formula.values import Undefined, Value, plain
+from ...formula.values import Undefined, Value, exact, plain, real
 from ...narrate.page import Page
 from ..mle.estimates import Estimates, hat
 from .fisher import Information
 
 MAX_SHOWN = 20  # nodes of a formula in a cell of the table
+NUDGE = Fraction(1, 10**9)  # relative
 
 
 def standard_errors(
@@ -51,10 +52,21 @@ def _result(page: Page, fits: Mapping[Name, Result], name: Name, bound: Formula)
     formula = call("sqrt", substitute(bound, {parameter: hat(parameter) for parameter in fits}))
     status = "numeric" if "numeric" in statuses else page.results[f"crlb.{name.text}"].status
     if (error := _value(page, call("sqrt", bound))) is not None:
+        if not _is_steady(page, [each for each, fit in used.items() if fit.status == "numeric"], bound, error):
+            return Result("undecided", reason=sentence("quality.unstable", name=name))
         return Result(status, formula, value=plain(error))
     if any(text in page.context.variables and _is_open(page, text) for text in page.context.dependencies(bound)):
         return Result(status, formula)
     return Result("none", reason=sentence("quality.no_value", name=name))
+
+
+def _is_steady(page: Page, inexact: list[Name], bound: Formula, error: Value) -> bool:
+    """Whether the standard error survives a change in the last digits of the estimates that were found numerically."""
+    values = {name: page.value(name) for name in inexact if not _on_edge(page, name)}
+    moved = {name.text: exact(x) + NUDGE * (k + 1) * (exact(x) or 1) for k, (name, x) in enumerate(values.items())}
+    with page.scope(page.context.fix(moved)):
+        other = _value(page, call("sqrt", bound)) if moved else error
+    return other is not None and abs(real(other) - real(error)) <= real(error) / 100
 
 
 def _is_open(page: Page, text: str) -> bool:

@@ -64,7 +64,7 @@ class Design:
         index, size = self.page.sympy(sample.index), self.page.sympy(sample.size)
         terms = []
         for part in sympy.Add.make_args(sympy.expand(term.xreplace(self._last_indicator(sample)))):
-            factor, varying = part.as_independent(index, as_Add=False)
+            factor, varying = sympy.factor_terms(part).as_independent(index, as_Add=False)
             whole = sympy.Sum(varying, (index, 1, size))
             if varying.has(index) and whole not in self._symbols:
                 self._symbols[whole] = symbol = sympy.Symbol(f"rm:sum_{len(self.raw)}", real=True)

@@ -1,0 +1,51 @@
+"""Unusual models on which a careless argument gives a false result. `reference/sound.json` has more."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import symest
+
+LINE = "x = [1, 2, 3]"
+
+
+@pytest.mark.parametrize(
+    ("model", "key", "status"),
+    [
+        ("x[t] ~ Bernoulli(p*x[t-1] + q*(1 - x[t-1])); x = [1, 1, 1, 0]", "mle.q", "not unique"),
+        ("y[i] ~ Poisson(a*x[i] + b*(1 - x[i]) + 1); x = [1, 1, 1]; y = [2, 3, 5]", "mle.b", "not unique"),
+        (f"y[i] ~ Laplace(a + b*x[i], s); {LINE}; y = [3, 5, 7]", "mle.s", "none"),
+        (f"y[i] ~ Normal(x[i]^b, v); {LINE}; y = [1, 4, 9]", "mle.v", "none"),
+        (f"y[i] ~ Normal(exp(b*x[i]), v); {LINE}; y = [2, 4, 8]", "mle.v", "undecided"),
+        ("y[i] ~ Normal(b*cos(pi*x[i]/2), 1); x = [1, 3]; y = [1, 2]", "mle.b", "not unique"),
+        ("x ~ Normal(m, 1); tau = exp(m^3); derive bias", "bias.tau", "none"),
+        ("x ~ Poisson(l); tau = exp(l^2); derive bias", "bias.tau", "none"),
+        ("x ~ Poisson(l); tau = sqrt(l); derive bias", "mse.tau", "numeric"),
+        ("x ~ StudentT(nu, 0, 1); nu ~ Pareto(1, 1); x = [10, -20]; derive mmse", "mmse.nu", "none"),
+        ("x ~ StudentT(nu, 0, 1); nu ~ Flat; x = [10, -20]; derive map", "map.nu", "none"),
+    ],
+)
+def test_status(model, key, status):
+    assert symest.derive(model)[key].status == status
+
+
+def test_the_highest_peak_lies_beyond_a_pole():
+    x, y = np.arange(1, 9), [9, 4, 2, 1, 1, 3, 2, 9]
+    a, b = np.meshgrid(np.linspace(0.001, 6, 300), np.linspace(-2, 2, 400))
+    heights = stats.poisson.logpmf(y, (a[..., None] + b[..., None] * x) ** 2).sum(-1)
+    assert a.flat[heights.argmax()] == pytest.approx(3.87, abs=0.03)
+    assert "3.87" in symest.derive(f"y[i] ~ Poisson((a + b*x[i])^2); x = {x.tolist()}; y = {y}")["mle.a"].reason
+
+
+def test_a_posterior_with_dozens_of_peaks():
+    t = np.linspace(-80, 90, 340001)
+    shares = np.cumsum(stats.norm.pdf(0.5, np.sin(t), 0.1) * stats.norm.pdf(t, 3, 10))
+    found = symest.derive("x ~ Normal(sin(t), 0.01); t ~ Normal(3, 100); x = [0.5]")["credible_interval.t"]
+    assert found.interval == pytest.approx(np.interp([0.025, 0.975], shares / shares[-1], t), abs=1e-3)
+
+
+def test_a_vague_prior_with_no_counts():
+    found = symest.derive("x ~ Poisson(l); l ~ Gamma(0.001, 0.001); x = [0, 0]")["credible_interval.l"]
+    assert found.interval == pytest.approx(
+        stats.gamma.ppf([0.025, 0.975], 0.001, scale=1 / 2.001), rel=1e-6, abs=1e-300
+    )
