@@ -10,6 +10,7 @@ from sympy import Symbol
 from ..derivation import Result, Transcript, sentence
 from ..limits import TimeUp
 from ..model.problem import Problem
+from ..narrate.identities import identities_used
 from ..narrate.page import Page
 from .goals import pursue
 from .opening import opening, title
@@ -49,6 +50,7 @@ def transcribe(problem: Problem) -> Transcript:
         with page.attempt():
             opening(page, problem)
             pursue(Study(page, problem))
+        identities_used(page)
     except TimeUp:
         page.abandon(sentence("page.time"))
     missing = [key for key in _promised(problem) if key not in page.results]

@@ -22,6 +22,7 @@ from ..judge.claims import Claim, Comparison, Consequence, Rescaling
 from ..kernel.answers import Answer
 from ..kernel.data import Data
 from ..kernel.facts import Fact, Refuted, Undecided, judged, weakest
+from ..rules import NoMatch
 
 # The theorems that a step may cite without a check of its own; tests/test_theorems.py tries each of them.
 THEOREMS = {"bayes", "cochran", "cramer-rao", "dirichlet", "eigenvalues", "independence", "invariance", "jensen"}
@@ -39,15 +40,20 @@ class Page:
         self.results: dict[str, Result] = {}
         self.warnings: list[Sentence] = []
         self.plots: list[Plot] = []
+        self.identities: list[str] = []  # of matrix calculus, for the table that follows the opening
         self.stopped: Sentence | None = None  # why the argument last broke off
         self._sections = [Section("model", None, (), numbered=False)]
         self._said: list[Sentence] = []
         self._signs: dict[Hashable, int] = {}
-        self._routine = False
+        self._routine = self._inline = False
 
     def section(self, part: str, heading: Sentence, numbered: bool = True) -> None:
         self.paragraph()
-        self._sections.append(Section(part, heading, (), numbered))
+        if not self._inline:
+            self._sections.append(Section(part, heading, (), numbered))
+
+    def use(self, *identities: str) -> None:
+        self.identities += [identity for identity in identities if identity not in self.identities]
 
     def say(self, key: str, /, **slots: Phrase) -> None:
         """A relation in a slot is only quoted; pass it through `checked` if the sentence asserts it."""
@@ -168,11 +174,31 @@ class Page:
     @contextmanager
     def quietly(self) -> Iterator[None]:
         """What is derived inside is checked like the rest, and its definitions and results stay, but it is not told."""
-        told, said, self._sections, self._said = self._sections, self._said, self._sections[-1:], []
+        told = self._sections, self._said, self.identities
+        self._sections, self._said, self.identities = self._sections[-1:], [], []
         try:
             yield
         finally:
-            self._sections, self._said = told, said
+            self._sections, self._said, self.identities = told
+
+    @contextmanager
+    def inline(self) -> Iterator[None]:
+        """What is told inside stays in the section that is open."""
+        outer, self._inline = self._inline, True
+        try:
+            yield
+        finally:
+            self._inline = outer
+
+    @contextmanager
+    def tentatively(self) -> Iterator[None]:
+        """If a rule turns out not to match, nothing that was told or defined inside remains."""
+        before = self.context, list(self._sections), list(self._said), list(self.identities)
+        try:
+            yield
+        except NoMatch:
+            self.context, self._sections, self._said, self.identities = before
+            raise
 
     def let(self, head: Formula, body: Formula | int) -> None:
         """Defines `head` with no display: the prose says what it is."""

@@ -15,7 +15,7 @@ from ...model.problem import Sample
 from ...narrate.page import Page
 from .labels import Classes, hat, of_class, parts, restated
 from .splitting import groups, split_likelihood
-from .stage import Stage, identities, subproblem
+from .stage import Stage, subproblem
 from .table import show_estimates, summarise
 
 MAX_JOINT = 6  # classes, when they have to be fitted all at once
@@ -45,7 +45,6 @@ def fit(page: Page, classes: Classes) -> Values:
             fitting.jointly(samples, own, shared, assessed)
         elif shared:
             fitting.shared(samples, shared)
-    page.include(identities(fitting.stages))
     if not assessed:
         summarise(page, classes, fitting.values, fitting.abbreviations)
     return fitting.values

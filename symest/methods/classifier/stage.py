@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import dropwhile, takewhile
 
-from ...derivation import Block, Paragraph, Result, Section, Sentence, Step, Table, sentence
+from ...derivation import Block, Paragraph, Result, Section, Sentence, Step, sentence
 from ...formula.context import Variable
 from ...formula.evaluate import Evaluator, evaluate
 from ...formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
@@ -137,9 +137,10 @@ class Stage:
         heads = (head for head in self.page.context.definitions if isinstance(head, Name))
         page.declare(*(Variable(head) for head in heads if head.text not in page.context.variables))
         page.warnings += self.page.warnings
+        page.use(*self.page.identities)
 
     def sections(self) -> list[Section]:
-        sections = (section for section in self.page.sections() if section.part != "identities")
+        sections = self.page.sections()
         if not self.profiled:
             return list(sections)
         return [replace(s, blocks=tuple(filter(None, map(_without_sampling, s.blocks)))) for s in sections]
@@ -156,11 +157,3 @@ def _without_sampling(block: Block) -> Block | None:
         kept = tuple(said for said in block.sentences if said.key not in SAMPLING)
         return Paragraph(kept) if kept else None
     return block
-
-
-def identities(stages: Iterable[Stage]) -> list[Section]:
-    """One table of those that any stage used."""
-    sections = [section for stage in stages for section in stage.page.sections() if section.part == "identities"]
-    tables = [block for section in sections for block in section.blocks if isinstance(block, Table)]
-    rows = {repr(row[0]): row for table in tables for row in table.rows}
-    return [replace(first, blocks=(replace(tables[0], rows=tuple(rows.values())),)) for first in sections[:1]]

@@ -4,23 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ...calculus.values import without_single_index
+from ...calculus.workings import Workings
 from ...derivation import Result, sentence
 from ...formula.tree import Name
 from ...kernel.facts import Undecided
 from ...model.problem import Problem
 from ...narrate.page import Page
 from .bounds import report_information
-from .data import without_single_index
 from .estimates import report
 from .fit import fit_normal
 from .generalised import regression
-from .identities import identities_used
 from .information import normal_information, regression_information
 from .posterior import posterior
 from .sampling import bias
 from .solution import solve
 from .structure import is_linear_normal
-from .workings import Workings
 
 __all__ = ["linear_model"]
 
@@ -34,11 +33,10 @@ def linear_model(page: Page, problem: Problem) -> None:
         problem = without_single_index(page, problem)
     if goals - FREQUENTIST:
         with page.attempt(), page.scope():
-            (posterior if is_normal else _posterior_mode)(Workings(page, identities=workings.identities), problem)
+            (posterior if is_normal else _posterior_mode)(Workings(page), problem)
     if goals & FREQUENTIST:
         with page.attempt():
             (_normal if is_normal else _generalised)(workings, problem)
-    identities_used(workings)
 
 
 def _normal(workings: Workings, problem: Problem) -> None:

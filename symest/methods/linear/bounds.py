@@ -8,6 +8,8 @@ from fractions import Fraction
 
 from ...algebra.matrices.expression import ONE, SCALAR, Expression, Term, added, scalar
 from ...algebra.matrices.writing import write
+from ...calculus.values import MAX_SHOWN, failing, reported, value_of
+from ...calculus.workings import Workings, kind
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula import values as v
@@ -19,8 +21,6 @@ from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Matrix, Undefined, Value
 from ...model.problem import Problem
-from .data import MAX_SHOWN, failing, reported, value_of
-from .workings import Workings, kind
 
 
 @dataclass(frozen=True)

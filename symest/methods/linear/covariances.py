@@ -10,13 +10,13 @@ from ...algebra.matrices.expression import ONE, SCALAR, Expression, added, ident
 from ...algebra.matrices.lemmas import linear, log_det_minus_trace
 from ...algebra.matrices.operations import held, inverse, log_det, substitute, trace
 from ...algebra.matrices.writing import write
+from ...calculus.workings import DEFINITE, Workings, nonsingular, variable
+from ...density.squares import HALF, Gaussian
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, Relation, call, equal
-from .gaussian import HALF, Gaussian
 from .likelihood import LogLikelihood
 from .means import by
-from .workings import DEFINITE, Workings, nonsingular, variable
 
 MAX_NAMES = 4  # in a deviation that is written out inside a scatter matrix
 
@@ -90,7 +90,7 @@ def scatters(workings: Workings, likelihood: LogLikelihood, unknowns: Sequence[N
         labelled = [Name(letter).labelled(str(place)).text for letter in letters]
         scatter = workings.name(form.scatter, *(labelled if len(unknowns) > 1 else letters))
         if unknown.text in matrices:
-            workings.use("trace_trick")
+            workings.page.use("trace_trick")
             quadratic = (form.rest - rest) * 2 - form.count * log_det(workings.read(unknown))
             page.say("linear.trace_trick", unknown=unknown, first=place == 1)
             page.show(equal(write(quadratic), call("tr", unknown**-1 * write(form.scatter))))
@@ -155,7 +155,7 @@ def _by_precision(profile: Profile, spread: Spread) -> tuple[Relation, Expressio
     covariance, change = inverse(workings.read(precision)), precision.accented("d")
     page.declare(variable(change, shape, "diagonal" if spread.kind == "diagonal" else "symmetric"))
     there = profile.at(spread, covariance)
-    workings.use("inverse_determinant", "jacobi", "trace_differential")
+    workings.page.use("inverse_determinant", "jacobi", "trace_differential")
     page.say("linear.to_precision", change=equal(precision, spread.unknown**-1), scatter=spread.scatter)
     page.show(there)
     slope = gradient(spread.terms(workings, covariance), workings.symbol(precision)) * 2

@@ -10,19 +10,19 @@ from ...algebra.matrices.expression import SCALAR, Expression
 from ...algebra.matrices.lemmas import log_det_minus_trace
 from ...algebra.matrices.operations import held, inverse, log_det, trace
 from ...algebra.matrices.writing import write
+from ...calculus.values import put_in, state_values
+from ...calculus.workings import variable
+from ...density.squares import HALF
 from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Name, equal
 from ...model.problem import Problem
 from ...narrate.page import Page
 from .covariances import Spread
-from .data import put_in, state_values
 from .fit import Fit, enough, fitted_count, gathered
-from .gaussian import HALF
 from .likelihood import is_conditional
 from .means import mean_gradient
 from .numbers import fit_numbers, general_results
-from .workings import variable
 
 
 def report(fit: Fit, problem: Problem) -> dict[Name, Result]:

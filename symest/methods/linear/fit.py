@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from ...algebra.matrices.expression import ONE, Expression, Term, added
 from ...algebra.matrices.operations import inverse, size
 from ...algebra.matrices.writing import write
+from ...calculus.workings import Workings, matching
 from ...derivation import sentence
 from ...formula.tree import Div, Formula, Name, Relation, call, chain, equal, substitute
 from ...model.problem import Problem
@@ -16,7 +17,6 @@ from .likelihood import LogLikelihood, densities, log_likelihood
 from .maximum import global_maximum, unbounded
 from .means import Stage, estimate_means, is_intercept
 from .structure import Structure, structure
-from .workings import Workings, matching
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,9 @@ from typing import Any
 from ...algebra.matrices.expression import Expression, Span, added, scalar, zero
 from ...algebra.matrices.operations import held, total
 from ...algebra.matrices.writing import write
+from ...calculus.products import Statistics
+from ...calculus.workings import Workings, alphabetical
+from ...density.squares import HALF, Gaussian, effects
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Variable
@@ -17,15 +20,13 @@ from ...formula.tree import Formula, Name, chain, equal
 from ...kernel.facts import Undecided
 from ...model.problem import Problem, Sample
 from ...rules import NoMatch
-from .gaussian import HALF, Gaussian, effects, span_of
+from .gaussian import span_of
 from .likelihood import densities, over_sample, say_why_logs_add
 from .means import by
 from .predictor import RowFunction, linear_predictor, logarithm, row_function
 from .priors import normal_priors
 from .square import coefficients, in_blocks, stacked
-from .statistics import Statistics
 from .structure import require_free
-from .workings import Workings, alphabetical
 
 
 @dataclass(frozen=True)
@@ -200,7 +201,7 @@ def _differentiate(workings: Workings, found: Regression) -> None:
         page.say("regression.row_slope", sigmoid=_meaning_of_sigmoid(derivative, found.row.eta))
         page.show(equal(t.Derivative(term, (found.row.eta,)), derivative))
     penalised = bool(found.penalty.terms)
-    workings.use(*["inner_gradient", *["quadratic_gradient"] * penalised] * found.unknown.bold)
+    workings.page.use(*["inner_gradient", *["quadratic_gradient"] * penalised] * found.unknown.bold)
     page.say(
         "regression.gradient", eta=found.eta, design=write(found.design), vector=found.unknown.bold, prior=penalised
     )

@@ -10,6 +10,9 @@ from ...algebra.matrices.expression import ONE, Expression, Factor, Symbol, adde
 from ...algebra.matrices.lemmas import Linear, linear, log_det_minus_trace
 from ...algebra.matrices.operations import held, inverse, log_det, promote, substitute, total, trace
 from ...algebra.matrices.writing import write
+from ...calculus.products import Statistics
+from ...calculus.workings import Workings, alphabetical, kind, variable
+from ...density.squares import HALF, effects
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, call, equal
@@ -19,12 +22,9 @@ from ...model.problem import Problem
 from .bounds import Bound, Entries, Information
 from .covariances import Spread
 from .fit import Fit
-from .gaussian import HALF, effects
 from .generalised import Regression
 from .sampling import covariance, covariance_factors, errors, require_fixed_design
 from .square import coefficients, in_blocks
-from .statistics import Statistics
-from .workings import Workings, alphabetical, kind, variable
 
 
 def normal_information(fit: Fit, problem: Problem) -> Information:

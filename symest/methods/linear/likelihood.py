@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 from ...algebra.matrices.expression import SCALAR, Expression, added
 from ...algebra.matrices.writing import write
+from ...calculus.workings import Workings
+from ...density.squares import HALF, Gaussian
 from ...derivation import sentence
 from ...formula.context import integers
 from ...formula.tree import Apply, Fold, Formula, Index, Name, add, call, equal, free_names, number
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
-from .gaussian import HALF, Gaussian, span_of
-from .workings import Workings
+from .gaussian import span_of
 
 
 @dataclass(frozen=True)

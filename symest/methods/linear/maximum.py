@@ -5,13 +5,13 @@ from __future__ import annotations
 from ...algebra.matrices.expression import ONE, SCALAR, scalar
 from ...algebra.matrices.operations import held, log_det, size, trace
 from ...algebra.matrices.writing import write
+from ...calculus.workings import DEFINITE, Workings
+from ...density.squares import HALF
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Variable, integers
 from ...formula.tree import Formula, Name, call, chain, equal, number, substitute
 from .covariances import Profile, Spread
-from .gaussian import HALF
-from .workings import DEFINITE, Workings
 
 
 def global_maximum(profile: Profile, with_means: bool) -> None:

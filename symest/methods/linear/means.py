@@ -10,14 +10,14 @@ from ...algebra.matrices.expression import ONE, SCALAR, Expression, Factor, Symb
 from ...algebra.matrices.lemmas import Linear, common_denominator, linear
 from ...algebra.matrices.operations import expand, held, inverse, size, substitute, trace
 from ...algebra.matrices.writing import write
+from ...calculus.products import Statistics
+from ...calculus.workings import Workings, kind, nonsingular, variable
+from ...density.squares import HALF, Gaussian, effects
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import integers
 from ...formula.tree import Formula, Name, Relation, chain, equal
-from .gaussian import HALF, Gaussian, effects
 from .likelihood import LogLikelihood
-from .statistics import Statistics
-from .workings import Workings, kind, nonsingular, variable
 
 
 @dataclass(frozen=True)
@@ -117,11 +117,11 @@ def _differentiate(workings: Workings, head: Formula, name: Name, involved: Sequ
     page, unknown = workings.page, workings.symbol(name)
     slope, by_rows = mean_gradient(involved, unknown), all(one.residual.shape == SCALAR for one in involved)
     if kind(unknown.shape) != "matrix":
-        workings.use(*["inner_gradient"] * name.bold if by_rows else ["quadratic_gradient"])
+        workings.page.use(*["inner_gradient"] * name.bold if by_rows else ["quadratic_gradient"])
         page.say("linear.gradient", unknown=name, vector=name.bold, by_rows=by_rows, single=not involved[0].span)
         page.show(equal(by(head, unknown), write(slope)))
         return slope
-    workings.use("quadratic_differential", "cyclic")
+    workings.page.use("quadratic_differential", "cyclic")
     with page.scope():
         page.declare(variable(change := name.accented("d"), unknown.shape))
         page.say("linear.matrix_differential", unknown=name, change=t.Transpose(change))
@@ -175,7 +175,7 @@ def _complete_square(
     at = root if simple else workings.factor(best)
     head = likelihood.head.map(lambda part: write(at) if part == unknown else part)
     square = stage.curvature.square(workings.factor(unknown) - at) * HALF
-    workings.use(*["square"] * unknown.bold)
+    workings.page.use(*["square"] * unknown.bold)
     page.say("linear.square", unknown=unknown, best=write(at), named=not simple)
     page.show(chain(likelihood.head, "=", head - write(square), "<=", head))
     page.say("linear.square_sign", unknown=unknown, best=write(at), others=len(head.arguments) > 1)

@@ -10,6 +10,8 @@ from fractions import Fraction
 from ...algebra.matrices.expression import SCALAR, Expression
 from ...algebra.matrices.nullspace import null_space
 from ...algebra.matrices.writing import write
+from ...calculus.values import is_singular, is_small, reported, rounded_off, show_values, state_values, value_of
+from ...density.squares import effects
 from ...derivation import Result, Sentence, sentence
 from ...formula import values as v
 from ...formula.evaluate import evaluate
@@ -20,9 +22,7 @@ from ...formula.values import Matrix, Undefined, Value
 from ...kernel.facts import Undecided
 from ...narrate.page import Page
 from ...rules import NoMatch
-from .data import is_singular, is_small, reported, rounded_off, show_values, state_values, value_of
 from .fit import Fit
-from .gaussian import effects
 from .means import Stage
 
 MAX_ROUNDS = 400

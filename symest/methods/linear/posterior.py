@@ -8,16 +8,17 @@ from statistics import NormalDist
 from ...algebra.matrices.expression import ONE, SCALAR, Expression, identity
 from ...algebra.matrices.operations import held, inverse, log_det, size
 from ...algebra.matrices.writing import write
+from ...calculus.workings import Workings
+from ...density.squares import HALF, LOG_2PI
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, Relation, call, equal
 from ...model.problem import Problem
-from .gaussian import HALF, LOG_2PI, normal, span_of
+from .gaussian import normal, span_of
 from .priors import DATA, Joint, joint_density
 from .scale import with_unknown_scale
 from .square import Square, average_out, completed, least_value, new_observation, volume
 from .summary import Estimate, Marginal, Summary, summarise
-from .workings import Workings
 
 
 def posterior(workings: Workings, problem: Problem) -> None:

@@ -10,6 +10,8 @@ import sympy
 
 from ...algebra.matrices.expression import SCALAR
 from ...algebra.signs import Sign, sign
+from ...calculus.workings import Workings
+from ...density.squares import effects
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Context, Range, Variable
@@ -18,8 +20,6 @@ from ...kernel.facts import Undecided
 from ...model.problem import Problem
 from ...narrate.page import Page
 from ...rules import NoMatch
-from .gaussian import effects
-from .workings import Workings
 
 # Stand-ins for exp(η) and sigmoid(η), in which the derivatives are rational and their signs can be proved.
 GROWTH, SHARE = Name("exp:eta"), Name("sigmoid:eta")

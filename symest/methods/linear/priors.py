@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from ...algebra.matrices.expression import added, scalar
 from ...algebra.matrices.operations import size, total
 from ...algebra.matrices.writing import write
+from ...calculus.workings import Workings, kind, matching
+from ...density.squares import Gaussian
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, call, equal
 from ...kernel.facts import Undecided
 from ...model.problem import Problem
 from ...rules import NoMatch
-from .gaussian import NORMAL, Gaussian, gaussian, gaussians_of
+from .gaussian import NORMAL, gaussian, gaussians_of
 from .likelihood import densities, say_why_logs_add
 from .structure import require_free
-from .workings import Workings, kind, matching
 
 DATA = Name("cal:D")
 

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from ...algebra.matrices.expression import SCALAR, Expression, added, scalar, zero
 from ...algebra.matrices.operations import held, inverse, loosened, trace
 from ...algebra.matrices.writing import write
+from ...calculus.values import failing, reported, value_of
+from ...calculus.workings import Workings, matching
+from ...density.squares import effects
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Moment, Name, call, equal
@@ -14,11 +17,8 @@ from ...judge.claims import Comparison
 from ...kernel.facts import Undecided
 from ...model.problem import Problem
 from .covariances import Spread
-from .data import failing, reported, value_of
 from .fit import Fit, fitted_count, gathered
-from .gaussian import effects
 from .likelihood import is_conditional
-from .workings import Workings, matching
 
 
 def require_fixed_design(problem: Problem) -> None:

@@ -11,6 +11,8 @@ import sympy
 from ...algebra.matrices.expression import ONE, SCALAR, Expression, scalar
 from ...algebra.matrices.operations import held, inverse, log_det, size
 from ...algebra.matrices.writing import write
+from ...calculus.workings import Workings
+from ...density.squares import HALF, LOG_2PI
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Range, Variable
@@ -20,12 +22,11 @@ from ...judge.claims import Comparison, Maximiser
 from ...kernel.facts import Undecided
 from ...model.problem import Problem
 from ...narrate.page import Page
-from .gaussian import HALF, LOG_2PI, normal
+from .gaussian import normal
 from .predictor import logarithm
 from .priors import DATA, Joint, Scale
 from .square import Square, least_value, new_observation, volume
 from .summary import Estimate, Marginal, Summary
-from .workings import Workings
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from ...algebra.matrices.expression import SCALAR, scalar, zero
 from ...algebra.matrices.operations import held, total
 from ...algebra.matrices.writing import write
+from ...calculus.values import is_small, part, positions, put_in, reported, value_of
+from ...calculus.workings import Workings
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula import values as v
@@ -18,12 +20,10 @@ from ...formula.tree import Name, call, chain, equal
 from ...formula.values import Matrix, Undefined, Unevaluable
 from ...kernel.facts import Undecided
 from ...model.problem import Problem
-from .data import is_small, part, positions, put_in, reported, value_of
 from .estimates import state_estimates
 from .fit import by_invariance
 from .generalised import Regression
 from .means import by
-from .workings import Workings
 
 if TYPE_CHECKING:
     from .newton import Peak

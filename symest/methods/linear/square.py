@@ -9,6 +9,9 @@ from ...algebra.matrices.expression import ONE, SCALAR, Expression, Symbol, adde
 from ...algebra.matrices.lemmas import Linear, complete_square
 from ...algebra.matrices.operations import expand, held, inverse, substitute
 from ...algebra.matrices.writing import write
+from ...calculus.products import Statistics
+from ...calculus.workings import Workings, nonsingular
+from ...density.squares import HALF, Gaussian, effects
 from ...derivation import sentence
 from ...formula import tree
 from ...formula.tree import (
@@ -27,9 +30,7 @@ from ...formula.tree import (
     number,
 )
 from ...model.problem import Problem
-from .gaussian import HALF, NORMAL, Gaussian, effects, normal
-from .statistics import Statistics
-from .workings import Workings, nonsingular
+from .gaussian import NORMAL, normal
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,7 @@ def completed(workings: Workings, head: Apply, gaussians: Sequence[Gaussian], me
     centre = workings.name(inverse(curvature) * h, mean)
     deviation = held(theta - workings.factor(centre))
     body = deviation.T * curvature * deviation
-    workings.use(*["square"] * (rows != ONE))
+    workings.page.use(*["square"] * (rows != ONE))
     page.say("linear.completed", centre=workings.definition(centre))
     page.show(equal(head, write(body) + CONST), varying=names)
     form = Linear(blocks[0][0], unknowns[0], identity(ONE), -column[0]) if len(names) == 1 else None

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from ...algebra.matrices.expression import SCALAR, Expression, Factor, Symbol, Term
 from ...algebra.matrices.operations import substitute
+from ...calculus.workings import DEFINITE, Workings, kind, matching
+from ...density.squares import Gaussian, effects
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS
@@ -13,8 +15,7 @@ from ...formula.tree import Formula, Name, call
 from ...kernel.facts import Undecided
 from ...model.problem import Problem
 from ...rules import NoMatch
-from .gaussian import Gaussian, effects, gaussians_of
-from .workings import DEFINITE, Workings, kind, matching
+from .gaussian import gaussians_of
 
 
 @dataclass

@@ -6,13 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ...algebra.matrices.expression import SCALAR
-from ...derivation import Result, Sentence, sentence
-from ...formula import values as v
-from ...formula.matrices import as_matrix
-from ...formula.numerals import rounded
-from ...formula.tree import Formula, Listing, Name, Relation, call, equal
-from ...model.problem import Problem
-from .data import (
+from ...calculus.values import (
     MAX_SHOWN,
     failing,
     is_singular,
@@ -24,9 +18,15 @@ from .data import (
     state_values,
     value_of,
 )
+from ...calculus.workings import Workings, nonsingular
+from ...derivation import Result, Sentence, sentence
+from ...formula import values as v
+from ...formula.matrices import as_matrix
+from ...formula.numerals import rounded
+from ...formula.tree import Formula, Listing, Name, Relation, call, equal
+from ...model.problem import Problem
 from .priors import DATA
 from .square import Square
-from .workings import Workings, nonsingular
 
 TAILS = 0.025, 0.975
 

@@ -1,4 +1,4 @@
-"""The page, with what a matrix derivation keeps track of: the quantities that it names and the identities it uses."""
+"""The page, with the vectors, matrices and sums that a derivation has named."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from ...algebra.matrices.expression import ONE, SCALAR, Expression, Shape, Span, Symbol, symbol
-from ...algebra.matrices.reading import SYMMETRIC, read, shape_of
-from ...algebra.matrices.writing import write
-from ...derivation import Phrase, sentence
-from ...formula.context import POSITIVE, REALS, Variable
-from ...formula.tree import Formula, Identity, Name, Relation, Transpose, call, chain, equal, number
-from ...kernel.facts import Undecided
-from ...narrate.page import Page
-from ...rules import NoMatch
+from ..algebra.matrices.expression import ONE, SCALAR, Expression, Shape, Span, Symbol, symbol
+from ..algebra.matrices.reading import SYMMETRIC, read, shape_of
+from ..algebra.matrices.writing import write
+from ..derivation import Phrase, sentence
+from ..formula.context import POSITIVE, REALS, Variable
+from ..formula.tree import Formula, Identity, Name, Relation, Transpose, call, chain, equal, number
+from ..kernel.facts import Undecided
+from ..narrate.page import Page
+from ..rules import NoMatch
 
 DEFINITE = "positive definite"
 
@@ -28,13 +28,9 @@ class Workings:
     quantities: list[Name] = field(default_factory=list)
     residuals: list[Formula] = field(default_factory=list)
     sums: dict[Expression, Expression] = field(default_factory=dict)
-    identities: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.density = self.page.fresh("p", "f", "q")
-
-    def use(self, *identities: str) -> None:
-        self.identities += [identity for identity in identities if identity not in self.identities]
 
     def read(self, formula: Formula) -> Expression:
         return read(formula, self.page.context)

@@ -7,19 +7,19 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ...algebra.matrices.expression import ONE, SCALAR, Shape
-from ...algebra.matrices.nullspace import is_nearly_singular
-from ...derivation import sentence
-from ...errors import ModelError
-from ...formula import values as v
-from ...formula.evaluate import Evaluator
-from ...formula.matrices import as_matrix, determinant
-from ...formula.numerals import numeral, stated
-from ...formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
-from ...formula.values import Matrix, Undefined, Unevaluable, Value
-from ...kernel.facts import Undecided
-from ...model.problem import Problem
-from ...narrate.page import Page
+from ..algebra.matrices.expression import ONE, SCALAR, Shape
+from ..algebra.matrices.nullspace import is_nearly_singular
+from ..derivation import sentence
+from ..errors import ModelError
+from ..formula import values as v
+from ..formula.evaluate import Evaluator
+from ..formula.matrices import as_matrix, determinant
+from ..formula.numerals import numeral, stated
+from ..formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
+from ..formula.values import Matrix, Undefined, Unevaluable, Value
+from ..kernel.facts import Undecided
+from ..model.problem import Problem
+from ..narrate.page import Page
 from .workings import Workings
 
 MAX_SHOWN = 25  # entries of a vector or matrix that is displayed

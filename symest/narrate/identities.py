@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ...algebra.matrices.expression import ONE
-from ...derivation import sentence
-from ...formula.context import Context, Variable, integers
-from ...formula.tree import Derivative, Differential, Formula, Name, Relation, Transpose, call, equal
-from .workings import DEFINITE, Workings, variable
+from ..algebra.scalars import DEFINITE
+from ..derivation import sentence
+from ..formula.context import Context, Variable, integers
+from ..formula.tree import Derivative, Differential, Formula, Name, Relation, Transpose, call, equal
+from .page import Page
 
 # Letters for the table's own matrices and vectors, in order of preference.
 MATRICES, VECTORS = "ABCUVGJKLMTZ", "uhagejkrs"
@@ -40,9 +40,8 @@ def _identities(A: Name, B: Name, U: Name, C: Name, u: Name, h: Name) -> dict[st
     }
 
 
-def identities_used(workings: Workings) -> None:
-    page = workings.page
-    if not workings.identities:
+def identities_used(page: Page) -> None:
+    if not page.identities:
         return
     taken = {name.split(":")[-1].split("_")[0] for name in page.context.variables}
     A, B, U, C = [Name(letter, True) for letter in sorted(MATRICES, key=taken.__contains__)[:4]]
@@ -50,13 +49,13 @@ def identities_used(workings: Workings) -> None:
     d, k = Name("rows"), Name("columns")
     context = Context().declare(
         *(Variable(size, integers(1), "size") for size in (d, k)),
-        *(variable(A, (d, d), DEFINITE), variable(C, (k, k), DEFINITE), variable(B, (d, d)), variable(U, (d, k))),
-        *(variable(vector, (d, ONE)) for vector in (u, h)),
+        *(Variable(A, shape=(d, d), structure=DEFINITE), Variable(C, shape=(k, k), structure=DEFINITE)),
+        *(Variable(B, shape=(d, d)), Variable(U, shape=(d, k)), Variable(u, shape=(d,)), Variable(h, shape=(d,))),
     )
     identities, rows = _identities(A, B, U, C, u, h), []
-    for key in workings.identities:
+    for key in page.identities:
         changes = [
-            variable(name, (d, ONE) if name.text.islower() else (d, d)) for name in _differentials(identities[key])
+            Variable(name, shape=(d,) if name.text.islower() else (d, d)) for name in _differentials(identities[key])
         ]
         with page.scope(context.declare(*changes)):
             condition = sentence(f"matrix.{key}_condition", A=A, B=B, C=C, h=h)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...algebra.matrices.expression import Expression, Factor, Span, Total, product, scalar
-from ...algebra.matrices.operations import inverse, rebuild, size, total
-from ...algebra.matrices.writing import reciprocal, write
-from ...formula.names import spelling
-from ...formula.tree import Formula, Index, Name
-from .gaussian import Gaussian
+from ..algebra.matrices.expression import Expression, Factor, Span, Total, product, scalar
+from ..algebra.matrices.operations import inverse, rebuild, size, total
+from ..algebra.matrices.writing import reciprocal, write
+from ..density.squares import Gaussian
+from ..formula.names import spelling
+from ..formula.tree import Formula, Index, Name
 from .workings import Workings
 
 MAX_BESIDE = 3  # definitions in one display
