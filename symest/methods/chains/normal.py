@@ -16,8 +16,6 @@ from ...formula.context import POSITIVE, REALS, Variable
 from ...formula.tree import Formula, Name, equal
 from ...kernel.chains import BY_MOMENTS, Link, Moments, normal_density, restated_link, supposed
 from ...kernel.facts import Undecided
-from ..linear.identities import identities_used
-from ..linear.workings import Workings
 from .step import Law, Step, Telling
 
 DEFINITE = "positive definite"
@@ -191,7 +189,7 @@ class NormalChain(Telling):
     def summarise(self, smoothed: bool) -> None:
         page, step, names = self.page, self.step, self.forward
         if not self.scalar:
-            identities_used(Workings(page, identities=["square", "woodbury", "push_through"]))
+            page.use("square", "woodbury", "push_through")
         page.section("result", sentence("page.result"))
         page.say("kalman.result", index=step.time, start=self._initial())
         self.display(*names[:2])
