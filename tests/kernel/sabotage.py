@@ -1,6 +1,6 @@
 """Corrupts what a rule returns, and sees whether the run stops. For the whole measurement:
 
-    python tests/kernel/sabotage.py [TRIALS FOR EACH MODEL] [NAMES OF GALLERY MODELS]
+    python -m tests.kernel.sabotage [TRIALS FOR EACH MODEL] [NAMES OF GALLERY MODELS]
 
 The rules are found through `symest.rules.RULES`, so a new one is covered unasked.
 """

@@ -1,18 +1,15 @@
-"""Whatever is stated of a random model must agree with a numerical optimiser."""
+"""Maximum likelihood and MAP estimates, against a grid and a numerical optimiser."""
 
 from __future__ import annotations
 
 from itertools import product
 
 import numpy as np
-import pytest
 from scipy import optimize
 
-import symest
+from .case import Case
+from .scalars import RandomModel, Span, random_model
 
-from .random_models import RandomModel, Span, random_model
-
-SEEDS = range(30)
 TOLERANCE = 1e-6  # in the logarithm
 REACH = 5  # orders of magnitude
 
@@ -85,13 +82,7 @@ def disagreement(model: RandomModel, results: list[dict]) -> str | None:
     return None
 
 
-def stated(model: RandomModel) -> list[dict]:
-    results = symest.derive(model.text).to_dict()["results"]
-    return [results[f"{model.goal}.{name}"] for name in model.spans]
-
-
-@pytest.mark.filterwarnings("ignore:invalid value:RuntimeWarning:scipy")
-@pytest.mark.parametrize("seed", SEEDS)
-def test_what_is_stated_agrees_with_an_optimiser(seed):
+def maximum(seed: int) -> Case:
     model = random_model(seed)
-    assert disagreement(model, stated(model)) is None, model.text
+    keys = [f"{model.goal}.{name}" for name in model.spans]
+    return Case(model.text, keys, lambda results: disagreement(model, [results[key] for key in keys]))

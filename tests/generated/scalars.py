@@ -73,6 +73,9 @@ LINKS: dict[str, list[tuple[str, Callable[..., Any], Span]]] = {
         ("log({})", lambda t, z: np.log(t), POSITIVE),
         ("1/{}", lambda t, z: 1 / t, POSITIVE),
         ("{0}*({0} - 1)", lambda t, z: t * (t - 1), REAL),
+        ("{}^2", lambda t, z: t**2, REAL),
+        ("{0}^3 - 3*{0}", lambda t, z: t**3 - 3 * t, REAL),
+        ("({} - z[i])^2", lambda t, z: (t - z) ** 2, REAL),
         ("{}*z[i]", lambda t, z: t * z, REAL),
         ("{} + z[i]", lambda t, z: t + z, REAL),
     ],
@@ -83,6 +86,8 @@ LINKS: dict[str, list[tuple[str, Callable[..., Any], Span]]] = {
         ("1 + {}", lambda t, z: 1 + t, Span(0, INF, True)),
         ("sqrt({})", lambda t, z: np.sqrt(t), POSITIVE),
         ("{0}*({0} + 1)", lambda t, z: t * (t + 1), POSITIVE),
+        ("1 + ({} - 1)^2", lambda t, z: 1 + (t - 1) ** 2, REAL),
+        ("{0} + 1/{0}", lambda t, z: t + 1 / t, POSITIVE),
         ("{}*z[i]", lambda t, z: t * z, POSITIVE),
         ("exp({}*z[i])", lambda t, z: np.exp(t * z), REAL),
     ],
@@ -124,14 +129,14 @@ class RandomModel:
     height: Callable[[Any], Any]
 
 
-def random_model(seed: int) -> RandomModel:
+def random_model(seed: int, goal: str = "") -> RandomModel:
+    """With a Bayesian goal, every parameter has a prior."""
     random = Random(seed)
     family, kinds, law = random.choice(FAMILIES)
     spans: dict[str, Span] = {}
     arguments = [_argument(random, kind, spans, k == len(kinds) - 1) for k, kind in enumerate(kinds)]
     priors = {name: [prior for prior in PRIORS if _within(prior[2], span)] for name, span in spans.items()}
-    priors = {name: random.choice(found) for name, found in priors.items()} if random.random() < 0.25 else {}
-    priors = {name: prior for name, prior in priors.items() if len(priors) == 1}
+    priors = {name: random.choice(found) for name, found in priors.items()} if goal or random.random() < 0.25 else {}
     spans = {name: priors[name][2] if priors else _narrowed(random, span) for name, span in spans.items()}
     size = random.choice([1, 2, 3, 4, 5, 8])
     z = np.array([random.choice([0.5, 1, 1.5, 2, 3]) for _ in range(size)])
@@ -152,7 +157,7 @@ def random_model(seed: int) -> RandomModel:
 
     declared = family.format(*(f"({text})" if "{0}" in family else text for text, _ in arguments))
     lines = [f"x[i] ~ {declared}", f"x = {x.tolist()}", *[f"z = {z.tolist()}", "z > 0"] * ("z[" in declared)]
-    lines += [f"{name} ~ {prior[0]}; derive map" for name, prior in priors.items()]
+    lines += [f"{name} ~ {prior[0]}" for name, prior in priors.items()] + [f"derive {goal or 'map'}"] * bool(priors)
     lines += [line for name, span in spans.items() if not priors for line in span.declared(name)]
     return RandomModel("; ".join(lines), "map" if priors else "mle", spans, x, height)
 

@@ -1,0 +1,15 @@
+"""Whatever is stated of a generated model agrees with SciPy, and little is left undecided."""
+
+import pytest
+
+from .run import trial
+
+BATCH = 15
+
+
+@pytest.mark.parametrize("first", range(0, 4 * BATCH, BATCH))
+def test_nothing_is_false_and_little_is_undecided(first, monkeypatch):
+    monkeypatch.delenv("SYMEST_DEBUG")
+    found = [trial(seed) for seed in range(first, first + BATCH)]
+    assert [each for each in found if each[0] in ("false", "internal error")] == []
+    assert sum(outcome != "right" for outcome, _ in found) <= 3, found
