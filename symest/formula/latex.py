@@ -25,7 +25,7 @@ class Binding(IntEnum):
 
 
 SIGNS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge", "approx": r"\approx", "propto": r"\propto"}
-SIGNS |= {"sim": r"\sim", "in": r"\in", "=": "=", "<": "<", ">": ">"}
+SIGNS |= {"sim": r"\sim", "to": r"\to", "in": r"\in", "=": "=", "<": "<", ">": ">"}
 CONSTANTS = {"pi": r"\pi", "e": "e", "infinity": r"\infty", "zero": r"\mathbf 0", "const": r"\mathrm{const}"}
 CONSTANTS |= {"dots": r"\dots", "euler": r"\gamma_{\mathrm{E}}"}
 ACCENTS = {"hat": r"\hat", "bar": r"\bar", "tilde": r"\tilde", "check": r"\check", "dot": r"\dot"}

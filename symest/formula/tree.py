@@ -329,7 +329,7 @@ class Cases(Formula):
 
 @dataclass(frozen=True)
 class Relation(Formula):
-    """A chain. Its signs are `=`, `!=`, `<`, `<=`, `>`, `>=`, `approx`, `propto`, `sim` and `in`."""
+    """A chain. Its signs are `=`, `!=`, `<`, `<=`, `>`, `>=`, `approx`, `propto`, `sim`, `to` and `in`."""
 
     sides: tuple[Formula, ...]
     signs: tuple[str, ...]

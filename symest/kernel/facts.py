@@ -10,7 +10,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 from ..algebra.scalars import Scalars
 from ..derivation import Check, Sentence, sentence
 from ..formula.context import Context
-from ..formula.tree import Relation
+from ..formula.tree import Formula, Relation, number
 from ..judge import judge
 from ..judge.claims import Claim, Comparison
 from ..model.problem import Problem
@@ -61,6 +61,11 @@ def judged(claim: J, context: Context) -> Fact[J]:
     if verdict.kind == "unchecked":
         raise Undecided(sentence("page.unchecked")) from ValueError(f"{verdict.reason}: {claim}")
     return Fact(claim, context, verdict.kind, "judge")
+
+
+def is_somewhere_nonzero(formula: Formula, context: Context) -> bool:
+    """Proved by a point at which it is not zero. An analytic function is then zero on a thin set at most."""
+    return judge(Comparison(formula, "=", number(0)), context, quick=True).kind == "wrong"
 
 
 def weakest(facts: Iterable[Fact[Any]]) -> Check:

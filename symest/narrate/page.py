@@ -139,6 +139,8 @@ class Page:
         self.assume(*(condition for condition in fact.conditions if condition not in self.context.assumptions))
         if isinstance(claim, Comparison | Relation):
             shown = claim if isinstance(claim, Relation) else Relation((claim.left, claim.right), (claim.sign,))
+        elif not heads:
+            shown = claim.formula
         else:
             formula = substitute(claim.formula, at or {})
             for head in heads:

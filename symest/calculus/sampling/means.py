@@ -1,0 +1,96 @@
+"""Averages: over one observation, and over the law of a statistic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import sympy
+from sympy import Expr
+
+from ...algebra.integrals import Total, integrate, series
+from ...algebra.neatness import neat
+from ...algebra.signs import sign
+from ...derivation import sentence
+from ...formula.context import Context, Range, Variable
+from ...formula.tree import Formula, Name, Relation, chain, substitute
+from ...kernel.facts import Fact, Undecided
+from ...kernel.sampling import Distributed, Mean, is_plain, mean_under_law
+from ...model.problem import Problem, Sample
+from ...narrate.page import Page
+from ...rules import NoMatch, rule
+
+
+class Divergent(Undecided):
+    """The expectation is proved not to exist."""
+
+
+def inside(context: Context, parameters: Iterable[Name]) -> Context:
+    """Without the end points of the parameters' ranges."""
+    for name in parameters:
+        context = context.narrow(name, context.variables[name.text].range.interior())
+    return context
+
+
+def ends(page: Page, range: Range) -> tuple[Expr, Expr]:
+    low = -sympy.oo if range.low is None else page.sympy(range.low) + int(range.integer and not range.low_closed)
+    high = sympy.oo if range.high is None else page.sympy(range.high) - int(range.integer and not range.high_closed)
+    return low, high
+
+
+def total_over(page: Page, summand: Expr, variable: Expr, range: Range) -> Total:
+    """The integral, or on integers the sum. Signs are those that the page can prove."""
+
+    def side(expression: Expr) -> int | None:
+        known = sign(expression, page.context)
+        return 1 if known.positive else -1 if known.negative else 0 if known.zero else None
+
+    return (series if range.integer else integrate)(summand, variable, *ends(page, range), side)
+
+
+def exceeds(page: Page, positive: Expr) -> Relation:
+    """`N - 2` as the relation N > 2, and `1 - t` as t < 1."""
+    constant, rest = sympy.expand(positive).as_coeff_Add()
+    scale, rest = rest.as_content_primitive()
+    if rest.could_extract_minus_sign() and not rest.is_Add:
+        return chain(page.write(-rest), "<", page.write(constant / scale))
+    return chain(page.write(rest), ">", page.write(-constant / scale))
+
+
+@rule
+def over_one(page: Page, sample: Sample, body: Expr, range: Range | None = None) -> Expr:
+    """The mean of a function of one observation, or its part over `range`, where that needs no condition."""
+    law, u = sample.distribution, Name("any:u")
+    if not is_plain(sample):
+        raise NoMatch
+    assert law.density is not None
+    x = page.sympy(law.variates[0])
+    if law.table:
+        return neat(sympy.Add(*(page.sympy(p) * body.subs(x, page.sympy(value)) for value, p in law.table)))
+    with page.scope():
+        page.declare(Variable(u, (range or law.support[0]).interior()))
+        summand = (body * sympy.factor_terms(page.sympy(law.density))).xreplace({x: page.sympy(u)})
+        total = total_over(page, summand, page.sympy(u), range or law.support[0])
+    if total.status != "finite" or total.conditions:
+        raise NoMatch
+    return neat(total.reduced)
+
+
+def mean_of(page: Page, problem: Problem, law: Fact[Distributed], x: Name, body: Formula) -> Fact[Mean]:
+    """Of the function of the statistic that is `body` in the new name x. Nothing is displayed."""
+    value, provided = integrated(page, law, x, body)
+    return mean_under_law(page.context, problem, law, x, body, value, provided)
+
+
+@rule
+def integrated(page: Page, law: Fact[Distributed], x: Name, body: Formula) -> tuple[Formula, tuple[Relation, ...]]:
+    """The mean, and the conditions under which it exists."""
+    found, statistic = law.claim.law, substitute(body, {x: law.claim.statistic})
+    with page.scope():
+        page.declare(Variable(x, found.support))
+        page.assume(*law.conditions)
+        total = total_over(page, page.sympy(body * found.density(x)), page.sympy(x), found.support)
+        if total.status == "divergent":
+            raise Divergent(sentence("sampling.infinite", statistic=statistic))
+        if total.status == "unknown":
+            raise Undecided(sentence("sampling.no_mean", statistic=statistic))
+        return page.write(neat(total.reduced)), tuple(exceeds(page, condition) for condition in total.conditions)
