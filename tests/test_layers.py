@@ -10,7 +10,7 @@ import symest
 SOURCE = Path(symest.__file__).parent
 LAYERS = [
     "errors rules",
-    "limits files maths",
+    "limits files maths progress",
     "formula",
     "judge",
     "algebra",

@@ -55,8 +55,10 @@ class Scalars:
         return t.substitute(formula, self._meanings)
 
     def _masked(self, node: Formula) -> Formula:
+        if self._is_membership(node):
+            return self._mask(node, NOT_NEGATIVE)
         if not has_arrays(node, self.context):
-            return node
+            return node.map(self._masked) if any(map(self._is_membership, node.walk())) else node
         if isinstance(node, t.Call) and node.function == "log" and getattr(node.arguments[0], "function", "") == "det":
             return t.add(*map(self._term, read(node, self.context, hold=True).terms))
         if isinstance(node, t.Relation) or all(self._is_number(child) for child in node.children()):
@@ -64,6 +66,13 @@ class Scalars:
         if isinstance(node, t.Mul) or getattr(node, "function", "") == "tr":
             return t.add(*map(self._term, read(node, self.context, hold=True).terms))
         return self._mask(node, NOT_NEGATIVE if getattr(node, "function", "") == "norm" else REALS)
+
+    def _is_membership(self, node: Formula) -> bool:
+        """1[z_n = k] is a weight, which SymPy would make a formula by cases."""
+        match node:
+            case t.Call("indicator", (t.Relation((t.Index(), Name(text)), ("=",)),)):
+                return text in self.context.variables and self.context.variables[text].role == "index"
+        return False
 
     def _is_number(self, node: Formula) -> bool:
         return isinstance(node, t.Relation) or read(node, self.context, hold=True).shape == SCALAR

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ..algebra.scalars import Scalars
 from ..density import Law, LogDensity, laws
 from ..density.logarithm import exponential
 from ..density.split import split
 from ..density.terms import Members, by_components, by_members, labels_of, terms_of, written
+from ..density.values import listed
 from ..derivation import sentence
 from ..formula import tree as t
-from ..formula.context import Range, Variable, integers
+from ..formula.context import POSITIVE, Range, Variable, integers
 from ..formula.tree import Formula, Name
 from ..kernel.densities import bayes, is_finite, member, normalised_by_sum, on_support, recognised
 from ..kernel.facts import Undecided
@@ -26,17 +28,21 @@ def proportional(page: Page, density: LogDensity, *names: Name) -> LogDensity:
 def condition(page: Page, density: LogDensity, name: Name) -> Law:
     """Raises `Undecided` unless the law is a standard one or has finitely many values. Nothing is displayed."""
     with suppress(NoMatch):
-        own = members_of(page, density, name)
-        return first_match((_finite, _standard), page, density, name, own)
+        own = members_of(page, density.claim.formula, name)
+        return first_match((_finite, _on_simplex, _standard), page, density, name, own)
     raise Undecided(sentence("density.unrecognised", name=name))
 
 
-def members_of(page: Page, density: LogDensity, name: Name) -> Members:
+def members_of(page: Page, formula: Formula, name: Name) -> Members:
     """A component that a label chooses, as in μ[z_n], is a member once the terms are sorted by the label's value."""
-    formula, variable = density.claim.formula, page.context.variables[name.text]
+    variable = page.context.variables[name.text]
     for label in labels_of(formula, name) if variable.length else ():
         assert variable.length[0]
         formula = by_components(formula, label, index_over(page, integers(1, variable.length[0])), page.context)
+    if variable.structure == "simplex" and not variable.length:
+        for label in labels_of(formula, name):
+            formula = by_components(formula, label, entry_index(page, name), page.context)
+        return by_members(formula, name)
     return by_members(formula, name) if variable.length else Members((), *_apart(formula, name))
 
 
@@ -45,9 +51,29 @@ def index_over(page: Page, range: Range, *besides: Name) -> Name:
     for variable in page.context.variables.values():
         if (variable.role, variable.range) == ("index", range) and variable.name not in besides:
             return variable.name
-    index = page.fresh("k", "j", "l", "m")
+    index = page.fresh("k", "j", "l", "m", "i", "c")
     page.declare(Variable(index, range, "index"))
     return index
+
+
+def entry_of(page: Page, name: Name) -> t.Index:
+    """p_k, of a vector p."""
+    return Name(name.text)[entry_index(page, name)]
+
+
+def entry_index(page: Page, name: Name) -> Name:
+    return index_over(page, integers(1, page.context.variables[name.text].shape[0]))
+
+
+def value_index(page: Page, formula: Formula, name: Name, values: Range) -> Name | None:
+    """An index over the values of a finite variate, unless they are few and choose no component."""
+    labels = (x for node in formula.walk() if isinstance(node, t.Index) for x in node.indices)
+    chooses = any(name.text in t.free_names(label) for label in labels)
+    given = listed(values)
+    if given and not (chooses and given == tuple(map(t.number, range(int(page.value(given[0])), 99)))[: len(given)]):
+        return None
+    low, high = (given[0], given[-1]) if given else values.formulas
+    return index_over(page, integers(low, high))
 
 
 def _apart(formula: Formula, name: Name) -> tuple[Formula, Formula]:
@@ -59,8 +85,24 @@ def _finite(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
     if not is_finite(range := density.claim.ranges[name]):
         raise NoMatch
     used = (node for node in own.body.walk() if isinstance(node, Name))
-    index = index_over(page, range, *used)
+    first = value_index(page, own.body, name, range)  # it is kept for the value in question, as k in Σ_j
+    index = index_over(page, range, *used, *filter(None, [first])) if not range.values else Name("any:k")
     return normalised_by_sum(page.context, density, name, exponential(own.body), index, *own.spans)
+
+
+def _on_simplex(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
+    """Σ_k (α_k - 1) log p_k. The concentration is a vector with a formula for each entry, so it gets a name."""
+    variable = page.context.variables[name.text]
+    if variable.structure != "simplex" or variable.length:
+        raise NoMatch
+    entry, context = member(name, own.spans), on_support(page.context, density.claim)
+    coefficients = split(own.body, entry, context).coefficients
+    if list(coefficients) != [t.call("log", entry)]:
+        raise NoMatch
+    alpha = page.fresh("alpha", "tilde:alpha", "beta", "gamma", bold=True)
+    page.declare(Variable(alpha, POSITIVE, "statistic", variable.shape))
+    page.let(member(Name(alpha.text), own.spans), Scalars(context).simplified(coefficients[t.call("log", entry)] + 1))
+    return recognised(page.context, density, name, "Dirichlet", [alpha])
 
 
 def _standard(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
@@ -69,9 +111,3 @@ def _standard(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
     rule = laws.RULES[bool(context.variables[name.text].shape)]
     named = rule(found, variate, density.claim.ranges[name], context)
     return recognised(page.context, density, name, named.family, named.arguments, *own.spans)
-
-
-def named(law: Law) -> Formula:
-    """`Gamma(a + S, b + N)`."""
-    found = law.claim.law
-    return t.Apply(Name(f"rm:{found.family}"), tuple(found.standard.values()))

@@ -23,7 +23,7 @@ def marginalise(page: Page, density: LogDensity, name: Name) -> LogDensity:
 
 @rule
 def _quotient(page: Page, density: LogDensity, law: Law) -> Formula:
-    given, own = law.claim, members_of(page, density, law.claim.name)
+    given, own = law.claim, members_of(page, density.claim.formula, law.claim.name)
     if given.law.family == "pmf":  # a weight over the total weight
         assert isinstance(given.formula, t.Div)
         each: Formula = t.call("log", given.formula.denominator)

@@ -42,7 +42,7 @@ class Kernel:
 
 
 KERNELS = (
-    Kernel("Normal", REALS, lambda x: (x**2, x), lambda a, b: (-b / (2 * a), -1 / (2 * a))),
+    Kernel("Normal", REALS, lambda x: (x**2, x), lambda a, b: (b / (-2 * a), 1 / (-2 * a))),
     Kernel("Gamma", POSITIVE, lambda x: (x, log(x)), lambda a, b: (b + 1, -a)),
     Kernel("InverseGamma", POSITIVE, lambda x: (1 / x, log(x)), lambda a, b: (-b - 1, -a)),
     Kernel("Beta", UNIT, lambda x: (log(x), log(1 - x)), lambda a, b: (a + 1, b + 1), needed=0),
@@ -82,8 +82,15 @@ def of_number(found: Split, x: Formula, support: Range, context: Context) -> Nam
         has_fixed = len(found.coefficients) - len(free) == len(fixed)
         if has_fixed and set(statistics[: kernel.needed]) <= free.keys() <= set(statistics):
             arguments = kernel.arguments(*(free.get(statistic, t.number(0)) for statistic in statistics))
-            return Named(kernel.family, tuple(map(scalars.simplified, arguments)))
+            return Named(kernel.family, tuple(_simplified(argument, scalars) for argument in arguments))
     raise NoMatch
+
+
+def _simplified(argument: Formula, scalars: Scalars) -> Formula:
+    """A quotient by a sum of precisions stays one, as a weighted average is written."""
+    if isinstance(argument, t.Div) and isinstance(below := scalars.simplified(argument.denominator), t.Add):
+        return scalars.simplified(argument.numerator) / below
+    return scalars.simplified(argument)
 
 
 @rule

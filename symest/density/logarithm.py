@@ -17,9 +17,17 @@ def logarithm(density: Formula, context: Context) -> Formula:
     """Of something positive. A product is opened only where the signs of its factors allow."""
 
     def is_positive(factor: Formula) -> bool:
-        always = isinstance(factor, t.Call) and factor.function in ("det", "binomial", "factorial")
+        always = isinstance(factor, t.Call) and factor.function in ("det", "binomial", "factorial", "gamma")
+        always = always or isinstance(factor, t.Fold) and is_positive(factor.body)
         base = factor.base if isinstance(factor, t.Pow) else None
         return always or bool(base and is_positive(base) or Scalars(context).holds(t.chain(factor, ">=", 0)))
+
+    def is_switched(base: Formula) -> bool:
+        """A hidden value may make it zero, where 0⁰ is 1 and 0 log 0 is nothing."""
+        if isinstance(base, t.Index) and isinstance(base.base, t.Name):
+            variable = context.variables.get(base.base.text)
+            return bool(variable and variable.role == "latent" and (variable.range.integer or variable.range.values))
+        return any(map(is_switched, base.children()))
 
     def opened(node: Formula) -> list[Formula]:
         match node:
@@ -29,7 +37,7 @@ def logarithm(density: Formula, context: Context) -> Formula:
                 return list(exponent.terms) if isinstance(exponent, t.Add) else [exponent]
             case t.Call("sqrt", (base,)):
                 return [tidy(t.Div(t.number(1), t.number(2)) * t.call("log", base))]
-            case t.Pow(base, exponent) if is_positive(base):
+            case t.Pow(base, exponent) if is_positive(base) and not is_switched(base):
                 return [tidy(exponent * term) for term in opened(base)]
             case t.Mul() if not t.free_names(node):  # 2π
                 pass

@@ -61,7 +61,8 @@ def of_number(formula: Formula, context: Context) -> Split:
         raise NoMatch from None
 
     def open_logarithm(log: Expr) -> Expr:
-        factors = [factor.as_base_exp() for factor in sympy.Mul.make_args(log.args[0])]
+        fixed, varying = log.args[0].as_independent(x, as_Add=False)
+        factors = [*zip(fixed.as_numer_denom(), (1, -1)), *(f.as_base_exp() for f in sympy.Mul.make_args(varying))]
         positive = all(scalars.sign(base).positive for base, _ in factors)
         return sympy.Add(*(power * sympy.log(base) for base, power in factors)) if positive else log
 

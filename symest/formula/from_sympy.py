@@ -55,7 +55,7 @@ class _Writer:
         if e.is_Mul or e.is_Pow:
             return self.product(e)
         if e.is_Indexed:
-            return t.Index(self.write(e.base.label), tuple(map(self.write, e.indices)))
+            return t.Index(t.Name(e.base.label.name), tuple(map(self.write, e.indices)))  # a number is not bold
         if e.is_Relational:
             return t.chain(self.write(e.lhs), SIGNS[e.rel_op], self.write(e.rhs))
         if e.is_Matrix:

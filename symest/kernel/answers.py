@@ -7,15 +7,20 @@ from dataclasses import dataclass, replace
 from ..derivation import Result, Sentence
 from ..formula.tree import Formula, Relation
 from ..judge.claims import Comparison
+from ..model.problem import Span
 from .facts import Fact, Hypotheses, theorem
 
 
 @dataclass(frozen=True)
 class Answer:
-    """The result's formula is in the model's names and our abbreviations. Its conditions are those of the fact."""
+    """The result's formula is in the model's names and our abbreviations. Its conditions are those of the fact.
+
+    With `spans`, the formula is that of one member, and the value is the list of them all.
+    """
 
     key: str
     result: Result
+    spans: tuple[Span, ...] = ()
 
     @property
     def formula(self) -> Formula:
@@ -23,8 +28,8 @@ class Answer:
         return self.result.formula
 
 
-def closed(key: str, formula: Formula) -> Answer:
-    return Answer(key, Result("closed", formula))
+def closed(key: str, formula: Formula, spans: tuple[Span, ...] = ()) -> Answer:
+    return Answer(key, Result("closed", formula), spans)
 
 
 @theorem(cited=False)

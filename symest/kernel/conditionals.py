@@ -1,13 +1,15 @@
-"""The answers that a Gibbs sampler needs."""
+"""What is reported of a conditional law: its density, its mean and its variance."""
 
 from __future__ import annotations
 
 from ..formula import tree as t
+from ..formula.tree import Formula, Name
 from ..judge.claims import Comparison
+from ..model.problem import Span
 from .answers import Answer, closed
 from .densities import Conditional, Density, on_support
 from .expectations import Expectation
-from .facts import Fact, Hypotheses, theorem
+from .facts import Fact, Hypotheses, Refuted, theorem
 
 
 @theorem(cited=False)
@@ -25,21 +27,31 @@ def full_conditional_kernel(given: Hypotheses, density: Fact[Density]) -> Answer
 
 
 @theorem(cited=False)
-def conditional_mean(given: Hypotheses, mean: Fact[Expectation]) -> Answer:
+def mean_of(given: Hypotheses, mean: Fact[Expectation], kind: str) -> Answer:
     under = mean.claim.under
-    given.demand(mean.claim.body == under.variate, "it is the mean of the variate")
-    return closed(f"conditional_mean.{under.name.text}", mean.claim.formula)
+    return closed(f"{kind}.{under.name.text}", mean.claim.formula, _members(given, mean.claim))
 
 
 @theorem(cited=False)
-def conditional_variance(
-    given: Hypotheses, mean: Fact[Expectation], square: Fact[Expectation], formula: t.Formula
+def variance_of(
+    given: Hypotheses, mean: Fact[Expectation], square: Fact[Expectation], formula: Formula, kind: str
 ) -> Answer:
     """The mean of the square, less the square of the mean; for a vector, of x xᵀ."""
-    under, centre = mean.claim.under, t.Group(mean.claim.formula)
-    x = under.variate
-    given.demand(square.claim.under == under and mean.claim.body == x, "both are moments of one law")
+    under, x, centre = mean.claim.under, mean.claim.body, t.Group(mean.claim.formula)
+    given.demand(square.claim.under == under, "both are moments of one law")
     given.demand(square.claim.body in (x**2, x * t.Transpose(x)), "it is the second moment")
-    difference = square.claim.formula - centre * t.Transpose(centre)
+    difference = square.claim.formula - t.substitute(square.claim.body, {x: centre})
     given.check(Comparison(formula, "=", difference), context=on_support(given.context, under.density))
-    return closed(f"conditional_variance.{under.name.text}", formula)
+    return closed(f"{kind}.{under.name.text}", formula, _members(given, mean.claim))
+
+
+def _members(given: Hypotheses, mean: Expectation) -> tuple[Span, ...]:
+    """The mean must be that of the variate, or of any one of its entries."""
+    under = mean.under
+    if mean.body == under.variate:
+        return under.spans
+    match mean.body:
+        case t.Index(base, (Name() as k,)) if base == under.variate:
+            (size,) = given.context.variables[under.name.text].shape
+            return (Span(k, t.number(1), size, size),)
+    raise Refuted("a theorem needs the mean of the variate")

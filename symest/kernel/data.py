@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -10,12 +10,12 @@ from sympy import Expr
 
 from ..formula import tree as t
 from ..formula.context import Context
-from ..formula.evaluate import evaluate
+from ..formula.evaluate import Evaluator, evaluate
 from ..formula.numerals import numeral
 from ..formula.to_sympy import to_sympy
-from ..formula.tree import Formula, Name
-from ..formula.values import Undefined, Value
-from ..model.problem import Problem
+from ..formula.tree import Formula, Name, Relation
+from ..formula.values import Undefined, Value, integer
+from ..model.problem import Problem, Span
 from .summaries import Summaries, spelt_out
 
 
@@ -36,6 +36,27 @@ class Data:
             return evaluate(formula, self.context.fix(self.values))
         except Undefined:
             return self.summaries.value(formula) if self.problem.summaries else None
+
+    def members(self, formula: Formula, spans: Sequence[Span]) -> Value | None:
+        """Its value for each value of the indices."""
+        if not spans:
+            return self.value(formula)
+        evaluator = Evaluator(self.context.fix(self.values))
+
+        def members(spans: Sequence[Span], at: dict[str, Value]) -> Value:
+            if not spans:
+                return evaluator.value(formula, at)
+            first, last = (integer(evaluator.value(end, at)) for end in (spans[0].first, spans[0].last))
+            return tuple(members(spans[1:], {**at, spans[0].index.text: Fraction(k)}) for k in range(first, last + 1))
+
+        try:
+            return members(spans, {})
+        except Undefined:
+            return None
+
+    def breaks(self, conditions: Iterable[Relation]) -> Relation | None:
+        """The first condition that the given values make false."""
+        return next((each for each in conditions if self.value(t.call("indicator", each)) == 0), None)
 
     def expression(self, formula: Formula) -> Expr | None:
         """Known values and summaries are put in; listed data stay symbols, and so does their number.

@@ -22,7 +22,7 @@ class Density:
 
     Unless it is `normalised`, that holds up to a term free of the variates. The support is where each variate lies in
     its `ranges`, and `ties` hold: the limits that bind one name to another, as x_n ≤ θ for every n. An `expected`
-    density is the mean of a log-density over some of its variates, as Q is in EM.
+    density is the mean of a log-density over some of its variates, `under` these laws, as Q is in EM.
     """
 
     variates: tuple[Name, ...]
@@ -31,6 +31,7 @@ class Density:
     ties: tuple[Relation, ...] = ()
     normalised: bool = True
     kind: Literal["joint", "conditional", "marginal", "expected"] = "joint"
+    under: tuple[Conditional, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,12 @@ def summed(body: Formula, spans: Sequence[Span]) -> Formula:
 
 def member(name: Name, spans: Sequence[Span]) -> Formula:
     return name[tuple(span.index for span in spans)] if spans else name
+
+
+def span_of(index: Name, context: Context) -> Span:
+    """All the values of an index."""
+    first, last = context.variables[index.text].range.formulas
+    return Span(index, first, last, last)
 
 
 def on_support(context: Context, density: Density) -> Context:
@@ -128,8 +135,7 @@ def recognised(
 ) -> Conditional:
     """A density that is proportional to a family's, on the same support, is that family's."""
     old, variable = density.claim, given.context.variables[name.text]
-    shape = {"dimension": variable.shape[0]} if variable.shape else {}
-    law = distribution(family, member(name, spans), *arguments, **shape)  # type: ignore[arg-type]
+    law = standard_law(family, variable, spans, arguments)
     given.demand(not _holds_name(arguments, name, given.context), "the arguments are free of the variate")
     own, standard = old.ranges[name].interior(), law.support[0].interior()
     same = own == standard or variable.structure and not variable.range.integer
@@ -140,6 +146,20 @@ def recognised(
             _definite(given, argument, variable.shape[0])
     given.suppose(*(relation for relation, _ in limits(law) if not variable.shape))
     return _proportional(given, old, name, law, spans)
+
+
+@theorem(cited=False)
+def restated_law(given: Hypotheses, law: Fact[Conditional], arguments: Sequence[Formula]) -> Conditional:
+    """The same law with its arguments in another form."""
+    old = law.claim
+    given.context = on_support(given.context, old.density)
+    given.check(*(Comparison(a, "=", b) for a, b in zip(old.law.standard.values(), arguments, strict=True) if a != b))
+    return replace(old, law=standard_law(old.law.family, given.context.variables[old.name.text], old.spans, arguments))
+
+
+def standard_law(family: str, variable: Variable, spans: Sequence[Span], arguments: Sequence[Formula]) -> Distribution:
+    shape = {"dimension": variable.shape[0]} if variable.shape else {}
+    return distribution(family, member(variable.name, spans), *arguments, **shape)  # type: ignore[arg-type]
 
 
 @theorem()

@@ -1,4 +1,4 @@
-"""Expectations under a conditional law: of one statistic by its integral, and of a sum of them by linearity."""
+"""Expectations under a conditional law: of one statistic by its integral, and of a formula by linearity."""
 
 from __future__ import annotations
 
@@ -7,19 +7,28 @@ from dataclasses import dataclass, replace
 
 from ..derivation import sentence
 from ..formula import tree as t
+from ..formula.context import Context
 from ..formula.tree import Formula, Name, Relation
 from ..judge.claims import Comparison
-from .densities import Conditional, Density, on_support, summed, total
+from ..model.problem import Span
+from .densities import Conditional, Density, on_support, span_of, total
 from .facts import Fact, Hypotheses, theorem
 
 
 @dataclass(frozen=True)
 class Expectation:
-    """The mean of `body` under the law is `formula`."""
+    """The mean of `body` under the law is `formula`, for each value of the indices that they leave free."""
 
     under: Conditional
     body: Formula
     formula: Formula
+
+    def values(self, context: Context) -> tuple[Span, ...]:
+        """What k runs over, if this is the mean of 1[z = k]."""
+        match self.body:
+            case t.Call("indicator", (t.Relation((_, Name() as k), ("=",)),)):
+                return (span_of(k, context),)
+        return ()
 
 
 @theorem(cited=False)
@@ -37,12 +46,38 @@ def mean_by_integral(
 
 @theorem()
 def normal_moment(given: Hypotheses, law: Fact[Conditional], body: Formula) -> Expectation:
-    """The arguments of a normal vector's law are its mean and its covariance."""
+    """The arguments of a normal law are its mean and its covariance."""
     under, x = law.claim, law.claim.variate
-    known = under.law.family == "MultivariateNormal" and body in (x, x * t.Transpose(x))
+    square = x**2 if under.law.family == "Normal" else x * t.Transpose(x)
+    known = under.law.family in ("Normal", "MultivariateNormal") and body in (x, square)
     given.require(known, sentence("density.no_mean", statistic=body))
     mean, covariance = under.law.standard.values()
-    return Expectation(under, body, mean if body == x else covariance + t.Group(mean) * t.Transpose(mean))
+    return Expectation(under, body, mean if body == x else covariance + t.substitute(square, {x: mean}))
+
+
+@theorem()
+def dirichlet_moment(given: Hypotheses, law: Fact[Conditional], body: Formula, k: Name) -> Expectation:
+    """An entry of a Dirichlet vector is a Beta variable, whose arguments are its own concentration and the others'."""
+    under = law.claim
+    given.require(under.law.family == "Dirichlet", sentence("density.no_mean", statistic=body))
+    (alpha,), entry, j = under.law.standard.values(), Name(under.name.text)[k], Name("j" if k.text != "j" else "i")
+    own, each = (t.Index(Name(alpha.text) if isinstance(alpha, Name) else alpha, (index,)) for index in (k, j))
+    whole = t.Fold("sum", each, j, t.number(1), given.context.variables[under.name.text].shape[0])
+    means = {
+        entry: own / whole,
+        entry**2: own * (own + 1) / (whole * (whole + 1)),
+        t.call("log", entry): t.call("digamma", own) - t.call("digamma", whole),
+    }
+    given.require(body in means, sentence("density.no_mean", statistic=body))
+    return Expectation(under, body, means[body])
+
+
+@theorem(cited=False)
+def restated_mean(given: Hypotheses, mean: Fact[Expectation], formula: Formula) -> Expectation:
+    given.check(
+        Comparison(mean.claim.formula, "=", formula), context=on_support(given.context, mean.claim.under.density)
+    )
+    return replace(mean.claim, formula=formula)
 
 
 @theorem(cited=False)
@@ -50,32 +85,73 @@ def linearity(
     given: Hypotheses,
     law: Fact[Conditional],
     body: Formula,
-    terms: Sequence[tuple[Formula, Fact[Expectation]]],
-    rest: Formula,
+    linear: Formula,
+    means: Sequence[Fact[Expectation]],
     formula: Formula,
 ) -> Expectation:
-    """The body is `rest` plus, over the members, each coefficient times its statistic; `formula` has their means."""
+    """The body equals `linear`, which is linear in some statistics. So its mean has their means in those places."""
     under = law.claim
-    parts = [rest, *(coefficient for coefficient, _ in terms)]
-    given.demand(all(mean.claim.under == under for _, mean in terms), "the means are under the same law")
-    given.demand(not any(under.name.text in given.context.dependencies(p) for p in parts), "the coefficients are fixed")
-    spans = () if {span.index.text for span in under.spans} & t.free_names(body) else under.spans
-    statistics = t.add(*(inner(coefficient, mean.claim.body) for coefficient, mean in terms))
-    means = t.add(*(inner(coefficient, mean.claim.formula) for coefficient, mean in terms))
-    given.context = on_support(given.context, under.density)
-    given.check(Comparison(body, "=", rest + summed(statistics, spans)))
-    given.check(Comparison(formula, "=", rest + summed(means, spans)))
+    given.demand(all(mean.claim.under == under for mean in means), "the means are under the same law")
+    given.context = context = on_support(given.context, under.density)
+
+    def is_random(node: Formula) -> bool:
+        return under.name.text in context.dependencies(node)
+
+    def averaged(node: Formula) -> Formula:
+        if not is_random(node):
+            return node
+        for mean in means:
+            if (found := instance(mean.claim, node, context)) is not None:
+                return found
+        random = [part for part in node.children() if is_random(part)]
+        given.demand(_is_linear(node, random), "the formula is linear in the statistics")
+        return node.map(averaged)
+
+    given.check(Comparison(body, "=", linear), Comparison(formula, "=", averaged(linear)))
     return Expectation(under, body, formula)
+
+
+def _is_linear(node: Formula, random: list[Formula]) -> bool:
+    match node:
+        case t.Add() | t.Neg() | t.Group() | t.Transpose() | t.Call("tr"):
+            return True
+        case t.Div(body) | t.Fold("sum", body):
+            return random == [body]
+    return isinstance(node, t.Mul) and len(random) == 1
+
+
+def instance(mean: Expectation, statistic: Formula, context: Context) -> Formula | None:
+    """The mean of the statistic, if that is the body with other values for its indices: μ_j or μ_2 for μ_k."""
+    places: dict[Formula, Formula] = {}
+
+    def matches(pattern: Formula, node: Formula) -> bool:
+        variable = context.variables.get(pattern.text) if isinstance(pattern, Name) else None
+        if variable and variable.role == "index":
+            return places.setdefault(pattern, node) == node and mean.under.name.text not in context.dependencies(node)
+        return len(pattern.children()) == len(node.children()) and all(
+            map(matches, pattern.children(), node.children())
+        )
+
+    if not matches(mean.body, statistic) or t.substitute(mean.body, places) != statistic:
+        return None
+    moved = {index: place for index, place in places.items() if index != place}
+    bound = {node.variable.text for node in mean.formula.walk() if isinstance(node, t.BINDERS)}
+    used = t.free_names(t.Listing((mean.formula, *moved.values())))
+    spare = (name for text in ("l", "m", "s", "i_1", "i_2") if (name := Name(text)).text not in {*used, *bound})
+    captured = {Name(text): next(spare) for text in sorted(bound & t.free_names(t.Listing(tuple(moved.values()))))}
+
+    def renamed(node: Formula) -> Formula:
+        node = node.map(renamed)
+        if isinstance(node, t.Fold) and (index := captured.get(node.variable)):
+            return replace(node, body=t.substitute(node.body, {node.variable: index}), variable=index)
+        return node
+
+    return t.substitute(renamed(mean.formula), moved)
 
 
 @theorem(cited=False)
 def expected_density(given: Hypotheses, density: Fact[Density], mean: Fact[Expectation]) -> Density:
-    old, name = density.claim, mean.claim.under.name
+    old, under = density.claim, mean.claim.under
     given.demand(mean.claim.body == old.formula, "the mean is that of the log-density")
-    others = tuple(variate for variate in old.variates if variate != name)
-    return replace(old, variates=others, formula=mean.claim.formula, kind="expected")
-
-
-def inner(coefficient: Formula, statistic: Formula) -> Formula:
-    """Their product if they are numbers, and otherwise the sum of the products of their entries."""
-    return t.call("tr", t.Transpose(coefficient) * t.Group(statistic))
+    others = tuple(variate for variate in old.variates if variate != under.name)
+    return replace(old, variates=others, formula=mean.claim.formula, kind="expected", under=(*old.under, under))

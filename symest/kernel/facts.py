@@ -14,6 +14,7 @@ from ..formula.tree import Formula, Relation, number
 from ..judge import judge
 from ..judge.claims import Claim, Comparison
 from ..model.problem import Problem
+from .summaries import spelt_out
 
 C = TypeVar("C", covariant=True)
 T = TypeVar("T")
@@ -115,6 +116,8 @@ class Hypotheses:
         """What cannot be proved becomes a condition of the conclusion, and of all that follows from it."""
         for relation in relations:
             known = relation in self.conditions or Scalars(self.context).holds(relation)
+            if known is None and (unfolded := relation.map(lambda side: spelt_out(side, self.context))) != relation:
+                known = Scalars(self.context).holds(unfolded)
             self.require(known is not False, sentence("page.condition_fails", condition=relation))
             if not known:
                 self.conditions.append(relation)

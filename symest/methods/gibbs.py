@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from ..calculus.condition import condition, named, proportional
-from ..calculus.expect import mean
+from contextlib import suppress
+
+from ..calculus.condition import condition, proportional
+from ..calculus.expect import moments, spread
 from ..calculus.joint import joint
+from ..calculus.naming import show_law, show_probabilities, written_law
 from ..density import Law, LogDensity
-from ..derivation import sentence
+from ..derivation import Phrase, sentence
 from ..formula import tree as t
-from ..formula.tree import Name
-from ..kernel.conditionals import conditional_mean, conditional_variance, full_conditional, full_conditional_kernel
+from ..formula.numerals import stated
+from ..formula.tree import Formula, Name
+from ..kernel.answers import Answer
+from ..kernel.conditionals import full_conditional, full_conditional_kernel, mean_of, variance_of
 from ..kernel.data import Data
-from ..kernel.facts import Undecided
+from ..kernel.facts import Fact, Undecided
 from .study import Study
 
 DATA = Name("cal:D")
@@ -19,18 +24,37 @@ DATA = Name("cal:D")
 
 def gibbs(study: Study) -> None:
     page, problem = study.page, study.problem
-    p, density = page.fresh("p", "f", "q"), joint(page, problem)
-    unknowns = [name for name in density.claim.variates if name not in problem.named("observed")]
+    p, density, unknowns = study.once(whole_joint)
+    rows = []
+    for name in unknowns:
+        page.section("gibbs", sentence("gibbs.heading", name=name))
+        with page.attempt():
+            rows.append(_conditional(study, density, name, p(name, given=[*(x for x in unknowns if x != name), DATA])))
+    page.section("result", sentence("page.result"))
+    page.say("gibbs.sweep")
+    if any(prior.improper for prior in problem.priors):
+        page.say("gibbs.improper")
+    if any(row[2] or row[3] for row in rows):
+        page.table(map(sentence, ("gibbs.unknown", "gibbs.law", "gibbs.mean", "gibbs.variance")), rows)
+    else:
+        page.table(map(sentence, ("gibbs.unknown", "gibbs.law")), (row[:2] for row in rows))
+    if any(result.value is not None for key, result in page.results.items() if key.startswith("conditional_")):
+        page.say("gibbs.at_start")
+
+
+def whole_joint(study: Study) -> tuple[Name, LogDensity, list[Name]]:
+    """Shows the joint density of the data and the unknowns. Gives its letter, the density, and the unknowns."""
+    page, problem = study.page, study.problem
+    p, density = page.fresh("p", "f", "g"), joint(page, problem)
+    unknowns = [name for name in problem.named("latent", "parameter") if name in density.claim.variates]
     page.section("joint", sentence("gibbs.joint_heading"))
     page.say("gibbs.joint")
     page.state(density, t.call("log", p(DATA, *unknowns)))
-    for name in unknowns:
-        page.section("conditional", sentence("gibbs.heading", name=name))
-        with page.attempt(), page.scope():
-            _conditional(study, density, name, p(name, given=[*(x for x in unknowns if x != name), DATA]))
+    return p, density, unknowns
 
 
-def _conditional(study: Study, density: LogDensity, name: Name, head: t.Formula) -> None:
+def _conditional(study: Study, density: LogDensity, name: Name, head: Formula) -> list[Phrase]:
+    """Derives it, and gives its row in the table of results."""
     page = study.page
     page.say("gibbs.keep", name=name)
     page.state(kernel := proportional(page, density, name), t.call("log", head))
@@ -41,22 +65,38 @@ def _conditional(study: Study, density: LogDensity, name: Name, head: t.Formula)
             raise
         page.say("gibbs.kernel", name=name)
         study.report(full_conditional_kernel(page.context, kernel))
-        return
-    page.say("gibbs.finite" if law.claim.law.family == "pmf" else "gibbs.named", name=name, law=named(law))
-    page.state(law, t.substitute(head, {name: law.claim.variate}))
+        return [name, sentence("gibbs.only_kernel"), None, None]
+    if law.claim.law.family == "pmf":
+        page.say("gibbs.finite", name=law.claim.variate, several=bool(law.claim.spans))
+        shares = show_probabilities(page, law, head.given, "r", "rho", "w")  # type: ignore[attr-defined]
+        study.report(full_conditional(page.context, law))
+        return [law.claim.variate, sentence("gibbs.shares", shares=tuple(x.claim.formula for x in shares)), None, None]
+    law = show_law(page, law, head, name.text.removesuffix("^2").replace("_", ""))
     study.report(full_conditional(page.context, law))
-    if law.claim.law.family != "pmf":
-        _moments(study, law)
+    return [law.claim.variate, written_law(law), *_moments(study, law)]
 
 
-def _moments(study: Study, law: Law) -> None:
-    page, x = study.page, law.claim.variate
+def _moments(study: Study, law: Law) -> list[Phrase]:
+    """The mean and the variance, as far as they exist."""
+    page, cells, stated_already = study.page, list[Phrase](), set[Formula](law.conditions)
     at_start = Data(study.problem, page.context, study.problem.starts)
-    is_vector = bool(page.context.variables[law.claim.name.text].shape)
-    first, second = mean(page, x, law), mean(page, x * t.Transpose(x) if is_vector else x**2, law)
-    if is_vector:
-        spread = law.claim.law.standard["covariance"]
-    else:
-        spread = page.scalars().simplified(second.claim.formula - first.claim.formula**2)
-    page.report(conditional_mean(page.context, first), at_start)
-    page.report(conditional_variance(page.context, first, second, spread), at_start)
+
+    def report(answer: Fact[Answer]) -> None:
+        if broken := at_start.breaks(answer.conditions):
+            page.undecided(answer.claim.key, sentence("page.condition_fails", condition=broken))
+            cells.append(None)
+            return
+        result, formula = page.report(answer, at_start), answer.claim.formula
+        value = at_start.value(formula)
+        shown = formula if value is None else stated(formula, value)
+        provided = tuple(each for each in result.conditions if value is None and each not in stated_already)
+        stated_already.update(provided)
+        cells.append(sentence("gibbs.provided", value=shown, conditions=provided) if provided else shown)
+
+    with suppress(Undecided):
+        found = moments(page, law)
+        report(mean_of(page.context, first := next(found), "conditional_mean"))
+        second = next(found)
+        variance = spread(first.claim.formula, second.claim.formula, page.context)
+        report(variance_of(page.context, first, second, variance, "conditional_variance"))
+    return [*cells, None, None][:2]

@@ -16,6 +16,7 @@ METHODS = {
     "gibbs": "gibbs:gibbs",
     "filter": "chains:chain",
     "smoother": "chains:chain",
+    "variational": "variational:variational",
 }
 BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
 BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "classify"}

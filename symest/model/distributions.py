@@ -114,7 +114,8 @@ def distribution(
         return None
 
     written = everywhere(finish)(fill(formula(density), letters)) if density else None
-    if written and family == "Multinomial":
+    plain = all(isinstance(each, Name) for each in declared.values())
+    if written and (family == "Multinomial" or family in ("Categorical", "Dirichlet") and plain):
         written = everywhere(_plain_entry)(written)
     support = _support(formula(found.support), found.discrete, letters) if found.support else REALS
     return Distribution(family, (variate,), written, (support,), found.discrete, declared, standard)

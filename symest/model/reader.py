@@ -163,6 +163,7 @@ def _variables(draft: Draft, shapes: Shapes) -> dict[str, Variable]:
     order = {text: position for position, text in enumerate(draft.places)}
     variables = {}
     counts = {label: _classes(label, draft) for label in draft.classes.values()}
+    by_class = [line for line in draft.lines("prior") if line.texts[0] in draft.classes]
     for text in sorted(draft.roles, key=lambda text: _appearance(text, draft, order)):
         role, shape = draft.roles[text], shapes.get(text, ())
         kind = draft.shapes.get(text, ("",))[0]
@@ -172,6 +173,9 @@ def _variables(draft: Draft, shapes: Shapes) -> dict[str, Variable]:
             extent = integers(settle(its.first + min(map(partial(_skipped, draft=draft), lines), default=0)), its.last)
         elif role == "index" and (loop := draft.counters.get(text)):
             extent = integers(loop.first, loop.last)
+        elif role == "index" and (classed := [line for line in by_class if line.index == Name(text)]):
+            first, count = counts[draft.classes[classed[0].texts[0]]]
+            extent = integers(first, settle(first + count - 1))
         elif role in ("index", "size"):
             lines = [line for line in draft.lines("sample") if draft.lengths[line.texts[0]].count == Name(text)]
             extent = integers(1 + max((_skipped(line, draft) for line in lines), default=0))

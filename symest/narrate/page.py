@@ -148,12 +148,24 @@ class Page:
             shown = equal(*heads, formula if getattr(claim, "normalised", True) else formula + CONST)
         self._display((shown, *beside), fact.standing)
 
+    def state_all(self, stated: Iterable[tuple[Fact[Any], Formula]]) -> None:
+        """Several facts side by side, each with its head."""
+        facts, heads = zip(*stated)
+        for fact, head in zip(facts, heads):
+            self.assume(*(condition for condition in fact.conditions if condition not in self.context.assumptions))
+            self.let(head, fact.claim.formula)
+        self._display(tuple(equal(head, fact.claim.formula) for fact, head in zip(facts, heads)), weakest(facts))
+
+    def state_equations(self, fact: Fact[Answer]) -> None:
+        """An answer that is a list of equations. They define nothing, since a fixed point stands on both sides."""
+        self._display(fact.claim.formula.children(), fact.standing)
+
     def report(self, fact: Fact[Answer], data: Data) -> Result:
         """Makes the answer a result, with the conditions on which it rests and what the data make of it."""
         result = fact.claim.result
         result = replace(result, conditions=tuple(dict.fromkeys((*result.conditions, *fact.conditions))))
         if result.status == "closed" and result.formula:
-            value = data.value(result.formula) if result.value is None else result.value
+            value = data.members(result.formula, fact.claim.spans) if result.value is None else result.value
             result = replace(result, expression=data.expression(result.formula), value=value)
         if result.value is not None and not isinstance(result.value, float | list):
             result = replace(result, value=plain(result.value))

@@ -3,6 +3,8 @@
 | to find | call |
 |---|---|
 | a formula's values at many points | `floats.on_arrays(formula, context, at)` |
+| its values for all its indices, with vectors and matrices | `indexed.OverIndices(context).members(formula, indices)` |
+| where rounds of updates settle | `iteration.iterate(round, height, start)` |
 | bounds on it over many intervals | `enclosures.enclose(formula, context, at)` |
 | an integral or a sum, with moments and quantiles | `quadrature.integrate(kernel, context, ranges)` |
 | the average of a function under a kernel | `quadrature.average(function, kernel, context, ranges)` |

@@ -1,0 +1,117 @@
+"""A formula in a variate with finitely many values, taken one value at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ..formula import tree as t
+from ..formula.context import Context, Range
+from ..formula.evaluate import Evaluator, evaluate
+from ..formula.tidy import ONE, ZERO, tidy
+from ..formula.tree import Formula, Name
+from ..formula.values import Undefined
+from ..kernel.densities import span_of, summed
+from ..model.arithmetic import settle
+from ..model.problem import Span
+from ..rules import NoMatch, rule
+from .logarithm import logarithm
+from .terms import Term, terms_of, written
+
+MAX_LISTED = 12
+
+
+def listed(allowed: Range) -> tuple[Formula, ...]:
+    """The values, if they are a few given numbers."""
+    if allowed.values or not (allowed.low and allowed.high) or t.free_names(allowed.low + allowed.high):
+        return allowed.values
+    low, high = (int(evaluate(end, Context())) for end in (allowed.low, allowed.high))
+    return tuple(map(t.number, range(low, high + 1))) if high - low < MAX_LISTED else ()
+
+
+def has_value(label: Formula, value: Formula) -> Formula:
+    """1[z = k]."""
+    return t.call("indicator", t.equal(label, value))
+
+
+def memberships(label: Formula, values: Sequence[Formula]) -> dict[Formula, Formula]:
+    """For each value, what is 1 there and 0 at the others. Of two values, the second has 1 less the first."""
+    if len(values) != 2:
+        return {value: has_value(label, value) for value in values}
+    first, second = values[::-1] if values[1] == ONE else values
+    chosen = label if (first, second) == (ONE, ZERO) else has_value(label, first)
+    return {first: chosen, second: t.Group(1 - chosen)}
+
+
+@rule
+def at_value(log: Formula, label: Formula, value: Formula, context: Context) -> Formula:
+    """With the cases that this decides decided, and the logarithms that it frees opened."""
+
+    def decided(condition: Formula | None) -> bool | None:
+        with suppress(Undefined):
+            return condition is None or Evaluator(Context()).holds(condition, {})
+        return None
+
+    def worked(node: Formula) -> Formula:
+        if node == label:
+            return value
+        if (changed := node.map(worked)) == node:
+            return node
+        match changed:
+            case t.Cases(cases):
+                left = tuple(case for case in cases if decided(case[1]) is not False)
+                return left[0][0] if decided(left[0][1]) or len({each for each, _ in left}) == 1 else t.Cases(left)
+            case t.Call("indicator", (condition,)) if (holds := decided(condition)) is not None:
+                return t.number(int(holds))
+            case t.Pow(base, exponent) if base == ZERO and t.free_names(exponent):
+                return has_value(exponent, ZERO)
+            case t.Group(t.Number() as number):
+                return number
+            case t.Call("log", (argument,)):
+                opened = logarithm(argument, context)
+                return t.Group(opened) if isinstance(opened, t.Add) else opened
+        return tidy(settle(changed))
+
+    return t.add(*(summed(term.body, term.spans) for term in terms_of(worked(log)) if term.body != ZERO))
+
+
+@rule
+def by_values(
+    formula: Formula, name: Name, values: Range, k: Name | None, context: Context, holding: Sequence[Name] = ()
+) -> Formula:
+    """f(z) = Σ_k 1[z = k] f(k), as a sum over `k` where there is such an index. With `holding`, only terms in those."""
+
+    def kept(log: Formula) -> Formula:
+        return written(term for term in terms_of(log) if not holding or term.holds(*holding))
+
+    def weighted(weight: Formula, body: Formula) -> Formula:
+        return tidy(weight * (t.Group(body) if isinstance(body, t.Add) else body))
+
+    groups: dict[tuple[tuple[Span, ...], Formula, bool], list[Formula]] = {}
+    rest = []
+    for term in terms_of(kept(formula)):
+        if not term.holds(name):
+            rest.append(term)
+            continue
+        label = only_member(term.body, name)
+        by_index = k and not any(isinstance(x, t.Cases) for x in at_value(term.body, label, k, context).walk())
+        groups.setdefault((term.spans, label, bool(by_index or not listed(values))), []).append(term.body)
+    parts = []
+    for (spans, label, by_index), bodies in groups.items():
+        if by_index and k:
+            body = weighted(has_value(label, k), kept(at_value(t.add(*bodies), label, k, context)))
+            parts.append(Term(body, (*spans, span_of(k, context))))
+        else:
+            weights = memberships(label, listed(values))
+            each = (weighted(weights[v], kept(at_value(t.add(*bodies), label, v, context))) for v in weights)
+            parts.append(Term(tidy(t.add(*each)), spans))
+    return tidy(written([*(part for part in parts if part.body != ZERO), *rest]))
+
+
+def only_member(formula: Formula, name: Name) -> Formula:
+    """The one member or entry of the name that the formula holds, or the name itself."""
+    nodes = list(formula.walk())
+    members = [node for node in nodes if isinstance(node, t.Index) and node.base == name]
+    if members and (len(set(members)) > 1 or len(members) != nodes.count(name)):
+        raise NoMatch
+    return members[0] if members else name
