@@ -117,7 +117,7 @@ class FloatEvaluator:
                 return self.added([self.log(top), -self.log(bottom)])
             case t.Pow(base, exponent):
                 power = self.value(exponent)
-                return self.log_of_power(base, power, isinstance(power, np.ndarray | float) and not (power % 2).any())
+                return self.log_of_power(base, power, isinstance(power, np.ndarray | float) and not np.any(power % 2))
             case t.Fold("prod"):
                 return self.sum(node, t.call("log", node.body))
             case t.Add((one, t.Neg(t.Call("sigmoid", (x,))))) if one == t.number(1):
