@@ -22,6 +22,7 @@ Bound = Mapping[str, Value]
 ORDER = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MAX_DEPTH = 40  # of definitions within definitions
 MAX_TERMS = 2_000_000
+MAX_EXACT_FACTORS = 1000  # the work of an exact product grows as the square of its length
 
 
 def evaluate(formula: Formula, context: Context, at: Mapping[str, Any] | None = None) -> Value:
@@ -252,7 +253,7 @@ class Evaluator:
         if node.operator == "sum":
             return self.total(terms)
         if node.operator == "prod":
-            return reduce(v.times, terms, Fraction(1))
+            return reduce(v.times, terms, Fraction(1) if len(terms) <= MAX_EXACT_FACTORS else precision.mp.one)
         if not terms:
             raise Undefined("there are no values to choose from")
         return median(terms) if node.operator == "median" else ordered(terms)[-1 if node.operator == "max" else 0]

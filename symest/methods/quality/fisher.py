@@ -165,7 +165,9 @@ def _of_one(page: Page, observation: Observation, parameters: tuple[Name, ...], 
     try:
         return _averaged(page, observation, head, subjects, integrands, kinked)
     except Divergent:
-        raise Irregular(sentence("quality.infinite_information")) from None
+        if any(observation.divergent_terms(sympy.Add(*terms)) == 1 for terms in integrands.values()):
+            raise Irregular(sentence("quality.infinite_information")) from None
+        raise Undecided(sentence("quality.may_cancel")) from None
 
 
 def _show_derivatives(page: Page, derivatives: Mapping[Any, list[Any]]) -> None:

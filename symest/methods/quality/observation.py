@@ -173,6 +173,16 @@ class Observation:
         """An expectation with no closed form is left as an integral or a series."""
         return sympy.Add(*(factor * self._mean(term) for term, factor in self.terms(expression).items()))
 
+    def divergent_terms(self, expression: Any) -> int:
+        """With just one, the expectation of the whole diverges. Two may cancel."""
+        count = 0
+        for term in (term for term, factor in self.terms(expression).items() if factor != 0):
+            try:
+                self._mean(term)
+            except Divergent:
+                count += 1
+        return count
+
     def _mean(self, term: Any) -> Any:
         if not self.is_random(term):
             return term

@@ -109,7 +109,7 @@ def test_collinear_data_fix_only_the_intercept():
     "family, words",
     [
         (f"Laplace({ETA}, 1)", "corner"),
-        (f"Poisson{ETA}", "outside its range"),
+        (f"Poisson{ETA}", "in its range"),
         (f"Gamma(k, exp{ETA})", "Give $k$ a value"),
     ],
 )
