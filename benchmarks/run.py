@@ -48,6 +48,15 @@ def table(folder, rows):
     return [*SYMEST, "derive", NORMAL, "--data", path]
 
 
+def vectors(folder, rows):
+    """With all the digits of a float, as pandas writes them."""
+    draws, path = random.Random(0), folder / "vectors.csv"
+    with path.open("w") as file:
+        file.write("x1,x2,x3,x4,x5\n")
+        file.writelines(",".join(repr(draws.gauss(0, 1)) for _ in range(5)) + "\n" for _ in range(rows))
+    return [*SYMEST, "derive", "x ~ MVN(mu, Sigma)", "--data", path, "--timeout", "600"]
+
+
 def peak_megabytes(command):
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     return os.wait4(child.pid, 0)[2].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
@@ -117,6 +126,7 @@ def rows(folder, options):
     yield "a million rows", ratio(million, repeats=3), "× import sympy", 20
     if hasattr(os, "wait4"):
         yield "a million rows", peak_megabytes(million), "MB at the peak", 500
+        yield "a million rows of 5-vectors", peak_megabytes(vectors(folder, 1_000_000)), "MB at the peak", 500
 
 
 def watch(folder, options):

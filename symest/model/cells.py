@@ -44,7 +44,7 @@ def mark_shown(cells: Iterable[str]) -> str:
     return next((mark for mark in found if len(mark) == 1), "")
 
 
-def read_numbers(cells: Sequence[str], mark: str, presumed: str) -> Column:
+def read_numbers(cells: Iterable[str], mark: str, presumed: str) -> Column:
     """Where the decimal `mark` is not known, a cell with any but the `presumed` one has two readings."""
     if (mark or presumed) == "." or not mark and not any("." in cell for cell in cells):
         with suppress(ValueError):
@@ -64,9 +64,9 @@ def read_numbers(cells: Sequence[str], mark: str, presumed: str) -> Column:
     return column(cell.translate(plain) for cell in cells)
 
 
-def read_words(cells: Sequence[str], codes: Sequence[Fraction] | None) -> tuple[Column, Coding] | None:
+def read_words(cells: Iterable[str], codes: Sequence[Fraction] | None) -> tuple[Column, Coding] | None:
     """Answers as 0 and 1, and a label's words as its `codes`, or as 1, 2, … if it has no list of them."""
-    if marks(cells[0]):
+    if marks(next(iter(cells))):
         return None
     cells = list(map(_cleaned, cells))
     words = sorted(set(cells), key=lambda word: (word.casefold(), word))

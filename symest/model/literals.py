@@ -15,7 +15,7 @@ from ..errors import LimitError, ModelError, Place
 from ..formula.values import Column, Matrix, Vectors
 
 MAX_DIGITS = 400  # of a numeral written out in full, which covers every float
-LONG = 1000  # rows, past which an array is held by its columns
+LONG = 1000  # rows, past which data are held compactly
 
 # A value before its role is known: a Fraction, a Column, Vectors, or a tuple of those, nested at most twice.
 Given = Any
@@ -52,10 +52,34 @@ def column(numerals: Iterable[str], place: Place | None = None) -> Column:
     most = max(places, default=0)
     if min(places, default=0) < most:
         scales = [10 ** (most - shift) for shift in range(most + 1)]
-        digits = [size * scales[shift] for size, shift in zip(digits, places)]
+        for position, shift in enumerate(places):  # in place, since a copy of long data doubles the room
+            digits[position] *= scales[shift]
     with suppress(OverflowError):
-        return Column(array("q", digits), 10**most)  # a fifth of the room
-    return Column(digits, 10**most)
+        return Column(array("q", digits), 10**most)
+    return Column(_Packed(digits) if len(digits) > LONG else digits, 10**most)
+
+
+class _Packed(Sequence[int]):
+    """Integers that are too wide for an `array`, in a fifth of the room of a list."""
+
+    def __init__(self, integers: Sequence[int]) -> None:
+        self.width = max(map(int.bit_length, integers)) // 8 + 1
+        self.content = bytearray()
+        for each in integers:
+            self.content += each.to_bytes(self.width, "little", signed=True)
+
+    def __len__(self) -> int:
+        return len(self.content) // self.width
+
+    def __getitem__(self, position: Any) -> Any:
+        starts = range(0, len(self.content), self.width)[position]
+        return list(self._at(starts)) if isinstance(starts, range) else next(self._at([starts]))
+
+    def __iter__(self) -> Iterator[int]:
+        return self._at(range(0, len(self.content), self.width))
+
+    def _at(self, starts: Iterable[int]) -> Iterator[int]:
+        return (int.from_bytes(self.content[k : k + self.width], "little", signed=True) for k in starts)
 
 
 def given(value: Any, name: str, place: Place | None = None, depth: int = 0) -> Given:

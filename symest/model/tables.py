@@ -133,20 +133,20 @@ class Table:
         """A column's own cells show its decimal mark. If they do not, the model's other columns may confirm one."""
         names = {k: name for name, found in header.matches.items() for k in found}
         texts, foot = self._texts(header, sorted(names))
-        shown = {k: self.decimal or mark_shown(_cells(blocks)) for k, blocks in texts.items()}
+        shown = {k: self.decimal or mark_shown(cells) for k, cells in texts.items()}
         presumed = "".join({*shown.values()}) or "." * (header.reading.separator != ";")
         read, codings = {}, {}
         for k in sorted(names):
-            cells = list(_cells(texts.pop(k)))
-            while wanted.ragged and len(cells) > 1 and not cells[-1].strip():
-                cells.pop()
+            cells = texts.pop(k)
+            if wanted.ragged:
+                cells = _Cells(["\0".join(cells.blocks).rstrip("\0 ")])
             try:
                 if words := read_words(cells, wanted.labels.get(names[k])):
                     read[k], codings[k] = words
                     continue
                 if header.reading.separator == UNSPLIT and all(re.fullmatch(r"\s*\d+ \d{3}\S*\s*", c) for c in cells):
                     cause = "could start with the number of its row; remove the numbers, or the spaces"
-                    raise BadCell(0, f"`{cells[0].strip()}` {cause}")
+                    raise BadCell(0, f"`{next(iter(cells)).strip()}` {cause}")
                 read[k] = read_numbers(cells, shown[k], presumed if len(presumed) == 1 else "")
             except BadCell as bad:
                 row, whole = next(islice(header.body(), bad.row, None))
@@ -162,10 +162,10 @@ class Table:
             raise self._error(f"the column `X` could be the row numbers that R writes; {advice}", header.row)
         return read, codings
 
-    def _texts(self, header: _Header, positions: list[int]) -> tuple[dict[int, list[str]], Top]:
-        """The columns, each in blocks of joined cells, which take a tenth of the room; and the last rows whole."""
+    def _texts(self, header: _Header, positions: list[int]) -> tuple[dict[int, _Cells], Top]:
+        """The columns, and the last rows whole."""
         width = max(position for position, cell in enumerate(header.cells, 1) if cell.strip())
-        texts: dict[int, list[str]] = {k: [] for k in positions}
+        texts = {k: _Cells([]) for k in positions}
         body, foot, count = header.body(), Top(), 0
         while block := list(islice(body, _BLOCK)):
             check_rows(count := count + len(block), Place(self.file))
@@ -175,15 +175,21 @@ class Table:
                     raise self._error(f"row {row} has more cells than the header{comma}", row)
                 cells[width:] = [""] * (width - len(cells))
             for k in positions:
-                texts[k].append("\0".join([cells[k] for _, cells in block]))
+                texts[k].blocks.append("\0".join([cells[k] for _, cells in block]))
             foot = (foot + block)[-FOOT:]
         if not foot:
             raise self._error("there are no rows below the header", header.row)
         return texts, foot
 
 
-def _cells(blocks: list[str]) -> Iterator[str]:
-    return (cell for block in blocks for cell in block.split("\0"))
+@dataclass(frozen=True)
+class _Cells:
+    """A column in blocks of joined cells, which take a fraction of the room."""
+
+    blocks: list[str]
+
+    def __iter__(self) -> Iterator[str]:
+        return (cell for block in self.blocks for cell in block.split("\0"))
 
 
 def _headers(reading: Reading, top: Top, wanted: Wanted) -> Iterator[tuple[tuple[int, ...], _Header]]:

@@ -338,8 +338,10 @@ def test_the_limit_on_rows_is_named(saved, monkeypatch):
 def test_long_vectors_are_summed_in_blocks(saved, monkeypatch):
     monkeypatch.setattr(columns, "BLOCK", 400)
     monkeypatch.setattr(tables, "_BLOCK", 300)
-    rows = np.random.default_rng(0).normal(size=(1100, 3)).round(4)
+    rows = np.random.default_rng(0).normal(size=(1100, 3))
+    rows[:, 0] = rows[:, 0].round(4)
     for data in (saved(pd.DataFrame(rows, columns=["x1", "x2", "x3"]).to_csv()), rows):
+        assert numbers(VECTOR, data) == {"x": rows.flatten().tolist()}
         found = derive(VECTOR, data)
         assert np.allclose(found["mle.mu"].value, rows.mean(axis=0))
         assert np.allclose(found["mle.Sigma"].value, np.cov(rows.T, bias=True))
