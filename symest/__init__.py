@@ -57,6 +57,7 @@ if TYPE_CHECKING:
         dot,
         matmul,
     )
+    from .model.tables import read_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -112,8 +113,9 @@ __all__ = [
     "derive",
     "dot",
     "matmul",
+    "read_table",
 ]
-_HOMES = {"derive": "api", "Derivation": "api", "check": "checker", "Report": "checker"}
+_HOMES = {"derive": "api", "Derivation": "api", "check": "checker", "Report": "checker", "read_table": "model"}
 _HOMES |= {name: "errors" for name in __all__ if name.endswith("Error")}
 
 

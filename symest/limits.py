@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,13 +21,14 @@ class TimeUp(BaseException):
 def time_limit(seconds: float | None = DEFAULT_SECONDS) -> Iterator[None]:
     """Raises `TimeUp` in the calling thread, which becomes a `LimitError` unless the block handles it.
 
-    A signal would work only in the main thread, and only on POSIX.
+    A signal would work only in the main thread, and only on POSIX. In a browser Python has no threads and so no
+    limit; there the page ends the whole worker instead.
     """
-    if seconds is None:
+    if seconds is not None and not 0 < seconds < threading.TIMEOUT_MAX:
+        raise LimitError(f"the time limit is {seconds}; give a positive number of seconds")
+    if seconds is None or sys.platform == "emscripten":
         yield
         return
-    if not 0 < seconds < threading.TIMEOUT_MAX:
-        raise LimitError(f"the time limit is {seconds}; give a positive number of seconds")
     caller, done, lock = ctypes.c_ulong(threading.get_ident()), threading.Event(), threading.Lock()
 
     def watch() -> None:
