@@ -73,7 +73,7 @@ LINKS: dict[str, list[tuple[str, Callable[..., Any], Span]]] = {
         ("log({})", lambda t, z: np.log(t), POSITIVE),
         ("1/{}", lambda t, z: 1 / t, POSITIVE),
         ("{0}*({0} - 1)", lambda t, z: t * (t - 1), REAL),
-        ("{}^2", lambda t, z: t**2, REAL),
+        ("{0}*{0}", lambda t, z: t**2, REAL),
         ("{0}^3 - 3*{0}", lambda t, z: t**3 - 3 * t, REAL),
         ("({} - z[i])^2", lambda t, z: (t - z) ** 2, REAL),
         ("{}*z[i]", lambda t, z: t * z, REAL),
