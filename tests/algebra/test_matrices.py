@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 
 from symest.algebra.matrices.calculus import gradient
 from symest.algebra.matrices.expression import identity, symbol
-from symest.algebra.matrices.lemmas import linear, woodbury
+from symest.algebra.matrices.lemmas import linear
 from symest.algebra.matrices.nullspace import null_space
 from symest.algebra.matrices.operations import held, inverse, log_det, trace
 from symest.algebra.matrices.writing import write
@@ -64,12 +64,6 @@ def test_a_linear_equation_is_solved_on_both_sides():
 def test_sylvesters_equation_is_refused():
     with pytest.raises(NoMatch):
         linear(A * X + X * C - B.T, UNKNOWN)
-
-
-def test_woodbury():
-    update = inverse(A) + X * inverse(C) * B
-    lemma = woodbury(update)
-    assert_allclose(value(lemma.inverse(inverse(lemma.inner))), np.linalg.inv(value(update)))
 
 
 @given(st.lists(st.lists(st.integers(-2, 2), min_size=4, max_size=4), min_size=1, max_size=4))

@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from ...rules import rule
 from .forms import MAX_DEGREE, centre, match
 from .kernel import Kernel, Span, like_terms
 from .products import Sign, known_sign
@@ -16,6 +17,7 @@ from .total import UNKNOWN, Total, added, evaluated
 MAX_DEPTH = 5  # rewritings of one integral
 
 
+@rule
 def integrate(integrand: Any, x: Any, low: Any, high: Any, sign: Sign = known_sign) -> Total:
     """∫ integrand dx from `low` up to `high`. `sign` speaks of the other symbols."""
     return _integrate(integrand, Span(x, sp.S(low), sp.S(high), sign), MAX_DEPTH)

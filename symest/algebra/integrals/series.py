@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from ...rules import rule
 from .kernel import like_terms
 from .products import Sign, as_gammas, known_sign
 from .total import UNKNOWN, Total, added, provided
@@ -16,6 +17,7 @@ MAX_TERMS = 200  # of a sum that is written out
 Z = sp.Dummy("z", positive=True)
 
 
+@rule
 def series(term: Any, k: Any, low: Any, high: Any, sign: Sign = known_sign) -> Total:
     """Σ term for k from `low` to `high`. `sign` speaks of the other symbols."""
     j, low = sp.Dummy("j", integer=True, nonnegative=True), sp.S(low)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from ...formula.tree import Name
-from ...rules import NoMatch
+from ...rules import NoMatch, rule
 from .expression import (
     Bracket,
     Expression,
@@ -23,6 +23,7 @@ from .expression import (
 from .operations import inverse, total
 
 
+@rule
 def gradient(function: Expression, unknown: Symbol) -> Expression:
     """The unknown must stand as a factor (see `promote`). If it is symmetric, so is dX, and so is the G returned."""
     found = _pull(identity(function.shape[0]), function, unknown)

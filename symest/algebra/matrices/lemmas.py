@@ -1,4 +1,4 @@
-"""The four lemmas by which matrix equations are solved. Each matches a form, and raises `NoMatch` without it."""
+"""The lemmas by which matrix equations are solved. Each matches a form, and raises `NoMatch` without it."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from ...formula.tree import Name, free_names
-from ...rules import NoMatch
+from ...rules import NoMatch, rule
 from .calculus import gradient
 from .expression import (
     SCALAR,
@@ -55,6 +55,7 @@ class Linear:
         return trace(held(deviation).T * held(self.left) * held(deviation) * held(self.right))
 
 
+@rule
 def linear(expression: Expression, unknown: Symbol) -> Linear:
     """Collects the terms in X, which must share their right factors or their left ones."""
     names = free_names(unknown.formula)
@@ -108,6 +109,7 @@ class LogDetMinusTrace:
     rest: Expression
 
 
+@rule
 def log_det_minus_trace(function: Expression, unknown: Symbol) -> LogDetMinusTrace:
     """A scalar C is matched among the coefficients."""
     assert isinstance(unknown.formula, Name)
@@ -139,36 +141,3 @@ def _under_trace(function: Expression, unknown: Symbol) -> Expression:
             case _:
                 raise NoMatch
     return added(parts, unknown.shape)
-
-
-@dataclass(frozen=True)
-class Woodbury:
-    """The parts of A⁻¹ + U C⁻¹ V. The methods take S⁻¹, for S = V A U + C under any name."""
-
-    a: Expression
-    u: Expression
-    c: Expression
-    v: Expression
-
-    @property
-    def inner(self) -> Expression:
-        return self.v * self.a * self.u + self.c
-
-    def inverse(self, inner_inverse: Expression) -> Expression:
-        """(A⁻¹ + U C⁻¹ V)⁻¹ = A - A U S⁻¹ V A."""
-        return self.a - self.pushed_through(inner_inverse) * self.v * self.a
-
-    def pushed_through(self, inner_inverse: Expression) -> Expression:
-        """(A⁻¹ + U C⁻¹ V)⁻¹ U C⁻¹ = A U S⁻¹."""
-        return self.a * self.u * inner_inverse
-
-
-def woodbury(expression: Expression) -> Woodbury:
-    match sorted(expression.terms, key=lambda term: len(term.word)):
-        case [Term(word=(Factor(inverted=True),)) as first, second]:
-            middle = [k for k, factor in enumerate(second.word) if factor.inverted]
-            if len(middle) == 1:
-                u, v = around(second, middle[0], expression.shape)
-                a = inverse(Expression((first,), expression.shape))
-                return Woodbury(a, u, product(second.word[middle[0]].inverse), v)
-    raise NoMatch

@@ -162,20 +162,6 @@ def substitute(expression: Expression, replacements: Mapping[Formula, Expression
     return rebuild(expression, lambda f: replacements.get(f.core.formula) if isinstance(f.core, Symbol) else None)
 
 
-def replace_product(expression: Expression, old: Expression, new: Expression) -> Expression:
-    """Replaces a run of factors wherever it occurs in a word."""
-    run = old.terms[0].word
-
-    def replaced(term: Term) -> Term:
-        for start in range(len(term.word) - len(run) + 1):
-            if term.word[start : start + len(run)] == run:
-                before, after = replace(term, word=term.word[:start]), Term(word=term.word[start + len(run) :])
-                return before * new.terms[0] * after
-        return term
-
-    return Expression.of(map(replaced, expression.terms), expression.shape)
-
-
 def expand(expression: Expression, names: Iterable[str]) -> Expression:
     """Multiplies out the brackets that hold one of the names."""
     wanted = set(names)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from ...calculus.maximise import Objective, maximise
+from ...calculus.maximise.scalar import Objective, maximise
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Range

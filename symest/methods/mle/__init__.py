@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...calculus.joint import Likelihood
-from ...calculus.maximise import Maximum, Objective, maximise
+from ...calculus.maximise.scalar import Maximum, Objective, maximise
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name

@@ -12,7 +12,7 @@ from ...algebra.sums import Summation
 from ...calculus.joint import Likelihood
 from ...calculus.joint.factors import times
 from ...calculus.joint.summary import count_of, over
-from ...calculus.maximise import Objective, maximise
+from ...calculus.maximise.scalar import Objective, maximise
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Range, Variable

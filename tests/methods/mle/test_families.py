@@ -16,6 +16,7 @@ import symest
 from symest.model.families import FAMILIES
 
 NOT_SCALAR_DATA = {"MultivariateNormal", "Categorical", "Dirichlet", "Flat", "Jeffreys", "Point"}
+NOT_SCALAR_DATA |= {"Moments", "Multinomial", "Wishart", "InverseWishart"}
 
 
 @dataclass(frozen=True)

@@ -7,95 +7,99 @@ from itertools import islice
 
 import sympy
 
-from ...algebra.rewriting import shortest, size
-from ...algebra.signs import Fact, Sign
-from ...derivation import Phrase, sentence
-from ...formula import tree as t
-from ...judge import judge
-from ...judge.claims import Comparison, Maximiser
-from ...kernel.facts import Refuted, Undecided
-from .landscape import unabridged
+from ....algebra.rewriting import shortest, size
+from ....algebra.signs import Fact, Sign
+from ....derivation import Phrase, sentence
+from ....formula import tree as t
+from ....judge import judge
+from ....judge.claims import Comparison, Maximiser
+from ....kernel.facts import Refuted, Undecided
+from .narrator import Narrator
 from .plan import Plan
-from .script import Script
-from .stages import Change, Empty, Flat, Monotone, Rivals
+from .program import unabridged
+from .stages import Candidates, Change, Empty, Flat, Monotone
 
 MAX_ROWS = 6
 MAX_PLAIN = 4  # symbols in a condition that hides no sum of squares
 
 
-def tabulate(script: Script, plan: Plan, needed: list[Fact]) -> list[Plan]:
+def tabulate(narrator: Narrator, plan: Plan, needed: list[Fact]) -> list[Plan]:
     """One row for each way in which a condition can fail while those before it hold. Returns those told in full."""
-    cases = list(islice(_cases(script, plan, []), MAX_ROWS + 1))
+    cases = list(islice(_cases(narrator, plan, []), MAX_ROWS + 1))
     solved = [(case, facts) for case, facts in cases[:MAX_ROWS] if case.stages and not case.rest]
     detailed = all(len(case.start.unknowns) == 1 and not isinstance(case.stages[0], Empty) for case, _ in solved)
-    rows = {case: row for case, facts in solved if (row := _row(script, case, facts, detailed))}
+    rows = {case: row for case, facts in solved if (row := _row(narrator, case, facts, detailed))}
     if not rows:
         return []
-    script.section("boundary", "boundary_heading")
-    script.say("boundary", conditions=script.relations(plan.assumed), detailed=detailed, some=len(rows) < len(cases))
+    narrator.section("boundary", "boundary_heading")
+    narrator.say(
+        "boundary", conditions=narrator.relations(plan.assumed), detailed=detailed, some=len(rows) < len(cases)
+    )
     columns = ("case", "function", "slope", "maximiser") if detailed else ("case", "maximiser")
-    script.page.table([sentence(f"maximise.{column}_column") for column in columns], rows.values())
+    narrator.page.table([sentence(f"maximise.{column}_column") for column in columns], rows.values())
     if not plan.rest and not plan.fails and not any(isinstance(stage, Flat) for stage in plan.stages):
         key = "formula_needs" if needed else "formula_covers"
-        script.say(key, conditions=script.relations(needed), count=len(plan.stages), cases=len(rows))
-    script.page.paragraph()
+        narrator.say(key, conditions=narrator.relations(needed), count=len(plan.stages), cases=len(rows))
+    narrator.page.paragraph()
     return [case for case in rows if detailed and isinstance(case.stages[0], Monotone)]
 
 
-def _cases(script: Script, plan: Plan, before: list[Fact]) -> Iterator[tuple[Plan, list[Fact]]]:
+def _cases(narrator: Narrator, plan: Plan, before: list[Fact]) -> Iterator[tuple[Plan, list[Fact]]]:
     """Each with the conditions that mark it out, but for those that the others imply."""
     for k, branch in enumerate(plan.branches):
         for failure in branch.failures():
-            if failure.zero or _occurs(script, branch.condition[0], failure):
+            if failure.zero or _occurs(narrator, branch.condition[0], failure):
                 case, fact = branch.plan(failure), (branch.condition[0], failure)
                 given = plan.origin.facts.assume(*case.case)
                 earlier = [b.condition for b in plan.branches[:k] if given.sign(b.condition[0]) not in b.condition[1]]
                 facts = [*before, *earlier, fact]
                 yield case, [*facts, *(inner.condition for inner in case.branches)]
-                yield from _cases(script, case, facts)
+                yield from _cases(narrator, case, facts)
 
 
-def _occurs(script: Script, g: sympy.Expr, sign: Sign) -> bool:
+def _occurs(narrator: Narrator, g: sympy.Expr, sign: Sign) -> bool:
     """Whether there are such samples. A sum of squares in disguise is never negative, proved or not."""
     if size(g) <= MAX_PLAIN and unabridged(g) == g:
         return True
-    never = Comparison(script.plainly(unabridged(g)), "<=" if sign.positive else ">=", t.number(0))
-    return judge(never, script.general).kind == "wrong"
+    never = Comparison(narrator.plainly(unabridged(g)), "<=" if sign.positive else ">=", t.number(0))
+    return judge(never, narrator.general).kind == "wrong"
 
 
-def _row(script: Script, case: Plan, facts: list[Fact], detailed: bool) -> tuple[Phrase, ...] | None:
-    page, stage = script.page, case.stages[0]
+def _row(narrator: Narrator, case: Plan, facts: list[Fact], detailed: bool) -> tuple[Phrase, ...] | None:
+    page, stage = narrator.page, case.stages[0]
     try:
         later = [(unabridged(g), sign) for each in case.stages[1:] for g, sign in each.conditions]
-        with script.within(stage.land.assuming(*later), stage.x, stage.span):
-            function, slope = script.sum(stage.land.terms), script.sum(stage.score if detailed else ())
+        with narrator.within(stage.program.assuming(*later), stage.x, stage.span):
+            function, slope = narrator.sum(stage.program.terms), narrator.sum(stage.score if detailed else ())
             if isinstance(stage, Monotone) and detailed:
                 score = shortest(sympy.Add(*stage.score))
-                slope = script.write(score)
-                page.checked(t.equal(t.Derivative(function, (script.name(stage.x),)), slope))
+                slope = narrator.write(score)
+                page.checked(t.equal(t.Derivative(function, (narrator.name(stage.x),)), slope))
                 slope = page.checked(t.chain(slope, stage.comparison, 0))
             elif not case.fails and not any(isinstance(each, Flat | Change) for each in case.stages):
-                best = {script.name(x): script.write(case.start.there(case.solution[x])) for x in case.start.unknowns}
+                best = {
+                    narrator.name(x): narrator.write(case.start.there(case.solution[x])) for x in case.start.unknowns
+                }
                 page.verify(Maximiser(function, best))
     except Refuted:
         raise
     except Undecided:
         return None  # the judge finds no sample in this case, so perhaps there is none
-    return script.relations(facts), *((function, slope) if detailed else ()), _outcome(script, case)
+    return narrator.relations(facts), *((function, slope) if detailed else ()), _outcome(narrator, case)
 
 
-def _outcome(script: Script, case: Plan) -> Phrase:
+def _outcome(narrator: Narrator, case: Plan) -> Phrase:
     """Of all the unknowns, those that were eliminated before the case arose included, unless they were replaced."""
     last = case.stages[-1]
     if isinstance(last, Empty):
         return sentence("maximise.none_possible")
     if isinstance(last, Monotone) and case.fails:
-        end = script.write(last.span.end(last.direction).value)
-        return sentence("maximise.none_towards", x=script.name(last.x), end=end, unbounded=last.summit == sympy.oo)
+        end = narrator.write(last.span.end(last.direction).value)
+        return sentence("maximise.none_towards", x=narrator.name(last.x), end=end, unbounded=last.supremum == sympy.oo)
     if case.fails:
         return sentence("maximise.none")
     replaced = any(isinstance(stage, Change) for stage in case.inherited)
     stages, unknowns = (case.stages, case.start.unknowns) if replaced else (case.eliminations, case.origin.unknowns)
-    if any(case.solution[s.x] == s.x or isinstance(s, Rivals) and s.tied for s in stages):
+    if any(case.solution[s.x] == s.x or isinstance(s, Candidates) and s.tied for s in stages):
         return sentence("maximise.not_unique")
-    return tuple(t.equal(script.name(x), script.write(case.start.there(case.solution[x]))) for x in unknowns)
+    return tuple(t.equal(narrator.name(x), narrator.write(case.start.there(case.solution[x]))) for x in unknowns)

@@ -2,46 +2,45 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import sympy
+from sympy import Expr
 
-from ...algebra.rewriting import powers
-from ...algebra.roots import cleared
-from ...algebra.signs import Fact, Facts, Sign
-from .landscape import Landscape
+from ....algebra.rewriting import powers
+from ....algebra.roots import cleared
+from ....algebra.signs import Fact, Facts, Sign
+from .program import Program
 
 
 class Conditions:
-    """`land` has all that was `assumed` among its facts."""
+    """`program` has all that was `assumed` among its facts."""
 
-    def __init__(self, land: Landscape) -> None:
-        self.land = land
+    def __init__(self, program: Program) -> None:
+        self.program = program
         self.assumed: list[Fact] = []
 
-    def require(self, g: Any, wanted: Sign = Sign.POSITIVE, facts: Facts | None = None) -> bool:
+    def require(self, g: Expr, wanted: Sign = Sign.POSITIVE, facts: Facts | None = None) -> bool:
         """Whether g has this sign, or can be assumed to.
 
         Something that varies with the unknowns is assumed only not to vanish, which holds on a dense set.
         """
-        facts = facts.assume(*self.assumed) if facts else self.land.inside
+        facts = facts.assume(*self.assumed) if facts else self.program.inside
         known = facts.sign(g)
         if known in wanted or not known & wanted:
             return known in wanted
         needs = self._factors(g, wanted, facts, only_zero=known & Sign.NONZERO in wanted and wanted.nonzero)
-        if any(self.land.varies(need) and facts.sign(need) & Sign.NONZERO not in sign for need, sign in needs):
+        if any(self.program.varies(need) and facts.sign(need) & Sign.NONZERO not in sign for need, sign in needs):
             return False
         self.assumed += needs
-        self.land = self.land.assuming(*needs)
+        self.program = self.program.assuming(*needs)
         return True
 
-    def _factors(self, g: Any, wanted: Sign, facts: Facts, only_zero: bool) -> list[Fact]:
+    def _factors(self, g: Expr, wanted: Sign, facts: Facts, only_zero: bool) -> list[Fact]:
         if only_zero and g.is_Add:  # of several terms that are not negative, one that is positive is enough
-            steady = [term for term in sympy.ordered(g.args) if not self.land.varies(term)]
-            if self.land.varies(g) and steady and all(facts.sign(term).nonnegative for term in g.args):
+            steady = [term for term in sympy.ordered(g.args) if not self.program.varies(term)]
+            if self.program.varies(g) and steady and all(facts.sign(term).nonnegative for term in g.args):
                 g = steady[0]
         whole = [(base, power) for base, power in powers(g) if not facts.sign(base).strict]
-        if only_zero and len(whole) == 1 and whole[0][0] != g and whole[0][0].is_Add and self.land.varies(g):
+        if only_zero and len(whole) == 1 and whole[0][0] != g and whole[0][0].is_Add and self.program.varies(g):
             return self._factors(whole[0][0], wanted, facts, only_zero)
         product = cleared(g, facts)
         if not only_zero:

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
-from typing import Any
 
 import sympy
+from sympy import Expr
 
-from ...algebra.rewriting import substituted
-from ...algebra.signs import Fact, Facts, Sign
-from ...formula.context import Context
-from ...formula.evaluate import evaluate
-from ...formula.from_sympy import Style, from_sympy
-from ...formula.to_sympy import to_sympy
-from ...formula.tree import Fold, Name, number
-from ...formula.values import Undefined, Value, exact, is_scalar
-from .landscape import unabridged
+from ....algebra.rewriting import substituted
+from ....algebra.signs import Fact, Facts, Sign
+from ....formula.context import Context
+from ....formula.evaluate import evaluate
+from ....formula.from_sympy import Style, from_sympy
+from ....formula.to_sympy import to_sympy
+from ....formula.tree import Fold, Name, number
+from ....formula.values import Undefined, Value, exact, is_scalar
+from .program import unabridged
 
 MAX_SPELLED = 60  # rows
 
@@ -26,7 +26,7 @@ class Data:
     def __init__(self, context: Context, values: Mapping[str, Value]) -> None:
         self.general, self.context = context, context.fix(values)
 
-    def value(self, expression: Any, at: Mapping[str, Value] | None = None) -> Value | None:
+    def value(self, expression: Expr, at: Mapping[str, Value] | None = None) -> Value | None:
         """None unless the data, and the values `at`, fix it."""
         expression = unabridged(expression)
         names = {symbol.name for symbol in expression.free_symbols if symbol.is_Symbol and not symbol.is_Indexed}
@@ -39,7 +39,7 @@ class Data:
                 return value if is_scalar(value) else None
         return None
 
-    def least(self, expression: Any, at: Mapping[str, Value]) -> Value | None:
+    def least(self, expression: Expr, at: Mapping[str, Value]) -> Value | None:
         """Over the rows, if it has an index that is free."""
         if not (members := list(sympy.ordered(expression.atoms(sympy.Indexed)))) or expression.has(sympy.Sum):
             return self.value(expression, at)
@@ -51,16 +51,16 @@ class Data:
             return evaluate(lowest, self.context, at)
         return None
 
-    def function(self, expression: Any, x: Any) -> Callable[[Value], Value]:
+    def function(self, expression: Expr, x: Expr) -> Callable[[Value], Value]:
         """It raises `Undefined` where there is no value."""
         formula = from_sympy(expression, Style(self.context))
         return lambda value: evaluate(formula, self.context, {x.name: value})
 
-    def put(self, expression: Any) -> Any:
+    def put(self, expression: Expr) -> Expr:
         """With a fraction for each part that the data fix. For an irrational part it is right to 50 digits."""
         return substituted(expression, dict(self._fixed_parts(expression))) if self.context.values else expression
 
-    def _fixed_parts(self, e: Any) -> Iterator[tuple[Any, Any]]:
+    def _fixed_parts(self, e: Expr) -> Iterator[tuple[Expr, Expr]]:
         if e.is_Rational or e.is_infinite or e.is_Indexed:
             return
         if isinstance(e, sympy.Expr) and (value := self.value(e)) is not None:
@@ -68,7 +68,7 @@ class Data:
         else:
             yield from (pair for part in e.args for pair in self._fixed_parts(part))
 
-    def sign(self, expression: Any, facts: Facts) -> Sign:
+    def sign(self, expression: Expr, facts: Facts) -> Sign:
         number = self.put(expression)
         return Sign.ANY if number.has(sympy.nan, sympy.zoo) else facts.sign(number)
 
@@ -76,23 +76,23 @@ class Data:
         """Whether the values that were given are enough for all these conditions to hold."""
         return all(self.sign(g, facts) in sign for g, sign in conditions)
 
-    def spelled_out(self, expression: Any) -> Any:
+    def spelled_out(self, expression: Expr) -> Expr:
         """With each sum over the sample written term by term. Its limits must be numbers."""
 
-        def terms(term: Any, limits: Any) -> Any:
+        def terms(term: Expr, limits: Expr) -> Expr:
             rows = (term.xreplace({limits[0]: sympy.Integer(k)}) for k in range(limits[1], limits[2] + 1))
             return sympy.Add(*(row.replace(lambda node: node.is_Indexed, self._member) for row in rows))
 
         return expression.replace(sympy.Sum, terms)
 
-    def exactly(self, expression: Any) -> Any:
+    def exactly(self, expression: Expr) -> Expr:
         """Spelled out, with a statistic such as Σ log x_n as a sum of logarithms, which can cancel exactly."""
         expression = unabridged(expression)
         expression = expression.xreplace({s: self._definition(s) for s in expression.atoms(sympy.Symbol)})
         symbols = (s for s in expression.free_symbols if s.is_Symbol and not s.is_Indexed)
         return sympy.expand_log(self.spelled_out(expression.xreplace({s: self.put(s) for s in symbols})))
 
-    def _definition(self, symbol: Any) -> Any:
+    def _definition(self, symbol: Expr) -> Expr:
         """Of a sum over a few rows whose value is irrational. Anything else stands for itself."""
         total = self.general.definitions.get(Name(symbol.name))
         if not isinstance(total, Fold) or total.operator != "sum" or type(self.value(symbol)) is Fraction:
@@ -101,10 +101,10 @@ class Data:
         columns = [self.context.values.get(member.base.name) for member in total.atoms(sympy.Indexed)]
         return total if all(column and len(column) <= MAX_SPELLED for column in columns) else symbol
 
-    def _member(self, member: Any) -> Any:
+    def _member(self, member: Expr) -> Expr:
         return sympy.Rational(*self.context.values[member.base.name][int(member.indices[0]) - 1].as_integer_ratio())
 
-    def fixes(self, expression: Any, unknowns: tuple[Any, ...]) -> bool:
+    def fixes(self, expression: Expr, unknowns: tuple[Expr, ...]) -> bool:
         """Whether nothing but the unknowns is without a value."""
         symbols = self.put(unabridged(expression)).free_symbols - set(unknowns)
         return all(s.name in self.context.values or s.is_Indexed or self._is_index(s.name) for s in symbols)

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import pairwise
-from typing import Any
 
 import sympy
+from sympy import Expr
 
-from ...algebra.asymptotes import INFINITE, limit, towards
-from ...algebra.concavity import is_continuous
-from ...algebra.rewriting import factored, powers, shortest, size
-from ...algebra.roots import cleared, discriminant, opened, polynomials, real_roots, roots, value_at
-from ...algebra.signs import Fact, Sign
+from ....algebra.asymptotes import INFINITE, limit, towards
+from ....algebra.concavity import is_continuous
+from ....algebra.rewriting import factored, powers, shortest, size
+from ....algebra.roots import cleared, discriminant, opened, polynomials, real_roots, roots, value_at
+from ....algebra.signs import Fact, Facts, Sign
+from .candidates import compared
 from .conditions import Conditions
 from .intervals import End, Interval
-from .landscape import Landscape
-from .rivals import rivals
+from .program import Program
 from .stages import Candidate, Equation, Flat, Monotone, Peak, Stage, slope
 
 MAX_HEIGHT = 30  # symbols in the values that are compared in a formula by cases
@@ -26,16 +26,16 @@ MAX_SIZE = 400  # symbols in a score that we still try to solve
 class Slope:
     """Each method gives a stage, or None if the score does not have its shape."""
 
-    def __init__(self, x: Any, span: Interval, conditions: Conditions) -> None:
+    def __init__(self, x: Expr, span: Interval, conditions: Conditions) -> None:
         self.x, self.span, self.conditions = x, span, conditions
-        self.terms = slope(conditions.land.terms, x)
+        self.terms = slope(conditions.program.terms, x)
         self.score = sympy.Add(*self.terms)
 
-    def sign(self, expression: Any) -> Sign:
-        return self.conditions.land.inside.sign(expression)
+    def sign(self, expression: Expr) -> Sign:
+        return self.conditions.program.inside.sign(expression)
 
-    def common(self) -> tuple[Landscape, Any, Interval, tuple[Fact, ...]]:
-        return self.conditions.land, self.x, self.span, tuple(self.conditions.assumed)
+    def common(self) -> tuple[Program, Expr, Interval, tuple[Fact, ...]]:
+        return self.conditions.program, self.x, self.span, tuple(self.conditions.assumed)
 
     def stage(self) -> Stage | None:
         if size(self.score) > MAX_SIZE:
@@ -43,8 +43,8 @@ class Slope:
         signs = {self.sign(term) for term in self.terms}
         if signs in ({Sign.POSITIVE}, {Sign.NEGATIVE}) and self.is_whole():
             return self.monotone(signs.pop().strict)
-        land = self.conditions.land
-        product = cleared(opened(self.score, self.x), land.inside, self.x)
+        program = self.conditions.program
+        product = cleared(opened(self.score, self.x), program.inside, self.x)
         if any(self.sign(factor).zero for factor in product.zeros):
             return Flat(*self.common(), self.x)
         turning = [factor for factor in product.zeros if factor.has(self.x)]
@@ -56,26 +56,26 @@ class Slope:
             return self.one_way(steady * sympy.Mul(*(pole**power for pole, power in product.poles.items())))
         if any(not pole.has(self.x) for pole in product.poles):
             return None
-        if not (found := polynomials([product.numerator], self.x, land.inside)):
+        if not (found := polynomials([product.numerator], self.x, program.inside)):
             return None
         equation = Equation(product, found[0], found[1][0])
         if whole and len(turning) == 1 == product.zeros[turning[0]] and len(equation.coefficients) <= 3:
-            before = self.conditions.land, list(self.conditions.assumed)
+            before = self.conditions.program, list(self.conditions.assumed)
             if peak := self.peak(equation):
                 return peak
-            self.conditions.land, self.conditions.assumed = before
+            self.conditions.program, self.conditions.assumed = before
         return self.chart(equation)
 
     def is_whole(self) -> bool:
-        land = self.conditions.land
-        return not self.span.punctured and is_continuous(self.score, [self.x], land.inside)
+        program = self.conditions.program
+        return not self.span.punctured and is_continuous(self.score, [self.x], program.inside)
 
-    def orientation(self, factor: Any, power: int) -> Any:
+    def orientation(self, factor: Expr, power: int) -> Expr:
         """What is left of a factor that may touch zero without crossing it is its sign."""
         sign = self.sign(factor**power)
         return factor**power * (1 if sign.nonnegative else -1 if sign.nonpositive else sympy.nan)
 
-    def one_way(self, steady: Any) -> Stage | None:
+    def one_way(self, steady: Expr) -> Stage | None:
         if steady.has(self.x, sympy.nan):
             return None
         direction = -1 if self.sign(steady).nonpositive else 1
@@ -83,28 +83,28 @@ class Slope:
 
     def monotone(self, direction: int) -> Stage | None:
         end = self.span.end(direction)
-        summit = self.height_at(end.value, -direction)
-        if summit is not None and summit not in INFINITE and end.closed:
-            logarithms = [node.args[0] for node in sympy.ordered(summit.atoms(sympy.log))]
-            below = [base for term in sympy.Add.make_args(summit) for base, power in powers(term) if power < 0]
+        supremum = self.height_at(end.value, -direction)
+        if supremum is not None and supremum not in INFINITE and end.closed:
+            logarithms = [node.args[0] for node in sympy.ordered(supremum.atoms(sympy.log))]
+            below = [base for term in sympy.Add.make_args(supremum) for base, power in powers(term) if power < 0]
             if not all(self.conditions.require(g, Sign.NONZERO, self.others()) for g in (*logarithms, *below)):
                 return None
-        if end.closed and summit is None:
+        if end.closed and supremum is None:
             return None
-        return Monotone(*self.common(), end.value if end.closed and summit != sympy.oo else None, direction, summit)
+        return Monotone(*self.common(), end.value if end.closed and supremum != sympy.oo else None, direction, supremum)
 
-    def others(self) -> Any:
-        return self.conditions.land.facts.assume(*((g, sign & Sign.NONZERO) for g, sign in self.span.limits))
+    def others(self) -> Facts:
+        return self.conditions.program.facts.assume(*((g, sign & Sign.NONZERO) for g, sign in self.span.limits))
 
-    def height_at(self, point: Any, side: int, *facts: Any) -> Any:
-        land = self.conditions.land
-        varying = sympy.Add(*(term for term in land.terms if term.has(self.x)))
-        value = limit(varying, self.x, point, side, land.inside.assume(*facts))
-        return value if value is None or value in INFINITE else value + land.height - varying
+    def height_at(self, point: Expr, side: int, *facts: Fact) -> Expr:
+        program = self.conditions.program
+        varying = sympy.Add(*(term for term in program.terms if term.has(self.x)))
+        value = limit(varying, self.x, point, side, program.inside.assume(*facts))
+        return value if value is None or value in INFINITE else value + program.height - varying
 
     def peak(self, equation: Equation) -> Stage | None:
         """A line or a quadratic that is positive at one end and negative at the other has one root between them."""
-        scale, inside = equation.scale, self.conditions.land.inside
+        scale, inside = equation.scale, self.conditions.program.inside
         rise = [scale.direction * coefficient for coefficient in equation.coefficients]  # the sign of df/du
         ends = {side: self.span.end(side * scale.direction) for side in (-1, 1)}
         places = {side: scale.at(end.value, inside) for side, end in ends.items()}
@@ -132,7 +132,7 @@ class Slope:
         found = equation, tuple(zeros), (brackets[-1], brackets[1]), tuple(clipped.values())
         return Peak(*self.common(), scale.inverse(best), *found)
 
-    def beyond(self, direction: int, rise: list[Any], inward: Any, other: Any, side: int) -> Stage | None:
+    def beyond(self, direction: int, rise: list[Expr], inward: Expr, other: Expr, side: int) -> Stage | None:
         """A line that points outwards at one end, and inwards at the other, points the same way throughout."""
         if len(rise) == 2 and self.sign(inward).nonpositive and self.conditions.require(side * value_at(rise, other)):
             return self.monotone(direction)
@@ -142,14 +142,14 @@ class Slope:
         """Whether the end is allowed and the function is finite there, whatever the data."""
         if not end.closed:
             return False
-        inside = self.conditions.land.inside
-        values = [towards(term, self.x, end.value, inside) for term in self.conditions.land.terms]
+        inside = self.conditions.program.inside
+        values = [towards(term, self.x, end.value, inside) for term in self.conditions.program.terms]
         return not any(value is None or value in INFINITE for value in values)
 
-    def landmark(self, equation: Equation, rise: list[Any], place: Any, side: int) -> Any:
+    def landmark(self, equation: Equation, rise: list[Expr], place: Expr, side: int) -> Expr:
         """A point past the end at which the polynomial's sign is plain: a pole of the score, or else infinity."""
         if len(rise) == 3:
-            found = polynomials(equation.product.singular, self.x, self.conditions.land.inside)
+            found = polynomials(equation.product.singular, self.x, self.conditions.program.inside)
             lines = [line for line in found[1] if len(line) == 2] if found and found[0] == equation.scale else []
             for pole in (roots(line)[0] for line in lines):
                 if self.sign(side * (pole - place)).nonnegative and self.sign(-side * value_at(rise, pole)).nonnegative:
@@ -158,12 +158,12 @@ class Slope:
 
     def chart(self, equation: Equation) -> Stage | None:
         """Every root and pole in order, the sign of the score between them, and the points towards which it rises."""
-        product, land = equation.product, self.conditions.land
+        product, program = equation.product, self.conditions.program
         factors = product.zeros | product.poles
-        found = polynomials([product.numerator, *factors], self.x, land.inside)
+        found = polynomials([product.numerator, *factors], self.x, program.inside)
         if not found or found[0] != equation.scale or (scale := equation.scale).direction < 0:
             return None
-        low, high = (scale.at(end.value, land.inside) for end in (self.span.low, self.span.high))
+        low, high = (scale.at(end.value, program.inside) for end in (self.span.low, self.span.high))
         if low is None or high is None:
             return None
         last, points, discarded = sympy.Integer(product.sign), [], []
@@ -190,17 +190,17 @@ class Slope:
         for _, power, _ in reversed(ordered):
             signs.insert(0, signs[0] * (-1) ** power)
         stops = [End(scale.inverse(zero), not pole) for zero, _, pole in ordered]
-        candidates = list(self.summits([self.span.low, *stops, self.span.high], signs))
+        candidates = list(self.suprema([self.span.low, *stops, self.span.high], signs))
         long = any(c.height is not None and size(c.height) > MAX_HEIGHT for c in candidates)
-        if long and len(candidates) > 1 and not land.numeric:
+        if long and len(candidates) > 1 and not program.numeric:
             return None
         stationary = tuple(zero for zero, _, pole in ordered if not pole)
         details = {"equation": equation, "stationary": stationary, "discarded": tuple(discarded)}
-        return rivals(self.x, self.span, self.conditions, candidates, **details)
+        return compared(self.x, self.span, self.conditions, candidates, **details)
 
-    def zeros(self, coefficients: list[Any]) -> list[Any] | None:
+    def zeros(self, coefficients: list[Expr]) -> list[Expr] | None:
         if len(coefficients) > 3:
-            rational = self.conditions.land.numeric and all(c.is_Rational for c in coefficients)
+            rational = self.conditions.program.numeric and all(c.is_Rational for c in coefficients)
             return real_roots(coefficients) if rational else None
         if not self.conditions.require(coefficients[-1], Sign.NONZERO):
             return None
@@ -208,7 +208,7 @@ class Slope:
             return [] if self.sign(gap).negative else None
         return roots(coefficients, *self.terms) if len(coefficients) > 1 else []
 
-    def placed(self, zero: Any, low: Any, high: Any) -> int | None:
+    def placed(self, zero: Expr, low: Expr, high: Expr) -> int | None:
         """-1 for a root at or below the range, 1 at or above it, and 0 for one that is, or is assumed, inside."""
         ends = [(side, end) for side, end in ((-1, low), (1, high)) if end not in INFINITE]
         for side, end in ends:
@@ -217,20 +217,20 @@ class Slope:
                 return side
         return 0 if all(self.conditions.require(side * (end - zero)) for side, end in ends) else None
 
-    def ordered(self, points: list[tuple[Any, int, bool]]) -> list[tuple[Any, int, bool]] | None:
-        row: list[tuple[Any, int, bool]] = []
+    def ordered(self, points: list[tuple[Expr, int, bool]]) -> list[tuple[Expr, int, bool]] | None:
+        row: list[tuple[Expr, int, bool]] = []
         for point in points:
             row.insert(sum(not self.sign(point[0] - other[0]).nonpositive for other in row), point)
         return row if all(self.conditions.require(b[0] - a[0]) for a, b in pairwise(row)) else None
 
-    def summits(self, stops: list[End], signs: list[int]) -> Iterable[Candidate]:
+    def suprema(self, stops: list[End], signs: list[int]) -> Iterable[Candidate]:
         """On each piece the function is monotone, so its supremum there is at the end towards which it rises."""
         for k, direction in enumerate(signs):
             position = k + (direction > 0)
             stop, interior = stops[position], 0 < position < len(stops) - 1
             if interior and stop.closed:
                 if direction > 0 > signs[k + 1]:
-                    height = self.conditions.land.height.xreplace({self.x: stop.value})
+                    height = self.conditions.program.height.xreplace({self.x: stop.value})
                     yield Candidate(shortest(stop.value), height if height.is_number else _tidy(height))
                 continue
             side = [(direction * (stop.value - self.x), Sign.POSITIVE)] * stop.finite
@@ -238,5 +238,5 @@ class Slope:
             yield Candidate(stop.value, height, 0 if stop.closed and height != sympy.oo else -direction)
 
 
-def _tidy(height: Any) -> Any:
+def _tidy(height: Expr) -> Expr:
     return sympy.Add(*(min(term, factored(term), key=size) for term in sympy.Add.make_args(height)))

@@ -10,41 +10,44 @@ from functools import partial
 import sympy
 from sympy import Expr
 
-from ...algebra.rewriting import expanded
-from ...algebra.signs import Fact, Facts
-from ...derivation import Sentence, sentence
-from ...formula import tree as t
-from ...formula.numerals import numeral
-from ...formula.values import exact, real
-from ...kernel.facts import Undecided
+from ....algebra.rewriting import expanded
+from ....algebra.signs import Fact, Facts
+from ....derivation import Sentence, sentence
+from ....formula import tree as t
+from ....formula.numerals import numeral
+from ....formula.values import exact, real
+from ....kernel.facts import Undecided
 from .data import MAX_SPELLED, Data
 from .findings import Point
-from .landscape import Landscape
-from .script import Script
+from .narrator import Narrator
+from .program import Program
 
 NUDGE = Fraction(1, 10**7)  # relative; far more than the error of a search
 MAX_DENOMINATOR = 10**6
 
 
-def without_idle(land: Landscape, spelled: Callable[[], Landscape], data: Data) -> Landscape:
+def without_idle(program: Program, spelled: Callable[[], Program], data: Data) -> Program:
     """Without the unknowns that these data take out of the function, and leave a range of their own."""
-    totals = land.height.atoms(sympy.Sum)
+    totals = program.height.atoms(sympy.Sum)
     few = all(high - low < MAX_SPELLED for total in totals for _, low, high in total.limits)
-    height = spelled().height if few and any(map(partial(_has_constant_column, data), totals)) else land.height
-    idle = [x for x in land.unknowns if not height.has(x) and not land.is_discrete(x)]
-    if not idle or len(idle) == len(land.unknowns):
-        return land
-    limits = dict.fromkeys(limit for each in land.limits for limit in _on_each_row(each, data))
+    height = spelled().height if few and any(map(partial(_has_constant_column, data), totals)) else program.height
+    idle = [x for x in program.unknowns if not height.has(x) and not program.is_discrete(x)]
+    if not idle or len(idle) == len(program.unknowns):
+        return program
+    limits = dict.fromkeys(limit for each in program.limits for limit in _on_each_row(each, data))
     own = [(g, sign) for g, sign in limits if g.has(*idle)]
-    free = replace(land, limits=tuple(own))
+    free = replace(program, limits=tuple(own))
     if not all(len(g.free_symbols) == 1 and g.diff(*g.free_symbols).is_number for g, _ in own):
-        return land
+        return program
     if not all(free.end(x, -1) < free.end(x, 1) for x in idle):
-        return land
-    unknowns = tuple(x for x in land.unknowns if x not in idle)
+        return program
+    unknowns = tuple(x for x in program.unknowns if x not in idle)
     rest = tuple(limit for limit in limits if limit not in own)
     return replace(
-        land, terms=land.terms if not land.height.has(*idle) else spelled().terms, unknowns=unknowns, limits=rest
+        program,
+        terms=program.terms if not program.height.has(*idle) else spelled().terms,
+        unknowns=unknowns,
+        limits=rest,
     )
 
 
@@ -68,24 +71,30 @@ def _on_each_row(limit: Fact, data: Data) -> list[Fact]:
     return [(each, sign) for each in found if each.free_symbols or Facts().sign(each) not in sign]
 
 
-def exact_fit(script: Script, land: Landscape, data: Data, peak: Point) -> Sentence | None:
+def exact_fit(narrator: Narrator, program: Program, data: Data, peak: Point) -> Sentence | None:
     """Why there is no maximum, if the function has a term -c log g, and g vanishes at what was taken for a peak.
 
     A search leaves g at its rounding error. It is zero only if it is so exactly, at a short fraction nearby.
     """
-    names = [x.name for x in land.unknowns]
+    names = [x.name for x in program.unknowns]
     short = [exact(value).limit_denominator(MAX_DENOMINATOR) for value in peak]
-    for term in land.terms:
-        weight, logarithm = term.as_independent(*land.unknowns, as_Add=False)
-        if not isinstance(logarithm, sympy.log) or not data.sign(weight, land.facts).negative:
+    for term in program.terms:
+        weight, logarithm = term.as_independent(*program.unknowns, as_Add=False)
+        if not isinstance(logarithm, sympy.log) or not data.sign(weight, program.facts).negative:
             continue
         if not _seems_zero(g := logarithm.args[0], data, dict(zip(names, map(exact, peak)))):
             continue
         at = dict(zip(names, short))
-        if data.value(g, at) != 0 or data.value(land.height - term, at) is None or not _is_allowed(land, data, at):
-            raise Undecided(sentence("maximise.seems_exact_fit", f=script.noun))
-        point = tuple(t.equal(script.name(x), numeral(value, decimals=True)) for x, value in zip(land.unknowns, short))
-        return sentence("maximise.exact_fit", point=point, misfit=script.write(g), level=script.level)
+        if (
+            data.value(g, at) != 0
+            or data.value(program.height - term, at) is None
+            or not _is_allowed(program, data, at)
+        ):
+            raise Undecided(sentence("maximise.seems_exact_fit", f=narrator.noun))
+        point = tuple(
+            t.equal(narrator.name(x), numeral(value, decimals=True)) for x, value in zip(program.unknowns, short)
+        )
+        return sentence("maximise.exact_fit", point=point, misfit=narrator.write(g), level=narrator.level)
     return None
 
 
@@ -99,5 +108,5 @@ def _seems_zero(g: Expr, data: Data, at: dict[str, Fraction]) -> bool:
     return False
 
 
-def _is_allowed(land: Landscape, data: Data, at: dict[str, Fraction]) -> bool:
-    return all((margin := data.least(g, at)) is not None and margin >= 0 for g, _ in land.limits)
+def _is_allowed(program: Program, data: Data, at: dict[str, Fraction]) -> bool:
+    return all((margin := data.least(g, at)) is not None and margin >= 0 for g, _ in program.limits)

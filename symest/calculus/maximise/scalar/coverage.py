@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import sympy
+from sympy import Expr
 
-from ...algebra.rewriting import factored
-from ...algebra.signs import Fact, Facts, Sign
+from ....algebra.rewriting import factored
+from ....algebra.signs import Fact, Facts, Sign
+from ....rules import rule
 from .plan import Branch, Plan
-from .stages import Rivals
+from .stages import Candidates
 
 MAX_CASES = 40
 
 
+@rule
 def needed(plan: Plan) -> list[Fact]:
     """The conditions that cannot be dropped, or that come down to a formula's denominator not being zero."""
     if plan.rest or plan.fails:
@@ -23,14 +25,14 @@ def needed(plan: Plan) -> list[Fact]:
     allowance = iter(range(MAX_CASES))
     for branch in reversed(plan.branches):
         divisors = _exceptions(plan.solution, branch, kept, allowance)
-        signs = [(g, plan.stages[-1].land.facts.sign(g) & Sign.NONZERO) for g in divisors or ()]
+        signs = [(g, plan.stages[-1].program.facts.sign(g) & Sign.NONZERO) for g in divisors or ()]
         kept[:0] = [branch.condition] if divisors is None else signs
     return list(dict.fromkeys(kept))
 
 
 def _exceptions(
-    formulas: Mapping[Any, Any], branch: Branch, kept: list[Fact], allowance: Iterator[int]
-) -> list[Any] | None:
+    formulas: Mapping[Expr, Expr], branch: Branch, kept: list[Fact], allowance: Iterator[int]
+) -> list[Expr] | None:
     """The denominators that vanish in some case of the branch. None if the formulas fail in another way."""
     found = []
     for failure in branch.failures():
@@ -41,9 +43,9 @@ def _exceptions(
         if vanishing := [g for formula in formulas.values() for g in _divisors(formula) if there(g) == 0]:
             found.append(vanishing[0])
             continue
-        if case.rest or case.fails or any(isinstance(stage, Rivals) for stage in case.stages):
+        if case.rest or case.fails or any(isinstance(stage, Candidates) for stage in case.stages):
             return None
-        facts = case.stages[-1].land.facts
+        facts = case.stages[-1].program.facts
         if not all(_same(there(formulas[x]), there(case.solution[x]), facts) for x in case.origin.unknowns):
             return None
         for inner in (inner for inner in case.branches if inner.condition not in kept):
@@ -53,11 +55,11 @@ def _exceptions(
     return found
 
 
-def _divisors(formula: Any) -> list[Any]:
+def _divisors(formula: Expr) -> list[Expr]:
     return [power.base for power in sympy.ordered(formula.atoms(sympy.Pow)) if power.exp.is_negative]
 
 
-def _same(formula: Any, value: Any, facts: Facts) -> bool:
+def _same(formula: Expr, value: Expr, facts: Facts) -> bool:
     if formula.has(sympy.nan, sympy.zoo, sympy.I):
         return False
     if not all(facts.sign(divisor).nonzero for divisor in _divisors(formula)):

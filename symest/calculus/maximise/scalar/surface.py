@@ -1,4 +1,4 @@
-"""A landscape with its data, as a function in floating point of many points at once."""
+"""A program with its data, as a function in floating point of many points at once."""
 
 from __future__ import annotations
 
@@ -9,54 +9,54 @@ from typing import Any
 import numpy
 import sympy
 
-from ...algebra.concavity import is_smooth
-from ...algebra.rewriting import derivative
-from ...algebra.signs import Sign
-from ...derivation import sentence
-from ...formula.context import Context
-from ...formula.from_sympy import Style, from_sympy
-from ...formula.tree import Formula
-from ...formula.values import Unevaluable
-from ...kernel.facts import Undecided
-from ...numerics.enclosures import Enclosure, enclose
-from ...numerics.floats import on_arrays
-from ...numerics.objective import Objective
-from .landscape import Landscape
+from ....algebra.concavity import is_smooth
+from ....algebra.rewriting import derivative
+from ....algebra.signs import Sign
+from ....derivation import sentence
+from ....formula.context import Context
+from ....formula.from_sympy import Style, from_sympy
+from ....formula.tree import Formula
+from ....formula.values import Unevaluable
+from ....kernel.facts import Undecided
+from ....numerics.enclosures import Enclosure, enclose
+from ....numerics.floats import on_arrays
+from ....numerics.objective import Objective
+from .program import Program
 
 SKETCH = 1500  # rows
 
 
 class Surface(Objective):
-    """In `land`, nothing is left but the unknowns and the rows of the context's data. Every `stride`th row is used."""
+    """`program` holds only the unknowns and the rows of the data. Every `stride`th row is used."""
 
-    def __init__(self, land: Landscape, context: Context, stride: int = 1) -> None:
-        self.land, self.context, self.stride, self.unknowns = land, context, stride, land.unknowns
+    def __init__(self, program: Program, context: Context, stride: int = 1) -> None:
+        self.program, self.context, self.stride, self.unknowns = program, context, stride, program.unknowns
         self._written: dict[Any, Formula] = {}
-        low, high = ([float(land.end(x, side)) for x in land.unknowns] for side in (-1, 1))
-        whole, smooth = [x in land.integers for x in land.unknowns], is_smooth(land.height, land.unknowns)
-        super().__init__(lambda points: self.value(land.height, points), low, high, whole, smooth)
+        low, high = ([float(program.end(x, side)) for x in program.unknowns] for side in (-1, 1))
+        whole, smooth = [x in program.integers for x in program.unknowns], is_smooth(program.height, program.unknowns)
+        super().__init__(lambda points: self.value(program.height, points), low, high, whole, smooth)
 
     @cached_property
     def walls(self) -> list[Any]:  # type: ignore[override]
         """The limits that may be met, other than the ends of the unknowns' own ranges."""
-        closed = [g for g, sign in self.land.limits if sign is Sign.NONNEGATIVE]
+        closed = [g for g, sign in self.program.limits if sign is Sign.NONNEGATIVE]
         return [g for g in closed if any(g.diff(x).free_symbols for x in self.unknowns) or len(g.free_symbols) > 1]
 
     def clearances(self, point: Any) -> Any:
         return numpy.concatenate([numpy.empty(0), *(self.on_rows(g, point[None])[0] for g in self.walls)])
 
     def is_on_edge(self, point: Any, within: float = 0) -> bool:
-        closed = (self.on_rows(g, point[None]) for g, sign in self.land.limits if sign is Sign.NONNEGATIVE)
+        closed = (self.on_rows(g, point[None]) for g, sign in self.program.limits if sign is Sign.NONNEGATIVE)
         return any(abs(margins).min() <= within * (1 + abs(point).max()) for margins in closed)
 
     def closure(self) -> Surface:
         """With the open ends taken in, wherever the function has a value there."""
-        limits = tuple((g, sign | Sign.ZERO if sign.positive else sign) for g, sign in self.land.limits)
-        return Surface(replace(self.land, limits=limits), self.context, self.stride)
+        limits = tuple((g, sign | Sign.ZERO if sign.positive else sign) for g, sign in self.program.limits)
+        return Surface(replace(self.program, limits=limits), self.context, self.stride)
 
     @cached_property
     def _data(self) -> dict[str, Any]:
-        members = sympy.Tuple(self.land.height, *(g for g, _ in self.land.limits)).atoms(sympy.Indexed)
+        members = sympy.Tuple(self.program.height, *(g for g, _ in self.program.limits)).atoms(sympy.Indexed)
         return {name: self.context.values[name].floats for name in sorted({member.base.name for member in members})}
 
     @cached_property
@@ -67,29 +67,29 @@ class Surface(Objective):
         return [column[:: self.stride] for column in self._data.values()]
 
     def thinned(self) -> Surface:
-        return self if self.rows <= 2 * SKETCH else Surface(self.land, self.context, self.rows // SKETCH)
+        return self if self.rows <= 2 * SKETCH else Surface(self.program, self.context, self.rows // SKETCH)
 
     def kinks(self) -> Any:
         """Of a function of one unknown."""
         x, found = self.unknowns[0], [numpy.empty(0)]
-        for kink in sympy.ordered(self.land.height.atoms(sympy.Abs)):
+        for kink in sympy.ordered(self.program.height.atoms(sympy.Abs)):
             if kink.has(x) and not (slope := kink.args[0].diff(x)).has(x):
                 found.append(self.on_rows(-kink.args[0].xreplace({x: sympy.S.Zero}) / slope, numpy.zeros((1, 1)))[0])
         places = numpy.concatenate(found)
         return places[numpy.isfinite(places)]
 
     def bounds(self, interval: Enclosure) -> Enclosure:
-        return enclose(self._formula(self.land.height), self.context, {self.unknowns[0].name: interval})
+        return enclose(self._formula(self.program.height), self.context, {self.unknowns[0].name: interval})
 
     def slopes(self, points: Any) -> Any:
-        stepped = self.land.height.has(sympy.floor, sympy.ceiling, sympy.Max, sympy.Min, sympy.sign)
+        stepped = self.program.height.has(sympy.floor, sympy.ceiling, sympy.Max, sympy.Min, sympy.sign)
         return None if stepped else self.value(self.slope, points)
 
     def heights(self, points: Any) -> Any:
         """-∞ at a point that is not allowed."""
-        heights = self.value(self.land.height, points)
+        heights = self.value(self.program.height, points)
         allowed = numpy.isfinite(heights)
-        for g, sign in self.land.limits:
+        for g, sign in self.program.limits:
             margins = self.on_rows(g, points)
             allowed &= (margins > 0 if sign.positive else margins >= 0 if sign.nonnegative else margins != 0).all(
                 axis=1
@@ -97,18 +97,18 @@ class Surface(Objective):
         return numpy.where(allowed, heights, -numpy.inf)
 
     def bulk(self, point: Any) -> float:
-        return float(numpy.nan_to_num(sum(abs(self.value(term, point[None, :])[0]) for term in self.land.terms)))
+        return float(numpy.nan_to_num(sum(abs(self.value(term, point[None, :])[0]) for term in self.program.terms)))
 
     @cached_property
     def _derivatives(self) -> tuple[list[Any], list[list[Any]]]:
-        slopes = [sympy.Add(*(derivative(term, x) for term in self.land.terms)) for x in self.unknowns]
+        slopes = [sympy.Add(*(derivative(term, x) for term in self.program.terms)) for x in self.unknowns]
         gradient = [slope.replace(_is_logistic, _by_tanh) for slope in slopes]
         return gradient, [[slope.diff(x) for x in self.unknowns[: k + 1]] for k, slope in enumerate(gradient)]
 
     @cached_property
     def slope(self) -> Any:
         """By the first unknown. Between kinks it needs no smoothness."""
-        return sympy.Add(*(derivative(term, self.unknowns[0]) for term in self.land.terms))
+        return sympy.Add(*(derivative(term, self.unknowns[0]) for term in self.program.terms))
 
     def derivatives(self, point: Any) -> tuple[Any, Any]:
         gradient, lower = self._derivatives

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ...derivation import Maximum, Sentence
-from ...formula.values import Value, exact, real
+from ....derivation import Maximum, Sentence
+from ....formula.values import Value, exact, real
 
 Point = tuple[Value, ...]
 MAX_DENOMINATOR = 10**9

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import sympy
+from sympy import Expr
 
-from ...algebra.rewriting import derivative, expanded, merged
-from ...algebra.roots import Cleared, Scale
-from ...algebra.signs import Fact
-from ...formula.tree import Name
+from ....algebra.rewriting import derivative, expanded, merged
+from ....algebra.roots import Cleared, Scale
+from ....algebra.signs import Fact
+from ....formula.tree import Name
+from ....rules import rule
 from .intervals import Interval
-from .landscape import Landscape
+from .program import Program
 
 
-def slope(terms: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
+@rule
+def slope(terms: tuple[Expr, ...], x: Expr) -> tuple[Expr, ...]:
     """Term by term, and multiplied out if that cancels something."""
     parts = merged(derivative(term, x) for term in terms if term.has(x))
     if any(part.has(sympy.log) for part in parts) and not any(part.has(sympy.Sum) for part in parts):
@@ -29,22 +31,22 @@ def slope(terms: tuple[Any, ...], x: Any) -> tuple[Any, ...]:
 class Stage:
     """`best` is a maximiser, for the other unknowns held fixed, under `conditions`; None if there is none.
 
-    `land` has the conditions among its facts.
+    `program` has the conditions among its facts.
     """
 
-    land: Landscape
-    x: Any
+    program: Program
+    x: Expr
     span: Interval
     conditions: tuple[Fact, ...]
-    best: Any
+    best: Expr
 
     @cached_property
-    def score(self) -> tuple[Any, ...]:
-        return slope(self.land.terms, self.x)
+    def score(self) -> tuple[Expr, ...]:
+        return slope(self.program.terms, self.x)
 
     @cached_property
-    def profile(self) -> Landscape:
-        return self.land.without(self.x, self.best, self.span.limits)
+    def profile(self) -> Program:
+        return self.program.without(self.x, self.best, self.span.limits)
 
 
 class Empty(Stage):
@@ -57,15 +59,15 @@ class Flat(Stage):
 
 @dataclass(frozen=True, eq=False)
 class Monotone(Stage):
-    """The score keeps the sign `direction`. `summit` is the limit at the end towards which it points, if known."""
+    """The score keeps the sign `direction`. `supremum` is the limit at the end towards which it points, if known."""
 
     direction: int
-    summit: Any
+    supremum: Expr
 
     @property
     def comparison(self) -> str:
         """Of the score with zero."""
-        strict = self.land.inside.sign(sympy.Add(*self.score)).strict
+        strict = self.program.inside.sign(sympy.Add(*self.score)).strict
         return (">" if self.direction > 0 else "<") + ("" if strict else "=")
 
 
@@ -75,10 +77,10 @@ class Equation:
 
     product: Cleared
     scale: Scale
-    coefficients: list[Any]
+    coefficients: list[Expr]
 
     @property
-    def polynomial(self) -> Any:
+    def polynomial(self) -> Expr:
         return sympy.Add(*(c * self.scale.u**power for power, c in enumerate(self.coefficients)))
 
 
@@ -90,9 +92,9 @@ class Peak(Stage):
     """
 
     equation: Equation
-    roots: tuple[Any, ...]
-    brackets: tuple[Any, Any]
-    clipped: tuple[Any, ...]
+    roots: tuple[Expr, ...]
+    brackets: tuple[Expr, Expr]
+    clipped: tuple[Expr, ...]
 
 
 @dataclass(frozen=True)
@@ -102,14 +104,14 @@ class Candidate:
     With `by_limit` the point is allowed, but the formula has no value there, as 0 log 0 has none.
     """
 
-    point: Any
-    height: Any
+    point: Expr
+    height: Expr
     side: int = 0
     by_limit: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Rivals(Stage):
+class Candidates(Stage):
     """The maximum is the highest of `candidates`. The `winners` are those not known to be beaten; they may be `tied`.
 
     If the candidates come from an `equation`, `stationary` has its roots in the range and `discarded` the others.
@@ -120,8 +122,8 @@ class Rivals(Stage):
     winners: tuple[Candidate, ...]
     tied: bool
     equation: Equation | None = None
-    stationary: tuple[Any, ...] = ()
-    discarded: tuple[Any, ...] = ()
+    stationary: tuple[Expr, ...] = ()
+    discarded: tuple[Expr, ...] = ()
     relaxed: Stage | None = None
 
 
@@ -129,18 +131,18 @@ class Rivals(Stage):
 class Median(Stage):
     """The unknown enters only through `deviations`, a sum of its distances from the data."""
 
-    deviations: Any
+    deviations: Expr
 
     @property
     def name(self) -> Name:
-        return Name(self.land.medians[self.deviations].name)
+        return Name(self.program.medians[self.deviations].name)
 
 
 @dataclass(frozen=True, eq=False)
 class Threshold(Stage):
     """The function is the smaller of two that cross at `kink`: `right` to its right, and `left` to its left."""
 
-    kink: Any
+    kink: Expr
     right: Peak
     left: Peak
 
@@ -149,17 +151,17 @@ class Threshold(Stage):
 class Change(Stage):
     """The `combination` becomes the unknown `u` in place of this one, and the function is then free of the `idle`."""
 
-    u: Any
-    combination: Any
-    idle: tuple[Any, ...]
-    changed: Landscape
+    u: Expr
+    combination: Expr
+    idle: tuple[Expr, ...]
+    changed: Program
 
     @property
-    def involved(self) -> tuple[Any, ...]:
-        return tuple(x for x in self.land.unknowns if self.combination.has(x))
+    def involved(self) -> tuple[Expr, ...]:
+        return tuple(x for x in self.program.unknowns if self.combination.has(x))
 
     @cached_property
-    def profile(self) -> Landscape:
+    def profile(self) -> Program:
         return self.changed
 
 
@@ -167,15 +169,15 @@ class Change(Stage):
 class Slack(Stage):
     """The limit `wall` ≥ 0 is set aside, since the maximiser without it meets it. No unknown is eliminated."""
 
-    wall: Any
+    wall: Expr
 
     @cached_property
-    def profile(self) -> Landscape:
-        return replace(self.land, limits=tuple(limit for limit in self.land.limits if limit[0] != self.wall))
+    def profile(self) -> Program:
+        return replace(self.program, limits=tuple(limit for limit in self.program.limits if limit[0] != self.wall))
 
 
 @dataclass(frozen=True, eq=False)
 class Binding(Stage):
     """The function is concave and its maximiser without the limit `wall` ≥ 0 breaks it, so the maximum is on it."""
 
-    wall: Any
+    wall: Expr

@@ -9,20 +9,20 @@ from typing import Any
 import numpy
 import sympy
 
-from ...algebra.asymptotes import is_unbounded, towards
-from ...algebra.concavity import is_concave
-from ...algebra.rewriting import split
-from ...algebra.signs import Facts, Sign
-from ...derivation import Sentence, sentence
-from ...formula import tree as t
-from ...formula.evaluate import evaluate
-from ...formula.values import Unevaluable, real
-from ...kernel.facts import Undecided
-from ...numerics.ascent import Ascent
-from ...numerics.search import Search, plain_point
+from ....algebra.asymptotes import is_unbounded, towards
+from ....algebra.concavity import is_concave
+from ....algebra.rewriting import split
+from ....algebra.signs import Facts, Sign
+from ....derivation import Sentence, sentence
+from ....formula import tree as t
+from ....formula.evaluate import evaluate
+from ....formula.values import Unevaluable, real
+from ....kernel.facts import Undecided
+from ....numerics.ascent import Ascent
+from ....numerics.search import Search, plain_point
 from .data import MAX_SPELLED, Data
-from .landscape import Landscape
-from .script import Script
+from .narrator import Narrator
+from .program import Program
 from .surface import Surface
 
 Path = Mapping[Any, Any]  # each unknown as a function of EPSILON, which tends to 0
@@ -34,22 +34,22 @@ FAR, NEAR = 1e4, 1e-5
 
 
 def unbounded(
-    script: Script, surface: Surface, spelled: Callable[[], Landscape], data: Data, outcome: Search
+    narrator: Narrator, surface: Surface, spelled: Callable[[], Program], data: Data, outcome: Search
 ) -> Sentence | None:
     """A path on which the function grows without bound, as when a mixture's component shrinks onto one point."""
-    land = surface.land
-    if surface.rows > MAX_PROBED or surface.whole.any() or any(g.has(sympy.Indexed) for g, _ in land.limits):
+    program = surface.program
+    if surface.rows > MAX_PROBED or surface.whole.any() or any(g.has(sympy.Indexed) for g, _ in program.limits):
         return None
     paths = [(_followed(surface, outcome.escape.end), SMALL)] if outcome.escape else []
     start = outcome.peaks[0] if outcome.peaks else plain_point(surface)
     growing = False
     for path, small in (*paths, *((probe, SMALL**2) for probe in _probes(surface, start))):
-        if _stays_inside(land, path) and _grows(land, data, path, small):
+        if _stays_inside(program, path) and _grows(program, data, path, small):
             if surface.rows <= MAX_SPELLED and is_unbounded(spelled().height.xreplace(path), EPSILON):
-                return _along(script, land, path)
+                return _along(narrator, program, path)
             growing = True
     if growing:
-        raise Undecided(sentence("maximise.seems_unbounded", f=script.noun))
+        raise Undecided(sentence("maximise.seems_unbounded", f=narrator.noun))
     return None
 
 
@@ -74,64 +74,72 @@ def _probes(surface: Surface, start: Any) -> Iterator[Path]:
         values[counts.argmax()] for values, counts in (numpy.unique(c, return_counts=True) for c in surface.columns())
     ]
     for x in surface.unknowns:
-        for side in (side for side in (-1, 1) if surface.land.end(x, side).is_finite):
+        for side in (side for side in (-1, 1) if surface.program.end(x, side).is_finite):
             yield (path := {**plain, x: _end(surface, x, side)})
-            locations = [other for other in surface.unknowns if other != x and not surface.land.end(other, 1).is_finite]
+            locations = [
+                other for other in surface.unknowns if other != x and not surface.program.end(other, 1).is_finite
+            ]
             yield from ({**path, other: _rational(value)} for other in locations for value in commonest)
 
 
 def _end(surface: Surface, x: Any, side: int) -> Any:
-    return surface.land.end(x, side) - side * EPSILON
+    return surface.program.end(x, side) - side * EPSILON
 
 
 def _rational(value: float, denominator: int = 10**12) -> Any:
     return sympy.Rational(Fraction(repr(float(value))).limit_denominator(denominator))
 
 
-def _stays_inside(land: Landscape, path: Path) -> bool:
-    return all(ON_THE_WAY.sign(g.xreplace(path)) in sign for g, sign in land.limits)
+def _stays_inside(program: Program, path: Path) -> bool:
+    return all(ON_THE_WAY.sign(g.xreplace(path)) in sign for g, sign in program.limits)
 
 
-def _grows(land: Landscape, data: Data, path: Path, small: Any) -> bool:
+def _grows(program: Program, data: Data, path: Path, small: Any) -> bool:
     points = [{x.name: Fraction(v.subs(EPSILON, e)) for x, v in path.items()} for e in (small, small**2)]
-    before, after = (data.value(land.height, point) for point in points)
+    before, after = (data.value(program.height, point) for point in points)
     return before is not None and after is not None and real(after) > real(before) + 1
 
 
-def _along(script: Script, land: Landscape, path: Path) -> Sentence:
+def _along(narrator: Narrator, program: Program, path: Path) -> Sentence:
     if len(path) == 1:
         ((x, way),) = path.items()
         end = towards(way, EPSILON, sympy.S.Zero, ON_THE_WAY)
-        return sentence("maximise.unbounded", **script.approach(land, x, end))
-    epsilon = script.page.fresh("varepsilon", "delta", "t")
-    written = {x: script.plainly(value.xreplace({EPSILON: script.page.sympy(epsilon)})) for x, value in path.items()}
-    point = tuple(t.equal(script.name(x), value) for x, value in written.items())
+        return sentence("maximise.unbounded", **narrator.approach(program, x, end))
+    epsilon = narrator.page.fresh("varepsilon", "delta", "t")
+    written = {
+        x: narrator.plainly(value.xreplace({EPSILON: narrator.page.sympy(epsilon)})) for x, value in path.items()
+    }
+    point = tuple(t.equal(narrator.name(x), value) for x, value in written.items())
     return sentence(
-        "maximise.unbounded_along", level=script.level, point=point, epsilon=epsilon, others=script.has_eliminated(land)
+        "maximise.unbounded_along",
+        level=narrator.level,
+        point=point,
+        epsilon=epsilon,
+        others=narrator.has_eliminated(program),
     )
 
 
-def endless_ascent(script: Script, land: Landscape, data: Data, escape: Ascent) -> Sentence | None:
+def endless_ascent(narrator: Narrator, program: Program, data: Data, escape: Ascent) -> Sentence | None:
     """A direction in which a concave function never stops rising, as when a line separates the two classes.
 
     A concave function whose slope at infinity is not negative rises all the way, unless it is constant along the line.
     It is not constant if its slope at the other infinity is negative.
     """
-    if land.limits or not is_concave(land.height, land.unknowns, land.inside):
+    if program.limits or not is_concave(program.height, program.unknowns, program.inside):
         return None
     previous, last = escape.before, escape.end
     guesses = [guess / abs(guess).max() for guess in (last - previous, last) if abs(guess).max() > 0]
     for guess, coarseness in ((guess, coarseness) for coarseness in (10, 1000, 10**6) for guess in guesses):
         direction = [Fraction(share).limit_denominator(coarseness) for share in guess]
-        if _rises_for_ever(script, land, data, direction):
-            return _towards(script, land, direction)
+        if _rises_for_ever(narrator, program, data, direction):
+            return _towards(narrator, program, direction)
     return None
 
 
-def _rises_for_ever(script: Script, land: Landscape, data: Data, direction: list[Fraction]) -> bool:
+def _rises_for_ever(narrator: Narrator, program: Program, data: Data, direction: list[Fraction]) -> bool:
     def slope(side: int) -> Any:
-        line = {x: side * share for x, share in zip(land.unknowns, direction)}
-        return evaluate(_far_slope(script, land.height, line), data.context)
+        line = {x: side * share for x, share in zip(program.unknowns, direction)}
+        return evaluate(_far_slope(narrator, program.height, line), data.context)
 
     try:
         return type(forwards := slope(1)) is Fraction and forwards >= 0 > slope(-1)
@@ -139,22 +147,22 @@ def _rises_for_ever(script: Script, land: Landscape, data: Data, direction: list
         return False
 
 
-def _towards(script: Script, land: Landscape, direction: list[Fraction]) -> Sentence:
+def _towards(narrator: Narrator, program: Program, direction: list[Fraction]) -> Sentence:
     if len(direction) == 1:
-        return sentence("maximise.endless", **script.approach(land, land.unknowns[0], direction[0] * sympy.oo))
-    names, steps = t.Listing(tuple(map(script.name, land.unknowns))), t.Listing(tuple(map(t.number, direction)))
-    return sentence("maximise.endless_ascent", level=script.level, x=names, direction=steps)
+        return sentence("maximise.endless", **narrator.approach(program, program.unknowns[0], direction[0] * sympy.oo))
+    names, steps = t.Listing(tuple(map(narrator.name, program.unknowns))), t.Listing(tuple(map(t.number, direction)))
+    return sentence("maximise.endless_ascent", level=narrator.level, x=names, direction=steps)
 
 
-def _far_slope(script: Script, e: Any, direction: Mapping[Any, Fraction]) -> t.Formula:
+def _far_slope(narrator: Narrator, e: Any, direction: Mapping[Any, Fraction]) -> t.Formula:
     """The limit of e(sθ)/s as s grows, for sums of linear terms and logarithms of sums of exponentials."""
 
     def of(part: Any) -> t.Formula:
-        return _far_slope(script, part, direction)
+        return _far_slope(narrator, part, direction)
 
     def over_rows(operator: str, term: t.Formula, total: Any) -> t.Formula:
         index, low, high = total.limits[0]
-        return t.Fold(operator, term, t.Name(index.name), script.plainly(low), script.plainly(high))
+        return t.Fold(operator, term, t.Name(index.name), narrator.plainly(low), narrator.plainly(high))
 
     def of_logarithm(part: Any) -> t.Formula:
         if isinstance(part, sympy.Sum):
@@ -169,7 +177,7 @@ def _far_slope(script: Script, e: Any, direction: Mapping[Any, Fraction]) -> t.F
     if varying == 1 or e in direction:
         return t.number(direction.get(e, 0))
     if constant != 1:
-        return script.plainly(constant) * t.Group(of(varying))
+        return narrator.plainly(constant) * t.Group(of(varying))
     if e.is_Add:
         return t.add(*map(of, e.args))
     if isinstance(e, sympy.Sum):

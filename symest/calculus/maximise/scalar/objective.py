@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from ...derivation import Result
-from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Value
+from ....derivation import Result
+from ....formula.tree import Formula, Name, Relation
+from ....formula.values import Value
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from functools import cached_property
 from typing import Any
 
 import sympy
+from sympy import Expr
 
-from ...algebra.rewriting import expanded, merged, powers, scaled, shortest, size, split, substituted
-from ...algebra.roots import opened
-from ...algebra.signs import Fact, Facts, Sign
+from ....algebra.rewriting import expanded, merged, powers, scaled, shortest, size, split, substituted
+from ....algebra.roots import opened
+from ....algebra.signs import Fact, Facts, Sign
 
 MAX_UNNAMED = 3  # symbols in a coefficient that is still written out
 
@@ -19,9 +20,9 @@ MAX_UNNAMED = 3  # symbols in a coefficient that is still written out
 class Abbreviation(sympy.Symbol):  # type: ignore[misc]
     """A letter for a longer expression in the statistics, such as a residual sum of squares."""
 
-    meaning: Any
+    meaning: Expr
 
-    def __new__(cls, name: str, meaning: Any) -> Abbreviation:
+    def __new__(cls, name: str, meaning: Expr) -> Abbreviation:
         letter: Abbreviation = sympy.Symbol.__xnew__(cls, name, real=True)
         letter.meaning = meaning
         return letter
@@ -30,12 +31,12 @@ class Abbreviation(sympy.Symbol):  # type: ignore[misc]
         return *super()._hashable_content(), self.meaning
 
 
-def unabridged(expression: Any) -> Any:
+def unabridged(expression: Expr) -> Expr:
     return expression.xreplace({letter: unabridged(letter.meaning) for letter in expression.atoms(Abbreviation)})
 
 
 @dataclass(frozen=True, eq=False)
-class Landscape:
+class Program:
     """The sum of `terms`, in SymPy.
 
     `limits` are what the unknowns must satisfy, and `facts` what is known of everything else. An unknown may be among
@@ -45,30 +46,30 @@ class Landscape:
     polynomial may be approximate.
     """
 
-    terms: tuple[Any, ...]
-    unknowns: tuple[Any, ...]
+    terms: tuple[Expr, ...]
+    unknowns: tuple[Expr, ...]
     limits: tuple[Fact, ...]
     facts: Facts
-    integers: frozenset[Any] = frozenset()
-    choices: Mapping[Any, tuple[Any, ...]] = field(default_factory=dict)
-    medians: Mapping[Any, Any] = field(default_factory=dict)
+    integers: frozenset[Expr] = frozenset()
+    choices: Mapping[Expr, tuple[Expr, ...]] = field(default_factory=dict)
+    medians: Mapping[Expr, Expr] = field(default_factory=dict)
     letters: tuple[str, ...] = ()
     spares: tuple[str, ...] = ()
-    with_data: Callable[[Any], Any] = lambda expression: expression
-    edges: tuple[Mapping[Any, Any], ...] = ()
+    with_data: Callable[[Expr], Expr] = lambda expression: expression
+    edges: tuple[Mapping[Expr, Expr], ...] = ()
     numeric: bool = False
 
     @cached_property
-    def height(self) -> Any:
+    def height(self) -> Expr:
         return sympy.Add(*self.terms)
 
-    def varies(self, expression: Any) -> bool:
+    def varies(self, expression: Expr) -> bool:
         return bool(expression.has(*self.unknowns))
 
-    def is_discrete(self, x: Any) -> bool:
+    def is_discrete(self, x: Expr) -> bool:
         return x in self.integers or x in self.choices
 
-    def apart_from(self, *ignored: Any) -> Facts:
+    def apart_from(self, *ignored: Expr) -> Facts:
         """The facts strictly inside the other limits. By continuity, the edge adds nothing to a supremum."""
         return self.facts.assume(*((g, sign & Sign.NONZERO or sign) for g, sign in self.limits if g not in ignored))
 
@@ -76,7 +77,7 @@ class Landscape:
     def inside(self) -> Facts:
         return self.apart_from()
 
-    def edge_sign(self, expression: Any, closed: Collection[Any] | None = None) -> Sign:
+    def edge_sign(self, expression: Expr, closed: Collection[Expr] | None = None) -> Sign:
         """Up to the edge of the region, or only where the limits in `closed` are met.
 
         Elsewhere an unknown that is never negative is taken for positive.
@@ -85,31 +86,31 @@ class Landscape:
         limits = [(g, sign if closed is None or g in closed else sign & Sign.NONZERO) for g, sign in self.limits]
         return self.facts.assume(*((g.xreplace(plain), sign) for g, sign in limits)).sign(expression.xreplace(plain))
 
-    def end(self, x: Any, side: int) -> Any:
+    def end(self, x: Expr, side: int) -> Expr:
         """The number that bounds x from below (-1) or from above (1), exactly."""
         lines = [(g.xreplace({x: sympy.S.Zero}), g.diff(x)) for g, sign in self.limits if sign.nonnegative]
         ends = [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
         return (min if side > 0 else max)(ends, default=side * sympy.oo)
 
-    def assuming(self, *facts: Fact) -> Landscape:
+    def assuming(self, *facts: Fact) -> Program:
         return replace(self, facts=self.facts.assume(*facts)) if facts else self
 
-    def without(self, x: Any, value: Any, limits: tuple[Fact, ...]) -> Landscape:
+    def without(self, x: Expr, value: Expr, limits: tuple[Fact, ...]) -> Program:
         """The profile: x at this value, and the other unknowns within these limits."""
         rest = replace(self, unknowns=tuple(other for other in self.unknowns if other != x), limits=limits)
         if not rest.unknowns:
             return replace(rest, terms=())
-        if value.has(sympy.Sum):  # which must not land inside another sum
+        if value.has(sympy.Sum):  # which must not program inside another sum
             rest = replace(rest, terms=merged(opened(term, x) for term in self.terms))
         return rest.at({x: value})._abridged()
 
-    def at(self, values: Mapping[Any, Any]) -> Landscape:
+    def at(self, values: Mapping[Expr, Expr]) -> Program:
         """With these values put into the terms, like terms gathered, and the constant terms left out."""
         terms = []
         for term in self.terms:
             changed = term.xreplace(values)
             terms += [term] if changed == term else self._tidied(changed)
-        alike: dict[Any, Any] = {}
+        alike: dict[Expr, Expr] = {}
         for term in merged(terms):
             coefficient, part = split(term, *self.unknowns)
             if part.is_Add and (bare := part.as_coeff_Add()[1]) in self.unknowns:
@@ -117,14 +118,14 @@ class Landscape:
             alike[part] = shortest(alike[part] + coefficient) if part in alike else coefficient
         return replace(self, terms=tuple(scaled(c, part) for part, c in alike.items() if c != 0 and self.varies(part)))
 
-    def _tidied(self, term: Any) -> list[Any]:
+    def _tidied(self, term: Expr) -> list[Expr]:
         """The logarithm of a product is split, so that each factor is differentiated by itself."""
         for logarithm in sympy.ordered(sympy.Mul.make_args(term)):
             if isinstance(logarithm, sympy.log) and self.varies(logarithm) and (parts := self._logs(logarithm.args[0])):
                 return [scaled(term / logarithm, part) for part in parts]
         return [shortest(term)]
 
-    def _logs(self, argument: Any) -> list[Any]:
+    def _logs(self, argument: Expr) -> list[Expr]:
         base, power = argument.as_base_exp()
         if not self.inside.sign(base).nonnegative:
             return []
@@ -138,7 +139,7 @@ class Landscape:
                 constant *= (sign * factor) ** exponent
         return [*parts, power * sympy.log(constant)]
 
-    def _abridged(self) -> Landscape:
+    def _abridged(self) -> Program:
         """With a letter for the one long coefficient, if there is just one."""
         factors = {factor for term in self.terms for factor in sympy.Mul.make_args(term) if not self.varies(factor)}
         long = [f for f in factors if isinstance(f, sympy.Sum) or f.is_Add and size(f) > MAX_UNNAMED]
@@ -153,18 +154,18 @@ class Landscape:
         facts = self.facts.assume((letter, self.facts.sign(meaning)))
         return replace(self, terms=terms, facts=facts, letters=self.letters[1:])
 
-    def there(self, expression: Any) -> Any:
+    def there(self, expression: Expr) -> Expr:
         for values in self.edges:
             expression = substituted(expression, values)
         return expression
 
-    def in_case(self, *facts: Fact) -> Landscape:
-        land = self
+    def in_case(self, *facts: Fact) -> Program:
+        program = self
         for g, sign in facts:
-            land = land._on_edge(land.there(g)) if sign.zero else land.assuming((land.there(g), sign))
-        return land
+            program = program._on_edge(program.there(g)) if sign.zero else program.assuming((program.there(g), sign))
+        return program
 
-    def _on_edge(self, g: Any) -> Landscape:
+    def _on_edge(self, g: Expr) -> Program:
         """Where the expression g, which holds no unknown, is zero."""
         values = vanishing(g, self.facts)
         known = [(fact.xreplace(values), sign) for fact, sign in (*self.facts.known, (g, Sign.ZERO))]
@@ -179,7 +180,7 @@ class Landscape:
         return edge
 
 
-def vanishing(g: Any, facts: Facts) -> dict[Any, Any]:
+def vanishing(g: Expr, facts: Facts) -> dict[Expr, Expr]:
     """A substitution that makes g zero, if there is one: for a real name rather than a count, and a size last."""
     if not g.is_Add:
         return {g: sympy.S.Zero}

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import sympy
+from sympy import Expr
 
-from ...algebra.rewriting import size, with_powers_joined
-from ...algebra.signs import Fact, Sign
-from ...derivation import Phrase, Sentence, sentence
-from ...formula import tree as t
-from ...formula.context import Context, Range
-from ...formula.from_sympy import Style, from_sympy
-from ...formula.tree import Formula, Name, Relation
-from ...judge import typical_sign
-from ...narrate.page import Page
+from ....algebra.rewriting import size, with_powers_joined
+from ....algebra.signs import Fact, Sign
+from ....derivation import Phrase, Sentence, sentence
+from ....formula import tree as t
+from ....formula.context import Context, Range
+from ....formula.from_sympy import Style, from_sympy
+from ....formula.tree import Formula, Name, Relation
+from ....judge import typical_sign
+from ....narrate.page import Page
 from .intervals import Interval
-from .landscape import Landscape, vanishing
 from .objective import Objective
+from .program import Program, vanishing
 
 MAX_ORIENTED = 6  # symbols
 SIGNS = {Sign.POSITIVE: ">", Sign.NONNEGATIVE: ">=", Sign.ZERO: "=", Sign.NONZERO: "!="}
@@ -29,24 +29,24 @@ TURNED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
 
 
 @dataclass(frozen=True)
-class Script:
+class Narrator:
     """`head` and `noun` name the function now being maximised, a function of the unknowns `over`.
 
     With `headed`, each part of a stage has a heading. `general` is the context in which the objective was stated, and
-    `start` its landscape. `aliases` are letters to write for long sums. `_lands` are those that `within` has entered.
+    `start` its program. `aliases` are letters to write for long sums. `_programs` are those that `within` has entered.
     """
 
     page: Page
     objective: Objective
     general: Context
-    start: Landscape
+    start: Program
     head: Formula
     noun: Sentence
-    over: tuple[Any, ...]
+    over: tuple[Expr, ...]
     headed: bool
-    aliases: Mapping[Any, Any] = field(default_factory=dict)
+    aliases: Mapping[Expr, Expr] = field(default_factory=dict)
     _opened: list[str] = field(default_factory=list)
-    _lands: list[Landscape] = field(default_factory=list)
+    _programs: list[Program] = field(default_factory=list)
 
     @property
     def level(self) -> Sentence:
@@ -67,9 +67,12 @@ class Script:
             self._opened.append(part)
             self.section(part, f"{part.replace('-', '_')}_heading")
 
-    def write(self, expression: Any) -> Formula:
+    def write(self, expression: Expr) -> Formula:
         """With each short bracket turned the way that makes it positive, where that is proved."""
-        facts, symbols = (self._lands or [self.start])[-1].inside, {s.name: s for s in expression.atoms(sympy.Symbol)}
+        facts, symbols = (
+            (self._programs or [self.start])[-1].inside,
+            {s.name: s for s in expression.atoms(sympy.Symbol)},
+        )
 
         def sign(formula: Formula) -> int:
             bracket = self.page.sympy(formula)
@@ -80,39 +83,39 @@ class Script:
 
         return from_sympy(with_powers_joined(expression.xreplace(self.aliases)), Style(self.page.context, sign))
 
-    def name(self, x: Any) -> Name:
+    def name(self, x: Expr) -> Name:
         return self.page.context.variables[x.name].name
 
-    def sum(self, terms: Iterable[Any]) -> Formula:
+    def sum(self, terms: Iterable[Expr]) -> Formula:
         return t.add(*map(self.write, terms))
 
-    def derivative(self, x: Any, order: int = 1) -> Formula:
+    def derivative(self, x: Expr, order: int = 1) -> Formula:
         plain = isinstance(self.head, t.Apply) and not self.head.given
         body = self.head.function if isinstance(self.head, t.Apply) and plain else self.head
         return t.Derivative(body, (self.name(x),) * order, "partial" if len(self.over) > 1 else "d")
 
-    def at(self, x: Any, point: Formula) -> Formula:
+    def at(self, x: Expr, point: Formula) -> Formula:
         if isinstance(self.head, t.Apply) and not self.head.given:
             return t.substitute(self.head, {self.name(x): point})
         return t.At(self.head, self.name(x), point)
 
-    def renamed(self, land: Landscape, noun: str, *letters: str) -> Script:
-        """With the landscape under a name of its own."""
-        head = self.page.fresh(*letters)(*map(self.name, land.unknowns))
-        self.page.let(head, self.sum(land.terms))
-        return replace(self, head=head, noun=sentence(f"maximise.{noun}"), over=land.unknowns)
+    def renamed(self, program: Program, noun: str, *letters: str) -> Narrator:
+        """With the program under a name of its own."""
+        head = self.page.fresh(*letters)(*map(self.name, program.unknowns))
+        self.page.let(head, self.sum(program.terms))
+        return replace(self, head=head, noun=sentence(f"maximise.{noun}"), over=program.unknowns)
 
-    def has_eliminated(self, land: Landscape) -> bool:
-        return len(land.unknowns) < len(self.start.unknowns)
+    def has_eliminated(self, program: Program) -> bool:
+        return len(program.unknowns) < len(self.start.unknowns)
 
-    def approach(self, land: Landscape, x: Any, end: Any) -> dict[str, Phrase]:
+    def approach(self, program: Program, x: Expr, end: Expr) -> dict[str, Phrase]:
         """The slots of a sentence about what happens as x tends to this end."""
-        return {"level": self.level, "x": self.name(x), "end": self.write(end), "others": self.has_eliminated(land)}
+        return {"level": self.level, "x": self.name(x), "end": self.write(end), "others": self.has_eliminated(program)}
 
-    def problem(self, land: Landscape) -> Relation:
+    def problem(self, program: Program) -> Relation:
         """`θ = arg max …`, or `arg min` of a misfit."""
-        names = tuple(map(self.name, land.unknowns))
-        body = self.sum(land.terms)
+        names = tuple(map(self.name, program.unknowns))
+        body = self.sum(program.terms)
         kind, body = ("argmin", body.body) if isinstance(body, t.Neg) else ("argmax", body)
         optimum = t.Optimum(kind, t.Group(body) if isinstance(body, t.Add) else body, names)
         return t.equal(names[0] if len(names) == 1 else t.Listing(names), optimum)
@@ -129,8 +132,8 @@ class Script:
         right = taken if len(sympy.Add.make_args(g)) == 2 and constant == 0 else -constant
         return t.chain(self.write(g + right), SIGNS[sign], self.write(right))
 
-    def _leads(self, first: Any, second: Any) -> bool:
-        def rank(side: Any) -> tuple[bool, bool, int]:
+    def _leads(self, first: Expr, second: Expr) -> bool:
+        def rank(side: Expr) -> tuple[bool, bool, int]:
             roles = {variable.role for s in side.free_symbols if (variable := self.general.variables.get(s.name))}
             return "parameter" in roles, "statistic" in roles, size(side)
 
@@ -156,38 +159,38 @@ class Script:
         return Range(low, high, span.low.closed, span.high.closed)
 
     @contextmanager
-    def within(self, land: Landscape, x: Any = None, span: Interval | None = None) -> Iterator[None]:
-        """Inside, a claim is judged for every value of the statistics and unknowns that the landscape's facts allow.
+    def within(self, program: Program, x: Expr = None, span: Interval | None = None) -> Iterator[None]:
+        """Inside, a claim is judged for every value of the statistics and unknowns that the program's facts allow.
 
         That includes values that no sample gives, so the claim is the stronger for it.
         """
         context, variables = self.page.context, self.page.context.variables
         statistics = [text for text, v in variables.items() if v.role == "statistic" and text not in context.values]
-        if land.height.has(sympy.Sum):  # whose terms are tied to the order statistics
+        if program.height.has(sympy.Sum):  # whose terms are tied to the order statistics
             statistics = [text for text in statistics if not _is_order_statistic(context.definitions.get(Name(text)))]
         context = replace(context.free(*statistics), assumptions=())
-        for unknown in land.unknowns:
+        for unknown in program.unknowns:
             declared = replace(variables[unknown.name].range, integer=False, values=())
-            if span and unknown == x and not any(land.varies(end.value) for end in (span.low, span.high)):
+            if span and unknown == x and not any(program.varies(end.value) for end in (span.low, span.high)):
                 declared = self.range(span)
             context = context.narrow(self.name(unknown), declared.interior())
-        edges = [pair for values in land.edges for pair in values.items()]
-        for g, sign in (fact for fact in land.inside.known if fact[1] is not Sign.ANY):
-            if sign.zero and (values := vanishing(g, land.facts)):
+        edges = [pair for values in program.edges for pair in values.items()]
+        for g, sign in (fact for fact in program.inside.known if fact[1] is not Sign.ANY):
+            if sign.zero and (values := vanishing(g, program.facts)):
                 edges += values.items()
             elif not (g.is_Symbol and g.is_nonnegative and sign.nonnegative and (g.is_positive or not sign.positive)):
                 context = context.assume(t.chain(self.plainly(g), SIGNS[sign], 0))
         for symbol, value in edges:
             if symbol.is_Symbol and symbol.name not in context.values:
                 context = context.define(Name(symbol.name), self.plainly(value))
-        self._lands.append(land)
+        self._programs.append(program)
         try:
             with self.page.scope(context):
                 yield
         finally:
-            self._lands.pop()
+            self._programs.pop()
 
-    def plainly(self, expression: Any) -> Formula:
+    def plainly(self, expression: Expr) -> Formula:
         """For the judge alone, so no care is taken over its looks."""
         return from_sympy(expression, Style(self.page.context))
 

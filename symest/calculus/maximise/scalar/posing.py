@@ -1,30 +1,30 @@
-"""From the objective as it was written to a landscape in SymPy."""
+"""From the objective as it was written to a program in SymPy."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import sympy
+from sympy import Expr
 
-from ...algebra.rewriting import merged, scaled
-from ...algebra.signs import Facts, Sign, differences, facts_of
-from ...derivation import sentence
-from ...formula import tree as t
-from ...formula.context import Variable
-from ...formula.tree import Formula
-from ...formula.values import Unevaluable
-from ...kernel.facts import Undecided
-from ...narrate.page import Page
-from .landscape import Landscape
+from ....algebra.rewriting import merged, scaled
+from ....algebra.signs import Facts, Sign, differences, facts_of
+from ....derivation import sentence
+from ....formula import tree as t
+from ....formula.context import Variable
+from ....formula.tree import Formula
+from ....formula.values import Unevaluable
+from ....kernel.facts import Undecided
+from ....narrate.page import Page
 from .objective import Objective
+from .program import Program
 
 LETTERS = ("R", "D", "Q", "W", "K", "H")
 SPARES = ("u", "eta", "xi", "omega", "zeta", "kappa")
 
 
-def survey(page: Page, objective: Objective) -> Landscape:
+def posed(page: Page, objective: Objective) -> Program:
     """The unknowns get symbols of their own, so that SymPy knows no more of them than their signs."""
     context = page.context
     declared = {page.sympy(name): context.variables[name.text].range for name in objective.parameters}
@@ -40,7 +40,7 @@ def survey(page: Page, objective: Objective) -> Landscape:
     stated = [*general.known, *(fact for relation in objective.support for fact in differences(relation, context))]
     limits = dict.fromkeys((g.xreplace(own), sign) for g, sign in stated if g.has(*own))
     unknowns = tuple(own.values())
-    return Landscape(
+    return Program(
         tuple(term for term in terms if term.has(*unknowns)),
         unknowns,
         tuple(limits),
@@ -53,7 +53,7 @@ def survey(page: Page, objective: Objective) -> Landscape:
     )
 
 
-def _factors(page: Page, formula: Formula) -> list[Any]:
+def _factors(page: Page, formula: Formula) -> list[Expr]:
     """Kept apart, since SymPy would multiply -(a + b)/2 out."""
     match formula:
         case t.Neg(body):
@@ -76,7 +76,7 @@ def _with_extremes(page: Page, facts: Facts) -> Facts:
     return replace(facts, members=members)
 
 
-def _medians(page: Page, height: Any, unknowns: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:
+def _medians(page: Page, height: Expr, unknowns: tuple[Expr, ...]) -> Iterator[tuple[Expr, Expr]]:
     """Defines the median of the t_n for each sum of |t_n - θ|."""
     for total in sympy.ordered(height.atoms(sympy.Sum)):
         inside = [x for x in unknowns if total.has(x)]

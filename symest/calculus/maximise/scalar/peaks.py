@@ -9,17 +9,17 @@ from typing import Any
 import numpy
 import sympy
 
-from ...algebra.concavity import is_affine
-from ...algebra.signs import Sign
-from ...derivation import Maximum, sentence
-from ...kernel.facts import Undecided
-from ...numerics.search import search
+from ....algebra.concavity import is_affine
+from ....algebra.signs import Sign
+from ....derivation import Maximum, sentence
+from ....kernel.facts import Undecided
+from ....numerics.search import search
 from .data import Data
-from .escapes import endless_ascent, unbounded
 from .findings import Found, Point, as_value
-from .landscape import Landscape
-from .script import Script
+from .narrator import Narrator
+from .program import Program
 from .surface import Surface
+from .unattained import endless_ascent, unbounded
 
 MAX_PEAKS = 5  # that are reported
 MAX_PROGRAMME = 5000  # rows
@@ -27,26 +27,26 @@ MAX_PROGRAMME = 5000  # rows
 
 @numpy.errstate(all="ignore")
 def approximately(
-    script: Script, land: Landscape, spelled: Callable[[], Landscape], data: Data, single: bool
+    narrator: Narrator, program: Program, spelled: Callable[[], Program], data: Data, single: bool
 ) -> Found | None:
     """With `single`, every local maximum is known to be a global one. None if nothing is established."""
-    surface = Surface(land, data.context)
+    surface = Surface(program, data.context)
     if found := _least_deviations(surface):
         return found
     closure = surface if surface.whole.any() else surface.closure()
     outcome = search(closure, single)
-    if outcome.escape and single and (reason := endless_ascent(script, land, data, outcome.escape)):
+    if outcome.escape and single and (reason := endless_ascent(narrator, program, data, outcome.escape)):
         return Found(none=reason)
-    if (outcome.escape or not single) and (reason := unbounded(script, surface, spelled, data, outcome)):
+    if (outcome.escape or not single) and (reason := unbounded(narrator, surface, spelled, data, outcome)):
         return Found(none=reason)
     if outcome.escape or outcome.level or not outcome.peaks:
         return None
     peaks = [peak for peak in outcome.peaks if surface.height(peak) > -numpy.inf]
-    holes = [g for g, sign in land.limits if sign is Sign.NONZERO]
+    holes = [g for g, sign in program.limits if sign is Sign.NONZERO]
     if any(abs(surface.on_rows(g, outcome.peaks[0][None])).min() < 1e-9 for g in holes):
         return None
     if not peaks or closure.height(outcome.peaks[0]) > surface.height(peaks[0]):
-        return _at_an_open_end(script, surface, outcome.peaks[0], single)
+        return _at_an_open_end(narrator, surface, outcome.peaks[0], single)
     return _ranked(surface, peaks, single)
 
 
@@ -65,14 +65,14 @@ def _ranked(surface: Surface, peaks: list[Any], single: bool) -> Found:
     return Found(points, method, maximum, ties)
 
 
-def _at_an_open_end(script: Script, surface: Surface, peak: Any, single: bool) -> Found | None:
+def _at_an_open_end(narrator: Narrator, surface: Surface, peak: Any, single: bool) -> Found | None:
     """The highest point is on an edge that is not allowed. If the function rises into it, no other is as high."""
     slopes = surface.derivatives(peak)[0] if surface.smooth else numpy.zeros(len(peak))
-    broken = [g for g, sign in surface.land.limits if sign.positive and not surface.on_rows(g, peak[None]).all()]
+    broken = [g for g, sign in surface.program.limits if sign.positive and not surface.on_rows(g, peak[None]).all()]
     for x, value, slope in zip(surface.unknowns, peak, slopes):
-        end = surface.land.end(x, 1 if slope > 0 else -1)
+        end = surface.program.end(x, 1 if slope > 0 else -1)
         if any(g.has(x) for g in broken) and value == float(end) and abs(slope) > 100 * surface.noise(peak):
-            slots = script.approach(surface.land, x, end)
+            slots = narrator.approach(surface.program, x, end)
             if not single:
                 raise Undecided(sentence("maximise.seems_open_end", **slots))
             return Found(none=sentence("maximise.open_end", **slots))
@@ -109,12 +109,12 @@ def _point(values: Any) -> Point:
 
 def _least_deviations(surface: Surface) -> Found | None:
     """Minimising Σ|y_n - a_n·θ| is a linear programme. Each unknown is then pushed both ways among its solutions."""
-    land, total = surface.land, -surface.land.height
+    program, total = surface.program, -surface.program.height
     if not isinstance(total, sympy.Sum) or not isinstance(total.function, sympy.Abs) or surface.whole.any():
         return None
-    residual, size = total.function.args[0], len(land.unknowns)
-    box = all(len(g.free_symbols) == 1 and sign.nonnegative and not sign.nonzero for g, sign in land.limits)
-    if size == 1 or not box or not is_affine(residual, land.unknowns) or surface.rows > MAX_PROGRAMME:
+    residual, size = total.function.args[0], len(program.unknowns)
+    box = all(len(g.free_symbols) == 1 and sign.nonnegative and not sign.nonzero for g, sign in program.limits)
+    if size == 1 or not box or not is_affine(residual, program.unknowns) or surface.rows > MAX_PROGRAMME:
         return None
     from scipy import optimize, sparse
 

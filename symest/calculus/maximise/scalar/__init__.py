@@ -1,0 +1,6 @@
+"""The rule for unknowns that are numbers: they are eliminated in turn, each by the sign of its derivative."""
+
+from .argument import maximise
+from .objective import Maximum, Objective
+
+__all__ = ["Maximum", "Objective", "maximise"]

@@ -1,0 +1,83 @@
+"""The whole argument: the general case, the degenerate samples, and the data at hand."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from sympy import Expr
+
+from ....algebra.concavity import is_smooth
+from ....derivation import Result, sentence
+from ....kernel.facts import Undecided
+from ....narrate.page import Page
+from .boundary import tabulate
+from .coverage import needed
+from .data import Data
+from .estimates import estimates
+from .narration import narrate
+from .narrator import Narrator
+from .objective import Maximum, Objective
+from .plan import Plan, make_plan
+from .posing import posed
+from .stages import slope
+
+MAX_FAILURES = 8  # conditions that one sample may break
+
+
+def maximise(page: Page, objective: Objective) -> Maximum:
+    program = posed(page, objective)
+    data = Data(page.context, objective.values)
+    program = replace(program, with_data=data.put)
+    noun = sentence(f"maximise.log_{objective.kind}")
+    narrator = Narrator(
+        page, objective, page.context, program, objective.head, noun, program.unknowns, len(program.unknowns) == 1
+    )
+    with page.scope():
+        page.let(objective.head, objective.body)
+        results = _results(narrator, make_plan(program), data)
+        smooth = [x for x in program.unknowns if x not in program.choices]
+        scores = {narrator.name(x): narrator.sum(slope(program.terms, x)) for x in smooth}
+        curvature = None
+        if len(smooth) == 1 == len(program.unknowns) and is_smooth(program.height, smooth):
+            curvature = narrator.sum(slope(slope(program.terms, smooth[0]), smooth[0]))
+    return Maximum({narrator.name(x): result for x, result in results.items()}, scores, curvature)
+
+
+def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result]:
+    plan = _for_data(general, data)
+    conditions = list(dict.fromkeys([*plan.case, *plan.assumed]))
+    if narrator.objective.kind == "posterior" and data.settles(conditions, narrator.start.facts):
+        # The general case is no concern of a posterior that already has its numbers.
+        if plan.case:
+            narrator.say("here", conditions=narrator.relations(plan.case))
+        start = plan.origin if plan.inherited else plan.start
+        whole = replace(plan, start=start, stages=plan.all_stages, inherited=())
+        return estimates(narrator, plan, conditions, data, narrate(narrator, whole, data, settled=True))
+    solved = narrate(narrator, general, None if plan.case else data)
+    kept = needed(general)
+    shown = tabulate(narrator, general, kept)
+    if not plan.case:
+        return estimates(narrator, general, kept, data, solved)
+    covered = not general.rest and all(data.sign(g, narrator.start.facts) in sign for g, sign in kept)
+    if covered or plan in shown:
+        narrator.say("data_in_case", case=narrator.relations(plan.case))
+        narrator.page.paragraph()
+        return (
+            estimates(narrator, general, kept, data, {}) if covered else estimates(narrator, plan, conditions, data, {})
+        )
+    narrator.section("data", "data_heading")
+    with narrator.page.scope(narrator.page.context.fix(narrator.objective.values)):
+        narrator.say("degenerate", case=narrator.relations(plan.case))
+        solved = narrate(replace(narrator, headed=False), plan, data, settled=True, inline=True)
+    return estimates(narrator, plan, conditions, data, solved)
+
+
+def _for_data(plan: Plan, data: Data) -> Plan:
+    if len(plan.case) > MAX_FAILURES:
+        raise Undecided(sentence("maximise.too_degenerate"))
+    for branch in plan.branches:
+        g, wanted = branch.condition
+        found = data.sign(g, branch.program.facts)
+        if not found & wanted and (found.strict or found.zero):
+            return _for_data(branch.plan(found), data)
+    return plan
