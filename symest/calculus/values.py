@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from ..algebra.matrices.expression import ONE, SCALAR, Shape
@@ -12,11 +14,12 @@ from ..algebra.matrices.nullspace import is_nearly_singular
 from ..derivation import sentence
 from ..errors import ModelError
 from ..formula import values as v
-from ..formula.evaluate import Evaluator
+from ..formula.context import Context
+from ..formula.evaluate import Evaluator, evaluate
 from ..formula.matrices import as_matrix, determinant
 from ..formula.numerals import numeral, stated
-from ..formula.tree import Fold, Formula, Index, Listing, Name, Relation, free_names, substitute
-from ..formula.values import Matrix, Undefined, Unevaluable, Value
+from ..formula.tree import Call, Fold, Formula, Index, Listing, Name, Number, Relation, free_names, substitute
+from ..formula.values import Column, Matrix, Undefined, Unevaluable, Value
 from ..kernel.facts import Undecided
 from ..model.problem import Problem
 from ..narrate.page import Page
@@ -151,3 +154,43 @@ def reported(value: Value, shape: Shape) -> Any:
     """In floats, nested as the shape says even where a dimension turns out to be 1."""
     matrix = as_matrix(value)
     return v.plain(v.scalar(matrix) if shape == SCALAR else matrix.entries if shape[1] == ONE else matrix.rows)
+
+
+def tallied(context: Context, problem: Problem) -> Context:
+    """With each count Σ 1[x_n = k] read from one table, which the data or their summaries give."""
+    for head, body in context.definitions.items():
+        match body:
+            case Fold("sum", Call("indicator", (Relation((Index(Name(text), (n,)), Name() as k), ("=",)),)), index):
+                whole = n == index and any(s.names[0].text == text and not s.lag for s in problem.samples)
+                if isinstance(data := context.values.get(text), Column) and whole and data.denominator == 1:
+                    counts = Counter(data.numerators)
+                elif whole and data is None and problem.summaries:
+                    counts = Counter(dict(enumerate(given_counts(problem, text), 1)))
+                else:
+                    continue
+                table = Name(f"tally:{text}")
+                context = context.define(head, table[k]).fix(
+                    {table.text: lambda label, seen=counts: Fraction(seen[label])}
+                )
+    return context
+
+
+def given_counts(problem: Problem, x: str) -> list[Fraction]:
+    """From `count(x = 1) = 12` and its like. The sample size may stand in for one of them."""
+    sample = next(sample for sample in problem.samples if sample.names[0].text == x)
+    size, total, given = problem.variables[x].range.high, problem.values.get(sample.size.text), {}
+    for summary, value in problem.summaries.items():
+        match summary:
+            case Fold("sum", Call("indicator", (Relation((_, Number(category)), ("=",)),))):
+                given[int(category)] = value
+            case _:
+                raise ModelError(f"categorical data are summarised by counts alone; write `count({x} = 1) = ...`")
+    known = size is not None and free_names(size) <= problem.values.keys()
+    kinds = int(evaluate(size, problem.context.fix(problem.values))) if size and known else max(given)
+    if kinds > len(given) + 1 or kinds > len(given) and total is None:
+        missing = next(k for k in range(1, kinds + 1) if k not in given)
+        raise ModelError(f"the summaries are not enough; add `count({x} = {missing}) = ...`")
+    rest = Fraction(0) if total is None else total - sum(given.values())
+    if rest < 0 or rest > 0 and kinds == len(given) or not any((rest, *given.values())):
+        raise ModelError(f"the counts of `{x}` must add up to the sample size, which is positive; count every category")
+    return [given.get(k, rest) for k in range(1, kinds + 1)]

@@ -22,12 +22,14 @@ DEFINITE = "positive definite"
 @dataclass
 class Workings:
     """`quantities` are in the order of their definitions, which is the order in which numbers are put into them.
-    `residuals` are names for the deviations from the fitted means, and `sums` has the name of each sum."""
+    `residuals` are names for the deviations from the fitted means, and `sums` has the name of each sum. A quantity that
+    depends on one of the `labels`, as a class's mean does on k, has it for a subscript."""
 
     page: Page
     quantities: list[Name] = field(default_factory=list)
     residuals: list[Formula] = field(default_factory=list)
     sums: dict[Expression, Expression] = field(default_factory=dict)
+    labels: tuple[Name, ...] = ()
 
     def __post_init__(self) -> None:
         self.density = self.page.fresh("p", "f", "q")
@@ -49,10 +51,17 @@ class Workings:
         self, shape: Shape, body: Formula, *candidates: str, structure: str = "", role: str = "statistic"
     ) -> Name:
         """A new name for the formula. Its definition is not displayed yet."""
-        name = self.free(shape, *candidates, structure=structure, role=role)
+        name = self.free(shape, *self.labelled(body, candidates), structure=structure, role=role)
         self.page.let(name, body)
         self.quantities.append(name)
         return name
+
+    def labelled(self, body: Formula, candidates: Iterable[str]) -> list[str]:
+        names = [Name(text) for text in candidates]
+        for label in self.labels:
+            if label.text in self.page.context.dependencies(body):
+                names = [name if label.text in _subscripts(name) else name.labelled(label.text) for name in names]
+        return [name.text for name in names]
 
     def name(self, expression: Expression, *candidates: str, role: str = "statistic") -> Name:
         structure = "symmetric" if expression.is_symmetric else ""
@@ -60,7 +69,7 @@ class Workings:
 
     def member(self, expression: Expression, span: Span | None, *candidates: str) -> Formula:
         """A new name for the expression, with the index of the span if there is one."""
-        name = self.page.fresh(*candidates, bold=expression.shape != SCALAR)
+        name = self.page.fresh(*self.labelled(write(expression), candidates), bold=expression.shape != SCALAR)
         self.page.declare(replace(variable(name, expression.shape), length=(span.last,) if span else ()))
         head = name[span.index] if span else name
         self.page.let(head, write(expression))
@@ -87,6 +96,10 @@ class Workings:
     def display(self, *heads: Formula) -> None:
         """Displays definitions that have been made, side by side."""
         self.page.given(*map(self.definition, heads))
+
+
+def _subscripts(name: Name) -> list[str]:
+    return name.text.removesuffix("^2").partition("_")[2].split(",")
 
 
 def variable(name: Name, shape: Shape, structure: str = "", role: str = "statistic") -> Variable:

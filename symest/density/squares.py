@@ -2,15 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import reduce
 
-from ..algebra.matrices.expression import SCALAR, Expression, Span, Symbol, Term, added, names_in, scalar, zero
+from ..algebra.matrices.expression import (
+    SCALAR,
+    Expression,
+    Span,
+    Symbol,
+    Term,
+    added,
+    identity,
+    names_in,
+    scalar,
+    zero,
+)
 from ..algebra.matrices.lemmas import Linear, linear
-from ..algebra.matrices.operations import held, inverse, log_det, promote, size, total
-from ..formula.tree import PI, Name, call, free_names
-from ..rules import NoMatch
+from ..algebra.matrices.operations import held, inverse, log_det, promote, size, substitute, total
+from ..algebra.matrices.reading import read
+from ..formula import tree as t
+from ..formula.context import Context
+from ..formula.tree import PI, Formula, Name, call, free_names
+from ..model import problem
+from ..rules import NoMatch, rule
+from . import terms
+from .terms import factors_of, product_of, terms_of
 
 HALF = Fraction(1, 2)
 LOG_2PI = scalar(call("log", 2 * PI))
@@ -78,3 +96,88 @@ def effects(residual: Expression, unknowns: Sequence[Symbol]) -> tuple[list[Line
         forms += [form] * bool(form.left.terms)
         residual = form.rest
     return forms, residual
+
+
+@dataclass(frozen=True)
+class Squares:
+    """A formula, as `rest` less half of each Gaussian's quadratic form."""
+
+    gaussians: tuple[Gaussian, ...]
+    rest: Expression
+
+    @property
+    def body(self) -> Expression:
+        return self.rest - added(one.quadratic for one in self.gaussians) * HALF
+
+    def put(self, replacements: Mapping[Formula, Expression]) -> Squares:
+        """With these for the symbols that stand as factors."""
+        changed = (
+            replace(
+                one,
+                residual=substitute(one.residual, replacements),
+                covariance=substitute(one.covariance, replacements),
+            )
+            for one in self.gaussians
+        )
+        return Squares(tuple(changed), substitute(self.rest, replacements))
+
+
+@rule
+def squares_of(formula: Formula, unknowns: Sequence[Name], context: Context, hold: bool = False) -> Squares:
+    """The squares that hold an unknown. A logarithm is opened, so that an unknown variance has one of its own.
+
+    With `hold`, the residuals keep their brackets.
+    """
+    names, gaussians, rest = [name.text for name in unknowns], [], list[Expression]()
+    for term in (part for whole in terms_of(formula) for part in _distributed(whole, unknowns)):
+        spans, factors = [_span(span) for span in term.spans], factors_of(term.body)
+        if len(spans) < 2 and term.holds(*unknowns) and (square := _square(factors, context, hold)):
+            gaussians.append(Gaussian(*square, next(iter(spans), None)))
+            continue
+        logs = [each for each in factors if isinstance(each, t.Call) and each.function == "log"][:1]
+        part = read(product_of(each for each in factors if each not in logs), context, hold=True)
+        for log in logs:
+            inside = log.arguments[0]
+            is_det = isinstance(inside, t.Call) and inside.function == "det"
+            part *= log_det(read(inside.children()[0] if is_det else inside, context), names)
+        rest.append(reduce(total, reversed(spans), part))
+    holding, constant = added(rest).split(names)
+    return Squares(tuple(gaussians), constant + holding)
+
+
+def _span(span: problem.Span) -> Span:
+    if not isinstance(span.first, t.Number):
+        raise NoMatch
+    return Span(span.index, int(span.first.value), span.last)
+
+
+def _distributed(term: terms.Term, unknowns: Sequence[Name]) -> Iterator[terms.Term]:
+    """((m - μ)² + s)/v is two terms."""
+    factors = factors_of(term.body)
+    sums = [
+        each
+        for each in factors
+        if isinstance(each, t.Add) and any(isinstance(n, t.Pow | t.Transpose) for n in each.walk())
+    ]
+    if len(sums) != 1 or not term.holds(*unknowns) or any(isinstance(each, t.Transpose) for each in factors):
+        yield term
+        return
+    for part in terms_of(sums[0], term.spans, product_of(each for each in factors if each != sums[0])):
+        yield from _distributed(part, unknowns)
+
+
+def _square(factors: list[Formula], context: Context, hold: bool) -> tuple[Expression, Expression] | None:
+    """The residual and the covariance, if the product is a negative multiple of u², or of uᵀAu."""
+    for k, factor in reversed(list(enumerate(factors))):
+        match factor:
+            case t.Pow(t.Call("norm", (residual,)) | residual, t.Number(2)):
+                others = factors[:k] + factors[k + 1 :]
+            case t.Transpose(turned) if factors_of(turned) == factors[len(factors) - len(factors_of(turned)) :]:
+                residual, others = turned, factors[:k] + factors[k + 1 : len(factors) - len(factors_of(turned))]
+            case _:
+                continue
+        deviation = read(residual, context, hold)
+        precision = read(product_of(others), context, hold=True) * identity(deviation.shape[0]) * -2
+        if len(precision.terms) == 1 and precision.terms[0].number > 0 and precision.is_symmetric:
+            return deviation, inverse(precision)
+    return None

@@ -49,6 +49,32 @@ def _is_turned(factor: Formula) -> bool:
     return any(isinstance(node, t.Transpose) for node in factor.walk())
 
 
+def factors_of(formula: Formula) -> list[Formula]:
+    """In order, with -1 for a minus sign and 1/b for a divisor b."""
+    match formula:
+        case t.Group(body):
+            return factors_of(body)
+        case t.Neg(body):
+            return [t.number(-1), *factors_of(body)]
+        case t.Mul(parts):
+            return [factor for part in parts for factor in factors_of(part)]
+        case t.Div(top, bottom) if bottom != t.number(1):
+            below = (each if each == t.number(-1) else 1 / each for each in factors_of(bottom))
+            return [*factors_of(top), *below]
+    return [] if formula == t.number(1) else [formula]
+
+
+def product_of(factors: Iterable[Formula]) -> Formula:
+    """The inverse of `factors_of`: one fraction, and after it the sums and the functions."""
+    factors = list(factors)
+    below = [each.denominator for each in factors if isinstance(each, t.Div) and each.numerator == t.number(1)]
+    above = [each for each in factors if not (isinstance(each, t.Div) and each.numerator == t.number(1))]
+    signs, above = above.count(t.number(-1)), [each for each in above if each != t.number(-1)]
+    cut = next((k for k, each in enumerate(above) if isinstance(each, t.Fold | t.Call | t.Transpose)), len(above))
+    body = tidy(t.mul(t.mul(*above[:cut]) / t.mul(*below), *above[cut:]))
+    return -body if signs % 2 else body
+
+
 def written(terms: Iterable[Term]) -> Formula:
     """With one sum for the terms that share their spans."""
     groups: dict[tuple[Span, ...], list[Formula]] = {}

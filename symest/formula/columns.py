@@ -85,6 +85,8 @@ class _ExactRows:
         if self.index.text not in self.context.dependencies(node):
             value = self.value(node)
             return value.map(self.constant) if isinstance(value, Matrix) else self.constant(value)
+        if isinstance(node, t.Index) and isinstance(label := node.indices[0], t.Index) and not node.indices[1:]:
+            return self.chosen(node.base, label)
         if meaning := self.context.meaning(node):
             return self.of(t.substitute(meaning[0], {t.Name(old): new for old, new in meaning[1].items()}))
         match node:
@@ -112,6 +114,21 @@ class _ExactRows:
             case t.Call("indicator", (t.Relation((left, right), (sign,)),)) if sign in SIGNS:
                 return self.test(getattr(operator, SIGNS[sign]), self.number(left - right))
         return self.other(node)
+
+    def chosen(self, sequence: Formula, label: Formula) -> Any:
+        """μ[c_n]: each member is worked out once."""
+        labels = _ExactRows(self.index, self.span, self.context, self.value).of(label)
+        if not isinstance(labels, Column) or labels.denominator != 1:
+            raise _RowByRow
+        members = {k: self.value(t.Index(sequence, (t.number(k),))) for k in set(labels.numerators)}
+        return self.gathered([members[k] for k in labels.numerators])
+
+    def gathered(self, members: Sequence[Value]) -> Any:
+        if all(map(is_scalar, members)):
+            return self.entries(members)
+        if not all(isinstance(member, Matrix) for member in members):
+            raise _RowByRow
+        return Matrix.of(map(self.entries, zip(*row)) for row in zip(*(member.rows for member in members)))
 
     def number(self, node: Formula) -> Any:
         found = self.of(node)
@@ -156,9 +173,7 @@ class _ExactRows:
             return self.column(members)
         if isinstance(members, Vectors):
             return Matrix.vector(map(self.column, members.columns))
-        if not all(isinstance(member, Matrix) for member in members):
-            raise _RowByRow
-        return Matrix.of(map(self.entries, zip(*row)) for row in zip(*(member.rows for member in members)))
+        return self.gathered(members)
 
     def column(self, column: Column) -> Any:
         return column

@@ -56,7 +56,8 @@ class Variable:
     a sequence x_1 … x_N of such things, one item for each index; None there leaves that index unbounded. `structure`
     is `symmetric`, `positive definite`, `diagonal` (and positive), `simplex`, or `function` for an arbitrary smooth
     function with values in `range`. `role` orders terms in print: `known`, `size`, `statistic`, `observed`,
-    `covariate`, `parameter`, `latent` or `index`. `origin` has the first value of each index, where it is not 1.
+    `covariate`, `parameter`, `latent` or `index`. `origin` has the first value of each index, where it is not 1,
+    or lists them all, where they are labels such as -1 and 1.
     """
 
     name: Name

@@ -183,7 +183,12 @@ class Evaluator:
         positions = [v.integer(index) for index in self.each(node.indices, bound)]
         variable = self.context.variables.get(node.base.text) if isinstance(node.base, t.Name) else None
         for k, first in enumerate(variable.origin[: len(positions)] if variable else ()):
-            positions[k] += 1 - v.integer(self.value(first, bound))
+            if isinstance(first, t.Listing):
+                if positions[k] not in (labels := self.each(first.items, bound)):
+                    raise v.NoSuchEntry("no member has this label")
+                positions[k] = labels.index(positions[k]) + 1
+            else:
+                positions[k] += 1 - v.integer(self.value(first, bound))
         return v.entry(self.value(node.base, bound), positions)
 
     def _sum(self, node: t.Add, bound: Bound) -> Value:

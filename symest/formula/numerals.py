@@ -48,6 +48,12 @@ def rounded(value: Value, digits: int = 4) -> Formula:
     return decimal(exact(value), shown if count is None else min(count, shown))
 
 
+def exact_and_rounded(value: Value) -> Formula:
+    """`3/10 = 0.3`, for a cell of a table."""
+    shown = stated(number(0), value)
+    return shown.sides[1] if len(shown.sides) == 2 else Relation(shown.sides[1:], shown.signs[1:])
+
+
 def stated(head: Formula, value: Value, *between: Formula, digits: int = 4) -> Relation:
     """`head = between… = 2/3 ≈ 0.6667`, or `= 3/4 = 0.75`. A long fraction, and a side that repeats, are left out."""
     entries = flattened(value)

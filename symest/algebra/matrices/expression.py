@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 
-from ...formula.tree import Formula, Name, free_names, number
+from ...formula.tree import Add, Formula, Name, add, free_names, number
 
 Shape = tuple[Formula, Formula]
 ONE = number(1)
@@ -25,6 +25,9 @@ class Span:
 
     @property
     def count(self) -> Formula:
+        if self.first == 0:
+            whole = isinstance(self.last, Add) and self.last.terms[-1] == -ONE
+            return add(*self.last.children()[:-1]) if whole else self.last + 1
         return self.last if self.first == 1 else self.last - (self.first - 1)
 
 

@@ -102,7 +102,7 @@ def scatters(workings: Workings, likelihood: LogLikelihood, unknowns: Sequence[N
         spreads.append(Spread(unknown, form.count, scatter, symbol.shape[0], kind))
         rest = form.rest
     profile = Profile(workings, likelihood.head, tuple(spreads), rest)
-    page.say("linear.with_scatter")
+    page.say("linear.with_scatter", noun=sentence("maximum.likelihood"))
     page.show(equal(likelihood.head, write(profile.without())))
     return profile
 

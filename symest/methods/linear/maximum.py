@@ -34,7 +34,13 @@ def _compare(profile: Profile, spread: Spread) -> None:
     page.let(ratio, hat / unknown if spread.is_scalar else unknown**-1 * hat)
     excess = write(trace(workings.read(ratio)) - size(spread.rows) - log_det(workings.read(ratio)))
     gain, multiple = substitute(profile.head, {unknown: hat}) - profile.head, write(held(spread.count) * HALF) * excess
-    page.say("linear.compare", unknown=unknown, estimate=workings.definition(hat), ratio=workings.definition(ratio))
+    page.say(
+        "linear.compare",
+        unknown=unknown,
+        estimate=workings.definition(hat),
+        ratio=workings.definition(ratio),
+        noun=sentence("maximum.likelihood"),
+    )
     if spread.is_scalar:
         page.show(chain(gain, "=", multiple, ">=", 0))
         page.say("linear.log_bound", u=ratio, equality=equal(unknown, hat))

@@ -176,7 +176,7 @@ def _complete_square(
     head = likelihood.head.map(lambda part: write(at) if part == unknown else part)
     square = stage.curvature.square(workings.factor(unknown) - at) * HALF
     workings.page.use(*["square"] * unknown.bold)
-    page.say("linear.square", unknown=unknown, best=write(at), named=not simple)
+    page.say("linear.square", unknown=unknown, best=write(at), named=not simple, noun=sentence("maximum.likelihood"))
     page.show(chain(likelihood.head, "=", head - write(square), "<=", head))
     page.say("linear.square_sign", unknown=unknown, best=write(at), others=len(head.arguments) > 1)
     page.paragraph()

@@ -1,0 +1,155 @@
+"""A maximisation under way: the fact so far, and how it is being told."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from ...algebra.matrices.expression import SCALAR, Expression, Shape
+from ...algebra.matrices.lemmas import Linear
+from ...algebra.matrices.writing import write
+from ...density.terms import terms_of
+from ...derivation import Sentence, sentence
+from ...formula import tree as t
+from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Value
+from ...kernel.data import Data
+from ...kernel.facts import Fact
+from ...kernel.maxima import Maximum, holds_any
+from ...narrate.page import Page
+from ..workings import DEFINITE, Workings, nonsingular, variable
+
+Kind = Literal["likelihood", "posterior"]
+
+
+@dataclass(frozen=True)
+class Equation:
+    """`form` = 0 for one unknown, whose root may hold the unknowns that are eliminated later.
+
+    `curvature` is the same equation before it was multiplied by `clearing`: minus the gradient. `grams` are the
+    coefficients that the data may leave singular, and `noise` has the names in the covariances of its squares.
+    """
+
+    unknown: Name
+    form: Linear
+    curvature: Linear
+    clearing: Expression
+    grams: tuple[Expression, ...] = ()
+    noise: frozenset[str] = frozenset()
+
+    @property
+    def conditions(self) -> tuple[Relation, ...]:
+        return tuple(nonsingular(write(gram), gram.shape) for gram in self.grams)
+
+
+@dataclass(frozen=True)
+class Spread:
+    """The function holds `unknown` C only in -(count/2) log det C - ½ tr(C⁻¹ scatter)."""
+
+    unknown: Name
+    count: Expression
+    scatter: Name
+    rows: Formula
+    kind: Literal["scalar", "diagonal", "full"]
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.kind == "scalar"
+
+    @property
+    def structure(self) -> str:
+        return "diagonal" if self.kind == "diagonal" else DEFINITE
+
+    @property
+    def condition(self) -> Relation:
+        return nonsingular(self.scatter, (self.rows, self.rows))
+
+
+@dataclass(frozen=True)
+class Work:
+    """`head` stands for the fact's formula on the page. `solve` is the whole operation, for a rule that has parts.
+
+    `equations` and `spreads` are what the data have yet to be put into. `chosen` has values for the unknowns that
+    the data leave free, and `others` further such values, each with its reason.
+    """
+
+    workings: Workings
+    fact: Fact[Maximum]
+    head: Formula
+    hat: Callable[[Name], Name]
+    kind: Kind
+    data: Data | None
+    solve: Callable[[Work], Work]
+    level: Formula | None = None
+    equations: tuple[Equation, ...] = ()
+    spreads: tuple[Spread, ...] = ()
+    is_fitted: bool = False
+    chosen: Mapping[str, Value] = field(default_factory=dict)
+    others: tuple[tuple[Mapping[str, Value], Sentence], ...] = ()
+
+    @property
+    def page(self) -> Page:
+        return self.workings.page
+
+    @property
+    def claim(self) -> Maximum:
+        return self.fact.claim
+
+    @property
+    def noun(self) -> Sentence:
+        expected = self.claim.density and self.claim.density.kind == "expected"
+        return sentence("maximum.function" if expected else f"maximum.{self.kind}")
+
+    def afresh(self, fact: Fact[Maximum], head: Formula, data: Data | None) -> Work:
+        """For a part of the function, which has a fact of its own."""
+        return Work(self.workings, fact, head, self.hat, self.kind, data, self.solve)
+
+    def named(self, formula: Formula, *names: Name) -> t.Apply:
+        """A new head for a function of the names, with a letter like that of this one. It is not displayed yet."""
+        letter = getattr(self.head, "function", None)
+        stem = (
+            letter.text.partition("_")[0] if isinstance(letter, Name) and not getattr(self.head, "given", ()) else "g"
+        )
+        head = self.page.fresh(*self.workings.labelled(formula, [stem]))(*names)
+        self.page.let(head, formula)
+        return head
+
+    @property
+    def is_function(self) -> bool:
+        """Whether other values can be put for the head's arguments."""
+        head = self.head
+        return isinstance(head, t.Apply) and not head.given and set(self.claim.names) <= set(head.arguments)
+
+    def estimated(self, name: Name, shape: Shape, formula: Formula) -> Name:
+        """The unknown's hat, defined by the formula."""
+        hat = Name(self.hat(name).text, shape != SCALAR)
+        self.page.declare(variable(hat, shape, role="parameter"))
+        self.page.let(hat, formula)
+        return hat
+
+    def with_values(self, values: Mapping[str, Value]) -> Work:
+        data = self.data and Data(self.data.problem, self.page.context, {**self.data.values, **values})
+        return replace(self, data=data)
+
+    def restated(self, fact: Fact[Maximum]) -> Work:
+        """Displays the same function in the fact's form, and goes on with that."""
+        page, formula = self.page, fact.claim.formula
+        if fact.ground == "subsample":
+            page.state(fact, self.head)
+        else:
+            fixed = (
+                x for x in terms_of(self.claim.formula) if not holds_any(page.context, [x.body], *fact.claim.names)
+            )
+            shown = formula + t.CONST if any(fixed) else formula
+            page.show(t.equal(self.head, shown), varying=fact.claim.names)
+        page.let(self.head, formula)
+        return replace(self, fact=fact, level=None)
+
+    def as_function(self) -> Work:
+        if self.is_function:
+            return self
+        head = self.named(self.claim.formula, *self.claim.names)
+        self.page.say("maximum.name_it")
+        self.page.define(head, self.claim.formula)
+        return replace(self, head=head, level=None)

@@ -1,0 +1,154 @@
+"""The operation `maximise`, on each form that it knows, against plain linear algebra and SciPy."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+from symest.calculus.joint import joint
+from symest.calculus.maximise.operation import maximise
+from symest.formula import tree as t
+from symest.formula.context import POSITIVE, Variable, integers
+from symest.formula.values import Column, plain
+from symest.kernel.data import Data
+from symest.kernel.estimates import estimate
+from symest.kernel.facts import Refuted, Undecided
+from symest.kernel.maxima import unmaximised
+from symest.kernel.optima import completed_square, gibbs_inequality, log_det_against_trace
+from symest.model import read_model
+from symest.narrate.page import Page
+
+X = [[0.1, -0.1], [0.4, 1.3], [-0.6, 0], [-0.7, -0.5], [-0.1, 1.4], [0.1, -0.7], [-1, -0.2], [0.4, -0.7]]
+Y, C = [2.8, 1.4, 2, 6, 2, 4.6, 1.3, 6.2], [1, 2, 1, 2, 1, 2, 1, 1]
+REGRESSION = "w: vector(d); y[i] ~ Normal(w'*x[i] + b, v)"
+
+
+def maximised(text, **data):
+    problem = read_model(text, data)
+    page = Page(problem.context)
+    found = maximise(
+        page, joint(page, problem), problem.parameters, where=problem.null, data=Data(problem, page.context)
+    )
+    return {name.text: estimate(page.context, found, name, "").claim.result for name in problem.parameters}
+
+
+def values(text, **data):
+    return {name: result.value for name, result in maximised(text, **data).items()}
+
+
+def test_a_bound_on_one_coefficient_leaves_least_squares_for_the_others():
+    found = values(f"{REGRESSION}; b >= 5", x=X, y=Y)
+    best = optimize.lsq_linear(np.column_stack([X, np.ones(len(Y))]), Y, ([-np.inf, -np.inf, 5], np.inf), tol=1e-14)
+    assert [*found["w"], found["b"], found["v"]] == pytest.approx([*best.x, 2 * best.cost / len(Y)])
+
+
+def test_a_null_hypothesis_on_an_entry():
+    found = values(f"{REGRESSION}; test w[1] = 0", x=X, y=Y)
+    line = stats.linregress(np.array(X)[:, 1], Y)
+    assert [*found["w"], found["b"]] == pytest.approx([0, line.slope, line.intercept])
+    assert values("x ~ Categorical(p); test p[1] = p[2]", x=[1, 2, 1, 3, 1])["p"] == pytest.approx([0.4, 0.4, 0.2])
+
+
+def test_a_null_hypothesis_on_numbers():
+    assert values("x ~ Normal(mu, v); test mu = 1", x=Y) == pytest.approx(
+        {"mu": 1, "v": np.mean((np.array(Y) - 1) ** 2)}
+    )
+    assert values("x ~ Bernoulli(p); test p <= 1/2", x=[1, 1, 0, 1]) == {"p": 0.5}
+
+
+@pytest.mark.parametrize(
+    "law, fit",
+    [
+        ("Uniform(0, a[c[n]])", max),
+        ("Exponential(a[c[n]])", lambda x: 1 / np.mean(x)),
+        ("Laplace(a[c[n]], 1)", np.median),
+        ("Gamma(a[c[n]], b[c[n]])", lambda x: stats.gamma.fit(x, floc=0)[0]),
+    ],
+)
+def test_each_class_is_fitted_on_its_own_observations(law, fit):
+    found = values(f"c[n] ~ Categorical(p); x[n] ~ {law}", c=C, x=Y)
+    assert found["a"] == pytest.approx([fit(np.array(Y)[np.array(C) == k]) for k in (1, 2)])
+    assert found["p"] == pytest.approx([5 / 8, 3 / 8])
+
+
+def test_weights_take_the_place_of_labels():
+    problem = read_model("latent z; z[n] ~ Categorical(p); x[n] ~ Normal(mu[z[n]], v[z[n]]); K = 2", {"x": Y})
+    page, (r, k, n, size) = Page(problem.context), map(t.Name, "rknK")
+    page.declare(
+        Variable(r, POSITIVE, "statistic", length=(t.Name("N"), size)), Variable(k, integers(1, size), "index")
+    )
+    density = joint(page, problem)
+    each = r[n, k] * t.Group(t.substitute(density.claim.formula.body, {t.Name("z")[n]: k}))
+    weighted = replace(density.claim.formula, body=t.Fold("sum", each, k, t.number(1), size))
+    weights = np.random.default_rng(0).integers(1, 9, (len(Y), 2))
+    data = Data(problem, page.context, {"r": tuple(Column.of([Fraction(int(w)) for w in row]) for row in weights)})
+    found = maximise(
+        page, replace(density, claim=replace(density.claim, formula=weighted)), problem.parameters, data=data
+    )
+    means = [np.average(Y, weights=w) for w in weights.T]
+    assert plain(found.claim.point["p"]) == pytest.approx(weights.sum(0) / weights.sum())
+    assert plain(found.claim.point["mu"]) == pytest.approx(means)
+    assert plain(found.claim.point["v"]) == pytest.approx([float(np.cov(Y, aweights=w, bias=True)) for w in weights.T])
+
+
+def test_a_mode_whose_mean_and_variance_are_coupled():
+    found = maximised("w: vector(d); y[i] ~ Normal(w'*x[i], v); w ~ MVN(0, I); v ~ InverseGamma(2, 1)", x=X, y=Y)
+
+    def cost(p):
+        fit = stats.norm.logpdf(Y, X @ p[:2], p[2] ** 0.5).sum()
+        return -fit - stats.norm.logpdf(p[:2]).sum() - stats.invgamma.logpdf(p[2], 2)
+
+    best = optimize.minimize(cost, [0, 0, 5], method="Nelder-Mead", options={"xatol": 1e-9, "fatol": 1e-12}).x
+    assert [*found["w"].value, found["v"].value] == pytest.approx(best, rel=1e-5)
+    assert found["v"].maximum != "global"
+
+
+def start(text):
+    problem = read_model(text, {})
+    page = Page(problem.context)
+    return page, unmaximised(page.context, joint(page, problem), problem.parameters)
+
+
+N, INDEX, ONE, ZERO = t.Name("N"), t.Name("n"), t.number(1), t.number(0)
+TOTAL = t.Fold("sum", t.Name("x")[INDEX], INDEX, ONE, N)
+
+
+@pytest.mark.parametrize(
+    "text, best, curvature",
+    [
+        ("x ~ Normal(mu, 1)", TOTAL / (2 * N), N),
+        ("x ~ Normal(mu, 1)", TOTAL / N, -N),
+        ("x ~ Normal(mu, 1); mu > 0", TOTAL / N, N),
+    ],
+    ids=["another point", "a minimum", "a restricted range"],
+)
+def test_the_square_is_refused(text, best, curvature):
+    page, posed = start("x ~ Normal(mu, 1)")
+    assert completed_square(page.context, posed, t.Name("mu"), TOTAL / N, N, ONE, ZERO).claim.estimates
+    page, posed = start(text)
+    with pytest.raises((Refuted, Undecided)):
+        completed_square(page.context, posed, t.Name("mu"), best, curvature, ONE, ZERO)
+
+
+def test_the_log_determinant_states_its_own_proviso_and_refuses_a_bounded_variance():
+    scatter, v = t.Name("Q"), t.Name("v")
+    for text in ("x ~ Normal(0, v)", "x ~ Normal(0, v); v >= 1"):
+        page, posed = start(text)
+        page.let(scatter, replace(TOTAL, body=TOTAL.body**2))
+        arguments = (page.context, posed, v, N, scatter, scatter / N, -(N / 2 * t.call("log", 2 * t.PI)))
+        if ">=" in text:
+            with pytest.raises(Refuted):
+                log_det_against_trace(*arguments)
+        else:
+            assert log_det_against_trace(*arguments).claim.provisos == {t.chain(scatter, ">", 0): "unbounded"}
+
+
+def test_the_weights_on_the_simplex_must_have_their_total():
+    page, posed = start("x ~ Categorical(p)")
+    page.declare(Variable(k := t.Name("k"), integers(1, t.Name("K")), "index"))
+    count = replace(TOTAL, body=t.call("indicator", t.equal(TOTAL.body, k)))
+    assert gibbs_inequality(page.context, posed, t.Name("p"), k, count, N, ZERO).claim.indices
+    with pytest.raises(Refuted):
+        gibbs_inequality(page.context, posed, t.Name("p"), k, count, N + 1, ZERO)
