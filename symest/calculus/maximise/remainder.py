@@ -17,9 +17,9 @@ from ...kernel.data import Data
 from ...kernel.maxima import holds_any, rewritten
 from ...kernel.optima import by_scalar_argument
 from ...rules import NoMatch
-from . import Objective
-from . import maximise as argue
 from .evaluation import fitted, with_data
+from .scalar import Objective
+from .scalar import maximise as argue
 from .sums import Sums
 from .work import Work
 
