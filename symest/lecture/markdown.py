@@ -32,6 +32,8 @@ def read(text: str, file: Path, solutions: bool, foreign: bool = False) -> Sourc
         if box.first in hidden and box.kind == "solution" and box.first - 1 not in hidden | {box.last}:
             before, opening, _ = lines[box.first].partition("\\begin{solution")
             shown[box.first] = (before if opening else box.margin.rstrip()) + "\n"
+        if box.last in hidden and (after := lines[box.last].partition("\\end{solution}")[2]).strip():
+            shown[box.last] = shown[box.last].rstrip("\n") + after * (box.kind == "solution")
 
     pieces: list[str | Block] = []
     levels, done = [0], 0

@@ -104,8 +104,8 @@ def _converted(
         level, _, words = heading["c"]
         heading["c"][0] = level = max(1, level - shift)
         if slides:
-            opening = [node("RawInline", ["latex", f"%%slide {level} "]), *words]
-            heading.update(node("Para", opening if heading in tree["blocks"] else [node("Strong", words)]))
+            opening = node("Plain", [node("RawInline", ["latex", f"%%slide {level} "]), *words])
+            heading.update(opening if heading in tree["blocks"] else node("Para", [node("Strong", words)]))
     for table in [*nodes(tree, "Table")] if slides else ():  # Beamer has no caption for a long table
         caption, table["c"][1] = table["c"][1][1], [None, []]
         if caption:

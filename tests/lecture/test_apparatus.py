@@ -94,6 +94,7 @@ def test_what_cannot_be_resolved_is_an_error(built, lecture, source, message, fo
         "::: {.solution}\n::: note\nSECRET\n:::\nSECRET\n:::",
         ":::: {#sol-one}\nSECRET\n::::",
         ":::{Solution}\n```symest part=result\nSECRET ~ Poisson(a)\n```\n:::",
+        '<div class="solution">\n<div>SECRET</div>\nSECRET\n</div>',
         "- ::: solution\n  SECRET\n  :::",
         "\\begin{solution} SECRET \\end{solution}",
         "::: solution\n```\n:::\n```\nSECRET\n:::",
@@ -141,3 +142,12 @@ def test_prices_and_code_are_not_maths(text):
 def test_markdown_keeps_a_reference_that_another_page_may_define(built):
     with pytest.warns(UserWarning, match="lecture.md:1: nothing has the label far"):
         assert built("See $\\eqref{far}$.\n") == "See $\\eqref{far}$.\n"
+
+
+def test_a_comment_in_a_display_hides_only_its_line(built):
+    source = "$$\na % note\n+ b % end\n$$ {#eq-a}\n\nFor $5.\n"
+    assert r"+ b \qquad (1)" in built(source) and "<mi>b</mi>" in built(source, "html")
+
+
+def test_the_words_beside_a_solution_stay(built):
+    assert built("Why? \\begin{solution}SECRET\\end{solution} Next.\n").split() == ["Why?", "Next."]

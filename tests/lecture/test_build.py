@@ -218,3 +218,7 @@ def test_cancellation_boxes_and_colour_are_in_what_every_browser_has(built):
     assert "menclose" not in page and "linear-gradient(to top left" in page and "border: 1px solid; p" in page
     coloured = re.findall(r'mathcolor="(\w+)">(.*?)</mstyle>', page)
     assert [(colour, re.sub("<.*?>", "", inside)) for colour, inside in coloured] == [("red", "a+b"), ("blue", "d")]
+
+
+def test_a_display_under_a_heading_is_no_part_of_the_frames_title(built):
+    assert "]{One}\n\\relax \\[" in built("# One\n\n$$a$$\n", "slides")

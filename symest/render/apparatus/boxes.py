@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ... import maths
 from ...errors import ExportError, Place
@@ -19,6 +19,7 @@ _OPEN = ("proof", "solution")  # these run on without a frame
 _ALL = (*NUMBERED, *CALLOUTS, *_OPEN)
 _MARGIN = r"(?P<margin>(?:[ \t>\0]|[-*+] |\d+[.)] )*)"
 _FENCE = re.compile(_MARGIN + r":{3,}[ \t]*(?P<attributes>.*?)[ \t:]*$")
+_TAG = re.compile(r"<(/?)div\b[^>]*>")
 _ENVIRONMENT = re.compile(rf"\\(begin|end)\{{({'|'.join(_ALL)})\*?\}}(?:\[([^\]\n]*)\])?(?:\s*\\label\{{(.*?)\}})?")
 _GAP = "\x1a"  # marks a blank line of ours
 _BLANK_LINES = re.compile(rf"(?m)^(?:[ \t>{_GAP}]*(?:\n|\Z))+")
@@ -39,21 +40,29 @@ class Division:
 
 def divisions(text: str, place: Callable[[int], Place]) -> list[Division]:
     """In order of their openings. An environment may start and end in the middle of a line."""
-    if ":::" not in text and not _ENVIRONMENT.search(text):
+    if ":::" not in text and "<div" not in text and not _ENVIRONMENT.search(text):
         return []
-    found, still_open = [], list[Division]()
+    found, still_open, tags = [], list[Division](), list[Division]()
     for number, (seen, line) in enumerate(zip(maths.prose(text).split("\n"), text.split("\n"))):
         fence = _FENCE.match(seen) and _FENCE.match(line)
         if fence and fence["attributes"]:
             still_open.append(Division(*_attributes(fence["attributes"]), fence["margin"], number))
         elif fence and still_open:
-            found.append(Division(**vars(still_open.pop()) | {"last": number}))
+            found.append(replace(still_open.pop(), last=number))
+        for tag in _TAG.finditer(seen):
+            kind = "solution" * bool(re.search(r"""class=["'][^"']*\bsolution\b""", tag[0], re.I))
+            if kind and seen.strip() != tag[0]:
+                raise ExportError("put the tag that opens a solution on a line of its own", place(number))
+            if not tag[1]:
+                tags.append(Division(kind, "", "", "", number))
+            elif tags:
+                found.append(replace(tags.pop(), last=number))
         for edge in _ENVIRONMENT.finditer(seen):
             if edge[1] == "begin":
                 still_open.append(Division(edge[2], "", "", "", number))
             elif still_open:
-                found.append(Division(**vars(still_open.pop()) | {"last": number}))
-    for division in still_open:
+                found.append(replace(still_open.pop(), last=number))
+    for division in still_open + tags:
         if division.kind:
             raise ExportError(f"this {division.kind} is never closed", place(division.first))
     return sorted(found, key=lambda division: division.first)

@@ -10,14 +10,16 @@ from .labels import Labels, edited
 LABEL = re.compile(r"\s*\\label\{([^{}]*)\}")
 TAG = re.compile(r"\\tag\*?\{([^{}]*)\}")
 NUMBERED = re.compile(r"\s*\\begin\{(equation|align|gather|multline|eqnarray|alignat|flalign)\*?\}")
+_COMMENT = re.compile(r"(?<!\\)%.*(?=\n)")
 _ATTRIBUTES = re.compile(r"[ \t]*\{#(eq[-:][^\s{}]+)[^{}\n]*\}")
 _END = re.compile(r"(?=\s*(?:\\end\{(?:equation|align|gather|multline|eqnarray|alignat|flalign)\*?\}\s*)?\Z)")
 
 
 def numbered(text: str, labels: Labels) -> str:
-    edits = []
+    dollars = () if labels.plain else re.finditer(r"(?<!\\)\$", maths.prose(text))
+    edits = [(*price.span(), r"\$") for price in dollars]
     for formula in maths.in_markdown(text):
-        tex, end = formula.tex, formula.end
+        tex, end = _COMMENT.sub("", formula.tex), formula.end
         if formula.kind == "inline":
             if not labels.plain:
                 edits.append((formula.start, end, rf"\({' '.join(tex.split())}{' ' * _ends_in_space(tex)}\)"))
