@@ -135,8 +135,9 @@ def test_the_build_does_not_write_over_other_files(tmp_path):
 def test_a_display_may_break_only_outside_brackets(ask):
     from engine.sheet import derivation_sheet
 
-    html = derivation_sheet(r"$$a = -(b - c) + \frac{1}{d + e}, \qquad f$$", [])
-    pieces = ["{a }", "{{}= -(b - c) }", r"{{}+ \frac{1}{d + e}, }", r"{\qquad}", "{ f}"]
+    long = r"a = \alpha \beta \gamma \delta \epsilon \zeta (x + y) "
+    html = derivation_sheet(rf"$${long}= -(b - c) + \frac{{1}}{{d + e}}, \qquad f = g$$", [])
+    pieces = [f"{{{long}}}", "{{}= -(b - c) }", r"{{}+ \frac{1}{d + e}, }", r"{\qquad}", "{ f = g}"]
     assert r"\allowbreak".join(pieces) in html
 
 

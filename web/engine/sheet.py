@@ -30,7 +30,7 @@ _MATHS = re.compile(
 _SLOT = re.compile("[\ue000\ue002](\\d+)\ue001")  # the place of an inline formula, or of a display
 _BLOCK_END = re.compile("(?=</(?:p|li|td|th|h\\d)>|\ue002)")
 _BREAKS = {"=", "<", ">", "+", "-", r"\le", r"\ge", r"\approx", r"\propto", r"\qquad"}
-SHORT = 40  # characters of a formula that is kept on one line of a sentence
+SHORT = 40  # characters of a formula that is kept in one piece
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,8 @@ def _breakable(tex: str) -> str:
     for token in re.findall(r"\\[a-zA-Z]+|\\.|.", tex.strip(), re.DOTALL):
         groups += (token in ("{", r"\left", r"\begin")) - (token in ("}", r"\right", r"\end"))
         brackets += (token in ("(", "[", r"\lvert", r"\lVert")) - (token in (")", "]", r"\rvert", r"\rVert"))
-        if token in _BREAKS and after_operand and not groups and not brackets:
+        stranded = token != r"\qquad" and not pieces[-1].startswith("{}") and len(pieces[-1]) <= SHORT  # a left side
+        if token in _BREAKS and after_operand and not (groups or brackets or stranded):
             pieces += [token, ""] if token == r"\qquad" else ["{}" + token]
         else:
             pieces[-1] += token
