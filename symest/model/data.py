@@ -62,9 +62,13 @@ def _wanted(draft: Draft) -> Wanted:
     vectors = [text for line in draft.declarations if line.family == "MultivariateNormal" for text in line.texts]
     sizes = any(line.span for line in draft.declarations) or any(line.span for line in draft.definitions)
     inner = [node for node in draft.nodes() if isinstance(node, Mul) and any(map(_is_row, node.factors))]
-    unindexed = names_in(node for node in inner if not any(isinstance(part, Index) for part in node.walk()))
-    sequences = {*observed, *names_in(node.base for node in indexed), *draft.known, *unindexed}
-    return Wanted(names, needed, sequences, vectors, _labels(draft), ragged=sizes and len(observed) > 1)
+    means = [
+        line.arguments["mean"] for line in draft.declarations if line.texts[0] in vectors and "mean" in line.arguments
+    ]
+    products = [*inner, *(node for mean in means for node in mean.walk() if isinstance(node, Mul))]
+    factors = names_in(node for node in products if not any(isinstance(part, Index) for part in node.walk()))
+    sequences = {*observed, *names_in(node.base for node in indexed), *draft.known}
+    return Wanted(names, needed, sequences, vectors, factors, _labels(draft), ragged=sizes and len(observed) > 1)
 
 
 def _is_row(factor: Formula) -> bool:

@@ -17,13 +17,15 @@ class Wanted:
     """Any of `names` may have a column, and each of `needed` must. With `ragged`, the samples differ in size.
 
     The model's text shows that each of `sequences` is data. Any other name may be a parameter, which a column replaces
-    only under its exact name. `labels` has the values of each class label, and `chosen` the user's own headings.
+    only under its exact name; or, for the `factors` of a matrix product, as `X1`, `X2`, … `labels` has the values of
+    each class label, and `chosen` the user's own headings.
     """
 
     names: Sequence[str]
     needed: Sequence[str]
     sequences: Collection[str]
     vectors: Collection[str] = ()
+    factors: Collection[str] = ()
     labels: Mapping[str, Sequence[Fraction]] = field(default_factory=dict)
     ragged: bool = False
     chosen: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -50,11 +52,11 @@ def match_columns(header: Sequence[str], wanted: Wanted) -> tuple[Matches, list[
     for name in sorted((name for name in wanted.names if name not in wanted.chosen), key=lambda name: name not in bare):
         taken = {k for found in matches.values() for k in found}
         free = [k for k in range(len(cells)) if k not in taken and (bare[k] == name or bare[k] not in wanted.names)]
-        positions = find(name, name in wanted.sequences, free)
-        if not positions and name in wanted.sequences:
-            entry = re.compile(rf"{re.escape(name)}_?(\d+)", re.IGNORECASE)
+        positions = find(name, loose := name in wanted.sequences, free)
+        if not positions and (loose or name in wanted.factors):
+            entry = re.compile(rf"{re.escape(name)}_?(\d+)", re.IGNORECASE * loose)
             entries = sorted((int(match[1]), k) for k in free if (match := entry.fullmatch(bare[k])))
-            if entries and entries[0][0] <= 1 or entries[1:]:
+            if entries[1:] or loose and entries and entries[0][0] <= 1:
                 positions = [k for _, k in entries]
                 if [number for number, _ in entries] != [*range(first := min(entries[0][0], 1), first + len(entries))]:
                     option = f"--column {name}={','.join(cells[k] for k in positions)}"

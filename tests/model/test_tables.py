@@ -271,7 +271,9 @@ def test_only_its_exact_name_makes_a_parameter_data(saved):
     assert numbers(ONE, saved("x,v\n1,2\n")) == {"x": [1], "v": [2]}
     assert numbers(ONE, read_table(saved("x,V1\n1,2\n3,4\n"), {"v": "V1"})) == {"x": [1, 3], "v": [2, 4]}
     assert numbers(LINE, saved("X,Y\n1,5\n2,7\n")) == {"x": [1, 2], "y": [5, 7]}
-    assert numbers("y ~ Normal(w'*x, 1)", saved("x1,x2,y\n1,2,3\n4,5,7\n"))["x"] == [1, 2, 4, 5]
+    assert numbers("y ~ Normal(w'*x, 1)", saved("x1,x2,y,W\n1,2,3,1\n4,5,7,1\n")) == {"x": [1, 2, 4, 5], "y": [3, 7]}
+    design = read_model("y ~ MVN(X*w, v*I)", saved("y,X1,X2,v1,v2\n1,1,2,0,0\n2,1,3,0,0\n4,1,7,0,0\n"))
+    assert design.values["X"].rows == ((1, 2), (1, 3), (1, 7)) and len(design.parameters) == 2
 
 
 @pytest.mark.parametrize(
