@@ -5,6 +5,7 @@ target is missed.
 """
 
 import argparse
+import importlib.util
 import json
 import os
 import random
@@ -35,9 +36,9 @@ def ratio(command, baseline=IMPORT, repeats=5):
     return statistics.median(seconds(command) / seconds(baseline) for _ in range(repeats))
 
 
-def against_peer(work, peer, repeats):
+def against_peer(work, peer, repeats, script="peers.py"):
     def own_clock(who):
-        return float(subprocess.check_output([sys.executable, ROOT / "benchmarks" / "peers.py", who, work]))
+        return float(subprocess.check_output([sys.executable, ROOT / "benchmarks" / script, who, work]))
 
     return statistics.median(own_clock("symest") / own_clock(peer) for _ in range(repeats))
 
@@ -129,6 +130,15 @@ def rows(folder, options):
         yield "a million rows of 5-vectors", peak_megabytes(vectors(folder, 1_000_000)), "MB at the peak", 500
 
 
+def em(folder, options):
+    for family in ("Poisson(l[z[n]])", "Normal(mu[z[n]], v[z[n]])", "MVN(mu[z[n]], Sigma[z[n]])"):
+        command = [*SYMEST, "derive", f"z[n] ~ Categorical(p); x[n] ~ {family}; latent z"]
+        yield f"EM with no data, {family.partition('(')[0]} mixture", ratio(command, repeats=3), "× import sympy", 8
+    for dimension in ("1", "5") if importlib.util.find_spec("sklearn") else ():
+        figure = against_peer(dimension, "sklearn", 3, "mixtures.py")
+        yield f"an EM iteration, 100,000 points in {dimension}-d", figure, "× scikit-learn", 3
+
+
 def watch(folder, options):
     """From saving a change to a lecture's prose until its Markdown is written."""
     shutil.copytree(ROOT / "derivations" / "course", course := folder / "course")
@@ -156,7 +166,7 @@ def watch(folder, options):
     yield "a rebuild under --watch, nine blocks", statistics.median(ratios), "× import sympy", 1
 
 
-WORKS = {work.__name__: work for work in (start, peers, slowest, check, rows, watch)}
+WORKS = {work.__name__: work for work in (start, peers, slowest, check, rows, em, watch)}
 
 
 def main():

@@ -23,13 +23,13 @@ from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Context, Variable
 from ..formula.tidy import ZERO, tidy
 from ..formula.tree import Formula, Name, Relation
-from ..judge import typical_sign
 from ..kernel.densities import is_finite, on_support, span_of, total
 from ..kernel.expectations import (
     Expectation,
     dirichlet_moment,
     expected_density,
     instance,
+    is_linear,
     linearity,
     mean_by_integral,
     normal_moment,
@@ -39,6 +39,7 @@ from ..model.distributions import distribution
 from ..narrate.page import Page
 from ..rules import NoMatch, rule
 from .condition import entry_index, entry_of, index_over, value_index
+from .tails import censored_mean, simplest
 
 Mean = Fact[Expectation]
 
@@ -87,7 +88,8 @@ class _Linear:
 
 def _linear_form(page: Page, body: Formula, law: Law) -> _Linear:
     try:
-        return (_in_memberships if is_finite(law.claim.law.support[0]) else _in_statistics)(page, body, law)
+        is_label = is_finite(law.claim.law.support[0]) and law.claim.law.family != "unseen"
+        return (_in_memberships if is_label else _in_statistics)(page, body, law)
     except NoMatch:
         raise Undecided(sentence("density.no_mean", statistic=body)) from None
 
@@ -97,19 +99,17 @@ def _in_memberships(page: Page, body: Formula, law: Law) -> _Linear:
     k = value_index(page, t.Listing((body, under.formula)), under.name, values)
     found = [has_value(under.variate, k)] if k else list(memberships(under.variate, listed(values)).values())
     found = [each for each in found if not isinstance(each, t.Group)]
-    weights = (x for x in body.walk() if isinstance(x, t.Call) and x.function == "indicator")
-    hidden = {x: ZERO for x in weights if k and x.arguments[0].children()[0] == under.variate and _is_factor(x, body)}
-    if under.name.text in t.free_names(t.substitute(body, hidden)):
+
+    def is_sorted(node: Formula) -> bool:
+        match node:
+            case t.Call("indicator", (t.Relation((label, value), ("=",)),)) if k and label == under.variate:
+                return under.name.text not in t.free_names(value)
+        random = [part for part in node.children() if under.name.text in t.free_names(part)]
+        return node in found or is_linear(node, random) and all(map(is_sorted, random))
+
+    if under.name.text in t.free_names(body) and not is_sorted(body):
         body = by_values(body, under.name, values, k, on_support(page.context, under.density))
     return _Linear(body, tuple(found))
-
-
-def _is_factor(weight: t.Call, body: Formula) -> bool:
-    """Whether it is a 1[z = k] that occurs only as a factor of terms."""
-    bodies = (term.body.body if isinstance(term.body, t.Neg) else term.body for term in terms_of(body))
-    factors = ((x.factors if isinstance(x, t.Mul) else (x,)) for x in bodies if weight in x.walk())
-    is_equation = isinstance(weight.arguments[0], Relation) and weight.arguments[0].signs == ("=",)
-    return is_equation and all(weight in each for each in factors)
 
 
 def _in_statistics(page: Page, body: Formula, law: Law) -> _Linear:
@@ -198,12 +198,14 @@ def spread(first: Formula, second: Formula, context: Context) -> Formula:
     squared = square(first, context)
     if isinstance(second, t.Add) and squared in second.terms:
         return t.add(*(term for term in second.terms if term != squared))
-    return Scalars(context, lambda part: typical_sign(part, context)).simplified(second - squared)
+    return simplest(second - squared, context)
 
 
 def mean(page: Page, statistic: Formula, law: Law) -> Mean:
     """Of a function of the law's own member."""
     under, support, x = law.claim, law.claim.law.support[0], law.claim.variate
+    if under.law.family == "unseen":
+        return censored_mean(page.context, statistic, law)
     if under.law.family == "Dirichlet":
         k = entry_index(page, under.name)
         return dirichlet_moment(page.context, law, statistic, k)

@@ -6,13 +6,13 @@ from ..density import Law, LogDensity
 from ..density.logarithm import logarithm
 from ..density.split import split
 from ..density.terms import terms_of, written
-from ..formula import tree as t
+from ..density.values import summed_out
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name
 from ..kernel.densities import marginal, on_support, summed
 from ..narrate.page import Page
 from ..rules import rule
-from .condition import condition, members_of
+from .condition import condition, members_of, value_index
 
 
 def marginalise(page: Page, density: LogDensity, name: Name) -> LogDensity:
@@ -24,11 +24,10 @@ def marginalise(page: Page, density: LogDensity, name: Name) -> LogDensity:
 @rule
 def _quotient(page: Page, density: LogDensity, law: Law) -> Formula:
     given, own = law.claim, members_of(page, density.claim.formula, law.claim.name)
-    if given.law.family == "pmf":  # a weight over the total weight
-        assert isinstance(given.formula, t.Div)
-        each: Formula = t.call("log", given.formula.denominator)
-    else:  # the statistics have the same coefficients in both, so the remainders are all that differ
-        context = on_support(page.context, density.claim)
-        above, below = (split(part, given.variate, context) for part in (own.body, logarithm(given.formula, context)))
-        each = above.remainder - below.remainder
-    return written(terms_of(tidy(own.rest + summed(each, own.spans))))
+    context = on_support(page.context, density.claim)
+    if given.law.family == "pmf":
+        values = given.law.support[0]
+        return summed_out(own, given.variate, values, value_index(page, own.body, given.name, values), context)
+    # The statistics have the same coefficients in both, so the remainders are all that differ.
+    above, below = (split(part, given.variate, context) for part in (own.body, logarithm(given.formula, context)))
+    return written(terms_of(tidy(own.rest + summed(above.remainder - below.remainder, own.spans))))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from ..algebra.rewriting import shortest
 from ..algebra.scalars import has_arrays
@@ -56,7 +57,9 @@ def show_probabilities(page: Page, law: Law, given: Sequence[Formula], *letters:
         if letters:
             spans = (*under.spans, *fact.claim.values(page.context))
             name = page.fresh(*(Name(text).labelled(str(position)).text if shares[1:] else text for text in letters))
-            page.declare(Variable(name, UNIT, "statistic", length=tuple(span.count for span in spans)))
+            certain = any(isinstance(x, t.Call) and x.function == "indicator" for x in fact.claim.formula.walk())
+            unit = replace(UNIT, low_closed=certain, high_closed=certain)
+            page.declare(Variable(name, unit, "statistic", length=tuple(span.count for span in spans)))
             heads.insert(0, member(name, spans))
         page.state(fact, *heads)
         found.append(restated_mean(page.context, fact, heads[0]) if letters else fact)

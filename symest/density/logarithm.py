@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import sympy
+
 from ..algebra.scalars import Scalars
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tidy import tidy
 from ..formula.tree import Formula
 from ..rules import rule
+from .terms import Term, terms_of, written
 
 
 @rule
@@ -34,7 +37,7 @@ def logarithm(density: Formula, context: Context) -> Formula:
             case t.Group(body):
                 return opened(body)
             case t.Call("exp", (exponent,)) | t.Pow(t.Constant("e"), exponent):
-                return list(exponent.terms) if isinstance(exponent, t.Add) else [exponent]
+                return list(map(_unnested, exponent.terms if isinstance(exponent, t.Add) else [exponent]))
             case t.Call("sqrt", (base,)):
                 return [tidy(t.Div(t.number(1), t.number(2)) * t.call("log", base))]
             case t.Pow(base, exponent) if is_positive(base) and not is_switched(base):
@@ -45,11 +48,34 @@ def logarithm(density: Formula, context: Context) -> Formula:
                 if isinstance(node, t.Div):
                     return opened(node.numerator) + [tidy(-term) for term in opened(node.denominator)]
                 return [term for factor in node.children() for term in opened(factor)]
+            case t.Cases(((inside, t.Relation() as where), (outside, None))) if outside == t.number(0):
+                return [*opened(inside), t.call("log", t.call("indicator", where))]
             case t.Fold("prod", body) if is_positive(body):
                 return [replace(node, operator="sum", body=t.add(*opened(body)))]
         return [] if node == t.number(1) else [t.call("log", node)]
 
     return t.add(*opened(density))
+
+
+@rule
+def one_constant(log: Formula, context: Context) -> Formula:
+    """With the terms of each sum that are plain numbers made one."""
+    terms, scalars = list(terms_of(log)), Scalars(context)
+    numbers = [term for term in terms if not t.free_names(term.body)]
+    for spans in dict.fromkeys(term.spans for term in numbers):
+        total = sympy.logcombine(sympy.Add(*(scalars.sympy(term.body) for term in numbers if term.spans == spans)))
+        terms.append(Term(scalars.write(total), spans))
+    return written(x for x in terms if x.body != t.number(0) and not any(x is old for old in numbers))
+
+
+def _unnested(term: Formula) -> Formula:
+    """a/(2·v/u) is u a/(2v)."""
+    match term:
+        case t.Neg(body):
+            return -_unnested(body)
+        case t.Div(top, t.Mul((*front, t.Div(above, below)))):
+            return tidy(below * top / t.mul(*front, above))
+    return term
 
 
 @rule

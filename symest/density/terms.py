@@ -40,6 +40,8 @@ def terms_of(formula: Formula, spans: tuple[Span, ...] = (), weight: Formula | N
             yield from terms_of(body, (*spans, Span(index, first, last, last)), weight)
         case t.Mul((*front, t.Fold("sum") | t.Group(t.Add()) as inside)) if not any(map(_is_turned, front)):
             yield from terms_of(inside, spans, tidy(t.mul(weight, *front)))
+        case t.Mul((t.Div(t.Number(), t.Number()) as share, *rest)):
+            yield Term(tidy(t.mul(share, weight, *rest)), spans)
         case _:
             yield Term(tidy(weight * formula), spans)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ..algebra.scalars import Scalars
 from ..formula import tree as t
 from ..formula.context import Context, Range
 from ..formula.evaluate import Evaluator, evaluate
@@ -15,8 +16,8 @@ from ..kernel.densities import span_of, summed
 from ..model.arithmetic import settle
 from ..model.problem import Span
 from ..rules import NoMatch, rule
-from .logarithm import logarithm
-from .terms import Term, terms_of, written
+from .logarithm import exponential, logarithm
+from .terms import Members, Term, terms_of, written
 
 MAX_LISTED = 12
 
@@ -67,12 +68,18 @@ def at_value(log: Formula, label: Formula, value: Formula, context: Context) -> 
                 return has_value(exponent, ZERO)
             case t.Group(t.Number() as number):
                 return number
-            case t.Call("log", (argument,)):
+            case t.Call("log", (argument,)) if _computes_with(node, label):
                 opened = logarithm(argument, context)
                 return t.Group(opened) if isinstance(opened, t.Add) else opened
         return tidy(settle(changed))
 
     return t.add(*(summed(term.body, term.spans) for term in terms_of(worked(log)) if term.body != ZERO))
+
+
+def _computes_with(formula: Formula, label: Formula) -> bool:
+    """Whether the label is more than an index there."""
+    parts = () if isinstance(formula, t.Index) else formula.children()
+    return formula == label or any(_computes_with(part, label) for part in parts)
 
 
 @rule
@@ -94,6 +101,11 @@ def by_values(
             rest.append(term)
             continue
         label = only_member(term.body, name)
+        if k and any(span.index == k for span in term.spans):
+            if (weight := has_value(label, k)) not in term.body.walk():
+                raise NoMatch
+            rest.append(Term(t.substitute(term.body, {weight: weight, label: k}), term.spans))  # it is sorted already
+            continue
         by_index = k and not any(isinstance(x, t.Cases) for x in at_value(term.body, label, k, context).walk())
         groups.setdefault((term.spans, label, bool(by_index or not listed(values))), []).append(term.body)
     parts = []
@@ -106,6 +118,44 @@ def by_values(
             each = (weighted(weights[v], kept(at_value(t.add(*bodies), label, v, context))) for v in weights)
             parts.append(Term(tidy(t.add(*each)), spans))
     return tidy(written([*(part for part in parts if part.body != ZERO), *rest]))
+
+
+@rule
+def in_parameters(log: Formula, parameters: Sequence[Name], hidden: Sequence[Name], context: Context) -> Formula:
+    """The terms that hold a parameter. A hidden factor is first taken out of each logarithm, as u is of log(v/u)."""
+
+    def factors(node: Formula) -> list[Formula]:
+        return [x for part in node.children() for x in factors(part)] if isinstance(node, t.Mul | t.Div) else [node]
+
+    def freed(term: Formula) -> Formula:
+        match term:
+            case t.Neg(body):
+                return -freed(body)
+            case t.Mul((weight, t.Call("log") as log)) if not Term(weight).holds(*parameters):
+                return weight * freed(log)
+            case t.Call("log", (product,)):
+                own = (x for x in factors(product) if getattr(x, "base", x) in hidden and not isinstance(x, t.Pow))
+                return tidy(t.substitute(term, {x: ONE for x in own if _is_factor(x, product)}))
+        return term
+
+    def _is_factor(x: Formula, product: Formula) -> bool:
+        return list(product.walk()).count(x) == 1 and bool(Scalars(context).holds(t.chain(x, ">", 0)))
+
+    return written(Term(freed(term.body), term.spans) for term in terms_of(log) if term.holds(*parameters))
+
+
+@rule
+def summed_out(own: Members, label: Formula, values: Range, k: Name | None, context: Context) -> Formula:
+    """Σ_n log Σ_k w_nk, where w_nk is the whole density of unit n with its label at k."""
+    rest = list(terms_of(own.rest))
+    alike = [term for term in rest if own.spans and term.spans == own.spans]
+    log = t.add(own.body, *(term.body for term in alike))
+
+    def weight(value: Formula) -> Formula:
+        return exponential(at_value(log, label, value, context))
+
+    total = span_of(k, context).fold("sum", weight(k)) if k else t.add(*map(weight, memberships(label, listed(values))))
+    return written([Term(t.call("log", total), own.spans), *(x for x in rest if x not in alike and x.body != ZERO)])
 
 
 def only_member(formula: Formula, name: Name) -> Formula:

@@ -104,14 +104,15 @@ def linearity(
             if (found := instance(mean.claim, node, context)) is not None:
                 return found
         random = [part for part in node.children() if is_random(part)]
-        given.demand(_is_linear(node, random), "the formula is linear in the statistics")
+        given.demand(is_linear(node, random), "the formula is linear in the statistics")
         return node.map(averaged)
 
     given.check(Comparison(body, "=", linear), Comparison(formula, "=", averaged(linear)))
     return Expectation(under, body, formula)
 
 
-def _is_linear(node: Formula, random: list[Formula]) -> bool:
+def is_linear(node: Formula, random: list[Formula]) -> bool:
+    """In those of its children that are random."""
     match node:
         case t.Add() | t.Neg() | t.Group() | t.Transpose() | t.Call("tr"):
             return True

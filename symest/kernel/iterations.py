@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..derivation import Result, sentence
 from ..formula.context import Context
@@ -89,7 +89,8 @@ class Rounds:
 
         numbers, (surrogate,) = self.numbers, filter(None, [self.scheme.surrogate])
         old = {name.text: numbers.given[partner.text] for name, partner in self.scheme.searched.items()}
-        limits = [ends(self.context.variables[text].range, self.context) for text in old for _ in old[text].flat]
+        ranges = [self.context.variables[partner.text].range for partner in self.scheme.searched.values()]
+        limits = [ends(range, self.context) for range, value in zip(ranges, old.values()) for _ in value.flat]
         cuts = np.cumsum([value.size for value in old.values()])[:-1]
 
         def unpacked(points: Floats) -> Point:
@@ -147,21 +148,19 @@ def _confirm(given: Hypotheses, scheme: Scheme, problem: Problem, start: Point) 
             given.require(gap <= 1e-7 * np.abs(wanted).max() + 1e-12, sentence("iteration.inaccurate"))
 
 
-def as_values(point: Point, context: Context) -> dict[str, Value]:
-    """For the judge's evaluator."""
+def as_values(point: Mapping[str, Any], context: Context) -> dict[str, Value]:
+    """Floats, or nested lists of them, for the judge's evaluator."""
 
-    def exact(array: Floats, depth: int) -> Value:
-        if depth and array.ndim == 1:
-            return Column.of(map(Fraction, array.tolist()))
-        if depth:
-            return tuple(exact(item, depth - 1) for item in array)
-        return (
-            Matrix.of(map(Fraction, row) for row in array.reshape(len(array), -1))
-            if array.ndim
-            else Fraction(array[()])
-        )
+    def exact(item: Any, indices: int, axes: int) -> Value:
+        if indices:
+            members = tuple(exact(each, indices - 1, axes) for each in item)
+            return Column.of(members) if (indices, axes) == (1, 0) else members
+        if axes:
+            return Matrix.of(map(Fraction, row if axes == 2 else [row]) for row in item)
+        return Fraction(float(item))
 
-    return {text: exact(array, len(context.variables[text].length)) for text, array in point.items()}
+    variables = context.variables
+    return {text: exact(item, len(variables[text].length), len(variables[text].shape)) for text, item in point.items()}
 
 
 @theorem(cited=False)

@@ -13,11 +13,16 @@ from .study import Study
 
 # A goal, and the function of a `Study` that pursues it, as `module:name`. They are told in this order.
 METHODS = {
+    "em": "hidden.em:em",
     "gibbs": "gibbs:gibbs",
     "filter": "chains:chain",
     "smoother": "chains:chain",
     "variational": "variational:variational",
 }
+# Where independent hidden variables must be integrated out first, and the parameters have no prior.
+MARGINAL = {"mle": "hidden.hierarchy:estimates"} | dict.fromkeys(
+    ("mmse", "posterior"), "hidden.hierarchy:posterior_means"
+)
 BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
 BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "classify"}
 
@@ -25,12 +30,14 @@ BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "classify"}
 def pursue(study: Study) -> None:
     page, problem = study.page, study.problem
     by_shape = BY_SHAPE - {"bias"} if problem.estimators else BY_SHAPE
-    if goals := tuple(goal for goal in problem.goals if goal in by_shape):
+    is_hierarchy = any(sample.latent and not sample.start for sample in problem.samples) and not problem.priors
+    methods = METHODS | (MARGINAL if is_hierarchy else {})
+    if goals := tuple(goal for goal in problem.goals if goal in by_shape - methods.keys()):
         with page.attempt():
             if reason := obstacle(problem):
                 raise Undecided(reason)
             dispatch(page, replace(as_densities(problem), goals=goals))
-    for method in dict.fromkeys(method for goal, method in METHODS.items() if goal in problem.goals):
+    for method in dict.fromkeys(method for goal, method in methods.items() if goal in problem.goals):
         module, name = method.split(":")
         with page.attempt():
             study.once(getattr(import_module(f".{module}", __package__), name))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from ..derivation import Plot, Sentence, sentence
+from ..derivation import Plot, Sentence, Series, sentence
 from ..formula import tree as t
 from ..formula.context import Context, Variable, integers
 from ..formula.evaluate import evaluate
@@ -91,9 +91,8 @@ def tell_run(page: Page, iteration: Fact[Iteration], objective: Formula, shown: 
     page.table([sentence("iteration.round"), *small, objective], rows)
     if run.rounds > 1:
         climb = tuple(enumerate(run.heights[: MAX_DRAWN + 1]))
-        page.plots.append(
-            Plot("climb", (Name("rm:iteration"),), (integers(0),), (), (), Context(), ((objective, climb),))
-        )
+        axis, series = (Name("rm:iteration"),), (Series(objective, climb),)
+        page.plots.append(Plot("climb", axis, (integers(0),), (), (), Context(), series=series))
     if run.outcome == "settled":
         page.say("iteration.settled", objective=objective, rounds=run.rounds)
         return None

@@ -107,7 +107,7 @@ class OverIndices(FloatEvaluator):
             case t.Mul(factors):
                 product = reduce(_times, parts := [self.value(factor) for factor in factors])
                 if np.isnan(product).any():  # a weight of 0 removes its term, as in 0 log 0
-                    return np.where(np.isnan(product) & (parts[0] == 0), 0, product)
+                    return np.where(np.isnan(product) & reduce(np.logical_or, (x == 0 for x in parts)), 0, product)
                 return product
             case t.Div(top, t.Add() | t.Fold() | t.Call("Phi") as bottom) if _may_underflow(bottom):
                 ratio = np.exp(self.log(top) - self.log(bottom))
@@ -152,7 +152,10 @@ class OverIndices(FloatEvaluator):
         return super().log(node)
 
     def added(self, terms: Sequence[Floats]) -> Floats:
-        return reduce(np.add, sorted(terms, key=np.size))
+        total = reduce(np.add, sorted(terms, key=np.size))
+        if np.isnan(total).any():  # a factor of 0 again
+            return np.where(reduce(np.logical_or, map(np.isneginf, terms)), -np.inf, total)
+        return total
 
     def log_of_power(self, base: Formula, power: Floats, even: bool) -> Floats:
         logs = power * (np.log(abs(self.value(base))) if even else self.log(base))
@@ -175,9 +178,11 @@ class OverIndices(FloatEvaluator):
     def _member(self, base: Formula, indices: Sequence[Formula]) -> Floats:
         text = base.text if isinstance(base, Name) else ""
         variable = self.context.variables.get(text)
-        if not text:
-            whole = _full(self.value(base))
-            return sum(np.where(self.value(indices[0]) == k, x[:1, None], 0) for k, x in enumerate(whole, 1))  # type: ignore[return-value]
+        if not text or text not in self.given and base in self.context.definitions:
+            chosen = _full(self.value(base))
+            for place in map(self.value, indices):  # a row of a matrix is a vector
+                chosen = reduce(np.add, (np.where(place == k, row[:, None], 0) for k, row in enumerate(chosen, 1)))
+            return chosen
         table = self.given[text] if text in self.given else as_floats(evaluate(base, self.context))
         firsts = [*(integer(evaluate(x, self.context)) for x in (variable.origin if variable else ())), 1, 1, 1]
         places = [_full(self.value(index))[0, 0].astype(int) - first for index, first in zip(indices, firsts)]

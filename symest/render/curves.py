@@ -93,8 +93,9 @@ def _window(plot: Plot, axis: int) -> tuple[float, float]:
     points = [point for _, point in plot.marks] + [point for _, cloud in plot.clouds for point in cloud]
     points = points or [tuple(_inside(plot, k) for k in range(len(plot.axes)))]
     low, high = min(point[axis] for point in points), max(point[axis] for point in points)
-    if plot.kind == "classes" and low < high:
-        low, high = low - 0.3 * (high - low), high + 0.3 * (high - low)
+    if plot.kind in ("classes", "mixture") and low < high:
+        margin = (0.3 if plot.kind == "classes" else 0.15) * (high - low)
+        low, high = low - margin, high + margin
     else:
         peak = max(points, key=lambda point: _height(plot, point))
         left, right = min(low, _fallen(plot, peak, axis, least)), max(high, _fallen(plot, peak, axis, most))

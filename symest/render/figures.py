@@ -97,7 +97,8 @@ class _Drawing:
         plot = self.plot
         (xs,) = grids(plot, 241)
         logs = numpy.array([log_heights(plot, curve, xs) for curve in plot.curves])
-        {"likelihood": self.log_likelihood, "posterior": self.densities, "classes": self.classes}[plot.kind](xs, logs)
+        kinds = {"likelihood": self.log_likelihood, "posterior": self.densities, "classes": self.classes}
+        (kinds | {"mixture": self.mixture})[plot.kind](xs, logs)
         if plot.ranges[0].values:
             self.axes.set_xticks(xs, [f"{x:.3g}" for x in xs])
         elif plot.ranges[0].integer:
@@ -131,6 +132,16 @@ class _Drawing:
     def classes(self, xs: Any, logs: Any) -> None:
         self.draw_all(xs, logs, styles=range(len(logs)))
         self.regions(xs, logs)
+
+    def mixture(self, xs: Any, logs: Any) -> None:
+        """The components, and last their sum, over a histogram of the data."""
+        ((label, cloud),), discrete = self.plot.clouds, is_discrete(self.plot)
+        data, look = numpy.ravel(cloud), {"density": True, "color": "0.87", "label": self.label(label)}
+        bins = numpy.arange(data.min() - 0.5, data.max() + 1, 1 + numpy.ptp(data) // 60) if discrete else None
+        self.axes.hist(data, bins if discrete else max(8, min(40, round(1.5 * len(data) ** 0.5))), **look)
+        styles = [(colour, "--") for colour, _ in zip(cycle(_COLOURS), logs[:-1])] + [("0.1", "-")]
+        for (colour, line), curve, row in zip(styles, self.plot.curves, logs):
+            self.axes.plot(xs, numpy.exp(row), line, marker="." * discrete, color=colour, label=self.label(curve.label))
 
     def draw_all(self, xs: Any, logs: Any, styles: range) -> None:
         """Each curve as a line, or as bars side by side."""

@@ -1,0 +1,42 @@
+"""A posterior mean as a weighted average of the prior mean and of what the unit's own data say."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy
+
+from ..algebra.rewriting import factored
+from ..algebra.scalars import Scalars
+from ..density.split import split
+from ..formula import tree as t
+from ..formula.context import Context
+from ..formula.tree import Formula
+from ..judge import typical_sign
+from ..rules import NoMatch, rule
+
+
+@dataclass(frozen=True)
+class Shrinkage:
+    """The posterior mean is `weight` times the prior mean, plus the rest of the weight times `own`."""
+
+    weight: Formula
+    own: Formula
+
+
+@rule
+def shrinkage(mean: Formula, prior_mean: Formula, log_likelihood: Formula, x: Formula, context: Context) -> Shrinkage:
+    """`own` is where the unit's own log-likelihood of x is level. The weight must not depend on the observations."""
+    scalars, u = Scalars(context, lambda part: typical_sign(part, context)), sympy.Dummy()
+    terms = split(log_likelihood, x, context).coefficients.items()
+    slope = sympy.Add(
+        *(scalars.sympy(c) * scalars.sympy(each).xreplace({scalars.sympy(x): u}).diff(u) for each, c in terms)
+    )
+    top = sympy.expand_mul(sympy.together(slope).as_numer_denom()[0])
+    if not top.has(u) or (rate := factored(top.diff(u))).has(u) or rate == 0:
+        raise NoMatch
+    own = factored(-top.xreplace({u: 0}) / rate)
+    weight = scalars.write(factored((scalars.sympy(mean) - own) / (scalars.sympy(prior_mean) - own)))
+    if any(context.variables[text].role == "observed" for text in t.free_names(weight)):
+        raise NoMatch
+    return Shrinkage(weight, scalars.write(own))

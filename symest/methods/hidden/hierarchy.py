@@ -1,0 +1,150 @@
+"""Empirical Bayes: estimate the parameters from the marginal likelihood, and each hidden value given those."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ...calculus.condition import condition, members_of
+from ...calculus.expect import Mean, mean, moments, spread
+from ...calculus.joint import joint
+from ...calculus.maximise.operation import maximise
+from ...calculus.naming import show_probabilities
+from ...calculus.shrinkage import shrinkage
+from ...density import Law
+from ...derivation import sentence
+from ...formula import tree as t
+from ...formula.context import Variable
+from ...formula.numerals import rounded
+from ...formula.tidy import tidy
+from ...formula.tree import Formula, Name
+from ...kernel.answers import Answer
+from ...kernel.conditionals import mean_of, variance_of
+from ...kernel.densities import member, on_support
+from ...kernel.estimates import estimate
+from ...kernel.expectations import restated_mean
+from ...kernel.facts import Fact, Undecided
+from ...kernel.hidden import at_estimates, candidate, no_maximum
+from ...kernel.iterations import after_rounds
+from ...kernel.summaries import spelt_out
+from ...rules import NoMatch
+from ..iterating import valued
+from ..study import Study
+from .likelihood import Marginal, marginal, records, unbounded
+
+MAX_ROWS = 20  # units in the table of shrinkage
+
+
+def hat(name: Name) -> Name:
+    return name.accented("hat")
+
+
+def estimates(study: Study) -> dict[Name, Fact[Answer]]:
+    page, problem, model = study.page, study.problem, study.once(marginal)
+    if spike := study.once(unbounded):
+        found = {x: no_maximum(page.context, spike, x, sentence("em.no_maximum")) for x in problem.parameters}
+    elif any(page.context.variables[name.text].length for name in problem.parameters):
+        found = _by_em(study)
+    else:
+        data = study.data if problem.has_data else None
+        best = maximise(page, model.likelihood, problem.parameters, model.head, data=data, hat=hat)
+        found = {name: estimate(page.context, best, name, f"mle.{name.text}") for name in problem.parameters}
+    _tell(study, found)
+    return found
+
+
+def _by_em(study: Study) -> dict[Name, Fact[Answer]]:
+    """The terms of a mixture do not separate, so its estimates are where EM settles."""
+    from .em import em
+
+    fit, context = study.once(em), study.page.context
+    if not fit or fit.stopped:
+        raise Undecided(fit.stopped if fit and fit.stopped else sentence("em.needs_data"))
+    limits = {name: after_rounds(context, fit.iteration, "", old, None) for name, old in fit.current.items()}
+    return {name: candidate(context, fit.iteration, limit, f"mle.{name.text}") for name, limit in limits.items()}
+
+
+def _tell(study: Study, found: dict[Name, Fact[Answer]]) -> None:
+    page, reasons = study.page, []
+    page.section("result", sentence("page.result"))
+    for name, answer in found.items():
+        result = study.report(answer)
+        value = result.value is not None and valued(result.value)
+        if result.status == "closed" and result.formula:
+            page.say("em.estimate", name=name, conditions=result.conditions)
+            with page.scope():
+                page.state(answer, hat(name), beside=[t.chain(hat(name), "approx", value)] if value else [])
+        elif value:
+            page.say("em.numerical", value=t.chain(hat(name), "approx", value), kind=result.maximum or "")
+        elif result.reason and result.reason not in reasons:
+            page.say(result.reason.key, **result.reason.slots)
+            reasons.append(result.reason)
+
+
+def posterior_means(study: Study) -> None:
+    page, problem, model = study.page, study.problem, study.once(marginal)
+    fitted = study.once(estimates) if problem.parameters else {}
+    (name, *others) = model.hidden
+    if others:
+        raise Undecided(sentence("em.several_layers"))
+    page.section("mmse", sentence("em.means_heading", name=name))
+    given = [*records(problem, name), *problem.parameters]
+    law = model.posteriors.get(name) or condition(page, model.joint, name)
+    if law.claim.law.family == "pmf":
+        page.say("em.responsibility", name=law.claim.variate)
+        show_probabilities(page, law, given)
+    first, own = next(found := moments(page, law)), None
+    page.say("em.posterior_mean", name=law.claim.variate)
+    page.state(first, head := t.Moment("E", (law.claim.variate,), tuple(given)))
+    answers = [mean_of(page.context, first, "mmse")]
+    with suppress(Undecided, NoMatch):
+        second = next(found)
+        variance = spread(first.claim.formula, second.claim.formula, page.context)
+        answers.append(variance_of(page.context, first, second, variance, "posterior_variance"))
+        if law.claim.law.family != "pmf":
+            shrunk, own = _shrunk(study, model, first, head)
+            answers[0] = mean_of(page.context, shrunk, "mmse")
+    answers = [at_estimates(page.context, each, problem, fitted, {x: hat(x) for x in fitted}) for each in answers]
+    for answer in answers:
+        study.report(answer)
+    page.section("result", sentence("page.result"))
+    _table(study, law, own, answers[0], bool(fitted))
+
+
+def _shrunk(study: Study, model: Marginal, first: Mean, head: Formula) -> tuple[Mean, Formula]:
+    """The posterior mean as a weighted average, and the unit's own estimate in that average."""
+    page, under = study.page, first.claim.under
+    layer, data = (
+        joint(page, replace(model.problem, samples=tuple(x for x in model.problem.samples if x.latent == hidden)))
+        for hidden in (True, False)
+    )
+    centre = mean(page, under.variate, condition(page, layer, under.name)).claim.formula
+    context, formula = on_support(page.context, under.density), spelt_out(first.claim.formula, page.context)
+    found = shrinkage(formula, centre, members_of(page, data.claim.formula, under.name).body, under.variate, context)
+    with page.scope(context):
+        between = page.checked(t.chain(0, "<", found.weight, "<", 1))
+    spans = [span for span in under.spans if span.index.text in t.free_names(found.weight)]
+    page.declare(Variable(letter := page.fresh("B", "W"), role="statistic", length=tuple(x.count for x in spans)))
+    page.let(weight := letter[tuple(span.index for span in spans)] if spans else letter, between.sides[1])
+    shrunk = restated_mean(page.context, first, tidy(weight * centre + (1 - weight) * found.own))
+    page.say("em.shrinkage", centre=centre, own=found.own, weight=weight)
+    page.state(shrunk, head, beside=[t.equal(weight, found.weight)])
+    return shrunk, found.own
+
+
+def _table(study: Study, law: Law, own: Formula | None, answer: Fact[Answer], fitted: bool) -> None:
+    page, spans = study.page, law.claim.spans
+    result = page.results[answer.claim.key]
+    if result.reason:
+        page.say(result.reason.key, **result.reason.slots)
+        return
+    page.say("em.plug_in" if fitted else "em.posterior_mean", name=law.claim.variate)
+    page.state(answer, head := member(hat(law.claim.name), spans))
+    if fitted:
+        page.say("em.plug_in_lesson", shrunk=own is not None)
+    if isinstance(result.value, list) and len(spans) == 1 and len(result.value) <= MAX_ROWS:
+        alone = study.data.members(own, spans) if own else None
+        first = int(study.data.value(spans[0].first) or 0)
+        columns = [*([map(rounded, alone)] if alone else []), map(valued, result.value)]
+        rows = ([t.number(k), *cells] for k, cells in enumerate(zip(*columns), first))
+        page.table([spans[0].index, *[own] * bool(alone), head], rows)
