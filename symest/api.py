@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .derivation import Result, Transcript
-from .limits import DEFAULT_SECONDS, time_limit
+from .limits import DEFAULT_SECONDS, seldom_collecting, time_limit
 from .methods.plan import transcribe
 from .model import read_model
 from .model.problem import Notation, Problem
@@ -34,7 +34,7 @@ def derive(
 
 
 def solved(model: Any, data: Any, options: Options, file: str = "", line: int = 1) -> tuple[Problem, Transcript]:
-    with time_limit(options.timeout):
+    with seldom_collecting(), time_limit(options.timeout):
         problem = read_model(model, data, file=file, line=line, notation=Notation(**options.notation))
         return problem, transcribe(problem)
 

@@ -1,8 +1,9 @@
-"""The time limit: the last resort, since all other work is bounded by size and count."""
+"""The time limit, a last resort since all other work is bounded by size and count; and the collector's pace."""
 
 from __future__ import annotations
 
 import ctypes
+import gc
 import sys
 import threading
 from collections.abc import Iterator
@@ -11,10 +12,24 @@ from contextlib import contextmanager
 from .errors import LimitError
 
 DEFAULT_SECONDS = 45.0
+UNCOLLECTED = 200_000  # new objects
 
 
 class TimeUp(BaseException):
     """Not an `Exception`, so that no library's catch-all swallows it."""
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Most new objects live on in SymPy's cache, and searching them for cycles would take a fifth of the time."""
+    before = gc.get_threshold()
+    if slowed := 0 < before[0] < UNCOLLECTED:
+        gc.set_threshold(UNCOLLECTED)
+    try:
+        yield
+    finally:
+        if slowed:
+            gc.set_threshold(*before)
 
 
 @contextmanager

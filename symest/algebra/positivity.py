@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Flag, IntEnum
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import sympy
@@ -77,7 +78,12 @@ class Sign(Flag):
         return _product(self, other)
 
     def __add__(self, other: Sign) -> Sign:
-        return Sign.of(*(k * a + 2 * b for a in self.examples() for b in other.examples() for k in (1, 2, 3)))
+        return _sum(self, other)
+
+
+@cache
+def _sum(left: Sign, right: Sign) -> Sign:
+    return Sign.of(*(k * a + 2 * b for a in left.examples() for b in right.examples() for k in (1, 2, 3)))
 
 
 @cache
@@ -103,7 +109,7 @@ def polynomials() -> Any:
 
 
 def _variables(p: Any) -> frozenset[int]:
-    return frozenset(k for k, degree in enumerate(p.degrees()) if degree > 0)
+    return frozenset().union(*(compress(range(MAX_VARIABLES), monomial) for monomial in p))
 
 
 @dataclass(frozen=True, eq=False)

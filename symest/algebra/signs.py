@@ -217,7 +217,7 @@ class _Reasoner:
     def polynomial(self, e: Any) -> Any:
         ring = polynomials()
         if e.is_Rational:
-            return ring(e)
+            return ring.ground_new(sympy.QQ(e.p, e.q))
         if e.is_Add or e.is_Mul:
             return reduce(operator.add if e.is_Add else operator.mul, map(self.polynomial, e.args))
         base, exponent = e.as_base_exp()

@@ -21,7 +21,7 @@ class Range:
     integer: bool = False
     values: tuple[Formula, ...] = ()
 
-    @property
+    @cached_property
     def formulas(self) -> tuple[Formula, ...]:
         return tuple(end for end in (self.low, self.high) if end is not None) + self.values
 
@@ -67,6 +67,9 @@ class Variable:
     length: tuple[Formula | None, ...] = ()
     structure: str = ""
     origin: tuple[Formula, ...] = ()
+
+    def __hash__(self) -> int:
+        return hash(self.name.text)
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,8 @@ class Context:
 
     def meaning(self, formula: Formula) -> tuple[Formula, dict[str, Formula]] | None:
         """The body that defines `formula`, and what the head's arguments stand for; None if it has no definition."""
+        if type(formula) is Name and formula.text not in self.head_names:
+            return None
         if (body := self.definitions.get(formula)) is not None:
             return body, {}
         if isinstance(formula, Name):
@@ -166,6 +171,22 @@ class Context:
     def head_types(self) -> frozenset[type]:
         """The kinds of node that may have a definition."""
         return frozenset([Name, *map(type, self.definitions)])
+
+    @cached_property
+    def head_names(self) -> frozenset[str]:
+        """The names that may have one."""
+        heads = (head.function if isinstance(head, Apply) else head for head in self.definitions)
+        return frozenset(head.text for head in heads if isinstance(head, Name))
+
+    @cached_property
+    def indices(self) -> frozenset[str]:
+        return frozenset(text for text, variable in self.variables.items() if variable.role == "index")
+
+    @cached_property
+    def dimensions(self) -> tuple[str, ...]:
+        """The names that give a vector or a matrix its size."""
+        sizes = (size for variable in self.variables.values() for size in variable.shape)
+        return tuple(dict.fromkeys(size.text for size in sizes if isinstance(size, Name)))
 
     def unfolded(self, formula: Formula) -> Iterator[Formula]:
         """Every node of the formula and of the definitions behind it."""

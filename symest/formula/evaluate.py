@@ -35,6 +35,24 @@ def _no_value(name: str) -> Value:
     raise Unevaluable(f"{name} has no value")
 
 
+class _Sweep(dict[str, Value]):
+    """The bound names at one step of a sum or an integral. `steady` has the parts that are the same at every step."""
+
+    __slots__ = ("steady",)
+    steady: dict[int, tuple[Formula, Value]]
+
+
+def _sweep(bound: Bound, name: str) -> Callable[[Value], Bound]:
+    steady: dict[int, tuple[Formula, Value]] = {}
+
+    def at(x: Value) -> Bound:
+        step = _Sweep(bound)
+        step[name], step.steady = x, steady
+        return step
+
+    return at
+
+
 class Evaluator:
     """`draw` supplies the names that the context leaves free. `budget` bounds the work, in nodes.
 
@@ -50,6 +68,7 @@ class Evaluator:
         self.rounded = False  # whether a sum or a comparison has been decided in floating point
         self.cancels = True
         self._approximations = 0  # how often an approximate value has been used
+        self._lookups = 0  # how often a bound name has been used
         self._known: dict[Formula, tuple[Value, int]] = {}
         self._depth = 0
 
@@ -58,18 +77,36 @@ class Evaluator:
         if self.budget < 0:
             raise Unevaluable("it takes too much work to evaluate")
         kind = type(node)
+        if kind is t.Number:
+            return node.value  # type: ignore[attr-defined]
         if kind is t.Name:
             text = node.text  # type: ignore[attr-defined]
             if text in bound:
+                self._lookups += 1
                 return bound[text]
             if text in self.context.values:
                 return self.context.values[text]
-        meaning = self.context.meaning(node) if kind in self.context.head_types else None
-        if meaning and not self._is_entry(node, bound):
+            if text not in self.context.head_names:
+                return self.draw(text)
+        rule = Evaluator._head if kind in self.context.head_types else RULES[kind]
+        if type(bound) is not _Sweep:
+            return rule(self, node, bound)
+        if known := bound.steady.get(id(node)):
+            return known[1]
+        before = self._lookups + self._approximations
+        value = rule(self, node, bound)
+        if before == self._lookups + self._approximations:
+            bound.steady[id(node)] = node, value  # the node is kept so that its id stays its own
+        return value
+
+    def _head(self, node: Formula, bound: Bound) -> Value:
+        """Of a node that may have a definition."""
+        if (meaning := self.context.meaning(node)) and not self._is_entry(node, bound):
             return self._once(node, bound, lambda: self._defined(*meaning, bound))
-        if kind not in RULES:
-            raise Unevaluable(f"this {kind.__name__.lower()} has no value of its own")
-        return RULES[kind](self, node, bound)
+        return RULES[type(node)](self, node, bound)
+
+    def _valueless(self, node: Formula, bound: Bound) -> Value:
+        raise Unevaluable(f"this {type(node).__name__.lower()} has no value of its own")
 
     def approximate(self, estimate: tuple[Value, float]) -> Value:
         self.error, self._approximations = max(self.error, estimate[1]), self._approximations + 1
@@ -77,11 +114,12 @@ class Evaluator:
 
     def function_of(self, body: Formula, name: str, bound: Bound) -> Callable[[Value], Value]:
         """The body as a function of one name. Small differences are what its callers are after, so none is dropped."""
+        at = _sweep(bound, name)
 
         def function(x: Value) -> Value:
             cancels, self.cancels = self.cancels, False
             try:
-                return self.value(body, {**bound, name: x})
+                return self.value(body, at(x))
             finally:
                 self.cancels = cancels
 
@@ -102,7 +140,7 @@ class Evaluator:
     def holds(self, relation: Formula, bound: Bound) -> bool:
         if not isinstance(relation, t.Relation):
             raise Unevaluable("a condition is needed")
-        return all(self._link(left, sign, right, bound) for left, sign, right in relation.links())
+        return all(self._link(*link, bound) for link in relation.links())
 
     def _link(self, left: Formula, sign: str, right: Formula, bound: Bound) -> bool:
         if sign == "in" and isinstance(right, t.Listing):
@@ -158,7 +196,9 @@ class Evaluator:
             raise Unevaluable("a definition refers to itself")
         self._depth += 1
         try:
-            return self.value(body, {**bound, **{name: self.value(new, bound) for name, new in arguments.items()}})
+            if arguments:
+                bound = {**bound, **{name: self.value(new, bound) for name, new in arguments.items()}}
+            return self.value(body, bound)
         finally:
             self._depth -= 1
 
@@ -169,7 +209,9 @@ class Evaluator:
         mp = precision.mp
         if node == t.DOTS:
             raise Unevaluable("dots stand for terms that are not written")
-        return {"pi": +mp.pi, "e": +mp.e, "euler": +mp.euler, "infinity": mp.inf}.get(node.name, Fraction(0))
+        if node.name in ("pi", "e", "euler"):
+            return +getattr(mp, node.name)
+        return mp.inf if node.name == "infinity" else Fraction(0)
 
     def _identity(self, node: t.Identity, bound: Bound) -> Value:
         identity = v.ScaledIdentity(Fraction(1))
@@ -180,7 +222,7 @@ class Evaluator:
         return identity.sized(size)
 
     def _index(self, node: t.Index, bound: Bound) -> Value:
-        positions = [v.integer(index) for index in self.each(node.indices, bound)]
+        positions = [v.integer(self.value(index, bound)) for index in node.indices]
         variable = self.context.variables.get(node.base.text) if isinstance(node.base, t.Name) else None
         for k, first in enumerate(variable.origin[: len(positions)] if variable else ()):
             if isinstance(first, t.Listing):
@@ -212,7 +254,7 @@ class Evaluator:
 
     def _power(self, node: t.Pow, bound: Bound) -> Value:
         exponent = self.value(node.exponent, bound)
-        if node.base == t.E:
+        if type(node.base) is t.Constant and node.base == t.E:
             return FUNCTIONS["exp"](exponent)
         base = self.value(node.base, bound)
         if isinstance(base, v.ScaledIdentity):
@@ -246,14 +288,14 @@ class Evaluator:
 
     def _folded(self, node: t.Fold, bound: Bound) -> Value:
         low, high = self.each((node.low, node.high), bound)
-        if precision.mp.isinf(v.real(low)) or precision.mp.isinf(v.real(high)):
+        if v.is_infinite(low) or v.is_infinite(high):
             return calculus.series(self, node, low, high, bound)
         span = range(v.integer(low), v.integer(high) + 1)
         if span.stop - span.start > MAX_TERMS:
             raise Undefined("the sum has too many terms")
         if quick := fold_rows(node, span, self.context, lambda formula: self.value(formula, bound)):
             return self.approximate(quick)
-        points = ({**bound, node.variable.text: Fraction(k)} for k in span)
+        points = map(_sweep(bound, node.variable.text), map(Fraction, span))
         terms = [self.value(node.body, at) for at in points if not node.where or self.holds(node.where, at)]
         if node.operator == "sum":
             return self.total(terms)
@@ -274,7 +316,7 @@ class Evaluator:
 
 
 RULES: dict[type, Callable[[Evaluator, Any, Bound], Value]] = {
-    t.Number: lambda e, node, bound: node.value,
+    **dict.fromkeys(Formula.__subclasses__(), Evaluator._valueless),
     t.Name: lambda e, node, bound: e.draw(node.text),
     t.Constant: Evaluator._constant,
     t.Identity: Evaluator._identity,

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cmp_to_key
+from functools import cmp_to_key, lru_cache
+from typing import Any
 
 from mpmath.libmp import NoConvergence
 
@@ -24,6 +25,7 @@ from .values import (
     precision,
     real,
     scalar,
+    sign,
     times,
     total,
 )
@@ -66,15 +68,26 @@ def _is_whole(x: Value, limit: int) -> bool:
     return type(x) is Fraction and x.denominator == 1 and 0 <= x <= limit
 
 
+_exp = _rounded("exp")
+
+
 def exp(x: Value) -> Value:
-    return ONE if scalar(x) == 0 else _rounded("exp")(x)
+    return _exp(x) if scalar(x) else ONE
 
 
 def log(x: Value) -> Value:
-    if scalar(x) <= 0:
+    if sign(x := scalar(x)) <= 0:
         raise Undefined("the logarithm of a number that is not positive")
-    is_one = x == 1 or type(x) is not Fraction and abs(x - 1) <= 4 * precision.mp.eps
-    return Fraction(0) if is_one else precision.mp.ln(real(x))
+    mp = precision.mp
+    if type(x) is Fraction:
+        return Fraction(0) if x == 1 else _log_of_ratio(*x.as_integer_ratio(), mp, mp.prec)
+    return Fraction(0) if abs(x - 1) <= 4 * mp.eps else mp.ln(x)
+
+
+@lru_cache(maxsize=1024)
+def _log_of_ratio(numerator: int, denominator: int, mp: Any, bits: int) -> Value:
+    """One claim after another is tried on the same sample."""
+    return mp.ln(real(Fraction(numerator, denominator)))
 
 
 def sqrt(x: Value) -> Value:

@@ -34,9 +34,10 @@ def integral(f: Callable[[Value], Value], low: Value, high: Value) -> Estimate:
         return -value, error
     on_line = _onto_line(f, low, high)
     centre, width = _peak(on_line, 1e30 if mp.isinf(low) and mp.isinf(high) else 100)
+    middle = mp.mpf(centre)
 
     def node(u: float) -> Value:
-        return on_line(mp.mpf(centre) + width * math.sinh(u)) * (width * math.cosh(u))
+        return on_line(middle + width * math.sinh(u)) * (width * math.cosh(u))
 
     terms, step, ends = [node(0)], 0.5, []
     for direction in (-1, 1):
@@ -60,19 +61,21 @@ def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable
     """The integrand in a variable that runs over the whole line."""
     mp = precision.mp
 
+    open_below, open_above, length = mp.isinf(low), mp.isinf(high), high - low
+
     def g(s: Value) -> Value:
-        if mp.isinf(low) and mp.isinf(high):
+        if open_below and open_above:
             return real(f(mp.mpf(s)))
-        side = 1 if s > 0 else -1
-        if abs(s) > reaches[side > 0] and (law := power_law(side)):
+        distance, side = abs(rough := float(s)), 1 if rough > 0 else -1
+        if distance > reaches[side > 0] and (law := power_law(side)):
             return law[0] * mp.exp(law[1] * (abs(s) - reaches[side > 0]))
-        if abs(s) > FARTHEST:
+        if distance > FARTHEST:
             raise Undefined("the integral does not converge")
         odds = mp.exp(s)
-        if mp.isinf(low) or mp.isinf(high):
-            return real(f(high - odds if mp.isinf(low) else low + odds)) * odds
-        share = odds / (1 + odds)
-        return real(f(low + (high - low) * share)) * (high - low) * share / (1 + odds)
+        if open_below or open_above:
+            return real(f(high - odds if open_below else low + odds)) * odds
+        part = length * odds / (whole := odds + 1)
+        return real(f(low + part)) * part / whole
 
     @cache
     def power_law(side: int) -> tuple[Value, Value] | None:

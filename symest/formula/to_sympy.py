@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -36,23 +37,41 @@ CONSTANTS = {t.PI: sympy.pi, t.E: sympy.E, t.EULER_GAMMA: sympy.EulerGamma, t.IN
 SIGNS = {"=": sympy.Eq, "!=": sympy.Ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
-def _assumptions(text: str, context: Context) -> dict[str, bool]:
+def _assumptions(text: str, context: Context) -> tuple[str, ...]:
     """What the declared range says on its face."""
-    assumptions = {"real": True}
+    assumptions = ["real"]
     if variable := context.variables.get(text):
         range = variable.range
         if range.integer:
-            assumptions["integer"] = True
+            assumptions.append("integer")
         if isinstance(low := range.low, t.Number):
-            assumptions["nonnegative" if range.low_closed and low.value == 0 else "positive"] = True
+            assumptions.append("nonnegative" if range.low_closed and low.value == 0 else "positive")
         elif isinstance(low, t.Div) and all(isinstance(part, t.Number) for part in low.children()):
-            assumptions["positive"] = True
-    return assumptions
+            assumptions.append("positive")
+    return tuple(assumptions)
 
 
 def symbol(name: t.Name, context: Context) -> Any:
     """The one SymPy symbol for a name. Two of one text and different assumptions would be strangers to each other."""
-    return sympy.Symbol(name.text, **_assumptions(name.text, context))
+    return _symbol(name.text, _assumptions(name.text, context))
+
+
+# SymPy remembers the sums, products and functions that it has built, but not these.
+
+
+@lru_cache(maxsize=1024)
+def _symbol(text: str, assumptions: tuple[str, ...]) -> sympy.Symbol:
+    return sympy.Symbol(text, **dict.fromkeys(assumptions, True))
+
+
+@lru_cache(maxsize=1024)
+def _member(base: sympy.Symbol, *indices: sympy.Expr) -> sympy.Expr:
+    return sympy.IndexedBase(base)[indices]
+
+
+@lru_cache(maxsize=1024)
+def _fold(kind: str, body: sympy.Expr, *limits: sympy.Expr) -> sympy.Expr:
+    return (sympy.Sum if kind == "sum" else sympy.Product)(body, limits)
 
 
 def to_sympy(formula: Formula, context: Context, expand: bool = False) -> Any:
@@ -69,10 +88,8 @@ def to_sympy(formula: Formula, context: Context, expand: bool = False) -> Any:
                 return symbol(node, context)
             case t.Constant() if node in CONSTANTS:
                 return CONSTANTS[node]
-            case t.Index(t.Name(text), indices):
-                return sympy.IndexedBase(sympy.Symbol(text, **_assumptions(text, context)))[
-                    tuple(map(convert, indices))
-                ]
+            case t.Index(t.Name() as base, indices):
+                return _member(symbol(base, context), *map(convert, indices))
             case t.Add(terms):
                 return sympy.Add(*map(convert, terms))
             case t.Neg(body):
@@ -90,8 +107,7 @@ def to_sympy(formula: Formula, context: Context, expand: bool = False) -> Any:
             case t.Apply(t.Name(text), arguments, ()):
                 return sympy.Function(text, real=True)(*map(convert, arguments))
             case t.Fold("sum" | "prod" as kind, body, index, low, high, None):
-                fold = sympy.Sum if kind == "sum" else sympy.Product
-                return fold(convert(body), (convert(index), convert(low), convert(high)))
+                return _fold(kind, *map(convert, (body, index, low, high)))
             case t.Integral(body, variable, low, high) if low and high:
                 return sympy.Integral(convert(body), (convert(variable), convert(low), convert(high)))
             case t.Cases(cases):

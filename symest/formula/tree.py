@@ -20,6 +20,7 @@ class Formula:
     """Base of every node."""
 
     __match_args__: tuple[str, ...] = ()
+    _hash = 0
 
     def __add__(self, other: Operand) -> Formula:
         return add(self, other)
@@ -56,7 +57,7 @@ class Formula:
 
     def children(self) -> tuple[Formula, ...]:
         if (known := self.__dict__.get("_children")) is None:
-            parts = tuple(getattr(self, name) for name in self.__match_args__)
+            parts = [getattr(self, name) for name in self.__match_args__]
             known = self.__dict__["_children"] = tuple(_nodes(parts))
         return known
 
@@ -69,19 +70,23 @@ class Formula:
 
     def walk(self) -> Iterator[Formula]:
         """This node and all below it."""
-        stack: list[Formula] = [self]
-        while stack:
-            node = stack.pop()
-            yield node
-            stack += node.children()[::-1]
+        if (below := self.__dict__.get("_below")) is None:
+            below, stack = [], [*self.children()[::-1]]
+            while stack:
+                below.append(node := stack.pop())
+                stack += node.children()[::-1]
+            self.__dict__["_below"] = below
+        return iter([self, *below])
 
 
-def _nodes(part: Any) -> Iterator[Formula]:
-    if isinstance(part, Formula):
-        yield part
-    elif type(part) is tuple:
-        for item in part:
-            yield from _nodes(item)
+def _nodes(parts: Iterable[Any]) -> list[Formula]:
+    nodes = []
+    for part in parts:
+        if isinstance(part, Formula):
+            nodes.append(part)
+        elif type(part) is tuple:
+            nodes += _nodes(part)
+    return nodes
 
 
 def _mapped(part: Any, change: Callable[[Formula], Formula]) -> Any:
@@ -339,11 +344,12 @@ class Relation(Formula):
 
 
 def _remembered_hash(node: Formula) -> int:
-    known: int | None = node.__dict__.get("_hash")
-    if known is None:
-        compared = (name for name in node.__match_args__ if name not in ("bold", "dots", "slash", "style"))
-        known = node.__dict__["_hash"] = hash((type(node).__name__, *(getattr(node, name) for name in compared)))
-    return known
+    if not node._hash:
+        compared = [
+            getattr(node, name) for name in node.__match_args__ if name not in ("bold", "dots", "slash", "style")
+        ]
+        node.__dict__["_hash"] = hash((type(node).__name__, *compared))
+    return node._hash
 
 
 # Formulas key every table of definitions, and a dataclass would hash the whole tree anew each time.

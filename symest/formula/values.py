@@ -8,15 +8,17 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import mpmath
+from mpmath import libmp
 
 # A Fraction, an mpmath real, a Matrix, a ScaledIdentity, or a sequence counted from 1: a Column, Vectors or a tuple.
 Value = Any
 
 MAX_EXACT_BITS = 60_000  # a larger power is computed in floating point
+_EXACT = frozenset([Fraction])
 
 
 class Undefined(Exception):
@@ -163,8 +165,18 @@ def real(value: Value) -> Any:
     """The number in floating point, at the current precision."""
     if type(value) is Fraction:
         mp = precision.mp
-        return mp.make_mpf(mpmath.libmp.from_rational(value.numerator, value.denominator, mp.prec, "n"))
+        return mp.make_mpf(_rounded(*value.as_integer_ratio(), mp.prec))
     return value if hasattr(value, "_mpf_") else real(scalar(value))
+
+
+@lru_cache(maxsize=256)
+def _rounded(numerator: int, denominator: int, bits: int) -> Any:
+    """An integrand meets the same constants at every node."""
+    return libmp.from_rational(numerator, denominator, bits, "n")
+
+
+def is_infinite(value: Value) -> bool:
+    return type(value) is not Fraction and real(value)._mpf_ in (libmp.finf, libmp.fninf)
 
 
 def exact(value: Value) -> Fraction:
@@ -173,14 +185,14 @@ def exact(value: Value) -> Fraction:
         return value
     if not precision.mp.isfinite(value) or abs(value.exp) > MAX_EXACT_BITS:
         raise Undefined("the number is too large or too small")
-    return Fraction(*map(int, mpmath.libmp.to_rational(value._mpf_)))
+    return Fraction(*map(int, libmp.to_rational(value._mpf_)))
 
 
 def integer(value: Value) -> int:
-    whole = exact(scalar(value))
-    if whole.denominator != 1:
+    whole, denominator = (value if type(value) is Fraction else exact(scalar(value))).as_integer_ratio()
+    if denominator != 1:
         raise Undefined("an integer is needed")
-    return whole.numerator
+    return whole
 
 
 def plain(value: Value) -> Any:
@@ -194,25 +206,37 @@ def plain(value: Value) -> Any:
     return float(size) if size == 0 or 1e-307 < abs(size) < 1e308 else None
 
 
+def sign(number: Value) -> int:
+    """Far quicker than a comparison with 0."""
+    whole: int = number.numerator if type(number) is Fraction else libmp.mpf_sign(number._mpf_)
+    return (whole > 0) - (whole < 0)
+
+
 def compare(a: Value, b: Value) -> int:
     """The sign of a - b."""
-    if type(a) is not Fraction or type(b) is not Fraction:
+    if type(a) is Fraction and type(b) is Fraction:
+        (p, q), (r, s) = a.as_integer_ratio(), b.as_integer_ratio()
+        a, b = p * s, r * q
+    else:
         a, b = real(a), real(b)
     return (a > b) - (a < b)
 
 
-def _combine(operation: Callable[[Any, Any], Any], a: Value, b: Value) -> Value:
-    if type(a) is Fraction and type(b) is Fraction:
-        return operation(a, b)
-    result = operation(real(a), real(b))
-    if result._mpf_ == mpmath.libmp.fnan:
+def _in_floats(operation: Callable[..., Any], a: Value, b: Value) -> Value:
+    mp = precision.mp
+    bits = mp.prec
+    x = _rounded(*a.as_integer_ratio(), bits) if type(a) is Fraction else a._mpf_
+    y = _rounded(*b.as_integer_ratio(), bits) if type(b) is Fraction else b._mpf_
+    if (result := operation(x, y, bits, "n")) == libmp.fnan:
         raise Undefined("an indeterminate form")
-    return result
+    return mp.make_mpf(result)
 
 
 def plus(a: Value, b: Value) -> Value:
+    if type(a) is Fraction and type(b) is Fraction:
+        return a + b
     if is_scalar(a) and is_scalar(b):
-        return _combine(operator.add, a, b)
+        return _in_floats(libmp.mpf_add, a, b)
     if isinstance(b, Matrix) and not isinstance(a, Matrix) or is_scalar(a):
         a, b = b, a
     if is_scalar(b):
@@ -227,10 +251,13 @@ def plus(a: Value, b: Value) -> Value:
 
 
 def total(values: Iterable[Value]) -> Value:
-    result = None
-    for value in values:
-        result = value if result is None else plus(result, value)
-    return Fraction(0) if result is None else result
+    """Fractions go over one denominator, and are cancelled once."""
+    terms = list(values)
+    if len(terms) == 2 or not _EXACT.issuperset(map(type, terms)):
+        return reduce(plus, terms)
+    ratios = [term.as_integer_ratio() for term in terms]
+    common = math.lcm(*[q for _, q in ratios])
+    return Fraction(sum([p * (common // q) for p, q in ratios]), common)
 
 
 def negative(a: Value) -> Value:
@@ -244,8 +271,10 @@ def minus(a: Value, b: Value) -> Value:
 
 
 def times(a: Value, b: Value) -> Value:
+    if type(a) is Fraction and type(b) is Fraction:
+        return a * b
     if is_scalar(a) and is_scalar(b):
-        return _combine(operator.mul, a, b)
+        return _in_floats(libmp.mpf_mul, a, b)
     if isinstance(a, Matrix) and isinstance(b, Matrix):
         if a.shape[1] != b.shape[0]:
             if (1, 1) not in (a.shape, b.shape):
@@ -275,36 +304,37 @@ def _floats(matrix: Matrix) -> list[list[Any]]:
 
 def over(a: Value, b: Value) -> Value:
     b = scalar(b)
-    if b == 0:
+    if not b:
         raise Undefined("a division by zero")
-    return _combine(operator.truediv, a, b) if is_scalar(a) else times(a, 1 / b)
+    if type(a) is Fraction and type(b) is Fraction:
+        return a / b
+    return _in_floats(libmp.mpf_div, a, b) if is_scalar(a) else times(a, 1 / b)
 
 
 def power(base: Value, exponent: Value) -> Value:
     """For numbers, with 0^0 = 1."""
     base, exponent = scalar(base), scalar(exponent)
-    if base == 0:
+    if not base:
         if exponent < 0:
             raise Undefined("a division by zero")
         return Fraction(exponent == 0)
-    mp = precision.mp
-    if type(exponent) is Fraction and exponent.denominator == 1 and exponent.numerator.bit_length() < 64:
-        if type(base) is Fraction:
-            bits = max(base.numerator.bit_length(), base.denominator.bit_length())
-            if bits * abs(exponent) <= MAX_EXACT_BITS:
-                return base**exponent.numerator
-        return real(base) ** exponent.numerator
-    if base < 0:
+    if type(exponent) is Fraction and exponent.denominator == 1 and (whole := exponent.numerator).bit_length() < 64:
+        if type(base) is Fraction and max(map(int.bit_length, base.as_integer_ratio())) * abs(whole) <= MAX_EXACT_BITS:
+            return base**whole
+        return real(base) ** whole
+    if sign(base) < 0:
         raise Undefined("a negative number to a fractional power")
-    if 1000 < mp.mag(real(exponent)) < math.inf:
+    if 1000 < precision.mp.mag(exponent := real(exponent)) < math.inf:
         raise Undefined("the number is too large")
-    return _combine(operator.pow, real(base), exponent)
+    return _in_floats(libmp.mpf_pow, base, exponent)
 
 
 def entry(whole: Value, indices: Sequence[int]) -> Value:
     """A member of a sequence, or an entry of a vector or matrix; one index on a matrix gives that row as a vector."""
     if not indices:
         return whole
+    if type(whole) is tuple and 1 <= indices[0] <= len(whole):
+        return entry(whole[indices[0] - 1], indices[1:])
     if callable(whole):
         return whole(*map(Fraction, indices))
     if not isinstance(whole, Matrix | Sequence):
@@ -335,6 +365,8 @@ def with_entry(whole: Value, indices: Sequence[int], new: Value) -> Value:
 
 def flattened(value: Value) -> list[Value]:
     """All the numbers in a value."""
+    if is_scalar(value):
+        return [value]
     if isinstance(value, Matrix | Sequence):
         return [x for item in (value.entries if isinstance(value, Matrix) else value) for x in flattened(item)]
     return [value.scale if isinstance(value, ScaledIdentity) else scalar(value)]

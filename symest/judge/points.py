@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+import weakref
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache, partial
 from itertools import product
 from random import Random
 
@@ -49,8 +50,9 @@ class Point:
     def __init__(self, context: Context, seed: int, style: str = "generic", held: Mapping[str, Value] | None = None):
         self.context, self.seed, self.style = context, seed, style
         self.drawn: dict[str, Value] = dict(held or {})
-        self.evaluator = Evaluator(context, self.draw, BUDGET + 200 * _rows(context))
-        self.redraws: Counter[str] = Counter()
+        draw = partial(Point.draw, weakref.proxy(self))  # with no cycle, a point is freed as soon as it is dropped
+        self.evaluator = Evaluator(context, draw, BUDGET + 200 * _rows(context))
+        self.redraws: dict[str, int] = {}
         self._drawing: set[str] = set()
 
     def value(self, formula: Formula, **bound: Value) -> Value:
@@ -64,7 +66,7 @@ class Point:
     def afresh(self, *redrawn: str) -> Point:
         """The same point with nothing computed yet, but for another value of these names."""
         point = Point(self.context, self.seed, self.style)
-        point.redraws = self.redraws + Counter(redrawn)
+        point.redraws = self.redraws | {name: self.redraws.get(name, 0) + 1 for name in redrawn}
         return point
 
     def allows(self, conditions: Iterable[Relation]) -> bool:
@@ -92,28 +94,45 @@ class Point:
         return self.drawn[name]
 
     def _random(self, name: str, *key: object) -> Random:
-        return Random(zlib.crc32(repr((self.seed + 7919 * self.redraws[name], name, *key)).encode()))
+        return Random(zlib.crc32(repr((self.seed + 7919 * self.redraws.get(name, 0), name, *key)).encode()))
 
     def _indices(self, formulas: Iterable[Formula]) -> list[str]:
-        variables = self.context.variables
-        names = sorted({name for formula in formulas for name in free_names(formula)})
-        return [name for name in names if name in variables and variables[name].role == "index"]
+        return sorted(self.context.indices & frozenset().union(*map(free_names, formulas)))
 
     def _variable(self, variable: Variable) -> Value:
         name = variable.name.text
         if variable.structure == "function":
             return self._function(variable)
-        random, indices = self._random(name), self._indices(variable.range.formulas) if variable.length else []
-        if None in variable.length:
+        indices = self._indices(variable.range.formulas) if variable.length else []
+        if any(length is None for length in variable.length):
             return Endless(lambda *at: self._item(variable, self._random(name, *at), dict(zip(indices, at))))
         lengths = self._sizes(length for length in variable.length if length)
+        if indices or math.prod(lengths) > MAX_SIZE:
+            return self._members(variable, self._random(name), indices, lengths)
+        limits = self.evaluator.each((*variable.shape, *variable.range.formulas), {})
+        if not all(type(limit) is Fraction for limit in limits):
+            return self._members(variable, self._random(name), indices, lengths)
+        place = self.context.dimensions.index(name) if name in self.context.dimensions else None
+        kept = _kept(
+            variable,
+            self.seed,
+            self.style,
+            self.redraws.get(name, 0),
+            place,
+            *lengths,
+            *map(Fraction.as_integer_ratio, limits),
+        )
+        if not kept:
+            kept.append(self._members(variable, self._random(name), indices, lengths))
+        return kept[0]
 
-        def members(*at: Fraction) -> Value:
-            if len(at) == len(lengths):
-                return self._item(variable, random, dict(zip(indices, at)))
-            return tuple(members(*at, Fraction(k + 1)) for k in range(lengths[len(at)]))
-
-        return members()
+    def _members(
+        self, variable: Variable, random: Random, indices: list[str], lengths: list[int], *at: Fraction
+    ) -> Value:
+        if len(at) == len(lengths):
+            return self._item(variable, random, dict(zip(indices, at)))
+        places = map(Fraction, range(1, lengths[len(at)] + 1))
+        return tuple(self._members(variable, random, indices, lengths, *at, place) for place in places)
 
     def _sizes(self, formulas: Iterable[Formula]) -> list[int]:
         sizes = [v.integer(self.value(formula)) for formula in formulas]
@@ -141,7 +160,7 @@ class Point:
 
     def _ends(self, range: Range, bound: Mapping[str, Value]) -> list[Value | None]:
         ends = [self.evaluator.value(end, bound) if end else None for end in (range.low, range.high)]
-        return [None if end is None or v.precision.mp.isinf(v.real(end)) else v.scalar(end) for end in ends]
+        return [None if end is None or v.is_infinite(end) else v.scalar(end) for end in ends]
 
     def _span(self, allowed: Range, bound: Mapping[str, Value], reach: int) -> range:
         """The integers of a range, up to `reach` of them where it has no end."""
@@ -182,14 +201,15 @@ class Point:
         return -size if random.random() < (0.15 if self.style == "simple" else 0.4) else size
 
     def _integer(self, variable: Variable, random: Random, bound: Mapping[str, Value]) -> int:
-        span = self._span(variable.range, bound, 3 if self.style == "simple" else 6 + self.redraws[variable.name.text])
+        span = self._span(
+            variable.range, bound, 3 if self.style == "simple" else 6 + self.redraws.get(variable.name.text, 0)
+        )
         if not span:
             raise Undefined("a range is empty")
-        shapes = (size for other in self.context.variables.values() for size in other.shape if isinstance(size, Name))
-        dimensions = list(dict.fromkeys(shapes))
-        if variable.name in dimensions and (sizes := [size for size in (2, 3, 4) if size in span]):
+        name, dimensions = variable.name.text, self.context.dimensions
+        if name in dimensions and (sizes := [size for size in (2, 3, 4) if size in span]):
             # Unequal, since a wrong transpose goes unseen in square matrices.
-            return sizes[(self.seed + dimensions.index(variable.name)) % len(sizes)]
+            return sizes[(self.seed + dimensions.index(name)) % len(sizes)]
         return random.randrange(span.start, span.stop)
 
     def _function(self, variable: Variable) -> Callable[..., Value]:
@@ -216,8 +236,14 @@ class Point:
         return function
 
 
+@lru_cache(maxsize=8192)
+def _kept(*circumstances: object) -> list[Value]:
+    """A place for the value that is drawn in these circumstances, since claim after claim draws the same."""
+    return []
+
+
 def _rows(context: Context) -> int:
-    return max((len(value) for value in context.values.values() if isinstance(value, v.Sequence)), default=0)
+    return max([0, *(len(value) for value in context.values.values() if isinstance(value, v.Sequence))])
 
 
 def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
@@ -261,4 +287,9 @@ def points(context: Context, required: list[Relation], style: str, attempts: int
             names = sorted(context.dependencies(order[0]) & point.drawn.keys())
             if not (scarce and spare and names):
                 break
-            point, spare = point.afresh(Random(seed * REPAIRS + repair).choice(names)), spare - 1
+            point, spare = point.afresh(names[_pick(seed * REPAIRS + repair, len(names))]), spare - 1
+
+
+@lru_cache(maxsize=4096)
+def _pick(seed: int, among: int) -> int:
+    return Random(seed).randrange(among)

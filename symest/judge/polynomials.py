@@ -18,6 +18,7 @@ Bounds = tuple[Any, Any]
 
 ANY: Bounds = (-math.inf, math.inf)
 NONNEGATIVE: Bounds = (0, math.inf)
+ONE: Polynomial = {(): 1}
 BUDGET = 12_000  # products of two terms
 MAX_EXPONENT = 10_000
 
@@ -33,8 +34,13 @@ class Atom(NamedTuple):
     bounds: Bounds
 
 
-def constant(value: Any) -> Polynomial:
-    return {(): value} if value else {}
+def simplest(value: Fraction | int) -> Fraction | int:
+    """An `int` where it is whole, which is thirty times as quick to add or to hash."""
+    return value.numerator if value.denominator == 1 else value
+
+
+def constant(value: Fraction | int) -> Polynomial:
+    return {(): simplest(value)} if value else {}
 
 
 def as_constant(p: Polynomial) -> Fraction | None:
@@ -45,7 +51,7 @@ def add(*polynomials: Polynomial) -> Polynomial:
     result: Polynomial = {}
     for p in polynomials:
         for monomial, coefficient in p.items():
-            result[monomial] = result.get(monomial, 0) + coefficient
+            result[monomial] = result[monomial] + coefficient if monomial in result else coefficient
     return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
 
 
@@ -62,8 +68,8 @@ def _merged(a: Monomial, b: Monomial) -> Monomial:
         return a or b
     exponents = dict(a)
     for atom, exponent in b:
-        exponents[atom] = exponents.get(atom, 0) + exponent
-    return tuple(sorted(item for item in exponents.items() if item[1]))
+        exponents[atom] = simplest(exponents[atom] + exponent) if atom in exponents else exponent
+    return tuple(sorted([item for item in exponents.items() if item[1]]))
 
 
 class Ring:
@@ -84,13 +90,15 @@ class Ring:
         return frozenset().union(*(self.atoms[k].names for p in polynomials for monomial in p for k, _ in monomial))
 
     def times(self, *factors: Polynomial) -> Polynomial:
-        return reduce(self._product, factors, constant(1))
+        return reduce(self._product, factors, ONE)
 
     def _product(self, p: Polynomial, q: Polynomial) -> Polynomial:
         self._budget -= len(p) * len(q)
         if self._budget < 0:
             raise Unreduced
-        return add(*({_merged(a, b): c * d for b, d in q.items()} for a, c in p.items()))
+        if p == ONE:
+            return q
+        return add(*[{_merged(a, b): c * d for b, d in q.items()} for a, c in p.items()])
 
     def power(self, p: Polynomial, exponent: int) -> Polynomial:
         """A sum is multiplied out only to a small positive power."""
@@ -99,7 +107,7 @@ class Ring:
         if 0 <= exponent <= 4 or not p and exponent > 0:
             return self.times(*[p] * exponent)
         coefficient, monomial = self.factored(p)
-        return {tuple((k, e * exponent) for k, e in monomial): Fraction(coefficient) ** exponent}
+        return {tuple((k, e * exponent) for k, e in monomial): simplest(Fraction(coefficient) ** exponent)}
 
     def cleared(self, p: Polynomial) -> tuple[Polynomial, Monomial]:
         """p as a multiplied-out numerator, which is 0 only if p is, times a product of powers of sums."""
@@ -133,9 +141,9 @@ class Ring:
         lead = Fraction(p[min(p)])
         if len(p) == 1:
             return lead, _merged(outside, common)
-        if self.bounds(scale(p, 1 / lead))[1] <= 0:
-            lead = -lead
-        p = scale(p, 1 / lead)
+        p = scale(p, simplest(1 / lead))
+        if self.bounds(p)[1] <= 0:
+            lead, p = -lead, scale(p, -1)
         (base,) = self.atom("base", frozen(p), self.names(p), self.bounds(p))
         return lead, _merged(_merged(outside, common), base)
 

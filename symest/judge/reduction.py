@@ -6,13 +6,14 @@ import math
 from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
+from functools import lru_cache
 
 from ..formula import tree as t
 from ..formula.context import Context, Range
 from ..formula.evaluate import evaluate
 from ..formula.tree import Formula
 from ..formula.values import Undefined, is_scalar
-from .polynomials import ANY, Bounds, Polynomial, Ring, Unreduced, add, as_constant, constant, frozen, scale
+from .polynomials import ANY, Bounds, Polynomial, Ring, Unreduced, add, as_constant, constant, frozen, scale, simplest
 
 Bound = Mapping[str, Polynomial]
 MAX_UNROLLED = 12
@@ -34,6 +35,14 @@ def _spelt_out(call: t.Call) -> Formula | None:
         case "binomial", (n, k):
             return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))
     return None
+
+
+@lru_cache(maxsize=256)
+def _rational(end: Formula | None, otherwise: float) -> Fraction | float:
+    with suppress(Undefined):
+        if end and type(value := evaluate(end, Context())) is Fraction:
+            return simplest(value)
+    return otherwise
 
 
 class Reduction:
@@ -116,7 +125,7 @@ class Reduction:
             return self._opened(meaning[0], {**bound, **{k: self.of(new, bound) for k, new in meaning[1].items()}})
         if isinstance(node, t.Group):
             return self._opened(node.body, bound)
-        if node == t.E:
+        if type(node) is t.Constant and node == t.E:
             return t.call("exp", 1), bound
         return isinstance(node, t.Call) and _spelt_out(node) or node, bound
 
@@ -160,12 +169,7 @@ class Reduction:
         if variable and variable.structure == "simplex":
             return 0, 1
         range = variable.range if variable else Range()
-        ends = list(ANY)
-        for k, end in enumerate((range.low, range.high)):
-            with suppress(Undefined):
-                if end and type(value := evaluate(end, Context())) is Fraction:
-                    ends[k] = value
-        return ends[0], ends[1]
+        return _rational(range.low, -math.inf), _rational(range.high, math.inf)
 
     def _whole_power(self, base: Formula, exponent: int, bound: Bound) -> Polynomial:
         base, bound = self._opened(base, bound)

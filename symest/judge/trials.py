@@ -48,7 +48,9 @@ def residual(equation: Relation) -> Formula:
 
 
 def has_constant(claim: Comparison) -> bool:
-    return any(node == t.CONST for side in (claim.left, claim.right) for node in side.walk())
+    return any(
+        type(node) is t.Constant and node == t.CONST for side in (claim.left, claim.right) for node in side.walk()
+    )
 
 
 def paired(a: Value, b: Value) -> list[tuple[Value, Value]]:
