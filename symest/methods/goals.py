@@ -23,13 +23,14 @@ METHODS = {
 MARGINAL = {"mle": "hidden.hierarchy:estimates"} | dict.fromkeys(
     ("mmse", "posterior"), "hidden.hierarchy:posterior_means"
 )
-BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive"}
+BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive", "bayes", "risk", "laplace", "test"}
 BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "classify"}
 
 
 def pursue(study: Study) -> None:
     page, problem = study.page, study.problem
     by_shape = BY_SHAPE - {"bias"} if problem.estimators else BY_SHAPE
+    by_shape = by_shape if problem.priors else by_shape - {"test"}
     is_hierarchy = any(sample.latent and not sample.start for sample in problem.samples) and not problem.priors
     methods = METHODS | (MARGINAL if is_hierarchy else {})
     if goals := tuple(goal for goal in problem.goals if goal in by_shape - methods.keys()):

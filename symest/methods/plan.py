@@ -53,7 +53,7 @@ def transcribe(problem: Problem) -> Transcript:
         identities_used(page)
     except TimeUp:
         page.abandon(sentence("page.time"))
-    missing = [key for key in _promised(problem) if key not in page.results]
+    missing = [key for key in promised(problem) if key not in page.results]
     for key in missing:
         page.results[key] = Result("undecided", reason=page.stopped or sentence("page.unreached", key=key))
     if missing and not page.stopped:
@@ -83,7 +83,7 @@ def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[s
     return kind + dot + spellings.get(name, name), result
 
 
-def _promised(problem: Problem) -> list[str]:
+def promised(problem: Problem) -> list[str]:
     parameters = [name.text for name in problem.parameters]
     results = dict(RESULTS)
     if problem.priors:

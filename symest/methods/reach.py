@@ -8,7 +8,7 @@ from ..derivation import Sentence, sentence
 from ..formula.tree import Call, Cases, Fold, Formula, Index, free_names, number
 from ..model.problem import Distribution, Problem, Sample
 
-_UNREAD = ("Multinomial", "Wishart", "InverseWishart", "censored", "entries", "improper")
+_UNREAD = ("Multinomial", "Wishart", "InverseWishart", "censored", "entries")
 
 
 def as_densities(problem: Problem) -> Problem:
@@ -22,7 +22,7 @@ def as_densities(problem: Problem) -> Problem:
     samples = tuple(replace(sample, distribution=bare(sample.distribution)) for sample in problem.samples)
     if _is_one_number(problem):
         samples = (replace(samples[0], spans=(replace(samples[0].spans[0], last=number(1)),)),)
-    return replace(problem, samples=samples, priors=tuple(map(bare, problem.priors)))
+    return replace(problem, samples=samples)
 
 
 def _is_one_number(problem: Problem) -> bool:

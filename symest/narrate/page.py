@@ -97,6 +97,10 @@ class Page:
         """Displays chains, every link of which is judged. `beside` holds ranges, and definitions already made."""
         self._display((*relations, *beside), self.verify(*_comparisons(relations, varying)))
 
+    def follow(self, fact: Fact[Any], *formulas: Formula, judging: Iterable[Claim] = ()) -> None:
+        """Displays formulas that are built from what the fact says, and from the claims that are judged here."""
+        self._display(formulas, weakest([fact, *map(self.judged, judging)]))
+
     def rescale(
         self, before: Relation, after: Relation, factor: Formula | int = 1, right_factor: Formula | None = None
     ) -> None:

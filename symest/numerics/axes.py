@@ -15,6 +15,7 @@ from .roots import root
 
 ORDER = 12  # Gauss–Legendre nodes in a panel
 REACHES = (0, 1, 2, 3, 4.5, 6.5, 9, 12, 16, 21, 27, 35, 45, 60, 80)  # the panels' edges in u
+CELLS = 512  # into which a panel is cut where a boundary crosses it
 MAX_INTEGERS = 1 << 21
 MAX_LOG = 300  # of a distance from an end, whose square is still a float
 
@@ -31,6 +32,23 @@ def _legendre(x: Floats, count: int) -> Floats:
 _NODES, _VECTORS = np.linalg.eigh(np.diag([n / math.sqrt(4 * n * n - 1) for n in range(1, ORDER)], -1))
 _WEIGHTS = 2 * _VECTORS[0] ** 2
 _COEFFICIENTS = _legendre(_NODES, ORDER) * (np.arange(ORDER) + 0.5)[:, None]  # from weighted values
+
+
+def mass_below(masses: Floats, functions: Sequence[Floats]) -> float:
+    """Of panels laid along the last axis, the mass where no function is positive, from their Legendre series."""
+    z = np.linspace(-1, 1, CELLS + 1)
+    p = _legendre(z, ORDER + 1)
+    areas = np.diff(np.vstack([z, (p[2:] - p[:-2]) / (2 * np.arange(1, ORDER) + 1)[:, None]]))
+    panels, values = masses.reshape(-1, ORDER), np.array([each.reshape(-1, ORDER) for each in functions])
+    with np.errstate(all="ignore"):
+        series = values * _WEIGHTS @ _COEFFICIENTS.T
+        sides = np.concatenate([values, series @ p[:-1, [0, -1]]], axis=2) <= 0
+        cut = (sides.any(axis=2) & ~sides.all(axis=2)).any(axis=0) & np.isfinite(series).all(axis=(0, 2))
+        fine = series[:, cut] @ p[:-1]
+        low, high = np.minimum(fine[..., :-1], fine[..., 1:]), np.maximum(fine[..., :-1], fine[..., 1:])
+        shares = np.where(high <= 0, 1, np.clip(-low / (high - low), 0, 1))
+    whole = panels[~cut][(values[:, ~cut] <= 0).all(axis=0)].sum()
+    return float(whole + (panels[cut] @ _COEFFICIENTS.T @ areas * np.nan_to_num(shares).prod(axis=0)).sum())
 
 
 class Place(NamedTuple):

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .axes import Axis, Interval, Place
+from .axes import Axis, Interval, Place, mass_below
 from .coverage import LogFunction, bound_integers, bound_interval, finite_moments, heights_on, other_peaks
 from .floats import Floats
 
@@ -65,6 +65,30 @@ class Grid:
     def quantile(self, k: int, probability: float) -> float:
         with np.errstate(all="ignore"):
             return self.axes[k].quantile(self.marginal(k), probability)
+
+    def below(self, functions: Sequence[Floats]) -> float:
+        """The mass where none of the functions, given at the nodes, is positive.
+
+        The boundary is resolved along the axis on which it is crossed most, so the other sums are of smooth terms.
+        """
+        masses, inside = np.exp(self.log_masses), np.all([each <= 0 for each in functions], axis=0)
+        crossed = {
+            k: float(
+                (masses.sum(axis=k) * (inside.any(axis=k) & ~inside.all(axis=k)) * _mixed(masses, inside, k)).sum()
+            )
+            for k, axis in enumerate(self.axes)
+            if isinstance(axis, Interval)
+        }
+        if not any(crossed.values()):
+            return float(masses[inside].sum())
+        k = max(crossed, key=crossed.__getitem__)
+        return mass_below(np.moveaxis(masses, k, -1), [np.moveaxis(each, k, -1) for each in functions])
+
+
+def _mixed(masses: Floats, inside: Floats, k: int) -> Floats:
+    """How evenly each line along the axis is divided."""
+    share = (masses * inside).sum(axis=k) / np.fmax(masses.sum(axis=k), 1e-300)
+    return share * (1 - share) + 1e-12
 
 
 def tabulate(log_f: LogFunction, axes: Sequence[Axis], moments: int = 2, budget: float = MAX_NODES) -> Grid | None:

@@ -23,8 +23,9 @@ from .cubature import Grid, tabulate
 from .enclosures import Enclosure, enclose
 from .floats import Floats, on_arrays
 from .objective import columns_of, ends
+from .roots import root
 
-__all__ = ["Grid", "average", "integrate"]
+__all__ = ["Grid", "average", "integrate", "probability", "quantiles"]
 
 MAX_AXES = 4
 MAX_LANDMARKS = 40
@@ -92,3 +93,31 @@ def _landmarks(kernel: Formula, context: Context, name: Name, columns: Sequence[
                 rest = float(real(evaluate(t.substitute(node, {name: t.number(0)}), context)))
                 marks.append(-rest if name in node.terms else rest)
     return sorted({0.0, *map(float, marks)})
+
+
+def probability(event: Sequence[t.Relation], grid: Grid, context: Context, names: Sequence[Name]) -> float | None:
+    """The share of the grid's mass where all the inequalities hold; None if one of them is something else."""
+    gaps = []
+    for left, sign, right in (link for relation in event for link in relation.links()):
+        if sign[0] not in "<>" and any(isinstance(axis, Interval) for axis in grid.axes):
+            return None
+        inside = _on_grid(t.call("indicator", t.chain(left, sign, right)), grid, context, names) > 0
+        size = abs(_on_grid(left - right, grid, context, names)) if sign[0] in "<>" else 1.0
+        gaps.append(np.where(inside, -size, np.fmax(size, 1e-300)))
+    return grid.below(gaps)
+
+
+def quantiles(
+    function: Formula, grid: Grid, context: Context, names: Sequence[Name], levels: Sequence[float]
+) -> list[float]:
+    """Of a function of the grid's variables; none if it is undefined where there is mass."""
+    values = _on_grid(function, grid, context, names)
+    if np.exp(grid.log_masses[np.isnan(values)]).sum() > 1e-9:
+        return []
+    return [root(lambda x, level=level: grid.below([values - x]) - level * (1 - 1e-12)) for level in levels]  # type: ignore[misc]
+
+
+def _on_grid(function: Formula, grid: Grid, context: Context, names: Sequence[Name]) -> Floats:
+    with np.errstate(all="ignore"):
+        values = on_arrays(function, context, {name.text: place.x for name, place in zip(names, grid.places)})
+    return np.broadcast_to(values, grid.log_masses.shape)

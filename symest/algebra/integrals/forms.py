@@ -152,6 +152,19 @@ def gamma(kernel: Kernel) -> Piece | None:
     return _complete_or_cut(kernel, "gamma", scale, u, _ends(span, u), exponent + 1, -c * u.diff(span.x))
 
 
+def by_parts(kernel: Kernel) -> Piece | None:
+    """x^k e^(cx) between finite ends, where the exponential is not known to fall. Each step lowers the power."""
+    span, k = kernel.span, kernel.powers.get(kernel.span.x, ZERO)
+    if set(kernel.powers) != {span.x} or not (k.is_Integer and 0 < k <= MAX_DEGREE) or set(kernel.exponent) != {span.x}:
+        return None
+    c = kernel.exponent[span.x]
+    if span.low.is_infinite or span.high.is_infinite or span.sign(c) in (-1, 0):
+        return None
+    primitive = sp.exp(c * X) * sp.Add(*((-1) ** j * sp.ff(k, j) * X ** (k - j) / c ** (j + 1) for j in range(k + 1)))
+    value = primitive.xreplace({X: span.high}) - primitive.xreplace({X: span.low})
+    return _by_antiderivative(kernel, "exponential", span.x, (X**k * sp.exp(c * X), primitive), value, c**2)
+
+
 def _on_half_line(kernel: Kernel, *shapes: Any) -> bool:
     span = kernel.span
     return (
@@ -271,6 +284,7 @@ RULES: tuple[Callable[[Kernel], Piece | None], ...] = (
     polynomial,
     cut_beta,
     exponential,
+    by_parts,
     gamma,
     inverse_gamma,
     gaussian,

@@ -9,17 +9,17 @@ import sympy
 
 from ...algebra.integrals import reduced
 from ...algebra.rewriting import factored
+from ...calculus.marginalise.factors import separate
+from ...calculus.marginalise.integration import Integration
 from ...derivation import Result
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from .factors import separate
-from .moments import estimator
+from .estimates import estimator
 from .posterior import Marginal
 from .rule import Joint, with_counts
-from .workings import Workings
 
 
-def _mean(work: Workings, density: Formula, name: Name, range: Any) -> Any:
+def _mean(work: Integration, density: Formula, name: Name, range: Any) -> Any:
     """For SymPy; None unless it is a rational function."""
     kernel = separate(work, density, [name]).kernel
     top, bottom = (work.total(each, name, range) for each in (name * kernel, kernel))
@@ -29,9 +29,9 @@ def _mean(work: Workings, density: Formula, name: Name, range: Any) -> Any:
     return mean if mean.is_rational_function() else None
 
 
-def write_weighted_average(work: Workings, joint: Joint, part: Marginal, peak: Result) -> None:
+def write_weighted_average(work: Integration, joint: Joint, part: Marginal, peak: Result) -> None:
     """If the weight that puts the mean between the MLE and the prior mean is the same for all data of this size."""
-    page, name, likelihood = work.page, part.stage.name, work.likelihood
+    page, name, likelihood = work.page, part.name, work.likelihood
     result = page.results.get(f"mmse.{name.text}")
     assert likelihood is not None
     if joint.prior.standing != "proper" or not part.named or part.named.truncated or likelihood.support:
@@ -41,8 +41,8 @@ def write_weighted_average(work: Workings, joint: Joint, part: Marginal, peak: R
     x = page.sympy(name)
     slope = sympy.numer(sympy.together(page.sympy(likelihood.log).diff(x)))
     root = _only_root(slope, x)
-    before = _mean(work, joint.prior.density, name, part.stage.range)
-    after = _mean(work, joint.general, name, part.stage.range) if joint.in_numbers else page.sympy(result.formula)
+    before = _mean(work, joint.prior.density, name, part.range)
+    after = _mean(work, joint.general, name, part.range) if joint.in_numbers else page.sympy(result.formula)
     if root is None or before is None or after is None or factored(root - before) == 0:
         return
     weight = factored((after - before) / (root - before))
@@ -55,7 +55,7 @@ def write_weighted_average(work: Workings, joint: Joint, part: Marginal, peak: R
     _write_average(work, joint, name, weight, estimate, page.write(before), result.formula)
 
 
-def _is_root(work: Workings, peak: Result, root: Formula) -> bool:
+def _is_root(work: Integration, peak: Result, root: Formula) -> bool:
     """Whether the MLE is the zero of the score, and not an end of the range."""
     if peak.value is not None and (value := work.value(root)) is not None:
         return math.isclose(peak.value, value, rel_tol=1e-12)
@@ -69,7 +69,7 @@ def _only_root(polynomial: Any, x: Any) -> Any:
 
 
 def _write_average(
-    work: Workings, joint: Joint, name: Name, weight: Any, estimate: Formula, before: Formula, mean: Formula
+    work: Integration, joint: Joint, name: Name, weight: Any, estimate: Formula, before: Formula, mean: Formula
 ) -> None:
     page, sample = work.page, work.problem.samples[0]
     size = page.sympy(sample.size)
@@ -88,6 +88,6 @@ def _write_average(
     page.show(work.with_value(hat, average))
 
 
-def _unreduced(work: Workings, share: Formula) -> Formula:
+def _unreduced(work: Integration, share: Formula) -> Formula:
     """4/6, in which the reader can still see the two counts."""
     return share.map(lambda part: with_counts(work, part)) if isinstance(share, t.Div) else with_counts(work, share)

@@ -1,182 +1,136 @@
-"""The evidence: the parameters are integrated out of likelihood times prior, one at a time."""
+"""The integral of the joint density, and so the posterior: by a table, in closed form, or else by quadrature."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice, permutations
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
 
-from ...algebra.integrals import Total, reduced
-from ...algebra.rewriting import size
-from ...calculus.joint.summary import nodes
-from ...derivation import Sentence, sentence
-from ...formula import tree as t
-from ...formula.context import POSITIVE, Range
-from ...formula.tidy import ONE, tidy
-from ...formula.tree import Formula, Name
-from ...kernel.facts import Undecided
-from .factors import Factors, fraction, separate, under_one_root
-from .square import as_square, complete_square, is_quadratic
-from .standard import Evaluation, noun
-from .workings import DATA, Workings, over
+from ...calculus.marginalise.factors import separate
+from ...calculus.marginalise.integration import DATA, Divergent, Integration, Weight
+from ...calculus.marginalise.naming import recognise
+from ...calculus.marginalise.stages import closed_order, integrate_out
+from ...derivation import sentence
+from ...formula.tree import Name
+from ...kernel.averages import Tabulated
+from ...kernel.facts import Fact
+from ...kernel.posteriors import evidence_answer, weighted
+from .estimates import Averaging, Posterior
+from .mixture import Mixture, components
+from .moments import ClosedForm
+from .numerical import Quadrature
+from .posterior import Marginal, marginal, write_posterior
+from .prior import Beliefs
+from .rule import Joint, NoPosterior, record_evidence
+from .table import Listed, Table
 
-MAX_ORDERS = 6  # of integration that are tried
-MAX_CONSTANT = 12  # nodes in a constant factor that is carried along without a name
-MAX_RESTATED = 75  # nodes in a result that is repeated with its constant written out
-MAX_COEFFICIENT = 4  # symbols in such a coefficient
-
-
-class Divergent(Undecided):
-    """The integral is proved to be infinite."""
+AVERAGING = ("mmse", "predictive", "bayes", "risk")  # the goals that need the posterior's own density
 
 
 @dataclass(frozen=True)
-class Stage:
-    """`mass` is the integral of `kernel` over the range of `name`, as the reader is shown it; `total` is SymPy's."""
+class Found:
+    """The posterior and the joint density's `total`, if they were needed. A closed form has its factors, `parts`."""
 
-    name: Name
-    range: Range
-    kernel: Formula
-    mass: Formula
-    total: Total
+    posterior: Posterior | None = None
+    total: Weight | Fact[Tabulated] | None = None
+    parts: Sequence[Marginal] = ()
 
+    @property
+    def table(self) -> Table | None:
+        return self.posterior if isinstance(self.posterior, Table) else None
 
-def closed_order(
-    work: Workings, product: Formula, ranges: Mapping[Name, Range], last: Name | None = None
-) -> tuple[Name, ...] | None:
-    """An order in which each integral has a closed form, or one is proved to diverge."""
-    parameters = [work.page.sympy(name) for name in work.problem.parameters]
-    # A mean goes before its variance: the other way round, the formulas are far longer.
-    names = sorted(ranges, key=lambda name: bool(ranges[name].formulas))
-    for order in islice((each for each in permutations(names) if last in (None, each[-1])), MAX_ORDERS):
-        rest = product
-        for name in order:
-            factors = separate(work, rest, [name])
-            if is_quadratic(factors, name):
-                factors = as_square(factors, name)
-            total = work.total(factors.kernel, name, ranges[name])
-            if total.status == "unknown" or any(c.has(*parameters) for c in total.conditions):
-                break
-            if total.status == "divergent" or name == order[-1]:
-                return order
-            rest = factors.constant * work.page.write(total.value)
-    return None
+    @property
+    def is_open(self) -> bool:
+        """Whether it holds an integral that has neither a formula nor a value."""
+        return isinstance(self.posterior, Quadrature) and not self.posterior.is_fixed
 
 
-def integrate_out(
-    work: Workings, product: Formula, ranges: Mapping[Name, Range], heads: Sequence[Formula]
-) -> tuple[list[Stage], Formula]:
-    """`heads[0]` equals the product, and each later head is the integral of the one before.
-
-    Returns the value of the last, with no letter for its constant factor.
-    """
-    page, stages = work.page, []
-    constants: dict[Formula, Formula] = {}
-    for (name, range), before, head in zip(ranges.items(), heads, heads[1:]):
-        factors = kernel_of(work, before, product, [name], constants)
-        scale, discrete = factors.constant, int(range.integer)
-        if len(ranges) == 1 and head == work.density(DATA):
-            page.say("evidence.normalise", discrete=discrete)
-        else:
-            page.say("evidence.integrate", name=name, discrete=discrete, outside=int(scale != ONE))
-        page.define(head, tidy(scale * over(factors.kernel, name, range)))
-        stage, product = _evaluate(work, head, factors, name, range, constants if head == heads[-1] else {})
-        stages.append(stage)
-    return stages, product
+def integrate(work: Integration, joint: Joint) -> Found:
+    """Raises `NoPosterior` where the total is zero or infinite. If it is merely undecided, the page says why."""
+    failure = None
+    with work.page.attempt():
+        try:
+            return _integrate(work, joint)
+        except Divergent as error:
+            work.page.say(error.reason.key, **error.reason.slots)
+            failure = NoPosterior(sentence("posterior.improper"), error.fact)
+        except NoPosterior as error:
+            failure = error
+    if failure:
+        raise failure
+    return Found()
 
 
-def kernel_of(
-    work: Workings,
-    head: Formula,
-    product: Formula,
-    names: Sequence[Name],
-    constants: dict[Formula, Formula],
-    square: bool = True,
-) -> Factors:
-    """Displays `head` as a constant times a kernel in the names, unless it is written so already.
-
-    A long constant gets a letter, which is entered in `constants`.
-    """
-    page, factors = work.page, separate(work, product, names)
-    squared = square and is_quadratic(factors, names[0])
-    if squared:
-        factors = complete_square(work, factors, names[0])
-    outer = separate(work, factors.constant, work.problem.parameters)
-    definitions: list[t.Relation] = []
-    if square:
-        (factors, definitions), (outer, more) = (_named_coefficients(work, each) for each in (factors, outer))
-        definitions += more
-    constant = outer.constant
-    if nodes(constant) > MAX_CONSTANT:
-        constant = work.name(page.fresh("C", "K", "A"), constant)
-        constants[constant] = t.substitute(outer.constant, constants)
-        definitions.insert(0, t.equal(constant, outer.constant))
-    factors = replace(factors, constant=tidy(constant * outer.kernel))
-    collected = t.equal(head, tidy(factors.constant * factors.kernel))
-    if not (squared or definitions or factors.merged or outer.merged):
-        page.checked(collected)
-        return factors
-    only_constant = constant in constants and not factors.merged and not outer.merged
-    key = "evidence.put_back" if squared else "evidence.separate" if only_constant else "evidence.collect"
-    page.say(key, names=tuple(names), constant=constant if constant in constants else None)
-    page.show(collected)
-    if definitions:
-        page.say("evidence.where")
-        page.show(*definitions)
-    return factors
+def _integrate(work: Integration, joint: Joint) -> Found:
+    region, numerical = (
+        joint.region,
+        cache(lambda: Quadrature(work, joint.weight, work.posterior(*joint.region.ranges))),
+    )
+    averaging = work.wants(*AVERAGING, "test") or bool(work.problem.probabilities)
+    if region.is_listed:
+        table = Table(work, joint)
+        table.write_evidence()
+        if averaging or work.wants("map"):
+            table.write_posterior()
+        return Found(table, table.mass)
+    needed = averaging or work.wants("evidence")
+    if not needed and (joint.prior.standing == "proper" or region.couplings):
+        return _unintegrated(work, joint)
+    if terms := components(work, joint):
+        mixture = Mixture(work, joint, terms, numerical)
+        if averaging:
+            mixture.write_posterior()
+        return Found(mixture, mixture.total)
+    if not region.couplings and (order := closed_order(work, joint.product, region.ranges)):
+        return _in_closed_form(work, joint, order, numerical if averaging else None)
+    if not needed and len(region.ranges) > 1:
+        return _unintegrated(work, joint)
+    work.page.section("evidence", sentence("evidence.heading"))
+    mass = numerical().write_evidence(joint)
+    if averaging:
+        numerical().write_posterior(joint, mass)
+    return Found(numerical(), numerical().table)
 
 
-def _named_coefficients(work: Workings, factors: Factors) -> tuple[Factors, list[t.Relation]]:
-    exponent, definitions = dict(factors.exponent), []
-    if any(is_quadratic(factors, name) for name in work.problem.parameters):
-        return factors, []
-    for shape, coefficient in factors.exponent.items():
-        if size(coefficient) > MAX_COEFFICIENT and work.sign(coefficient) == -1:
-            body = work.page.write(-coefficient)
-            if work.is_free(body):
-                name = work.abbreviate(body, "b", "beta", "r", range=POSITIVE)
-                exponent[shape] = -work.page.sympy(name)
-                definitions.append(work.with_value(name, body))
-    return replace(factors, exponent=exponent), definitions
+def _unintegrated(work: Integration, joint: Joint) -> Found:
+    """Only a proper posterior has a mode. Under a proper prior it is one; else we integrate, where that is cheap."""
+    if joint.prior.standing != "proper":
+        work.page.say("map.if_proper")
+    return Found()
 
 
-def _evaluate(
-    work: Workings, head: Formula, factors: Factors, name: Name, range: Range, constants: Mapping[Formula, Formula]
-) -> tuple[Stage, Formula]:
-    page, scale, total = work.page, factors.constant, work.total(factors.kernel, name, range)
-    if total.status == "divergent":
-        raise Divergent(divergence(work, total, name))
-    if total.status == "unknown":
-        raise Undecided(sentence("evidence.lost"))
-    evaluation = Evaluation(work, name, total, factors.kernel)
-    conditions = work.require(total)
-    if evaluation.is_rearranged:
-        evaluation.say_how()
-        page.show(t.equal(head, evaluation.rearranged(scale)))
-    evaluation.explain()
-    if conditions:
-        page.say("evidence.provided", conditions=conditions)
-    sides, mass = evaluation.sides(scale), evaluation.value
-    if len(sides) > 1:
-        page.say("evidence.factorials")
-    if evaluation.by_antiderivative:
-        sides.append(fraction(scale, mass))
-    value = under_one_root(work, t.substitute(scale, constants), mass)
-    if not t.free_names(value) and total.reduced.is_Rational:
-        mass, value = page.write(total.reduced), page.write(reduced(page.sympy(value)))
-        sides = sides[:1] if evaluation.by_antiderivative else sides
-    shown = work.with_value(head, *sides, *[value] * (nodes(value) <= MAX_RESTATED))
-    page.show(shown)
-    page.let(head, value)
-    if nodes(value) > MAX_RESTATED:
-        page.checked(t.equal(head, sides[-1]))
-    return Stage(name, range, factors.kernel, mass, total), value
+def _in_closed_form(
+    work: Integration, joint: Joint, order: Sequence[Name], numerical: Callable[[], Quadrature] | None
+) -> Found:
+    """Without the `numerical` fallback for its means, the posterior is not wanted."""
+    page, names = work.page, tuple(joint.region.ranges)
+    by_kernel = not work.wants("evidence", "test") and joint.prior.standing == "proper" and _is_standard(work, joint)
+    part = "posterior" if by_kernel else "evidence"
+    page.section(part, sentence(f"{part}.heading"))
+    heads = [joint.head, *(work.density(DATA, *order[k + 1 :]) for k in range(len(order)))]
+    stages = integrate_out(work, joint.weight, order, heads, told=not by_kernel)
+    total = stages[-1].after
+    if not by_kernel:
+        record_evidence(work, joint.prior, partial(evidence_answer, page.context, total), total.claim.formula)
+        page.section("posterior", sentence("posterior.heading"))
+    if not numerical:
+        return Found(None, total)
+    density, parts = write_posterior(work, stages, joint, by_kernel)
+    wanted = names if work.wants("mmse", "bayes", "risk", "test") or work.problem.probabilities else ()
+    marginals = {name: own for name in wanted if (own := marginal(work, stages, parts, name))}
+    return Found(ClosedForm(work, density, work.posterior(*names), marginals, numerical), total, parts)
 
 
-def divergence(work: Workings, total: Total, name: Name) -> Sentence:
-    """Why the total is infinite."""
-    (failed,) = total.conditions
-    if total.pieces and (piece := total.pieces[0]).form.antiderivative is None:
-        argument = work.page.checked(t.chain(work.page.write(failed), "<=", 0)).sides[0]
-        return sentence("evidence.diverges", integral=noun(piece), value=work.valued(argument))
-    return sentence("evidence.unbounded", name=name, discrete=int(not total.pieces))
+def _is_standard(work: Integration, joint: Joint) -> bool:
+    (name, range), *others = joint.region.ranges.items()
+    named = None if others else recognise(work, separate(work, joint.product, [name]).kernel, name, range)
+    return bool(named and not named.truncated)
+
+
+def under_prior(work: Integration, prior: Beliefs) -> Averaging:
+    """The same means and probabilities before any data, of a proper prior."""
+    head = work.density(*prior.region.ranges)
+    if prior.region.is_listed:
+        return Listed(work, prior.fact)
+    numerical = cache(lambda: Quadrature(work, weighted(work.page.context, prior.fact), head))
+    return ClosedForm(work, prior.fact, head, {}, numerical)

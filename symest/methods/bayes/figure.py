@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from ...calculus.marginalise.factors import separate
+from ...calculus.marginalise.integration import Integration
 from ...derivation import Curve, Plot, Result, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from .factors import separate
 from .rule import Joint
-from .workings import Workings
 
 
-def add_plot(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -> None:
+def add_plot(work: Integration, joint: Joint, peaks: Mapping[Name, Result]) -> None:
     page, names, likelihood = work.page, work.problem.parameters, work.likelihood
     assert likelihood is not None
     context, head = page.context, work.posterior(*names)

@@ -5,46 +5,78 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 
-from ...calculus.maximise.scalar import Objective, maximise
+from ...calculus.marginalise.factors import separate
+from ...calculus.marginalise.integration import Integration, Weight
+from ...calculus.maximise.operation import maximise
+from ...density import Law, LogDensity
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Range
-from ...formula.numerals import rounded
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
-from ...formula.values import is_scalar, plain
-from ...kernel.facts import Undecided
+from ...kernel.answers import Answer
+from ...kernel.averages import centre_of
+from ...kernel.data import Data
+from ...kernel.estimates import estimate
+from ...kernel.facts import Fact, Undecided
+from ...kernel.posteriors import log_of, proportional_posterior
 from ...narrate.page import Page
-from .factors import separate
-from .moments import estimator
-from .region import Region
-from .workings import Workings
+from .estimates import estimator
+
+Modes = Mapping[Name, Fact[Answer]]
 
 
-def write_mode(work: Workings, kernel: Formula, found: Region) -> None:
-    """The page defines the posterior, at least up to a factor, and `kernel` is proportional to it."""
-    page, names = work.page, work.problem.parameters
+def normal_mode(work: Integration, law: Law) -> Modes:
+    name = law.claim.name
+    work.page.section("map", sentence("map.heading"))
+    work.page.say("map.normal")
+    answer = centre_of(work.page.context, law, f"map.{name.text}")
+    centre = answer.claim.formula
+    work.show(answer, estimator(name, "MAP"), centre, *[work.spelt_out(centre)] * (work.value(centre) is None))
+    return _reported(work, {name: answer})
+
+
+def write_mode(work: Integration, weight: Weight, kernel: Formula) -> Modes:
+    """The weight, and the kernel too, are proportional to the posterior."""
+    page, ranges, names = work.page, weight.claim.ranges, tuple(weight.claim.ranges)
     page.section("map", sentence("map.heading"))
-    head, body = t.call("log", work.posterior(*names)), separate(work, kernel, names).logarithm
-    smooth = {name: range for name, range in found.ranges.items() if not (range.integer or range.values)}
+    is_log = getattr(kernel, "function", "") == "exp" and not work.likelihood
+    body = log_of(kernel) if is_log else separate(work, kernel, names).logarithm
+    closed = {name: _closure(work, name, range) for name, range in ranges.items()}
+    density = proportional_posterior(page.context, weight, body, closed, *work.conditions)
+    smooth = {name: range for name, range in ranges.items() if not (range.integer or range.values)}
     inside = tuple(filter(None, (range.interior().relation(name) for name, range in smooth.items())))
-    page.say("map.logarithm", where=inside, several=int(len(names) > 1), discrete=int(not smooth))
-    page.show(t.equal(head, tidy(body + t.CONST)), varying=names)
-    with page.scope(work.general):
-        for name, range in found.ranges.items():
-            page.context = page.context.narrow(name, _closure(work, name, range))
-        objective = Objective("posterior", names, head, body, found.couplings, work.values)
-        results = maximise(page, objective).estimates
-    for name, result in results.items():
-        page.results[f"map.{name.text}"] = _state(work, name, result)
-    if levels := {result.maximum for result in results.values() if result.status in ("closed", "numeric")} - {"global"}:
-        solved = all(result.value is not None for result in results.values())
+    page.say("map.logarithm", where=inside * (not is_log), several=int(len(names) > 1), discrete=int(not smooth))
+    page.follow(density, t.equal(head := t.call("log", work.posterior(*names)), tidy(body + t.CONST)))
+    return maximised(work, density, head)
+
+
+def maximised(work: Integration, density: LogDensity, head: Formula) -> Modes:
+    page, names = work.page, density.claim.variates
+    with page.scope(work.general), page.inline():
+        data = Data(work.problem, page.context, work.values) if work.values else None
+        found = maximise(page, density, names, head, data=data, hat=lambda x: estimator(x, "MAP"), kind="posterior")
+        answers = {name: estimate(page.context, found, name, f"map.{name.text}") for name in names}
+        for name, answer in answers.items():
+            _state(work, name, answer, found.claim.indices.get(name))
+        _reported(work, answers)
+    results = [answer.claim.result for answer in answers.values()]
+    if levels := {result.maximum for result in results if result.status in ("closed", "numeric")} - {"global"}:
+        solved = all(result.value is not None for result in results)
         page.say("map.local" if levels == {"local"} and solved else "map.unproved")
     page.paragraph()
+    return answers
 
 
-def _closure(work: Workings, name: Name, range: Range) -> Range:
+def _reported(work: Integration, answers: Modes) -> Modes:
+    for answer in answers.values() if work.wants("map") else ():
+        work.report(answer)
+    return answers
+
+
+def _closure(work: Integration, name: Name, range: Range) -> Range:
     """A density may be changed at a single point, so an end counts wherever the parameter itself may reach it."""
     own = work.problem.variables[name.text].range
 
@@ -57,40 +89,31 @@ def _closure(work: Workings, name: Name, range: Range) -> Range:
     return replace(range, low_closed=low, high_closed=high)
 
 
-def _state(work: Workings, name: Name, result: Result) -> Result:
-    page, hat = work.page, estimator(name, "MAP")
-    if result.status == "closed" and result.formula:
-        formula = result.formula
-        page.say(
-            "map.closed",
-            name=name,
-            conditions=result.conditions * (result.value is None),
-            several=int(len(work.problem.parameters) > 1),
-        )
+def _state(work: Integration, name: Name, answer: Fact[Answer], index: Name | None) -> None:
+    page, hat, result = work.page, estimator(name, "MAP"), answer.claim.result
+    is_number, several = isinstance(result.value, float | Fraction), int(len(work.problem.parameters) > 1)
+    if result.status == "closed" and (formula := result.formula):
+        page.say("map.closed", name=name, conditions=result.conditions * (result.value is None), several=several)
         with page.scope():
             page.assume(*(condition for condition in result.conditions if isinstance(condition, t.Relation)))
-            page.let(hat, formula)
-            shown = work.with_value(hat, formula, *[work.spelt_out(formula)] * (not work.problem.has_data))
-            page.define(hat, formula) if len(shown.sides) == 2 else page.show(shown)
-        closed = work.closed(formula, (c for c in result.conditions if isinstance(c, t.Relation)))
-        return replace(closed, maximum=result.maximum)
-    if result.status == "numeric" and result.value is not None:
+            page.fix(work.values if is_number else {})
+            spelt = [work.spelt_out(formula)] * (not work.problem.has_data)
+            work.show(answer, Name(hat.text)[index] if index else hat, formula, *spelt)
+    elif result.status == "numeric" and result.value is not None:
         page.say("map.numerically", name=name)
-        page.given(t.chain(hat, "approx", rounded(result.value)))
+        page.follow(answer, t.chain(hat, "approx", work.rounded(result.value)))
     else:
         page.say(f"map.{result.status.replace(' ', '_')}", name=name)
-    formula = result.formula and work.spelt_out(result.formula)  # type: ignore[assignment]
-    return replace(result, formula=formula, value=plain(result.value) if is_scalar(result.value) else None)
 
 
-def likelihood_peak(work: Workings) -> Mapping[Name, Result]:
+def likelihood_peak(work: Integration, likelihood: Weight) -> Mapping[Name, Result]:
     """The maximum likelihood estimates, for comparison. Their argument is judged but not shown."""
-    likelihood = work.likelihood
-    assert likelihood is not None
-    draft, names = Page(likelihood.context), likelihood.parameters
-    head = t.call("log", likelihood.head)
+    found = work.likelihood
+    assert found is not None
+    draft = Page(found.context)
     with suppress(Undecided):
-        return maximise(
-            draft, Objective("posterior", names, head, likelihood.log, likelihood.support, work.values)
-        ).estimates
+        density = proportional_posterior(draft.context, likelihood, found.log, likelihood.claim.ranges)
+        data = Data(work.problem, draft.context, work.values) if work.values else None
+        head = t.call("log", found.head)
+        return maximise(draft, density, found.parameters, head, data=data, kind="posterior").claim.estimates
     return {}

@@ -1,168 +1,153 @@
-"""The posterior mean, which minimises the expected squared error, and the error that remains."""
+"""Means under a density in closed form: by symmetry, by a standard integral, or else by quadrature."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import starmap
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
-from ...algebra.integrals import Total, reduced
-from ...algebra.rewriting import factored, shortest
+from ...algebra.integrals import reduced
+from ...algebra.rewriting import shortest
 from ...calculus.joint.summary import nodes
-from ...derivation import sentence
+from ...calculus.marginalise.factors import fraction, separate
+from ...calculus.marginalise.integration import Integration, Weight
+from ...calculus.marginalise.region import confine, is_empty, open_spans, solved
+from ...calculus.marginalise.stages import closed_order, finite_total, integrate_out
+from ...calculus.marginalise.standard import Evaluation
+from ...density import LogDensity
 from ...formula import tree as t
-from ...formula.context import Context, Range, Variable
-from ...formula.tidy import tidy
-from ...formula.tree import Formula, Name
-from ...formula.values import Value, real
-from ...judge.claims import Comparison
-from ...kernel.facts import Undecided
-from ...numerics.quantiles import quantile
-from .evidence import Divergent, divergence
-from .factors import fraction, separate
-from .naming import Named
+from ...formula.tidy import ONE, tidy
+from ...formula.tree import Formula, Name, Relation
+from ...kernel.answers import Answer
+from ...kernel.averages import Quantiles, exact_average, standard_quantiles, variance_answer
+from ...kernel.facts import Fact
+from ...kernel.posteriors import integrated, on_empty_region, on_region, over, over_all, reweighted, weighted
+from ...numerics.quantiles import SHARES
+from .estimates import MAX_SHOWN, Mean, Posterior, by_second_moment, variance
 from .posterior import Marginal
-from .standard import Evaluation
-from .workings import DATA, Workings, over
 
 CENTRES = {"Normal": 0, "StudentT": 1}  # the symmetric families, and which argument is the centre
-MAX_SHOWN = 70  # nodes in a step on the way to a moment
 
 
-def estimator(name: Name, kind: str) -> Name:
-    return name.accented("hat").labelled(kind)
+class ClosedForm:
+    """`head` names the density. `marginals` has those of the parameters that have a closed form of their own."""
 
+    def __init__(
+        self,
+        work: Integration,
+        density: LogDensity,
+        head: Formula,
+        marginals: Mapping[Name, Marginal],
+        numerical: Callable[[], Posterior],
+    ) -> None:
+        self.work, self.page, self.density, self.head = work, work.page, density, head
+        self.marginals, self.numerical = marginals, numerical
 
-def expectation(body: Formula) -> Formula:
-    return t.Moment("E", (body,), (DATA,))
+    def own(self, *formulas: Formula) -> Marginal | None:
+        """The marginal of the one parameter that they hold."""
+        names = [name for name in self.work.problem.parameters if name.text in t.free_names(t.Listing(formulas))]
+        return self.marginals.get(names[0]) if len(names) == 1 else None
 
+    def centre(self, body: Formula) -> Formula | None:
+        """If it is a parameter whose density is symmetric."""
+        named = (own := self.own(body)) and own.name == body and own.named
+        if named and not named.truncated and named.family in CENTRES:
+            return self.page.write(named.arguments[CENTRES[named.family]])
+        return None
 
-def variance(name: Name) -> Formula:
-    return t.Moment("Var", (name,), (DATA,))
+    def average(self, heads: tuple[Formula, ...], body: Formula) -> Mean:
+        own, found = self.own(body), None
+        if own and (centre := self.centre(body)):
+            found = self._by_symmetry(own, heads, centre)
+        elif own and self._is_standard(own, body):
+            found = self._by_integral(own, heads, body)
+        elif not own:
+            found = self._jointly(heads, weighted(self.page.context, self.density, body), self.head)
+        return exact_average(self.page.context, found) if found else self.numerical().average(heads, body)
 
+    def variance(self, name: Name, mean: Mean) -> Fact[Answer]:
+        own, square = self.own(body := mean.claim.body), mean.claim.body**2
+        if own and (centre := self.centre(body)):
+            return self._spread(own, mean, centre)
+        product = square * weighted(self.page.context, self.density).claim.formula
+        closed = self._is_standard(own, square) if own else closed_order(self.work, product, self.density.claim.ranges)
+        if mean.claim.numeric or not closed:
+            return self.numerical().variance(name, mean)
+        return by_second_moment(self.work, self, name, mean, simplify=True)
 
-def open_mmse(work: Workings) -> None:
-    """Why the mean is best. The identity is judged for any first and second moments."""
-    page, name = work.page, work.problem.parameters[0]
-    page.section("mmse", sentence("mmse.heading"))
-    with page.scope():
-        guess, first, second = page.fresh("t", "c", "u"), page.fresh("M_1"), page.fresh("M_2")
-        page.declare(*map(Variable, (guess, first, second)))
-        error = expectation((name - guess) ** 2)
-        page.let(expectation(name), first)
-        page.let(variance(name), second - first**2)
-        page.let(error, second - 2 * guess * first + guess**2)
-        page.say("mmse.error", guess=guess, name=name, several=int(len(work.problem.parameters) > 1))
-        page.show(t.equal(error, variance(name) + (expectation(name) - guess) ** 2))
-    page.say("mmse.mean", guess=guess)
+    def chance(self, heads: tuple[Formula, ...], event: Sequence[Relation]) -> Mean:
+        work, page, own = self.work, self.page, self.own(*event)
+        weight = weighted(page.context, own.fact if own else self.density, ONE, *event)
+        found, _ = solved(work, weight, named=False)
+        if not found.couplings and not open_spans(work, found) or not found.couplings and not work.problem.has_data:
+            with work.scope():
+                work.assume(*open_spans(work, found))
+                weight = on_region(page.context, work.problem, weight, found.ranges, (), *work.conditions)
+                if empty := [name for name, range in found.ranges.items() if is_empty(work, range)]:
+                    page.say("mmse.never")
+                    page.state(nothing := on_empty_region(page.context, weight, empty[0]), *heads)
+                    return exact_average(page.context, nothing)
+                confine(work, found.ranges)
+                total = self._jointly(heads, weight, work.posterior(own.name) if own else self.head)
+            if total:
+                for head in heads:
+                    page.let(head, total.claim.formula)
+                return exact_average(page.context, total)
+        return self.numerical().chance(heads, event)
 
+    def quantiles(self, body: Formula, levels: Sequence[Fraction]) -> Fact[Quantiles] | None:
+        own = self.own(body)
+        if not own or own.name != body or not own.law or own.law.claim.law.family not in SHARES:
+            return self.numerical().quantiles(body, levels)
+        values = self.work.values_for(own.density, {own.name: own.range})
+        return None if values is None else standard_quantiles(self.page.context, own.law, levels, values)
 
-class Moments:
-    """Of one parameter whose posterior has a closed form. What its mean assumes, its variance assumes too."""
+    def _kernel(self, own: Marginal, body: Formula) -> Formula:
+        return separate(self.work, body * own.kernel, [own.name]).kernel
 
-    def __init__(self, work: Workings, marginal: Marginal) -> None:
-        self.work, self.page, self.marginal, self.stage = work, work.page, marginal, marginal.stage
-        named = marginal.named
-        self.symmetric = named if named and not named.truncated and named.family in CENTRES else None
-        self.assumed: tuple[Context | None, Sequence[t.Relation]] = None, ()
+    def _is_standard(self, own: Marginal, body: Formula) -> bool:
+        return self.work.total(self._kernel(own, body), own.name, own.range).status != "unknown"
 
-    @property
-    def is_closed(self) -> bool:
-        orders = (1, 2) if self.work.wants("posterior") else (1,)
-        return bool(self.symmetric) or all(self._total(self._kernel(k)).status != "unknown" for k in orders)
+    def _integrated(self, own: Marginal, weight: Weight, value: Formula) -> Weight:
+        kernel = weight.claim.body * own.kernel
+        return integrated(self.page.context, weight, [own.name], own.scale, kernel, value, *self.work.conditions)
 
-    def write_mean(self, name: Name) -> None:
-        work, key, heads = self.work, f"mmse.{name.text}", (estimator(name, "MMSE"), expectation(name))
-        with work.scope():
-            try:
-                self.page.results[key] = work.closed(self._by_symmetry(heads) or self._moment(heads, 1))
-            except Divergent as error:
-                work.rule_out(key, sentence("mmse.no_mean", name=name), error.reason)
-            self.assumed = self.page.context, work.conditions
-
-    def write_variance(self, name: Name) -> None:
-        work, key = self.work, f"posterior_variance.{name.text}"
-        with work.scope(*self.assumed):
-            try:
-                if self.symmetric:
-                    value = self._spread(self.symmetric)
-                else:
-                    self.page.say("mmse.second", name=name)
-                    self._moment((expectation(name**2),), 2)
-                    value = subtract_square(work, name)
-            except Divergent as error:
-                work.rule_out(key, sentence("mmse.no_variance", name=name), error.reason)
-            else:
-                self.page.results[key] = work.closed(value)
-
-    def marginal_density(self, name: Name) -> tuple[Formula, Range]:
-        return self.marginal.density, self.stage.range
-
-    def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
-        work, named, range = self.work, self.marginal.named, self.stage.range
-        if named is None:
-            grid = work.grid(self.stage.kernel, {name: range}, moments=0)
-            return [grid.quantile(0, level) for level in levels] if grid else None
-        numbers = [work.value(self.page.write(each)) for each in (*work.ends(range), *named.arguments)]
-        if None in numbers:
-            return None
-        low, high, *arguments = (float(real(number)) for number in numbers)
-        return [quantile(named.family, arguments, low, high, level) for level in levels]
-
-    def _kernel(self, order: int) -> Formula:
-        return separate(self.work, self.stage.name**order * self.stage.kernel, [self.stage.name]).kernel
-
-    def _total(self, kernel: Formula) -> Total:
-        return self.work.total(kernel, self.stage.name, self.stage.range)
-
-    def _finite(self, kernel: Formula) -> Total:
-        total = self._total(kernel)
-        if total.status == "divergent":
-            raise Divergent(divergence(self.work, total, self.stage.name))
-        if total.status == "unknown":
-            raise Undecided(sentence("evidence.lost"))
-        return total
-
-    def _by_symmetry(self, heads: tuple[Formula, ...]) -> Formula | None:
+    def _by_symmetry(self, own: Marginal, heads: tuple[Formula, ...], centre: Formula) -> Weight:
         """The centre is the mean, if the tails are thin enough."""
-        work, page, name, named = self.work, self.page, self.stage.name, self.symmetric
-        if not named:
-            return None
-        centre = page.write(named.arguments[CENTRES[named.family]])
-        conditions = work.require(self._finite(tidy(name - centre) * self.stage.kernel))
-        page.say("mmse.symmetric", name=name, centre=centre, conditions=conditions)
-        page.let(heads[-1], over(name * self.marginal.density, name, self.stage.range))
-        sides = work.with_value(heads[-1], centre, *[work.spelt_out(centre)] * (work.value(centre) is None))
-        shown = t.Relation((heads[0], *sides.sides), ("=", *sides.signs))
-        page.conclude([shown], *starmap(Comparison, sides.links()))
-        page.let(heads[-1], centre)
-        return centre
+        work, page, weight = self.work, self.page, weighted(self.page.context, own.fact, own.name)
+        conditions = work.require(finite_total(work, weight, tidy(own.name - centre) * own.kernel, own.name))
+        found = self._integrated(own, weight, centre)
+        page.say("mmse.symmetric", name=own.name, centre=centre, conditions=conditions)
+        for head in heads:
+            page.let(head, centre)
+        work.show(found, *heads, centre, *[work.spelt_out(centre)] * (work.value(centre) is None))
+        return found
 
-    def _spread(self, named: Named) -> Formula:
+    def _spread(self, own: Marginal, mean: Mean, centre: Formula) -> Fact[Answer]:
         """The variance of a symmetric density, directly about its centre."""
-        work, page, name = self.work, self.page, self.stage.name
-        square = tidy(name - page.write(named.arguments[CENTRES[named.family]])) ** 2
-        total = self._finite(square * self.stage.kernel)
-        conditions, value = work.require(total), self._ratio(total.value)
-        page.say(f"mmse.spread_{named.family}", name=name, conditions=conditions)
-        page.let(work.posterior(name), self.marginal.density)
-        page.let(variance(name), integral := over(square * work.posterior(name), name, self.stage.range))
-        shown = work.with_value(integral, value)
-        page.conclude(
-            [t.Relation((variance(name), *shown.sides), ("=", *shown.signs))], *starmap(Comparison, shown.links())
-        )
-        return value
+        work, page, name, square = self.work, self.page, own.name, tidy(own.name - centre) ** 2
+        assert own.named is not None
+        weight = weighted(page.context, own.fact, square)
+        total = finite_total(work, weight, square * own.kernel, name)
+        conditions, value = work.require(total), self._ratio(own, total.value)
+        second = exact_average(page.context, self._integrated(own, weight, value))
+        answer = variance_answer(page.context, work.problem, name, mean, second, value)
+        page.say(f"mmse.spread_{own.named.family}", name=name, conditions=conditions)
+        page.let(integral := over(square * work.posterior(name), name, own.range), value)
+        work.show(answer, variance(name), integral, value)
+        return answer
 
-    def _moment(self, heads: tuple[Formula, ...], order: int) -> Formula:
-        """Displays the heads, which stand for this moment, and works it out."""
-        work, page, name, scale = self.work, self.page, self.stage.name, self.marginal.scale
-        kernel = self._kernel(order)
-        integral = tidy(scale * over(kernel, name, self.stage.range))
-        page.conclude([t.equal(*heads, integral)], Comparison(name**order * self.marginal.density, "=", scale * kernel))
-        total = self._finite(kernel)
+    def _by_integral(self, own: Marginal, heads: tuple[Formula, ...], body: Formula) -> Weight:
+        work, page, name = self.work, self.page, own.name
+        factors = separate(work, body * own.kernel, [name])
+        scale, kernel = own.scale if factors.constant == ONE else fraction(factors.constant, own.scale), factors.kernel
+        weight = reweighted(page.context, weighted(page.context, own.fact, body), t.Mul((scale, kernel)))
+        page.follow(weight, t.equal(*heads, tidy(scale * over(kernel, name, own.range))))
+        total = finite_total(work, weight, kernel, name)
         conditions, evaluation = work.require(total), Evaluation(work, name, total, kernel)
         sides = evaluation.sides(scale)
-        value = self._ratio(total.value, fraction(scale, evaluation.value))
+        value = self._ratio(own, page.sympy(factors.constant) * total.value, fraction(scale, evaluation.value))
+        found = integrated(page.context, weight, [name], scale, kernel, value, *work.conditions)
         steps = [evaluation.rearranged(scale)] if evaluation.is_rearranged else []
         steps = [step for step in steps + sides[:1] + sides[1:][-1:] if nodes(step) <= MAX_SHOWN]
         if evaluation.is_rearranged:
@@ -172,35 +157,44 @@ class Moments:
             page.say("evidence.provided", conditions=conditions)
         if t.free_names(value) and _gammas(sides[0]) > _gammas(value):
             page.say("mmse.recurrence")
-        page.let(heads[0], integral)
-        page.show(work.with_value(heads[0], *steps, value))
         for head in heads:
             page.let(head, value)
-        return value
+        work.show(found, heads[0], *steps, value)
+        return found
 
-    def _ratio(self, total: Any, *others: Formula) -> Formula:
+    def _jointly(self, heads: tuple[Formula, ...], weight: Weight, density: Formula) -> Weight | None:
+        """Over one parameter after another. Only the outcome is shown."""
+        work, page, old = self.work, self.page, weight.claim
+        if old.ties or not (order := closed_order(work, old.formula, old.ranges)):
+            return None
+        inner, known = page.fresh("g", "h", "u"), dict(work.abbreviations)
+        steps = [inner(*order[k:]) for k in range(len(order))]
+        page.let(steps[0], old.formula)
+        with page.quietly():
+            total = integrate_out(work, weight, order, [*steps, heads[-1]])[-1].after
+        value = t.substitute(total.claim.formula, work.defined_since(known))
+        total = reweighted(page.context, total, lowest_terms(work, value))
+        page.say("mmse.jointly", several=int(len(order) > 1))
+        page.let(integral := over_all(tidy(old.body * density), old.ranges), total.claim.formula)
+        for head in heads:
+            page.let(head, total.claim.formula)
+        work.show(total, *heads, integral, total.claim.formula)
+        return total
+
+    def _ratio(self, own: Marginal, total: Any, *others: Formula) -> Formula:
         """In its lowest terms; or over the normalising constant as it stands, if nothing much cancels."""
-        lowest = reduced(total / self.stage.total.reduced, self.work.sign)
+        lowest = reduced(total / own.total.reduced, self.work.sign)
         if lowest.is_rational_function():
             return self.page.write(shortest(lowest))
-        over_mass = fraction(self.marginal.scale, self.page.write(reduced(total, self.work.sign)))
+        over_mass = fraction(own.scale, self.page.write(reduced(total, self.work.sign)))
         return min(self.page.write(lowest), *others, over_mass, key=nodes)
+
+
+def lowest_terms(work: Integration, formula: Formula) -> Formula:
+    """With the Gamma functions cancelled, if that is shorter."""
+    lowest = reduced(work.page.sympy(formula), work.sign)
+    return min(work.page.write(shortest(lowest) if lowest.is_rational_function() else lowest), formula, key=nodes)
 
 
 def _gammas(formula: Formula) -> int:
     return sum(isinstance(node, t.Call) and node.function in ("gamma", "beta") for node in formula.walk())
-
-
-def subtract_square(work: Workings, name: Name, simplify: bool = True) -> Formula:
-    """The variance, from the two moments that the page defines."""
-    page, moments = work.page, (expectation(name**2), expectation(name))
-    second, mean = (page.context.definitions[moment] for moment in moments)
-    value = second - mean**2
-    sides = [value] * (nodes(value) <= MAX_SHOWN)
-    if simplify and (difference := page.sympy(value)).is_rational_function():
-        value = page.write(factored(difference))
-        sides.append(value)
-    page.say("mmse.subtract")
-    page.let(variance(name), moments[0] - moments[1] ** 2)
-    page.show(work.with_value(variance(name), moments[0] - moments[1] ** 2, *sides))
-    return value

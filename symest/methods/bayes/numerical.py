@@ -1,173 +1,153 @@
-"""The posterior where the evidence has no closed form: each result is an integral, and with data a number."""
+"""A density whose integral has no closed form: each result is an integral, and with data a number."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, TypeVar
 
-from ...derivation import Result, Sentence, sentence
+from ...calculus.marginalise.factors import separate
+from ...calculus.marginalise.integration import DATA, Divergent, Integration, Weight
+from ...calculus.marginalise.region import solved
+from ...calculus.marginalise.stages import kernel_of
+from ...calculus.marginalise.tails import heavy_end
+from ...derivation import sentence
 from ...formula import functions
 from ...formula import tree as t
-from ...formula.context import POSITIVE, Range, Variable
+from ...formula.context import POSITIVE, Variable
 from ...formula.numerals import rounded
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Value, plain, times
-from ...judge.claims import Comparison
-from ...kernel.facts import Undecided
-from .evidence import kernel_of
-from .factors import separate
-from .moments import estimator, expectation, variance
+from ...formula.values import times
+from ...kernel.answers import Answer
+from ...kernel.averages import (
+    Quantiles,
+    numerical_average,
+    numerical_chance,
+    numerical_evidence,
+    numerical_posterior,
+    numerical_quantiles,
+    numerical_variance,
+    on_event,
+    tabulated,
+    tilted,
+)
+from ...kernel.facts import Fact, Undecided
+from ...kernel.posteriors import by_comparison, on_region, over_all
+from .estimates import Mean, estimator, variance
 from .rule import Joint, record_evidence
-from .tails import heavy_end
-from .workings import DATA, Workings, over_all
 
-if TYPE_CHECKING:
-    from ...numerics.quadrature import Grid
-
-MAX_CHECKED_ROWS = 200  # the judge's own quadrature, in high precision, is too slow for a longer product
+F = TypeVar("F", bound=Fact[Any])
 
 
 class Quadrature:
-    """The page's posterior is `kernel` over its integral."""
+    """The density that `head` names is the weight over its integral."""
 
-    def __init__(self, work: Workings, joint: Joint) -> None:
-        self.work, self.page, self.joint, self.ranges = work, work.page, joint, joint.region.ranges
-        self.names = work.problem.parameters
-        self.inside = [t.call("indicator", link) for link in joint.region.couplings]
-        self.kernel = t.mul(separate(work, joint.product, self.names).kernel, *self.inside)
-        self.is_improper = self.is_normalised = False
+    def __init__(self, work: Integration, weight: Weight, head: Formula) -> None:
+        self.work, self.page, self.weight, self.head, self.ranges = work, work.page, weight, head, weight.claim.ranges
+        factors = separate(work, weight.claim.formula, self.ranges)
+        values = work.values_for(t.Listing((factors.kernel, *weight.claim.ties)), self.ranges)
+        self.table = tabulated(work.page.context, weight, factors.constant, factors.kernel, values)
+        self.is_fixed, self.grid, self.kernel = values is not None, self.table.claim.grid, self.table.claim.kernel
 
-    @cached_property
-    def grid(self) -> Grid | None:
-        return self.work.grid(self.kernel, self.ranges)
-
-    @property
-    def is_fixed(self) -> bool:
-        return self.work.values_for(self.kernel, self.ranges) is not None
-
-    def write_evidence(self) -> None:
-        work, page, joint = self.work, self.page, self.joint
-        factors = kernel_of(work, joint.head, joint.product, self.names, {}, square=False)
-        self.kernel = tidy(t.mul(factors.kernel, *self.inside))
-        scale, mass = factors.constant, page.fresh("Z", "K", "A")
-        integral = over_all(self.kernel, self.ranges)
+    def write_evidence(self, joint: Joint) -> Name:
+        """Returns the name of the kernel's integral."""
+        work, page, integral = self.work, self.page, self.table.claim.integral
+        scale = kernel_of(work, joint.head, joint.product, tuple(self.ranges), {}, square=False).constant
+        mass, constant = page.fresh("Z", "K", "A"), work.value(self.table.claim.constant)
         discrete = int(all(range.integer or range.values for range in self.ranges.values()))
         page.declare(Variable(mass, POSITIVE, "statistic"))
         page.say("evidence.normalise", discrete=discrete)
-        page.given(t.equal(work.density(DATA), tidy(scale * mass)), t.equal(mass, integral))
-        if not self._is_seen and (why := self._divergence(0)):
-            page.say(why.key, **why.slots)
-            self.is_improper = True
-            return
+        page.let(mass, integral)
+        page.define(work.density(DATA), tidy(scale * mass), beside=[t.equal(mass, integral)])
+        if not (self.grid and self.grid.tails_seen):
+            self._require_finite(ONE)
         if self.is_fixed and not self.grid:
             raise Undecided(sentence("evidence.unsettled"))
         page.say("evidence.numerical", discrete=discrete, solved=int(self.is_fixed))
-        formula, number = work.spelt_out(tidy(factors.constant * integral)), None
-        work.abbreviations[mass] = work.spelt_out(integral)
+        page.declare(Variable(mass, POSITIVE, "statistic"))
         if self.grid:
             value = functions.exp(Fraction(self.grid.log_total))
-            self._show(t.chain(mass, "approx", rounded(value)), integral)
+            page.follow(self.table, t.chain(mass, "approx", rounded(value)))
             page.fix({mass.text: value})
-            if (constant := work.value(scale)) is not None and scale != ONE and joint.prior.standing == "proper":
+            if constant is not None and scale != ONE and joint.prior.standing == "proper":
                 page.say("evidence.with_constant")
-                page.let(work.density(DATA), scale * mass)
                 page.show(t.chain(work.density(DATA), "approx", rounded(times(constant, value))))
-            number = None if constant is None else plain(times(constant, value))
-        record_evidence(work, joint, Result("numeric", formula, value=number), scale * mass)
-        if work.wants("mmse", "predictive"):
-            self._write_posterior(mass)
-        self.is_normalised = True
+        answer = lambda log: numerical_evidence(page.context, self.table, constant, log)  # noqa: E731
+        record_evidence(work, joint.prior, answer, self.table.claim.constant)
+        return mass
 
-    def _write_posterior(self, mass: Name) -> None:
-        work, page, head = self.work, self.page, self.work.posterior(*self.names)
+    def write_posterior(self, joint: Joint, mass: Name) -> None:
+        work, page, density = self.work, self.page, 1 / mass * self.kernel
         page.section("posterior", sentence("posterior.heading"))
-        constant = separate(work, self.joint.product, self.names).constant
-        page.let(head, self.joint.head / (constant * mass))
-        density = 1 / mass * self.kernel
-        page.say("posterior.substitute", cancels=int(constant != ONE))
-        page.show(t.equal(head, density), beside=self.joint.region.relations)
-        page.let(head, density)
-        if not self.grid and self.joint.prior.standing != "proper":
+        answer = numerical_posterior(page.context, self.table, work.data)
+        page.say("posterior.substitute", cancels=int(self.table.claim.constant != ONE))
+        page.let(self.head, density)
+        page.follow(self.table, t.equal(self.head, density), *joint.region.relations)
+        if not self.grid and joint.prior.standing != "proper":
             page.say("posterior.if_finite", mass=mass)
-        closed = work.closed(density, self.joint.region.relations)
-        expression = closed.expression
-        if self.grid:
-            expression = work.closed(self.kernel).expression
-            expression = expression and expression / page.sympy(rounded(page.value(mass), 15))
-        page.results["posterior"] = replace(closed, status="numeric", expression=expression)
+        if work.wants("mmse", "predictive"):
+            work.report(answer, *joint.region.relations)
 
-    def write_mean(self, name: Name) -> None:
-        value = self.grid.mean(self.names.index(name)) if self.grid else None
-        heads = (estimator(name, "MMSE"), expectation(name))
-        self._moment(f"mmse.{name.text}", heads, name, name, 1, value, sentence("mmse.no_mean", name=name))
-        if (found := self.page.results[f"mmse.{name.text}"].value) is not None:
-            self.page.fix({heads[0].text: Fraction(found)})
+    def average(self, heads: tuple[Formula, ...], body: Formula) -> Mean:
+        return self._told(heads, body, body, lambda: numerical_average(self.page.context, self.table, body))
 
-    def write_variance(self, name: Name) -> None:
-        value = self.grid.variance(self.names.index(name)) if self.grid else None
-        weight, verdict = (name - estimator(name, "MMSE")) ** 2, sentence("mmse.no_variance", name=name)
-        self._moment(f"posterior_variance.{name.text}", (variance(name),), name, weight, 2, value, verdict)
+    def variance(self, name: Name, mean: Mean) -> Fact[Answer]:
+        def find() -> Fact[Answer]:
+            return numerical_variance(self.page.context, self.work.problem, name, self.table, mean)
 
-    def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
-        return [self.grid.quantile(self.names.index(name), level) for level in levels] if self.grid else None
+        return self._told((variance(name),), (mean.claim.body - estimator(name, "MMSE")) ** 2, mean.claim.body**2, find)
 
-    def marginal_density(self, name: Name) -> tuple[Formula, Range] | None:
-        return (self.work.posterior(name), self.ranges[name]) if self._is_checkable else None
+    def chance(self, heads: tuple[Formula, ...], event: Sequence[Relation]) -> Mean:
+        def find() -> Mean:
+            part = on_event(context := self.page.context, self.weight, *event)
+            found, _ = solved(self.work, part, named=False)
+            part = on_region(context, self.work.problem, part, found.ranges, found.couplings)
+            return numerical_chance(context, self.table, part)
 
-    @property
-    def _is_seen(self) -> bool:
-        return bool(self.grid and self.grid.tails_seen)
+        return self._told(heads, t.mul(*(t.call("indicator", each) for each in event)), None, find)
 
-    @property
-    def _is_checkable(self) -> bool:
-        folds = [node for node in self.kernel.walk() if isinstance(node, t.Fold)]
-        if any(getattr(node, "function", "") == "abs" for fold in folds for node in fold.walk()):
-            return False  # a kink at each observation
-        if self.grid and self.grid.peaks(0) > 1:
-            return False  # the judge's quadrature is centred on one peak
-        return len(self.names) == 1 and all(self.page.value(fold.high) <= MAX_CHECKED_ROWS for fold in folds)
+    def quantiles(self, body: Formula, levels: Sequence[Fraction]) -> Fact[Quantiles] | None:
+        is_fixed = self.grid and self.work.values_for(body, self.ranges) is not None
+        return numerical_quantiles(self.page.context, self.table, body, levels) if is_fixed else None
 
-    def _moment(
-        self,
-        key: str,
-        heads: tuple[Formula, ...],
-        name: Name,
-        weight: Formula,
-        order: int,
-        value: float | None,
-        verdict: Sentence,
-    ) -> None:
-        work, page = self.work, self.page
-        integral = over_all(weight * work.posterior(*self.names), self.ranges)
-        if value is not None and not self._is_seen and self._divergence(order):
-            value = None
-        if value is not None:
-            signs = ("=",) * len(heads) + ("approx",)
-            page.say("mmse.numerically", name=name if self.names[1:] else None)
-            self._show(t.Relation((*heads, integral, rounded(Fraction(value))), signs), integral)
-        else:
-            if order == 1 and len(self.names) > 1:
+    def _told(self, heads: tuple[Formula, ...], shown: Formula, body: Formula | None, find: Callable[[], F]) -> F:
+        """`find` gives the mean of what is `shown`, which is finite if that of `body` is."""
+        page, integral = self.page, over_all(shown * self.head, self.ranges)
+        try:
+            if body and not (self.grid and self.grid.tails_seen):
+                self._require_finite(body)
+            try:
+                found = find()
+            except Undecided as error:
+                if body and error.reason.key == "evidence.unsettled":
+                    self._require_finite(body)
+                raise
+        except Divergent:
+            page.define(heads[-1], integral)
+            raise
+        value = found.claim.result.value if isinstance(found.claim, Answer) else found.claim.value
+        name = shown if shown in self.ranges and len(self.ranges) > 1 else None
+        if value is None:
+            if name:
                 page.say("mmse.of", name=name)
-            page.given(t.equal(*heads, integral))
-            if why := self._divergence(order):
-                work.rule_out(key, verdict, why)
-                return
-            if self.grid:
-                raise Undecided(sentence("evidence.unsettled"))
+            page.follow(found, t.equal(*heads, integral))
             page.say("mmse.later")
             page.paragraph()
-        page.results[key] = Result("numeric", integral, value=value)
+        else:
+            page.say("mmse.numerically", name=name)
+            page.follow(
+                found, t.Relation((*heads, integral, rounded(Fraction(value))), ("=",) * len(heads) + ("approx",))
+            )
+            for head in heads:
+                page.let(head, t.number(Fraction(value)))
+        return found
 
-    def _show(self, relation: Relation, integral: Formula) -> None:
-        """The judge's quadrature shares nothing with ours, and repeats the work wherever it is able to."""
-        self.work.corroborate(relation, *[Comparison(integral, "approx", relation.sides[-1])] * self._is_checkable)
-
-    def _divergence(self, order: int) -> Sentence | None:
+    def _require_finite(self, body: Formula) -> None:
         (name, range), *others = self.ranges.items()
-        if others or not (found := heavy_end(self.work, self.kernel, name, range, order)):
-            return None
-        return sentence("evidence.heavy", name=name, end=found[0], power=found[1], discrete=int(range.integer))
+        power = {ONE: 0, name: 1, name**2: 2}.get(body)
+        kernel = t.call("abs", body) * self.kernel if power is None else self.kernel
+        if not others and (found := heavy_end(self.work, kernel, name, range, power or 0)):
+            why = sentence("evidence.heavy", name=name, end=found[0], power=found[1], discrete=int(range.integer))
+            weight = self.weight if body == ONE else tilted(self.page.context, self.weight, body)
+            raise Divergent(why, by_comparison(self.page.context, weight, name))

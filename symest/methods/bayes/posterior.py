@@ -3,103 +3,131 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import sympy
 
+from ...algebra.integrals import Total
 from ...calculus.joint.summary import nodes
+from ...calculus.marginalise.factors import reciprocal, separate
+from ...calculus.marginalise.integration import Integration, Weight
+from ...calculus.marginalise.naming import Named, recognise
+from ...calculus.marginalise.stages import Stage, closed_order, integrate_out, kernel_of
+from ...density import Law, LogDensity
 from ...derivation import sentence
 from ...formula import tree as t
+from ...formula.context import Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
+from ...kernel.posteriors import (
+    bayes_rule,
+    integrated,
+    marginal_posterior,
+    of_family,
+    over,
+    posterior_answer,
+    reweighted,
+    weighted,
+)
 from ...model.distributions import distribution
 from ...model.families import FAMILIES
 from ...narrate.ranges import range_relation
-from .evidence import Stage, closed_order, integrate_out, kernel_of
-from .factors import reciprocal, separate
-from .naming import Named, recognise
 from .rule import Joint
-from .workings import DATA, Workings, over
 
 MAX_MASS = 14  # nodes in a normalising constant that is written without a name
 
 
 @dataclass(frozen=True)
 class Marginal:
-    """The density of one parameter is `scale` times the stage's kernel."""
+    """The density of one parameter, given those in it, is `scale` times `kernel`, whose integral is `total`."""
 
-    stage: Stage
+    name: Name
+    range: Range
+    kernel: Formula
+    total: Total
     scale: Formula
+    fact: LogDensity
     named: Named | None
+    law: Law | None
 
     @property
     def density(self) -> Formula:
-        return tidy(self.scale * self.stage.kernel)
+        return tidy(self.scale * self.kernel)
 
 
-def _normalised(work: Workings, stage: Stage) -> Marginal:
+def _marginal(work: Integration, fact: LogDensity, kernel: Formula, scale: Formula, named: Named | None) -> Marginal:
+    (name,), page = fact.claim.variates, work.page
+    range = fact.claim.ranges[name]
+    law = named and of_family(page.context, fact, named.family, list(map(page.write, named.arguments)), named.truncated)
+    return Marginal(name, range, kernel, work.total(kernel, name, range), scale, fact, named, law)
+
+
+def _normalised(work: Integration, stage: Stage) -> Marginal:
     page, mass, named = work.page, stage.mass, recognise(work, stage.kernel, stage.name, stage.range)
     if nodes(mass) > MAX_MASS and work.is_free(mass) and (named is None or named.truncated):
         name = work.name(page.fresh("Z", "K", "A"), mass)
         page.say("posterior.mass", mass=name, name=stage.name)
         page.show(work.with_value(name, mass))
         mass = name
-    return Marginal(stage, reciprocal(mass), named)
+    fact = bayes_rule(page.context, stage.before, stage.after, tidy(reciprocal(mass) * stage.kernel))
+    return _marginal(work, fact, stage.kernel, reciprocal(mass), named)
 
 
-def write_posterior(work: Workings, stages: Sequence[Stage], joint: Joint) -> list[Marginal]:
-    """Each density returned is given the parameters after its own."""
+def write_posterior(
+    work: Integration, stages: Sequence[Stage], joint: Joint, by_kernel: bool = False
+) -> tuple[LogDensity, list[Marginal]]:
+    """With its factors, each of which is given the parameters after its own. `by_kernel`, no evidence was shown."""
     page, names = work.page, work.problem.parameters
-    page.section("posterior", sentence("posterior.heading"))
     parts = [_normalised(work, stage) for stage in stages]
     head, density = work.posterior(*names), t.mul(*(part.density for part in reversed(parts)))
     ranges = [relation for stage in stages if (relation := range_relation(stage.range, stage.name))]
-    page.let(head, joint.head / work.density(DATA))
-    if len(parts) == 1:
-        page.say("posterior.substitute", cancels=int(separate(work, joint.product, names).constant != ONE))
-        page.show(t.equal(head, density), beside=ranges)
-        _name(work, parts[0])
-    else:
-        _write_factorised(work, head, parts)
+    fact = bayes_rule(page.context, joint.weight, stages[-1].after, density) if parts[1:] else parts[0].fact
     page.let(head, density)
-    page.results["posterior"] = work.closed(density, ranges)
+    if parts[1:]:
+        _write_factorised(work, head, parts)
+    else:
+        if by_kernel:
+            page.say("posterior.by_kernel", name=names[0], kernel=parts[0].kernel)
+        else:
+            page.say("posterior.substitute", cancels=int(separate(work, joint.product, names).constant != ONE))
+        page.follow(fact, t.equal(head, density), *ranges)
+        _name(work, parts[0])
+    if work.wants("mmse", "predictive"):
+        work.report(posterior_answer(page.context, work.problem, fact), *ranges)
     _write_update(work, joint, parts)
-    return parts
+    return fact, parts
 
 
-def _write_factorised(work: Workings, head: Formula, parts: Sequence[Marginal]) -> None:
+def _write_factorised(work: Integration, head: Formula, parts: Sequence[Marginal]) -> None:
     page, heads, givens = work.page, [], []
     for part in reversed(parts):
         used = [name for name in work.problem.parameters if name.text in t.free_names(part.density)]
-        givens.append(tuple(name for name in used if name != part.stage.name))
-        heads.append(work.posterior(part.stage.name, given=givens[-1]))
+        givens.append(tuple(name for name in used if name != part.name))
+        heads.append(work.posterior(part.name, given=givens[-1]))
         page.let(heads[-1], part.density)
     page.say("posterior.factorise", independent=int(not any(givens)))
     page.show(t.equal(head, t.mul(*heads)))
     for each, given, part in zip(heads, givens, reversed(parts)):
-        page.say("posterior.factor", name=part.stage.name, given=given)
-        page.given(t.equal(each, part.density), *filter(None, [range_relation(part.stage.range, part.stage.name)]))
+        page.say("posterior.factor", name=part.name, given=given)
+        page.follow(part.fact, t.equal(each, part.density), *filter(None, [range_relation(part.range, part.name)]))
         _name(work, part)
         page.paragraph()
 
 
-def _name(work: Workings, part: Marginal) -> None:
+def _name(work: Integration, part: Marginal) -> None:
     if part.named:
-        say_name(work, part.named, part.stage.name, part.density)
+        say_name(work, part.named, part.name)
 
 
-def _textbook(work: Workings, named: Named, name: Name) -> Formula:
+def textbook(work: Integration, named: Named, name: Name) -> Formula:
     density = distribution(named.family, name, *map(work.page.write, named.arguments)).density
     assert density is not None
     return density
 
 
-def say_name(work: Workings, named: Named, name: Name, density: Formula) -> None:
-    """Judged against the family's density as the model language has it."""
+def say_name(work: Integration, named: Named, name: Name) -> None:
     page = work.page
     arguments = [page.write(argument) for argument in named.arguments]
-    textbook = _textbook(work, named, name)
-    page.checked(t.chain(density, "propto" if named.truncated else "=", textbook), [name])
     page.say("posterior.truncated" if named.truncated else "posterior.named", distribution=named.formula(work))
     values = [work.with_value(name, argument) for argument in arguments]
     numbers = [value.sides[-1] for value in values]
@@ -108,11 +136,11 @@ def say_name(work: Workings, named: Named, name: Name, density: Formula) -> None
         page.say("posterior.in_numbers", distribution=Name(f"rm:{named.family}")(*numbers), exact=int(exact))
 
 
-def _write_update(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> None:
+def _write_update(work: Integration, joint: Joint, parts: Sequence[Marginal]) -> None:
     """If each prior has its posterior's kernel with other arguments, the prior is conjugate."""
     page, rows = work.page, []
     for part in reversed(parts):
-        name, named, prior = part.stage.name, part.named, joint.prior.of(part.stage.name)
+        name, named, prior = part.name, part.named, joint.prior.of(part.name)
         if named is None or named.family == "Uniform" or prior is None or name.text not in t.free_names(prior):
             return
         shape = separate(work, prior, [name]).kernel
@@ -121,7 +149,7 @@ def _write_update(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
         if any(t.free_names(part.density) - t.free_names(prior) >= {other.text} for other in work.problem.parameters):
             return  # the data tie together what the prior kept apart
         if joint.in_numbers and len(parts) == 1:  # in symbols, a + S, the reader sees where each number comes from
-            named = recognise(work, joint.general, name, part.stage.range, named.family) or named
+            named = recognise(work, joint.general, name, part.range, named.family) or named
         for word, old, new in zip(FAMILIES[named.family].arguments, before.arguments, named.arguments):
             label = sentence(
                 "posterior.argument", noun=sentence(f"posterior.argument_{word}"), name=name if parts[1:] else None
@@ -131,9 +159,9 @@ def _write_update(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
     page.table([sentence(f"posterior.column_{key}") for key in ("argument", "prior", "posterior")], rows)
 
 
-def _linear_normal(work: Workings, inner: Marginal, outer: Marginal) -> Marginal | None:
+def _linear_normal(work: Integration, weight: Weight, inner: Marginal, outer: Marginal) -> Marginal | None:
     """If θ given φ is Normal(m + cφ, v), and φ is Normal(u, w), then θ is Normal(m + cu, v + c²w)."""
-    page, name, other = work.page, inner.stage.name, outer.stage.name
+    page, name, other = work.page, inner.name, outer.name
     if not (inner.named and outer.named) or any(
         n.family != "Normal" or n.truncated for n in (inner.named, outer.named)
     ):
@@ -142,38 +170,41 @@ def _linear_normal(work: Workings, inner: Marginal, outer: Marginal) -> Marginal
     if (slope := mean.diff(x)).has(x) or variance.has(x):
         return None
     named = Named("Normal", (sympy.expand(mean.xreplace({x: centre})), variance + slope**2 * spread), False)
-    factors = separate(work, _textbook(work, named, name), [name])
-    stage = replace(inner.stage, kernel=factors.kernel, total=work.total(factors.kernel, name, inner.stage.range))
-    found = Marginal(stage, factors.constant, named)
+    density = textbook(work, named, name)
+    factors = separate(work, density, [name])
+    weight = integrated(page.context, weight, [other], ONE, weight.claim.formula, density)
+    found = _marginal(work, marginal_posterior(page.context, weight), factors.kernel, factors.constant, named)
     page.section("marginal", sentence("posterior.marginal_heading", name=name))
     page.say("posterior.linear_normal", name=name, other=other)
-    integral = over(work.posterior(name, given=[other]) * work.posterior(other), other, outer.stage.range)
-    page.define(work.posterior(name), integral, _textbook(work, named, name))
+    integral = over(work.posterior(name, given=[other]) * work.posterior(other), other, outer.range)
+    page.let(work.posterior(name), density)
+    page.follow(weight, t.equal(work.posterior(name), integral, density))
     _name(work, found)
     return found
 
 
-def marginal(work: Workings, parts: Sequence[Marginal], name: Name) -> Marginal | None:
+def marginal(work: Integration, stages: Sequence[Stage], parts: Sequence[Marginal], name: Name) -> Marginal | None:
     """The parameter's own posterior, if the others can be integrated out in closed form."""
-    page, own = work.page, next(part for part in parts if part.stage.name == name)
-    others = {part.stage.name: part.stage.range for part in parts[parts.index(own) + 1 :]}
+    page, position = work.page, [part.name for part in parts].index(name)
+    own, others = parts[position], {part.name: part.range for part in parts[position + 1 :]}
     if t.free_names(own.density).isdisjoint(other.text for other in others):
         return own
-    joint = t.mul(*(part.density for part in reversed(parts[parts.index(own) :])))
-    if len(others) == 1 and (found := _linear_normal(work, own, parts[-1])):
+    joint = t.mul(*(part.density for part in reversed(parts[position:])))
+    weight = weighted(page.context, bayes_rule(page.context, stages[position].before, stages[-1].after, joint))
+    if len(others) == 1 and (found := _linear_normal(work, weight, own, parts[-1])):
         return found
-    ranges = {**others, name: own.stage.range}
+    ranges = {**others, name: own.range}
     if (order := closed_order(work, joint, ranges, last=name)) is None:
         return None
     page.section("marginal", sentence("posterior.marginal_heading", name=name))
     heads = [work.posterior(name, *order[k:-1]) for k in range(len(order))]
     heads[0] = work.posterior(*(each for each in work.problem.parameters if each in ranges))
     page.let(heads[0], joint)
-    _, density = integrate_out(work, joint, {other: others[other] for other in order[:-1]}, heads)
-    factors = kernel_of(work, heads[-1], density, [name], {})
-    if (total := work.total(factors.kernel, name, own.stage.range)).status != "finite":
+    weight = integrate_out(work, weight, order[:-1], heads)[-1].after
+    factors = kernel_of(work, heads[-1], weight.claim.formula, [name], {})
+    if work.total(factors.kernel, name, own.range).status != "finite":
         return None
-    stage = Stage(name, own.stage.range, factors.kernel, reciprocal(factors.constant), total)
-    found = Marginal(stage, factors.constant, recognise(work, stage.kernel, name, stage.range))
+    fact = marginal_posterior(page.context, reweighted(page.context, weight, tidy(factors.constant * factors.kernel)))
+    found = _marginal(work, fact, factors.kernel, factors.constant, recognise(work, factors.kernel, name, own.range))
     _name(work, found)
     return found

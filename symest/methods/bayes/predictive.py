@@ -2,62 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from ...algebra.integrals import reduced
 from ...algebra.rewriting import shortest, size
 from ...calculus.joint.summary import nodes
-from ...derivation import Result, sentence
+from ...calculus.marginalise.factors import separate, under_one_root, worked_out
+from ...calculus.marginalise.integration import DATA, Divergent, Integration
+from ...calculus.marginalise.naming import recognise
+from ...calculus.marginalise.region import confine, open_spans, solved
+from ...calculus.marginalise.stages import closed_order, integrate_out
+from ...derivation import sentence
 from ...formula import tree as t
-from ...formula.context import Range, Variable, integers
-from ...formula.tidy import tidy
-from ...formula.tree import Formula, Name, Relation
-from ...model.problem import Sample
+from ...formula.context import integers
+from ...formula.tidy import ONE
+from ...formula.tree import Formula, Name
+from ...kernel.averages import (
+    NewObservation,
+    average_by_values,
+    exact_average,
+    integral_average,
+    new_observation,
+    no_predictive,
+    predictive_answer,
+    predictive_integral,
+)
+from ...kernel.posteriors import integrated, on_region, over, over_all, weighted
 from ...narrate.ranges import range_relation
-from .evidence import Divergent, closed_order, integrate_out
-from .factors import separate, under_one_root, worked_out
-from .naming import recognise
-from .posterior import say_name
-from .region import confine, region, with_named_ends
-from .rule import Joint
-from .workings import DATA, Workings, over, over_all
-
-Average = Callable[[Formula, Formula], Formula]
+from .estimates import Mean, Posterior
+from .mixture import Mixture
+from .moments import ClosedForm
+from .numerical import Quadrature
+from .posterior import say_name, textbook
+from .table import Table
 
 
-def write_predictive(work: Workings, joint: Joint, average: Average | None = None) -> None:
-    """`average` takes the place of the integral where the posterior is a table."""
-    page, names, sample = work.page, work.problem.parameters, work.problem.samples[0]
+def open_predictive(work: Integration) -> tuple[NewObservation, Formula, Formula]:
+    """Displays the density of a new observation. Returns it with its head, and the head of the predictive density."""
+    page, names, law = work.page, work.problem.parameters, work.problem.samples[0].distribution
     page.section("predictive", sentence("predictive.heading"))
-    new, density, limits, moving = _new_observation(work, sample)
-    known = dict(work.abbreviations)
-    own, head = work.density(*new, given=names), work.density(*new, given=[DATA])
-    page.say("predictive.new", new=new, names=names, discrete=int(sample.distribution.discrete))
-    page.define(own, density, beside=[] if sample.distribution.table else (*limits, *moving))
-    page.say("predictive.average", discrete=int(sample.distribution.discrete))
-    if average:
-        formula = average(head, tidy(t.mul(density, *(t.call("indicator", each) for each in moving))))
-    elif sample.distribution.table and (cases := _by_values(work, joint, sample, new[0])):
-        formula = cases
-    elif found := _integrated(work, joint, head, own, moving):
-        formula = _simplified(work, head, t.substitute(found, _defined_since(work, known)), new)
-    else:
+    new = new_observation(work.problem)
+    for member, name in new.renamed.items():
+        if isinstance(member, t.Index) and isinstance(member.base, Name) and isinstance(name, Name):
+            old = page.context.variables[member.base.text]
+            page.declare(replace(old, name=name, range=new.ranges.get(name, old.range), length=(), role="observed"))
+    own = work.density(*new.ranges, given=names)
+    page.say("predictive.new", new=tuple(new.ranges), names=names, discrete=int(law.discrete))
+    page.define(own, new.density, beside=[] if law.table else (*limits_of(new), *new.moving))
+    page.say("predictive.average", discrete=int(law.discrete))
+    return new, own, work.density(*new.ranges, given=[DATA])
+
+
+def limits_of(new: NewObservation) -> list[t.Relation]:
+    return [limit for name, range in new.ranges.items() if (limit := range_relation(range, name))]
+
+
+def write_predictive(work: Integration, posterior: Posterior) -> None:
+    page, known, (new, own, head) = work.page, dict(work.abbreviations), open_predictive(work)
+    names = tuple(new.ranges)
+    try:
+        if isinstance(posterior, Mixture) and not new.moving and not isinstance(new.density, t.Cases):
+            mean = posterior.average((head,), new.density)
+        elif isinstance(posterior, Table):
+            mean = posterior.average((head,), new.density, *new.moving)
+        else:
+            mean = _by_values(work, posterior, new) or _integrated(work, posterior, new, head, own)
+    except Divergent as error:
+        verdict = sentence("predictive.infinite")
+        work.rule_out(no_predictive(page.context, work.problem, error.fact, verdict), error.reason)
         return
-    _interpret(work, new, head, formula)
-    page.results["predictive"] = work.closed(formula, limits)
+    formula = mean.claim.formula
+    if mean.ground == "exact_average" and isinstance(posterior, ClosedForm):
+        formula = _simplified(work, head, t.substitute(formula, work.defined_since(known)), names)
+    if not mean.claim.numeric:
+        _interpret(work, names, head, formula)
+    work.report(predictive_answer(page.context, work.problem, mean, formula, work.data), *limits_of(new))
 
 
-def _defined_since(work: Workings, known: Mapping[Formula, Formula]) -> dict[Formula, Formula]:
-    """The abbreviations that are not `known`, in terms of those that are."""
-    meanings: dict[Formula, Formula] = {}
-    for name in work.abbreviations:
-        if name not in known:
-            meanings[name] = t.substitute(work.page.context.definitions[name], meanings)
-    return meanings
-
-
-def _simplified(work: Workings, head: Formula, formula: Formula, new: tuple[Name, ...]) -> Formula:
+def _simplified(work: Integration, head: Formula, formula: Formula, new: tuple[Name, ...]) -> Formula:
     """In the new observation itself, and with the Gamma functions cancelled if that helps."""
     page, before = work.page, work.page.context.definitions[head]
     forms = [formula]
@@ -73,91 +95,52 @@ def _simplified(work: Workings, head: Formula, formula: Formula, new: tuple[Name
     return before
 
 
-def _by_values(work: Workings, joint: Joint, sample: Sample, new: Name) -> Formula | None:
+def _by_values(work: Integration, posterior: Posterior, new: NewObservation) -> Mean | None:
     """Where an observation takes a few listed values, each has its own integral."""
-    page, ((name, range), *others) = work.page, joint.region.ranges.items()
-    posterior = work.posterior(*work.problem.parameters)
-    if others or page.results["posterior"].status != "closed":
+    page, (name, *others), (x, *_) = work.page, work.problem.parameters, new.ranges
+    if others or not isinstance(posterior, ClosedForm) or not work.problem.samples[0].distribution.table:
         return None
-    density, table = page.context.definitions[posterior], sample.distribution.table
-    totals = [work.total(chance * density, name, range) for _, chance in table]
+    assert isinstance(new.density, t.Cases)
+    weights = [weighted(page.context, posterior.density, chance) for chance, _ in new.density.cases]
+    range = posterior.density.claim.ranges[name]
+    totals = [work.total(weight.claim.formula, name, range) for weight in weights]
     if any(total.status != "finite" or total.conditions for total in totals):
         return None
-    cases = []
-    for (value, chance), total in zip(table, totals):
-        head, result = Name("P")(t.equal(new, value), given=[DATA]), page.write(total.reduced)
-        page.let(head, integral := over(chance * posterior, name, range))
-        page.show(work.with_value(head, integral, result))
-        cases.append((result, t.equal(new, value)))
-    return t.Cases((*cases, (t.number(0), None)))
+    means = []
+    for (chance, value), weight, total in zip(new.density.cases, weights, totals):
+        found = integrated(page.context, weight, [name], ONE, weight.claim.formula, page.write(total.reduced))
+        page.let(integral := over(chance * posterior.head, name, range), found.claim.formula)
+        work.show(found, Name("P")(value or x, given=[DATA]), integral, found.claim.formula)
+        means.append(exact_average(page.context, found))
+    return average_by_values(page.context, new.density, x, *means)
 
 
-def _new_observation(
-    work: Workings, sample: Sample
-) -> tuple[tuple[Name, ...], Formula, list[Relation], list[Relation]]:
-    """Its names, its density, and its support: the fixed part, and the part that moves with the parameters."""
-    page, law = work.page, sample.distribution
-    assert law.density is not None
-    parts = t.Listing((*law.variates, law.density, *(end for range in law.support for end in range.formulas)))
-    renamed: dict[Formula, Formula] = {}
-    for node in parts.walk():
-        if isinstance(node, t.Index) and isinstance(node.base, Name) and node.indices == (sample.index,):
-            renamed[node] = name = node.base.labelled("new")
-            page.declare(replace(page.context.variables[node.base.text], name=name, length=(), role="observed"))
-        elif isinstance(node, t.Index) and sample.index.text in t.free_names(node):
-            position = page.write(page.sympy(t.substitute(node.indices[0], {sample.index: sample.size + 1})))
-            renamed[node] = t.Index(node.base, (position,))
-    renamed[sample.index] = sample.size + 1
-    new = tuple(name.labelled("new") for name in sample.names)
-    limits: list[Relation] = []
-    moving: list[Relation] = []
-    for name, support in zip(new, law.support):
-        low, high = (end and t.substitute(end, renamed) for end in (support.low, support.high))
-        fixed = replace(support, low=low if low and work.is_free(low) else None)
-        fixed = replace(fixed, high=high if high and work.is_free(high) else None)
-        rest = replace(support, low=None if fixed.low else low, high=None if fixed.high else high, values=())
-        page.declare(Variable(name, fixed, "observed"))
-        limits += filter(None, [range_relation(fixed, name)])
-        moving += filter(None, [rest.relation(name)])
-    return new, tidy(t.substitute(law.density, renamed)), limits, moving
-
-
-def _integrated(work: Workings, joint: Joint, head: Formula, own: Formula, moving: list[Relation]) -> Formula | None:
-    page, names = work.page, work.problem.parameters
-    posterior = work.posterior(*names)
-    found = region(work, joint.region.ranges, [*joint.region.couplings, *moving])
-    ranges, definitions = {}, []
-    for name, range in found.ranges.items():
-        ranges[name], named = with_named_ends(work, range)
-        definitions += named
-    inside = [t.call("indicator", link) for link in found.couplings]
-    integral = over_all(t.mul(own, posterior, *inside), ranges)
-    page.given(t.equal(head, integral), *definitions)
-    spans = [t.chain(r.low, "<", r.high) for r in ranges.values() if r.low and r.high and moving]
-    if needed := work.assume(*(s for s in spans if work.sign(page.sympy(s.sides[1] - s.sides[0])) is None)):
-        page.say("predictive.possible", conditions=needed)
-    confine(work, ranges)
-    product = page.context.definitions[own] * page.context.definitions[posterior]
-    is_closed = page.results["posterior"].status == "closed" and not inside
-    if not is_closed or not (order := closed_order(work, product, ranges)):
+def _integrated(work: Integration, posterior: Posterior, new: NewObservation, head: Formula, own: Formula) -> Mean:
+    page, posterior = work.page, posterior.numerical() if isinstance(posterior, Mixture) else posterior
+    if isinstance(posterior, Quadrature):
+        mean = predictive_integral(page.context, posterior.table, new.density, *new.moving)
+        inside = (t.call("indicator", link) for link in new.moving)
+        page.follow(mean, t.equal(head, over_all(t.mul(own, posterior.head, *inside), posterior.ranges)))
         page.say("predictive.numerical")
-        page.results["predictive"] = _left_as_integral(work, t.mul(product, *inside), ranges, integral)
-        return None
-    assert isinstance(head, t.Apply)
-    heads = [own * posterior, *(work.posterior(*head.arguments, *order[k + 1 :]) for k, _ in enumerate(order))]
-    try:
-        _, formula = integrate_out(work, product, {name: ranges[name] for name in order}, heads)
-    except Divergent as error:
-        work.rule_out("predictive", sentence("predictive.infinite"), error.reason)
-        return None
-    return formula
+        return mean
+    assert isinstance(posterior, ClosedForm) and isinstance(head, t.Apply)
+    weight = weighted(page.context, posterior.density, new.density, *new.moving)
+    found, definitions = solved(work, weight)
+    needed = work.assume(*open_spans(work, found)) if new.moving else ()
+    weight = on_region(page.context, work.problem, weight, found.ranges, found.couplings, *needed)
+    inside = (t.call("indicator", link) for link in found.couplings)
+    page.follow(weight, t.equal(head, over_all(t.mul(own, posterior.head, *inside), found.ranges)), *definitions)
+    if needed:
+        page.say("predictive.possible", conditions=needed)
+    confine(work, found.ranges)
+    if found.couplings or not (order := closed_order(work, weight.claim.formula, found.ranges)):
+        page.say("predictive.numerical")
+        return integral_average(page.context, weight)
+    heads = [own * posterior.head, *(work.posterior(*head.arguments, *order[k + 1 :]) for k, _ in enumerate(order))]
+    return exact_average(page.context, integrate_out(work, weight, order, heads)[-1].after)
 
 
-def _left_as_integral(work: Workings, product: Formula, ranges: Mapping[Name, Range], shown: Formula) -> Result:
-    return replace(work.closed(over_all(product, ranges)), status="numeric", formula=shown)
-
-
-def _interpret(work: Workings, new: tuple[Name, ...], head: Formula, formula: Formula) -> None:
+def _interpret(work: Integration, new: tuple[Name, ...], head: Formula, formula: Formula) -> None:
     """The chance of a one, if that says all; or else the family of the density."""
     page, (name, *others) = work.page, new
     range = page.context.variables[name.text].range
@@ -172,4 +155,5 @@ def _interpret(work: Workings, new: tuple[Name, ...], head: Formula, formula: Fo
         sides = [at_one] * (not t.free_names(at_one)) + [page.write(lowest)] * (size(lowest) < 20)
         page.show(work.with_value(chance, *(sides or [at_one])))
     elif (named := recognise(work, separate(work, formula, [name]).kernel, name, range)) and not named.truncated:
-        say_name(work, named, name, formula)
+        page.checked(t.equal(formula, textbook(work, named, name)))
+        say_name(work, named, name)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,22 +11,23 @@ import sympy
 
 from ...algebra.integrals import reduced
 from ...algebra.rewriting import factored
+from ...calculus.marginalise.factors import fraction, reciprocal, separate
+from ...calculus.marginalise.integration import Integration
+from ...calculus.marginalise.naming import recognise
+from ...calculus.marginalise.region import Region, confine, is_empty, region
+from ...calculus.marginalise.standard import Evaluation
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...judge.claims import Comparison
-from ...kernel.facts import Undecided
-from ...model.families import OWN
+from ...kernel.facts import Fact, Undecided
+from ...kernel.posteriors import Infinite, Prior, by_comparison, declared_prior, over, weighted
+from ...model.families import FAMILIES
 from ...model.problem import Distribution, Problem
 from ...narrate.page import Page
 from ...narrate.ranges import range_relation
-from .factors import fraction, reciprocal, separate
-from .naming import recognise
-from .region import Region, confine, is_empty, region
-from .standard import Evaluation
-from .workings import Workings, over
 
 MAX_LISTED = 12  # integers that are taken one by one, in a table
 
@@ -33,13 +36,17 @@ STANDINGS: tuple[Standing, ...] = ("proper", "unnormalised", "improper")
 
 
 @dataclass(frozen=True)
-class Prior:
-    """On `region`, the product of `densities`, each of its `variates`; unless `proper`, only up to a factor."""
+class Beliefs:
+    """The prior; unless it is `proper`, only up to a factor. An `improper` one comes with the proof."""
 
-    densities: tuple[Formula, ...]
-    variates: tuple[tuple[Name, ...], ...]
+    fact: Fact[Prior]
     region: Region
     standing: Standing
+    infinite: Fact[Infinite] | None = None
+
+    @property
+    def densities(self) -> tuple[Formula, ...]:
+        return tuple(self.fact.claim.factors.values())
 
     @property
     def density(self) -> Formula:
@@ -47,15 +54,15 @@ class Prior:
 
     def of(self, name: Name) -> Formula | None:
         """Unless it shares its density with another parameter."""
-        return dict(zip(self.variates, self.densities)).get((name,))
+        return self.fact.claim.factors.get((name,))
 
 
-def write_prior(page: Page, problem: Problem) -> Prior:
+def write_prior(page: Page, problem: Problem) -> Beliefs:
     page.section("prior", sentence("prior.heading"))
     with page.scope():
-        work = Workings(page, problem)
+        work = Integration(page, problem)
         declared = {name: _declared(problem, name) for name in problem.parameters}
-        limits = (range.relation(x) for law in problem.priors for x, range in zip(law.variates, law.support))
+        limits = (range.relation(x) for law in problem.priors for x, range in zip(_names(law), law.support))
         bounds = (limit for limit in limits if limit and "in" not in limit.signs)
         found = region(work, declared, [*bounds, *problem.constraints])
         if empty := [name for name, range in found.ranges.items() if is_empty(work, range)]:
@@ -63,21 +70,32 @@ def write_prior(page: Page, problem: Problem) -> Prior:
         confine(work, found.ranges)
         listed = replace(found, ranges={name: _listed(work, range) for name, range in found.ranges.items()})
         jeffreys = tuple(x for law in problem.priors if law.family == "Jeffreys" for x in _names(law))
-        parts = [_write(work, law, found, listed.is_listed) for law in problem.priors if law.family != "Jeffreys"]
-        parts += [_jeffreys(work, jeffreys, found)] if jeffreys else []
-        standing = max((standing for _, standing in parts), key=STANDINGS.index)
+        others = (law for law in problem.priors if law.family != "Jeffreys")
+        parts, information = {_names(law): _write(work, law, found, listed.is_listed) for law in others}, None
+        if jeffreys:
+            information, parts[jeffreys] = _jeffreys(work, jeffreys, found)
+        standing = max((standing for _, standing in parts.values()), key=STANDINGS.index)
         ties = [link for link in found.couplings if any(_is_part(link, whole) for whole in problem.constraints)]
         if ties:
             page.say("prior.tied", conditions=tuple(ties))
             standing = "unnormalised" if standing == "proper" else standing
+        found, factors = listed if listed.is_listed else found, {names: part[0] for names, part in parts.items()}
+        is_proper = standing == "proper"
+        fact = declared_prior(page.context, problem, factors, found.ranges, found.couplings, is_proper, information)
+        improper = [name for names, part in parts.items() if part[1] == "improper" for name in names]
+        infinite = _infinite(work, fact, improper) if improper else None
     page.paragraph()
-    variates = [_names(law) for law in problem.priors if law.family != "Jeffreys"] + [jeffreys] * bool(jeffreys)
-    return Prior(
-        tuple(density for density, _ in parts), tuple(variates), listed if listed.is_listed else found, standing
-    )
+    return Beliefs(fact, found, standing, infinite)
 
 
-def _listed(work: Workings, span: Range) -> Range:
+def _infinite(work: Integration, prior: Fact[Prior], names: Sequence[Name]) -> Fact[Infinite] | None:
+    for name in names:
+        with suppress(Undecided):
+            return by_comparison(work.page.context, weighted(work.page.context, prior), name)
+    return None
+
+
+def _listed(work: Integration, span: Range) -> Range:
     """A few consecutive integers, as a list."""
     low, high = (work.value(end) if end else None for end in (span.low, span.high))
     if not span.integer or low is None or high is None or high - low >= MAX_LISTED:
@@ -100,13 +118,13 @@ def _declared(problem: Problem, name: Name) -> Range:
     return support if support.values else replace(own, integer=own.integer or support.integer)
 
 
-def _head(work: Workings, law: Distribution) -> Formula:
+def _head(work: Integration, law: Distribution) -> Formula:
     used = t.free_names(t.Listing((law.density or ONE, *(f for range in law.support for f in range.formulas))))
     given = [name for name in work.problem.parameters if name.text in used and name not in law.variates]
     return work.density(*law.variates, given=given)
 
 
-def _write(work: Workings, law: Distribution, found: Region, in_table: bool) -> tuple[Formula, Standing]:
+def _write(work: Integration, law: Distribution, found: Region, in_table: bool) -> tuple[Formula, Standing]:
     page, names, head = work.page, _names(law), _head(work, law)
     assert law.density is not None
     if law.table:
@@ -116,9 +134,12 @@ def _write(work: Workings, law: Distribution, found: Region, in_table: bool) -> 
     if law.family == "Flat":
         page.say("prior.flat", name=names[0])
         return _normalised(work, head, ONE, names, found)
+    if law.improper:
+        page.say("prior.own_improper", names=names)
+        return _normalised(work, head, tidy(law.density), names, found)
     density = tidy(law.density)
-    key = "own" if law.family in OWN else "uniform" if law.family == "Uniform" else "family"
-    family = None if law.family in OWN else sentence(f"family.{law.family}")
+    key = "uniform" if law.family == "Uniform" else "family" if law.family in FAMILIES else "own"
+    family = sentence(f"family.{law.family}") if law.family in FAMILIES else None
     page.say(f"prior.{key}", names=names, family=family, discrete=int(law.discrete))
     cut = [name for name, support in zip(names, law.support) if _is_cut(work, support, found.ranges[name])]
     if not cut:
@@ -135,14 +156,15 @@ def _as_powers(name: Name, table: tuple[tuple[Formula, Formula], ...]) -> Formul
     return t.mul(*(chance ** t.call("indicator", t.equal(name, value)) for value, chance in table))
 
 
-def _is_cut(work: Workings, support: Range, range: Range) -> bool:
+def _is_cut(work: Integration, support: Range, range: Range) -> bool:
     """Whether the parameter's range leaves out part of the prior's support."""
     ends = [(old, new) for old, new in zip(work.ends(support), work.ends(range)) if old != new]
     ends = [(old, new) for old, new in ends if not old.has(*map(work.page.sympy, work.problem.parameters))]
     return any(old.is_infinite or new.is_infinite or work.sign(old - new) != 0 for old, new in ends)
 
 
-def _jeffreys(work: Workings, names: tuple[Name, ...], found: Region) -> tuple[Formula, Standing]:
+def _jeffreys(work: Integration, names: tuple[Name, ...], found: Region) -> tuple[Formula, tuple[Formula, Standing]]:
+    """With the determinant of the information."""
     from ..quality import fisher_information
 
     page, several = work.page, len(names) > 1
@@ -156,11 +178,11 @@ def _jeffreys(work: Workings, names: tuple[Name, ...], found: Region) -> tuple[F
     root = t.call("sqrt", t.call("det", information.head) if several else information.head)
     page.say("prior.root", names=names, several=int(several))
     page.checked(t.chain(root, "propto", kernel), names)
-    return _normalised(work, work.density(*names), kernel, names, found, root)
+    return root.arguments[0], _normalised(work, work.density(*names), kernel, names, found, root)
 
 
 def _normalised(
-    work: Workings,
+    work: Integration,
     head: Formula,
     kernel: Formula,
     names: tuple[Name, ...],

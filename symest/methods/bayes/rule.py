@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import NoReturn
 
-import sympy
-
-from ...derivation import Result, sentence
-from ...formula import functions
+from ...calculus.marginalise.factors import separate, worked_out
+from ...calculus.marginalise.integration import DATA, Integration, Weight
+from ...calculus.marginalise.region import Region, confine, is_empty, open_spans, solved
+from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.numerals import numeral
 from ...formula.tidy import ONE
 from ...formula.tree import Formula
-from ...formula.values import plain
 from ...judge.claims import Comparison
-from ...kernel.facts import Undecided
-from .factors import separate, worked_out
-from .prior import Prior
-from .region import Region, confine, is_empty, region, with_named_ends
-from .workings import DATA, Workings
+from ...kernel.answers import Answer
+from ...kernel.facts import Fact, Undecided
+from ...kernel.posteriors import (
+    Infinite,
+    by_bayes,
+    evidence_answer,
+    no_evidence,
+    on_empty_region,
+    on_region,
+    reweighted,
+    times_prior,
+)
+from .prior import Beliefs
 
 MAX_COUNT = 30  # larger counts are carried as symbols, and put in at the end
 
@@ -28,62 +36,72 @@ MAX_COUNT = 30  # larger counts are carried as symbols, and put in at the end
 class NoPosterior(Undecided):
     """Likelihood times prior is proved to have the integral zero or infinity."""
 
+    def __init__(self, reason: Sentence, fact: Weight | Fact[Infinite]) -> None:
+        super().__init__(reason)
+        self.fact = fact
+
 
 @dataclass(frozen=True)
 class Joint:
-    """`head`, the likelihood times the prior, equals `product` on the region and is zero outside it.
+    """`head`, the likelihood times the prior, equals the `weight` on the region and is zero outside it.
 
-    Small counts are put into the product, which is then `in_numbers`; `general` keeps their symbols.
+    Small counts are put into it, and it is then `in_numbers`; `general` keeps their symbols.
     """
 
     head: Formula
-    product: Formula
+    weight: Weight
     general: Formula
     in_numbers: bool
-    region: Region
-    prior: Prior
+    prior: Beliefs
+    likelihood: Weight
+
+    @property
+    def product(self) -> Formula:
+        return self.weight.claim.formula
+
+    @property
+    def region(self) -> Region:
+        return Region(self.weight.claim.ranges, self.weight.claim.ties)
 
 
-def write_rule(work: Workings, prior: Prior) -> Joint:
+def write_rule(work: Integration, prior: Beliefs, observed: Weight) -> Joint:
     page, names, likelihood = work.page, work.problem.parameters, work.likelihood
     assert likelihood is not None
     page.section("bayes", sentence("posterior.rule_heading"))
     page.let(work.density(*names), prior.density)
     head, evidence, posterior = likelihood.head * work.density(*names), work.density(DATA), work.posterior(*names)
-    general = t.Mul((likelihood.product, prior.density))
+    weight = times_prior(page.context, observed, prior.fact)
+    general, listed = weight.claim.formula, prior.region.is_listed
     in_numbers = _is_countable(work, general)
     factors = [with_counts(work, f) if in_numbers else f for f in (likelihood.product, *prior.densities)]
-    listed = prior.region.is_listed
+    rule = by_bayes(page.context, weight, posterior, head, evidence)
     page.say("posterior.rule", evidence=evidence)
-    found = prior.region
     if likelihood.support or listed:
-        page.cite("bayes", t.equal(posterior, head / evidence))
+        page.state(rule)
     if likelihood.support and not listed:
-        found = _write_region(work, prior)
-    confine(work, found.ranges)
-    page.assume(*found.couplings)
+        weight = _write_region(work, prior, weight)
+    confine(work, weight.claim.ranges)
     if not listed:
+        page.assume(*weight.claim.ties)
         factors = factors[:1] + ([f for f in factors[1:] if f != ONE] or [ONE])
         shown = t.Mul(tuple(factors), dots=True) if factors[-1] == ONE else t.mul(*factors)
-        claim = Comparison(head, "=", shown)
+        weight, claim = reweighted(page.context, weight, t.mul(*factors)), Comparison(head, "=", shown)
         if likelihood.support:
             page.say("posterior.there")
-            page.conclude([t.equal(head, shown), *found.relations], claim)
+            page.conclude([t.equal(head, shown), *Region(weight.claim.ranges, weight.claim.ties).relations], claim)
         elif sum(1 for _ in shown.walk()) <= 30:
-            page.verify(claim)
-            page.cite("bayes", t.equal(posterior, head / evidence, shown / evidence))
+            page.follow(rule, t.equal(*rule.claim.sides, shown / evidence), judging=[claim])
         else:
-            page.cite("bayes", t.equal(posterior, head / evidence))
+            page.state(rule)
             page.say("posterior.numerator")
             page.conclude([t.equal(head, shown)], claim)
-    product = t.mul(*factors)
-    page.let(posterior, product)  # up to a factor, until the evidence is known
-    if work.wants("map", "mmse", "predictive") and work.problem.summaries:
-        likelihood.require(separate(work, product, names).kernel)
-    return Joint(head, product, general, in_numbers, found, prior)
+    page.let(posterior, weight.claim.formula)  # up to a factor, until the evidence is known
+    if set(work.problem.goals) != {"evidence"} and work.problem.summaries:
+        likelihood.require(separate(work, weight.claim.formula, names).kernel)
+    return Joint(head, weight, general, in_numbers, prior, observed)
 
 
-def _is_countable(work: Workings, product: Formula) -> bool:
+def _is_countable(work: Integration, product: Formula) -> bool:
     """Whether the data enter through a few small counts, and every other name has its value."""
     variables = work.page.context.variables
     names = t.free_names(product) - {name.text for name in work.problem.parameters}
@@ -94,36 +112,32 @@ def _is_countable(work: Workings, product: Formula) -> bool:
     return all(variables[text].range.integer and abs(values[text]) <= MAX_COUNT for text in counts)  # type: ignore[arg-type]
 
 
-def with_counts(work: Workings, formula: Formula) -> Formula:
+def with_counts(work: Integration, formula: Formula) -> Formula:
     """With the numbers put in, and the arithmetic between them done."""
     given = t.free_names(formula) & work.values.keys()
     return worked_out(t.substitute(formula, {t.Name(text): numeral(work.values[text]) for text in given}))
 
 
-def _write_region(work: Workings, prior: Prior) -> Region:
-    page, likelihood = work.page, work.likelihood
-    assert likelihood is not None
-    found = region(work, prior.region.ranges, [*prior.region.couplings, *likelihood.support])
-    if any(is_empty(work, range) for range in found.ranges.values()):
-        page.say("posterior.disjoint", likelihood=likelihood.support, prior=prior.region.relations)
-        impossible(work, prior)
-    ranges, definitions = {}, []
-    for name, range in found.ranges.items():
-        ranges[name], named = with_named_ends(work, range)
-        definitions += named
-    found = replace(found, ranges=ranges)
+def _write_region(work: Integration, prior: Beliefs, weight: Weight) -> Weight:
+    page, support = work.page, weight.claim.ties[len(prior.region.couplings) :]
+    found, _ = solved(work, weight, named=False)
+    if empty := [name for name, range in found.ranges.items() if is_empty(work, range)]:
+        page.say("posterior.disjoint", likelihood=support, prior=prior.region.relations)
+        weight = on_region(page.context, work.problem, weight, found.ranges, found.couplings)
+        impossible(work, on_empty_region(page.context, weight, empty[0]))
+    found, definitions = solved(work, weight)
+    needed, strict = open_spans(work, found), tuple(_off_open_ends(work, prior.region, found))
+    weight = on_region(page.context, work.problem, weight, found.ranges, found.couplings, *needed, *strict)
     page.say("posterior.region")
-    page.given(*found.relations, *definitions)
-    spans = (t.chain(r.low, "<=" if r.integer else "<", r.high) for r in ranges.values() if r.low and r.high)
-    needed = tuple(span for span in spans if work.sign(page.sympy(span.sides[1] - span.sides[0])) is None)
-    if work.assume(*needed):
+    page.follow(weight, *found.relations, *definitions)
+    if needed := work.assume(*needed):
         page.say("posterior.possible", conditions=needed)
-    if strict := work.assume(*_off_open_ends(work, prior.region, found)):
+    if strict := work.assume(*strict):
         page.say("posterior.almost_surely", conditions=strict)
-    return found
+    return weight
 
 
-def _off_open_ends(work: Workings, before: Region, after: Region) -> Iterator[t.Relation]:
+def _off_open_ends(work: Integration, before: Region, after: Region) -> Iterator[t.Relation]:
     """x_(N) > 0, where θ ≥ x_(N) has taken the place of θ > 0."""
     for name, new in after.ranges.items():
         old = before.ranges[name]
@@ -136,35 +150,37 @@ def _off_open_ends(work: Workings, before: Region, after: Region) -> Iterator[t.
                 yield t.chain(end, sign, limit)
 
 
-def impossible(work: Workings, prior: Prior) -> None:
+def impossible(work: Integration, total: Weight) -> NoReturn:
     """The data have probability zero."""
-    if prior.standing == "proper" and work.wants("evidence"):
-        work.page.results["evidence"] = work.closed(t.number(0))
-    raise NoPosterior(sentence("posterior.impossible"))
+    if total.claim.density.normalised and work.wants("evidence"):
+        work.report(evidence_answer(work.page.context, total, False))
+    raise NoPosterior(sentence("posterior.impossible"), total)
 
 
-def record_evidence(work: Workings, joint: Joint, result: Result, formula: Formula) -> None:
-    """`result` is the integral of the product, and `formula` has its value however small that is."""
-    page, standing = work.page, joint.prior.standing
-    if standing != "proper":
-        reason = sentence(f"evidence.{standing}")
-        page.say(reason.key)
-        result = logarithm = Result("none" if standing == "improper" else "undecided", reason=reason)
-    else:
-        value = work.value(formula)
-        assert result.formula is not None
-        logarithm = replace(
-            result,
-            formula=t.call("log", result.formula),
-            expression=None if result.expression is None else sympy.log(result.expression, evaluate=False),
-            value=plain(functions.log(value)) if value else None,
-        )
+def record_evidence(
+    work: Integration, prior: Beliefs, answer: Callable[[bool], Fact[Answer]], formula: Formula
+) -> None:
+    """`answer` gives the evidence or its logarithm, which need a proper prior. `formula` has what the data must fix."""
+    page, keys = work.page, ("evidence", "log_evidence") * work.wants("evidence")
+    if prior.standing == "proper":
         discrete = all(sample.distribution.discrete for sample in work.problem.samples)
         page.say("evidence.meaning", discrete=int(discrete))
-        if work.problem.summaries and value is None and work.likelihood:
+        if work.problem.summaries and work.value(formula) is None and work.likelihood:
             if set(work.problem.goals) == {"evidence"}:
-                work.likelihood.require(result.formula)
+                work.likelihood.require(work.spelt_out(formula))
             page.say("evidence.more_data")
+        for key in keys:
+            work.report(answer(key != "evidence"))
+    else:
+        page.say(f"evidence.{prior.standing}")
+        for key in keys:
+            without_constant(work, prior, key)
     page.paragraph()
-    if work.wants("evidence"):
-        page.results |= {"evidence": result, "log_evidence": logarithm}
+
+
+def without_constant(work: Integration, prior: Beliefs, key: str) -> Sentence:
+    """Reports a result that needs the constant factor of a prior that has none. Returns the reason."""
+    if prior.infinite:
+        return work.report(no_evidence(work.page.context, prior.infinite, key)).reason or sentence("evidence.improper")
+    work.page.undecided(key, reason := sentence("evidence.unnormalised"))
+    return reason

@@ -6,26 +6,30 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from ...calculus.joint.summary import nodes
+from ...calculus.marginalise.integration import DATA, Integration
 from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.numerals import rounded, stated
 from ...formula.tree import Name
 from .average import write_weighted_average
+from .estimates import percent
 from .figure import add_plot
 from .posterior import Marginal
 from .rule import Joint
-from .workings import DATA, Workings
 
 MAX_CELL = 40  # nodes in a formula that fits into the table
 
 
-def write_summary(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> None:
+def write_summary(work: Integration, joint: Joint, parts: Sequence[Marginal]) -> None:
     page, names = work.page, work.problem.parameters
     page.section("result", sentence("page.result"))
     peaks = _likelihood_peaks(work, joint) if work.wants("posterior") else {}
     if len(parts) == 1 and (named := parts[0].named) and not named.truncated:
         page.say("summary.posterior", distribution=named.formula(work))
-    rows = [row for name in names for row in _rows(work, name, peaks.get(name))]
+    rows = [row for name in (*names, *work.problem.derived) for row in _rows(work, name, peaks.get(name))]
+    rows += _other_rows(work)
+    if is_open(work):
+        page.say("summary.open", several=int(len(names) > 1), data=int(work.problem.has_data))
     if rows:
         page.table([sentence(f"summary.column_{key}") for key in ("name", "definition", "value")], rows)
     if work.wants("posterior"):
@@ -38,7 +42,7 @@ def write_summary(work: Workings, joint: Joint, parts: Sequence[Marginal]) -> No
     add_plot(work, joint, peaks)
 
 
-def _restate(work: Workings) -> None:
+def _restate(work: Integration) -> None:
     """The results that are too wide for the table, where they were asked for by name."""
     new = [name.labelled("new") for name in work.problem.samples[0].names]
     for key, head in (("evidence", work.density(DATA)), ("predictive", work.density(*new, given=[DATA]))):
@@ -58,13 +62,13 @@ def _restate(work: Workings) -> None:
             work.page.say(f"summary.{key}_numeric")
 
 
-def _is_level(work: Workings, joint: Joint) -> bool:
+def _is_level(work: Integration, joint: Joint) -> bool:
     """Whether the prior is constant where it is not zero."""
     chances = ({value for value, _ in d.cases} if isinstance(d, t.Cases) else {d} for d in joint.prior.densities)
     return all(len(each) == 1 and work.is_free(*each) for each in chances)
 
 
-def _covers(work: Workings, joint: Joint) -> bool:
+def _covers(work: Integration, joint: Joint) -> bool:
     """Whether the prior allows every value that the likelihood does."""
     own = {name: work.problem.variables[name.text].range for name in work.problem.parameters}
     ranges = joint.prior.region.ranges
@@ -74,31 +78,55 @@ def _covers(work: Workings, joint: Joint) -> bool:
     )
 
 
-def _likelihood_peaks(work: Workings, joint: Joint) -> Mapping[Name, Result]:
+def _likelihood_peaks(work: Integration, joint: Joint) -> Mapping[Name, Result]:
     from .mode import likelihood_peak
 
     names = work.problem.parameters
     if _is_level(work, joint) and _covers(work, joint):
         found = {name: result for name in names if (result := work.page.results.get(f"map.{name.text}"))}
     else:
-        found = dict(likelihood_peak(work))
+        found = dict(likelihood_peak(work, joint.likelihood))
     return {
         name: r for name, r in found.items() if r.status == "closed" or r.status == "numeric" and r.value is not None
     }
 
 
-def _rows(work: Workings, name: Name, peak: Result | None) -> list[list[Phrase]]:
-    kinds = ("map", "mmse", "posterior_variance", "credible_interval")
+def is_open(work: Integration) -> bool:
+    """Whether the posterior is known only up to an integral that was not worked out."""
+    found = [work.page.results.get(f"mmse.{name.text}") for name in work.problem.parameters]
+    return any(each and each.status == "numeric" and each.value is None for each in found)
+
+
+def _rows(work: Integration, name: Name, peak: Result | None) -> list[list[Phrase]]:
+    kinds = ("map", "mmse", "posterior_variance", "credible_interval", "bayes", "bayes_risk", "laplace_variance")
     results = {"mle": peak, **{kind: work.page.results.get(f"{kind}.{name.text}") for kind in kinds}}
-    label = name if len(work.problem.parameters) > 1 else None
+    label, level = (
+        name if len(work.problem.parameters) > 1 or work.problem.derived else None,
+        percent(work.problem.level),
+    )
     return [
-        [sentence(f"summary.{kind}", name=label), sentence(f"summary.{kind}_is"), _cell(work, result)]
+        [sentence(f"summary.{kind}", name=label), sentence(f"summary.{kind}_is", level=level), _cell(work, result)]
         for kind, result in results.items()
-        if result
+        if result and _is_worth_a_row(result)
     ]
 
 
-def _cell(work: Workings, result: Result) -> Phrase:
+def _other_rows(work: Integration) -> list[list[Phrase]]:
+    rows: dict[str, list[Phrase]] = {
+        f"posterior_probability.{name.text}": [name, Name("P")(event, given=[DATA])]
+        for name, event in work.problem.probabilities.items()
+    }
+    for key in ("bayes_factor", "laplace_log_evidence"):
+        rows[key] = [sentence(f"summary.{key}"), sentence(f"summary.{key}_is")]
+    found = ((row, work.page.results.get(key)) for key, row in rows.items())
+    return [[*row, _cell(work, result)] for row, result in found if result and _is_worth_a_row(result)]
+
+
+def _is_worth_a_row(result: Result) -> bool:
+    return result.status != "numeric" or result.value is not None or result.interval is not None
+
+
+def _cell(work: Integration, result: Result) -> Phrase:
     formula = result.formula
     if result.status == "numeric" and result.value is not None:
         return rounded(Fraction(float(result.value)))
@@ -117,13 +145,13 @@ def _cell(work: Workings, result: Result) -> Phrase:
     return sentence("summary.provided", formula=formula, conditions=result.conditions) if result.conditions else formula
 
 
-def _is_same(work: Workings, first: Result, second: Result) -> bool:
+def _is_same(work: Integration, first: Result, second: Result) -> bool:
     if first.value is not None and second.value is not None:
         return abs(float(first.value) - float(second.value)) <= 1e-12 * abs(float(first.value))
     return first.formula == second.formula and first.conditions == second.conditions
 
 
-def _compare_modes(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -> None:
+def _compare_modes(work: Integration, joint: Joint, peaks: Mapping[Name, Result]) -> None:
     names = work.problem.parameters
     modes = [work.page.results.get(f"map.{name.text}") for name in names]
     if len(peaks) < len(names) or not all(mode and mode.status in ("closed", "numeric") for mode in modes):
@@ -138,7 +166,7 @@ def _compare_modes(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -
         work.page.say("summary.coincide", why=_coincidence(work, joint, peaks))
 
 
-def _coincidence(work: Workings, joint: Joint, peaks: Mapping[Name, Result]) -> Phrase:
+def _coincidence(work: Integration, joint: Joint, peaks: Mapping[Name, Result]) -> Phrase:
     """Why a prior that is not constant leaves the peak where it was."""
     (name, peak), *others = peaks.items()
     span = joint.region.ranges[name]

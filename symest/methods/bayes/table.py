@@ -3,23 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, product
+from functools import cached_property, partial
+from itertools import product
 
-from ...derivation import Phrase, Result, sentence
+from ...calculus.marginalise.factors import worked_out
+from ...calculus.marginalise.integration import DATA, Integration, Weight
+from ...density import LogDensity
+from ...derivation import Phrase, sentence
 from ...formula import tree as t
-from ...formula.context import Range
 from ...formula.numerals import numeral, rounded
 from ...formula.tidy import ONE, ZERO, tidy
-from ...formula.tree import Formula, Name
-from ...formula.values import Value, compare, real
-from ...judge.claims import Comparison
-from ...kernel.facts import Undecided
-from .factors import worked_out
-from .moments import estimator, expectation, subtract_square, variance
+from ...formula.tree import Formula, Name, Relation
+from ...kernel.answers import Answer
+from ...kernel.averages import Quantiles, exact_average, largest_row, listed_quantiles, variance_answer
+from ...kernel.facts import Fact, Undecided
+from ...kernel.posteriors import (
+    bayes_rule,
+    by_cases,
+    evidence_answer,
+    integrated,
+    over_all,
+    posterior_answer,
+    product_of,
+    weighted,
+)
+from .estimates import Mean, by_second_moment, estimator, expectation, variance
 from .rule import Joint, impossible, record_evidence, with_counts
-from .workings import DATA, Workings
 
 MAX_ROWS = 200
 MAX_DENOMINATOR = 10**4
@@ -35,8 +46,27 @@ class Row:
     weight: Formula
 
 
+class Listed:
+    """Means under a density with listed values, as plain sums."""
+
+    def __init__(self, work: Integration, density: LogDensity) -> None:
+        self.work, self.density = work, density
+
+    def average(self, heads: tuple[Formula, ...], body: Formula, *event: Relation) -> Mean:
+        context = self.work.page.context
+        weight = by_cases(context, weighted(context, self.density, body, *event))
+        total = over_all(weight.claim.formula, weight.claim.ranges)
+        total = numeral(value) if type(value := self.work.value(total)) is Fraction else total
+        found = integrated(context, weight, list(weight.claim.ranges), ONE, weight.claim.formula, total)
+        self.work.page.state(found, *heads)
+        return exact_average(context, found)
+
+    def chance(self, heads: tuple[Formula, ...], event: Sequence[Relation]) -> Mean:
+        return self.average(heads, ONE, *event)
+
+
 class Table:
-    def __init__(self, work: Workings, joint: Joint) -> None:
+    def __init__(self, work: Integration, joint: Joint) -> None:
         assert work.likelihood is not None
         self.work, self.page, self.joint, self.names = work, work.page, joint, work.problem.parameters
         self.head, self.evidence = work.likelihood.head, work.density(DATA)
@@ -45,10 +75,23 @@ class Table:
             raise Undecided(sentence("table.too_long", limit=MAX_ROWS))
         self.rows = [self._row(dict(zip(self.names, point)), k + 1, len(points)) for k, point in enumerate(points)]
         self.total = self._number(t.add(*(row.weight for row in self.rows)))
+        self.weight = by_cases(work.page.context, joint.weight)
+        self.mass = self._summed(self.weight, self.total)
+
+    def _summed(self, weight: Weight, formula: Formula) -> Weight:
+        return integrated(self.page.context, weight, self.names, ONE, weight.claim.formula, formula)
+
+    @cached_property
+    def posterior(self) -> LogDensity:
+        density = t.add(*(t.mul(self._share(row), *self._indicators(row)) for row in self.rows))
+        if len(self.names) == 1:
+            cases = ((self._share(row), t.equal(*next(iter(row.at.items())))) for row in self.rows)
+            density = t.Cases((*cases, (ZERO, None)))
+        return bayes_rule(self.page.context, self.weight, self.mass, density)
 
     def _row(self, at: dict[Formula, Formula], k: int, count: int) -> Row:
         work, joint = self.work, self.joint
-        allowed = (t.call("indicator", link) for link in joint.region.couplings)
+        allowed = (t.call("indicator", link) for link in joint.prior.region.couplings)
         prior = self._number(worked_out(t.substitute(t.mul(*self._priors(at), *allowed), at)))
         likelihood = self._number(self._likelihood(at))
         weight = tidy(t.Mul((prior, likelihood), dots=True))
@@ -105,12 +148,11 @@ class Table:
             self._write_rows()
             page.say("table.sum")
         terms = t.add(*(row.weight for row in rows))
-        page.let(self.evidence, terms)
         first = [self._likelihood(rows[0].at)] if len(rows) == 1 and rows[0].prior == ONE else []
-        page.show(work.with_value(self.evidence, *first, terms))
+        work.show(self.mass, self.evidence, *first, terms)
         if work.value(terms) == 0:
-            impossible(work, self.joint.prior)
-        record_evidence(work, self.joint, work.closed(self.total), self.total)
+            impossible(work, self.mass)
+        record_evidence(work, self.joint.prior, partial(evidence_answer, page.context, self.mass), self.total)
 
     def _write_rows(self) -> None:
         def weight(row: Row) -> Formula:
@@ -125,96 +167,66 @@ class Table:
         page.section("posterior", sentence("posterior.heading"))
         if len(self.rows) == 1:
             page.say("table.unmoved", names=self.names)
-            page.given(t.equal(Name("P")(*(t.equal(*pair) for pair in self.rows[0].at.items()), given=[DATA]), ONE))
+            event = (t.equal(*pair) for pair in self.rows[0].at.items())
+            page.follow(self.posterior, t.equal(Name("P")(*event, given=[DATA]), ONE))
         else:
             page.say("table.divide")
             shares = (self._share(row) if self.joint.in_numbers else row.weight / self.evidence for row in self.rows)
             cells = ([*row.at.values(), self._stated(share)] for row, share in zip(self.rows, shares))
             page.table([*self.names, head], cells)
-        density = t.add(*(t.mul(self._share(row), *self._indicators(row)) for row in self.rows))
-        if len(self.names) == 1:
-            cases = ((self._share(row), t.equal(*next(iter(row.at.items())))) for row in self.rows)
-            density = t.Cases((*cases, (ZERO, None)))
-        page.let(head, density)
+        page.let(head, product_of(self.posterior.claim))
         if work.wants("mmse", "predictive"):
-            page.results["posterior"] = work.closed(density)
+            work.report(posterior_answer(page.context, work.problem, self.posterior))
 
     def _indicators(self, row: Row) -> list[Formula]:
         return [t.call("indicator", t.equal(name, value)) for name, value in row.at.items()]
 
-    def write_mode(self) -> None:
-        work, page, rows = self.work, self.page, self.rows
+    def write_mode(self) -> dict[Name, Fact[Answer]]:
+        page, weights = self.page, [row.weight for row in self.rows]
         page.section("map", sentence("map.heading"))
-        page.say("table.mode", single=int(len(rows) == 1))
-        if len(rows) > 1 and self._is_valued():
-            top = max((work.value(row.weight) for row in rows), key=real)
-            rows = [row for row in rows if _is_tied(work.value(row.weight), top)]
-        for name in self.names:
-            values = tuple(dict.fromkeys(row.at[name] for row in rows))
-            if len(values) > 1 and self._is_valued():
-                reason = sentence("table.tie", name=name, values=values)
+        page.say("table.mode", single=int(len(weights) == 1))
+        found = {name: largest_row(page.context, self.weight, name, weights) for name in self.names}
+        for name, answer in found.items():
+            if reason := answer.claim.result.reason:
                 page.say(reason.key, **reason.slots)
-                result = Result("not unique", t.Listing(values, "{}"), maximum="global", reason=reason)
             else:
-                formula = values[0] if len(values) == 1 else self._by_cases(name)
-                page.define(estimator(name, "MAP"), formula)
-                result = replace(work.closed(formula), maximum="global")
-            page.results[f"map.{name.text}"] = result
-        if len(self.rows) > 1 and not self._is_valued():
+                page.state(answer, estimator(name, "MAP"))
+            if self.work.wants("map"):
+                self.work.report(answer)
+        if len(weights) > 1 and not self._is_valued():
             page.say("table.ties")
+        return found
 
-    def _by_cases(self, name: Name) -> Formula:
-        """The first row whose weight is at least that of every later one."""
-        cases: list[tuple[Formula, t.Relation | None]] = []
-        for k, row in enumerate(self.rows[:-1]):
-            later = [other.weight for other in self.rows[k + 1 :]]
-            cases.append((row.at[name], t.chain(row.weight, ">=", t.call("max", *later) if later[1:] else later[0])))
-        return t.Cases((*cases, (self.rows[-1].at[name], None)))
-
-    def average(self, head: Formula, body: Formula, *before: Formula) -> Formula:
-        """Displays the posterior mean of `body`, and returns it."""
+    def average(self, heads: tuple[Formula, ...], body: Formula, *event: Relation) -> Mean:
         work, page = self.work, self.page
-        values = [worked_out(t.substitute(body, row.at)) for row in self.rows]
+        inside = tidy(t.mul(body, *(t.call("indicator", each) for each in event)))
+        values = [(self._number if event else tidy)(worked_out(t.substitute(inside, row.at))) for row in self.rows]
         if len(self.rows) == 1 or self.joint.in_numbers:
             pairs = [(value, share) for value, row in zip(values, self.rows) if (share := self._share(row)) != ZERO]
-            shown = exact = t.add(*(t.Mul(pair, dots=True) for pair in pairs)) if pairs[1:] else pairs[0][0]
+            shown = exact = t.add(*(t.Mul(pair, dots=True) for pair in pairs)) if pairs[1:] else tidy(t.mul(*pairs[0]))
         else:
             top = tidy(t.add(*(value * row.weight for value, row in zip(values, self.rows))))
             shown, exact = 1 / self.evidence * t.Group(top), top / self.total
-        page.let(head, shown)
-        chain = work.with_value(head, shown)
-        page.conclude(
-            [t.Relation((*before, *chain.sides), ("=",) * len(before) + chain.signs)],
-            *(Comparison(*link) for link in chain.links()),
-        )
-        page.let(head, result := self._number(exact))
-        return result
+        weight = by_cases(page.context, weighted(page.context, self.posterior, body, *event))
+        found = exact_average(page.context, self._summed(weight, self._number(exact)))
+        for head in heads:
+            page.let(head, found.claim.formula)
+        work.show(found, *heads, shown)
+        return found
 
-    def write_mean(self, name: Name) -> None:
-        mean = self.average(expectation(name), name, estimator(name, "MMSE"))
-        self.page.results[f"mmse.{name.text}"] = self.work.closed(mean)
+    def chance(self, heads: tuple[Formula, ...], event: Sequence[Relation]) -> Mean:
+        return self.average(heads, ONE, *event)
 
-    def write_variance(self, name: Name) -> None:
-        if len({row.at[name] for row in self.rows}) == 1:
-            self.page.say("table.certain", name=name)
-            self.page.define(variance(name), value := ZERO)
-        else:
-            self.page.say("mmse.second", name=name)
-            self.average(expectation(name**2), name**2)
-            value = subtract_square(self.work, name, simplify=self.joint.in_numbers)
-        self.page.results[f"posterior_variance.{name.text}"] = self.work.closed(value)
+    def variance(self, name: Name, mean: Mean) -> Fact[Answer]:
+        work, page = self.work, self.page
+        if len({t.substitute(mean.claim.body, row.at) for row in self.rows}) > 1:
+            return by_second_moment(work, self, name, mean, simplify=self.joint.in_numbers)
+        with page.quietly():
+            second = self.average((expectation(name**2),), mean.claim.body**2)
+        page.say("table.certain", name=name)
+        page.state(answer := variance_answer(page.context, work.problem, name, mean, second, ZERO), variance(name))
+        return answer
 
-    def marginal_density(self, name: Name) -> tuple[Formula, Range] | None:
-        return None
-
-    def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
-        pairs = [(self.work.value(row.at[name]), self.work.value(self._share(row))) for row in self.rows]
-        if any(None in pair for pair in pairs):
-            return None
-        values, shares = zip(*sorted((float(real(value)), float(real(share))) for value, share in pairs))
-        return [next(x for x, below in zip(values, accumulate(shares)) if below >= level - 1e-12) for level in levels]
-
-
-def _is_tied(value: Value, top: Value) -> bool:
-    exact = type(value) is Fraction and type(top) is Fraction
-    return compare(value, top) == 0 if exact else bool(real(top) - real(value) <= real(top) * 1e-30)
+    def quantiles(self, body: Formula, levels: Sequence[Fraction]) -> Fact[Quantiles] | None:
+        values = self.work.values_for(t.Listing((body, self.posterior.claim.formula)), self.joint.region.ranges)
+        return None if values is None else listed_quantiles(self.page.context.fix(values), self.posterior, body, levels)

@@ -14,7 +14,8 @@ from ...formula.context import POSITIVE, REALS, Range
 from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined
-from .workings import Workings
+from ...rules import rule
+from .integration import Integration, Weight
 
 
 class End(NamedTuple):
@@ -38,7 +39,8 @@ class Region:
         return (*filter(None, (range.relation(name) for name, range in self.ranges.items())), *self.couplings)
 
 
-def region(work: Workings, ranges: Mapping[Name, Range], relations: Iterable[Relation]) -> Region:
+@rule
+def region(work: Integration, ranges: Mapping[Name, Range], relations: Iterable[Relation]) -> Region:
     """The part of `ranges` on which the relations hold. Of two rival ends that cannot be compared, it takes the max."""
     lows = {name: [End(r.low, r.low_closed)] * (r.low is not None) for name, r in ranges.items()}  # type: ignore[arg-type]
     highs = {name: [End(r.high, r.high_closed)] * (r.high is not None) for name, r in ranges.items()}  # type: ignore[arg-type]
@@ -56,28 +58,28 @@ def region(work: Workings, ranges: Mapping[Name, Range], relations: Iterable[Rel
         return Region(found, tuple(link for link in couplings if not _is_implied(work, link)))
 
 
-def confine(work: Workings, ranges: Mapping[Name, Range]) -> None:
+def confine(work: Integration, ranges: Mapping[Name, Range]) -> None:
     """From here on, each parameter lies inside its range."""
     for name, range in ranges.items():
         work.page.context = work.page.context.narrow(name, range.interior())
 
 
-def is_empty(work: Workings, range: Range) -> bool:
+def is_empty(work: Integration, range: Range) -> bool:
     if range.low is None or range.high is None:
         return False
     return work.sign(work.page.sympy(range.high - range.low)) in ((-1,) if range.integer else (-1, 0))
 
 
-def _others(work: Workings, couplings: list[Relation]) -> tuple[Relation, ...]:
+def _others(work: Integration, couplings: list[Relation]) -> tuple[Relation, ...]:
     return tuple(relation for relation in work.page.context.assumptions if relation not in couplings)
 
 
-def _is_implied(work: Workings, link: Relation) -> bool:
+def _is_implied(work: Integration, link: Relation) -> bool:
     (left, kind, right), *_ = link.links()
     return kind in ORDER and (side := work.sign(work.page.sympy(left - right))) is not None and ORDER[kind](side, 0)
 
 
-def _solved(work: Workings, link: Relation, name: Name) -> tuple[int, End] | None:
+def _solved(work: Integration, link: Relation, name: Name) -> tuple[int, End] | None:
     """1 and a lower end, or -1 and an upper one, from an inequality that is linear in the name."""
     page, ((left, kind, right),) = work.page, link.links()
     if kind[0] not in "<>":
@@ -95,7 +97,7 @@ def _solved(work: Workings, link: Relation, name: Name) -> tuple[int, End] | Non
     return direction, End(page.write(-gap.subs(x, 0) / slope), "=" in kind)
 
 
-def _range(work: Workings, declared: Range, lows: list[End], highs: list[End]) -> Range:
+def _range(work: Integration, declared: Range, lows: list[End], highs: list[End]) -> Range:
     if declared.values:
         return declared
     if declared.integer:
@@ -106,14 +108,14 @@ def _range(work: Workings, declared: Range, lows: list[End], highs: list[End]) -
     )
 
 
-def _whole(work: Workings, end: End, side: int) -> End:
+def _whole(work: Integration, end: End, side: int) -> End:
     """The nearest integer that is allowed."""
     at = work.page.sympy(end.at)
     whole = side * sympy.ceiling(side * at) if end.closed else side * (sympy.floor(side * at) + 1)
     return End(end.at if whole == at else work.page.write(whole), True)
 
 
-def _tightest(work: Workings, ends: list[End], side: int) -> End | None:
+def _tightest(work: Integration, ends: list[End], side: int) -> End | None:
     best: End | None = None
     for end in ends:
         order = side if best is None else work.sign(work.page.sympy(end.at - best.at))
@@ -126,14 +128,14 @@ def _tightest(work: Workings, ends: list[End], side: int) -> End | None:
     return best
 
 
-def _extreme(work: Workings, first: End, second: End, side: int) -> End:
+def _extreme(work: Integration, first: End, second: End, side: int) -> End:
     for tight, loose in ((second, first), (first, second)):
         if sign(side * work.page.sympy(tight.at - loose.at), work.general).nonnegative:
             return tight
     return End(t.call("max" if side > 0 else "min", first.at, second.at), first.closed and second.closed)
 
 
-def with_named_ends(work: Workings, range: Range) -> tuple[Range, list[Relation]]:
+def with_named_ends(work: Integration, range: Range) -> tuple[Range, list[Relation]]:
     """With a name for each end that is the greater or the less of two, and the definitions of those names."""
     definitions = []
     for field, letters in (("low", ("m", "l")), ("high", ("M", "h"))):
@@ -146,3 +148,19 @@ def with_named_ends(work: Workings, range: Range) -> tuple[Range, list[Relation]
             definitions.append(t.equal(name, end))
             range = replace(range, **{field: name})  # type: ignore[arg-type]
     return range, definitions
+
+
+def solved(work: Integration, weight: Weight, named: bool = True) -> tuple[Region, list[Relation]]:
+    """The weight's region with its ties solved, and the definitions of the ends that it names."""
+    found = region(work, weight.claim.ranges, weight.claim.ties)
+    ranges, definitions = dict(found.ranges), []
+    for name, range in found.ranges.items() if named else ():
+        ranges[name], new = with_named_ends(work, range)
+        definitions += new
+    return replace(found, ranges=ranges), definitions
+
+
+def open_spans(work: Integration, found: Region) -> tuple[Relation, ...]:
+    """That each range is not empty, where this is not known."""
+    spans = (t.chain(r.low, "<=" if r.integer else "<", r.high) for r in found.ranges.values() if r.low and r.high)
+    return tuple(span for span in spans if work.sign(work.page.sympy(span.sides[1] - span.sides[0])) is None)

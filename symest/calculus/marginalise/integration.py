@@ -1,4 +1,4 @@
-"""What the parts of a Bayesian derivation share: the page, the numbers that are given, and the names that we add."""
+"""What the integrals of one derivation share: the page, the numbers that are given, and the names that we add."""
 
 from __future__ import annotations
 
@@ -6,30 +6,31 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Protocol
+from itertools import starmap
+from typing import Any
 
 import sympy
 
 from ...algebra.integrals import Total, integrate, series
 from ...algebra.rewriting import factored
 from ...algebra.signs import sign
-from ...calculus.joint import Likelihood
-from ...calculus.joint.summary import nodes
 from ...derivation import Result, Sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Context, Range, Variable
 from ...formula.from_sympy import Style, from_sympy
-from ...formula.numerals import numeral, stated
-from ...formula.tidy import tidy
+from ...formula.numerals import numeral, rounded, stated
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar, plain, precision, real
-from ...judge.claims import Claim
-from ...kernel.facts import Refuted, Undecided
+from ...formula.values import Matrix, Undefined, Unevaluable, Value, compare, precision, real
+from ...judge.claims import Comparison
+from ...kernel.answers import Answer
+from ...kernel.data import Data
+from ...kernel.facts import Fact, Undecided
+from ...kernel.posteriors import Infinite, Weighted, spelt_out
 from ...model.problem import Problem
 from ...narrate.page import Page
-
-if TYPE_CHECKING:
-    from ...numerics.quadrature import Grid
+from ...rules import rule
+from ..joint import Likelihood
+from ..joint.summary import nodes
 
 DATA = Name("cal:D")
 INCOMPLETE = (sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei)
@@ -37,21 +38,28 @@ MAX_SPECIAL = 6  # terms with incomplete functions in a closed form that is stil
 MAX_PUT_IN = 18  # nodes in a formula that is worth repeating in numbers
 
 
-class Estimator(Protocol):
-    """A posterior, in whichever form it was found."""
-
-    def write_mean(self, name: Name) -> None: ...
-
-    def write_variance(self, name: Name) -> None: ...
-
-    def quantiles(self, name: Name, levels: Sequence[float]) -> Sequence[Value] | None:
-        """None if the given values do not fix them."""
-
-    def marginal_density(self, name: Name) -> tuple[Formula, Range] | None:
-        """Where it is a formula that the judge can integrate."""
+Weight = Fact[Weighted]
 
 
-class Workings:
+class Divergent(Undecided):
+    """The integral is proved to be infinite."""
+
+    def __init__(self, reason: Sentence, fact: Fact[Infinite]) -> None:
+        super().__init__(reason)
+        self.fact = fact
+
+
+class Observed(Data):
+    """SymPy has no order statistics, but the data fix them."""
+
+    extremes: Mapping[Name, Formula] = {}
+
+    def expression(self, formula: Formula) -> sympy.Expr | None:
+        found = super().expression(formula)
+        return super().expression(t.substitute(formula, self.extremes)) if found is None else found
+
+
+class Integration:
     """The page's context has the given values fixed, so a sign or a condition is settled by the data if it can be.
 
     `conditions` are what the integrals so far need in order to converge, and `quoted` the standard ones displayed.
@@ -62,6 +70,7 @@ class Workings:
         self.page, self.problem, self.likelihood = page, problem, likelihood
         self.values = likelihood.values if likelihood else problem.values
         self.p = page.fresh("p", "f", "P", "q") if likelihood is None else likelihood.head.children()[0]
+        self.statistics = likelihood.statistics if likelihood else ()
         self.abbreviations: dict[Formula, Formula] = {}
         self.conditions: list[Relation] = []
         self.quoted: set[Any] = set()
@@ -75,9 +84,6 @@ class Workings:
         """`posterior` asks for the evidence and the estimates too, unless the goal must be named `alone`."""
         asked = set(self.problem.goals)
         return not asked.isdisjoint(goals) or "posterior" in asked and not alone
-
-    def keys(self, kind: str) -> list[str]:
-        return [f"{kind}.{name.text}" for name in self.problem.parameters]
 
     def density(self, *names: Formula, given: Iterable[Formula] = ()) -> Formula:
         return t.Apply(self.p, names, tuple(given))
@@ -154,6 +160,7 @@ class Workings:
         low, high = (end and self.page.sympy(end) for end in (range.low, range.high))
         return -sympy.oo if low is None else low, sympy.oo if high is None else high
 
+    @rule
     def total(self, kernel: Formula, name: Name, range: Range) -> Total:
         """The integral, or on the integers the sum."""
         if any(_is_opaque(node) and name.text in t.free_names(node) for node in kernel.walk()) or range.values:
@@ -171,14 +178,6 @@ class Workings:
         values = {text: self.value(Name(text)) for text in sorted(others)}
         return None if any(value is None for value in values.values()) else values
 
-    def grid(self, kernel: Formula, ranges: Mapping[Name, Range], moments: int = 2) -> Grid | None:
-        """The integral in numbers. None if a name has no value, or it is not settled."""
-        if (values := self.values_for(kernel, ranges)) is None:
-            return None
-        from ...numerics import quadrature
-
-        return quadrature.integrate(kernel, self.page.context.fix(values), ranges, moments)
-
     def _is_usable(self, total: Total) -> bool:
         """Whether it can be written and read, and does not cancel to nothing, as 1 + erf(z) does far in the tail."""
         if total.status != "finite" or not total.value.has(*INCOMPLETE):
@@ -194,11 +193,25 @@ class Workings:
             return isinstance(error, Unevaluable)
         return all(abs(value - exact) < abs(exact) * 1e-25 for value in values)
 
+    def defined_since(self, known: Mapping[Formula, Formula]) -> dict[Formula, Formula]:
+        """The abbreviations that are not `known`, in terms of those that are."""
+        meanings: dict[Formula, Formula] = {}
+        for name in self.abbreviations:
+            if name not in known:
+                meanings[name] = t.substitute(self.page.context.definitions[name], meanings)
+        return meanings
+
     @contextmanager
-    def scope(self, context: Context | None = None, conditions: Sequence[Relation] = ()) -> Iterator[None]:
+    def scope(
+        self,
+        context: Context | None = None,
+        conditions: Sequence[Relation] = (),
+        abbreviations: Mapping[Formula, Formula] | None = None,
+    ) -> Iterator[None]:
         """What is named or required inside holds only there."""
         outer = self.conditions, self.abbreviations
-        self.conditions, self.abbreviations = list(conditions or self.conditions), dict(self.abbreviations)
+        self.conditions = list(conditions or self.conditions)
+        self.abbreviations = dict(abbreviations or self.abbreviations)
         try:
             with self.page.scope(context):
                 yield
@@ -242,50 +255,49 @@ class Workings:
         relation = self.with_value(formula, meaning)
         return formula if len(set(relation.sides)) == 1 else self.page.checked(relation)
 
-    def corroborate(self, relation: Relation, *claims: Claim) -> None:
-        """Displays numbers found numerically. If the judge's own quadrature fails, they are only given."""
-        try:
-            self.page.conclude([relation], *claims)
-        except Refuted:
-            raise
-        except Undecided:
-            self.page.given(relation)
+    def show(self, fact: Fact[Any], *sides: Formula, beside: Iterable[Formula] = ()) -> None:
+        """Displays `head = … = value`, where the first side stands from here on for the formula of the fact."""
+        self.page.let(sides[0], fact.claim.formula)
+        chain = self.with_value(*sides)
+        self.page.follow(fact, chain, *beside, judging=starmap(Comparison, chain.links()))
 
-    def rule_out(self, key: str, verdict: Sentence, *why: Sentence) -> None:
+    def show_approximately(self, answer: Fact[Answer], head: Formula, *sides: Formula) -> None:
+        """Displays `head ≈ sides…`, which the answer equals, and its value."""
+        result = answer.claim.result
+        value = self.value(answer.claim.formula) if result.status == "closed" else result.value
+        numbers = [] if value is None else [self.rounded(value)]
+        signs = ("approx", *["="] * (len(sides) - 1), *["approx"] * len(numbers))[: len(sides) + len(numbers)]
+        self.page.follow(answer, t.Relation((head, *sides, *numbers), signs) if signs else head)
+
+    @staticmethod
+    def rounded(value: Value) -> Formula:
+        """Also of a result's floats, in which a vector is a list."""
+        if isinstance(value, list):
+            value = Matrix.of(map(Fraction, row) if isinstance(row, list) else [Fraction(row)] for row in value)
+        return rounded(Fraction(value) if isinstance(value, float) else value)
+
+    @property
+    def data(self) -> Data:
+        found = Observed(self.problem, self.general, self.values)
+        extremes = (each.name for each in self.statistics if each.kind in ("min", "max"))
+        found.extremes = {name: numeral(self.values[name.text]) for name in extremes if name.text in self.values}
+        return found
+
+    def report(self, answer: Fact[Answer], *limits: Relation) -> Result:
+        """Makes it a result, without the abbreviations for numbers."""
+        whole = spelt_out(self.general, answer, self.abbreviations, *limits)
+        if whole.claim.result.formula:
+            self.shown[whole.claim.formula] = answer.claim.formula
+        return self.page.report(whole, self.data)
+
+    def rule_out(self, answer: Fact[Answer], *why: Sentence) -> None:
         """The result is proved not to exist."""
-        for each in (*why, verdict):
+        for each in (*why, *filter(None, [answer.claim.result.reason])):
             self.page.say(each.key, **each.slots)
         self.page.paragraph()
-        self.page.results[key] = Result("none", reason=verdict)
-
-    def closed(self, formula: Formula, conditions: Iterable[Relation] = ()) -> Result:
-        assert self.likelihood is not None
-        value = self.value(formula) if self.is_free(formula) else None
-        self.shown[self.spelt_out(formula)] = formula
-        formula = self.spelt_out(formula)
-        expression = self.likelihood.written_out(formula)
-        if expression is None and self.problem.has_data:  # SymPy has no order statistics, but the data fix them
-            extremes = (each.name for each in self.likelihood.statistics if each.kind in ("min", "max"))
-            numbers = {name: numeral(self.values[name.text]) for name in extremes if name.text in self.values}
-            expression = self.likelihood.written_out(t.substitute(formula, numbers))
-        needed = tuple(map(self.spelt_out, (*self.conditions, *conditions)))
-        return Result("closed", formula, expression, plain(value) if is_scalar(value) else None, conditions=needed)
+        self.report(answer)
 
 
 def _is_opaque(node: Formula) -> bool:
     """Whether a parameter inside it rules out every standard integral."""
     return isinstance(node, t.Fold | t.Integral | t.Cases | t.Relation)
-
-
-def over_all(body: Formula, ranges: Mapping[Name, Range]) -> Formula:
-    for name, range in ranges.items():
-        body = over(body, name, range)
-    return body
-
-
-def over(body: Formula, name: Name, range: Range) -> Formula:
-    """The integral or the sum over the range."""
-    if range.values:
-        return tidy(t.add(*(t.substitute(body, {name: value}) for value in range.values)))
-    low, high = range.low or -t.INFINITY, range.high or t.INFINITY
-    return t.Fold("sum", body, name, low, high) if range.integer else t.Integral(body, name, low, high)

@@ -18,7 +18,8 @@ from ...formula.numerals import numeral
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
-from .workings import Workings
+from ...rules import rule
+from .integration import Integration
 
 MAX_FACTORIAL = 4  # a larger one is clearer as a Gamma function
 
@@ -55,7 +56,7 @@ def _inverted(factor: Formula) -> Formula | None:
     return factor.base ** t.add(*sizes) if len(sizes) == len(terms) else None
 
 
-def under_one_root(work: Workings, *factors: Formula) -> Formula:
+def under_one_root(work: Integration, *factors: Formula) -> Formula:
     """The product, with √(2πv)/√(2πw) as √(v/w)."""
     product = fraction(*factors)
     front, *rest = _parts(product)
@@ -92,7 +93,7 @@ class Factors:
     `merged` says whether two factors were made one.
     """
 
-    work: Workings
+    work: Integration
     constant: Formula
     powers: dict[Formula, Any]
     exponent: dict[Any, Any]
@@ -151,7 +152,8 @@ def _log(base: Formula) -> Formula:
     return t.call("log", base)
 
 
-def separate(work: Workings, product: Formula, names: Iterable[Name]) -> Factors:
+@rule
+def separate(work: Integration, product: Formula, names: Iterable[Name]) -> Factors:
     sorter = _Sorter(work, tuple(names))
     sorter.take(product, sympy.S.One)
     page = work.page
@@ -168,7 +170,7 @@ def _collected(power: Any) -> Any:
 
 
 class _Sorter:
-    def __init__(self, work: Workings, names: tuple[Name, ...]) -> None:
+    def __init__(self, work: Integration, names: tuple[Name, ...]) -> None:
         self.work, self.page = work, work.page
         self.names, self.symbols = {name.text for name in names}, [work.page.sympy(name) for name in names]
         self.constants: dict[Any, list[Formula]] = {}

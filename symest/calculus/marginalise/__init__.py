@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from ..density import Law, LogDensity
-from ..density.logarithm import logarithm
-from ..density.split import split
-from ..density.terms import terms_of, written
-from ..density.values import summed_out
-from ..formula.tidy import tidy
-from ..formula.tree import Formula, Name
-from ..kernel.densities import marginal, on_support, summed
-from ..narrate.page import Page
-from ..rules import rule
-from .condition import condition, members_of, value_index
+from ...density import Law, LogDensity
+from ...density.logarithm import logarithm
+from ...density.split import split
+from ...density.terms import terms_of, written
+from ...density.values import summed_out
+from ...formula.tidy import tidy
+from ...formula.tree import Formula, Name
+from ...kernel.densities import marginal, on_support, summed
+from ...narrate.page import Page
+from ...rules import rule
+from ..condition import condition, members_of, value_index
 
 
 def marginalise(page: Page, density: LogDensity, name: Name) -> LogDensity:

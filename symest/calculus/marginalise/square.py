@@ -14,7 +14,7 @@ from ...formula.context import POSITIVE
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from .factors import Factors
-from .workings import Workings
+from .integration import Integration
 
 MAX_REST = 14  # symbols in the remainder, beyond which it is left in terms of m and v
 
@@ -41,7 +41,7 @@ def as_square(factors: Factors, name: Name) -> Factors:
     return replace(factors, constant=factors.constant * rest, exponent={(x - mean) ** 2: factored(terms[x**2])})
 
 
-def complete_square(work: Workings, factors: Factors, name: Name) -> Factors:
+def complete_square(work: Integration, factors: Factors, name: Name) -> Factors:
     page, x, exponent = work.page, work.page.sympy(name), _exponent(factors)
     terms = like_terms(exponent, x)
     precision, pull, level = -2 * terms[x**2], terms[x], terms.get(1, sympy.S.Zero)
@@ -67,7 +67,7 @@ def complete_square(work: Workings, factors: Factors, name: Name) -> Factors:
     return replace(completed, constant=factors.constant * t.call("exp", rest))
 
 
-def _variance(work: Workings, precision: Any, definitions: list[Relation]) -> Any:
+def _variance(work: Integration, precision: Any, definitions: list[Relation]) -> Any:
     page, variance = work.page, factored(1 / precision)
     if variance.is_Atom or not work.is_free(body := page.write(variance)):
         return variance
@@ -76,7 +76,7 @@ def _variance(work: Workings, precision: Any, definitions: list[Relation]) -> An
     return page.sympy(name)
 
 
-def _mean(work: Workings, pull: Any, precision: Any, variance: Any, definitions: list[Relation]) -> Any:
+def _mean(work: Integration, pull: Any, precision: Any, variance: Any, definitions: list[Relation]) -> Any:
     """Where it moves with another parameter, as m + c φ, each coefficient has its own name."""
     page, mean = work.page, factored(pull / precision)
 

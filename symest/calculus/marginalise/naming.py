@@ -15,7 +15,7 @@ from ...algebra.rewriting import factored
 from ...formula import tree as t
 from ...formula.context import Range, integers
 from ...formula.tree import Formula, Name
-from .workings import Workings
+from .integration import Integration
 
 Arguments = tuple[Any, ...] | None
 ZERO = sympy.S.Zero
@@ -29,7 +29,7 @@ class Named:
     arguments: tuple[Any, ...]
     truncated: bool
 
-    def formula(self, work: Workings) -> Formula:
+    def formula(self, work: Integration) -> Formula:
         return Name(f"rm:{self.family}")(*map(work.page.write, self.arguments))
 
 
@@ -95,7 +95,7 @@ READERS: dict[str, tuple[Callable[[Kernel], Arguments], tuple[int, ...], tuple[A
 }
 
 
-def _counting(work: Workings, shape: Formula, name: Name) -> Named | None:
+def _counting(work: Integration, shape: Formula, name: Name) -> Named | None:
     """By the ratio of successive terms: λ/(k + 1) is Poisson, and q(k + r)/(k + 1) is negative binomial."""
     term, k = work.page.sympy(shape), work.page.sympy(name)
     line = reduced((k + 1) * term.xreplace({k: k + 1}) / term, work.sign)
@@ -112,7 +112,7 @@ def _counting(work: Workings, shape: Formula, name: Name) -> Named | None:
     )
 
 
-def recognise(work: Workings, shape: Formula, name: Name, range: Range, *families: str) -> Named | None:
+def recognise(work: Integration, shape: Formula, name: Name, range: Range, *families: str) -> Named | None:
     """The first of `families`, or of all that have a reader, whose kernel this is."""
     if range.values or any(isinstance(node, t.Fold | t.Cases | t.Relation) for node in shape.walk()):
         return None

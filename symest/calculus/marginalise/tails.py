@@ -12,13 +12,27 @@ from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tree import Formula, Name
 from .factors import separate
-from .workings import Workings
+from .integration import Integration
 
 MAX_ROWS = 12  # observations whose terms are looked at one by one
 U = sympy.Symbol("#u", positive=True)  # grows as the end is approached
 
 
-def heavy_end(work: Workings, kernel: Formula, name: Name, range: Range, moment: int) -> tuple[Formula, Formula] | None:
+def poles(work: Integration, formula: Formula, name: Name) -> list[Formula]:
+    """Where a linear denominator is zero, if that is inside the range."""
+    x, found = work.page.sympy(name), []
+    low, high = work.ends(work.page.context.variables[name.text].range)
+    for base in sympy.ordered(p.base for p in work.page.sympy(formula).atoms(sympy.Pow) if p.exp.is_negative):
+        if (slope := base.diff(x)) != 0 and not slope.has(x):
+            root = -base.xreplace({x: sympy.S.Zero}) / slope
+            inside = all(gap.is_infinite or work.sign(gap) == 1 for gap in (root - low, high - root))
+            found += [work.page.write(root)] * inside
+    return found
+
+
+def heavy_end(
+    work: Integration, kernel: Formula, name: Name, range: Range, moment: int
+) -> tuple[Formula, Formula] | None:
     """An end at which θ^moment times the kernel is not integrable, and the power that it is like there."""
     page = work.page
     if range.values or any(isinstance(node, t.Relation | t.Integral) for node in kernel.walk()):
@@ -37,7 +51,7 @@ def heavy_end(work: Workings, kernel: Formula, name: Name, range: Range, moment:
     return None
 
 
-def _order(work: Workings, logarithm: Any) -> Any:
+def _order(work: Integration, logarithm: Any) -> Any:
     """p, if the logarithm is p log u plus something with a finite limit: term by term, or else in numbers."""
     orders = []
     for term in sympy.Add.make_args(logarithm):
@@ -52,7 +66,7 @@ def _order(work: Workings, logarithm: Any) -> Any:
     return sympy.Add(*orders)
 
 
-def _in_numbers(work: Workings, expression: Any) -> Any:
+def _in_numbers(work: Integration, expression: Any) -> Any:
     """With its sums written out for the data; None if they are long, or some name has no rational value."""
     if expression == U or expression.is_number:
         return expression

@@ -10,14 +10,14 @@ import sympy
 
 from ...algebra.integrals import Piece, Total, forms, reduced
 from ...algebra.integrals.total import X
-from ...calculus.joint.summary import nodes
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Variable
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
+from ..joint.summary import nodes
 from .factors import fraction
-from .workings import Workings
+from .integration import Integration
 
 # The integrals that are displayed in general before they are used.
 QUOTED = ("beta", "gamma", "inverse-gamma", "gaussian", "beta-prime", "student", "bessel")
@@ -30,7 +30,7 @@ MAX_PIECES = 5  # more standard integrals than this are not written out
 class Evaluation:
     """The integral of `kernel` in `name`, whose `total` is known."""
 
-    def __init__(self, work: Workings, name: Name, total: Total, kernel: Formula) -> None:
+    def __init__(self, work: Integration, name: Name, total: Total, kernel: Formula) -> None:
         self.work, self.page, self.name, self.total, self.kernel = work, work.page, name, total, kernel
         self.pieces = total.pieces if len(total.pieces) <= MAX_PIECES else ()
         self.variable = name if self._is_direct else self.page.fresh("u", "z", "s")
@@ -110,7 +110,7 @@ class Evaluation:
         if form.name not in QUOTED:
             page.say(f"evidence.{form.name.split('-')[-1]}_cut")
             return False
-        with page.scope():
+        with page.scope(), page.routine():
             page.declare(*(Variable(name, POSITIVE if key.is_positive else REALS) for key, name in letters.items()))
             page.context = page.context.declare(Variable(self.variable, role="parameter"))
             symbols = {key: page.sympy(name) for key, name in letters.items()}
