@@ -59,7 +59,7 @@ class Exercise:
             own = [entry for entry in chosen if entry in steps or task == [*self._tasks()][-1]]
             chosen = [entry for entry in chosen if entry not in own]
             if hinting:
-                asked += self._hint(own or _midway(steps) * prose.options.hints, whole)
+                asked += self._hint(own or _midway(steps, prose) * prose.options.hints, whole)
         return Section(f"{prose.options.label}:question", "", 0, tuple(asked), idea=lead.removesuffix("."))
 
     def answer(self, question: Section, worked: Document) -> Document:
@@ -152,10 +152,10 @@ def _answers(task: str) -> list[str]:
     return _ANSWERS.get(task, task).split()
 
 
-def _midway(steps: list[Entry]) -> list[Entry]:
+def _midway(steps: list[Entry], prose: Prose) -> list[Entry]:
     """The first step that matters, short of the answer."""
     steps = [step for step in steps if step.part not in ("density", "prior")]
-    return ([step for step in steps[:-1] if not is_routine(step)] or steps[:-1])[:1]
+    return ([step for step in steps[:-1] if not is_routine(step, prose)] or steps[:-1])[:1]
 
 
 def _led(block: Block, lead: str) -> Block:

@@ -117,13 +117,14 @@ def document(
 
 
 def numbered(page: Document, cited: Collection[str] = ()) -> Document:
-    """With a number only for each display that is cited. Its own label comes first, whichever one is used."""
+    """With a number only for each display that is cited. Its first label is one that Quarto takes for an equation's."""
 
     def kept(block: Block) -> Block:
         if not isinstance(block, Step) or not block.labels:
             return block
         labels = [label for label in block.labels if label in cited]
-        return replace(block, labels=tuple(dict.fromkeys([block.labels[0], *labels] if labels else ())))
+        own = block.labels[:1] if labels and not labels[0].startswith("eq-") else ()
+        return replace(block, labels=(*own, *labels))
 
     return replace(page, sections=tuple(replace(s, blocks=tuple(map(kept, s.blocks))) for s in page.sections))
 
@@ -136,6 +137,8 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
     for stage, in_stage in groupby(shown, lambda entry: entry.stage):
         runs = [list(run) for _, run in groupby(in_stage, lambda entry: entry.anchor)]
         idea = _idea(stage, [run[0] for run in runs], prose) if several else ""
+        if stage == "likelihood" and not in_full and shown[0].part == "model":  # too little for a frame of its own
+            idea = ""
         written = blocks([entry for run in runs for entry in run], prose) if not in_full else None
         for run in runs:
             first, own = run[0], blocks(run, prose)

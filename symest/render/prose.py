@@ -30,6 +30,7 @@ class Prose:
     def __init__(self, options: Options, transcript: Transcript | None = None) -> None:
         self.options = options
         self._notation = Notation(options, transcript)
+        self._goals = transcript.goals if transcript else ()
         self._overrides = _overrides(options)
 
     def __call__(self, *phrases: Phrase) -> str:
@@ -45,10 +46,16 @@ class Prose:
     def has_form(self, form: str, said: Sentence) -> bool:
         return _our_entry(f"{form}.{said.key.replace('.', '-')}", self.options.lang) is not None
 
-    def shortened(self, said: Sentence, *forms: str) -> Sentence:
-        """In the first of the forms that it has: the entry `topic-name` of `brief.toml`, for one."""
-        form = next((form for form in forms if self.has_form(form, said)), None)
-        return Sentence(f"{form}.{said.key.replace('.', '-')}", said.slots) if form else said
+    def shortened(self, said: Sentence, *forms: str, part: str = "") -> Sentence:
+        """In the first of the forms that it has: the entry `topic-name` of `brief.toml`, for one.
+
+        A short form also has the slots `part`, `asked` (the goals and the parts) and `alone` (nothing leads up to it).
+        """
+        if not (form := next((form for form in forms if self.has_form(form, said)), None)):
+            return said
+        parts, alone = self.options.parts, bool(self.options.parts) or self.options.detail == "result"
+        slots = {"part": part, "asked": (*self._goals, *parts), "alone": alone, **said.slots}
+        return Sentence(f"{form}.{said.key.replace('.', '-')}", slots)
 
     def _localised(self, source: str) -> str:
         if r"\text{otherwise}" not in source:

@@ -1,6 +1,18 @@
 import pytest
 
+from symest.api import solved
 from symest.lecture import build
+
+
+@pytest.fixture(autouse=True)
+def derive_once(monkeypatch, known={}):  # noqa: B006
+    def once(model, data, options, *place):
+        if data is not None or (key := (model, str(options.notation))) not in known:
+            found = solved(model, data, options, *place)
+            return found if data is not None else known.setdefault(key, found)
+        return known[key]
+
+    monkeypatch.setattr("symest.lecture.inserts.solved", once)
 
 
 @pytest.fixture

@@ -24,11 +24,14 @@ def view(
         return shown
     symbols = Symbols(whole, transcript.context)
     if not in_full:
-        shown = abridged(shown if options.detail == "brief" or options.parts else result_alone(shown), prose)
+        chosen = shown if options.detail == "brief" or options.parts else result_alone(shown)
+        shown = abridged(chosen, prose)
+        lost = set(options.parts) - {entry.part for entry in shown}  # all routine, but asked for by name
+        shown = sorted([*shown, *(entry for entry in chosen if entry.part in lost)], key=lambda entry: entry.place)
     if memory:
         shown = memory.recalled(shown, whole, symbols, prose)
     if not (in_full and options.parts):
         shown = symbols.defined(shown, known=memory.cited if memory else ())
     if memory:
         memory.remember(shown, whole, symbols, prose)
-    return shown if in_full else joined(shown)
+    return shown if in_full else joined(shown, prose)

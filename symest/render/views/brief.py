@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from ...derivation import Paragraph, Step, Table
-from ...formula.tree import Formula, Relation
+from ...derivation import Paragraph, Sentence, Step, Table
+from ...formula.tree import Formula, Relation, free_names
 from ..entries import Entry
 from ..prose import Prose
 
 
-def is_routine(entry: Entry) -> bool:
-    return entry.part == "identities" or isinstance(entry.block, Step) and entry.block.routine
+def is_routine(entry: Entry, prose: Prose) -> bool:
+    """A step is marked so by its method, or has a reason of which a brief account keeps nothing."""
+    if entry.part == "identities":
+        return True
+    if not isinstance(entry.block, Step):
+        return False
+    reasons = [said for said in entry.sentences if not prose.has_form("assumed", said)]
+    return entry.block.routine or bool(reasons) and not _shortened(reasons, entry, prose)
+
+
+def _shortened(sentences: Iterable[Sentence], entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
+    short = (prose.shortened(said, "assumed", "brief", "again", part=entry.part) for said in sentences)
+    return tuple(said for said in short if prose(said))
 
 
 def result_alone(whole: list[Entry]) -> list[Entry]:
@@ -21,22 +33,26 @@ def result_alone(whole: list[Entry]) -> list[Entry]:
 
 
 def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
+    """What a routine step assumes is still said. A table goes with the sentence that announced it."""
     kept: list[Entry] = []
     skipped: list[Entry] = []
-    for entry in whole:
-        if is_routine(entry) and not entry.needed:
+    for before, entry in zip([None, *whole], whole):
+        if not entry.needed and (is_routine(entry, prose) or _is_summed_up(entry, before, prose)):
             skipped.append(entry)
+            assumed = [said for said in entry.sentences if prose.has_form("assumed", said)]
+            kept += [replace(entry, block=Paragraph(_shortened(assumed, entry, prose)), labels=())] * bool(assumed)
             continue
-        # What a routine step assumes is no routine matter.
-        assumed = tuple(said for step in skipped for said in step.sentences if prose.has_form("assumed", said))
-        said = (prose.shortened(said, "assumed", "brief", "again") for said in assumed + entry.sentences)
-        if isinstance(entry.block, Table) and assumed:
-            kept.append(replace(entry, block=Paragraph(assumed)))
-        entry = _from_the_start(entry.saying(tuple(short for short in said if prose(short))), skipped)
-        if entry.sentences or not isinstance(entry.block, Paragraph):
-            kept.append(entry)
-        skipped = [] if entry.displayed else [step.saying(()) for step in skipped]
-    return kept
+        said = _shortened(entry.sentences, entry, prose) or entry.sentences * (entry.needed and bool(entry.displayed))
+        kept.append(_without_arithmetic(_from_the_start(entry.saying(said), skipped)))
+        skipped = [] if entry.displayed else skipped
+    return [entry for entry in kept if entry.sentences or not isinstance(entry.block, Paragraph)]
+
+
+def _is_summed_up(entry: Entry, before: Entry | None, prose: Prose) -> bool:
+    if not (isinstance(entry.block, Table) and before and isinstance(before.block, Paragraph)):
+        return False
+    lead = before.sentences[-1:]
+    return before.anchor == entry.anchor and prose(*_shortened(lead, entry, prose)) != prose(*lead)
 
 
 def _from_the_start(entry: Entry, skipped: list[Entry]) -> Entry:
@@ -50,23 +66,43 @@ def _from_the_start(entry: Entry, skipped: list[Entry]) -> Entry:
     return entry
 
 
-def joined(shown: list[Entry]) -> list[Entry]:
-    """Within one idea, a paragraph runs on into the next step, and a step with no reason lengthens the last chain."""
+def _without_arithmetic(entry: Entry) -> Entry:
+    """`S/N = (7 + 2)/(3 + 1) = 9/4` loses its middle."""
+
+    def shorter(line: Formula) -> Formula:
+        if not isinstance(line, Relation):
+            return line
+        *middle, last = list(line.links())
+        links = [link for link in middle if link[1] != "=" or free_names(link[2]) or len([*link[2].walk()]) < 5]
+        return Relation((line.sides[0], *(link[2] for link in [*links, last])), tuple(k[1] for k in [*links, last]))
+
+    return _showing(entry, *map(shorter, entry.displayed)) if entry.displayed else entry
+
+
+def joined(shown: list[Entry], prose: Prose) -> list[Entry]:
+    """Within one idea, a paragraph runs on into the next step, and a step may lengthen the last chain."""
     kept: list[Entry] = []
     for entry in shown:
         before = kept[-1] if kept and kept[-1].stage == entry.stage else None
         if before and isinstance(before.block, Paragraph) and not isinstance(entry.block, Table):
             kept[-1] = entry.saying(before.sentences + entry.sentences)
-        elif before and not entry.sentences and (line := _continued(_chain(before), _chain(entry))):
+        elif before and _may_join(before, entry, prose) and (line := _continued(_chain(before), _chain(entry))):
             beside = dict.fromkeys(before.displayed[1:] + entry.displayed[1:])
-            kept[-1] = replace(_showing(before, line, *beside), labels=before.labels + entry.labels)
+            both = _showing(before.saying(before.sentences + entry.sentences), line, *beside)
+            kept[-1] = replace(both, labels=before.labels + entry.labels)
         else:
             kept.append(entry)
     return kept
 
 
+def _may_join(first: Entry, second: Entry, prose: Prose) -> bool:
+    """A reason in full may point at the display above it, so only a short one moves up."""
+    short = all(said.key.startswith("brief.") for said in second.sentences)
+    return not second.sentences or short and prose(*first.sentences).endswith(".")
+
+
 def _continued(first: Relation | None, second: Relation | None) -> Relation | None:
-    if not first or not second or len(first.sides) + len(second.sides) > 6:
+    if not first or not second or len(first.sides) + len(second.sides) > 7:
         return None
     if second.sides[0] != first.sides[-1] and (second.sides[0] != first.sides[0] or set(first.signs) != {"="}):
         return None

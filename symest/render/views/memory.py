@@ -10,7 +10,6 @@ from ...derivation import Paragraph, Phrase, Sentence, sentence
 from ...formula.tree import Formula, Name
 from ..entries import Entry
 from ..prose import Prose
-from .brief import is_routine
 from .symbols import Symbols, symbols_in
 
 MAX_RECALLED = 4  # symbols in one sentence
@@ -64,16 +63,20 @@ class Recollection:
         return self.model, entry.part, content, symbols.meaning(entry)
 
     def _explained_once(self, entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
-        said = (prose.shortened(s, "again") if s.key in self.memory.explained else s for s in entry.sentences)
+        said = (
+            prose.shortened(s, "again", part=entry.part) if s.key in self.memory.explained else s
+            for s in entry.sentences
+        )
         return tuple(short for short in said if not short.key.startswith("again.") or prose(short))
 
     def _without_opening(self, shown: list[Entry], prose: Prose) -> list[Entry]:
         if self.opening is None:
             return shown
-        said = [short for entry in self.opening for s in entry.sentences for short in (s, prose.shortened(s, "brief"))]
+        earlier = [said for entry in self.opening for said in entry.sentences]
+        said = {prose(form) for s in earlier for form in (s, prose.shortened(s, "assumed", "brief", "again"))}
         blocks = [entry.block for entry in self.opening]
         return [
-            entry.saying(tuple(s for s in entry.sentences if s not in said and not is_aim(s)))
+            entry.saying(tuple(s for s in entry.sentences if prose(s) not in said and not is_aim(s)))
             if entry.part == "model"
             else entry
             for entry in shown
@@ -99,7 +102,12 @@ class Recollection:
         kept: list[Entry] = []
         for k, (known, run) in enumerate(runs):
             displays = [entry for entry in run if labels.get(entry.place)]
-            if not known or self.opening is None and len(displays) < 2 and not all(map(is_routine, run)):
+            if (
+                not known
+                or self.opening is None
+                and len(displays) < 2
+                and any(entry.part != "identities" for entry in run)
+            ):
                 kept += run
             elif displays and k + 1 < len(runs) and any(entry.part not in ("identities", "result") for entry in run):
                 recall = self._recall([(entry, labels[entry.place] or "") for entry in displays], used, symbols)

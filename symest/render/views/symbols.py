@@ -8,9 +8,10 @@ from itertools import takewhile
 
 from ...derivation import Paragraph, Step, sentence
 from ...formula.context import Context
-from ...formula.tree import BINDERS, Apply, Formula, Index, Name, Relation, equal, free_names
+from ...formula.tree import Apply, Div, Formula, Index, Name, Relation, equal, free_names
 from ..entries import Entry
 
+MAX_IN_LINE = 34  # nodes of the definitions that stand in a sentence
 _OF_THE_MODEL = ("size", "index", "observed", "covariate", "parameter", "latent")
 
 
@@ -105,7 +106,8 @@ def _introduction(name: Name, entry: Entry) -> Paragraph | None:
 def _where(entry: Entry, missing: list[Relation]) -> list[Entry]:
     if not missing:
         return []
-    large = sum(isinstance(node, BINDERS) + 0.08 for line in missing for node in line.walk()) > 3.5
+    nodes = [node for line in missing for node in line.walk()]
+    large = len(nodes) > MAX_IN_LINE or any(isinstance(node, Div) and len([*node.walk()]) > 4 for node in nodes)
     lead = sentence("document.where", definitions=() if large else tuple(missing), displayed=bool(entry.displayed))
     block = Step((lead,), tuple(missing), "given") if large else Paragraph((lead,))
     return [replace(entry, block=block, labels=(), needed=False)]
