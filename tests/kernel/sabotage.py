@@ -81,7 +81,9 @@ def run(model, change):
     for rule in RULES:
         rule.__wrapped__ = watched(f"{rule.__module__.removeprefix('symest.')}.{rule.__qualname__}", rule.__wrapped__)
     os.environ.pop("SYMEST_DEBUG", None)
-    return symest.derive(model.read_text("utf-8"), timeout=None).to_dict()
+    derivation = symest.derive(model.read_text("utf-8"), timeout=None)
+    expressions = {key: answer.sympy for key, answer in derivation.items()}
+    return derivation.to_dict() | {"page": derivation.to_markdown(), "expressions": expressions}
 
 
 def honest_run(model):
@@ -110,13 +112,27 @@ def apart(function, *arguments):
 
 def outcome(honest, found):
     """`harmless` if nothing changed, `stopped` if all that changed is undecided, and else what got through."""
-    if found == honest:
-        return "harmless"
-    decided = {key: result for key, result in found["results"].items() if result["status"] != "undecided"}
-    if any(result != honest["results"].get(key) for key, result in decided.items()):
-        return "result"
-    stopped = found["warnings"] != honest["warnings"] or len(decided) < len(honest["results"])
-    return "stopped" if stopped else "display"
+
+    def is_same(key):
+        """A run that stops may have a result in another form."""
+        old, new, before, after = (
+            each[part].get(key) for part in ("results", "expressions") for each in (honest, found)
+        )
+        same_form = old == new or before is not None and after is not None and sympy.expand(before - after) == 0
+        return same_form and all(
+            old.get(field) == new.get(field) for field in (old.keys() | new.keys()) - {"latex", "sympy"}
+        )
+
+    if (found["page"], found["results"]) == (honest["page"], honest["results"]):
+        return "harmless", ""
+    decided = [key for key, result in found["results"].items() if result["status"] != "undecided"]
+    if changed := [key for key in decided if not is_same(key)]:
+        return "result", found["results"][changed[0]]
+    if found["warnings"] != honest["warnings"] or len(decided) < len(honest["results"]):
+        return "stopped", ""
+    return "display", next(
+        (line for line in found["page"].splitlines() if line not in honest["page"]), "a step is lost"
+    )
 
 
 def trials(model, count):
@@ -127,7 +143,8 @@ def trials(model, count):
     for k in range(count if rules else 0):
         rule = rules[k % len(rules)]
         found, kinds = apart(sabotaged_run, model, rule, number := random.randint(1, counts[rule]), k)
-        yield outcome(honest, found), f"{model.stem}: {kinds} in call {number} of {rule} (trial {k})"
+        what, change = outcome(honest, found)
+        yield what, f"{model.stem}: {kinds} in call {number} of {rule} (trial {k}): {change}"
 
 
 if __name__ == "__main__":
