@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Any
 
 from sympy import Expr
 
 from ....algebra.concavity import is_smooth
 from ....derivation import Result, sentence
-from ....kernel.facts import Undecided
+from ....kernel.facts import Fact, Undecided
 from ....narrate.page import Page
 from .boundary import tabulate
+from .certificates import certified
 from .coverage import needed
 from .data import Data
 from .estimates import estimates
@@ -27,7 +29,8 @@ MAX_FAILURES = 8  # conditions that one sample may break
 def maximise(page: Page, objective: Objective) -> Maximum:
     program = posed(page, objective)
     data = Data(page.context, objective.values)
-    program = replace(program, with_data=data.put)
+    facts: list[Fact[Any]] = []
+    program = replace(program, with_data=data.put, certify=lambda stage: facts.extend(certified(narrator, stage)))
     noun = sentence(f"maximise.log_{objective.kind}")
     narrator = Narrator(
         page, objective, page.context, program, objective.head, noun, program.unknowns, len(program.unknowns) == 1
@@ -40,7 +43,7 @@ def maximise(page: Page, objective: Objective) -> Maximum:
         curvature = None
         if len(smooth) == 1 == len(program.unknowns) and is_smooth(program.height, smooth):
             curvature = narrator.sum(slope(slope(program.terms, smooth[0]), smooth[0]))
-    return Maximum({narrator.name(x): result for x, result in results.items()}, scores, curvature)
+    return Maximum({narrator.name(x): result for x, result in results.items()}, scores, curvature, tuple(facts))
 
 
 def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result]:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from ....derivation import Result
 from ....formula.tree import Formula, Name, Relation
 from ....formula.values import Value
+from ....kernel.facts import Fact
 
 
 @dataclass(frozen=True)
@@ -46,3 +47,4 @@ class Maximum:
     estimates: Mapping[Name, Result]
     scores: Mapping[Name, Formula] = field(default_factory=dict)
     curvature: Formula | None = None
+    facts: tuple[Fact[Any], ...] = ()

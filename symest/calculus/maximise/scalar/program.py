@@ -43,7 +43,7 @@ class Program:
     the `integers`, or take only its `choices`. `medians` names the median for each sum of absolute deviations.
     `letters` are free to abbreviate with, and `spares` to name a new unknown. `with_data` puts the given values into
     an expression, and `edges` are the substitutions that mark out a degenerate case. With `numeric`, the roots of a
-    polynomial may be approximate.
+    polynomial may be approximate. `certify` puts a stage before the kernel.
     """
 
     terms: tuple[Expr, ...]
@@ -56,6 +56,7 @@ class Program:
     letters: tuple[str, ...] = ()
     spares: tuple[str, ...] = ()
     with_data: Callable[[Expr], Expr] = lambda expression: expression
+    certify: Callable[[Any], object] = lambda stage: None
     edges: tuple[Mapping[Expr, Expr], ...] = ()
     numeric: bool = False
 

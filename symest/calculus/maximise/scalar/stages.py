@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import sympy
 from sympy import Expr
@@ -17,6 +17,7 @@ from .intervals import Interval
 from .program import Program
 
 
+@lru_cache(maxsize=256)
 @rule
 def slope(terms: tuple[Expr, ...], x: Expr) -> tuple[Expr, ...]:
     """Term by term, and multiplied out if that cancels something."""
