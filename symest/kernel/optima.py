@@ -164,8 +164,10 @@ def coordinatewise(given: Hypotheses, maximum: Fact[Maximum], first: Fact[Maximu
 
 
 @theorem()
-def by_scalar_argument(given: Hypotheses, maximum: Fact[Maximum], results: Mapping[Name, Result]) -> Maximum:
-    """What the argument for scalars found. The judge looks for a point that beats its formulas."""
+def by_scalar_argument(
+    given: Hypotheses, maximum: Fact[Maximum], results: Mapping[Name, Result], *stages: Fact[object]
+) -> Maximum:
+    """What the argument for scalars found, by those stages. The judge looks for a point that beats its formulas."""
     old = maximum.claim
     given.demand(set(results) == set(old.names), "every unknown has a result")
     at = {name: each.formula for name, each in results.items() if each.status == "closed" and each.formula}

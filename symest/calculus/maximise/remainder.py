@@ -40,7 +40,9 @@ def scalars(work: Work) -> Work:
             page.context, assumptions=tuple(dict.fromkeys((*own, *(x for x in claim.ties if x not in support))))
         )
         found = argue(page, Objective(work.kind, claim.names, work.head, claim.formula, support, values, work.level))
-    return replace(work.with_values(values), fact=by_scalar_argument(page.context, work.fact, found.estimates))
+    return replace(
+        work.with_values(values), fact=by_scalar_argument(page.context, work.fact, found.estimates, *found.facts)
+    )
 
 
 def _is_on_data(work: Work, tie: t.Relation) -> bool:
