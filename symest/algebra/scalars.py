@@ -39,7 +39,7 @@ class Scalars:
         return self._unmasked(from_sympy(expression, style))
 
     def simplified(self, formula: Formula) -> Formula:
-        return self.write(shortest(self.sympy(formula)))
+        return self.write(shortest(self.sympy(self.weighted(formula))))
 
     def sign(self, expression: Expr) -> Sign:
         return sign(expression, self.context)
@@ -50,6 +50,12 @@ class Scalars:
             masked = relation.map(self._masked)
             return holds(masked, self.context)
         return None
+
+    def weighted(self, formula: Formula, *varying: Name) -> Formula:
+        """With a plain weight for each indicator that is free of these names, which SymPy would turn into cases."""
+        found = (node for node in formula.walk() if getattr(node, "function", "") == "indicator")
+        fixed = [node for node in found if t.free_names(node).isdisjoint(name.text for name in varying)]
+        return t.substitute(formula, {node: self._mask(node, NOT_NEGATIVE) for node in fixed})
 
     def _unmasked(self, formula: Formula) -> Formula:
         return t.substitute(formula, self._meanings)

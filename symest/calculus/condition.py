@@ -9,7 +9,7 @@ from ..density import Law, LogDensity, laws
 from ..density.logarithm import exponential
 from ..density.split import split
 from ..density.terms import Members, by_components, by_members, labels_of, terms_of, written
-from ..density.values import listed
+from ..density.values import by_cases, listed
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import POSITIVE, Range, Variable, integers
@@ -36,9 +36,12 @@ def condition(page: Page, density: LogDensity, name: Name) -> Law:
 def members_of(page: Page, formula: Formula, name: Name) -> Members:
     """A component that a label chooses, as in μ[z_n], is a member once the terms are sorted by the label's value."""
     variable = page.context.variables[name.text]
+    formula = formula if is_finite(variable.range) else by_cases(formula, name, page.context)
     for label in labels_of(formula, name) if variable.length else ():
-        assert variable.length[0]
-        formula = by_components(formula, label, index_over(page, integers(1, variable.length[0])), page.context)
+        values = page.context.variables[min(t.free_names(label.base))].range
+        formula = by_components(
+            formula, label, index_over(page, integers(values.formulas[0], values.formulas[-1])), page.context
+        )
     if variable.structure == "simplex" and not variable.length:
         for label in labels_of(formula, name):
             formula = by_components(formula, label, entry_index(page, name), page.context)
@@ -87,7 +90,7 @@ def _finite(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
     used = (node for node in own.body.walk() if isinstance(node, Name))
     first = value_index(page, own.body, name, range)  # it is kept for the value in question, as k in Σ_j
     index = index_over(page, range, *used, *filter(None, [first])) if not range.values else Name("any:k")
-    return normalised_by_sum(page.context, density, name, exponential(own.body), index, *own.spans)
+    return normalised_by_sum(page.context, density, name, exponential(own.body), own.rest, index, *own.spans)
 
 
 def _on_simplex(page: Page, density: LogDensity, name: Name, own: Members) -> Law:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import sympy
@@ -17,7 +17,7 @@ from ..density import Law, LogDensity
 from ..density.logarithm import exponential, logarithm
 from ..density.split import Split, split
 from ..density.terms import Term, terms_of, written
-from ..density.values import at_value, by_values, has_value, listed, memberships, only_member
+from ..density.values import at_value, by_cases, by_values, has_value, listed, memberships, only_member
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Context, Variable
@@ -62,7 +62,7 @@ def expect_log(page: Page, density: LogDensity, law: Law, known: Sequence[Mean] 
 
 
 def statistics(page: Page, body: Formula, law: Law) -> tuple[Formula, ...]:
-    """Those whose means `expect` needs for this body. A square comes after the variate itself."""
+    """Those whose means `expect` needs for this body. A square comes after its root."""
     return _linear_form(page, body, law).statistics
 
 
@@ -116,15 +116,22 @@ def _in_statistics(page: Page, body: Formula, law: Law) -> _Linear:
     under = law.claim
     own = entry_of(page, under.name) if under.law.family == "Dirichlet" else under.variate
     context, terms, linear, needed = on_support(page.context, under.density), [], [], []
-    for term in terms_of(body):
+    for term in terms_of(by_cases(body, under.name, context)):
         x = only_member(term.body, under.name)
         parts = split(term.body, x, context) if term.holds(under.name) else Split({}, term.body)
         products = (_inner(coefficient, statistic, context) for statistic, coefficient in parts.coefficients.items())
         linear.append(Term(t.add(*products, parts.remainder), term.spans))
         terms.append((term, x, parts))
         needed += [t.substitute(statistic, {x: own}) for statistic in parts.coefficients]
-    first = [own] if own in needed or square(own, context) in needed else []
-    return _Linear(written(linear), tuple(dict.fromkeys(first + needed)), tuple(terms))
+    if square(own, context) in needed and under.law.family in ("Normal", "MultivariateNormal"):
+        needed.append(own)
+    ordered = sorted(dict.fromkeys(needed), key=lambda x: (root_of(x, needed, context) is not None, x != own))
+    return _Linear(written(linear), tuple(ordered), tuple(terms))
+
+
+def root_of(statistic: Formula, among: Iterable[Formula], context: Context) -> Formula | None:
+    """The one of them whose square this is."""
+    return next((each for each in among if square(each, context) == statistic), None)
 
 
 def _inner(coefficient: Formula, statistic: Formula, context: Context) -> Formula:
@@ -145,8 +152,10 @@ def _averaged(form: _Linear, means: Sequence[Expectation], context: Context) -> 
     if not form.terms:
         return tidy(of(form.formula))
     scalars, terms = Scalars(context), list[Term]()
-    for term, x, parts in form.terms:
-        if set(parts.coefficients) <= {x, square(x, context)}:
+    for term, member, parts in form.terms:
+        roots = (x for x in (member, *parts.coefficients) if set(parts.coefficients) <= {x, square(x, context)})
+        known = (x for x in roots if any(instance(each, x, context) for each in means))
+        if x := next((x for x in known if _enters_through(x, member, term.body)), None):
             bodies = [t.substitute(term.body, {x: of(x)})]
             if (weight := parts.coefficients.get(square(x, context))) is not None:
                 variance = spread(of(x), of(square(x, context)), context)
@@ -160,6 +169,10 @@ def _averaged(form: _Linear, means: Sequence[Expectation], context: Context) -> 
             body = body if body == term.body or body == ZERO else scalars.write(scalars.sympy(body))
             terms += map(counted, terms_of(body, term.spans))
     return tidy(written(term for term in terms if term.body != ZERO))
+
+
+def _enters_through(statistic: Formula, member: Formula, body: Formula) -> bool:
+    return member not in t.substitute(body, {statistic: ZERO}).walk()
 
 
 def _traced(matrix: Formula, context: Context) -> Formula:

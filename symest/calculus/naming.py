@@ -59,7 +59,7 @@ def show_probabilities(page: Page, law: Law, given: Sequence[Formula], *letters:
             name = page.fresh(*(Name(text).labelled(str(position)).text if shares[1:] else text for text in letters))
             certain = any(isinstance(x, t.Call) and x.function == "indicator" for x in fact.claim.formula.walk())
             unit = replace(UNIT, low_closed=certain, high_closed=certain)
-            page.declare(Variable(name, unit, "statistic", length=tuple(span.count for span in spans)))
+            page.declare(for_each(Variable(name, unit, "statistic"), spans))
             heads.insert(0, member(name, spans))
         page.state(fact, *heads)
         found.append(restated_mean(page.context, fact, heads[0]) if letters else fact)
@@ -136,14 +136,19 @@ def letter(page: Page, law: Law, keyword: str, label: str, spans: Sequence[Span]
     is_matrix = bool(variate.shape) and keyword in ("covariance", "scale")
     shape = variate.shape[:1] * (2 if is_matrix else keyword != "df")
     letters = ("V", "C") if is_matrix else LETTERS.get(keyword, ("c",))
+    letters = tuple(text for text in letters if text[:-2] not in page.context.variables)  # s², where there is an s
     labelled = [Name(text).labelled(label).text if label else text for text in letters]
     plain = letters[:1] if law.claim.spans else ()  # a member has an index for its subscript
     name = page.fresh(*plain, labelled[0], f"tilde:{labelled[0]}", *labelled[1:], bold=bool(shape))
     range = REALS if is_mean or is_matrix else UNIT if keyword == "p" else POSITIVE
-    length, structure = tuple(span.count for span in spans), "positive definite" * is_matrix
-    origin = tuple(span.first for span in spans) if any(span.first != t.number(1) for span in spans) else ()
-    page.declare(Variable(name, range, "statistic", shape, length, structure, origin))
+    page.declare(for_each(Variable(name, range, "statistic", shape, structure="positive definite" * is_matrix), spans))
     return name
+
+
+def for_each(variable: Variable, spans: Sequence[Span]) -> Variable:
+    """A sequence of such things over the spans."""
+    origin = tuple(span.first for span in spans) if any(span.first != t.number(1) for span in spans) else ()
+    return replace(variable, length=tuple(span.count for span in spans), origin=origin)
 
 
 def written_law(law: Law) -> Formula:

@@ -87,7 +87,7 @@ def exponential(log: Formula) -> Formula:
     for term in log.terms if isinstance(log, t.Add) else (log,):
         size, side = (term.body, below) if isinstance(term, t.Neg) else (term, above)
         *power, last = size.factors if isinstance(size, t.Mul) else (size,)
-        if isinstance(last, t.Call) and last.function == "log":
+        if isinstance(last, t.Call) and last.function == "log" and not any(isinstance(x, t.Call) for x in power):
             half = power == [t.Div(t.number(1), t.number(2))]
             side.append(t.call("sqrt", *last.arguments) if half else last.arguments[0] ** t.mul(*power))
         else:

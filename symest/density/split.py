@@ -56,7 +56,7 @@ def split(formula: Formula, variate: Formula, context: Context) -> Split:
 def of_number(formula: Formula, context: Context) -> Split:
     scalars = Scalars(context)
     try:
-        x, expression = scalars.sympy(X), scalars.sympy(formula)
+        x, expression = scalars.sympy(X), scalars.sympy(scalars.weighted(formula, X))
     except Unevaluable:
         raise NoMatch from None
 
@@ -66,13 +66,22 @@ def of_number(formula: Formula, context: Context) -> Split:
         positive = all(scalars.sign(base).positive for base, _ in factors)
         return sympy.Add(*(power * sympy.log(base) for base, power in factors)) if positive else log
 
+    def is_backwards(factor: Expr) -> bool:
+        """A fit less the observation, or a weight less 1."""
+        observed = {text for text, variable in context.variables.items() if variable.role == "observed"}
+        terms = factor.args if factor.is_Add else ()
+        leading = [x for x in terms if observed & {str(s) for s in x.free_symbols}] or [x for x in terms if x.is_number]
+        return bool(leading) and all(x.could_extract_minus_sign() for x in leading)
+
     def open_sum(total: Expr) -> Expr:
         *inner, (index, first, last) = total.limits
         body = open_sum(sympy.Sum(total.function, *inner)) if inner else total.function
         parts = []
         for statistic, coefficient in like_terms(body, x).items():
             for term in sympy.Add.make_args(coefficient):
-                outside, inside = (term * statistic).as_independent(index, as_Add=False)
+                outside, inside = (gathered(term) * statistic).as_independent(index, as_Add=False)
+                for difference in (factor for factor in sympy.Mul.make_args(inside) if is_backwards(factor)):
+                    outside, inside = -outside, sympy.Mul(inside / difference, -difference)
                 parts.append(outside * (last - first + 1 if inside == 1 else sympy.Sum(inside, (index, first, last))))
         return sympy.Add(*parts)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from ..algebra.scalars import Scalars
@@ -106,7 +106,7 @@ def by_values(
                 raise NoMatch
             rest.append(Term(t.substitute(term.body, {weight: weight, label: k}), term.spans))  # it is sorted already
             continue
-        by_index = k and not any(isinstance(x, t.Cases) for x in at_value(term.body, label, k, context).walk())
+        by_index = any(label in node.indices for node in term.body.walk() if isinstance(node, t.Index))
         groups.setdefault((term.spans, label, bool(by_index or not listed(values))), []).append(term.body)
     parts = []
     for (spans, label, by_index), bodies in groups.items():
@@ -114,10 +114,53 @@ def by_values(
             body = weighted(has_value(label, k), kept(at_value(t.add(*bodies), label, k, context)))
             parts.append(Term(body, (*spans, span_of(k, context))))
         else:
-            weights = memberships(label, listed(values))
+            weights = {x: has_value(label, x) for x in listed(values)} if k else memberships(label, listed(values))
             each = (weighted(weights[v], kept(at_value(t.add(*bodies), label, v, context))) for v in weights)
             parts.append(Term(tidy(t.add(*each)), spans))
     return tidy(written([*(part for part in parts if part.body != ZERO), *rest]))
+
+
+@rule
+def by_cases(log: Formula, name: Name, context: Context) -> Formula:
+    """Where a condition or a hidden switch decides whether a term holds the name, the term has that as a weight."""
+
+    def alternatives(body: Formula) -> Iterator[tuple[Formula, dict[Formula, Formula]]]:
+        """A part of the body, and the weight of each value that it may take."""
+        for node in body.walk():
+            if isinstance(node, t.Cases) and not any(Term(when).holds(name) for _, when in node.cases if when):
+                weights: list[Formula] = [t.call("indicator", when) for _, when in node.cases if when]
+                if len(weights) in (1, len(node.cases)) and len(values := dict(node.cases)) == len(node.cases):
+                    yield node, dict(zip(values, [*weights, _otherwise(node.cases[0][1] or t.equal(0, 0))]))
+        for label, allowed in switches(body, context):
+            yield label, memberships(label, allowed)
+
+    def opened(body: Formula) -> Formula:
+        for place, weights in alternatives(body):
+            return t.add(*(weight * t.Group(at_value(body, place, x, context)) for x, weight in weights.items()))
+        return body
+
+    terms = list(terms_of(log))
+    changed = [Term(opened(term.body), term.spans) if term.holds(name) else term for term in terms]
+    return (
+        log
+        if changed == terms
+        else written(x for y in changed for x in terms_of(tidy(y.body), y.spans) if x.body != ZERO)
+    )
+
+
+def _otherwise(condition: t.Relation) -> Formula:
+    opposite = {("<",): ">=", ("<=",): ">", (">",): "<=", (">=",): "<"}.get(condition.signs)  # type: ignore[arg-type]
+    if opposite:
+        return t.call("indicator", t.Relation(condition.sides, (opposite,)))
+    return t.Group(1 - t.call("indicator", condition))
+
+
+def switches(log: Formula, context: Context) -> list[tuple[Formula, tuple[Formula, ...]]]:
+    """The hidden labels that may turn a base to zero, as z_n does in log (z_n λ)^x, each with its values."""
+    powers = (x.arguments[0] for x in log.walk() if isinstance(x, t.Call) and x.function == "log")
+    members = (x for power in powers if isinstance(power, t.Pow) for x in power.base.walk() if isinstance(x, t.Index))
+    named = ((x, context.variables.get(x.base.text)) for x in members if isinstance(x.base, Name))
+    return [(x, listed(own.range)) for x, own in named if own and own.role == "latent" and listed(own.range)]
 
 
 @rule

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from .tree import Apply, Formula, Index, Listing, Name, Operand, Relation, chain, free_names, number, operand
+from .tree import Apply, Fold, Formula, Index, Listing, Name, Operand, Relation, chain, free_names, number, operand
 
 
 @dataclass(frozen=True)
@@ -157,9 +157,15 @@ class Context:
         """Every name on which the value may depend, through definitions too."""
         if (known := self._dependencies.get(formula)) is None:
             known = self._dependencies[formula] = free_names(formula)  # stands meanwhile, should a definition recurse
-            for node in formula.walk():
+            waiting = [formula]
+            while waiting:
+                node = waiting.pop()
                 if type(node) in self.head_types and (found := self.meaning(node)):
                     known |= self.dependencies(found[0]) - found[1].keys()
+                if isinstance(node, Fold):  # its index is bound in the definitions behind its body too
+                    inside = map(self.dependencies, filter(None, (node.body, node.where)))
+                    known |= frozenset[str]().union(*inside) - {node.variable.text}
+                waiting += (node.low, node.high) if isinstance(node, Fold) else node.children()
             self._dependencies[formula] = known
         return known
 

@@ -21,6 +21,7 @@ from .values import Matrix, Undefined, Unevaluable, Value, precision
 Bound = Mapping[str, Value]
 ORDER = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 MAX_DEPTH = 40  # of definitions within definitions
+MAX_KNOWN = 5_000  # values that are remembered
 MAX_TERMS = 2_000_000
 MAX_EXACT_FACTORS = 1000  # the work of an exact product grows as the square of its length
 
@@ -69,7 +70,7 @@ class Evaluator:
         self.cancels = True
         self._approximations = 0  # how often an approximate value has been used
         self._lookups = 0  # how often a bound name has been used
-        self._known: dict[Formula, tuple[Value, int]] = {}
+        self._known: dict[tuple[Formula, object], tuple[Value, int]] = {}
         self._depth = 0
 
     def value(self, node: Formula, bound: Bound) -> Value:
@@ -182,12 +183,18 @@ class Evaluator:
         return whole is not None and not v.is_scalar(whole)
 
     def _once(self, node: Formula, bound: Bound, compute: Callable[[], Value]) -> Value:
-        if bound and not self.context.dependencies(node).isdisjoint(bound):
+        """For each value of the indices on which it depends, such as a class mean inside a sum over the sample."""
+        names = self.context.dependencies(node) if bound else ()
+        at = tuple((name, value) for name, value in bound.items() if name in names)
+        if any(type(value) is not Fraction or value.denominator > 1 for _, value in at):
             return compute()
-        if node not in self._known:
+        if (key := (node, at and (at, self.cancels))) not in self._known:
+            if at and len(self._known) > MAX_KNOWN:
+                return compute()
             before = self._approximations
-            self._known[node] = compute(), self._approximations - before
-        value, approximations = self._known[node]
+            self._known[key] = compute(), self._approximations - before
+        value, approximations = self._known[key]
+        self._lookups += len(at)
         self._approximations += approximations
         return value
 

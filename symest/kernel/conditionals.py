@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..derivation import Result
 from ..formula import tree as t
 from ..formula.tree import Formula, Name
 from ..judge.claims import Comparison
@@ -20,10 +21,13 @@ def full_conditional(given: Hypotheses, law: Fact[Conditional]) -> Answer:
 
 @theorem(cited=False)
 def full_conditional_kernel(given: Hypotheses, density: Fact[Density]) -> Answer:
-    """Up to a factor."""
+    """Up to a factor, and where its conditions hold."""
     (name, *others), kind = density.claim.variates, density.claim.kind
     given.demand(kind == "conditional" and not others, "it is the density of one variate given the rest")
-    return closed(f"conditional.{name.text}", t.call("exp", density.claim.formula))
+    old = density.claim
+    inside = None if given.context.variables[name.text].shape else old.ranges[name].relation(name)
+    support = (*filter(None, [inside]), *(tie for tie in old.ties if name.text in t.free_names(tie)))
+    return Answer(f"conditional.{name.text}", Result("closed", t.call("exp", old.formula), conditions=support))
 
 
 @theorem(cited=False)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -28,7 +29,7 @@ class Data:
 
     @cached_property
     def summaries(self) -> Summaries:
-        return Summaries(self.problem, self.context)
+        return Summaries(replace(self.problem, values=self.values), self.context)
 
     def value(self, formula: Formula) -> Value | None:
         """None if the given values do not fix it."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from ..algebra.scalars import Scalars
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import Context, Range, Variable
@@ -92,6 +93,10 @@ def declared(given: Hypotheses, problem: Problem, priors: bool) -> Density:
             ranges[name], unmet = _met(ranges.get(name, problem.variables[name.text].range), support, problem)
             ties += filter(None, [unmet.relation(variate)])
     normalised = not any(law.improper for law, _ in laws)
+    inside = Scalars(on_support(replace(given.context, assumptions=()), Density((), t.CONST, ranges)))
+    ties = [
+        tie for tie in ties if not (priors and problem.priors and inside.holds(tie))
+    ]  # as a b ≥ 0, under Gamma priors
     return Density(tuple(ranges), t.add(*terms), ranges, tuple(ties), normalised)
 
 
@@ -164,9 +169,12 @@ def standard_law(family: str, variable: Variable, spans: Sequence[Span], argumen
 
 @theorem()
 def normalised_by_sum(
-    given: Hypotheses, density: Fact[Density], name: Name, weight: Formula, index: Name, *spans: Span
+    given: Hypotheses, density: Fact[Density], name: Name, weight: Formula, rest: Formula, index: Name, *spans: Span
 ) -> Conditional:
-    """A variate with finitely many values has each with its share of the total weight. `index` runs over them."""
+    """A variate with finitely many values has each with its share of the total weight. `index` runs over them.
+
+    The log-density is that of the weights, plus `rest`.
+    """
     old, variate = density.claim, member(name, spans)
     range = old.ranges[name]
     given.require(
@@ -176,7 +184,11 @@ def normalised_by_sum(
     given.demand(index.text not in t.free_names(weight), "the index is new")
     given.context = on_support(given.context, old)
     law = Distribution("pmf", (variate,), weight / total(weight, variate, index, range), (range,), True)
-    return _proportional(given, old, name, law, spans)
+    given.demand(
+        name in old.variates and not _holds_name([rest], name, given.context), "the rest is free of the variate"
+    )
+    given.check(Comparison(old.formula, "=", summed(t.call("log", weight), spans) + rest))
+    return Conditional(old, name, law, spans)
 
 
 @theorem()

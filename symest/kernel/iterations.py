@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..derivation import Result, sentence
 from ..formula.context import Context
-from ..formula.tree import Formula, Name, call
+from ..formula.tree import Formula, Name, call, free_names
 from ..formula.values import Column, Matrix, Undefined, Value, plain
 from ..model.problem import Problem, Span
 from .answers import Answer
@@ -85,7 +85,7 @@ class Rounds:
         import numpy as np
 
         from ..numerics.ascent import ascend
-        from ..numerics.objective import Objective, ends
+        from ..numerics.objective import ROUGH, Objective, ends
 
         numbers, (surrogate,) = self.numbers, filter(None, [self.scheme.surrogate])
         old = {name.text: numbers.given[partner.text] for name, partner in self.scheme.searched.items()}
@@ -103,7 +103,9 @@ class Rounds:
 
         start = np.concatenate([value.ravel() for value in old.values()])
         low, high = zip(*limits)
-        numbers.set(unpacked(ascend(Objective(heights, low, high), start).end))
+        kinks = (node for node in surrogate.walk() if getattr(node, "function", "") in ROUGH)
+        smooth = not any(free_names(node) & old.keys() for node in kinks)
+        numbers.set(unpacked(ascend(Objective(heights, low, high, smooth=smooth), start).end))
 
 
 def updated(numbers: OverIndices, update: Update) -> Floats:

@@ -17,6 +17,7 @@ from ..kernel.answers import Answer
 from ..kernel.conditionals import full_conditional, full_conditional_kernel, mean_of, variance_of
 from ..kernel.data import Data
 from ..kernel.facts import Fact, Undecided
+from .hidden.likelihood import with_hidden
 from .study import Study
 
 DATA = Name("cal:D")
@@ -44,33 +45,36 @@ def gibbs(study: Study) -> None:
 
 def whole_joint(study: Study) -> tuple[Name, LogDensity, list[Name]]:
     """Shows the joint density of the data and the unknowns. Gives its letter, the density, and the unknowns."""
-    page, problem = study.page, study.problem
+    page = study.page
+    page.section("joint", sentence("gibbs.joint_heading"))
+    problem = with_hidden(page, study.problem, "mixture", "z", "c", "u")
     p, density = page.fresh("p", "f", "g"), joint(page, problem)
     unknowns = [name for name in problem.named("latent", "parameter") if name in density.claim.variates]
-    page.section("joint", sentence("gibbs.joint_heading"))
     page.say("gibbs.joint")
     page.state(density, t.call("log", p(DATA, *unknowns)))
     return p, density, unknowns
 
 
-def _conditional(study: Study, density: LogDensity, name: Name, head: Formula) -> list[Phrase]:
+def _conditional(study: Study, density: LogDensity, name: Name, head: t.Apply) -> list[Phrase]:
     """Derives it, and gives its row in the table of results."""
     page = study.page
     page.say("gibbs.keep", name=name)
-    page.state(kernel := proportional(page, density, name), t.call("log", head))
     try:
         law = condition(page, density, name)
     except Undecided as error:
         if error.reason.key.startswith("page."):
             raise
+        kernel = full_conditional_kernel(page.context, log_kernel := proportional(page, density, name))
+        page.state(log_kernel, t.call("log", head), beside=kernel.claim.result.conditions)
         page.say("gibbs.kernel", name=name)
-        study.report(full_conditional_kernel(page.context, kernel))
+        study.report(kernel)
         return [name, sentence("gibbs.only_kernel"), None, None]
     if law.claim.law.family == "pmf":
         page.say("gibbs.finite", name=law.claim.variate, several=bool(law.claim.spans))
-        shares = show_probabilities(page, law, head.given, "r", "rho", "w")  # type: ignore[attr-defined]
+        shares = show_probabilities(page, law, head.given, "r", "rho", "w")
         study.report(full_conditional(page.context, law))
         return [law.claim.variate, sentence("gibbs.shares", shares=tuple(x.claim.formula for x in shares)), None, None]
+    page.state(proportional(page, density, name), t.call("log", head))
     law = show_law(page, law, head, name.text.removesuffix("^2").replace("_", ""))
     study.report(full_conditional(page.context, law))
     return [law.claim.variate, written_law(law), *_moments(study, law)]

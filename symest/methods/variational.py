@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from ..calculus.condition import condition, proportional
 from ..calculus.expect import Mean, expect, expect_log, mean, moments, spread, statistics
-from ..calculus.naming import letter, show_kernel, written_law
+from ..calculus.naming import for_each, letter, show_kernel, written_law
 from ..density import Law, LogDensity
 from ..density.laws import UNIT
 from ..density.logarithm import logarithm
+from ..density.values import switches
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import Variable
@@ -21,7 +22,7 @@ from ..formula.numerals import rounded
 from ..formula.tree import Formula, Name
 from ..formula.values import Undefined
 from ..kernel.conditionals import mean_of, variance_of
-from ..kernel.densities import on_support, summed
+from ..kernel.densities import Conditional, on_support, summed
 from ..kernel.facts import Fact, Undecided
 from ..kernel.iterations import Iteration, after_rounds, in_the_limit, iterated, updated
 from ..kernel.variational import (
@@ -45,6 +46,8 @@ if TYPE_CHECKING:
 def variational(study: Study) -> None:
     page = study.page
     p, density, unknowns = study.once(whole_joint)
+    if switches(density.claim.formula, page.context):
+        raise Undecided(sentence("variational.switch"))
     q, log_joint = page.fresh("q", "g", "h"), t.call("log", p(DATA, *unknowns))
     page.section("variational", sentence("variational.heading"))
     page.say("variational.product", factors=t.mul(*map(q, unknowns)), log_joint=log_joint)
@@ -82,8 +85,8 @@ def _factor(page: Page, density: LogDensity, name: Name) -> Law:
     r, (first, *_, last) = page.fresh("r", "rho", "w"), found.law.support[0].formulas
     if first not in (t.number(0), t.number(1)) or first == t.number(0) and last != t.number(1):
         raise Undecided(sentence("variational.values", name=name))
-    shape, length = (last,) * (first == t.number(1)), tuple(span.count for span in found.spans)
-    page.declare(Variable(r, UNIT, "statistic", shape, length, "simplex" * len(shape)))
+    shape = (last,) * (first == t.number(1))
+    page.declare(for_each(Variable(r, UNIT, "statistic", shape, structure="simplex" * len(shape)), found.spans))
     return trial_factor(page.context, density, name, "pmf", [r], *found.spans)
 
 
@@ -127,14 +130,19 @@ def _best(page: Page, density: LogDensity, factor: Law, factors: list[Law], know
     optimum = condition(page, expected, name)
     if factor.claim.law.family == "trial":
         page.say("variational.normalise", name=factor.claim.variate)
-        share = mean(page, statistics(page, factor.claim.formula, optimum)[0], optimum)
-        best = best_factor(page.context, factor, optimum, share)
+        best = best_factor(page.context, factor, optimum, _share(page, factor.claim, optimum))
     else:
         show_kernel(page, optimum, head)
         page.say("variational.match", law=written_law(factor))
         best = best_factor(page.context, factor, optimum)
     page.state_equations(variational_update(page.context, best))
     return best
+
+
+def _share(page: Page, factor: Conditional, law: Law) -> Mean:
+    """Under the law, the probability for which the factor has a letter: that of the value k, or of 1."""
+    is_table = isinstance(factor.formula, t.Index)
+    return mean(page, statistics(page, factor.formula, law)[0] if is_table else factor.variate, law)
 
 
 def _bound(
@@ -175,7 +183,7 @@ def _start(study: Study, density: LogDensity, steps: list[Fact[BestFactor]]) -> 
             continue
         with page.scope(), suppress(Undefined):
             law = condition(page, density, factor.name)
-            share = factor.law.family == "trial" and mean(page, statistics(page, factor.formula, law)[0], law)
+            share = factor.law.family == "trial" and _share(page, factor, law)
             formulas = [share.claim.formula] if share else law.claim.law.standard.values()
             start |= {x.name.text: updated(numbers, replace(x, formula=f)) for x, f in zip(updates, formulas)}
     return start

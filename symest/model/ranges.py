@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy
 
 from ..errors import ModelError, Place
-from ..formula.context import POSITIVE, Context, Range, Variable
+from ..formula.context import POSITIVE, Context, Range, Variable, integers
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.to_sympy import symbol, to_sympy
 from ..formula.tree import (
@@ -30,6 +30,7 @@ from ..formula.tree import (
     mul,
 )
 from ..formula.values import Undefined, Value
+from .arithmetic import fill
 from .inequalities import ZERO, Link, decide, factors, intersect, is_empty, is_scalar_product, isolate, links, sign_of
 from .literals import extremes
 from .spelling import quoted
@@ -116,7 +117,7 @@ class Ranges:
 
     def settle(self) -> None:
         """What one requirement settles may let another be solved, so go round until nothing changes."""
-        for attempt in (self._isolated, self._conventional, self._isolated, self._rational):
+        for attempt in (self._each_value, self._isolated, self._conventional, self._isolated, self._rational):
             before = None
             while self.pending and before != self.variables:
                 before = dict(self.variables)
@@ -134,6 +135,18 @@ class Ranges:
 
     def _having(self, link: Link, *roles: str) -> list[str]:
         return sorted(text for text in free_names(link.relation) if self.variables[text].role in roles)
+
+    def _each_value(self, link: Link, place: Place, wish: str) -> list[Link]:
+        """What is asked of z_n q, for a hidden z_n that is 0 or 1, is asked of 0 and of q."""
+        for node in link.relation.walk():
+            variable = self.variables.get(text) if isinstance(node, Index) and (text := bare(node)) else None
+            if not variable or variable.role != "latent" or not self._having(link, "parameter"):
+                continue
+            values = variable.range.formulas if variable.range.values or variable.range == integers(0, 1) else ()
+            chooses = any(node in part.indices for part in link.relation.walk() if isinstance(part, Index))
+            if values and not chooses:
+                return [Link(fill(link.left, {node: x}), link.sign, fill(link.right, {node: x})) for x in values]
+        return [link]
 
     def _isolated(self, link: Link, place: Place, wish: str) -> list[Link]:
         unknowns = (

@@ -102,3 +102,10 @@ def test_moments_under_a_law():
     sample = Context().declare(Variable(x, REALS, length=(N,))).fix({"N": Fraction(3)})
     sample = sample.distribute(Law(x, POSITIVE, 2 * call("exp", -2 * x)))
     assert value(t.Moment("E", (over_sample(x[n]) ** 3,)), sample) == pytest.approx(stats.gamma(3, 0, 0.5).moment(3))
+
+
+def test_a_remembered_sum_still_varies_with_its_index():
+    mean, Fold = Name("m"), t.Fold
+    context = Context().define(mean, Fold("sum", n * k, n, number(1), number(3)))
+    inner = Fold("sum", call("abs", mean + 1) * mean, k, number(1), number(2))
+    assert evaluate(Fold("sum", mean + inner, k, number(1), number(2)), context) == 6 + 12 + 2 * (7 * 6 + 13 * 12)

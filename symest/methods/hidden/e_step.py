@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ...calculus.condition import condition, value_index
-from ...calculus.expect import Mean, mean, spread, square, statistics
+from ...calculus.expect import Mean, mean, root_of, spread, square, statistics
 from ...calculus.marginalise import marginalise
 from ...calculus.naming import show_probabilities
 from ...density import Law, LogDensity
@@ -88,20 +88,23 @@ def _named_means(page: Page, complete: LogDensity, law: Law, given: list[Formula
     for statistic in wanted:
         if t.free_names(statistic) & {name.text for name in complete.claim.variates}:
             raise Undecided(sentence("em.tangled", statistic=statistic))
+    plain: dict[Formula, Formula] = {}
     page.say("em.statistics", statistics=wanted)
     for statistic in wanted:
         found, context = mean(page, statistic, law), on_support(page.context, law.claim.density)
-        if statistic == square(x, context):
-            first = means[0].claim.formula
-            variance = spread(mean(page, x, law).claim.formula, found.claim.formula, context)
-            name = _name(page, law, variance, labels, NOT_NEGATIVE, "s^2", "v", "c")
+        plain[statistic] = found.claim.formula
+        if root := root_of(statistic, wanted, context):
+            first = means[wanted.index(root)].claim.formula
+            variance = spread(plain[root], plain[statistic], context)
+            letters = ["s^2"] * ("s" not in context.variables) + ["v", "c"]
+            name = _name(page, law, variance, labels, NOT_NEGATIVE, *letters)
             means.append(restated_mean(page.context, found, name + square(first, context)))
             with page.scope():
-                page.define(t.Moment("Var", (x,), tuple(given)), name, *[variance] * (variance != name))
+                page.define(t.Moment("Var", (root,), tuple(given)), name, *[variance] * (variance != name))
             continue
         with page.scope(context):
             positive = page.scalars().holds(t.chain(statistic, ">=", 0))
-        letters = ("w", "u") if positive and not is_record else ("m", "e") if statistic == x else ("g", "h")
+        letters = ["w", "u"] if positive and not is_record else ["m", "e"] if statistic == x else ["g", "h"]
         name = _name(
             page,
             law,

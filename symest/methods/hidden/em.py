@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,8 +14,6 @@ from ...density import LogDensity
 from ...density.values import by_values, in_parameters
 from ...derivation import sentence
 from ...formula import tree as t
-from ...formula.context import Context
-from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...judge import judge
 from ...judge.claims import Comparison
@@ -25,12 +23,13 @@ from ...kernel.facts import Fact, Undecided
 from ...kernel.hidden import em_scheme, em_search, em_update, in_the_parameters, jensen
 from ...kernel.maxima import Maximum
 from ...narrate.page import Page
-from ...rules import NoMatch, rule
+from ...rules import NoMatch
 from ..iterating import can_run
 from ..study import Study
 from .e_step import Step, as_given, current_names, e_step
 from .fitting import Fit, fit
 from .likelihood import Marginal, marginal, unbounded, variate, with_hidden
+from .updates import written_out
 
 Updates = list[tuple[Fact[Answer], Formula]]  # each with what it sets: a parameter, its member k, or several
 
@@ -124,7 +123,9 @@ def _updates(study: Study, q: LogDensity, head: Formula, best: Fact[Maximum] | N
             continue
         k, new = best.claim.indices.get(name), _new(name)
         member = Name(new.text, name.bold and bool(page.context.variables[name.text].length))[k] if k else new
-        updates.append((em_update(page.context, best, name, _written_out(formula, short, kept, page.context)), member))
+        updates.append(
+            (em_update(page.context, best, name, written_out(formula, short, kept, k, page.context)), member)
+        )
         short |= {formula: member} if isinstance(formula, Name) else {}
     return updates
 
@@ -132,27 +133,12 @@ def _updates(study: Study, q: LogDensity, head: Formula, best: Fact[Maximum] | N
 def _whole_counts(study: Study, formulas: Sequence[Formula]) -> dict[Formula, Formula]:
     """The weights of all the components add up to the number of observations."""
     page, found = study.page, dict[Formula, Formula]()
-    for name in dict.fromkeys(x for formula in formulas for x in formula.walk() if isinstance(x, Name)):
-        is_total = isinstance(body := page.context.definitions.get(name), t.Fold) and isinstance(body.body, Name)
-        for count in dict.fromkeys(sample.count for sample in study.problem.samples) if is_total else ():
-            if judge(Comparison(name, "=", count), page.context, quick=True).holds:
-                page.say("em.total", total=page.checked(t.equal(name, count)))
-                found[name] = count
+    counts = dict.fromkeys(sample.count for sample in study.problem.samples)
+    for node in dict.fromkeys(x for formula in formulas for x in formula.walk()):
+        body = page.context.definitions.get(node, node)
+        parts = body.terms if isinstance(body, t.Add) else (body.body,) if isinstance(body, t.Fold) else ()
+        for count in counts if parts and all(part in page.context.definitions for part in parts) else ():
+            if judge(Comparison(node, "=", count), page.context, quick=True).holds:
+                page.say("em.total", total=page.checked(t.equal(node, count)))
+                found[node] = count
     return found
-
-
-@rule
-def _written_out(formula: Formula, short: Mapping[Formula, Formula], kept: Set[str], context: Context) -> Formula:
-    def written(node: Formula) -> Formula:
-        if node in short or getattr(getattr(node, "base", node), "text", "") in kept and not isinstance(node, t.Pow):
-            return short.get(node, node)
-        if isinstance(node, Name) and node in context.definitions:
-            return written(context.definitions[node])
-        match node := node.map(written):
-            case t.Mul((t.Div(factor, t.Fold() as below), t.Fold() as above)):
-                return tidy(factor * above) / below
-            case t.Div(t.Fold() as total, Name() as count):
-                return 1 / count * total
-        return node
-
-    return written(formula)

@@ -9,7 +9,7 @@ from ...calculus.condition import condition, members_of
 from ...calculus.expect import Mean, mean, moments, spread
 from ...calculus.joint import joint
 from ...calculus.maximise.operation import maximise
-from ...calculus.naming import show_probabilities
+from ...calculus.naming import for_each, show_probabilities
 from ...calculus.shrinkage import shrinkage
 from ...density import Law
 from ...derivation import sentence
@@ -124,8 +124,8 @@ def _shrunk(study: Study, model: Marginal, first: Mean, head: Formula) -> tuple[
     with page.scope(context):
         between = page.checked(t.chain(0, "<", found.weight, "<", 1))
     spans = [span for span in under.spans if span.index.text in t.free_names(found.weight)]
-    page.declare(Variable(letter := page.fresh("B", "W"), role="statistic", length=tuple(x.count for x in spans)))
-    page.let(weight := letter[tuple(span.index for span in spans)] if spans else letter, between.sides[1])
+    page.declare(for_each(Variable(letter := page.fresh("B", "W"), role="statistic"), spans))
+    page.let(weight := member(letter, spans), between.sides[1])
     shrunk = restated_mean(page.context, first, tidy(weight * centre + (1 - weight) * found.own))
     page.say("em.shrinkage", centre=centre, own=found.own, weight=weight)
     page.state(shrunk, head, beside=[t.equal(weight, found.weight)])
