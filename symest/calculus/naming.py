@@ -135,7 +135,7 @@ def letter(page: Page, law: Law, keyword: str, label: str, spans: Sequence[Span]
     is_mean = keyword == "mean" and family != "InverseGaussian"
     is_matrix = bool(variate.shape) and keyword in ("covariance", "scale")
     shape = variate.shape[:1] * (2 if is_matrix else keyword != "df")
-    letters = ("V", "C") if is_matrix else LETTERS.get(keyword, ("c",))
+    letters: Sequence[str] = ("V", "C") if is_matrix else LETTERS.get(keyword, ("c",))
     letters = tuple(text for text in letters if text[:-2] not in page.context.variables)  # s², where there is an s
     labelled = [Name(text).labelled(label).text if label else text for text in letters]
     plain = letters[:1] if law.claim.spans else ()  # a member has an index for its subscript
