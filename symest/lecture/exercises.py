@@ -14,10 +14,9 @@ from ..formula.numerals import numeral
 from ..formula.tree import Name, chain, equal, free_names
 from ..model.problem import BAYESIAN, Problem
 from ..render.document import Block, Document, Paragraph, Section, Source, Step, blocks
-from ..render.entries import STAGES, Entry, entries
+from ..render.entries import STAGES, Entry, entries, is_aim
 from ..render.prose import Prose
 from ..render.views.brief import is_routine
-from ..render.views.memory import is_aim
 from ..render.views.symbols import Symbols
 
 MAX_PRINTED = 30

@@ -137,7 +137,9 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
     for stage, in_stage in groupby(shown, lambda entry: entry.stage):
         runs = [list(run) for _, run in groupby(in_stage, lambda entry: entry.anchor)]
         idea = _idea(stage, [run[0] for run in runs], prose) if several else ""
-        if stage == "likelihood" and not in_full and shown[0].part == "model":  # too little for a frame of its own
+        only_words = all(isinstance(entry.block, derivation.Paragraph) for run in runs for entry in run)
+        sets_up = stage == "likelihood" and not in_full and shown[0].part == "model"
+        if sets_up or only_words and runs[0][0].part != "result":  # too little for a frame of its own
             idea = ""
         written = blocks([entry for run in runs for entry in run], prose) if not in_full else None
         for run in runs:

@@ -42,7 +42,7 @@ class Entry:
 
     @property
     def stage(self) -> str:
-        return _STAGE.get(self.part, self.part)
+        return _STAGE.get(self.part, self.anchor)
 
     @property
     def sentences(self) -> tuple[Sentence, ...]:
@@ -66,6 +66,12 @@ class Entry:
 
     def is_among(self, parts: Collection[str]) -> bool:
         return self.part in parts or (self.section.heading is not None and "steps" in parts)
+
+
+def is_aim(said: Sentence) -> bool:
+    """Whether it only says what is to come. Some aims also state a part of the problem, such as its hypothesis."""
+    topic, _, goal = said.key.partition(".aim_")
+    return topic == "opening" and goal not in ("", "test", "classify", "interval", "bayes")
 
 
 def formulas_in(phrase: Phrase) -> Iterator[Formula]:

@@ -113,3 +113,13 @@ def test_korean_is_korean_and_in_one_vocabulary():
 def test_no_korean_particle_is_guessed_after_a_slot():
     guessed = re.compile(r"\{\{ *\w+ *\}\}(?:[은는이가을를와과]|으?로)(?![가-힣])")
     assert [key for key, entry in CATALOGUE["ko"].items() if guessed.search(entry)] == []
+
+
+def test_a_short_form_has_its_sentence_and_no_slot_that_this_lacks():
+    english, strays = CATALOGUE["en"], []
+    for entries in CATALOGUE.values():
+        for key in (key for key in entries if key.startswith(SHORT_FORMS)):
+            full = english.get(key.partition(".")[2].replace("-", "."))
+            if full is None or slots(entries[key]) - slots(full) - {"part", "asked", "alone"}:
+                strays.append(key)
+    assert strays == []

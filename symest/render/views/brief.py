@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...derivation import Paragraph, Sentence, Step, Table
 from ...formula.tree import Formula, Relation, free_names
-from ..entries import Entry
+from ..entries import Entry, is_aim
 from ..prose import Prose
 
 
@@ -18,11 +18,13 @@ def is_routine(entry: Entry, prose: Prose) -> bool:
     if not isinstance(entry.block, Step):
         return False
     reasons = [said for said in entry.sentences if not prose.has_form("assumed", said)]
-    return entry.block.routine or bool(reasons) and not _shortened(reasons, entry, prose)
+    return entry.block.routine or bool(entry.sentences) and not _shortened(reasons, entry, prose)
 
 
 def _shortened(sentences: Iterable[Sentence], entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
-    short = (prose.shortened(said, "assumed", "brief", "again", part=entry.part) for said in sentences)
+    short = (
+        prose.shortened(said, "assumed", "brief", "again", part=entry.part) for said in sentences if not is_aim(said)
+    )
     return tuple(said for said in short if prose(said))
 
 

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from ...derivation import Paragraph, Phrase, Sentence, sentence
 from ...formula.tree import Formula, Name
-from ..entries import Entry
+from ..entries import Entry, is_aim
 from ..prose import Prose
 from .symbols import Symbols, symbols_in
 
@@ -143,10 +143,6 @@ def _frozen(phrase: Phrase) -> Hashable:
 
 def _is_statistic(head: Formula, symbols: Symbols) -> bool:
     return isinstance(head, Name) and symbols.definitions[head][0][1].sides[0] == head
-
-
-def is_aim(said: Sentence) -> bool:
-    return said.key.startswith("opening.aim_")
 
 
 def reference(label: str) -> Sentence:

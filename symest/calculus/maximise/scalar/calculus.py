@@ -183,8 +183,9 @@ def _locally(narrator: Narrator, stage: Peak, terms: tuple[Expr, ...]) -> None:
     plain = size(there) < MAX_SHOWN // 3 and all(power.exp.is_number for power in there.atoms(sympy.Pow))
     if plain and stage.program.inside.sign(there).negative:
         second = narrator.derivative(stage.x, 2)
-        narrator.say("second", integer=False)
-        narrator.page.show(t.equal(second, narrator.sum(terms)))
+        with narrator.page.routine():
+            narrator.say("second", integer=False)
+            narrator.page.show(t.equal(second, narrator.sum(terms)))
         narrator.say("second_there")
         at = t.At(second, narrator.name(stage.x), narrator.write(stage.best))
         narrator.page.show(t.chain(at, "=", narrator.write(there), "<", 0))
