@@ -12,6 +12,7 @@ from ..api import solved
 from ..derivation import Paragraph, Transcript, sentence
 from ..errors import ExportError, SymestError
 from ..files import read_bytes
+from ..formula.tree import Name
 from ..model import read_table
 from ..model.problem import Problem
 from ..render.apparatus.labels import labels_cited
@@ -173,7 +174,7 @@ class Inserts:
 
     def _announced(self, problem: Problem, transcript: Transcript) -> Transcript:
         """With a sentence that says so, where the letter for the sample size is not that of the block before."""
-        sizes = problem.named("size")
+        sizes = [span.size for sample in problem.samples for span in sample.spans if isinstance(span.size, Name)]
         if not sizes or not transcript.sections or transcript.sections[0].part != "model":
             return transcript
         before, self._size = self._size or self._options.size, sizes[0].text

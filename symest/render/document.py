@@ -137,11 +137,13 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
     for stage, in_stage in groupby(shown, lambda entry: entry.stage):
         runs = [list(run) for _, run in groupby(in_stage, lambda entry: entry.anchor)]
         idea = _idea(stage, [run[0] for run in runs], prose) if several else ""
-        only_words = all(isinstance(entry.block, derivation.Paragraph) for run in runs for entry in run)
+        rest = [entry for run in runs for entry in run]
+        only_words = all(isinstance(entry.block, derivation.Paragraph) for entry in rest)
+        remark = only_words and sum(len(entry.sentences) for entry in rest) < 2 and rest[0].part != "result"
         sets_up = stage == "likelihood" and not in_full and shown[0].part == "model"
-        if sets_up or only_words and runs[0][0].part != "result":  # too little for a frame of its own
+        if sets_up or remark:  # too little for a frame of its own
             idea = ""
-        written = blocks([entry for run in runs for entry in run], prose) if not in_full else None
+        written = blocks(rest, prose) if not in_full else None
         for run in runs:
             first, own = run[0], blocks(run, prose)
             headed = several if in_full else first.anchor in cited and first.anchor not in labels

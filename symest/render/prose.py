@@ -44,7 +44,7 @@ class Prose:
         return self._localised(self._notation.latex(formula))
 
     def has_form(self, form: str, said: Sentence) -> bool:
-        return _our_entry(f"{form}.{said.key.replace('.', '-')}", self.options.lang) is not None
+        return _our_entry(_form_key(form, said), self.options.lang) is not None
 
     def shortened(self, said: Sentence, *forms: str, part: str = "") -> Sentence:
         """In the first of the forms that it has: the entry `topic-name` of `brief.toml`, for one.
@@ -54,8 +54,12 @@ class Prose:
         if not (form := next((form for form in forms if self.has_form(form, said)), None)):
             return said
         parts, alone = self.options.parts, bool(self.options.parts) or self.options.detail == "result"
-        slots = {"part": part, "asked": (*self._goals, *parts), "alone": alone, **said.slots}
-        return Sentence(f"{form}.{said.key.replace('.', '-')}", slots)
+        key, slots = (
+            _form_key(form, said),
+            {"part": part, "asked": (*self._goals, *parts), "alone": alone, **said.slots},
+        )
+        used = re.findall(r"\w+", f"{_our_entry(key, self.options.lang)} {self._overrides.get(key, '')}")
+        return Sentence(key, {name: slot for name, slot in slots.items() if name in used})
 
     def _localised(self, source: str) -> str:
         if r"\text{otherwise}" not in source:
@@ -92,9 +96,13 @@ class Prose:
         return re.sub(r"[ \n]+", " ", _template(source)(slots)).strip(" ")
 
 
+def _form_key(form: str, said: Sentence) -> str:
+    return f"{form}.{said.key.replace('.', '-')}"
+
+
 def _our_entry(key: str, lang: str) -> str | None:
     topic, _, name = key.partition(".")
-    return _our_entries(TEMPLATES / "sentences" / lang / f"{topic}.toml").get(name)
+    return _our_entries(lang, topic).get(name)
 
 
 def _overrides(options: Options) -> dict[str, str]:
@@ -147,7 +155,11 @@ def _entries(path: Path) -> dict[str, str]:
     return entries
 
 
-_our_entries = cache(_entries)
+@cache
+def _our_entries(lang: str, topic: str) -> dict[str, str]:
+    return _entries(TEMPLATES / "sentences" / lang / f"{topic}.toml")
+
+
 FILTERS = {
     "particle": particle,
     "either": lambda items: items.joined("document.or"),

@@ -57,7 +57,7 @@ class Symbols:
         ]
 
     def _defines(self, head: Formula, line: Relation) -> bool:
-        return line is self.definitions[head][0][1] or any(map(free_names, line.sides[1:]))
+        return line == self.definitions[head][0][1] or any(map(free_names, line.sides[1:]))
 
     def meaning(self, entry: Entry) -> frozenset[Formula]:
         """The definitions on which its formulas rest."""
