@@ -18,7 +18,8 @@ from ..formula.values import Undefined, is_scalar
 from ..model.problem import Problem
 
 MAX_DEPTH = 30
-GOALS = {"mle": "mle", "log_likelihood": "mle", "fisher": "fisher"}
+GOALS = dict.fromkeys(("conditional", "conditional_mean", "conditional_variance"), "gibbs")
+GOALS |= {"mle": "mle", "log_likelihood": "mle", "fisher": "fisher"}
 
 
 def written_out(formula: Formula, context: Context, depth: int = 0) -> Formula:
@@ -102,7 +103,7 @@ class Key:
     def result(self, key: str, with_data: bool) -> tuple[Formula, tuple[t.Relation, ...]] | None:
         """Our formula for a result, and what it assumes; a number if it is known only numerically."""
         goal = GOALS.get(key.partition(".")[0], "posterior")
-        transcript = self._transcript(goal, with_data)
+        transcript = self.transcript(goal, with_data)
         if not transcript or not (result := transcript.results.get(key)):
             return None
         if result.status == "numeric" and isinstance(result.value, float):
@@ -127,7 +128,7 @@ class Key:
     def is_in_own_names(self, formula: Formula) -> bool:
         return t.free_names(formula) <= {*self.problem.variables, *(root.text for root in self.roots.values())}
 
-    def _transcript(self, goal: str, with_data: bool) -> Transcript | None:
+    def transcript(self, goal: str, with_data: bool) -> Transcript | None:
         if (goal, with_data) not in self._transcripts:
             from ..methods.plan import transcribe
 
@@ -135,7 +136,7 @@ class Key:
             if not with_data:
                 problem = replace(problem, values={n.text: problem.values[n.text] for n in self._known}, summaries={})
             self._transcripts[goal, with_data] = None
-            if goal != "posterior" or problem.priors:
+            if goal not in ("posterior", "gibbs") or problem.priors:
                 with suppress(SymestError):
                     self._transcripts[goal, with_data] = transcribe(problem)
         return self._transcripts[goal, with_data]

@@ -20,6 +20,7 @@ from ..notes.report import Finding
 from ..notes.wording import refutation
 from .key import Key, written_out
 from .letters import Translation, translated
+from .mixtures import em_step
 from .quantities import Quantities, Quantity, argument_of_likelihood, parameter_of
 
 FREE_OF_DATA = {"prior", "log-prior", "Fisher information"}
@@ -86,6 +87,10 @@ class Marker:
     def _against_quantities(
         self, reading: Formula, step: Seen, aliases: dict[Name, Name]
     ) -> Iterator[tuple[Quantity, Verdict]]:
+        for head in step.head:
+            if found := em_step(self.key, head, reading, step.context):
+                yield found[0], self._judged(found[0], step.sign, found[1], with_data=False)
+                return
         right = None
         with suppress(Undefined):
             right = self._translated(reading, step, aliases)

@@ -69,7 +69,7 @@ class Quantities:
                 yield from (replace(q, title=f"negative {q.title}", formula=-q.formula) for q in self.named_by(body))
             case t.Call("log", (body,)):
                 for q in self.named_by(body):
-                    if q.title in ("likelihood", "prior", "posterior", "evidence"):
+                    if q.title in ("likelihood", "prior", "posterior", "evidence", "full conditional"):
                         slack = "term" if q.slack or q.title != "evidence" else ""
                         yield replace(q, title=f"log-{q.title}", formula=t.call("log", q.formula), slack=slack)
             case t.Pow(base, t.Number() as exponent) if parameter_of(base):
@@ -78,6 +78,9 @@ class Quantities:
                 by = tuple(t.substitute(variable, self.aliases) for variable in variables)
                 if all(self._is_parameter(variable) for variable in by):
                     yield from self._derivatives(body, by)
+            case t.Moment("E" | "Var" as operator, (name,), given) if any(map(self._is_parameter, given)):
+                moment = "mean" if operator == "E" else "variance"
+                yield from self._conditional(f"conditional_{moment}", f"conditional {moment}", name, given)
             case t.Moment("E" | "Var" as operator, (Name() as name,), given) if given and self._is_parameter(name):
                 kind, title = (
                     ("mmse", TITLES["mmse"]) if operator == "E" else ("posterior_variance", "posterior variance")
@@ -126,10 +129,20 @@ class Quantities:
                 yield from self._result("posterior", "posterior")
             elif varying == self.key.parameters and letter != "f" and (prior := self.key.prior()):
                 yield Quantity("prior", prior, "factor" if self.key.has_improper_prior else "")
+        elif len(arguments) == 1 and self._is_parameter(arguments[0]):
+            found = self._conditional("conditional", "full conditional", arguments[0], given)
+            yield from (replace(q, slack="factor", varying=varying) for q in found)
         elif self._is_data(arguments[0]) and any(map(self._is_parameter, arguments + given)):
             yield from self._likelihood(log=False)
         elif all(map(self._is_data, arguments)) and not given and self.key.problem.priors:
             yield from self._result("evidence", "evidence")
+
+    def _conditional(self, kind: str, title: str, name: Formula, given: tuple[Formula, ...]) -> Iterator[Quantity]:
+        """Only if it is given the data and every other parameter."""
+        named = t.free_names(t.Listing((name, *given)))
+        whole = named >= {x.text for x in self.key.parameters} and any(map(self._is_data, given))
+        if whole and isinstance(name, Name) and name in self.key.problem.parameters:
+            yield from self._result(f"{kind}.{name.text}", title)
 
     def _likelihoods(self, name: Name) -> Iterator[Quantity]:
         """Authors differ on which of L and ℓ has the logarithm; some average it, and some minimise a loss."""

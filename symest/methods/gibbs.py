@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-
 from ..calculus.condition import condition, proportional
 from ..calculus.expect import moments, spread
 from ..calculus.joint import joint
@@ -97,7 +95,7 @@ def _moments(study: Study, law: Law) -> list[Phrase]:
         stated_already.update(provided)
         cells.append(sentence("gibbs.provided", value=shown, conditions=provided) if provided else shown)
 
-    with suppress(Undecided):
+    with page.optionally():
         found = moments(page, law)
         report(mean_of(page.context, first := next(found), "conditional_mean"))
         second = next(found)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from ..formula.evaluate import evaluate
 from ..formula.numerals import rounded
 from ..formula.tree import Formula, Name
 from ..formula.values import Matrix, Value
-from ..kernel.facts import Fact
+from ..kernel.facts import Fact, Undecided
 from ..kernel.iterations import Iteration
 from ..model.problem import Problem
 from ..narrate.page import Page
@@ -36,6 +37,17 @@ def can_run(study: Study, formula: Formula, iterated: Iterable[Name]) -> bool:
     if lacking and problem.has_data:
         page.say("iteration.lacking", names=lacking)
     return not lacking and problem.has_data
+
+
+@contextmanager
+def promising(page: Page, keys: Iterable[str]) -> Iterator[None]:
+    """If the run cannot be made, its results say why."""
+    try:
+        yield
+    except Undecided as error:
+        for key in keys:
+            page.undecided(key, error.reason)
+        raise
 
 
 def neutral(variable: Variable, context: Context) -> Floats:
@@ -91,7 +103,7 @@ def tell_run(page: Page, iteration: Fact[Iteration], objective: Formula, shown: 
     page.table([sentence("iteration.round"), *small, objective], rows)
     if run.rounds > 1:
         climb = tuple(enumerate(run.heights[: MAX_DRAWN + 1]))
-        axis, series = (Name("rm:iteration"),), (Series(objective, climb),)
+        axis, series = (Name("i"),), (Series(objective, climb),)
         page.plots.append(Plot("climb", axis, (integers(0),), (), (), Context(), series=series))
     if run.outcome == "settled":
         page.say("iteration.settled", objective=objective, rounds=run.rounds)

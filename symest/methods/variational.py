@@ -36,7 +36,7 @@ from ..kernel.variational import (
 )
 from ..narrate.page import Page
 from .gibbs import DATA, whole_joint
-from .iterating import can_run, neutral, shares_by_rank, tell_run, valued
+from .iterating import can_run, neutral, promising, shares_by_rank, tell_run, valued
 from .study import Study
 
 if TYPE_CHECKING:
@@ -66,11 +66,15 @@ def variational(study: Study) -> None:
     for update in updates:
         page.state_equations(update)
     page.say("variational.lesson")
-    if can_run(study, bound.claim.formula, [update.name for step in steps for update in step.claim.updates]):
+    letters = [update.name for step in steps for update in step.claim.updates]
+    if can_run(study, bound.claim.formula, letters):
         page.section("iterations", sentence("iteration.heading"))
         steps.sort(key=lambda step: step.claim.factor.law.family == "trial")  # the labels tell the components apart
-        start = _start(study, density, steps)
-        run = iterated(page.context, coordinate_ascent(page.context, bound, steps), study.problem, start)
+        with promising(page, [*(f"variational_mean.{name.text}" for name in unknowns), "elbo"]):
+            scheme = coordinate_ascent(page.context, bound, steps)
+            run = iterated(page.context, scheme, study.problem, _start(study, density, steps))
+            if stopped := tell_run(page, run, Name("rm:ELBO"), {x: x.text for x in letters}):
+                raise Undecided(stopped)
         _fixed_point(study, run, factors, bound)
 
 
@@ -192,10 +196,6 @@ def _start(study: Study, density: LogDensity, steps: list[Fact[BestFactor]]) -> 
 def _fixed_point(study: Study, run: Fact[Iteration], factors: list[Law], bound: LogDensity) -> None:
     page, rows = study.page, []
     letters = [update.name for stage in run.claim.scheme.stages for update in stage]
-    if stopped := tell_run(page, run, Name("rm:ELBO"), {x: x.text for x in letters}):
-        for factor in factors:
-            page.undecided(f"variational_mean.{factor.claim.name.text}", stopped)
-        return
     for factor in factors:
         cells = []
         if factor.claim.law.family == "trial":  # the means of its memberships
@@ -203,7 +203,7 @@ def _fixed_point(study: Study, run: Fact[Iteration], factors: list[Law], bound: 
             r = next(name for name in letters if name in factor.claim.formula.walk())
             study.report(after_rounds(page.context, run, key, r, None))
             continue
-        with suppress(Undecided):
+        with page.optionally():
             found = moments(page, factor)
             answer = mean_of(page.context, first := next(found), "variational_mean")
             cells.append(valued(study.report(in_the_limit(page.context, run, answer)).value))

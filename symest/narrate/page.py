@@ -257,6 +257,16 @@ class Page:
             if not expected:
                 self.warnings.append(reason)
 
+    @contextmanager
+    def optionally(self) -> Iterator[None]:
+        """What cannot be derived inside is done without. A step of ours that is false still stops the argument."""
+        try:
+            yield
+        except Refuted:
+            raise
+        except (Undecided, NoMatch):
+            pass
+
     def abandon(self, reason: Sentence) -> None:
         """Drops the sentences that announced a step which never came, and says why the argument stops."""
         self._said, self.stopped = [sentence("page.stopped"), reason], reason

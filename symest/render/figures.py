@@ -141,7 +141,15 @@ class _Drawing:
         self.axes.hist(data, bins if discrete else max(8, min(40, round(1.5 * len(data) ** 0.5))), **look)
         styles = [(colour, "--") for colour, _ in zip(cycle(_COLOURS), logs[:-1])] + [("0.1", "-")]
         for (colour, line), curve, row in zip(styles, self.plot.curves, logs):
-            self.axes.plot(xs, numpy.exp(row), line, marker="." * discrete, color=colour, label=self.label(curve.label))
+            self.axes.plot(
+                xs,
+                numpy.exp(row),
+                line,
+                marker="." * discrete,
+                color=colour,
+                zorder=len(line) + 1,
+                label=self.label(curve.label),
+            )
 
     def draw_all(self, xs: Any, logs: Any, styles: range) -> None:
         """Each curve as a line, or as bars side by side."""

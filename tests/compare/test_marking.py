@@ -9,6 +9,8 @@ NORMAL, LINE = "x ~ Normal(mu, sigma^2)", "y[i] ~ Normal(w*x[i], sigma^2)"
 TOSSES = "x ~ Bernoulli(theta); theta ~ Uniform(0, 1); x = [1, 0, 1, 1]"
 BENT = "x ~ Bernoulli(theta); theta ~ Beta(a, b)"
 VECTORS = "x ~ MVN(mu, Sigma)"
+MIXED = "z[n] ~ Categorical(p); x[n] ~ Exponential(lambda[z[n]]); latent z"
+PAIR = "x ~ Normal(mu, v); mu ~ Normal(0, 9); v ~ InverseGamma(3, 2)"
 SUM = r"\sum_{i=1}^n"
 
 # The model, a formula with ⟦⟧ for one place in it, what is right there, and a slip.
@@ -54,6 +56,16 @@ ANSWERS = [
     (TOSSES, r"\mathbb{E}[\theta \mid D] = ⟦⟧", "2/3", "3/4"),
     (BENT, rf"\hat\theta_{{MAP}} = \frac{{a + {SUM} x_i - 1}}{{a + b + n - ⟦⟧}}", "2", "1"),
     (f"{COIN}; theta ~ Beta(2, 2)", r"p(\theta) = ⟦⟧", r"6\theta(1-\theta)", r"6\theta^2(1-\theta)"),
+    (
+        MIXED,
+        r"r_{ik} = \frac{⟦⟧ e^{-\lambda_k x_i}}{\sum_{j=1}^K p_j \lambda_j e^{-\lambda_j x_i}}",
+        r"p_k \lambda_k",
+        "p_k",
+    ),
+    (MIXED, rf"\hat p_k = \frac{{1}}{{⟦⟧}} {SUM} \gamma_{{ik}}", "n", "K"),
+    (MIXED, rf"\lambda_k^{{\text{{new}}}} = \frac{{⟦⟧}}{{{SUM} r_{{ik}} x_i}}", rf"{SUM} r_{{ik}}", "n"),
+    (PAIR, rf"p(v \mid \mu, x) \propto v^{{⟦⟧}} \exp(-(2 + \frac12 {SUM} (x_i - \mu)^2)/v)", "-n/2 - 4", "-n/2 - 3"),
+    (PAIR, rf"E[\mu \mid v, x] = \frac{{{SUM} x_i}}{{n + ⟦⟧}}", "v/9", "1/9"),
     (COUNTS, r"I(\lambda) = ⟦⟧", r"n/\lambda", r"n/\lambda^2"),
     (COUNTS, r"I(\lambda) = ⟦⟧", r"1/\lambda", r"\lambda"),
 ]

@@ -24,7 +24,7 @@ from ...kernel.hidden import em_scheme, em_search, em_update, in_the_parameters,
 from ...kernel.maxima import Maximum
 from ...narrate.page import Page
 from ...rules import NoMatch
-from ..iterating import can_run
+from ..iterating import can_run, promising
 from ..study import Study
 from .e_step import Step, as_given, current_names, e_step
 from .fitting import Fit, fit
@@ -64,8 +64,9 @@ def em(study: Study) -> Fit | None:
     page.say("em.limit", unbounded=bool(spike))
     if not can_run(study, model.likelihood.claim.formula, parameters):
         return None
-    scheme = em_scheme(page.context, bound, model.likelihood, q, [x for x, _ in updates], current, new)
-    return fit(study, model, scheme, current, steps)
+    with promising(page, [f"{kind}.{name.text}" for kind in ("em_step", "em_limit") for name in parameters]):
+        scheme = em_scheme(page.context, bound, model.likelihood, q, [x for x, _ in updates], current, new)
+        return fit(study, model, scheme, current, steps)
 
 
 def _new(name: Name) -> Name:

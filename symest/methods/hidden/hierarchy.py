@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 
 from ...calculus.condition import condition, members_of
@@ -27,7 +26,6 @@ from ...kernel.facts import Fact, Undecided
 from ...kernel.hidden import at_estimates, candidate, no_maximum
 from ...kernel.iterations import after_rounds
 from ...kernel.summaries import spelt_out
-from ...rules import NoMatch
 from ..iterating import valued
 from ..study import Study
 from .likelihood import Marginal, marginal, records, unbounded
@@ -57,7 +55,8 @@ def _by_em(study: Study) -> dict[Name, Fact[Answer]]:
     """The terms of a mixture do not separate, so its estimates are where EM settles."""
     from .em import em
 
-    fit, context = study.once(em), study.page.context
+    fit = study.once(em) if study.problem.has_data else None
+    context = study.page.context
     if not fit or fit.stopped:
         raise Undecided(fit.stopped if fit and fit.stopped else sentence("em.needs_data"))
     limits = {name: after_rounds(context, fit.iteration, "", old, None) for name, old in fit.current.items()}
@@ -97,7 +96,7 @@ def posterior_means(study: Study) -> None:
     page.say("em.posterior_mean", name=law.claim.variate)
     page.state(first, head := t.Moment("E", (law.claim.variate,), tuple(given)))
     answers = [mean_of(page.context, first, "mmse")]
-    with suppress(Undecided, NoMatch):
+    with page.optionally():
         second = next(found)
         variance = spread(first.claim.formula, second.claim.formula, page.context)
         answers.append(variance_of(page.context, first, second, variance, "posterior_variance"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from ...calculus.condition import condition, proportional
@@ -111,7 +110,7 @@ def show_conditional(page: Page, density: LogDensity, name: Name, head: Formula)
 def _recognised(page: Page, density: LogDensity, problem: Problem) -> LogDensity:
     """In the form of the law that the data have, where that is a standard one."""
     observed: Sequence[Name] = problem.named("observed")
-    with suppress(Undecided, NoMatch):
+    with page.optionally():
         if len(observed) == 1 and not problem.priors and not is_finite(density.claim.ranges[observed[0]]):
             law = condition(page, density, observed[0])
             log = logarithm(law.claim.formula, on_support(page.context, density.claim))

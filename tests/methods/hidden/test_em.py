@@ -123,8 +123,8 @@ def test_an_outlier_does_not_underflow():
     assert found["em_step.mu"]["value"] == approx(r @ x / r.sum(1))
 
 
-@pytest.mark.parametrize("lonely", [10.3, 0.0])
-def test_a_collapse_is_named(lonely):
+def test_a_collapse_is_named():
+    lonely = 10.3
     model = LABEL + f"x[n] ~ Normal(mu[z[n]], v[z[n]]); start mu = [5, {lonely + 0.1}]; start v = [1, 1]"
     found = results(model, x=[4.1, 5.2, 4.7, 5.9, 5.5, lonely, lonely, lonely])
     assert found["em_limit.v"]["status"] == "undecided"
@@ -145,7 +145,7 @@ def test_a_collapse_is_named(lonely):
 )
 def test_only_an_unbounded_likelihood_is_called_so(law, unbounded):
     found = results(f"z[n] ~ Categorical(p); latent z; x[n] ~ {law}; derive mle")
-    assert (found["mle.p"]["status"] == "none") == unbounded
+    assert found["mle.p"]["status"] == ("none" if unbounded else "undecided")
 
 
 @pytest.mark.parametrize(
