@@ -8,6 +8,7 @@ import sympy
 
 from ..algebra.rewriting import factored
 from ..algebra.scalars import Scalars
+from ..density.logarithm import logarithm
 from ..density.split import split
 from ..formula import tree as t
 from ..formula.context import Context
@@ -40,3 +41,30 @@ def shrinkage(mean: Formula, prior_mean: Formula, log_likelihood: Formula, x: Fo
     if any(context.variables[text].role == "observed" for text in t.free_names(weight)):
         raise NoMatch
     return Shrinkage(weight, scalars.write(own))
+
+
+@dataclass(frozen=True)
+class Peak:
+    """A quadratic log-density in x, as its value at `centre` less (x - centre)²/(2 `variance`)."""
+
+    centre: Formula
+    variance: Formula
+
+
+@rule
+def peak(log: Formula, x: Formula, context: Context) -> Peak:
+    scalars, terms = Scalars(context), split(log, x, context).coefficients
+    if terms.keys() != {x, x**2}:
+        raise NoMatch
+    variance = -1 / (2 * scalars.sympy(terms[x**2]))
+    return Peak(scalars.write(factored(variance * scalars.sympy(terms[x]))), scalars.write(factored(variance)))
+
+
+@rule
+def within_and_between(data: Formula, x: Formula, own: Peak, prior: Peak, context: Context) -> Formula:
+    """log ∫ exp(data) dx under a normal prior: the fit within the unit, and its distance from the prior mean."""
+    scalars = Scalars(context)
+    total = scalars.write(scalars.sympy(prior.variance + own.variance))
+    ratio = scalars.write(factored(scalars.sympy(own.variance / total)))
+    between = t.Group(own.centre - prior.centre) ** 2 / (2 * total)
+    return t.substitute(data, {x: own.centre}) + t.number(1) / 2 * t.Group(logarithm(ratio, context)) - between

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ...calculus.condition import condition, members_of
 from ...calculus.expect import Mean, mean, moments, spread
-from ...calculus.joint import joint
 from ...calculus.maximise.operation import maximise
 from ...calculus.naming import for_each, show_probabilities
 from ...calculus.shrinkage import shrinkage
@@ -28,7 +25,7 @@ from ...kernel.iterations import after_rounds
 from ...kernel.summaries import spelt_out
 from ..iterating import valued
 from ..study import Study
-from .likelihood import Marginal, marginal, records, unbounded
+from .likelihood import Marginal, layers, marginal, records, unbounded
 
 MAX_ROWS = 20  # units in the table of shrinkage
 
@@ -64,7 +61,7 @@ def _by_em(study: Study) -> dict[Name, Fact[Answer]]:
 
 
 def _tell(study: Study, found: dict[Name, Fact[Answer]]) -> None:
-    page, reasons = study.page, []
+    page, reasons, numerical = study.page, [], dict[str, list[Formula]]()
     page.section("result", sentence("page.result"))
     for name, answer in found.items():
         result = study.report(answer)
@@ -74,10 +71,12 @@ def _tell(study: Study, found: dict[Name, Fact[Answer]]) -> None:
             with page.scope():
                 page.state(answer, hat(name), beside=[t.chain(hat(name), "approx", value)] if value else [])
         elif value:
-            page.say("em.numerical", value=t.chain(hat(name), "approx", value), kind=result.maximum or "")
+            numerical.setdefault(result.maximum or "", []).append(t.chain(hat(name), "approx", value))
         elif result.reason and result.reason not in reasons:
             page.say(result.reason.key, **result.reason.slots)
             reasons.append(result.reason)
+    for kind, values in numerical.items():
+        page.say("em.numerical", value=tuple(values), kind=kind)
 
 
 def posterior_means(study: Study) -> None:
@@ -113,10 +112,7 @@ def posterior_means(study: Study) -> None:
 def _shrunk(study: Study, model: Marginal, first: Mean, head: Formula) -> tuple[Mean, Formula]:
     """The posterior mean as a weighted average, and the unit's own estimate in that average."""
     page, under = study.page, first.claim.under
-    layer, data = (
-        joint(page, replace(model.problem, samples=tuple(x for x in model.problem.samples if x.latent == hidden)))
-        for hidden in (True, False)
-    )
+    layer, data = layers(page, model.problem)
     centre = mean(page, under.variate, condition(page, layer, under.name)).claim.formula
     context, formula = on_support(page.context, under.density), spelt_out(first.claim.formula, page.context)
     found = shrinkage(formula, centre, members_of(page, data.claim.formula, under.name).body, under.variate, context)
@@ -125,10 +121,11 @@ def _shrunk(study: Study, model: Marginal, first: Mean, head: Formula) -> tuple[
     spans = [span for span in under.spans if span.index.text in t.free_names(found.weight)]
     page.declare(for_each(Variable(letter := page.fresh("B", "W"), role="statistic"), spans))
     page.let(weight := member(letter, spans), between.sides[1])
-    shrunk = restated_mean(page.context, first, tidy(weight * centre + (1 - weight) * found.own))
-    page.say("em.shrinkage", centre=centre, own=found.own, weight=weight)
+    own = next((head for head, body in page.context.definitions.items() if body == found.own), found.own)
+    shrunk = restated_mean(page.context, first, tidy(weight * centre + (1 - weight) * own))
+    page.say("em.shrinkage", centre=centre, own=own, weight=weight)
     page.state(shrunk, head, beside=[t.equal(weight, found.weight)])
-    return shrunk, found.own
+    return shrunk, own
 
 
 def _table(study: Study, law: Law, own: Formula | None, answer: Fact[Answer], fitted: bool) -> None:

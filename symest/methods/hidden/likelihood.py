@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ...calculus.condition import condition, proportional
+from ...calculus.condition import condition, members_of, proportional
+from ...calculus.expect import counted
 from ...calculus.joint import joint
 from ...calculus.marginalise import marginalise
-from ...calculus.naming import show_law, written_law
+from ...calculus.naming import for_each, show_law, written_law
+from ...calculus.shrinkage import peak, within_and_between
 from ...calculus.spikes import find_spike
 from ...density import Law, LogDensity
 from ...density.logarithm import logarithm, one_constant
+from ...density.terms import Term, terms_of, written
 from ...derivation import sentence
 from ...formula import tree as t
+from ...formula.context import Variable
 from ...formula.tree import Formula, Name
 from ...judge.claims import Comparison
 from ...kernel.completion import completed
-from ...kernel.densities import is_finite, on_support, restated, summed
+from ...kernel.densities import is_finite, member, on_support, restated, summed
 from ...kernel.facts import Fact, Undecided
 from ...kernel.hidden import as_declared, spike
 from ...model.problem import Problem
@@ -67,6 +71,9 @@ def marginal(study: Study) -> Marginal:
         density = _recognised(
             page, restated(page.context, density, one_constant(density.claim.formula, page.context)), problem
         )
+    for law in (law for law in posteriors.values() if law.claim.law.family == "Normal" and not problem.priors):
+        with page.optionally():
+            density = _by_groups(page, density, problem, law)
     if not hidden:
         page.say("em.censored")
     if problem.priors:
@@ -117,6 +124,37 @@ def _recognised(page: Page, density: LogDensity, problem: Problem) -> LogDensity
             density = restated(page.context, density, summed(log, law.claim.spans))
             page.say("em.marginal_law", law=t.chain(law.claim.variate, "sim", written_law(law)))
     return density
+
+
+def layers(page: Page, problem: Problem) -> tuple[LogDensity, LogDensity]:
+    """The density of the hidden variables, and that of the data given them."""
+    hidden, seen = ([x for x in problem.samples if x.latent == wanted] for wanted in (True, False))
+    return joint(page, replace(problem, samples=tuple(hidden))), joint(page, replace(problem, samples=tuple(seen)))
+
+
+def _by_groups(page: Page, density: LogDensity, problem: Problem, law: Law) -> LogDensity:
+    """Where a unit has several observations, their squares are split into those within the unit and between units."""
+    under, (layer, data) = law.claim, layers(page, problem)
+    context, terms = on_support(page.context, under.density), list(terms_of(data.claim.formula))
+    if (
+        not all(term.spans[:-1] == under.spans for term in terms)
+        or condition(page, layer, under.name).claim.law.family != "Normal"
+    ):
+        raise NoMatch
+    unit = written(Term(term.body, term.spans[-1:]) for term in terms)
+    own, prior = (
+        peak(x, under.variate, context) for x in (unit, members_of(page, layer.claim.formula, under.name).body)
+    )
+    if t.free_names(own.centre) & {name.text for name in problem.parameters}:
+        raise NoMatch
+    name = page.fresh(problem.named("observed")[0].accented("bar").text, "c")
+    page.declare(for_each(Variable(name, role="observed"), under.spans))
+    page.let(centre := member(name, under.spans), own.centre)
+    each = within_and_between(
+        unit, under.variate, replace(own, centre=centre), prior, on_support(page.context, under.density)
+    )
+    page.say("em.within_and_between", centre=t.equal(centre, own.centre))
+    return restated(page.context, density, written(map(counted, terms_of(summed(each, under.spans)))))
 
 
 def unbounded(study: Study) -> Fact[Comparison] | None:

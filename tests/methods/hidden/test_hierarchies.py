@@ -30,7 +30,7 @@ def test_rates_are_pulled_towards_their_mean():
         return integrate.quad(lambda rate: rate**power * weight(rate), 0, 30)[0]
 
     assert found["mmse.l"]["value"][3] == approx(moment(1) / moment(0), rel=1e-5)
-    assert r"B_j = \frac{b}{b + e_j}" in page.to_markdown()
+    assert r"B_j = \frac{b}{e_j + b}" in page.to_markdown()
 
 
 def test_a_one_way_layout_has_the_estimates_of_its_analysis_of_variance():
