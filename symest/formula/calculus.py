@@ -9,7 +9,7 @@ from functools import cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from . import quadrature
+from . import integrands, quadrature
 from . import tree as t
 from . import values as v
 from .context import Variable
@@ -94,7 +94,9 @@ def integral(evaluator: Evaluator, node: t.Integral, bound: Bound) -> Value:
     low, high = evaluator.each(ends, bound)
     inside = {x for x in _kinks(evaluator, node, bound) if v.compare(low, x) < 0 < v.compare(high, x)}
     pieces = pairwise([low, *ordered(list(inside)), high])
-    return evaluator.total([evaluator.approximate(quadrature.integral(f, a, b)) for a, b in pieces])
+    # Not where a derivative or a limit will take differences of such integrals, nor when a failure is being confirmed.
+    rough = integrands.in_floats(evaluator, node, bound) if evaluator.cancels and precision.mp.dps <= 60 else None
+    return evaluator.total([evaluator.approximate(quadrature.integral(f, a, b, rough)) for a, b in pieces])
 
 
 def _kinks(evaluator: Evaluator, node: t.Integral, bound: Bound) -> Iterator[Value]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
@@ -54,6 +55,19 @@ def _sweep(bound: Bound, name: str) -> Callable[[Value], Bound]:
     return at
 
 
+def _is_whole(value: Value) -> bool:
+    return type(value) is Fraction and value.denominator == 1
+
+
+def _circumstances(bound: Bound, names: frozenset[str]) -> Iterator[Hashable]:
+    """Each bound value by its id, but a whole number by itself, and only if it is one of these names."""
+    for name, value in bound.items():
+        if not _is_whole(value):
+            yield id(value), name
+        elif name in names:
+            yield name, value.numerator
+
+
 class Evaluator:
     """`draw` supplies the names that the context leaves free. `budget` bounds the work, in nodes.
 
@@ -61,16 +75,14 @@ class Evaluator:
     has been none.
     """
 
-    def __init__(
-        self, context: Context, draw: Callable[[str], Value] = _no_value, budget: float = float("inf")
-    ) -> None:
+    def __init__(self, context: Context, draw: Callable[[str], Value] = _no_value, budget: float = math.inf) -> None:
         self.context, self.draw, self.budget = context, draw, budget
         self.error = 0.0
         self.rounded = False  # whether a sum or a comparison has been decided in floating point
         self.cancels = True
         self._approximations = 0  # how often an approximate value has been used
         self._lookups = 0  # how often a bound name has been used
-        self._known: dict[tuple[Formula, object], tuple[Value, int]] = {}
+        self._known: dict[Hashable, tuple[Value, int, object]] = {}
         self._depth = 0
 
     def value(self, node: Formula, bound: Bound) -> Value:
@@ -183,18 +195,19 @@ class Evaluator:
         return whole is not None and not v.is_scalar(whole)
 
     def _once(self, node: Formula, bound: Bound, compute: Callable[[], Value]) -> Value:
-        """For each value of the indices on which it depends, such as a class mean inside a sum over the sample."""
-        names = self.context.dependencies(node) if bound else ()
-        at = tuple((name, value) for name, value in bound.items() if name in names)
-        if any(type(value) is not Fraction or value.denominator > 1 for _, value in at):
-            return compute()
-        if (key := (node, at and (at, self.cancels))) not in self._known:
-            if at and len(self._known) > MAX_KNOWN:
+        """Once for each value of the indices that it depends on, such as a class mean inside a sum over the sample."""
+        key: Hashable = node
+        if bound and not (names := self.context.dependencies(node)).isdisjoint(bound):
+            # With no budget the caller may go through a million rows, each with values of its own.
+            is_new = self.budget == math.inf and not all(_is_whole(bound[name]) for name in bound.keys() & names)
+            if is_new or len(self._known) > MAX_KNOWN:
                 return compute()
+            self._lookups += 1
+            key = node, self.cancels, precision.mp.prec, *_circumstances(bound, names)
+        if (known := self._known.get(key)) is None:
             before = self._approximations
-            self._known[key] = compute(), self._approximations - before
-        value, approximations = self._known[key]
-        self._lookups += len(at)
+            known = self._known[key] = compute(), self._approximations - before, [*bound.values()]
+        value, approximations, _ = known
         self._approximations += approximations
         return value
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import combinations_with_replacement, count
 
-from . import functions, matrices
+from . import functions, integrands, matrices
 from .values import Matrix, Undefined, Unevaluable, Value, minus, plus, precision, real, scalar, times
 
 Estimate = tuple[Value, float]
@@ -22,19 +23,24 @@ def _tolerance() -> float:
     return 1e-7 if precision.mp.dps <= 60 else 1e-11
 
 
-def integral(f: Callable[[Value], Value], low: Value, high: Value) -> Estimate:
+def integral(
+    f: Callable[[Value], Value], low: Value, high: Value, rough: integrands.Function | None = None
+) -> Estimate:
     """The trapezoid rule after a double exponential substitution, centred on the integrand's peak.
 
     Centring keeps the likelihood of thousands of observations, a spike, as easy as that of one.
+    `rough` is f in machine numbers.
     """
     mp = precision.mp
     low, high = real(low), real(high)
     if low >= high:
-        value, error = integral(f, high, low) if low > high else (Fraction(0), 0.0)
+        value, error = integral(f, high, low, rough) if low > high else (Fraction(0), 0.0)
         return -value, error
     on_line = _onto_line(f, low, high)
+    if rough and all(not end or mp.isinf(end) or 1e-100 < abs(end) < 1e100 for end in (low, high)):
+        on_line = _roughly_onto_line(rough, float(low), float(high), on_line)
     centre, width = _peak(on_line, 1e30 if mp.isinf(low) and mp.isinf(high) else 100)
-    middle = mp.mpf(centre)
+    middle = centre if rough and width > abs(centre) / 1000 else mp.mpf(centre)
 
     def node(u: float) -> Value:
         return on_line(middle + width * math.sinh(u)) * (width * math.cosh(u))
@@ -66,7 +72,7 @@ def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable
     def g(s: Value) -> Value:
         if open_below and open_above:
             return real(f(mp.mpf(s)))
-        distance, side = abs(rough := float(s)), 1 if rough > 0 else -1
+        distance, side = abs(float(s)), 1 if float(s) > 0 else -1
         if distance > reaches[side > 0] and (law := power_law(side)):
             return law[0] * mp.exp(law[1] * (abs(s) - reaches[side > 0]))
         if distance > FARTHEST:
@@ -87,6 +93,33 @@ def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable
     # A point rounds to an end that is not zero long before a weak pole, as of (1 - x)^-0.99, has given up its mass.
     ends = (high, low) if mp.isinf(low) else (low, high)
     reaches = [NEAREST if end and mp.isfinite(end) else FARTHEST for end in ends]
+    return g
+
+
+def _roughly_onto_line(
+    f: integrands.Function, low: float, high: float, exact: Callable[[Value], Value]
+) -> Callable[[Value], Value]:
+    """The same substitution in machine numbers, at each float where they are accurate enough."""
+    rounding, length = integrands.ROUNDING, high - low
+    finite = math.isfinite(length)
+    error = rounding * (4 + (abs(low) + abs(high)) / length if finite and length else 4)
+
+    def place(s: float) -> tuple[integrands.Rough, float]:
+        if math.isinf(low) and math.isinf(high):
+            return integrands.checked(s, 0.0), 1.0
+        odds = math.exp(s)
+        part = length * odds / (1 + odds) if finite else odds
+        end, move = (high, -part) if math.isinf(low) else (low, part)
+        return integrands.total((end, rounding), (move, error)), part / (1 + odds) if finite else odds
+
+    def g(s: Value) -> Value:
+        with suppress(ArithmeticError):
+            if type(s) is float:
+                x, slope = place(s)
+                value, lost = f(x)
+                return integrands.checked(value * slope, lost + error, integrands.WORST_ERROR)[0]
+        return exact(s)
+
     return g
 
 
