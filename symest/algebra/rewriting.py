@@ -9,6 +9,8 @@ from typing import Any
 
 import sympy
 
+from .factoring import factorised
+
 MAX_FACTORED = 600  # symbols
 MAX_POWER = 60
 MAX_COMBINED = 40  # symbols in a summand that is put over one denominator
@@ -44,7 +46,7 @@ def _factored_in_roots(expression: Any) -> Any:
     for base, exponent in (power.args for power in expression.atoms(sympy.Pow)):
         if base.is_Symbol and base.is_positive and exponent.is_Rational and exponent.q > 1:
             orders[base] = math.lcm(orders.get(base, 1), exponent.q)
-    product = sympy.factor(expression.xreplace({base: base**order for base, order in orders.items()}))
+    product = factorised(expression.xreplace({base: base**order for base, order in orders.items()}))
     return product.xreplace({base: sympy.root(base, order) for base, order in orders.items()})
 
 

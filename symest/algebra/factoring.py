@@ -1,0 +1,103 @@
+"""`sympy.factor`, several times as quick for a rational function of symbols, and with the same result.
+
+SymPy puts the expression over one denominator, multiplies it out and factors it in dense form, with nothing kept from
+call to call. Here each part is factored once, in sparse form, and most are seen at a glance to be irreducible.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+import sympy
+from sympy import Expr, Rational
+from sympy.polys.polyutils import _sort_gens
+
+# A number, and powers of irreducible polynomials, each with whole coefficients that share no factor and lead positive.
+Factors = tuple[Rational, Mapping[Expr, int]]
+
+
+class _NotRational(Exception):
+    pass
+
+
+def factorised(expression: Expr) -> Expr:
+    try:
+        number, powers = _factors(expression)
+    except _NotRational:
+        return sympy.factor(expression)
+    product = sympy.Mul(*(base**power for base, power in powers.items()))
+    return sympy.Mul(number, product, evaluate=False) if product.is_Add and abs(number) != 1 else number * product
+
+
+@lru_cache(maxsize=2048)
+def _factors(e: Expr) -> Factors:
+    if e.is_Rational and e != 0:
+        return e, {}
+    if type(e) is sympy.Symbol:
+        return sympy.S.One, {e: 1}
+    if e.is_Pow and e.exp.is_Integer:
+        number, powers = _factors(e.base)
+        return number**e.exp, {base: power * int(e.exp) for base, power in powers.items()}
+    if e.is_Mul:
+        return _product(*map(_factors, e.args))
+    if e.is_Add:
+        return _sum([_factors(term) for term in e.args])
+    raise _NotRational
+
+
+def _product(*parts: Factors) -> Factors:
+    number, total = sympy.S.One, dict[Expr, int]()
+    for coefficient, powers in parts:
+        number *= coefficient
+        for base, power in powers.items():
+            total[base] = total.get(base, 0) + power
+    return number, {base: power for base, power in total.items() if power}
+
+
+def _sum(terms: list[Factors]) -> Factors:
+    """What the terms share comes out, denominators too, and the rest is multiplied out."""
+    bases = dict.fromkeys(base for _, powers in terms for base in powers)
+    shared = {base: min(powers.get(base, 0) for _, powers in terms) for base in bases}
+    symbols = _sort_gens(list(set().union(*(base.free_symbols for base in bases))))  # the order that decides the signs
+    if not symbols or len({symbol.name for symbol in symbols}) < len(symbols):
+        raise _NotRational
+    ring, denominator = _ring(len(symbols)), math.lcm(*(number.q for number, _ in terms))
+    generators = dict(zip(symbols, ring.gens))
+
+    def polynomial(e: Expr) -> Any:
+        if e.is_Add or e.is_Mul:
+            return (sum if e.is_Add else math.prod)(map(polynomial, e.args))
+        return polynomial(e.base) ** int(e.exp) if e.is_Pow else int(e) if e.is_Integer else generators[e]
+
+    rest, written = ring.zero, {base: polynomial(base) for base in bases}
+    for number, powers in terms:
+        left = (written[base] ** power for base in bases if (power := powers.get(base, 0) - shared[base]))
+        rest += math.prod(left, start=ring.ground_new(number.p * denominator // number.q))
+    if not rest:
+        raise _NotRational
+    lowest = tuple(map(min, zip(*rest)))
+    content, irreducible = _irreducible(rest.quo_term((lowest, 1)))
+    found = {_expression(part, symbols): power for part, power in irreducible}
+    return _product((Rational(content, denominator), shared), (1, dict(zip(symbols, lowest))), (1, found))
+
+
+@cache
+def _ring(size: int) -> Any:
+    return sympy.ring(sympy.symbols(f"g:{size}"), sympy.ZZ)[0]
+
+
+def _irreducible(p: Any) -> tuple[int, list[tuple[Any, int]]]:
+    """Of a polynomial that no variable divides. Then a x + b is irreducible if a or b is a single term."""
+    if len(p) == 1:
+        return p.LC, []
+    if any(max(degrees) == 1 and sum(degrees) in (1, len(p) - 1) for degrees in zip(*p)):
+        content = math.gcd(*p.values()) * (1 if p.LC > 0 else -1)
+        return content, [(p.quo_ground(content), 1)]
+    return p.factor_list()  # type: ignore[no-any-return]
+
+
+def _expression(p: Any, symbols: tuple[Expr, ...]) -> Expr:
+    return sympy.Add(*(sympy.Mul(c, *(x**k for x, k in zip(symbols, monomial) if k)) for monomial, c in p.items()))

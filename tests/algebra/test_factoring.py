@@ -1,0 +1,22 @@
+from random import Random
+
+import sympy
+
+from symest.algebra.factoring import factorised
+
+SYMBOLS = sympy.symbols("x a N S_xy theta #0 x2 x10", positive=True)
+
+
+def random_expression(random, depth):
+    if not depth:
+        return random.choice([*SYMBOLS, *SYMBOLS[:3], sympy.Integer(2), sympy.Rational(-3, 4), sympy.S.One])
+    a, b = (random_expression(random, random.randrange(depth)) for _ in range(2))
+    return random.choice([a + b, a - b, a - b, a * b, a / (b or 1), a**2, (a * (a - b)).expand(), a + sympy.exp(b)])
+
+
+def test_it_is_what_sympy_gives():
+    random = Random(0)
+    for _ in range(300):
+        expression = random_expression(random, 4)
+        if not expression.has(sympy.zoo, sympy.nan):
+            assert factorised(expression) == sympy.factor(expression), expression
