@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .derivation import Result, Transcript
+from .frozen import frozen
 from .limits import DEFAULT_SECONDS, seldom_collecting, time_limit
 from .methods.plan import transcribe
 from .model import read_model
@@ -39,7 +39,7 @@ def solved(model: Any, data: Any, options: Options, file: str = "", line: int = 
         return problem, transcribe(problem)
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """One result, with the fields that it has in JSON. A field that does not apply is None, or empty."""
 

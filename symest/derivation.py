@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, Union
 
 from .formula.context import Context, Range
 from .formula.tree import Formula, Name
+from .frozen import frozen
 
 Status = Literal["closed", "numeric", "reduced", "not unique", "none", "undecided"]
 Check = Literal["proved", "sampled", "given", "cited"]
@@ -16,7 +17,7 @@ Maximum = Literal["global", "local", "unproved"]
 Phrase = Union[Formula, "Sentence", str, int, None, tuple["Phrase", ...]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Sentence:
     """The key `topic.name` is the entry `name` of `templates/sentences/<language>/<topic>.toml`."""
 
@@ -28,12 +29,12 @@ def sentence(key: str, /, **slots: Phrase) -> Sentence:
     return Sentence(key, slots)
 
 
-@dataclass(frozen=True)
+@frozen
 class Paragraph:
     sentences: tuple[Sentence, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """The reason, then one display. Its formulas stand side by side. A brief account leaves out what is `routine`."""
 
@@ -43,7 +44,7 @@ class Step:
     routine: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     header: tuple[Phrase, ...]
     rows: tuple[tuple[Phrase, ...], ...]
@@ -52,7 +53,7 @@ class Table:
 Block = Paragraph | Step | Table
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """`part` is the stable name by which a label or a lecture's block refers to it. The opening has no heading."""
 
@@ -62,7 +63,7 @@ class Section:
     numbered: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Result:
     """`formula` is as shown; `expression` is the SymPy expression in the model's own names, where there is one."""
 
@@ -76,7 +77,7 @@ class Result:
     reason: Sentence | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     """With `logarithmic`, the formula is the logarithm of what is drawn; with `scaled`, only its shape matters."""
 
@@ -86,7 +87,7 @@ class Curve:
     scaled: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Series:
     """Points that are joined by a line, with a band of these half-widths about it if there are any."""
 
@@ -95,7 +96,7 @@ class Series:
     widths: tuple[float, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Plot:
     """Derived formulas to draw against `axes`, one name or two; `context` fixes every other name.
 
@@ -113,7 +114,7 @@ class Plot:
     series: tuple[Series, ...] = ()  # drawn in place of curves
 
 
-@dataclass(frozen=True)
+@frozen
 class Transcript:
     """All that a method wrote. `source` is the model in the model language, with long data abridged."""
 

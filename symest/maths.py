@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
+
+from .frozen import frozen
 
 DISPLAYS = r"(?:equation|align|alignat|flalign|gather|multline|eqnarray|displaymath|dmath|IEEEeqnarray|aligned)\*?"
 # The last alternative steps over an escaped dollar or backslash.
@@ -28,7 +30,7 @@ _WORDS = re.compile(r"(\\(?:text\w*|mathrm|mathtt|operatorname)\s*\{[^{}]*\})") 
 _GONE = "\0"  # holds the place of a character that is not seen
 
 
-@dataclass(frozen=True)
+@frozen
 class Maths:
     """From `start` to `end` it stands with its delimiters. `tex` is without them, and begins at `inside`."""
 

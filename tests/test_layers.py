@@ -9,7 +9,7 @@ import symest
 
 SOURCE = Path(symest.__file__).parent
 LAYERS = [
-    "errors rules",
+    "errors frozen rules",
     "limits files maths progress",
     "formula",
     "judge",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
 
+from ..frozen import frozen
 from .asymptotes import towards
 from .rewriting import expanded, factored, gathered, powers, scaled, shortest, size
 from .signs import Facts
@@ -18,7 +18,7 @@ MAX_DEGREE = 48
 ROOT_ACCURACY = sympy.Rational(1, 10**45)
 
 
-@dataclass(frozen=True)
+@frozen
 class Cleared:
     """`expression · multiplier = constant · Π zeros / Π poles`, where the multiplier and the constant are positive.
 
@@ -69,7 +69,7 @@ def opened(expression: Any, x: Any) -> Any:
     return expression.replace(lambda node: isinstance(node, sympy.Sum) and node.has(x), open_sum)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scale:
     """A function u of x, such as x, exp(x) or x^k, that rises (`direction` 1) or falls (-1) strictly."""
 

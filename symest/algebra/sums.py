@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ..frozen import frozen
 from .integrals import Sign, known_sign, series
 
 MAX_TERMS = 60  # a summand that opens into more terms is better left whole
@@ -17,7 +17,7 @@ MAX_DEGREE = 4
 Terms = dict[Any, Any]  # Σ c t, as {t: c}
 
 
-@dataclass(frozen=True)
+@frozen
 class LinearForm:
     """`constant + Σ coefficient · column`, where only the columns vary with the index and they hold no unknown."""
 
@@ -25,7 +25,7 @@ class LinearForm:
     columns: Mapping[Any, Any]
 
 
-@dataclass(frozen=True)
+@frozen
 class Summation:
     """A sum over `index`, of terms that may hold the symbols or functions named in `unknowns`."""
 

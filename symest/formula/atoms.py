@@ -6,7 +6,9 @@ Terminal text and line breaking work on this, and so take their brackets and the
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from ..frozen import frozen
 
 Row = tuple["Atom", ...]
 
@@ -37,7 +39,7 @@ _TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}|(?:\\bigg?[lr])?(?:\\[A-Za-z]+|\\.|
 _ENDS = (*CLOSING, "}", r"\right")
 
 
-@dataclass(frozen=True)
+@frozen
 class Atom:
     """`head` is a character or a command. Brackets, braces and environments hold one argument, and have a `closing`.
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
+from ..frozen import frozen
 from . import atoms as kinds
 from .atoms import Atom, Row, atoms, source
 
@@ -55,7 +55,7 @@ def _nucleus(atom: Atom) -> float:
     return inside + (0.24 if head in kinds.FRACTIONS else {r"\sqrt": 1, r"\binom": 1.5}.get(head, 0))
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     """The lines of a display align where `left` meets `right`."""
 
@@ -63,7 +63,7 @@ class Line:
     right: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Margin:
     """`width` is in the unit that `measure` gives."""
 

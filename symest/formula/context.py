@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from ..frozen import frozen
 from .tree import Apply, Fold, Formula, Index, Listing, Name, Operand, Relation, chain, free_names, number, operand
 
 
-@dataclass(frozen=True)
+@frozen
 class Range:
     """An interval whose missing ends are infinite, its integers, or the listed `values`."""
 
@@ -48,7 +49,7 @@ REALS = Range()
 POSITIVE = Range(number(0))
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     """A name that a claim is made for all values of.
 
@@ -72,7 +73,7 @@ class Variable:
         return hash(self.name.text)
 
 
-@dataclass(frozen=True)
+@frozen
 class Law:
     """The density, or on integers the probability, by which a `Moment` with the same `given` averages over `variate`.
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
 import sympy
 
+from ..frozen import frozen
 from . import tree as t
 from .context import Context
 from .tree import Formula
@@ -23,7 +23,7 @@ CONSTANTS = {sympy.pi: t.PI, sympy.E: t.E, sympy.oo: t.INFINITY, -sympy.oo: -t.I
 CONSTANTS |= {sympy.EulerGamma: t.EULER_GAMMA}
 
 
-@dataclass(frozen=True)
+@frozen
 class Style:
     """`typical_sign` is 1 or -1 for a formula that usually has that sign, else 0. It decides looks, never a value."""
 

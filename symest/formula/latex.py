@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import IntEnum
 from itertools import groupby
 
+from ..frozen import frozen
 from . import tree as t
 from .names import GREEK, spelling
 from .tree import Formula
@@ -46,7 +46,7 @@ BRACES = {"{": r"\lbrace", "}": r"\rbrace"}
 TALL = re.compile(r"\\(frac|sum|prod|int|binom|begin|left)(?![a-z])")
 
 
-@dataclass(frozen=True)
+@frozen
 class Conventions:
     """A member of one of the `sequences` is written x[n]. A condition on the `fixed` names follows a semicolon."""
 

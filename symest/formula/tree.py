@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from typing import Any, TypeVar, Union
+
+from ..frozen import frozen
 
 Operand = Union["Formula", int, Fraction]
 F = TypeVar("F", bound="Formula")
@@ -95,7 +97,7 @@ def _mapped(part: Any, change: Callable[[Formula], Formula]) -> Any:
     return tuple(_mapped(item, change) for item in part) if type(part) is tuple else part
 
 
-@dataclass(frozen=True)
+@frozen
 class Number(Formula):
     """An integer that is not negative, or a decimal with `decimals` places. Build one with `number` or `decimal`."""
 
@@ -103,7 +105,7 @@ class Number(Formula):
     decimals: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Name(Formula):
     """A symbol, spelt `[accent:]letter[_subscript][^2]`, so that a SymPy symbol of the same text stands for it.
 
@@ -131,7 +133,7 @@ class Name(Formula):
         return Name(stem + ("," if "_" in stem else "_") + label + self.text[len(stem) :], self.bold)
 
 
-@dataclass(frozen=True)
+@frozen
 class Constant(Formula):
     """One of the module's constants, such as `PI`."""
 
@@ -145,14 +147,14 @@ CONST = Constant("const")  # "+ const": any term free of the names that a claim 
 DOTS = Constant("dots")
 
 
-@dataclass(frozen=True)
+@frozen
 class Identity(Formula):
     """The identity matrix. The size is not printed; it is needed only where no neighbour fixes it."""
 
     size: Formula | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Index(Formula):
     """`x_n`: a member of a sequence, or an entry of a vector or matrix, counted from 1."""
 
@@ -160,17 +162,17 @@ class Index(Formula):
     indices: tuple[Formula, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Add(Formula):
     terms: tuple[Formula, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Neg(Formula):
     body: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Mul(Formula):
     """A product in the order written, which matters for matrices. `dots` prints a dot between all factors."""
 
@@ -178,14 +180,14 @@ class Mul(Formula):
     dots: bool = field(default=False, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Div(Formula):
     numerator: Formula
     denominator: Formula
     slash: bool = field(default=False, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Pow(Formula):
     """A power; the exponent -1 on a matrix is its inverse."""
 
@@ -193,19 +195,19 @@ class Pow(Formula):
     exponent: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Group(Formula):
     """Brackets that precedence does not need. The printer supplies those that it does need."""
 
     body: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Transpose(Formula):
     body: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Call(Formula):
     """A standard function: a key of `functions.FUNCTIONS`, or `indicator` of a relation."""
 
@@ -213,7 +215,7 @@ class Call(Formula):
     arguments: tuple[Formula, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Apply(Formula):
     """`L(θ)`, `f(x_n)`, or with `given`, `p(x_n | θ)`. The context defines it, or declares an arbitrary function."""
 
@@ -222,7 +224,7 @@ class Apply(Formula):
     given: tuple[Formula, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Fold(Formula):
     """`sum`, `prod`, `max`, `min` or `median` of `body` for `index` from `low` to `high`, where `where` holds."""
 
@@ -234,7 +236,7 @@ class Fold(Formula):
     where: Relation | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Integral(Formula):
     """With no limits, the integral runs over the variable's whole range, which for a vector is all of space."""
 
@@ -244,7 +246,7 @@ class Integral(Formula):
     high: Formula | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Between(Formula):
     """`[F(t)]_low^high`, which is F(high) - F(low), with a limit where F has no value."""
 
@@ -254,7 +256,7 @@ class Between(Formula):
     high: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Limit(Formula):
     """`side` is +1 from above, -1 from below, and 0 from whichever side has values."""
 
@@ -264,7 +266,7 @@ class Limit(Formula):
     side: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class At(Formula):
     """`body |_{variable = value}`: work out the body, derivatives included, and then substitute."""
 
@@ -273,7 +275,7 @@ class At(Formula):
     value: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Derivative(Formula):
     """By each of `variables` in turn: a name or an entry of one. `style` is `d`, `partial`, `nabla` or `prime`.
 
@@ -285,14 +287,14 @@ class Derivative(Formula):
     style: str = field(default="d", compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Differential(Formula):
     """`d body`: its linear change when each name `A` whose `d:A` is declared moves by `d:A`."""
 
     body: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Moment(Formula):
     """`E[X | given]`, `Var(X | given)` or `Cov(X, Y | given)`, as `operator` says."""
 
@@ -301,7 +303,7 @@ class Moment(Formula):
     given: tuple[Formula, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Optimum(Formula):
     """`argmax`, `argmin`, `max`, `min` or `sup` over `variables`. It has a value only where the context defines it."""
 
@@ -310,14 +312,14 @@ class Optimum(Formula):
     variables: tuple[Formula, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Array(Formula):
     """A matrix written out, by rows; its entries may be blocks. A vector has one entry in each row."""
 
     rows: tuple[tuple[Formula, ...], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Listing(Formula):
     """Items between `brackets`: a tuple `()`, a set `{}`, an interval such as `[]` or `(]`, or bare with ``."""
 
@@ -325,14 +327,14 @@ class Listing(Formula):
     brackets: str = "()"
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases(Formula):
     """The value of the first case whose condition holds. The condition None reads "otherwise"."""
 
     cases: tuple[tuple[Formula, Relation | None], ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Relation(Formula):
     """A chain. Its signs are `=`, `!=`, `<`, `<=`, `>`, `>=`, `approx`, `propto`, `sim`, `to` and `in`."""
 

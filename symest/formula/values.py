@@ -6,13 +6,14 @@ import math
 import operator
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import mpmath
 from mpmath import libmp
+
+from ..frozen import frozen
 
 # A Fraction, an mpmath real, a Matrix, a ScaledIdentity, or a sequence counted from 1: a Column, Vectors or a tuple.
 Value = Any
@@ -44,7 +45,7 @@ class _Precision(threading.local):
 precision = _Precision()
 
 
-@dataclass(frozen=True)
+@frozen
 class Matrix:
     """By rows. A vector is a single column."""
 
@@ -81,7 +82,7 @@ class Matrix:
         return Matrix.of(map(change, row) for row in self.rows)
 
 
-@dataclass(frozen=True)
+@frozen
 class ScaledIdentity:
     """cI, before a neighbour has fixed its size."""
 

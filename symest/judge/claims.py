@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Value
+from ..frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Comparison:
     """`left sign right`, for any sign of a relation but `sim`.
 
@@ -24,7 +25,7 @@ class Comparison:
     varying: tuple[Name, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Rescaling:
     """The equation `after` is `before` with terms moved across, times a `factor` that is never zero or singular.
 
@@ -37,7 +38,7 @@ class Rescaling:
     right_factor: Formula | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Consequence:
     """Wherever `premise` holds, so does `conclusion`.
 
@@ -50,7 +51,7 @@ class Consequence:
     unknown: Name
 
 
-@dataclass(frozen=True)
+@frozen
 class Maximiser:
     """No allowed value of the names in `at` makes `objective` larger than it is there. Sampling never proves this."""
 
@@ -61,7 +62,7 @@ class Maximiser:
 Claim = Comparison | Rescaling | Consequence | Maximiser
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     """`wrong` comes with the point, in numbers as small as could be found, and the two sides' values there.
 

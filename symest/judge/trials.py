@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from functools import reduce
 from itertools import pairwise
@@ -17,11 +17,12 @@ from ..formula.evaluate import ORDER
 from ..formula.quadrature import WORST_ERROR
 from ..formula.tree import Formula, Relation
 from ..formula.values import Matrix, Undefined, Unevaluable, Value
+from ..frozen import frozen
 from .claims import Claim, Comparison, Consequence, Maximiser, Rescaling
 from .points import Point
 
 
-@dataclass(frozen=True)
+@frozen
 class Failure:
     sides: tuple[Value, Value]
     moved: Mapping[str, Value] = field(default_factory=dict)

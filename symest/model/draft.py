@@ -9,6 +9,7 @@ from fractions import Fraction
 from ..derivation import Sentence
 from ..errors import ModelError, Place
 from ..formula.tree import Formula, Name, substitute
+from ..frozen import frozen
 from .arithmetic import count
 from .families import WRITTEN
 from .literals import Given
@@ -17,7 +18,7 @@ from .problem import Provenance
 Change = Callable[[Formula], Formula]
 
 
-@dataclass(frozen=True)
+@frozen
 class Loop:
     """`for index in first..last`, as it was written."""
 
@@ -26,7 +27,7 @@ class Loop:
     last: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Extent:
     """The positions of a sequence's members. `size` is the name that fixes how many there are."""
 
@@ -39,7 +40,7 @@ class Extent:
         return count(self.first, self.last)
 
 
-@dataclass(frozen=True)
+@frozen
 class Declaration:
     """One `~`. A `density` or `pmf` has the one argument `density`, and `conditions` for its support.
 
@@ -115,7 +116,7 @@ class Declaration:
         return change(replace(self, parts=tuple(part.each_law(change) for part in self.inherited)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Equation:
     """A definition, a summary of the data, or a loss."""
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import product
 
+from ..frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Alternative:
     """A keyword that `replaces` an argument, which then equals `meaning`. It may have a tidier `density` of its own."""
 
@@ -17,7 +19,7 @@ class Alternative:
     density: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Family:
     """`arguments` maps each keyword, in order, to the letter that the density uses for it.
 

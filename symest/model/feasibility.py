@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 
@@ -13,6 +13,7 @@ from ..formula.context import Context
 from ..formula.evaluate import evaluate
 from ..formula.tree import Div, Fold, Formula, Index, call, free_names, number
 from ..formula.values import Column, Undefined, Value, real
+from ..frozen import frozen
 from .arithmetic import count
 from .spelling import figure, spell
 from .validation import value_of
@@ -33,7 +34,7 @@ def contradiction(summaries: Mapping[Formula, Fraction], context: Context) -> st
     return f"no sample has these summaries: {faults[0]}" if faults else None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Sample:
     x: Index
     fold: Fold

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 
+from ..frozen import frozen
 from .tokens import plain_name
 
 Matches = dict[str, list[int]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Wanted:
     """Any of `names` may have a column, and each of `needed` must. With `ragged`, the samples differ in size.
 

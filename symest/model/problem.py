@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 
 from ..derivation import Sentence
@@ -11,6 +11,7 @@ from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import evaluate
 from ..formula.tree import Fold, Formula, Name, Relation, mul
 from ..formula.values import Value
+from ..frozen import frozen
 from .arithmetic import count
 
 LEVEL = Fraction(95, 100)
@@ -24,7 +25,7 @@ HIDDEN = ("em", "filter", "smoother")  # these need a latent variable
 GOALS = (*CLASSICAL, *BAYESIAN, *HIDDEN)
 
 
-@dataclass(frozen=True)
+@frozen
 class Notation:
     """The author's letters for the sample size and its index. They give way to the model's own names."""
 
@@ -32,7 +33,7 @@ class Notation:
     index: str = "n"
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """`for index in first..last`. `size` is the name that fixes its length: the N of `1..N`, `0..N-1` or `-N..N`."""
 
@@ -49,7 +50,7 @@ class Span:
         return Fold(operator, body, self.index, self.first, self.last)
 
 
-@dataclass(frozen=True)
+@frozen
 class Distribution:
     """The right of one `~`, with the model's definitions substituted.
 
@@ -100,7 +101,7 @@ class Distribution:
         return self.family in ("Flat", "Jeffreys", "improper") or any(part.improper for part in self.parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """One distribution for each value of the indices of `spans`: one span, or two with the outer first.
 
@@ -146,7 +147,7 @@ class Sample:
         return self.spans[-1].last
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimator:
     """The user's own estimator of `target`, a parameter or a derived quantity.
 
@@ -161,7 +162,7 @@ class Estimator:
     constants: tuple[Name, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Loss:
     """What it costs to decide on `decision`, a name of its own, when the truth is `target`."""
 
@@ -170,7 +171,7 @@ class Loss:
     formula: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Provenance:
     """Where the data came from: the headings of each name's columns, or their numbers if the table is not `headed`.
 
@@ -186,7 +187,7 @@ class Provenance:
     headed: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     """`variables` holds every name, sizes, dimensions and indices included, in order of appearance.
 

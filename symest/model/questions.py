@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 
 from ..errors import ModelError, Place
@@ -24,6 +24,7 @@ from ..formula.tree import (
     substitute,
 )
 from ..formula.values import Value
+from ..frozen import frozen
 from . import expectations
 from .arithmetic import count
 from .binding import Binder
@@ -56,7 +57,7 @@ def check_placement(draft: Draft) -> None:
                 raise ModelError(f"{quoted(node)} cannot be part of a distribution or a range", place)
 
 
-@dataclass(frozen=True)
+@frozen
 class Questions:
     """`context` is the model in general, and `values` what is given."""
 

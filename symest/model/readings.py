@@ -6,13 +6,13 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice, repeat
 from typing import Any
 
 from ..errors import FileError, LimitError, ModelError, Place
 from ..files import MAX_FILE_BYTES, encoding_of
+from ..frozen import frozen
 
 SEPARATORS = "\t;,| "
 UNSPLIT = "\x1f"  # a separator that no text has, for a file with one column
@@ -20,7 +20,7 @@ UNSPLIT = "\x1f"  # a separator that no text has, for a file with one column
 Rows = Iterator[tuple[int, list[str]]]  # those that are not blank, each with its number in the file
 
 
-@dataclass(frozen=True)
+@frozen
 class Reading:
     """`rows(strict)` refuses stray quotation marks, which only the right separator can be asked to do.
 

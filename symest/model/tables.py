@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from ..errors import LimitError, ModelError, Place
 from ..files import assumed, read_bytes
 from ..formula.evaluate import MAX_TERMS
 from ..formula.values import Column
+from ..frozen import frozen
 from .cells import BadCell, Coding, mark_shown, marks, read_numbers, read_words
 from .footers import FOOT, summary_row
 from .headers import Matches, Wanted, match_columns
@@ -60,7 +61,7 @@ class _Header(NamedTuple):
         return ((row, cells) for row, cells in self.reading.rows(True) if row > self.row)
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     """Nothing is converted until a model says which columns it needs."""
 
@@ -182,7 +183,7 @@ class Table:
         return texts, foot
 
 
-@dataclass(frozen=True)
+@frozen
 class _Cells:
     """A column in blocks of joined cells, which take a fraction of the room."""
 

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from ..formula.context import Context, Variable
 from ..formula.tree import Formula
+from ..frozen import frozen
 from .report import Finding
 
 
-@dataclass(frozen=True)
+@frozen
 class Seen:
     """A step as it was understood. Each side has its readings, the likeliest first, and none if it was not read.
 

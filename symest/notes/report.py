@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
+
+from ..frozen import frozen
 
 Kind = Literal["proved", "sampled", "wrong", "given", "unchecked"]
 VERDICTS: tuple[Kind, ...] = ("proved", "sampled", "wrong", "given", "unchecked")
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     """One relation sign with its two sides. The lines are those of the sign and the right side.
 
@@ -42,7 +44,7 @@ class Finding:
         return always | {name: value for name, value in optional.items() if value}
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     """The findings of one document, in reading order. `unread` says which of its files could not be read."""
 

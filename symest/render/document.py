@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 from .. import derivation
 from ..derivation import Phrase, Sentence, Transcript, sentence
 from ..errors import ExportError
 from ..formula.tree import Formula
+from ..frozen import frozen
 from . import spans
 from .entries import STAGES, Entry
 from .prose import Prose
@@ -19,7 +20,7 @@ from .views.memory import Recollection
 NUMBER_WIDTH = 4.0  # of the number beside a display, in ems
 
 
-@dataclass(frozen=True)
+@frozen
 class Paragraph:
     """`lead` is a word or two in bold before the text."""
 
@@ -28,7 +29,7 @@ class Paragraph:
     kind = "paragraph"
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """A display that has `labels` is numbered."""
 
@@ -41,21 +42,21 @@ class Step:
     kind = "step"
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     header: tuple[str, ...]
     rows: tuple[tuple[str, ...], ...]
     kind = "table"
 
 
-@dataclass(frozen=True)
+@frozen
 class Figure:
     caption: str
     path: str
     kind = "figure"
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """The model, as it was declared."""
 
@@ -66,7 +67,7 @@ class Source:
 Block = Paragraph | Step | Table | Figure | Source
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """A section with no heading goes on from the text before it. `number` is 0 where there is none.
 
@@ -81,7 +82,7 @@ class Section:
     idea: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     title: str
     sections: tuple[Section, ...]

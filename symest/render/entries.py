@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..derivation import Block, Paragraph, Phrase, Section, Sentence, Step, Transcript
 from ..formula.tree import Formula
+from ..frozen import frozen
 from .options import Options
 
 # The parts that make one idea: a frame of the slides, a paragraph in brief, a part of an exercise.
@@ -22,7 +23,7 @@ STAGES = {
 _STAGE = {part: stage for stage, parts in STAGES.items() for part in parts.split()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """`place` is the block's position in the transcript, and `anchor` the label of its section.
 

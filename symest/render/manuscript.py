@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ..errors import Place
+from ..frozen import frozen
 from .document import Document
 from .options import Options
 
 RUN_IN = 6  # the level of a heading that is only a bold line
 
 
-@dataclass(frozen=True)
+@frozen
 class Insert:
     """`level` is that of its steps' headings. `prefix` starts each line, in a list or a quotation."""
 
@@ -28,7 +29,7 @@ class Insert:
         return self.level == RUN_IN
 
 
-@dataclass(frozen=True)
+@frozen
 class Apparatus:
     """`numbered` is of the author's headings. `exercises` has the numbers of those that were written by hand."""
 
@@ -44,7 +45,7 @@ class Apparatus:
         return (*self.bibliography, self.style) if self.style else self.bibliography
 
 
-@dataclass(frozen=True)
+@frozen
 class Manuscript:
     """A string among the `pieces` is the author's Markdown, and `top` is the level of their highest heading.
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from ..errors import ExportError, FileError, SymestError
+from ..frozen import frozen
 from ..limits import DEFAULT_SECONDS
 
 TEMPLATES = Path(__file__).parents[1] / "templates"
@@ -35,7 +36,7 @@ def format_of(path: str | Path) -> str:
     return ENDINGS[ending]
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     """`size` and `index` replace the letters N and n. With no `parts`, every section is shown.
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from ..errors import FileError, Place
 from ..files import read_bytes, write_bytes
+from ..frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     """`figures` are keyed by their paths from the folder of `target`, which is None for standard output.
 

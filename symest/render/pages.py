@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import ExportError
+from ..frozen import frozen
 from . import tex
 from .apparatus import settled
 from .fonts import HANGUL
@@ -28,7 +29,7 @@ _TABLE_FOOT = re.compile(r"(\\bottomrule\\noalign\{\}\n)\\endlastfoot\n(.*?)(?=\
 _LOOSE_BREAKS = re.compile(r"\A(?:\s*\\(?:maybreak|stepbreak)\b)+|(?:\\maybreak\s*)+\Z")
 
 
-@dataclass(frozen=True)
+@frozen
 class Frame:
     """`context` is the heading above its own. Beamer continues a full frame on the next slide."""
 

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
 
+from ...frozen import frozen
 from .products import Sign
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """The open interval over which `x` runs."""
 
@@ -87,7 +88,7 @@ def like_terms(expression: Any, x: Any) -> dict[Any, Any]:
     return {shape: coefficient for shape, coefficient in terms.items() if coefficient != 0}
 
 
-@dataclass(frozen=True)
+@frozen
 class Kernel:
     """constant · Π base^power · exp(Σ coefficient · shape). A linear base is x - r or r - x, whichever is positive."""
 

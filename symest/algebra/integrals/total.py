@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import sympy as sp
 
+from ...frozen import frozen
 from .products import Sign, known_sign, reduced
 
 X = sp.Dummy("u", real=True)  # the variable of every standard integral
 
 
-@dataclass(frozen=True)
+@frozen
 class Form:
     """∫ integrand dX from `low` to `high` is `value`, where every condition is positive.
 
@@ -31,7 +32,7 @@ class Form:
     antiderivative: Any = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Piece:
     """`coefficient` times the form at `arguments`. `variable` is what X stands for, in the caller's variable."""
 
@@ -44,7 +45,7 @@ class Piece:
         return template.xreplace(self.arguments)
 
 
-@dataclass(frozen=True)
+@frozen
 class Total:
     """`divergent` is proved, and means that the integral of the absolute value is infinite.
 

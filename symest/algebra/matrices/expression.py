@@ -4,18 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from fractions import Fraction
 from functools import cached_property
 
 from ...formula.tree import Add, Formula, Name, add, free_names, number
+from ...frozen import frozen
 
 Shape = tuple[Formula, Formula]
 ONE = number(1)
 SCALAR: Shape = (ONE, ONE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """The range of a sum over the sample."""
 
@@ -31,7 +32,7 @@ class Span:
         return self.last if self.first == 1 else self.last - (self.first - 1)
 
 
-@dataclass(frozen=True)
+@frozen
 class Symbol:
     """A vector is one column. A symbol that `leads` is written first in an inner product, as in wᵀx."""
 
@@ -41,7 +42,7 @@ class Symbol:
     leads: bool = field(default=False, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Bracket:
     """Brackets with different labels do not cancel, even if they hold the same."""
 
@@ -49,18 +50,18 @@ class Bracket:
     label: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Total:
     body: Expression
     span: Span
 
 
-@dataclass(frozen=True)
+@frozen
 class Trace:
     body: Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class LogDet:
     """For a scalar body, its logarithm."""
 
@@ -70,7 +71,7 @@ class LogDet:
 Core = Symbol | Bracket | Total | Trace | LogDet
 
 
-@dataclass(frozen=True)
+@frozen
 class Factor:
     core: Core
     transposed: bool = False
@@ -112,7 +113,7 @@ def names_in(base: Scalar) -> frozenset[str]:
     return base.names if isinstance(base, Factor) else free_names(base)
 
 
-@dataclass(frozen=True)
+@frozen
 class Term:
     """A number, times powers of scalars, times a word of factors. The empty word is the identity."""
 
@@ -148,7 +149,7 @@ class Term:
         return frozenset(self.scalars), frozenset(loose.items()), tuple(f for f in self.word if f not in loose)
 
 
-@dataclass(frozen=True)
+@frozen
 class Expression:
     """Terms stay in the order of their first appearance, so that what is computed reads as it was set up."""
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ...formula.tree import Name, free_names
+from ...frozen import frozen
 from ...rules import NoMatch, rule
 from .calculus import gradient
 from .expression import (
@@ -28,7 +29,7 @@ from .operations import expand, held, inverse, total, trace
 from .writing import reciprocal
 
 
-@dataclass(frozen=True)
+@frozen
 class Linear:
     """L X R + rest. For square L and R that are invertible, it is zero at X = -L⁻¹ rest R⁻¹ alone."""
 
@@ -100,7 +101,7 @@ def complete_square(quadratic: Expression, unknown: Symbol) -> Linear:
     return linear(gradient(quadratic, unknown) * Fraction(1, 2), unknown)
 
 
-@dataclass(frozen=True)
+@frozen
 class LogDetMinusTrace:
     """rest - (count/2) log det C - ½ tr(C⁻¹ scatter). It is largest at C = scatter / count, if that is invertible."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ..meaning.shapes import is_identity
 from ..names import contains, name_of, size
 
@@ -16,7 +17,7 @@ ONE, TWO = t.number(1), t.number(2)
 Rule = Callable[[Formula], Iterator[Formula]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Edit:
     """`kind` is sign, factor, exponent, order, drop, offset or symbol; or a `term` or an `omitted` factor is put in."""
 

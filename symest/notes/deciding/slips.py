@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache
 
 from ...formula import tree as t
 from ...formula.tree import Formula
+from ...frozen import frozen
 from ..meaning.unfolding import atoms
 from ..names import size, without_hats
 from .edits import Edit, edits
@@ -17,7 +17,7 @@ EFFORT, EDIT = 200_000, 120  # for one trial, and for making one edit
 RESERVE = 100_000  # left for the edits, however long the readings took
 
 
-@dataclass(frozen=True)
+@frozen
 class Slip:
     """`edit` mends the written side or, if `in_source`, what it was compared with. `shown` has the counter-example."""
 

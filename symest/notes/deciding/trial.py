@@ -11,6 +11,7 @@ from ...formula.context import Context
 from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable
+from ...frozen import frozen
 from ...judge import judge
 from ...judge.claims import Claim, Comparison, Consequence, Verdict
 from ...judge.trials import residual
@@ -27,7 +28,7 @@ NODE, HEARING = 60, 60_000  # for each node that is prepared, and for a case tha
 MAX_JUDGED = 25_000  # nodes in the sketches of a claim that the judge can still evaluate in good time
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """Does `written` stand in this relation to `source`?
 

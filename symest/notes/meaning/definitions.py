@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ..names import is_numeric, name_of, without_hats
 from ..reading.document import Line, Member
 from . import densities
@@ -132,7 +133,7 @@ def _equal_run(members: list[Member]) -> Iterator[tuple[Member, bool]]:
         yield member, loose
 
 
-@dataclass(frozen=True)
+@frozen
 class Law:
     """`variate | given ~ family`."""
 

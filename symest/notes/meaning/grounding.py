@@ -11,6 +11,7 @@ from itertools import permutations
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Context, Range, Variable, integers
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ..names import CONSTANT, estimated, name_of
 from ..reading.document import Line
 from . import ranges, shapes
@@ -22,7 +23,7 @@ from .unknowns import Unknowns
 WEIGHTS = (Fraction(1, 2), Fraction(1, 3), Fraction(1, 6))  # of the outcomes on which expectations are taken
 
 
-@dataclass(frozen=True)
+@frozen
 class Variant:
     """A way of filling in what the page leaves unsaid."""
 

@@ -8,6 +8,7 @@ from itertools import groupby
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from . import cues
 from .find import Passage
 from .items import Item, Row, spelling
@@ -105,7 +106,7 @@ class Line:
                 yield left.formula, right.sign, right.formula
 
 
-@dataclass(frozen=True)
+@frozen
 class _Placed:
     statement: Statement
     prose: str

@@ -5,12 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from ... import maths
 from ...errors import FileError, Place
+from ...frozen import frozen
 from .project import Project, Stretch
 
 TEX_ENDINGS = (".tex", ".ltx")
@@ -21,7 +22,7 @@ _OPENER = re.compile(rf"(?P<define>\\{_DEFINERS})|{maths.OPENER}")
 _SWITCH = re.compile(r"(?:%|<!--)\s*symest:?\s*(on|off)\b")
 
 
-@dataclass(frozen=True)
+@frozen
 class Passage:
     """A piece of maths, or the definition of a macro. `before` is the prose since the last piece."""
 

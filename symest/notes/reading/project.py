@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
 from ...errors import Place, SymestError
 from ...files import read_text
+from ...frozen import frozen
 
 MAX_INPUTS = 200
 MAX_CLIMB = 3  # folders above a chapter in which its main file is looked for
@@ -29,7 +30,7 @@ _READS = re.compile(
 _ROOT = re.compile(r"^%\s*!\s*TEX\s+root\s*=\s*(.+?)\s*$|\\documentclass\[(.+?)\]\{subfiles\}", re.I | re.M)
 
 
-@dataclass(frozen=True)
+@frozen
 class Stretch:
     """`text` has no comments, and starts on `line` of `source`. `file` is None for the file that was named."""
 

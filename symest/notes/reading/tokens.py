@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from ...frozen import frozen
 
 MAX_TOKENS = 20_000
 MAX_EXPANSIONS = 2_000
@@ -94,7 +95,7 @@ def _plain(text: str) -> str:
     return _UNICODE.get(text, text)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Macro:
     arity: int
     body: list[Token]

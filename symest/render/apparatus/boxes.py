@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ... import maths
 from ...errors import ExportError, Place
+from ...frozen import frozen
 from .labels import KINDS, Labels
 
 NUMBERED = (
@@ -26,7 +27,7 @@ _BLANK_LINES = re.compile(rf"(?m)^(?:[ \t>{_GAP}]*(?:\n|\Z))+")
 _STARTS_BLOCK = re.compile(r"\s*(?:$|[#>|]|[-*+] |\d+[.)] |```|~~~|:::|\$\$|!\[)")
 
 
-@dataclass(frozen=True)
+@frozen
 class Division:
     """`first` and `last` are the lines of its fences, from 0. `kind` is empty for a div that is none of ours."""
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fractions import Fraction
 
 from ....derivation import Maximum, Sentence
 from ....formula.values import Value, exact, real
+from ....frozen import frozen
 
 Point = tuple[Value, ...]
 MAX_DENOMINATOR = 10**9
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     """`peaks` has the values of the unknowns at each, the highest first, and the first `ties` are equally high.
 

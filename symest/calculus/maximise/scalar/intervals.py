@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import sympy
@@ -11,12 +11,13 @@ from sympy import Expr
 from ....algebra.rewriting import factored, shortest
 from ....algebra.roots import cleared, polynomials, roots
 from ....algebra.signs import Fact, Facts, Sign
+from ....frozen import frozen
 from ....rules import rule
 from .conditions import Conditions
 from .program import Program
 
 
-@dataclass(frozen=True)
+@frozen
 class End:
     value: Expr
     closed: bool = False
@@ -26,7 +27,7 @@ class End:
         return self.value not in (sympy.oo, -sympy.oo)
 
 
-@dataclass(frozen=True)
+@frozen
 class Interval:
     """The values of one unknown, given the others; and the `limits` on those under which there are any."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import sympy
 from sympy import Expr
@@ -16,6 +16,7 @@ from ....formula import tree as t
 from ....formula.context import Context, Range
 from ....formula.from_sympy import Style, from_sympy
 from ....formula.tree import Formula, Name, Relation
+from ....frozen import frozen
 from ....judge import typical_sign
 from ....narrate.page import Page
 from .intervals import Interval
@@ -28,7 +29,7 @@ SIGNS |= {Sign.NEGATIVE: "<", Sign.NONPOSITIVE: "<="}
 TURNED = {">": "<", ">=": "<=", "<": ">", "<=": ">=", "=": "=", "!=": "!="}
 
 
-@dataclass(frozen=True)
+@frozen
 class Narrator:
     """`head` and `noun` name the function now being maximised, a function of the unknowns `over`.
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal
 
 from ....derivation import Result
 from ....formula.tree import Formula, Name, Relation
 from ....formula.values import Value
+from ....frozen import frozen
 from ....kernel.facts import Fact
 
 
-@dataclass(frozen=True)
+@frozen
 class Objective:
     """A log-likelihood or a log-posterior, which the caller has just displayed.
 
@@ -35,7 +36,7 @@ class Objective:
     level: Formula | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Maximum:
     """`estimates` has a result for each parameter, true of the data if there are any.
 

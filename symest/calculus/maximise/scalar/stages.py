@@ -12,6 +12,7 @@ from ....algebra.rewriting import derivative, expanded, merged
 from ....algebra.roots import Cleared, Scale
 from ....algebra.signs import Fact
 from ....formula.tree import Name
+from ....frozen import frozen
 from ....rules import rule
 from .intervals import Interval
 from .program import Program
@@ -72,7 +73,7 @@ class Monotone(Stage):
         return (">" if self.direction > 0 else "<") + ("" if strict else "=")
 
 
-@dataclass(frozen=True)
+@frozen
 class Equation:
     """The score once cleared of factors of known sign: a polynomial in `scale.u`, with these `coefficients`."""
 
@@ -98,7 +99,7 @@ class Peak(Stage):
     clipped: tuple[Expr, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidate:
     """`height` is the function's value or, where `side` says from which side the point is approached, its limit.
 
