@@ -21,6 +21,25 @@ ROOT = Path(__file__).resolve().parents[1]
 IMPORT = [sys.executable, "-c", "import sympy"]
 SYMEST = [sys.executable, "-m", "symest"]
 NORMAL = "x ~ Normal(mu, sigma^2)"
+CLASSICAL = {
+    "moments": ["x ~ Gamma(alpha, beta)", "x ~ Uniform(a, b)", "x ~ Laplace(0, s)"],
+    "umvue": ["x ~ Poisson(l); tau = exp(-l)", "x ~ Uniform(0, theta)", "x ~ Normal(mu, v)"],
+    "interval": ["x ~ Normal(mu, v)", "x ~ Uniform(0, theta)", "x ~ Exponential(l)"],
+    "test": ["x ~ Poisson(l); test l = 1.2", "x ~ Normal(mu, v); test mu = 0", "x ~ Normal(mu, 4); test mu <= 0"],
+}
+MIXTURE = "z[n] ~ Categorical(p); latent z; x[n] ~ "
+HIDDEN = {
+    "EM, a Poisson mixture": MIXTURE + "Poisson(l[z[n]])",
+    "EM, a normal mixture": MIXTURE + "Normal(mu[z[n]], v[z[n]])",
+    "EM, a mixture of normal vectors": MIXTURE + "MVN(mu[z[n]], Sigma[z[n]])",
+    "Gibbs, a normal sample": "x ~ Normal(mu, v); mu ~ Normal(m, s); v ~ InverseGamma(a, b); derive gibbs",
+    "the Kalman smoother": "z[0] ~ Normal(m, s); z[t] ~ Normal(a*z[t-1], q); y[t] ~ Normal(c*z[t], r); latent z; "
+    "known m, s, a, q, c, r; derive smoother",
+}
+
+
+class NotDerived(Exception):
+    pass
 
 
 def seconds(command):
@@ -36,11 +55,22 @@ def ratio(command, baseline=IMPORT, repeats=5):
     return statistics.median(seconds(command) / seconds(baseline) for _ in range(repeats))
 
 
-def against_peer(work, peer, repeats, script="peers.py"):
-    def own_clock(who):
-        return float(subprocess.check_output([sys.executable, ROOT / "benchmarks" / script, who, work]))
+def own_clock(script, who, work):
+    return json.loads(subprocess.check_output([sys.executable, ROOT / "benchmarks" / script, who, work]))
 
-    return statistics.median(own_clock("symest") / own_clock(peer) for _ in range(repeats))
+
+def against_peer(work, peer, repeats, script):
+    pairs = ((own_clock(script, "symest", work), own_clock(script, peer, work)) for _ in range(repeats))
+    return statistics.median(ours / theirs for ours, theirs in pairs)
+
+
+def derived(model):
+    """The command, once it has been seen to decide everything: giving up is quick."""
+    command = [*SYMEST, "derive", model]
+    output = subprocess.run([*command, "--format", "json"], capture_output=True, encoding="utf-8").stdout
+    if not output or any(result["status"] == "undecided" for result in json.loads(output)["results"].values()):
+        raise NotDerived(model)
+    return command
 
 
 def table(folder, rows):
@@ -63,26 +93,43 @@ def peak_megabytes(command):
     return os.wait4(child.pid, 0)[2].ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
-# Each work yields what was measured, the figure, its unit, and the most that it may be.
+# Each work yields what was measured, the figure, its unit, and its target: the most that it may be, or `AtLeast`.
+
+
+class AtLeast(float):
+    pass
 
 
 def start(folder, options):
     coin = "x ~ Bernoulli(theta); theta ~ Uniform(0, 1); x = [1, 0, 1, 1]"
-    yield "derive, Bernoulli", ratio([*SYMEST, "derive", "x ~ Bernoulli(theta)"], repeats=9), "× import sympy", 2
-    yield (
-        "derive, the coin",
-        ratio([*SYMEST, "derive", coin, "-o", folder / "coin.tex"], repeats=9),
-        "× import sympy",
-        2,
-    )
+    yield "derive, Bernoulli", ratio(derived("x ~ Bernoulli(theta)"), repeats=9), "× import sympy", 1.7
+    yield "derive, the coin", ratio(derived(coin), repeats=9), "× import sympy", 1.7
 
 
 def peers(folder, options):
-    yield "a dozen smooth estimates", against_peer("estimates", "sympy", 3), "× SymPy's solve", 1
-    yield "six conjugate evidences", against_peer("evidence", "sympy", 1), "× SymPy's integrate", 1 / 5
-    if shutil.which("maxima"):
-        yield "a dozen smooth estimates", against_peer("estimates", "maxima", 3), "× Maxima's solve", None
-        yield "six conjugate evidences", against_peer("evidence", "maxima", 3), "× Maxima's integrate", None
+    """Our speed over the peer's. Each problem's time is its median over three rounds, in which all take turns."""
+    names = {"sympy": "SymPy", **({"maxima": "Maxima"} if shutil.which("maxima") else {})}
+    for work, least in (("estimates", 1.2), ("evidence", 5)):
+        rounds = [{who: own_clock("peers.py", who, work) for who in ("symest", *names)} for _ in range(3)]
+        times = {who: list(map(statistics.median, zip(*(each[who] for each in rounds)))) for who in rounds[0]}
+        for who, name in names.items():
+            ours, theirs, unit = times["symest"], times[who], f"× {name}'s speed"
+            target = AtLeast(least) if who == "sympy" else None
+            yield f"{work}, all {len(ours)} problems", sum(theirs) / sum(ours), unit, target
+            yield f"{work}, the median problem", statistics.median(b / a for a, b in zip(ours, theirs)), unit, None
+
+
+def regression(folder, options):
+    mean = " + ".join(f"b{k}*x{k}[n]" for k in range(1, 11))
+    command = derived(f"y[n] ~ Normal(b0 + {mean}, v)")
+    yield "regression on 10 named covariates", ratio(command, repeats=3), "× import sympy", 10
+
+
+def classical(folder, options):
+    """The typical model of each goal is the median of three."""
+    for goal, models in CLASSICAL.items():
+        figure = statistics.median(ratio(derived(f"{model}; derive {goal}"), repeats=3) for model in models)
+        yield f"{goal}, a typical model", figure, "× import sympy", 5
 
 
 def slowest(folder, options):
@@ -105,7 +152,7 @@ def check(folder, options):
     pages = sorted(options.pages.glob("*.md"))
     times = {page: seconds([*SYMEST, "check", page]) for page in pages}
     typical = sorted(pages, key=times.get)[len(pages) // 2]
-    yield f"check, the median of {len(pages)} pages", ratio([*SYMEST, "check", typical]), "× import sympy", 6
+    yield f"check, the median of {len(pages)} pages", ratio([*SYMEST, "check", typical]), "× import sympy", 3
     share = seconds([*SYMEST, "check", *pages]) / sum(times.values())
     yield f"check, all at once on {os.cpu_count()} cores", share, "× one by one", None
     commands = []
@@ -130,10 +177,12 @@ def rows(folder, options):
         yield "a million rows of 5-vectors", peak_megabytes(vectors(folder, 1_000_000)), "MB at the peak", 500
 
 
+def hidden(folder, options):
+    for what, model in HIDDEN.items():
+        yield f"{what}, with no data", ratio(derived(model), repeats=3), "× import sympy", 8
+
+
 def em(folder, options):
-    for family in ("Poisson(l[z[n]])", "Normal(mu[z[n]], v[z[n]])", "MVN(mu[z[n]], Sigma[z[n]])"):
-        command = [*SYMEST, "derive", f"z[n] ~ Categorical(p); x[n] ~ {family}; latent z"]
-        yield f"EM with no data, {family.partition('(')[0]} mixture", ratio(command, repeats=3), "× import sympy", 8
     for dimension in ("1", "5") if importlib.util.find_spec("sklearn") else ():
         figure = against_peer(dimension, "sklearn", 3, "mixtures.py")
         yield f"an EM iteration, 100,000 points in {dimension}-d", figure, "× scikit-learn", 3
@@ -166,7 +215,14 @@ def watch(folder, options):
     yield "a rebuild under --watch, nine blocks", statistics.median(ratios), "× import sympy", 1
 
 
-WORKS = {work.__name__: work for work in (start, peers, slowest, check, rows, em, watch)}
+WORKS = {work.__name__: work for work in (start, peers, regression, classical, hidden, slowest, check, rows, em, watch)}
+
+
+def measured(work):
+    try:
+        yield from work
+    except NotDerived as model:
+        yield f"not derived in full: {model}", float("nan"), "", 0
 
 
 def main():
@@ -182,9 +238,13 @@ def main():
     print(f"import sympy takes {statistics.median(seconds(IMPORT) for _ in range(5)):.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         for name in options.works or WORKS:
-            for what, figure, unit, most in WORKS[name](Path(folder), options):
-                verdict = "" if most is None else f"at most {most:g}: {'met' if figure <= most else 'MISSED'}"
-                missed |= most is not None and figure > most
+            for what, figure, unit, target in measured(WORKS[name](Path(folder), options)):
+                verdict = ""
+                if target is not None:
+                    side, met = (
+                        ("least", figure >= target) if isinstance(target, AtLeast) else ("most", figure <= target)
+                    )
+                    verdict, missed = f"at {side} {target:g}: {'met' if met else 'MISSED'}", missed or not met
                 print(f"{what:52}{figure:7.3g} {unit:22}{verdict}".rstrip(), flush=True)
     return int(missed)
 
