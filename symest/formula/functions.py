@@ -32,6 +32,7 @@ from .values import (
 
 ONE = Fraction(1)
 MAX_EXACT_FACTORIAL = 3000
+MAX_SERIES_SHAPE, MAX_FRACTION_TERMS = 50, 100_000
 MAX_BITS = 400  # of an argument: mpmath's work grows with its size
 
 
@@ -114,6 +115,24 @@ def binomial(n: Value, k: Value) -> Value:
     return _rounded("binomial")(n, k)
 
 
+def incomplete_beta(x: Value, a: Value, b: Value) -> Value:
+    """mpmath's series cancels hopelessly where both shapes are large, and there the continued fraction is quick."""
+    if not (0 < real(x) < 1 and min(real(a), real(b)) > MAX_SERIES_SHAPE):
+        return _rounded("betainc", 30)(a, b, Fraction(0), x)
+    mp, (x, a, b) = precision.mp, map(real, (x, a, b))
+    if x > (a + 1) / (a + b + 2):
+        return mp.beta(a, b) - incomplete_beta(1 - x, b, a)
+    fraction, above, below = mp.one, mp.one, mp.zero
+    for k in range(1, MAX_FRACTION_TERMS):
+        m = k // 2
+        term = (-(a + m) * (a + b + m) if k % 2 else m * (b - m)) * x / ((a + k - 1) * (a + k))
+        above, below = 1 + term / above, 1 / (1 + term * below)
+        fraction *= above * below
+        if abs(above * below - 1) < 4 * mp.eps:
+            return x**a * (1 - x) ** b / (a * fraction)
+    raise Undefined("the number is too large")
+
+
 def ordered(values: Sequence[Value]) -> list[Value]:
     return sorted(map(scalar, values), key=cmp_to_key(compare))
 
@@ -174,7 +193,7 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "Phi_inverse": lambda p: times(sqrt(Fraction(2)), _rounded("erfinv")(plus(times(Fraction(2), p), -ONE))),
     "lowergamma": lambda a, x: _rounded("gammainc", 30)(a, Fraction(0), x),
     "uppergamma": _rounded("gammainc", 30),
-    "incbeta": lambda x, a, b: _rounded("betainc", 30)(a, b, Fraction(0), x),
+    "incbeta": incomplete_beta,
     "max": lambda *values: ordered(values)[-1],
     "min": lambda *values: ordered(values)[0],
     "det": _determinant,

@@ -41,6 +41,13 @@ def restated_answer(given: Hypotheses, answer: Fact[Answer], formula: Formula, *
 
 
 @theorem(cited=False)
+def named_answer(given: Hypotheses, answer: Fact[Answer], head: Formula) -> Answer:
+    """The same answer under an abbreviation."""
+    given.demand(given.context.definitions.get(head) == answer.claim.formula, "the head stands for the answer")
+    return replace(answer.claim, result=replace(answer.claim.result, formula=head))
+
+
+@theorem(cited=False)
 def consequently_none(given: Hypotheses, lacking: Fact[Answer], key: str, reason: Sentence | None = None) -> Answer:
     """What is defined by something that does not exist, as a mean is by a posterior, does not exist either."""
     given.demand(lacking.claim.result.status == "none", "the premise says that something does not exist")

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from ..derivation import sentence
 from ..formula import tree as t
-from ..formula.context import POSITIVE, Context, Range, Variable
+from ..formula.context import POSITIVE, Context, Range, Variable, integers
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name, Relation
+from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .densities import total
@@ -18,6 +19,7 @@ from .standard import STANDARD_NORMAL, UNIFORM, Extreme, SamplingLaw, Standard
 
 UNIT = Range(t.number(0), t.number(1))
 X = Name("any:x")
+MAX_ADDED = 20  # terms of a sum that is checked as it stands
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Distributed:
 
     What it is independent of follows from how it was made. A linear statistic of normal samples has the `weights` of
     each sample's observations, and a residual sum of squares has their `residuals`. A sum that is measured from an
-    extreme is independent of that extreme, its `origin`.
+    extreme is independent of that extreme, its `origin`. Student's ratio has a chi-squared `divisor`.
     """
 
     statistic: Formula
@@ -34,10 +36,13 @@ class Distributed:
     weights: Mapping[Name, Formula] = field(default_factory=dict)
     residuals: Mapping[Name, Formula] = field(default_factory=dict)
     origin: Formula | None = None
+    divisor: Formula | None = None
 
     @property
-    def formula(self) -> Relation:
-        assert isinstance(self.law, Standard)
+    def formula(self) -> Formula:
+        """Of an extreme, its density."""
+        if isinstance(self.law, Extreme):
+            return self.law.own_density
         return t.chain(self.statistic, "sim", self.law.formula)
 
 
@@ -61,11 +66,27 @@ class Transform:
 
 
 @dataclass(frozen=True)
+class Chance:
+    """One term of the extreme `fold`, which lies in `support`, is on the inner side of `variable` with this chance."""
+
+    fold: t.Fold
+    support: Range
+    variable: Name
+    integral: Formula
+    value: Formula
+
+    @property
+    def formula(self) -> Relation:
+        return t.equal(self.integral, self.value)
+
+
+@dataclass(frozen=True)
 class Mean:
-    """Over the data that the model produces, the mean of `statistic` is `value`; by `working`, if there is any."""
+    """The mean of `statistic`, a function of those with these `laws`, is `value`; by `working`, if any."""
 
     statistic: Formula
     value: Formula
+    laws: tuple[Distributed, ...] = ()
     working: tuple[Formula, ...] = ()
 
     @property
@@ -143,7 +164,12 @@ def transform_of_term(
     given.demand(observed_in(term, problem, given.context) == {sample.names[0].text}, "the term is of one observation")
     given.context = given.context.declare(Variable(s, UNIT if discrete else POSITIVE))
     integral = averaged(kernel := _kernel(term, s, discrete), sample, dummy)
-    given.check(Comparison(integral, "=", value))
+    claim, last = Comparison(integral, "=", value), sample.distribution.support[0].high
+    if discrete and isinstance(last, t.Number) and last.value > MAX_ADDED:  # any last term will do
+        given.context = given.context.declare(Variable(X, integers(1)))
+        general = Comparison(t.substitute(integral, {last: X}), "=", t.substitute(value, {last: X}))
+        claim = general if judge(general, given.context, quick=True).holds else claim
+    given.check(claim)
     return Transform(sample, term, s, kernel, integral, value)
 
 
@@ -192,7 +218,7 @@ def sum_by_generating_function(
 @theorem(cited=False)
 def chance_of_one(
     given: Hypotheses, problem: Problem, sample: Sample, fold: t.Fold, m: Name, dummy: Name, chance: Formula
-) -> tuple[t.Fold, Range, Relation]:
+) -> Chance:
     """That one term of the extreme `fold` is on the inner side of m: at most m for a maximum, else at least m.
 
     The term is the observation, or for a maximum its size, if the support is symmetric.
@@ -209,19 +235,16 @@ def chance_of_one(
     given.context = given.context.declare(Variable(m, support.interior()))
     integral = averaged(t.number(1), sample, dummy, event)
     given.check(Comparison(integral, "=", chance))
-    return fold, support.interior(), t.chain(integral, "=", chance)
+    return Chance(fold, support.interior(), m, integral, chance)
 
 
 @theorem()
-def extreme_value(
-    given: Hypotheses, statistic: Formula, one: Fact[tuple[t.Fold, Range, Relation]], m: Name, density: Formula
-) -> Distributed:
+def extreme_value(given: Hypotheses, statistic: Formula, one: Fact[Chance], density: Formula) -> Distributed:
     """The extreme is on the inner side of m exactly when every term is, and by independence the chances multiply."""
-    fold, support, relation = one.claim
-    given.demand(one.ground == "chance_of_one", "the chance is that of one term")
+    fold, support, m = one.claim.fold, one.claim.support, one.claim.variable
     given.context, outward = one.context, 1 if fold.operator == "max" else -1
     count = tidy(fold.high) if fold.low == t.number(1) else fold.high - fold.low + 1
-    law = Extreme(fold.operator, m, relation.sides[-1], count, support, density)
+    law = Extreme(fold.operator, m, one.claim.value, count, support, density)
     rise = law.inside(m) - law.inside(m - outward) if support.integer else outward * t.Derivative(law.inside(m), (m,))
     given.check(Comparison(statistic, "=", fold), Comparison(rise, "=", density))
     if support.integer and (end := support.low if outward > 0 else support.high):
@@ -266,6 +289,7 @@ def ratio(
     match above.law, below.law:
         case Standard("Normal"), Standard("ChiSquared", (k,)) if above.law == STANDARD_NORMAL:
             found = Distributed(above.statistic / t.call("sqrt", below.statistic / k), Standard("StudentT", (k,)))
+            found = replace(found, divisor=below.statistic)
         case Standard("ChiSquared", (j,)), Standard("ChiSquared", (k,)):
             found = Distributed((above.statistic / j) / (below.statistic / k), Standard("F", (j, k)))
         case _:
@@ -326,4 +350,4 @@ def mean_under_law(
         statistic = tidy(statistic * t.call("indicator", t.chain(fact.claim.statistic, ">=", start)))
     integral = total(tidy(body * law.density(x)), x, x, _closed(range))
     given.check(Comparison(integral, "=", value))
-    return Mean(statistic, value, (integral,))
+    return Mean(statistic, value, (fact.claim,), (integral,) * (body != x or isinstance(law, Extreme)))

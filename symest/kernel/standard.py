@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from ..formula import tree as t
 from ..formula.context import POSITIVE, Range
 from ..formula.tidy import tidy
-from ..formula.tree import Formula, Name, Operand
+from ..formula.tree import Formula, Name
 from ..model.distributions import distribution
 
-HALF = t.Div(t.number(1), t.number(2))
 _LETTERS = {"ChiSquared": "chi^2", "StudentT": "rm:t", "F": "rm:F"}
 _X = Name("any:x")
 
@@ -39,14 +38,14 @@ class Standard:
         return distribution(self.family, _X, *self._declared).support[0].interior()
 
     @property
-    def _declared(self) -> tuple[Operand, ...]:
+    def _declared(self) -> tuple[Formula, ...]:
         return (*self.arguments, t.number(0), t.number(1)) if self.family == "StudentT" else self.arguments
 
     def density(self, x: Formula) -> Formula:
         if self.family == "F":
             a, b = self.arguments
             return (a / b) ** (a / 2) * x ** (a / 2 - 1) * (1 + a * x / b) ** -((a + b) / 2) / _beta(a / 2, b / 2)
-        density = distribution(self.family, x, *map(t.operand, self._declared)).density
+        density = distribution(self.family, x, *self._declared).density
         assert density is not None
         return density
 
@@ -92,18 +91,18 @@ class Standard:
                 z = tidy((x - mean) / t.call("sqrt", variance))
                 return t.call("Phi", z), t.call("Phi", tidy(-z))
             case "Gamma", (shape, rate):
-                whole = t.call("gamma", shape)
-                return t.call("lowergamma", shape, rate * x) / whole, t.call("uppergamma", shape, rate * x) / whole
+                whole, scaled = t.call("gamma", shape), tidy(rate * x)
+                return t.call("lowergamma", shape, scaled) / whole, t.call("uppergamma", shape, scaled) / whole
             case "ChiSquared", (freedom,):
-                return Standard("Gamma", (freedom / 2, HALF))._tails(x)
+                return Standard("Gamma", (freedom / 2, t.number(1)))._tails(x / 2)
             case "Beta", (a, b):
                 return t.call("incbeta", x, a, b) / _beta(a, b), t.call("incbeta", 1 - x, b, a) / _beta(a, b)
             case "StudentT", (freedom,):
                 return Standard("Beta", (freedom / 2,) * 2)._tails((1 + x / t.call("sqrt", freedom + x**2)) / 2)
             case "F", (a, b):
                 return Standard("Beta", (a / 2, b / 2))._tails(a * x / (a * x + b))
-            case "Uniform", (low, high):
-                return tidy((x - low) / (high - low)), tidy((high - x) / (high - low))
+            case "Uniform", _:  # on the unit interval, at a point that is not negative
+                return t.call("min", 1, x), t.call("max", 0, 1 - x)
         level, law = self.dual(x)
         reached, missed = law._tails(level)
         ends = [(zero, one, t.chain(x, "<=", 0))]

@@ -13,6 +13,11 @@ from .study import Study
 
 # A goal, and the function of a `Study` that pursues it, as `module:name`. They are told in this order.
 METHODS = {
+    "sufficiency": "inference.sufficiency:sufficiency",
+    "umvue": "inference.umvue:umvue",
+    "asymptotics": "inference.asymptotics:asymptotics",
+    "interval": "inference.interval:interval",
+    "test": "inference.test:test",
     "em": "hidden.em:em",
     "gibbs": "gibbs:gibbs",
     "filter": "chains:chain",
@@ -30,9 +35,11 @@ BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "classify"}
 def pursue(study: Study) -> None:
     page, problem = study.page, study.problem
     by_shape = BY_SHAPE - {"bias"} if problem.estimators else BY_SHAPE
-    by_shape = by_shape if problem.priors else by_shape - {"test"}
+    by_shape = by_shape - {"mle"} if problem.null and not problem.priors else by_shape  # the test tells it
     is_hierarchy = any(sample.latent and not sample.start for sample in problem.samples) and not problem.priors
     methods = METHODS | (MARGINAL if is_hierarchy else {})
+    if problem.priors:  # the test is then by the Bayes factor
+        del methods["test"]
     if goals := tuple(goal for goal in problem.goals if goal in by_shape - methods.keys()):
         with page.attempt():
             if reason := obstacle(problem):

@@ -47,12 +47,11 @@ def extreme(page: Page, design: Design, statistic: Formula) -> Fact[Distributed]
         page.declare(Variable(m, support.interior()))
         chance = over_one(page, sample, sympy.S.One, event)
         one = chance_of_one(page.context, design.problem, sample, fold, m, dummy, page.write(chance))
-        fact = extreme_value(page.context, statistic, one, m, _density(page, sample, fold.operator, chance, m))
+        fact = extreme_value(page.context, statistic, one, _density(page, sample, fold.operator, chance, m))
         page.say("sampling.extreme", statistic=statistic, kind=fold.operator, term=fold.body, m=m)
-        page.state(replace(one, claim=one.claim[2]))
+        page.state(one)
         page.say("sampling.all_of_them", kind=fold.operator, size=sample.count, m=m, discrete=support.integer)
-        density = t.equal(page.fresh("f", "g", "h")(m), fact.claim.law.density(m))
-        page.state(replace(fact, claim=density), beside=filter(None, [support.interior().relation(m)]))
+        page.state(fact, page.fresh("g", "h", "q")(m), beside=filter(None, [support.interior().relation(m)]))
     return fact
 
 

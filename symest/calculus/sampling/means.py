@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import sympy
 from sympy import Expr
@@ -11,10 +12,11 @@ from ...algebra.integrals import Total, integrate, series
 from ...algebra.neatness import neat
 from ...algebra.signs import sign
 from ...derivation import sentence
-from ...formula.context import Context, Range, Variable
+from ...formula.context import POSITIVE, Context, Range, Variable
 from ...formula.tree import Formula, Name, Relation, chain, substitute
 from ...kernel.facts import Fact, Undecided
-from ...kernel.sampling import Distributed, Mean, is_plain, mean_under_law
+from ...kernel.sampling import MAX_ADDED, Distributed, Mean, is_plain, mean_under_law
+from ...kernel.standard import Standard
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
@@ -44,7 +46,13 @@ def total_over(page: Page, summand: Expr, variable: Expr, range: Range) -> Total
         known = sign(expression, page.context)
         return 1 if known.positive else -1 if known.negative else 0 if known.zero else None
 
-    return (series if range.integer else integrate)(summand, variable, *ends(page, range), side)
+    low, high = ends(page, range)
+    if range.integer and high.is_Integer and high > MAX_ADDED:  # the form for any last term is quicker than the terms
+        last = sympy.Dummy(integer=True, positive=True)
+        general = series(summand.xreplace({high: last}), variable, low, last, side)
+        if general.status == "finite" and not general.conditions:
+            return Total("finite", general.reduced.xreplace({last: high}), sign=side)
+    return (series if range.integer else integrate)(summand, variable, low, high, side)
 
 
 def exceeds(page: Page, positive: Expr) -> Relation:
@@ -84,13 +92,22 @@ def mean_of(page: Page, problem: Problem, law: Fact[Distributed], x: Name, body:
 @rule
 def integrated(page: Page, law: Fact[Distributed], x: Name, body: Formula) -> tuple[Formula, tuple[Relation, ...]]:
     """The mean, and the conditions under which it exists."""
-    found, statistic = law.claim.law, substitute(body, {x: law.claim.statistic})
+    found, statistic, meanings = law.claim.law, substitute(body, {x: law.claim.statistic}), {}
     with page.scope():
         page.declare(Variable(x, found.support))
         page.assume(*law.conditions)
+        variance = Name("any:v")  # its sign need not be evident
+        if isinstance(found, Standard) and found.family == "Normal":
+            page.declare(Variable(variance, POSITIVE))
+            meanings, found = (
+                {page.sympy(variance): page.sympy(found.arguments[1])},
+                replace(found, arguments=(found.arguments[0], variance)),
+            )
         total = total_over(page, page.sympy(body * found.density(x)), page.sympy(x), found.support)
         if total.status == "divergent":
             raise Divergent(sentence("sampling.infinite", statistic=statistic))
         if total.status == "unknown":
             raise Undecided(sentence("sampling.no_mean", statistic=statistic))
-        return page.write(neat(total.reduced)), tuple(exceeds(page, condition) for condition in total.conditions)
+        return page.write(neat(total.reduced.xreplace(meanings))), tuple(
+            exceeds(page, condition) for condition in total.conditions
+        )

@@ -56,6 +56,10 @@ class Design:
         """In raw sums; a minimum or a maximum keeps its name."""
         with self.page.scope(self.page.context.free(*(name.text for name in self.orders))):
             expression = self.page.sympy(formula, expand=True)
+        first = {fold: name for name, fold in reversed(self.orders.items())}  # one extreme may have two names
+        expression = expression.xreplace(
+            {self.page.sympy(x): self.page.sympy(first[f]) for x, f in self.orders.items()}
+        )
         return expression.replace(lambda node: isinstance(node, sympy.Sum), self._open)
 
     def _limits(self, sample: Sample) -> tuple[tuple[Expr, ...], ...]:

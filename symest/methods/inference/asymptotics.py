@@ -1,0 +1,157 @@
+"""What becomes of the maximum likelihood estimator as the sample grows."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+import sympy
+
+from ...algebra.neatness import neat
+from ...calculus.sampling import Design
+from ...calculus.sampling.choice import in_components
+from ...calculus.sampling.means import over_one
+from ...derivation import sentence
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ...formula.values import Unevaluable
+from ...kernel import limits
+from ...kernel.answers import Answer
+from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.limits import Average, at_estimates, irregularity
+from ...kernel.sampling import is_identical
+from ...kernel.sufficiency import Factorised, components, moving_ends
+from ...kernel.unbiased import target_of
+from ...rules import NoMatch, rule
+from ..study import Study
+from .large import spread_of
+from .results import each, targets
+from .sources import estimates, information, ranging
+from .sufficiency import factorised
+
+
+def asymptotics(study: Study) -> None:
+    page, problem, found = study.page, study.problem, list[Fact[Answer]]()
+    if not all(map(is_identical, problem.samples)):
+        raise Undecided(sentence("limit.design"))
+    maximum = study.once(estimates).claim
+    if not problem.has_data and (
+        lacking := [x for x, r in maximum.estimates.items() if r.status in ("none", "not unique")]
+    ):
+        raise Undecided(sentence("limit.no_estimate", name=lacking[0]))
+    if not (obstacle := irregularity(problem)):
+        with ranging(study, inside=True):
+            study.once(information)
+    page.section("asymptotics", sentence("limit.consistency_heading"))
+    shown = _consistency(study)
+    page.section("asymptotics", sentence("limit.heading"))
+    if obstacle:
+        page.say(obstacle.key, **obstacle.slots)
+    else:
+        page.say("limit.regular", root=not shown, sizes=len({sample.count for sample in problem.samples}) > 1)
+    for name in targets(study):
+        keys = f"asymptotic_variance.{name.text}", f"limit_law.{name.text}"
+        with each(study, *keys, otherwise=sentence("limit.not_at_end", name=name)):
+            found.append((_at_end if obstacle else _normal)(study, name))
+    page.section("result", sentence("page.result"))
+    if found:
+        page.say("limit.result", size=problem.samples[0].count, root=not shown and not obstacle)
+        for limit in found:
+            page.state(limit)
+        page.say("limit.lesson", regular=not obstacle, size=problem.samples[0].count)
+
+
+def _normal(study: Study, name: Name) -> Fact[Answer]:
+    page, problem = study.page, study.problem
+    spread = spread_of(study, (target_of(problem, name),), name)
+    variance = limits.asymptotic_variance(page.context, problem, spread, name, _scaled(study, spread.claim.formula))
+    study.report(variance)
+    study.report(limit := limits.normal_limit(page.context, problem, variance, name))
+    return limit
+
+
+@rule
+def _scaled(study: Study, variance: Formula) -> Formula:
+    whole = study.problem.samples[0].count * variance
+    with suppress(Unevaluable):
+        return study.page.write(neat(study.page.sympy(whole)))
+    return whole
+
+
+def _at_end(study: Study, name: Name) -> Fact[Answer]:
+    page, problem = study.page, study.problem
+    if not moving_ends(problem):
+        raise NoMatch
+    form, function = _in_statistic(study, name)
+    gap, height, rate = _rate(study, form.claim, function)
+    limit = limits.limit_at_end(page.context, problem, form, study.once(estimates), name, function, rate)
+    size, u = problem.samples[0].count, page.fresh("u", "w", "r")
+    chance = t.chain((1 - height * u / size) ** size, "to", t.call("exp", -height * u))
+    page.say("limit.gap", gap=gap, height=height, width=u / size, chance=chance, name=name, size=size)
+    study.report(limit)
+    reason = study.report(limits.no_normal_limit(page.context, limit, name)).reason
+    assert reason
+    page.say(reason.key, **reason.slots)
+    return limit
+
+
+@rule
+def _rate(study: Study, form: Factorised, function: Formula) -> tuple[Formula, Formula, Formula]:
+    """The gap between the extreme and its end, the density there, and the rate of the error's limit."""
+    page, names = study.page, list(components(form))[len(form.sums) :]
+    for x, end in zip(names, form.ends):
+        law = end.sample.distribution
+        if x.text in t.free_names(function) and law.density:
+            height = page.sympy(t.substitute(law.density, {law.variates[0]: end.end})) * (
+                1 + (end.range != law.support[0])
+            )
+            slope = page.sympy(function).diff(page.sympy(x)).subs(page.sympy(x), page.sympy(end.end))
+            rate = neat(sympy.powsimp(height / sympy.Abs(slope)))
+            gap = end.end - end.extreme if end.is_upper else end.extreme - end.end
+            return gap, page.write(neat(sympy.powsimp(height))), page.write(rate)
+    raise NoMatch
+
+
+def _in_statistic(study: Study, name: Name) -> tuple[Fact[Factorised], Formula]:
+    page, problem, maximum = study.page, study.problem, study.once(estimates).claim
+    if not (form := study.once(factorised)) or any(each.status != "closed" for each in maximum.estimates.values()):
+        raise NoMatch
+    estimate = at_estimates(target_of(problem, name), maximum)
+    return form, in_components(page, Design(page, problem), form.claim, estimate)
+
+
+def _consistency(study: Study) -> bool:
+    """By the law of large numbers, where the estimates are formulas. Otherwise nothing is written."""
+    page, problem = study.page, study.problem
+    try:
+        with ranging(study, inside=True):
+            functions = {name: _in_statistic(study, name) for name in targets(study)}
+            form = next(iter(functions.values()))[0]
+            averages = [_average(study, total) for total in form.claim.sums]
+            facts = [
+                limits.consistency(page.context, problem, form, study.once(estimates), name, function, averages)
+                for name, (_, function) in functions.items()
+            ]
+    except Refuted:
+        raise
+    except (NoMatch, Unevaluable, Undecided):
+        return False
+    if averages:
+        page.say("limit.large_numbers", several=len(averages) > 1)
+    for average in averages:
+        page.state(average)
+    for end in form.claim.ends:
+        page.say("limit.extreme", extreme=end.extreme, end=end.end)
+    page.say("limit.continuous", several=len(facts) > 1)
+    for fact in facts:
+        page.state(fact)
+    return True
+
+
+def _average(study: Study, total: Formula) -> Fact[Average]:
+    page, problem = study.page, study.problem
+    (part, *others), constant = Design(page, problem).summands(total)
+    if others:
+        raise NoMatch
+    term = neat(part.term + constant / page.sympy(part.sample.count))
+    value = page.write(over_one(page, part.sample, term))
+    return limits.large_numbers(page.context, problem, part.sample, page.write(term), value)

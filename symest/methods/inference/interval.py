@@ -1,0 +1,123 @@
+"""Confidence intervals: exact ones from a pivot or a count's distribution function, and Wald's."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from ...calculus.sampling.pivots import almost_surely, at_quantile, quantile_of, solved_for
+from ...derivation import sentence
+from ...formula import tree as t
+from ...formula.numerals import numeral, rounded
+from ...formula.tree import Name
+from ...kernel.answers import Answer
+from ...kernel.facts import Fact
+from ...kernel.intervals import exact_interval
+from ...kernel.limits import estimate_on_edge, irregularity, on_edge, wald_interval, with_estimates
+from ...kernel.standard import STANDARD_NORMAL, Standard
+from ...kernel.unbiased import target_of
+from ..study import Study
+from .large import refuse, spread_of
+from .laws import laws_for, pivot_for
+from .results import each, named_in, numbers_in, report, targets
+from .sources import estimates, information, scalar_likelihood
+
+
+def interval(study: Study) -> None:
+    page, problem = study.page, study.problem
+    study.once(scalar_likelihood)
+    found: list[tuple[Name, bool, Fact[Answer]]] = []
+    for name in targets(study):
+        page.section("interval", sentence("interval.exact_heading", name=name))
+        with each(study, f"exact_interval.{name.text}", otherwise=sentence("interval.no_pivot", name=name)):
+            report(study, answer := _exact(study, name))
+            found.append((name, True, answer))
+    keys = [f"wald_interval.{name.text}" for name in targets(study)]
+    if irregularity(problem):
+        page.section("interval", sentence("interval.wald_heading"))
+        refuse(study, *keys)
+        page.say("interval.no_wald")
+    else:
+        with each(study, *keys, otherwise=sentence("page.no_method")):
+            study.once(estimates)
+            study.once(information)
+            page.section("interval", sentence("interval.wald_heading"))
+            page.say("interval.wald", design=bool(problem.named("covariate")))
+            for name, key in zip(targets(study), keys):
+                with each(study, key, otherwise=sentence("page.no_method")):
+                    found += [(name, False, answer) for answer in _wald(study, name, key)]
+    _conclude(study, found)
+
+
+def _exact(study: Study, name: Name) -> Fact[Answer]:
+    page, problem, tail = study.page, study.problem, (1 - study.problem.level) / 2
+    laws = laws_for(study, target := target_of(problem, name))
+    fact = pivot_for(study, laws)
+    law, statistic = fact.claim.law, fact.claim.statistic
+    assert isinstance(law, Standard)
+    pivot, sides = statistic, [law, law]
+    if law.support.integer:
+        pivot, sides = law.dual(statistic)[0], [_tidied(study, law.dual(k)[1]) for k in (statistic, statistic + 1)]
+    provided = almost_surely(page, problem, laws)
+    solution, rising = solved_for(page, problem, pivot, sides[0], target, provided)
+    quantiles = [quantile_of(page, problem, side, level) for side, level in zip(sides, (tail, 1 - tail))]
+    ends = [at_quantile(solution, each.claim.formula) for each in quantiles[:: 1 if rising else -1]]
+    answer = exact_interval(page.context, problem, fact, name, solution, quantiles, ends, provided)
+    between = t.chain(
+        quantiles[0].claim.formula,
+        "<=",
+        study.page.write(page.sympy(pivot)) if law.support.integer else pivot,
+        "<=",
+        quantiles[1].claim.formula,
+    )
+    if law.support.integer:
+        page.say(
+            "interval.invert", statistic=statistic, tail=numeral(tail, True), law=sides[0].formula, between=between
+        )
+    else:
+        page.say("interval.pivot", level=numeral(problem.level, True), between=between, named=law.family != "Uniform")
+    page.say("interval.solve", name=name, definition=t.equal(name, target) if name != target else None)
+    page.state(answer)
+    return answer
+
+
+def _tidied(study: Study, law: Standard) -> Standard:
+    return Standard(law.family, tuple(study.page.write(study.page.sympy(each)) for each in law.arguments))
+
+
+def _wald(study: Study, name: Name, key: str) -> list[Fact[Answer]]:
+    page, problem, maximum = study.page, study.problem, study.once(estimates)
+    if on_edge(problem, page.context, maximum.claim):
+        told = any(result.reason and result.reason.key == "limit.on_edge" for result in page.results.values())
+        reason = study.report(estimate_on_edge(page.context, problem, maximum, key)).reason
+        if reason and not told:
+            page.say(reason.key, **reason.slots)
+        return []
+    spread = spread_of(study, (target_of(problem, name),), name)
+    z = quantile_of(page, problem, STANDARD_NORMAL, (1 + problem.level) / 2)
+    report(study, answer := wald_interval(page.context, problem, maximum, spread, name, z))
+    page.context = with_estimates(page.context, maximum.claim)
+    return [answer]
+
+
+def _conclude(study: Study, found: list[tuple[Name, bool, Fact[Answer]]]) -> None:
+    page, level = study.page, numeral(study.problem.level, True)
+    page.section("result", sentence("page.result"))
+    for name, exact, answer in found:
+        result = answer.claim.result
+        page.say(
+            "interval.result",
+            name=name,
+            exact=exact,
+            level=level,
+            count=any(
+                getattr(getattr(f.claim, "law", None), "support", None) and f.claim.law.support.integer
+                for f in answer.premises[:1]
+            ),
+        )
+        page.state(answer, beside=named_in(study, answer.claim.formula))
+        if result.interval:
+            ends = t.Listing(tuple(rounded(Fraction(repr(end))) for end in result.interval), "[]")
+            page.say("interval.numbers", values=numbers_in(study, answer.claim.formula), interval=ends)
+            page.paragraph()
+    if kinds := {exact for _, exact, _ in found}:
+        page.say("interval.lesson", exact=True in kinds, wald=False in kinds)

@@ -1,0 +1,63 @@
+"""The laws of the statistics that bear on a target. Each is derived once, where it is first needed."""
+
+from __future__ import annotations
+
+from ...calculus.sampling import Design, law_of
+from ...calculus.sampling.choice import statistics_for
+from ...calculus.sampling.pivots import pivot_from
+from ...formula import tree as t
+from ...formula.tree import Formula
+from ...kernel.facts import Fact
+from ...kernel.sampling import Distributed
+from ...kernel.sufficiency import Factorised
+from ...rules import NoMatch
+from ..study import Study
+from .sources import scalar_likelihood
+from .sufficiency import factorised
+
+MAX_UNNAMED = 6  # nodes of a statistic
+
+Laws = list[Fact[Distributed]]
+
+
+def laws_for(study: Study, target: Formula) -> Laws:
+    """Raises `NoMatch` where no few statistics carry what the data say about the target."""
+    page, known = study.page, study.once(_derived)
+    if not (form := study.once(factorised)):
+        raise NoMatch
+    log = study.once(scalar_likelihood).log
+    statistics = statistics_for(page, Design(page, study.problem), form.claim, log, target)
+    for statistic in (each for each in statistics if each not in known):
+        known[statistic] = law_of(page, study.problem, _named(study, form.claim, statistic, target))
+    return [known[statistic] for statistic in statistics]
+
+
+def pivot_for(study: Study, laws: Laws) -> Fact[Distributed]:
+    known, key = study.once(_derived), t.Listing(tuple(law.claim.statistic for law in laws), "[]")
+    if key not in known:
+        known[key] = pivot_from(study.page, study.problem, laws)
+    return known[key]
+
+
+def _derived(study: Study) -> dict[Formula, Fact[Distributed]]:
+    return {}
+
+
+def _named(study: Study, form: Factorised, statistic: Formula, target: Formula) -> Formula:
+    """A long one gets a letter: that of the coefficient which it fits, or R for a sum of squared residuals."""
+    page, nodes = study.page, list(statistic.walk())
+    if len(nodes) <= MAX_UNNAMED and not any(isinstance(node, t.Fold | t.Div) for node in nodes):
+        return statistic
+    try:
+        part = Design(page, study.problem).summands(statistic)[0][0]
+    except NoMatch:
+        letters = ["R"]
+    else:
+        is_fit = part.term.diff(page.sympy(part.sample.distribution.variates[0]), 2) == 0 and len(form.sums) > 1 > len(
+            form.ends
+        )
+        letters = [target.accented("hat").text] if is_fit and isinstance(target, t.Name) else []
+    name = page.fresh(*letters, "T", "U", "V", "W")
+    page.say("sampling.name")
+    page.define(name, statistic)
+    return name

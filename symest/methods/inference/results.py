@@ -1,0 +1,89 @@
+"""How these goals end: each answer reported, displayed, and worked out for the data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ...calculus.joint.numbers import stated_value
+from ...derivation import Result, Sentence, sentence
+from ...formula import tree as t
+from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Unevaluable, is_scalar
+from ...kernel.answers import Answer, named_answer
+from ...kernel.facts import Fact, Refuted, Undecided
+from ...rules import NoMatch
+from ..study import Study
+from .sources import ranging
+
+
+def targets(study: Study) -> tuple[Name, ...]:
+    return (*study.problem.parameters, *study.problem.derived)
+
+
+@contextmanager
+def each(study: Study, *keys: str, otherwise: Sentence) -> Iterator[None]:
+    """One part of a goal. Where it cannot be decided, the page says why, and the other parts go on."""
+    page = study.page
+    assumptions = page.context.assumptions
+    try:
+        with ranging(study, inside=True):
+            yield
+    except (NoMatch, Unevaluable, Undecided) as stop:
+        if isinstance(stop, Refuted) or isinstance(stop, Undecided) and stop.__cause__:
+            with page.attempt():
+                raise
+        reason = stop.reason if isinstance(stop, Undecided) else otherwise
+        if not any(result.reason == reason for result in page.results.values()) and page.stopped != reason:
+            page.say(reason.key, **reason.slots)
+        for key in (key for key in keys if key not in page.results):
+            page.undecided(key, reason)
+    page.paragraph()
+    page.context = replace(page.context, assumptions=assumptions)
+
+
+def report(study: Study, answer: Fact[Answer]) -> Result:
+    """Unless the data break one of its conditions."""
+    for condition in (*answer.conditions, *answer.claim.result.conditions):
+        if study.data.value(t.call("indicator", condition)) == 0:
+            raise Undecided(sentence("page.condition_fails", condition=condition))
+    return study.report(answer)
+
+
+def numbers_in(study: Study, *formulas: Formula) -> tuple[Relation, ...]:
+    """The values of the statistics and the quantiles that stand in the formulas."""
+    context, data = study.page.context, study.data
+    nodes = (node for formula in formulas for node in _quantities(study, formula))
+    values = {node: data.value(node) for node in dict.fromkeys(nodes)}
+    told = sorted(values, key=lambda node: (isinstance(node, t.Index), bool(context.meaning(node))))
+    return tuple(stated_value(node, value) for node in told if is_scalar(value := values[node]))
+
+
+def _quantities(study: Study, formula: Formula) -> Iterator[Formula]:
+    is_statistic = isinstance(formula, t.Fold) and formula.variable in study.problem.named("index")
+    if (
+        is_statistic
+        or isinstance(formula, Name)
+        or isinstance(formula, t.Index)
+        and study.page.context.meaning(formula)
+    ):
+        yield formula
+    else:
+        for child in formula.children():
+            yield from _quantities(study, child)
+
+
+def named_in(study: Study, formula: Formula) -> list[Relation]:
+    """The definitions of the letters that these goals gave to long statistics."""
+    context = study.page.context
+    names = (node for node in dict.fromkeys(formula.walk()) if isinstance(node, Name) and node in context.definitions)
+    return [t.equal(name, context.definitions[name]) for name in names if name.text not in context.variables]
+
+
+def as_chance(study: Study, answer: Fact[Answer], variate: Formula, bound: Formula, sign: str = ">=") -> Fact[Answer]:
+    """A tail probability under its own name, P(χ² ≥ w), in place of an incomplete gamma or beta function."""
+    page = study.page
+    with page.quietly():
+        page.state(answer, head := Name("rm:P")(t.chain(variate, sign, bound)))
+    return named_answer(page.context, answer, head)

@@ -1,0 +1,197 @@
+"""The tests of a null hypothesis that rest on the likelihood, and what they all come to."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from ...calculus.sampling import Design
+from ...calculus.sampling.spreads import deviance, gradients, quadratic_form
+from ...derivation import Phrase, sentence
+from ...formula import tree as t
+from ...formula.numerals import numeral, rounded
+from ...formula.tree import Formula, Name
+from ...kernel import testing
+from ...kernel.answers import Answer
+from ...kernel.facts import Fact
+from ...kernel.limits import estimate_on_edge, irregularity, on_edge, with_estimates
+from ...kernel.maxima import Maximum
+from ...kernel.standard import Standard
+from ...kernel.testing import gaps, is_one_sided, null_region
+from ..study import Study
+from .exact import exact_test, reduce_ratio
+from .large import refuse, spread_of
+from .results import as_chance, each, numbers_in, report
+from .sources import estimates, fit, information, log_likelihood, scalar_likelihood
+
+TESTS = ("lrt", "wald", "score_test")
+
+
+def test(study: Study) -> None:
+    page, problem, stuck = study.page, study.problem, sentence("page.no_method")
+    study.once(scalar_likelihood)
+    found: dict[str, Fact[Answer]] = {}
+    with each(study, "lrt.statistic", "lrt.p_value", otherwise=stuck):
+        found["lrt"] = _likelihood_ratio(study)
+    with each(study, "exact.p_value", "power", otherwise=sentence("test.no_pivot")):
+        page.section("test", sentence("test.exact_heading"))
+        study.once(exact_test)
+        if "lrt" in found:
+            reduce_ratio(study, found["lrt"])
+    keys = [f"{name}.{part}" for name in TESTS for part in ("statistic", "p_value")][1:]
+    if irregularity(problem):
+        page.section("test", sentence("test.limit_heading"))
+        refuse(study, *keys)
+        page.say("test.no_wilks")
+    else:
+        with each(study, *keys, otherwise=stuck):
+            _large_sample(study, found)
+    _conclude(study)
+
+
+def _likelihood_ratio(study: Study) -> Fact[Answer]:
+    page, problem = study.page, study.problem
+    (_, head), free = study.once(log_likelihood), study.once(estimates)
+    page.section("test", sentence("test.ratio_heading"))
+    null = study.once(_null_fit)
+    answer = testing.likelihood_ratio(page.context, problem, free, null, deviance(page, head, free.claim, null.claim))
+    report(study, answer)
+    page.say("test.ratio", ratio=(ratio := page.fresh("Lambda", "lambda", "R")), conditions=answer.conditions)
+    heights = 2 * (t.substitute(head, free.claim.hats) - t.substitute(head, null.claim.hats))
+    with page.scope():
+        page.state(answer, -2 * t.call("log", ratio), *[heights] * (heights != answer.claim.formula))
+    return answer
+
+
+def _null_fit(study: Study) -> Fact[Maximum]:
+    with study.page.inline():
+        study.page.say("test.restrict", null=study.problem.null)
+        return fit(study, null_region(study.problem), "tilde")
+
+
+def _boundary_fit(study: Study) -> Fact[Maximum]:
+    """Where the limit laws are taken: the best point at which each restriction is an equation."""
+    if not is_one_sided(study.problem):
+        return study.once(_null_fit)
+    with study.page.quietly():
+        return fit(study, null_region(study.problem, boundary=True), "check")
+
+
+def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
+    page, problem, stuck = study.page, study.problem, sentence("page.no_method")
+    free, fisher = study.once(estimates), study.once(information)
+    page.section("test", sentence("test.wald_heading"))
+    with each(study, "wald.statistic", "wald.p_value", otherwise=stuck):
+        if not _refused(study, free, "wald.statistic", "wald.p_value"):
+            found["wald"] = _wald(study)
+    null = study.once(_boundary_fit)
+    if _refused(study, null, "score_test.statistic", *(f"{name}.p_value" for name in TESTS)):
+        return
+    with each(study, "score_test.statistic", "score_test.p_value", otherwise=stuck):
+        found["score_test"] = _score(study, null)
+    count = len(gaps(problem))
+    for statistic in found.values():
+        answer = testing.wilks(page.context, problem, statistic, free, null, fisher)
+        if not is_one_sided(problem):
+            answer = as_chance(
+                study, answer, Standard("ChiSquared", (t.number(count),)).formula, statistic.claim.formula
+            )
+        report(study, answer)
+    page.say("test.wilks", count=count, one_sided=is_one_sided(problem), design=bool(problem.named("covariate")))
+
+
+def _refused(study: Study, maximum: Fact[Maximum], *keys: str) -> bool:
+    page, problem = study.page, study.problem
+    if not on_edge(problem, page.context, maximum.claim):
+        return False
+    reasons = [study.report(estimate_on_edge(page.context, problem, maximum, key)).reason for key in keys]
+    assert reasons[0]
+    page.say(reasons[0].key, **reasons[0].slots)
+    return True
+
+
+def _wald(study: Study) -> Fact[Answer]:
+    page, problem, free = study.page, study.problem, study.once(estimates)
+    spread, distances = spread_of(study, gaps(problem)), list(gaps(problem))
+    variance = spread.claim.formula
+    forms = quadratic_form(
+        page,
+        Design(page, problem),
+        distances,
+        variance,
+        t.Group(variance) if len(distances) > 1 else variance,
+        free.claim,
+    )
+    answer = testing.wald_statistic(page.context, problem, free, spread, forms[1])
+    page.say("test.wald", gaps=tuple(distances), variance=variance)
+    return _stated(study, answer, page.fresh("W", "U", "V"), forms[0], free)
+
+
+def _score(study: Study, null: Fact[Maximum]) -> Fact[Answer]:
+    page, problem, fisher = study.page, study.problem, study.once(information)
+    (scores,), claim = gradients(page, [null.claim.objective], fisher.claim), fisher.claim
+    forms = quadratic_form(page, Design(page, problem), scores, claim.formula, claim.head, null.claim)
+    answer = testing.score_statistic(page.context, problem, null, fisher, scores, forms[1])
+    closed = {name: each.formula for name, each in null.claim.estimates.items() if each.status == "closed"}
+    point = tuple(t.equal(null.claim.hats[name], formula) for name, formula in closed.items() if formula)
+    page.say("test.score", boundary=is_one_sided(problem))
+    if is_one_sided(problem) and point:
+        page.say("test.boundary")
+        page.show(*point)
+    return _stated(study, answer, page.fresh("R", "U", "V"), forms[0], null)
+
+
+def _stated(study: Study, answer: Fact[Answer], letter: Name, general: Formula, maximum: Fact[Maximum]) -> Fact[Answer]:
+    page = study.page
+    report(study, answer)
+    with page.scope(with_estimates(page.context, maximum.claim)):
+        if general != answer.claim.formula:
+            page.assume(*(each for each in answer.conditions if "=" not in each.signs))
+            page.checked(t.equal(general, answer.claim.formula))
+        page.state(answer, letter, *[general] * (general != answer.claim.formula))
+    return answer
+
+
+def _conclude(study: Study) -> None:
+    page, problem, results = study.page, study.problem, study.page.results
+    page.section("result", sentence("page.result"))
+    size = 1 - problem.level
+    names = [
+        name for name in ("exact", *TESTS) if any(_cell(study, f"{name}.{part}") for part in ("statistic", "p_value"))
+    ]
+    if not problem.has_data:
+        page.say("test.rule", size=numeral(size, True), found=bool(names))
+    elif names:
+        formulas = [results[key].formula for key in ("lrt.statistic", "exact.p_value") if results[key].formula]
+        page.say("test.numbers", values=numbers_in(study, *filter(None, formulas)))
+        header = (sentence("test.test_column"), sentence("test.statistic_column"), sentence("test.p_column"))
+        page.table(
+            header,
+            (
+                (sentence(f"test.name_{x}"), *(_cell(study, f"{x}.{part}") or "–" for part in ("statistic", "p_value")))
+                for x in names
+            ),
+        )
+        for name in names:
+            if (p := results[f"{name}.p_value"].value) is not None:
+                page.say(
+                    "test.decision", test=sentence(f"test.name_{name}"), size=numeral(size, True), rejected=p <= size
+                )
+                break
+    if names:
+        page.say("test.lesson", regular=not irregularity(problem), exact="exact" in names)
+
+
+def _cell(study: Study, key: str) -> Phrase:
+    result = study.page.results.get(key)
+    if key == "exact.statistic" and _cell(study, "exact.p_value"):
+        value = study.data.value(study.once(exact_test).claim.statistic)
+        return None if value is None else rounded(value)
+    if not result or not result.formula:
+        return None
+    return (
+        rounded(Fraction(repr(result.value)))
+        if result.value is not None
+        else None
+        if study.problem.has_data
+        else result.formula
+    )
