@@ -51,7 +51,7 @@ class _Writer:
         if e.is_Symbol:
             return self.variables[e.name].name if e.name in self.variables else t.Name(e.name)
         if e.is_Add:
-            return self.sum([self.write(term) for term in e.args])
+            return self.over_one_bar(e)
         if e.is_Mul or e.is_Pow:
             return self.product(e)
         if e.is_Indexed:
@@ -129,6 +129,17 @@ class _Writer:
             for name in t.free_names(i)
         }
 
+    def over_one_bar(self, e: Any) -> Formula:
+        """A sum in which N/2 - 1/2 is written (N - 1)/2."""
+        constant, terms = e.as_coeff_add()
+        q = constant.q if constant.is_Rational else 1
+        alike = [term for term in terms if q > 1 and (term * q).is_Symbol]
+        if len(alike) != 1:
+            return self.sum([self.write(term) for term in e.args])
+        fraction = t.Div(self.write(alike[0] * q + constant * q), t.number(q))
+        others = [self.write(term) for term in terms if term != alike[0]]
+        return self.sum([*others, fraction]) if others else fraction
+
     def sum(self, terms: list[Formula]) -> Formula:
         def place(term: Formula) -> tuple[Any, ...]:
             rank, positions, names = self.rank(term)
@@ -159,7 +170,7 @@ class _Writer:
 
     def oriented(self, e: Any) -> tuple[bool, Formula]:
         """A sum or its negative, whichever is positive; failing that, with the data first. True if it was turned."""
-        plain = self.write(e)
+        plain = self.sum([self.write(term) for term in e.args])
         assert isinstance(plain, t.Add)
         subtracted = [isinstance(term, t.Neg) for term in plain.terms]
         if not any(subtracted):

@@ -9,6 +9,8 @@ from itertools import groupby
 from .. import derivation
 from ..derivation import Phrase, Sentence, Transcript, sentence
 from ..errors import ExportError
+from ..formula.atoms import atoms
+from ..formula.breaking import ems
 from ..formula.tree import Formula
 from ..frozen import frozen
 from . import spans
@@ -17,6 +19,7 @@ from .prose import Prose
 from .views import view
 from .views.memory import Recollection
 
+MAX_CELL = 26.0  # ems of a formula in a table
 NUMBER_WIDTH = 4.0  # of the number beside a display, in ems
 
 
@@ -176,13 +179,14 @@ def _blocks(block: derivation.Block, prose: Prose) -> list[Block]:
     if isinstance(block, derivation.Step):
         return [Step(prose(*block.reason), tuple(map(prose.latex, block.formulas)), block.check)]
     header, *rows = [tuple(map(prose, row)) for row in (block.header, *block.rows)]
-    if any("\\\\" in run for row in rows for cell in row for kind, run in spans.spans(cell) if kind == "math"):
+    formulas = [run for row in rows for cell in row for kind, run in spans.spans(cell) if kind == "math"]
+    if any("\\\\" in latex or len(latex) > 80 and ems(atoms(latex)) > MAX_CELL for latex in formulas):
         return [_unfolded(header, row, prose) for row in block.rows]
     return [Table(header, tuple(tuple(map(_full_size, row)) for row in rows))]
 
 
 def _unfolded(header: tuple[str, ...], row: tuple[Phrase, ...], prose: Prose) -> Step | Paragraph:
-    """A row as a line of text over a display, since a formula of several lines cannot stand in a Markdown table."""
+    """A row as a line of text over a display, for a formula that is too wide for a cell or has several lines."""
     first, *rest = zip(header, row)
     formulas = [(head, cell) for head, cell in rest if isinstance(cell, Formula)]
     words = [prose(cell) for _, cell in rest if not isinstance(cell, Formula)]
