@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
@@ -22,6 +22,7 @@ J = TypeVar("J", bound=Claim)
 P = ParamSpec("P")
 
 THEOREMS: dict[str, Callable[..., Any]] = {}
+_SEAL = object()
 
 
 class Undecided(Exception):
@@ -51,8 +52,13 @@ class Fact(Generic[C]):
     context: Context
     standing: Check
     ground: str
-    premises: tuple[Fact[Any], ...] = ()
-    conditions: tuple[Relation, ...] = ()
+    premises: tuple[Fact[Any], ...]
+    conditions: tuple[Relation, ...]
+    seal: InitVar[object]
+
+    def __post_init__(self, seal: object) -> None:
+        if seal is not _SEAL:
+            raise TypeError("a fact comes from the judge or from a theorem")
 
 
 def judged(claim: J, context: Context) -> Fact[J]:
@@ -61,7 +67,7 @@ def judged(claim: J, context: Context) -> Fact[J]:
         raise Refuted(f"{claim}: {verdict}")
     if verdict.kind == "unchecked":
         raise Undecided(sentence("page.unchecked")) from ValueError(f"{verdict.reason}: {claim}")
-    return Fact(claim, context, verdict.kind, "judge")
+    return Fact(claim, context, verdict.kind, "judge", (), (), _SEAL)
 
 
 def is_somewhere_nonzero(formula: Formula, context: Context) -> bool:
@@ -140,7 +146,9 @@ def theorem(
             conclusion = statement(asked, *arguments, **keywords)
             standing = "cited" if cited else weakest(asked.checked or asked.premises)
             premises = (*asked.premises, *asked.checked)
-            return Fact(conclusion, asked.context, standing, statement.__name__, premises, tuple(asked.conditions))
+            return Fact(
+                conclusion, asked.context, standing, statement.__name__, premises, tuple(asked.conditions), _SEAL
+            )
 
         THEOREMS[statement.__name__] = applied
         return applied

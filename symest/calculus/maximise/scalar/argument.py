@@ -9,11 +9,11 @@ from sympy import Expr
 
 from ....algebra.concavity import is_smooth
 from ....derivation import Result, sentence
-from ....kernel.facts import Fact, Undecided
+from ....kernel.facts import Fact, Refuted, Undecided
 from ....narrate.page import Page
 from .boundary import tabulate
 from .certificates import certified
-from .coverage import needed
+from .coverage import is_assumed, needed
 from .data import Data
 from .estimates import estimates
 from .narration import narrate
@@ -58,6 +58,8 @@ def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result
         return estimates(narrator, plan, conditions, data, narrate(narrator, whole, data, settled=True))
     solved = narrate(narrator, general, None if plan.case else data)
     kept = needed(general)
+    if not all(is_assumed(general, condition) for condition in kept):
+        raise Refuted("a condition is kept that the argument never assumed")
     shown = tabulate(narrator, general, kept)
     if not plan.case:
         return estimates(narrator, general, kept, data, solved)

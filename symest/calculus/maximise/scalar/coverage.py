@@ -30,6 +30,15 @@ def needed(plan: Plan) -> list[Fact]:
     return list(dict.fromkeys(kept))
 
 
+def is_assumed(plan: Plan, condition: Fact) -> bool:
+    """Whether it is a condition of the plan, or gives a denominator the sign that those conditions do."""
+    g, sign = condition
+    if condition in (branch.condition for branch in plan.branches):
+        return True
+    divides = any(g in _divisors(formula) for formula in plan.solution.values())
+    return divides and plan.stages[-1].program.facts.sign(g) & Sign.NONZERO in sign
+
+
 def _exceptions(
     formulas: Mapping[Expr, Expr], branch: Branch, kept: list[Fact], allowance: Iterator[int]
 ) -> list[Expr] | None:
