@@ -41,20 +41,21 @@ def _initialiser(cls: Any) -> Callable[..., None]:
     defaults = {each.name: each.default for each in fields(cls) if each.default is not MISSING}
     factories = [(each.name, each.default_factory) for each in fields(cls) if each.default_factory is not MISSING]
     allowed, validate = frozenset(names), getattr(cls, "__post_init__", None)
+    required = len(names) if factories else len(names) - len(defaults)
 
     def __init__(self: object, /, *arguments: Any, **keywords: Any) -> None:
         held = self.__dict__
-        held.update(zip(names, arguments))
-        if keywords or len(arguments) != len(names):
-            given = len(arguments) + len(keywords)
-            held.update(keywords)
-            once_each = len(held) == given
-            for name, make in factories:
-                if name not in held:
-                    held[name] = make()
-            held.update(defaults | held)
+        if keywords or not required <= len(arguments) <= len(names):
+            held.update(zip(names, arguments), **keywords)
+            once_each = len(held) == len(arguments) + len(keywords)
+            if len(held) < len(names):
+                held.update({**defaults, **{name: make() for name, make in factories}, **held})
             if not once_each or held.keys() != allowed:
                 raise TypeError(f"{cls.__name__} takes {', '.join(names)}, each once")
+        else:
+            held.update(defaults)
+            for k, value in enumerate(arguments):
+                held[names[k]] = value
         if validate:
             validate(self)
 

@@ -116,11 +116,29 @@ def split(term: Any, *unknowns: Any) -> tuple[Any, Any]:
 def derivative(term: Any, x: Any) -> Any:
     """With constant factors brought out of the sums over a sample, and no fraction within a fraction."""
     constant, rest = split(term, x)
-    slope = rest.diff(x).replace(lambda node: node.is_Mul, _logistic)
+    slope = differentiated(rest, x).replace(lambda node: node.is_Mul, _logistic)
     slope = slope.replace(lambda node: isinstance(node, sympy.Sum) and node.has(x), _pulled_out)
     if slope.is_Add and not rest.is_Add and not rest.is_Pow:
         return sympy.Add(*(scaled(constant, gathered(part)) for part in slope.args))
     return scaled(constant, gathered(slope))
+
+
+@lru_cache(maxsize=1024)
+def differentiated(e: Any, x: Any) -> Any:
+    """`e.diff(x)`, in the same form. SymPy spends most of its time there asking whether each part is zero."""
+    if not x.is_Symbol or not (e.is_Add or e.is_Mul or e.is_Pow or e.is_Atom or isinstance(e, sympy.log | sympy.exp)):
+        return e.diff(x)
+    if e == x or x not in e.free_symbols:
+        return sympy.Integer(e == x)
+    slopes = [differentiated(part, x) for part in e.args]
+    if e.is_Add:
+        return sympy.Add(*slopes)
+    if e.is_Mul:
+        return sympy.Add(*(sympy.Mul(*e.args[:k], d, *e.args[k + 1 :]) for k, d in enumerate(slopes) if d != 0))
+    if e.is_Pow:
+        by_base = slopes[0] * e.exp / e.base
+        return e * (by_base if slopes[1] == 0 else slopes[1] * sympy.log(e.base) + by_base)
+    return e.fdiff() * slopes[0]
 
 
 def _logistic(product: Any) -> Any:

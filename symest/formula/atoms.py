@@ -6,7 +6,6 @@ Terminal text and line breaking work on this, and so take their brackets and the
 from __future__ import annotations
 
 import re
-from dataclasses import replace
 
 from ..frozen import frozen
 
@@ -89,17 +88,12 @@ class _Reader:
     def __init__(self, latex: str) -> None:
         self.latex = latex
         self.tokens = [(len(latex), ""), *reversed([(found.start(), found[0]) for found in _TOKEN.finditer(latex)])]
-
-    @property
-    def next(self) -> str:
-        return self.tokens[-1][1]
-
-    @property
-    def position(self) -> int:
-        return self.tokens[-1][0]
+        self.position, self.next = self.tokens.pop()
 
     def take(self) -> str:
-        return self.tokens.pop()[1] if self.next else ""
+        if taken := self.next:
+            self.position, self.next = self.tokens.pop()
+        return taken
 
     def row(self) -> Row:
         row = []
@@ -111,23 +105,24 @@ class _Reader:
         start, nucleus = self.position, self.nucleus()
         if self.next == r"\limits":
             self.take()
-        middle, scripts = self.position, {}
-        while self.next in ("_", "^"):
+        middle, scripts = self.position, dict[str, Row].fromkeys("_^", ())
+        while self.next in scripts:
             mark = self.take()
             scripts[mark] = self.argument()
         whole, tail = self.latex[start : self.position], self.latex[middle : self.position]
-        return replace(nucleus, below=scripts.get("_", ()), above=scripts.get("^", ()), source=whole, scripts=tail)
+        return Atom(*nucleus, scripts["_"], scripts["^"], whole, tail)
 
-    def nucleus(self) -> Atom:
+    def nucleus(self) -> tuple[str, tuple[Row, ...], str, bool]:
+        """The head, the arguments, the closing, and whether it is stretched."""
         head = self.take()
         if head == r"\left":
-            return Atom(self.take(), (self.row(),), self.take() and self.take(), stretched=True)
+            return self.take(), (self.row(),), self.take() and self.take(), True
         if head in OPENING or head == "{" or head.startswith(r"\begin"):
-            return Atom(head, (self.row(),), self.take())
-        return Atom(head, tuple(self.argument() for _ in range(_ARITY.get(head, 0))))
+            return head, (self.row(),), self.take(), False
+        return head, tuple(self.argument() for _ in range(_ARITY[head])) if head in _ARITY else (), "", False
 
     def argument(self) -> Row:
         start, nucleus = self.position, self.nucleus()
-        if nucleus.head == "{":
-            return nucleus.arguments[0]
-        return (replace(nucleus, source=self.latex[start : self.position]),)
+        if nucleus[0] == "{":
+            return nucleus[1][0]
+        return (Atom(*nucleus, (), (), self.latex[start : self.position]),)

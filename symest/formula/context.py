@@ -2,13 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from ..frozen import frozen
-from .tree import Apply, Fold, Formula, Index, Listing, Name, Operand, Relation, chain, free_names, number, operand
+from .tree import (
+    Apply,
+    Fold,
+    Formula,
+    Index,
+    Listing,
+    Name,
+    Number,
+    Operand,
+    Relation,
+    chain,
+    free_names,
+    number,
+    operand,
+)
 
 
 @frozen
@@ -68,6 +82,11 @@ class Variable:
     length: tuple[Formula | None, ...] = ()
     structure: str = ""
     origin: tuple[Formula, ...] = ()
+
+    @cached_property
+    def limits(self) -> tuple[Formula, ...]:
+        """The sizes and the ends of its range that are not plain numbers."""
+        return tuple(each for each in (*self.shape, *self.range.formulas) if not isinstance(each, Number))
 
     def __hash__(self) -> int:
         return hash(self.name.text)
@@ -184,6 +203,11 @@ class Context:
         """The names that may have one."""
         heads = (head.function if isinstance(head, Apply) else head for head in self.definitions)
         return frozenset(head.text for head in heads if isinstance(head, Name))
+
+    @cached_property
+    def rows(self) -> int:
+        """Of the longest data."""
+        return max((len(value) for value in self.values.values() if isinstance(value, Sequence)), default=0)
 
     @cached_property
     def indices(self) -> frozenset[str]:

@@ -153,6 +153,8 @@ class Evaluator:
     def holds(self, relation: Formula, bound: Bound) -> bool:
         if not isinstance(relation, t.Relation):
             raise Unevaluable("a condition is needed")
+        if len(relation.signs) == 1:
+            return self._link(relation.sides[0], relation.signs[0], relation.sides[1], bound)
         return all(self._link(*link, bound) for link in relation.links())
 
     def _link(self, left: Formula, sign: str, right: Formula, bound: Bound) -> bool:
@@ -270,7 +272,7 @@ class Evaluator:
         if isinstance(last := factors[-1], Matrix) and last.shape[1] == 1:  # A(Bx) is far less work than (AB)x
             with suppress(Unevaluable):
                 return reduce(lambda right, left: v.times(left, right), reversed(factors))
-        return reduce(v.times, factors)
+        return v.product(factors)
 
     def _power(self, node: t.Pow, bound: Bound) -> Value:
         exponent = self.value(node.exponent, bound)

@@ -24,9 +24,9 @@ ROUNDING = 2.0**-52
 WORST_ERROR = 1e-12
 
 
-def checked(value: float, error: float, worst: float = 1e-4) -> Rough:
+def checked(value: float, error: float) -> Rough:
     """With one more rounding. Errors are carried to first order, so they must stay small."""
-    if not (1e-280 < abs(value) < 1e280 and error < worst):
+    if not (1e-280 < abs(value) < 1e280 and error < 1e-4):
         raise FloatingPointError
     return value, error + ROUNDING
 

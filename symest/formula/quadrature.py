@@ -101,7 +101,7 @@ def _roughly_onto_line(
 ) -> Callable[[Value], Value]:
     """The same substitution in machine numbers, at each float where they are accurate enough."""
     rounding, length = integrands.ROUNDING, high - low
-    finite = math.isfinite(length)
+    finite, largest = math.isfinite(length), 0.0
     error = rounding * (4 + (abs(low) + abs(high)) / length if finite and length else 4)
 
     def place(s: float) -> tuple[integrands.Rough, float]:
@@ -113,11 +113,15 @@ def _roughly_onto_line(
         return integrands.total((end, rounding), (move, error)), part / (1 + odds) if finite else odds
 
     def g(s: Value) -> Value:
+        nonlocal largest
         with suppress(ArithmeticError):
             if type(s) is float:
                 x, slope = place(s)
                 value, lost = f(x)
-                return integrands.checked(value * slope, lost + error, integrands.WORST_ERROR)[0]
+                value, lost = integrands.checked(value * slope, lost + error)
+                if lost * abs(value) < integrands.WORST_ERROR * max(abs(value), largest / 100):  # tails count less
+                    largest = max(largest, abs(value))
+                    return value
         return exact(s)
 
     return g

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
+from itertools import chain
 from typing import Any
 
 import mpmath
@@ -70,10 +71,11 @@ class Matrix:
     @cached_property
     def whole(self) -> tuple[list[list[int]], int] | None:
         """Rational entries as integers over one denominator, in which products and elimination need no gcd."""
-        if any(type(entry) is not Fraction for row in self.rows for entry in row):
+        if not _EXACT.issuperset(map(type, chain(*self.rows))):
             return None
-        common = math.lcm(*(entry.denominator for row in self.rows for entry in row))
-        return [[entry.numerator * (common // entry.denominator) for entry in row] for row in self.rows], common
+        ratios = [list(map(Fraction.as_integer_ratio, row)) for row in self.rows]
+        common = math.lcm(*[q for row in ratios for _, q in row])
+        return [[p * (common // q) for p, q in row] for row in ratios], common
 
     def transposed(self) -> Matrix:
         return Matrix(tuple(zip(*self.rows)))
@@ -254,7 +256,7 @@ def plus(a: Value, b: Value) -> Value:
 def total(values: Iterable[Value]) -> Value:
     """Fractions go over one denominator, and are cancelled once."""
     terms = list(values)
-    if len(terms) == 2 or not _EXACT.issuperset(map(type, terms)):
+    if not _EXACT.issuperset(map(type, terms)):
         return reduce(plus, terms)
     ratios = [term.as_integer_ratio() for term in terms]
     common = math.lcm(*[q for _, q in ratios])
@@ -281,13 +283,20 @@ def times(a: Value, b: Value) -> Value:
             if (1, 1) not in (a.shape, b.shape):
                 raise Unevaluable("the shapes in a product do not fit")
             return times(scalar(a), b) if a.shape == (1, 1) else times(a, scalar(b))
-        product = _product(a, b)
-        return product.rows[0][0] if product.shape == (1, 1) else product
+        result = _product(a, b)
+        return result.rows[0][0] if result.shape == (1, 1) else result
     if isinstance(a, Matrix) or isinstance(b, Matrix):
         matrix, other = (a, b) if isinstance(a, Matrix) else (b, a)
         factor = other.scale if isinstance(other, ScaledIdentity) else scalar(other)
         return matrix.map(lambda entry: times(factor, entry))
     return ScaledIdentity(times(*(x.scale if isinstance(x, ScaledIdentity) else scalar(x) for x in (a, b))))
+
+
+def product(factors: Sequence[Value]) -> Value:
+    if not _EXACT.issuperset(map(type, factors)):
+        return reduce(times, factors)
+    above, below = zip(*map(Fraction.as_integer_ratio, factors))
+    return Fraction(math.prod(above), math.prod(below))
 
 
 def _product(a: Matrix, b: Matrix) -> Matrix:

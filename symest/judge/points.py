@@ -16,7 +16,7 @@ from ..formula import values as v
 from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import Evaluator
 from ..formula.functions import FUNCTIONS
-from ..formula.tree import Formula, Name, Relation, free_names
+from ..formula.tree import Differential, Formula, Moment, Name, Relation, free_names
 from ..formula.values import Matrix, NoSuchEntry, Undefined, Unevaluable, Value
 
 BUDGET = 600_000  # nodes evaluated at one point
@@ -51,7 +51,7 @@ class Point:
         self.context, self.seed, self.style = context, seed, style
         self.drawn: dict[str, Value] = dict(held or {})
         draw = partial(Point.draw, weakref.proxy(self))  # with no cycle, a point is freed as soon as it is dropped
-        self.evaluator = Evaluator(context, draw, BUDGET + 200 * _rows(context))
+        self.evaluator = Evaluator(context, draw, BUDGET + 200 * context.rows)
         self.redraws: dict[str, int] = {}
         self._drawing: set[str] = set()
 
@@ -74,8 +74,9 @@ class Point:
 
     def meets(self, condition: Relation) -> bool:
         """A condition with a free index must hold for each of its values; one on x_{t-1} starts at t = 2."""
-        if not (indices := self._indices([condition])):
+        if self.context.indices.isdisjoint(free_names(condition)):
             return self.evaluator.holds(condition, {})
+        indices = self._indices([condition])
         for at in product(*(self._span(self.context.variables[index].range, {}, MAX_SIZE) for index in indices)):
             with suppress(NoSuchEntry):
                 if not self.evaluator.holds(condition, dict(zip(indices, map(Fraction, at)))):
@@ -103,14 +104,14 @@ class Point:
         name = variable.name.text
         if variable.structure == "function":
             return self._function(variable)
-        indices = self._indices(variable.range.formulas) if variable.length else []
-        if any(length is None for length in variable.length):
+        indices = self._indices(variable.range.formulas) if variable.length and variable.limits else []
+        if not all(variable.length):
             return Endless(lambda *at: self._item(variable, self._random(name, *at), dict(zip(indices, at))))
-        lengths = self._sizes(length for length in variable.length if length)
+        lengths = self._sizes(filter(None, variable.length)) if variable.length else []
         if indices or math.prod(lengths) > MAX_SIZE:
             return self._members(variable, self._random(name), indices, lengths)
-        limits = self.evaluator.each((*variable.shape, *variable.range.formulas), {})
-        if not all(type(limit) is Fraction for limit in limits):
+        limits = self.evaluator.each(variable.limits, {})
+        if limits and not all(type(limit) is Fraction for limit in limits):
             return self._members(variable, self._random(name), indices, lengths)
         place = self.context.dimensions.index(name) if name in self.context.dimensions else None
         kept = _kept(
@@ -135,7 +136,7 @@ class Point:
         return tuple(self._members(variable, random, indices, lengths, *at, place) for place in places)
 
     def _sizes(self, formulas: Iterable[Formula]) -> list[int]:
-        sizes = [v.integer(self.value(formula)) for formula in formulas]
+        sizes = [v.integer(self.evaluator.value(formula, {})) for formula in formulas]
         if math.prod(sizes) > 20_000 or min(sizes, default=0) < 0:
             raise Undefined("a size is out of range")
         return sizes
@@ -242,10 +243,6 @@ def _kept(*circumstances: object) -> list[Value]:
     return []
 
 
-def _rows(context: Context) -> int:
-    return max([0, *(len(value) for value in context.values.values() if isinstance(value, v.Sequence))])
-
-
 def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
     """The assumptions that bear on these formulas, and the ranges of the defined names that do."""
     ranges = [
@@ -269,25 +266,60 @@ def points(context: Context, required: list[Relation], style: str, attempts: int
     Many conditions seldom hold at once by chance. While few attempts succeed, they range widely and keep their luck:
     they draw again only a name of the condition that broke (as Moser and Tardos do).
     """
-    order, found, spare = list(required), 0, 3 * attempts
+    order, found, spare = tuple(required), 0, 3 * attempts
+    trail = _trail(order, style, attempts, *setting) if required and (setting := _setting(required, context)) else {}
     for seed in range(attempts):
         scarce = seed >= PATIENCE * (found + 1) or spare < 3 * attempts
         mixed = style == "mixed" or style == "generic" and scarce
+        redraws: dict[str, int] | None = {}
+        if seed in trail:
+            redraws, order, spare = trail[seed]
+        if redraws is None:
+            continue
         point = Point(context, seed, ("generic", "wide")[seed % 2] if mixed else style)
+        point.redraws, met = redraws, False
         for repair in range(REPAIRS):
             try:
                 broken = next((k for k, condition in enumerate(order) if not point.meets(condition)), None)
             except Undefined:
                 break
             if broken is None:
-                found += 1
-                yield point
+                met = True
                 break
-            order.insert(0, order.pop(broken))  # it is the likeliest to break again
-            names = sorted(context.dependencies(order[0]) & point.drawn.keys())
-            if not (scarce and spare and names):
+            order = (order[broken], *order[:broken], *order[broken + 1 :])  # it is the likeliest to break again
+            if not (scarce and spare and (names := sorted(context.dependencies(order[0]) & point.drawn.keys()))):
                 break
             point, spare = point.afresh(names[_pick(seed * REPAIRS + repair, len(names))]), spare - 1
+        trail[seed] = point.redraws if met else None, order, spare
+        if met:
+            found += 1
+            yield point
+
+
+@lru_cache(maxsize=256)
+def _trail(*search: object) -> dict[int, tuple[dict[str, int] | None, tuple[Relation, ...], int]]:
+    """How each attempt of this search ended: its redraws, or None if it failed. The next claim goes straight to the
+    points that were found, and tests the conditions there again."""
+    return {}
+
+
+def _setting(required: list[Relation], context: Context) -> list[object]:
+    """All that decides whether a point meets the conditions; empty where that takes in data or a law."""
+    setting: list[object] = [context.dimensions]
+    seen, waiting = set[Formula](), list[Formula](required)
+    while waiting:
+        for node in waiting.pop().walk():
+            if isinstance(node, Moment | Differential) or isinstance(node, Name) and node.text in context.values:
+                return []
+            if type(node) in context.head_types and node not in seen:
+                seen.add(node)
+                if meaning := context.meaning(node):
+                    setting.append((node, meaning[0], *meaning[1]))
+                    waiting.append(meaning[0])
+                if isinstance(node, Name) and (variable := context.variables.get(node.text)):
+                    setting.append(variable)
+                    waiting += [*variable.limits, *filter(None, variable.length), *variable.origin]
+    return setting
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@ from random import Random
 import sympy
 
 from symest.algebra.factoring import factorised
+from symest.algebra.rewriting import differentiated
 
 SYMBOLS = sympy.symbols("x a N S_xy theta #0 x2 x10", positive=True)
 
@@ -20,3 +21,12 @@ def test_it_is_what_sympy_gives():
         expression = random_expression(random, 4)
         if not expression.has(sympy.zoo, sympy.nan):
             assert factorised(expression) == sympy.factor(expression), expression
+
+
+def test_the_derivative_is_what_sympy_gives():
+    random, x = Random(1), SYMBOLS[0]
+    for _ in range(100):
+        a, b = random_expression(random, 3), random_expression(random, 2)
+        expression = random.choice([a * b, a * sympy.log(b + x), (a + x) ** b, sympy.sqrt(a) * sympy.gamma(b + x)])
+        if not expression.has(sympy.zoo, sympy.nan):
+            assert differentiated(expression, x) == expression.diff(x), expression

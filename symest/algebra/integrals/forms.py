@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from ..rewriting import differentiated
 from .kernel import Kernel, Span, like_terms
 from .total import Form, Piece, X
 
@@ -62,15 +63,15 @@ def _complete_or_cut(kernel: Kernel, name: str, scale: Any, u: Any, ends: list[A
 
 def _ends(span: Span, u: Any) -> list[Any]:
     """The range of a linear function of x with the slope 1 or -1."""
-    return [u.xreplace({span.x: end}) if end.is_finite else end * u.diff(span.x) for end in (span.low, span.high)][
-        :: int(u.diff(span.x))
-    ]
+    return [
+        u.xreplace({span.x: end}) if end.is_finite else end * differentiated(u, span.x) for end in (span.low, span.high)
+    ][:: int(differentiated(u, span.x))]
 
 
 def _positive_linear(kernel: Kernel) -> dict[Any, Any] | None:
     """The powers, if every base is linear and positive throughout."""
     span = kernel.span
-    linear = all(base.diff(span.x) in (1, -1) and span.side(span.root(base)) for base in kernel.powers)
+    linear = all(differentiated(base, span.x) in (1, -1) and span.side(span.root(base)) for base in kernel.powers)
     return dict(kernel.powers) if linear else None
 
 
@@ -102,9 +103,9 @@ def power(kernel: Kernel) -> Piece | None:
 def beta(kernel: Kernel, cut: bool = False) -> Piece | None:
     """(x - l)^(a - 1) (h - x)^(b - 1), with u = (x - l)/(h - l)."""
     span, powers = kernel.span, _positive_linear(kernel)
-    if kernel.exponent or powers is None or sorted(base.diff(span.x) for base in powers) != [-1, 1]:
+    if kernel.exponent or powers is None or sorted(differentiated(base, span.x) for base in powers) != [-1, 1]:
         return None
-    falling, rising = sorted(powers, key=lambda base: base.diff(span.x))
+    falling, rising = sorted(powers, key=lambda base: differentiated(base, span.x))
     a, b, width = powers[rising] + 1, powers[falling] + 1, rising + falling
     piece = _complete_or_cut(
         kernel, "beta", width ** (a + b - 1), rising / width, [end / width for end in _ends(span, rising)], a, b
@@ -149,7 +150,7 @@ def gamma(kernel: Kernel) -> Piece | None:
     ((u, exponent),) = powers.items()
     c = kernel.exponent[span.x]
     scale = sp.exp(c * span.root(u))
-    return _complete_or_cut(kernel, "gamma", scale, u, _ends(span, u), exponent + 1, -c * u.diff(span.x))
+    return _complete_or_cut(kernel, "gamma", scale, u, _ends(span, u), exponent + 1, -c * differentiated(u, span.x))
 
 
 def by_parts(kernel: Kernel) -> Piece | None:

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from ...frozen import frozen
+from ..rewriting import differentiated
 from .products import Sign
 
 
@@ -37,12 +38,12 @@ class Span:
 
     def root(self, base: Any) -> Any:
         """Where a linear base is zero; None for any other."""
-        slope = base.diff(self.x)
+        slope = differentiated(base, self.x)
         return None if slope.has(self.x) or slope == 0 else sp.cancel(-base.xreplace({self.x: sp.S.Zero}) / slope)
 
     def sign_of(self, base: Any) -> int | None:
         if (root := self.root(base)) is not None:
-            side, slope = self.side(root), self.sign(base.diff(self.x))
+            side, slope = self.side(root), self.sign(differentiated(base, self.x))
             return side * slope if side and slope else None
         constant, rest = base.as_independent(self.x, as_Add=True)
         if rest.has(sp.exp, sp.log) and len(sp.Add.make_args(rest)) == 1 or base.is_polynomial(self.x):
@@ -153,8 +154,8 @@ class _Parts:
             if (root := self.span.root(base)) is not None:
                 side = self.span.side(root)
                 positive = side is not None
-                side = side or self.span.sign(base.diff(self.x)) or 1
-                constant *= (side * base.diff(self.x)) ** exponent
+                side = side or self.span.sign(differentiated(base, self.x)) or 1
+                constant *= (side * differentiated(base, self.x)) ** exponent
                 base = side * (self.x - root)
             elif side := self.span.sign_of(base):
                 constant, base, positive = constant * side**exponent, side * base, True
@@ -197,7 +198,7 @@ class _Parts:
 
 def _factored(base: Any, x: Any) -> Any:
     """A sum as a product, where its factors in x can be found cheaply."""
-    if not base.is_Add or not base.diff(x).has(x):
+    if not base.is_Add or not differentiated(base, x).has(x):
         return base
     if base.is_rational_function(x):
         return sp.factor(base)

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from ...algebra.integrals import reduced
-from ...algebra.rewriting import factored
+from ...algebra.rewriting import differentiated, factored
 from ...calculus.marginalise.factors import separate
 from ...calculus.marginalise.integration import Integration
 from ...derivation import Result
@@ -39,7 +39,7 @@ def write_weighted_average(work: Integration, joint: Joint, part: Marginal, peak
     if not result or result.status != "closed" or result.formula is None or peak.status != "closed":
         return
     x = page.sympy(name)
-    slope = sympy.numer(sympy.together(page.sympy(likelihood.log).diff(x)))
+    slope = sympy.numer(sympy.together(differentiated(page.sympy(likelihood.log), x)))
     root = _only_root(slope, x)
     before = _mean(work, joint.prior.density, name, part.range)
     after = _mean(work, joint.general, name, part.range) if joint.in_numbers else page.sympy(result.formula)
@@ -65,7 +65,7 @@ def _is_root(work: Integration, peak: Result, root: Formula) -> bool:
 def _only_root(polynomial: Any, x: Any) -> Any:
     """Of a line, or of a line times a power of x."""
     line = sympy.Mul(*(f for f in sympy.Mul.make_args(factored(polynomial)) if f.is_Add and f.has(x)))
-    return None if (slope := line.diff(x)) == 0 or slope.has(x) else factored(-line.xreplace({x: 0}) / slope)
+    return None if (slope := differentiated(line, x)) == 0 or slope.has(x) else factored(-line.xreplace({x: 0}) / slope)
 
 
 def _write_average(

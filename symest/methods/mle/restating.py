@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import sympy
 
+from ...algebra.rewriting import differentiated
 from ...calculus.joint import Likelihood
 from ...calculus.joint.statistics import letter_of
 from ...calculus.joint.summary import is_one, nodes
@@ -79,9 +80,9 @@ def _linear_root(page: Page, log: Formula, name: Name) -> Formula | None:
     if any(name.text in t.free_names(total) for total in sums):
         return None
     x = page.sympy(name)
-    numerator = sympy.together(page.sympy(t.substitute(log, sums)).diff(x)).as_numer_denom()[0]
+    numerator = sympy.together(differentiated(page.sympy(t.substitute(log, sums)), x)).as_numer_denom()[0]
     factor = sympy.factor_terms(numerator).as_independent(x, as_Add=False)[1]
-    slope = factor.diff(x)
+    slope = differentiated(factor, x)
     if slope == 0 or slope.has(x):
         return None
     with page.scope():  # by now the other parameters are coefficients, and are written first: w x̄

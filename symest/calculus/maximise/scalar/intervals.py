@@ -8,7 +8,7 @@ from itertools import product
 import sympy
 from sympy import Expr
 
-from ....algebra.rewriting import factored, shortest
+from ....algebra.rewriting import differentiated, factored, shortest
 from ....algebra.roots import cleared, polynomials, roots
 from ....algebra.signs import Fact, Facts, Sign
 from ....frozen import frozen
@@ -77,7 +77,7 @@ def _bound(g: Expr, sign: Sign, x: Expr, conditions: Conditions) -> tuple[int, E
     """The limit as a lower bound (-1) or an upper bound (1) on x."""
     if not sign.nonnegative or sign.zero or g.has(sympy.Indexed):
         return None
-    closed, slope = sign is Sign.NONNEGATIVE, g.diff(x)
+    closed, slope = sign is Sign.NONNEGATIVE, differentiated(g, x)
     if slope.is_Rational:
         return -int(sympy.sign(slope)), End(shortest(-g.xreplace({x: sympy.S.Zero}) / slope), closed)
     facts = conditions.program.apart_from(g)

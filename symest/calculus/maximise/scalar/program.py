@@ -10,7 +10,7 @@ from typing import Any
 import sympy
 from sympy import Expr
 
-from ....algebra.rewriting import expanded, merged, powers, scaled, shortest, size, split, substituted
+from ....algebra.rewriting import differentiated, expanded, merged, powers, scaled, shortest, size, split, substituted
 from ....algebra.roots import opened
 from ....algebra.signs import Fact, Facts, Sign
 
@@ -89,7 +89,7 @@ class Program:
 
     def end(self, x: Expr, side: int) -> Expr:
         """The number that bounds x from below (-1) or from above (1), exactly."""
-        lines = [(g.xreplace({x: sympy.S.Zero}), g.diff(x)) for g, sign in self.limits if sign.nonnegative]
+        lines = [(g.xreplace({x: sympy.S.Zero}), differentiated(g, x)) for g, sign in self.limits if sign.nonnegative]
         ends = [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
         return (min if side > 0 else max)(ends, default=side * sympy.oo)
 
@@ -187,6 +187,6 @@ def vanishing(g: Expr, facts: Facts) -> dict[Expr, Expr]:
         return {g: sympy.S.Zero}
     g = expanded(g)
     for symbol in sorted(g.free_symbols, key=lambda s: (not s.is_integer, not s.is_positive, s.name), reverse=True):
-        if not (slope := g.diff(symbol)).has(symbol) and facts.sign(slope).nonzero and not g.has(sympy.Sum):
+        if not (slope := differentiated(g, symbol)).has(symbol) and facts.sign(slope).nonzero and not g.has(sympy.Sum):
             return {symbol: shortest(-g.xreplace({symbol: sympy.S.Zero}) / slope)}
     return {}
