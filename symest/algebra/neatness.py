@@ -7,6 +7,8 @@ from collections.abc import Iterable
 import sympy
 from sympy import Expr
 
+from .factoring import factorised
+
 NESTING = 3
 MAX_GROUPED = 8
 
@@ -28,7 +30,7 @@ def neat(expression: Expr, whole: Iterable[Expr] = ()) -> Expr:
     opaque = (node for node in sympy.preorder_traversal(expression) if _is_opaque(node))
     held = {node: sympy.Dummy() for node in (*whole, *opaque)}
     masked, released = expression.xreplace(held), {dummy: node for node, dummy in held.items()}
-    product = sympy.factor(masked)
+    product = factorised(masked)
     forms = [product.replace(_is_long, _grouped), masked]
     if size(product) > 4:
         forms[1:1] = [_in_fractions(product)]

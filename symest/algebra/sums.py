@@ -9,6 +9,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from ..frozen import frozen
+from .factoring import factorised
 from .integrals import Sign, known_sign, series
 
 MAX_TERMS = 60  # a summand that opens into more terms is better left whole
@@ -105,7 +106,7 @@ def worked_out(expression: sympy.Expr, sign: Sign = known_sign) -> sympy.Expr:
         for term, coefficient in (_combined(parts, _plus) or {}).items():
             value = None if term.has(sympy.Indexed, AppliedUndef) else series(term, index, low, high, sign)
             if value and value.status == "finite" and not value.conditions:
-                found.append(coefficient * sympy.factor(value.reduced))
+                found.append(coefficient * factorised(value.reduced))
             else:
                 kept.append(coefficient * term)
         if not found:

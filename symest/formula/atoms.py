@@ -105,7 +105,8 @@ class _Reader:
         start, nucleus = self.position, self.nucleus()
         if self.next == r"\limits":
             self.take()
-        middle, scripts = self.position, dict[str, Row].fromkeys("_^", ())
+        middle = self.position
+        scripts: dict[str, Row] = {"_": (), "^": ()}
         while self.next in scripts:
             mark = self.take()
             scripts[mark] = self.argument()

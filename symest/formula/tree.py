@@ -8,9 +8,9 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import field, replace
+from dataclasses import field, fields, replace
 from fractions import Fraction
-from typing import Any, TypeVar, Union
+from typing import Any, ClassVar, TypeVar, Union
 
 from ..frozen import frozen
 
@@ -22,6 +22,9 @@ class Formula:
     """Base of every node."""
 
     __match_args__: tuple[str, ...] = ()
+    _parts: ClassVar[Any]  # the values of its fields
+    _compared: ClassVar[Any]  # its kind, and the fields that are not mere looks
+    _children: tuple[Formula, ...] | None = None
     _hash = 0
 
     def __add__(self, other: Operand) -> Formula:
@@ -55,20 +58,22 @@ class Formula:
         return Pow(self, operand(other))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), tuple(getattr(self, name) for name in self.__match_args__)
+        return type(self), self._parts(self)
 
     def children(self) -> tuple[Formula, ...]:
-        if (known := self.__dict__.get("_children")) is None:
-            parts = [getattr(self, name) for name in self.__match_args__]
-            known = self.__dict__["_children"] = tuple(_nodes(parts))
+        if (known := self._children) is None:
+            known = self.__dict__["_children"] = tuple(_nodes(self._parts(self)))
         return known
 
     def map(self: F, change: Callable[[Formula], Formula]) -> F:
         """The same node with `change` applied to each child; itself, with all that it remembers, if none changes."""
-        if not (children := self.children()):
+        children = self.children()
+        changed = list(map(change, children))
+        if all(map(operator.is_, children, changed)):
             return self
-        mapped = type(self)(*[_mapped(getattr(self, name), change) for name in self.__match_args__])
-        return self if all(map(operator.is_, children, mapped.children())) else mapped
+        mapped = type(self)(*_refilled(self._parts(self), iter(changed)))
+        mapped.__dict__["_children"] = tuple(changed)
+        return mapped
 
     def walk(self) -> Iterator[Formula]:
         """This node and all below it."""
@@ -91,10 +96,12 @@ def _nodes(parts: Iterable[Any]) -> list[Formula]:
     return nodes
 
 
-def _mapped(part: Any, change: Callable[[Formula], Formula]) -> Any:
-    if isinstance(part, Formula):
-        return change(part)
-    return tuple(_mapped(item, change) for item in part) if type(part) is tuple else part
+def _refilled(parts: Iterable[Any], nodes: Iterator[Formula]) -> list[Any]:
+    """With the next of `nodes` in the place of each formula."""
+    return [
+        next(nodes) if isinstance(part, Formula) else tuple(_refilled(part, nodes)) if type(part) is tuple else part
+        for part in parts
+    ]
 
 
 @frozen
@@ -346,17 +353,21 @@ class Relation(Formula):
 
 
 def _remembered_hash(node: Formula) -> int:
+    """Formulas key every table of definitions, and a dataclass would hash the whole tree anew each time."""
     if not node._hash:
-        compared = [
-            getattr(node, name) for name in node.__match_args__ if name not in ("bold", "dots", "slash", "style")
-        ]
-        node.__dict__["_hash"] = hash((type(node).__name__, *compared))
+        node.__dict__["_hash"] = hash(node._compared(node))
     return node._hash
 
 
-# Formulas key every table of definitions, and a dataclass would hash the whole tree anew each time.
-for _node in Formula.__subclasses__():
-    _node.__hash__ = _remembered_hash  # type: ignore[method-assign,assignment]
+def _equip(kind: Any) -> None:
+    parts = operator.attrgetter("__class__", *kind.__match_args__)
+    kind._parts = staticmethod(lambda node: parts(node)[1:])
+    kind._compared = operator.attrgetter("__class__", *(each.name for each in fields(kind) if each.compare))
+    kind.__hash__ = _remembered_hash
+
+
+for _kind in Formula.__subclasses__():
+    _equip(_kind)
 
 BINDERS = (Fold, Integral, Between, Limit, At)
 

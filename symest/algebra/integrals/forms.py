@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from ..factoring import factorised
 from ..rewriting import differentiated
 from .kernel import Kernel, Span, like_terms
 from .total import Form, Piece, X
@@ -63,9 +64,8 @@ def _complete_or_cut(kernel: Kernel, name: str, scale: Any, u: Any, ends: list[A
 
 def _ends(span: Span, u: Any) -> list[Any]:
     """The range of a linear function of x with the slope 1 or -1."""
-    return [
-        u.xreplace({span.x: end}) if end.is_finite else end * differentiated(u, span.x) for end in (span.low, span.high)
-    ][:: int(differentiated(u, span.x))]
+    slope = differentiated(u, span.x)
+    return [u.xreplace({span.x: end}) if end.is_finite else end * slope for end in (span.low, span.high)][:: int(slope)]
 
 
 def _positive_linear(kernel: Kernel) -> dict[Any, Any] | None:
@@ -214,7 +214,7 @@ def centre(kernel: Kernel) -> Any:
     quadratics = [like_terms(base, x) for base, p in kernel.powers.items() if not (p.is_Integer and p > 0)]
     for terms in [kernel.exponent] if kernel.exponent else quadratics:
         if x**2 in terms and set(terms) <= {ONE, x, x**2}:
-            return sp.factor(-terms.get(x, ZERO) / (2 * terms[x**2]))
+            return factorised(-terms.get(x, ZERO) / (2 * terms[x**2]))
     return None
 
 
@@ -229,7 +229,7 @@ def gaussian(kernel: Kernel) -> Piece | None:
     span, m = kernel.span, centre(kernel)
     if not kernel.exponent or m is None or (k := _order(kernel, m)) is None:
         return None
-    v = sp.factor(-1 / (2 * kernel.exponent[span.x**2]))
+    v = factorised(-1 / (2 * kernel.exponent[span.x**2]))
     cuts = {name: end for name, end in ((LOW, span.low), (HIGH, span.high)) if not end.is_infinite}
     form = _gaussian_form(int(k), LOW if LOW in cuts else -INFINITE, HIGH if HIGH in cuts else INFINITE)
     return Piece(kernel.constant * sp.exp(m**2 / (2 * v)), form, {M: m, V: v, **cuts}, span.x)
@@ -256,7 +256,7 @@ def student(kernel: Kernel) -> Piece | None:
         return None
     base = next(base for base in kernel.powers if span.x**2 in like_terms(base, span.x))
     leading, b = like_terms(base, span.x)[span.x**2], -kernel.powers[base]
-    s = sp.factor(base.xreplace({span.x: m}) / leading)
+    s = factorised(base.xreplace({span.x: m}) / leading)
     if (k := _order(kernel.without(base), m)) is None or span.sign(s) != 1 or span.sign(leading) != 1:
         return None
     integrand, a = (X - M) ** k * (S + (X - M) ** 2) ** -B, HALF * (k + 1)

@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from ...frozen import frozen
+from ..factoring import factorised
 from ..rewriting import differentiated
 from .products import Sign
 
@@ -201,5 +202,5 @@ def _factored(base: Any, x: Any) -> Any:
     if not base.is_Add or not differentiated(base, x).has(x):
         return base
     if base.is_rational_function(x):
-        return sp.factor(base)
+        return factorised(base)
     return sp.together(base) if any(sp.denom(term).is_Add for term in base.args) else base

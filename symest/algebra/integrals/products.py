@@ -8,6 +8,8 @@ from typing import Any
 
 import sympy as sp
 
+from ..factoring import factorised
+
 # 1, -1 or 0 if that is the sign for every allowed value of the symbols; otherwise None.
 Sign = Callable[[Any], int | None]
 
@@ -34,7 +36,7 @@ def reduced(expression: Any, sign: Sign = known_sign) -> Any:
     for term in _terms(_on_common_gammas(expression)):
         rational, rest = _split(term, sign)
         groups[rest] += rational
-    return sp.Add(*(_merged(sp.factor(rational), rest) for rest, rational in groups.items()))
+    return sp.Add(*(_merged(factorised(rational), rest) for rest, rational in groups.items()))
 
 
 def as_gammas(expression: Any) -> Any:
@@ -105,7 +107,7 @@ def _positive_factors(base: Any, sign: Sign) -> list[tuple[Any, Any]]:
     if base.is_Atom:
         return [(base, 1)]
     factors, rest = [], sp.S.One
-    for factor in sp.Mul.make_args(sp.factor(base) if base.is_rational_function() else base):
+    for factor in sp.Mul.make_args(factorised(base) if base.is_rational_function() else base):
         part, power = (factor, sp.S.One) if factor.is_Rational else factor.as_base_exp()
         if (side := sign(part)) and (side > 0 or power.is_Integer):
             parts = _positive_factors(side * part, sign) if part.is_Rational else [(side * part, 1)]

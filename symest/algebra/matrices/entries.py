@@ -16,6 +16,7 @@ from ...formula.to_sympy import to_sympy
 from ...formula.tree import Formula, Name
 from ...formula.values import integer
 from ...rules import NoMatch, rule
+from ..factoring import factorised
 from ..scalars import has_arrays
 
 MAX_SIZE = 6
@@ -34,7 +35,7 @@ def entrywise(formula: Formula, context: Context, unknowns: Sequence[Name]) -> F
     def written(matrix: sympy.Matrix) -> Formula:
         if matrix.shape != (1, 1):
             raise NoMatch
-        return from_sympy(sympy.factor(matrix[0]), Style(context))
+        return from_sympy(factorised(matrix[0]), Style(context))
 
     def times(left: sympy.Matrix, right: sympy.Matrix) -> sympy.Matrix:
         return left[0] * right if left.shape == (1, 1) else left * right[0] if right.shape == (1, 1) else left * right
