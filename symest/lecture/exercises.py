@@ -48,7 +48,7 @@ class Exercise:
     def question(self, number: int, data_file: str, hints: tuple[str, ...], hinting: bool) -> Section:
         prose, whole = self.prose, entries(self.transcript, self.prose.options)
         lead = prose(sentence("exercise.exercise", number=number))
-        opening = [*blocks([*self._statement(whole)], prose), *self._data(data_file)]
+        opening = [*blocks([*self._statement(whole)], prose), *self._data(data_file, whole)]
         if not opening or not isinstance(opening[0], Paragraph | Step):
             opening.insert(0, Paragraph(""))
         asked, chosen = [_led(opening[0], lead), *opening[1:]], self._chosen(hints, whole)
@@ -118,12 +118,13 @@ class Exercise:
                 reason = sentence("exercise.density", names=law.variates, discrete=law.discrete)
                 yield replace(whole[0], block=derivation.Step((reason,), (written,), "given"), labels=())
 
-    def _data(self, file: str) -> list[Block]:
-        """The student may not have the file, so a few numbers are printed too."""
+    def _data(self, file: str, whole: list[Entry]) -> list[Block]:
+        """The student may not have the file, so a few more numbers are printed than an opening would list."""
         problem, prose = self.problem, self.prose
         names = [name for name in problem.named("covariate", "observed") if name.text in problem.values]
         columns = {name: problem.values[name.text] for name in names}
-        if not file or self.said:
+        keys = {said.key for entry in whole for said in entry.sentences}
+        if not file or self.said or keys & {"opening.data", "opening.column"}:
             return []
         if not columns or any(name.bold or len(column) > MAX_PRINTED for name, column in columns.items()):
             return [Paragraph(prose(sentence("exercise.data_file", file=PurePath(file).name)))]

@@ -136,6 +136,7 @@ def numbered(page: Document, cited: Collection[str] = ()) -> Document:
 def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Iterator[Section]:
     """A part that is shown alone has no heading. In brief, only one that is cited and has no display keeps its own."""
     in_full, number = prose.options.detail in ("", "full"), 0
+    last = ""
     several = len({entry.anchor for entry in shown}) > 1
     labels = {label for entry in shown for label in entry.labels}
     for stage, in_stage in groupby(shown, lambda entry: entry.stage):
@@ -145,7 +146,9 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
         only_words = all(isinstance(entry.block, derivation.Paragraph) for entry in rest)
         remark = only_words and sum(len(entry.sentences) for entry in rest) < 2 and rest[0].part != "result"
         sets_up = stage == "likelihood" and not in_full and shown[0].part == "model"
-        if sets_up or remark:  # too little for a frame of its own
+        sums_up = not in_full and last == "estimates" and rest[0].part == "result"
+        last = stage
+        if sets_up or remark or sums_up:  # too little for a frame of its own
             idea = ""
         written = blocks(rest, prose) if not in_full else None
         for run in runs:

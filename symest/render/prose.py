@@ -46,19 +46,21 @@ class Prose:
     def has_form(self, form: str, said: Sentence) -> bool:
         return _our_entry(_form_key(form, said), self.options.lang) is not None
 
-    def shortened(self, said: Sentence, *forms: str, part: str = "") -> Sentence:
+    def shortened(self, said: Sentence, *forms: str, part: str = "", line: Formula | None = None) -> Sentence:
         """In the first of the forms that it has: the entry `topic-name` of `brief.toml`, for one.
 
-        A short form also has the slots `part`, `asked` (the goals and the parts) and `alone` (nothing leads up to it).
+        A short form also has the slots `part`, `asked` (the goals and the parts), `alone` (nothing leads up to it) and
+        `line` (its display, if that is short enough to be taken into the sentence).
         """
         if not (form := next((form for form in forms if self.has_form(form, said)), None)):
             return said
         parts, alone = self.options.parts, bool(self.options.parts) or self.options.detail == "result"
         key, slots = (
             _form_key(form, said),
-            {"part": part, "asked": (*self._goals, *parts), "alone": alone, **said.slots},
+            {"part": part, "asked": (*self._goals, *parts), "alone": alone, "line": line, **said.slots},
         )
-        used = re.findall(r"\w+", f"{_our_entry(key, self.options.lang)} {self._overrides.get(key, '')}")
+        entry = self._overrides.get(key) or _our_entry(key, self.options.lang) or ""
+        used = re.findall(r"\w+", " ".join(re.findall(r"\{[{%].*?[%}]\}", entry, re.S)))
         return Sentence(key, {name: slot for name, slot in slots.items() if name in used})
 
     def _localised(self, source: str) -> str:

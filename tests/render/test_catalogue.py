@@ -120,6 +120,6 @@ def test_a_short_form_has_its_sentence_and_no_slot_that_this_lacks():
     for entries in CATALOGUE.values():
         for key in (key for key in entries if key.startswith(SHORT_FORMS)):
             full = english.get(key.partition(".")[2].replace("-", "."))
-            if full is None or slots(entries[key]) - slots(full) - {"part", "asked", "alone"}:
+            if full is None or slots(entries[key]) - slots(full) - {"part", "asked", "alone", "line"}:
                 strays.append(key)
     assert strays == []

@@ -21,7 +21,9 @@ from symest.render.fonts import SANS_FONTS
 
 DERIVATIONS = Path(__file__).parents[2] / "derivations"
 MODELS = sorted(DERIVATIONS.glob("*.model"))
-LECTURES = sorted((DERIVATIONS / "course").glob("*.md"))
+LECTURES = sorted(path for path in (DERIVATIONS / "course").iterdir() if path.suffix in (".md", ".tex"))
+FORMATS = dict.fromkeys(("likelihood", "em", "exercises"), ("tex", "slides", "html", "pdf", "docx"))
+FORMATS |= {"bayes": ("pdf", "slides"), "kalman": ("tex",)}
 AWKWARD = r"a_b 5% R&D <c> \d"
 KATEX = """
 const katex = require("katex"), faults = [];
@@ -154,8 +156,11 @@ def test_long_tables_and_large_matrices_fit_on_slides(tmp_path):
     compiled(tmp_path / "table.tex")
 
 
-@pytest.mark.parametrize("format", ["tex", "slides", "html", "pdf", "docx"])
-@pytest.mark.parametrize("lecture", LECTURES, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    ("lecture", "format"),
+    [(lecture, format) for lecture in LECTURES for format in FORMATS.get(lecture.stem.partition(".")[0], ["slides"])],
+    ids=lambda value: getattr(value, "stem", value),
+)
 def test_the_course(lecture, format, tmp_path, derive_once):
     korean = lecture.stem.endswith(".ko")
     if korean:
@@ -173,6 +178,23 @@ def test_the_course(lecture, format, tmp_path, derive_once):
     else:
         text = text_of(file if format == "pdf" else compiled(file))
         assert ("가능도" if korean else "likelihood") in text and not re.search(r"\\[a-z]{2}|\$", text)
+
+
+def test_a_brief_lecture_of_five_small_blocks_is_short(tmp_path):
+    models = [
+        "x ~ Bernoulli(theta)",
+        "x ~ Exponential(lambda); derive mle, fisher",
+        "x ~ Normal(mu, sigma^2)",
+        "x ~ Bernoulli(theta); theta ~ Beta(a, b)",
+        "x ~ Normal(mu, sigma^2); known sigma; mu ~ Normal(m, s^2)",
+    ]
+    blocks = (
+        f"## Example {k}\n\nA line of the lecturer's.\n\n```symest\n{text}\n```\n" for k, text in enumerate(models)
+    )
+    (source := tmp_path / "five.md").write_text("---\ntitle: Five\ndetail: brief\n---\n" + "\n".join(blocks))
+    for format, most in (("tex", 6), ("slides", 22)):
+        build(source, format, tmp_path / "five.tex").save()
+        assert text_of(compiled(tmp_path / "five.tex")).count("\f") <= most
 
 
 def test_xelatex_sets_korean(tmp_path):

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...derivation import Paragraph, Sentence, Step, Table
-from ...formula.tree import Formula, Relation, free_names
+from ...formula.tree import Div, Formula, Relation, free_names
 from ..entries import Entry, is_aim
 from ..prose import Prose
+
+MAX_IN_LINE = 16  # nodes
 
 
 def is_routine(entry: Entry, prose: Prose) -> bool:
@@ -22,10 +24,15 @@ def is_routine(entry: Entry, prose: Prose) -> bool:
 
 
 def _shortened(sentences: Iterable[Sentence], entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
-    short = (
-        prose.shortened(said, "assumed", "brief", "again", part=entry.part) for said in sentences if not is_aim(said)
-    )
+    slight = len(entry.displayed) == 1 and len([*entry.displayed[0].walk()]) <= MAX_IN_LINE and not entry.needed
+    line = _slashed(entry.displayed[0]) if slight else None
+    forms = ("assumed", "brief", "again")
+    short = (prose.shortened(said, *forms, part=entry.part, line=line) for said in sentences if not is_aim(said))
     return tuple(said for said in short if prose(said))
+
+
+def _slashed(formula: Formula) -> Formula:
+    return (replace(formula, slash=True) if isinstance(formula, Div) else formula).map(_slashed)
 
 
 def result_alone(whole: list[Entry]) -> list[Entry]:
@@ -45,7 +52,10 @@ def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
             kept += [replace(entry, block=Paragraph(_shortened(assumed, entry, prose)), labels=())] * bool(assumed)
             continue
         said = _shortened(entry.sentences, entry, prose) or entry.sentences * (entry.needed and bool(entry.displayed))
-        kept.append(_without_arithmetic(_from_the_start(entry.saying(said), skipped)))
+        if any(short.slots.get("line") is not None for short in said):
+            kept.append(replace(entry, block=Paragraph(said), labels=()))
+        else:
+            kept.append(_without_arithmetic(_from_the_start(entry.saying(said), skipped)))
         skipped = [] if entry.displayed else skipped
     return [entry for entry in kept if entry.sentences or not isinstance(entry.block, Paragraph)]
 

@@ -51,9 +51,8 @@ class Recollection:
 
     def remember(self, shown: list[Entry], whole: list[Entry], symbols: Symbols, prose: Prose) -> None:
         for entry in shown:
-            original = whole[entry.place]
-            if entry.labels == original.labels and type(entry.block) is type(original.block):
-                self.memory.shown[self._key(original, symbols)] = "".join(entry.labels[:1])
+            key = self._key(whole[entry.place], symbols)
+            self.memory.shown[key] = "".join(entry.labels[:1]) or self.memory.shown.get(key) or ""
             self.memory.explained.update(said.key for said in entry.sentences)
         for entry in whole if prose.options.detail == "brief" and not prose.options.parts else ():
             self.memory.shown.setdefault(self._key(entry, symbols), None)

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from ...derivation import Paragraph, Step, sentence
 from ...formula.context import Context
-from ...formula.tree import Apply, Div, Formula, Index, Name, Relation, equal, free_names
+from ...formula.tree import Apply, Div, Formula, Index, Name, Relation, equal, free_names, substitute
 from ..entries import Entry
 
 MAX_IN_LINE = 34  # nodes of the definitions that stand in a sentence
@@ -69,11 +69,29 @@ class Symbols:
                 waiting += symbols_in([found[name]])
         return frozenset(found.values())
 
+    def _spelt_out(self, entry: Entry, settled: set[Formula], places: set[int]) -> Entry:
+        """`ℓ(θ) = log L(θ) = …` has no need of the name L, if this would be the first of it."""
+        line = entry.displayed[0] if entry.displayed else None
+        if not (isinstance(line, Relation) and isinstance(entry.block, Step)):
+            return entry
+        first, *middle, last = line.sides
+        for name in set(symbols_in(middle)) - settled - set(symbols_in((first, last, *entry.displayed[1:]))):
+            place, definition = self.definitions.get(name, [(entry, line)])[0]
+            if (
+                place.place not in places
+                and isinstance(head := definition.sides[0], Apply)
+                and len(definition.sides) == 2
+            ):
+                middle = [substitute(side, {head: definition.sides[1]}) for side in middle]
+        formulas = (Relation((first, *middle, last), line.signs), *entry.displayed[1:])
+        return replace(entry, block=replace(entry.block, formulas=formulas))
+
     def defined(self, shown: list[Entry], known: Collection[Formula] = ()) -> list[Entry]:
         """With a "where" after the first use of each symbol whose definition is not shown by then."""
         settled, places, kept = {*self.given, *known}, {entry.place for entry in shown}, list[Entry]()
         for entry in shown:
             settled.update(self.defined_by(entry))
+            entry = self._spelt_out(entry, settled, places)
             missing, waiting = list[Relation](), [*symbols_in(entry.formulas())]
             while waiting:
                 if (name := waiting.pop(0)) in settled or name not in self.first:
