@@ -16,7 +16,9 @@ DENSITIES = {"p", "P", "f", "Pr", "pi"}
 INFORMATIONS = {"I"}
 USUAL = {"likelihood", "log-likelihood"}
 ESTIMATES = {"mle": "mle", "ml": "mle", "map": "map", "mmse": "mmse", "bayes": "mmse"}
+ESTIMATES |= dict.fromkeys(("umvu", "umvue", "mvu", "mvue"), "umvue")
 TITLES = {"mle": "maximum likelihood estimate", "map": "MAP estimate", "mmse": "posterior mean"}
+TITLES |= {"umvue": "unbiased estimate of least variance"}
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Quantities:
         match head:
             case t.Group(body):
                 yield from self.named_by(body)
+            case t.Neg(t.Mul((t.Number(2), t.Call("log", (Name("Lambda"),))))):
+                yield from self._result("lrt.statistic", "likelihood-ratio statistic")
             case t.Neg(body):
                 yield from (replace(q, title=f"negative {q.title}", formula=-q.formula) for q in self.named_by(body))
             case t.Call("log", (body,)):

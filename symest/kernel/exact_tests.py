@@ -31,13 +31,15 @@ LOW, HIGH = -1, 1
 class ExactTest:
     """On the boundary of the null hypothesis `statistic` has `law`. Evidence against it lies in these `tails`.
 
-    `general` is the pivot, or for a count the statistic's law at any value of the parameters.
+    `general` is the pivot, or for a count the statistic's law at any value of the parameters. `written` is the
+    statistic's definition, if it has been given a name.
     """
 
     statistic: Formula
     law: Standard
     tails: tuple[int, ...]
     general: Distributed
+    written: Formula
 
     @property
     def formula(self) -> Relation:
@@ -114,7 +116,9 @@ def exact_test(
     )
     side = direction(given, solution, Q, given.context.declare(Variable(Q, dual.support)), refusal)
     side *= forms[quantity, bound] * (1 if law.support.integer else -1)
-    return ExactTest(statistic, law, (side,) if sign == "<=" else (LOW,) if law == UNIFORM else (LOW, HIGH), general)
+    tails = (side,) if sign == "<=" else (LOW,) if law == UNIFORM else (LOW, HIGH)
+    written = statistic if law.support.integer else given.context.definitions.get(statistic, statistic)
+    return ExactTest(statistic, law, tails, general, written)
 
 
 @theorem(cited=False)
@@ -189,7 +193,11 @@ def _over(top: Formula, bottom: Formula) -> Formula:
 
 
 def _power(given: Hypotheses, problem: Problem, formula: Formula, fixed: Sequence[Formula]) -> Answer:
-    """Critical values that are numbers hold only for the sizes from which they were found."""
+    """Critical values that are numbers hold only for the sizes from which they were found.
+
+    What was asked of the observations holds with probability 1, and is no condition on a probability.
+    """
+    given.conditions = [each for each in given.conditions if not observed_in(each, problem, given.context)]
     sizes = (name for name in problem.named("size") if any(name.text in t.free_names(part) for part in fixed))
     conditions = tuple(t.equal(name, numeral(problem.values[name.text])) for name in sizes)
     return Answer("power", Result("closed", formula, conditions=conditions))

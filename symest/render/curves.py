@@ -90,6 +90,8 @@ def _number(plot: Plot, formula: Formula | None, otherwise: float = math.nan) ->
 def _window(plot: Plot, axis: int) -> tuple[float, float]:
     """Round the marks and the data, as far as the curves take to fall; or all of a range that is not much larger."""
     least, most = _limits(plot, axis)
+    if plot.kind == "power":
+        return _until_certain(plot, least, most)
     points = [point for _, point in plot.marks] + [point for _, cloud in plot.clouds for point in cloud]
     points = points or [tuple(_inside(plot, k) for k in range(len(plot.axes)))]
     low, high = min(point[axis] for point in points), max(point[axis] for point in points)
@@ -104,6 +106,17 @@ def _window(plot: Plot, axis: int) -> tuple[float, float]:
     if most - least < 3 * (high - low):
         return least, most
     return max(low, least), min(high, most)
+
+
+def _until_certain(plot: Plot, least: float, most: float) -> tuple[float, float]:
+    """Out from the null hypothesis until the power is nearly 1; half as far on a side where it does not rise."""
+    (start,), reaches = plot.marks[0][1], []
+    steps = (abs(start) or 1.0) * 1.6 ** numpy.arange(-14, 15)
+    for side, room in ((-1, start - least), (1, most - start)):
+        certain = (step for step in steps if step < room and _height(plot, [start + side * step]) > math.log(0.99))
+        reaches.append(next(certain, 0.0))
+    left, right = (reach or max(reaches) / 2 or steps[14] for reach in reaches)
+    return start - min(left, 0.99 * (start - least)), start + min(right, 0.99 * (most - start))
 
 
 def _inside(plot: Plot, axis: int) -> float:

@@ -95,10 +95,10 @@ class _Drawing:
 
     def curves(self) -> None:
         plot = self.plot
-        (xs,) = grids(plot, 241)
+        (xs,) = grids(plot, 61 if plot.kind == "power" else 241)
         logs = numpy.array([log_heights(plot, curve, xs) for curve in plot.curves])
         kinds = {"likelihood": self.log_likelihood, "posterior": self.densities, "classes": self.classes}
-        (kinds | {"mixture": self.mixture})[plot.kind](xs, logs)
+        (kinds | {"mixture": self.mixture, "power": self.power})[plot.kind](xs, logs)
         if plot.ranges[0].values:
             self.axes.set_xticks(xs, [f"{x:.3g}" for x in xs])
         elif plot.ranges[0].integer:
@@ -106,6 +106,12 @@ class _Drawing:
         for (label, (x,)), (line, marker, size) in zip(plot.marks, cycle(_MARKS)):
             name = f"{self.label(label)} {_stated(x, numpy.ptp(xs) or 1)}"
             self.axes.axvline(x, label=name, linestyle=line, marker=marker, markersize=size, **_MARK)
+
+    def power(self, xs: Any, logs: Any) -> None:
+        heights = numpy.nan_to_num(numpy.exp(logs[0]))  # a power of 0 has no logarithm
+        self.axes.plot(xs, heights, "." if is_discrete(self.plot) else "-", color=_COLOURS[0])
+        self.axes.set_ylabel(self.label(self.plot.curves[0].label))
+        self.axes.set_ylim(0, 1.03)
 
     def log_likelihood(self, xs: Any, logs: Any) -> None:
         axes, top = self.axes, _top(logs[0])

@@ -15,6 +15,8 @@ SUM = r"\sum_{i=1}^n"
 
 # The model, a formula with ⟦⟧ for one place in it, what is right there, and a slip.
 ANSWERS = [
+    (WAITS, r"\hat\lambda_{UMVU} = ⟦⟧", rf"\frac{{n-1}}{{{SUM} x_i}}", rf"\frac{{n}}{{{SUM} x_i}}"),
+    ("x ~ Normal(mu, 1); test mu = 0", r"-2 \log \Lambda = ⟦⟧", r"n \bar x^2", r"\frac{n}{2} \bar x^2"),
     (WAITS, r"\hat\lambda = ⟦⟧", r"1/\bar x", r"\bar x"),
     (WAITS, r"\hat\lambda_{MLE} = ⟦⟧", rf"\frac{{n}}{{{SUM} x_i}}", rf"\frac{{n-1}}{{{SUM} x_i}}"),
     (WAITS, r"\hat\lambda = ⟦⟧", r"n / \sum_i t_i", r"1 / \sum_i t_i"),

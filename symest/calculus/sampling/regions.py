@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
 
@@ -24,6 +23,7 @@ from ...model.problem import Problem
 from ...narrate.page import Page
 from ...numerics.quantiles import SHARES
 from ...rules import NoMatch, rule
+from .spreads import beyond_one
 from .sums import Design
 
 ROUNDING = 1e-12  # of a tail that is exactly its share
@@ -61,7 +61,7 @@ def under_null(page: Page, problem: Problem, pivot: Distributed, a: Formula, b: 
 def stretch_and_shift(page: Page, problem: Problem, test: ExactTest) -> tuple[Formula, Formula]:
     """With which the statistic is made of the pivot."""
     design, general = Design(page, problem), test.general
-    statistic, pivot = page.sympy(test.statistic), page.sympy(general.statistic)
+    statistic, pivot = page.sympy(test.written), page.sympy(general.statistic)
     stretch = sympy.powsimp(sympy.expand_power_base(statistic / pivot, force=True), force=True)
     gap = (statistic - pivot) * (
         sympy.sqrt(page.sympy(general.divisor / test.law.arguments[0])) if general.divisor else 1
@@ -106,14 +106,15 @@ def in_statistic(page: Page, problem: Problem, formula: Formula, test: ExactTest
         for name in (name for name in page.context.definitions if isinstance(name, Name)):
             if name.text in page.context.variables and not name.text.startswith(("hat:", "tilde:", "check:")):
                 page.context = page.context.free(name.text)
-        whole, statistic = (page.sympy(each, expand=True) for each in (formula, test.statistic))
+        whole, statistic = (page.sympy(each, expand=True) for each in (formula, test.written))
         value = page.sympy(x)
     random = [each for each in sympy.ordered(statistic.free_symbols) if design.is_random(page.write(each))]
     for name in random:
         with suppress(NoMatch):
             function = whole.xreplace({name: undone(statistic, name, value)})
-            function = function.replace(sympy.log, lambda inside: sympy.log(_simplified(inside)))
-            function = sympy.Add(*map(_simplified, sympy.Add.make_args(sympy.expand(function, log=False, deep=False))))
+            logs = {log: sympy.log(beyond_one(_simplified(log.args[0]))) for log in function.atoms(sympy.log)}
+            terms = sympy.Add.make_args(function)
+            function = sympy.Add(*(term.xreplace(logs) if term.has(sympy.log) else _simplified(term) for term in terms))
             if not function.has(*random) and not design.is_random(written := page.write(function)):
                 return written, page.write(neat(function.diff(value)))
     raise NoMatch
@@ -124,14 +125,14 @@ def _simplified(expression: Expr) -> Expr:
 
 
 @rule
-def turning_point(page: Page, slope: Formula, x: Name, given: Sequence[t.Relation]) -> Formula:
-    """Where a slope is proved to pass from negative to positive."""
+def turning_point(page: Page, slope: Formula, x: Name) -> Formula:
+    """Where a slope is proved to pass from negative to positive: it rises throughout, or has those two signs."""
     expression, value = page.sympy(slope), page.sympy(x)
-    parts = [expression] + [each.args[0] - 1 for each in expression.atoms(sympy.log)]
-    for part in parts:
+    rises = sign(neat(expression.diff(value)), page.context).positive
+    for part in (expression, *(log.args[0] - 1 for log in sympy.ordered(expression.atoms(sympy.log)))):
         with suppress(NoMatch):
-            point = neat(undone(sympy.numer(sympy.together(part)), value, sympy.S.Zero))
-            sides = ((t.chain(x, kind, page.write(point)), side) for kind, side in (("<", -1), (">", 1)))
-            if all(sign(side * expression, page.context.assume(*given, where)).positive for where, side in sides):
-                return page.write(point)
+            point = page.write(neat(undone(sympy.numer(sympy.together(part)), value, sympy.S.Zero)))
+            sides = ((page.context.assume(t.chain(x, kind, point)), side) for kind, side in (("<", -1), (">", 1)))
+            if rises or all(sign(side * expression, there).positive for there, side in sides):
+                return point
     raise NoMatch

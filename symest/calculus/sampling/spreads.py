@@ -17,7 +17,7 @@ from ...formula.values import Unevaluable
 from ...kernel.limits import Information, at_estimates
 from ...kernel.maxima import Maximum
 from ...narrate.page import Page
-from ...rules import rule
+from ...rules import NoMatch, rule
 from .sums import Design
 
 MAX_INVERTED = 3  # rows of a matrix that is inverted in symbols
@@ -29,7 +29,7 @@ def _matrix(page: Page, formula: Formula) -> sympy.Matrix:
     return sympy.Matrix(found if found.is_Matrix else [found])
 
 
-def _column(entries: Sequence[Formula]) -> Formula:
+def as_column(entries: Sequence[Formula]) -> Formula:
     return t.Array(tuple((entry,) for entry in entries)) if len(entries) > 1 else entries[0]
 
 
@@ -88,15 +88,15 @@ def _in_statistics(page: Page, expression: Expr, *maxima: Maximum) -> Expr:
 
 @rule
 def quadratic_form(
-    page: Page, design: Design, vector: Sequence[Formula], matrix: Formula, head: Formula, maximum: Maximum
+    page: Page, design: Design, vector: Formula, matrix: Formula, maximum: Maximum
 ) -> tuple[Formula, Formula]:
-    """vᵀ A⁻¹ v at the estimates: in their hats, and as short as it can be made. `head` stands for A."""
-    column = _column(vector)
-    general = tidy(t.Group(column) ** 2 / head) if len(vector) == 1 else t.Transpose(column) * head**-1 * column
+    """vᵀ A⁻¹ v at the estimates: in their hats, and as short as it can be made. Each may be a head of the page."""
+    column, square = (page.context.definitions.get(each, each) for each in (vector, matrix))
+    general = t.Transpose(vector) * matrix**-1 * vector if isinstance(column, t.Array) else tidy(vector**2 / matrix)
     general = at_estimates(general, maximum)
     try:
         outer, inner = (
-            _in_statistics(page, _matrix(page, at_estimates(x, maximum)), maximum) for x in (column, matrix)
+            _in_statistics(page, _matrix(page, at_estimates(x, maximum)), maximum) for x in (column, square)
         )
     except Unevaluable:
         return general, general
@@ -128,13 +128,17 @@ def deviance(page: Page, head: Formula, free: Maximum, null: Maximum) -> Formula
             ratios[side * weight] = ratios.get(side * weight, 1) * ratio
         else:
             rest.append(2 * (neat(at(term, free)) - neat(at(term, null))))
-    logs = [page.write(2 * weight) * t.call("log", page.write(_ratio(ratio))) for weight, ratio in ratios.items()]
+    if sympy.Tuple(*ratios.values(), *rest).has(sympy.zoo, sympy.nan) or 0 in ratios.values():
+        raise NoMatch  # the null hypothesis rules some outcomes out
+    logs = [page.write(2 * weight) * t.call("log", page.write(beyond_one(ratio))) for weight, ratio in ratios.items()]
     others = min(sympy.Add(*rest), neat(sympy.Add(*rest)), key=size)
     formula = tidy(t.add(*logs, page.write(others)))
     return formula if size(page.sympy(formula)) <= 2 * MAX_WRITTEN else general
 
 
-def _ratio(ratio: Expr) -> Expr:
+def beyond_one(ratio: Expr) -> Expr:
     """1 + N x̄²/S for (S + N x̄²)/S."""
     top, bottom = sympy.fraction(whole := sympy.factor(ratio))
-    return min(neat(ratio), whole, 1 + sympy.factor(top - bottom) / bottom, key=size)
+    excess = sympy.factor(top - bottom)
+    is_plain = not any(factor.is_Add or factor.is_negative for factor in sympy.Mul.make_args(excess))
+    return min(neat(ratio), whole, *[1 + excess / bottom] * is_plain, key=size)

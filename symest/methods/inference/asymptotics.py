@@ -12,6 +12,7 @@ from ...calculus.sampling.choice import in_components
 from ...calculus.sampling.means import over_one
 from ...derivation import sentence
 from ...formula import tree as t
+from ...formula.context import POSITIVE, Variable
 from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
 from ...kernel import limits
@@ -85,8 +86,12 @@ def _at_end(study: Study, name: Name) -> Fact[Answer]:
     gap, height, rate = _rate(study, form.claim, function)
     limit = limits.limit_at_end(page.context, problem, form, study.once(estimates), name, function, rate)
     size, u = problem.samples[0].count, page.fresh("u", "w", "r")
-    chance = t.chain((1 - height * u / size) ** size, "to", t.call("exp", -height * u))
-    page.say("limit.gap", gap=gap, height=height, width=u / size, chance=chance, name=name, size=size)
+    with page.scope():
+        page.declare(Variable(u, POSITIVE))
+        share, whole = (page.write(page.sympy(each)) for each in (height * u / size, -height * u))
+        page.say("limit.gap", gap=gap, height=height, width=u / size, share=share)
+        page.show(t.equal(t.Limit((1 - share) ** size, problem.samples[0].size, t.INFINITY), t.call("exp", whole)))
+    page.say("limit.exponential", name=name, size=size)
     study.report(limit)
     reason = study.report(limits.no_normal_limit(page.context, limit, name)).reason
     assert reason

@@ -39,7 +39,8 @@ def exact_test(study: Study) -> Fact[ExactTest]:
     with _between_values(study):
         test = _from_pivot(study)
         page.say("test.under_null", count=test.claim.law.support.integer, one_sided=hypothesis(problem)[1] != "=")
-        page.state(test)
+        named = [t.equal(test.claim.statistic, test.claim.written)] * (test.claim.statistic != test.claim.written)
+        page.state(test, beside=named)
         _p_value(study, test)
         with each(study, "power", otherwise=sentence("test.no_power")):
             _power(study, test)
@@ -74,6 +75,9 @@ def _from_pivot(study: Study) -> Fact[ExactTest]:
     pivot, law, provided = fact.claim.statistic, fact.claim.law, almost_surely(page, problem, laws)
     assert isinstance(law, Standard)
     statistic, at_null = regions.under_null(page, problem, fact.claim, a, b)
+    if not law.support.integer:
+        page.let(letter := page.fresh("Z" if law.family == "Normal" else "T", "U", "V"), statistic)
+        statistic = letter
     for quantity, bound in forms:
         with suppress(NoMatch):
             solution, _ = solved_for(
@@ -123,7 +127,14 @@ def _power(study: Study, test: Fact[ExactTest]) -> None:
     result = study.report(answer)
     size, count = numeral(1 - problem.level, True), claim.law.support.integer
     page.paragraph()
-    page.say("test.region", region=region, size=size, share=numeral(share, True), count=count, given=result.conditions)
+    page.say(
+        "test.region",
+        region=region,
+        size=size,
+        share=numeral(share, True),
+        count=count,
+        given=tuple(c for c in result.conditions if c not in answer.conditions),
+    )
     page.say("test.power", count=count, student=bool(claim.general.divisor))
     with page.scope():
         page.state(answer, head := page.fresh("beta", "pi", "gamma")(*_held(study, answer)))
@@ -162,7 +173,7 @@ def _most_powerful(study: Study, test: Fact[ExactTest]) -> None:
 def reduce_ratio(study: Study, ratio: Fact[Answer]) -> None:
     """Says what the likelihood-ratio test asks of the statistic, where the ratio is a function of it."""
     page, problem, test = study.page, study.problem, study.once(exact_test).claim
-    x = page.fresh("t", "u", "w", "r")
+    x, statistic = page.fresh("t", "u", "w", "r"), test.statistic
     if hypothesis(problem)[1] != "=":
         return
     with suppress(NoMatch, Unevaluable), page.scope():
@@ -173,12 +184,15 @@ def reduce_ratio(study: Study, ratio: Fact[Answer]) -> None:
         with page.scope():
             page.declare(Variable(x, replace(test.law.support, integer=False).interior()))
             falling = page.scalars().holds(t.chain(slope, "<", 0))
-            point = None if falling else regions.turning_point(page, slope, x, ())
+            point = None if falling else regions.turning_point(page, slope, x)
             page.checked(t.equal(t.Derivative(function, (x,)), slope))
+            if point:
+                page.checked(t.equal(t.substitute(slope, {x: point}), 0))
             even = point == t.number(0) and neat(page.sympy(function - t.substitute(function, {x: -x}))) == 0
-        page.let(x, test.statistic)
         page.let(head := -2 * t.call("log", page.fresh("Lambda", "lambda", "R")), ratio.claim.formula)
+        function, slope = (t.substitute(each, {x: statistic}) for each in (function, slope))
         page.paragraph()
-        page.say("test.reduce")
-        page.show(t.equal(head, function), beside=[t.equal(x, test.statistic)])
-        page.say("test.shape_of_ratio", x=x, slope=slope, point=point, even=even, size=t.call("abs", x))
+        if function != ratio.claim.formula:
+            page.say("test.reduce")
+            page.show(t.equal(head, function))
+        page.say("test.shape_of_ratio", x=statistic, slope=slope, point=point, even=even, head=head)

@@ -62,19 +62,16 @@ def _exact(study: Study, name: Name) -> Fact[Answer]:
     quantiles = [quantile_of(page, problem, side, level) for side, level in zip(sides, (tail, 1 - tail))]
     ends = [at_quantile(solution, each.claim.formula) for each in quantiles[:: 1 if rising else -1]]
     answer = exact_interval(page.context, problem, fact, name, solution, quantiles, ends, provided)
-    between = t.chain(
-        quantiles[0].claim.formula,
-        "<=",
-        study.page.write(page.sympy(pivot)) if law.support.integer else pivot,
-        "<=",
-        quantiles[1].claim.formula,
-    )
+    low, high = (each.claim.formula for each in quantiles)
     if law.support.integer:
+        between = t.chain(low, "<=", page.write(page.sympy(pivot)), "<=", high)
         page.say(
             "interval.invert", statistic=statistic, tail=numeral(tail, True), law=sides[0].formula, between=between
         )
     else:
-        page.say("interval.pivot", level=numeral(problem.level, True), between=between, named=law.family != "Uniform")
+        page.say("interval.pivot", pivot=pivot, level=numeral(problem.level, True), low=low, high=high)
+    if law.family != "Uniform" and not any(key.startswith("exact_") and r.formula for key, r in page.results.items()):
+        page.say("interval.subscript")
     page.say("interval.solve", name=name, definition=t.equal(name, target) if name != target else None)
     page.state(answer)
     return answer
@@ -104,16 +101,8 @@ def _conclude(study: Study, found: list[tuple[Name, bool, Fact[Answer]]]) -> Non
     page.section("result", sentence("page.result"))
     for name, exact, answer in found:
         result = answer.claim.result
-        page.say(
-            "interval.result",
-            name=name,
-            exact=exact,
-            level=level,
-            count=any(
-                getattr(getattr(f.claim, "law", None), "support", None) and f.claim.law.support.integer
-                for f in answer.premises[:1]
-            ),
-        )
+        count = exact and answer.premises[0].claim.law.support.integer
+        page.say("interval.result", name=name, exact=exact, level=level, count=count)
         page.state(answer, beside=named_in(study, answer.claim.formula))
         if result.interval:
             ends = t.Listing(tuple(rounded(Fraction(repr(end))) for end in result.interval), "[]")

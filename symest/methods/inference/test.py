@@ -5,7 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from ...calculus.sampling import Design
-from ...calculus.sampling.spreads import deviance, gradients, quadratic_form
+from ...calculus.sampling.spreads import as_column, deviance, gradients, quadratic_form
 from ...derivation import Phrase, sentence
 from ...formula import tree as t
 from ...formula.numerals import numeral, rounded
@@ -30,7 +30,7 @@ def test(study: Study) -> None:
     page, problem, stuck = study.page, study.problem, sentence("page.no_method")
     study.once(scalar_likelihood)
     found: dict[str, Fact[Answer]] = {}
-    with each(study, "lrt.statistic", "lrt.p_value", otherwise=stuck):
+    with each(study, "lrt.statistic", "lrt.p_value", otherwise=sentence("test.rules_out")):
         found["lrt"] = _likelihood_ratio(study)
     with each(study, "exact.p_value", "power", otherwise=sentence("test.no_pivot")):
         page.section("test", sentence("test.exact_heading"))
@@ -65,7 +65,17 @@ def _likelihood_ratio(study: Study) -> Fact[Answer]:
 def _null_fit(study: Study) -> Fact[Maximum]:
     with study.page.inline():
         study.page.say("test.restrict", null=study.problem.null)
-        return fit(study, null_region(study.problem), "tilde")
+        null = fit(study, null_region(study.problem), "tilde")
+    _show_point(study, null, "test.estimates")
+    return null
+
+
+def _show_point(study: Study, maximum: Fact[Maximum], reason: str) -> None:
+    claim = maximum.claim
+    forms = {name: each.formula for name, each in claim.estimates.items() if each.status == "closed"}
+    if point := [t.equal(claim.hats[name], formula) for name, formula in forms.items() if formula]:
+        study.page.say(reason)
+        study.page.show(*point)
 
 
 def _boundary_fit(study: Study) -> Fact[Maximum]:
@@ -111,33 +121,30 @@ def _refused(study: Study, maximum: Fact[Maximum], *keys: str) -> bool:
 
 def _wald(study: Study) -> Fact[Answer]:
     page, problem, free = study.page, study.problem, study.once(estimates)
-    spread, distances = spread_of(study, gaps(problem)), list(gaps(problem))
-    variance = spread.claim.formula
-    forms = quadratic_form(
-        page,
-        Design(page, problem),
-        distances,
-        variance,
-        t.Group(variance) if len(distances) > 1 else variance,
-        free.claim,
+    spread = spread_of(study, gaps(problem))
+    general, short = quadratic_form(
+        page, Design(page, problem), as_column(gaps(problem)), spread.claim.formula, free.claim
     )
-    answer = testing.wald_statistic(page.context, problem, free, spread, forms[1])
-    page.say("test.wald", gaps=tuple(distances), variance=variance)
-    return _stated(study, answer, page.fresh("W", "U", "V"), forms[0], free)
+    answer = testing.wald_statistic(page.context, problem, free, spread, short)
+    page.say("test.wald", gaps=gaps(problem), variance=spread.claim.formula)
+    return _stated(study, answer, page.fresh("W", "U", "V"), general, free)
 
 
 def _score(study: Study, null: Fact[Maximum]) -> Fact[Answer]:
     page, problem, fisher = study.page, study.problem, study.once(information)
-    (scores,), claim = gradients(page, [null.claim.objective], fisher.claim), fisher.claim
-    forms = quadratic_form(page, Design(page, problem), scores, claim.formula, claim.head, null.claim)
-    answer = testing.score_statistic(page.context, problem, null, fisher, scores, forms[1])
-    closed = {name: each.formula for name, each in null.claim.estimates.items() if each.status == "closed"}
-    point = tuple(t.equal(null.claim.hats[name], formula) for name, formula in closed.items() if formula)
+    (scores,), names = gradients(page, [null.claim.objective], fisher.claim), fisher.claim.parameters
+    style, letter = "partial" if names[1:] else "d", page.fresh("U", "G", "D", bold=bool(names[1:]))
+    slopes = [t.Derivative(study.once(log_likelihood)[1], (name,), style) for name in names]
     page.say("test.score", boundary=is_one_sided(problem))
-    if is_one_sided(problem) and point:
-        page.say("test.boundary")
-        page.show(*point)
-    return _stated(study, answer, page.fresh("R", "U", "V"), forms[0], null)
+    with page.scope():
+        page.define(letter(*names), as_column(slopes), as_column(scores))
+    page.let(letter(*names), as_column(scores))
+    if is_one_sided(problem):
+        _show_point(study, null, "test.boundary")
+    general, short = quadratic_form(page, Design(page, problem), letter(*names), fisher.claim.head, null.claim)
+    answer = testing.score_statistic(page.context, problem, null, fisher, scores, short)
+    page.say("test.weigh")
+    return _stated(study, answer, page.fresh("R", "Q", "V"), general, null)
 
 
 def _stated(study: Study, answer: Fact[Answer], letter: Name, general: Formula, maximum: Fact[Maximum]) -> Fact[Answer]:
