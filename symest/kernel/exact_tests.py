@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from ..derivation import Result, sentence
 from ..formula import tree as t
-from ..formula.context import Context, Variable
+from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import evaluate
 from ..formula.numerals import numeral
 from ..formula.tidy import tidy
@@ -70,8 +70,11 @@ def simple_alternative(problem: Problem) -> Formula | None:
 
 
 def hypothesis(problem: Problem) -> tuple[Formula, str, Formula]:
-    """The one restriction. Against one other value, it is as good as one-sided."""
+    """The one restriction. At an end of the range, or against one other value, it is as good as one-sided."""
     (a, sign, b), other = restrictions(problem)[0], simple_alternative(problem)
+    range = problem.variables[a.text].range if isinstance(a, Name) else Range()
+    if sign == "=" and b in (range.low, range.high):
+        return (a, "<=", b) if b == range.low else (b, "<=", a)
     gap = Data(problem, problem.context).value(other - b) if other else None
     return (a, sign, b) if gap is None else (a, "<=", b) if gap > 0 else (b, "<=", a)
 

@@ -108,6 +108,8 @@ def in_statistic(page: Page, problem: Problem, formula: Formula, test: ExactTest
                 page.context = page.context.free(name.text)
         whole, statistic = (page.sympy(each, expand=True) for each in (formula, test.written))
         value = page.sympy(x)
+    if whole.has(sympy.Max, sympy.Min, sympy.Piecewise, sympy.Abs):
+        raise NoMatch
     random = [each for each in sympy.ordered(statistic.free_symbols) if design.is_random(page.write(each))]
     for name in random:
         with suppress(NoMatch):
