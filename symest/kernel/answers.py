@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from ..derivation import Result, Sentence
-from ..formula.tree import Formula, Relation
+from ..formula.tree import Formula, Relation, substitute
 from ..judge.claims import Comparison
 from ..model.problem import Span
 from .facts import Fact, Hypotheses, theorem
@@ -41,10 +41,10 @@ def restated_answer(given: Hypotheses, answer: Fact[Answer], formula: Formula, *
 
 
 @theorem(cited=False)
-def named_answer(given: Hypotheses, answer: Fact[Answer], head: Formula) -> Answer:
-    """The same answer under an abbreviation."""
-    given.demand(given.context.definitions.get(head) == answer.claim.formula, "the head stands for the answer")
-    return replace(answer.claim, result=replace(answer.claim.result, formula=head))
+def abbreviated_answer(given: Hypotheses, answer: Fact[Answer], *heads: Formula) -> Answer:
+    """The same answer, with each head in place of what it stands for."""
+    formula = substitute(answer.claim.formula, {given.context.definitions[head]: head for head in heads})
+    return replace(answer.claim, result=replace(answer.claim.result, formula=formula))
 
 
 @theorem(cited=False)

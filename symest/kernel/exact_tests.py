@@ -172,9 +172,9 @@ def power_by_pivot(
             critical = each.claim.formula * t.call("sqrt", w / law.arguments[0]) if divisor else each.claim.formula
             chances.append(t.call("Phi", tidy(shift - critical if side == HIGH else critical - shift)))
         else:
-            chances.append(tail(law, side, _over(tidy(each.claim.formula - shift), stretch)))
+            chances.append(tail(law, side, as_pivot(each.claim.formula, stretch, shift)))
     if claim.watches_end and hypothesis(problem)[1] == "=":
-        chances.append(law.above(_over(tidy(1 - shift), stretch)))
+        chances.append(law.above(as_pivot(t.number(1), stretch, shift)))
     formula = t.add(*chances)
     if divisor:
         formula = t.Integral(formula * Standard("ChiSquared", law.arguments).density(w), w, t.number(0), t.INFINITY)
@@ -186,13 +186,15 @@ def _dummy(problem: Problem, *letters: str) -> Name:
     return next(Name(letter) for letter in letters if letter not in problem.variables)
 
 
-def _over(top: Formula, bottom: Formula) -> Formula:
-    match bottom:
+def as_pivot(statistic: Formula, stretch: Formula, shift: Formula) -> Formula:
+    """The value of the pivot at which the statistic has this one."""
+    top = tidy(statistic - shift)
+    match stretch:
         case t.Div(above, below):
             return tidy(below * top / above)
         case t.Pow(t.Div(above, below), power):
             return tidy(top * (below / above) ** power)
-    return tidy(top / bottom)
+    return tidy(top / stretch)
 
 
 def _power(given: Hypotheses, problem: Problem, formula: Formula, fixed: Sequence[Formula]) -> Answer:

@@ -18,7 +18,7 @@ from .intervals import Quantile, bounded
 from .maxima import SOLVED, Maximum
 from .sampling import are_independent, averaged, in_model, is_identical, is_plain, observed_in
 from .standard import STANDARD_NORMAL, Standard
-from .sufficiency import Factorised, components, holds_parameter, moving_ends
+from .sufficiency import End, Factorised, components, holds_parameter, moving_ends
 from .unbiased import target_of
 
 ROUGH = ("indicator", "sign", "floor", "ceil", "max", "min")
@@ -187,6 +187,49 @@ def consistency(
     return t.chain(estimator(name), "to", name)
 
 
+def density_at(end: End) -> Formula:
+    """Of the term of the extreme. The size of an observation reaches its end from both sides."""
+    law = end.sample.distribution
+    assert law.density
+    sides = [end.end, -end.end] if end.range != law.support[0] else [end.end]
+    return t.add(*(t.substitute(law.density, {law.variates[0]: side}) for side in sides))
+
+
+@theorem()
+def variance_beside_end(
+    given: Hypotheses,
+    problem: Problem,
+    form: Fact[Factorised],
+    maximum: Fact[Maximum],
+    name: Name,
+    function: Formula,
+    moments: Sequence[Fact[Average]],
+    formula: Formula,
+) -> Answer:
+    """The delta method on the one average, from its first two `moments`. The extremes err too little to count."""
+    _in_components(given, problem, form, maximum, name, function)
+    (first, second), claim, refusal = (
+        (each.claim for each in moments),
+        form.claim,
+        sentence("limit.not_at_end", name=name),
+    )
+    given.demand(len(claim.sums) == 1 and first.sample == second.sample, "there is one sum")
+    count, (total, *extremes) = first.sample.count, components(claim)
+    for end in claim.ends:
+        given.require(end.sample.count == count and not end.sample.distribution.discrete, refusal)
+        given.prove(t.chain(density_at(end), ">", 0), refusal)
+    at_ends = t.substitute(function, dict(zip(extremes, (end.end for end in claim.ends))))
+    slope = count * t.At(t.Derivative(at_ends, (total,)), total, count * first.value)
+    given.demand(not t.free_names(count) & t.free_names(formula), "the estimate is a function of the average")
+    given.check(
+        Comparison(claim.sums[0], "=", first.sample.fold("sum", first.term)),
+        Comparison(second.term, "=", first.term**2),
+        Comparison(t.substitute(at_ends, {total: count * first.value}), "=", target_of(problem, name)),
+        Comparison(formula, "=", t.Group(slope) ** 2 * (second.value - first.value**2)),
+    )
+    return closed(f"asymptotic_variance.{name.text}", formula)
+
+
 @theorem()
 def limit_at_end(
     given: Hypotheses,
@@ -206,11 +249,8 @@ def limit_at_end(
     used = [(x, end) for x, end in zip(names, form.claim.ends) if x.text in t.free_names(function)]
     given.require(len(used) == 1 == len(t.free_names(function) & {x.text for x in components(form.claim)}), refusal)
     ((x, end),) = used
-    law = end.sample.distribution
+    law, height = end.sample.distribution, density_at(end)
     given.require(not law.discrete and end.sample.count not in function.walk(), refusal)
-    assert law.density
-    sides = [end.end, -end.end] if end.range != law.support[0] else [end.end]
-    height = t.add(*(t.substitute(law.density, {law.variates[0]: side}) for side in sides))
     given.prove(t.chain(rate, ">", 0), refusal)
     slope = t.At(t.Derivative(function, (x,)), x, end.end)
     rising = not is_somewhere_nonzero(rate * slope - height, given.context)

@@ -60,9 +60,9 @@ class Transform:
 
     @property
     def formula(self) -> Relation:
-        short = not self.origin and not self.sample.distribution.table
-        heads = [self.integral] if self.origin else [t.Moment("E", (self.kernel,)), *[self.integral] * short]
-        return t.equal(*heads, self.value)
+        if self.origin or self.sample.distribution.discrete:
+            return t.equal(self.integral, self.value)
+        return t.equal(t.Moment("E", (self.kernel,)), self.integral, self.value)
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,8 @@ def _at_end(study: Study, name: Name) -> Fact[Answer]:
     if not moving_ends(problem):
         raise NoMatch
     form, function = _in_statistic(study, name)
+    if len(form.claim.sums) == 1 and next(iter(components(form.claim))).text in t.free_names(function):
+        return _beside_end(study, name, form, function)
     gap, height, rate = _rate(study, form.claim, function)
     limit = limits.limit_at_end(page.context, problem, form, study.once(estimates), name, function, rate)
     size, u = problem.samples[0].count, page.fresh("u", "w", "r")
@@ -99,16 +101,41 @@ def _at_end(study: Study, name: Name) -> Fact[Answer]:
     return limit
 
 
+def _beside_end(study: Study, name: Name, form: Fact[Factorised], function: Formula) -> Fact[Answer]:
+    page, problem = study.page, study.problem
+    moments = [_average(study, form.claim.sums[0], power) for power in (1, 2)]
+    spread, formula = _by_average(study, form.claim, function, *(each.claim for each in moments))
+    maximum, term = study.once(estimates), moments[0].claim.term
+    variance = limits.variance_beside_end(page.context, problem, form, maximum, name, function, moments, formula)
+    page.checked(t.equal(spread, moments[1].claim.value - moments[0].claim.value ** 2))
+    page.say("limit.beside", name=name, term=term, spread=spread, variance=formula)
+    study.report(variance)
+    study.report(limit := limits.normal_limit(page.context, problem, variance, name))
+    return limit
+
+
+@rule
+def _by_average(
+    study: Study, form: Factorised, function: Formula, first: Average, second: Average
+) -> tuple[Formula, ...]:
+    """The variance of one term, and that of the limit."""
+    page, count = study.page, study.page.sympy(first.sample.count)
+    total, *extremes = components(form)
+    at_ends = page.sympy(t.substitute(function, dict(zip(extremes, (end.end for end in form.ends)))))
+    slope = count * at_ends.diff(page.sympy(total)).subs(page.sympy(total), count * page.sympy(first.value))
+    spread = neat(sympy.expand(page.sympy(second.value - first.value**2)))
+    if (variance := neat(sympy.cancel(sympy.expand(slope)) ** 2 * spread)).has(count) or variance == 0:
+        raise NoMatch
+    return page.write(spread), page.write(variance)
+
+
 @rule
 def _rate(study: Study, form: Factorised, function: Formula) -> tuple[Formula, Formula, Formula]:
     """The gap between the extreme and its end, the density there, and the rate of the error's limit."""
     page, names = study.page, list(components(form))[len(form.sums) :]
     for x, end in zip(names, form.ends):
-        law = end.sample.distribution
-        if x.text in t.free_names(function) and law.density:
-            height = page.sympy(t.substitute(law.density, {law.variates[0]: end.end})) * (
-                1 + (end.range != law.support[0])
-            )
+        if x.text in t.free_names(function):
+            height = page.sympy(limits.density_at(end))
             slope = page.sympy(function).diff(page.sympy(x)).subs(page.sympy(x), page.sympy(end.end))
             rate = neat(sympy.powsimp(height / sympy.Abs(slope)))
             gap = end.end - end.extreme if end.is_upper else end.extreme - end.end
@@ -152,11 +179,11 @@ def _consistency(study: Study) -> bool:
     return True
 
 
-def _average(study: Study, total: Formula) -> Fact[Average]:
+def _average(study: Study, total: Formula, power: int = 1) -> Fact[Average]:
     page, problem = study.page, study.problem
     (part, *others), constant = Design(page, problem).summands(total)
     if others:
         raise NoMatch
-    term = neat(part.term + constant / page.sympy(part.sample.count))
+    term = neat(part.term + constant / page.sympy(part.sample.count)) ** power
     value = page.write(over_one(page, part.sample, term))
     return limits.large_numbers(page.context, problem, part.sample, page.write(term), value)

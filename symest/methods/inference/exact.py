@@ -27,7 +27,7 @@ from ...rules import NoMatch
 from ..study import Study
 from .figure import plot_power
 from .laws import laws_for, pivot_for
-from .results import as_chance, each, report
+from .results import each, in_chances, report
 from .sources import scalar_likelihood
 from .sufficiency import factorised
 
@@ -92,16 +92,12 @@ def _from_pivot(study: Study) -> Fact[ExactTest]:
 def _p_value(study: Study, test: Fact[ExactTest]) -> None:
     page, (x, law, tails) = study.page, (test.claim.statistic, test.claim.law, test.claim.tails)
     answer = exact_tests.exact_p_value(page.context, study.problem, test)
-    if law.family == "StudentT" and tails[1:]:
-        answer = as_chance(study, answer, t.call("abs", law.formula), t.call("abs", x))
-    elif law.family in ("StudentT", "ChiSquared", "F") and not tails[1:]:
-        answer = as_chance(study, answer, law.formula, x, ">=" if HIGH in tails else "<=")
-    report(study, answer)
+    sides = [0] if law.family == "StudentT" and tails[1:] else tails
+    report(study, answer := in_chances(study, answer, law, [(side, x) for side in sides]))
     kind = "end" if test.claim.watches_end else "both" if tails[1:] else "high" if HIGH in tails else "low"
     page.say("test.p_value", kind=kind)
-    if law.family not in ("ChiSquared", "F") or not tails[1:]:
-        with page.scope():
-            page.state(answer, Name("p_value"))
+    with page.scope():
+        page.state(answer, Name("p_value"))
 
 
 def _power(study: Study, test: Fact[ExactTest]) -> None:
@@ -119,6 +115,8 @@ def _power(study: Study, test: Fact[ExactTest]) -> None:
         critical = [each.claim.formula for each in quantiles]
         stretch, shift = regions.stretch_and_shift(page, problem, claim)
         answer = exact_tests.power_by_pivot(page.context, problem, test, quantiles, stretch, shift)
+        points = (exact_tests.as_pivot(c, stretch, shift) for c in critical)
+        answer = in_chances(study, answer, claim.law, () if claim.general.divisor else zip(claim.tails, points))
     region = tuple(
         t.chain(claim.statistic, ">=" if side == HIGH else "<=", c) for side, c in zip(claim.tails, critical)
     )

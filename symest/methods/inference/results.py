@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -11,8 +11,10 @@ from ...derivation import Result, Sentence, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Unevaluable, is_scalar
-from ...kernel.answers import Answer, named_answer
+from ...kernel.answers import Answer, abbreviated_answer
+from ...kernel.exact_tests import tail
 from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.standard import Standard
 from ...rules import NoMatch
 from ..study import Study
 from .sources import ranging
@@ -81,9 +83,16 @@ def named_in(study: Study, formula: Formula) -> list[Relation]:
     return [t.equal(name, context.definitions[name]) for name in names if name.text not in context.variables]
 
 
-def as_chance(study: Study, answer: Fact[Answer], variate: Formula, bound: Formula, sign: str = ">=") -> Fact[Answer]:
-    """A tail probability under its own name, P(χ² ≥ w), in place of an incomplete gamma or beta function."""
-    page = study.page
-    with page.quietly():
-        page.state(answer, head := Name("rm:P")(t.chain(variate, sign, bound)))
-    return named_answer(page.context, answer, head)
+def in_chances(study: Study, answer: Fact[Answer], law: Standard, tails: Iterable[tuple[int, Formula]]) -> Fact[Answer]:
+    """With P(χ² ≥ w) and the like in place of incomplete gamma and beta functions. The side 0 is both sides of 0."""
+    page, heads = study.page, []
+    for side, x in tails if law.family in ("ChiSquared", "StudentT", "F") else ():
+        size = t.call("abs", x)
+        event = (
+            t.chain(law.formula, "<=" if side < 0 else ">=", x)
+            if side
+            else t.chain(t.call("abs", law.formula), ">=", size)
+        )
+        heads.append(Name("rm:P")(event))
+        page.let(heads[-1], tail(law, side, x) if side else 2 * law.above(size))
+    return abbreviated_answer(page.context, answer, *heads)

@@ -12,6 +12,7 @@ from ...formula.numerals import numeral, rounded
 from ...formula.tree import Formula, Name
 from ...kernel import testing
 from ...kernel.answers import Answer
+from ...kernel.exact_tests import HIGH
 from ...kernel.facts import Fact
 from ...kernel.limits import estimate_on_edge, irregularity, on_edge, with_estimates
 from ...kernel.maxima import Maximum
@@ -20,7 +21,7 @@ from ...kernel.testing import gaps, is_one_sided, null_region
 from ..study import Study
 from .exact import exact_test, reduce_ratio
 from .large import refuse, spread_of
-from .results import as_chance, each, numbers_in, report
+from .results import each, in_chances, numbers_in, report
 from .sources import estimates, fit, information, log_likelihood, scalar_likelihood
 
 TESTS = ("lrt", "wald", "score_test")
@@ -100,12 +101,11 @@ def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
         found["score_test"] = _score(study, null)
     count = len(gaps(problem))
     for statistic in found.values():
-        answer = testing.wilks(page.context, problem, statistic, free, null, fisher)
-        if not is_one_sided(problem):
-            answer = as_chance(
-                study, answer, Standard("ChiSquared", (t.number(count),)).formula, statistic.claim.formula
-            )
-        report(study, answer)
+        answer, law = (
+            testing.wilks(page.context, problem, statistic, free, null, fisher),
+            Standard("ChiSquared", (t.number(count),)),
+        )
+        report(study, in_chances(study, answer, law, [(HIGH, statistic.claim.formula)]))
     page.say("test.wilks", count=count, one_sided=is_one_sided(problem), design=bool(problem.named("covariate")))
 
 

@@ -142,3 +142,9 @@ def test_slope_of_a_poisson_regression():
     assert found["wald_interval.b"].interval == pytest.approx(best[1] + variance**0.5 * stats.norm.ppf(TAILS))
     score = (DOSE @ (COUNTS - COUNTS.mean())) ** 2 / (COUNTS.mean() * 6 * DOSE.var())
     assert found["score_test.statistic"].value == pytest.approx(score)
+
+
+def test_a_shape_beside_an_unknown_end_is_as_if_the_end_were_known():
+    found = derived("x ~ Pareto(m, a); derive asymptotics")
+    assert at(found["asymptotic_variance.a"], a=3) == pytest.approx(9)
+    assert found["asymptotic_variance.m"].status == "none"
