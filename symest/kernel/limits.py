@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ..derivation import Maximum as Strength
 from ..derivation import Result, Sentence, Status, sentence
 from ..formula import tree as t
 from ..formula.context import Context
@@ -15,7 +16,7 @@ from .answers import Answer, closed
 from .data import Data
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
 from .intervals import Quantile, bounded
-from .maxima import SOLVED, Maximum
+from .maxima import SOLVED, STRENGTHS, Maximum
 from .sampling import are_independent, averaged, in_model, is_identical, is_plain, observed_in
 from .standard import STANDARD_NORMAL, Standard
 from .sufficiency import End, Factorised, components, holds_parameter, moving_ends
@@ -306,6 +307,12 @@ def status_of(*maxima: Maximum) -> Status:
     return "numeric" if any(each.status == "numeric" for m in maxima for each in m.estimates.values()) else "closed"
 
 
+def doubt_of(*maxima: Maximum) -> Strength | None:
+    """What rests on a maximum that was not proved to be global says so."""
+    found = {each.maximum for maximum in maxima for each in maximum.estimates.values()}
+    return next((strength for strength in STRENGTHS[:-1] if strength in found), None)
+
+
 @theorem()
 def wald_interval(
     given: Hypotheses, problem: Problem, maximum: Fact[Maximum], spread: Fact[Spread], name: Name, z: Fact[Quantile]
@@ -319,4 +326,4 @@ def wald_interval(
     width = z.claim.formula * t.call("sqrt", variance)
     given.context = with_estimates(given.context, claim)
     answer = bounded(given, problem, f"wald_interval.{name.text}", name, [centre - width, centre + width], z.claim)
-    return replace(answer, result=replace(answer.result, status=status_of(claim)))
+    return replace(answer, result=replace(answer.result, status=status_of(claim), maximum=doubt_of(claim)))

@@ -20,6 +20,7 @@ from .limits import (
     Information,
     Spread,
     at_estimates,
+    doubt_of,
     jacobian,
     on_edge,
     require_regular,
@@ -60,7 +61,7 @@ def _valued(given: Hypotheses, problem: Problem, key: str, formula: Formula, *ma
     data = Data(problem, with_estimates(given.context, *maxima))
     value = data.value(formula)
     value = data.value(_without_empty_terms(formula, data)) if value is None else value
-    return Answer(key, Result(status_of(*maxima), formula, value=value))
+    return Answer(key, Result(status_of(*maxima), formula, value=value, maximum=doubt_of(*maxima)))
 
 
 def _without_empty_terms(formula: Formula, data: Data) -> Formula:

@@ -184,6 +184,8 @@ def _conclude(study: Study) -> None:
                     "test.decision", test=sentence(f"test.name_{name}"), size=numeral(size, True), rejected=p <= size
                 )
                 break
+    if any(results[key].maximum for key in results if key.endswith(".statistic")):
+        page.say("test.local")
     if names:
         page.say("test.lesson", regular=not irregularity(problem), exact="exact" in names)
 
