@@ -88,8 +88,10 @@ class Variable:
         """The sizes and the ends of its range that are not plain numbers."""
         return tuple(each for each in (*self.shape, *self.range.formulas) if not isinstance(each, Number))
 
-    def __hash__(self) -> int:
-        return hash(self.name.text)
+    @cached_property
+    def key(self) -> str:
+        """The whole declaration, in a form that is quick to hash and to compare."""
+        return repr(self)
 
 
 @frozen
@@ -153,7 +155,7 @@ class Context:
 
     def meaning(self, formula: Formula) -> tuple[Formula, dict[str, Formula]] | None:
         """The body that defines `formula`, and what the head's arguments stand for; None if it has no definition."""
-        if type(formula) is Name and formula.text not in self.head_names:
+        if type(formula) not in self.head_types or type(formula) is Name and formula.text not in self.head_names:
             return None
         if (body := self.definitions.get(formula)) is not None:
             return body, {}

@@ -264,9 +264,9 @@ def total(values: Iterable[Value]) -> Value:
 
 
 def negative(a: Value) -> Value:
-    if isinstance(a, Matrix):
-        return a.map(operator.neg)
-    return -a if is_scalar(a) else times(Fraction(-1), a)
+    if is_scalar(a):
+        return -a
+    return a.map(operator.neg) if isinstance(a, Matrix) else times(Fraction(-1), a)
 
 
 def minus(a: Value, b: Value) -> Value:

@@ -115,7 +115,7 @@ class Point:
             return self._members(variable, self._random(name), indices, lengths)
         place = self.context.dimensions.index(name) if name in self.context.dimensions else None
         kept = _kept(
-            variable,
+            variable.key,
             self.seed,
             self.style,
             self.redraws.get(name, 0),
@@ -317,7 +317,7 @@ def _setting(required: list[Relation], context: Context) -> list[object]:
                     setting.append((node, meaning[0], *meaning[1]))
                     waiting.append(meaning[0])
                 if isinstance(node, Name) and (variable := context.variables.get(node.text)):
-                    setting.append(variable)
+                    setting.append(variable.key)
                     waiting += [*variable.limits, *filter(None, variable.length), *variable.origin]
     return setting
 

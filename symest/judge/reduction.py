@@ -51,6 +51,7 @@ class Reduction:
     def __init__(self, context: Context, thorough: bool) -> None:
         self.context, self.thorough, self.ring = context, thorough, Ring()
         self.kept_a_name = False
+        self._names: dict[str, Polynomial] = {}
 
     def of(self, node: Formula, bound: Bound) -> Polynomial:
         ring = self.ring
@@ -59,7 +60,9 @@ class Reduction:
             case t.Number(value):
                 return constant(value)
             case t.Name(text):
-                return bound[text] if text in bound else self._name(node)
+                if text not in bound and text not in self._names:
+                    self._names[text] = self._name(node)
+                return bound[text] if text in bound else self._names[text]
             case t.Constant("pi" | "euler" as name):
                 return ring.atom(name, None, (), (3, 4) if name == "pi" else (0, 1))
             case t.Constant("const" | "zero"):
@@ -130,7 +133,7 @@ class Reduction:
         return isinstance(node, t.Call) and _spelt_out(node) or node, bound
 
     def _stays(self, name: t.Name, bound: Bound) -> bool:
-        if self.thorough or name not in self.context.definitions:
+        if self.thorough or name.text not in self.context.head_names or name not in self.context.definitions:
             return name.text in self.context.values
         names = self.context.dependencies(name)
         stays = names.isdisjoint(bound) and all(self._is_scalar(t.Name(other)) for other in names)
