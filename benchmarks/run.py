@@ -67,7 +67,7 @@ def against_peer(work, peer, repeats, script):
 def derived(model):
     """The command, once it has been seen to decide everything: giving up is quick."""
     command = [*SYMEST, "derive", model]
-    output = subprocess.run([*command, "--format", "json"], capture_output=True, encoding="utf-8").stdout
+    output = subprocess.run([*command, "--to", "json"], capture_output=True, encoding="utf-8").stdout
     if not output or any(result["status"] == "undecided" for result in json.loads(output)["results"].values()):
         raise NotDerived(model)
     return command
