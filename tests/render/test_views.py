@@ -51,3 +51,8 @@ def test_a_symbol_is_defined_even_if_its_step_is_left_out(detail):
 def test_a_symbol_that_was_introduced_in_words_keeps_those_words():
     named = Paragraph((sentence("document.size", size=u, before=w),))
     assert "now written $u$" in page(named, crux(a, b), detail="result")
+
+
+def test_a_routine_step_stays_if_the_next_sentence_points_at_it():
+    pointing = Paragraph((sentence("posterior.named", distribution=c),))
+    assert displays(page(routine(a + b, 0), pointing))[0] == "a + b = 0"

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
 from ...derivation import Paragraph, Sentence, Step, Table
 from ...formula.tree import Div, Formula, Relation, free_names
 from ..entries import Entry, is_aim
+from ..options import Options
 from ..prose import Prose
 
 MAX_IN_LINE = 16  # nodes
@@ -45,7 +47,9 @@ def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
     """What a routine step assumes is still said. A table goes with the sentence that announced it."""
     kept: list[Entry] = []
     skipped: list[Entry] = []
-    for before, entry in zip([None, *whole], whole):
+    for before, entry, after in zip([None, *whole], whole, [*whole[1:], None]):
+        if entry.displayed and after and _points_back(after, prose):
+            entry = replace(entry, needed=entry.needed or is_routine(entry, prose))
         if not entry.needed and (is_routine(entry, prose) or _is_summed_up(entry, before, prose)):
             skipped.append(entry)
             assumed = [said for said in entry.sentences if prose.has_form("assumed", said)]
@@ -58,6 +62,14 @@ def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
             kept.append(_without_arithmetic(_from_the_start(entry.saying(said), skipped)))
         skipped = [] if entry.displayed else skipped
     return [entry for entry in kept if entry.sentences or not isinstance(entry.block, Paragraph)]
+
+
+def _points_back(entry: Entry, prose: Prose) -> bool:
+    """Whether it is kept, and opens in its full wording with "This" or "It"."""
+    opening = _shortened(entry.sentences, entry, prose)[:1]
+    if not opening or opening[0] not in entry.sentences or is_routine(entry, prose):
+        return False
+    return bool(re.match(r"(?:This|These|It)\b", Prose(Options())(*opening)))
 
 
 def _is_summed_up(entry: Entry, before: Entry | None, prose: Prose) -> bool:
@@ -88,7 +100,7 @@ def _without_arithmetic(entry: Entry) -> Entry:
         links = [link for link in middle if link[1] != "=" or free_names(link[2]) or len([*link[2].walk()]) < 5]
         return Relation((line.sides[0], *(link[2] for link in [*links, last])), tuple(k[1] for k in [*links, last]))
 
-    return _showing(entry, *map(shorter, entry.displayed)) if entry.displayed else entry
+    return _showing(entry, *map(shorter, entry.displayed)) if entry.displayed and entry.part != "result" else entry
 
 
 def joined(shown: list[Entry], prose: Prose) -> list[Entry]:

@@ -9,7 +9,7 @@ from itertools import takewhile
 from ...derivation import Paragraph, Step, sentence
 from ...formula.context import Context
 from ...formula.tree import Apply, Div, Formula, Index, Name, Relation, equal, free_names, substitute
-from ..entries import Entry
+from ..entries import Entry, formulas_in
 
 MAX_IN_LINE = 34  # nodes of the definitions that stand in a sentence
 _OF_THE_MODEL = ("size", "index", "observed", "covariate", "parameter", "latent")
@@ -97,12 +97,15 @@ class Symbols:
                 if (name := waiting.pop(0)) in settled or name not in self.first:
                     continue
                 settled.add(name)
-                if self.first[name].place in places or not isinstance(name, Name):  # a density explains itself
+                if not isinstance(name, Name) or name.text.startswith("rm:"):  # a density or a law explains itself
                     continue
                 if name in self.definitions:
-                    missing.append(_ends(self.definitions[name][0][1]))
-                    waiting += symbols_in(missing[-1:])
-                elif said := _introduction(name, self.first[name]):
+                    place, definition = self.definitions[name][0]
+                    if place.place not in places:
+                        missing.append(_ends(definition))
+                        waiting += symbols_in(missing[-1:])
+                elif self.first[name].place not in places and (said := _introduction(name, self.first[name])):
+                    settled.update(symbols_in(formulas_in(said.sentences)))
                     kept.append(replace(entry, block=said, labels=()))
             kept += [entry, *_where(entry, missing)]
         return kept
@@ -116,9 +119,9 @@ def _ends(definition: Relation) -> Relation:
 
 def _introduction(name: Name, entry: Entry) -> Paragraph | None:
     """The first sentence that speaks of it, unless that leads into a display."""
-    sentences = entry.sentences[: -1 if isinstance(entry.block, Step) and len(entry.sentences) > 1 else None]
-    said = [said for said in sentences if name in symbols_in(entry.saying((said,)).formulas())]
-    return Paragraph(tuple(said[:1])) if said and name not in symbols_in(entry.displayed) else None
+    sentences = entry.sentences[: -1 if entry.displayed else None]
+    said = [said for said in sentences if name in symbols_in(formulas_in(said))]
+    return Paragraph(tuple(said[:1])) if said else None
 
 
 def _where(entry: Entry, missing: list[Relation]) -> list[Entry]:
