@@ -18,7 +18,7 @@ from ..model.problem import Problem
 from .answers import Answer
 from .data import Data
 from .facts import Fact, Hypotheses, theorem
-from .intervals import Q, Quantile, direction, with_numbers
+from .intervals import Q, Quantile, monotony, with_numbers
 from .sampling import Distributed, observed_in
 from .standard import STANDARD_NORMAL, UNIFORM, Standard
 from .sufficiency import Factorised, holds_parameter
@@ -117,7 +117,7 @@ def exact_test(
         Comparison(t.substitute(solution, {Q: pivot}), "=", quantity),
         Comparison(t.substitute(solution, {Q: at_null}), "=", bound),
     )
-    side = direction(given, solution, Q, given.context.declare(Variable(Q, dual.support)), refusal)
+    given.require(side := monotony(solution, Q, given.context.declare(Variable(Q, dual.support))), refusal)
     side *= forms[quantity, bound] * (1 if law.support.integer else -1)
     tails = (side,) if sign == "<=" else (LOW,) if law == UNIFORM else (LOW, HIGH)
     written = statistic if law.support.integer else given.context.definitions.get(statistic, statistic)
@@ -220,8 +220,13 @@ def power_of_count(given: Hypotheses, problem: Problem, test: Fact[ExactTest], c
         if fixed:
             within, beyond = tail(fixed, side, c), tail(fixed, side, c - side)
             given.check(Comparison(within, "<=", share), Comparison(beyond, ">", share), context=Context())
-    formula = t.add(*(_count_tail(law, side, c, problem) for side, c in zip(claim.tails, critical)))
+    formula = t.add(*(_count_tail(law, side, c, problem) for side, c in reached(fixed, claim.tails, critical)))
     return _power(given, problem, formula, claim.law.arguments * bool(fixed))
+
+
+def reached(law: Standard | None, tails: Sequence[int], critical: Sequence[Formula]) -> list[tuple[int, Formula]]:
+    """Without a critical value that a count with this law, if it is known, can never reach."""
+    return [(side, c) for side, c in zip(tails, critical) if not law or evaluate(tail(law, side, c), Context()) != 0]
 
 
 def _count_tail(law: Standard, side: int, c: Formula, problem: Problem) -> Formula:

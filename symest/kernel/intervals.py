@@ -9,7 +9,7 @@ from fractions import Fraction
 import sympy
 
 from ..algebra.signs import sign
-from ..derivation import Result, Sentence, sentence
+from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula.context import Context, Variable
 from ..formula.numerals import numeral
@@ -72,17 +72,15 @@ def quantile(given: Hypotheses, problem: Problem, law: Standard, level: Fraction
     return Quantile(law, level, -head if turned else head, head, number)
 
 
-def direction(given: Hypotheses, function: Formula, x: Name, context: Context, otherwise: Sentence) -> int:
-    """1 if the function is proved to be continuous and to rise with x over its range, and -1 if to fall."""
+def monotony(function: Formula, x: Name, context: Context) -> int:
+    """1 if the function is proved to be continuous and to rise with x over its range, -1 if to fall, and else 0."""
     expression, symbol = to_sympy(function, context.free(*context.variables), expand=True), to_sympy(x, context)
     poles = (
         power.base for power in expression.atoms(sympy.Pow) if power.base.has(symbol) and not power.exp.is_positive
     )
     slope = sign(sympy.factor_terms(sympy.together(expression.diff(symbol))), context)
     smooth = not expression.has(sympy.Piecewise, sympy.floor, sympy.ceiling, sympy.tan)
-    given.require(smooth and (slope.positive or slope.negative), otherwise)
-    given.require(all(sign(base, context).nonzero for base in poles), otherwise)
-    return 1 if slope.positive else -1
+    return (slope.positive - slope.negative) * (smooth and all(sign(base, context).nonzero for base in poles))
 
 
 def bounded(
@@ -128,7 +126,7 @@ def exact_interval(
     given.require(free, sentence("interval.no_pivot", name=name))
     given.check(Comparison(t.substitute(solution, {Q: pivot}), "=", target_of(problem, name)))
     context = given.context.declare(Variable(Q, laws[0].support))
-    side = direction(given, solution, Q, context, sentence("interval.not_monotone", name=name))
+    given.require(side := monotony(solution, Q, context), sentence("interval.not_monotone", name=name))
     for end, each in zip(ends, quantiles[::side], strict=True):
         at = {each.claim.head: Q} if each.claim.law != UNIFORM else {}
         general = t.substitute(solution, {Q: t.substitute(each.claim.formula, at)})

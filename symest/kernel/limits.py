@@ -11,13 +11,13 @@ from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name, Relation
 from ..judge.claims import Comparison
-from ..model.problem import Problem, Sample
+from ..model.problem import Problem
 from .answers import Answer, closed
 from .data import Data
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
 from .intervals import Quantile, bounded
 from .maxima import SOLVED, STRENGTHS, Maximum
-from .sampling import are_independent, averaged, in_model, is_identical, is_plain, observed_in
+from .sampling import Average, are_independent, is_identical, observed_in
 from .standard import STANDARD_NORMAL, Standard
 from .sufficiency import End, Factorised, components, holds_parameter, moving_ends
 from .unbiased import target_of
@@ -44,20 +44,6 @@ class Spread:
 
     functions: tuple[Formula, ...]
     formula: Formula
-
-
-@dataclass(frozen=True)
-class Average:
-    """The mean of `term` over the sample tends to `value` in probability."""
-
-    sample: Sample
-    term: Formula
-    value: Formula
-
-    @property
-    def formula(self) -> Relation:
-        mean = 1 / self.sample.count * self.sample.fold("sum", self.term)
-        return t.chain(mean, "to", t.Moment("E", (self.term,)), "=", self.value)
 
 
 def irregularity(problem: Problem) -> Sentence | None:
@@ -132,14 +118,6 @@ def normal_limit(given: Hypotheses, problem: Problem, variance: Fact[Answer], na
 
 def estimator(name: Name) -> Name:
     return name.accented("hat").labelled("MLE")
-
-
-@theorem()
-def large_numbers(given: Hypotheses, problem: Problem, sample: Sample, term: Formula, value: Formula) -> Average:
-    in_model(given, problem, [sample])
-    given.demand(is_identical(sample) and is_plain(sample), "the terms are alike")
-    given.check(Comparison(averaged(term, sample, Name("any:u")), "=", value))
-    return Average(sample, term, value)
 
 
 def at_estimates(formula: Formula, maximum: Maximum) -> Formula:

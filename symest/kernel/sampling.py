@@ -94,6 +94,20 @@ class Mean:
         return t.equal(t.Moment("E", (self.statistic,)), *self.working, self.value)
 
 
+@dataclass(frozen=True)
+class Average:
+    """One `term` has the mean `value`, to which the average over the sample tends in probability."""
+
+    sample: Sample
+    term: Formula
+    value: Formula
+
+    @property
+    def formula(self) -> Relation:
+        mean = 1 / self.sample.count * self.sample.fold("sum", self.term)
+        return t.chain(mean, "to", t.Moment("E", (self.term,)), "=", self.value)
+
+
 def observed_in(formula: Formula, problem: Problem, context: Context) -> frozenset[str]:
     return context.dependencies(formula) & {name.text for sample in problem.samples for name in sample.names}
 
@@ -151,6 +165,14 @@ def _closed(range: Range) -> Range:
 
 def _kernel(term: Formula, s: Name, discrete: bool) -> Formula:
     return s**term if discrete else t.call("exp", tidy(-s * term))
+
+
+@theorem()
+def large_numbers(given: Hypotheses, problem: Problem, sample: Sample, term: Formula, value: Formula) -> Average:
+    in_model(given, problem, [sample])
+    given.demand(is_identical(sample) and is_plain(sample), "the terms are alike")
+    given.check(Comparison(averaged(term, sample, Name("any:u")), "=", value))
+    return Average(sample, term, value)
 
 
 @theorem(cited=False)

@@ -3,19 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+import sympy
+
+from ..algebra.inverses import undone
+from ..algebra.scalars import Scalars
 from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.numerals import numeral
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Relation
+from ..formula.values import Unevaluable
+from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Problem
+from ..rules import NoMatch
 from .answers import Answer
 from .data import Data
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
+from .intervals import monotony
 from .limits import (
     Information,
     Spread,
@@ -40,7 +49,29 @@ def restrictions(problem: Problem) -> list[tuple[Formula, str, Formula]]:
 
 
 def null_region(problem: Problem, boundary: bool = False) -> list[Relation]:
-    return [t.chain(a, "=" if boundary else sign, b) for a, sign, b in restrictions(problem)]
+    return [_solved(problem, a, "=" if boundary else sign, b) for a, sign, b in restrictions(problem)]
+
+
+def _solved(problem: Problem, a: Formula, kind: str, b: Formula) -> Relation:
+    """A bound on a function of one parameter is a bound on that parameter, if the function is proved to be monotone."""
+    names = [name for name in problem.parameters if name.text in t.free_names(a - b)]
+    with suppress(NoMatch, Unevaluable):
+        if len(names) == 1 and names[0] not in (a, b):
+            context = problem.context.narrow(names[0], problem.variables[names[0].text].range.interior())
+            scalars = Scalars(context)
+            gap, x = scalars.sympy(a - b), scalars.sympy(names[0])
+            point, side = undone(gap, x, sympy.S.Zero), monotony(a - b, names[0], context)
+            if (
+                side
+                and point.is_real
+                and judge(Comparison(t.At(a - b, names[0], scalars.write(point)), "=", t.number(0)), context).holds
+            ):
+                return t.chain(names[0], kind if side > 0 else kind.replace("<", ">"), scalars.write(point))
+    return t.chain(a, kind, b)
+
+
+def has_limit_law(problem: Problem) -> bool:
+    return all(sign == "=" for _, sign, _ in restrictions(problem)) or is_one_sided(problem)
 
 
 def is_one_sided(problem: Problem) -> bool:
@@ -50,11 +81,6 @@ def is_one_sided(problem: Problem) -> bool:
 def gaps(problem: Problem) -> tuple[Formula, ...]:
     """What is zero under the null hypothesis, or for a one-sided one, positive under the alternative."""
     return tuple(tidy(a - b) for a, _, b in restrictions(problem))
-
-
-def _require_simple_shape(given: Hypotheses, problem: Problem) -> None:
-    equations = all(sign == "=" for _, sign, _ in restrictions(problem))
-    given.require(equations or is_one_sided(problem), sentence("test.shape"))
 
 
 def _valued(given: Hypotheses, problem: Problem, key: str, formula: Formula, *maxima: Maximum) -> Answer:
@@ -98,7 +124,7 @@ def wald_statistic(
 ) -> Answer:
     """The squared distance of the estimate from the null hypothesis, in standard errors at the estimate."""
     context = _at_maxima(given, problem, free.claim)
-    _require_simple_shape(given, problem)
+    given.require(has_limit_law(problem), sentence("test.shape"))
     given.demand(not on_edge(problem, given.context, free.claim), "the estimate is inside the parameter space")
     given.demand(spread.claim.functions == gaps(problem), "it is the spread of the restrictions")
     gap = t.Array(tuple((each,) for each in gaps(problem)))
@@ -118,7 +144,7 @@ def score_statistic(
 ) -> Answer:
     """The squared score over the information, both at the best point on the boundary of the null hypothesis."""
     claim, parameters = null.claim, information.claim.parameters
-    _require_simple_shape(given, problem)
+    given.require(has_limit_law(problem), sentence("test.shape"))
     _require_inside(given, problem, null, information)
     score = t.Array(tuple((each,) for each in scores))
     given.check(Comparison(t.Transpose(jacobian([claim.objective], parameters)), "=", score))
@@ -157,7 +183,7 @@ def wilks(
     """
     test, _, part = statistic.claim.key.partition(".")
     given.demand(part == "statistic", "it is one of the three statistics")
-    _require_simple_shape(given, problem)
+    given.require(has_limit_law(problem), sentence("test.shape"))
     _require_inside(given, problem, null, information)
     w, value = statistic.claim.formula, statistic.claim.result.value
     fixed = w if value is None else numeral(value)

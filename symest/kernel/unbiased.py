@@ -19,7 +19,7 @@ from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .answers import Answer, closed
 from .facts import Fact, Hypotheses, theorem
-from .sampling import Distributed, Mean, in_model, independence, is_identical, observed_in
+from .sampling import Average, Distributed, Mean, in_model, independence, is_identical, observed_in
 from .standard import Standard
 from .sufficiency import Factorised, components, holds_parameter
 
@@ -75,10 +75,20 @@ def linear_mean(
     return Mean(statistic, value, tuple(law for k, law in enumerate(laws) if law not in laws[:k]))
 
 
+@theorem(cited=False)
+def mean_of_sum(given: Hypotheses, problem: Problem, statistic: Formula, average: Fact[Average]) -> Mean:
+    """The means of the terms add up."""
+    given.within(problem)
+    claim = average.claim
+    given.check(Comparison(statistic, "=", claim.sample.fold("sum", claim.term)))
+    return Mean(statistic, claim.sample.count * claim.value)
+
+
 @theorem()
 def product_mean(given: Hypotheses, problem: Problem, first: Fact[Mean], second: Fact[Mean]) -> Mean:
     """The means of independent statistics multiply."""
     one, other = first.claim, second.claim
+    given.demand(one.laws and other.laws, "it is known what each is a function of")
     for pair in product(one.laws, other.laws):
         independence(given, problem, *pair)
     return Mean(one.statistic * other.statistic, one.value * other.value, (*one.laws, *other.laws))
@@ -129,20 +139,19 @@ def lehmann_scheffe(
     complete: Fact[Factorised],
     mean: Fact[Mean],
     name: Name,
-    functions: Sequence[Formula],
+    function: Formula,
 ) -> Answer:
     """An unbiased function of a complete sufficient statistic has the least variance, and no other has.
 
-    `functions` restate the statistics of the estimator in the `components` of the complete one.
+    `function` restates the estimator in the `components` of the complete one.
     """
     given.within(problem)
     given.demand(complete.ground == "complete", "the statistic is complete")
     estimator, meanings = mean.claim.statistic, components(complete.claim)
     given.demand(not holds_parameter(estimator, problem, given.context), "it is an estimator")
     given.check(Comparison(mean.claim.value, "=", target_of(problem, name)))
-    for law, function in zip(mean.claim.laws, functions, strict=True):
-        given.demand(not observed_in(function, problem, given.context), "it is a function of the complete statistic")
-        given.check(Comparison(law.statistic, "=", t.substitute(function, meanings)))
+    given.demand(not observed_in(function, problem, given.context), "it is a function of the complete statistic")
+    given.check(Comparison(estimator, "=", t.substitute(function, meanings)))
     for condition in list(given.conditions):  # N > 1 says nothing beside N > 2
         others = [each for each in given.conditions if each != condition]
         if holds(condition, replace(given.context, assumptions=tuple(others))):

@@ -123,7 +123,7 @@ def test_lehmann_and_scheffe_need_completeness():
     with pytest.raises(Undecided, match="sufficiency.curved"):
         complete(page.context, problem, form)
     with pytest.raises(Refuted):
-        lehmann_scheffe(page.context, problem, form, mean, t.Name("m"), [t.Name("any:T0")])
+        lehmann_scheffe(page.context, problem, form, mean, t.Name("m"), t.Name("any:T0") / N)
 
 
 def test_an_interval_has_its_own_quantiles_in_their_order():

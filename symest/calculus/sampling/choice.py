@@ -11,6 +11,7 @@ from sympy import Expr
 from ...algebra.neatness import neat
 from ...formula import tree as t
 from ...formula.tree import Formula
+from ...kernel.sampling import Mean
 from ...kernel.sufficiency import Factorised, components
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
@@ -96,3 +97,10 @@ def in_components(page: Page, design: Design, form: Factorised, statistic: Formu
     if design.is_random(function):
         raise NoMatch
     return function
+
+
+def through_components(page: Page, design: Design, form: Factorised, mean: Mean) -> Formula:
+    """The same of an estimator: statistic by statistic, if they still stand in it as they were."""
+    parts = {law.statistic: in_components(page, design, form, law.statistic) for law in mean.laws}
+    function = t.substitute(mean.statistic, parts)
+    return in_components(page, design, form, mean.statistic) if design.is_random(function) else function

@@ -68,7 +68,7 @@ def _exponential_form(page: Page, design: Design) -> tuple[Factorised, Formula]:
         squares = [RawSum(part.sample, _squared(page, part)) for part in parts]
         partition += [RawSum(old.sample, eta * sympy.expand(new.term - old.term)) for old, new in zip(parts, squares)]
         natural.append(page.write(_shortest(eta)))
-        sums.append(_named(design, t.add(*(part.sample.fold("sum", page.write(part.term)) for part in squares))))
+        sums.append(_named(design, t.add(*(_total(design, part) for part in squares))))
     whole = t.add(*(_added(page, sample, partition) for sample in problem.samples))
     ends = tuple(replace(end, extreme=_named(design, end.extreme)) for end in moving_ends(problem))
     return Factorised(tuple(natural), tuple(sums), tidy(whole), ends), t.add(*rest)
@@ -140,6 +140,15 @@ def _shortest(expression: Expr) -> Expr:
     logs = sympy.logcombine(expression, force=True)
     is_logit = logs.func is sympy.log and logs.args[0].is_rational_function() and expression.is_Add
     return logs if is_logit else neat(expression)
+
+
+def _total(design: Design, part: RawSum) -> Formula:
+    """Over a table of values, in the counts of those values."""
+    page, sample = design.page, part.sample
+    if not sample.distribution.table:
+        return sample.fold("sum", page.write(part.term))
+    pairs = (term.as_independent(page.sympy(sample.index), as_Add=False) for term in sympy.Add.make_args(part.term))
+    return tidy(t.add(*(page.write(weight) * _named(design, sample.fold("sum", page.write(x))) for weight, x in pairs)))
 
 
 def _added(page: Page, sample: Sample, parts: Sequence[RawSum]) -> Formula:

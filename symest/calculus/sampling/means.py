@@ -15,11 +15,21 @@ from ...derivation import sentence
 from ...formula.context import POSITIVE, Context, Range, Variable
 from ...formula.tree import Formula, Name, Relation, chain, substitute
 from ...kernel.facts import Fact, Undecided
-from ...kernel.sampling import MAX_ADDED, Distributed, Mean, is_plain, mean_under_law
+from ...kernel.sampling import (
+    MAX_ADDED,
+    Average,
+    Distributed,
+    Mean,
+    is_identical,
+    is_plain,
+    large_numbers,
+    mean_under_law,
+)
 from ...kernel.standard import Standard
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
+from .sums import Design
 
 
 class Divergent(Undecided):
@@ -81,6 +91,17 @@ def over_one(page: Page, sample: Sample, body: Expr, range: Range | None = None)
     if total.status != "finite" or total.conditions:
         raise NoMatch
     return neat(total.reduced)
+
+
+def average_of(page: Page, problem: Problem, total: Formula, power: int = 1) -> Fact[Average]:
+    """The mean of a power of one term of a sum over a sample of identical observations. Nothing is displayed."""
+    (part, *others), constant = Design(page, problem).summands(total)
+    if others or not is_identical(part.sample):
+        raise NoMatch
+    term = neat(part.term + constant / page.sympy(part.sample.count)) ** power
+    return large_numbers(
+        page.context, problem, part.sample, page.write(term), page.write(over_one(page, part.sample, term))
+    )
 
 
 def mean_of(page: Page, problem: Problem, law: Fact[Distributed], x: Name, body: Formula) -> Fact[Mean]:

@@ -15,15 +15,16 @@ from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
+from ...formula.values import Unevaluable
 from ...kernel.facts import Fact, Refuted, Undecided
 from ...kernel.sampling import Distributed, Mean, mean_under_law
 from ...kernel.standard import Extreme, Standard
-from ...kernel.unbiased import linear_mean, product_mean
+from ...kernel.unbiased import linear_mean, mean_of_sum, product_mean
 from ...model.problem import Problem
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
 from .conditioning import by_conditioning, by_shifting
-from .means import exceeds, mean_of
+from .means import average_of, exceeds, mean_of
 
 MAX_CORRECTIONS = 8
 
@@ -34,7 +35,27 @@ def unbiased(page: Page, problem: Problem, target: Formula, laws: Sequence[Fact[
     """Raises `NoMatch` if none is found."""
     search, are_extremes = _Search(page, problem), all(isinstance(law.claim.law, Extreme) for law in laws)
     terms, constant = (search.by_linearity if are_extremes and laws[1:] else search.in_turn)(page.sympy(target), laws)
-    mean = search.combined(terms, constant, target)
+    return _corrected(search, terms, constant, target)
+
+
+def multiple_of_sum(page: Page, problem: Problem, target: Formula, sums: Sequence[Formula]) -> Fact[Mean]:
+    """Where the target is linear in the mean of one of the sums, its law is not needed."""
+    search, wanted = _Search(page, problem), page.sympy(target)
+    for total in sums:
+        with suppress(NoMatch, Unevaluable):
+            mean = mean_of_sum(page.context, problem, total, average_of(page, problem, total))
+            value = page.sympy(mean.claim.value)
+            name = next(x for x in search.parameters if value.has(x))
+            weight = sympy.cancel(wanted.diff(name) / value.diff(name))
+            if not sympy.Tuple(weight, constant := sympy.cancel(wanted - weight * value)).has(*search.parameters):
+                page.say("umvue.mean", statistic=total, first=True, conditions=())
+                page.state(mean)
+                return _corrected(search, [(weight, mean)], constant, target)
+    raise NoMatch
+
+
+def _corrected(search: _Search, terms: Terms, constant: Expr, target: Formula) -> Fact[Mean]:
+    page, mean = search.page, search.combined(terms, constant, target)
     if [weight for weight, _ in terms] != [1] or constant != 0:
         conditions = tuple(each for each in mean.conditions if each not in page.context.assumptions)
         page.say("umvue.correct", products=any(len(each.claim.laws) > 1 for _, each in terms), conditions=conditions)

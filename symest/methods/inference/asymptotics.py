@@ -9,7 +9,7 @@ import sympy
 from ...algebra.neatness import neat
 from ...calculus.sampling import Design
 from ...calculus.sampling.choice import in_components
-from ...calculus.sampling.means import over_one
+from ...calculus.sampling.means import average_of
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Variable
@@ -18,8 +18,8 @@ from ...formula.values import Unevaluable
 from ...kernel import limits
 from ...kernel.answers import Answer
 from ...kernel.facts import Fact, Refuted, Undecided
-from ...kernel.limits import Average, at_estimates, irregularity
-from ...kernel.sampling import is_identical
+from ...kernel.limits import at_estimates, irregularity
+from ...kernel.sampling import Average, is_identical
 from ...kernel.sufficiency import Factorised, components, moving_ends
 from ...kernel.unbiased import target_of
 from ...rules import NoMatch, rule
@@ -103,7 +103,7 @@ def _at_end(study: Study, name: Name) -> Fact[Answer]:
 
 def _beside_end(study: Study, name: Name, form: Fact[Factorised], function: Formula) -> Fact[Answer]:
     page, problem = study.page, study.problem
-    moments = [_average(study, form.claim.sums[0], power) for power in (1, 2)]
+    moments = [average_of(page, problem, form.claim.sums[0], power) for power in (1, 2)]
     spread, formula = _by_average(study, form.claim, function, *(each.claim for each in moments))
     maximum, term = study.once(estimates), moments[0].claim.term
     variance = limits.variance_beside_end(page.context, problem, form, maximum, name, function, moments, formula)
@@ -158,7 +158,7 @@ def _consistency(study: Study) -> bool:
         with ranging(study, inside=True):
             functions = {name: _in_statistic(study, name) for name in targets(study)}
             form = next(iter(functions.values()))[0]
-            averages = [_average(study, total) for total in form.claim.sums]
+            averages = [average_of(page, problem, total) for total in form.claim.sums]
             facts = [
                 limits.consistency(page.context, problem, form, study.once(estimates), name, function, averages)
                 for name, (_, function) in functions.items()
@@ -177,13 +177,3 @@ def _consistency(study: Study) -> bool:
     for fact in facts:
         page.state(fact)
     return True
-
-
-def _average(study: Study, total: Formula, power: int = 1) -> Fact[Average]:
-    page, problem = study.page, study.problem
-    (part, *others), constant = Design(page, problem).summands(total)
-    if others:
-        raise NoMatch
-    term = neat(part.term + constant / page.sympy(part.sample.count)) ** power
-    value = page.write(over_one(page, part.sample, term))
-    return limits.large_numbers(page.context, problem, part.sample, page.write(term), value)

@@ -102,7 +102,7 @@ def _p_value(study: Study, test: Fact[ExactTest]) -> None:
 
 def _power(study: Study, test: Fact[ExactTest]) -> None:
     page, problem, claim = study.page, study.problem, test.claim
-    share = claim.share(problem)
+    share, fixed = claim.share(problem), None
     if claim.law.support.integer:
         fixed = with_numbers(claim.law, study.data)
         letters = [page.fresh("c", "k").labelled(str(k)) for k in (1, 2)] if claim.tails[1:] else [page.fresh("c", "k")]
@@ -117,14 +117,16 @@ def _power(study: Study, test: Fact[ExactTest]) -> None:
         answer = exact_tests.power_by_pivot(page.context, problem, test, quantiles, stretch, shift)
         points = (exact_tests.as_pivot(c, stretch, shift) for c in critical)
         answer = in_chances(study, answer, claim.law, () if claim.general.divisor else zip(claim.tails, points))
-    region = tuple(
-        t.chain(claim.statistic, ">=" if side == HIGH else "<=", c) for side, c in zip(claim.tails, critical)
-    )
+    sides = exact_tests.reached(fixed, claim.tails, critical)
+    region = tuple(t.chain(claim.statistic, ">=" if side == HIGH else "<=", c) for side, c in sides)
     if claim.watches_end and hypothesis(problem)[1] == "=":
         region += (t.chain(claim.statistic, ">", 1),)
     result = study.report(answer)
     size, count = numeral(1 - problem.level, True), claim.law.support.integer
     page.paragraph()
+    if not region:
+        page.say("test.never", size=size)
+        return
     page.say(
         "test.region",
         region=region,

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from ...calculus.sampling import Design, law_of
 from ...calculus.sampling.choice import statistics_for
+from ...calculus.sampling.cochran import as_normal
 from ...calculus.sampling.pivots import pivot_from
 from ...formula import tree as t
 from ...formula.tree import Formula
-from ...kernel.facts import Fact
+from ...kernel.facts import Fact, Undecided
 from ...kernel.sampling import Distributed
-from ...kernel.sufficiency import Factorised
 from ...rules import NoMatch
 from ..study import Study
 from .sources import scalar_likelihood
@@ -28,7 +30,11 @@ def laws_for(study: Study, target: Formula) -> Laws:
     log = study.once(scalar_likelihood).log
     statistics = statistics_for(page, Design(page, study.problem), form.claim, log, target)
     for statistic in (each for each in statistics if each not in known):
-        known[statistic] = law_of(page, study.problem, _named(study, form.claim, statistic, target))
+        with page.tentatively():
+            try:
+                known[statistic] = law_of(page, study.problem, _named(study, statistic, target))
+            except Undecided as stop:
+                raise NoMatch if stop.reason.key == "sampling.no_law" else stop from None
     return [known[statistic] for statistic in statistics]
 
 
@@ -43,20 +49,18 @@ def _derived(study: Study) -> dict[Formula, Fact[Distributed]]:
     return {}
 
 
-def _named(study: Study, form: Factorised, statistic: Formula, target: Formula) -> Formula:
+def _named(study: Study, statistic: Formula, target: Formula) -> Formula:
     """A long one gets a letter: that of the coefficient which it fits, or R for a sum of squared residuals."""
     page, nodes = study.page, list(statistic.walk())
     if len(nodes) <= MAX_UNNAMED and not any(isinstance(node, t.Fold | t.Div) for node in nodes):
         return statistic
-    try:
-        part = Design(page, study.problem).summands(statistic)[0][0]
-    except NoMatch:
-        letters = ["R"]
-    else:
-        is_fit = part.term.diff(page.sympy(part.sample.distribution.variates[0]), 2) == 0 and len(form.sums) > 1 > len(
-            form.ends
-        )
-        letters = [target.accented("hat").text] if is_fit and isinstance(target, t.Name) else []
+    letters = list[str]()
+    with suppress(NoMatch):
+        sample = next(s for s in study.problem.samples if s.names[0].text in page.context.dependencies(statistic))
+        mean, letters = as_normal(page, sample).mean, ["R"]
+        if t.free_names(target) & t.free_names(mean) and Design(page, study.problem).summands(statistic):
+            is_fit = isinstance(target, t.Name) and page.sympy(mean).diff(page.sympy(target), 2) == 0
+            letters = [f"hat:{text}" for text in t.free_names(target) if is_fit]
     name = page.fresh(*letters, "T", "U", "V", "W")
     page.say("sampling.name")
     page.define(name, statistic)

@@ -13,7 +13,7 @@ from ...formula.tree import Formula, Name
 from ...kernel import testing
 from ...kernel.answers import Answer
 from ...kernel.exact_tests import HIGH
-from ...kernel.facts import Fact
+from ...kernel.facts import Fact, Undecided
 from ...kernel.limits import estimate_on_edge, irregularity, on_edge, with_estimates
 from ...kernel.maxima import Maximum
 from ...kernel.standard import Standard
@@ -89,6 +89,8 @@ def _boundary_fit(study: Study) -> Fact[Maximum]:
 
 def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
     page, problem, stuck = study.page, study.problem, sentence("page.no_method")
+    if not testing.has_limit_law(problem):
+        raise Undecided(sentence("test.shape"))
     free, fisher = study.once(estimates), study.once(information)
     page.section("test", sentence("test.wald_heading"))
     with each(study, "wald.statistic", "wald.p_value", otherwise=stuck):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextlib import suppress
 
 from ...calculus.sampling import Design
-from ...calculus.sampling.choice import in_components
-from ...calculus.sampling.unbiased import unbiased
+from ...calculus.sampling.choice import through_components
+from ...calculus.sampling.unbiased import multiple_of_sum, unbiased
 from ...derivation import sentence
 from ...formula.numerals import stated
 from ...formula.tree import Name
@@ -39,14 +39,17 @@ def umvue(study: Study) -> None:
 
 def _estimator(study: Study, name: Name) -> Fact[Answer]:
     page, problem, form = study.page, study.problem, study.once(complete)
-    laws = laws_for(study, target := target_of(problem, name))
-    if lacking := _none(study, name, laws):
-        page.say("umvue.any_mean", statistic=laws[0].claim.statistic)
-        return lacking
-    mean = unbiased(page, problem, target, laws)
-    design = Design(page, problem)
-    functions = [in_components(page, design, form.claim, law.statistic) for law in mean.claim.laws]
-    return lehmann_scheffe(page.context, problem, form, mean, name, functions)
+    try:
+        laws = laws_for(study, target := target_of(problem, name))
+    except NoMatch:
+        mean = multiple_of_sum(page, problem, target, form.claim.sums)
+    else:
+        if lacking := _none(study, name, laws):
+            page.say("umvue.any_mean", statistic=laws[0].claim.statistic)
+            return lacking
+        mean = unbiased(page, problem, target, laws)
+    function = through_components(page, Design(page, problem), form.claim, mean.claim)
+    return lehmann_scheffe(page.context, problem, form, mean, name, function)
 
 
 def _none(study: Study, name: Name, laws: Laws) -> Fact[Answer] | None:

@@ -148,3 +148,19 @@ def test_a_shape_beside_an_unknown_end_is_as_if_the_end_were_known():
     found = derived("x ~ Pareto(m, a); derive asymptotics")
     assert at(found["asymptotic_variance.a"], a=3) == pytest.approx(9)
     assert found["asymptotic_variance.m"].status == "none"
+
+
+def test_umvue_of_a_mean_needs_no_law():
+    assert derived("x ~ InverseGaussian(m, l); derive umvue", x=WAITS)["umvue.m"].value == pytest.approx(WAITS.mean())
+
+
+def test_a_hypothesis_on_a_probability_is_one_on_the_parameter():
+    found = derived("x ~ Poisson(l); q = P(x = 0); test q >= 0.5", x=[1, 2, 0])
+    gain = stats.poisson.logpmf([1, 2, 0], 1).sum() - stats.poisson.logpmf([1, 2, 0], math.log(2)).sum()
+    assert found["lrt.statistic"].value == pytest.approx(2 * gain)
+    assert found["exact.p_value"].value == pytest.approx(stats.poisson.sf(2, 3 * math.log(2)))
+
+
+def test_genotypes_in_equilibrium():
+    found = derived("x ~ Discrete(0: p^2, 1: 2*p*(1 - p), 2: (1 - p)^2); derive interval", x=[0, 1, 1, 2, 2])
+    assert found["exact_interval.p"].interval == pytest.approx(tuple(stats.binomtest(4, 10).proportion_ci()))
