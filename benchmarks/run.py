@@ -38,10 +38,6 @@ HIDDEN = {
 }
 
 
-class NotDerived(Exception):
-    pass
-
-
 def seconds(command):
     start = time.perf_counter()
     done = subprocess.run(command, capture_output=True, text=True, encoding="utf-8")
@@ -64,13 +60,13 @@ def against_peer(work, peer, repeats, script):
     return statistics.median(ours / theirs for ours, theirs in pairs)
 
 
-def derived(model):
-    """The command, once it has been seen to decide everything: giving up is quick."""
+def deriving(model, repeats=3):
+    """Against the import. It is infinite unless everything is decided, since giving up is quick."""
     command = [*SYMEST, "derive", model]
     output = subprocess.run([*command, "--to", "json"], capture_output=True, encoding="utf-8").stdout
     if not output or any(result["status"] == "undecided" for result in json.loads(output)["results"].values()):
-        raise NotDerived(model)
-    return command
+        return float("inf")
+    return ratio(command, repeats=repeats)
 
 
 def table(folder, rows):
@@ -102,8 +98,8 @@ class AtLeast(float):
 
 def start(folder, options):
     coin = "x ~ Bernoulli(theta); theta ~ Uniform(0, 1); x = [1, 0, 1, 1]"
-    yield "derive, Bernoulli", ratio(derived("x ~ Bernoulli(theta)"), repeats=9), "× import sympy", 1.7
-    yield "derive, the coin", ratio(derived(coin), repeats=9), "× import sympy", 1.7
+    yield "derive, Bernoulli", deriving("x ~ Bernoulli(theta)", 9), "× import sympy", 1.7
+    yield "derive, the coin", deriving(coin, 9), "× import sympy", 1.7
 
 
 def peers(folder, options):
@@ -121,14 +117,13 @@ def peers(folder, options):
 
 def regression(folder, options):
     mean = " + ".join(f"b{k}*x{k}[n]" for k in range(1, 11))
-    command = derived(f"y[n] ~ Normal(b0 + {mean}, v)")
-    yield "regression on 10 named covariates", ratio(command, repeats=3), "× import sympy", 10
+    yield "regression on 10 named covariates", deriving(f"y[n] ~ Normal(b0 + {mean}, v)"), "× import sympy", 10
 
 
 def classical(folder, options):
     """The typical model of each goal is the median of three."""
     for goal, models in CLASSICAL.items():
-        figure = statistics.median(ratio(derived(f"{model}; derive {goal}"), repeats=3) for model in models)
+        figure = statistics.median(deriving(f"{model}; derive {goal}") for model in models)
         yield f"{goal}, a typical model", figure, "× import sympy", 5
 
 
@@ -179,7 +174,7 @@ def rows(folder, options):
 
 def hidden(folder, options):
     for what, model in HIDDEN.items():
-        yield f"{what}, with no data", ratio(derived(model), repeats=3), "× import sympy", 8
+        yield f"{what}, with no data", deriving(model), "× import sympy", 8
 
 
 def em(folder, options):
@@ -218,13 +213,6 @@ def watch(folder, options):
 WORKS = {work.__name__: work for work in (start, peers, regression, classical, hidden, slowest, check, rows, em, watch)}
 
 
-def measured(work):
-    try:
-        yield from work
-    except NotDerived as model:
-        yield f"not derived in full: {model}", float("nan"), "", 0
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("works", nargs="*", metavar="WORK", help=f"{', '.join(WORKS)} (default: all)")
@@ -238,7 +226,7 @@ def main():
     print(f"import sympy takes {statistics.median(seconds(IMPORT) for _ in range(5)):.2f} s")
     with tempfile.TemporaryDirectory() as folder:
         for name in options.works or WORKS:
-            for what, figure, unit, target in measured(WORKS[name](Path(folder), options)):
+            for what, figure, unit, target in WORKS[name](Path(folder), options):
                 verdict = ""
                 if target is not None:
                     side, met = (
