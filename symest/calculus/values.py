@@ -169,6 +169,10 @@ def tallied(context: Context, problem: Problem) -> Context:
                 else:
                     continue
                 table = Name(f"tally:{text}")
+                if data is None:  # the counts also give the number of categories, and of observations
+                    sizes = (problem.variables[text].range.high, problem.variables[text].length[0])
+                    pairs = zip(sizes, (len(counts), sum(counts.values())))
+                    context = context.fix({size.text: Fraction(x) for size, x in pairs if isinstance(size, Name)})
                 context = context.define(head, table[k]).fix(
                     {table.text: lambda label, seen=counts: Fraction(seen[label])}
                 )

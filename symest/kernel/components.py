@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -11,7 +11,7 @@ from ..formula import tree as t
 from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import evaluate
 from ..formula.tree import Formula, Name, Relation
-from ..formula.values import Value, integer
+from ..formula.values import Unevaluable, Value, integer
 from ..judge.claims import Comparison
 from .facts import Fact, Hypotheses, theorem
 from .maxima import SOLVED, STRENGTHS, Maximum, entered, holds_any, leads_back
@@ -82,9 +82,9 @@ def in_each_component(
     for name, own in members.items():
         found = {label: each.claim.estimates[own] for label, each in cases.items()}
         estimates[name] = _collected(general.claim.estimates[own], found)
-        if cases and any(own.text in each.claim.point for each in cases.values()):
-            known = next(each.claim.point[own.text] for each in cases.values() if own.text in each.claim.point)
-            point[name.text] = tuple(each.claim.point.get(own.text, known) for each in cases.values())
+        values = [each.value if each.status in SOLVED else None for each in found.values()]
+        if any(value is not None for value in values):
+            point[name.text] = _partly(values) if None in values else tuple(values)
     return replace(
         old,
         unknowns=tuple(map(old.variable, others)),
@@ -95,6 +95,15 @@ def in_each_component(
         hats={**old.hats, **hats},
         point=point,
     )
+
+
+def _partly(values: Sequence[Value | None]) -> Callable[[Fraction], Value]:
+    def member(place: Fraction) -> Value:
+        if (value := values[int(place) - 1]) is None:
+            raise Unevaluable("this member has no estimate")
+        return value
+
+    return member
 
 
 def depends_on(done: Maximum, context: Context, names: Sequence[Name]) -> bool:

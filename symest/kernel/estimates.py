@@ -126,7 +126,7 @@ def among_many(
     points = [_valued(given, replace(old, point={}), {**chosen, **other}) for other, _ in others]
     estimates = dict(_at(old, point).estimates)
     for other, (_, reason) in zip(points, others):
-        moved = (x for x in old.estimates if x.text in point and _differ(point[x.text], other[x.text]))
+        moved = (x for x in old.estimates if x.text in point and differ(point[x.text], other[x.text]))
         estimates |= {x: Result("not unique", reason=reason) for x in moved if estimates[x].status in SOLVED}
     if all(name.text in point for name in old.hats):
         best = _numerals(point, old)
@@ -136,7 +136,7 @@ def among_many(
     return replace(old, estimates=estimates, point=point, alternatives=tuple(points))
 
 
-def _differ(a: Value, b: Value) -> bool:
+def differ(a: Value, b: Value) -> bool:
     return any(Evaluator(Context()).compare(x, y) for x, y in zip(v.flattened([a]), v.flattened([b])))
 
 

@@ -18,7 +18,7 @@ from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Value
 from ..judge.claims import Comparison
 from .densities import Density
-from .facts import Fact, Hypotheses, theorem
+from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
 
 STRENGTHS: tuple[Strength, ...] = ("unproved", "local", "global")
 SOLVED = ("closed", "numeric")
@@ -33,7 +33,7 @@ class Maximum:
     Where the `provisos` hold, the unknowns of `estimates` are best as it says, whatever the remaining `unknowns` are.
     With those put in, the objective is `formula` plus a constant, and the region is where `ties` hold. The estimate of
     a sequence or of a probability vector is that of its member at `indices`. `density` is None for a mere part.
-    The `coupled` unknowns have only equations that they solve together.
+    The `coupled` unknowns have only equations that they solve together, and the `arbitrary` may have any value.
 
     Once no unknown remains, the estimates are in one another's `hats`. With data, `point` is one maximiser; the others
     are the affine combinations of it and the `alternatives`.
@@ -49,6 +49,7 @@ class Maximum:
     provisos: Mapping[Relation, Failure] = field(default_factory=dict)
     indices: Mapping[Name, Name] = field(default_factory=dict)
     coupled: tuple[Name, ...] = ()
+    arbitrary: tuple[Name, ...] = ()
     hats: Mapping[Name, Name] = field(default_factory=dict)
     point: Mapping[str, Value] = field(default_factory=dict)
     alternatives: tuple[Mapping[str, Value], ...] = ()
@@ -260,7 +261,9 @@ def in_turn(given: Hypotheses, maximum: Fact[Maximum], hats: Mapping[Name, Name]
     for name in waiting:
         result = old.estimates[name]
         used = [done[other] for other in done if result.formula and holds_any(given.context, [result.formula], other)]
-        if result.status == "closed" and result.formula:
+        if moving := [other for other in old.arbitrary if _moves_with(result.formula, other, given.context)]:
+            result = Result("not unique", reason=old.estimates[moving[0]].reason)
+        elif result.status == "closed" and result.formula:
             result = _following(replace(result, formula=t.substitute(result.formula, hats)), hats[name], used)
         elif name in old.coupled and result.formula:
             result = replace(result, formula=t.substitute(result.formula, hats))
@@ -268,6 +271,12 @@ def in_turn(given: Hypotheses, maximum: Fact[Maximum], hats: Mapping[Name, Name]
             result = replace(result, conditions=tuple(dict.fromkeys((*old.provisos, *result.conditions))))
         done[name] = lacking or result
     return replace(old, estimates={name: done[name] for name in old.estimates}, hats={x: hats[x] for x in done})
+
+
+def _moves_with(formula: Formula | None, name: Name, context: Context) -> bool:
+    if not formula or isinstance(formula, Relation) or name.text not in t.free_names(formula):
+        return False
+    return is_somewhere_nonzero(t.call("norm", formula - t.substitute(formula, {name: 2 * name})), context)
 
 
 def _following(result: Result, hat: Name, used: Sequence[Result]) -> Result:

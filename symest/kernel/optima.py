@@ -97,7 +97,8 @@ def flat(given: Hypotheses, maximum: Fact[Maximum], name: Name, reason: Sentence
     given.demand(not holds_any(given.context, [old.formula], name), "the unknown does not occur")
     given.demand(not old.tying(given.context, name), "nothing ties it")
     others = tuple(each for each in old.unknowns if each.name != name)
-    return replace(old, unknowns=others, estimates={**old.estimates, name: Result("not unique", reason=reason)})
+    estimates = {**old.estimates, name: Result("not unique", reason=reason)}
+    return replace(old, unknowns=others, estimates=estimates, arbitrary=(*old.arbitrary, name))
 
 
 @theorem()

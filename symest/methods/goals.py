@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 from importlib import import_module
 
+from ..derivation import sentence
 from ..kernel.facts import Undecided
 from ..model.problem import Problem
-from ..narrate.page import Page
-from .reach import as_densities, obstacle
+from .reach import obstacle
 from .study import Study
 
 # A goal, and the function of a `Study` that pursues it, as `module:name`. They are told in this order.
 METHODS = {
+    "mle": "mle:mle",
+    "classify": "classify:classify",
     "sufficiency": "inference.sufficiency:sufficiency",
     "umvue": "inference.umvue:umvue",
     "asymptotics": "inference.asymptotics:asymptotics",
@@ -29,7 +31,7 @@ MARGINAL = {"mle": "hidden.hierarchy:estimates"} | dict.fromkeys(
     ("mmse", "posterior"), "hidden.hierarchy:posterior_means"
 )
 BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive", "bayes", "risk", "laplace", "test"}
-BY_SHAPE = {*BAYESIAN, "mle", "fisher", "bias", "classify"}
+BY_SHAPE = {*BAYESIAN, "fisher", "bias"}
 
 
 def pursue(study: Study) -> None:
@@ -44,20 +46,24 @@ def pursue(study: Study) -> None:
         with page.attempt():
             if reason := obstacle(problem):
                 raise Undecided(reason)
-            dispatch(page, replace(as_densities(problem), goals=goals))
+            dispatch(study, goals)
+        methods = {
+            goal: method for goal, method in methods.items() if goal != "mle" or "log_likelihood" not in page.results
+        }
     for method in dict.fromkeys(method for goal, method in methods.items() if goal in problem.goals):
         module, name = method.split(":")
         with page.attempt():
             study.once(getattr(import_module(f".{module}", __package__), name))
 
 
-def dispatch(page: Page, problem: Problem) -> None:
+def dispatch(study: Study, goals: tuple[str, ...]) -> None:
+    from ..calculus.joint.telling import as_densities
+
+    page, problem = study.page, replace(as_densities(study.problem), goals=goals)
     variables = problem.variables.values()
     if problem.classify or any(variable.role == "parameter" and variable.length for variable in variables):
-        from .classifier import classes
-
-        classes(page, problem)
-    elif any(sample.distribution.family == "Categorical" for sample in problem.samples):
+        raise Undecided(sentence("page.no_method"))
+    if any(sample.distribution.family == "Categorical" for sample in problem.samples):
         from .categorical import categorical
 
         categorical(page, problem)
@@ -68,27 +74,24 @@ def dispatch(page: Page, problem: Problem) -> None:
 
         linear_model(page, problem)
     else:
-        _scalar(page, problem)
+        _scalar(study, problem)
 
 
-def _scalar(page: Page, problem: Problem) -> None:
-    goals = set(problem.goals)
+def _scalar(study: Study, problem: Problem) -> None:
+    from .mle import factorised, mle
+
+    page, goals = study.page, set(problem.goals)
     if goals & BAYESIAN:
         from .bayes import bayes
 
-        found = bayes(page, problem)
-    else:
-        from ..calculus.joint import likelihood
-
-        found = likelihood(page, problem)
-    if goals <= BAYESIAN:
+        study.share(factorised, bayes(page, problem))
+    found = study.once(factorised)
+    if goals <= BAYESIAN and "mle" not in study.problem.goals:
         return
-    from .mle import maximum_likelihood
-
     page.context = found.context
     estimates = None
     with page.attempt():
-        estimates = maximum_likelihood(page, problem, found)
+        estimates = study.once(mle)
     if goals & {"fisher", "bias"}:
         from .quality import bias, information
 

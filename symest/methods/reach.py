@@ -2,41 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from ..derivation import Sentence, sentence
 from ..formula.tree import Call, Cases, Fold, Formula, Index, free_names, number
 from ..model.problem import Distribution, Problem, Sample
 
 _UNREAD = ("Multinomial", "Wishart", "InverseWishart", "censored", "entries")
-
-
-def as_densities(problem: Problem) -> Problem:
-    """With each law that was built from others as its bare density."""
-
-    def bare(law: Distribution) -> Distribution:
-        if not law.parts and law.family != "cdf":
-            return law
-        return Distribution("pmf" if law.discrete else "density", law.variates, law.density, law.support, law.discrete)
-
-    samples = tuple(replace(sample, distribution=bare(sample.distribution)) for sample in problem.samples)
-    if _is_one_number(problem):
-        samples = (replace(samples[0], spans=(replace(samples[0].spans[0], last=number(1)),)),)
-    return replace(problem, samples=samples)
-
-
-def _is_one_number(problem: Problem) -> bool:
-    """Declared by `N = 1`, and asked about in ways that need no sample size."""
-    (sample, *others), variables = problem.samples, problem.variables.values()
-    plain = not others and not problem.named("covariate") and not any(variable.shape for variable in variables)
-    support = sample.distribution.support[0]
-    few = support.values or support.integer and support.high == number(1)  # no value lies between the ends
-    nodes = sample.distribution.density.walk() if sample.distribution.density else ()
-    kinked = any(
-        isinstance(node, Call) and node.function == "abs" for node in nodes
-    )  # the median's argument needs a sum
-    asked = {*problem.goals}.isdisjoint(("fisher", "bias", "classify"))
-    return plain and asked and not few and not kinked and problem.is_single(sample) and not problem.has_data
 
 
 def obstacle(problem: Problem) -> Sentence | None:

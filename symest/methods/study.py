@@ -31,6 +31,10 @@ class Study:
             raise found
         return found
 
+    def share(self, method: Callable[[Study], T], found: T) -> None:
+        """Another telling has derived what the method would."""
+        self._done[method] = found
+
     @property
     def data(self) -> Data:
         return Data(self.problem, self.page.context)

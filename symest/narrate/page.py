@@ -171,7 +171,7 @@ class Page:
         if result.status == "closed" and result.formula:
             value = data.members(result.formula, fact.claim.spans) if result.value is None else result.value
             result = replace(result, expression=data.expression(result.formula), value=value)
-        if result.value is not None and not isinstance(result.value, float | list):
+        if result.value is not None and not isinstance(result.value, int | float | list):
             result = replace(result, value=plain(result.value))
         self.results[fact.claim.key] = result
         return result

@@ -221,7 +221,7 @@ def components(work: Work) -> Work:
             general = work.solve(work.afresh(start, head, None)).fact
         if depends_on(general.claim, page.context, shared):
             raise NoMatch
-        cases = dict(_cases(work, start, head, general, k, before)) if work.data else {}
+        cases = dict(_cases(work, start, head, general, k, before)) if work.has_data else {}
     finally:
         work.workings.labels = outer
     hats = {name: Name(work.hat(name).text, name.bold) for name in own}

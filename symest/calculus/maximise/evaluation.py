@@ -15,7 +15,7 @@ from ...formula import values as v
 from ...formula.evaluate import evaluate
 from ...formula.matrices import as_matrix, determinant
 from ...formula.numerals import numeral
-from ...formula.tree import ZERO_ARRAY, Name, Relation, equal
+from ...formula.tree import ZERO_ARRAY, Formula, Name, Relation, equal
 from ...formula.values import Matrix, Undefined, Value
 from ...kernel.estimates import among_many, at_data, fixed_point, unbounded
 from ...kernel.facts import Undecided
@@ -28,15 +28,15 @@ SETTLED = 1e-13
 
 
 @contextmanager
-def with_data(work: Work) -> Iterator[None]:
+def with_data(work: Work, *needed: Formula) -> Iterator[None]:
     """The data need not meet what the general argument supposed."""
     page, claim = work.page, work.claim
     assert work.data is not None
     with page.scope():
         page.context = replace(page.context, assumptions=work.data.problem.constraints)
-        if work.equations or work.spreads:
-            needed = (result.formula for result in claim.estimates.values() if result.formula)
-            put_in(page, work.data.problem, needed)
+        if work.equations or work.spreads or needed:
+            formulas = (result.formula for result in claim.estimates.values() if result.formula)
+            put_in(page, work.data.problem, (*needed, *formulas))
         page.fix(work.data.values)
         page.fix({hat.text: claim.point[name.text] for name, hat in claim.hats.items() if name.text in claim.point})
         page.context = tallied(page.context, work.data.problem)
@@ -50,6 +50,8 @@ def evaluated(work: Work) -> Work:
     """Once every unknown is eliminated."""
     page = work.page
     if work.claim.coupled:
+        if not work.has_data:
+            return work
         with with_data(work):
             return replace(work, fact=fixed_point(page.context, work.fact, _alternate(work)))
     work = fitted(work)
@@ -72,7 +74,7 @@ def evaluated(work: Work) -> Work:
 def fitted(work: Work) -> Work:
     """Shows the values of the statistics, and keeps them. Where an equation is singular, it chooses a solution."""
     page, hats = work.page, {each.unknown: work.hat(each.unknown) for each in work.equations}
-    if not work.data or not (work.equations or work.spreads) or work.is_fitted:
+    if not work.has_data or not (work.equations or work.spreads) or work.is_fitted:
         return work
     page.section("data", sentence("linear.data_heading"))
     with with_data(work):

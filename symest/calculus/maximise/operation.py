@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from ...density import LogDensity
 from ...derivation import sentence
@@ -18,6 +19,7 @@ from ..workings import Workings
 from .changes import entries, equation, inner_products, reparametrised, stacked, tied_entries
 from .components import components, groups, jointly
 from .evaluation import evaluated
+from .predictor import predictor
 from .quadratic import quadratic
 from .remainder import scalars
 from .simplex import simplex
@@ -26,12 +28,19 @@ from .work import Kind, Work
 
 RULES: tuple[Callable[[Work], Work], ...] = (
     *(equation, tied_entries, groups, components, jointly, simplex),
-    *(inner_products, stacked, reparametrised, quadratic, log_det),
+    *(inner_products, stacked, reparametrised, quadratic, log_det, predictor),
     *(scalars, entries),
 )
 
 
 def maximise(
+    page: Page, density: LogDensity, unknowns: Sequence[Name], head: Formula | None = None, **options: Any
+) -> Fact[Maximum]:
+    """What `worked` concludes."""
+    return worked(page, density, unknowns, head, **options).fact
+
+
+def worked(
     page: Page,
     density: LogDensity,
     unknowns: Sequence[Name],
@@ -42,8 +51,7 @@ def maximise(
     hat: Callable[[Name], Name] = lambda name: name.accented("hat"),
     kind: Kind = "likelihood",
     level: Formula | None = None,
-    workings: Workings | None = None,
-) -> Fact[Maximum]:
+) -> Work:
     """Tells the argument, and leaves the `hat` of each closed form defined on the page. It states no result.
 
     `head` stands for the density, and `level` for its exponential, where the page has shown them. `where` restricts
@@ -54,7 +62,7 @@ def maximise(
     page.context = start.claim.within(page.context).declare(*start.claim.unknowns)
     page.let(head, density.claim.formula)
     try:
-        return solve(Work(workings or Workings(page), start, head, hat, kind, data, solve, level)).fact
+        return solve(Work(Workings(page), start, head, hat, kind, data, solve, level))
     finally:
         texts = {name.text for name in unknowns}
         new = (each for each in page.context.assumptions if texts.isdisjoint(page.context.dependencies(each)))
@@ -76,6 +84,7 @@ def solve(work: Work) -> Work:
             if hat.text not in page.context.variables:
                 page.declare(replace(page.context.variables[name.text], name=hat, range=REALS))
             page.let(hat, result.formula)
+    work = replace(work, in_general=work.in_general or work.fact)
     return evaluated(work) if work.data else work
 
 

@@ -20,7 +20,7 @@ from ...kernel.maxima import holds_any
 from ...kernel.optima import completed_square, coordinatewise, flat, is_free
 from ...rules import NoMatch, rule
 from ..products import Statistics
-from ..workings import Workings, kind, variable
+from ..workings import Workings, kind, nonsingular, variable
 from .spreads import by, given_the_means
 from .work import Equation, Work
 
@@ -69,6 +69,10 @@ def quadratic(work: Work) -> Work:
         return not any(is_intercept(workings.symbol(name), one) for one in involved), len(involved)
 
     start = work = work.as_function()
+    for one in squares.gaussians:  # A C Aᵀ is a covariance only if A has no more rows than columns
+        covariance = write(one.covariance)
+        if any(isinstance(node, t.Transpose) for node in covariance.walk()):
+            page.assume(nonsingular(covariance, one.covariance.shape))
     _remark_on_least_squares(work, squares, means)
     statistics, waiting = Statistics(workings), sorted(means, key=turn)
     late = []

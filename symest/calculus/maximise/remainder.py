@@ -31,18 +31,21 @@ def scalars(work: Work) -> Work:
     work = _in_statistics(work)
     work = _in_columns(fitted(work))
     claim, values = work.claim, _values(work)
-    with page.scope():
-        page.declare(*claim.unknowns)
-        imposed = () if not work.data else work.data.problem.constraints
-        support = tuple(tie for tie in claim.ties if tie not in imposed and _is_on_data(work, tie))
-        own = (each for each in page.context.assumptions if each not in support and not _is_unread(work, each))
-        page.context = replace(
-            page.context, assumptions=tuple(dict.fromkeys((*own, *(x for x in claim.ties if x not in support))))
-        )
-        found = argue(page, Objective(work.kind, claim.names, work.head, claim.formula, support, values, work.level))
-    return replace(
-        work.with_values(values), fact=by_scalar_argument(page.context, work.fact, found.estimates, *found.facts)
-    )
+    assumed, imposed = page.context.assumptions, work.data.problem.constraints if work.data else ()
+    support = tuple(tie for tie in claim.ties if tie not in imposed and _is_on_data(work, tie))
+    own = (each for each in (*assumed, *claim.ties) if each not in support and not _is_unread(work, each))
+    page.context = replace(page.context.declare(*claim.unknowns), assumptions=tuple(dict.fromkeys(own)))
+    # A column that has its values is data like any other.
+    definitions = page.context.definitions
+    columns = {
+        head: body
+        for head, body in definitions.items()
+        if isinstance(head, t.Index) and isinstance(values.get(getattr(head.base, "text", "")), Column)
+    }
+    page.context = replace(page.context, definitions={x: body for x, body in definitions.items() if x not in columns})
+    found = argue(page, Objective(work.kind, claim.names, work.head, claim.formula, support, values, work.level))
+    page.context = replace(page.context, assumptions=assumed, definitions={**page.context.definitions, **columns})
+    return replace(work.with_values(values), fact=by_scalar_argument(page.context, work.fact, found.estimates, *found.facts))
 
 
 def _is_on_data(work: Work, tie: t.Relation) -> bool:

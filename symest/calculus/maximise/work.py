@@ -19,6 +19,7 @@ from ...kernel.facts import Fact
 from ...kernel.maxima import Maximum, holds_any
 from ...narrate.page import Page
 from ..workings import DEFINITE, Workings, nonsingular, variable
+from .regression import Regression
 
 Kind = Literal["likelihood", "posterior"]
 
@@ -84,6 +85,8 @@ class Work:
     level: Formula | None = None
     equations: tuple[Equation, ...] = ()
     spreads: tuple[Spread, ...] = ()
+    regression: Regression | None = None
+    in_general: Fact[Maximum] | None = None
     is_fitted: bool = False
     chosen: Mapping[str, Value] = field(default_factory=dict)
     others: tuple[tuple[Mapping[str, Value], Sentence], ...] = ()
@@ -95,6 +98,15 @@ class Work:
     @property
     def claim(self) -> Maximum:
         return self.fact.claim
+
+    @property
+    def has_data(self) -> bool:
+        return bool(self.data and self.data.problem.has_data)
+
+    @property
+    def general(self) -> Fact[Maximum]:
+        """The conclusion before the data were put into it."""
+        return self.in_general or self.fact
 
     @property
     def noun(self) -> Sentence:

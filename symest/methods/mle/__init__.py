@@ -1,104 +1,87 @@
-"""Maximum likelihood: take the logarithm, maximise it, and state the estimates."""
+"""Maximum likelihood: take the logarithm of the joint density, maximise it, and state the estimates.
+
+Other goals share its parts through `Study.once`: `factorised`, `log_likelihood`, `estimates`, and `mle` itself.
+"""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
-from ...calculus.joint import Likelihood
-from ...calculus.maximise.scalar import Maximum, Objective, maximise
-from ...derivation import Result, sentence
-from ...formula import tree as t
-from ...formula.tree import Formula, Name
-from ...formula.values import plain
-from ...kernel.facts import Undecided
-from ...model.problem import Problem
-from ...narrate.page import Page
+from ...calculus.joint import Likelihood, likelihood
+from ...calculus.joint.telling import LogLikelihood, as_densities, as_sum, as_written, by_counts, is_product, of_product
+from ...calculus.maximise.operation import worked
+from ...calculus.maximise.work import Work
+from ...derivation import sentence
+from ...kernel.data import Data
+from ...kernel.facts import Fact, Undecided
+from ...kernel.maxima import Maximum
+from ...rules import first_match
+from ..study import Study
 from .estimates import Estimates, hat
-from .figure import plot
 from .invariance import derived_estimates
 from .reduction import reduce_to_loss
-from .result import write_estimates
+from .result import state_numbers
+from .scores import report_scores
+from .summary import state_arrays
 
-__all__ = ["Estimates", "maximum_likelihood"]
-
-
-def maximum_likelihood(page: Page, problem: Problem, likelihood: Likelihood) -> Estimates:
-    parameters = likelihood.parameters
-    head = _take_logarithm(page, likelihood)
-    page.results["log_likelihood"] = _closed(likelihood, likelihood.log)
-    if any(problem.variables[name.text].structure == "function" for name in parameters):
-        results = reduce_to_loss(page, likelihood, head)
-    else:
-        objective = Objective(
-            "likelihood", parameters, head, likelihood.log, likelihood.support, likelihood.values, likelihood.head
-        )
-        try:
-            maximum = maximise(page, objective)
-        except Undecided:
-            _store_derivatives(page, likelihood, Maximum({}))
-            likelihood.require(likelihood.log)
-            raise
-        likelihood = replace(likelihood, context=page.context)
-        _store_derivatives(page, likelihood, maximum)
-        results = write_estimates(page, likelihood, maximum.estimates)
-        plot(page, likelihood, head, results)
-    results |= derived_estimates(page, likelihood, results)
-    closed = {name: result for name, result in results.items() if result.status == "closed"}
-    formulas = {name: result.formula for name, result in closed.items() if result.formula}
-    conditions = (c for result in closed.values() for c in result.conditions if isinstance(c, t.Relation))
-    results = {name: _published(likelihood, result) for name, result in results.items()}
-    page.results.update({f"mle.{name.text}": result for name, result in results.items()})
-    hats = {name: hat(name) for name in results}
-    return Estimates(hats, formulas, tuple(dict.fromkeys(conditions)), results, head, page.context)
+__all__ = ["Estimates", "LogLikelihood", "estimates", "factorised", "fitted", "log_likelihood", "mle"]
 
 
-def _take_logarithm(page: Page, likelihood: Likelihood) -> Formula:
-    page.section("log-likelihood", sentence("mle.heading"))
-    letter = page.fresh("ell", "l")
-    head = letter(*likelihood.parameters)
-    with page.scope():
-        inside: list[Formula] = []
-        for name in likelihood.parameters:
-            declared = page.context.variables[name.text].range
-            if declared.interior() != declared and not declared.values:
-                page.context = page.context.narrow(name, declared.interior())
-                inside += filter(None, [declared.interior().relation(name)])
-        page.assume(*likelihood.support)
-        function = likelihood.head
-        if isinstance(function, t.Apply) and not function.given:
-            function = function.function
-        page.say("mle.logarithm", likelihood=function, where=(*inside, *likelihood.support))
-        page.define(head, t.call("log", likelihood.head), likelihood.log)
-    page.let(head, likelihood.log)
-    return head
+def factorised(study: Study) -> Likelihood:
+    """The likelihood as a product in its sufficient statistics, for a model in a few numbers."""
+    if not is_product(study.problem):
+        raise Undecided(sentence("page.no_method"))
+    return likelihood(study.page, as_densities(study.problem))
 
 
-def _closed(likelihood: Likelihood, formula: Formula) -> Result:
-    return Result("closed", formula, likelihood.written_out(formula), conditions=likelihood.support)
+def log_likelihood(study: Study) -> LogLikelihood:
+    page, problem = study.page, study.problem
+    if any(sample.distribution.density is None for sample in problem.samples):
+        raise Undecided(sentence("page.no_density"))
+    if any(sample.latent for sample in problem.samples):
+        raise Undecided(sentence("page.no_method"))
+    if is_product(problem):
+        return of_product(page, study.once(factorised))
+    study.problem = problem = as_written(problem)
+    page.declare(*(new for text, new in problem.variables.items() if page.context.variables.get(text) != new))
+    return first_match((by_counts, as_sum), page, problem)
 
 
-def _store_derivatives(page: Page, likelihood: Likelihood, maximum: Maximum) -> None:
-    """Those that the argument showed, and by SymPy those that it had no use for."""
-    parameters = likelihood.parameters
-    for name in parameters:
-        declared = page.context.variables[name.text].range
-        if declared.integer or declared.values:
-            continue
-        score = maximum.scores.get(name) or _derivative(page, likelihood.log, name)
-        if score:
-            page.results[f"score.{name.text}"] = _closed(likelihood, score)
-        if score and len(parameters) == 1 and (curvature := maximum.curvature or _derivative(page, score, name)):
-            page.results["second_derivative"] = _closed(likelihood, curvature)
+def _argument(study: Study) -> Work:
+    return _maximised(study, study.once(log_likelihood))
 
 
-def _derivative(page: Page, formula: Formula, name: Name) -> Formula | None:
-    """None where it is no ordinary function, as at a kink."""
+def estimates(study: Study) -> Fact[Maximum]:
+    """Tells the argument, and states no result."""
+    return study.once(_argument).fact
+
+
+def mle(study: Study) -> Estimates:
+    return _stated(study, study.once(log_likelihood), study.once(_argument))
+
+
+def fitted(study: Study, found: LogLikelihood) -> Estimates:
+    """The same for a log-likelihood that the page has shown, such as a marginal one."""
+    return _stated(study, found, _maximised(study, found))
+
+
+def _maximised(study: Study, found: LogLikelihood) -> Work:
+    page, problem, product = study.page, study.problem, found.scalar
+    report_scores(study, found)
+    if product and any(problem.variables[name.text].structure == "function" for name in problem.parameters):
+        return reduce_to_loss(page, product, found)
+    if not product:
+        return worked(page, found.density, problem.parameters, found.head, data=study.data)
+    data = Data(problem, page.context, product.values)
     try:
-        return page.write(page.sympy(formula).diff(page.sympy(name)))
-    except NotImplementedError:
-        return None
+        return worked(page, found.density, problem.parameters, found.head, data=data, hat=hat, level=product.head)
+    except Undecided:
+        product.require(product.log)
+        raise
 
 
-def _published(likelihood: Likelihood, result: Result) -> Result:
-    expression = likelihood.written_out(result.formula) if result.status == "closed" and result.formula else None
-    return replace(result, expression=expression, value=None if result.value is None else plain(result.value))
+def _stated(study: Study, found: LogLikelihood, work: Work) -> Estimates:
+    page = study.page
+    answers = state_numbers(study, found, work) if found.scalar else state_arrays(study, work)
+    answers |= derived_estimates(study, found, work)
+    results = {name: answer.claim.result for name, answer in answers.items()}
+    hats = {name: work.claim.hats.get(name) or work.hat(name) for name in answers}
+    return Estimates(work.fact, answers, hats, results, found.head, page.context)

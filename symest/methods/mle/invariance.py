@@ -2,107 +2,86 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import replace
 
 import sympy
 
 from ...algebra.signs import sign
 from ...calculus.joint import Likelihood
 from ...calculus.joint.summary import nodes
-from ...derivation import Maximum, Result, Status, sentence
+from ...calculus.joint.telling import LogLikelihood
+from ...calculus.maximise.work import Work
+from ...calculus.values import state_values
+from ...derivation import Result
 from ...formula import tree as t
-from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Undefined, Value, plain
+from ...kernel.answers import Answer, restated_answer
+from ...kernel.facts import Fact
+from ...kernel.invariance import invariance, published
+from ...kernel.maxima import Maximum
 from ...narrate.page import Page
+from ..study import Study
 from .arithmetic import write_numbers, write_values
 from .estimates import hat
 from .result import write_interval
 
-STRENGTHS: list[Maximum] = ["unproved", "local", "global"]
 
-
-def derived_estimates(page: Page, likelihood: Likelihood, results: Mapping[Name, Result]) -> dict[Name, Result]:
-    derived = {}
-    for name, function in likelihood.problem.derived.items():
-        used = {parameter: result for parameter, result in results.items() if parameter.text in t.free_names(function)}
-        result = derived[name] = _estimate(page, likelihood, name, function, used)
-        if result.reason:
+def derived_estimates(study: Study, found: LogLikelihood, work: Work) -> dict[Name, Fact[Answer]]:
+    page, answers = study.page, {}
+    for name, function in study.problem.derived.items():
+        answer = invariance(page.context, work.fact, study.problem, name)
+        result, shape = answer.claim.result, work.workings.read(function).shape
+        if result.formula:
+            at_estimates = result.formula.sides[-1] if isinstance(result.formula, Relation) else result.formula
+            head = work.estimated(name, shape, at_estimates)
+            count = sum(parameter.text in t.free_names(function) for parameter in study.problem.parameters)
+            page.say("mle.invariance", definition=t.equal(name, function), count=count)
+            if found.scalar and result.status == "closed":
+                answer = _write_closed(page, replace(found.scalar, context=page.context), name, answer, work.claim)
+            else:
+                page.show(t.equal(head, at_estimates))
+                _write_value(page, head, result)
+        elif result.reason:
             page.say(result.reason.key, **result.reason.slots)
         write_interval(page, name, result)
         page.paragraph()
-    return derived
+        answers[name] = published(page.context, answer, sum(size != t.number(1) for size in shape))
+        page.report(answers[name], study.data)
+    return answers
 
 
-def _estimate(page: Page, likelihood: Likelihood, name: Name, function: Formula, used: Mapping[Name, Result]) -> Result:
-    statuses = {result.status for result in used.values()}
-    if "none" in statuses:
-        return Result("none", reason=sentence("mle.derived_none", name=name))
-    if statuses & {"not unique", "undecided"}:
-        undecided = Result("undecided", reason=sentence("mle.derived_undecided", name=name))
-        return _image(page, likelihood, name, function, used) or undecided
-    maximum = min((result.maximum or "unproved" for result in used.values()), key=STRENGTHS.index, default=None)
-    point = {parameter.text: result.value for parameter, result in used.items() if result.value is not None}
-    value = _value(likelihood, function, point)
-    if value is None and t.free_names(function) <= {*point, *likelihood.values}:
-        return Result("none", reason=sentence("mle.derived_undefined", name=name))
-    at_estimates = t.substitute(function, {parameter: hat(parameter) for parameter in used})
-    page.let(hat(name), at_estimates)
-    page.say("mle.invariance", definition=t.equal(name, function), count=len(used))
-    if statuses == {"closed"}:
-        formula, conditions = _write_closed(page, likelihood, name, function, used, value)
-        return Result("closed", formula, value=value, maximum=maximum, conditions=conditions)
-    page.cite("invariance", t.equal(hat(name), at_estimates))
-    if value is not None:
+def _write_value(page: Page, head: Name, result: Result) -> None:
+    if result.value is not None:
         page.say("mle.numbers", values=())
-        write_values(page, {hat(name): value})
-    status: Status = "reduced" if "reduced" in statuses else "numeric"
-    return Result(status, t.equal(hat(name), at_estimates), value=value, maximum=maximum)
+        with page.scope():
+            if result.status == "closed":
+                page.fix({head.text: result.value})
+                state_values(page, [head])
+            else:
+                write_values(page, {head: result.value})
 
 
 def _write_closed(
-    page: Page, likelihood: Likelihood, name: Name, function: Formula, used: Mapping[Name, Result], value: Value | None
-) -> tuple[Formula, tuple[Formula, ...]]:
-    """The formula in the statistics, and its conditions."""
-    formula = _simplified(page, t.substitute(function, {key: r.formula for key, r in used.items() if r.formula}))
-    inherited = tuple(dict.fromkeys(condition for result in used.values() for condition in result.conditions))
-    sides = (page.context.definitions[hat(name)], formula)
+    page: Page, likelihood: Likelihood, name: Name, answer: Fact[Answer], maximum: Maximum
+) -> Fact[Answer]:
+    """With the formula in the statistics, and the conditions under which that has a value."""
+    result = answer.claim.result
+    formulas = {
+        maximum.hats[x]: page.context.definitions[maximum.hats[x]]
+        for x in maximum.hats
+        if maximum.estimates[x].status == "closed"
+    }
+    formula = _simplified(page, t.substitute(answer.claim.formula, formulas))
+    sides = (answer.claim.formula, formula)
     with page.scope():
-        page.assume(*(c for c in inherited if isinstance(c, Relation) and "=" not in c.signs))
+        page.assume(*(c for c in result.conditions if isinstance(c, Relation) and "=" not in c.signs))
         if own := _domain(page, formula):
-            page.assume(*own)
             page.say("mle.provided", conditions=own)
-        page.cite("invariance", page.checked(t.equal(hat(name), *sides)))
-        write_numbers(page, likelihood, {hat(name): sides}, {hat(name): value})
-    return formula, (*inherited, *own)
-
-
-def _image(
-    page: Page, likelihood: Likelihood, name: Name, function: Formula, used: Mapping[Name, Result]
-) -> Result | None:
-    """A strictly monotone function of one parameter takes different values at its different maximisers."""
-    (parameter, result), *others = used.items()
-    if others or result.status != "not unique":
-        return None
-    expression, x = page.sympy(function), page.sympy(parameter)
-    with page.scope():
-        page.context = page.context.narrow(parameter, page.context.variables[parameter.text].range.interior())
-        slope = sign(expression.diff(x), page.context)
-        if _domain(page, function) or not (slope.positive or slope.negative):
-            return None
-    ends = [
-        plain(end) for at in result.interval or () if (end := _value(likelihood, function, {x.name: at})) is not None
-    ]
-    interval = (min(ends), max(ends)) if len(ends) == 2 and None not in ends else None
-    reason = sentence("mle.derived_not_unique", name=name, parameter=parameter)
-    return Result("not unique", interval=interval, maximum=result.maximum, reason=reason)
-
-
-def _value(likelihood: Likelihood, function: Formula, point: Mapping[str, Value]) -> Value | None:
-    try:
-        return evaluate(function, likelihood.context.fix(likelihood.values), point)
-    except (Undefined, OverflowError):
-        return None
+        answer = restated_answer(page.context, answer, formula, *own)
+        page.assume(*own)
+        page.show(t.equal(hat(name), *sides))
+        write_numbers(page, likelihood, {hat(name): sides}, {hat(name): result.value})
+    return answer
 
 
 def _simplified(page: Page, formula: Formula) -> Formula:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -12,13 +12,18 @@ from ...algebra.sums import Summation
 from ...calculus.joint import Likelihood
 from ...calculus.joint.factors import times
 from ...calculus.joint.summary import count_of, over
-from ...calculus.maximise.scalar import Objective, maximise
-from ...derivation import Result, sentence
+from ...calculus.joint.telling import LogLikelihood
+from ...calculus.maximise.operation import solve
+from ...calculus.maximise.work import Work
+from ...calculus.workings import Workings
+from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...kernel.facts import Undecided
+from ...kernel.losses import at_least_loss, least_loss
+from ...kernel.maxima import rewritten, unmaximised
 from ...model.problem import Sample
 from ...narrate.page import Page
 from .estimates import hat
@@ -37,8 +42,8 @@ class Loss:
     rest: tuple[Formula, ...]
 
 
-def reduce_to_loss(page: Page, likelihood: Likelihood, head: Formula) -> dict[Name, Result]:
-    problem = likelihood.problem
+def reduce_to_loss(page: Page, likelihood: Likelihood, found: LogLikelihood) -> Work:
+    problem, head = likelihood.problem, found.head
     if len(problem.samples) > 1 or likelihood.support:
         raise Undecided(sentence("mle.no_loss"))
     functions = tuple(name for name in problem.parameters if problem.variables[name.text].structure == "function")
@@ -53,7 +58,8 @@ def reduce_to_loss(page: Page, likelihood: Likelihood, head: Formula) -> dict[Na
     page.show(t.equal(head, tidy(t.add(*loss.rest, -(page.write(loss.factor) * average)))))
     positive = page.checked(t.chain(page.write(loss.factor), ">", 0))
     page.say("mle.minimise", positive=positive, average=average, fitted=fitted, scales=scales, rest=len(loss.rest))
-    profiled = _profile(page, loss, average, scales) if scales else {}
+    work = _profile(page, found, loss, average, scales)
+    profiled = {scale: work.claim.estimates[scale] for scale in scales}
 
     page.section("result", sentence("page.result"))
     page.say(f"mle.result_{loss.kind}")
@@ -65,7 +71,7 @@ def reduce_to_loss(page: Page, likelihood: Likelihood, head: Formula) -> dict[Na
             page.given(t.equal(hat(scale), result.formula))
     page.say("mle.class_of_functions", fitted=functions)
     page.paragraph()
-    return dict.fromkeys(fitted, Result("reduced", t.Optimum("argmin", average, fitted))) | profiled
+    return work
 
 
 def _loss(page: Page, likelihood: Likelihood, functions: tuple[Name, ...]) -> Loss:
@@ -97,26 +103,19 @@ def _kind(summation: Summation, loss: Any, sample: Sample) -> str:
     return "entropy" if sample.distribution.family == "Bernoulli" else "loss"
 
 
-def _profile(page: Page, loss: Loss, average: t.Apply, scales: tuple[Name, ...]) -> dict[Name, Result]:
+def _profile(page: Page, found: LogLikelihood, loss: Loss, average: t.Apply, scales: tuple[Name, ...]) -> Work:
     """The other parameters, in terms of the least loss."""
-    least = page.fresh("R", "M")
+    least, profile = page.fresh("R", "M"), page.fresh("ell_p")(*scales)
     page.declare(Variable(least, REALS if loss.kind == "loss" else Range(t.number(0), low_closed=True), "statistic"))
-    profile = page.fresh("ell_p")(*scales)
-    body = tidy(t.add(*loss.rest, times(page, -loss.factor, least)))
-    page.say("mle.profile", name=least, average=average, scales=scales)
-    page.define(profile, body)
-    found = maximise(page, Objective("likelihood", scales, profile, body)).estimates
-    at_estimates = t.Apply(average.function, tuple(map(hat, loss.fitted)))
-    return {scale: _in_terms_of(result, least, at_estimates) for scale, result in found.items()}
+    start = unmaximised(page.context, found.density, (*loss.fitted, *scales))
+    fact = least_loss(page.context, start, average, page.write(loss.factor), t.add(*loss.rest), least)
+    if scales:
+        fact = rewritten(page.context, fact, tidy(t.add(*loss.rest, times(page, -loss.factor, least))))
+        page.say("mle.profile", name=least, average=average, scales=scales)
+        page.define(profile, fact.claim.formula)
+    work = solve(Work(Workings(page), fact, profile, hat, "likelihood", None, solve))
+    return replace(work, fact=at_least_loss(page.context, work.fact, least, loss.fitted))
 
 
 def _terms(formula: Formula) -> tuple[Formula, ...]:
     return formula.terms if isinstance(formula, t.Add) else (formula,)
-
-
-def _in_terms_of(result: Result, name: Name, least: Formula) -> Result:
-    """An estimate that waits on the least loss is itself only reduced."""
-    if result.status != "closed" or not result.formula:
-        return result
-    conditions = tuple(t.substitute(condition, {name: least}) for condition in result.conditions)
-    return Result("reduced", t.substitute(result.formula, {name: least}), conditions=conditions)

@@ -11,25 +11,45 @@ from ...calculus.joint import Likelihood
 from ...calculus.joint.numbers import is_true
 from ...calculus.joint.sufficiency import noun_of
 from ...calculus.joint.summary import count_of
+from ...calculus.joint.telling import LogLikelihood
+from ...calculus.maximise.work import Work
 from ...derivation import Result, Sentence, sentence
 from ...formula import tree as t
 from ...formula.numerals import rounded
 from ...formula.tree import Formula, Name, Relation
+from ...kernel.answers import Answer, restated_answer
+from ...kernel.estimates import estimate
+from ...kernel.facts import Fact
 from ...narrate.page import Page
+from ..study import Study
 from .arithmetic import write_numbers, write_values
 from .estimates import hat
+from .figure import plot
 from .restating import statements, with_size
 
 NOUNS = {f"likelihood.noun_{kind}": f"mle.noun_{kind}" for kind in ("ones", "mean", "min", "max")}
 NOUNS |= {"likelihood.noun_sum": "mle.noun_mean"}
 
 
-def write_estimates(page: Page, likelihood: Likelihood, found: Mapping[Name, Result]) -> dict[Name, Result]:
-    """The results, with each value that the data fix, still exact."""
-    results = {name: _valued(likelihood, found[name]) for name in likelihood.parameters}
+def state_numbers(study: Study, found: LogLikelihood, work: Work) -> dict[Name, Fact[Answer]]:
+    page, answers = study.page, {}
+    assert found.scalar is not None
+    likelihood = replace(found.scalar, context=page.context)
+    results = {name: _valued(likelihood, work.claim.estimates[name]) for name in likelihood.parameters}
     for name, result in results.items():
+        answers[name] = estimate(page.context, work.fact, name, f"mle.{name.text}")
         if result.status == "closed" and result.formula:
             results[name] = replace(result, formula=with_size(page, likelihood, result.formula))
+            if results[name].formula != result.formula:
+                answers[name] = restated_answer(page.context, answers[name], results[name].formula or result.formula)
+        page.report(answers[name], likelihood.data)
+    if all(result.status != "reduced" for result in results.values()):
+        _write_estimates(page, likelihood, results)
+        plot(page, likelihood, found.head, results)
+    return answers
+
+
+def _write_estimates(page: Page, likelihood: Likelihood, results: Mapping[Name, Result]) -> None:
     page.section("result", sentence("page.result"))
     closed, numeric = ({k: r for k, r in results.items() if r.status == status} for status in ("closed", "numeric"))
     if closed:
@@ -41,7 +61,6 @@ def write_estimates(page: Page, likelihood: Likelihood, found: Mapping[Name, Res
         page.say("mle.local" if levels == {"local"} and solved else "mle.unproved")
     _write_failures(page, results)
     page.paragraph()
-    return results
 
 
 def _valued(likelihood: Likelihood, result: Result) -> Result:
@@ -100,7 +119,11 @@ def _write_numeric(page: Page, results: Mapping[Name, Result]) -> None:
     if values:
         page.say("mle.numerically", names=tuple(results))
         write_values(page, values)
-        return
+    else:
+        write_equations(page, results, {name: hat(name) for name in results})
+
+
+def write_equations(page: Page, results: Mapping[Name, Result], hats: Mapping[Name, Name]) -> None:
     equations = {name: result.formula for name, result in results.items() if isinstance(result.formula, Relation)}
     explicit = {
         name: equation
@@ -114,7 +137,7 @@ def _write_numeric(page: Page, results: Mapping[Name, Result]) -> None:
     if explicit:
         page.say("mle.then", names=tuple(explicit), conditions=())
     for equation in explicit.values():
-        page.given(t.substitute(equation, {name: hat(name) for name in results}))
+        page.given(t.substitute(equation, hats))
 
 
 def _write_failures(page: Page, results: Mapping[Name, Result]) -> None:

@@ -190,16 +190,9 @@ def test_degenerate_data(model, statuses):
     assert {name: found[f"mle.{name}"]["status"] for name in statuses} == statuses
 
 
-@pytest.mark.parametrize(
-    "model, words",
-    [
-        ("x ~ MVN(0, [[1, rho], [rho, 1]])", "not of this form"),
-        (f"{LINE}; v > 1", "restricted"),
-        ("X: matrix(n, d); y ~ MVN(X*w, I)", "`known`"),
-    ],
-)
-def test_other_models_stop_with_a_reason(model, words):
-    assert all(found["status"] == "undecided" and words in found["reason"] for found in results(model).values())
+def test_another_model_stops_with_a_reason():
+    found = results("X: matrix(n, d); y ~ MVN(X*w, I)")["mle.w"]
+    assert found["status"] == "undecided" and "`known`" in found["reason"]
 
 
 def test_information_and_errors_of_a_regression():

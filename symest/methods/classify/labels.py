@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
 from ...derivation import sentence
-from ...formula.context import Range, Variable
+from ...formula.context import Range
 from ...formula.evaluate import evaluate
-from ...formula.tree import Fold, Formula, Index, Listing, Name, add, equal, free_names, number, substitute
-from ...formula.values import Column, Undefined, Value
-from ...kernel.facts import Undecided
+from ...formula.tree import Apply, Fold, Formula, Index, Listing, Name, add, equal, free_names, number, substitute
+from ...formula.values import Undefined, Value, entry
+from ...kernel.facts import Fact, Undecided
+from ...kernel.maxima import Maximum
 from ...model.problem import Distribution, Problem, Sample
 from ...narrate.page import Page
 
@@ -72,9 +74,10 @@ class Classes:
     k: Name
     probability: Name
     density: Name
+    fit: Fact[Maximum] | None
 
     @staticmethod
-    def of(page: Page, problem: Problem) -> Classes:
+    def of(page: Page, problem: Problem, fit: Fact[Maximum] | None) -> Classes:
         nodes = [node for sample in problem.samples for node in parts(sample.distribution).walk()]
         indexed = [node for node in nodes if isinstance(node, Index) and _is_per_class(problem, node)]
         unseen = [s for s in problem.samples if s.distribution.discrete and s.names[0].text not in problem.classify][:1]
@@ -85,8 +88,10 @@ class Classes:
         per_class = tuple(name for name in problem.named("parameter", "known") if name[label] in indexed)
         labels = _labels(page, problem, label, per_class)
         count = number(len(labels)) if labels else _count(problem, label, per_class)
-        letters = page.fresh("k", "j", "m"), page.fresh("P", "Q", "W"), page.fresh("p", "f", "q")
-        return Classes(problem, label, labels, count, per_class, *letters)
+        k = next(iter(fit.claim.indices.values() if fit else ()), None) or page.fresh("k", "j", "m")
+        densities = (head.function for head in page.context.definitions if isinstance(head, Apply) and head.given)
+        density = next((name for name in densities if isinstance(name, Name)), None) or page.fresh("p", "f", "q")
+        return Classes(problem, label, labels, count, per_class, k, page.fresh("P", "Q", "W"), density, fit)
 
     @property
     def name(self) -> Name:
@@ -136,18 +141,23 @@ class Classes:
         given = [*(name for name in self.new_point if name in covariates), equal(self.name, written(label))]
         return self.density(*(name for name in self.new_point if name not in covariates), given=given)
 
-    def is_exact(self, page: Page) -> bool:
+    @property
+    def is_exact(self) -> bool:
         """Whether no estimate was found numerically."""
-        return all(page.results[f"mle.{name.text}"].status != "numeric" for name in self.problem.parameters)
+        return not self.fit or all(each.status != "numeric" for each in self.fit.claim.estimates.values())
 
-    def estimator(self, name: Name, formula: Formula) -> Formula:
-        """What the formula of an estimate is equal to: θ̂_k, an entry of a probability vector, or a list by class."""
-        if isinstance(formula, Listing):
-            return Listing(tuple(hat(of_class(name, label)) for label in self.labels))
-        head = hat(of_class(name, self.k if name in self.per_class else None))
-        if self.problem.variables[name.text].structure != "simplex":
-            return head
-        return Index(Name(head.text), next(node.indices for node in formula.walk() if isinstance(node, Index)))
+    @cached_property
+    def values(self) -> dict[str, Value]:
+        """The known values and the estimates, those of a class under names such as θ_1."""
+        sequences = {name.text for name in (self.name, *self.sequences)}
+        point = self.fit.claim.point if self.fit else {}
+        values = {text: value for text, value in {**self.problem.values, **point}.items() if text not in sequences}
+        for name in (name for name in self.per_class if name.text in values):
+            members = values.pop(name.text)
+            for place, label in enumerate(self.labels, 1):
+                with suppress(Undefined):
+                    values[of_class(name, label).text] = entry(members, [place])
+        return values
 
     def share(self, label: Label) -> Name:
         """P_k, the probability of the class before the features are seen."""
@@ -161,46 +171,6 @@ class Classes:
         if len(self.labels) > 2 and self.labels == tuple(first + step for step in range(len(self.labels))):
             return Fold("sum", term(letter), letter, number(first), number(last))
         return add(*map(term, self.labels))
-
-    def changes(self, label: Label | None) -> dict[Formula, Formula]:
-        """From the whole sample to one class."""
-        changes: dict[Formula, Formula] = {name[self.label]: of_class(name, label) for name in self.per_class}
-        return (
-            changes
-            | {name: of_class(name, label) for name in (*self.sequences, self.size)}
-            | {self.label: self.k if label is None else written(label)}
-        )
-
-    def variables(self, label: Label | None) -> dict[str, Variable]:
-        """The names that `changes` brings in."""
-        changes, variables = self.changes(label), {}
-        for name in (self.size, *self.sequences, *self.per_class):
-            old = self.problem.variables[name.text]
-            low, high = (end and substitute(end, changes) for end in (old.range.low, old.range.high))
-            length = (changes[self.size],) if name in self.sequences else ()
-            new = of_class(name, label)
-            variables[new.text] = replace(old, name=new, range=replace(old.range, low=low, high=high), length=length)
-        return variables
-
-    def values(self, label: Fraction, letter: Fraction | None) -> dict[str, Value]:
-        """One class's data and known values, under the names that `letter` gives them."""
-        given, position = self.problem.values, self.labels.index(label)
-        values = {
-            of_class(name, letter).text: given[name.text][position] for name in self.per_class if name.text in given
-        }
-        if letter is None:
-            values[self.k.text] = label
-        if self.rows is not None:
-            rows = self.rows[label]
-            values[of_class(self.size, letter).text] = Fraction(len(rows))
-            values |= {of_class(n, letter).text: _taken(given[n.text], rows) for n in self.sequences if n.text in given}
-        return values
-
-
-def _taken(data: Value, rows: list[int]) -> Value:
-    if isinstance(data, Column):
-        return Column([data.numerators[row] for row in rows], data.denominator)
-    return tuple(data[row] for row in rows)
 
 
 def _is_per_class(problem: Problem, node: Index) -> bool:

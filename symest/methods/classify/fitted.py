@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ...formula.context import REALS, Context
@@ -70,8 +70,9 @@ def context_of(classes: Classes, labels: Iterable[Label]) -> Context:
     return Context().declare(*variables)
 
 
-def estimates(classes: Classes, values: Mapping[str, Value]) -> dict[str, Value]:
+def estimates(classes: Classes) -> dict[str, Value]:
     """Under the names that `fitted` uses."""
+    values = classes.values
     labels = {name: classes.labels if name in classes.per_class else [None] for name in classes.problem.parameters}
     names = [of_class(name, label) for name, each in labels.items() for label in each]
     return {**values, **{hat(name).text: values[name.text] for name in names if name.text in values}}

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 import sympy
 
 from ...algebra.sums import Summation
 from ...calculus.joint.factors import Factoriser, log_terms
-from ...derivation import Result, sentence
+from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Range, Variable
 from ...formula.tidy import tidy
-from ...formula.tree import Formula, Name, call, equal, free_names, number, substitute
-from ...formula.values import Value
-from ...kernel.facts import Undecided
+from ...formula.tree import Formula, Name, Relation, call, equal, free_names, number, substitute
+from ...kernel.classes import bayes_rule, class_given_covariates
+from ...kernel.facts import Fact, Undecided
 from ...model.problem import Distribution
 from ...narrate.page import Page
 from .boundary import two_classes
@@ -24,35 +22,32 @@ from .labels import Classes, Label, hat, of_class, written
 MAX_LISTED = 4  # class probabilities that are named in a sentence
 
 
-def decision_rule(page: Page, classes: Classes, values: Mapping[str, Value]) -> None:
+def decision_rule(page: Page, classes: Classes) -> Fact[Relation]:
     if classes.sample is None:
         raise Undecided(sentence("classes.no_shares", label=classes.name))
     k, x = classes.k, classes.new_point
     head = classes.probability(equal(classes.name, k), given=x)
     direct = not observed(classes, k)
     page.section("bayes", sentence("classes.bayes"))
-    page.results["class"] = Result("closed", t.Optimum("argmax", head, (k,)))
     if direct:
         page.say("classes.direct", x=x, fitted=bool(classes.problem.parameters))
-        page.given(equal(head, share(classes, k)))
-        page.results["class_probability"] = Result("closed", share(classes, k))
-        return
+        page.state(rule := class_given_covariates(page.context, head, share(classes, k)))
+        return rule
     j = page.fresh(*(letter for letter in "jml" if letter != k.text))
-    posterior = _joint(classes, k) / classes.total(lambda label: _joint(classes, label), j)
+    rule = bayes_rule(page.context, head, _joint(classes, k), classes.total(lambda label: _joint(classes, label), j))
     listed = classes.sample.distribution.table or len(classes.labels) == 2
     labels: tuple[Label, ...] = classes.labels if listed else (k,)
     shares = tuple(equal(classes.share(label), share(classes, label)) for label in labels if len(labels) <= MAX_LISTED)
     page.say("classes.shares", x=x, share=classes.share(k), k=k, shares=shares)
     page.say("classes.posterior", fitted=bool(classes.problem.parameters))
-    page.cite("bayes", equal(head, posterior))
-    page.results["class_probability"] = Result("closed", posterior)
+    page.state(rule)
     page.say("classes.most_probable")
 
     page.section("decision-rule", sentence("classes.rule"))
     g = page.fresh("g", "delta", "h")
     pair: list[Label] = list(classes.labels) if len(classes.labels) == 2 else []
     statistics = [
-        variable for text, variable in page.context.variables.items() if text not in classes.problem.variables
+        Variable(x.name) for text, x in page.context.variables.items() if text not in classes.problem.variables
     ]
     with page.scope(context_of(classes, [k, *pair])):
         page.declare(*(variable for variable in statistics if variable.name.text not in page.context.variables))
@@ -61,7 +56,8 @@ def decision_rule(page: Page, classes: Classes, values: Mapping[str, Value]) -> 
         body = _discriminant(page, classes, of_class(g, k)(*x))
         if pair and body is not None:
             bodies = {of_class(g, label)(*x): substitute(body, _relabelled(classes, label)) for label in pair}
-            two_classes(page, classes, bodies, values)
+            two_classes(page, classes, bodies)
+    return rule
 
 
 def _joint(classes: Classes, label: Label) -> Formula:

@@ -18,12 +18,12 @@ from ...formula.values import Undefined, Value, flattened
 from ...narrate.page import Page
 from .fitted import estimates, share
 from .labels import Classes, hat, of_class
-from .table import MAX_ENTRIES, shown
+from .numbers import MAX_ENTRIES, shown
 
 Coefficients = dict[Name, Formula]
 
 
-def two_classes(page: Page, classes: Classes, bodies: Mapping[t.Apply, Formula], values: Mapping[str, Value]) -> None:
+def two_classes(page: Page, classes: Classes, bodies: Mapping[t.Apply, Formula]) -> None:
     """`bodies` defines the two discriminants."""
     for head, body in bodies.items():
         page.let(head, body)
@@ -44,7 +44,7 @@ def two_classes(page: Page, classes: Classes, bodies: Mapping[t.Apply, Formula],
     if len(subjects) == 1:
         slots = {"subject": subjects[0], "threshold": -(offset / slopes[0]), "slope": slopes[0]}
         page.say("classes.threshold", first=first, second=second, **slots)
-    if (numbers := _put_in(page, classes, coefficients, values)) is None:
+    if (numbers := _put_in(page, classes, coefficients)) is None:
         return
     (x, *_), leading = classes.new_point, numbers[slopes[0]]
     if len(subjects) == 1 and leading != 0:
@@ -127,13 +127,11 @@ def _logs(page: Page, coefficient: Any) -> Formula:
     return tidy(t.add(*terms, page.write(min(sympy.together(rest), rest, key=size))))
 
 
-def _put_in(
-    page: Page, classes: Classes, coefficients: Coefficients, values: Mapping[str, Value]
-) -> dict[Name, Value] | None:
+def _put_in(page: Page, classes: Classes, coefficients: Coefficients) -> dict[Name, Value] | None:
     """None if the values leave a coefficient open or infinite."""
     for label in classes.labels:
         page.let(classes.share(label), share(classes, label))
-    page.fix(estimates(classes, values))
+    page.fix(estimates(classes))
     needed = page.context.dependencies(t.Listing(tuple(coefficients)))
     if any(text not in page.context.values and not page.context.meaning(Name(text)) for text in needed):
         return None
@@ -147,16 +145,16 @@ def _put_in(
         return None
     if len(entries) > MAX_ENTRIES:
         return None
-    shares = (shown(name, page.value(name), classes.is_exact(page)) for name in map(classes.share, classes.labels))
+    shares = (shown(name, page.value(name), classes.is_exact) for name in map(classes.share, classes.labels))
     page.say("classes.rule_numbers", shares=tuple(Relation(each.sides[:2], each.signs[:1]) for each in shares))
-    page.show(*(shown(name, value, classes.is_exact(page)) for name, value in numbers.items()))
+    page.show(*(shown(name, value, classes.is_exact) for name, value in numbers.items()))
     return numbers
 
 
 def _threshold(page: Page, classes: Classes, subject: Formula, threshold: Formula, rising: bool) -> None:
     above, below = map(number, classes.labels if rising else classes.labels[::-1])
     page.say("classes.threshold_number", above=above, below=below, subject=subject)
-    page.show(shown(threshold, page.value(threshold), classes.is_exact(page)))
+    page.show(shown(threshold, page.value(threshold), classes.is_exact))
 
 
 def _between_roots(page: Page, classes: Classes, square: Name, linear: Name, offset: Name) -> None:
@@ -168,4 +166,4 @@ def _between_roots(page: Page, classes: Classes, square: Name, linear: Name, off
         root = call("sqrt", discriminant)
         roots = sorted([(-linear - root) / (2 * square), (-linear + root) / (2 * square)], key=page.value)
         page.say("classes.roots", inner=inner, outer=outer, x=classes.new_point[0])
-        page.show(*(shown(formula, page.value(formula), classes.is_exact(page)) for formula in roots))
+        page.show(*(shown(formula, page.value(formula), classes.is_exact) for formula in roots))
