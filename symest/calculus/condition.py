@@ -111,6 +111,6 @@ def _on_simplex(page: Page, density: LogDensity, name: Name, own: Members) -> La
 def _standard(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
     context, variate = on_support(page.context, density.claim), member(name, own.spans)
     found = split(own.body, variate, context)
-    rule = laws.RULES[bool(context.variables[name.text].shape)]
+    rule = laws.RULES[len(context.variables[name.text].shape)]
     named = rule(found, variate, density.claim.ranges[name], context)
     return recognised(page.context, density, name, named.family, named.arguments, *own.spans)

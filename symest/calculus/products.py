@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..algebra.matrices.expression import Expression, Factor, Span, Total, product, scalar
-from ..algebra.matrices.operations import inverse, rebuild, size, total
+from ..algebra.matrices.expression import ONE, Expression, Factor, Span, Symbol, Total, added, product, scalar, zero
+from ..algebra.matrices.lemmas import complete_square
+from ..algebra.matrices.operations import expand, inverse, rebuild, size, total
 from ..algebra.matrices.writing import reciprocal, write
-from ..density.squares import Gaussian
+from ..density.squares import Gaussian, effects
+from ..formula import tree as t
 from ..formula.names import spelling
 from ..formula.tree import Formula, Index, Name
 from .workings import Workings
@@ -98,3 +101,41 @@ def _bar(member: Index, source: Gaussian) -> str:
     assert isinstance(member.base, Name)
     bar, lag = member.base.accented("bar"), _lag(member, source)
     return (bar if lag is None else bar.labelled(lag)).text
+
+
+def coefficients(
+    statistics: Statistics, gaussians: Sequence[Gaussian], unknowns: Sequence[Symbol], linear_terms: bool = True
+) -> tuple[list[list[Expression]], list[Expression]]:
+    """The blocks of Λ and of h, where the Gaussians' quadratic forms add up to θᵀΛθ - 2θᵀh and a constant."""
+    names = frozenset().union(*(t.free_names(unknown.formula) for unknown in unknowns))
+
+    def kept(half: Expression) -> Expression:
+        return half if linear_terms else half.split(names)[0]
+
+    blocks, column = [], []
+    for row in unknowns:
+        halves = [(complete_square(one.quadratic, row), one) for one in gaussians]
+        slope = added(statistics.named(kept(expand(form.term + form.rest, names)), one) for form, one in halves)
+        forms, rest = effects(slope, unknowns)
+        lefts = {form.unknown: form.left for form in forms}
+        blocks.append([lefts.get(other, zero((row.shape[0], other.shape[0]))) for other in unknowns])
+        column.append(Expression((-rest).terms, row.shape))
+    return blocks, column
+
+
+def in_blocks(workings: Workings, blocks: Sequence[Sequence[Expression]]) -> Formula:
+    rows = tuple(tuple(write(block) if block.terms else workings.zeros(block.shape) for block in row) for row in blocks)
+    return t.Array(rows) if len(rows) > 1 else rows[0][0]
+
+
+def stacked(workings: Workings, names: Sequence[Name]) -> tuple[Formula, Name]:
+    """The length and the name of one vector that holds all of the unknowns."""
+    sizes = [workings.symbol(name).shape[0] for name in names]
+    if len(names) == 1:
+        return sizes[0], names[0]
+    ones = sizes.count(ONE)
+    rows = t.add(*(size for size in sizes if size != ONE), *[ones] * bool(ones))
+    whole = workings.free((rows, ONE), "theta", "phi", "psi", role="parameter")
+    workings.page.say("linear.stack", names=tuple(names))
+    workings.page.define(whole, t.Array(tuple((name,) for name in names)))
+    return rows, whole

@@ -19,6 +19,7 @@ from ..model.problem import Problem
 
 MAX_DEPTH = 30
 GOALS = dict.fromkeys(("conditional", "conditional_mean", "conditional_variance"), "gibbs")
+GOALS |= {"bayes": "bayes", "bayes_factor": "test"}
 GOALS |= {"mle": "mle", "log_likelihood": "mle", "fisher": "fisher", "umvue": "umvue", "lrt": "test"}
 
 
@@ -136,7 +137,9 @@ class Key:
             if not with_data:
                 problem = replace(problem, values={n.text: problem.values[n.text] for n in self._known}, summaries={})
             self._transcripts[goal, with_data] = None
-            if (goal not in ("posterior", "gibbs") or problem.priors) and (goal != "test" or problem.null):
+            if (goal not in ("posterior", "gibbs", "bayes", "test") or problem.priors) and (
+                goal != "test" or problem.null
+            ):
                 with suppress(SymestError):
                     self._transcripts[goal, with_data] = transcribe(problem)
         return self._transcripts[goal, with_data]

@@ -15,9 +15,10 @@ LOG_LIKELIHOODS = {"ell", "l", "LL", "loglik"}
 DENSITIES = {"p", "P", "f", "Pr", "pi"}
 INFORMATIONS = {"I"}
 USUAL = {"likelihood", "log-likelihood"}
-ESTIMATES = {"mle": "mle", "ml": "mle", "map": "map", "mmse": "mmse", "bayes": "mmse"}
+ESTIMATES = {"mle": "mle", "ml": "mle", "map": "map", "mmse": "mmse", "bayes": "bayes"}
 ESTIMATES |= dict.fromkeys(("umvu", "umvue", "mvu", "mvue"), "umvue")
 TITLES = {"mle": "maximum likelihood estimate", "map": "MAP estimate", "mmse": "posterior mean"}
+TITLES |= {"bayes": "Bayes estimate"}
 TITLES |= {"umvue": "unbiased estimate of least variance"}
 
 
@@ -90,6 +91,8 @@ class Quantities:
                     ("mmse", TITLES["mmse"]) if operator == "E" else ("posterior_variance", "posterior variance")
                 )
                 yield from self._result(f"{kind}.{self.aliases.get(name, name).text}", title)
+            case Name("B_01" | "BF_01"):
+                yield from self._result("bayes_factor", "Bayes factor")
             case Name() if parameter_of(head):
                 yield from self._estimates(head)
             case Name() if head in self.key.parameters:  # it may as well be a root that is about to be discarded

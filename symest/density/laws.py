@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+import sympy
+from sympy import Expr
+
+from ..algebra.integrals import Sign, reduced
+from ..algebra.integrals.forms import centre
+from ..algebra.integrals.kernel import Kernel as Integrand
+from ..algebra.integrals.kernel import Span, like_terms
 from ..algebra.matrices.operations import held, inverse
 from ..algebra.matrices.reading import read
 from ..algebra.matrices.writing import write
+from ..algebra.rewriting import factored
 from ..algebra.scalars import Scalars
 from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Context, Range, integers
-from ..formula.tree import Formula
+from ..formula.tree import Formula, Name
+from ..model.distributions import distribution, limits
 from ..rules import NoMatch, rule
 from .split import Split
 
@@ -30,11 +39,12 @@ def exp(x: Formula) -> Formula:
 class Kernel:
     """`arguments` takes the coefficients of the `statistics`, and gives those of the family, in order.
 
-    The first `needed` statistics must occur. Those in `fixed` must have that coefficient, as log x! has -1.
+    The first `needed` statistics must occur. Those in `fixed` must have that coefficient, as log x! has -1. A family
+    whose `support` is None has the range that it is found on, and `arguments` takes the ends of that first.
     """
 
     family: str
-    support: Range
+    support: Range | None
     statistics: Callable[[Formula], tuple[Formula, ...]]
     arguments: Callable[..., tuple[Formula, ...]]
     needed: int = 1
@@ -42,10 +52,12 @@ class Kernel:
 
 
 KERNELS = (
+    Kernel("Uniform", None, lambda x: (), lambda low, high: (low, high), needed=0),
     Kernel("Normal", REALS, lambda x: (x**2, x), lambda a, b: (b / (-2 * a), 1 / (-2 * a))),
     Kernel("Gamma", POSITIVE, lambda x: (x, log(x)), lambda a, b: (b + 1, -a)),
     Kernel("InverseGamma", POSITIVE, lambda x: (1 / x, log(x)), lambda a, b: (-b - 1, -a)),
     Kernel("Beta", UNIT, lambda x: (log(x), log(1 - x)), lambda a, b: (a + 1, b + 1), needed=0),
+    Kernel("Pareto", None, lambda x: (log(x),), lambda low, high, a: (low, -a - 1)),
     Kernel("LogNormal", POSITIVE, lambda x: (log(x) ** 2, log(x)), lambda a, b: (-(b + 1) / (2 * a), -1 / (2 * a))),
     Kernel(
         "InverseGaussian",
@@ -93,6 +105,100 @@ def _simplified(argument: Formula, scalars: Scalars) -> Formula:
     return scalars.simplified(argument)
 
 
+@dataclass(frozen=True)
+class Recognised:
+    """`arguments` are SymPy's, in the family's order. A `truncated` density has a smaller range than the family."""
+
+    family: str
+    arguments: tuple[Expr, ...]
+    truncated: bool
+
+
+@rule
+def of_product(product: Expr, x: Name, range: Range, context: Context, sign: Sign, *families: str) -> Recognised | None:
+    """The law of a number whose density is proportional to the product, among `families` if any are named.
+
+    `sign` settles what the family asks of its arguments, perhaps from the data.
+    """
+    scalars = Scalars(context)
+    if range.integer:
+        return _counting(product, scalars.sympy(x), sign) if range == integers(0) and not families else None
+    ends = [scalars.sympy(end) if end else side * sympy.oo for end, side in ((range.low, -1), (range.high, 1))]
+    u = sympy.Dummy(**{"positive" if ends[0].is_finite is not False and sign(ends[0]) in (0, 1) else "real": True})
+    parts = Integrand.of(product.xreplace({scalars.sympy(x): u}), Span(u, ends[0], ends[1], sign))
+    found = {**{sympy.log(base, evaluate=False): power for base, power in parts.powers.items()}, **parts.exponent}
+    for family, arguments in (*_by_table(found, u, x, ends, scalars), *_student(parts)):
+        if families and family not in families or any(argument.is_infinite for argument in arguments):
+            continue
+        law = distribution(family, x, *(Name(f"any:a{k}") for k, _ in enumerate(arguments)))
+        letters = {scalars.sympy(Name(f"any:a{k}")): argument for k, argument in enumerate(arguments)}
+        gaps = (
+            scalars.sympy(b - a if "<" in kind else a - b) for each, _ in limits(law) for a, kind, b in each.links()
+        )
+        support = law.support[0]
+        own = [
+            scalars.sympy(end).xreplace(letters) if end else side * sympy.oo
+            for end, side in ((support.low, -1), (support.high, 1))
+        ]
+        inside = all(
+            a == b or a.is_infinite or b.is_finite is not False and sign(side * (b - a)) in (0, 1)
+            for a, b, side in zip(own, ends, (1, -1))
+        )
+        is_cut_power = own != ends and (family == "Pareto" or family == "Beta" and len(found) < 2)
+        if (
+            inside
+            and not is_cut_power
+            and (family == "Uniform" or all(_is_met(gap.xreplace(letters), sign) for gap in gaps))
+        ):
+            return Recognised(family, arguments, own != ends)
+    return None
+
+
+def _is_met(gap: Expr, sign: Sign) -> bool:
+    """A square root has no other sign."""
+    return gap.is_Pow and gap.exp == sympy.S.Half or sign(gap) == 1
+
+
+def _by_table(
+    found: Mapping[Expr, Expr], u: Expr, x: Name, ends: Sequence[Expr], scalars: Scalars
+) -> Iterator[tuple[str, tuple[Expr, ...]]]:
+    def in_u(statistic: Formula) -> Expr:
+        return scalars.sympy(statistic).xreplace({scalars.sympy(x): u})
+
+    for kernel in (kernel for kernel in KERNELS if not (kernel.support and kernel.support.integer)):
+        statistics = list(map(in_u, kernel.statistics(x)))
+        fixed = {in_u(key): scalars.sympy(value) for key, value in kernel.fixed(x).items()}
+        free = {key: each for key, each in found.items() if fixed.get(key) != each}
+        if len(found) - len(free) == len(fixed) and set(statistics[: kernel.needed]) <= free.keys() <= set(statistics):
+            values = [*(() if kernel.support else ends), *(free.get(each, sympy.S.Zero) for each in statistics)]
+            letters = [Name(f"any:c{k}") for k, _ in enumerate(values)]
+            meanings = dict(zip(map(scalars.sympy, letters), values))
+            arguments = (scalars.sympy(each).xreplace(meanings) for each in kernel.arguments(*letters))
+            yield kernel.family, tuple(map(factored, arguments) if "Normal" in kernel.family else arguments)
+
+
+def _student(parts: Integrand) -> Iterator[tuple[str, tuple[Expr, ...]]]:
+    """Its statistic is the logarithm of a quadratic, which holds two of its arguments."""
+    if not parts.exponent and len(parts.powers) == 1 and (middle := centre(parts)) is not None:
+        x, ((base, power),) = parts.span.x, parts.powers.items()
+        freedom = sympy.expand(-2 * power - 1)
+        spread = factored(base.xreplace({x: middle}) / (like_terms(base, x)[x**2] * freedom))
+        if parts.span.sign(spread) != -1:
+            yield "StudentT", (freedom, middle, sympy.sqrt(spread, evaluate=spread.is_number))
+
+
+def _counting(term: Expr, k: Expr, sign: Sign) -> Recognised | None:
+    """By the ratio of successive terms: λ/(k + 1) is Poisson, and q(k + r)/(k + 1) is negative binomial."""
+    line = reduced((k + 1) * term.xreplace({k: k + 1}) / term, sign)
+    slope, start = factored(line.diff(k)), factored(line.xreplace({k: sympy.S.Zero}))
+    if slope.has(k) or sign(start) != 1:
+        return None
+    if slope == 0:
+        return Recognised("Poisson", (start,), False)
+    arguments = sympy.expand(factored(start / slope)), factored(1 - slope)
+    return Recognised("NegativeBinomial", arguments, False) if sign(slope) == 1 and sign(1 - slope) == 1 else None
+
+
 @rule
 def of_vector(found: Split, x: Formula, support: Range, context: Context) -> Named:
     """-½ xᵀΛx + hᵀx is the normal law with the mean Λ⁻¹h and the covariance Λ⁻¹."""
@@ -103,4 +209,16 @@ def of_vector(found: Split, x: Formula, support: Range, context: Context) -> Nam
     return Named("MultivariateNormal", (write(covariance * held(pull)), write(covariance)))
 
 
-RULES = (of_number, of_vector)
+@rule
+def of_matrix(found: Split, x: Formula, support: Range, context: Context) -> Named:
+    """(ν - d - 1)/2 log det X - ½ tr(V⁻¹X) is Wishart's law, and -(ν + d + 1)/2 log det X - ½ tr(ΨX⁻¹) its inverse."""
+    power, size = found.coefficients.get(log(t.call("det", x)), t.number(0)), read(x, context).shape[0]
+    for family, statistic, side in (("Wishart", x, 1), ("InverseWishart", x**-1, -1)):
+        if statistic in found.coefficients:
+            scale = read(found.coefficients[statistic], context, hold=True) * -2
+            freedom = Scalars(context).simplified(side * (2 * t.Group(power) + size + 1))
+            return Named(family, (freedom, write(inverse(scale) if side > 0 else scale)))
+    raise NoMatch
+
+
+RULES = (of_number, of_vector, of_matrix)  # by the number of the variate's axes

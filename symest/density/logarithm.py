@@ -22,6 +22,8 @@ def logarithm(density: Formula, context: Context) -> Formula:
     def is_positive(factor: Formula) -> bool:
         always = isinstance(factor, t.Call) and factor.function in ("det", "binomial", "factorial", "gamma")
         always = always or isinstance(factor, t.Fold) and is_positive(factor.body)
+        always = always or getattr(factor, "function", "") == "exp"
+        always = always or isinstance(factor, t.Mul) and all(map(is_positive, factor.factors))
         base = factor.base if isinstance(factor, t.Pow) else None
         return always or bool(base and is_positive(base) or Scalars(context).holds(t.chain(factor, ">=", 0)))
 

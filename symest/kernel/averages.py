@@ -284,7 +284,12 @@ def numerical_chance(given: Hypotheses, table: Fact[Tabulated], part: Fact[Weigh
             value = min(math.exp(grid.log_total - old.grid.log_total), 1.0)
             _corroborate(given, old, _share(old, over_all(old.kernel, region.ranges)), value, close=True)
         else:
-            value = probability(region.event, old.grid, context, list(old.joint.ranges))
+            links = (link for relation in region.event for link in relation.links())
+            smooth = [
+                t.chain(t.mul(*as_fraction(a - b, context)), sign, 0) if sign[0] in "<>" else t.chain(a, sign, b)
+                for a, sign, b in links
+            ]
+            value = probability(smooth, old.grid, context, list(old.joint.ranges))
         given.require(value is not None, sentence("evidence.unsettled"))
     formula = old.mean(t.mul(*(t.call("indicator", each) for each in region.event)))
     return Average(ONE, formula, region.event, True, value, old.joint.density.kind == "marginal")
@@ -306,13 +311,26 @@ def numerical_quantiles(
     if not isinstance(body, Name):
         from ..numerics.quadrature import quantiles
 
-        found = quantiles(body, old.grid, given.context.fix(old.values), list(ranges), list(map(float, levels)))
+        found = quantiles(
+            as_fraction(body, given.context),
+            old.grid,
+            given.context.fix(old.values),
+            list(ranges),
+            list(map(float, levels)),
+        )
         given.require(found, sentence("evidence.unsettled"))
         return Quantiles(body, tuple(levels), tuple(found), discrete)
     values = _settled([old.grid.quantile(list(ranges).index(body), float(level)) for level in levels])
     for level, tail in _tails(given, ranges[body], levels, values):
         _corroborate(given, old, _share(old, over(old.kernel, body, tail)), level, close=True)
     return Quantiles(body, tuple(levels), values, discrete)
+
+
+def as_fraction(formula: Formula, context: Context) -> tuple[Formula, Formula]:
+    """Its numerator and its denominator, if that is not known to be positive."""
+    scalars = Scalars(replace(context, values={}))
+    above, below = scalars.sympy(formula).as_numer_denom()
+    return (formula, ONE) if scalars.sign(below).positive else (scalars.write(above), scalars.write(below))
 
 
 def _settled(values: Sequence[float]) -> tuple[float, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -20,11 +21,13 @@ from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Loss, Problem
 from .answers import Answer, closed
-from .averages import Average, Quantiles, Tabulated, quantity
+from .averages import Average, Quantiles, Tabulated, as_fraction, quantity
 from .data import Data
 from .densities import Conditional, Density
 from .facts import Fact, Hypotheses, theorem
 from .posteriors import Prior, Weighted, check_equal, evidence_of, is_free, log_of
+
+KINKED = ("abs", "max", "min", "indicator", "floor", "ceil", "sign")
 
 
 def loss_of(problem: Problem, name: Name, decision: Name) -> Loss:
@@ -45,10 +48,11 @@ class BayesRule:
 
 @dataclass(frozen=True)
 class QuantileRule:
-    """The best decision is the posterior quantile at the level `formula`."""
+    """The best decision is the quantile at the level `formula`, of the posterior times `weight`."""
 
     loss: Loss
     formula: Formula
+    weight: Formula = ONE
 
 
 def with_means(context: Context, means: Mapping[Name, Formula]) -> Context:
@@ -111,8 +115,10 @@ def _number(mean: Average) -> Formula:
 
 
 @theorem()
-def linear_loss(given: Hypotheses, problem: Problem, loss: Loss, over: Formula, under: Formula) -> QuantileRule:
-    """Each unit costs `over` if the decision is too high, and `under` if it is too low.
+def linear_loss(
+    given: Hypotheses, problem: Problem, loss: Loss, over: Formula, under: Formula, weight: Formula
+) -> QuantileRule:
+    """Each unit costs `over` times the weight if the decision is too high, and `under` times it if it is too low.
 
     The slope of the expected loss is then over · P(θ < d) - under · P(θ > d), which rises through zero at a quantile.
     """
@@ -123,8 +129,60 @@ def linear_loss(given: Hypotheses, problem: Problem, loss: Loss, over: Formula, 
     context = given.context.declare(Variable(u, Range(ZERO, low_closed=True)))
     for decision, cost in ((target + u, over), (target - u, under)):
         at = t.substitute(loss.formula, {loss.decision: t.Group(decision)})
-        given.check(Comparison(at, "=", t.Group(cost) * u), context=context)
-    return QuantileRule(loss, under / (over + under))
+        given.check(Comparison(at, "=", t.Group(cost) * t.Group(weight) * u), context=context)
+    given.prove(t.chain(weight, ">", 0), sentence("decision.unsolved"))
+    return QuantileRule(loss, under / (over + under), weight)
+
+
+@theorem(cited=False)
+def weighted_quantile(given: Hypotheses, problem: Problem, rule: Fact[QuantileRule], table: Fact[Tabulated]) -> Answer:
+    old, own, value = table.claim, rule.claim, None
+    body, key = quantity(problem, own.loss.target), f"bayes.{own.loss.target.text}"
+    if old.grid:
+        from ..numerics.quadrature import integrate, quantiles
+
+        context = given.context.fix(old.values)
+        grid = integrate(t.Mul((own.weight, old.kernel)), context, old.joint.ranges, 1)
+        level = float(real(evaluate(own.formula, context)))
+        found = quantiles(as_fraction(body, context), grid, context, list(old.joint.ranges), [level]) if grid else []
+        given.require(found, sentence("evidence.unsettled"))
+        value = found[0]
+    return Answer(key, Result("numeric", _least(own.loss), value=value))
+
+
+def _least(loss: Loss) -> Formula:
+    return t.Optimum("argmin", t.Moment("E", (loss.formula,), (Name("cal:D"),)), (loss.decision,))
+
+
+@theorem()
+def convex_loss(
+    given: Hypotheses, problem: Problem, loss: Loss, slope: Formula, bend: Formula, table: Fact[Tabulated]
+) -> Answer:
+    """A mean of convex functions is convex, so it is least where its slope, the mean of theirs, is zero."""
+    old, d, value = table.claim, loss.decision, None
+    given.demand(loss == loss_of(problem, loss.target, d), "it is the model's loss")
+    kinks = any(isinstance(x, t.Cases) or getattr(x, "function", "") in KINKED for x in loss.formula.walk())
+    given.require(
+        not kinks and bend != ZERO and given.context.variables[d.text].range == REALS, sentence("decision.unsolved")
+    )
+    given.check(
+        Comparison(t.Derivative(loss.formula, (d,)), "=", slope), Comparison(t.Derivative(slope, (d,)), "=", bend)
+    )
+    given.prove(t.chain(bend, ">=", 0), sentence("decision.unsolved"))
+    if old.grid:
+        from ..numerics.quadrature import average, mean_root
+
+        context = given.context.fix(old.values)
+        value = mean_root(slope, d, old.grid, context, list(old.joint.ranges))
+        step = 1e-6 * (abs(value) or 1)  # on grids of their own, the slopes on either side have opposite signs
+        sides = (t.substitute(slope, {d: t.Group(t.number(Fraction(value + k * step)))}) for k in (-1, 1))
+        below, above = (
+            (average(each, old.kernel, context, old.joint.ranges) for each in sides)
+            if math.isfinite(value)
+            else (None, None)
+        )
+        given.require(below is not None and above is not None and below < 0 < above, sentence("evidence.unsettled"))
+    return Answer(f"bayes.{loss.target.text}", Result("numeric", _least(loss), value=value))
 
 
 @theorem(cited=False)
@@ -133,6 +191,7 @@ def quantile_answer(
 ) -> Answer:
     """`found` has the quantile, and for discrete values also that of a level just above, to show a tie."""
     loss, body = rule.claim.loss, quantity(problem, rule.claim.loss.target)
+    given.demand(rule.claim.weight == ONE, "the loss has no weight")
     check_equal(given, rule.claim.formula, level)
     key, chance = (
         f"bayes.{loss.target.text}",
@@ -155,7 +214,7 @@ def symmetric_median(given: Hypotheses, rule: Fact[QuantileRule], law: Fact[Cond
     old, centre = law.claim, {"Normal": "mean", "StudentT": "location"}.get(law.claim.law.family, "")
     given.demand(old.name == rule.claim.loss.target and centre and old.law.support[0] == REALS, "the law is symmetric")
     given.demand(is_free(old.law.standard[centre], old.density.ranges, given.context), "it is the marginal law")
-    given.check(Comparison(2 * rule.claim.formula, "=", ONE))
+    given.check(Comparison(2 * rule.claim.formula, "=", ONE), Comparison(rule.claim.weight, "=", ONE))
     return closed(f"bayes.{old.name.text}", old.law.standard[centre])
 
 
@@ -195,10 +254,9 @@ def tower_rule(
         given.demand(not (after.claim.numeric or before.claim.numeric), "they have formulas")
     fixed = t.Listing((constant, *(coefficient for coefficient, _, _ in terms), *given.conditions))
     given.require(is_free(fixed, problem.named("observed"), given.context), sentence("decision.no_risk"))
+    means = [(weight, after.claim.formula, before.claim.formula) for weight, after, before in terms]
     for side, total in ((1, expected.claim.formula), (2, formula)):
-        check_equal(
-            given, total, t.add(constant, *(t.Group(term[0]) * t.Group(term[side].claim.formula) for term in terms))
-        )
+        check_equal(given, total, t.add(constant, *(t.Group(each[0]) * t.Group(each[side]) for each in means)))
     return closed(f"bayes_risk.{name.text}", formula)
 
 

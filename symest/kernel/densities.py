@@ -225,7 +225,15 @@ def _proportional(
 
 def _definite(given: Hypotheses, matrix: Formula, size: Formula) -> None:
     inverted = matrix.base if isinstance(matrix, t.Pow) else matrix
-    given.suppose(t.chain(t.call("det", inverted), ">", 0))
+    terms = inverted.terms if isinstance(inverted, t.Add) else ()
+    letters = (x.base if isinstance(x, t.Pow) else x for x in terms)
+    variables = (given.context.variables.get(x.text) for x in letters if isinstance(x, Name))
+    anchors = [
+        *(x and x.structure == "positive definite" for x in variables),
+        *(isinstance(x, t.Identity) for x in terms),
+    ]
+    if not any(anchors) or any(isinstance(x, t.Neg) for x in terms):
+        given.suppose(t.chain(t.call("det", inverted), ">", 0))  # unless it is a definite matrix plus squares
     u = Name("any:u")
     context = given.context.declare(Variable(u, shape=(size,)))
     given.check(Comparison(t.Transpose(u) * inverted * u, ">=", t.number(0)), context=context)

@@ -47,9 +47,9 @@ def curvature(logarithm: Formula, names: tuple[Name, ...]) -> Formula:
     return t.Array(rows) if names[1:] else rows[0][0]
 
 
-def as_value(value: object) -> Value:
+def as_value(value: float | list[float]) -> Value:
     """From the floats of a result."""
-    return Matrix.vector(map(Fraction, value)) if isinstance(value, list) else Fraction(value)  # type: ignore[arg-type]
+    return Matrix.vector(map(Fraction, value)) if isinstance(value, list) else Fraction(value)
 
 
 @theorem(cited=False)

@@ -13,7 +13,7 @@ from ..formula.tree import Formula, Name, Relation
 from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.distributions import distribution
-from ..model.problem import Distribution, Problem
+from ..model.problem import Distribution, Problem, Span
 from .answers import Answer, closed
 from .densities import Conditional, Density
 from .facts import Fact, Hypotheses, theorem
@@ -97,11 +97,18 @@ def provide(given: Hypotheses, relations: Iterable[Relation]) -> None:
     given.context = given.context.assume(*(each for each in given.conditions if each not in given.context.assumptions))
 
 
+def exponent_of(product: Formula) -> tuple[Formula, tuple[Formula, ...]]:
+    """The sum of the exponents of its exponentials, and its other factors."""
+    factors = product.factors if isinstance(product, t.Mul) else (product,)
+    others = tuple(factor for factor in factors if getattr(factor, "function", "") != "exp")
+    return t.add(*(log_of(factor) for factor in factors if factor not in others)), others
+
+
 def check_equal(given: Hypotheses, left: Formula, right: Formula, context: Context | None = None) -> None:
     if left != right:
-        both = all(getattr(side, "function", "") == "exp" for side in (left, right))
-        sides = (log_of(left), log_of(right)) if both else (left, right)
-        given.check(Comparison(sides[0], "=", sides[1]), context=context)
+        (first, these), (second, those) = exponent_of(left), exponent_of(right)
+        claim = Comparison(first, "=", second) if these == those else Comparison(left, "=", right)
+        given.check(claim, context=context)
 
 
 def _relations(ranges: Mapping[Name, Range], ties: Iterable[Relation]) -> list[Relation]:
@@ -425,6 +432,14 @@ def no_posterior(given: Hypotheses, total: Fact[Weighted] | Fact[Infinite], key:
     return Answer(key, Result("none", reason=reason))
 
 
+def _is_weaker(condition: Relation, other: Relation) -> bool:
+    """As a > 1 is than a > 2."""
+    match condition, other:
+        case Relation((left, t.Number(low)), (">",)), Relation((same, t.Number(high)), (">",)):
+            return left == same and low < high
+    return False
+
+
 @theorem(cited=False)
 def spelt_out(given: Hypotheses, answer: Fact[Answer], names: Iterable[Formula], *limits: Relation) -> Answer:
     """With the definitions of these abbreviations in their place, and for arguments within the limits."""
@@ -433,5 +448,25 @@ def spelt_out(given: Hypotheses, answer: Fact[Answer], names: Iterable[Formula],
         if name in given.context.definitions:
             meanings[name] = t.substitute(given.context.definitions[name], meanings)
     given.conditions = [each.map(lambda side: t.substitute(side, meanings)) for each in (*given.conditions, *limits)]
+    given.conditions = [x for x in given.conditions if not any(_is_weaker(x, other) for other in given.conditions)]
     old = answer.claim.result
     return replace(answer.claim, result=replace(old, formula=old.formula and t.substitute(old.formula, meanings)))
+
+
+@theorem()
+def simplex_information(given: Hypotheses, problem: Problem, name: Name, span: Span) -> Relation:
+    """Of one categorical observation, in the first K - 1 probabilities: a diagonal matrix plus one of rank one."""
+    laws = [sample.distribution for sample in problem.samples]
+    given.require(all(law.density == t.Index(name, law.variates) for law in laws), sentence("categorical.other_prior"))
+    return t.equal(t.call("det", Name("I", True)), span.fold("prod", 1 / Name(name.text)[span.index]))
+
+
+@theorem()
+def constant_everywhere(given: Hypotheses, weight: Fact[Weighted], name: Name) -> Infinite:
+    """A positive constant has no finite integral over all of space."""
+    old = weight.claim
+    is_level = is_free(t.Listing((old.formula, *old.ties)), [name], given.context)
+    given.demand(
+        is_level and not (old.ranges[name].low and old.ranges[name].high), "it is constant on an unbounded set"
+    )
+    return Infinite(old)

@@ -30,18 +30,21 @@ METHODS = {
 MARGINAL = {"mle": "hidden.hierarchy:estimates"} | dict.fromkeys(
     ("mmse", "posterior"), "hidden.hierarchy:posterior_means"
 )
-BAYESIAN = {"posterior", "map", "mmse", "evidence", "predictive", "bayes", "risk", "laplace", "test"}
-BY_SHAPE = {*BAYESIAN, "fisher", "bias"}
+# Where the parameters have a prior. These are told first.
+BAYESIAN = dict.fromkeys(
+    ("posterior", "map", "mmse", "evidence", "predictive", "bayes", "risk", "laplace", "test"), "bayes:bayes"
+)
+BY_SHAPE = {"fisher", "bias"}
 
 
 def pursue(study: Study) -> None:
     page, problem = study.page, study.problem
     by_shape = BY_SHAPE - {"bias"} if problem.estimators else BY_SHAPE
-    by_shape = by_shape - {"mle"} if problem.null and not problem.priors else by_shape  # the test tells it
     is_hierarchy = any(sample.latent and not sample.start for sample in problem.samples) and not problem.priors
-    methods = METHODS | (MARGINAL if is_hierarchy else {})
-    if problem.priors:  # the test is then by the Bayes factor
-        del methods["test"]
+    own = BAYESIAN if problem.priors else {}
+    methods = own | METHODS | own | (MARGINAL if is_hierarchy else {})
+    if problem.null and not problem.priors and not is_hierarchy:
+        del methods["mle"]  # the test tells it
     if goals := tuple(goal for goal in problem.goals if goal in by_shape - methods.keys()):
         with page.attempt():
             if reason := obstacle(problem):
@@ -81,13 +84,7 @@ def _scalar(study: Study, problem: Problem) -> None:
     from .mle import factorised, mle
 
     page, goals = study.page, set(problem.goals)
-    if goals & BAYESIAN:
-        from .bayes import bayes
-
-        study.share(factorised, bayes(page, problem))
     found = study.once(factorised)
-    if goals <= BAYESIAN and "mle" not in study.problem.goals:
-        return
     page.context = found.context
     estimates = None
     with page.attempt():

@@ -99,7 +99,13 @@ def promised(problem: Problem) -> list[str]:
         results["bias"] += [f"best.{name.text}" for own in problem.estimators for name in own.constants]
     keys = [key.format(name) for goal in problem.goals for key in results[goal] for name in parameters or [""]]
     for goal in problem.goals:
-        each = ["mmse.{}"] if goal == "posterior" else results[goal] if goal in OF_DERIVED else []
+        each = (
+            ["mmse.{}", *["posterior_variance.{}"] * bool(problem.priors)]
+            if goal == "posterior"
+            else results[goal]
+            if goal in OF_DERIVED
+            else []
+        )
         keys += [key.format(name.text) for key in each for name in problem.derived]
     keys += [f"posterior_probability.{name.text}" for name in problem.probabilities]
     return [key for key in dict.fromkeys(keys) if not key.endswith(".")]

@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import ModelError, Place
 from ..files import read_text
 from ..formula.context import POSITIVE, Context, Range, Variable, integers
-from ..formula.tree import Formula, Index, Name, number
+from ..formula.tree import Formula, Index, Name, number, substitute
 from ..formula.values import Value
 from .arithmetic import settle
 from .binding import Binder, Shapes, find_covariates, name_arrays
@@ -242,11 +242,15 @@ def _skipped(line: Declaration, draft: Draft) -> int:
 
 
 def _prior(line: Declaration, law: Distribution, draft: Draft, variables: Mapping[str, Variable]) -> Distribution:
-    if not isinstance(line.index, Name):
-        return law
-    variable = variables[line.texts[0]]
+    variable, index = variables[line.texts[0]], line.index
+    if not isinstance(index, Name):
+        if not variable.length or law.density is None:
+            return law
+        index = Name(next(text for text in ("k", "j", "l", "m", "k_1") if text not in variables))  # for each class
+        member = {variable.name: variable.name[index]}
+        law = replace(law, variates=(member[variable.name],), density=substitute(law.density, member))
     size, first = (*variable.length, *variable.shape)[0] or number(1), (*variable.origin, number(1))[0]
-    return on_entries(law, variable.name, Span(line.index, first, settle(size + first - 1), size))
+    return on_entries(law, variable.name, Span(index, first, settle(size + first - 1), size))
 
 
 def _new_observation(draft: Draft, laws: Laws, binder: Binder, context: Context) -> dict[str, Value]:

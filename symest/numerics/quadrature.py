@@ -9,6 +9,7 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 
 import numpy as np
 
@@ -108,13 +109,33 @@ def probability(event: Sequence[t.Relation], grid: Grid, context: Context, names
 
 
 def quantiles(
-    function: Formula, grid: Grid, context: Context, names: Sequence[Name], levels: Sequence[float]
+    fraction: tuple[Formula, Formula], grid: Grid, context: Context, names: Sequence[Name], levels: Sequence[float]
 ) -> list[float]:
-    """Of a function of the grid's variables; none if it is undefined where there is mass."""
-    values = _on_grid(function, grid, context, names)
-    if np.exp(grid.log_masses[np.isnan(values)]).sum() > 1e-9:
+    """Of a ratio of functions of the grid's variables; none if it is undefined where there is mass.
+
+    a/b - x has the sign of (a - xb) b, which has no pole.
+    """
+    above, below = (_on_grid(part, grid, context, names) for part in fraction)
+    if np.exp(grid.log_masses[np.isnan(above) | np.isnan(below)]).sum() > 1e-9:
         return []
-    return [root(lambda x, level=level: grid.below([values - x]) - level * (1 - 1e-12)) for level in levels]  # type: ignore[misc]
+
+    def excess(level: float, x: float) -> float:
+        with np.errstate(all="ignore"):
+            return grid.below([(above - x * below) * below]) - level * (1 - 1e-12)
+
+    return [root(partial(excess, level)) for level in levels]
+
+
+def mean_root(rising: Formula, unknown: Name, grid: Grid, context: Context, names: Sequence[Name]) -> float:
+    """Where the mean on the grid, of a function that rises with the unknown, is zero."""
+    masses = np.exp(grid.log_masses)
+
+    def mean(x: float) -> float:
+        values = _on_grid(rising, grid, context.fix({unknown.text: Fraction(x)}), names)
+        with np.errstate(all="ignore"):
+            return float(np.nansum(masses * values))
+
+    return root(mean, -1e30, 1e30)
 
 
 def _on_grid(function: Formula, grid: Grid, context: Context, names: Sequence[Name]) -> Floats:

@@ -18,11 +18,11 @@ from ..condition import condition, members_of, value_index
 def marginalise(page: Page, density: LogDensity, name: Name) -> LogDensity:
     """The joint density over the conditional one, in which the variate cancels. Nothing is displayed."""
     law = condition(page, density, name)
-    return marginal(page.context, law, _quotient(page, density, law))
+    return marginal(page.context, law, quotient(page, density, law))
 
 
 @rule
-def _quotient(page: Page, density: LogDensity, law: Law) -> Formula:
+def quotient(page: Page, density: LogDensity, law: Law) -> Formula:
     given, own = law.claim, members_of(page, density.claim.formula, law.claim.name)
     context = on_support(page.context, density.claim)
     if given.law.family == "pmf":

@@ -14,6 +14,7 @@ import sympy
 from ...algebra.integrals import Total, integrate, series
 from ...algebra.rewriting import factored
 from ...algebra.signs import sign
+from ...density.laws import Recognised, of_product
 from ...derivation import Result, Sentence
 from ...formula import tree as t
 from ...formula.context import REALS, Context, Range, Variable
@@ -31,6 +32,7 @@ from ...narrate.page import Page
 from ...rules import rule
 from ..joint import Likelihood
 from ..joint.summary import nodes
+from ..values import tallied
 
 DATA = Name("cal:D")
 INCOMPLETE = (sympy.erf, sympy.erfc, sympy.uppergamma, sympy.lowergamma, sympy.betainc, sympy.expint, sympy.Ei)
@@ -69,11 +71,14 @@ class Integration:
     def __init__(self, page: Page, problem: Problem, likelihood: Likelihood | None = None) -> None:
         self.page, self.problem, self.likelihood = page, problem, likelihood
         self.values = likelihood.values if likelihood else problem.values
-        self.p = page.fresh("p", "f", "P", "q") if likelihood is None else likelihood.head.children()[0]
+        self.p = density_letter(problem) if likelihood is None else likelihood.head.children()[0]
+        self.goals = set(problem.goals)
+        self.unknowns = problem.parameters  # the numbers among them, once any arrays are integrated out
         self.statistics = likelihood.statistics if likelihood else ()
         self.abbreviations: dict[Formula, Formula] = {}
         self.conditions: list[Relation] = []
         self.quoted: set[Any] = set()
+        self.answers: dict[str, Fact[Answer]] = {}
         self.shown: dict[Formula, Formula] = {}
         self._totals: dict[Any, Total] = {}
         self._statistics = page.context.definitions
@@ -82,7 +87,7 @@ class Integration:
 
     def wants(self, *goals: str, alone: bool = False) -> bool:
         """`posterior` asks for the evidence and the estimates too, unless the goal must be named `alone`."""
-        asked = set(self.problem.goals)
+        asked = self.goals
         return not asked.isdisjoint(goals) or "posterior" in asked and not alone
 
     def density(self, *names: Formula, given: Iterable[Formula] = ()) -> Formula:
@@ -170,6 +175,14 @@ class Integration:
             total = (series if range.integer else integrate)(*key[:-1], self.sign)
             self._totals[key] = total if self._is_usable(total) else Total("unknown")
         return self._totals[key]
+
+    def recognise(self, kernel: Formula, name: Name, range: Range, *families: str) -> Recognised | None:
+        if range.values or any(isinstance(node, t.Fold | t.Cases | t.Relation) for node in kernel.walk()):
+            return None
+        return of_product(self.page.sympy(kernel), name, range, self.page.context, self.sign, *families)
+
+    def written_law(self, law: Recognised) -> Formula:
+        return Name(f"rm:{law.family}")(*map(self.page.write, law.arguments))
 
     def values_for(self, formula: Formula, ranges: Mapping[Name, Range]) -> dict[str, Value] | None:
         """Those of its other names that the page has yet to fix; None if the given values leave one open."""
@@ -277,8 +290,14 @@ class Integration:
         return rounded(Fraction(value) if isinstance(value, float) else value)
 
     @property
+    def quantities(self) -> tuple[Name, ...]:
+        """The unknown numbers, and what is derived from them alone."""
+        others = {name.text for name in self.problem.parameters if name not in self.unknowns}
+        return (*self.unknowns, *(x for x, body in self.problem.derived.items() if not t.free_names(body) & others))
+
+    @property
     def data(self) -> Data:
-        found = Observed(self.problem, self.general, self.values)
+        found = Observed(self.problem, tallied(self.general.fix(self.problem.values), self.problem), self.values)
         extremes = (each.name for each in self.statistics if each.kind in ("min", "max"))
         found.extremes = {name: numeral(self.values[name.text]) for name in extremes if name.text in self.values}
         return found
@@ -286,6 +305,7 @@ class Integration:
     def report(self, answer: Fact[Answer], *limits: Relation) -> Result:
         """Makes it a result, without the abbreviations for numbers."""
         whole = spelt_out(self.general, answer, self.abbreviations, *limits)
+        self.answers[whole.claim.key] = whole
         if whole.claim.result.formula:
             self.shown[whole.claim.formula] = answer.claim.formula
         return self.page.report(whole, self.data)
@@ -296,6 +316,10 @@ class Integration:
             self.page.say(each.key, **each.slots)
         self.page.paragraph()
         self.report(answer)
+
+
+def density_letter(problem: Problem) -> Name:
+    return Name(next(text for text in ("p", "f", "P", "q", "pi") if text not in problem.variables))
 
 
 def _is_opaque(node: Formula) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,8 +12,10 @@ from ...algebra.signs import sign
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range
 from ...formula.evaluate import ORDER
+from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined
+from ...kernel.posteriors import on_region
 from ...rules import rule
 from .integration import Integration, Weight
 
@@ -39,7 +41,6 @@ class Region:
         return (*filter(None, (range.relation(name) for name, range in self.ranges.items())), *self.couplings)
 
 
-@rule
 def region(work: Integration, ranges: Mapping[Name, Range], relations: Iterable[Relation]) -> Region:
     """The part of `ranges` on which the relations hold. Of two rival ends that cannot be compared, it takes the max."""
     lows = {name: [End(r.low, r.low_closed)] * (r.low is not None) for name, r in ranges.items()}  # type: ignore[arg-type]
@@ -48,7 +49,7 @@ def region(work: Integration, ranges: Mapping[Name, Range], relations: Iterable[
     for link in (t.chain(*link) for relation in relations for link in relation.links()):
         inside = [name for name in ranges if name.text in t.free_names(link)]
         if len(inside) == 1 and (bound := _solved(work, link, inside[0])):
-            (lows if bound[0] > 0 else highs)[inside[0]].append(bound[1])
+            (lows if bound[0] > 0 else highs)[inside[0]].append(End(tidy(bound[1].at), bound[1].closed))
         elif inside:
             couplings.append(link)
     found = {name: _range(work, each, lows[name], highs[name]) for name, each in ranges.items()}
@@ -79,6 +80,7 @@ def _is_implied(work: Integration, link: Relation) -> bool:
     return kind in ORDER and (side := work.sign(work.page.sympy(left - right))) is not None and ORDER[kind](side, 0)
 
 
+@rule
 def _solved(work: Integration, link: Relation, name: Name) -> tuple[int, End] | None:
     """1 and a lower end, or -1 and an upper one, from an inequality that is linear in the name."""
     page, ((left, kind, right),) = work.page, link.links()
@@ -164,3 +166,17 @@ def open_spans(work: Integration, found: Region) -> tuple[Relation, ...]:
     """That each range is not empty, where this is not known."""
     spans = (t.chain(r.low, "<=" if r.integer else "<", r.high) for r in found.ranges.values() if r.low and r.high)
     return tuple(span for span in spans if work.sign(work.page.sympy(span.sides[1] - span.sides[0])) is None)
+
+
+def nested(work: Integration, weight: Weight) -> Iterator[Weight]:
+    """The same weight with no ties, for each unknown whose range can take them all and is never empty."""
+    old = weight.claim
+    for name, range in old.ranges.items():
+        if all(name.text in t.free_names(tie) for tie in old.ties) and not (range.integer or range.values):
+            with work.page.scope():
+                work.page.context = replace(work.page.context, assumptions=_others(work, list(old.ties)))
+                found = region(work, {name: range}, old.ties)
+                own = found.ranges[name]
+                is_open = open_spans(work, found) or is_empty(work, own)
+            if not found.couplings and not is_open and not any(isinstance(end, t.Call) for end in own.formulas):
+                yield on_region(work.page.context, work.problem, weight, {**old.ranges, name: own}, ())

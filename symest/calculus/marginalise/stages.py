@@ -53,6 +53,13 @@ def closed_order(
     # A mean goes before its variance: the other way round, the formulas are far longer.
     names = sorted(ranges, key=lambda name: bool(ranges[name].formulas))
     for order in islice((each for each in permutations(names) if last in (None, each[-1])), MAX_ORDERS):
+        if any(
+            name.text in t.free_names(end)
+            for k, name in enumerate(order)
+            for x in order[k + 1 :]
+            for end in ranges[x].formulas
+        ):
+            continue  # a range that moves with an unknown is integrated over first
         rest = product
         for name in order:
             factors = separate(work, rest, [name])

@@ -19,6 +19,7 @@ from ..workings import Workings
 from .changes import entries, equation, inner_products, reparametrised, stacked, tied_entries
 from .components import components, groups, jointly
 from .evaluation import evaluated
+from .lasso import lasso
 from .predictor import predictor
 from .quadratic import quadratic
 from .remainder import scalars
@@ -28,7 +29,7 @@ from .work import Kind, Work
 
 RULES: tuple[Callable[[Work], Work], ...] = (
     *(equation, tied_entries, groups, components, jointly, simplex),
-    *(inner_products, stacked, reparametrised, quadratic, log_det, predictor),
+    *(lasso, inner_products, stacked, reparametrised, quadratic, log_det, predictor),
     *(scalars, entries),
 )
 

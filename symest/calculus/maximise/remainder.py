@@ -45,7 +45,9 @@ def scalars(work: Work) -> Work:
     page.context = replace(page.context, definitions={x: body for x, body in definitions.items() if x not in columns})
     found = argue(page, Objective(work.kind, claim.names, work.head, claim.formula, support, values, work.level))
     page.context = replace(page.context, assumptions=assumed, definitions={**page.context.definitions, **columns})
-    return replace(work.with_values(values), fact=by_scalar_argument(page.context, work.fact, found.estimates, *found.facts))
+    return replace(
+        work.with_values(values), fact=by_scalar_argument(page.context, work.fact, found.estimates, *found.facts)
+    )
 
 
 def _is_on_data(work: Work, tie: t.Relation) -> bool:

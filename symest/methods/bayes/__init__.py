@@ -5,18 +5,24 @@ Parts that a model may not need are imported late, since start-up is most of the
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import cache
 
-from ...calculus.joint import Likelihood, likelihood
+from ...calculus.joint import likelihood
+from ...calculus.joint.telling import as_densities, is_product
 from ...calculus.marginalise.integration import Integration
 from ...derivation import sentence
 from ...kernel.densities import declared
+from ...kernel.facts import Undecided
 from ...kernel.posteriors import in_parameters, no_posterior
 from ...model.problem import Problem
 from ...narrate.page import Page
+from ..mle import factorised
 from ..plan import promised
-from .estimates import write_intervals, write_moments, write_probabilities
+from ..study import Study
+from .estimates import open_mmse, write_intervals, write_means, write_probabilities, write_variances
 from .evidence import Found, integrate, under_prior
 from .mode import Modes, normal_mode, write_mode
 from .prior import write_prior
@@ -28,82 +34,119 @@ __all__ = ["bayes"]
 KEYS = ("posterior", "evidence", "log_evidence", "map", "mmse", "predictive", "bayes", "laplace")  # how ours begin
 
 
-def bayes(page: Page, problem: Problem) -> Likelihood:
+def bayes(study: Study) -> None:
+    page, problem = study.page, study.problem
+    if any(law.family == "Moments" for law in (*problem.priors, *(sample.distribution for sample in problem.samples))):
+        raise Undecided(sentence("page.no_density"))
+    if any(sample.latent for sample in problem.samples):
+        raise Undecided(sentence("summary.hidden"))
+    if not is_product(problem):
+        from .sums import in_logarithms
+
+        return in_logarithms(study, write_prior(page, problem), conclude)
+    problem = replace(as_densities(problem), priors=problem.priors)
     prior = write_prior(page, problem)
-    found = likelihood(page, problem, bayes=True)
-    model = declared(page.context, problem, False)
-    observed = in_parameters(page.context, problem, model, found.product, found.support)
-    with page.scope(), page.attempt():
+    study.share(factorised, found := likelihood(page, problem, bayes=True))
+    observed = in_parameters(
+        page.context, problem, declared(page.context, problem, False), found.product, found.support
+    )
+    with page.scope():
         work = Integration(page, problem, found)
-        try:
-            joint = write_rule(work, prior, observed)
-            _derive(work, joint, integrate(work, joint))
-        except NoPosterior as error:
-            _no_posterior(work, error)
-    return found
+        return conclude(work, lambda: ((joint := write_rule(work, prior, observed)), integrate(work, joint)))
 
 
-def _derive(work: Integration, joint: Joint, found: Found) -> None:
-    page, problem, posterior = work.page, work.problem, found.posterior
+def conclude(work: Integration, find: Callable[[], tuple[Joint, Found]]) -> None:
+    """All that was asked, from the joint density and what its integral came to."""
+    try:
+        joint, found = find()
+    except NoPosterior as error:
+        _no_posterior(work.page, work.problem, work, error)
+        return
     modes = cache(lambda: _modes(work, joint, found))
     if work.wants("map", "laplace"):
-        with page.attempt():
+        with work.page.attempt():
             modes()
-    if posterior and work.wants("mmse"):
+    _estimate(work, found)
+    _decide(work, joint, found, modes)
+    if work.wants("laplace", alone=True) and modes.cache_info().currsize:
+        from .laplace import write_laplace
+
+        with work.page.attempt(), work.scope():
+            write_laplace(work, found.whole or joint, modes())
+    write_summary(work, joint, found)
+
+
+def _estimate(work: Integration, found: Found) -> None:
+    page, problem, posterior, arrays = work.page, work.problem, found.posterior, found.arrays
+    if work.wants("mmse") and (posterior or arrays):
         with page.quietly() if found.is_open and len(problem.parameters) > 1 else nullcontext():
-            write_moments(work, posterior)
-    if posterior and work.wants("posterior") and problem.has_data:
-        write_intervals(work, posterior)
+            open_mmse(work)
+            means = write_means(work, posterior) if posterior else {}
+            if arrays:
+                arrays.write_moments(1)
+            if work.wants("posterior"):
+                page.section("variance", sentence("mmse.variance_heading"))
+                if posterior:
+                    write_variances(work, posterior, means)
+                if arrays:
+                    arrays.write_moments(2)
+    if work.wants("posterior") and problem.has_data:
+        opened = bool(posterior and write_intervals(work, posterior))
+        if arrays:
+            arrays.write_intervals(opened)
+    if arrays:
+        arrays.write_combinations()
     if posterior and problem.probabilities:
         write_probabilities(work, posterior)
-    if posterior and work.wants("predictive", alone=True):
+    if work.wants("predictive", alone=True):
         from .predictive import write_predictive
 
         with page.attempt(), work.scope():
-            write_predictive(work, posterior)
-    if posterior and work.wants("bayes", alone=True):
+            if arrays:
+                arrays.write_predictive()
+            elif posterior:
+                write_predictive(work, posterior)
+
+
+def _decide(work: Integration, joint: Joint, found: Found, modes: Callable[[], Modes]) -> None:
+    page, posterior = work.page, found.posterior
+    if found.arrays and work.wants("bayes", alone=True):
+        with page.attempt():
+            found.arrays.write_decisions()
+    if posterior is None:
+        return
+    if work.wants("bayes", alone=True):
         from .decision import write_decisions
 
-        write_decisions(work, posterior, lambda name: _quietly(page, modes)[name])
-    if posterior and work.wants("risk", alone=True):
+        def quietly() -> Modes:
+            with page.quietly():
+                return modes()
+
+        write_decisions(work, posterior, lambda name: quietly()[name])
+    if work.wants("risk", alone=True) and not found.arrays:
         from .risk import write_risks
 
         write_risks(work, joint, posterior)
-    if posterior and found.total and work.wants("test", alone=True):
+    if found.total and work.wants("test", alone=True) and not found.arrays:
         from .factor import write_bayes_factor
 
         with page.attempt(), work.scope():
             write_bayes_factor(work, joint, found.total, posterior, lambda: under_prior(work, joint.prior))
-    if work.wants("laplace", alone=True) and not page.stopped:
-        from .laplace import write_laplace
-
-        with page.attempt(), work.scope():
-            write_laplace(work, joint, modes())
-    write_summary(work, joint, found.parts)
-
-
-def _quietly(page: Page, modes) -> Modes:
-    with page.quietly():
-        return modes()
 
 
 def _modes(work: Integration, joint: Joint, found: Found) -> Modes:
+    if found.arrays:
+        return found.arrays.write_mode()
     if found.table:
         return found.table.write_mode()
-    (part, *others), head = found.parts or [None], work.posterior(*work.problem.parameters)
-    if (
-        part
-        and not others
-        and part.law
-        and part.named
-        and (part.named.family, part.named.truncated) == ("Normal", False)
-    ):
+    part = found.parts[0] if len(found.parts) == 1 else None
+    if part and part.law and part.named and (part.named.family, part.named.truncated) == ("Normal", False):
         return normal_mode(work, part.law)
-    return write_mode(work, joint.weight, work.page.context.definitions[head] if part else joint.product)
+    head = work.posterior(*joint.region.ranges)
+    return write_mode(work, joint.weight, work.page.context.definitions[head] if found.parts else joint.product)
 
 
-def _no_posterior(work: Integration, error: NoPosterior) -> None:
-    page, problem = work.page, work.problem
+def _no_posterior(page: Page, problem: Problem, work: Integration, error: NoPosterior) -> None:
     page.section("result", sentence("page.result"))
     page.say(error.reason.key, **error.reason.slots)
     page.say("posterior.no_estimates")

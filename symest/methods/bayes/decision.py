@@ -16,19 +16,21 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Context, Variable
 from ...formula.numerals import rounded
-from ...formula.tidy import tidy
+from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
 from ...judge.claims import Comparison
 from ...kernel.answers import Answer
-from ...kernel.averages import quantity
+from ...kernel.averages import Tabulated, quantity
 from ...kernel.decisions import (
+    convex_loss,
     decision_answer,
     least_expected_loss,
     linear_loss,
     loss_of,
     quantile_answer,
     symmetric_median,
+    weighted_quantile,
     with_means,
     zero_one_loss,
 )
@@ -36,7 +38,9 @@ from ...kernel.facts import Fact, Undecided
 from ...model.problem import Loss
 from ...rules import NoMatch, rule
 from .estimates import Posterior, estimator, expectation, quantiles_of
+from .mixture import Mixture
 from .moments import ClosedForm, lowest_terms
+from .numerical import Quadrature
 
 TIE = Fraction(1, 10**9)  # a level just above one that discrete values reach exactly has the next of them
 Mode = Callable[[Name], Fact[Answer]]
@@ -44,7 +48,8 @@ Mode = Callable[[Name], Fact[Answer]]
 
 def targets(work: Integration) -> tuple[Name, ...]:
     loss = work.problem.loss
-    return tuple(dict.fromkeys([*([loss.target] if loss else []), *work.problem.parameters]))
+    declared = [loss.target] if loss and loss.target in work.quantities else []
+    return tuple(dict.fromkeys([*declared, *work.unknowns]))
 
 
 def write_decisions(work: Integration, posterior: Posterior, mode: Mode) -> None:
@@ -61,7 +66,7 @@ def decide(work: Integration, posterior: Posterior, name: Name, mode: Mode) -> F
     loss, head = loss_of(work.problem, name, d), page.fresh("L", "cal:L", "C")(name, d)
     page.say("decision.loss", name=name, decision=d, declared=int(bool(own and own.target == name)))
     page.define(head, loss.formula)
-    for by_form in (_by_quantile, _by_mode, _by_means):
+    for by_form in (_by_quantile, _by_mode, _by_means, _by_convexity):
         try:
             with page.tentatively():
                 return by_form(work, posterior, loss, expectation(head), mode)
@@ -74,16 +79,18 @@ def decide(work: Integration, posterior: Posterior, name: Name, mode: Mode) -> F
 
 
 @rule
-def _costs(work: Integration, loss: Loss, power: int) -> tuple[Formula, Formula]:
-    """Of a decision that is too high by u, and of one that is too low by u, over u to this power. Both are fixed."""
+def _costs(work: Integration, loss: Loss, power: int) -> tuple[Formula, Formula, Formula]:
+    """Of a decision that is too high by u, and of one that is too low by u, over u to this power: both fixed,
+    but for a common weight, which comes last."""
     page, u = work.page, sympy.Dummy(positive=True)
     d, target = page.sympy(loss.decision), page.sympy(quantity(work.problem, loss.target))
     formula, parameters = page.sympy(loss.formula), [page.sympy(name) for name in work.problem.parameters]
     costs = [sympy.factor_terms(sympy.expand(formula.subs(d, target + side * u))) for side in (1, -1)]
     costs = [factored(_larger(work, cost) / u**power) for cost in costs]
-    if any(cost.has(u, *parameters) or cost == 0 for cost in costs):
+    (over, weight), (under, same) = (cost.as_independent(u, *parameters, as_Add=False) for cost in costs)
+    if weight != same or weight.has(u) or 0 in costs:
         raise NoMatch
-    return page.write(costs[0]), page.write(costs[1])
+    return page.write(over), page.write(under), page.write(weight)
 
 
 def _larger(work: Integration, cost: Expr) -> Expr:
@@ -98,12 +105,16 @@ def _larger(work: Integration, cost: Expr) -> Expr:
 
 def _by_quantile(work: Integration, posterior: Posterior, loss: Loss, head: Formula, mode: Mode) -> Fact[Answer]:
     page, problem, name, d = work.page, work.problem, loss.target, loss.decision
-    over, under = _costs(work, loss, 1)
-    found, hat = linear_loss(page.context, problem, loss, over, under), estimator(name, "B")
+    over, under, weight = _costs(work, loss, 1)
+    found, hat = linear_loss(page.context, problem, loss, over, under, weight), estimator(name, "B")
     level, body = page.write(factored(page.sympy(found.claim.formula))), quantity(problem, name)
+    if weight != ONE:
+        answer = weighted_quantile(page.context, problem, found, _table(posterior))
+        page.say("decision.weighted", weight=weight, level=level)
+        return _numerically(work, answer, hat)
     below, above = (Name("P")(t.chain(name, side, d), given=head.children()[1:]) for side in "<>")
     page.say("decision.linear", decision=d, name=name, over=over, under=under)
-    page.follow(found, t.equal(t.Derivative(head, (d,)), tidy(over * below - under * above)))
+    page.follow(found, t.equal(t.Derivative(head, (d,), "partial"), tidy(over * below - under * above)))
     share = work.value(level)
     page.say("decision.quantile", level=level, median=int(share == Fraction(1, 2)))
     own = posterior.own(body) if isinstance(posterior, ClosedForm) and posterior.centre(body) else None
@@ -112,7 +123,7 @@ def _by_quantile(work: Integration, posterior: Posterior, loss: Loss, head: Form
         work.show(answer := symmetric_median(page.context, found, own.law), hat, answer.claim.formula)
         return answer
     quantiles = quantiles_of(work, posterior, body, [share]) if type(share) is Fraction else None
-    if quantiles and quantiles.claim.discrete:
+    if share and quantiles and quantiles.claim.discrete:
         quantiles = quantiles_of(work, posterior, body, [share, share + TIE])
     answer = quantile_answer(page.context, problem, found, level, quantiles)
     result = answer.claim.result
@@ -124,9 +135,35 @@ def _by_quantile(work: Integration, posterior: Posterior, loss: Loss, head: Form
     return answer
 
 
+def _table(posterior: Posterior) -> Fact[Tabulated]:
+    numerical = posterior.numerical() if isinstance(posterior, ClosedForm | Mixture) else posterior
+    if not isinstance(numerical, Quadrature):
+        raise NoMatch
+    return numerical.table
+
+
+def _numerically(work: Integration, answer: Fact[Answer], hat: Name) -> Fact[Answer]:
+    value = answer.claim.result.value
+    work.page.follow(
+        answer, t.equal(hat, answer.claim.formula) if value is None else t.chain(hat, "approx", work.rounded(value))
+    )
+    return answer
+
+
+def _by_convexity(work: Integration, posterior: Posterior, loss: Loss, head: Formula, mode: Mode) -> Fact[Answer]:
+    page, d = work.page, work.page.sympy(loss.decision)
+    try:
+        slope, bend = (page.write(factored(page.sympy(loss.formula).diff(d, order))) for order in (1, 2))
+    except NotImplementedError:
+        raise NoMatch from None
+    answer = convex_loss(page.context, work.problem, loss, slope, bend, _table(posterior))
+    page.say("decision.convex", bend=t.chain(bend, ">=", 0), equation=t.equal(expectation(slope), 0))
+    return _numerically(work, answer, estimator(loss.target, "B"))
+
+
 def _by_mode(work: Integration, posterior: Posterior, loss: Loss, head: Formula, mode: Mode) -> Fact[Answer]:
-    (over, under), range = _costs(work, loss, 0), work.page.context.variables.get(loss.target.text)
-    if over != under or work.problem.parameters != (loss.target,) or not range:
+    (over, under, weight), range = _costs(work, loss, 0), work.page.context.variables.get(loss.target.text)
+    if over != under or weight != ONE or work.problem.parameters != (loss.target,) or not range:
         raise NoMatch
     if not (range.range.integer or range.range.values):
         raise Undecided(sentence("decision.continuous"))
@@ -201,6 +238,7 @@ def _by_means(work: Integration, posterior: Posterior, loss: Loss, head: Formula
     needs_sign = any(d.text in t.free_names(part) for part in (*divides, *roots))
     page.declare(Variable(d, POSITIVE if needs_sign else REALS, "parameter"))
     means, expected = _separated(work, loss)
+    page.checked(t.equal(loss.formula, t.substitute(expected, means) + t.CONST), [d])
     best, positive = _least(work, expected, d, with_means(page.context, means))
     found = least_expected_loss(page.context, work.problem, loss, means, expected, best, positive)
     heads = {name: expectation(body) for name, body in means.items()}
@@ -209,7 +247,7 @@ def _by_means(work: Integration, posterior: Posterior, loss: Loss, head: Formula
     with page.scope(with_means(page.context, means)):
         slope = page.write(page.sympy(expected).diff(page.sympy(d)))
         page.say("decision.slope", decision=d)
-        shown = t.equal(t.Derivative(head, (d,)), t.substitute(slope, heads))
+        shown = t.equal(t.Derivative(head, (d,), "partial"), t.substitute(slope, heads))
         page.conclude([shown], Comparison(t.Derivative(expected, (d,)), "=", slope))
     page.say("decision.least")
     page.follow(found, t.equal(hat, t.substitute(best, heads)))

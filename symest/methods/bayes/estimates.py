@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import Protocol
+from typing import Any, Protocol
 
 from ...algebra.rewriting import factored
 from ...calculus.joint.summary import nodes
 from ...calculus.marginalise.integration import DATA, Divergent, Integration
 from ...derivation import Result, sentence
 from ...formula import tree as t
-from ...formula.context import Variable
+from ...formula.context import Context, Variable
 from ...formula.numerals import numeral
 from ...formula.tree import Formula, Name, Relation
 from ...kernel.answers import Answer, consequently_none
@@ -29,7 +29,7 @@ from ...kernel.averages import (
     tails_of,
     variance_answer,
 )
-from ...kernel.facts import Fact
+from ...kernel.facts import Fact, Undecided
 
 MAX_SHOWN = 70  # nodes in a step on the way to a moment
 Mean = Fact[Average]
@@ -67,35 +67,43 @@ def percent(share: Fraction) -> str:
     return f"{float(100 * share):.10g}"
 
 
-def write_moments(work: Integration, posterior: Posterior) -> None:
-    """What a mean assumes, its variance assumes too."""
-    page, problem, found = work.page, work.problem, {}
-    open_mmse(work)
-    for name in (*problem.parameters, *problem.derived):
-        with page.attempt(), work.scope():
-            found[name] = _mean(work, posterior, name), page.context, work.conditions, work.abbreviations
-    if not work.wants("posterior"):
-        return
-    page.section("variance", sentence("mmse.variance_heading"))
-    for k, (name, (mean, *scope)) in enumerate(found.items()):
+Means = dict[Name, tuple[Fact[Any], Context, list[Relation], dict[Formula, Formula]]]
+
+
+def write_means(work: Integration, posterior: Posterior) -> Means:
+    """Each with what it assumed and named, since its variance goes on from there."""
+    found: Means = {}
+    for name in work.quantities:
+        with work.page.attempt(), work.scope():
+            found[name] = _mean(work, posterior, name), work.page.context, work.conditions, work.abbreviations
+    return found
+
+
+def write_variances(work: Integration, posterior: Posterior, means: Means) -> None:
+    page = work.page
+    for k, (name, (mean, context, conditions, abbreviations)) in enumerate(means.items()):
         if isinstance(mean.claim, Answer):
             reason = sentence("mmse.no_variance_either", name=name)
             work.rule_out(consequently_none(page.context, mean, f"posterior_variance.{name.text}", reason))
             continue
         if not k:
             page.say("mmse.remains")
-        with page.attempt(), work.scope(*scope):
+        with page.attempt(), work.scope(context, conditions, abbreviations):
             try:
                 work.report(posterior.variance(name, mean))
             except Divergent as error:
                 verdict = sentence("mmse.no_variance", name=name)
-                work.rule_out(no_moment(page.context, problem, name, error.fact, 2, verdict), error.reason)
+                work.rule_out(no_moment(page.context, work.problem, name, error.fact, 2, verdict), error.reason)
 
 
 def open_mmse(work: Integration) -> None:
     """Why the mean is best. The identity is judged for any first and second moments."""
-    page, name = work.page, work.problem.parameters[0]
+    page = work.page
     page.section("mmse", sentence("mmse.heading"))
+    if not work.unknowns:
+        page.say("mmse.entries")
+        return
+    name = work.unknowns[0]
     with page.scope():
         guess, first, second = page.fresh("t", "c", "u"), page.fresh("M_1"), page.fresh("M_2")
         page.declare(*map(Variable, (guess, first, second)))
@@ -153,9 +161,10 @@ def quantiles_of(
     return own and monotone_quantiles(page.context, own, body, slope)
 
 
-def write_intervals(work: Integration, posterior: Posterior) -> None:
+def write_intervals(work: Integration, posterior: Posterior) -> bool:
+    """Returns whether there was one."""
     page, problem, opened = work.page, work.problem, False
-    for name in (*problem.parameters, *problem.derived):
+    for name in work.quantities:
         with page.attempt():
             if (found := quantiles_of(work, posterior, quantity(problem, name), tails_of(problem))) is None:
                 continue
@@ -177,6 +186,7 @@ def write_intervals(work: Integration, posterior: Posterior) -> None:
             event = Name("P")(t.chain(low, "<=", name, "<=", high), given=[DATA])
             page.follow(answer, t.chain(event, ">=" if discrete or vague else "approx", numeral(problem.level, True)))
             work.report(answer)
+    return opened
 
 
 def percentages(work: Integration) -> Mapping[str, str]:
@@ -186,9 +196,13 @@ def percentages(work: Integration) -> Mapping[str, str]:
 
 def write_probabilities(work: Integration, posterior: Posterior) -> dict[Name, Result]:
     page, found = work.page, {}
-    page.section("probability", sentence("mmse.probability_heading", count=len(work.problem.probabilities)))
-    for name, event in work.problem.probabilities.items():
+    asked = work.problem.probabilities.items()
+    events = {name: event for name, event in asked if f"posterior_probability.{name.text}" not in page.results}
+    page.section("probability", sentence("mmse.probability_heading", count=len(events)))
+    for name, event in events.items():
         with page.attempt(), work.scope():
+            if t.free_names(event) & {x.text for x in work.problem.parameters if x not in work.unknowns}:
+                raise Undecided(sentence("arrays.dependent"))
             page.say("mmse.probability", event=event)
             chance = posterior.chance((name, Name("P")(event, given=[DATA])), [event])
             found[name] = work.report(probability_answer(page.context, work.problem, name, chance))

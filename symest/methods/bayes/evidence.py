@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from ...calculus.marginalise.factors import separate
 from ...calculus.marginalise.integration import DATA, Divergent, Integration, Weight
-from ...calculus.marginalise.naming import recognise
+from ...calculus.marginalise.region import nested
 from ...calculus.marginalise.stages import closed_order, integrate_out
 from ...derivation import sentence
 from ...formula.tree import Name
@@ -24,6 +25,9 @@ from .prior import Beliefs
 from .rule import Joint, NoPosterior, record_evidence
 from .table import Listed, Table
 
+if TYPE_CHECKING:
+    from .arrays import Summaries
+
 AVERAGING = ("mmse", "predictive", "bayes", "risk")  # the goals that need the posterior's own density
 
 
@@ -34,6 +38,8 @@ class Found:
     posterior: Posterior | None = None
     total: Weight | Fact[Tabulated] | None = None
     parts: Sequence[Marginal] = ()
+    arrays: Summaries | None = None
+    whole: Joint | None = None  # before any arrays were integrated out
 
     @property
     def table(self) -> Table | None:
@@ -81,8 +87,9 @@ def _integrate(work: Integration, joint: Joint) -> Found:
         if averaging:
             mixture.write_posterior()
         return Found(mixture, mixture.total)
-    if not region.couplings and (order := closed_order(work, joint.product, region.ranges)):
-        return _in_closed_form(work, joint, order, numerical if averaging else None)
+    for weight in nested(work, joint.weight) if region.couplings else [joint.weight]:
+        if order := closed_order(work, joint.product, weight.claim.ranges):
+            return _in_closed_form(work, replace(joint, weight=weight), order, numerical if averaging else None)
     if not needed and len(region.ranges) > 1:
         return _unintegrated(work, joint)
     work.page.section("evidence", sentence("evidence.heading"))
@@ -123,7 +130,7 @@ def _in_closed_form(
 
 def _is_standard(work: Integration, joint: Joint) -> bool:
     (name, range), *others = joint.region.ranges.items()
-    named = None if others else recognise(work, separate(work, joint.product, [name]).kernel, name, range)
+    named = None if others else work.recognise(separate(work, joint.product, [name]).kernel, name, range)
     return bool(named and not named.truncated)
 
 

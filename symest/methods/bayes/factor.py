@@ -75,7 +75,7 @@ def _by_odds(work: Integration, posterior: Posterior, prior: Averaging, ranges: 
     page.say("factor.posterior")
     after = posterior.chance((Name("P")(NULL, given=[DATA]),), null)
     p, q = after.claim.formula, before.claim.formula
-    formula = t.Div(t.Div(p, 1 - p), t.Div(q, 1 - q))
+    formula: Formula = t.Div(t.Div(p, 1 - p), t.Div(q, 1 - q))
     if not (after.claim.numeric or before.claim.numeric):
         odds_ratio(page.context, work.problem, after, before, None)  # says why, where there are no odds
         formula = lowest_terms(work, formula)

@@ -10,8 +10,8 @@ from functools import partial
 from ...algebra.integrals import reduced
 from ...calculus.marginalise.factors import fraction, reciprocal, separate
 from ...calculus.marginalise.integration import DATA, Integration
-from ...calculus.marginalise.naming import Named, recognise
 from ...calculus.marginalise.stages import Stage, finite_total, integrate_out
+from ...density.laws import Recognised
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Range
@@ -41,11 +41,17 @@ def components(work: Integration, joint: Joint) -> list[Formula]:
     """The terms of the joint density, if the prior is a sum and each of them has the kernel of a standard law."""
     (name, range), *others = joint.region.ranges.items()
     prior, likelihood = joint.prior.density, joint.likelihood.claim.formula
-    if others or joint.region.couplings or not isinstance(prior, t.Add) or len(prior.terms) > MAX_COMPONENTS:
+    if (
+        others
+        or work.unknowns != work.problem.parameters
+        or joint.region.couplings
+        or not isinstance(prior, t.Add)
+        or len(prior.terms) > MAX_COMPONENTS
+    ):
         return []
     terms = [with_counts(work, likelihood * term) if joint.in_numbers else likelihood * term for term in prior.terms]
     kernels = [separate(work, term, [name]).kernel for term in terms]
-    standard = (recognise(work, k, name, range) and work.total(k, name, range).status == "finite" for k in kernels)
+    standard = (work.recognise(k, name, range) and work.total(k, name, range).status == "finite" for k in kernels)
     return terms if not any(isinstance(term, t.Neg) for term in prior.terms) and all(standard) else []
 
 
@@ -53,7 +59,7 @@ def components(work: Integration, joint: Joint) -> list[Formula]:
 class Component:
     weight: Formula
     stage: Stage
-    named: Named | None
+    named: Recognised | None
 
     @property
     def density(self) -> Formula:
@@ -81,7 +87,7 @@ class Mixture:
         self.components = []
         for k, (stage, mass) in enumerate(zip(stages, masses), 1):
             weight = work.name(page.fresh(f"w_{k}", f"q_{k}"), mass / t.add(*masses), Range(t.number(0), ONE))
-            self.components.append(Component(weight, stage, recognise(work, stage.kernel, name, self.range)))
+            self.components.append(Component(weight, stage, work.recognise(stage.kernel, name, self.range)))
         self.formula = t.add(*(each.weight * each.density for each in self.components))
         self.density = bayes_rule(page.context, joint.weight, self.total, self.formula)
         self.head = work.posterior(name)
@@ -94,9 +100,9 @@ class Mixture:
         page.say("mixture.posterior")
         page.let(self.head, self.formula)
         page.follow(self.density, t.equal(self.head, self.formula), *limits)
-        laws = tuple(each.named.formula(work) for each in self.components if each.named)
+        laws = tuple(work.written_law(each.named) for each in self.components if each.named)
         page.say("mixture.laws", laws=laws, truncated=int(any(x.named and x.named.truncated for x in self.components)))
-        if work.wants("mmse", "predictive"):
+        if work.wants("mmse", "predictive") and work.unknowns == work.problem.parameters:
             work.report(posterior_answer(page.context, work.problem, self.density), *limits)
 
     def average(self, heads: tuple[Formula, ...], body: Formula) -> Mean:

@@ -11,6 +11,8 @@ from ...calculus.marginalise.factors import separate
 from ...calculus.marginalise.integration import Integration, Weight
 from ...calculus.maximise.operation import maximise
 from ...density import Law, LogDensity
+from ...density.logarithm import logarithm
+from ...density.terms import terms_of, written
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Range
@@ -21,7 +23,7 @@ from ...kernel.averages import centre_of
 from ...kernel.data import Data
 from ...kernel.estimates import estimate
 from ...kernel.facts import Fact, Undecided
-from ...kernel.posteriors import log_of, proportional_posterior
+from ...kernel.posteriors import exponent_of, is_free, proportional_posterior
 from ...narrate.page import Page
 from .estimates import estimator
 
@@ -38,18 +40,24 @@ def normal_mode(work: Integration, law: Law) -> Modes:
     return _reported(work, {name: answer})
 
 
-def write_mode(work: Integration, weight: Weight, kernel: Formula) -> Modes:
-    """The weight, and the kernel too, are proportional to the posterior."""
+def write_mode(work: Integration, weight: Weight, kernel: Formula, *fixed: Formula) -> Modes:
+    """The weight, and the kernel too, are proportional to the posterior, where any other unknowns are `fixed`."""
     page, ranges, names = work.page, weight.claim.ranges, tuple(weight.claim.ranges)
-    page.section("map", sentence("map.heading"))
-    is_log = getattr(kernel, "function", "") == "exp" and not work.likelihood
-    body = log_of(kernel) if is_log else separate(work, kernel, names).logarithm
+    if not fixed:
+        page.section("map", sentence("map.heading"))
+    if is_log := bool(fixed) or not work.likelihood:
+        exponent, others = exponent_of(kernel)
+        whole = t.add(exponent, *(logarithm(each, weight.claim.within(page.context)) for each in others))
+        body = written(term for term in terms_of(whole) if not is_free(term.body, names, work.general))
+    else:
+        body = separate(work, kernel, names).logarithm
     closed = {name: _closure(work, name, range) for name, range in ranges.items()}
-    density = proportional_posterior(page.context, weight, body, closed, *work.conditions)
+    density = proportional_posterior(work.general if is_log else page.context, weight, body, closed, *work.conditions)
     smooth = {name: range for name, range in ranges.items() if not (range.integer or range.values)}
     inside = tuple(filter(None, (range.interior().relation(name) for name, range in smooth.items())))
-    page.say("map.logarithm", where=inside * (not is_log), several=int(len(names) > 1), discrete=int(not smooth))
-    page.follow(density, t.equal(head := t.call("log", work.posterior(*names)), tidy(body + t.CONST)))
+    if not fixed:
+        page.say("map.logarithm", where=inside * (not is_log), several=int(len(names) > 1), discrete=int(not smooth))
+    page.follow(density, t.equal(head := t.call("log", work.posterior(*fixed, *names)), tidy(body + t.CONST)))
     return maximised(work, density, head)
 
 
@@ -98,7 +106,10 @@ def _state(work: Integration, name: Name, answer: Fact[Answer], index: Name | No
             page.assume(*(condition for condition in result.conditions if isinstance(condition, t.Relation)))
             page.fix(work.values if is_number else {})
             spelt = [work.spelt_out(formula)] * (not work.problem.has_data)
-            work.show(answer, Name(hat.text)[index] if index else hat, formula, *spelt)
+            if is_number or not (index or name.bold):
+                work.show(answer, hat, formula, *spelt)
+            else:
+                page.follow(answer, t.equal(Name(hat.text)[index] if index else hat, formula))
     elif result.status == "numeric" and result.value is not None:
         page.say("map.numerically", name=name)
         page.follow(answer, t.chain(hat, "approx", work.rounded(result.value)))

@@ -10,7 +10,7 @@ from ...calculus.marginalise.factors import separate
 from ...calculus.marginalise.integration import DATA, Divergent, Integration, Weight
 from ...calculus.marginalise.region import solved
 from ...calculus.marginalise.stages import kernel_of
-from ...calculus.marginalise.tails import heavy_end
+from ...calculus.marginalise.tails import heavy_end, poles
 from ...derivation import sentence
 from ...formula import functions
 from ...formula import tree as t
@@ -86,7 +86,7 @@ class Quadrature:
         page.follow(self.table, t.equal(self.head, density), *joint.region.relations)
         if not self.grid and joint.prior.standing != "proper":
             page.say("posterior.if_finite", mass=mass)
-        if work.wants("mmse", "predictive"):
+        if work.wants("mmse", "predictive") and work.unknowns == work.problem.parameters:
             work.report(answer, *joint.region.relations)
 
     def average(self, heads: tuple[Formula, ...], body: Formula) -> Mean:
@@ -145,6 +145,9 @@ class Quadrature:
 
     def _require_finite(self, body: Formula) -> None:
         (name, range), *others = self.ranges.items()
+        if not others and not range.integer and (inside := poles(self.work, body, name)):
+            fact = by_comparison(self.page.context, tilted(self.page.context, self.weight, body), name, *inside)
+            raise Divergent(sentence("evidence.pole", name=name, poles=tuple(inside)), fact)
         power = {ONE: 0, name: 1, name**2: 2}.get(body)
         kernel = t.call("abs", body) * self.kernel if power is None else self.kernel
         if not others and (found := heavy_end(self.work, kernel, name, range, power or 0)):

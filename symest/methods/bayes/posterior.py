@@ -11,9 +11,9 @@ from ...algebra.integrals import Total
 from ...calculus.joint.summary import nodes
 from ...calculus.marginalise.factors import reciprocal, separate
 from ...calculus.marginalise.integration import Integration, Weight
-from ...calculus.marginalise.naming import Named, recognise
 from ...calculus.marginalise.stages import Stage, closed_order, integrate_out, kernel_of
 from ...density import Law, LogDensity
+from ...density.laws import Recognised
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Range
@@ -47,7 +47,7 @@ class Marginal:
     total: Total
     scale: Formula
     fact: LogDensity
-    named: Named | None
+    named: Recognised | None
     law: Law | None
 
     @property
@@ -55,15 +55,18 @@ class Marginal:
         return tidy(self.scale * self.kernel)
 
 
-def _marginal(work: Integration, fact: LogDensity, kernel: Formula, scale: Formula, named: Named | None) -> Marginal:
+def _marginal(
+    work: Integration, fact: LogDensity, kernel: Formula, scale: Formula, named: Recognised | None
+) -> Marginal:
     (name,), page = fact.claim.variates, work.page
     range = fact.claim.ranges[name]
-    law = named and of_family(page.context, fact, named.family, list(map(page.write, named.arguments)), named.truncated)
+    arguments = [page.write(each) for each in named.arguments] if named else []
+    law = of_family(page.context, fact, named.family, arguments, named.truncated) if named else None
     return Marginal(name, range, kernel, work.total(kernel, name, range), scale, fact, named, law)
 
 
 def _normalised(work: Integration, stage: Stage) -> Marginal:
-    page, mass, named = work.page, stage.mass, recognise(work, stage.kernel, stage.name, stage.range)
+    page, mass, named = work.page, stage.mass, work.recognise(stage.kernel, stage.name, stage.range)
     if nodes(mass) > MAX_MASS and work.is_free(mass) and (named is None or named.truncated):
         name = work.name(page.fresh("Z", "K", "A"), mass)
         page.say("posterior.mass", mass=name, name=stage.name)
@@ -77,7 +80,7 @@ def write_posterior(
     work: Integration, stages: Sequence[Stage], joint: Joint, by_kernel: bool = False
 ) -> tuple[LogDensity, list[Marginal]]:
     """With its factors, each of which is given the parameters after its own. `by_kernel`, no evidence was shown."""
-    page, names = work.page, work.problem.parameters
+    page, names = work.page, work.unknowns
     parts = [_normalised(work, stage) for stage in stages]
     head, density = work.posterior(*names), t.mul(*(part.density for part in reversed(parts)))
     ranges = [relation for stage in stages if (relation := range_relation(stage.range, stage.name))]
@@ -92,7 +95,7 @@ def write_posterior(
             page.say("posterior.substitute", cancels=int(separate(work, joint.product, names).constant != ONE))
         page.follow(fact, t.equal(head, density), *ranges)
         _name(work, parts[0])
-    if work.wants("mmse", "predictive"):
+    if work.wants("mmse", "predictive") and names == work.problem.parameters:
         work.report(posterior_answer(page.context, work.problem, fact), *ranges)
     _write_update(work, joint, parts)
     return fact, parts
@@ -119,16 +122,16 @@ def _name(work: Integration, part: Marginal) -> None:
         say_name(work, part.named, part.name)
 
 
-def textbook(work: Integration, named: Named, name: Name) -> Formula:
+def textbook(work: Integration, named: Recognised, name: Name) -> Formula:
     density = distribution(named.family, name, *map(work.page.write, named.arguments)).density
     assert density is not None
     return density
 
 
-def say_name(work: Integration, named: Named, name: Name) -> None:
+def say_name(work: Integration, named: Recognised, name: Name) -> None:
     page = work.page
     arguments = [page.write(argument) for argument in named.arguments]
-    page.say("posterior.truncated" if named.truncated else "posterior.named", distribution=named.formula(work))
+    page.say("posterior.truncated" if named.truncated else "posterior.named", distribution=work.written_law(named))
     values = [work.with_value(name, argument) for argument in arguments]
     numbers = [value.sides[-1] for value in values]
     if any(map(t.free_names, arguments)) and not any(map(t.free_names, numbers)):
@@ -144,12 +147,12 @@ def _write_update(work: Integration, joint: Joint, parts: Sequence[Marginal]) ->
         if named is None or named.family == "Uniform" or prior is None or name.text not in t.free_names(prior):
             return
         shape = separate(work, prior, [name]).kernel
-        if not (before := recognise(work, shape, name, joint.prior.region.ranges[name], named.family)):
+        if not (before := work.recognise(shape, name, joint.prior.region.ranges[name], named.family)):
             return
         if any(t.free_names(part.density) - t.free_names(prior) >= {other.text} for other in work.problem.parameters):
             return  # the data tie together what the prior kept apart
         if joint.in_numbers and len(parts) == 1:  # in symbols, a + S, the reader sees where each number comes from
-            named = recognise(work, joint.general, name, part.range, named.family) or named
+            named = work.recognise(joint.general, name, part.range, named.family) or named
         for word, old, new in zip(FAMILIES[named.family].arguments, before.arguments, named.arguments):
             label = sentence(
                 "posterior.argument", noun=sentence(f"posterior.argument_{word}"), name=name if parts[1:] else None
@@ -169,7 +172,7 @@ def _linear_normal(work: Integration, weight: Weight, inner: Marginal, outer: Ma
     (mean, variance), (centre, spread), x = inner.named.arguments, outer.named.arguments, page.sympy(other)
     if (slope := mean.diff(x)).has(x) or variance.has(x):
         return None
-    named = Named("Normal", (sympy.expand(mean.xreplace({x: centre})), variance + slope**2 * spread), False)
+    named = Recognised("Normal", (sympy.expand(mean.xreplace({x: centre})), variance + slope**2 * spread), False)
     density = textbook(work, named, name)
     factors = separate(work, density, [name])
     weight = integrated(page.context, weight, [other], ONE, weight.claim.formula, density)
@@ -187,6 +190,8 @@ def marginal(work: Integration, stages: Sequence[Stage], parts: Sequence[Margina
     """The parameter's own posterior, if the others can be integrated out in closed form."""
     page, position = work.page, [part.name for part in parts].index(name)
     own, others = parts[position], {part.name: part.range for part in parts[position + 1 :]}
+    if any(not work.is_free(end) for part in parts[position:] for end in part.range.formulas):
+        return None
     if t.free_names(own.density).isdisjoint(other.text for other in others):
         return own
     joint = t.mul(*(part.density for part in reversed(parts[position:])))
@@ -205,6 +210,6 @@ def marginal(work: Integration, stages: Sequence[Stage], parts: Sequence[Margina
     if work.total(factors.kernel, name, own.range).status != "finite":
         return None
     fact = marginal_posterior(page.context, reweighted(page.context, weight, tidy(factors.constant * factors.kernel)))
-    found = _marginal(work, fact, factors.kernel, factors.constant, recognise(work, factors.kernel, name, own.range))
+    found = _marginal(work, fact, factors.kernel, factors.constant, work.recognise(factors.kernel, name, own.range))
     _name(work, found)
     return found

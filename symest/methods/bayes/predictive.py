@@ -9,7 +9,6 @@ from ...algebra.rewriting import shortest, size
 from ...calculus.joint.summary import nodes
 from ...calculus.marginalise.factors import separate, under_one_root, worked_out
 from ...calculus.marginalise.integration import DATA, Divergent, Integration
-from ...calculus.marginalise.naming import recognise
 from ...calculus.marginalise.region import confine, open_spans, solved
 from ...calculus.marginalise.stages import closed_order, integrate_out
 from ...derivation import sentence
@@ -49,7 +48,6 @@ def open_predictive(work: Integration) -> tuple[NewObservation, Formula, Formula
     own = work.density(*new.ranges, given=names)
     page.say("predictive.new", new=tuple(new.ranges), names=names, discrete=int(law.discrete))
     page.define(own, new.density, beside=[] if law.table else (*limits_of(new), *new.moving))
-    page.say("predictive.average", discrete=int(law.discrete))
     return new, own, work.density(*new.ranges, given=[DATA])
 
 
@@ -60,6 +58,7 @@ def limits_of(new: NewObservation) -> list[t.Relation]:
 def write_predictive(work: Integration, posterior: Posterior) -> None:
     page, known, (new, own, head) = work.page, dict(work.abbreviations), open_predictive(work)
     names = tuple(new.ranges)
+    page.say("predictive.average", discrete=int(work.problem.samples[0].distribution.discrete))
     try:
         if isinstance(posterior, Mixture) and not new.moving and not isinstance(new.density, t.Cases):
             mean = posterior.average((head,), new.density)
@@ -154,6 +153,6 @@ def _interpret(work: Integration, new: tuple[Name, ...], head: Formula, formula:
         page.say("predictive.one")
         sides = [at_one] * (not t.free_names(at_one)) + [page.write(lowest)] * (size(lowest) < 20)
         page.show(work.with_value(chance, *(sides or [at_one])))
-    elif (named := recognise(work, separate(work, formula, [name]).kernel, name, range)) and not named.truncated:
+    elif (named := work.recognise(separate(work, formula, [name]).kernel, name, range)) and not named.truncated:
         page.checked(t.equal(formula, textbook(work, named, name)))
         say_name(work, named, name)

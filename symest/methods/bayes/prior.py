@@ -11,21 +11,31 @@ import sympy
 
 from ...algebra.integrals import reduced
 from ...algebra.rewriting import factored
+from ...calculus.condition import entry_index
 from ...calculus.marginalise.factors import fraction, reciprocal, separate
 from ...calculus.marginalise.integration import Integration
-from ...calculus.marginalise.naming import recognise
 from ...calculus.marginalise.region import Region, confine, is_empty, region
 from ...calculus.marginalise.standard import Evaluation
 from ...derivation import sentence
 from ...formula import tree as t
-from ...formula.context import Range
+from ...formula.context import POSITIVE, Range, Variable
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...judge.claims import Comparison
 from ...kernel.facts import Fact, Undecided
-from ...kernel.posteriors import Infinite, Prior, by_comparison, declared_prior, over, weighted
+from ...kernel.posteriors import (
+    Infinite,
+    Prior,
+    by_comparison,
+    constant_everywhere,
+    declared_prior,
+    over,
+    simplex_information,
+    weighted,
+)
+from ...model.distributions import distribution
 from ...model.families import FAMILIES
-from ...model.problem import Distribution, Problem
+from ...model.problem import Distribution, Problem, Span
 from ...narrate.page import Page
 from ...narrate.ranges import range_relation
 
@@ -59,6 +69,7 @@ class Beliefs:
 
 def write_prior(page: Page, problem: Problem) -> Beliefs:
     page.section("prior", sentence("prior.heading"))
+    on_simplex = {law.variates[0]: _on_simplex(page, problem, law) for law in problem.priors if _is_vague(problem, law)}
     with page.scope():
         work = Integration(page, problem)
         declared = {name: _declared(problem, name) for name in problem.parameters}
@@ -69,9 +80,12 @@ def write_prior(page: Page, problem: Problem) -> Beliefs:
             raise Undecided(sentence("prior.empty", name=empty[0]))
         confine(work, found.ranges)
         listed = replace(found, ranges={name: _listed(work, range) for name, range in found.ranges.items()})
-        jeffreys = tuple(x for law in problem.priors if law.family == "Jeffreys" for x in _names(law))
-        others = (law for law in problem.priors if law.family != "Jeffreys")
+        laws = [law for law in problem.priors if law.variates[0] not in on_simplex]
+        jeffreys = tuple(x for law in laws if law.family == "Jeffreys" for x in _names(law))
+        others = (law for law in laws if law.family != "Jeffreys")
         parts, information = {_names(law): _write(work, law, found, listed.is_listed) for law in others}, None
+        for name, (density, determinant) in on_simplex.items():
+            parts[name,], information = (density, "proper"), determinant or information  # type: ignore[index]
         if jeffreys:
             information, parts[jeffreys] = _jeffreys(work, jeffreys, found)
         standing = max((standing for _, standing in parts.values()), key=STANDINGS.index)
@@ -88,8 +102,33 @@ def write_prior(page: Page, problem: Problem) -> Beliefs:
     return Beliefs(fact, found, standing, infinite)
 
 
+def _is_vague(problem: Problem, law: Distribution) -> bool:
+    return law.family in ("Flat", "Jeffreys") and problem.variables[_names(law)[0].text].structure == "simplex"
+
+
+def _on_simplex(page: Page, problem: Problem, law: Distribution) -> tuple[Formula, Formula | None]:
+    """A flat prior on probabilities is a Dirichlet one, and so is that of Jeffreys: with its information."""
+    (name,), determinant = _names(law), None
+    size, k = problem.variables[name.text].shape[0], entry_index(page, name)
+    if law.density is None:
+        page.say("categorical.jeffreys")
+        page.say("prior.simplex_information")
+        page.state(fact := simplex_information(page.context, problem, name, Span(k, ONE, size, size)))
+        determinant = fact.claim.sides[1]
+    alpha = page.fresh("alpha", "a", "beta", bold=True)
+    page.declare(Variable(alpha, POSITIVE, "statistic", (size,)))
+    page.let(entry := Name(alpha.text)[k], value := ONE if law.density else ONE / 2)
+    page.say("categorical.as_dirichlet", flat=law.density is not None, entry=t.equal(entry, value))
+    density = distribution("Dirichlet", name, alpha, dimension=size, entry=k).density
+    assert density is not None
+    page.define(page.fresh("p", "f", "q")(name), density)
+    return density, determinant
+
+
 def _infinite(work: Integration, prior: Fact[Prior], names: Sequence[Name]) -> Fact[Infinite] | None:
     for name in names:
+        if prior.claim.factors.get((name,)) == ONE and work.problem.variables[name.text].shape:
+            return constant_everywhere(work.page.context, weighted(work.page.context, prior), name)
         with suppress(Undecided):
             return by_comparison(work.page.context, weighted(work.page.context, prior), name)
     return None
@@ -131,6 +170,8 @@ def _write(work: Integration, law: Distribution, found: Region, in_table: bool) 
         page.say("prior.point" if len(law.table) == 1 else "prior.table", name=names[0], value=law.table[0][0])
         page.given(*(t.equal(Name("P")(t.equal(names[0], value)), chance) for value, chance in law.table))
         return law.density if in_table else _as_powers(names[0], law.table), "proper"
+    if any(work.problem.variables[name.text].shape or work.problem.variables[name.text].length for name in names):
+        return _of_array(work, law, head, found)
     if law.family == "Flat":
         page.say("prior.flat", name=names[0])
         return _normalised(work, head, ONE, names, found)
@@ -147,6 +188,27 @@ def _write(work: Integration, law: Distribution, found: Region, in_table: bool) 
         return density, "proper"
     page.say("prior.truncated", ranges=tuple(range_relation(found.ranges[name], name) for name in cut))
     return _normalised(work, head, separate(work, density, work.problem.parameters).kernel, names, found, proper=True)
+
+
+def _of_array(work: Integration, law: Distribution, head: Formula, found: Region) -> tuple[Formula, Standing]:
+    page, names, own = work.page, _names(law), law.inner if law.family == "entries" and law.inner else law
+    assert law.density is not None
+    if law.improper:
+        page.say("prior.flat" if own.family == "Flat" else "prior.own_improper", name=names[0], names=names)
+        page.given(t.chain(head, "propto", tidy(law.density)))
+        return tidy(law.density), "improper" if own.family == "Flat" else "unnormalised"
+    if law.span:
+        page.say("prior.entries", name=names[0])
+    family = sentence(f"family.{own.family}") if own.family in FAMILIES else None
+    page.say("prior.family" if family else "prior.own", names=names, family=family, discrete=int(law.discrete))
+    page.define(head, law.density)
+    if any(
+        not work.problem.variables[x.text].structure and _is_cut(work, r, found.ranges[x])
+        for x, r in zip(names, law.support)
+    ):
+        page.say("prior.unnormalised")
+        return law.density, "unnormalised"
+    return law.density, "proper"
 
 
 def _as_powers(name: Name, table: tuple[tuple[Formula, Formula], ...]) -> Formula:
@@ -226,6 +288,6 @@ def _normalised(
     else:
         density = 1 / mass * kernel
         page.given(t.equal(head, density))
-    if not proper and (named := recognise(work, kernel, name, range)) and not named.truncated:
-        page.say("posterior.named", distribution=named.formula(work))
+    if not proper and (named := work.recognise(kernel, name, range)) and not named.truncated:
+        page.say("posterior.named", distribution=work.written_law(named))
     return density, "proper"

@@ -72,7 +72,7 @@ def bayes_risk(work: Integration, posterior: Posterior, prior: Averaging, name: 
     if decision.claim.result.status != "closed":
         _no_formula(name)
     loss, hat = loss_of(problem, name, d).formula, estimator(name, "B")
-    head, risk, means = expectation(t.substitute(loss, {d: hat})), page.fresh("r", "R", "rho"), {}
+    head, risk, means = expectation(t.substitute(loss, {d: hat})), page.fresh("r", "R", "rho"), dict[Formula, Mean]()
     try:
         with page.quietly():
             expected = posterior.average((head,), t.substitute(loss, {d: t.Group(decision.claim.formula)}))
@@ -91,7 +91,7 @@ def bayes_risk(work: Integration, posterior: Posterior, prior: Averaging, name: 
             page.say("decision.in_means")
             combined = tidy(t.add(*(weight * expectation(power) for power, weight in weights.items()), constant))
             page.conclude([t.equal(head, combined)], Comparison(expected.claim.formula, "=", combined))
-        terms = []
+        terms: list[tuple[Formula, Mean, Mean]] = []
         for power, weight in weights.items():
             page.say("decision.prior_mean", body=power, first=int(not terms))
             terms.append((weight, means[power], prior.average((t.Moment("E", (power,)),), power)))

@@ -10,13 +10,14 @@ from typing import NoReturn
 from ...calculus.marginalise.factors import separate, worked_out
 from ...calculus.marginalise.integration import DATA, Integration, Weight
 from ...calculus.marginalise.region import Region, confine, is_empty, open_spans, solved
+from ...density.logarithm import logarithm
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.numerals import numeral
 from ...formula.tidy import ONE
 from ...formula.tree import Formula
 from ...judge.claims import Comparison
-from ...kernel.answers import Answer
+from ...kernel.answers import Answer, restated_answer
 from ...kernel.facts import Fact, Undecided
 from ...kernel.posteriors import (
     Infinite,
@@ -170,7 +171,10 @@ def record_evidence(
                 work.likelihood.require(work.spelt_out(formula))
             page.say("evidence.more_data")
         for key in keys:
-            work.report(answer(key != "evidence"))
+            found = answer(key != "evidence")
+            if not work.likelihood and found.claim.result.status == "closed" and key != "evidence":
+                found = restated_answer(page.context, found, logarithm(formula, page.context))
+            work.report(found)
     else:
         page.say(f"evidence.{prior.standing}")
         for key in keys:

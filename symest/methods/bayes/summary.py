@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from fractions import Fraction
 
 from ...calculus.joint.summary import nodes
@@ -10,36 +10,99 @@ from ...calculus.marginalise.integration import DATA, Integration
 from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.numerals import rounded, stated
-from ...formula.tree import Name
+from ...formula.tree import Formula, Name
+from ...formula.values import Value
+from ...kernel.averages import bracketed
 from .average import write_weighted_average
-from .estimates import percent
+from .estimates import estimator, percent
+from .evidence import Found
 from .figure import add_plot
-from .posterior import Marginal
 from .rule import Joint
 
+MAX_ROWS = 25
 MAX_CELL = 40  # nodes in a formula that fits into the table
 
 
-def write_summary(work: Integration, joint: Joint, parts: Sequence[Marginal]) -> None:
-    page, names = work.page, work.problem.parameters
+def write_summary(work: Integration, joint: Joint, found: Found) -> None:
+    page, parts, variables = work.page, found.parts, work.problem.variables
+    names = [x for x in work.problem.parameters if not (variables[x.text].shape or variables[x.text].length)]
+    compared = work.wants("posterior") and work.likelihood
     page.section("result", sentence("page.result"))
-    peaks = _likelihood_peaks(work, joint) if work.wants("posterior") else {}
-    if len(parts) == 1 and (named := parts[0].named) and not named.truncated:
-        page.say("summary.posterior", distribution=named.formula(work))
+    peaks = _likelihood_peaks(work, joint) if compared else {}
+    if found.arrays:
+        found.arrays.write_laws()
+    for name in (name for name in work.problem.parameters if name not in names):
+        _write_array(work, name)
+    if not found.arrays and len(parts) == 1 and (named := parts[0].named) and not named.truncated:
+        page.say("summary.posterior", distribution=work.written_law(named))
     rows = [row for name in (*names, *work.problem.derived) for row in _rows(work, name, peaks.get(name))]
     rows += _other_rows(work)
     if is_open(work):
         page.say("summary.open", several=int(len(names) > 1), data=int(work.problem.has_data))
     if rows:
         page.table([sentence(f"summary.column_{key}") for key in ("name", "definition", "value")], rows)
-    if work.wants("posterior"):
+    if compared:
         _compare_modes(work, joint, peaks)
         if len(parts) == 1 and names[0] in peaks:
             write_weighted_average(work, joint, parts[0], peaks[names[0]])
     page.paragraph()
+    if found.arrays and (answer := work.answers.get("log_evidence")) and answer.claim.result.status == "closed":
+        value = page.results["log_evidence"].value
+        page.say("linear.evidence_result")
+        head = t.call("log", work.density(DATA))
+        page.follow(
+            answer,
+            t.equal(head, answer.claim.formula) if value is None else t.chain(head, "approx", work.rounded(value)),
+        )
     _restate(work)
     page.paragraph()
-    add_plot(work, joint, peaks)
+    if work.likelihood:
+        add_plot(work, joint, peaks)
+
+
+def _write_array(work: Integration, name: Name) -> None:
+    """Its results in formulas, or with the data in numbers: for a sequence or probabilities, a row for each member."""
+    page, variable = work.page, work.problem.variables[name.text]
+    listed = variable.structure == "simplex" or bool(variable.length)
+    heads: dict[str, Formula] = {"map": estimator(name, "MAP"), "mmse": estimator(name, "MMSE")}
+    heads |= {
+        kind: t.Moment("Var" if listed or variable.shape[1:] else "Cov", (name,), (DATA,))
+        for kind in ("posterior_variance", "laplace_variance")
+    }
+    found = {kind: result for kind in heads if (result := page.results.get(f"{kind}.{name.text}"))}
+    if not listed and "map" in found and "mmse" in found and found["map"].formula == found["mmse"].formula:
+        heads["map"] = t.equal(heads["map"], heads["mmse"])
+        del found["mmse"]
+    values = {kind: result.value for kind, result in found.items() if result.value is not None}
+    if listed and values and all(isinstance(x, float) for each in values.values() for x in each):
+        rows = [[t.number(k), *map(_exact_and_rounded, row)] for k, row in enumerate(zip(*values.values()), 1)]
+        page.table([Name("k"), *(sentence(f"summary.{kind}", name=name) for kind in values)], rows[:MAX_ROWS])
+        return
+    for kind, result in found.items():
+        label = sentence("summary.both" if isinstance(heads[kind], t.Relation) else f"summary.{kind}", name=name)
+        if kind in values and not listed and len(str(values[kind]).split(",")) <= MAX_ROWS:
+            page.say("summary.array", label=label, conditions=())
+            page.follow(work.answers[f"{kind}.{name.text}"], t.chain(heads[kind], "approx", work.rounded(values[kind])))
+        elif kind not in values and result.status == "closed" and result.formula:
+            page.say("summary.array", label=label, conditions=result.conditions)
+            page.follow(
+                work.answers[f"{kind}.{name.text}"],
+                result.formula if listed or variable.shape[1:] else t.equal(heads[kind], result.formula),
+            )
+        elif result.reason and result.status != "undecided":
+            page.say(result.reason.key, **result.reason.slots)
+
+
+def _exact_and_rounded(value: float) -> Formula:
+    short = Fraction(value).limit_denominator(10**3)
+    return _sides(short) if float(short) == value else rounded(Fraction(value))
+
+
+def _sides(value: Value) -> Formula:
+    """`3/10 = 0.3`, for a cell of a table."""
+    sides = stated(Name("#"), value)
+    rest = t.Relation(sides.sides[1:], sides.signs[1:])
+    return rest if rest.signs else rest.sides[0]
 
 
 def _restate(work: Integration) -> None:
@@ -52,10 +115,11 @@ def _restate(work: Integration) -> None:
             work.page.say(f"summary.{key}")
             formula = work.shown[result.formula]
             formula = result.formula if nodes(result.formula) <= MAX_CELL else formula
-            work.page.given(work.with_value(head, formula) if result.value is not None else t.equal(head, formula))
+            shown = work.with_value(head, formula) if result.value is not None else t.equal(head, formula)
+            work.page.follow(work.answers[key], shown)
         elif result.value is not None:
             work.page.say(f"summary.{key}")
-            work.page.given(t.chain(head, "approx", rounded(Fraction(result.value))))
+            work.page.follow(work.answers[key], t.chain(head, "approx", rounded(Fraction(result.value))))
         elif result.reason:
             work.page.say(result.reason.key, **result.reason.slots)
         else:
@@ -130,18 +194,16 @@ def _cell(work: Integration, result: Result) -> Phrase:
     formula = result.formula
     if result.status == "numeric" and result.value is not None:
         return rounded(Fraction(float(result.value)))
-    if formula and result.interval and result.status == "numeric":
-        return formula
+    if result.interval and result.status == "numeric":
+        return formula or bracketed(*result.interval)
     if result.status != "closed" or formula is None:
         return sentence(f"summary.{result.status.replace(' ', '_')}")
+    if not work.likelihood and isinstance(result.value, float):
+        return _exact_and_rounded(result.value)
     if (value := work.value(formula) if work.is_free(formula) else None) is not None:
-        sides = stated(Name("#"), value)
-        rest = t.Relation(sides.sides[1:], sides.signs[1:])
-        return rest if rest.signs else rest.sides[0]
+        return _sides(value)
     if nodes(formula) > MAX_CELL / 2:
         formula = work.shown.get(formula, formula)
-    if nodes(formula) > MAX_CELL:
-        return sentence("summary.above")
     return sentence("summary.provided", formula=formula, conditions=result.conditions) if result.conditions else formula
 
 

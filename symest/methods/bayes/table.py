@@ -67,9 +67,10 @@ class Listed:
 
 class Table:
     def __init__(self, work: Integration, joint: Joint) -> None:
-        assert work.likelihood is not None
+        if work.unknowns != work.problem.parameters:
+            raise Undecided(sentence("arrays.dependent"))
         self.work, self.page, self.joint, self.names = work, work.page, joint, work.problem.parameters
-        self.head, self.evidence = work.likelihood.head, work.density(DATA)
+        self.head, self.evidence = joint.head.children()[0], work.density(DATA)
         points = list(product(*(joint.region.ranges[name].values for name in self.names)))
         if len(points) > MAX_ROWS:
             raise Undecided(sentence("table.too_long", limit=MAX_ROWS))

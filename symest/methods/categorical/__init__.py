@@ -5,7 +5,6 @@ from __future__ import annotations
 from ...model.problem import Problem
 from ...narrate.page import Page
 from .counts import count
-from .dirichlet import dirichlet_posterior
 from .frequencies import maximum_likelihood
 from .quality import bias, information
 
@@ -18,5 +17,3 @@ def categorical(page: Page, problem: Problem) -> None:
         information(page, counts)
     if "bias" in goals:
         bias(page, counts)
-    if problem.priors and goals - {"mle", "fisher", "bias"}:
-        dirichlet_posterior(page, counts)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ...calculus.joint import Likelihood, likelihood
+from ...calculus.joint import Likelihood
+from ...calculus.joint.telling import as_densities
 from ...calculus.maximise.operation import maximise
 from ...density import LogDensity
 from ...derivation import sentence
@@ -14,7 +15,8 @@ from ...kernel.densities import declared, restated
 from ...kernel.facts import Fact, Undecided
 from ...kernel.limits import Information, estimator, information_as_derived
 from ...kernel.maxima import Maximum
-from ..reach import as_densities, obstacle
+from ..mle import factorised
+from ..reach import obstacle
 from ..study import Study
 
 
@@ -33,13 +35,13 @@ def ranging(study: Study, inside: bool) -> Iterator[None]:
 
 
 def scalar_likelihood(study: Study) -> Likelihood:
-    page, problem = study.page, study.problem
+    problem = study.problem
     if reason := obstacle(problem):
         raise Undecided(reason)
     if any(x.shape or x.structure or x.length and x.role == "parameter" for x in problem.variables.values()):
         raise Undecided(sentence("page.no_method"))
     with ranging(study, inside=False):
-        return likelihood(page, as_densities(problem))
+        return study.once(factorised)
 
 
 def log_likelihood(study: Study) -> tuple[LogDensity, Formula]:

@@ -16,7 +16,6 @@ from .estimates import report
 from .fit import fit_normal
 from .generalised import regression
 from .information import normal_information, regression_information
-from .posterior import posterior
 from .sampling import bias
 from .solution import solve
 from .structure import is_linear_normal
@@ -31,9 +30,6 @@ def linear_model(page: Page, problem: Problem) -> None:
     is_normal = is_linear_normal(workings, problem)
     if is_normal and not any(problem.variables[name.text].structure for name in problem.parameters):
         problem = without_single_index(page, problem)
-    if goals - FREQUENTIST:
-        with page.attempt(), page.scope():
-            (posterior if is_normal else _posterior_mode)(Workings(page), problem)
     if goals & FREQUENTIST:
         with page.attempt():
             (_normal if is_normal else _generalised)(workings, problem)
@@ -62,12 +58,6 @@ def _generalised(workings: Workings, problem: Problem) -> None:
             report_information(workings, problem, regression_information(workings, problem, found), estimates)
     if "bias" in problem.goals:
         raise Undecided(sentence("information.no_formula"))
-
-
-def _posterior_mode(workings: Workings, problem: Problem) -> None:
-    solve(workings, problem, regression(workings, problem, with_prior=True), "map")
-    if set(problem.goals) - FREQUENTIST != {"map"}:
-        raise Undecided(sentence("regression.no_posterior"))
 
 
 def _values(page: Page, results: Mapping[Name, Result]) -> Mapping[str, object] | None:
