@@ -164,6 +164,9 @@ def restated_law(given: Hypotheses, law: Fact[Conditional], arguments: Sequence[
 
 def standard_law(family: str, variable: Variable, spans: Sequence[Span], arguments: Sequence[Formula]) -> Distribution:
     shape = {"dimension": variable.shape[0]} if variable.shape else {}
+    if variable.shape[1:]:  # the index of the multivariate Gamma function must not capture a name
+        used = t.free_names(t.Listing((*arguments, *variable.shape)))
+        shape["entry"] = Name(next(text for text in ("j", "l", "i", "j_1") if text not in used))
     return distribution(family, member(variable.name, spans), *arguments, **shape)  # type: ignore[arg-type]
 
 

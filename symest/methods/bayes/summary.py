@@ -84,10 +84,11 @@ def _write_array(work: Integration, name: Name) -> None:
             page.say("summary.array", label=label, conditions=())
             page.follow(work.answers[f"{kind}.{name.text}"], t.chain(heads[kind], "approx", work.rounded(values[kind])))
         elif kind not in values and result.status == "closed" and result.formula:
+            by_members = listed or bool(work.answers[f"{kind}.{name.text}"].claim.spans)
             page.say("summary.array", label=label, conditions=result.conditions)
             page.follow(
                 work.answers[f"{kind}.{name.text}"],
-                result.formula if listed or variable.shape[1:] else t.equal(heads[kind], result.formula),
+                result.formula if by_members else t.equal(heads[kind], result.formula),
             )
         elif result.reason and result.status != "undecided":
             page.say(result.reason.key, **result.reason.slots)
