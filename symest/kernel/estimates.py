@@ -77,8 +77,11 @@ def _at(old: Maximum, point: Point) -> Maximum:
     return replace(old, estimates=estimates, point=point)
 
 
-def _numerals(point: Point, maximum: Maximum) -> dict[Name, Formula]:
-    return {name: numeral(point[name.text]) for name in maximum.hats if name.text in t.free_names(maximum.objective)}
+def _numerals(point: Point, maximum: Maximum, context: Context) -> dict[Name, Formula]:
+    """Of the objective's unknowns, but for the spreads: the means are best whatever those are."""
+    scatters = t.free_names(t.Listing(tuple(x for x, failure in maximum.provisos.items() if failure == "unbounded")))
+    own = (name for name in maximum.hats if name.text in t.free_names(maximum.objective))
+    return {x: numeral(point[x.text]) for x in own if scatters.isdisjoint(context.dependencies(maximum.hats[x]))}
 
 
 @theorem(cited=False)
@@ -129,9 +132,14 @@ def among_many(
         moved = (x for x in old.estimates if x.text in point and differ(point[x.text], other[x.text]))
         estimates |= {x: Result("not unique", reason=reason) for x in moved if estimates[x].status in SOLVED}
     if all(name.text in point for name in old.hats):
-        best = _numerals(point, old)
+        best = _numerals(point, old, given.context)
         top = t.substitute(old.objective, best)
-        given.check(*(Comparison(t.substitute(old.objective, _numerals(other, old)), "=", top) for other in points))
+        given.check(
+            *(
+                Comparison(t.substitute(old.objective, _numerals(other, old, given.context)), "=", top)
+                for other in points
+            )
+        )
         given.check(Maximiser(old.objective, best), context=given.context.assume(*old.region))
     return replace(old, estimates=estimates, point=point, alternatives=tuple(points))
 
