@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
+from itertools import islice
 
 from ..derivation import Result, Sentence, sentence
 from ..formula import tree as t
@@ -13,7 +16,9 @@ from ..formula.evaluate import Evaluator, evaluate
 from ..formula.numerals import numeral
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Matrix, Undefined, Unevaluable, Value
+from ..judge import judge
 from ..judge.claims import Comparison, Maximiser
+from ..judge.points import conditions, points
 from .answers import Answer
 from .components import labels
 from .facts import Fact, Hypotheses, theorem
@@ -28,9 +33,9 @@ def fails(condition: Relation, context: Context) -> bool:
     free = (context.variables.get(text) for text in sorted(context.dependencies(condition) - context.values.keys()))
     index = next((each.name for each in free if each and each.role == "index"), None)
     try:
-        points = [{index.text: label} for label in labels(index, context)] if index else [{}]
+        places = [{index.text: label} for label in labels(index, context)] if index else [{}]
         evaluator = Evaluator(context)
-        return not all(evaluator.holds(condition, point) for point in points)
+        return not all(evaluator.holds(condition, point) for point in places)
     except Unevaluable:
         return False
     except Undefined:
@@ -51,7 +56,22 @@ def _value(maximum: Maximum, name: Name, context: Context) -> Value | None:
         members = [evaluator.value(formula, {k.text: label}) for label in labels(k, context)]
         return tuple(members) if context.variables[name.text].length else Matrix.vector(members)
     except Unevaluable:
+        return None if k else _constant(formula, context)
+
+
+def _constant(formula: Formula, context: Context) -> Value | None:
+    """The data may fix an estimate whatever the known numbers are that have no value."""
+    open_names = (context.variables.get(text) for text in context.dependencies(formula) - context.values.keys())
+    roles = {each.role for each in open_names if each and not context.meaning(each.name)}
+    observed = (text for text, each in context.variables.items() if each.role == "observed")
+    if roles != {"known"} or context.values.keys().isdisjoint(observed):
         return None
+    with suppress(Undefined):
+        for point in islice(points(context, conditions([formula], context), "generic", 8), 1):
+            value = point.value(formula)
+            if all(type(x) is Fraction for x in v.flattened([value])):
+                return value if judge(Comparison(formula, "=", numeral(value)), context).holds else None
+    return None
 
 
 def _valued(given: Hypotheses, old: Maximum, chosen: Point) -> dict[str, Value]:
@@ -126,9 +146,9 @@ def among_many(
     """The data leave a square flat in some directions. `chosen` solves its equation, and so does each of the others."""
     old, given.context = maximum.claim, replace(given.context, assumptions=())
     point = _valued(given, old, chosen)
-    points = [_valued(given, replace(old, point={}), {**chosen, **other}) for other, _ in others]
+    rivals = [_valued(given, replace(old, point={}), {**chosen, **other}) for other, _ in others]
     estimates = dict(_at(old, point).estimates)
-    for other, (_, reason) in zip(points, others):
+    for other, (_, reason) in zip(rivals, others):
         moved = (x for x in old.estimates if x.text in point and differ(point[x.text], other[x.text]))
         estimates |= {x: Result("not unique", reason=reason) for x in moved if estimates[x].status in SOLVED}
     if all(name.text in point for name in old.hats):
@@ -137,11 +157,11 @@ def among_many(
         given.check(
             *(
                 Comparison(t.substitute(old.objective, _numerals(other, old, given.context)), "=", top)
-                for other in points
+                for other in rivals
             )
         )
         given.check(Maximiser(old.objective, best), context=given.context.assume(*old.region))
-    return replace(old, estimates=estimates, point=point, alternatives=tuple(points))
+    return replace(old, estimates=estimates, point=point, alternatives=tuple(rivals))
 
 
 def differ(a: Value, b: Value) -> bool:

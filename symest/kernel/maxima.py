@@ -194,8 +194,8 @@ def change_of_variables(
             given.check(*(Comparison(*link) for link in inside.links() if link[1] != "in"))
     entries: dict[Formula, Formula] = {each: name for name, each in meanings.items() if isinstance(each, t.Index)}
     for name, vector in old_ones.items():  # the range of an entry that is no unknown of its own
-        others = (each for each in vector.children() if isinstance(vector, t.Array) and each not in meanings)
-        old = replace(old, ties=(*old.ties, *filter(None, map(old.variable(name).range.relation, others))))
+        bound = (each for each in vector.children() if isinstance(vector, t.Array) and each not in meanings)
+        old = replace(old, ties=(*old.ties, *filter(None, map(old.variable(name).range.relation, bound))))
     for name, vector in old_ones.items():
         if isinstance(vector, t.Array) and not old.variable(name).origin:
             entries |= {name[place]: each for place, each in enumerate(vector.children(), 1)}

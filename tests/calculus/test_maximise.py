@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+import symest
 from symest.calculus.joint import joint
 from symest.calculus.maximise.operation import maximise
 from symest.formula import tree as t
@@ -152,3 +153,50 @@ def test_the_weights_on_the_simplex_must_have_their_total():
     assert gibbs_inequality(page.context, posed, t.Name("p"), k, count, N, ZERO).claim.indices
     with pytest.raises(Refuted):
         gibbs_inequality(page.context, posed, t.Name("p"), k, count, N + 1, ZERO)
+
+
+def test_many_named_covariates_are_one_vector():
+    design = np.random.default_rng(0).normal(size=(len(Y), 4)).round(1)
+    model = "y[i] ~ Normal(b0 + b1*x1[i] + b2*x2[i] + b3*x3[i] + b4*x4[i], v)"
+    found = symest.derive(model, {"y": Y, **{f"x{k + 1}": column.tolist() for k, column in enumerate(design.T)}})
+    expected = np.linalg.lstsq(np.column_stack([np.ones(len(Y)), design]), Y, rcond=None)[0]
+    assert [found[f"mle.b{k}"].value for k in range(5)] == pytest.approx(expected)
+
+
+def test_a_normal_density_typed_out_gives_what_its_name_gives():
+    typed = "w: vector(d); y[i] ~ density(exp(-(y[i] - w'*x[i] - b)^2/(2*v))/sqrt(2*pi*v)); v > 0"
+    named, own = (symest.derive(model, {"x": X, "y": Y}) for model in (REGRESSION, typed))
+    assert all(own[f"mle.{x}"].latex == named[f"mle.{x}"].latex for x in "wbv")
+    assert all(own[f"mle.{x}"].value == named[f"mle.{x}"].value for x in "wbv")
+
+
+@pytest.mark.parametrize(
+    "model, data, log_density",
+    [
+        (
+            "x[n] ~ Cauchy(a*n, 1) for n in 0..N-1",
+            [0.3, 1, 2.5, 2.9],
+            lambda x, a: stats.cauchy.logpdf(x, a * np.arange(4)),
+        ),
+        (
+            "x ~ MVN(0, C + a*I); C = [[2, 1], [1, 2]]; a > 0",
+            (4 * np.array(X)).round(1).tolist(),
+            lambda x, a: stats.multivariate_normal.logpdf(x, cov=np.array([[2, 1], [1, 2]]) + a * np.eye(2)),
+        ),
+    ],
+    ids=["an index from zero", "a structured covariance"],
+)
+def test_a_number_with_no_closed_form(model, data, log_density):
+    best = optimize.minimize_scalar(lambda a: -log_density(data, a).sum(), bounds=(0.5, 20), options={"xatol": 1e-9})
+    assert symest.derive(model, {"x": data})["mle.a"].value == pytest.approx(best.x, rel=1e-5)
+
+
+def test_data_may_fix_an_estimate_whatever_a_known_number_is():
+    model = "H = [[1, 1], [1, 1], [1, 1 + e1]]; known e1; e1 > 0; x ~ MVN(H*theta, I); N = 1"
+    assert symest.derive(model, {"x": [[2, 2, 2]]})["mle.theta"].value == [2, 0]
+    assert symest.derive(model, {"x": [[2, 2, 3]]})["mle.theta"].value is None
+
+
+def test_collinear_data_that_fit_exactly():
+    found = symest.derive(REGRESSION, {"x": [[0, 0], [1, 0]], "y": [0, 0]})
+    assert (found["mle.w"].status, found["mle.v"].status) == ("not unique", "none")

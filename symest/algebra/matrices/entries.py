@@ -51,11 +51,11 @@ def entrywise(formula: Formula, context: Context, unknowns: Sequence[Name]) -> F
             case t.Name() | t.Index(t.Name()):
                 name, outer = (node.base, node.indices) if isinstance(node, t.Index) else (node, ())
                 assert isinstance(name, Name)
-                rows, *columns = map(size, context.variables[name.text].shape)
+                height, *columns = map(size, context.variables[name.text].shape)
                 entry = Name(name.text)
                 if columns:
-                    return sympy.Matrix(rows, columns[0], lambda i, j: to_sympy(entry[(*outer, i + 1, j + 1)], context))
-                return sympy.Matrix([to_sympy(entry[(*outer, i + 1)], context) for i in range(rows)])
+                    return sympy.Matrix(height, *columns, lambda i, j: to_sympy(entry[(*outer, i + 1, j + 1)], context))
+                return sympy.Matrix([to_sympy(entry[(*outer, i + 1)], context) for i in range(height)])
             case t.Group(body):
                 return array(body)
             case t.Neg(body):

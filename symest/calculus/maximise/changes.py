@@ -18,9 +18,10 @@ from ...density.terms import factors_of, product_of
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Context, Variable
+from ...formula.numerals import numeral
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation, call, equal
-from ...formula.values import Undefined, Unevaluable, integer
+from ...formula.values import Matrix, Undefined, Unevaluable, integer
 from ...kernel.maxima import change_of_variables, holds_any, imposed, rewritten
 from ...kernel.optima import is_free
 from ...rules import NoMatch, rule
@@ -94,6 +95,8 @@ def reparametrised(work: Work) -> Work:
         if claim.tying(page.context, name) or variable.length:
             continue
         turned = any(Factor(symbol, True) in term.word for one in squares.gaussians for term in one.residual.terms)
+        meaning: Formula
+        old: Formula
         if turned and kind(symbol.shape) == "matrix" and is_free(claim, page.context, name):
             new = workings.free(symbol.shape[::-1], "B", "A", "M", role="parameter")
             meaning, old = t.Transpose(name), t.Transpose(new)
@@ -261,6 +264,19 @@ def _opened(formula: Formula, context: Context) -> Formula:
     return formula.map(lambda child: _opened(child, context))
 
 
+def _with_known_entries(work: Work, formula: Formula) -> Formula:
+    """An entry of a known array that has its value is that number."""
+    page, values = work.page, work.data.values if work.data else {}
+    fixed = [node for node in formula.walk() if isinstance(node, t.Index) and not t.free_names(t.Listing(node.indices))]
+    known = {
+        text: values[text] for text in t.free_names(t.Listing(tuple(fixed))) if isinstance(values.get(text), Matrix)
+    }
+    page.fix(known)
+    return t.substitute(
+        formula, {node: numeral(page.value(node)) for node in fixed if t.free_names(node) <= known.keys()}
+    )
+
+
 def entries(work: Work) -> Work:
     """Small arrays are written out, and their entries are the unknowns."""
     page, claim = work.page, work.claim
@@ -290,6 +306,7 @@ def entries(work: Work) -> Work:
         raise NoMatch from None
     if formula == claim.formula:
         raise NoMatch
+    formula = _with_known_entries(work, formula)
     page.section("statistics", sentence("maximum.entries_heading"))
     page.say("maximum.entries", vectors=tuple(equal(name, t.Listing(each.children())) for name, each in olds.items()))
     if olds:

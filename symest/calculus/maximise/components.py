@@ -49,8 +49,8 @@ def groups(work: Work) -> Work:
     terms, found = list(terms_of(claim.formula)), list[set[Name]]()
     ranges = (each.range.relation(each.name) or each.name for each in claim.unknowns)
     for formula in (*(term.body for term in terms), *claim.ties, *ranges):
-        if names := {name for name in claim.names if holds_any(page.context, [formula], name)}:
-            found = [group for group in found if not group & names] + [names.union(*(g for g in found if g & names))]
+        if held := {name for name in claim.names if holds_any(page.context, [formula], name)}:
+            found = [group for group in found if not group & held] + [held.union(*(g for g in found if g & held))]
     if len(found) < 2:
         raise NoMatch
     parts = []
@@ -135,13 +135,13 @@ def _component(claim: Maximum, k: Name, members: Mapping[Name, Name], context: C
             body = product_of([t.call("indicator", equal(place, k)), *factors_of(body)])
         own.append(Term(body, spans))
     for tie in (tie for tie in claim.ties if holds_any(context, [tie], *members)):
-        place, *others = dict.fromkeys(place for name in members for place in _places(tie, name)) or [None]
-        if others or place and not t.free_names(place):
+        places = list(dict.fromkeys(place for name in members for place in _places(tie, name)))
+        if places[1:] or not all(map(t.free_names, places)):
             raise NoMatch
-        relation = _member(tie, place, k, members) if place else t.substitute(tie, members)
+        relation = _member(tie, places[0], k, members) if places else t.substitute(tie, members)
         assert isinstance(relation, Relation)
-        if place and _other_indices(relation, k, context):
-            where = None if place == k else equal(place, k)
+        if places and _other_indices(relation, k, context):
+            where = None if places[0] == k else equal(places[0], k)
             links = [t.chain(*link) for link in relation.links()]
             ties += [extreme(link, [*members.values()], context, where, k) or link for link in links]
         else:
@@ -184,7 +184,7 @@ def _weighted(work: Work, found: Component, k: Name) -> tuple[Component, list[Re
     known = {}
     for node in t.Listing((found.body, *found.ties)).walk():
         match node:
-            case t.Index(Name(text) as sequence, indices) if indices == (k,) and node not in known:
+            case t.Index(Name(text) as sequence, (place,)) if place == k and node not in known:
                 if (variable := page.context.variables.get(text)) and variable.length:
                     known[node] = name = page.fresh(sequence.labelled(k.text).text, bold=sequence.bold)
                     page.declare(member_of(variable, name))

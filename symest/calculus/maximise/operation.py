@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...density import LogDensity
-from ...derivation import sentence
+from ...derivation import Sentence, sentence
 from ...formula.context import REALS
 from ...formula.tree import Formula, Name, Relation
 from ...kernel.data import Data
@@ -90,7 +90,7 @@ def solve(work: Work) -> Work:
 
 
 def _by_first_rule(work: Work) -> Work:
-    workings, reasons = work.workings, []
+    workings, reasons = work.workings, list[Sentence]()
     for each in RULES:
         before = list(workings.quantities), list(workings.residuals), dict(workings.sums)
         try:

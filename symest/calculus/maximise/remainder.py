@@ -29,7 +29,7 @@ def scalars(work: Work) -> Work:
     if any(each.shape or each.length for each in claim.unknowns):
         raise NoMatch
     work = _in_statistics(work)
-    work = _in_columns(fitted(work))
+    work = _from_one(_in_columns(fitted(work)))
     claim, values = work.claim, _values(work)
     assumed, imposed = page.context.assumptions, work.data.problem.constraints if work.data else ()
     support = tuple(tie for tie in claim.ties if tie not in imposed and _is_on_data(work, tie))
@@ -37,7 +37,7 @@ def scalars(work: Work) -> Work:
     page.context = replace(page.context.declare(*claim.unknowns), assumptions=tuple(dict.fromkeys(own)))
     # A column that has its values is data like any other.
     definitions = page.context.definitions
-    columns = {
+    columns: dict[Formula, Formula] = {
         head: body
         for head, body in definitions.items()
         if isinstance(head, t.Index) and isinstance(values.get(getattr(head.base, "text", "")), Column)
@@ -124,7 +124,8 @@ def _in_columns(work: Work) -> Work:
     columns: dict[Formula, Formula] = {}
     for fold, node in ((each, node) for each in folds for node in each.body.walk() if isinstance(node, t.Index)):
         is_column = fold.variable in node.indices and (len(node.indices) > 1 or page.context.meaning(node))
-        if is_column and isinstance(name := node.base, Name) and node not in columns:
+        if is_column and isinstance(node.base, Name) and node not in columns:
+            name = node.base
             if others := [
                 x.text if isinstance(x, Name) else str(page.value(x)) for x in node.indices if x != fold.variable
             ]:
@@ -139,6 +140,33 @@ def _in_columns(work: Work) -> Work:
         fact = rewritten(page.context, fact, t.substitute(fact.claim.formula, columns))
         page.say("maximum.columns", definitions=tuple(t.equal(new, old) for old, new in columns.items() if old != new))
     return work.with_values(values).restated(fact)
+
+
+def _from_one(work: Work) -> Work:
+    """The argument for scalars counts its rows from 1."""
+    page, claim, values, folds = work.page, work.claim, dict[str, Value](), dict[Formula, Formula]()
+    sums = (node for node in claim.formula.walk() if isinstance(node, t.Fold) and node.low == t.number(0))
+    members: dict[Formula, Formula] = {}
+    for fold in (each for each in sums if holds_any(page.context, [each], *claim.names)):
+        n, count = fold.variable, page.scalars().simplified(fold.high + 1)
+        for node in fold.body.walk():
+            if (
+                isinstance(node, t.Index)
+                and isinstance(node.base, Name)
+                and n.text in t.free_names(node)
+                and node not in members
+            ):
+                name, old = page.fresh(node.base.accented("tilde").text), page.context.variables[node.base.text]
+                page.declare(Variable(name, old.range, old.role, length=(count,)))
+                page.let(name[n], t.substitute(node, {n: n - 1}))
+                members[node] = name[n]
+                values |= _column(work, name, node, fold)
+        folds[fold] = replace(fold, body=t.substitute(fold.body, {**members, n: n - 1}), low=t.number(1), high=count)
+    if not folds:
+        return work
+    if members:
+        page.say("maximum.columns", definitions=tuple(map(work.workings.definition, members.values())))
+    return work.with_values(values).restated(rewritten(page.context, work.fact, t.substitute(claim.formula, folds)))
 
 
 def _column(work: Work, name: Name, member: Formula, rows: t.Fold) -> dict[str, Value]:
