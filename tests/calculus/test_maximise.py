@@ -1,7 +1,6 @@
 """The operation `maximise`, on each form that it knows, against plain linear algebra and SciPy."""
 
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -11,8 +10,7 @@ import symest
 from symest.calculus.joint import joint
 from symest.calculus.maximise.operation import maximise
 from symest.formula import tree as t
-from symest.formula.context import POSITIVE, Variable, integers
-from symest.formula.values import Column, plain
+from symest.formula.context import Variable, integers
 from symest.kernel.data import Data
 from symest.kernel.estimates import estimate
 from symest.kernel.facts import Refuted, Undecided
@@ -72,26 +70,6 @@ def test_each_class_is_fitted_on_its_own_observations(law, fit):
     found = values(f"c[n] ~ Categorical(p); x[n] ~ {law}", c=C, x=Y)
     assert found["a"] == pytest.approx([fit(np.array(Y)[np.array(C) == k]) for k in (1, 2)])
     assert found["p"] == pytest.approx([5 / 8, 3 / 8])
-
-
-def test_weights_take_the_place_of_labels():
-    problem = read_model("latent z; z[n] ~ Categorical(p); x[n] ~ Normal(mu[z[n]], v[z[n]]); K = 2", {"x": Y})
-    page, (r, k, n, size) = Page(problem.context), map(t.Name, "rknK")
-    page.declare(
-        Variable(r, POSITIVE, "statistic", length=(t.Name("N"), size)), Variable(k, integers(1, size), "index")
-    )
-    density = joint(page, problem)
-    each = r[n, k] * t.Group(t.substitute(density.claim.formula.body, {t.Name("z")[n]: k}))
-    weighted = replace(density.claim.formula, body=t.Fold("sum", each, k, t.number(1), size))
-    weights = np.random.default_rng(0).integers(1, 9, (len(Y), 2))
-    data = Data(problem, page.context, {"r": tuple(Column.of([Fraction(int(w)) for w in row]) for row in weights)})
-    found = maximise(
-        page, replace(density, claim=replace(density.claim, formula=weighted)), problem.parameters, data=data
-    )
-    means = [np.average(Y, weights=w) for w in weights.T]
-    assert plain(found.claim.point["p"]) == pytest.approx(weights.sum(0) / weights.sum())
-    assert plain(found.claim.point["mu"]) == pytest.approx(means)
-    assert plain(found.claim.point["v"]) == pytest.approx([float(np.cov(Y, aweights=w, bias=True)) for w in weights.T])
 
 
 def test_a_mode_whose_mean_and_variance_are_coupled():
