@@ -58,16 +58,22 @@ def smooth_peak(
     joint: Fact[Weighted],
     modes: Mapping[Name, Fact[Answer]],
     hats: Mapping[Name, Name],
+    kernel: Formula,
     hessian: Formula,
 ) -> Peak:
-    """The mode must be a stationary point inside the range, where the density is smooth and curves downwards."""
+    """The mode must be a stationary point inside the range, where the density is smooth and curves downwards.
+
+    `kernel` is the logarithm of the joint density, without the terms that summaries of the data need not fix.
+    """
     old, names = joint.claim, tuple(joint.claim.ranges)
     results, logarithm = {name: modes[name].claim.result for name in names}, log_of(old.formula)
     given.demand(old.is_plain and all(modes[name].claim.key == f"map.{name.text}" for name in names), "it is the mode")
-    check_equal(given, curvature(logarithm, names), hessian, old.within(given.context))
+    if kernel != logarithm:
+        given.check(Comparison(logarithm, "=", kernel + t.CONST, names), context=old.within(given.context))
+    check_equal(given, curvature(kernel, names), hessian, old.within(given.context))
     given.require(all(each.status in ("closed", "numeric") for each in results.values()), sentence("laplace.no_mode"))
     inside = [*filter(None, (range.interior().relation(name) for name, range in old.ranges.items())), *old.ties]
-    slope = t.Array(tuple((t.Derivative(logarithm, (name,)),) for name in names))
+    slope = t.Array(tuple((t.Derivative(kernel, (name,)),) for name in names))
     formulas = {name: each.formula for name, each in results.items() if each.status == "closed" and each.formula}
     formulas = formulas if len(formulas) == len(names) else {}
     values = {name.text: as_value(each.value) for name, each in results.items() if each.value is not None}

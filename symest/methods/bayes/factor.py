@@ -55,7 +55,7 @@ def write_bayes_factor(
     if result.status == "closed":
         work.show(answer, FACTOR, answer.claim.formula)
     elif result.value is not None:
-        page.follow(answer, t.chain(FACTOR, "approx", rounded(result.value)))
+        page.follow(answer, t.chain(FACTOR, "approx", work.rounded(result.value)))
     else:
         page.state(answer, FACTOR)
     if (value := work.report(answer).value) is not None:

@@ -38,9 +38,10 @@ def write_laplace(work: Integration, joint: Joint, modes: Modes) -> None:
     page.section("laplace", sentence("laplace.heading"))
     _require_smooth(work, joint)
     several = len(names) > 1 or names[0].bold
-    logarithm, hats = log_of(joint.product), {name: estimator(name, "MAP") for name in names}
-    formula = _hessian(work, joint.product, names) or curvature(logarithm, names)
-    peak = smooth_peak(page.context, joint.weight, modes, hats, formula)
+    logarithm = separate(work, joint.product, names).logarithm if work.likelihood else log_of(joint.product)
+    hats = {name: estimator(name, "MAP") for name in names}
+    formula = _hessian(work, logarithm, names) or curvature(logarithm, names)
+    peak = smooth_peak(page.context, joint.weight, modes, hats, logarithm, formula)
     letter, log_joint = page.fresh("H", "J", "A", bold=several), t.call("log", work.density(DATA, *names))
     page.say("laplace.expand", several=int(several), hessian=letter)
     page.follow(
@@ -89,16 +90,16 @@ def _require_smooth(work: Integration, joint: Joint) -> None:
 
 
 @rule
-def _hessian(work: Integration, product: Formula, names: tuple[Name, ...]) -> Formula | None:
+def _hessian(work: Integration, log: Formula, names: tuple[Name, ...]) -> Formula | None:
     """Minus the second derivatives of the logarithm, where they have a formula."""
     page = work.page
     with suppress(NoMatch, Unevaluable):
-        if not has_arrays(product, page.context):
-            logarithm = page.sympy(separate(work, product, names).logarithm if work.likelihood else log_of(product))
+        if not has_arrays(log, page.context):
+            logarithm = page.sympy(log)
             rows = [[_bent(work, logarithm, row, column) for column in names] for row in names]
             return t.Array(tuple(map(tuple, rows))) if names[1:] else rows[0][0]
         if not names[1:] and names[0].bold:
-            terms = (term for term in terms_of(log_of(product)) if term.holds(*names))
+            terms = (term for term in terms_of(log) if term.holds(*names))
             return written(_of_vector(work, term, names[0]) for term in terms)
     return None
 

@@ -191,9 +191,10 @@ class ClosedForm:
 
 
 def lowest_terms(work: Integration, formula: Formula) -> Formula:
-    """With the Gamma functions cancelled, if that is shorter."""
+    """With the Gamma functions cancelled, unless that makes it much longer."""
     lowest = reduced(work.page.sympy(formula), work.sign)
-    return min(work.page.write(shortest(lowest) if lowest.is_rational_function() else lowest), formula, key=nodes)
+    written = work.page.write(shortest(lowest) if lowest.is_rational_function() else lowest)
+    return written if nodes(written) <= nodes(formula) + 4 else formula
 
 
 def _gammas(formula: Formula) -> int:

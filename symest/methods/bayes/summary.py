@@ -188,6 +188,8 @@ def _other_rows(work: Integration) -> list[list[Phrase]]:
 
 
 def _is_worth_a_row(result: Result) -> bool:
+    if result.reason and result.reason.key == "summary.open":
+        return False
     return result.status != "numeric" or result.value is not None or result.interval is not None
 
 

@@ -26,6 +26,7 @@ from ...model.problem import Problem
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
 from ..mle import log_likelihood
+from ..plan import promised
 from ..study import Study
 from .arrays import Block, Summaries, integrate_arrays
 from .evidence import AVERAGING, Found, integrate
@@ -125,7 +126,10 @@ def _reduced(workings: Workings, problem: Problem, joint: Joint) -> tuple[list[B
     except NoMatch:
         workings.quantities = before
         if needed:
-            page.abandon(sentence("summary.open", several=int(len(problem.parameters) > 1), data=1))
+            page.abandon(reason := sentence("summary.open", several=int(len(problem.parameters) > 1), data=1))
+            for key in promised(problem):
+                if key.startswith(("posterior", "evidence", "log_evidence", "mmse", "predictive", "bayes")):
+                    page.undecided(key, reason)
         elif joint.prior.standing != "proper":
             page.say("map.if_proper")
         return [], None

@@ -151,3 +151,26 @@ def test_laplace_needs_a_smooth_peak_inside_the_range(model):
 def test_a_posterior_with_no_closed_form_points_to_the_approximations():
     text = symest.derive("x ~ Normal(m, v); m ~ Normal(0, 4); v ~ InverseGamma(2, 1)").to_markdown()
     assert all(goal in text for goal in ("gibbs", "variational", "laplace")) and "no closed form found" not in text
+
+
+def test_summaries_are_enough_for_the_curvature():
+    found = symest.derive("x ~ Poisson(l); l ~ Gamma(2, 1); sum(x) = 12; N = 5; derive laplace")
+    assert (found["laplace_variance.l"].value, found["laplace_log_evidence"].value) == (pytest.approx(13 / 36), None)
+
+
+def test_the_bayes_factor_of_a_count():
+    found = symest.derive("x ~ Binomial(n, 1/2); n ~ Poisson(4); x = [2]; test n = 4; derive test")
+    after = stats.poisson.pmf(2, 2)  # the failures are Poisson(2)
+    before = stats.poisson.pmf(4, 4) / stats.poisson.sf(0, 4)  # a binomial has at least one trial
+    assert found["bayes_factor"].value == pytest.approx(after / (1 - after) * (1 - before) / before)
+
+
+@pytest.mark.parametrize(
+    ("line", "verdict"),
+    [(r"\frac{a + \sum_{n=1}^N x_n - 1}{b + N}", False), (r"\frac{a + \sum_{n=1}^N x_n}{b + N}", True)],
+)
+def test_a_page_is_marked_against_the_loss(tmp_path, line, verdict):
+    (page := tmp_path / "page.md").write_text(rf"$$\hat\lambda_{{\mathrm{{Bayes}}}} = {line}$$")
+    model = "x ~ Poisson(lambda); lambda ~ Gamma(a, b); a > 1; loss(lambda, d) = (d - lambda)^2/lambda"
+    (step,) = symest.check(page, model=model).to_dict()["steps"]
+    assert step["verdict"] in (["wrong"] if verdict else ["proved", "sampled"])
