@@ -112,6 +112,7 @@ class Plot:
     context: Context
     clouds: tuple[tuple[Phrase, tuple[tuple[float, ...], ...]], ...] = ()
     series: tuple[Series, ...] = ()  # drawn in place of curves
+    held: tuple[Formula, ...] = ()  # values that were chosen for the drawing
 
 
 @frozen

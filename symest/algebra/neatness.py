@@ -39,6 +39,11 @@ def neat(expression: Expr, whole: Iterable[Expr] = ()) -> Expr:
     return product if size(product) <= size(shortest) + 1 else shortest
 
 
+def is_closed(expression: Expr) -> bool:
+    """Whether no integral and no infinite series is left."""
+    return not expression.has(sympy.Integral) and not any(part.has(sympy.oo) for part in expression.atoms(sympy.Sum))
+
+
 def _is_long(node: Expr) -> bool:
     return bool(node.is_Add and 2 < len(node.args) <= MAX_GROUPED)
 
@@ -62,4 +67,4 @@ def _in_fractions(product: Expr) -> Expr:
 
 def _is_opaque(node: Expr) -> bool:
     kinds = sympy.Function | sympy.Piecewise | sympy.Sum | sympy.Integral | sympy.Indexed | sympy.Max | sympy.Min
-    return isinstance(node, kinds) or node.is_Pow and not node.exp.is_Integer
+    return isinstance(node, kinds | sympy.Derivative) or node.is_Pow and not node.exp.is_Integer

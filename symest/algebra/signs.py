@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
@@ -20,7 +20,7 @@ from ..formula.values import Unevaluable
 from .positivity import MAX_VARIABLES, Prover, Sign, polynomials
 from .rewriting import MAX_POWER, expanded, factored, size
 
-__all__ = ["Facts", "Sign", "differences", "facts_of", "holds", "sign"]
+__all__ = ["Facts", "Sign", "differences", "facts_of", "holds", "sides", "sign"]
 
 RELATIONS = {">": Sign.POSITIVE, ">=": Sign.NONNEGATIVE, "=": Sign.ZERO, "!=": Sign.NONZERO}
 RELATIONS |= {"<": Sign.NEGATIVE, "<=": Sign.NONPOSITIVE}
@@ -35,6 +35,16 @@ def sign(expression: Any, context: Context) -> Sign:
         return facts_of(context).sign(_in_declared_names(expression, context))
     except Unevaluable:
         return Sign.ANY
+
+
+def sides(context: Context) -> Callable[[Any], int | None]:
+    """The sign as integrals and series ask for it: 1, -1 or 0 where that is proved."""
+
+    def side(expression: Any) -> int | None:
+        known = sign(expression, context)
+        return 1 if known.positive else -1 if known.negative else 0 if known.zero else None
+
+    return side
 
 
 def holds(relation: Relation, context: Context) -> bool | None:

@@ -21,6 +21,7 @@ MAX_DEPTH = 30
 GOALS = dict.fromkeys(("conditional", "conditional_mean", "conditional_variance"), "gibbs")
 GOALS |= {"bayes": "bayes", "bayes_factor": "test"}
 GOALS |= {"mle": "mle", "log_likelihood": "mle", "fisher": "fisher", "umvue": "umvue", "lrt": "test"}
+GOALS |= {goal: goal for goal in ("moments", "blue", "lmmse")} | dict.fromkeys(("bias", "variance", "mse"), "bias")
 
 
 def written_out(formula: Formula, context: Context, depth: int = 0) -> Formula:
@@ -90,7 +91,7 @@ class Key:
             if sample.latent or (density := sample.distribution.density) is None:
                 return None
             body = t.call("log", density) if log else density
-            folds.append(t.Fold("sum" if log else "prod", body, sample.index, t.number(sample.first), sample.size))
+            folds.append(sample.fold("sum" if log else "prod", body))
         return self.rooted((t.add if log else t.mul)(*folds))
 
     @property
@@ -137,7 +138,7 @@ class Key:
             if not with_data:
                 problem = replace(problem, values={n.text: problem.values[n.text] for n in self._known}, summaries={})
             self._transcripts[goal, with_data] = None
-            if (goal not in ("posterior", "gibbs", "bayes", "test") or problem.priors) and (
+            if (goal not in ("posterior", "gibbs", "bayes", "test", "lmmse") or problem.priors) and (
                 goal != "test" or problem.null
             ):
                 with suppress(SymestError):

@@ -17,9 +17,12 @@ INFORMATIONS = {"I"}
 USUAL = {"likelihood", "log-likelihood"}
 ESTIMATES = {"mle": "mle", "ml": "mle", "map": "map", "mmse": "mmse", "bayes": "bayes"}
 ESTIMATES |= dict.fromkeys(("umvu", "umvue", "mvu", "mvue"), "umvue")
+ESTIMATES |= {"mom": "moments", "mm": "moments", "blue": "blue", "lmmse": "lmmse"}
 TITLES = {"mle": "maximum likelihood estimate", "map": "MAP estimate", "mmse": "posterior mean"}
 TITLES |= {"bayes": "Bayes estimate"}
-TITLES |= {"umvue": "unbiased estimate of least variance"}
+TITLES |= {"umvue": "unbiased estimate of least variance", "moments": "estimate by the method of moments"}
+TITLES |= {"blue": "best linear unbiased estimate", "lmmse": "linear estimate of least mean squared error"}
+ERRORS = {"Bias": ("bias", "bias"), "bias": ("bias", "bias"), "MSE": ("mse", "mean squared error")}
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,10 @@ class Quantities:
                 yield from self._result(f"{kind}.{self.aliases.get(name, name).text}", title)
             case Name("B_01" | "BF_01"):
                 yield from self._result("bayes_factor", "Bayes factor")
+            case t.Moment("Var", (Name() as estimator,), ()):
+                yield from self._error("variance", "variance", estimator)
+            case t.Apply(Name(text), (Name() as estimator,), ()) if text.removeprefix("rm:") in ERRORS:
+                yield from self._error(*ERRORS[text.removeprefix("rm:")], estimator)
             case Name() if parameter_of(head):
                 yield from self._estimates(head)
             case Name() if head in self.key.parameters:  # it may as well be a root that is about to be discarded
@@ -184,6 +191,14 @@ class Quantities:
         for kind in labels or (["map", "mmse", "mle"] if self.key.problem.priors else ["mle"]):
             for q in self._result(f"{kind}.{(square or name).text}", TITLES[kind]):
                 yield replace(q, formula=t.call("sqrt", q.formula)) if square else q
+
+    def _error(self, kind: str, title: str, estimator: Name) -> Iterator[Quantity]:
+        """Of an estimator that the model declares, or of one that is labelled as that of maximum likelihood."""
+        labels = spelling(estimator.text).subscript.lower().split(",")
+        if any(own.name == estimator for own in self.key.problem.estimators):
+            yield from self._result(f"{kind}.{estimator.text}", title)
+        elif (name := parameter_of(estimator)) and any(ESTIMATES.get(label) == "mle" for label in labels):
+            yield from self._result(f"{kind}.{self.aliases.get(name, name).text}", title)
 
     def _result(self, key: str, title: str) -> Iterator[Quantity]:
         if found := self.key.result(key, self.with_data):

@@ -77,6 +77,8 @@ class _Writer:
                     else t.Fold(fold, body, variable, low, high)
                 )
             return _signed(negative, body)
+        if kind == "Derivative":
+            return t.Derivative(self.write(e.expr), tuple(map(self.write, e.variables)), "partial")
         if kind == "Piecewise":
             cases = tuple((self.write(v), None if when is sympy.true else self.condition(when)) for v, when in e.args)
             if len(cases) == 2 and (cases[0][0], cases[1]) == (t.number(1), (t.number(0), None)) and cases[0][1]:

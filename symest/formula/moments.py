@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from . import tree as t
 from . import values as v
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 MAX_TERMS = 3000
 MAX_POWER = 12
 
-# A number n with a function of the n-th observation; a product of powers of those; and a combination of such products.
-Feature = tuple[Fraction, Formula]
+# Indices n with a function of the n-th observation; a product of powers of those; and a combination of such products.
+Place = tuple[Value, ...]
+Feature = tuple[Place, Formula]
 Monomial = frozenset[tuple[Feature, int]]
 Polynomial = dict[Monomial, Value]
 ONE: Monomial = frozenset()
@@ -95,14 +96,16 @@ class _Samples:
         self._stated = {
             frozenset(_powers(head.arguments[0]).items()): (head, index)
             for head in heads
-            if head.given in given and isinstance(index := self._index(head.arguments[0]), t.Name)
+            if head.given in given
+            and (index := self._index(head.arguments[0]))
+            and all(isinstance(n, t.Name) for n in index)
         }
         self._features = {feature for product in self._stated for feature, _ in product}
 
     def mean(self, body: Formula, bound: Bound) -> Value:
         terms = []
         for monomial, coefficient in self._expanded(body, bound).items():
-            groups: dict[tuple[Fraction, frozenset[str]], dict[Formula, int]] = {}
+            groups: dict[tuple[Place, frozenset[str]], dict[Formula, int]] = {}
             for (n, feature), power in monomial:
                 groups.setdefault((n, self._joint(feature)), {})[feature] = power
             factors = sorted(
@@ -122,15 +125,15 @@ class _Samples:
             raise Unevaluable("an expectation of a function of two samples at once")
         return frozenset(self.variates) if linked else own
 
-    def _of_one(self, powers: dict[Formula, int], n: Fraction, bound: Bound) -> Value:
+    def _of_one(self, powers: dict[Formula, int], n: Place, bound: Bound) -> Value:
         """Observations with equal covariates have equal means."""
         if stated := self._stated.get(frozenset(powers.items())):
             head, index = stated
-            return self.evaluator.value(head, {**bound, index.text: n})
+            return self.evaluator.value(head, {**bound, **{each.text: k for each, k in zip(index, n)}})
         factors = (self._bare(feature**power if power > 1 else feature) for feature, power in powers.items())
         average = _nested(t.mul(*sorted(factors, key=repr)), self.laws, self.context)
         columns = sorted(name for name in t.free_names(average) if _is_sequence(name, self.context))
-        row = tuple(v.entry(self.evaluator.value(t.Name(name), bound), [v.integer(n)]) for name in columns)
+        row = tuple(v.entry(self.evaluator.value(t.Name(name), bound), list(map(v.integer, n))) for name in columns)
         if (average, row) not in self._means:
             self._means[average, row] = self.evaluator.value(average, {**bound, **dict(zip(columns, row))})
         return self._means[average, row]
@@ -144,7 +147,7 @@ class _Samples:
         if node not in self._features and (parts := self._multiplied_out(node, bound)) is not None:
             return parts
         if index := self._index(node):
-            return {frozenset([((self.evaluator.value(index, bound), node), 1)]): Fraction(1)}
+            return {frozenset([((tuple(self.evaluator.each(index, bound)), node), 1)]): Fraction(1)}
         raise Unevaluable("an expectation over a sample, of something that is not a polynomial")
 
     def _multiplied_out(self, node: Formula, bound: Bound) -> Polynomial | None:
@@ -172,12 +175,12 @@ class _Samples:
         meaning = self.context.meaning(node)
         return meaning and t.substitute(meaning[0], {t.Name(text): new for text, new in meaning[1].items()})
 
-    def _index(self, node: Formula) -> Formula | None:
+    def _index(self, node: Formula) -> tuple[Any, ...] | None:
         """The one observation of which the node is a function, if there is such."""
         parts = list(self._unfolded(node).walk())
         if any(isinstance(part, t.Fold | t.Moment) and self._has_members(part) for part in parts):
             return None
-        indices = {member.indices[0] for member in self._members(parts)}
+        indices = {member.indices for member in self._members(parts)}
         return indices.pop() if len(indices) == 1 else None
 
     def _unfolded(self, node: Formula) -> Formula:

@@ -110,6 +110,8 @@ def to_sympy(formula: Formula, context: Context, expand: bool = False) -> Any:
                 return _fold(kind, *map(convert, (body, index, low, high)))
             case t.Integral(body, variable, low, high) if low and high:
                 return sympy.Integral(convert(body), (convert(variable), convert(low), convert(high)))
+            case t.Derivative(t.Apply(t.Name(text)) as body, variables) if text in context.variables:
+                return sympy.Derivative(convert(body), *map(convert, variables))
             case t.Cases(cases):
                 return sympy.Piecewise(*((convert(v), True if when is None else convert(when)) for v, when in cases))
             case t.Array(rows):

@@ -15,6 +15,7 @@ from ..model.problem import Problem
 from .answers import Answer, closed
 from .data import Data
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
+from .information import Information
 from .intervals import Quantile, bounded
 from .maxima import SOLVED, STRENGTHS, Maximum
 from .sampling import Average, are_independent, is_identical, observed_in
@@ -23,19 +24,6 @@ from .sufficiency import End, Factorised, components, holds_parameter, moving_en
 from .unbiased import target_of
 
 ROUGH = ("indicator", "sign", "floor", "ceil", "max", "min")
-
-
-@dataclass(frozen=True)
-class Information:
-    parameters: tuple[Name, ...]
-    formula: Formula
-    head: Formula
-
-
-@theorem()
-def information_as_derived(given: Hypotheses, information: Information) -> Information:
-    """Each step that led to it was judged on the page."""
-    return information
 
 
 @dataclass(frozen=True)

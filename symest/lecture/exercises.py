@@ -32,6 +32,10 @@ _ANSWERS = {
     "mle": STAGES["maximum"],
     "posterior": f"prior likelihood {STAGES['posterior']}",
     "fisher": STAGES["information"],
+    "bias": "bias best-constant comparison",
+    "moments": STAGES["moments"],
+    "blue": "two-moments blue",
+    "lmmse": "two-moments lmmse",
     "filter": "prediction posterior gain",
 }
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -160,7 +160,17 @@ class Page:
             self.let(head, fact.claim.formula)
         self._display(tuple(equal(head, fact.claim.formula) for fact, head in zip(facts, heads)), weakest(facts))
 
-    def state_equations(self, fact: Fact[Answer]) -> None:
+    def state_each(self, facts: Sequence[Fact[Any]], shown: Iterable[Formula] = ()) -> None:
+        """Several relations side by side. `shown` may abridge their chains."""
+        self.assume(*dict.fromkeys(c for fact in facts for c in fact.conditions if c not in self.context.assumptions))
+        claims = [fact.claim for fact in facts]
+        whole = [Relation((c.left, c.right), (c.sign,)) if isinstance(c, Comparison) else c.formula for c in claims]
+        for short, chain in zip(shown := tuple(shown) or whole, whole, strict=True):
+            if not set(short.children()) <= set(chain.children()):
+                raise Refuted("a display says more than its fact")
+        self._display(tuple(shown), weakest(facts))
+
+    def state_equations(self, fact: Fact[Any]) -> None:
         """An answer that is a list of equations. They define nothing, since a fixed point stands on both sides."""
         self._display(fact.claim.formula.children(), fact.standing)
 

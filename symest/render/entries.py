@@ -19,6 +19,8 @@ STAGES = {
     "posterior": "bayes evidence square posterior scale marginal",
     "estimates": "map mmse variance",
     "information": "fisher cramer-rao standard-error",
+    "moments": "moments moment-equations",
+    "linear": "two-moments blue lmmse",
 }
 _STAGE = {part: stage for stage, parts in STAGES.items() for part in parts.split()}
 

@@ -37,6 +37,7 @@ _LEGEND_COLUMNS = 3
 def caption(plot: Plot, prose: Prose) -> str:
     slots: dict[str, Phrase] = {
         "axes": plot.axes,
+        "held": plot.held,
         "marked": bool(plot.marks),
         "scaled": sum(curve.scaled for curve in plot.curves),
         "shapes": any(curve.scaled for curve in plot.curves[-1:]),
@@ -91,7 +92,9 @@ class _Drawing:
             self.axes.plot(xs, ys, line, color=colour, label=self.label(series.label))
             if series.widths:
                 self.axes.fill_between(xs, ys - series.widths, ys + series.widths, color=colour, alpha=0.15, lw=0)
-        self.axes.xaxis.get_major_locator().set_params(integer=True)
+        self.axes.xaxis.get_major_locator().set_params(integer=all(x % 1 == 0 for x in xs))
+        if self.plot.kind == "errors":
+            self.axes.set(ylim=(0, None), ylabel=self.label(Sentence("quality.mse_column")))
 
     def curves(self) -> None:
         plot = self.plot

@@ -10,7 +10,7 @@ from sympy import Expr
 
 from ...algebra.integrals import Total, integrate, series
 from ...algebra.neatness import neat
-from ...algebra.signs import sign
+from ...algebra.signs import sides, sign
 from ...derivation import sentence
 from ...formula.context import POSITIVE, Context, Range, Variable
 from ...formula.tree import Formula, Name, Relation, chain, substitute
@@ -51,12 +51,7 @@ def ends(page: Page, range: Range) -> tuple[Expr, Expr]:
 
 def total_over(page: Page, summand: Expr, variable: Expr, range: Range) -> Total:
     """The integral, or on integers the sum. Signs are those that the page can prove."""
-
-    def side(expression: Expr) -> int | None:
-        known = sign(expression, page.context)
-        return 1 if known.positive else -1 if known.negative else 0 if known.zero else None
-
-    low, high = ends(page, range)
+    (low, high), side = ends(page, range), sides(page.context)
     if range.integer and high.is_Integer and high > MAX_ADDED:  # the form for any last term is quicker than the terms
         last = sympy.Dummy(integer=True, positive=True)
         general = series(summand.xreplace({high: last}), variable, low, last, side)
@@ -72,6 +67,20 @@ def exceeds(page: Page, positive: Expr) -> Relation:
     if rest.could_extract_minus_sign() and not rest.is_Add:
         return chain(page.write(-rest), "<", page.write(constant / scale))
     return chain(page.write(rest), ">", page.write(-constant / scale))
+
+
+def essential(page: Page, expression: Expr) -> Expr:
+    """Without the factors whose sign is known, and with the sign of the whole wherever that is defined."""
+    top, bottom = sympy.fraction(sympy.factor(expression))
+    kept, side = [], 1
+    for factor in (*sympy.Mul.make_args(top), *sympy.Mul.make_args(bottom)):
+        known = sign(factor, page.context)
+        if known.strict or factor in sympy.Mul.make_args(bottom) and (known.nonnegative or known.nonpositive):
+            side *= 1 if known.nonnegative else -1
+        else:
+            base, power = factor.as_base_exp()
+            kept.append(base if power.is_positive and sign(base, page.context).nonnegative else factor)
+    return side * sympy.Mul(*kept)
 
 
 @rule

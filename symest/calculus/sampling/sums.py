@@ -8,12 +8,20 @@ from dataclasses import dataclass
 import sympy
 from sympy import Expr
 
+from ...algebra.neatness import neat
+from ...algebra.signs import sides
+from ...algebra.sums import worked_out
 from ...formula.tree import Fold, Formula, Name, call, equal
 from ...formula.values import Unevaluable
 from ...kernel.sampling import observed_in
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from ...rules import NoMatch
+
+
+def summed(page: Page, expression: Expr) -> Expr:
+    """With each sum such as Σ n² or Σ rⁿ in closed form."""
+    return worked_out(expression, sides(page.context)) if expression.has(sympy.Sum) else expression
 
 
 @dataclass(frozen=True)
@@ -23,23 +31,23 @@ class RawSum:
 
 
 class Design:
-    """Each raw sum is a symbol. Those of the covariates alone are restated in the statistics, such as x̄ and S_xx.
-
-    `orders` has the definition of each statistic that is a minimum or a maximum.
-    """
+    """Each raw sum is a symbol. Those of the covariates alone are restated in the statistics, such as x̄ and S_xx."""
 
     def __init__(self, page: Page, problem: Problem) -> None:
         self.page, self.problem, context = page, problem, page.context
         self.raw: dict[Expr, RawSum] = {}
         self._symbols: dict[Expr, Expr] = {}
         named = {head: body for head, body in context.definitions.items() if isinstance(head, Name)}
-        self.orders = {
-            name: body for name, body in named.items() if isinstance(body, Fold) and body.operator in ("min", "max")
-        }
         for name, definition in named.items():
             if getattr(context.variables.get(name.text), "role", "") == "statistic" and not self.is_random(name):
                 with suppress(Unevaluable):
                     self._restate(page.sympy(name), definition)
+
+    @property
+    def orders(self) -> dict[Name, Fold]:
+        """The definition of each statistic that is a minimum or a maximum."""
+        named = ((head, body) for head, body in self.page.context.definitions.items() if isinstance(head, Name))
+        return {name: body for name, body in named if isinstance(body, Fold) and body.operator in ("min", "max")}
 
     def is_random(self, formula: Formula) -> bool:
         return bool(observed_in(formula, self.problem, self.page.context))
@@ -66,8 +74,13 @@ class Design:
         return tuple(tuple(map(self.page.sympy, (s.index, s.first, s.last))) for s in reversed(sample.spans))
 
     def _open(self, whole: sympy.Sum) -> Expr:
-        alike = [sample for sample in self.problem.samples if self._limits(sample) == whole.limits]
-        return self.total(alike[0], whole.function) if alike else whole
+        ranges = [tuple(limit[1:]) for limit in whole.limits]
+        alike = [s for s in self.problem.samples if [limit[1:] for limit in self._limits(s)] == ranges]
+        if not alike:
+            return whole
+        sample = next((s for s in alike if self._limits(s) == whole.limits), alike[0])
+        renamed = {old[0]: new[0] for old, new in zip(whole.limits, self._limits(sample)) if old[0] != new[0]}
+        return whole if whole.function.has(*renamed.values()) else self.total(sample, whole.function.xreplace(renamed))
 
     def total(self, sample: Sample, term: Expr) -> Expr:
         """Σ term over the sample."""
@@ -120,3 +133,7 @@ class Design:
 
     def written(self, expression: Expr) -> Formula:
         return self.page.write(self.closed(expression))
+
+    def simplest(self, expression: Expr) -> Formula:
+        """With the sums over the index worked out, as far as they can be."""
+        return self.page.write(neat(summed(self.page, self.closed(expression))))

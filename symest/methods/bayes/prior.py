@@ -227,15 +227,16 @@ def _is_cut(work: Integration, support: Range, range: Range) -> bool:
 
 def _jeffreys(work: Integration, names: tuple[Name, ...], found: Region) -> tuple[Formula, tuple[Formula, Standing]]:
     """With the determinant of the information."""
-    from ..quality import fisher_information
+    from ...calculus.information import information_of
 
     page, several = work.page, len(names) > 1
     page.say("prior.jeffreys", names=names, several=int(several))
     page.paragraph()
     with page.scope(work.general):
-        information = fisher_information(page, work.problem, names)
+        information = information_of(page, work.problem, names, whole=False).claim
     page.let(information.head, information.formula)
-    determinant = page.write(factored(information.matrix.det()))
+    matrix = page.sympy(information.formula)
+    determinant = page.write(factored(matrix.det() if several else matrix))
     kernel = separate(work, t.call("sqrt", determinant), work.problem.parameters).kernel
     root = t.call("sqrt", t.call("det", information.head) if several else information.head)
     page.say("prior.root", names=names, several=int(several))

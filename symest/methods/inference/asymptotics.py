@@ -23,10 +23,11 @@ from ...kernel.sampling import Average, is_identical
 from ...kernel.sufficiency import Factorised, components, moving_ends
 from ...kernel.unbiased import target_of
 from ...rules import NoMatch, rule
+from ..quality.fisher import information
 from ..study import Study
 from .large import spread_of
 from .results import each, targets
-from .sources import estimates, information, ranging
+from .sources import estimates, ranging
 from .sufficiency import factorised
 
 

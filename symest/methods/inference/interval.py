@@ -15,11 +15,12 @@ from ...kernel.intervals import exact_interval
 from ...kernel.limits import estimate_on_edge, irregularity, on_edge, wald_interval, with_estimates
 from ...kernel.standard import STANDARD_NORMAL, Standard
 from ...kernel.unbiased import target_of
+from ..quality.fisher import information
 from ..study import Study
 from .large import refuse, spread_of
 from .laws import laws_for, pivot_for
 from .results import each, named_in, numbers_in, report, targets
-from .sources import estimates, information, scalar_likelihood
+from .sources import estimates, scalar_likelihood
 
 
 def interval(study: Study) -> None:

@@ -8,8 +8,8 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...kernel.facts import Fact
 from ...kernel.limits import Spread, delta_method, not_regular
+from ..quality.fisher import information
 from ..study import Study
-from .sources import information
 
 
 def spread_of(study: Study, functions: tuple[Formula, ...], name: Name | None = None) -> Fact[Spread]:

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ...calculus.joint import Likelihood
-from ...calculus.joint.telling import as_densities
 from ...calculus.maximise.operation import maximise
 from ...density import LogDensity
 from ...derivation import sentence
 from ...formula.tree import Formula, Name, Relation
 from ...kernel.densities import declared, restated
 from ...kernel.facts import Fact, Undecided
-from ...kernel.limits import Information, estimator, information_as_derived
+from ...kernel.limits import estimator
 from ...kernel.maxima import Maximum
 from ..mle import factorised
 from ..reach import obstacle
@@ -72,13 +71,3 @@ def estimates(study: Study) -> Fact[Maximum]:
     for name in study.problem.parameters if "mle" in study.problem.goals else ():
         study.report(estimate(page.context, found, name, f"mle.{name.text}"))
     return found
-
-
-def information(study: Study) -> Fact[Information]:
-    from ..quality import fisher_information
-
-    page, problem = study.page, as_densities(study.problem)
-    parameters = tuple(sorted(problem.parameters, key=lambda name: (name.text.casefold(), name.text)))
-    page.section("fisher", sentence("quality.fisher"))
-    found = fisher_information(page, problem, parameters, whole=True)
-    return information_as_derived(page.context, Information(parameters, found.formula, found.head))

@@ -18,11 +18,12 @@ from ...kernel.limits import estimate_on_edge, irregularity, on_edge, with_estim
 from ...kernel.maxima import Maximum
 from ...kernel.standard import Standard
 from ...kernel.testing import gaps, is_one_sided, null_region
+from ..quality.fisher import information
 from ..study import Study
 from .exact import exact_test, reduce_ratio
 from .large import refuse, spread_of
 from .results import each, in_chances, numbers_in, report
-from .sources import estimates, fit, information, log_likelihood, scalar_likelihood
+from .sources import estimates, fit, log_likelihood, scalar_likelihood
 
 TESTS = ("lrt", "wald", "score_test")
 

@@ -2,104 +2,93 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from ...calculus.joint import Likelihood
+from ...calculus.values import MAX_SHOWN, is_small, value_of
 from ...derivation import Phrase, Result, sentence
+from ...formula import values as v
 from ...formula.numerals import rounded
-from ...formula.tree import Formula, Name, call, chain, substitute
-from ...formula.values import Undefined, Value, exact, plain, real
+from ...formula.tree import Formula, Name, call, chain, number, substitute
+from ...formula.values import Value
+from ...kernel.answers import Answer
+from ...kernel.bounds import Bound, on_edge, standard_error
+from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.information import Information
 from ...narrate.page import Page
-from ..mle.estimates import Estimates, hat
-from .fisher import Information
+from ..mle import Estimates
+from ..study import Study
 
-MAX_SHOWN = 20  # nodes of a formula in a cell of the table
-NUDGE = Fraction(1, 10**9)  # relative
+MAX_WRITTEN = 20  # nodes of a formula in a cell of the table
 
 
 def standard_errors(
-    page: Page, likelihood: Likelihood, estimates: Estimates | None, fisher: Information, bounds: Mapping[Name, Formula]
+    study: Study, estimates: Estimates | None, information: Fact[Information], bounds: Mapping[Name, Fact[Bound]]
 ) -> None:
-    fits = {name: estimates.results[name] if estimates else Result("undecided") for name in likelihood.parameters}
-    point = {name.text: value for name, fit in fits.items() if (value := _estimate(likelihood, fit)) is not None}
-    hats = {name: hat(name) for name in fits}
+    page, problem, head = study.page, study.problem, information.claim.head
+    fits = {name: estimates.results[name] if estimates else Result("undecided") for name in problem.parameters}
+    hats = {name: estimates.hats[name] if estimates else name.accented("hat") for name in fits}
     page.section("standard-error", sentence("quality.standard_errors"))
     page.say("quality.standard_error")
-    with page.scope(page.context.fix({**likelihood.values, **point})):
-        if len(fits) > 1 and (matrix := _value(page, fisher.head)) is not None:
+    rows, reasons = list[tuple[Phrase, ...]](), {}
+    with page.scope(page.context.fix(_at_estimate(study, estimates, information))):
+        is_matrix = len(fits) > 1 and not information.claim.directions and not information.claim.entry
+        if is_matrix and (matrix := value_of(page, head, undefined=True)) is not None and is_small(matrix):
             page.say("quality.at_estimate")
-            page.let(substitute(fisher.head, hats), fisher.head)
-            page.show(chain(substitute(fisher.head, hats), "approx", rounded(matrix)))
-        if edge := tuple(name for name in fits if _on_edge(page, name)):
+            page.let(substitute(head, hats), information.claim.formula)
+            page.show(chain(substitute(head, hats), "approx", rounded(matrix)))
+        if edge := tuple(name for name in fits if on_edge(name, page.context)):
             page.say("quality.on_edge", names=edge)
-        results = {name: _result(page, fits, name, bound) for name, bound in bounds.items()}
-        rows = [_row(page, name, result, bounds[name]) for name, result in results.items() if result.formula]
-    for reason in {repr(r.reason): r.reason for r in results.values() if r.reason}.values():
+        for name, bound in bounds.items():
+            try:
+                answer: Fact[Answer] = standard_error(page.context, bound, fits, hats)
+            except Undecided as stop:
+                if isinstance(stop, Refuted):
+                    raise
+                page.undecided(f"standard_error.{name.text}", stop.reason)
+                reasons[repr(stop.reason)] = stop.reason
+                continue
+            result = study.report(answer)
+            reasons |= {repr(result.reason): result.reason} if result.reason else {}
+            rows += _rows(page, problem.derived.get(name, name), bound.claim, result, hats.get(name))
+    for reason in reasons.values():
         page.say(reason.key, **reason.slots)
-    page.results |= {f"standard_error.{name.text}": result for name, result in results.items()}
-    if rows:
+    if 0 < len(rows) <= MAX_SHOWN:
         page.table([sentence(f"quality.{column}_column") for column in ("quantity", "estimate", "error")], rows)
 
 
-def _result(page: Page, fits: Mapping[Name, Result], name: Name, bound: Formula) -> Result:
-    used = {parameter: fit for parameter, fit in fits.items() if parameter.text in page.context.dependencies(bound)}
-    statuses = {fit.status for fit in used.values()}
-    if "none" in {fit.status for fit in fits.values()} or "not unique" in statuses:
-        return Result("none", reason=sentence("quality.no_estimate"))
-    if statuses - {"closed", "numeric"}:
-        return Result("undecided", reason=sentence("quality.estimate_undecided"))
-    formula = call("sqrt", substitute(bound, {parameter: hat(parameter) for parameter in fits}))
-    status = "numeric" if "numeric" in statuses else page.results[f"crlb.{name.text}"].status
-    if (error := _value(page, call("sqrt", bound))) is not None:
-        if not _is_steady(page, [each for each, fit in used.items() if fit.status == "numeric"], bound, error):
-            return Result("undecided", reason=sentence("quality.unstable", name=name))
-        return Result(status, formula, value=plain(error))
-    if any(text in page.context.variables and _is_open(page, text) for text in page.context.dependencies(bound)):
-        return Result(status, formula)
-    return Result("none", reason=sentence("quality.no_value", name=name))
+def _at_estimate(study: Study, estimates: Estimates | None, information: Fact[Information]) -> dict[str, Value]:
+    """The data, what given summaries say of our statistics, and each parameter at its estimate."""
+    problem, data, values = study.problem, study.data, dict(study.problem.values)
+    if problem.summaries:
+        named = (x.name for x in study.page.context.variables.values() if x.role == "statistic")
+        values |= {name.text: value for name in named if (value := data.value(name)) is not None}
+    if estimates:
+        point = estimates.maximum.claim.point
+        for name in (name for name in problem.parameters if estimates.results[name].status in ("closed", "numeric")):
+            fit = estimates.results[name]
+            exact = data.value(fit.formula) if fit.status == "closed" and fit.formula and not name.bold else None
+            value = point.get(name.text, fit.value) if exact is None else exact
+            values |= {} if value is None else {name.text: Fraction(value) if isinstance(value, float) else value}
+    return values
 
 
-def _is_steady(page: Page, inexact: list[Name], bound: Formula, error: Value) -> bool:
-    """Whether the standard error survives a change in the last digits of the estimates that were found numerically."""
-    values = {name: page.value(name) for name in inexact if not _on_edge(page, name)}
-    moved = {name.text: exact(x) + NUDGE * (k + 1) * (exact(x) or 1) for k, (name, x) in enumerate(values.items())}
-    with page.scope(page.context.fix(moved)):
-        other = _value(page, call("sqrt", bound)) if moved else error
-    return other is not None and abs(real(other) - real(error)) <= real(error) / 100
-
-
-def _is_open(page: Page, text: str) -> bool:
-    """Whether the name is one that the user left as a symbol."""
-    variable = page.context.variables[text]
-    return variable.role != "index" and text not in page.context.values and not page.context.meaning(variable.name)
-
-
-def _row(page: Page, name: Name, result: Result, bound: Formula) -> tuple[Phrase, ...]:
-    assert result.formula is not None
-    estimate, cell = _value(page, name), result.formula
-    if (error := _value(page, call("sqrt", bound))) is not None:
-        sign = "=" if type(error) is Fraction and page.value(rounded(error)) == error else "approx"
-        cell = chain(cell, sign, rounded(error)) if len(list(cell.walk())) <= MAX_SHOWN else rounded(error)
-    return name, hat(name) if estimate is None else rounded(estimate), cell
-
-
-def _estimate(likelihood: Likelihood, result: Result) -> Value | None:
-    """Exact where a formula gives it."""
-    if result.status not in ("closed", "numeric") or result.value is None:
-        return None
-    exact = likelihood.value(result.formula) if result.status == "closed" and result.formula else None
-    return Fraction(result.value) if exact is None else exact
-
-
-def _value(page: Page, formula: Formula) -> Value | None:
-    try:
-        value = page.value(formula)
-    except Undefined:
-        return None
-    return None if value == float("inf") else value
-
-
-def _on_edge(page: Page, name: Name) -> bool:
-    range = page.context.variables[name.text].range
-    return any(_value(page, name - end) == 0 for end in (range.low, range.high) if end)
+def _rows(page: Page, target: Formula, bound: Bound, result: Result, hat: Name | None) -> Iterator[tuple[Phrase, ...]]:
+    if result.formula is None:
+        return
+    estimate = value_of(page, target, undefined=True)
+    if not bound.indices:
+        cell = result.formula
+        if result.value is not None:
+            error = page.value(call("sqrt", bound.entry))
+            sign = "=" if type(error) is Fraction and page.value(rounded(error)) == error else "approx"
+            cell = chain(cell, sign, rounded(error)) if len(list(cell.walk())) <= MAX_WRITTEN else rounded(error)
+        yield bound.name, (hat or bound.name.accented("hat")) if estimate is None else rounded(estimate), cell
+    elif estimate is not None and result.value is not None:
+        symmetric = page.context.variables[bound.name.text].structure in ("symmetric", "positive definite")
+        for j, row in enumerate(result.value, 1):
+            for k, error in enumerate(row if isinstance(row, list) else [row], 1):
+                if k >= j or not symmetric:
+                    at = [j, k][: len(bound.indices)]
+                    entry = Name(bound.name.text)[tuple(map(number, at))]
+                    yield entry, rounded(v.entry(estimate, at)), rounded(Fraction(error))

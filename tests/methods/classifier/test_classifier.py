@@ -149,7 +149,6 @@ def test_without_data_the_rule_is_general():
     assert "discriminant" in derivation.to_markdown()
 
 
-@pytest.mark.xfail(reason="the information of a model with classes is being rebuilt")
 def test_standard_errors_of_each_class():
     found = results("x[n] ~ Poisson(t[c[n]]); derive fisher", c=C, x=WHOLE)
     assert found["standard_error.t"]["value"] == approx([np.sqrt(WHOLE[k == C].mean() / 5) for k in (1, 2)])

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+import sympy
 from pytest import approx
 from scipy import integrate, stats
 
@@ -146,3 +147,30 @@ def test_a_standard_error_needs_only_the_estimates_that_it_uses(derived):
 
 def test_an_estimate_at_an_end_is_flagged():
     assert "not to be trusted" in symest.derive("x ~ Bernoulli(p); x = [1, 1, 1]; derive fisher").to_markdown()
+
+
+def test_a_line_in_noise_against_its_design_matrix(derived):
+    results = derived("x[n] = A + B*n + w[n] for n in 0..N-1; w ~ Normal(0, v); known v; derive fisher")
+    design = np.vander(np.arange(7), 2, increasing=True)
+    assert [results[f"crlb.{name}"].at(N=7, v=3) for name in "AB"] == approx(
+        3 * np.diag(np.linalg.inv(design.T @ design))
+    )
+    assert results["crlb.B"]["conditions"] == ["N > 1"]
+
+
+def test_any_signal_at_one_of_them(derived):
+    result = derived("s: function; x[n] ~ Normal(s(n, t), v); known v, s; derive fisher")["crlb.t"]
+    result.expression = result.expression.replace(sympy.Function("s", real=True), lambda n, t: sympy.exp(n * t)).doit(
+        sums=False
+    )
+    assert result.at(N=3, t=0.5, v=2) == approx(2 / sum((n * np.exp(n / 2)) ** 2 for n in (1, 2, 3)))
+
+
+def test_a_regression_typed_by_hand_is_the_same(derived):
+    data = "w: vector(d); x = [[1, 2], [2, 1], [3, 5], [0, 1]]; y = [1, 2, 4, 1]; derive fisher, bias"
+    named, typed = (
+        derived(f"y[i] ~ {law}; {data}")
+        for law in ("Normal(w'*x[i] + b, 2)", "density(exp(-(y[i] - w'*x[i] - b)^2/4)/sqrt(4*pi))")
+    )
+    for key in ("fisher", "crlb.w", "mse.b"):
+        assert np.array(typed[key]["value"]) == approx(np.array(named[key]["value"]))
