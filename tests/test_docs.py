@@ -53,3 +53,11 @@ def test_links(page):
     prose = re.sub("`[^`]*`", "", FENCE.sub("", page.read_text("utf-8")))
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "line", re.findall(r"^\|[^|`]*\| `(.*)` \|", (ROOT / "docs/start.md").read_text("utf-8"), re.M)
+)
+def test_each_line_of_the_table_of_requests_is_answered(line):
+    statuses = [answer.status for answer in symest.derive(line).values()]
+    assert "closed" in statuses and "undecided" not in statuses
