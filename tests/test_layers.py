@@ -1,6 +1,7 @@
 """Imports run one way, as docs/architecture.md says."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -30,7 +31,9 @@ RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split(
 
 def imports(path):
     package = ["symest", *path.relative_to(SOURCE).parts[:-1]]
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+    tree = ast.parse(path.read_text("utf-8"))
+    tree.body = [node for node in tree.body if getattr(getattr(node, "test", None), "id", "") != "TYPE_CHECKING"]
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -43,6 +46,20 @@ def test_a_layer_imports_only_from_below(layer):
     paths = [*SOURCE.glob(f"{layer}.py"), *SOURCE.glob(f"{layer}/**/*.py")]
     used = {name[1] for path in paths for name in imports(path) if name[0] == "symest"} - {layer, "__version__"}
     assert paths and {other for other in used if RANK[other] >= RANK[layer]} == set()
+
+
+def test_no_circle_of_imports():
+    """Among modules, counting the imports that are made late but not those for type checking alone."""
+    modules = {("symest", *path.relative_to(SOURCE).with_suffix("").parts): path for path in SOURCE.rglob("*.py")}
+    modules = {name[:-1] if name[-1] == "__init__" else name: path for name, path in modules.items()}
+
+    def module_of(name):
+        return next((name[:k] for k in (len(name), len(name) - 1) if name[:k] in modules), None)
+
+    graph = {
+        name: {module_of(tuple(each)) for each in imports(path)} - {None, ("symest",)} for name, path in modules.items()
+    }
+    TopologicalSorter(graph).prepare()
 
 
 def test_the_judge_is_independent_of_sympy():

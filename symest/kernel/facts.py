@@ -21,7 +21,6 @@ T = TypeVar("T")
 J = TypeVar("J", bound=Claim)
 P = ParamSpec("P")
 
-THEOREMS: dict[str, Callable[..., Any]] = {}
 _SEAL = object()
 
 
@@ -150,7 +149,6 @@ def theorem(
                 conclusion, asked.context, standing, statement.__name__, premises, tuple(asked.conditions), _SEAL
             )
 
-        THEOREMS[statement.__name__] = applied
         return applied
 
     return declare

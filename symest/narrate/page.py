@@ -24,11 +24,6 @@ from ..kernel.data import Data
 from ..kernel.facts import Fact, Refuted, Undecided, judged, weakest
 from ..rules import NoMatch
 
-# The theorems that a step may cite without a check of its own; tests/test_theorems.py tries each of them.
-THEOREMS = {"bayes", "cochran", "cramer-rao", "dirichlet", "eigenvalues", "independence", "invariance", "jensen"}
-THEOREMS |= {"lagrange", "markov", "rank"}
-
-
 J = TypeVar("J", bound=Claim)
 
 
@@ -114,11 +109,6 @@ class Page:
     def conclude(self, formulas: Iterable[Formula], *claims: Claim) -> None:
         """Displays formulas whose content is `claims`, which must be built from the very formulas shown."""
         self._display(tuple(formulas), self.verify(*claims))
-
-    def cite(self, theorem: str, *formulas: Formula) -> None:
-        if theorem not in THEOREMS:
-            raise Refuted(f"{theorem} is not a listed theorem")
-        self._display(formulas, "cited")
 
     def checked(self, relation: Relation, varying: Iterable[Name] = ()) -> Relation:
         """The relation, once judged, for use in a sentence or a table."""
