@@ -173,14 +173,18 @@ def as_sum(page: Page, problem: Problem) -> LogLikelihood:
     logs = densities(page, problem)
     by_class = labels_of(density.claim.formula, *(x for x in parameters if problem.variables[x.text].length))
     page.section("splitting" if by_class else "log-likelihood", sentence("linear.log_likelihood"))
-    formula = density.claim.formula
+    # A table that holds no parameter is clearer by its name than inside a logarithm.
+    tables = ((head, body) for head, body in page.context.definitions.items() if isinstance(body, t.Cases))
+    formula = opened = t.substitute(
+        density.claim.formula, {body: head for head, body in tables if not _holds(body, parameters)}
+    )
     try:
         squares = squares_of(formula, parameters, page.context)
         formula = write(squares.body) if squares.gaussians else formula
     except NoMatch:
         pass
     terms, constant = list(terms_of(formula)), None
-    is_flat = formula is not density.claim.formula
+    is_flat = formula is not opened
     fixed = (
         [term for term in (formula.terms if isinstance(formula, t.Add) else [formula]) if not _holds(term, parameters)]
         if is_flat

@@ -80,7 +80,12 @@ def _state_formulas(study: Study, work: Work) -> None:
     matrices = tuple(each.sides[0].children()[0] for each in definite)
     conditions: list[Phrase] = [sentence("linear.definite", matrices=matrices)] * bool(matrices)
     conditions += [each for each in relations if each not in definite]
-    if all(name in closed for name in study.problem.parameters):
+    nodes = page.context.unfolded(t.Listing(tuple(formula for formula in shown.values() if formula)))
+    has_median = any(isinstance(node, t.Fold) and node.operator == "median" for node in nodes)
+    if has_median:
+        partial = int(any(name not in closed for name in study.problem.parameters))
+        page.say("mle.closed", conditions=tuple(conditions), always=0, names=tuple(shown), partial=partial, noun=None)
+    elif all(name in closed for name in study.problem.parameters):
         page.say("linear.result", conditions=tuple(conditions), count=len(study.problem.parameters), unique=True)
     elif any(each.status == "not unique" for each in claim.estimates.values()):
         page.say("linear.result", conditions=tuple(conditions), count=len(shown), unique=False)
@@ -90,6 +95,8 @@ def _state_formulas(study: Study, work: Work) -> None:
         page.assume(*(each for each in relations if "=" not in each.signs))
         forms = (equal(_head(work, x), _written_out(work, formula)) for x, formula in shown.items() if formula)
         page.show(*forms, beside=map(work.workings.definition, work.workings.residuals))
+    if has_median:
+        page.say("mle.any_median")
     if entries:
         page.say("maximum.entries_are", names=tuple(entries), vector=closed[entries[0]].formula.base)  # type: ignore[union-attr]
     if len(closed) == len(claim.estimates) and not any(
@@ -106,6 +113,9 @@ def _written_out(work: Work, formula: Formula) -> Formula:
     scatters = (each.sides[0] for each, failure in work.claim.provisos.items() if failure == "unbounded")
     names = (each.children()[0] if isinstance(each, t.Call) else each for each in scatters)
     sums = [name for name in names if not isinstance(definitions.get(name), t.Call)]
+    match formula:  # the scatter of one class
+        case t.Mul((t.Div(t.Number(1), Name()), Name() as scatter)) if isinstance(definitions.get(scatter), t.Fold):
+            sums.append(scatter)
     if isinstance(formula, t.Div) and formula.numerator in sums:
         formula = 1 / formula.denominator * formula.numerator
     sums += [formula] * (formula in work.workings.quantities)
