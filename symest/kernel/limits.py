@@ -52,7 +52,7 @@ def not_regular(given: Hypotheses, problem: Problem, key: str) -> Answer:
     return Answer(key, Result("none", reason=reason))
 
 
-def require_regular(given: Hypotheses, problem: Problem, information: Information) -> None:
+def require_smooth(given: Hypotheses, problem: Problem) -> None:
     given.within(problem)
     given.demand(not irregularity(problem), "the support is fixed and the parameters are continuous")
     given.require(are_independent(problem), sentence("limit.dependent"))
@@ -61,6 +61,10 @@ def require_regular(given: Hypotheses, problem: Problem, information: Informatio
         parts: list[Formula] = [when for _, when in node.cases if when] if isinstance(node, t.Cases) else []
         parts += [node] if isinstance(node, t.Call) and node.function in ROUGH else []
         given.require(not any(holds_parameter(part, problem, given.context) for part in parts), sentence("limit.rough"))
+
+
+def require_regular(given: Hypotheses, problem: Problem, information: Information) -> None:
+    require_smooth(given, problem)
     for name in problem.parameters:
         given.context = given.context.narrow(name, problem.variables[name.text].range.interior())
     given.require(is_somewhere_nonzero(t.call("det", information.formula), given.context), sentence("limit.singular"))
@@ -239,7 +243,8 @@ def with_estimates(context: Context, *maxima: Maximum) -> Context:
     """Where each hat stands for its closed form, or else for its number."""
     for maximum in maxima:
         for name, result in maximum.estimates.items():
-            if result.status == "closed" and result.formula:
+            is_number = name not in maximum.indices and not context.variables[name.text].shape
+            if result.status == "closed" and result.formula and is_number:
                 context = context.define(maximum.hats[name], result.formula)
             elif name.text in maximum.point:
                 context = context.fix({maximum.hats[name].text: maximum.point[name.text]})

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 
 import sympy
 
@@ -13,10 +14,12 @@ from ..algebra.scalars import Scalars
 from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula.context import Context
+from ..formula.evaluate import evaluate
+from ..formula.matrices import rank
 from ..formula.numerals import numeral
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Relation
-from ..formula.values import Unevaluable
+from ..formula.values import Matrix, Unevaluable, exact, flattened
 from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Problem
@@ -33,12 +36,15 @@ from .limits import (
     jacobian,
     on_edge,
     require_regular,
+    require_smooth,
     require_solved,
     status_of,
     with_estimates,
 )
 from .maxima import Maximum
 from .standard import Standard
+
+ROUNDING = 1e-20
 
 
 def restrictions(problem: Problem) -> list[tuple[Formula, str, Formula]]:
@@ -114,7 +120,9 @@ def likelihood_ratio(
     context = _at_maxima(given, problem, free.claim, null.claim)
     given.demand(free.claim.objective == null.claim.objective, "both maximise one function")
     given.demand(set(null.claim.region) == {*free.claim.region, *null_region(problem)}, "the second is under the null")
-    given.check(Comparison(formula, "=", 2 * (free.claim.height - t.Group(null.claim.height))), context=context)
+    heads = (head for head, body in context.definitions.items() if body == free.claim.objective)
+    if formula not in (2 * (at_estimates(head, free.claim) - at_estimates(head, null.claim)) for head in heads):
+        given.check(Comparison(formula, "=", 2 * (free.claim.height - t.Group(null.claim.height))), context=context)
     return _valued(given, problem, "lrt.statistic", formula, free.claim, null.claim)
 
 
@@ -196,3 +204,45 @@ def wilks(
 
     found = _valued(given, problem, f"{test}.p_value", tail(fixed), free.claim, null.claim)
     return replace(found, result=replace(found.result, formula=tail(w)))
+
+
+def lost_dimensions(problem: Problem, null: Maximum) -> int | None:
+    """The rank of linear equations in the entries of the parameters, whose shapes the data fix; otherwise None."""
+    if not null.point or any(sign != "=" for _, sign, _ in restrictions(problem)):
+        return None
+    names = [name for name in problem.parameters if any(name.text in t.free_names(gap) for gap in gaps(problem))]
+    context, steps = problem.context.fix({**problem.values, **null.point}), []
+    for name in names:
+        variable, point = problem.variables[name.text], null.point[name.text]
+        if len(variable.shape) + len(variable.length) > 1:
+            return None
+        entries, last = flattened([point]), len(flattened([point])) - 1
+        for k in range(len(entries) - (variable.structure == "simplex")):
+            step = [(j == k) - (j == last and variable.structure == "simplex") for j in range(len(entries))]
+            moved = ([Fraction(j * j + 1) + size * each for j, each in enumerate(step)] for size in (0, 1, 2))
+            shape = Matrix.vector if variable.shape else tuple if variable.length else min
+            at = [flattened([evaluate(t.Listing(gaps(problem)), context, {name.text: shape(x)})]) for x in moved]
+            steps.append([[exact(b) - exact(a) for a, b in zip(before, after)] for before, after in zip(at, at[1:])])
+    is_linear = all(abs(a - b) < ROUNDING for first, second in steps for a, b in zip(first, second))
+    rows = [[x.limit_denominator(10**6) for x in first] for first, _ in steps]
+    return int(rank(Matrix.of(rows))) if is_linear and rows else None
+
+
+@theorem()
+def wilks_by_dimension(
+    given: Hypotheses, problem: Problem, statistic: Fact[Answer], free: Fact[Maximum], null: Fact[Maximum]
+) -> Answer:
+    """For arrays: -2 log Λ tends to χ², with a degree of freedom for each dimension that is lost."""
+    given.demand(statistic.claim.key == "lrt.statistic" and statistic.premises[:2] == (free, null), "it is their ratio")
+    require_smooth(given, problem)
+    refusal, value = sentence("limit.arrays"), statistic.claim.result.value
+    freedom = lost_dimensions(problem, null.claim)
+    given.require(freedom and value is not None and not problem.constraints, refusal)
+    assert freedom and value is not None
+    for name in problem.parameters:  # a variance, a probability: no entry is at an end of its range
+        variable, entries = problem.variables[name.text], flattened([null.claim.point[name.text]])
+        ends = [t.number(0)] if variable.structure == "simplex" else variable.range.formulas
+        given.require(not any(x == Data(problem, given.context).value(end) for x in entries for end in ends), refusal)
+    law = Standard("ChiSquared", (t.number(freedom),))
+    found = _valued(given, problem, "lrt.p_value", law.above(numeral(value)), free.claim, null.claim)
+    return replace(found, result=replace(found.result, formula=law.above(statistic.claim.formula)))

@@ -41,8 +41,6 @@ def pursue(study: Study) -> None:
     is_hierarchy = any(sample.latent and not sample.start for sample in problem.samples) and not problem.priors
     own = BAYESIAN if problem.priors else {}
     methods = own | METHODS | own | (MARGINAL if is_hierarchy else {})
-    if problem.null and not problem.priors and not is_hierarchy:
-        del methods["mle"]  # the test tells it
     for method in dict.fromkeys(method for goal, method in methods.items() if goal in problem.goals):
         module, name = method.split(":")
         with page.attempt():

@@ -115,6 +115,7 @@ def in_statistic(page: Page, problem: Problem, formula: Formula, test: ExactTest
         with suppress(NoMatch):
             function = whole.xreplace({name: undone(statistic, name, value)})
             logs = {log: sympy.log(beyond_one(_simplified(log.args[0]))) for log in function.atoms(sympy.log)}
+            logs |= {old: sympy.expand_log(new) for old, new in logs.items() if new.args and new.args[0].is_Pow}
             terms = sympy.Add.make_args(function)
             function = sympy.Add(*(term.xreplace(logs) if term.has(sympy.log) else _simplified(term) for term in terms))
             if not function.has(*random) and not design.is_random(written := page.write(function)):

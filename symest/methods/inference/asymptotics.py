@@ -27,7 +27,7 @@ from ..quality.fisher import information
 from ..study import Study
 from .large import spread_of
 from .results import each, targets
-from .sources import estimates, ranging
+from .sources import estimates, ranging, require_numbers
 from .sufficiency import factorised
 
 
@@ -35,6 +35,7 @@ def asymptotics(study: Study) -> None:
     page, problem, found = study.page, study.problem, list[Fact[Answer]]()
     if not all(map(is_identical, problem.samples)):
         raise Undecided(sentence("limit.design"))
+    require_numbers(study)
     maximum = study.once(estimates).claim
     if not problem.has_data and (
         lacking := [x for x, r in maximum.estimates.items() if r.status in ("none", "not unique")]

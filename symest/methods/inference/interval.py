@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from fractions import Fraction
 
 from ...calculus.sampling.pivots import almost_surely, at_quantile, quantile_of, solved_for
@@ -10,7 +11,7 @@ from ...formula import tree as t
 from ...formula.numerals import numeral, rounded
 from ...formula.tree import Name
 from ...kernel.answers import Answer
-from ...kernel.facts import Fact
+from ...kernel.facts import Fact, Undecided
 from ...kernel.intervals import exact_interval
 from ...kernel.limits import estimate_on_edge, irregularity, on_edge, wald_interval, with_estimates
 from ...kernel.standard import STANDARD_NORMAL, Standard
@@ -20,12 +21,14 @@ from ..study import Study
 from .large import refuse, spread_of
 from .laws import laws_for, pivot_for
 from .results import each, named_in, numbers_in, report, targets
-from .sources import estimates, scalar_likelihood
+from .sources import estimates, require_numbers, scalar_likelihood
 
 
 def interval(study: Study) -> None:
     page, problem = study.page, study.problem
-    study.once(scalar_likelihood)
+    require_numbers(study)
+    with suppress(Undecided):
+        study.once(scalar_likelihood)
     found: list[tuple[Name, bool, Fact[Answer]]] = []
     for name in targets(study):
         page.section("interval", sentence("interval.exact_heading", name=name))

@@ -7,15 +7,13 @@ from contextlib import contextmanager
 
 from ...calculus.joint import Likelihood
 from ...calculus.maximise.operation import maximise
-from ...density import LogDensity
 from ...derivation import sentence
-from ...formula.tree import Formula, Name, Relation
-from ...kernel.densities import declared, restated
+from ...formula.tree import Relation
+from ...kernel.data import Data
 from ...kernel.facts import Fact, Undecided
-from ...kernel.limits import estimator
 from ...kernel.maxima import Maximum
-from ..mle import factorised
-from ..reach import obstacle
+from ...model.problem import Problem
+from .. import mle
 from ..study import Study
 
 
@@ -33,41 +31,40 @@ def ranging(study: Study, inside: bool) -> Iterator[None]:
             page.context = page.context.narrow(name, before[name.text].range)
 
 
+def has_arrays(problem: Problem) -> bool:
+    return any(x.shape or x.structure or x.length and x.role == "parameter" for x in problem.variables.values())
+
+
+def require_numbers(study: Study) -> None:
+    if has_arrays(study.problem):
+        raise Undecided(sentence("limit.arrays"))
+
+
 def scalar_likelihood(study: Study) -> Likelihood:
-    problem = study.problem
-    if reason := obstacle(problem):
-        raise Undecided(reason)
-    if any(x.shape or x.structure or x.length and x.role == "parameter" for x in problem.variables.values()):
+    """As a product in its statistics."""
+    require_numbers(study)
+    if any(sample.latent for sample in study.problem.samples):
         raise Undecided(sentence("page.no_method"))
     with ranging(study, inside=False):
-        return study.once(factorised)
+        return study.once(mle.factorised)
 
 
-def log_likelihood(study: Study) -> tuple[LogDensity, Formula]:
-    page, found = study.page, study.once(scalar_likelihood)
-    density = restated(page.context, declared(page.context, study.problem, priors=False), found.log)
-    page.section("log-likelihood", sentence("mle.heading"))
-    page.say("mle.logarithm", likelihood=found.head, where=found.support)
-    page.state(density, head := page.fresh("ell", "l")(*found.parameters))
-    return density, head
-
-
-def fit(study: Study, where: Sequence[Relation], hat: str) -> Fact[Maximum]:
-    """The maximum of the likelihood where these relations hold."""
-    density, head = study.once(log_likelihood)
-
-    def named(name: Name) -> Name:
-        return estimator(name) if hat == "hat" else name.accented(hat)
-
+def log_likelihood(study: Study) -> mle.LogLikelihood:
     with ranging(study, inside=False):
-        data = study.data if study.problem.has_data else None
-        return maximise(study.page, density, study.problem.parameters, head, where=where, data=data, hat=named)
+        return study.once(mle.log_likelihood)
 
 
 def estimates(study: Study) -> Fact[Maximum]:
-    from ...kernel.estimates import estimate
+    with ranging(study, inside=False):
+        return study.once(mle.estimates)
 
-    page, found = study.page, fit(study, (), "hat")
-    for name in study.problem.parameters if "mle" in study.problem.goals else ():
-        study.report(estimate(page.context, found, name, f"mle.{name.text}"))
-    return found
+
+def fit(study: Study, where: Sequence[Relation], accent: str) -> Fact[Maximum]:
+    """The maximum of the likelihood where these relations hold."""
+    page, found = study.page, study.once(log_likelihood)
+    data = Data(study.problem, page.context, found.scalar.values if found.scalar else None)
+    with ranging(study, inside=False):
+        names = study.problem.parameters
+        return maximise(
+            page, found.density, names, found.head, where=where, data=data, hat=lambda x: x.accented(accent)
+        )

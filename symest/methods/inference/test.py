@@ -23,14 +23,14 @@ from ..study import Study
 from .exact import exact_test, reduce_ratio
 from .large import refuse, spread_of
 from .results import each, in_chances, numbers_in, report
-from .sources import estimates, fit, log_likelihood, scalar_likelihood
+from .sources import estimates, fit, has_arrays, log_likelihood, require_numbers
 
 TESTS = ("lrt", "wald", "score_test")
 
 
 def test(study: Study) -> None:
     page, problem, stuck = study.page, study.problem, sentence("page.no_method")
-    study.once(scalar_likelihood)
+    study.once(log_likelihood)
     found: dict[str, Fact[Answer]] = {}
     with each(study, "lrt.statistic", "lrt.p_value", otherwise=sentence("test.rules_out")):
         found["lrt"] = _likelihood_ratio(study)
@@ -52,7 +52,7 @@ def test(study: Study) -> None:
 
 def _likelihood_ratio(study: Study) -> Fact[Answer]:
     page, problem = study.page, study.problem
-    (_, head), free = study.once(log_likelihood), study.once(estimates)
+    head, free = study.once(log_likelihood).head, study.once(estimates)
     page.section("test", sentence("test.ratio_heading"))
     null = study.once(_null_fit)
     answer = testing.likelihood_ratio(page.context, problem, free, null, deviance(page, head, free.claim, null.claim))
@@ -75,6 +75,7 @@ def _null_fit(study: Study) -> Fact[Maximum]:
 def _show_point(study: Study, maximum: Fact[Maximum], reason: str) -> None:
     claim = maximum.claim
     forms = {name: each.formula for name, each in claim.estimates.items() if each.status == "closed"}
+    forms = {name: each for name, each in forms.items() if not has_arrays(study.problem)}
     if point := [t.equal(claim.hats[name], formula) for name, formula in forms.items() if formula]:
         study.page.say(reason)
         study.page.show(*point)
@@ -92,6 +93,9 @@ def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
     page, problem, stuck = study.page, study.problem, sentence("page.no_method")
     if not testing.has_limit_law(problem):
         raise Undecided(sentence("test.shape"))
+    if "lrt" in found and has_arrays(problem):
+        _by_dimension(study, found["lrt"])
+    require_numbers(study)
     free, fisher = study.once(estimates), study.once(information)
     page.section("test", sentence("test.wald_heading"))
     with each(study, "wald.statistic", "wald.p_value", otherwise=stuck):
@@ -110,6 +114,16 @@ def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
         )
         report(study, in_chances(study, answer, law, [(HIGH, statistic.claim.formula)]))
     page.say("test.wilks", count=count, one_sided=is_one_sided(problem), design=bool(problem.named("covariate")))
+
+
+def _by_dimension(study: Study, ratio: Fact[Answer]) -> None:
+    page, problem, null = study.page, study.problem, study.once(_null_fit)
+    page.section("test", sentence("limit.heading"))
+    answer = testing.wilks_by_dimension(page.context, problem, ratio, study.once(estimates), null)
+    count = testing.lost_dimensions(problem, null.claim) or 0
+    report(study, in_chances(study, answer, Standard("ChiSquared", (t.number(count),)), [(HIGH, ratio.claim.formula)]))
+    page.say("test.dimension", count=count)
+    page.paragraph()
 
 
 def _refused(study: Study, maximum: Fact[Maximum], *keys: str) -> bool:
@@ -137,7 +151,7 @@ def _score(study: Study, null: Fact[Maximum]) -> Fact[Answer]:
     page, problem, fisher = study.page, study.problem, study.once(information)
     (scores,), names = gradients(page, [null.claim.objective], fisher.claim), fisher.claim.parameters
     style, letter = "partial" if names[1:] else "d", page.fresh("U", "G", "D", bold=bool(names[1:]))
-    slopes = [t.Derivative(study.once(log_likelihood)[1], (name,), style) for name in names]
+    slopes = [t.Derivative(study.once(log_likelihood).head, (name,), style) for name in names]
     page.say("test.score", boundary=is_one_sided(problem))
     with page.scope():
         page.define(letter(*names), as_column(slopes), as_column(scores))

@@ -164,3 +164,16 @@ def test_a_hypothesis_on_a_probability_is_one_on_the_parameter():
 def test_genotypes_in_equilibrium():
     found = derived("x ~ Discrete(0: p^2, 1: 2*p*(1 - p), 2: (1 - p)^2); derive interval", x=[0, 1, 1, 2, 2])
     assert found["exact_interval.p"].interval == pytest.approx(tuple(stats.binomtest(4, 10).proportion_ci()))
+
+
+def test_the_peas_of_mendel_lose_three_dimensions():
+    peas, shares = np.array([315, 101, 108, 32]), np.array([9, 3, 3, 1]) / 16
+    found = derived("x ~ Multinomial(556, p); test p = [9/16, 3/16, 3/16, 1/16]", x=[peas])
+    reference = stats.power_divergence(peas, 556 * shares, lambda_="log-likelihood")
+    assert (found["lrt.statistic"].value, found["lrt.p_value"].value) == pytest.approx(tuple(reference))
+
+
+def test_a_line_from_time_zero_has_its_own_ratio():
+    found = derived("y[n] ~ Normal(A + B*n, 1) for n in 0..N-1; test A = 0", y=[1, 2, 4])
+    assert found["lrt.statistic"].value == pytest.approx(5 / 6)
+    assert found["wald.statistic"].value == pytest.approx(5 / 6)
