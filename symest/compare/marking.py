@@ -21,7 +21,7 @@ from ..notes.wording import refutation
 from .key import Key, written_out
 from .letters import Translation, translated
 from .mixtures import em_step
-from .quantities import Quantities, Quantity, argument_of_likelihood, parameter_of
+from .quantities import Quantities, Quantity, argument_of_likelihood, is_error, parameter_of
 
 FREE_OF_DATA = {"prior", "log-prior", "Fisher information"}
 
@@ -113,7 +113,7 @@ class Marker:
         """The estimates that the right side uses are ours, and so are the other parameters in an estimate."""
         own = [name.text for name in (*self.key.parameters, *aliases)]
         right = written_out(right, step.context.free(*own))
-        estimating = any(parameter_of(node) for head in step.head for node in head.walk())
+        estimating = any(parameter_of(node) for head in step.head if not is_error(head) for node in head.walk())
         estimates = {}
         for name in map(Name, sorted(t.free_names(right))):
             hat = name.accented("hat") if estimating and name.text in own else name

@@ -17,7 +17,7 @@ INFORMATIONS = {"I"}
 USUAL = {"likelihood", "log-likelihood"}
 ESTIMATES = {"mle": "mle", "ml": "mle", "map": "map", "mmse": "mmse", "bayes": "bayes"}
 ESTIMATES |= dict.fromkeys(("umvu", "umvue", "mvu", "mvue"), "umvue")
-ESTIMATES |= {"mom": "moments", "mm": "moments", "blue": "blue", "lmmse": "lmmse"}
+ESTIMATES |= {"mom": "moments", "blue": "blue", "lmmse": "lmmse"}
 TITLES = {"mle": "maximum likelihood estimate", "map": "MAP estimate", "mmse": "posterior mean"}
 TITLES |= {"bayes": "Bayes estimate"}
 TITLES |= {"umvue": "unbiased estimate of least variance", "moments": "estimate by the method of moments"}
@@ -50,6 +50,12 @@ def parameter_of(name: Formula) -> Name | None:
     own = [part for part in subscript.split(",") if part and part.lower() not in ESTIMATES]
     marked = accents in (("hat",), ("star",)) or not accents and ",".join(own) != subscript
     return Name("_".join([letter, *own])) if marked else None
+
+
+def is_error(head: Formula) -> bool:
+    """Whether it is the bias, the variance or the mean squared error of something, a formula in the true parameters."""
+    named = isinstance(head, t.Apply) and getattr(head.function, "text", "").removeprefix("rm:") in ERRORS
+    return named or isinstance(head, t.Moment) and head.operator == "Var" and not head.given
 
 
 def argument_of_likelihood(head: Formula) -> Formula | None:

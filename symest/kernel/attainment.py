@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from ..derivation import sentence
 from ..formula import tree as t
-from ..formula.context import REALS, Variable
+from ..formula.context import POSITIVE, REALS, Variable
 from ..formula.tree import Formula, Name
 from ..judge.claims import Comparison
 from ..model.distributions import distribution
-from ..model.problem import Problem, Sample
+from ..model.problem import Distribution, Problem, Sample
 from .blocks import along, free_directions, inner_product, rows_of
 from .bounds import Bound, of_all_data
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
@@ -74,6 +74,11 @@ class Scatter:
     count: Formula
 
 
+def normal_variate(law: Distribution) -> Formula:
+    """What can be normal: the observation, or its logarithm if it is positive."""
+    return t.call("log", law.variates[0]) if law.support == (POSITIVE,) else law.variates[0]
+
+
 @theorem()
 def residual_scatter(
     given: Hypotheses,
@@ -107,13 +112,13 @@ def residual_scatter(
     covariance, sums, counts = t.call("diag", name) if len(variable.shape) == 1 else name, [], []
     for sample, mean, weight in zip(samples, means, weights, strict=True):
         law, size = sample.distribution, rows_of(problem.variables[sample.names[0].text])
-        fixed = not observed_in(mean + weight, problem, given.context) and law.support == (REALS,)
+        fixed = not observed_in(mean + weight, problem, given.context) and law.support in ((REALS,), (POSITIVE,))
         given.require(fixed and not t.free_names(weight) & {x.text for x in problem.parameters}, unsure)
         whole = covariance * weight**-1 * t.Identity(size)
-        normal = distribution("MultivariateNormal", law.variates[0], mean, whole, dimension=size).density
+        normal = distribution("MultivariateNormal", x := normal_variate(law), mean, whole, dimension=size).density
         assert law.density and normal
-        given.check(Comparison(law.density, "=", normal))
-        residual = t.Group(law.variates[0] - t.substitute(mean, hats))
+        given.check(Comparison(law.density, "=", normal if x in law.variates else normal / law.variates[0]))
+        residual = t.Group(x - t.substitute(mean, hats))
         square = (
             weight * residual * t.Transpose(residual) if variable.shape else t.Transpose(residual) * weight * residual
         )

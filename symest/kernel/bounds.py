@@ -21,7 +21,7 @@ from .answers import Answer
 from .components import labels
 from .data import Data
 from .divergence import NoMean
-from .estimates import nested
+from .estimates import fails, nested
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
 from .information import Information, Regularity
 from .means import inside_model
@@ -153,7 +153,9 @@ def bound_answer(given: Hypotheses, problem: Problem, bound: Fact[Bound]) -> Ans
 def each_entry(bound: Bound, context: Context) -> Value:
     """The bound of each entry, in lists. Raises `Unevaluable` unless the context's values fix them."""
     variable = context.variables.get(bound.name.text)
-    places = [range(1, v.integer(evaluate(size, context)) + 1) for size in (variable.shape if variable else ())]
+    places: list[Sequence[Value]] = [
+        range(1, v.integer(evaluate(size, context)) + 1) for size in (variable.shape if variable else ())
+    ]
     places = [labels(bound.indices[0], context)] if variable and variable.length else places
     # A matrix that is indexed is worked out once, and not for each entry.
     wholes = dict.fromkeys(x.base for x in bound.entry.walk() if isinstance(x, t.Index) and len(x.indices) == 2)
@@ -193,6 +195,10 @@ def standard_error(
     if "none" in {fit.status for fit in fits.values()} or "not unique" in statuses:
         return lacking(sentence("quality.no_estimate"))
     given.require(statuses <= {"closed", "numeric"}, sentence("quality.estimate_undecided"))
+    for condition in (each for each in bound.conditions if not context.dependencies(each) & {x.text for x in fits}):
+        if fails(condition, context) and any(fit.status == "not unique" for fit in fits.values()):
+            return lacking(sentence("quality.no_estimate"))
+        given.require(not fails(condition, context), sentence("quality.condition_fails", condition=condition))
     numeric = "numeric" in statuses or is_unworked(claim.entry, context)
     result = Result("numeric" if numeric else "closed", t.call("sqrt", _at_hats(claim.entry, hats)))
     try:

@@ -52,8 +52,8 @@ class _Integral:
         return convergence(self.weight, self.density, self.x, self.ends, self.range.integer, facts)
 
     def diverges(self) -> bool:
-        side = sides(self.context)
-        worked = (series if self.range.integer else integrate)(self.weight * self.density, self.x, *self.ends, side)
+        (low, high), side = self.ends, sides(self.context)
+        worked = (series if self.range.integer else integrate)(self.weight * self.density, self.x, low, high, side)
         return worked.status == "divergent" or self.test().status == "divergent"
 
     def pole(self) -> Expr | None:

@@ -226,7 +226,9 @@ def information_adds(
         alike = (each.parameters, each.directions, each.entry) == (first.parameters, first.directions, first.entry)
         given.demand(alike and not each.stand_ins, "each is about the parameters")
         start = {each.sample.names[0][1]: t.number(0)} if each.sample.lag else {}
-        random = frozenset().union(*(variates_of(sample.distribution) for sample in problem.samples))
+        # That about a class is given the labels, which say nothing of the parameters.
+        samples = informative(problem, first.parameters) if each.entry else problem.samples
+        random = frozenset().union(*(variates_of(sample.distribution) for sample in samples))
         left = given.context.dependencies(t.substitute(each.formula, start)) & random
         given.require(not left, sentence("quality.random_design"))
         parts.append(each.sample.fold("sum", each.formula))

@@ -169,8 +169,8 @@ def _selected(given: Hypotheses, problem: Problem, best: BestLinear, name: Name)
     target = problem.derived.get(name, name)
     if best.names == (target,):
         return best.estimate, best.spread
-    slopes = t.Array((tuple(t.Derivative(target, (by,)) for by in best.names),))
-    slopes = slopes if name.bold else t.Transpose(stacked(slopes.rows[0]))
+    row = tuple(t.Derivative(target, (by,)) for by in best.names)
+    slopes = t.Array((row,)) if name.bold else t.Transpose(stacked(row))
     return target + slopes * (best.estimate - stacked(best.names)), slopes * best.spread * t.Transpose(slopes)
 
 

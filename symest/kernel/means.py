@@ -144,8 +144,9 @@ def event_in(body: Formula, law: Distribution, context: Context) -> tuple[Formul
                 return None
             if sign == "=":
                 return (indicator, replace(support, values=(cut,))) if law.discrete else None
-            side, closed = "low" if sign[0] == ">" else "high", sign[-1] == "="
-            return indicator, replace(support, **{side: cut, f"{side}_closed": closed})
+            if sign[0] == ">":
+                return indicator, replace(support, low=cut, low_closed=sign == ">=")
+            return indicator, replace(support, high=cut, high_closed=sign == "<=")
     return None
 
 

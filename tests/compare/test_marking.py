@@ -15,6 +15,10 @@ SUM = r"\sum_{i=1}^n"
 
 # The model, a formula with ⟦⟧ for one place in it, what is right there, and a slip.
 ANSWERS = [
+    (WAITS, r"\hat\lambda_{\mathrm{MOM}} = ⟦⟧", r"1/\bar x", r"\bar x"),
+    (COUNTS, r"\hat\lambda_{BLUE} = ⟦⟧", r"\bar x", r"2 \bar x"),
+    (COUNTS, r"\mathrm{Var}(\hat\lambda_{MLE}) = ⟦⟧", r"\lambda/n", r"\lambda^2/n"),
+    ("x ~ Uniform(0, b); T = 2*mean(x); T estimates b", r"\mathrm{MSE}(T) = \frac{b^2}{⟦⟧}", "3n", "4n"),
     (WAITS, r"\hat\lambda_{UMVU} = ⟦⟧", rf"\frac{{n-1}}{{{SUM} x_i}}", rf"\frac{{n}}{{{SUM} x_i}}"),
     ("x ~ Normal(mu, 1); test mu = 0", r"-2 \log \Lambda = ⟦⟧", r"n \bar x^2", r"\frac{n}{2} \bar x^2"),
     (WAITS, r"\hat\lambda = ⟦⟧", r"1/\bar x", r"\bar x"),

@@ -81,7 +81,7 @@ def _label(sample: Sample, several: bool) -> str:
 
 
 def _added(page: Page, problem: Problem, units: Sequence[Fact[Information]], head: Apply) -> Fact[Information]:
-    units = [_unconditional(page, problem, unit) for unit in units]
+    units = [unit if unit.claim.entry else _unconditional(page, problem, unit) for unit in units]
     if any(not is_in_numbers(unit.claim, page.context) for unit in units):
         return _added_in_blocks(page, problem, units, head)
     steps = [over_chain(page, problem, unit) if unit.claim.stand_ins else (unit, None, ()) for unit in units]

@@ -19,6 +19,7 @@ from ...formula import tree as t
 from ...formula.context import Variable, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Apply, Formula, Name, equal
+from ...kernel.attainment import normal_variate
 from ...kernel.blocks import (
     category_score,
     information_by_chain_rule,
@@ -226,7 +227,7 @@ def normal_form(page: Page, problem: Problem, sample: Sample) -> NormalForm:
     gaussians = squares_of(logarithm(law.density, page.context), sample.names, page.context).gaussians
     if len(gaussians) != 1:
         raise NoMatch
-    (gaussian,), x = gaussians, workings.read(law.variates[0])
+    (gaussian,), x = gaussians, workings.read(normal_variate(law))
     mean = next(
         (m for m in (x - gaussian.residual, x + gaussian.residual) if sample.names[0].text not in m.names), None
     )

@@ -221,7 +221,7 @@ def _by_the_inverse(
     page.say("quality.inverse_unwritten")
     for name, size in sizes.items():
         (index,) = _indices(page, [size])
-        place = t.add(index, *start) if name.bold else t.add(*start, 1)
+        place = t.add(index, *start) if name.bold else page.write(page.sympy(t.add(*start, 1)))
         entry, block = t.Index(t.Group(head**-1), (place, place)), head**-1
         if name.bold and several:
             page.let(

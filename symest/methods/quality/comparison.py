@@ -145,7 +145,5 @@ def _verdict(page: Page, first: Assessed, second: Assessed) -> Sentence:
         return sentence("quality.always_better", better=better.hat, worse=worse.hat, strictly=strictly)
     margin = essential(page, -gap)
     page.checked(t.chain(page.write(-gap) * page.write(margin), ">=", 0))
-    where = min(
-        exceeds(page, margin), t.chain(page.write(neat(margin)), ">", 0), key=lambda each: len(list(each.walk()))
-    )
+    where = exceeds(page, margin) if len(margin.free_symbols) == 1 else t.chain(page.write(neat(margin)), ">", 0)
     return sentence("quality.better_where", first=first.hat, second=second.hat, where=where)

@@ -10,7 +10,7 @@ from ...derivation import Plot, Series
 from ...formula.context import REALS, Context, Variable
 from ...formula.evaluate import Evaluator, evaluate
 from ...formula.tree import Formula, Listing, Relation, equal, number
-from ...formula.values import Undefined, real
+from ...formula.values import Undefined, exact, real
 from ..study import Study
 
 SIZE = 10  # of a sample whose size is not given
@@ -42,7 +42,8 @@ def plot(study: Study, target: Formula, errors: Mapping[Formula, Formula], condi
 
 
 def _window(variable: Variable, context: Context) -> tuple[Fraction, Fraction]:
-    low, high = (end and Fraction(evaluate(end, context)) for end in (variable.range.low, variable.range.high))
+    ends = variable.range.low, variable.range.high
+    low, high = (None if end is None else exact(evaluate(end, context)) for end in ends)
     if low is None:
         return (Fraction(-WIDTH), Fraction(WIDTH)) if high is None else (high - WIDTH, high)
     return low, low + WIDTH if high is None else high

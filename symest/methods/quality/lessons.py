@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import cast
 
 from ...algebra.neatness import neat, size
 from ...algebra.signs import sign
@@ -10,7 +11,7 @@ from ...calculus.information import information_of
 from ...calculus.information.bound import Bounds, bounds_of
 from ...calculus.workings import alphabetical
 from ...formula import tree as t
-from ...formula.tree import equal
+from ...formula.tree import Formula, equal
 from ...formula.values import Unevaluable
 from ...kernel.bounds import Bound, is_unworked
 from ...kernel.errors import efficiency
@@ -23,10 +24,12 @@ MAX_QUOTED = 14  # symbols of a formula in a sentence
 
 
 def tell_lessons(study: Study, found: list[Assessed]) -> None:
-    page, known = study.page, _bounds(study) if found else {}
+    page, known = study.page, dict[Formula, Fact[Bound]]()
+    for name, fact in _bounds(study).items() if found else ():
+        if isinstance(fact.claim, Bound) and not is_unworked(fact.claim.value, page.context):
+            known[name] = cast("Fact[Bound]", fact)
     for each in found:
-        bound = next((fact for name, fact in known.items() if name == each.estimator.claim.target), None)
-        usable = bound and isinstance(bound.claim, Bound) and not is_unworked(bound.claim.value, page.context)
+        bound = known.get(each.estimator.claim.target)
         with suppress(Unevaluable), page.scope():
             page.assume(*each.error.conditions, *(bound.conditions if bound else ()))
             if each.constants:
@@ -34,9 +37,9 @@ def tell_lessons(study: Study, found: list[Assessed]) -> None:
             elif each.error.claim.result.status != "closed":
                 continue
             elif each.bias.claim.formula in (t.number(0), t.ZERO_ARRAY):
-                _unbiased(study, each, bound if usable else None)
+                _unbiased(study, each, bound)
             else:
-                _biased(study, each, bound if usable else None)
+                _biased(study, each, bound)
 
 
 def _bounds(study: Study) -> Bounds:

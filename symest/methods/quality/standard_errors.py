@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 
 from ...calculus.values import MAX_SHOWN, is_small, value_of
@@ -31,7 +32,7 @@ def standard_errors(
     page.section("standard-error", sentence("quality.standard_errors"))
     page.say("quality.standard_error")
     rows, reasons = list[tuple[Phrase, ...]](), {}
-    with page.scope(page.context.fix(_at_estimate(study, estimates, information))):
+    with page.scope(replace(page.context, assumptions=()).fix(_at_estimate(study, estimates, information))):
         is_matrix = len(fits) > 1 and not information.claim.directions and not information.claim.entry
         if is_matrix and (matrix := value_of(page, head, undefined=True)) is not None and is_small(matrix):
             page.say("quality.at_estimate")

@@ -174,3 +174,16 @@ def test_a_regression_typed_by_hand_is_the_same(derived):
     )
     for key in ("fisher", "crlb.w", "mse.b"):
         assert np.array(typed[key]["value"]) == approx(np.array(named[key]["value"]))
+
+
+def test_the_errors_of_classes_are_given_the_labels(derived):
+    labels, values = "c[n] ~ Discrete(1: 1/2, 2: 1/2); c = [1, 2, 2, 2]", "x = [3, 4, 5, 9]"
+    result = derived(f"{labels}; x[n] ~ Poisson(t[c[n]]); {values}; derive fisher")["standard_error.t"]
+    assert result["value"] == approx([3**0.5, 2**0.5])
+
+
+def test_collinear_covariates_give_no_standard_errors(derived):
+    results = derived(
+        "w: vector(d); y[i] ~ Normal(w'*x[i], v); x = [[1, 2], [2, 4], [3, 6]]; y = [1, 2, 4]; derive fisher"
+    )
+    assert (results["crlb.w"]["status"], results["standard_error.w"]["status"]) == ("undecided", "none")
