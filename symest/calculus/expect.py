@@ -33,9 +33,11 @@ from ..kernel.expectations import (
     linearity,
     mean_by_integral,
     normal_moment,
+    wishart_statistic,
 )
 from ..kernel.facts import Fact, Undecided
 from ..model.distributions import distribution
+from ..model.families import WISHARTS
 from ..narrate.page import Page
 from ..rules import NoMatch, rule
 from .condition import entry_index, entry_of, index_over, value_index
@@ -88,6 +90,8 @@ class _Linear:
 
 def _linear_form(page: Page, body: Formula, law: Law) -> _Linear:
     try:
+        if law.claim.law.family in WISHARTS:
+            return _in_a_matrix(body, law.claim.variate)
         is_label = is_finite(law.claim.law.support[0]) and law.claim.law.family != "unseen"
         return (_in_memberships if is_label else _in_statistics)(page, body, law)
     except NoMatch:
@@ -110,6 +114,20 @@ def _in_memberships(page: Page, body: Formula, law: Law) -> _Linear:
     if under.name.text in t.free_names(body) and not is_sorted(body):
         body = by_values(body, under.name, values, k, on_support(page.context, under.density))
     return _Linear(body, tuple(found))
+
+
+def _in_a_matrix(body: Formula, x: Formula) -> _Linear:
+    """A quadratic form or a trace is linear in the matrix, or in its inverse, as it stands."""
+
+    def found(node: Formula) -> list[Formula]:
+        if node in (x, x**-1, t.call("log", t.call("det", x))):
+            return [node]
+        random = [part for part in node.children() if x in part.walk()]
+        if random and not is_linear(node, random):
+            raise NoMatch
+        return [statistic for part in random for statistic in found(part)]
+
+    return _Linear(body, tuple(dict.fromkeys(found(body))))
 
 
 def _in_statistics(page: Page, body: Formula, law: Law) -> _Linear:
@@ -219,6 +237,8 @@ def mean(page: Page, statistic: Formula, law: Law) -> Mean:
     under, support, x = law.claim, law.claim.law.support[0], law.claim.variate
     if under.law.family == "unseen":
         return censored_mean(page.context, statistic, law)
+    if under.law.family in WISHARTS:
+        return wishart_statistic(page.context, law, statistic)
     if under.law.family == "Dirichlet":
         k = entry_index(page, under.name)
         return dirichlet_moment(page.context, law, statistic, k)

@@ -52,11 +52,28 @@ def logarithm(density: Formula, context: Context) -> Formula:
                 return [term for factor in node.children() for term in opened(factor)]
             case t.Cases(((inside, t.Relation() as where), (outside, None))) if outside == t.number(0):
                 return [*opened(inside), t.call("log", t.call("indicator", where))]
+            case t.Cases((*atoms, (elsewhere, None))) if all(_is_atom(when, context) for _, when in atoms):
+                weights = [t.call("indicator", when) for _, when in atoms if when]
+                weights.append(
+                    t.call("indicator", t.Relation(atoms[0][1].sides, ("!=",)))
+                    if len(atoms) == 1
+                    else t.Group(1 - t.Group(t.add(*weights)))
+                )  # type: ignore[union-attr]
+                parts = zip(weights, (*(mass for mass, _ in atoms), elsewhere))
+                return [tidy(weight * t.Group(t.add(*opened(each)))) for weight, each in parts]
             case t.Fold("prod", body) if is_positive(body):
                 return [replace(node, operator="sum", body=t.add(*opened(body)))]
         return [] if node == t.number(1) else [t.call("log", node)]
 
     return t.add(*opened(density))
+
+
+def _is_atom(condition: Formula | None, context: Context) -> bool:
+    """That an observation is at a given value, as at a limit of detection."""
+    match condition:
+        case t.Relation((t.Index(t.Name(text)), value), ("=",)):
+            return context.variables[text].role == "observed" and not t.free_names(value)
+    return False
 
 
 @rule

@@ -10,6 +10,7 @@ from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name, Relation
 from ..judge.claims import Comparison
+from ..model.families import WISHARTS
 from ..model.problem import Span
 from .densities import Conditional, Density, on_support, span_of, total
 from .facts import Fact, Hypotheses, theorem
@@ -68,6 +69,23 @@ def dirichlet_moment(given: Hypotheses, law: Fact[Conditional], body: Formula, k
         entry**2: own * (own + 1) / (whole * (whole + 1)),
         t.call("log", entry): t.call("digamma", own) - t.call("digamma", whole),
     }
+    given.require(body in means, sentence("density.no_mean", statistic=body))
+    return Expectation(under, body, means[body])
+
+
+@theorem()
+def wishart_statistic(given: Hypotheses, law: Fact[Conditional], body: Formula) -> Expectation:
+    """A Wishart matrix has the mean νV, and its determinant is det V times chi-squared variables of ν, ν - 1, … df."""
+    under, x = law.claim, law.claim.variate
+    given.require(under.law.family in WISHARTS, sentence("density.no_mean", statistic=body))
+    (nu, scale), d = under.law.standard.values(), given.context.variables[under.name.text].shape[0]
+    i = Name("l" if "l" not in t.free_names(nu + d) else "i")
+    logs = t.Fold("sum", t.call("digamma", (nu + 1 - i) / 2), i, t.number(1), d)
+    log_det, own = (t.call("log", t.call("det", each)) for each in (x, scale))
+    means = {x: nu * scale, log_det: own + d * t.call("log", 2) + logs}
+    if under.law.family == "InverseWishart":
+        means = {x**-1: nu * scale**-1, log_det: own - d * t.call("log", 2) - logs, x: 1 / (nu - d - 1) * scale}
+        given.suppose(*[t.chain(nu, ">", d + 1)] * (body == x))
     given.require(body in means, sentence("density.no_mean", statistic=body))
     return Expectation(under, body, means[body])
 

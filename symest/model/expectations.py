@@ -32,6 +32,7 @@ from ..formula.tree import (
     Mul,
     Name,
     Neg,
+    Pow,
     Relation,
     add,
     call,
@@ -209,7 +210,8 @@ def _mass(law: Distribution, kept: Range, context: Context) -> Formula:
         return tidy(high - low)
     if law.discrete and kept.low and support.low and kept.high == support.high:
         below = replace(support, high=settle(kept.low - 1), high_closed=True)
-        if _is_short(below) or _closed(law, ONE, kept, context) is None:
+        tail = _closed(law, ONE, kept, context)
+        if tail is None or _is_short(below) and not isinstance(tail, Pow):  # a power, as (1 - p)^6, is shorter still
             return 1 - _mass(law, below, context)
     return _closed(law, ONE, kept, context) or _unevaluated(law, ONE, kept, context)
 

@@ -95,6 +95,11 @@ class FloatEvaluator:
             return np.where(abs(wave) < 1e-15 * np.minimum(abs(values[0]), 1e6), 0, wave)
         if function in NUMPY:
             return getattr(np, NUMPY[function])(*values)
+        if function in ("uppergamma", "lowergamma"):
+            from scipy import special
+
+            share = (special.gammaincc if function == "uppergamma" else special.gammainc)(*values)
+            return share * special.gamma(values[0])
         if function in SCIPY:
             from scipy import special
 

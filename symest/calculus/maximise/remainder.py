@@ -94,7 +94,7 @@ def _in_columns(work: Work) -> Work:
     fact = work.fact
     for weight in dict.fromkeys(fold.body.factors[0] for fold in folds if isinstance(fold.body, t.Mul)):
         match weight:
-            case t.Call("indicator", (t.Relation((t.Index(), label), ("=",)) as chosen,)):
+            case t.Call("indicator", (t.Relation((t.Index(), label), ("=",)) as chosen,)) if t.free_names(label):
                 own = [fold for fold in folds if fold.body.children()[0] == weight]
                 size = next(
                     head for head, body in page.context.definitions.items() if body == replace(own[0], body=weight)

@@ -117,6 +117,10 @@ def _scatters(work: Work) -> Profile:
         except NoMatch:
             continue
         known = form.scatter.terms and not holds_any(page.context, map(write, (form.count, form.scatter)), *claim.names)
+        how_many = write(form.count)
+        is_counted = workings.symbol(name).shape == SCALAR and any(isinstance(x, t.Fold) for x in how_many.walk())
+        if is_counted and not page.scalars().holds(chain(how_many, ">", 0)):
+            continue  # as the number of events in a censored sample may be 0
         unknowns += [name] * bool(known and is_free(claim, page.context, name, structure))
     matrices = {name.text for name in unknowns if workings.symbol(name).shape != SCALAR}
     texts = {name.text for name in unknowns}

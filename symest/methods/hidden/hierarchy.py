@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
 from ...calculus.condition import condition, members_of
 from ...calculus.expect import Mean, mean, moments, spread
-from ...calculus.maximise.operation import maximise
 from ...calculus.naming import for_each, show_probabilities
 from ...calculus.shrinkage import shrinkage
 from ...density import Law
@@ -17,35 +19,41 @@ from ...formula.tree import Formula, Name
 from ...kernel.answers import Answer
 from ...kernel.conditionals import mean_of, variance_of
 from ...kernel.densities import member, on_support
-from ...kernel.estimates import estimate
 from ...kernel.expectations import restated_mean
 from ...kernel.facts import Fact, Undecided
 from ...kernel.hidden import at_estimates, candidate, no_maximum
 from ...kernel.iterations import after_rounds
 from ...kernel.summaries import spelt_out
 from ..iterating import valued
+from ..mle import LogLikelihood, fitted
 from ..study import Study
 from .likelihood import Marginal, layers, marginal, records, unbounded
 
 MAX_ROWS = 20  # units in the table of shrinkage
 
 
-def hat(name: Name) -> Name:
-    return name.accented("hat")
+@dataclass(frozen=True)
+class Fitted:
+    answers: Mapping[Name, Fact[Answer]]
+    hats: Mapping[Name, Name]
 
 
-def estimates(study: Study) -> dict[Name, Fact[Answer]]:
+def estimates(study: Study) -> Fitted:
     page, problem, model = study.page, study.problem, study.once(marginal)
+    hats = {name: name.accented("hat") for name in problem.parameters}
     if spike := study.once(unbounded):
         found = {x: no_maximum(page.context, spike, x, sentence("em.no_maximum")) for x in problem.parameters}
+        said = sentence("em.no_maximum")
     elif any(page.context.variables[name.text].length for name in problem.parameters):
-        found = _by_em(study)
+        found, said = _by_em(study), sentence("em.candidate")
     else:
-        data = study.data if problem.has_data else None
-        best = maximise(page, model.likelihood, problem.parameters, model.head, data=data, hat=hat)
-        found = {name: estimate(page.context, best, name, f"mle.{name.text}") for name in problem.parameters}
-    _tell(study, found)
-    return found
+        best = fitted(study, LogLikelihood(model.likelihood, model.head))
+        return Fitted({name: best.answers[name] for name in hats}, {name: best.hats[name] for name in hats})
+    page.section("result", sentence("page.result"))
+    page.say(said.key)
+    for answer in found.values():
+        study.report(answer)
+    return Fitted(found, hats)
 
 
 def _by_em(study: Study) -> dict[Name, Fact[Answer]]:
@@ -60,28 +68,9 @@ def _by_em(study: Study) -> dict[Name, Fact[Answer]]:
     return {name: candidate(context, fit.iteration, limit, f"mle.{name.text}") for name, limit in limits.items()}
 
 
-def _tell(study: Study, found: dict[Name, Fact[Answer]]) -> None:
-    page, reasons, numerical = study.page, [], dict[str, list[Formula]]()
-    page.section("result", sentence("page.result"))
-    for name, answer in found.items():
-        result = study.report(answer)
-        value = result.value is not None and valued(result.value)
-        if result.status == "closed" and result.formula:
-            page.say("em.estimate", name=name, conditions=result.conditions)
-            with page.scope():
-                page.state(answer, hat(name), beside=[t.chain(hat(name), "approx", value)] if value else [])
-        elif value:
-            numerical.setdefault(result.maximum or "", []).append(t.chain(hat(name), "approx", value))
-        elif result.reason and result.reason not in reasons:
-            page.say(result.reason.key, **result.reason.slots)
-            reasons.append(result.reason)
-    for kind, values in numerical.items():
-        page.say("em.numerical", value=tuple(values), kind=kind)
-
-
 def posterior_means(study: Study) -> None:
     page, problem, model = study.page, study.problem, study.once(marginal)
-    fitted = study.once(estimates) if problem.parameters else {}
+    best = study.once(estimates) if problem.parameters else Fitted({}, {})
     (name, *others) = model.hidden
     if others:
         raise Undecided(sentence("em.several_layers"))
@@ -102,11 +91,11 @@ def posterior_means(study: Study) -> None:
         if law.claim.law.family != "pmf":
             shrunk, own = _shrunk(study, model, first, head)
             answers[0] = mean_of(page.context, shrunk, "mmse")
-    answers = [at_estimates(page.context, each, problem, fitted, {x: hat(x) for x in fitted}) for each in answers]
+    answers = [at_estimates(page.context, each, problem, best.answers, best.hats) for each in answers]
     for answer in answers:
         study.report(answer)
     page.section("result", sentence("page.result"))
-    _table(study, law, own, answers[0], bool(fitted))
+    _table(study, law, own, answers[0], bool(best.answers))
 
 
 def _shrunk(study: Study, model: Marginal, first: Mean, head: Formula) -> tuple[Mean, Formula]:
@@ -128,15 +117,15 @@ def _shrunk(study: Study, model: Marginal, first: Mean, head: Formula) -> tuple[
     return shrunk, own
 
 
-def _table(study: Study, law: Law, own: Formula | None, answer: Fact[Answer], fitted: bool) -> None:
+def _table(study: Study, law: Law, own: Formula | None, answer: Fact[Answer], estimated: bool) -> None:
     page, spans = study.page, law.claim.spans
     result = page.results[answer.claim.key]
     if result.reason:
         page.say(result.reason.key, **result.reason.slots)
         return
-    page.say("em.plug_in" if fitted else "em.posterior_mean", name=law.claim.variate)
-    page.state(answer, head := member(hat(law.claim.name), spans))
-    if fitted:
+    page.say("em.plug_in" if estimated else "em.posterior_mean", name=law.claim.variate)
+    page.state(answer, head := member(law.claim.name.accented("hat"), spans))
+    if estimated:
         page.say("em.plug_in_lesson", shrunk=own is not None)
     if isinstance(result.value, list) and len(spans) == 1 and len(result.value) <= MAX_ROWS:
         alone = study.data.members(own, spans) if own else None

@@ -41,7 +41,7 @@ class Marginal:
     joint: LogDensity
     hidden: tuple[Name, ...]
     likelihood: LogDensity
-    head: Formula
+    head: t.Apply
     p: Name
     posteriors: dict[Name, Law]
 

@@ -99,3 +99,22 @@ def test_with_one_unknown_the_bound_is_the_evidence():
 def test_no_factor_is_made_up(prior):
     found = results(f"x ~ Normal(mu, v); mu ~ {prior}; v ~ InverseGamma(2, 1); derive variational", x=X)
     assert found["variational.mu"]["status"] == "undecided"
+
+
+@pytest.mark.parametrize("inverse", [False, True], ids=["Wishart", "inverse Wishart"])
+def test_mean_field_for_a_mean_and_a_matrix(inverse):
+    x, unit = np.array([[1, 2], [0.5, -1], [2, 2.5], [0, 1], [3, 1]]), np.eye(2)
+    laws = "MVN(mu, L); L ~ InverseWishart(4, I)" if inverse else "MVN(mu, precision=L); L ~ Wishart(4, I)"
+    found, scale = results(f"x ~ {laws}; mu ~ MVN(0, I); derive variational", x=x), unit
+    for _ in range(100):
+        spread = np.linalg.inv(5 * 9 * scale + unit)
+        m = spread @ (9 * scale) @ x.sum(0)
+        scale = np.linalg.inv(unit + 5 * spread + (x - m).T @ (x - m))
+    assert found["variational_mean.mu"]["value"] == approx(m)
+    assert np.allclose(found["variational_mean.L"]["value"], np.linalg.inv(scale) / 6 if inverse else 9 * scale)
+    mean, precision, gaps = stats.multivariate_normal(m, spread), stats.wishart(9, scale), []
+    for mu, each in zip(mean.rvs(1500, random_state=0), precision.rvs(1500, random_state=1)):
+        data = stats.multivariate_normal.logpdf(x, mu, np.linalg.inv(each)).sum()
+        prior = stats.norm.logpdf(mu).sum() + stats.wishart.logpdf(each, 4, unit)
+        gaps.append(data + prior - mean.logpdf(mu) - precision.logpdf(each))
+    assert found["elbo"]["value"] == approx(np.mean(gaps), abs=0.1)

@@ -7,7 +7,6 @@ from typing import Any
 
 from sympy import Expr
 
-from ....algebra.concavity import is_smooth
 from ....derivation import Result, sentence
 from ....kernel.facts import Fact, Refuted, Undecided
 from ....narrate.page import Page
@@ -21,7 +20,6 @@ from .narrator import Narrator
 from .objective import Maximum, Objective
 from .plan import Plan, make_plan
 from .posing import posed
-from .stages import slope
 
 MAX_FAILURES = 8  # conditions that one sample may break
 
@@ -38,12 +36,7 @@ def maximise(page: Page, objective: Objective) -> Maximum:
     with page.scope():
         page.let(objective.head, objective.body)
         results = _results(narrator, make_plan(program), data)
-        smooth = [x for x in program.unknowns if x not in program.choices]
-        scores = {narrator.name(x): narrator.sum(slope(program.terms, x)) for x in smooth}
-        curvature = None
-        if len(smooth) == 1 == len(program.unknowns) and is_smooth(program.height, smooth):
-            curvature = narrator.sum(slope(slope(program.terms, smooth[0]), smooth[0]))
-    return Maximum({narrator.name(x): result for x, result in results.items()}, scores, curvature, tuple(facts))
+    return Maximum({narrator.name(x): result for x, result in results.items()}, tuple(facts))
 
 
 def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result]:

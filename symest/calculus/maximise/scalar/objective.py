@@ -41,11 +41,8 @@ class Maximum:
     """`estimates` has a result for each parameter, true of the data if there are any.
 
     A result's formula is in the statistics and the known names, never in another parameter, and its `expression` is
-    left for the caller. A `numeric` result has the estimating equation for its formula. `scores` and `curvature` are
-    the first derivatives and, for one parameter, the second.
+    left for the caller. A `numeric` result has the estimating equation for its formula.
     """
 
     estimates: Mapping[Name, Result]
-    scores: Mapping[Name, Formula] = field(default_factory=dict)
-    curvature: Formula | None = None
     facts: tuple[Fact[Any], ...] = ()

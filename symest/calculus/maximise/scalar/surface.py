@@ -112,6 +112,8 @@ class Surface(Objective):
 
     def derivatives(self, point: Any) -> tuple[Any, Any]:
         gradient, lower = self._derivatives
+        if any(slope.has(sympy.meijerg) for slope in gradient):  # of an incomplete Gamma function, by its shape
+            return super().derivatives(point)
         hessian = numpy.zeros((len(point), len(point)))
         for i, row in enumerate(lower):
             hessian[i, : i + 1] = hessian[: i + 1, i] = [self.value(entry, point[None, :])[0] for entry in row]
