@@ -59,7 +59,7 @@ class Recollection:
 
     def _key(self, entry: Entry, symbols: Symbols) -> Hashable:
         content = entry.displayed or _frozen(tuple(vars(entry.block).values()))
-        return self.model, entry.part, content, symbols.meaning(entry)
+        return self.model, entry.part == "result", content, symbols.meaning(entry)
 
     def _explained_once(self, entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
         said = (
