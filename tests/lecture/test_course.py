@@ -1,4 +1,4 @@
-"""The course builds without a warning. `SYMEST_UPDATE=1 pytest` rewrites its Markdown in `notes`."""
+"""The course builds without a warning. `SYMEST_UPDATE=1 pytest` rewrites it in `notes`."""
 
 import os
 import re
@@ -9,25 +9,27 @@ import pytest
 from symest.lecture import build
 
 COURSE = Path(__file__).parents[2] / "derivations" / "course"
-NAMES = ("likelihood", "bayes", "exercises")
+SOURCES = sorted(path for path in COURSE.iterdir() if path.suffix in (".md", ".tex"))
+BLOCK = re.compile(r"(?s)```symest.*?```|\\begin\{symest\}.*?\\end\{symest\}")
 
 
 @pytest.mark.parametrize(
-    ("source", "output"), [*zip(NAMES, NAMES), ("exercises", "solutions")], ids=[*NAMES, "solutions"]
+    ("source", "solutions"),
+    [(path, solutions) for path in SOURCES for solutions in (False, True)[: 1 + ("exercises" in path.name)]],
+    ids=lambda value: getattr(value, "name", "solutions" * (value is True)),
 )
-@pytest.mark.parametrize("ending", [".md", ".ko.md"])
-def test_the_course_builds(source, output, ending, monkeypatch):
-    target = COURSE / "notes" / (output + ending)
+def test_the_course_builds(source, solutions, monkeypatch):
+    target = COURSE / "notes" / (source.name.replace("exercises", "solutions") if solutions else source.name)
     if not os.environ.get("SYMEST_UPDATE"):
         monkeypatch.setattr("symest.render.figures.draw", lambda *_: b"")
-    built = build(COURSE / (source + ending), "md", target, solutions=output == "solutions")
+    built = build(source, source.suffix[1:], target, solutions=solutions)
     if os.environ.get("SYMEST_UPDATE"):
         built.save()
     assert built.warnings == ()
-    assert "```symest" not in built.content.decode() and "$" in built.content.decode()
+    assert not BLOCK.search(built.content.decode()) and target.is_file()
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_both_languages_work_the_same_models(name):
-    english, korean = ((COURSE / (name + ending)).read_text("utf-8") for ending in (".md", ".ko.md"))
-    assert re.findall("(?s)```.*?```", english) == re.findall("(?s)```.*?```", korean)
+@pytest.mark.parametrize("korean", [path for path in SOURCES if ".ko." in path.name], ids=lambda path: path.name)
+def test_both_languages_work_the_same_models(korean):
+    english = korean.with_name(korean.name.replace(".ko.", "."))
+    assert BLOCK.findall(english.read_text("utf-8")) == BLOCK.findall(korean.read_text("utf-8")) != []
