@@ -117,6 +117,8 @@ def binomial(n: Value, k: Value) -> Value:
 
 def incomplete_beta(x: Value, a: Value, b: Value) -> Value:
     """mpmath's series cancels hopelessly where both shapes are large, and there the continued fraction is quick."""
+    if x in (0, 1) and min(real(a), real(b)) > 0:
+        return FUNCTIONS["beta"](a, b) if x else Fraction(0)
     if not (0 < real(x) < 1 and min(real(a), real(b)) > MAX_SERIES_SHAPE):
         return _rounded("betainc", 30)(a, b, Fraction(0), x)
     mp, (x, a, b) = precision.mp, map(real, (x, a, b))

@@ -225,8 +225,12 @@ def power_of_count(given: Hypotheses, problem: Problem, test: Fact[ExactTest], c
 
 
 def reached(law: Standard | None, tails: Sequence[int], critical: Sequence[Formula]) -> list[tuple[int, Formula]]:
-    """Without a critical value that a count with this law, if it is known, can never reach."""
-    return [(side, c) for side, c in zip(tails, critical) if not law or evaluate(tail(law, side, c), Context()) != 0]
+    """Without a critical value that lies outside the support of the count, where its law is known."""
+    if not law:
+        return list(zip(tails, critical))
+    ends = {LOW: law.support.low, HIGH: law.support.high}
+    pairs = zip(tails, critical)
+    return [(side, c) for side, c in pairs if not (end := ends[side]) or side * evaluate(end - c, Context()) >= 0]
 
 
 def _count_tail(law: Standard, side: int, c: Formula, problem: Problem) -> Formula:

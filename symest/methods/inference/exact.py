@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+import sympy
+
 from ...algebra.neatness import neat
 from ...calculus.sampling import regions
 from ...calculus.sampling.pivots import almost_surely, quantile_of, solved_for
@@ -155,6 +157,8 @@ def _most_powerful(study: Study, test: Fact[ExactTest]) -> None:
         simple_alternative(problem) or page.fresh(name.labelled("1").text, name.labelled("A").text),
         b if a == name else a,
     )
+    if page.sympy(t.substitute(form.claim.natural[0], {name: bound})).has(sympy.zoo, sympy.nan):
+        return  # the null hypothesis rules some outcomes out
     with page.scope():
         if isinstance(other, Name) and other.text not in problem.variables:
             page.declare(replace(page.context.variables[name.text], name=other))

@@ -177,3 +177,10 @@ def test_a_line_from_time_zero_has_its_own_ratio():
     found = derived("y[n] ~ Normal(A + B*n, 1) for n in 0..N-1; test A = 0", y=[1, 2, 4])
     assert found["lrt.statistic"].value == pytest.approx(5 / 6)
     assert found["wald.statistic"].value == pytest.approx(5 / 6)
+
+
+def test_one_failure_refutes_certainty():
+    found = derived("x ~ Bernoulli(p); test p = 1", x=[1, 0, 1, 1])
+    power = found["power"].sympy
+    values = {symbol: {"N": 4, "p": 0.5}[symbol.name] for symbol in power.free_symbols}
+    assert (found["exact.p_value"].value, float(power.subs(values).doit())) == pytest.approx((0, 15 / 16))

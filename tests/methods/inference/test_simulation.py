@@ -107,6 +107,7 @@ def test_large_samples_keep_the_digits_of_a_small_tail():
         ("x ~ Normal(m, 1); q = m^2; derive interval", "exact_interval.q", "undecided"),
         ("x ~ Normal(m, 1); q = 1/m; derive interval", "exact_interval.q", "undecided"),
         ("x ~ Normal(m, 1); m >= 0; x = [1, 2]; test m = 0", "lrt.p_value", "none"),
+        ("x ~ Bernoulli(p); x = [1, 0, 1]; test p = 1", "score_test.p_value", "none"),
         ("x ~ Uniform(0, t); x = [1, 2]; test t = 4", "lrt.p_value", "none"),
     ],
 )
