@@ -15,7 +15,7 @@ from ..judge.claims import Comparison
 from ..model.problem import Distribution, Problem, Sample
 from .densities import total
 from .facts import Fact, Hypotheses, theorem
-from .sampling import Chance, Distributed, Mean, _closed, observed_in
+from .sampling import Chance, Distributed, Mean, _closed, check_total, observed_in
 from .standard import Standard
 
 ZERO = t.number(0)
@@ -127,7 +127,7 @@ def mean_over_one(
     integrals, summand = [], tidy(body * law.density)
     for variate, support, left in zip(law.variates[::-1], law.support[::-1], totals, strict=True):
         integrals.append(total(summand, variate, dummy, _closed(support)))
-        given.check(Comparison(integrals[-1], "=", summand := left))
+        check_total(given, integrals[-1], summand := left, support)
     return Average(statistic, totals[-1], working=tuple(integrals) if len(integrals) == 1 else (), law=law)
 
 

@@ -163,6 +163,17 @@ def _closed(range: Range) -> Range:
     return replace(range, low=low, high=range.high and (range.high if range.high_closed else range.high - 1))
 
 
+def check_total(given: Hypotheses, total: Formula, value: Formula, support: Range) -> None:
+    """A long sum is checked for any last term in place of its own, if it holds so: that is less work."""
+    claim, context, last, general = Comparison(total, "=", value), given.context, support.high, Name("any:last")
+    if support.integer and isinstance(last, t.Number) and last.value > MAX_ADDED:
+        wider = context.declare(Variable(general, integers(1)))
+        any_last = Comparison(t.substitute(total, {last: general}), "=", t.substitute(value, {last: general}))
+        if judge(any_last, wider, quick=True).holds:
+            claim, context = any_last, wider
+    given.check(claim, context=context)
+
+
 def _kernel(term: Formula, s: Name, discrete: bool) -> Formula:
     return s**term if discrete else t.call("exp", tidy(-s * term))
 
@@ -186,12 +197,7 @@ def transform_of_term(
     given.demand(observed_in(term, problem, given.context) == {sample.names[0].text}, "the term is of one observation")
     given.context = given.context.declare(Variable(s, UNIT if discrete else POSITIVE))
     integral = averaged(kernel := _kernel(term, s, discrete), sample, dummy)
-    claim, last = Comparison(integral, "=", value), sample.distribution.support[0].high
-    if discrete and isinstance(last, t.Number) and last.value > MAX_ADDED:  # any last term will do
-        given.context = given.context.declare(Variable(X, integers(1)))
-        general = Comparison(t.substitute(integral, {last: X}), "=", t.substitute(value, {last: X}))
-        claim = general if judge(general, given.context, quick=True).holds else claim
-    given.check(claim)
+    check_total(given, integral, value, sample.distribution.support[0])
     return Transform(sample, term, s, kernel, integral, value)
 
 
