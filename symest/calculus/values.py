@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -18,7 +17,7 @@ from ..formula.context import Context
 from ..formula.evaluate import Evaluator, evaluate
 from ..formula.matrices import as_matrix, determinant
 from ..formula.numerals import numeral, stated
-from ..formula.tree import Call, Fold, Formula, Index, Listing, Name, Number, Relation, free_names, substitute
+from ..formula.tree import Call, Fold, Formula, Index, Listing, Name, Number, Relation, free_names
 from ..formula.values import Column, Matrix, Undefined, Unevaluable, Value
 from ..kernel.facts import Undecided
 from ..model.problem import Problem
@@ -28,31 +27,6 @@ from .workings import Workings
 MAX_SHOWN = 25  # entries of a vector or matrix that is displayed
 MAX_BESIDE = 4  # columns of numbers in one display
 MAX_FRACTION = 100
-
-
-def without_single_index(page: Page, problem: Problem) -> Problem:
-    """The same problem with y for y_1, in each sample that is a single observation."""
-    sizes = {sample.size for sample in problem.samples if problem.values.get(sample.size.text) == 1 == sample.first}
-    single = {text: old for text, old in problem.variables.items() if old.length and old.length[0] in sizes}
-    names = {old.name[sample.index]: old.name for old in single.values() for sample in problem.samples}
-
-    def bare(formula: Formula) -> Formula:
-        return substitute(formula, names)
-
-    samples = []
-    for sample in problem.samples:
-        old = sample.distribution
-        standard = {key: bare(argument) for key, argument in old.standard.items()}
-        new = replace(
-            old, variates=tuple(map(bare, old.variates)), density=old.density and bare(old.density), standard=standard
-        )
-        if sample.size in sizes and any(sample.index.text in free_names(part) for part in standard.values()):
-            return problem
-        samples.append(replace(sample, distribution=new))
-    variables = {text: replace(old, length=()) for text, old in single.items()}
-    page.declare(*variables.values())
-    values = {text: value[0] if text in single else value for text, value in problem.values.items()}
-    return replace(problem, variables={**problem.variables, **variables}, samples=tuple(samples), values=values)
 
 
 def put_in(page: Page, problem: Problem, needed: Iterable[Formula]) -> None:
