@@ -22,7 +22,7 @@ from .result import state_numbers
 from .scores import report_scores
 from .summary import state_arrays
 
-__all__ = ["Estimates", "LogLikelihood", "estimates", "factorised", "log_likelihood", "mle"]
+__all__ = ["Estimates", "LogLikelihood", "estimates", "factorised", "fitted", "log_likelihood", "mle"]
 
 
 def factorised(study: Study) -> Likelihood:
@@ -56,6 +56,11 @@ def estimates(study: Study) -> Fact[Maximum]:
 
 def mle(study: Study) -> Estimates:
     return _stated(study, study.once(log_likelihood), study.once(_argument))
+
+
+def fitted(study: Study, found: LogLikelihood) -> Estimates:
+    """The same for a log-likelihood that the page has shown, such as a marginal one."""
+    return _stated(study, found, _maximised(study, found))
 
 
 def _maximised(study: Study, found: LogLikelihood) -> Work:
