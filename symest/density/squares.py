@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import reduce
@@ -17,10 +17,9 @@ from ..algebra.matrices.expression import (
     identity,
     names_in,
     scalar,
-    zero,
 )
 from ..algebra.matrices.lemmas import Linear, linear
-from ..algebra.matrices.operations import held, inverse, log_det, promote, size, substitute, total
+from ..algebra.matrices.operations import held, inverse, log_det, promote, substitute, total
 from ..algebra.matrices.reading import read
 from ..formula import tree as t
 from ..formula.context import Context
@@ -36,15 +35,11 @@ LOG_2PI = scalar(call("log", 2 * PI))
 
 @dataclass(frozen=True)
 class Gaussian:
-    """`residual`, a variate minus its mean, has this covariance: once, or independently for each index of `span`.
-
-    Where the variate is a function of what is observed, `jacobian` is the logarithm of its derivative.
-    """
+    """`residual`, a variate minus its mean, has this covariance: once, or independently for each index of `span`."""
 
     residual: Expression
     covariance: Expression
     span: Span | None = None
-    jacobian: Expression = zero()
 
     @property
     def weight(self) -> Term:
@@ -56,14 +51,6 @@ class Gaussian:
     def quadratic(self) -> Expression:
         deviation = held(self.residual)
         return total(deviation.T * inverse(self.covariance) * deviation, self.span)
-
-    def normaliser(self, unknowns: Iterable[Name] = ()) -> Expression:
-        """The terms of the log-density that are free of the mean."""
-        determinant = log_det(self.covariance, [name.text for name in unknowns])
-        return total(size(self.residual.shape[0]) * LOG_2PI + determinant - self.jacobian * 2, self.span) * -HALF
-
-    def log_density(self, unknowns: Iterable[Name] = ()) -> Expression:
-        return self.normaliser(unknowns) - self.quadratic * HALF
 
     def collected(
         self, unknowns: Sequence[Symbol], short: Callable[[Expression], Expression] = lambda part: part
