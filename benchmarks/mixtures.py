@@ -1,6 +1,6 @@
 """One EM iteration for a normal mixture on 100,000 points, by symest's derived updates or by scikit-learn.
 
-Run as `mixtures.py WHO DIMENSION`, it prints the seconds that an iteration takes, the log-likelihood included.
+Run as `mixtures.py WHO DIMENSION`, it prints the processor seconds of an iteration, the log-likelihood included.
 """
 
 import sys
@@ -27,9 +27,9 @@ def by_symest(data, weights, means, covariances):
     seconds, iterate = [], iteration.iterate
 
     def timed(advance, height, start, rounds):
-        began = time.perf_counter()
+        began = time.process_time()
         run = iterate(advance, height, start, ROUNDS)
-        seconds.append((time.perf_counter() - began) / run.rounds)
+        seconds.append((time.process_time() - began) / run.rounds)
         return run
 
     iteration.iterate = timed
@@ -47,9 +47,9 @@ def by_sklearn(data, weights, means, covariances):
     def fit(rounds):
         start = {"weights_init": weights, "means_init": means, "precisions_init": np.linalg.inv(covariances)}
         mixture = GaussianMixture(COMPONENTS, tol=0, reg_covar=0, max_iter=rounds, init_params="random", **start)
-        began = time.perf_counter()
+        began = time.process_time()
         mixture.fit(data)
-        return time.perf_counter() - began
+        return time.process_time() - began
 
     warnings.simplefilter("ignore")
     fit(1)
