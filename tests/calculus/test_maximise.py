@@ -178,3 +178,10 @@ def test_data_may_fix_an_estimate_whatever_a_known_number_is():
 def test_collinear_data_that_fit_exactly():
     found = symest.derive(REGRESSION, {"x": [[0, 0], [1, 0]], "y": [0, 0]})
     assert (found["mle.w"].status, found["mle.v"].status) == ("not unique", "none")
+
+
+def test_a_limit_on_every_row_is_kept():
+    x, y = np.array([0, 1, 2, 3, 4]), [2, 1, 4, 3, 7]
+    found = symest.derive("y[i] ~ Poisson(a + b*x[i])", {"x": x.tolist(), "y": y})
+    best = optimize.minimize(lambda p: -stats.poisson.logpmf(y, p[0] + p[1] * x).sum(), [2, 1], tol=1e-10).x
+    assert [found["mle.a"].value, found["mle.b"].value] == pytest.approx(best, rel=1e-4)

@@ -159,7 +159,7 @@ class Sums:
         """x_n ≤ θ for every n is max x_n ≤ θ."""
         context, found = self.workings.page.context, []
         for tie in ties:
-            if not any(isinstance(node, t.Index | t.Fold) for node in tie.walk()):
+            if not any(isinstance(node, t.Index | t.Fold) for node in tie.walk()) or self._is_by_rows(tie):
                 found.append(tie)
                 continue
             for left, sign, right in tie.links():
@@ -168,6 +168,16 @@ class Sums:
                 ) or t.chain(left, sign, right)
                 found.append(link.map(self._bound))
         return found
+
+    def _is_by_rows(self, tie: Relation) -> bool:
+        """A limit such as a + b x_n > 0, which the argument for scalars imposes on each row as it stands."""
+        context = self.workings.page.context
+        members = [node for node in tie.walk() if isinstance(node, t.Index)]
+        sequences = (context.variables.get(getattr(node.base, "text", "")) for node in members)
+        plain = all(each and len(each.length) == 1 and not each.origin and not each.shape for each in sequences)
+        mixed = all(self.holds(side) for side in tie.sides if any(node in members for node in side.walk()))
+        folds = any(isinstance(node, t.Fold) for node in tie.walk())
+        return plain and mixed and not folds and not has_arrays(tie, context)
 
     def _bound(self, side: Formula) -> Formula:
         if not isinstance(side, t.Fold) or self.holds(side):
