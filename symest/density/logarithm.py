@@ -53,12 +53,10 @@ def logarithm(density: Formula, context: Context) -> Formula:
             case t.Cases(((inside, t.Relation() as where), (outside, None))) if outside == t.number(0):
                 return [*opened(inside), t.call("log", t.call("indicator", where))]
             case t.Cases((*atoms, (elsewhere, None))) if all(_is_atom(when, context) for _, when in atoms):
-                weights = [t.call("indicator", when) for _, when in atoms if when]
-                weights.append(
-                    t.call("indicator", t.Relation(atoms[0][1].sides, ("!=",)))
-                    if len(atoms) == 1
-                    else t.Group(1 - t.Group(t.add(*weights)))
-                )  # type: ignore[union-attr]
+                first, *others = (when for _, when in atoms if when)
+                weights: list[Formula] = [t.call("indicator", when) for when in (first, *others)]
+                away = t.call("indicator", t.Relation(first.sides, ("!=",)))
+                weights.append(t.Group(1 - t.Group(t.add(*weights))) if others else away)
                 parts = zip(weights, (*(mass for mass, _ in atoms), elsewhere))
                 return [tidy(weight * t.Group(t.add(*opened(each)))) for weight, each in parts]
             case t.Fold("prod", body) if is_positive(body):
