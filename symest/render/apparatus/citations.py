@@ -34,7 +34,7 @@ def cited(text: str, labels: Labels) -> str:
         return text
     files = tuple((file, read_bytes(file)) for file in apparatus.files)
     try:
-        *shown, references = _formatted(citations, apparatus.nocite, manuscript.options.lang, files)
+        *shown, references = _formatted(citations, apparatus.nocite, files)
     except ExportError as error:
         if missing := re.search(r"citation (\S+) not found", error.message):
             raise ExportError(
@@ -50,9 +50,10 @@ def cited(text: str, labels: Labels) -> str:
 
 
 @lru_cache(maxsize=4)
-def _formatted(citations: tuple[str, ...], nocite: str, lang: str, files: tuple[tuple[Path, bytes], ...]) -> list[str]:
+def _formatted(citations: tuple[str, ...], nocite: str, files: tuple[tuple[Path, bytes], ...]) -> list[str]:
     """Each citation, and then the references. The files' bytes are given so that a changed one is read again."""
-    head = f"---\nlang: {lang}\nnocite: {json.dumps(nocite)}\n---\n\n"
+    # The style sets the language: the Korean locale would join two authors by "와/과".
+    head = f"---\nnocite: {json.dumps(nocite)}\n---\n\n"
     body = "".join(f"{_MARK} {citation}\n\n" for citation in citations) + f"{_MARK}\n"
     sources = [f"--{'csl' if file.suffix == '.csl' else 'bibliography'}={file.resolve()}" for file, _ in files]
     writer = "--to=commonmark-raw_html+tex_math_dollars+footnotes"
