@@ -17,7 +17,8 @@ from ..model.problem import Problem
 from ..notes.meaning.densities import family, formulas
 from ..notes.reference import Seen
 from ..notes.report import Finding
-from ..notes.wording import refutation
+from .conventions import Convention, conventions
+from .counterexample import refutation
 from .key import Key, written_out
 from .letters import Translation, translated
 from .mixtures import em_step
@@ -52,7 +53,9 @@ class Marker:
             if verdict.holds:
                 self.aliases |= guess
                 self.senses.update(quantity.sense)
-                agrees = replace(finding, verdict=verdict.kind, reason=f"it agrees with the model's {quantity.title}")
+                agrees = replace(
+                    finding, verdict=verdict.kind, reason=f"it agrees with the model's {quantity.title}", suspect=False
+                )
                 return None if finding.holds else agrees
             verdicts.append((quantity, verdict))
         if guess or self.slipped or not verdicts or any(v.kind != "wrong" or q.tentative for q, v in verdicts):
@@ -60,9 +63,13 @@ class Marker:
         self.slipped = True
         quantity, verdict = verdicts[0]
         reason = f"this is not the model's {quantity.title}"
+        for convention in conventions(self.key):
+            if any(other.holds for _, other in self._verdicts(step, self.aliases, convention)):
+                reason += f", but it is right if {convention.wording}"
+                break
         if verdict.moved:  # the two may differ by a constant, but they differ by more
             gap = "difference from" if quantity.slack == "term" else "ratio to"
-            return refutation(finding, verdict, reason, f"the {quantity.title}'s {gap} the right side", "")
+            return refutation(finding, verdict, reason, f"the {quantity.title}'s {gap} the right side")
         return refutation(finding, verdict, reason, f"the {quantity.title}")
 
     def _guessed_alias(self, step: Seen) -> dict[Name, Name]:
@@ -76,16 +83,18 @@ class Marker:
                 return {} if known else {name: self.key.parameters[0]}
         return {}
 
-    def _verdicts(self, step: Seen, aliases: dict[Name, Name]) -> Iterator[tuple[Quantity, Verdict]]:
+    def _verdicts(
+        self, step: Seen, aliases: dict[Name, Name], convention: Convention | None = None
+    ) -> Iterator[tuple[Quantity, Verdict]]:
         """Under each reading of the right side; but a far-fetched one, such as X to the power T, may make no sense."""
         for rank, reading in enumerate(step.right):
-            found = list(self._against_quantities(reading, step, aliases))
+            found = list(self._against_quantities(reading, step, aliases, convention))
             if rank == 0 and not found:
                 yield Quantity("", reading), Verdict("unchecked")
             yield from (pair for pair in found if rank == 0 or pair[1].kind != "unchecked")
 
     def _against_quantities(
-        self, reading: Formula, step: Seen, aliases: dict[Name, Name]
+        self, reading: Formula, step: Seen, aliases: dict[Name, Name], convention: Convention | None
     ) -> Iterator[tuple[Quantity, Verdict]]:
         for head in step.head:
             if found := em_step(self.key, head, reading, step.context):
@@ -96,6 +105,9 @@ class Marker:
             right = self._translated(reading, step, aliases)
         if right is None or right.formula == t.number(0):
             return
+        if convention:
+            estimated = next(filter(None, (parameter_of(node) for head in step.head for node in head.walk())), None)
+            right = replace(right, formula=convention.undone(right.formula, estimated))
         names = t.free_names(right.formula)
         general = any(name.text in names for name in (*self.key.sequences, *self.key.sizes))
         with_data = self.key.problem.has_data and not general

@@ -3,70 +3,111 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from ..errors import FileError, LimitError, Place
 from ..files import read_text
-from ..formula import tree as t
-from ..formula.context import Context
 from ..limits import TimeUp, time_limit
-from .deciding.argument import Argument
 from .deciding.step import Step
 from .deciding.verdicts import decide
-from .meaning.definitions import HAT
-from .meaning.grounding import Grounding, Unsuited, Variant
-from .meaning.unfolding import terms
-from .reading import document
-from .reading.find import ENDINGS, Passage, passages
-from .reference import Reference, Seen
-from .report import Finding, Report
+from .meaning.page import Page
+from .meaning.table import table
+from .reading.document import Topic, topics
+from .reading.find import ENDINGS, Passage, passages, typed
+from .reference import Reference, seen
+from .report import Finding, Report, Symbol
 
-__all__ = ["ENDINGS", "check_file", "check_formula", "check_text"]
-
+__all__ = ["ENDINGS", "Document", "check_file", "check_formula", "check_text"]
 
 STEP_SECONDS = 10.0  # the last resort: the work on a step is bounded by count
+Part = tuple[list[Finding], list[Symbol]]
 
 
-def check_file(path: str | os.PathLike[str], reference: Reference | None = None) -> Report:
-    ending = Path(path).suffix
-    if ending.lower() not in ENDINGS and not Path(path).is_dir() and Path(path).exists():
-        raise FileError(f"only files that end in {', '.join(ENDINGS)} are checked", Place(str(path)))
-    return check_text(read_text(path), ending, str(path), reference)
+@dataclass
+class Document:
+    """Its topics share no meanings, so they can be checked in any order, and each has the time limit to itself."""
+
+    path: str
+    passages: list[Passage]
+    unread: list[str]
+
+    @staticmethod
+    def in_file(path: str | os.PathLike[str]) -> Document:
+        ending = Path(path).suffix
+        if ending.lower() not in ENDINGS and not Path(path).is_dir() and Path(path).exists():
+            raise FileError(f"only files that end in {', '.join(ENDINGS)} are checked", Place(str(path)))
+        return Document.in_text(read_text(path), ending, str(path))
+
+    @staticmethod
+    def in_text(text: str, ending: str, path: str) -> Document:
+        return Document(path, *passages(text, ending, path))
+
+    @staticmethod
+    def of_formula(latex: str) -> Document:
+        found, _ = passages(latex, ".md", "-")
+        if all(passage.kind == "macro" for passage in found):
+            is_plain = not re.search(r"[\\{]", latex)
+            found = (
+                list(typed(latex))[:-1]
+                if is_plain and "\n" in latex.strip()
+                else [Passage("display", latex, plain=is_plain)]
+            )
+        return Document("-", [replace(one, kind="display") if one.kind == "inline" else one for one in found], [])
+
+    @cached_property
+    def topics(self) -> list[Topic]:
+        return topics(self.passages)
+
+    def part(self, number: int, reference: Reference | None = None, timeout: float | None = None) -> Part:
+        with time_limit(timeout):
+            page = Page(self.topics[number].lines(), reference.variables if reference else ())
+            return list(_findings(page, reference)), list(table(page))
+
+    def report(self, parts: list[Part]) -> Report:
+        findings, symbols = ([one for part in parts for one in part[k]] for k in (0, 1))
+        return Report(self.path, tuple(findings), tuple(self.unread), tuple(symbols))  # type: ignore[arg-type]
+
+    def checked(self, reference: Reference | None = None, timeout: float | None = None) -> Report:
+        return self.report([self.part(number, reference, timeout) for number in range(len(self.topics))])
 
 
-def check_text(text: str, ending: str = ".md", path: str = "-", reference: Reference | None = None) -> Report:
-    found, unread = passages(text, ending, path)
-    return Report(path, tuple(_findings(found, reference)), tuple(unread))
+def check_file(path: str | os.PathLike[str]) -> Report:
+    return Document.in_file(path).checked()
 
 
-def check_formula(latex: str, reference: Reference | None = None) -> Report:
-    found, _ = passages(latex, ".md", "-")
-    if all(passage.kind == "macro" for passage in found):
-        found = [Passage("display", latex)]
-    shown = [replace(passage, kind="display") if passage.kind == "inline" else passage for passage in found]
-    return Report("-", tuple(_findings(shown, reference)))
+def check_text(text: str, ending: str = ".md", path: str = "-") -> Report:
+    return Document.in_text(text, ending, path).checked()
 
 
-def _findings(found: list[Passage], reference: Reference | None) -> Iterator[Finding]:
+def check_formula(latex: str) -> Report:
+    return Document.of_formula(latex).checked()
+
+
+def _findings(page: Page, reference: Reference | None) -> Iterator[Finding]:
     """A theorem is decided after its proof, so that a slip in the proof is not held against it too."""
-    lines = document.read(found)
-    argument, in_time = Argument(lines, reference.variables if reference else ()), True
     findings: dict[tuple[int, int], Finding] = {}
-    for line in sorted(lines, key=lambda line: (line.section.topic, line.claimed)):
+    in_time = True
+    for line in (line for line in page.lines if line.claimed):
+        page.conclude(line)  # the proof may use its conditions
+    for line in sorted(page.lines, key=lambda line: line.claimed):
         for place in range(1, len(line.members)):
-            step = Step(argument, line, place)
+            step = Step(page, line, place)
             finding = step.finding("unchecked", "the time limit was reached first")
             try:
                 finding = _decided(step, reference) if in_time else finding
             except TimeUp:
                 in_time = False
-            argument.record(line, place, finding)
-            if not line.inline or finding.holds or finding.verdict == "wrong":
+            page.verified.update([step.right] if finding.holds else [])
+            is_fragment = not (step.left.side.items and step.right.side.items)
+            if not line.inline or finding.verdict != "given" and not is_fragment:
                 findings[line.position, place] = finding
-        argument.conclude(line)
+        if not line.claimed:
+            page.conclude(line)
     return (findings[key] for key in sorted(findings))
 
 
@@ -77,7 +118,7 @@ def _decided(step: Step, reference: Reference | None) -> Finding:
             finding = decide(step)
     except LimitError:
         if time.monotonic() - start < STEP_SECONDS:
-            raise TimeUp from None  # the whole document's limit
+            raise TimeUp from None  # the whole topic's limit
         finding = step.finding("unchecked", "it takes too long to decide")
     except RecursionError:
         finding = step.finding("unchecked", "it is nested too deeply")
@@ -87,29 +128,4 @@ def _decided(step: Step, reference: Reference | None) -> Finding:
         finding = step.finding("unchecked", f"symest failed on it ({type(error).__name__}); please report this")
     if reference is None or step.right.side.passage.switched_off:
         return finding
-    head, left, right = (tuple(member.readings) for member in (step.line.members[0], step.left, step.right))
-    return reference.review(Seen(head, left, step.sign, right, _context(step), finding)) or finding
-
-
-def _context(step: Step) -> Context:
-    """Declares the names on both sides of the step, and defines those that the page has defined."""
-    scope = step.scope()
-    definitions: dict[t.Formula, t.Formula] = {}
-    waiting = [member.formula for member in (step.left, step.right) if member.formula is not None]
-    formulas = list(waiting)
-    while waiting and len(definitions) < 40:
-        for term in terms(waiting.pop()):
-            meanings = [m for m in scope.meanings(term) if not (m.basis == HAT or m.guessed or m.doubtful)]
-            if meanings and term not in definitions and not isinstance(term, t.Derivative):
-                body = meanings[0].body
-                if term not in Context(definitions=definitions).unfolded(body):
-                    definitions[term] = body
-                    waiting.append(body)
-                    formulas.append(body)
-    try:
-        context = Grounding(step.setting, [t.Listing(tuple(formulas), "")]).context(Variant())
-    except Unsuited:
-        context = Context()
-    for head, body in definitions.items():
-        context = context.define(head, body)
-    return context
+    return reference.review(seen(step, finding)) or finding

@@ -10,6 +10,7 @@ from ..formula import tree as t
 from ..formula.tree import Formula, Name
 
 CONSTANT = Name("const")
+UNKNOWN_SIZE = Name("#i")  # the end of a sum that does not show its range
 LIKELIHOODS = ("L", "cal:L", "Lik", "lik")
 LOG_LIKELIHOODS = ("ell", "l", "LL", "cal:l", "loglik")
 _ESTIMATE = re.compile(r"^(?:hat|star):|[_,]\^?(?:mle?|map|ols|ls|opt|ridge|mom?|mm)(?=,|$)", re.I)
@@ -59,7 +60,7 @@ def is_probability(call: t.Apply) -> bool:
     name = name_of(call.function)
     if name is None or letter(name) in ("p", "P", "Pr", "q", "pi", "Prob"):
         return True
-    return letter(name) in ("f", "g", "h") and bool(call.given)
+    return letter(name) in ("f", "g", "h", "r") and bool(call.given)
 
 
 def is_likelihood(formula: Formula) -> bool:
@@ -70,13 +71,16 @@ def is_likelihood(formula: Formula) -> bool:
     return name is not None and name.text.partition("_")[0] in (*LIKELIHOODS, *LOG_LIKELIHOODS, "J", "Q")
 
 
-def is_random(name: Name) -> bool:
-    """Whether the letter looks like a random variable's."""
-    return letter(name) in (*"UVWXYZ", "epsilon") or name.text.startswith("hat:")
+def integrated(body: Formula, variables: tuple[Formula, ...]) -> Formula:
+    for variable in variables:
+        body = t.Integral(body, variable) if isinstance(variable, Name) else body
+    return body
 
 
 def size(formula: Formula) -> int:
-    return len(list(formula.walk()))
+    if "_size" not in formula.__dict__:
+        formula.__dict__["_size"] = 1 + sum(map(size, formula.children()))
+    return int(formula.__dict__["_size"])
 
 
 def contains(formula: Formula, *kinds: type) -> bool:
@@ -91,9 +95,3 @@ def letters(formula: Formula) -> tuple[Name, ...]:
 
 def is_numeric(formula: Formula) -> bool:
     return not t.free_names(formula)
-
-
-def beside_their_parameters(side: Formula) -> list[Name]:
-    """Where θ̂ and θ stand together they are two things, unless θ is what a derivative is taken by."""
-    present = () if contains(side, t.Derivative) else letters(side)
-    return [name for name in present if is_estimate(name) and estimated(name) in present]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from ..frozen import frozen
 
@@ -18,7 +18,8 @@ class Finding:
     """One relation sign with its two sides. The lines are those of the sign and the right side.
 
     `cell` counts a notebook's cells from 1, and `file` names the `\\input` file that holds the step. `witness` says the
-    counter-example in one line, and `suggestion` is LaTeX for a right side that makes the step true.
+    counter-example in one line, and `suggestion` is LaTeX for a right side that makes the step true. An `unchecked`
+    step is `suspect` if it fails as written, and only something that the page does not say would save it.
     """
 
     line: int
@@ -31,6 +32,7 @@ class Finding:
     suggestion: str = ""
     cell: int | None = None
     file: str | None = None
+    suspect: bool = False
 
     @property
     def holds(self) -> bool:
@@ -38,10 +40,20 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         always = {name: getattr(self, name) for name in ("line", "end_line", "verdict", "latex", "reason")}
-        optional = {name: getattr(self, name) for name in ("witness", "suggestion", "cell", "file")}
+        optional = {name: getattr(self, name) for name in ("witness", "suggestion", "cell", "file", "suspect")}
         if self.verdict == "wrong":
             always["counterexample"] = dict(self.counterexample)
         return always | {name: value for name, value in optional.items() if value}
+
+
+class Symbol(NamedTuple):
+    """What a symbol was taken to be, in the section where it first stands on `line`."""
+
+    line: int
+    name: str
+    meaning: str
+    cell: int | None = None
+    file: str | None = None
 
 
 @frozen
@@ -51,6 +63,7 @@ class Report:
     path: str
     findings: tuple[Finding, ...] = ()
     unread: tuple[str, ...] = ()
+    symbols: tuple[Symbol, ...] = ()
 
     @property
     def wrong(self) -> tuple[Finding, ...]:

@@ -1,4 +1,4 @@
-"""Counter-examples and corrections, as they are shown to the author."""
+"""Formulas and values, as they are shown to the author."""
 
 from __future__ import annotations
 
@@ -6,15 +6,18 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from ..formula import tree as t
-from ..formula import values as v
 from ..formula.latex import latex
 from ..formula.tree import Formula, Name
 from ..formula.unicode import unicode
-from ..judge.claims import Verdict
 from .names import renamed
-from .report import Finding
+
+
+def is_written(text: str) -> bool:
+    """Whether the author wrote this name; others stand in for a range or a region that was not read."""
+    return not re.search(r"[?#' ]", text)
 
 
 def typeset(formula: Formula) -> str:
@@ -22,11 +25,13 @@ def typeset(formula: Formula) -> str:
     raised: dict[str, str] = {}
 
     def stand_in(name: Name) -> Formula:
-        text = name.text.removeprefix("whole:").replace("'", "")
+        text = name.text.replace("'", "")
         if text.startswith("#"):
             return Name("Unwritten")
         if text.startswith("inverse:"):
             text = text.removeprefix("inverse:") + "_^-1"
+        if text.startswith("delta:"):
+            return t.Mul((Name("Delta"), stand_in(Name(text.removeprefix("delta:"), name.bold))))
         below, _, above = text.partition("^")
         if not above:
             return Name(text, name.bold)
@@ -51,46 +56,21 @@ def spoken(formula: Formula) -> str:
     return unicode(typeset(formula))
 
 
-def shown(value: v.Value) -> str:
-    if isinstance(value, v.ScaledIdentity):
-        return f"{shown(value.scale)} I"
-    if isinstance(value, v.Matrix):
-        if value.shape[1] == 1:
-            return shown(value.entries)
-        return "[" + "; ".join(", ".join(map(shown, row)) for row in value.rows) + "]"
-    if isinstance(value, Sequence):
-        return "(" + ", ".join(map(shown, value)) + ")"
-    if type(value) is not Fraction and 1e-4 < abs(value) < 1e4:  # a derivative or an integral may be a plain fraction
-        near = Fraction(float(value)).limit_denominator(1000)
-        value = near if abs(float(near) / float(value) - 1) < 1e-11 else value
-    if type(value) is Fraction and max(abs(value.numerator), value.denominator) < 10_000:
-        return str(value)
-    return str(v.precision.mp.nstr(v.real(value), 5)).removesuffix(".0")
+def shown(value: Any) -> str:
+    """A number, or a vector or matrix of them: as a plain fraction if it is one."""
+    if isinstance(rows := value.tolist() if hasattr(value, "tolist") else value, Sequence):
+        if all(isinstance(row, Sequence) for row in rows) and len(rows[0]) > 1:
+            return "[" + "; ".join(", ".join(map(shown, row)) for row in rows) + "]"
+        return "(" + ", ".join(shown(row[0] if isinstance(row, Sequence) else row) for row in rows) + ")"
+    size = float(value)
+    if abs(size) < 1e4:
+        near = Fraction(size).limit_denominator(400)
+        if abs(near - size) <= 2e-7 * abs(size) * min(1, 40 / near.denominator):
+            return str(near)
+    return f"{size:.6g}"
 
 
-def _point(values: Mapping[str, v.Value]) -> dict[str, str]:
-    """Sizes come first, and the names that stand in for something unwritten are left out."""
-    named = {name.removeprefix("whole:"): value for name, value in values.items() if not re.search(r"[? #]", name)}
-    order = sorted(named, key=lambda name: (name not in ("n", "N"), not v.is_scalar(named[name]), name.lower()))
-    return {name: shown(named[name]) for name in order}
-
-
-def _listed(point: Mapping[str, str]) -> str:
-    return ", ".join(f"{spoken(Name(name))} = {value}" for name, value in point.items())
-
-
-def refutation(
-    finding: Finding, verdict: Verdict, reason: str, left: str = "the left side", right: str = "the right side"
-) -> Finding:
-    """The finding made `wrong`, with the judge's counter-example.
-
-    Where the verdict compares two points, `left` names what should have stayed constant, and `right` is empty.
-    """
-    point, (first, second, *_) = _point(verdict.counterexample), [*map(shown, verdict.sides), "not a real number"]
-    if verdict.moved and not right:
-        witness = f"{left} is {first}, but at {_listed(_point(verdict.moved))} it is {second}"
-    else:
-        point |= _point(verdict.moved)
-        witness = f"{left} is {first} and {right} is {second}"
-    witness = f"at {_listed(point)} {witness}" if point else witness
-    return replace(finding, verdict="wrong", reason=reason, counterexample=point, witness=witness)
+def listed(point: Mapping[str, str]) -> str:
+    """Its keys are names, or formulas that are already spelt for people."""
+    names = (name if set("([/") & set(name.partition("_")[0]) else spoken(Name(name)) for name in point)
+    return ", ".join(f"{name} = {value}" for name, value in zip(names, point.values()))

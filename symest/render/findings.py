@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from ..notes.report import VERDICTS, Finding, Report
+from ..notes.report import VERDICTS, Finding, Report, Symbol
 
 MAX_QUOTE = 300
 SHOWN = 10  # annotations of one level, by GitHub
@@ -20,6 +20,8 @@ def summary(reports: Sequence[Report]) -> str:
     if not tally:
         return f"no steps were found{files}, so nothing was checked"
     counts = ", ".join(f"{tally[kind]} {kind}" for kind in VERDICTS if tally[kind] or kind in ("wrong", "unchecked"))
+    suspects = sum(finding.suspect for report in reports for finding in report.findings)
+    counts += f" ({suspects} of them suspect)" * bool(suspects)
     nothing = "" if tally.keys() - {"given", "unchecked"} else "; nothing was checked"
     return f"{tally.total()} step{'s' * (tally.total() != 1)}{files}: {counts}{nothing}"
 
@@ -30,7 +32,15 @@ def _one_line(text: str) -> str:
     return line if len(line) <= MAX_QUOTE else line[:MAX_QUOTE] + " …"
 
 
-def _place(report: Report, finding: Finding) -> str:
+def _label(finding: Finding) -> str:
+    return "suspect" if finding.suspect else finding.verdict
+
+
+def _notable(report: Report) -> list[Finding]:
+    return [finding for finding in report.findings if _label(finding) in ("wrong", "suspect")]
+
+
+def _place(report: Report, finding: Finding | Symbol) -> str:
     return f"{finding.file or report.path}:{f'cell {finding.cell}:' if finding.cell else ''}{finding.line}"
 
 
@@ -45,8 +55,11 @@ def _details(finding: Finding) -> Iterator[str]:
 def text(reports: Sequence[Report], verbose: bool = False) -> str:
     lines = []
     for report in reports:
-        for finding in report.findings if verbose else report.wrong:
-            lines += [_one_line(f"{_place(report, finding)}: {finding.verdict}: {finding.reason}"), *_details(finding)]
+        for symbol in report.symbols if verbose else ():
+            lines.append(_one_line(f"{_place(report, symbol)}: symbol: {symbol.name} is {symbol.meaning}"))
+        for finding in report.findings if verbose else _notable(report):
+            label = "warning: suspect" if finding.suspect else finding.verdict
+            lines += [_one_line(f"{_place(report, finding)}: {label}: {finding.reason}"), *_details(finding)]
     return "\n".join([*lines, summary(reports), ""])
 
 
@@ -59,20 +72,20 @@ def _encoded(text: str, special: str = "") -> str:
 
 
 def github(reports: Sequence[Report], verbose: bool = False) -> str:
-    """An error for each wrong step and, if `verbose`, a notice for each unchecked one."""
-    levels = {"wrong": "error"} | ({"unchecked": "notice"} if verbose else {})
+    """An error for a wrong step, a warning for a suspect one and, if `verbose`, a notice for an unchecked one."""
+    levels = {"wrong": "error", "suspect": "warning"} | ({"unchecked": "notice"} if verbose else {})
     lines = []
     for report in reports:
-        for finding in (finding for finding in report.findings if finding.verdict in levels):
+        for finding in (finding for finding in report.findings if _label(finding) in levels):
             # A notebook's lines count within a cell, so they are not lines of the file.
             span = "" if finding.cell else f",line={finding.line},endLine={finding.end_line}"
             cell = f"cell {finding.cell}, line {finding.line}: " if finding.cell else ""
-            where = f"file={_encoded(finding.file or report.path, ':,')}{span},title={finding.verdict} step"
+            where = f"file={_encoded(finding.file or report.path, ':,')}{span},title={_label(finding)} step"
             message = "\n".join([cell + _one_line(finding.reason), *_details(finding)])
-            lines.append(f"::{levels[finding.verdict]} {where}::{_encoded(message)}")
+            lines.append(f"::{levels[_label(finding)]} {where}::{_encoded(message)}")
     crowded = [level for level in levels.values() if sum(line.startswith(f"::{level} ") for line in lines) > SHOWN]
     if crowded:  # at a level of its own, which still has room
-        level = next(level for level in ("warning", "notice") if level not in crowded)
+        level = "notice" if "warning" in crowded else "warning"
         told = f"{summary(reports)}. GitHub shows {SHOWN} annotations of each kind; the log has all {len(lines)}."
         lines.insert(0, f"::{level} title=symest check::{told}")
     return "\n".join([*lines, summary(reports), ""])
@@ -87,8 +100,11 @@ def markdown(report: Report) -> str:
         return f"$$\n\\begin{{aligned}} {inert} \\end{{aligned}}\n$$"
 
     blocks = []
-    for finding in report.wrong:
-        blocks += [escaped(_one_line(f"{_place(report, finding)}: wrong: {finding.reason}")), display(finding.latex)]
+    for finding in _notable(report):
+        blocks += [
+            escaped(_one_line(f"{_place(report, finding)}: {_label(finding)}: {finding.reason}")),
+            display(finding.latex),
+        ]
         blocks += [escaped(_one_line(finding.witness))] if finding.witness else []
         blocks += ["Did you mean", display(finding.suggestion)] if finding.suggestion else []
     return "\n\n".join([*blocks, summary([report])]) + "\n"

@@ -140,3 +140,17 @@ def test_a_bare_parameter_may_be_confirmed_as_the_estimate():
 def test_a_slip_beyond_a_constant_is_shown_at_two_points():
     (slip,) = Checker(WAITS, 60).text(r"L(\lambda) = \lambda e^{-\lambda n \bar x}").wrong
     assert "the likelihood's ratio to the right side is" in slip.witness and ", but at λ = " in slip.witness
+
+
+@pytest.mark.parametrize(
+    ("model", "answer", "convention"),
+    [
+        ("x ~ Geometric(p)", r"\hat p = 1/\bar x", "x counts the trials"),
+        ("x ~ Geometric(p)", rf"\ell(p) = n \log p + ({SUM} x_i - n) \log(1 - p)", "x counts the trials"),
+        (WAITS, r"\hat\lambda = \bar x", "λ is the scale"),
+        (WAITS, r"\hat\lambda = 2/\bar x", None),
+    ],
+)
+def test_an_answer_under_another_convention_is_said_to_be_so(model, answer, convention):
+    (slip,) = Checker(model, 60).text(answer).wrong
+    assert f"right if {convention}" in slip.reason if convention else "right if" not in slip.reason

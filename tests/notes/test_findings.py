@@ -19,7 +19,7 @@ def numbers(text):
 def test_a_slip_is_reported_once_with_its_correction():
     (finding,) = check_text(COIN).wrong
     assert (finding.line, finding.reason) == (2, "this is not the derivative of ℓ(p) from line 1")
-    assert finding.suggestion == r"\frac{k}{p} - \frac{n - k}{1 - p}"
+    assert finding.suggestion == r"\frac{k}{p} - \frac{n-k}{1-p}"
 
 
 def test_the_counter_example_can_be_redone_by_hand():
@@ -49,8 +49,8 @@ def test_a_counter_example_keeps_a_mean_with_its_data():
     page = r"""$$\frac{\partial \ell}{\partial \sigma^2} = -\frac{n}{2\sigma^2} + \frac{1}{2\sigma^4}\sum (X_i-\mu)^2$$
     $$\hat\mu = \bar X, \quad \hat\sigma = \sqrt{\frac{1}{n-1}\sum_{i=1}^n (X_i-\bar X)^2}$$"""
     (finding,) = check_text(page).wrong
-    assert set(finding.counterexample) == {"n", "X"}
-    assert len(set(numbers(finding.counterexample["X"]))) > 1
+    data = numbers(finding.counterexample["X"])
+    assert Fraction(finding.counterexample["bar:X"]) == sum(data) / len(data) and len(set(data)) > 1
 
 
 @pytest.mark.parametrize(

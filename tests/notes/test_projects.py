@@ -1,6 +1,7 @@
 """Documents of several files, and what the command says of them."""
 
 import multiprocessing
+from types import SimpleNamespace
 
 import pytest
 
@@ -73,7 +74,7 @@ def test_the_pool_is_no_larger_than_windows_allows(monkeypatch, tmp_path):
         raise MemoryError(workers)
 
     monkeypatch.setattr(checker.os, "cpu_count", lambda: 128)
-    monkeypatch.setattr(multiprocessing, "Pool", pool)
+    monkeypatch.setattr(multiprocessing, "get_context", lambda _: SimpleNamespace(Pool=pool))
     with pytest.raises(MemoryError, match="60"):
         checker.Checker(None, 45).files([tmp_path / f"{k}.md" for k in range(200)])
 

@@ -2,53 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ...frozen import frozen
 from ..meaning.shapes import is_identity
-from ..names import contains, name_of, size
+from ..names import contains, is_probability, letter, name_of, size
 
 ONE, TWO = t.number(1), t.number(2)
 Rule = Callable[[Formula], Iterator[Formula]]
 
 
-@frozen
-class Edit:
-    """`kind` is sign, factor, exponent, order, drop, offset or symbol; or a `term` or an `omitted` factor is put in."""
-
-    kind: str
-    formula: Formula
-
-
-def edits(formula: Formula, other: Formula) -> Iterator[Edit]:
-    """The likeliest slips come first. `other` is the side that it should equal, from which symbols are borrowed."""
-    if isinstance(formula, t.Relation):
-        for place, side in enumerate(formula.sides):
-            yield from (Edit(e.kind, _with_child(formula, place, e.formula)) for e in edits(side, other))
-        return
-    symbols = list(dict.fromkeys(_symbols(t.Listing((other, formula)))))[:14]
-    counts = [name for name in symbols if isinstance(name, Name) and name.text in ("n", "N", "m")][:1]
-    sums = [node for node in other.walk() if isinstance(node, t.Add) and size(node) <= 5][:6]
-    rules: list[tuple[str, Rule]] = [
-        ("sign", _signs),
-        ("factor", _numbers),
-        ("exponent", _exponents),
-        ("drop", _drops),
-        ("factor", lambda node: _scalings(node, counts)),
-        ("order", _orders),
-        ("offset", lambda node: _offsets(node, sums)),
-    ]
-    seen = {formula}
-    found = (Edit(kind, new) for kind, rule in rules for new in _anywhere(t.Add((formula,)), rule))
-    for edit in (*found, *_substitutions(formula, symbols), *_omissions(formula, other, symbols)):
-        if (new := _tidied(edit.formula)) not in seen and (edit.kind != "symbol" or not _cancels_itself(new)):
+def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
+    """`kind` is a slip in `costs.TABLE`. `other` is what the formula should equal, from which symbols are borrowed."""
+    symbols = list(dict.fromkeys(_symbols(t.Listing((other, formula)))))[:12]
+    counts = [node.high for node in t.Listing((other, formula)).walk() if isinstance(node, t.Fold)][:1]
+    rules: dict[str, Rule] = {
+        "sign": _signs,
+        "digit": _numbers,
+        "lost power": _lost_powers,
+        "stray power": _stray_powers,
+        "factor": lambda node: _scalings(node, [count for count in counts if count in symbols]),
+        "operator": _operators,
+        "order": _orders,
+        "offset": lambda node: _offsets(node, [n for n in other.walk() if isinstance(n, t.Add) and size(n) <= 5][:6]),
+        "stray part": _drops,
+    }
+    if kind == "negation":
+        found: Iterable[Formula] = [_negated(formula)]
+    elif kind == "symbol":
+        found = (new for new in _substitutions(formula, symbols) if not _cancels_itself(new))
+    elif kind == "lost part":
+        found = _omissions(formula, other, symbols)
+    else:
+        found = _anywhere(
+            t.Add((formula,)) if kind == "factor" and not isinstance(formula, t.Add) else formula, rules[kind]
+        )
+    seen = {formula, *[_negated(formula)] * (kind != "negation")}
+    for new in map(_tidied, found):
+        if new not in seen:
             seen.add(new)
-            yield Edit(edit.kind, new)
+            yield new
 
 
 def _cancels_itself(formula: Formula) -> bool:
@@ -65,9 +63,10 @@ def _cancels_itself(formula: Formula) -> bool:
 def _anywhere(node: Formula, rule: Rule) -> Iterator[Formula]:
     """The formula with the rule applied at one place. The bounds of sums and the names in calls stay as they are."""
     yield from rule(node)
-    if isinstance(node, t.Index | t.Relation) or (isinstance(node, t.Apply) and node.given and len(node.arguments) > 1):
+    if isinstance(node, t.Index) or (isinstance(node, t.Apply) and node.given and len(node.arguments) > 1):
         return
     fixed = [node.function] if isinstance(node, t.Apply) else [node.variable] if isinstance(node, t.BINDERS) else []
+    fixed += [node.low, node.high] if isinstance(node, t.Fold) and rule not in (_numbers, _signs) else []
     by = node.variables if isinstance(node, t.Derivative) else ()
     for place, child in enumerate(node.children()):
         if not any(child is part for part in (*fixed, *by)):
@@ -116,16 +115,38 @@ def _numbers(node: Formula) -> Iterator[Formula]:
         yield from (ONE, TWO)
 
 
-def _exponents(node: Formula) -> Iterator[Formula]:
+def _lost_powers(node: Formula) -> Iterator[Formula]:
+    if (
+        isinstance(node, Name | t.Index | t.Add | t.Moment | t.Apply)
+        or isinstance(node, t.Mul)
+        and contains(node, t.Transpose)
+    ):
+        yield from (node**2, node**-1)
+
+
+def _stray_powers(node: Formula) -> Iterator[Formula]:
     match node:
         case t.Pow(base, exponent):
             yield from (base, *([t.Transpose(base)] if exponent == TWO else []))
-        case t.Transpose(body) | t.Call("sqrt", (body,)):
+        case t.Call("sqrt", (body,)):
             yield body
-        case Name() | t.Index() | t.Add((_, _, *_)):
-            yield from (node**2, node**-1, t.call("sqrt", node))
-            if (name := name_of(node)) and (name.bold or name.text[0].isupper()):
-                yield t.Transpose(node)
+        case Name() | t.Add():
+            yield t.call("sqrt", node)
+
+
+def _operators(node: Formula) -> Iterator[Formula]:
+    match node:
+        case t.Fold("sum" | "prod" as operator):
+            yield replace(node, operator="sum" if operator == "prod" else "prod")
+        case t.Call("log" | "exp" | "factorial" | "gamma", (inside,)):
+            yield inside
+        case t.Apply(Name(text)) if text.startswith("inverse:"):
+            yield replace(node, function=Name(text.removeprefix("inverse:")))
+        case t.Apply(_, arguments, given):
+            yield t.call("log", node)
+            yield from [replace(node, arguments=given, given=arguments)] if given and is_probability(node) else []
+        case t.Mul((*first, t.Add() | t.Fold() | t.Mul() as last)) if first:
+            yield t.mul(*first) + last
 
 
 def _drops(node: Formula) -> Iterator[Formula]:
@@ -134,10 +155,6 @@ def _drops(node: Formula) -> Iterator[Formula]:
             yield from (_tidied(type(node)(parts[:k] + parts[k + 1 :])) for k in range(len(parts)))
         case t.Div(numerator, denominator):
             yield from (numerator, t.Div(ONE, denominator))
-        case t.Call("log" | "exp" | "factorial" | "gamma", (inside,)):
-            yield inside
-        case t.Apply(Name(text)) if text.startswith("inverse:"):
-            yield replace(node, function=Name(text.removeprefix("inverse:")))
 
 
 def _scalings(node: Formula, counts: Sequence[Formula]) -> Iterator[Formula]:
@@ -155,8 +172,17 @@ def _orders(node: Formula) -> Iterator[Formula]:
     match node:
         case t.Div(numerator, denominator):
             yield replace(node, numerator=denominator, denominator=numerator)
+            for k, factor in enumerate(numerator.factors if isinstance(numerator, t.Mul) else ()):
+                yield replace(node, numerator=_with_child(numerator, k, denominator), denominator=factor)
+        case t.Transpose(body):
+            yield from (body, body**-1)
+        case Name() | t.Index() if (name := name_of(node)) and (name.bold or letter(name)[:1].isupper()):
+            yield t.Transpose(node)
         case t.Mul(factors):
             for k in range(1, len(factors)):
+                match factors[k - 1]:
+                    case t.Pow(base, t.Neg(t.Number(value=2))):  # two factors gathered across a third
+                        yield t.Mul((*factors[: k - 1], base**-1, factors[k], base**-1, *factors[k + 1 :]))
                 if any(name.text[:1].isupper() or name.bold for name in factors[k].walk() if isinstance(name, Name)):
                     yield t.Mul((*factors[: k - 1], factors[k], factors[k - 1], *factors[k + 1 :]))
         case t.Add((*others, t.Mul((first, *rest)))) if others:  # a bracket closed too late
@@ -174,28 +200,32 @@ def _offsets(node: Formula, sums: Sequence[t.Add]) -> Iterator[Formula]:
         yield from (replace(node, denominator=new) for new in (node.denominator - 1, node.denominator + 1))
 
 
-def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> Iterator[Edit]:
+def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> Iterator[Formula]:
     """A term or a factor that was left behind, such as the cross term of a square or the inner derivative."""
     sums = [node for node in other.walk() if isinstance(node, t.Add)][:3]
     terms = [term for total in sums for term in total.terms if size(term) > 2]
     if not contains(formula, t.Fold, t.Moment, t.Transpose, t.Call) and len(symbols) == 2:
         terms += [sign(t.mul(2, *symbols)) for sign in (_tidied, t.Neg)]
     for term in list(dict.fromkeys(terms))[:12]:
-        yield Edit("term", term if formula == t.number(0) else t.add(formula, term))
+        yield term if formula == t.number(0) else t.add(formula, term)
     factors = [factor for node in other.walk() if isinstance(node, t.Mul) for factor in node.factors]
-    factors = list(dict.fromkeys([*symbols[:8], *(f for f in factors if 2 < size(f) < 12)]))[:12]
+    factors = list(dict.fromkeys([*symbols[:8], *(f for f in factors if 2 < size(f) < 12)]))
+    factors = sorted(factors, key=lambda factor: factor in formula.walk())[:14]
 
-    def scaled(node: Formula) -> Iterator[Formula]:
-        if isinstance(node, t.Mul | t.Div | t.Call) or (isinstance(node, t.Add) and len(node.terms) > 1):
-            for factor in factors:
-                yield from (t.mul(factor, node), t.mul(node, factor), node / factor)
+    has_order = contains(other, t.Transpose)
+
+    def scaled(factor: Formula, node: Formula) -> Iterator[Formula]:
+        if node is formula or isinstance(node, t.Mul | t.Div | t.Call | t.Add):
+            yield from (t.mul(factor, node), node / factor, *[t.mul(node, factor)] * has_order)
+        if isinstance(node, t.Mul) and has_order:
+            yield from (t.Mul((*node.factors[:k], factor, *node.factors[k:])) for k in range(1, len(node.factors)))
 
     def shifted(node: Formula) -> Iterator[Formula]:
         if isinstance(node, t.Add) and node is not formula and size(node) < 8:
             yield from (new for symbol in symbols[:6] for new in (node + symbol, node - symbol))
 
-    yield from (Edit("omitted", new) for new in islice(_anywhere(formula, scaled), 200))
-    yield from (Edit("term", new) for new in islice(_anywhere(formula, shifted), 60))
+    yield from islice((new for factor in factors for new in _anywhere(formula, partial(scaled, factor))), 450)
+    yield from islice(_anywhere(formula, shifted), 40)
 
 
 def _symbols(node: Formula) -> Iterator[Formula]:
@@ -209,7 +239,7 @@ def _symbols(node: Formula) -> Iterator[Formula]:
             yield from _symbols(child) if child is not skipped else ()
 
 
-def _substitutions(formula: Formula, symbols: Sequence[Formula]) -> Iterator[Edit]:
+def _substitutions(formula: Formula, symbols: Sequence[Formula]) -> Iterator[Formula]:
     """One symbol for another, at one place or throughout."""
 
     def swaps(node: Formula) -> Iterator[Formula]:
@@ -218,6 +248,6 @@ def _substitutions(formula: Formula, symbols: Sequence[Formula]) -> Iterator[Edi
         elif isinstance(node, t.Apply) and node.function == Name("B"):
             yield from (symbol for symbol in symbols if isinstance(symbol, t.Call))
 
-    yield from (Edit("symbol", new) for new in _anywhere(formula, swaps))
+    yield from islice(_anywhere(formula, swaps), 200)
     for old in dict.fromkeys(_symbols(formula)):
-        yield from (Edit("symbol", t.substitute(formula, {old: new})) for new in symbols if type(new) is type(old))
+        yield from (t.substitute(formula, {old: new}) for new in symbols if type(new) is type(old))

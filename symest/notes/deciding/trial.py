@@ -1,293 +1,292 @@
-"""A question about a step, with some of the page's definitions written out, put to the judge."""
+"""A question about a step, under some definitions and suppositions, tried in a few possible worlds."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
+from typing import Literal
 
 from ...formula import tree as t
-from ...formula.context import Context
-from ...formula.evaluate import evaluate
-from ...formula.tree import Formula, Name
+from ...formula.evaluate import ORDER
+from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Unevaluable
 from ...frozen import frozen
-from ...judge import judge
-from ...judge.claims import Claim, Comparison, Consequence, Verdict
-from ...judge.trials import residual
-from ..meaning.grounding import USUAL, Grounding, Setting, Unsuited, Variant
-from ..meaning.unfolding import Unfolding, atoms
-from ..names import CONSTANT, contains, is_numeric, size
-from .integrands import integrands
-from .screen import Screen
-from .sketch import NO_VALUE, TOO_LONG
+from ..costs import GENEROUS, Change
+from ..meaning.definitions import Meaning
+from ..meaning.page import Equation
+from ..meaning.scope import Scope
+from ..meaning.unfolding import Unfolding, atoms, terms
+from ..names import CONSTANT, is_numeric, size
+from ..worlds import arithmetic as a
+from ..worlds.arithmetic import Rough
+from ..worlds.cast import Cast, Spread
+from ..worlds.constraints import impose
+from ..worlds.world import NO_VALUE, Effort, World
 
-# The effort spent on one step is counted, not timed, so that a verdict does not depend on the machine.
-MAX_EFFORT = 700_000
-NODE, HEARING = 60, 60_000  # for each node that is prepared, and for a case that the judge must hear unscreened
-MAX_JUDGED = 25_000  # nodes in the sketches of a claim that the judge can still evaluate in good time
+Outcome = Literal["holds", "fails", "void"]
+WORLDS, MANY_WORLDS = 4, 40  # that must agree; many for an inequality, or a formula in pieces
+ATTEMPTS = 24
+CASTING = 12  # the effort of finding out what each name is, for each node
 
 
 @frozen
 class Question:
-    """Does `written` stand in this relation to `source`?
+    """Does `right` stand in this `sense` to `left`? Besides `=` and the signs of an order, the senses are:
 
-    Besides the signs of a comparison there are:
+    - `factor`, `term`: equal up to one that is free of the names in `varying`; `either` is up to one or the other;
+    - `alike`: up to a term and a positive factor, so that both peak together;
+    - `digits`, `roughly`: as far as the decimals show; to one per cent;
+    - `primitive`: `right` has the derivative `left` in `unknown`;
+    - `solves`: `right` is a value of `unknown` that satisfies the equation `left`.
 
-    - `const`: equal up to a term. Each of `varyings` is a guess at the names that a constant is free of;
-    - `alike`: two objectives in `unknown` that differ by a term and a positive factor;
-    - `primitive`: `written` has the derivative `source` in `unknown`;
-    - `solves`: `source` is an equation, and `written` a value of `unknown`;
-    - `follows`: both are equations in `unknown`;
-    - `scaled`: one equation is a multiple of the other.
+    With a `premise`, the question is asked only of the worlds that meet it.
     """
 
-    source: Formula
-    sign: str
-    written: Formula
-    varyings: tuple[tuple[Name, ...], ...] = ()
-    unknown: Name | None = None
-    centred: bool = False  # the random letters are independent, with mean zero
+    left: Formula
+    sense: str
+    right: Formula
+    scope: Scope
+    changes: tuple[Change, ...] = ()
+    varying: tuple[Name, ...] = ()
+    unknown: Formula | None = None
+    premise: Equation | None = None
 
     @property
-    def is_solving(self) -> bool:
-        return self.sign in ("solves", "follows", "scaled")
-
-
-@dataclass
-class Effort:
-    """What one step has cost so far, in nodes sketched."""
-
-    spent: int = 0
-    limit: int = MAX_EFFORT
-
-    def allow(self, more: int, reserve: int = 0) -> None:
-        self.limit = min(self.spent + more, MAX_EFFORT + reserve)
+    def cost(self) -> float:
+        return sum(change.row.cost for change in self.changes)
 
     @property
-    def is_spent(self) -> bool:
-        return self.spent > self.limit
-
-
-def _counts_in_order(nodes: list[Formula], context: Context) -> Iterator[t.Relation]:
-    """A counter-example to a formula with `n - k` should have k < n."""
-    for node in nodes:
-        match node:
-            case t.Add((Name("n" | "N") as whole, t.Neg(Name(text) as part))) if text in context.variables:
-                yield t.chain(part, "<", whole)
-
-
-def _has_decimals(formula: Formula) -> bool:
-    return any(isinstance(node, t.Number) and node.decimals for node in formula.walk())
-
-
-def _with_exact_inputs(formula: Formula) -> Formula:
-    """A decimal with one significant digit, such as 0.05, is no rounded result."""
-    if isinstance(formula, t.Number) and formula.decimals and formula.value * 10**formula.decimals < 10:
-        return t.number(formula.value)
-    return (
-        formula.map(_with_exact_inputs)
-        if not isinstance(formula, t.At)
-        else replace(formula, body=_with_exact_inputs(formula.body))
-    )
-
-
-def _without_added_constants(formula: Formula) -> Formula:
-    """Whoever redoes a counter-example leaves out `+ const`, which is 1 in the trials."""
-    if isinstance(formula, t.Add):
-        formula = t.Add(tuple(t.CONST if term in (CONSTANT, t.Neg(CONSTANT)) else term for term in formula.terms))
-    return formula.map(_without_added_constants)
+    def compared(self) -> tuple[Formula, Formula]:
+        """The two formulas that should depend on the same things."""
+        if self.premise and self.sense != "solves":
+            return self.premise.relation, t.chain(self.left, "=", self.right)
+        return self.left, self.right
 
 
 @dataclass(eq=False)
 class Trial:
     question: Question
     unfolding: Unfolding
-    setting: Setting
     effort: Effort
-    verdict: Verdict | None = None
-    claim: Claim | None = None
-    _screens: dict[Variant, Screen] = field(default_factory=dict)
+    supposed: tuple[Change, ...] = ()
+    spreads: tuple[Spread, ...] = ()
+    obstacle: str = ""
+    _worlds: dict[tuple[int, str, int], World | None] = field(default_factory=dict)
+    _witness: int | None = None
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return (*self.question.changes, *self.supposed, *[Change("fixed")] * self.unfolding.fixes)
+
+    @property
+    def cost(self) -> float:
+        """Of several things that favour the author, the dearest counts in full."""
+        costs = sorted(change.row.cost for change in self.changes)
+        return self.unfolding.cost + sum(costs[-1:]) + sum(min(part, 1.0) / 4 for part in costs[:-1])
+
+    @property
+    def cost_under_a_slip(self) -> float:
+        return self.unfolding.cost + min(sum(change.row.cost for change in self.changes), GENEROUS)
 
     @cached_property
-    def left(self) -> Formula:
-        return self.unfolding(self.question.source)
+    def sides(self) -> tuple[Formula, Formula]:
+        return self.unfolding(self.question.left), self.unfolding(self.question.right)
 
     @cached_property
-    def right(self) -> Formula:
-        return self.unfolding(self.question.written)
-
-    @cached_property
-    def strange(self) -> frozenset[str]:
-        """What the written side depends on and the source does not."""
-        return atoms(self.right) - atoms(self.left)
-
-    @cached_property
-    def lost(self) -> frozenset[str]:
-        may_vanish = self.question.sign not in ("=", "approx") or self.is_loose
-        if may_vanish or contains(self.left, t.Derivative, t.Limit):
-            return frozenset()
-        return atoms(self.left) - atoms(self.right)
+    def apart(self) -> tuple[frozenset[str], frozenset[str]]:
+        """What only the left depends on and should not vanish, and what only the right does."""
+        left, right = map(self.unfolding, self.question.compared)
+        may_vanish = self.question.premise or self.sense not in ("=", "digits", "roughly")
+        may_vanish = may_vanish or any(isinstance(node, t.Derivative | t.Limit) for node in left.walk())
+        lost, strange = atoms(left) - atoms(right), atoms(right) - atoms(left)
+        if self.sense in ("factor", "term", "either"):
+            return lost.intersection(self.varying), strange
+        return frozenset() if may_vanish else lost, strange
 
     @property
     def distance(self) -> int:
-        return len(self.strange) + len(self.lost)
+        return sum(map(len, self.apart))
 
     @cached_property
-    def is_loose(self) -> bool:
-        return any(CONSTANT.text in t.free_names(side) for side in (self.left, self.right))
+    def sense(self) -> str:
+        """A formula that the page gave only up to a constant brings that constant with it."""
+        is_loose = any(CONSTANT.text in t.free_names(side) for side in self.sides) and bool(self.question.varying)
+        is_derived = isinstance(self.question.left, t.Derivative) and self.sides[0] != self.question.left
+        if self.question.sense != "=":
+            return self.question.sense
+        has_decimals = any(isinstance(node, t.Number) and node.decimals for side in self.sides for node in side.walk())
+        return "either" if is_loose and not is_derived else "digits" if has_decimals else "="
 
     @cached_property
-    def has_decimals(self) -> bool:
-        return _has_decimals(self.left + self.right)
+    def varying(self) -> tuple[str, ...]:
+        """Those that both sides have, unless only one has any."""
+        wanted = t.free_names(self.unfolding(t.Listing(self.question.varying)))
+        return tuple(sorted(wanted & t.free_names(t.Listing(self.sides))))
 
     def posed(self, left: Formula, right: Formula) -> tuple[Formula, Formula]:
-        match self.question.sign, self.question.unknown:
-            case "solves", Name() as unknown if isinstance(left, t.Relation):
-                return t.At(left.sides[0], unknown, right), t.At(left.sides[1], unknown, right)
-            case "scaled", _ if isinstance(left, t.Relation) and isinstance(right, t.Relation):
-                return residual(left), residual(right)
-            case "primitive", Name() as unknown:
-                return left, t.Derivative(right, (unknown,))
-            case "alike", Name() as unknown:
-                other = unknown.accented("star")
-                return left - t.At(left, unknown, other), right - t.At(right, unknown, other)
+        unknown = self.question.unknown
+        if self.sense == "primitive" and unknown:
+            return left, t.Derivative(right, (unknown,))
+        if self.sense == "solves" and isinstance(left, Relation) and unknown:
+            unknown, right = (unknown.base, t.call("sqrt", right)) if isinstance(unknown, t.Pow) else (unknown, right)
+            at = (
+                t.At(s, unknown, right) if isinstance(unknown, Name) else t.substitute(s, {unknown: right})
+                for s in left.sides
+            )
+            return next(at), next(at)
         return left, right
 
     @cached_property
-    def varyings(self) -> list[tuple[Name, ...]]:
-        present = t.free_names(self.left) | t.free_names(self.right)
-        found = (
-            sorted({text for name in option for text in t.free_names(self.unfolding(name))} & present)
-            for option in self.question.varyings
-        )
-        return [tuple(map(Name, option)) for option in dict.fromkeys(map(tuple, found)) if option]
+    def cast(self) -> Cast:
+        premise = self.question.premise
+        stated = [premise.relation] if premise and self.sense != "solves" else []
+        stated += [change.subject for change in self.supposed if isinstance(change.subject, Relation)]
+        equations = [relation.map(self.unfolding) for relation in stated]
+        self.effort.spent += CASTING * sum(map(size, [*self.sides, *equations]))
+        supposed = {change.name: change.subject for change in self.changes}
+        return Cast(self.posed(*self.sides), self.question.scope.symbols, supposed, equations, self.spreads)
+
+    def world(self, seed: int, style: str = "generic", move: int = 0) -> World | None:
+        """None if it does not meet the page's conditions. With `move`, the varying names have other values."""
+        if (seed, style, move) not in self._worlds:
+            world = World(self.cast, seed, self.effort, style, self.varying if move else (), move)
+            self._worlds[seed, style, move] = None
+            if all(world.of(t.call("indicator", order)) for order in self.cast.orders):
+                if self.cast.equations:
+                    impose(world)
+                self._worlds[seed, style, move] = world
+        return self._worlds[seed, style, move]
 
     @cached_property
-    def grounding(self) -> Grounding:
-        sides = self.posed(self.left, self.right)
-        self.effort.spent += NODE * sum(map(size, sides))
-        loose = self.is_loose or self.question.sign in ("propto", "const")
-        varying = [name for option in self.varyings for name in option] if loose else []
-        compared = [t.Listing(sides, "")] if self.question.sign == "follows" else sides
-        return Grounding(self.setting, compared, varying, self.question.centred)
+    def outcome(self) -> Outcome:
+        found = self.test(*self.sides)
+        if found == "holds" and self.sense == "solves" and self.test(self.sides[0], self.sides[1] / 3) == "holds":
+            return "void"  # the definitions have made an identity of the equation, which anything satisfies
+        return found
 
-    def claims(self, left: Formula, right: Formula) -> Iterator[Claim]:
-        """Any one of them would make the step right."""
-        sign, unknown = self.question.sign, self.question.unknown
-        left, right = map(self.grounding.ground, self.posed(left, right))
-        if sign == "follows" and unknown and isinstance(left, t.Relation) and isinstance(right, t.Relation):
-            yield Consequence(left, right, unknown)
-            return
-        if sign == "alike" and unknown:
-            # The right side is 2·right where the two rise together, and 2·right², which is no multiple, where not.
-            agreement = t.call("sign", left) * t.call("sign", right)
-            yield Comparison(left, "propto", (1 + agreement) * right + (1 - agreement) * right**2, (unknown,))
-            return
-        if sign == "scaled":
-            divisors = [node.denominator for node in left.walk() if isinstance(node, t.Div)][:2]
-            for factor in (t.number(1), t.number(2), 1 / t.number(2), *divisors):
-                yield from (Comparison(t.Mul((signed, left)), "=", right) for signed in (factor, t.Neg(factor)))
-            return
-        loose = sign == "=" and self.is_loose and not isinstance(self.question.source, t.Derivative)
-        for varying in self.varyings if loose or sign in ("propto", "const") else ():
-            if sign != "propto":
-                yield Comparison(left, "=", right + t.CONST, varying)
-            if sign != "const":
-                yield Comparison(left, "propto", right, varying)
-        if sign in ("=", "approx", "solves") and is_numeric(right) and _has_decimals(_with_exact_inputs(left) + right):
-            yield Comparison(_with_exact_inputs(left), "approx", right)
-        elif sign != "propto" or not self.varyings:
-            yield Comparison(left, sign if sign[0] in "<>" else "=", right)
+    def mended_by(self, left: Formula, right: Formula) -> bool:
+        return self.test(self.unfolded(left), self.unfolded(right), is_edit=True) == "holds"
 
-    def ask(self, left: Formula, right: Formula, variant: Variant = USUAL) -> tuple[Claim | None, Verdict]:
-        """The first claim that holds, or else the first. Here `wrong` is only a first impression."""
-        answers = []
-        try:
-            for claim in self.claims(left, right):
-                answers.append((claim, self._heard(claim, variant)))
-                if answers[-1][1].holds:
-                    return answers[-1]
-        except Unsuited as error:
-            return None, Verdict("unchecked", str(error))
-        return answers[0]
-
-    def _heard(self, claim: Claim, variant: Variant) -> Verdict:
-        context = self.grounding.context(variant)
-        screen = self._screens.setdefault(variant, Screen(context))
-        before = screen.work
-        if self._is_manifold:
-            return Verdict("unchecked", TOO_LONG)
-        try:
-            look = screen.look(claim)
-        except Undefined as error:
-            return Verdict("unchecked", str(error))
-        finally:
-            self.effort.spent += screen.work - before
-        if look == "false":
-            return Verdict("wrong")
-        has_integral = contains(self.left + self.right, t.Integral)
-        is_long = screen.work - before > MAX_JUDGED // (1 + has_integral)
-        if is_long or (look == "unsure" and (self.effort.is_spent or has_integral and self.grounding.has_unknowns)):
-            return Verdict("unchecked", TOO_LONG)
-        if look == "unsure":
-            self.effort.spent += HEARING if has_integral else HEARING // 8
-            if not (verdict := judge(claim, context, quick=True)).holds:
-                return verdict
-        return judge(claim, context)
+    def unfolded(self, edited: Formula) -> Formula:
+        """An edit inside a call that was written out, as in a density's argument, is written out in the same way."""
+        chosen = self.unfolding.chosen
+        more: dict[Formula, Meaning] = {}
+        for term in terms(edited) if self._calls else ():
+            if isinstance(term, t.Apply) and term not in chosen and (old := self._calls.get(term.function)):
+                alike = (
+                    m for m in self.question.scope.meanings(term) if (m.source, m.basis) == (old.source, old.basis)
+                )
+                more.update(zip([term], alike))
+        return (Unfolding({**chosen, **more}) if more else self.unfolding)(edited)
 
     @cached_property
-    def _is_manifold(self) -> bool:
-        """Whether an integral stands within another, or meets the derivative of an arbitrary function."""
-        both = self.left + self.right
-        is_nested = any(isinstance(node, t.Integral) and contains(node.body, t.Integral) for node in both.walk())
-        return is_nested or (contains(both, t.Integral) and contains(both, t.Derivative) and contains(both, t.Apply))
+    def _calls(self) -> dict[Formula, Meaning]:
+        return {term.function: m for term, m in self.unfolding.chosen.items() if isinstance(term, t.Apply)}
 
-    def is_mended(self, left: Formula, right: Formula) -> bool:
-        """Whether it holds with these sides. Each of many edits is tried, so integrals are not worked out."""
-        within = integrands(left, right) if self.question.sign == "=" else None
-        return self.ask(*(within or (left, right)))[1].holds
+    def test(self, left: Formula, right: Formula, is_edit: bool = False) -> Outcome:
+        """An edit is tried first in the world that refuted the step, and must have a value there."""
+        left, right = self.posed(left, right)
+        is_broad = self.sense[0] in "<>" or self.cast.is_piecewise
+        wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
+        attempts = wanted + ATTEMPTS if not self.cast.equations else 8
+        for seed in [self._witness] * (self._witness is not None) + list(range(attempts)):
+            assert seed is not None
+            try:
+                found = self.compare(left, right, seed, "wide" if is_broad and seed % 2 else "generic", is_edit)
+            except Undefined as error:
+                self.obstacle = self.obstacle if is_edit else str(error)
+                if isinstance(error, Unevaluable) or is_edit and (seed == self._witness or seed > 6 and not agreed):
+                    return "void"
+                continue
+            if found is None:
+                continue
+            if not found[0]:
+                self._witness = self._witness if is_edit else seed
+                return "fails"
+            agreed += seed != self._witness or not is_edit
+            if (
+                agreed == wanted
+                or not any(world and world.drawn for world in self._worlds.values())
+                and not self.cast.ranks
+            ):
+                return "holds"
+        return "holds" if agreed >= max(2, wanted // 4) else "void"
 
-    def run(self, variant: Variant = USUAL) -> bool:
-        claim, verdict = self.ask(self.left, self.right, variant)
-        if verdict.holds or self.verdict is None:
-            self.claim, self.verdict = claim, verdict
-        return verdict.holds
+    def compare(
+        self, left: Formula, right: Formula, seed: int, style: str, is_edit: bool = False
+    ) -> tuple[bool, list[Rough]] | None:
+        """Whether it holds in this world, and the two values that a person would compare."""
+        sense, tolerance = self.sense, self.cast.tolerance
+        moves = {"factor": 2, "term": 2, "either": 2, "alike": 3}.get(sense, 1)
+        worlds = [world for move in range(moves) if (world := self.world(seed, style, move))]
+        if len(worlds) < moves:
+            return None
+        if moves > 1 and (not self.varying or self.cast.equations):
+            raise Unevaluable("it is not said what the constant is free of")
+        ours, theirs = ([world.of(side) for world in worlds] for side in (left, right))
+        if not all(math.isfinite(a.magnitude(x)) for x in ours + theirs):
+            if (
+                moves == 1
+                and not a.is_matrix(ours[0])
+                and not a.is_matrix(theirs[0])
+                and (sense[0] in "<>" or ours == theirs)
+            ):
+                return ours == theirs or ORDER[sense](ours[0], theirs[0]), ours + theirs
+            raise Undefined(NO_VALUE)
+        if moves > 1:
+            return _up_to_a_constant(sense, ours, theirs, max(tolerance, 1e-8))
+        x, y = ours[0], theirs[0]
+        if a.same(x, y, tolerance):
+            is_emptied = (
+                not a.magnitude(x)
+                and (is_edit or len(self.supposed) > ("worked" in self.cast.supposed))
+                and not (is_numeric(left) or is_numeric(right))
+            )
+            if is_emptied and sense != "solves" and not self.cast.is_piecewise:
+                return None  # an edit or a supposition that leaves 0 = 0 shows nothing
+            if sense in ("<", ">") and style == "wide":
+                return None
+            return sense not in ("<", ">"), [x, y]
+        if sense in ("digits", "roughly", "solves"):
+            slack = sum(
+                a.magnitude(a.minus(worlds[0].of(nudged), x if k == 0 else y))
+                for k, side in enumerate((left, right))
+                for nudged in _nudged(side, k == 1)
+            )
+            if sense == "roughly":
+                slack = max(slack, 0.01 * a.magnitude(x), _rounding(right))
+            return a.magnitude(a.minus(x, y)) < slack, [x, y]
+        return sense in ORDER and sense != "=" and ORDER[sense](a.number(x), a.number(y)), [x, y]
 
-    @property
-    def is_refuted(self) -> bool:
-        if self.verdict is None:
-            self.run()
-        return self.verdict is not None and self.verdict.kind == "wrong"
 
-    @cached_property
-    def is_multiple(self) -> bool:
-        """Whether one side is the negative of the other, or its double."""
-        pairs = ((t.Neg(self.left), self.right), (2 * self.left, self.right), (self.left, 2 * self.right))
-        return any(self.ask(*pair)[1].holds for pair in pairs)
+def _up_to_a_constant(
+    sense: str, ours: list[Rough], theirs: list[Rough], tolerance: float
+) -> tuple[bool, list[Rough]] | None:
+    rises, others = ([a.total([x, a.times(-1.0, side[0])], tolerance) for x in side[1:]] for side in (ours, theirs))
+    if not any(map(a.magnitude, rises + others)):
+        return None
+    gaps = [a.minus(x, y) for x, y in zip(ours, theirs)]
+    if sense in ("term", "either") and a.same(rises[0], others[0], tolerance):
+        return True, gaps
+    if sense == "term":
+        return False, gaps
+    x, y = (rises, others) if sense == "alike" else (ours, theirs)
+    ratios = [math.fsum(a.entries(p)) / (math.fsum(a.entries(q)) or math.nan) for p, q in zip(x, y)]
+    if any(map(math.isnan, ratios)) or not any(ratios):
+        raise Undefined("a side is zero")
+    return a.same(ratios[0], ratios[1], 10 * tolerance) and (ratios[0] > 0 or sense != "alike"), ratios
 
-    @cached_property
-    def is_void(self) -> bool:
-        """Whether the written side, unlike the other, has no real value: the logarithm of a negative, say."""
-        is_undefined = self.verdict is not None and self.verdict.reason == NO_VALUE and self.question.sign == "="
-        return is_undefined and not contains(self.right, t.Integral) and self.ask(self.left, self.left)[1].holds
 
-    def refutation(self) -> Verdict:
-        """The judge's own verdict, with its counter-example in small numbers."""
-        assert self.claim is not None
-        claim, context = self.claim, self.grounding.context(USUAL)
-        if isinstance(claim, Comparison) and claim.varying:
-            left, right = map(_without_added_constants, (claim.left, claim.right))
-            claim = replace(claim, left=left, right=right)
-        if not (self.is_void and isinstance(claim, Comparison)):
-            counts = list(_counts_in_order(self.grounding.nodes, context))
-            natural = judge(claim, context.assume(*counts))
-            return natural if natural.kind == "wrong" or not counts else judge(claim, context)
-        # Any point at which the left side has a value will do, and one that refutes a = a + 1 is such a point.
-        verdict = judge(replace(claim, right=claim.left + 1), context)
-        try:
-            evaluate(claim.right, context.fix(verdict.counterexample))
-        except Undefined as error:
-            if verdict.sides and not isinstance(error, Unevaluable):
-                return replace(verdict, sides=verdict.sides[:1])
-        return Verdict("unchecked", NO_VALUE)
+def _nudged(side: Formula, is_result: bool) -> Iterator[Formula]:
+    """With each rounded decimal one unit larger in its last place. In a formula, one such as 0.05 is exact."""
+    for number in dict.fromkeys(node for node in side.walk() if isinstance(node, t.Number) and node.decimals):
+        if number.value * 10**number.decimals >= 10 or is_result and size(side) < 5:
+            yield t.substitute(side, {number: t.Number(number.value + Fraction(1, 10**number.decimals))})
+
+
+def _rounding(side: Formula) -> float:
+    """A result of three digits or more may be rounded to a whole number."""
+    return 1.0 if isinstance(side, t.Number) and not side.decimals and side.value >= 100 else 0.0

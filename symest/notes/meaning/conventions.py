@@ -4,126 +4,134 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
-from ..names import is_probability, letter, name_of, without_hats
-from . import densities, moments
-from .definitions import HAT, MEAN, Meaning
+from ..costs import cost
+from ..names import integrated, is_probability, letter, name_of, without_hats
+from . import models
+from .definitions import Meaning, key
+from .instances import instantiated
+from .shapes import count_of
 
 if TYPE_CHECKING:
     from .scope import Scope
 
-_INDEX = Name("i'")
+HAT = "a hat that marks a value of the parameter"
+_INDEX, _DUMMY = Name("i'"), Name("u'")
 _FUNCTIONS = {"Phi": "Phi", "psi": "digamma", "sigma": "sigmoid", "Beta": "beta", "prime:psi": "trigamma"}
 
 
+def usual(body: Formula, basis: str, row: str = "convention") -> Meaning:
+    return Meaning(body, cost(row), basis=basis, is_lenient=row == "guess")
+
+
 def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
-    if isinstance(node, t.Integral):
-        yield from _total_of_density(node)
-    elif isinstance(node, t.Moment):
-        yield from moments.meanings(scope, node)
-    elif isinstance(node, Name | t.Index | t.Apply) and (name := name_of(node)):
-        if isinstance(node, t.Apply):
-            yield from _densities(scope, node)
-            yield from _functions(node, name)
-        else:
-            yield from _letters(scope, node, name)
-        if name.text in names.LOG_LIKELIHOODS and not isinstance(node, t.Index):
-            yield from _log_likelihoods(scope, node)
+    yield from models.meanings(scope, node)
+    if isinstance(node, t.Apply) and (name := name_of(node)):
+        yield from _functions(node, name)
+        yield from _informations(node, name)
+    elif isinstance(node, Name | t.Index) and (name := name_of(node)):
+        yield from _letters(scope, node, name)
 
 
 def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     stem, _, label = name.text.partition("_")
-    if stem.startswith("bar:") and stem[4:5].isalpha():
+    if stem.startswith("bar:") and stem[4:].removeprefix("tilde:").isalpha():
         yield from _means(scope, node, name)
     elif names.is_estimate(name):
-        is_apart = any(names.beside_their_parameters(side).count(name) for side in scope.line.formulas)
-        solution = scope.solution(without_hats(node)) if is_apart else None
-        yield solution or Meaning(without_hats(node), basis=HAT)
+        bare = without_hats(node)
+        for other in reversed(scope.page.glossary.estimates.near(key(bare), scope.line)):
+            is_labelled = name.text in (name_of(other.head) or name).text and other.head != node
+            if is_labelled and other.line.position < scope.line.position and type(other.head) is type(node):
+                yield usual(other.head, "")  # θ̂ for the θ̂_MLE above
+                break
+        # Beside its parameter, an estimate is something else.
+        if not any(
+            bare in side.walk() and node in side.walk() and not names.contains(side, t.Derivative)
+            for side in scope.line.formulas
+        ):
+            yield replace(usual(bare, HAT), is_lenient=True, cost=cost("convention", "other side"))
+        elif (solution := scope.stated(bare)) and solution.source and solution.source.line in scope.page.solved:
+            yield replace(solution, is_lenient=False)
     elif stem in ("S", "SS") and label.lower() in ("xx", "xy", "yy") and isinstance(node, Name):
         first, second = (Name(data)[_INDEX] - Name(data).accented("bar") for data in label.lower())
-        total = t.Fold("sum", t.Mul((first, second)), _INDEX, t.number(1), scope.sizes("i")[0])
-        yield Meaning(total, basis="the usual sums of squares", doubtful=True)
+        yield usual(
+            t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0]), "the usual sums of squares", "guess"
+        )
     elif name.text == "delta" and isinstance(node, t.Index) and len(node.indices) == 2:
-        yield Meaning(t.call("indicator", t.Relation(node.indices, ("=",))), basis="Kronecker's δ", doubtful=True)
-    elif node == Name("q") and "p" in scope.line.section.usage.values:
-        yield Meaning(1 - Name("p"), basis="q = 1 − p", doubtful=True)
+        yield usual(t.call("indicator", t.Relation(node.indices, ("=",))), "Kronecker's δ", "guess")
+    elif name == names.UNKNOWN_SIZE:
+        yield from (usual(high, "") for low, high in scope.spans("i") if low == t.number(1))
 
 
 def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     data, label = name.text[4:].partition("_")[::2]
-    sizes = [Name(label)] if label in ("n", "N") else node.indices if isinstance(node, t.Index) else None
-    if label and sizes is None:
-        return
-    for size in sizes or scope.sizes(f"{data}_", "i"):
-        total = t.Fold("sum", Name(data, name.bold)[_INDEX], _INDEX, t.number(1), size)
-        yield Meaning(total / size, basis=MEAN, doubtful=isinstance(node, t.Index))
+    if isinstance(node, t.Index) and len(node.indices) == 1:  # of a group, where the data have two indices
+        folds = (n for side in scope.line.formulas for n in side.walk() if isinstance(n, t.Fold))
+        for fold in (fold for fold in folds if Name(data)[node.indices[0], fold.variable] in fold.body.walk()):
+            total = t.Fold("sum", Name(data)[node.indices[0], _INDEX], _INDEX, fold.low, fold.high)
+            yield usual(total / count_of(fold.low, fold.high), "the bar as a mean")
+            return
+    sizes = [Name(label)] if label in ("n", "N") else node.indices if isinstance(node, t.Index) else ()
+    spans = [(t.number(1), size) for size in sizes] or ([] if label else scope.spans(f"{data}_", "i"))
+    for low, high in spans:
+        total = t.Fold("sum", Name(data, name.bold)[_INDEX], _INDEX, low, high)
+        yield usual(
+            total / count_of(low, high), "the bar as a mean", "guess" if isinstance(node, t.Index) else "convention"
+        )
 
 
-def _log_likelihoods(scope: Scope, node: Formula) -> Iterator[Meaning]:
-    for likelihood in map(Name, names.LIKELIHOODS):
-        other = replace(node, function=likelihood) if isinstance(node, t.Apply) else likelihood
-        if scope.defines(other):
-            yield Meaning(t.call("log", other), basis="the log-likelihood as log L")
-            yield Meaning(-t.call("log", other), basis="the negative log-likelihood")
-
-
-def _densities(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
-    variate, law = densities.parts(node)[0], node
-    if densities.family(node) is None:
-        variate, law = _law(scope, node) if is_probability(node) or name_of(node) == Name("f") else (None, node)
-    if variate is None or (family := densities.family(law)) is None:
-        return
-    arguments = densities.parts(law)[1]
-    vector = scope.evidence.shows_arrays([variate, *arguments[1:]])
-    for body in densities.formulas(family, variate, arguments, scope.sizes("j", "k")[0], vector):
-        yield Meaning(body, basis=f"the {family} density", doubtful=family not in densities.SETTLED)
-
-
-def _law(scope: Scope, node: t.Apply) -> tuple[Formula | None, t.Apply]:
-    """The law that `x ~ …` gave for the density `p(x | θ)`."""
-    event = node.arguments[0]
-    subject, value = (event.sides[0], event.sides[-1]) if isinstance(event, t.Relation) else (event, event)
-    name, given = name_of(subject), t.free_names(t.Listing(node.given))
-    if len(node.arguments) != 1 or name is None or (isinstance(event, t.Relation) and event.signs != ("=",)):
-        return None, node
-    laws = list(islice(scope.laws(name), 4))
-    has_rivals = len(laws) > 1 and laws[0].line.statement.passage is laws[1].line.statement.passage
-    for law in () if has_rivals or name_of(node) == Name("q") else laws:
-        stated = t.free_names(t.Listing(law.given))
-        if given <= t.free_names(law.family) | stated and (not stated or given):
-            is_sample = isinstance(law.variate, t.Index) and not isinstance(subject, t.Index)
-            return (None, node) if is_sample and name_of(law.variate) == name else (value, law.family)
-    return None, node
-
-
-def _total_of_density(integral: t.Integral) -> Iterator[Meaning]:
-    """A named density integrates to 1."""
-    factors = integral.body.factors if isinstance(integral.body, t.Mul) else (integral.body,)
-    moving = [factor for factor in factors if integral.variable.text in t.free_names(factor)]
-    if integral.low is None and len(moving) == 1 and isinstance(moving[0], t.Apply) and densities.family(moving[0]):
-        variate, arguments = densities.parts(moving[0])
-        if variate == integral.variable and integral.variable.text not in t.free_names(t.Listing(arguments)):
-            yield Meaning(t.Mul((t.number(1), *(f for f in factors if f is not moving[0]))), basis="a density's total")
+def at_a_point(scope: Scope, node: t.Derivative) -> Iterator[Meaning]:
+    """g′(c), where c is also a letter of g's formula: differentiate first, and then substitute."""
+    call, point = node.body, node.variables[0]
+    if node.style == "prime" and isinstance(call, t.Apply) and isinstance(point, Name) and point != _DUMMY:
+        general = replace(call, arguments=(_DUMMY, *call.arguments[1:]))
+        if (meaning := scope.stated(general)) and point.text in t.free_names(meaning.body):
+            yield replace(
+                meaning, body=t.At(t.Derivative(meaning.body, (_DUMMY,) * len(node.variables)), _DUMMY, point)
+            )
 
 
 def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
     first, count = node.arguments[0], len(node.arguments) + len(node.given)
     if name.text in _FUNCTIONS and count == 1 + (name.text == "Beta") and not node.given:
-        yield Meaning(t.call(_FUNCTIONS[name.text], *node.arguments), basis=f"the usual {letter(name)}")
+        yield usual(t.call(_FUNCTIONS[name.text], *node.arguments), f"the usual {letter(name)}")
     if name.text in ("phi", "varphi") and count == 1:
-        normal = t.call("exp", -(first**2) / 2) / t.call("sqrt", 2 * t.PI)
-        yield Meaning(normal, basis="the standard normal density", doubtful=True)
+        yield usual(t.call("exp", -(first**2) / 2) / t.call("sqrt", 2 * t.PI), "the standard normal density", "guess")
     if name.text == "B" and len(node.given) == 2:
-        yield Meaning(t.call("incbeta", first, *node.given), basis="the incomplete Beta function")
+        yield usual(t.call("incbeta", first, *node.given), "the incomplete Beta function")
     if name.text == "logit" and count == 1:
-        yield Meaning(t.call("log", first / (1 - first)), basis="the usual logit")
+        yield usual(t.call("log", first / (1 - first)), "the usual logit")
     if name.text.lower() in ("bias", "mse") and isinstance(first, Name) and names.is_estimate(first):
         error = first - names.estimated(first)
-        yield Meaning(
-            t.Moment("E", (error if name.text.lower() == "bias" else error**2,)), basis=f"the usual {name.text}"
+        yield usual(t.Moment("E", (error if name.text.lower() == "bias" else error**2,)), f"the usual {name.text}")
+    if is_probability(node) and isinstance(first, t.Relation) and first.signs in ((">",), (">=",)) and count == 1:
+        yield usual(1 - replace(node, arguments=(replace(first, signs=("<=",)),)), "the complement")
+    if name.text[:2] == "F_" and count == 1 and name.text[2:].isupper():
+        yield usual(Name("P")(t.chain(Name(name.text[2:]), "<=", first)), "the distribution function", "guess")
+
+
+def _informations(node: t.Apply, name: Name) -> Iterator[Meaning]:
+    """Entropy, mutual information and divergence, as sums over the outcomes."""
+    parts = node.arguments + node.given
+    if "KL" in name.text.upper() and len(parts) == 2:
+        q, p = (
+            part
+            if isinstance(part, t.Apply)
+            else Name(part.text.lower())(Name("x"))
+            if isinstance(part, Name)
+            else None
+            for part in parts
         )
+        if q and p and is_probability(q) and is_probability(p):
+            yield usual(integrated(q * t.call("log", q / p), q.arguments), "the definition of the divergence")
+    elif all(isinstance(part, Name) and part.text.isupper() for part in parts) and name.text in ("H", "h", "I"):
+        values: dict[Formula, Formula] = {part: Name(part.text.lower()) for part in parts if isinstance(part, Name)}
+        density = instantiated(replace(node, function=Name("p")), values)
+        joint = Name("p")(*values.values())
+        if name.text == "I" and len(parts) == 2:
+            density = t.mul(*map(Name("p"), values.values())) / joint
+        yield usual(-integrated(joint * t.call("log", density), joint.arguments), "the definition of entropy")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 
@@ -14,8 +13,6 @@ from ..names import is_numeric, name_of, without_hats
 from ..reading.document import Line, Member
 from . import densities
 
-HAT = "a hat that marks a value of the parameter"
-MEAN = "the bar as a mean"
 REACH = 40  # the definitions of one term that are kept in view, on each side of a line
 
 
@@ -36,17 +33,17 @@ class Meaning:
     """One thing that a term may stand for. With no `source` it is a convention, named by `basis`."""
 
     body: Formula
+    cost: float
     source: Definition | None = None
     basis: str = ""
-    doubtful: bool = False  # too uncertain to convict on
-    guessed: bool = False  # tried only after the surer meanings
+    is_lenient: bool = False  # it fixes a letter that the step may mean to leave free
 
     @property
     def is_value(self) -> bool:
         return self.source is not None and is_numeric(self.body)
 
 
-def is_head(formula: Formula) -> bool:
+def is_head(formula: Formula | None) -> bool:
     """Whether `formula = …` may be naming something."""
     match formula:
         case Name() | t.Index(Name()) | t.Moment() | t.Optimum():
@@ -152,12 +149,11 @@ class Entries(dict[Hashable, list[Definition]]):
 
 
 class Glossary:
-    """Every definition on the page, and every law by its topic. `estimates` files `θ̂ = …` under θ."""
+    """Every definition on the page, and every law. `estimates` files `θ̂ = …` under θ."""
 
     def __init__(self, lines: list[Line]) -> None:
         self.entries, self.estimates = Entries(), Entries()
-        self.solved: set[Line] = set()  # the rows that have been shown to follow from an equation
-        self.laws: dict[int, list[Law]] = defaultdict(list)
+        self.laws: list[Law] = []
         for line in lines:
             for definition in _definitions(line):
                 self.entries.setdefault(key(definition.head), []).append(definition)
@@ -166,4 +162,4 @@ class Glossary:
                 if sign == "sim" and isinstance(right, t.Apply) and densities.family(right):
                     drawn, given = (left.arguments[0], left.given) if isinstance(left, t.Apply) else (left, ())
                     variate = drawn.items[0] if isinstance(drawn, t.Listing) else drawn
-                    self.laws[line.section.topic].append(Law(line, variate, given, right))
+                    self.laws.append(Law(line, variate, given, right))

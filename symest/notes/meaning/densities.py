@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -24,7 +25,11 @@ _ENTRY = Name("j'")
 
 def family(formula: Formula) -> str | None:
     """The family that `N(x; μ, σ²)` or `Beta(a, b)` names."""
-    if not isinstance(formula, t.Apply) or not isinstance(formula.function, Name):
+    if (
+        not isinstance(formula, t.Apply)
+        or not isinstance(formula.function, Name)
+        or re.search(r"_[A-Z]", formula.function.text)
+    ):
         return None
     word = letter(formula.function)
     if len(word) == 1 and word not in "NU" or word == "beta" or word == "gamma":

@@ -70,6 +70,9 @@ def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
     match node:
         case t.Transpose(body) if name := name_of(body):
             yield body, "matrix" if letter(name)[:1].isupper() else "vector"
+        case t.Transpose(t.Add() as body):
+            terms = (term.body if isinstance(term, t.Neg) else term for term in body.terms)
+            yield from ((term, "vector") for term in terms if _is_small(term))
         case t.Array() if any(isinstance(entry, t.Derivative) for entry in node.children()):
             yield from ((part, "scalar") for part in node.walk() if isinstance(part, Name) and not part.bold)
         case t.Call("norm", (body,)):
@@ -94,10 +97,10 @@ def _is_small(node: Formula) -> bool:
     return key(node) is not None and (name := name_of(node)) is not None and letter(name)[:1].islower()
 
 
-def infer(sides: Sequence[Formula], evidence: Evidence, learnt: Mapping[str, str] | None = None) -> Typing | None:
-    """Shapes under which the sides can be compared; None if there are none. `learnt` suited a similar formula."""
+def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
+    """Shapes under which the sides can be compared; None if there are none."""
     if evidence.shows_arrays(sides):
-        guessed = {found: (learnt or {}).get(found, kind) for found, kind in evidence.guesses(sides).items()}
+        guessed = evidence.guesses(sides)
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
             if typing := _repaired(sides, guessed, sizes):
                 return typing

@@ -94,7 +94,14 @@ def _matched_call(head: t.Apply, node: t.Apply, body: Formula) -> dict[Formula, 
 def _is_same_variable(formal: Formula, actual: Formula, body: Formula) -> bool:
     """p(x | θ) gives p(x_i | θ) and p(x | θ̂), but neither p(θ | x), nor p(y | θ) for a whole sample y."""
     if isinstance(formal, t.Relation) and isinstance(actual, t.Relation):
-        return _is_same_variable(formal.sides[0], actual.sides[0], body)
+        is_alike = [sign[0] for sign in formal.signs] == [sign[0] for sign in actual.signs]
+        return (
+            is_alike
+            and formal.sides[1:-1] == actual.sides[1:-1]
+            and _is_same_variable(formal.sides[0], actual.sides[0], body)
+        )
+    if any(isinstance(event, t.Relation) and event.signs != ("=",) for event in (formal, actual)):
+        return False
     ours, theirs = name_of(formal), name_of(actual)
     if formal == actual or not ours or not theirs:
         return formal == actual
@@ -107,10 +114,13 @@ def _is_same_variable(formal: Formula, actual: Formula, body: Formula) -> bool:
 
 def _paired(formals: tuple[Formula, ...], actuals: tuple[Formula, ...], index: bool) -> dict[Formula, Formula] | None:
     found: dict[Formula, Formula] = {}
+    bound: dict[Formula, Formula] = {}
     for formal, actual in zip(formals, actuals):
         if isinstance(formal, t.Relation) and isinstance(actual, t.Relation):
             formal, actual = formal.sides[-1], actual.sides[-1]
         base, offset = _offset(formal) if index else (formal, 0)
+        if index and bound.setdefault(base, shifted(actual, -offset)) != shifted(actual, -offset):
+            return None  # x_{k|k-1} says nothing of x_{k|k}
         if isinstance(base, Name | t.Index) and formal != actual:
             found[base] = shifted(actual, -offset) if index else actual
             if isinstance(base, t.Index) and isinstance(actual, t.Index):

@@ -9,11 +9,12 @@ from dataclasses import replace
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tree import Formula, Name, Relation
-from ..names import contains, estimated, is_numeric, name_of
-from ..reading.document import Line, Section
+from ..names import estimated, is_numeric, letters, name_of
+from ..reading.document import Line
 from .densities import stated_ranges
 
 UNIT = Range(t.number(0), t.number(1))
+SIZE = integers(2, 5)
 BINARY = Range(values=(t.number(0), t.number(1)))
 _SETS = {"bb:N": integers(1), "bb:N_0": integers(0), "bb:Z": Range(integer=True)}
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -29,43 +30,42 @@ class Ranges:
     def __init__(self, lines: list[Line], starting: Sequence[Variable] = ()) -> None:
         self.starting = {variable.name.text: variable.range for variable in starting}
         self.stated: dict[str, list[tuple[Line, Range]]] = defaultdict(list)
-        self.orders: list[tuple[Line, Relation]] = []
-        self._suggested: dict[Section, dict[str, Range]] = {}
+        self._orders: list[tuple[Line, Relation]] = []
         for line in lines:
             for name, found in _ranges(line).items():
                 self.stated[name].append((line, found))
             for left, sign, right in line.links():
-                if sign in _FLIPPED and all(isinstance(side, Name | t.Index) for side in (left, right)):
-                    self.orders.append((line, t.chain(left, sign, right)))
+                if sign in (*_FLIPPED, "!=") and all(isinstance(side, Name) for side in (left, right)):
+                    self._orders.append((line, t.chain(left, sign, right)))
 
     def declared(self, name: Name, line: Line) -> Range | None:
-        """The range given beside the line, or last before it, or first after it."""
+        """The range given beside the line, or last before it, or first after it in its section."""
         text, own = estimated(name).text, line.statement.conditions
-        near = [(other, found) for other, found in self.stated.get(text, ()) if _bears_on(other, line)]
-        near.sort(
-            key=lambda pair: (
-                pair[0].statement not in own,
-                pair[0].position > line.position,
-                abs(pair[0].position - line.position),
-            )
-        )
-        return near[0][1] if near else self.starting.get(text)
 
-    def suggested(self, name: Name, line: Line) -> Range | None:
-        if line.section not in self._suggested:
-            formulas = [formula for other in line.section.lines for formula in other.formulas]
-            self._suggested[line.section] = dict.fromkeys(probabilities(formulas), UNIT)
-        return self._suggested[line.section].get(estimated(name).text)
+        def remoteness(other: Line) -> tuple[int, ...]:
+            return other.statement not in own, other.position > line.position, abs(other.position - line.position)
 
-    def assumptions(self, line: Line) -> list[Relation]:
+        near = [(remoteness(other), found) for other, found in self.stated.get(text, ()) if _bears_on(other, line)]
+        return min(near, key=lambda pair: pair[0])[1] if near else self.starting.get(text)
+
+    def orders(self, line: Line) -> list[Relation]:
         """The last order given for each pair of letters."""
-        near = (r for other, r in self.orders if _bears_on(other, line) and other.position <= line.position + 3)
+        reach = {other: 3 if other.is_case else line.position for other, _ in self._orders}
+        near = (
+            r
+            for other, r in self._orders
+            if _bears_on(other, line) and -3 <= line.position - other.position <= reach[other]
+        )
         return list({frozenset(relation.sides): relation for relation in near}.values())
 
 
 def _bears_on(other: Line, line: Line) -> bool:
-    before = other.position < line.position and other.section.topic == line.section.topic
-    return other is not line and (before or other.section is line.section)
+    return other is not line and (other.position < line.position or other.section is line.section)
+
+
+def without_letters(allowed: Range) -> Range | None:
+    """What is left of a range whose ends are letters that the step does not have."""
+    return integers(allowed.low or 1) if allowed.integer else None
 
 
 def _ranges(line: Line) -> dict[str, Range]:
@@ -121,17 +121,24 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
     """The letters that count something: indices, the ends of sums, and what factorials are taken of."""
     found: dict[str, Range] = {}
     nodes = [node for formula in formulas for node in formula.walk()]
-    is_nested = any(isinstance(node, t.Fold) and contains(node.body, t.Fold) for node in nodes)
     for node in nodes:
         match node:
             case t.Fold(low=low, high=high):
-                found |= dict.fromkeys(_bare(low, high), integers(2, 3 if is_nested else None))
+                found |= dict.fromkeys(_bare(low, high), SIZE)
             case t.Index(_, indices):
-                found = dict.fromkeys(_bare(*indices), integers(2)) | found
+                found |= {text: integers(1, 2) for text in _bare(*indices) if text not in found}
             case t.Call("factorial" | "binomial", arguments):
                 names = (name for argument in arguments for part in argument.walk() for name in subjects(part))
-                found = dict.fromkeys(names, integers(1)) | found
-    return found | _outcomes(nodes) | dict.fromkeys(picking_indices(formulas), integers(1, 2))
+                found |= {text: integers(1, 5) for text in names if text not in found}
+    return found | _outcomes(nodes)
+
+
+def is_over_outcomes(fold: t.Fold) -> bool:
+    """Whether it runs over the values of a variable, as Σₓ p(x) does, and not over the members of a sequence."""
+    indexed = (node.indices for node in fold.body.walk() if isinstance(node, t.Index))
+    is_index = any(fold.variable.text in t.free_names(t.Listing(indices)) for indices in indexed)
+    is_used = fold.variable.text in t.free_names(fold.body)
+    return isinstance(fold.high, Name) and fold.high.text.startswith("#") and is_used and not is_index
 
 
 def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
@@ -150,25 +157,14 @@ def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
     }
 
 
-def picking_indices(formulas: Sequence[Formula]) -> list[str]:
-    """The free indices that pick one member of a sequence which a sum runs over, and so must lie within that sum."""
-    everything = t.Listing(tuple(formulas))
-    folds = [node for node in everything.walk() if isinstance(node, t.Fold)]
-    ends = {name for fold in folds for name in t.free_names(fold.high)}
-    summed = {n.base for fold in folds for n in fold.walk() if isinstance(n, t.Index) and fold.variable in n.indices}
-    picked = (index for n in everything.walk() if isinstance(n, t.Index) and n.base in summed for index in n.indices)
-    return sorted({index.text for index in picked if isinstance(index, Name)} & t.free_names(everything) - ends)
-
-
 def _bare(*formulas: Formula) -> list[str]:
-    return [estimated(Name(name)).text for formula in formulas for name in sorted(t.free_names(formula))]
+    return [estimated(name).text for formula in formulas for name in letters(formula)]
 
 
 def of_integration(integral: t.Integral) -> Range:
     """Where an integral with no limits runs, to judge by its integrand."""
     variable = integral.variable
-    is_arbitrary = any(text.startswith("?") for text in t.free_names(integral.body))  # which has no tails to speak of
-    if is_arbitrary or variable.text in probabilities([integral.body]):
+    if variable.text in probabilities([integral.body]):
         return UNIT
     for node in integral.body.walk():
         match node:

@@ -1,193 +1,169 @@
-"""The meanings that terms have on one line of the page."""
+"""What each term stands for on one line of the page, and what it costs to take it so."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
+from ..costs import cost
 from ..names import name_of, without_hats
 from ..reading import cues
 from ..reading.document import Line
 from ..reading.reader import readings
+from ..reading.tokens import Unreadable
 from . import conventions
-from .definitions import Definition, Glossary, Law, Meaning, is_head, key
-from .evidence import Evidence
+from .definitions import Definition, Law, Meaning, is_head, key
 from .instances import instantiated, matched
+from .page import Page
+from .symbols import Symbols
 
-MAX_MEANINGS = 7
+MAX_MEANINGS = 6
+NEAR = 8  # displays
 
 
 class Scope:
-    """The meanings that terms have on one line.
+    """While `solving` the equation on some line, that line defines nothing, and a parameter stands for its estimate."""
 
-    A theorem's formulas define its letters, but vouch for a line of its proof only if `trusting`. While `solving` the
-    equation on some line, that line defines nothing, and a parameter also stands for its estimate. Meanings that are
-    `ignored` are left out.
-    """
-
-    def __init__(
-        self,
-        glossary: Glossary,
-        line: Line,
-        evidence: Evidence,
-        trusting: bool = False,
-        solving: Line | None = None,
-        ignored: Callable[[Formula, Meaning], bool] = lambda term, meaning: False,
-    ):
-        self.glossary, self.line, self.evidence = glossary, line, evidence
-        self.trusting, self.solving, self.ignored = trusting, solving, ignored
+    def __init__(self, page: Page, line: Line, solving: Line | None = None) -> None:
+        self.page, self.line, self.solving = page, line, solving
+        self.symbols = Symbols(line, page.roles[line.section], page.ranges)
         self._known: dict[Formula, list[Meaning]] = {}
-        self._rows = [solving] if solving else []  # that equation, and those from which arrows lead to it
-        while self._rows and self._rows[-1].statement.implied and (before := self._rows[-1].previous):
-            self._rows.append(before)
 
     def meanings(self, node: Formula) -> list[Meaning]:
+        """The likeliest first. A convention holds only until the page says otherwise."""
         if node not in self._known:
             self._known[node] = []
-            found = {meaning.body: meaning for meaning in reversed(list(islice(self._stated(node), 2 * MAX_MEANINGS)))}
-            stated = sorted((found[body] for body in reversed(found)), key=lambda meaning: meaning.doubtful)
-            every = (*stated[:MAX_MEANINGS], *conventions.meanings(self, node))
-            self._known[node] = [m for m in every if m.body != node and not self.ignored(node, m)]
+            stated = sorted(islice(self._stated(node), 3 * MAX_MEANINGS), key=lambda meaning: meaning.cost)
+            usual = conventions.meanings(self, node)
+            is_overruled = any(meaning.cost < cost("case") and not meaning.is_lenient for meaning in stated)
+            every = [*stated, *(replace(m, cost=m.cost + cost("ended") * is_overruled) for m in usual)]
+            found: dict[Formula, Meaning] = {}
+            for meaning in sorted(every, key=lambda meaning: meaning.cost):
+                found.setdefault(meaning.body, meaning)
+            self._known[node] = [meaning for meaning in found.values() if meaning.body != node][:MAX_MEANINGS]
         return self._known[node]
 
-    def solution(self, unknown: Formula) -> Meaning | None:
-        """What an equation above was last solved to give."""
-        found = (meaning for meaning in self._stated(unknown) if meaning.source and not meaning.source.backward)
-        return next((m for m in islice(found, 1) if m.source and m.source.line in self.glossary.solved), None)
-
-    def defines(self, node: Formula) -> bool:
-        return bool(self._definitions(node))
+    def stated(self, node: Formula) -> Meaning | None:
+        return next((meaning for meaning in self.meanings(node) if meaning.source), None)
 
     def laws(self, name: Name, exactly: bool = False) -> Iterator[Law]:
-        """Those stated earlier in this topic, the latest first. `x` is a value of `X`, unless `exactly`."""
-        for law in reversed(self.glossary.laws[self.line.section.topic]):
+        """Those stated earlier, the latest first. `x` is a value of `X`, unless `exactly`."""
+        for law in reversed(self.page.glossary.laws):
             drawn = name_of(law.variate)
             is_named = drawn is not None and (drawn == name or not exactly and drawn.text.lower() == name.text.lower())
-            if is_named and law.line.position < self.line.position:
+            if is_named and (law.line.position < self.line.position or law.line in self._glosses):
                 yield law
 
-    def sizes(self, *keys: str) -> list[Formula]:
-        """What the sample size may be called, to judge by the sums over these indices first."""
+    def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
+        """The first and last index that the sample may have, to judge by the sums over these indices first."""
         usage = self.line.section.usage
-        ends = [usage.limits[key][1] for key in (*keys, *usage.limits) if key in usage.limits]
-        found: list[Formula] = [Name(e[0].text) for e in ends if len(e) == 1 and e[0].kind == "letter" and e[0].plain]
-        found += [readings(end, usage)[0] for end in ends[:1] if len(end) == 1 and end[0].kind == "number"]
-        return list(dict.fromkeys([*found, *(Name(size) for size in "nN" if size in usage.values)]))[:3] or [Name("#i")]
+        limits = [usage.limits[key] for key in (*keys, *usage.limits) if key in usage.limits]
+        found: list[tuple[Formula, Formula]] = []
+        for low, high in limits:
+            with suppress(Unreadable):
+                found += [(readings(low, usage)[0], readings(high, usage)[0])] * (high[0].text != "infty")
+        found += [(t.number(1), Name(size)) for size in "nN" if size in usage.values and not found]
+        return list(dict.fromkeys(found))[:2] or [(t.number(1), names.UNKNOWN_SIZE)]
 
-    def _visible(self, definition: Definition, node: Formula) -> bool:
-        line, other, name = self.line, definition.line, name_of(definition.head)
-        is_later = other.position > line.position
-        if other is line:  # a recursion may be put into itself
-            return isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
-        if self._is_outdated(definition):
-            return False
-        if other in self._rows or (definition.backward and isinstance(definition.head, t.Apply) and is_later):
-            return False
-        if isinstance(node, Name) and isinstance(definition.head, t.Apply) and other.section is not line.section:
-            return names.is_likelihood(node) and other.section.topic == line.section.topic
-        if not is_later and _has_lapsed(definition, line):
-            return False
+    @cached_property
+    def _glosses(self) -> set[Line]:
+        """The lines that finish this one's sentence by saying what its letters are. No other later line counts."""
+        line, found = self.line, set()
+        is_open = False
+        for other in self.page.lines[line.position + 1 : line.position + 25]:
+            is_beside = other.statement.passage is line.statement.passage
+            if other.section is not line.section or other.statement.implied:
+                break
+            is_open = cues.explains(other.sentence) or (is_open and not cues.ends_sentence(other.prose))
+            if not (is_open or is_beside or other.inline) or self.page.displays_between(line, other) > NEAR // 2:
+                break
+            if (
+                is_open
+                or other.statement in line.statement.conditions
+                or (is_beside and is_head(line.members[0].formula))
+            ):
+                found.add(other)
+        return found
+
+    def _costs(self, definition: Definition, node: Formula) -> list[str] | None:
+        """The rows of the table that apply to using it here; None if it is not in force."""
+        line, other = self.line, definition.line
         subject = line.members[0].formula
-        is_subject = node == subject or isinstance(subject, t.Pow | t.Call) and node == subject.children()[0]
-        is_estimate = name is not None and names.is_estimate(name)
-        if other.claimed and not line.claimed:
-            is_result = is_subject or is_estimate or not isinstance(definition.head, Name | t.Index)
-            is_premise = not is_subject and isinstance(definition.head, t.Apply)  # as a prior is
-            return not is_later and (self.trusting or not is_result or is_premise)
-        if other.position < line.position:
-            return not (line.claimed and is_subject and not self.trusting)
-        if line.claimed and is_subject:
-            return other.section.topic == line.section.topic and not other.claimed
-        if name is None or is_subject or is_estimate or definition.backward or other.section is not line.section:
-            return False
-        is_value = definition.member.formula is not None and names.is_numeric(definition.member.formula)
-        if is_value and not (other.inline or other.statement in line.statement.conditions):
-            return False
-        if node == line.members[-1].formula or cues.contrasts(other.sentence):
-            return False
-        is_near = other.position <= line.position + 8 or not isinstance(node, t.Apply)
-        is_gloss = cues.explains(other.sentence) and other.position <= line.position + 3
-        return is_near and not other.statement.implied and (is_gloss or not _is_solved_for(name, line))
-
-    def _is_outdated(self, definition: Definition) -> bool:
-        """A formula for f′ goes when a later section gives f itself another."""
-        head, earlier, line = definition.head, definition.line, self.line
-        if not isinstance(head, t.Derivative) or earlier.section is line.section:
-            return False
-        functions = (other for other in self.glossary.entries.near(key(head.body), line) if other.head == head.body)
-        return any(other.line.section is line.section and other.line.position < line.position for other in functions)
-
-    def _definitions(self, node: Formula) -> list[Definition]:
-        entries = (
-            self.glossary.estimates if self.solving and isinstance(node, Name | t.Index) else self.glossary.entries
-        )
-        here, topic = self.line.position, self.line.section.topic
-        found = [d for d in entries.near(key(node), self.line) if self._visible(d, node)]
-        found = [d for d in found if d.line.section.topic == topic] or found
-        if self.line.claimed and any(d.line.position > here and not d.line.claimed for d in found):
-            return sorted(found, key=lambda d: -d.line.position)
-        return sorted(found, key=lambda d: (self._rank(d), abs(d.line.position - here)))
-
-    def _rank(self, definition: Definition) -> int:
-        """What is said just after the line, as in `where …`, comes before what an earlier section said."""
-        other = definition.line
-        if other.position > self.line.position:
-            return 1 if other.position <= self.line.position + 4 else 3
-        return 0 if other.section is self.line.section else 2 + 2 * (other.is_case or "exp" in definition.inner)
+        is_subject = subject is not None and (node == subject or is_head(subject) and node in subject.children()[:1])
+        if other is line:  # a recursion may be put into itself
+            is_shifted = isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
+            return ["definition"] if is_shifted else None
+        if other is self.solving:
+            return None
+        if line.claimed != other.claimed and is_subject and not isinstance(subject, t.Derivative):
+            return ["definition"] if line.claimed else None  # a theorem is held against its proof, never the reverse
+        if line.claimed and not other.claimed and other.position > line.position:
+            return None if definition.backward else ["theorem", "where"]
+        if other.position > line.position:
+            return ["where"] if other in self._glosses and not (is_subject or definition.backward) else None
+        is_far = self.page.displays_between(other, line) > NEAR
+        if other.is_case and (is_far or other.section is not line.section):
+            return None
+        return [
+            "other side" if definition.backward or definition.inner else "definition",
+            "case"
+            * (other.is_case and names.size(definition.member.readings[0]) < 4 or other.has_condition and is_subject),
+            "far"
+            if is_far and other.section is not line.section
+            else "other section" * (other.section is not line.section),
+            "theorem" * (other.claimed and not line.claimed and not isinstance(node, Name | t.Index)),
+        ]
 
     def _stated(self, node: Formula) -> Iterator[Meaning]:
-        others: list[Meaning] = []
-        for rank, definition in enumerate(self._definitions(node)[: 4 * MAX_MEANINGS]):
-            for k, body in enumerate(definition.member.readings[:4] if not others else definition.member.readings[:1]):
-                head = definition.head
-                head, body = (without_hats(head), without_hats(body)) if self.solving else (head, body)
+        line, glossary = self.line, self.page.glossary
+        entries = glossary.entries.near(key(node), line)
+        if self.solving and isinstance(node, Name | t.Index):
+            entries = glossary.estimates.near(key(without_hats(node)), line)
+        found = [(d, rows) for d in entries if (rows := self._costs(d, node)) is not None]
+        # The latest is the meaning; an earlier formula is kept only in case the two are for the same thing.
+        found.sort(
+            key=lambda pair: (pair[0].head != node, cost(*pair[1]) > 1, "where" in pair[1], -pair[0].line.position)
+        )
+        seen: list[Definition] = []
+        for definition, rows in found:
+            for k, body in enumerate(definition.member.readings[: 1 if seen else 3]):
+                head = (
+                    without_hats(definition.head)
+                    if self.solving and not names.is_estimate(name_of(node) or names.CONSTANT)
+                    else definition.head
+                )
                 if (actuals := matched(head, node, body)) is None:
                     continue
-                if definition.backward and not all(formal in body.walk() for formal in actuals):
-                    continue  # `a = f(x)` says nothing of f elsewhere
+                labels = (old for old, new in actuals.items() if old not in body.walk() and without_hats(new) != old)
+                if any(definition.backward or isinstance(old, Name) and "_" in old.text for old in labels):
+                    continue  # `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)
                 body = instantiated(body, actuals)
                 body = t.Mul((names.CONSTANT, body)) if definition.loose else body
                 for undo in definition.inner:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)
-                is_named = isinstance(definition.head, Name | t.Index | t.Apply) and not definition.backward
-                is_case = definition.line.is_case and not (is_named and names.size(body) > 3)
-                meaning = Meaning(body, definition, doubtful=is_case)
-                if k == 0:
-                    yield meaning
-                else:
-                    others.append(meaning)
-            if rank == 2:
-                yield from others
-        yield from others
-        if isinstance(node, t.Derivative) and len(node.variables) > 1:
+                is_value, is_solved = names.is_numeric(body), definition.line in self.page.solved
+                rivals = [d for d in seen if d is not definition and names.is_numeric(d.member.readings[0]) == is_value]
+                more = ["notation" * (k > 0)]
+                more.append("" if not rivals else "other side" if rivals[0].line is definition.line else "ended")
+                is_lenient = (
+                    is_value
+                    or definition.backward
+                    or head != definition.head
+                    or is_solved
+                    and not names.is_estimate(name_of(node) or names.CONSTANT)
+                )
+                if is_lenient and isinstance(node, Name) and node.text in self.symbols.random and not self.solving:
+                    continue  # a value of a random variable is no meaning of it
+                seen.append(definition)
+                yield Meaning(body, cost(*rows, *more), definition, is_lenient=is_lenient)
+        if isinstance(node, t.Derivative) and (at := list(conventions.at_a_point(self, node))):
+            yield from at
+        elif isinstance(node, t.Derivative) and len(node.variables) > 1:
             for first in self.meanings(replace(node, variables=node.variables[:-1]))[:1]:
                 yield replace(first, body=t.Derivative(first.body, node.variables[-1:]))
-
-
-def _has_lapsed(definition: Definition, line: Line) -> bool:
-    """`when x = 0` holds as far as the next display, and a zero in the text as far as the next heading."""
-    other, body = definition.line, definition.member.formula
-    if not other.inline or body is None or not (names.is_numeric(body) or other.is_case and names.size(body) < 4):
-        return False
-    if other.section is not line.section:
-        return other.is_case or body == t.number(0)
-    start = other.section.lines[0].position
-    between = other.section.lines[other.position - start + 1 : line.position - start + 1]
-    return other.is_case and any(
-        "." in one.prose or not one.inline and one.statement.passage is not line.statement.passage for one in between
-    )
-
-
-def _is_solved_for(name: Name, line: Line) -> bool:
-    """Whether a later formula for the name may be the solution of this line, and so not hold yet."""
-    by = [v for side in line.formulas for n in side.walk() if isinstance(n, t.Derivative) for v in n.variables]
-    is_equation = (
-        len(line.formulas) == 2
-        and not is_head(line.formulas[0])
-        and not isinstance(line.formulas[0], t.Integral | t.Fold)
-    )
-    return name in map(name_of, by) or t.number(0) in line.formulas or is_equation

@@ -25,6 +25,8 @@ def key(node: Formula) -> str | None:
         return estimated(node).text
     if isinstance(node, t.Index) and isinstance(node.base, Name):
         return estimated(node.base).text + "[]" * len(node.indices)
+    if isinstance(node, t.Apply) and isinstance(node.function, Name) and node.function.bold:
+        return node.function.text + "()"
     return None
 
 
@@ -53,7 +55,6 @@ class Typing:
         self.kinds, self.sizes = kinds, sizes
         self.joined: dict[Dimension, Dimension] = {}
         self.ends: dict[Formula, Formula] = {}  # where each index stops
-        self.narrower: list[tuple[Dimension, Dimension]] = []  # as X must have no more columns than rows to invert XᵀX
         self.steps, self.labels = 0, count()
 
     def size(self, dimension: Dimension) -> Dimension:
@@ -126,12 +127,11 @@ class Typing:
                 return self.shape(numerator)
             case t.Pow(base, exponent):
                 self.number(exponent)
-                shape = self.square(base)
-                for factor in map(self.shape, base.factors) if shape and isinstance(base, t.Mul) else ():
-                    self.narrower += [(shape[0], size) for size in factor or ()] if shape else []
-                return shape
+                return self.square(base)
             case t.Transpose(body):
-                if not (shape := self.shape(body)) and key(body):
+                if not (shape := self.shape(body)) and (
+                    key(body) or isinstance(body, t.Add) and any(map(key, body.terms))
+                ):
                     raise Misfit(body)
                 return shape and shape[::-1]
             case t.Index(base):
@@ -139,7 +139,7 @@ class Typing:
             case t.Call():
                 return self.call(node)
             case t.Fold(_, body, index, low, high):
-                self.ends[index] = high
+                self.ends[index] = count_of(low, high)
                 self.number(index, low, high)
                 return self.shape(body)
             case t.At(body, variable, value):
@@ -157,6 +157,8 @@ class Typing:
             case t.Listing(items, ""):
                 for item in items:
                     self.shape(item)
+            case t.Listing(items, "[]" | "()") if t.DOTS not in items:
+                return self.shape(t.Array(tuple((item,) for item in items)))
             case t.Neg(body) | t.Group(body) | t.Integral(body) | t.Between(body) | t.Limit(body):
                 return self.shape(body)
         return None
@@ -207,6 +209,13 @@ class Typing:
                 raise Misfit(node)
             shape = (shape[shape[0] == ONE], by[0]) if shape and by else shape or by
         return shape
+
+
+def count_of(low: Formula, high: Formula) -> Formula:
+    """How many terms a sum has."""
+    if low == t.number(0) and isinstance(high, t.Add) and high.terms[1:] == (t.Neg(ONE),):
+        return high.terms[0]
+    return high if low == ONE else high - low + 1
 
 
 def identity_size(node: Formula) -> Formula | None:

@@ -5,41 +5,34 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import filterfalse
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import (
-    CONSTANT,
-    beside_their_parameters,
-    contains,
-    is_numeric,
-    is_probability,
-    name_of,
-    size,
-)
+from ..costs import cost
+from ..names import CONSTANT, is_numeric, is_probability, name_of, size
 from ..reading.document import Line
-from .definitions import HAT, Meaning
+from .definitions import Meaning
 from .scope import Scope
 from .shapes import is_identity
 
-MAX_TERMS = 24
-MAX_SIZE = 1_500
-MAX_VARIATIONS = 12
+MAX_TERMS = 16
+MAX_SIZE = 900
+MAX_VARIATIONS = 10
+LONE, UNEVEN, EVEN, LONE_VALUE, EVEN_VALUE = range(5)
 
 
 @dataclass(eq=False)
 class Unfolding:
-    """A meaning for each of some terms.
-
-    `is_varied`: one of them is not the likeliest. `is_coherent`: no term is left whose definition ties it to the rest.
-    """
+    """A meaning for each of some terms. It `fixes` a letter if it gives a value to one that both sides leave free."""
 
     chosen: Mapping[Formula, Meaning]
-    is_varied: bool = False
-    is_coherent: bool = True
+    fixes: bool = False
     _done: dict[Formula, Formula] = field(default_factory=dict)
+
+    @property
+    def cost(self) -> float:
+        dearest = max((meaning.cost for meaning in self.chosen.values()), default=0)
+        return dearest + len(self.chosen) * cost("definition") / 10
 
     def __call__(self, formula: Formula) -> Formula:
         if not self.chosen or self.chosen.keys().isdisjoint(terms(formula)):
@@ -55,7 +48,9 @@ class Unfolding:
         if isinstance(node, Name):
             return node
         if isinstance(node, t.Apply):
-            return node if _is_opaque(node) else replace(node, arguments=tuple(map(self, node.arguments)))
+            return replace(
+                node.map(lambda child: child if _is_variate(child, node) else self(child)), function=node.function
+            )
         if isinstance(node, t.Index) and isinstance(node.base, Name):
             return node
         moving = [name for variable in _variables(node) if (name := name_of(variable)) in self.chosen]
@@ -64,6 +59,8 @@ class Unfolding:
             return t.At(inside, name, self(name)) if isinstance(node, t.Derivative) else inside
         if isinstance(node, t.Derivative):
             return replace(node, body=self(node.body))
+        if isinstance(node, t.Moment):
+            return replace(node, arguments=tuple(map(self, node.arguments)))
         return node.map(self)
 
     @property
@@ -75,8 +72,9 @@ def _variables(node: Formula) -> tuple[Formula, ...]:
     return (node.variable,) if isinstance(node, t.BINDERS) else node.variables if isinstance(node, t.Derivative) else ()
 
 
-def _is_opaque(call: t.Apply) -> bool:
-    return is_probability(call) or bool(call.given)
+def _is_variate(part: Formula, call: t.Apply) -> bool:
+    """In p(x | θ) a letter says which density is meant, so it stays as it is."""
+    return part is call.function or is_probability(call) and name_of(part) is not None
 
 
 def terms(formula: Formula) -> tuple[Formula, ...]:
@@ -88,10 +86,10 @@ def terms(formula: Formula) -> tuple[Formula, ...]:
 
 
 def _terms(node: Formula) -> Iterator[Formula]:
-    if not isinstance(node, t.Add | t.Neg | t.Div | t.Number | t.Constant):
+    if not isinstance(node, t.Add | t.Neg | t.Number | t.Constant | t.Relation):
         yield node
     if isinstance(node, t.Apply):
-        inside = () if _is_opaque(node) else node.arguments
+        inside = tuple(part for part in node.arguments + node.given if not _is_variate(part, node))
     else:
         inside = () if isinstance(node, t.Index) and isinstance(node.base, Name) else tuple(node.children())
     bound = node.variable if isinstance(node, t.BINDERS) else None
@@ -110,9 +108,10 @@ def atoms(formula: Formula) -> frozenset[str]:
 def _atoms(node: Formula) -> frozenset[str]:
     if isinstance(node, Name):
         return frozenset() if node == CONSTANT or is_identity(node) else frozenset([node.text])
-    if isinstance(node, t.Apply) and _is_opaque(node):
-        parts = ([name.text.lower() for name in map(_subject, part) if name] for part in (node.arguments, node.given))
-        return frozenset([f"{(name_of(node) or CONSTANT).text}{[sorted(set(part)) for part in parts]}"])
+    if isinstance(node, t.Index):
+        return atoms(node.base) - {"I"}
+    if isinstance(node, t.Fold) and isinstance(node.high, Name) and node.high.text.startswith("#"):
+        return atoms(node.body) - {node.variable.text}
     inside = frozenset().union(*map(atoms, node.arguments if isinstance(node, t.Moment) else node.children()))
     if isinstance(node, t.Integral | t.Between | t.Limit | t.Fold):
         return inside - {node.variable.text}
@@ -121,133 +120,75 @@ def _atoms(node: Formula) -> frozenset[str]:
     return inside
 
 
-def _subject(argument: Formula) -> Name | None:
-    return name_of(argument.sides[0] if isinstance(argument, t.Relation) else argument)
+def unfoldings(scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula]) -> Iterator[Unfolding]:
+    """With the likeliest meaning of each term: values last, and then values as soon as one side needs them."""
+    yield Unfolding({})
+    is_worked_out = is_numeric(left) or is_numeric(right)
+    yield from _grown(scope, left, right, kept, {}, is_worked_out)
+    yield from _grown(scope, left, right, kept, {}, not is_worked_out)
 
 
-def unfoldings(
-    scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula], varied: bool
+def variations(
+    scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula], met: list[Formula]
 ) -> Iterator[Unfolding]:
-    """With the likeliest meaning of each term first, and then with another meaning for one term at a time."""
-    apart = {name for side in (left, right) for name in beside_their_parameters(side)}
-    kept |= {term for term in terms(left) + terms(right) if name_of(term) in apart and _has_only_hat(scope, term)}
-    lineage: dict[Formula, frozenset[Line]] = {}
-    met: dict[Formula, None] = {}
-    in_numbers = is_numeric(right) or is_numeric(left)
-    grown = partial(_grown, scope, left, right)
-    for unfolding in grown(kept, {}, lineage, in_numbers):
-        met |= dict.fromkeys(unfolding.chosen)
-        yield unfolding
-    if guesses := {term for term in met if _is_guess(scope.meanings(term)[0])}:
-        yield from grown(kept | guesses, {}, {}, in_numbers)
-    if any(len({meaning.is_value for meaning in scope.meanings(term)}) > 1 for term in met):
-        yield from grown(kept, {}, {}, not in_numbers)
+    """With another meaning, or none, for one term at a time."""
     options = [
-        (rank + 2 * len(lineage.get(term, ())), rank, term)
-        for term in (met if varied else ())
-        if _is_uneven(term, left, right, lineage)
-        for rank in range(1, len(scope.meanings(term)))
+        (meaning.cost + place / 4, rank, term)
+        for place, term in enumerate(met)
+        for rank, meaning in enumerate([*scope.meanings(term), scope.meanings(term)[0]])
+        if rank
     ]
     for _, rank, term in sorted(options, key=lambda option: option[0])[:MAX_VARIATIONS]:
-        yield from (u for u in grown(kept, {term: rank}, {}, in_numbers) if term in u.chosen)
-
-
-def completed(scope: Scope, unfolding: Unfolding, sides: Formula) -> Unfolding:
-    """With the terms written out that the other letters fix, so that a counter-example does not set x̄ apart from x."""
-    for _ in range(MAX_TERMS):
-        present = atoms(unfolding(sides))
-        written = (term for term in terms(unfolding(sides)) if term not in unfolding.chosen)
-        options = ((term, m) for term in written for m in list(filterfalse(_is_guess, scope.meanings(term)))[:1])
-        sure = ((term, m) for term, m in options if not (m.doubtful or atoms(term) <= atoms(m.body)))
-        tied = next(((term, m) for term, m in sure if set() < atoms(unfolding(m.body)) - {"n", "N"} <= present), None)
-        if tied is None:
-            break
-        unfolding = Unfolding({**unfolding.chosen, tied[0]: tied[1]})
-    return unfolding
-
-
-def _is_uneven(term: Formula, left: Formula, right: Formula, lineage: Mapping[Formula, frozenset[Line]]) -> bool:
-    """Another meaning seldom matters for what both sides use alike, or for what lies deep in their definitions."""
-    ours, theirs = terms(left).count(term), terms(right).count(term)
-    return ours != theirs or (not ours and len(lineage.get(term, ())) < 3) or size(left + right) < 40
+        found = _grown(scope, left, right, kept, {term: rank}, is_numeric(left) or is_numeric(right))
+        yield from (u for u in found if term in u.chosen or rank == len(scope.meanings(term)))
 
 
 def _grown(
-    scope: Scope,
-    left: Formula,
-    right: Formula,
-    kept: frozenset[Formula],
-    ranks: Mapping[Formula, int],
-    lineage: dict[Formula, frozenset[Line]],
-    in_numbers: bool,
+    scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula], ranks: Mapping[Formula, int], eager: bool
 ) -> Iterator[Unfolding]:
     """First the terms that only one side has, then those that the sides use unequally, then the rest.
 
-    `lineage` notes the lines through which each term came in. None is used twice in a row of descent, so that a
-    recursion is taken one step back and no further. `in_numbers` puts a term's value before its formula.
+    No line is used twice in a row of descent, so that a recursion is taken one step back and no further.
     """
-    sizes = {node.high for node in terms(left) + terms(right) if isinstance(node, t.Fold)}
-    unfolding, refused, stage = Unfolding({}), set(kept), -1
-    lineage.update(dict.fromkeys(terms(left) + terms(right), frozenset()))
+    unfolding, refused = Unfolding({}), set(kept)
+    lineage: dict[Formula, frozenset[Line]] = {}
 
     def meaning_of(term: Formula) -> Meaning | None:
-        used = lineage.get(term, frozenset())
         options = [] if term in refused else scope.meanings(term)
-        if len(options) > 1:
-            options = sorted(options, key=lambda m: (m.doubtful, m.source is None, m.is_value != in_numbers))
-        options = [m for m in options[ranks.get(term, 0) :] if not (term in sizes and contains(m.body, t.Div, t.Pow))]
-        fresh = (m for k, m in enumerate(options) if not m.source or (k == 0 and m.source.line not in used))
-        return next(fresh, None)
+        if term not in ranks and len(options) > 1:
+            options = sorted(options, key=lambda meaning: meaning.is_value != eager)
+        fresh = (m for m in options[ranks.get(term, 0) :] if not (m.source and m.source.line in lineage.get(term, ())))
+        return next((m for m in fresh if term not in terms(unfolding(m.body))), None)
 
     for _ in range(MAX_TERMS):
         sides = unfolding(left), unfolding(right)
         counts = [Counter(terms(side)) for side in sides]
-        if sum(sum(count.values()) for count in counts) > MAX_SIZE:
-            return
         meanings = {term: meaning for term in counts[0] | counts[1] if (meaning := meaning_of(term))}
-        urgency = {term: _urgency(term, meaning, counts, sides) for term, meaning in meanings.items()}
-        term = min(urgency, key=urgency.__getitem__, default=None)
-        sure = (meaning for meaning in meanings.values() if not (_is_guess(meaning) or meaning.doubtful))
-        unfolding.is_coherent = all((atoms(sides[0]) | atoms(sides[1])).isdisjoint(atoms(m.body)) for m in sure)
-        is_even = atoms(sides[0]) == atoms(sides[1]) and stage < 3
-        if term is None or urgency[term][0] > max(stage, 0) or stage in (-1, 1) or is_even:
-            yield unfolding
-        if term is None:
+        if not meanings or size(sides[0]) + size(sides[1]) > MAX_SIZE:
             return
-        stage, meaning = urgency[term][0], meanings[term]
+        urgency = {term: _urgency(term, meaning, counts, sides, eager) for term, meaning in meanings.items()}
+        term = min(urgency, key=urgency.__getitem__)
+        meaning = meanings[term]
         refused.add(term)
-        if term not in terms(unfolding(meaning.body)):
-            descent = lineage.get(term, frozenset()).union([meaning.source.line] if meaning.source else [])
-            lineage.update({new: descent for new in terms(meaning.body) if new not in lineage})
-            unfolding = Unfolding({**unfolding.chosen, term: meaning}, bool(ranks))
-    yield unfolding
-
-
-def _has_only_hat(scope: Scope, term: Formula) -> bool:
-    return all(meaning.basis == HAT for meaning in scope.meanings(term))
-
-
-def _is_guess(meaning: Meaning) -> bool:
-    is_backward = meaning.source is not None and meaning.source.backward
-    return (
-        meaning.is_value
-        or meaning.guessed
-        or (meaning.doubtful and meaning.source is not None)
-        or meaning.basis == HAT
-        or is_backward
-    )
+        descent = lineage.get(term, frozenset()).union([meaning.source.line] if meaning.source else [])
+        lineage.update({new: descent for new in terms(meaning.body) if new not in counts[0] | counts[1]})
+        yield (
+            unfolding := Unfolding(
+                {**unfolding.chosen, term: meaning}, unfolding.fixes or urgency[term][0] == EVEN_VALUE
+            )
+        )
 
 
 def _urgency(
-    term: Formula, meaning: Meaning, counts: list[Counter[Formula]], sides: tuple[Formula, Formula]
-) -> tuple[int, ...]:
+    term: Formula, meaning: Meaning, counts: list[Counter[Formula]], sides: tuple[Formula, Formula], eager: bool
+) -> tuple[float, ...]:
     here, there = counts[0][term], counts[1][term]
-    lone = not (here and there)
-    other = atoms(sides[bool(here)])
-    is_guess = _is_guess(meaning)
-    stage = (2 if is_guess else 0) if lone else 1 if here != there and not is_guess else 4 if is_guess else 3
-    return (
-        stage,
-        not isinstance(term, t.Apply | t.Derivative | t.Integral),
-        -len(atoms(meaning.body) & other - atoms(term)),
-    )
+    if any(term in node.variables for count in counts for node in count if isinstance(node, t.Derivative)):
+        stage = EVEN_VALUE  # what a derivative is taken by is a variable first
+    elif meaning.is_lenient:
+        stage = EVEN_VALUE if here and there else LONE if eager else LONE_VALUE
+    else:
+        stage = EVEN if here == there else UNEVEN if here and there else LONE
+    shared = atoms(meaning.body) & atoms(sides[bool(here)]) - atoms(term)
+    is_composite = isinstance(term, t.Apply | t.Derivative | t.Integral | t.Moment)
+    return stage, meaning.cost >= cost("guess"), not is_composite, -len(shared)

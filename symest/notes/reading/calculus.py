@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import estimated, name_of
+from ..names import estimated, letters, name_of
 from .items import Item, Row, spelling
 from .tokens import Unreadable
 from .vocabulary import is_brackets, unwrapped
@@ -56,7 +56,9 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
         and not item.sup
         and spelling(item.sub) not in ("bb" + "R", "Theta", *map(spelling, [row[k + 1 : k + 2]]))
     ):
-        body = t.Mul((t.Apply(Name(f"within {spelling(item.sub)}".replace("_", "")), tuple(variables)), body))
+        region = Name(f"within {spelling(item.sub)}".replace("_", ""))
+        is_whole = len(item.sub) in (1, 3) and item.sub[-1].accents[:1] in (("cal",), ("bb",))  # the whole sample space
+        body = body if is_whole else t.Mul((t.Apply(region, tuple(variables)), body))
     for variable in variables:
         if isinstance(variable, t.Pow) and isinstance(variable.base, Name) and variable.exponent == t.number(2):
             square = Name(variable.base.text + "²")
@@ -108,10 +110,9 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
     if item.kind == "word" and item.text in ("nabla", "partial") and (item.sub or item.text == "nabla"):
         cursor.take()
         body = _operand(reader, cursor, item)
-        if not item.sub and not (isinstance(body, t.Apply) and len(body.arguments) == 1):
+        only = body.arguments[0] if isinstance(body, t.Apply) and len(body.arguments) == 1 else None
+        if not (variable := reader.expression(item.sub) if item.sub else reader.variable or only):
             raise Unreadable("a gradient does not say what it is taken by")
-        variable = reader.expression(item.sub) if item.sub else body
-        variable = body.arguments[0] if not item.sub and isinstance(body, t.Apply) else variable
         return _by(body, [variable] * (2 if spelling(item.sup) == "2" else 1), "nabla")
     if item.kind == "frac":
         top, bottom, end = unwrapped(item.parts[0]), differentials(item.parts[1]), start + 1
@@ -141,7 +142,9 @@ def _by(body: Formula, variables: list[Formula], style: str) -> Formula:
     plain = [variable.body if isinstance(variable, t.Transpose) else variable for variable in variables]
     if not all(name_of(variable) and not isinstance(variable, t.Apply) for variable in plain):
         raise Unreadable("a derivative is taken by something other than a variable")
-    taken = t.Derivative(body, tuple(plain), style)
+    written = {estimated(name): name for name in letters(body)}  # dL(θ̂)/dθ is taken at θ̂
+    at = [written.get(by, by) if isinstance(by, Name) and by.text not in t.free_names(body) else by for by in plain]
+    taken = t.Derivative(body, tuple(at), style)
     return t.Transpose(taken) if plain != variables and len(plain) == 1 else taken
 
 

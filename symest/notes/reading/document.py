@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from ...formula import tree as t
@@ -17,23 +18,28 @@ from .reader import readings
 from .tokens import Unreadable
 from .vocabulary import Usage, survey, usage
 
+LONG_TOPIC = 150  # statements, after which any heading starts a new topic
+
 
 @dataclass(eq=False)
 class Section:
-    """The lines under one heading. A `topic` lasts until a new example, theorem or chapter begins."""
+    """The lines under one heading. Its topic lasts until a new example or theorem begins."""
 
-    topic: int
     title: str
     usage: Usage
     fellows: list[Line]  # the lines of the whole topic
     lines: list[Line] = field(default_factory=list)
     _said: dict[str, bool] = field(default_factory=dict)
 
-    def topic_says(self, subject: str) -> bool:
+    def says(self, subject: str) -> bool:
+        """Whether the topic's words, up to the end of this section, touch on the subject."""
         if subject not in self._said:
-            near = [line for line in self.fellows if abs(line.position - self.lines[0].position) < 200] + self.lines
-            prose = (f"{line.prose} {line.statement.lead} {line.members[-1].note}" for line in near)
-            self._said[subject] = cues.mentions(subject, " ".join(prose))
+            lines = self.fellows[: self.lines[-1].position + 1]
+            prose = (
+                f"{line.prose} {line.statement.lead} {line.members[-1].note} {line.members[-1].side.remark}"
+                for line in lines
+            )
+            self._said[subject] = cues.mentions(subject, " ".join(prose) + lines[-1].statement.passage.after[:200])
         return self._said[subject]
 
 
@@ -44,6 +50,7 @@ class Member:
     side: Side
     readings: list[Formula]
     problem: str = ""
+    variable: Name | None = None  # of the last integral or derivative before it
 
     @property
     def formula(self) -> Formula | None:
@@ -57,7 +64,7 @@ class Member:
     def note(self) -> str:
         """What is written over the sign, unless it only cites an equation."""
         written = spelling(self.side.sign.sup) if self.side.sign else ""
-        return "" if "cited" in written or written.strip("()").isdigit() else written
+        return "" if "cited" in written or re.fullmatch(r"\(?\d+\)?|\([a-z]+\)", written) else written
 
     @property
     def number(self) -> int:
@@ -66,6 +73,7 @@ class Member:
         return self.side.passage.line_at(first.start if first else 0)
 
     def prefer(self, reading: Formula) -> None:
+        """A side has one meaning: the reading under which a step held is the one for the next step."""
         self.readings.sort(key=lambda other: other != reading)
 
 
@@ -91,10 +99,10 @@ class Line:
         return self.statement.hypothesis or (self.inline and cues.opens_a_case(self.sentence))
 
     @property
-    def previous(self) -> Line | None:
-        """The line before it in its section."""
-        place = self.position - self.section.lines[0].position
-        return self.section.lines[place - 1] if place else None
+    def has_condition(self) -> bool:
+        """Whether words beside it, such as `if k = 0`, make it hold in some case only."""
+        said = " ".join([*(member.side.remark for member in self.members), self.statement.lead])
+        return bool(re.search(r"\b(if|when|otherwise|under|si)\b", said))
 
     @property
     def formulas(self) -> list[Formula]:
@@ -114,38 +122,51 @@ class _Placed:
     role: str | None
 
 
-def read(passages: list[Passage]) -> list[Line]:
+class Topic:
+    """A part of the document whose letters keep their meanings. Its formulas are read when they are asked for."""
+
+    def __init__(self, sections: list[tuple[list[_Placed], Usage]]) -> None:
+        self.sections = sections
+
+    def lines(self) -> list[Line]:
+        is_proved = any(place.role == "proof" for places, _ in self.sections for place in places)
+        lines: list[Line] = []
+        sentence = ""
+        for places, used in self.sections:
+            section = Section(places[0].section[2], used, lines)
+            for place in places:
+                statement, claimed = place.statement, place.role == "theorem" and is_proved
+                sentence = cues.last_sentence(f"{sentence} {place.prose}")
+                members, said = _members(statement, used), f"{sentence} {statement.lead}"
+                lines.append(Line(len(lines), statement, section, members, place.prose, said, claimed))
+                section.lines.append(lines[-1])
+                sentence = f"{sentence} _" if lines[-1].inline else ""
+        return lines
+
+
+def topics(passages: list[Passage]) -> list[Topic]:
     found = statements(passages)
-    vocabulary, placed = survey(found), list(_placed(found))
-    proved = {place.section[1] for place in placed if place.role == "proof"}
-    lines: list[Line] = []
-    topics: dict[int, list[Line]] = {}
-    used, sentence = None, ""
-    for (_, topic, title), group in groupby(placed, lambda place: place.section):
+    vocabulary, used = survey(found), None
+    sections: dict[int, list[tuple[list[_Placed], Usage]]] = {}
+    for (_, topic, _), group in groupby(_placed(found), lambda place: place.section):
         places = list(group)
         used = usage([place.statement for place in places], vocabulary, used)
-        section = Section(topic, title, used, topics.setdefault(topic, []))
-        for place in places:
-            statement, claimed = place.statement, place.role == "theorem" and topic in proved
-            sentence = cues.last_sentence(f"{sentence} {place.prose}")
-            members, said = _members(statement, used), f"{sentence} {statement.lead}"
-            lines.append(Line(len(lines), statement, section, members, place.prose, said, claimed))
-            section.lines.append(lines[-1])
-            section.fellows.append(lines[-1])
-            sentence = f"{sentence} _" if lines[-1].inline else ""
-    return lines
+        sections.setdefault(topic, []).append((places, used))
+    return list(map(Topic, sections.values()))
 
 
 def _placed(found: list[Statement]) -> Iterator[_Placed]:
-    section, topic, title, role, seen = 0, 0, "", None, set()
-    for statement in found:
+    section, topic, title, role, seen, start = 0, 0, "", None, set(), 0
+    for count, statement in enumerate(found):
         fresh = id(statement.passage) not in seen
         seen.add(id(statement.passage))
         prose = statement.passage.before if fresh else ""
         heading, afresh = cues.heading(prose), cues.starts_afresh(prose)
-        if heading or afresh:
-            section, title, role = section + 1, heading[1] if heading else "", role if not afresh else None
-            topic += afresh or bool(heading and cues.starts_afresh(heading[1]))
+        is_overlong = fresh and count - start > LONG_TOPIC * (1 if heading else 10)
+        if heading or afresh or is_overlong:
+            section, title, role = section + 1, heading or "", role if not afresh else None
+            if afresh or is_overlong or cues.starts_afresh(title):
+                topic, start = topic + 1, count
         role = cues.role(prose) or (None if heading else role)
         yield _Placed(statement, prose, (section, topic, title), role)
 
@@ -163,11 +184,15 @@ def _members(statement: Statement, used: Usage) -> list[Member]:
         is_drawn = following is not None and following.sign is not None and following.sign.text == "sim"
         try:
             row = _as_density(side.items) if is_drawn else side.items
-            members.append(Member(side, list(readings(row, used, variable))))
+            if side.sign and side.sign.text == "sim" and [item.kind for item in row] == ["letter", "group"]:
+                row = replace(row[0], kind="word"), row[1]  # a law's name, as in t(n - 1)
+            members.append(Member(side, list(readings(row, used, variable)), variable=variable))
         except Unreadable as error:
             members.append(Member(side, [], str(error)))
         except RecursionError:
             members.append(Member(side, [], "it is nested too deeply"))
         for node in members[-1].readings[0].walk() if members[-1].readings else ():
-            variable = node.variable if isinstance(node, t.Integral) else variable
+            match node:
+                case t.Integral(variable=by) | t.Derivative(variables=(Name() as by, *_)):
+                    variable = by
     return members

@@ -12,6 +12,7 @@ from typing import Literal
 from ... import maths
 from ...errors import FileError, Place
 from ...frozen import frozen
+from . import lexicon
 from .project import Project, Stretch
 
 TEX_ENDINGS = (".tex", ".ltx")
@@ -19,6 +20,7 @@ ENDINGS = (*TEX_ENDINGS, ".md", ".markdown", ".mdx", ".txt", ".qmd", ".rmd", ".i
 
 _DEFINERS = r"(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|[gex]?def|let)(?![a-zA-Z])"
 _OPENER = re.compile(rf"(?P<define>\\{_DEFINERS})|{maths.OPENER}")
+_WORD = re.compile(r"[A-Za-z]{2,}|[가-힣]+")
 _SWITCH = re.compile(r"(?:%|<!--)\s*symest:?\s*(on|off)\b")
 
 
@@ -34,6 +36,7 @@ class Passage:
     cell: int | None = None
     file: str | None = None
     switched_off: bool = False
+    plain: bool = False  # typed as plain text, with no backslashes
 
     def line_at(self, offset: int) -> int:
         return self.line + self.tex.count("\n", 0, offset)
@@ -45,8 +48,37 @@ def passages(text: str, ending: str, path: str) -> tuple[list[Passage], list[str
     if ending.lower() in TEX_ENDINGS:
         project, scanner = Project(Path(path), text), _Scanner(markdown=False)
         return _joined([found for stretch in project.stretches for found in scanner.tex(stretch)]), project.unread
+    if ending.lower() == ".txt" and not re.search(r"\$|\\[\[(]|\\begin", text):
+        return _joined(list(typed(text))), []
     cells = _cells(text, path) if ending.lower() == ".ipynb" else [(None, text)]
     return _joined([replace(p, cell=cell) for cell, source in cells for p in _Scanner().markdown(source)]), []
+
+
+def typed(text: str) -> Iterator[Passage]:
+    """The maths of plain text: each run of a line that has a relation sign, and no word of prose."""
+    prose = 0
+    for run in re.finditer(
+        r"[^\n]+", _WORD.sub(lambda word: word[0] if _is_maths(word) else "\n" * len(word[0]), text)
+    ):
+        found = re.fullmatch(r"(\s*(?:[-*•]\s|\(?\w[.)]\s|[,.:;])*\s*)(.*?)[\s,.:;]*", run[0])
+        if found and re.search(r"[=<>≤≥≈∝~]", found[2]):
+            start, line = run.start() + found.end(1), text.count("\n", 0, run.start()) + 1
+            yield Passage("display", found[2], line, text[prose:start], plain="\\" not in found[2])
+            prose = start + len(found[2])
+    yield Passage("inline", "", before=text[prose:])
+
+
+def _is_maths(word: re.Match[str]) -> bool:
+    """A word is prose unless it is a function or a letter's name, or touches an operator."""
+    text, before, after = word[0], word.string[word.start() - 1 : word.start()], word.string[word.end() :][:3]
+    is_known = re.sub("(hat|bar)$", "", text) in (*lexicon.GREEK, *lexicon.WORDS, *lexicon.CONSTANTS, *"xyp")
+    is_operand = (
+        re.match(r"[(^_/*\[']|-?\w*=|\s*[=+*/]", after)
+        or before in tuple("(^_/*\\")
+        or re.search(r"[=+*/-]\s*$", word.string[max(word.start() - 3, 0) : word.start()])
+        and len(text) < 4
+    )
+    return text.isascii() and bool(is_known or is_operand) and text.lower() not in lexicon.CONNECTIVES
 
 
 def _joined(found: list[Passage]) -> list[Passage]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import is_probability, name_of
+from ..names import UNKNOWN_SIZE, is_probability, name_of
 from .items import Item, Row, rows_in, spelling, split
 from .tokens import Unreadable
 from .vocabulary import is_brackets, raised_slot, slots, unwrapped
@@ -81,9 +81,18 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
         return t.Add(tuple(terms)) if item.text == "sum" else t.Mul(tuple(terms))
     if sign == "=" and item.sup:
         return t.Fold(item.text, body, variable, reader.expression(bound), reader.expression(item.sup))
+    if sign in ("<", "<=", ">", ">=") and len(bound) == 1 and bound[0].text in reader.vocabulary.indices:
+        return t.Fold(
+            item.text,
+            body,
+            variable,
+            *_usual_limits(reader, item, variable, body),
+            t.chain(variable, sign, reader.expression(bound)),
+        )
     if sign not in ("", "=", "!="):
         return t.Fold(item.text, body, variable, t.number(1), Name(f"#{sign}{spelling(bound)}".replace("_", "")))
-    low, high = _usual_limits(reader, item, variable, body)
+    peer = Name(spelling(bound)) if sign == "!=" and spelling(bound) in reader.usage.limits else variable
+    low, high = _usual_limits(reader, item, peer, body)
     where = t.chain(variable, "!=", reader.expression(bound)) if sign == "!=" else None
     return t.Fold(item.text, body, variable, reader.expression(bound) if sign == "=" else low, high, where)
 
@@ -105,4 +114,4 @@ def _usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tup
             low, high = reader.usage.limits[key]
             return reader.expression(low), reader.expression(high)
     sizes = [size for size in "nNmT" if size in reader.usage.values and size != index.text and indexed]
-    return t.number(1), Name(reader.choose("size", item, *sizes) if sizes else f"#{index.text}")
+    return t.number(1), Name(reader.choose("size", item, *sizes) if sizes else UNKNOWN_SIZE.text)

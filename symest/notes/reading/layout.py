@@ -25,7 +25,7 @@ class Side:
 
     @property
     def latex(self) -> str:
-        return _tidied(self.passage.tex[self.items[0].start : self.items[-1].end]) if self.items else ""
+        return tidied(self.passage.tex[self.items[0].start : self.items[-1].end]) if self.items else ""
 
 
 @dataclass(eq=False)
@@ -38,24 +38,25 @@ class Statement:
     lead: str = ""  # the words before it in its display
     conditions: list[Statement] = field(default_factory=list)
     hypothesis: bool = False  # it follows `H_0:`
+    macros: Macros | None = None
 
     @property
     def passage(self) -> Passage:
         return self.sides[0].passage
 
 
-def _tidied(tex: str) -> str:
+def tidied(tex: str) -> str:
     tex = COMMENT.sub("", tex)
     tex = re.sub(r"(?<!\\)&|\\\\|\\nonumber|\\notag|\\label\{[^}]*\}", " ", tex) if r"\begin" not in tex else tex
-    opened = re.search(r"\\(left|right)(?![a-z])", tex)
-    return " ".join(((r"\left" if opened and opened[1] == "right" else "") + tex).split())
+    return " ".join(tex.split())
 
 
 def statements(passages: list[Passage]) -> list[Statement]:
-    macros, cutter = Macros(), _Cutter()
+    macros = Macros()
+    cutter = _Cutter(macros)
     for passage in passages:
         try:
-            row = parse(macros.expand(passage.tex))
+            row = parse(macros.expand(passage.tex, passage.plain))
         except Unreadable as error:
             whole = Item("bad", str(error), 0, min(len(passage.tex), 200))
             row = (replace(whole, end=0), Item("sign", "="), whole)
@@ -65,7 +66,8 @@ def statements(passages: list[Passage]) -> list[Statement]:
 
 
 class _Cutter:
-    def __init__(self) -> None:
+    def __init__(self, macros: Macros) -> None:
+        self.macros = macros
         self.done: list[Statement] = []
         self.chain: Statement | None = None  # the statement that a leading sign would continue
 
@@ -96,6 +98,7 @@ class _Cutter:
 
     def begin(self, statement: Statement, first: bool) -> None:
         self.done.append(statement)
+        statement.macros = self.macros
         if self.chain and not first and not statement.implied:
             self.chain.conditions.append(statement)
         is_range = len(statement.sides[0].items) <= 1 and not any(

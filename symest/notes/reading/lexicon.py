@@ -92,7 +92,7 @@ ACCENTS = _table("""
     ddot: ddot
 """)
 FONTS = _table("""
-    bold: mathbf boldsymbol bm pmb vec bf underline symbf mathbfit bold
+    bold: overrightarrow mathbf boldsymbol bm pmb vec bf underline symbf mathbfit bold
     cal: mathcal mathscr cal mathfrak
     bb: mathbb mathds mathbbm Bbb
 """)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import name_of
+from ..names import integrated, is_probability, name_of
 from . import calculus, folds, lexicon
 from .dots import without_dots
 from .items import Item, Row, spelling, split
@@ -138,26 +138,50 @@ def _primed(applied: t.Apply, order: int) -> Formula:
 def _is_moment(item: Item, following: Item | None) -> bool:
     if not item.symbol or stem(item) not in lexicon.MOMENTS or following is None or item.primes:
         return False
-    return is_brackets(following) or (stem(item) != "E" and following.kind != "mark")
+    return is_brackets(following) or (
+        (stem(item) != "E" or bool(item.sub and item.sub[1:])) and following.kind != "mark"
+    )
 
 
 def _moment(reader: Reader, cursor: Cursor) -> Formula:
     item = cursor.take()
     operator, first = lexicon.MOMENTS[stem(item)], cursor.row[cursor.at]
-    law = (Name(f"under {spelling(item.sub).replace('_', '')}"),) if item.sub else ()
     if not is_brackets(first):
-        return t.Moment(operator, (reader.factor(cursor),), law)
+        is_nested = first.symbol and stem(first) in lexicon.MOMENTS
+        end = cursor.term_end() if item.sub or is_nested else cursor.at
+        body = reader.expression(cursor.until(end)) if end > cursor.at else reader.factor(cursor)
+        return under(reader, item, t.Moment(operator, (body,)))
     inside = cursor.take().parts[0]
     cut = next((k for k, part in enumerate(inside) if part.marks(*_BARS)), len(inside))
     arguments = tuple(reader.expression(part) for part in split(inside[:cut], ","))
-    given = law + tuple(reader.argument(part) for part in split(inside[cut + 1 :], ",") if part)
+    given = tuple(reader.argument(part) for part in split(inside[cut + 1 :], ",") if part)
     if len(arguments) > 1 + (operator == "Cov"):
         raise Unreadable("a moment has too many arguments")
     operator = "Var" if operator == "Cov" and len(arguments) == 1 else operator
     usual = first.text == "( )" and len(inside) > 1  # E(X - μ)² is the mean of the square
-    if first.sup and len(arguments) == 1 and reader.choose("power", item, usual, not usual):
-        return t.Moment(operator, (reader.raised(arguments[0], first),), given)
-    return reader.raised(reader.raised(t.Moment(operator, arguments, given), item), first)
+    if first.sup and len(arguments) == 1 and len(inside) > 1 and reader.choose("power", item, usual, not usual):
+        return under(reader, item, t.Moment(operator, (reader.raised(arguments[0], first),), given))
+    return reader.raised(reader.raised(under(reader, item, t.Moment(operator, arguments, given)), item), first)
+
+
+def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
+    """With the law in its subscript: `E_{q(z)}` is an integral against q, and `E_{θ|x}` is conditional on x."""
+    if not item.sub:
+        return moment
+    drawn = next((k for k, part in enumerate(item.sub) if part.kind == "sign" and part.text == "sim"), -1)
+    law, body = reader.argument(item.sub[drawn + 1 :]), moment.arguments[0]
+    if isinstance(law, Name) and is_probability(t.Apply(law, ())):  # the letter alone: the body shows its variables
+        laws = (node for node in body.walk() if isinstance(node, t.Apply) and node.function == law)
+        named = t.Apply(law, (reader.argument(item.sub[:drawn]),)) if drawn > 0 else None
+        law = next(laws, None) or named or reader.usage.laws.get(law.text) or law
+    if moment.operator == "E" and isinstance(law, t.Apply) and is_probability(law) and not moment.given:
+        reader.usage.laws.setdefault(getattr(law.function, "text", ""), law)
+        if all(isinstance(variate, Name) for variate in law.arguments):
+            return integrated(t.Mul((law, body)), law.arguments)
+    subject, *given = split(unwrapped(item.sub), "|", "given")
+    if given or isinstance(law, Name) and len(subject) == 1 and not is_probability(t.Apply(law, ())):
+        return replace(moment, given=moment.given + tuple(reader.argument(p) for row in given for p in split(row, ",")))
+    return replace(moment, given=(*moment.given, Name(f"under {spelling(item.sub).replace('_', '')}")))
 
 
 def _optimum(reader: Reader, cursor: Cursor) -> Formula:
@@ -218,5 +242,5 @@ def _condition(reader: Reader, cells: list[Row]) -> t.Relation | None:
     row = tuple(item for cell in cells for item in cell if item.kind != "text" and not item.marks(","))
     condition = reader.argument(row) if row else None
     if condition is not None and not isinstance(condition, t.Relation):
-        raise Unreadable("a case has a condition in words")
+        return t.Relation((condition, condition), ("other",))  # in words, which decide nothing
     return condition

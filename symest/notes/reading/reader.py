@@ -7,8 +7,10 @@ reading first and, on later runs, each of the others.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -20,7 +22,7 @@ from .items import Item, Row, spelling, split
 from .tokens import Unreadable
 from .vocabulary import Usage, is_argument_list, is_brackets, is_shifted, raised_slot, slots, stem, unwrapped
 
-MAX_READINGS = 10
+MAX_READINGS = 8
 MAX_DIGITS = 60
 _FENCES = {r"\lvert \rvert": "abs", r"\lVert \rVert": "norm", r"\lfloor \rfloor": "floor", r"\lceil \rceil": "ceil"}
 
@@ -28,18 +30,17 @@ Site = tuple[str, int]  # a kind of ambiguity, and where it is
 
 
 def readings(row: Row, usage: Usage, variable: Name | None = None) -> tuple[Formula, ...]:
-    """The usual reading comes first. `variable` is the one that `[F]_a^b` is taken in."""
+    """The usual reading comes first. `variable` is the one that `[F]_a^b` or a bare `∇` is taken in."""
+    return tuple(islice(dict.fromkeys(formula for formula, _ in read(row, usage, variable)), MAX_READINGS))
+
+
+def read(row: Row, usage: Usage, variable: Name | None) -> Iterator[tuple[Formula, Reader]]:
     first = Reader(usage, {}, variable)
-    found = [first.whole(row)]
-    for choices in _departures(first.met):
-        try:
-            if (formula := Reader(usage, choices, variable).whole(row)) not in found:
-                found.append(formula)
-        except Unreadable:
-            continue
-        if len(found) == MAX_READINGS:
-            break
-    return tuple(found)
+    yield first.whole(row), first
+    for choices in islice(_departures(first.met), MAX_READINGS + 2):
+        with suppress(Unreadable):
+            reader = Reader(usage, choices, variable)
+            yield reader.whole(row), reader
 
 
 def _departures(met: dict[Site, int]) -> Iterator[dict[Site, int]]:
@@ -84,6 +85,11 @@ class Reader:
         self.usage, self.vocabulary, self.choices, self.variable = usage, usage.vocabulary, choices, variable
         self.met: dict[Site, int] = {}
         self.bound: list[str] = []
+        self.spans: list[tuple[Formula, int, int]] = []  # where each part was written, the inner parts first
+
+    def written(self, formula: Formula, row: Row) -> Formula:
+        self.spans.append((formula, row[0].start, row[-1].end))
+        return formula
 
     def choose(self, kind: str, item: Item, *options: notation.T) -> notation.T:
         distinct = list(dict.fromkeys(options))
@@ -103,13 +109,14 @@ class Reader:
         cursor = Cursor(row)
         terms: list[Formula] = []
         while cursor.peek() or not terms:
-            negative = False
+            negative, start = False, cursor.at
             while cursor.sees("+", "-"):
                 negative ^= cursor.take().text == "-"
-            term = self.term(cursor)
-            terms.append(t.Neg(term) if negative else term)
+            first, term = cursor.at, self.term(cursor)
+            self.written(term, cursor.row[first : cursor.at])
+            terms.append(self.written(t.Neg(term), cursor.row[start : cursor.at]) if negative else term)
         terms = without_dots("sum", terms)
-        return terms[0] if len(terms) == 1 else t.Add(tuple(terms))
+        return terms[0] if len(terms) == 1 else self.written(t.Add(tuple(terms)), row)
 
     def term(self, cursor: Cursor) -> Formula:
         factors = [self.factor(cursor)]
@@ -146,16 +153,28 @@ class Reader:
         if cursor.sees("-"):
             cursor.take()
             return t.Neg(self.factor(cursor))
+        start = cursor.at
         formula = notation.operation(self, cursor) or self.operand(cursor)
         while cursor.sees("!", "%"):
             mark = cursor.take()
             if cursor.sees("!"):
                 raise Unreadable("a double factorial is not understood")
             formula = self.raised(t.call("factorial", formula) if mark.text == "!" else formula / 100, mark)
-        return formula
+        return self.written(formula, cursor.row[start : cursor.at])
 
     def operand(self, cursor: Cursor) -> Formula:
         item, following = cursor.take(), cursor.peek()
+        if (
+            item.text == "Delta"
+            and item.plain
+            and following
+            and following.symbol
+            and following.text not in lexicon.WORDS
+            and not item.bold
+        ):
+            increment = replace(following, accents=("delta", *following.accents))  # a quantity of its own
+            cursor.row = (*cursor.row[: cursor.at], increment, *cursor.row[cursor.at + 1 :])
+            return self.operand(cursor)
         if following and (member := self.member(item, following)):
             return self.raised(member, cursor.take())
         if following and is_brackets(following) and (item.symbol or item.text == "1") and self.is_call(item, following):
@@ -163,8 +182,7 @@ class Reader:
         if item.symbol:
             return self.symbol(item)
         if item.text == r"\langle \rangle" and item.sub and len(split(item.parts[0], ",")) == 1:
-            law = Name("under " + spelling(item.sub).replace("_", ""))
-            return self.raised(t.Moment("E", (self.expression(item.parts[0]),), (law,)), item)
+            return self.raised(notation.under(self, item, t.Moment("E", (self.expression(item.parts[0]),))), item)
         if item.sub and item.sup and is_brackets(item) and _has_limits(item):
             return evaluated(self, self.expression(item.parts[0]), item)
         return self.raised(self.subscripted(self.primary(item), item), item)
@@ -188,6 +206,8 @@ class Reader:
             return True
         if item.kind == "number" or self.scripts(item)[2] not in (None, t.number(-1)) and name not in ("Gamma", "chi"):
             return False
+        if len(inside) == 1 and stem(inside[0]) == name and brackets.sup:
+            return False  # as in ξ(ξ)ᵀ
         if item.kind == "word" or name == "Gamma":
             return True
         function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell")
@@ -282,6 +302,8 @@ class Reader:
             is_size = written == "T" and "T" in self.usage.values | self.vocabulary.ends and not item.bold
             if not (is_size and self.choose("transpose", item, "T" in self.vocabulary.ends, False, True)):
                 return t.Neg(notation.TRANSPOSE) if written[0] == "-" else notation.TRANSPOSE
+        if len(item.sup) == 1 and item.sup[0].bold and item.sup[0].kind == "letter":
+            raise Unreadable("an exponent is underlined or bold")
         return self.expression(item.sup)
 
     def power(self, base: Formula, exponent: Formula | None) -> Formula:

@@ -36,17 +36,17 @@ def parse(tokens: list[Token]) -> Row:
 
 def _normalised(tokens: list[Token]) -> Iterator[Token]:
     """With one spelling for each command, and without what only sizes or spaces."""
-    size = ""
+    size, start = "", 0
     for token in tokens:
         text = lexicon.SYNONYMS.get(token.text, token.text)
         if _SIZES.fullmatch(text):
-            size = text
+            size, start = text, token.start
             continue
         side = "l" if size.endswith(("left", "gl")) else "r" if size.endswith(("right", "gr")) else ""
         if side and text in ("|", r"\|"):
             text = "\\" + side + ("vert" if text == "|" else "Vert")
         if text not in lexicon.IGNORED and text.strip("\\\n\t ") + text[1:].strip() and not (size and text == "."):
-            yield token._replace(text=text)
+            yield token._replace(text=text, start=min(start, token.start) if size else token.start)
         size = ""
 
 

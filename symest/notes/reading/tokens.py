@@ -7,6 +7,7 @@ import unicodedata
 from typing import NamedTuple
 
 from ...frozen import frozen
+from . import lexicon
 
 MAX_TOKENS = 20_000
 MAX_EXPANSIONS = 2_000
@@ -14,6 +15,19 @@ MAX_EXPANSIONS = 2_000
 # A per cent sign that ends a number, as in `75%`, was meant as one, though TeX would drop it.
 COMMENT = re.compile(r"(?<!\\)(?<!\d)%[^\n]*|(?<=\d)%(?=[ \t]*[^\W\d_])[^\n]*")
 _TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|(?P<above>[⁰¹²³⁴-⁹⁺⁻ⁿᵀ]+)|(?P<below>[₀-₉₊₋ᵢⱼₖₙₜ]+)|\S", re.S)
+_PIECE = re.compile(
+    r"(?P<opens>(?:(?P<script>\^|\*\*|_)|sqrt\s*)?\()|(?:\^|\*\*|_)(?P<raised>-?(?:\d+(?:\.\d+)?|[A-Za-z]+))"
+    r"|(?P<word>[A-Za-z]+?)(?:[_-]?(?P<accent>hat|bar|tilde))?(?:(?<![A-Za-z]{2})(?P<digits>\d))?(?![A-Za-z])|\d+(?:\.\d+)?(?:e-?\d+)?|<?=>|[-!~]=|->|\S"
+)
+_SYMBOLS = {
+    "=>": r"\implies",
+    "<=>": r"\iff",
+    "->": r"\implies",
+    "!=": r"\ne",
+    "~=": r"\approx",
+    "~": r"\sim",
+    "inf": r"\infty",
+}
 _UNICODE = dict(
     zip(
         "−–×·⋅≤≥≠≈∝∼∈∞∑∏∫∂∇√…⋯⇒⇔→′ℓ⊤≡∣‖±∴",
@@ -74,9 +88,51 @@ class Token(NamedTuple):
     end: int
 
 
-def tokenise(tex: str) -> list[Token]:
+def tokenise(tex: str, offset: int = 0) -> list[Token]:
     tex = COMMENT.sub(lambda comment: " " * len(comment[0]), tex)
-    return [Token(text, match.start(), match.end()) for match in _TOKEN.finditer(tex) for text in _spelt(match)]
+    return [
+        Token(text, offset + match.start(), offset + match.end())
+        for match in _TOKEN.finditer(tex)
+        for text in _spelt(match)
+    ]
+
+
+def _typed(text: str) -> list[Token]:
+    """The LaTeX for maths that was typed as plain text, each piece standing where its source does."""
+    found: list[Token] = []
+    closers: list[str] = []
+    for piece in _PIECE.finditer(text):
+        word, spelt = piece[0], piece[0]
+        if piece["opens"]:
+            closers.append("}" if piece["script"] or word.startswith("sqrt") else ")")
+            spelt = (
+                "("
+                if word == "("
+                else f"{piece['script'] or ''}{{".replace("**", "^")
+                if piece["script"]
+                else r"\sqrt{"
+            )
+        elif word == ")":
+            spelt = closers.pop() if closers else word
+        elif piece["raised"]:
+            inside = (Token(token.text, *piece.span("raised")) for token in tokenise(f"{{{_word(piece['raised'])}}}"))
+            found += [Token("_" if word[0] == "_" else "^", *piece.span()), *inside]
+            continue
+        elif piece["word"]:
+            accent = piece["accent"] and f"\\{piece['accent']}"
+            spelt = f"{accent}{{{_word(piece['word'])}}}" if accent else _word(piece["word"])
+            spelt += f"_{{{piece['digits']}}}" if piece["digits"] else ""
+        spelt = _SYMBOLS.get(word, spelt)
+        found += (
+            tokenise(word, piece.start()) if spelt == word else [Token(t.text, *piece.span()) for t in tokenise(spelt)]
+        )
+    return found
+
+
+def _word(word: str) -> str:
+    if re.fullmatch("[xy][ij]", word):
+        return "_".join(word)
+    return f"\\{word} " if word in lexicon.GREEK | lexicon.WORDS else word
 
 
 def _spelt(match: re.Match[str]) -> list[str]:
@@ -109,8 +165,8 @@ class Macros:
         self.known: dict[str, _Macro] = {}
         self.expand(_PRELUDE)
 
-    def expand(self, tex: str) -> list[Token]:
-        pending, done, expansions = tokenise(tex)[::-1], [], 0
+    def expand(self, tex: str, plain: bool = False) -> list[Token]:
+        pending, done, expansions = (_typed(tex) if plain else tokenise(tex))[::-1], [], 0
         while pending:
             token = pending.pop()
             if token.text in self.known:

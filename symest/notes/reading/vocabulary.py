@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from ...formula.tree import Apply
 from .items import Item, Row, rows_in, spelling, split
 from .layout import Statement
 
@@ -78,6 +79,7 @@ class Usage:
     operands: set[str] = field(default_factory=set)  # those of them that are not merely named, as in "ψ is the digamma"
     limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)  # by the index, or by the letter that it indexes
     variable_pi: bool = False
+    laws: dict[str, Apply] = field(default_factory=dict)  # what an expectation under q was first written with
 
 
 def _rows(statements: Iterable[Statement]) -> Iterator[Row]:
@@ -180,7 +182,7 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
             used.operands.update([] if is_mention else [stem(item)])
         is_complement = before is not None and before.marks("-") and item.sup is None
         used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
-    elif is_argument_list(following.parts[0]):
+    elif is_argument_list(following.parts[0]) and [stem(part) for part in following.parts[0]] != [stem(item)]:
         used.functions.add(stem(item))
 
 

@@ -1,0 +1,135 @@
+"""Every way to explain a step, with its cost. The cheapest explanation under which the step holds is the verdict.
+
+A cost is roughly the negative logarithm of how often authors mean that. Prose and layout only choose among these rows.
+"""
+
+from __future__ import annotations
+
+from typing import Literal, NamedTuple
+
+from ..formula.tree import Formula
+from ..frozen import frozen
+
+
+class Row(NamedTuple):
+    """A `reading` confirms the step, a `custom` lets it pass unchecked, and an `assumption` makes it suspect.
+
+    A `slip` makes it wrong if it costs less than the `doubt` that the step is meant as an identity at all.
+    """
+
+    kind: Literal["reading", "custom", "assumption", "slip", "doubt"]
+    cost: float
+    wording: str = ""
+
+
+# What favours the author, as a value that makes a term vanish does, costs more than the commonest slips. Those are
+# therefore looked for first, and cannot hide behind it.
+LENIENT = 4.9
+GENEROUS = 2.0  # the most that such things add to the cost of a slip that shows in spite of them
+MARGIN = 1.3  # a slip that costs up to this much more than the doubt makes the step suspect
+
+TABLE = {
+    # How the step is read
+    "worked": Row("reading", 0.05),
+    "notation": Row("reading", 1.0, "reading a side as {}"),
+    "support": Row("reading", 0.3, "within the support"),
+    "row": Row("reading", 0.6),
+    "earlier row": Row("reading", 0.7),
+    "range": Row("reading", 0.3, "over the same range"),
+    "continuous": Row("reading", 1.0, "for a continuous variable"),
+    "dimension": Row("reading", 1.0, "with {} as the dimension"),
+    "signed": Row("reading", 0.0),  # a letter with no stated range may be negative
+    "small": Row("reading", 1.5, "for letters below 1"),
+    "large": Row("reading", 1.5, "for letters above 2"),
+    "base": Row("reading", LENIENT, "with logarithms to base {}"),
+    "layout": Row("reading", LENIENT, "up to the layout of a derivative"),
+    "fewer": Row("reading", LENIENT),  # a constant may depend on some of the function's arguments
+    "constants": Row("reading", LENIENT, "with the letters that are not random taken as constants"),
+    # What the page says
+    "definition": Row("reading", 0.1),
+    "convention": Row("reading", 0.5),
+    "where": Row("reading", 0.4),
+    "other side": Row("reading", 0.6),
+    "other section": Row("reading", 0.7),
+    "far": Row("reading", 1.5),
+    "theorem": Row("reading", 0.7),
+    "model": Row("reading", 1.0),
+    "case": Row("reading", 3.0),
+    "ended": Row("reading", 1.5),
+    "guess": Row("reading", 3.5),
+    "fixed": Row("reading", LENIENT),
+    "equation": Row("reading", LENIENT),
+    "moments": Row("reading", LENIENT, "with the stated means and variances"),
+    "stated": Row("reading", LENIENT + 0.1),  # one of the assumptions below, which the words mention
+    # What authors knowingly write, though it is false as it stands
+    "carried": Row("custom", 0.5, "it agrees with the side before the slip"),
+    "scaled": Row("custom", 3.5, "a factor is left out of a derivative that is set to zero"),
+    "rounded": Row("custom", 3.5, "it holds only roughly, as after rounding on the way"),
+    "capital": Row("custom", 1.5, "it holds if a capital stands for its small letter"),
+    "misfit": Row("custom", 0.0, "it holds for numbers, but the shapes of its matrices could not be made to fit"),
+    "factorised": Row("custom", 5.6, "it holds if some of its variables are independent"),
+    "scalars": Row("custom", 9.9, "it holds for numbers, but was not shown for matrices"),
+    "binary": Row("custom", 5.6, "it holds for data that are 0 or 1"),
+    "dropped": Row("custom", 5.3, "it holds only up to a constant that it does not mention"),
+    # What the page does not say
+    "positive": Row("assumption", 5.2, "what stands in the absolute value is positive"),
+    "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
+    "independent": Row("assumption", 5.4, "its random variables are independent"),
+    "centred": Row("assumption", 5.6, "they have mean zero"),
+    "total": Row("assumption", 5.6, "{}"),
+    "orthogonal": Row("assumption", 5.6, "the columns of {} are orthonormal"),
+    # Slips, by the edit that undoes them
+    "sign": Row("slip", 4.0),
+    "digit": Row("slip", 4.0),
+    "direction": Row("slip", 4.0),
+    "lost power": Row("slip", 4.2),
+    "stray power": Row("slip", 4.8),
+    "negation": Row("slip", 5.5),
+    "factor": Row("slip", 5.5),
+    "operator": Row("slip", 5.7),
+    "order": Row("slip", 5.7),
+    "offset": Row("slip", 6.0),
+    "symbol": Row("slip", 6.5),
+    "stray part": Row("slip", 6.8),
+    "lost part": Row("slip", 7.0),
+    "arithmetic": Row("slip", 6.0),
+    "unmended": Row("slip", 9.0),
+    # What makes an edit less telling
+    "on the left": Row("slip", 0.3),
+    "short": Row("slip", 1.5),  # a short formula may be one edit from another by chance
+    "long": Row("slip", -1.7),
+    "other letters": Row("slip", 1.5),  # the edit puts one letter for another, which may be equal to it
+    "may vanish": Row("slip", 3.3),
+    "inside": Row("slip", 6.0),  # a function with no formula, which may have any symmetry
+    "variant": Row("slip", 4.6),  # the same formula but for one detail, as the other root is
+    # That the step is no identity
+    "chain": Row("doubt", 9.9, "it leans on something that the page does not say"),
+    "operation": Row("doubt", 8.8, "it is an equation being imposed, or leans on something unsaid"),
+    "solution": Row("doubt", 9.9, "it is not meant to follow from the equation before"),
+    "resumed": Row("doubt", 8.6, "the left side has a new meaning here"),
+    "identity": Row("doubt", 7.2, "it is an equation being imposed"),
+    "restated": Row("doubt", 7.0, "the left side has a new meaning here"),
+    "imposed": Row("doubt", 3.5, "it is an equation being imposed"),
+    "named": Row("doubt", 3.0, "it is a definition"),
+    "denied": Row("doubt", 0.0),
+    "hedged": Row("doubt", -2.5),  # the words announce a case, an approximation or something else
+    "foreign": Row("doubt", -0.7),  # there are words that we cannot read
+    "in passing": Row("doubt", -1.0),
+}
+
+
+@frozen
+class Change:
+    """One row of the table, about `subject`. It is `stated` if it is an assumption that the page's words mention."""
+
+    name: str
+    subject: Formula | None = None
+    stated: bool = False
+
+    @property
+    def row(self) -> Row:
+        return TABLE["stated" if self.stated else self.name]
+
+
+def cost(*names: str) -> float:
+    return sum(TABLE[name].cost for name in names if name)

@@ -1,0 +1,157 @@
+"""The finding for a slip: which row slipped, a counter-example that can be redone, and the correction."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import takewhile
+
+from ...formula import tree as t
+from ...formula.tree import Formula
+from ..costs import TABLE
+from ..meaning.definitions import is_head
+from ..report import Finding
+from ..wording import spoken
+from . import doubts
+from .correction import corrected
+from .search import Explanation, Search
+from .step import Step
+from .trial import Question, Trial
+from .witness import witness
+
+RIVAL = 1.0  # an edit of the other side that costs this much more is as likely
+
+
+def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
+    """None if no counter-example can be shown."""
+    reason, *labels = _described(step, slip)
+    fuller = [one for one in search.nearest[-1:] if one.question is slip.trial.question and not slip.trial.supposed]
+    fuller = [
+        one
+        for one in fuller
+        if one.unfolding.cost < TABLE["guess"].cost and one.unfolding.chosen.keys() > slip.trial.unfolding.chosen.keys()
+    ]
+    if not (shown := next(filter(None, (witness(trial, *labels) for trial in [*fuller, slip.trial])), None)):
+        return None
+    finding = replace(step.finding("wrong", reason), counterexample=shown[0], witness=shown[1])
+    step.page.slipped.add(step.right)
+    if slip.trial.question.premise:
+        step.page.solved.add(step.line)
+    is_anchored = step.place == 1 or step.left in step.page.verified or step.left in step.page.slipped
+    rivals = [] if is_anchored else takewhile(lambda other: other.cost < slip.cost + RIVAL, search)
+    edits = {one.on_left: one for one in reversed([slip, *rivals]) if one.mended is not None}
+    right, left = edits.get(False), None if is_anchored else edits.get(True)
+    if right and left and not _agrees_with_next(step, right):
+        mends = [
+            f"{text} on the {side}" for side, one in (("left", left), ("right", right)) if (text := _text(step, one))
+        ]
+        either = f": it would hold with {', or with '.join(mends)}" * bool(mends)
+        return replace(finding, reason=f"{reason}; either row may have slipped{either}")
+    if left and not right:
+        text = _text(step, left)
+        return _from_left(
+            step, replace(finding, reason=reason + f"; it would hold with {text} on the left" * bool(text))
+        )
+    return replace(finding, suggestion=_text(step, right) if right else "")
+
+
+def suspected(step: Step, slip: Explanation, unsaid: str) -> Finding:
+    text = _text(step, slip)
+    side = " on the left" if slip.on_left else ""
+    reason = f"it fails as written{using(slip.trial)}, and is right only if {unsaid}"
+    return replace(step.finding("unchecked", reason + f"; it would hold with {text}{side}" * bool(text)), suspect=True)
+
+
+def _from_left(step: Step, finding: Finding) -> Finding:
+    is_near = step.left.side.passage.file == finding.file and step.left.side.passage.cell == finding.cell
+    return replace(finding, line=min(step.left.number, finding.line)) if is_near else finding
+
+
+def _agrees_with_next(step: Step, slip: Explanation) -> bool:
+    """Whether the mended row equals the row after it, so that it alone disagreed with both its neighbours."""
+    following = step.line.members[step.place + 1 : step.place + 2]
+    if not following or following[0].formula is None or following[0].sign != "=" or slip.mended is None:
+        return False
+    trial = slip.trial
+    return (
+        Trial(Question(slip.mended, "=", following[0].formula, step.scope), trial.unfolding, trial.effort).outcome
+        == "holds"
+    )
+
+
+def _text(step: Step, slip: Explanation) -> str:
+    """The author's side with the edit made. What was compared may be only a part of that side, such as an objective."""
+    member, question = step.left if slip.on_left else step.right, slip.trial.question
+    part, mended = question.left if slip.on_left else question.right, slip.mended
+    if mended is None:
+        return ""
+    written = next((reading for reading in member.readings if part in reading.walk()), member.readings[0])
+    if isinstance(written, t.Optimum) and written.operator == "argmin":  # a minimum was compared as a maximum
+        part, mended = written.body, mended.body if isinstance(mended, t.Neg) else t.Neg(mended)
+    elif step.sign == "sim" and isinstance(mended, t.Apply) and mended.given:
+        part, mended = written, t.Apply(mended.function, mended.given)
+    return (
+        corrected(step.line, member, written, t.substitute(written, {part: mended})) if part in written.walk() else ""
+    )
+
+
+def source_of(trial: Trial) -> str:
+    premise = trial.question.premise
+    assert premise is not None
+    if premise.line is trial.question.scope.line:
+        return "the first-order condition of the likelihood"
+    return f"the equation on line {premise.line.members[-1].number}"
+
+
+def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
+    """What is wrong, and what the counter-example's two values are values of."""
+    trial, left = slip.trial, slip.trial.question.left
+    stated = [meaning.source for meaning in trial.unfolding.meanings if meaning.source]
+    where, sides = f" from line {stated[0].member.number}" if stated else "", ("the left side", "the right side")
+    if trial.question.premise and trial.sense == "solves":
+        return f"this does not satisfy {source_of(trial)}{using(trial)}", "that equation's left side", "its right side"
+    if trial.question.premise:
+        return f"this does not follow from {source_of(trial)}", *sides
+    if slip.slip == "direction":
+        return "the inequality goes the other way" + using(trial), *sides
+    if trial.sense == "primitive":
+        return "the right side does not have the integrand as its derivative", "the integrand", "the derivative"
+    if trial.sense == "alike":
+        return "the two sides do not rise and fall together" + using(trial), "the ratio of their changes", ""
+    if trial.sense == "factor":
+        return "the two sides are not proportional" + using(trial), "their ratio", ""
+    if trial.sense in ("term", "either"):
+        return "the two sides differ by more than a constant" + using(trial), "their difference", ""
+    if isinstance(left, t.Derivative) and is_head(left):
+        order = "second " * (len(left.variables) == 2)
+        return (
+            f"this is not the {order}derivative of {spoken(left.body)}{where or using(trial)}",
+            "the derivative",
+            sides[1],
+        )
+    if (earlier := doubts.restated(trial)) and earlier.source:
+        return f"this differs from the formula for {spoken(left)}{where}", "that formula", "this one"
+    return "the two sides are not equal" + using(trial), *sides
+
+
+def using(trial: Trial) -> str:
+    """The definitions, conventions and readings that a trial rests on, as the end of a sentence."""
+    meanings, equations = trial.unfolding.meanings, trial.question.scope.page.equations
+    imposed = {change.subject for change in trial.supposed}
+    numbers = {meaning.source.member.number for meaning in meanings if meaning.source}
+    numbers |= {equation.line.members[-1].number for equation in equations if equation.relation in imposed}
+    used = [f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"] if numbers else []
+    used += dict.fromkeys(meaning.basis for meaning in meanings if meaning.basis)
+    said = [f"using {' and '.join(used)}"] * bool(used)
+    for change in trial.changes:
+        wording = TABLE[change.name].wording
+        wording = (
+            f"{'given that' if change.stated else 'even if'} {wording}"
+            if TABLE[change.name].kind == "assumption"
+            else wording
+        )
+        said += [wording.format(_named(change.subject))] if wording and TABLE[change.name].kind != "custom" else []
+    return "".join(f", {part}" for part in said)
+
+
+def _named(subject: Formula | None) -> str:
+    return spoken(subject) if subject else ""

@@ -1,0 +1,224 @@
+"""One best-first search over readings, definitions, suppositions and slips, for the cheapest that explains a step."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import count
+from typing import Any
+
+from ...formula import tree as t
+from ...formula.tree import Formula
+from ...frozen import frozen
+from ..costs import LENIENT, MARGIN, Change, cost
+from ..meaning.definitions import is_head
+from ..meaning.unfolding import Unfolding, unfoldings, variations
+from ..names import contains, is_numeric, size
+from . import doubts
+from .edits import edits
+from .step import Step
+from .suppositions import supposing, suppositions, worked_out
+from .trial import Question, Trial
+
+# What may have been spent when a task of up to this cost is taken up, so that no kind of explanation starves the next.
+BUDGETS = ((cost("sign"), 30_000), (LENIENT, 70_000), (cost("factor"), 110_000), (math.inf, 170_000))
+EDITING = 25  # the effort of making one edit
+FAR, NEAR = 5, 2  # sides that differ in more things than these are not equal; are not one edit apart
+SMALL = 120  # nodes, up to which suppositions are also tried with every definition written out
+COMMON = ("sign", "digit", "lost power", "stray power", "negation")
+RARE = ("factor", "operator", "order", "offset", "symbol", "stray part", "lost part")
+_OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
+
+
+@frozen
+class Explanation:
+    """The step holds in `trial`; or, if there is a `slip`, it fails there and would hold with one side `mended`."""
+
+    cost: float
+    trial: Trial
+    slip: str = ""
+    mended: Formula | None = None
+    on_left: bool = False
+
+
+Task = partial[Any]
+
+
+class Search:
+    """`nearest` are the trials of the plain reading whose sides come closest to depending on the same things."""
+
+    def __init__(self, step: Step, asked: list[Question]) -> None:
+        self.step, self.plain = step, asked[0]
+        self.nearest: list[Trial] = []
+        self.tried: list[Trial] = []
+        self.is_complete = True
+        self._is_mended = False
+        self._queue: list[tuple[float, int, Task | Explanation]] = []
+        self._budget = 0
+        self._order = count()
+        self._seen: set[object] = set()
+        for question in asked:
+            self._add(question.cost, partial(self._open, question))
+
+    def __iter__(self) -> Iterator[Explanation]:
+        """The cheapest first."""
+        while self._queue:
+            price, _, task = heapq.heappop(self._queue)
+            self._budget = next(budget for most, budget in BUDGETS if price < most)
+            if isinstance(task, Explanation):
+                yield task
+            elif self.step.effort.spent > self._budget and task.func != self._explore:
+                self.is_complete = False
+            elif found := task():
+                yield found
+
+    def _add(self, price: float, task: Task | Explanation) -> None:
+        heapq.heappush(self._queue, (price, next(self._order), task))
+
+    def _open(self, question: Question) -> None:
+        kept = frozenset(node for node in question.unknown.walk()) if question.unknown else frozenset()
+        trials = self._queued(question, unfoldings(question.scope, *question.compared, kept))
+        if not trials:
+            return
+        least = min(trial.distance for trial in trials)
+        close = [trial for trial in trials if trial.distance == least]
+        # The fewest definitions that bring the sides together, and the most that do so without fixing a letter.
+        nearest = list(dict.fromkeys([close[0], *[trial for trial in close if not trial.unfolding.fixes][-1:]]))
+        self.nearest = nearest if question is self.plain else self.nearest
+        is_usual = all(
+            change.name not in ("notation", "fewer") and change.row.kind == "reading" or change.name == "capital"
+            for change in question.changes
+        )
+        for trial in nearest if is_usual and least <= FAR else ():
+            self._add(
+                trial.cost + cost("worked"),
+                partial(
+                    self._explore,
+                    trial,
+                    True,
+                    trial is nearest[0] or trial.cost < 1 and size(t.Listing(trial.sides)) < SMALL,
+                ),
+            )
+        if is_usual and question.sense != "roughly":
+            met = list(dict.fromkeys(term for trial in trials for term in trial.unfolding.chosen))
+            self._add(question.cost + cost("other side"), partial(self._vary, question, kept, met, least))
+
+    def _vary(self, question: Question, kept: frozenset[Formula], met: list[Formula], least: int) -> None:
+        found = variations(question.scope, *question.compared, kept, met)
+        trials = [one for one in self._queued(question, found, min(least, NEAR)) if one.distance <= least]
+        for trial in sorted(trials, key=lambda trial: (trial.distance, trial.cost))[:2]:
+            self._add(
+                trial.cost + cost("worked"),
+                partial(self._explore, trial, trial.distance < least, trial.distance < least),
+            )
+
+    def _queued(self, question: Question, found: Iterable[Unfolding], reach: int = FAR) -> list[Trial]:
+        trials = []
+        for unfolding in found:
+            if self.step.effort.spent > self._budget:
+                self.is_complete = False
+                break
+            trial = Trial(question, unfolding, self.step.effort)
+            self.step.effort.spent += sum(map(size, trial.sides)) // 2
+            premise = question.premise and unfolding(question.premise.relation)
+            if (identity := (trial.sides, premise, question.sense, question.varying)) not in self._seen:
+                self._seen.add(identity)
+                trials.append(trial)
+                if trial.distance <= reach and doubts.is_worth_trying(trial):
+                    for one in (trial, *worked_out(trial)):
+                        self._add(one.cost, partial(self._try, one))
+        return trials
+
+    def _try(self, trial: Trial) -> Explanation | None:
+        self.tried.append(trial)
+        if trial.outcome != "holds":
+            return None
+        if trial.cast.is_flat and Change("scalars") not in trial.supposed:
+            if any(change.name != "worked" for change in trial.supposed):
+                return None
+            trial = supposing(trial, Change("misfit"))
+        return Explanation(trial.cost, trial)
+
+    def _explore(self, trial: Trial, in_full: bool, supposes: bool) -> None:
+        """What would save a trial that fails, and what slips would make it fail."""
+        if not doubts.is_worth_trying(trial):
+            return
+        worked = next(worked_out(trial), None)
+        is_termwise = all(contains(side, t.Integral) or t.INFINITY in side.walk() for side in trial.sides)
+        bases = [trial] if worked is None else [trial, worked] if is_termwise or trial.cast.variates else [worked]
+        for base in bases:
+            self._add_slips(base, (*COMMON, *RARE * (in_full and base is bases[0])))
+        for other in suppositions(bases[0]) if supposes else ():
+            self._add(other.cost, partial(self._try, other))
+            is_stated = all(change.row.kind == "reading" for change in other.supposed)
+            self._add_slips(other, (*COMMON, *RARE[:1] * is_stated))
+
+    def _add_slips(self, trial: Trial, kinds: tuple[str, ...]) -> None:
+        limit = doubts.doubt(self.step, trial)[0] + MARGIN - trial.cost_under_a_slip
+        limit -= cost("long") * (size(trial.question.right) > doubts.LONG)
+        if trial.sense in _OPPOSITE:
+            kinds = ("direction",) * (not trial.supposed)
+        elif Change("scalars") in trial.supposed:
+            kinds = ("sign", "digit")  # between numbers, a power is too easily found that stands for a transpose
+        elif Change("worked") in trial.supposed[-1:] or kinds[-1:] == RARE[-1:] and not any(worked_out(trial)):
+            kinds += ("arithmetic" if all(map(is_numeric, trial.sides)) else "unmended",)
+        is_editable = trial.sense not in ("solves", "alike") and not (
+            self.step.place == 1 and is_head(trial.question.left)
+        )
+        for kind in kinds if trial.distance <= NEAR + 2 * bool(trial.spreads) else ():
+            for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:
+                if (price := cost(kind, "on the left" * on_left)) < limit:
+                    self._add(
+                        max(trial.cost_under_a_slip + price, trial.cost + 0.01),
+                        partial(self._mend, trial, kind, on_left),
+                    )
+
+    def _mend(self, trial: Trial, kind: str, on_left: bool) -> None:
+        if trial.outcome == "holds" or trial.outcome == "void" and not doubts.has_no_value(trial):
+            return
+        left, right = trial.question.left, trial.question.right
+        if kind == "direction":
+            question = replace(trial.question, sense=_OPPOSITE[trial.sense])
+            opposite = Trial(question, trial.unfolding, trial.effort)
+            found = [right] if opposite.outcome == supposing(opposite, Change("signed")).outcome == "holds" else []
+            found = found if trial.distance < 2 or is_numeric(right) else []
+        elif kind in ("arithmetic", "unmended"):
+            found = [right] * (
+                trial.outcome == "fails"
+                and not trial.distance
+                and (kind == "arithmetic" or not self._is_mended and self.is_complete)
+            )
+        else:
+            found = self._mending(
+                trial,
+                edits(kind, left, right)
+                if on_left
+                else edits(kind, right, t.Listing((*trial.question.compared[:1], left, trial.sides[0]))),
+                on_left,
+            )
+        for mended in found:
+            self._is_mended = True
+            explanation = Explanation(0, trial, kind, mended if kind in (*COMMON, *RARE) else None, on_left)
+            rows = (kind, "on the left" * on_left, *doubts.discounts(self.step, explanation))
+            explanation = replace(explanation, cost=trial.cost_under_a_slip + cost(*rows))
+            self._add(explanation.cost, explanation)
+
+    def _mending(self, trial: Trial, found: Iterable[Formula], on_left: bool) -> list[Formula]:
+        question, effort = trial.question, self.step.effort
+        for new in found:
+            effort.spent += EDITING
+            if effort.spent > self._budget:
+                self.is_complete = False
+                break
+            if (
+                new == (question.right if on_left else question.left)
+                and self.step.place == 1
+                and self.step.sign != "sim"
+            ):
+                continue  # nobody starts with a = a
+            if trial.mended_by(*((new, question.right) if on_left else (question.left, new))):
+                return [new]
+        return []

@@ -1,0 +1,91 @@
+"""What is known as the reading of one topic goes on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from ...formula import tree as t
+from ...formula.context import Variable
+from ...formula.tree import Formula, Relation
+from ..names import is_numeric, name_of
+from ..reading.document import Line, Member, Section
+from . import evidence, symbols
+from .definitions import Glossary, is_head
+from .ranges import Ranges
+
+ZERO = t.number(0)
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """`by` is the variable of a first-order condition, which is `tacit` if no `= 0` was written."""
+
+    line: Line
+    relation: Relation
+    by: Formula | None = None
+    tacit: bool = False
+    defines: bool = False  # it may do no more than name something
+
+
+class Page:
+    """A side is `verified` if it was shown to equal the one before, and `slipped` if it was found wrong."""
+
+    def __init__(self, lines: list[Line], starting: Sequence[Variable] = ()) -> None:
+        self.lines = lines
+        self.glossary, self.ranges = Glossary(lines), Ranges(lines, starting)
+        self.equations: list[Equation] = []
+        self.verified: set[Member] = set()
+        self.slipped: set[Member] = set()
+        self.solved: set[Line] = set()  # the rows that follow from an equation, or were meant to
+        self.roles: dict[Section, symbols.Roles] = {}
+        self._displays = [
+            0,
+            *accumulate(len(line.members) > 1 and not (line.inline or line.statement.aside) for line in lines),
+        ]
+        shapes, roles = evidence.starting(starting), None
+        for section in dict.fromkeys(line.section for line in lines):
+            shapes = evidence.gather(section, shapes)
+            roles = self.roles[section] = symbols.roles(section, shapes, roles)
+
+    def conclude(self, line: Line) -> None:
+        """Keeps what the line says as an equation, unless it is an identity or only names something."""
+        sides = line.formulas
+        if (
+            len(sides) < max(2, len(line.members))
+            or line.is_case
+            or any(m.sign not in ("=", ":=") for m in line.members[1:])
+        ):
+            return
+        by = next(filter(None, map(differentiated, sides)), None)
+        others = [side for side in sides if side != ZERO]
+        if others and by:
+            self.equations.append(Equation(line, t.chain(others[-1], "=", 0), by, tacit=ZERO not in sides))
+            return
+        unproved = [side for side, member in zip(sides, line.members[1:]) if member not in self.verified]
+        first = sides[0] if line in self.solved or not unproved else unproved[-1]
+        is_valued = isinstance(first, t.Moment) or is_numeric(sides[-1]) and name_of(first) is None
+        is_named = is_head(first) and not (is_recurrent(first, sides[-1]) or is_valued and not line.claimed)
+        if unproved or line in self.solved:
+            self.equations.append(Equation(line, t.chain(first, "=", sides[-1]), defines=is_named))
+
+    def displays_between(self, one: Line, other: Line) -> int:
+        first, last = sorted((one.position, other.position))
+        return max(self._displays[last] - self._displays[first + 1], 0)
+
+    def words_since(self, earlier: Line, line: Line) -> str:
+        between = self.lines[earlier.position + 1 : line.position + 1]
+        return " ".join(f"{one.prose} {one.statement.lead}" for one in between)[-400:]
+
+
+def differentiated(formula: Formula | None) -> Formula | None:
+    """The variable of a first derivative."""
+    while isinstance(formula, t.At | t.Transpose):
+        formula = formula.body
+    return formula.variables[0] if isinstance(formula, t.Derivative) and not formula.variables[1:] else None
+
+
+def is_recurrent(left: Formula, right: Formula) -> bool:
+    """Whether a letter is given in terms of itself, as in an update or a fixed point."""
+    return name_of(left) is not None and left in right.walk()

@@ -1,0 +1,66 @@
+"""What the symbols of a section are: one meaning for each, decided once from all that the section shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ...formula import tree as t
+from ...formula.context import Range
+from ...formula.tree import Formula, Name, Relation
+from ..names import contains, name_of
+from ..reading import cues
+from ..reading.document import Line, Section
+from .evidence import Evidence
+from .ranges import Ranges, probabilities, whole_numbers
+
+
+@dataclass
+class Roles:
+    """`worded` has the mean and the variance that the prose gives, as in "with mean μ"."""
+
+    evidence: Evidence
+    random: set[str] = field(default_factory=set)
+    constant: set[str] = field(default_factory=set)
+    chances: set[str] = field(default_factory=set)
+    worded: dict[str, Formula] = field(default_factory=dict)
+
+
+def roles(section: Section, evidence: Evidence, earlier: Roles | None) -> Roles:
+    found = Roles(evidence, set(earlier.random) if earlier else set())
+    for line in section.lines:
+        found.random.update(_random(line))
+        if any(contains(side, t.Moment) for side in line.formulas):
+            found.constant.update(*(t.free_names(outside_moments(side)) for side in line.formulas[1:]))
+        if line.inline and line.formulas and (moment := cues.moment_word(line.prose)):
+            found.worded.setdefault(moment, line.formulas[0])
+    found.constant -= found.random
+    found.chances.update(probabilities([side for line in section.lines for side in line.formulas]))
+    return found
+
+
+def _random(line: Line) -> Iterator[str]:
+    """What has a law, or is the only letter in an expectation."""
+    for left, sign, _ in line.links():
+        drawn = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
+        yield from (name.text for name in map(name_of, drawn) if name and sign == "sim")
+    for node in (node for side in line.formulas for node in side.walk() if isinstance(node, t.Moment)):
+        for argument in node.arguments:
+            letters = t.free_names(argument) - whole_numbers([argument]).keys()
+            yield from letters if len(letters) == 1 else ()
+
+
+def outside_moments(formula: Formula) -> Formula:
+    return t.number(1) if isinstance(formula, t.Moment) else formula.map(outside_moments)
+
+
+class Symbols:
+    """The section's symbols as they stand on one line."""
+
+    def __init__(self, line: Line, roles: Roles, ranges: Ranges) -> None:
+        self.line, self._ranges, self.evidence, self.worded = line, ranges, roles.evidence, roles.worded
+        self.random, self.constant, self.chances = roles.random, roles.constant, roles.chances
+        self.orders: list[Relation] = ranges.orders(line)
+
+    def range(self, text: str) -> Range | None:
+        return self._ranges.declared(Name(text), self.line)

@@ -1,0 +1,112 @@
+"""Derivatives, integrals, series and limits of functions on machine numbers, to about six digits."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+
+from ...formula.values import Undefined, Unevaluable
+from . import arithmetic as a
+from .arithmetic import Rough
+
+STEP = 1e-4
+Function = Callable[[Rough], Rough]
+
+
+def slope(f: Function, x: float, snaps: bool) -> Rough:
+    """A central difference. If it `snaps`, it is exactly 0 at a stationary point."""
+    step = STEP * max(abs(x), 0.1)
+    after, before = f(x + step), f(x - step)
+    change = a.minus(after, before)
+    if snaps:
+        bend = a.total([after, before, a.times(-2.0, f(x))])
+        change = change * (abs(change) > 0.01 * abs(bend) + 1e-12 * abs(after))
+    return change / (2 * step)
+
+
+def moved(whole: Rough, at: tuple[int, ...], new: float) -> Rough:
+    changed = whole.copy()
+    changed[at] = new
+    return changed
+
+
+def derivative(f: Function, x: Rough, snaps: bool) -> Rough:
+    """By a number, or by each entry of an array."""
+    if not a.is_matrix(x):
+        return slope(f, x, snaps)
+
+    def by_entry(*at: int) -> Rough:
+        return slope(lambda new: f(moved(x, at, new)), float(x[at]), snaps)
+
+    slopes = [[by_entry(i, j) for j in range(x.shape[1])] for i in range(x.shape[0])]
+    if not a.is_matrix(first := slopes[0][0]):
+        return a.blocks(slopes)
+    if 1 not in x.shape and first.shape[0] == first.shape[1]:  # the trace is left unwritten
+        return a.blocks([[a.call("tr", [part]) for part in row] for row in slopes])
+    if x.shape[1] > 1 or 1 not in first.shape:
+        raise Unevaluable("a derivative that is an array of more than two dimensions")
+    return a.blocks([a.entries(row[0]) for row in slopes]).T
+
+
+def series(term: Function, start: float) -> float:
+    partial, small = 0.0, 0
+    for k in range(160):
+        last = a.number(term(start + k))
+        partial += last
+        small = small + 1 if abs(last) < abs(partial) * 1e-9 else 0
+        if small == 3:
+            return partial
+    raise Undefined("the series does not converge quickly enough")
+
+
+def limit(f: Function, point: float, side: int) -> float:
+    """By Aitken's extrapolation, once two estimates agree."""
+    values: list[float] = []
+    estimates: list[float] = []
+    for k in range(1, 12):
+        with suppress(OverflowError):
+            values.append(a.number(f(math.copysign(4.0**k, point) if math.isinf(point) else point + side / 4.0**k)))
+        if len(values) > 2:
+            x, y, z = values[-3:]
+            if abs(z - y) <= 1e-9 * max(map(abs, values)):
+                return z if abs(z) > 1e-9 * max(map(abs, values)) else 0.0
+            if abs(z - y) < 0.9 * abs(y - x):
+                estimates.append(z - (z - y) ** 2 / (z - 2 * y + x))
+            if len(estimates) > 1 and abs(estimates[-1] - estimates[-2]) < 1e-7 * abs(values[0] - z) + 1e-6 * abs(z):
+                return estimates[-1] if abs(estimates[-1]) > 1e-5 * abs(values[0]) else 0.0
+    raise Undefined("the limit could not be found")
+
+
+def integral(f: Function, low: float, high: float) -> float:
+    """The trapezoid rule after a double exponential substitution, halving its step until two results agree."""
+    if low > high:
+        return -integral(f, high, low)
+
+    def node(u: float) -> float:
+        s, stretch = math.sinh(u), math.cosh(u)
+        if math.isinf(low) and math.isinf(high):
+            x, weight = 2 * s, 2.0
+        elif math.isinf(low) or math.isinf(high):
+            weight = math.exp(s)
+            x = high - weight if math.isinf(low) else low + weight
+        else:
+            share = 1 / (1 + math.exp(-s))
+            x, weight = low + (high - low) * share, (high - low) * share * (1 - share)
+        try:
+            return a.number(f(x)) * weight * stretch
+        except (OverflowError, ValueError, ZeroDivisionError):
+            if abs(u) < 1.6:
+                raise
+            return 0.0
+
+    step, terms = 0.5, [node(k / 2) for k in range(-8, 9)]
+    if not (edge := abs(terms[0]) + abs(terms[-1])) <= 1e-3 * max(map(abs, terms[1:-1])):
+        raise Undefined("an integral does not converge")
+    for level in range(1, 5):
+        coarse, step = sum(terms) * step, step / 2
+        terms += [node(k * step) for k in range(1 - 8 * 2**level, 8 * 2**level, 2)]
+        fine, mass = sum(terms) * step, sum(map(abs, terms)) * step
+        if level > 1 and abs(fine - coarse) + edge < 1e-4 * mass:
+            return fine if abs(fine) > 1e-6 * mass else 0.0
+    raise Undefined("an integral could not be worked out accurately")

@@ -1,0 +1,232 @@
+"""What each name in a step is: its shape, its range, and whether it is random or moves with another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
+
+from ...formula import tree as t
+from ...formula.context import POSITIVE, REALS, Range
+from ...formula.tree import Formula, Name, Relation
+from ...frozen import frozen
+from ..meaning import ranges, shapes
+from ..meaning.densities import family
+from ..meaning.evidence import infer
+from ..meaning.symbols import Symbols, outside_moments
+from ..names import estimated, is_probability, letter, name_of
+
+
+@frozen
+class Spread:
+    """The mean and the variance that the page gives a random variable, which `head` names with its indices."""
+
+    head: Formula
+    mean: Formula | None
+    variance: Formula | None
+
+
+class Cast:
+    """`supposed` maps the name of each supposition in `costs.TABLE` to what it is about, if anything."""
+
+    def __init__(
+        self,
+        sides: Sequence[Formula],
+        symbols: Symbols,
+        supposed: Mapping[str, Formula | None],
+        equations: Sequence[Relation] = (),
+        spreads: Sequence[Spread] = (),
+    ) -> None:
+        self.symbols, self.supposed, self.equations = symbols, supposed, equations
+        self.spreads = {name.text: spread for spread in spreads if (name := name_of(spread.head))}
+        stated = [t.chain(spread.head, "=", spread.mean) for spread in spreads if spread.mean]
+        stated += [t.chain(t.Moment("Var", (s.head,)), "=", s.variance) for s in spreads if s.variance]
+        self.formulas = [t.Relation(tuple(sides), ("=",)), *equations, *stated]
+        self.nodes = list(dict.fromkeys(node for formula in self.formulas for node in formula.walk()))
+        self.kinds = kinds = set(map(type, self.nodes))
+        typing = None if "scalars" in supposed else infer([t.Listing(tuple(self.formulas), "")], symbols.evidence)
+        self.is_flat = typing is None  # its arrays are taken to be 1 by 1, which can refute but never confirm
+        self.typing = typing or shapes.Typing({}, {})
+        self.counts = ranges.whole_numbers(self.formulas) | dict.fromkeys(self._sizes(), ranges.SIZE)
+        self.random = self._random([*sides, *equations]) if t.Moment in kinds else frozenset()
+        self.follows = self._followers() if t.Derivative in kinds else {}
+        is_worked = "worked" in supposed or not kinds.isdisjoint((t.Derivative, t.Limit, t.Between))
+        self.tolerance = 2e-5 if is_worked else 1e-7 if equations or self.typing.kinds else 1e-10
+        self.needs = cache(self._needs) if self.random or self.follows else t.free_names
+        self.range, self.shape = cache(self._range), cache(self._shape)
+
+    @cached_property
+    def has_arrays(self) -> bool:
+        return any(kind != "scalar" for kind in self.typing.kinds.values())
+
+    @cached_property
+    def is_piecewise(self) -> bool:
+        calls = {node.function for node in self.nodes if isinstance(node, t.Call)}
+        calls -= {"abs"} if self.has_arrays else set()
+        return t.Cases in self.kinds or not calls.isdisjoint(("indicator", "min", "max", "sign", "abs", "floor"))
+
+    @cached_property
+    def dimensions(self) -> list[shapes.Dimension]:
+        found = (self.typing.of_key(k) for k in self.typing.kinds if not shapes.is_identity(Name(k.rstrip("[]"))))
+        sizes = dict.fromkeys(self.typing.size(part) for shape in found for part in shape or ())
+        return [size for size in sizes if size != shapes.ONE]
+
+    def _sizes(self) -> Iterator[str]:
+        sizes = [size for size in self.dimensions if not isinstance(size, str)]
+        sizes += filter(None, (shapes.identity_size(node) for node in self.nodes if self.is_identity(node)))
+        sizes += filter(None, [self.supposed.get("dimension")])
+        yield from sorted(t.free_names(t.Listing(tuple(sizes))))
+
+    def is_identity(self, node: Formula) -> bool:
+        if not shapes.is_identity(node):
+            return False
+        return self.is_flat or self.typing.kinds.get(shapes.key(node) or "") == "matrix"
+
+    def _shape(self, text: str, arity: int) -> shapes.Shape:
+        return self.typing.of_key(estimated(Name(text)).text + "[]" * arity)
+
+    def is_entry(self, text: str, arity: int) -> bool:
+        return self.typing.is_entry(estimated(Name(text)).text + "[]" * arity)
+
+    def is_symmetric(self, text: str, arity: int) -> bool:
+        """As the page says; or it stands where a covariance does, and is never transposed."""
+        found, evidence = estimated(Name(text)).text + "[]" * arity, self.symbols.evidence
+        is_covariance = found in self._inverted and found not in evidence.transposed
+        return "symmetric" in self.supposed or found in evidence.symmetric or is_covariance
+
+    @cached_property
+    def _inverted(self) -> set[str]:
+        insides = [node.base for node in self.nodes if isinstance(node, t.Pow)]
+        insides += [n.arguments[0] for n in self.nodes if isinstance(n, t.Call) and n.function in ("abs", "det")]
+        insides += [spread.variance for spread in self.spreads.values() if spread.variance]
+        return {found for inside in insides for found, _ in shapes.units(inside)}
+
+    def _range(self, text: str, arity: int) -> Range:
+        text = estimated(Name(text)).text
+        declared = self.symbols.range(text)
+        if declared and not t.free_names(t.Listing(declared.formulas)) <= self.ranks.keys() - {text}:
+            declared = ranges.without_letters(declared)
+        if text in self.counts and not (declared and declared.values):
+            return self.counts[text]
+        if arity and "binary" in self.supposed and not declared and text not in self._chances:
+            return ranges.BINARY
+        if declared in (None, POSITIVE) and (text in self._chances or "small" in self.supposed):
+            return ranges.UNIT
+        if declared:
+            return declared
+        return Range(t.number(2)) if "large" in self.supposed else REALS if self._is_signed(text) else POSITIVE
+
+    def _is_signed(self, text: str) -> bool:
+        """Nobody takes the absolute value of what is known to be positive."""
+        calls = (node for node in self.nodes if isinstance(node, t.Call) and node.function in ("abs", "sign"))
+        inside = not self.is_flat and any(text in t.free_names(call) for call in calls)
+        return "signed" in self.supposed or (inside and not self.has_arrays and "positive" not in self.supposed)
+
+    @cached_property
+    def ranks(self) -> dict[str, int]:
+        """The names, in the order in which they first stand."""
+        return {node.text: rank for rank, node in enumerate(node for node in self.nodes if isinstance(node, Name))}
+
+    @cached_property
+    def has_events(self) -> bool:
+        """Whether a probability is taken of more than a variable's having a value."""
+        parts = (part for n in self.nodes if isinstance(n, t.Apply) and is_density(n) for part in n.arguments + n.given)
+        return any(isinstance(p, Relation) and (p.signs != ("=",) or not name_of(p.sides[0])) for p in parts)
+
+    @cached_property
+    def variates(self) -> set[str]:
+        """What a density with no formula is a density of."""
+        densities = (node for node in self.nodes if isinstance(node, t.Apply) and is_density(node))
+        return {text for node in densities for text in t.free_names(t.Listing(node.arguments))}
+
+    @cached_property
+    def _chances(self) -> set[str]:
+        return {*ranges.probabilities(self.formulas), *self.symbols.chances}
+
+    @cached_property
+    def orders(self) -> list[Relation]:
+        """What the page says of pairs of these letters, and that a sum runs upwards."""
+        found = [order for order in self.symbols.orders if t.free_names(order) <= self.ranks.keys()]
+        for node in self.nodes:
+            match node:
+                case t.Fold(low=low, high=high) if isinstance(low, Name) or isinstance(high, t.Add):
+                    is_free = t.free_names(low + high) <= t.free_names(self.formulas[0]) - self._bound
+                    found += [t.chain(low, "<=", high)] * is_free
+        return [order for order in found if not any(self.shape(text, 0) for text in t.free_names(order))]
+
+    @cached_property
+    def _bound(self) -> set[str]:
+        return {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
+
+    def _random(self, sides: Sequence[Formula]) -> frozenset[str]:
+        """A letter in an expectation is random, unless it also stands outside or is a parameter."""
+        moments = [node for node in self.nodes if isinstance(node, t.Moment)]
+        inside = t.free_names(t.Listing(tuple(part for node in moments for part in node.arguments)))
+        inside -= {*self.counts, *(name.text for n in self.nodes if isinstance(n, t.Apply) and (name := name_of(n)))}
+        given = t.free_names(t.Listing(tuple(_subject(part) for node in moments for part in node.given)))
+        fixed = [outside_moments(side) for side in sides]
+        fixed += [part for s in self.spreads.values() for part in (s.mean, s.variance) if part]
+        fixed += [v for node in self.nodes if isinstance(node, t.Derivative) for v in node.variables]
+        marked = self.symbols.random | self.spreads.keys()
+        found = (inside - t.free_names(t.Listing(tuple(fixed))) - self.symbols.constant) | given
+        if "constants" not in self.supposed:  # nobody takes the mean of a constant alone
+            found |= {name.text for node in moments if (name := name_of(node.arguments[0])) and name.text in inside}
+        found = found or inside & marked or inside
+        if not found.isdisjoint(marked) and ("constants" in self.supposed or self.spreads):
+            looks = {_look(text) for text in found & marked}
+            found = frozenset(text for text in found if text in marked or _look(text) in looks and not self.spreads)
+        return found
+
+    def _followers(self) -> dict[str, set[str]]:
+        """In du/dx with no formula for u, u is some function of x."""
+        found: dict[str, set[str]] = {}
+        for node in (node for node in self.nodes if isinstance(node, t.Derivative)):
+            for by in filter(None, map(name_of, node.variables)):
+                for text in (
+                    t.free_names(node.body) - self.counts.keys() if by.text not in t.free_names(node.body) else ()
+                ):
+                    found.setdefault(text, set()).add(by.text)
+        # The variables of a Jacobian are independent of each other.
+        taken = (by for node in self.nodes if isinstance(node, t.Derivative) for by in node.variables)
+        variables = t.free_names(t.Listing(tuple(taken))) if t.Array in self.kinds else ()
+        return {text: by for text, by in found.items() if text not in variables}
+
+    def _needs(self, node: Formula) -> frozenset[str]:
+        """The names whose values this one's depends on."""
+        if isinstance(node, Name):
+            spread = self.spreads.get(node.text)
+            stated = t.Listing(tuple(filter(None, (spread.mean, spread.variance))) if spread else ())
+            return t.free_names(stated) | {node.text, *self.follows.get(node.text, ())}
+        inner = frozenset().union(*map(self.needs, node.children()))
+        if isinstance(node, t.Moment):
+            return inner - self.random | t.free_names(t.Listing(node.given))
+        return inner
+
+    @cached_property
+    def measures(self) -> dict[Formula, str]:
+        """One model's densities go by several letters. Two letters for the same variables are two models."""
+        densities = [node for node in self.nodes if isinstance(node, t.Apply) and is_density(node)]
+        first: dict[tuple[Formula, ...], str] = {}
+        apart = {"q", "r"}
+        for node in densities:
+            if first.setdefault((*node.arguments, *node.given), text := measure_of(node)) != text:
+                apart.add(text)
+        return {node.function: text if (text := measure_of(node)) in apart else "" for node in densities}
+
+
+def measure_of(density: t.Apply) -> str:
+    name = name_of(density)
+    return name.text if name else ""
+
+
+def is_density(node: t.Apply) -> bool:
+    name = name_of(node)
+    is_marked = name is not None and letter(name) == "f" and name.text[2:3].isupper()  # f_X
+    return is_probability(node) or is_marked or (family(node) is not None and bool(node.given))
+
+
+def _subject(condition: Formula) -> Formula:
+    return condition.sides[0] if isinstance(condition, Relation) else condition
+
+
+def _look(text: str) -> tuple[bool, bool]:
+    return letter(Name(text))[:1].isupper(), len(letter(Name(text))) > 1

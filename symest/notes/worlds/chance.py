@@ -1,0 +1,166 @@
+"""One joint distribution of everything that is random, on which every probability and expectation is taken.
+
+Each variable has a few outcomes. A hidden coin picks one of two classes, within which the variables are independent.
+So any two are dependent, nothing is conditionally independent, and yet a margin is had by leaving out a factor.
+Where independence is supposed there is one class.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from ...formula import tree as t
+from ...formula.evaluate import ORDER
+from ...formula.tree import Formula, Name
+from ...formula.values import Unevaluable
+from ..meaning.densities import family
+from ..names import estimated, name_of
+from . import arithmetic as a
+from .arithmetic import Rough
+from .cast import Spread, measure_of
+from .frames import Frame, Key, Undrawn
+
+if TYPE_CHECKING:
+    from .world import World
+
+Weights = Sequence[float]  # one for each class
+
+
+class Chance:
+    def __init__(self, world: World) -> None:
+        self.world, self.cast = world, world.cast
+        self.prior: Weights = (
+            (1.0,)
+            if {"independent", "factorised"} & self.cast.supposed.keys() or world.style == "apart"
+            else (1 / 3, 2 / 3)
+        )
+        self._totals: dict[Hashable, Weights] = {}
+        self._standards: dict[Key, tuple[Rough, Rough]] = {}
+
+    def outcomes(self, key: Key) -> list[Rough]:
+        """Enough of them for a vector's covariance to be invertible. `X` and `x` have the same ones."""
+        text, indices = key
+        key = (text.lower() if text.lower() in self.cast.variates else text), indices
+        if listed := self.cast.range(text, len(indices)).values:
+            return [self.world.of(value) for value in listed]
+        first = self.world.draw(key, 1)
+        count = len(a.entries(first)) + 1 if a.is_matrix(first) else 2 if indices else 3
+        return [self.world.draw(key, k + 1) for k in range(min(count, 6))]
+
+    def chances(self, measure: str, key: Key, value: Rough) -> Weights:
+        """Of this value in each class. It is smooth in the value, so that densities can be differentiated."""
+        label = measure, estimated(Name(key[0])).text.lower(), key[1]
+
+        def weights(x: Rough) -> list[float]:
+            return [self.world.weight((*label, k), x) for k in range(len(self.prior))]
+
+        if label not in self._totals:
+            self._totals[label] = [sum(column) for column in zip(*map(weights, self.outcomes(key)))]
+        return [weight / total for weight, total in zip(weights(value), self._totals[label])]
+
+    def density(self, node: t.Apply, frame: Frame) -> float:
+        if family(node):  # its parameters are no variables of the joint distribution
+            parameters = [x for part in self.world.arguments(node.given, frame) for x in a.entries(part)]
+            (key, value), *_ = self._variates(node.arguments, node, frame)
+            shape = self.world.function(measure_of(node))
+            return shape(value, *parameters) / sum(shape(x, *parameters) for x in self.outcomes(key))
+        measure = self.cast.measures.get(node.function, "")
+        if isinstance(node.function, t.Index):
+            measure += str(self.world.each(node.function.indices, frame))
+        given = dict(self._variates(node.given, None, frame))
+        joint = given | dict(self._variates(node.arguments, node, frame))
+        return sum(self._weights(measure, joint)) / sum(self._weights(measure, given))
+
+    def _weights(self, measure: str, values: dict[Key, Rough]) -> Weights:
+        weights = self.prior
+        for key, value in values.items():
+            is_event = key[0].startswith("?event")
+            chances = self._event(measure, *value) if is_event else self.chances(measure, key, value)
+            weights = [weight * chance for weight, chance in zip(weights, chances)]
+        return weights
+
+    def _event(self, measure: str, signs: Sequence[str], sides: Sequence[float]) -> Weights:
+        """Its chance depends only on the gap between its sides, so terms may be moved across the sign."""
+        if len(signs) == 2 and signs[0][0] == signs[1][0] in "<>":
+            outside = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}[signs[0]]
+            upto, before = self._event(measure, signs[1:], sides[1:]), self._event(measure, [outside], sides[1::-1])
+            return [abs(x - y) for x, y in zip(upto, before)]
+        if len(signs) > 1 or signs[0] not in ORDER:
+            return [1 / (1 + self.world.function((measure, *signs, k))(*sides)) for k in range(len(self.prior))]
+        gap, found = sides[0] - sides[1], []
+        for k in range(len(self.prior)):
+            weight = self.world.function((measure, "event", k))
+            tie = 0.0 if "continuous" in self.cast.supposed else weight(gap * gap) / 4
+            shares = {-1: math.exp(-gap / 3) * weight(gap), 0: tie, 1: math.exp(gap / 3) * weight(-gap)}
+            found.append(
+                sum(share for side, share in shares.items() if ORDER[signs[0]](side, 0)) / sum(shares.values())
+            )
+        return found
+
+    def _variates(self, parts: Sequence[Formula], of: t.Apply | None, frame: Frame) -> Iterator[tuple[Key, Rough]]:
+        """Which variable each argument is a value of."""
+        label = measure_of(of).partition("_")[2] if of and len(parts) == 1 else ""
+        for place, part in enumerate(part for part in parts if part != t.DOTS):
+            subject = value = part
+            if isinstance(part, t.Relation) and (self.cast.has_events or len(part.sides) > 2):
+                sides = [math.fsum(a.entries(side)) for side in self.world.arguments(part.sides, frame)]
+                yield (f"?event {place} {of is None}", ()), (part.signs, sides)
+                continue
+            if isinstance(part, t.Relation):
+                subject, value = part.sides
+            name = name_of(subject) or next((node for node in subject.walk() if isinstance(node, Name)), Name("?"))
+            name = Name(label) if len(label) == 1 and label.isupper() and label.lower() != name.text else name
+            indices = self.world.each(subject.indices, frame) if isinstance(subject, t.Index) else ()
+            yield (estimated(name).text, tuple(indices)), self.world.arguments([value], frame)[0]
+
+    def moment(self, node: t.Moment, frame: Frame) -> Rough:
+        first, last = node.arguments[0], node.arguments[-1]
+        if node.operator != "E":
+            first, last = (t.Add((part, t.Neg(t.Moment("E", (part,), node.given)))) for part in (first, last))
+            first = t.Mul((first, t.Transpose(last)))
+        held: dict[Key, Rough] = {}
+        for condition in node.given:
+            subject = condition.sides[0] if isinstance(condition, t.Relation) else condition
+            if isinstance(subject, Name | t.Index) and getattr(condition, "signs", ("=",)) == ("=",):
+                key = self.world.key(subject, frame)
+                held[key] = self.world.value(
+                    condition.sides[1] if isinstance(condition, t.Relation) else subject, frame
+                )
+                frame = frame.bind(key, held[key]) if isinstance(condition, t.Relation) else frame
+            elif condition != t.DOTS:
+                raise Unevaluable("an expectation is conditional on an event")
+        weights = self._weights("", held)
+        opened = frame.open(self.cast.random, frozenset(held))
+        return self._mean(first, opened, opened, [weight / sum(weights) for weight in weights])
+
+    def _mean(self, body: Formula, frame: Frame, opened: Frame, weights: Weights) -> Rough:
+        """The outcomes branch only on the variables that the body turns out to read."""
+        if isinstance(body, t.Add) and frame is opened:
+            return self.world.total([self._mean(term, frame, opened, weights) for term in body.terms], frame)
+        try:
+            return a.times(sum(weights), self.world.value(body, frame))
+        except Undrawn as undrawn:
+            if undrawn.expectation is not opened:
+                raise
+            key = undrawn.key
+        branches = [(x, [w * p for w, p in zip(weights, self.chances("", key, x))]) for x in self.outcomes(key)]
+        return self.world.total([self._mean(body, frame.bind(key, x), opened, w) for x, w in branches], frame)
+
+    def spread(self, key: Key, outcome: Rough, spread: Spread, frame: Frame) -> Rough:
+        """The outcome, shifted and stretched to have the mean and the variance that the page states."""
+        if key not in self._standards:
+            outcomes = self.outcomes(key)
+            shares = [sum(self._weights("", {key: x})) for x in outcomes]
+            mean = a.total([a.times(share, x) for share, x in zip(shares, outcomes)])
+            squares = [a.times(x - mean, a.transposed(x - mean)) for x in outcomes]
+            self._standards[key] = mean, a.total([a.times(share, x) for share, x in zip(shares, squares)])
+        mean, variance = self._standards[key]
+        for index, value in zip(getattr(spread.head, "indices", ()), key[1]):
+            frame = frame.bind((index.text, ()), value) if isinstance(index, Name) else frame
+        deviation = outcome - mean
+        if spread.variance:
+            deviation = a.times(a.power(variance, -0.5), deviation)
+            deviation = a.times(a.power(self.world.value(spread.variance, frame), 0.5), deviation)
+        return a.plus(deviation, self.world.value(spread.mean, frame) if spread.mean else mean)

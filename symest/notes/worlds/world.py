@@ -1,0 +1,313 @@
+"""The value of a written formula in one possible world."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, reduce
+from random import Random
+from typing import Any
+
+from ...formula import tree as t
+from ...formula.evaluate import ORDER
+from ...formula.tree import Formula, Name
+from ...formula.values import Undefined, Unevaluable
+from ..meaning import ranges, shapes
+from ..names import CONSTANT, name_of
+from . import arithmetic as a
+from . import calculus, draws
+from .arithmetic import Rough
+from .cast import Cast, Spread, is_density
+from .chance import Chance
+from .frames import Frame, Key
+
+NO_VALUE = "a side has no real value at the points tried"
+TOO_LONG = "it takes too much work to evaluate"
+MAX_WORK = 40_000  # nodes, for one value
+_function = lru_cache(maxsize=4096)(a.arbitrary_function)
+
+
+@dataclass
+class Effort:
+    """What a step has cost so far, in nodes: counted and not timed, so that the machine changes no verdict."""
+
+    spent: int = 0
+
+
+class World:
+    """`style` is `generic`; `wide`, over orders of magnitude; `simple`, in numbers for working by hand; or `apart`,
+    which is simple with independent variables. The names in `moved` have other values than in the world of this seed.
+    """
+
+    def __init__(
+        self, cast: Cast, seed: int, effort: Effort, style: str = "generic", moved: tuple[str, ...] = (), salt: int = 0
+    ) -> None:
+        self.cast, self.seed, self.effort, self.style, self.moved, self.salt = cast, seed, effort, style, moved, salt
+        self.is_simple = style in ("simple", "apart")
+        self.drawn: dict[tuple[Key, int], Rough] = {}
+        self._limit = 0
+        self.forget()
+
+    def forget(self, close: bool = False) -> None:
+        """All that was worked out from the drawn values."""
+        self.root = Frame(close=close)
+        self.__dict__.pop("chance", None)
+
+    @cached_property
+    def chance(self) -> Chance:
+        return Chance(self)
+
+    def rank(self, text: str) -> int | str:
+        return self.cast.ranks.get(text, text)
+
+    def draw(self, key: Key, salt: int = 0) -> Rough:
+        """The salts from 1 on give the outcomes of a random variable, of which the first is its value here."""
+        salt = salt or (-self.salt if key[0] in self.moved else 1)
+        if (key, salt) not in self.drawn:
+            self.drawn[key, salt] = draws.draw(self, key, salt)
+        return self.drawn[key, salt]
+
+    def function(self, label: Hashable) -> Callable[..., float]:
+        return _function(f"{label} {self.seed}")
+
+    def weight(self, label: Hashable, x: Rough) -> float:
+        if self.is_simple and t.Derivative not in self.cast.kinds:
+            return float(Random(f"{label} {self.seed} {a.entries(x)}").randint(1, 3))
+        return self.function(label)(3 * x)
+
+    def of(self, formula: Formula) -> Rough:
+        """Raises `Undefined` if it has no value here, and `Unevaluable` if it has none in any world."""
+        self._limit = self.effort.spent + MAX_WORK
+        try:
+            result = self.value(formula, self.root)
+        except (ValueError, ZeroDivisionError, OverflowError) as error:
+            raise Undefined(NO_VALUE) from error
+        if not a.is_matrix(result) and math.isnan(result):
+            raise Undefined(NO_VALUE)
+        return result
+
+    def value(self, node: Formula, frame: Frame) -> Rough:
+        if frame.outer:
+            needs = self.cast.needs(node)
+            while frame.outer and needs.isdisjoint(frame.names):
+                frame = frame.outer
+        if (result := frame.known.get(node)) is None:
+            self.effort.spent += 1
+            if self.effort.spent > self._limit:
+                raise Unevaluable(TOO_LONG)
+            result = frame.known[node] = RULES.get(type(node), World._unknown)(self, node, frame)
+            self.effort.spent += 0 if type(result) is float else 3
+        return result
+
+    def each(self, nodes: Sequence[Formula], frame: Frame) -> list[Rough]:
+        return [self.value(node, frame) for node in nodes]
+
+    def total(self, terms: Sequence[Rough], frame: Frame) -> Rough:
+        return a.total(terms, 0.0 if frame.close else self.cast.tolerance / 20)
+
+    def holds(self, relation: Formula, frame: Frame) -> bool:
+        if not isinstance(relation, t.Relation) or not all(sign in ORDER for sign in relation.signs):
+            raise Unevaluable("a condition is not understood")
+        sides = [a.number(side) for side in self.each(relation.sides, frame)]
+        return all(ORDER[sign](x, y) for x, sign, y in zip(sides, relation.signs, sides[1:]))
+
+    def key(self, node: Formula, frame: Frame) -> Key:
+        if isinstance(node, t.Index) and isinstance(node.base, Name):
+            return node.base.text, tuple(map(a.number, self.each(node.indices, frame)))
+        if not isinstance(node, Name):
+            raise Unevaluable("a derivative by something that is not a variable")
+        return node.text, ()
+
+    def _named(self, node: Formula, frame: Frame) -> Rough:
+        cast = self.cast
+        if isinstance(node, t.Index) and not isinstance(node.base, Name):
+            return a.entry(self.value(node.base, frame), self.each(node.indices, frame))
+        if cast.is_identity(node):
+            return self._identity(shapes.identity_size(node), frame)
+        key = text, indices = self.key(node, frame)
+        if indices and cast.is_entry(text, len(indices)):
+            return a.entry(self.value(Name(text), frame), indices)
+        if len(indices) == 2 and cast.shape(text, 1) and not cast.shape(text, 2) and isinstance(node, t.Index):
+            return a.entry(self.value(t.Index(node.base, node.indices[:1]), frame), indices[1:])
+        value = frame.find(key)
+        if value is None:
+            value = 1.0 if node == CONSTANT or cast.is_flat and text.startswith("ones") else self.draw(key)
+        elif text not in cast.random:
+            return value
+        for by in cast.follows.get(text, ()):
+            value = self._following(key, value, by, frame)
+        if text in cast.random and (text in cast.spreads or "centred" in cast.supposed):
+            return self.chance.spread(key, value, cast.spreads.get(text) or Spread(node, t.number(0), None), frame)
+        return value
+
+    def _identity(self, size: Formula | None, frame: Frame) -> Rough:
+        cast = self.cast
+        if cast.is_flat or not (size or len(cast.dimensions) == 1):
+            return 1.0 if cast.is_flat else a.Identity(1)
+        count = a.number(self.value(size, frame)) if size else draws.dimension(self, cast.dimensions[0])
+        return a.settled(a.numpy().eye(min(int(count), 50)))
+
+    def _following(self, key: Key, value: Rough, by: str, frame: Frame) -> Rough:
+        """The value, changed smoothly as far as the variable `by` has been moved from its own."""
+        seen: set[Key] = set()
+        while frame.outer:
+            if frame.key and frame.key[0] == by and frame.key not in seen:
+                seen.add(frame.key)
+                shape = self.function((key, frame.key))
+                value = value + self.draw(key, 9) * (shape(frame.value) - shape(self.draw(frame.key)))
+            frame = frame.outer
+        return value
+
+    def arguments(self, nodes: Sequence[Formula], frame: Frame) -> list[Rough]:
+        """The values in a list of arguments, whatever else is written there."""
+        parts = [node.sides[-1] if isinstance(node, t.Relation) else node for node in nodes if node != t.DOTS]
+        return [
+            self.function("list")(*self.arguments(part.items, frame))
+            if isinstance(part, t.Listing)
+            else self.value(part, frame)
+            for part in parts
+        ]
+
+    def _apply(self, node: t.Apply, frame: Frame) -> Rough:
+        name, first = name_of(node) or CONSTANT, node.arguments[0]
+        if is_density(node):
+            return self.chance.density(node, frame)
+        if isinstance(first, t.Apply) and (inner := name_of(first)) and len(first.arguments) == 1:  # noqa: SIM102
+            if name == inner.accented("inverse") or inner == name.accented("inverse"):
+                return self.value(first.arguments[0], frame)
+        values = self.arguments((*getattr(node.function, "indices", ()), *node.arguments, *node.given), frame)
+        label = self.rank(name.text)
+        if (found := shapes.key(node)) and self.cast.shape(found, 0):
+            return sum(self.draw((found, ()), k) * self.function((label, k))(*values) for k in (1, 2))
+        return self.function(label)(*values)
+
+    def _unknown(self, node: Formula, frame: Frame) -> Rough:
+        """What has no value of its own, such as a maximum, is some function of its letters."""
+        if not isinstance(node, t.Optimum | t.Listing):
+            raise Unevaluable("a relation stands where a quantity should")
+        if isinstance(node, t.Listing) and t.DOTS not in node.items:
+            return a.blocks([[item] for item in self.each(node.items, frame)])
+        bound = t.free_names(t.Listing(getattr(node, "variables", ())))
+        return self.function(repr(node))(*self.each(list(map(Name, sorted(t.free_names(node) - bound))), frame))
+
+    def _call(self, node: t.Call, frame: Frame) -> Rough:
+        if node.function == "indicator":
+            return float(self.holds(node.arguments[0], frame))
+        result = a.call(node.function, self.each(node.arguments, frame))
+        base = self.cast.supposed.get("base") if node.function == "log" else None
+        return result / math.log(self.value(base, frame)) if base else result
+
+    def _over(self, node: t.Fold | t.Integral | t.Between | t.Limit, frame: Frame, close: bool) -> calculus.Function:
+        return lambda x: self.value(node.body, frame.bind((node.variable.text, ()), x, close))
+
+    def _fold(self, node: t.Fold, frame: Frame) -> Rough:
+        term, key, is_worked = self._over(node, frame, False), (node.variable.text, ()), "worked" in self.cast.supposed
+        if ranges.is_over_outcomes(node):
+            span = self.chance.outcomes(key)
+        else:
+            low, high = map(a.number, self.each((node.low, node.high), frame))
+            if high == math.inf and is_worked and node.operator == "sum" and not node.where and math.isfinite(low):
+                return calculus.series(term, low)
+            if high - low > MAX_WORK and (is_worked or math.isfinite(high - low)):
+                raise Unevaluable(TOO_LONG)
+            # Until it is worked out, a series stops early: two that agree term by term are equal.
+            first, last = (
+                int(end if math.isfinite(end) else math.copysign(6 + self.seed % 3, end)) for end in (low, high)
+            )
+            span = list(map(float, range(first, last + 1)))
+        terms = [term(k) for k in span if not node.where or self.holds(node.where, frame.bind(key, k))]
+        if node.operator in ("max", "min"):
+            return a.call(node.operator, terms * 2 or [math.nan] * 2)
+        return self.total(terms, frame) if node.operator == "sum" else reduce(a.times, terms, 1.0)
+
+    def _integral(self, node: t.Integral, frame: Frame) -> Rough:
+        """Unless it is `worked` out, it is a sum over a few random points: what holds for any such sum holds for it."""
+        text, is_worked = node.variable.text, "worked" in self.cast.supposed
+        f, allowed = self._over(node, frame, is_worked), self.cast.symbols.range(text)
+        allowed = allowed if allowed and not allowed.values else ranges.of_integration(node)
+        ends = (node.low or allowed.low or -t.INFINITY, node.high or allowed.high or t.INFINITY)
+        is_whole = not node.low or node.high == t.INFINITY and not t.free_names(node.low)
+        if text in self.cast.variates and is_whole or not (is_worked or node.low):
+            return self.total([f(x) for x in self.chance.outcomes((text, ()))], frame)
+        if self.cast.shape(text, 0):
+            raise Unevaluable("an integral over vectors is not worked out")
+        low, high = map(a.number, self.each(ends, frame))
+        if is_worked:
+            return calculus.integral(f, low, high)
+        depth = sum(isinstance(part, t.Integral) for part in node.body.walk())
+        random = Random(f"{self.seed} {depth}")
+        share, weight = random.random(), random.uniform(0.5, 1.5)
+        if math.isfinite(high - low):
+            return a.times(high - low, f(low + (high - low) * share))
+        return a.times(weight, f(low + 2 * share if math.isfinite(low) else min(high, 2.0) - 2 * share))
+
+    def _between(self, node: t.Between, frame: Frame) -> Rough:
+        f = self._over(node, frame, False)
+
+        def at(end: float, side: int) -> Rough:
+            try:
+                return f(end) if math.isfinite(end) else calculus.limit(f, end, side)
+            except (ValueError, ZeroDivisionError):
+                return calculus.limit(f, end, side)
+
+        low, high = map(a.number, self.each((node.low, node.high), frame))
+        return self.total([at(high, -1), a.times(-1.0, at(low, 1))], frame)
+
+    def _limit_of(self, node: t.Limit, frame: Frame) -> Rough:
+        return calculus.limit(self._over(node, frame, True), a.number(self.value(node.point, frame)), node.side or 1)
+
+    def _derivative(self, node: t.Derivative, frame: Frame) -> Rough:
+        *earlier, variable = node.variables
+        body = t.Derivative(node.body, tuple(earlier)) if earlier else node.body
+        if isinstance(variable, t.Pow):  # d/dσ², by the chain rule
+            return self.value(t.Derivative(body, (variable.base,)) / t.Derivative(variable, (variable.base,)), frame)
+        if len(earlier) > 1:
+            raise Unevaluable("a derivative of the third order is not worked out")
+        key = text, indices = self.key(variable, frame)
+        if indices and self.cast.is_entry(text, len(indices)) and a.is_matrix(whole := self.value(Name(text), frame)):
+            at = a.place(whole, indices)
+            return calculus.slope(
+                lambda x: self.value(body, frame.bind((text, ()), calculus.moved(whole, at, x), True)),
+                float(whole[at]),
+                not frame.close,
+            )
+        x = self.value(variable, frame)
+        return calculus.derivative(lambda x: self.value(body, frame.bind(key, x, True)), x, not frame.close)
+
+    def _cases(self, node: t.Cases, frame: Frame) -> Rough:
+        for value, condition in node.cases:
+            if condition is None or self.holds(condition, frame):
+                return self.value(value, frame)
+        raise Undefined("no case applies")
+
+    def _constant(self, node: t.Constant, frame: Frame) -> float:
+        if node == t.DOTS:
+            raise Unevaluable("dots stand for terms that are not written")
+        return {"pi": math.pi, "e": math.e, "infinity": math.inf}.get(node.name, 0.0)
+
+
+RULES: dict[type, Callable[[World, Any, Frame], Rough]] = {
+    t.Number: lambda w, node, frame: float(node.value),
+    t.Name: World._named,
+    t.Index: World._named,
+    t.Constant: World._constant,
+    t.Add: lambda w, node, frame: w.total(w.each(node.terms, frame), frame),
+    t.Neg: lambda w, node, frame: a.times(-1.0, w.value(node.body, frame)),
+    t.Mul: lambda w, node, frame: reduce(a.times, w.each(node.factors, frame)),
+    t.Div: lambda w, node, frame: a.over(w.value(node.numerator, frame), w.value(node.denominator, frame)),
+    t.Pow: lambda w, node, frame: a.power(w.value(node.base, frame), w.value(node.exponent, frame)),
+    t.Group: lambda w, node, frame: w.value(node.body, frame),
+    t.Transpose: lambda w, node, frame: a.transposed(w.value(node.body, frame)),
+    t.Call: World._call,
+    t.Apply: World._apply,
+    t.Moment: lambda w, node, frame: w.chance.moment(node, frame),
+    t.Fold: World._fold,
+    t.Array: lambda w, node, frame: a.blocks([w.each(row, frame) for row in node.rows]),
+    t.Cases: World._cases,
+    t.At: lambda w, node, frame: w.value(node.body, frame.bind((node.variable.text, ()), w.value(node.value, frame))),
+    t.Between: World._between,
+    t.Limit: World._limit_of,
+    t.Integral: World._integral,
+    t.Derivative: World._derivative,
+}

@@ -1,0 +1,164 @@
+"""Probability on one joint distribution, suspect steps, the page's own model, plain text, and what must not matter."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import symest
+from symest import checker
+from symest.cli import main
+from symest.notes.check import check_formula, check_text
+
+KL = r"D_{KL}(q(z) \| p(z \mid x))"
+# A textbook's identity, with ⟦⟧ for one place in it; what is right there; and a slip.
+IDENTITIES = [
+    (r"E[X] = ⟦⟧E[E[X \mid Y]]", "", "2"),
+    (r"Var(X) = E[Var(X \mid Y)] ⟦⟧ Var(E[X \mid Y])", "+", "-"),
+    (r"Var(X + Y) = Var(X) + Var(Y) + ⟦⟧ Cov(X, Y)", "2", "4"),
+    (r"y = \int p(x \mid z) p(z) dz = ⟦⟧ p(x)", "", "2"),
+    (rf"y = \log p(x) - {KL} = E_{{q(z)}}[\log p(x, z) ⟦⟧ \log q(z)]", "-", "+"),
+    (r"y = H(X, Y) - H(X) = H(Y) ⟦⟧ I(X; Y)", "-", "+"),
+    (r"y = P(X \le a) + P(X = b) = 1 ⟦⟧ P(X - a > 0) + P(X = b)", "-", "+"),
+    (r"E[(X - m)(X - m)^T] = E[X X^T] - m E[X]^T - E[X] m^T ⟦⟧ m m^T", "+", "-"),
+]
+PAGES = [Path(__file__).parent / "pages" / name for name in ("bernoulli.md", "evidence.md", "normal.tex")]
+
+
+def verdicts(report):
+    return ["suspect" if f.suspect else "holds" if f.holds else f.verdict for f in report.findings]
+
+
+@pytest.mark.parametrize(("identity", "right", "slip"), IDENTITIES)
+def test_an_identity_of_probability_holds_and_its_slip_does_not(identity, right, slip):
+    assert verdicts(check_formula(identity.replace("⟦⟧", right)))[-1] == "holds"
+    assert verdicts(check_formula(identity.replace("⟦⟧", slip)))[-1] in ("wrong", "suspect")
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"E[X^2] = E[X]^2",
+        r"E[X \mid Y] = E[X]",
+        r"p(a \mid b, c) = p(a \mid b)",
+        r"P(X + Y = z) = P(X - Y = z)",
+        r"E[X \mid Y] = E[X] + \frac{Cov(X, Y)}{Var(Y)} (Y - E[Y])",
+        r"\sum_{i=1}^n (x_i - \bar x)^2 = \sum_{i=1}^n x_i^2 - \bar x^2",
+        r"|a - b| + 1 = a - b + 1",
+        r"2^{100} + 1 = 2^{100} + 2",
+        r"A^T B + B = B A^T + B",
+    ],
+)
+def test_what_is_false_in_general_is_never_confirmed(latex):
+    assert "holds" not in verdicts(check_formula(latex))
+
+
+def test_what_only_an_unstated_assumption_saves_is_suspect(capsys):
+    step = r"$$Var(X + Y) = Var(X) + Var(Y)$$"
+    (finding,) = check_text(step).findings
+    assert finding.to_dict()["suspect"] and finding.verdict == "unchecked" and "independent" in finding.reason
+    assert verdicts(check_text("For independent variables, " + step)) == ["holds"]
+    assert main(["check", "-e", step]) == 0 and "warning: suspect" in capsys.readouterr().out
+
+
+def test_an_equation_on_the_page_constrains_the_worlds():
+    step = r"$$y = \sum_{i=1}^n w_i (x_i - m) = \sum_{i=1}^n w_i x_i - m$$"
+    assert verdicts(check_text(r"$$\sum_{j=1}^n w_j = 1$$" + step))[-1] == "holds"
+    assert verdicts(check_text(step))[-1] != "holds"
+
+
+def test_given_is_earned_and_an_inline_claim_is_counted():
+    page = r"Let $s = a + b$. It is known that $E[X^2] = a^2 + b$. $$t = 2 s$$"
+    assert verdicts(check_text(page)) == ["unchecked", "given"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "right", "slip"),
+    [
+        (r"\ell(\lambda) = n \log\lambda ⟦⟧ \lambda \sum_{i=1}^n x_i", "-", "+"),
+        (r"\ell'(\lambda) = \frac{n}{\lambda} ⟦⟧ \sum_{i=1}^n x_i", "-", "+"),
+        (r"\hat\lambda_{MLE} = \frac{⟦⟧}{\sum_{i=1}^n x_i}", "n", "2n"),
+        (r"\lambda \mid x \sim \mathrm{Gamma}(a + n, b ⟦⟧ \sum_{i=1}^n x_i)", "+", "-"),
+    ],
+)
+def test_the_pages_own_model_is_a_witness(claim, right, slip):
+    page = r"Let $x_i \sim \mathrm{Exp}(\lambda)$ and $\lambda \sim \mathrm{Gamma}(a, b)$. By the likelihood, $$@$$"
+    assert verdicts(check_text(page.replace("@", claim.replace("⟦⟧", right)))) == ["holds"]
+    assert verdicts(check_text(page.replace("@", claim.replace("⟦⟧", slip)))) == ["wrong"]
+
+
+def test_plain_text_is_read_and_corrected_as_it_was_typed():
+    page = "The log-likelihood is l(p) = k*log(p) + (n-k)*log(1-p), so\nl'(p) = k/p + (n-k)/(1-p)\n"
+    (finding,) = check_text(page, ".txt").wrong
+    assert (finding.line, finding.suggestion) == (2, "k/p - (n-k)/(1-p)")
+    assert verdicts(check_formula("sqrt(theta^(2*n)) * x**-1 = theta^n/x")) == ["holds"]
+
+
+def test_the_row_that_disagrees_with_both_neighbours_is_blamed():
+    rows = r"y &= (a + b)^2 - c \\ &= a^2 - 2ab + b^2 - c \\ &= a^2 + b^2 + 2ab - c".replace("\\\\", "\\\\\n")
+    (finding,) = check_text(f"$${rows}$$").wrong
+    assert (finding.line, finding.suggestion) == (2, "a^2 + 2ab + b^2 - c")
+
+
+def test_a_right_row_is_not_edited_to_match_a_wrong_one():
+    rows = "L &= \\prod_{k=1}^m e^{-(u_k - a)} \\\\\n &= e^{-\\sum_{k=1}^m (u_k - a)^2}"
+    (finding,) = check_text(f"$${rows}$$").wrong
+    assert not finding.suggestion and "(u_k - a)^2}" in finding.reason
+
+
+def test_a_correction_keeps_the_authors_notation():
+    region = r"\int_{x \in \mathcal{X}}"
+    page = (
+        rf"\newcommand{{\sq}}[1]{{#1^2}} $$y = {region} (f(x) + a)^2 dx = {region} (\sq{{f(x)}} - 2 a f(x) + a^2) dx$$"
+    )
+    (finding,) = check_text(page).wrong
+    assert "within" not in str(finding.to_dict()) and rf"{region} (\sq{{f(x)}} + 2 a f(x)" in str(finding.reason)
+
+
+def test_the_point_shown_gives_the_values_shown():
+    (finding,) = check_text(
+        "With $a = 2$ and $c = a + b$, $$y = (a + b) c = (a + b) c + c^2 - c^2 + 1 = c^2 + 2$$"
+    ).wrong[-1:]
+    a, b, c = (int(finding.counterexample[name]) for name in "abc")
+    assert c == a + b and finding.witness.endswith(f"is {(a + b) * c + 1} and the right side is {c**2 + 2}")
+
+
+def test_the_verbose_report_shows_the_symbols(capsys):
+    main(["check", "-v", "-e", r"$$0 < p < 1$$ $$S = \sum_{i=1}^n x_i$$ $$y = S p$$"])
+    shown = capsys.readouterr().out
+    assert "x is a sequence of numbers" in shown and "p is a number, with 0 < p < 1" in shown
+
+
+def versions(path):
+    """The page as it is, and with its first slip."""
+    source = path.read_text("utf-8")
+    for text in (source, re.sub(r"⟦.*?¦(.*?)⟧", r"\1", source, count=1)):
+        yield re.sub(r"⟦(.*?)¦.*?⟧", r"\1", text)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("letters", [{"x": "z", "k": "c", "s": "y", r"\mu": r"\nu"}, {"k": "s", "s": "r", "a": "u"}])
+def test_renaming_letters_changes_no_verdict(path, letters):
+    def renamed(maths):
+        return re.sub(r"\{[a-z]{4,}\*?\}|\\?[a-zA-Z]+", lambda word: letters.get(word[0], word[0]), maths[0])
+
+    for page in versions(path):
+        other = re.sub(r"(?s)\$\$.*?\$\$|\$.*?\$|\\\[.*?\\\]|\\begin\{(align|equation).*?\\end", renamed, page)
+        assert verdicts(check_text(other, path.suffix)) == verdicts(check_text(page, path.suffix))
+
+
+@pytest.mark.parametrize("path", PAGES[:2], ids=lambda path: path.name)
+def test_a_true_row_changes_no_verdict(path):
+    for page in versions(path):
+        before = [(f.latex, f.verdict) for f in check_text(page).findings]
+        for place in re.finditer(r"\$\$\n\n", page):
+            longer = page[: place.end()] + "$$(v + w)^2 = v^2 + 2vw + w^2$$\n\n" + page[place.end() :]
+            assert [(f.latex, f.verdict) for f in check_text(longer).findings if "vw" not in f.latex] == before
+
+
+def test_a_long_document_is_shared_among_the_cores_and_has_no_overall_limit(tmp_path, monkeypatch):
+    text = "".join(f"# Example {k}\n$$y = (a + {k})^2 = a^2 + {2 * k + (k == 7)} a + {k * k}$$\n" for k in range(1, 30))
+    (path := tmp_path / "book.md").write_text(text)
+    monkeypatch.setattr(checker, "LONG", 10)
+    report = symest.check(path)
+    assert report.findings == check_text(text).findings and [finding.line for finding in report.wrong] == [14]
