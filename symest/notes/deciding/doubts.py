@@ -172,6 +172,10 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     """What makes it likelier that an edit mends the step by chance, or stands for a reason that the author had."""
     trial, question = slip.trial, slip.trial.question
     both, cast = t.Listing(trial.sides), trial.cast
+    # Numbers that were given for one example may not be meant for a formula that still has letters, nor for a bound.
+    has_values = any(meaning.is_value for meaning in trial.unfolding.meanings)
+    yield "inside" * (has_values and slip.slip == "direction")
+    yield "may vanish" * (has_values and not is_numeric(both) and not question.premise)
     if slip.mended is None:
         is_open = (
             not cast.kinds.isdisjoint((t.Apply, t.Moment, t.Optimum))
@@ -228,7 +232,7 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
         or slip.slip == "lost part"
         and _is_written(slip.mended, written, question.left)
     )
-    is_inside &= step.sign != "sim" and (slip.slip not in ("operator", "symbol") or contains(both, t.Moment))
+    is_inside &= step.sign != "sim" and (slip.slip != "operator" or contains(both, t.Moment))
     may_vanish = is_chance and slip.slip in ("stray part", "lost part", "factor")
     may_vanish |= is_dropped and not question.premise or is_other and slip.slip != "symbol"
     may_vanish |= not {names.letter(Name(text)) for text in gone}.isdisjoint(

@@ -24,7 +24,7 @@ from .suppositions import supposing, suppositions, worked_out
 from .trial import Question, Trial
 
 # What may have been spent when a task of up to this cost is taken up, so that no kind of explanation starves the next.
-BUDGETS = ((cost("sign"), 30_000), (LENIENT, 70_000), (cost("factor"), 110_000), (math.inf, 170_000))
+BUDGETS = ((cost("sign"), 30_000), (LENIENT, 60_000), (cost("factor"), 85_000), (math.inf, 125_000))
 EDITING = 25  # the effort of making one edit
 FAR, NEAR = 5, 2  # sides that differ in more things than these are not equal; are not one edit apart
 SMALL = 120  # nodes, up to which suppositions are also tried with every definition written out
@@ -165,9 +165,9 @@ class Search:
             kinds = ("sign", "digit")  # between numbers, a power is too easily found that stands for a transpose
         elif Change("worked") in trial.supposed[-1:] or kinds[-1:] == RARE[-1:] and not any(worked_out(trial)):
             kinds += ("arithmetic" if all(map(is_numeric, trial.sides)) else "unmended",)
-        is_editable = trial.sense not in ("solves", "alike") and not (
-            self.step.place == 1 and is_head(trial.question.left)
-        )
+        left = trial.question.left  # to edit what is being worked out is to ask another question
+        is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
+        is_editable = trial.sense not in ("solves", "alike") and not is_named
         for kind in kinds if trial.distance <= NEAR + 2 * bool(trial.spreads) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:
                 if (price := cost(kind, "on the left" * on_left)) < limit:

@@ -51,7 +51,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             [assumed("orthogonal", t.Listing(names, "")), Change("symmetric", stated=True)]
             for names in _transposed(cast)
         ]
-    if cast.has_arrays and any(isinstance(size, str) for size in cast.dimensions):
+    if cast.has_arrays and (not cast.dimensions or any(isinstance(size, str) for size in cast.dimensions)):
         powers = [node.exponent for node in cast.nodes if isinstance(node, t.Pow)]
         known = [Name(text) for text, allowed in cast.counts.items() if allowed == ranges.SIZE]
         found = dict.fromkeys([*known, *letters(t.Listing((*powers, *trial.sides)))])

@@ -24,7 +24,7 @@ from ..worlds import arithmetic as a
 from ..worlds.arithmetic import Rough
 from ..worlds.cast import Cast, Spread
 from ..worlds.constraints import impose
-from ..worlds.world import NO_VALUE, Effort, World
+from ..worlds.world import MAX_WORK, NO_VALUE, TOO_LONG, Effort, World
 
 Outcome = Literal["holds", "fails", "void"]
 WORLDS, MANY_WORLDS = 4, 40  # that must agree; many for an inequality, or a formula in pieces
@@ -191,9 +191,13 @@ class Trial:
         left, right = self.posed(left, right)
         is_broad = self.sense[0] in "<>" or self.cast.is_piecewise
         wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
+        start = self.effort.spent
         attempts = wanted + ATTEMPTS if not self.cast.equations else 8
         for seed in [self._witness] * (self._witness is not None) + list(range(attempts)):
             assert seed is not None
+            if self.effort.spent - start > MAX_WORK:
+                self.obstacle = self.obstacle or TOO_LONG
+                break
             try:
                 found = self.compare(left, right, seed, "wide" if is_broad and seed % 2 else "generic", is_edit)
             except Undefined as error:

@@ -71,7 +71,7 @@ def _unasked(step: Step) -> Finding | None:
             return step.finding("given", "a definition" if is_named else "a distribution, assumed or stated")
         return step.finding("unchecked", f"a side could not be read: {step.left.problem or step.right.problem}")
     if step.sign == "other":
-        is_condition = isinstance(left, Name) and size(right) < 3
+        is_condition = names.name_of(left) is not None and size(right) < 3
         return (
             step.finding("given", "a condition")
             if is_condition
@@ -235,6 +235,14 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
         and (is_numeric(right) or is_recurrent(left, right) or line.inline or cues.announces_another(step.said))
     ):
         yield "a value, or a new meaning"
+    earlier = step.scope.stated(left) if is_first and is_named and not line.claimed else None
+    if (
+        earlier
+        and earlier.source
+        and earlier.source.line.section is not line.section
+        and not cues.summarises(line.section.title)
+    ):
+        yield "a new meaning, in a new section"
     if is_first and (cues.supposes(step.said) or line.is_case):
         yield "an assumption, or an equation being imposed"
     is_solved = any(other.statement.implied for other in step.page.lines[line.position + 1 : line.position + 2])

@@ -98,7 +98,8 @@ def differentials(row: Row) -> list[Row] | None:
         return None
     starts = [k for k, item in enumerate(row) if _is_d(item) and item.text == row[0].text]
     parts = [row[a + 1 : b] for a, b in zip(starts, [*starts[1:], len(row)])]
-    return parts if all(len(part) == 1 and part[0].kind in ("letter", "group") for part in parts) else None
+    parts_only = [part[:1] if len(part) == 2 and is_brackets(part[1], "[ ]") else part for part in parts]  # ∂a[1]
+    return parts if all(len(part) == 1 and part[0].kind in ("letter", "group") for part in parts_only) else None
 
 
 def _is_d(item: Item) -> bool:

@@ -179,7 +179,8 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
         if all(isinstance(variate, Name) for variate in law.arguments):
             return integrated(t.Mul((law, body)), law.arguments)
     subject, *given = split(unwrapped(item.sub), "|", "given")
-    if given or isinstance(law, Name) and len(subject) == 1 and not is_probability(t.Apply(law, ())):
+    is_listed = all(len(part) == 1 and part[0].kind == "letter" for part in split(subject, ","))
+    if given or is_listed and not (isinstance(law, Name) and is_probability(t.Apply(law, ()))):
         return replace(moment, given=moment.given + tuple(reader.argument(p) for row in given for p in split(row, ",")))
     return replace(moment, given=(*moment.given, Name(f"under {spelling(item.sub).replace('_', '')}")))
 

@@ -6,6 +6,7 @@ reading first and, on later runs, each of the others.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -104,7 +105,7 @@ class Reader:
         return self.expression(row) if len(parts) == 1 else t.Listing(tuple(map(self.argument, parts)), "")
 
     def expression(self, row: Row) -> Formula:
-        if row and (row[-1].marks("|") and row[-1].sub):
+        if row and row[-1].marks("|") and row[-1].sub and self.choose("bar", row[-1], True, False):
             return evaluated(self, self.expression(row[:-1]), row[-1])
         cursor = Cursor(row)
         terms: list[Formula] = []
@@ -208,9 +209,9 @@ class Reader:
             return False
         if len(inside) == 1 and stem(inside[0]) == name and brackets.sup:
             return False  # as in ξ(ξ)ᵀ
-        if item.kind == "word" or name == "Gamma":
+        if item.kind == "word" or name == "Gamma" or name.startswith("cal:") and item.text.isupper():
             return True
-        function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell")
+        function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell", "delta")
         value = name in self.usage.values and not (item.primes and function)
         single = is_argument_list(inside) or (len(inside) == 1 and inside[0].kind == "number" and not value)
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
@@ -280,6 +281,8 @@ class Reader:
         if isinstance(base, t.Number):
             return base if base.value == 0 else Name(f"ones_{spelling(item.sub)}", bold=True)
         found = slots(item.sub)
+        if item.text == "[ ]" and re.fullmatch(r"[1-9]{1,2}", written := spelling(item.sub)):
+            return t.Index(base, tuple(t.number(int(digit)) for digit in written))
         if not is_brackets(item, "", "( )", "[ ]") or not all(
             len(s) == 1 and s[0].text in self.vocabulary.indices for s in found
         ):

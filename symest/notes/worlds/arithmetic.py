@@ -188,6 +188,8 @@ def call(function: str, arguments: Sequence[Rough]) -> Rough:
     first = arguments[0]
     if function == "abs" and is_matrix(first):
         function = "norm" if 1 in first.shape else "det"
+    if function in _OF_MATRICES and type(first) is Identity:
+        raise Unevaluable("the size of an identity matrix is not said")
     if function in _OF_MATRICES:
         return float(_OF_MATRICES[function](first))
     if function == "diag":

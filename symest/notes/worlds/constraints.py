@@ -10,7 +10,7 @@ from ...formula.values import Undefined, Unevaluable
 from . import arithmetic as a
 from .world import TOO_LONG, World
 
-MAX_UNKNOWNS = 60
+MAX_WORK = 2_500  # nodes, for one round
 ROUNDS = 12
 NUDGE = 1e-6
 Vector = Sequence[float]
@@ -24,6 +24,7 @@ def impose(world: World) -> None:
         world.forget(close=True)
         return [x for equation in cast.equations for x in a.entries(a.minus(*map(world.of, equation.sides)))]
 
+    before = world.effort.spent
     gap = residual()
     ranges = {
         slot: cast.range(slot[0][0], len(slot[0][1])) for slot in world.drawn if not slot[0][0].startswith("ones")
@@ -31,7 +32,7 @@ def impose(world: World) -> None:
     start = {slot: world.drawn[slot] for slot, allowed in ranges.items() if not (allowed.integer or allowed.values)}
     symmetric = {slot for slot, x in start.items() if a.is_matrix(x) and x.shape == x.T.shape and (x == x.T).all()}
     point = [x for value in start.values() for x in a.entries(value)]
-    if not 0 < len(point) <= MAX_UNKNOWNS:
+    if not 0 < len(point) * (world.effort.spent - before) <= MAX_WORK:
         raise Unevaluable(TOO_LONG)
 
     def at(point: Vector) -> Vector:

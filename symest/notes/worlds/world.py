@@ -24,7 +24,7 @@ from .frames import Frame, Key
 
 NO_VALUE = "a side has no real value at the points tried"
 TOO_LONG = "it takes too much work to evaluate"
-MAX_WORK = 40_000  # nodes, for one value
+MAX_WORK = 20_000  # nodes, for one value
 _function = lru_cache(maxsize=4096)(a.arbitrary_function)
 
 
@@ -143,6 +143,7 @@ class World:
 
     def _identity(self, size: Formula | None, frame: Frame) -> Rough:
         cast = self.cast
+        size = size or cast.supposed.get("dimension")
         if cast.is_flat or not (size or len(cast.dimensions) == 1):
             return 1.0 if cast.is_flat else a.Identity(1)
         count = a.number(self.value(size, frame)) if size else draws.dimension(self, cast.dimensions[0])
@@ -204,6 +205,8 @@ class World:
     def _fold(self, node: t.Fold, frame: Frame) -> Rough:
         term, key, is_worked = self._over(node, frame, False), (node.variable.text, ()), "worked" in self.cast.supposed
         if ranges.is_over_outcomes(node):
+            if not isinstance(node.low, t.Number):
+                raise Unevaluable("the range of a sum is not understood")
             span = self.chance.outcomes(key)
         else:
             low, high = map(a.number, self.each((node.low, node.high), frame))
