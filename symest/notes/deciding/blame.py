@@ -9,6 +9,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula
 from ..costs import TABLE
 from ..meaning.definitions import is_head
+from ..meaning.unfolding import atoms
 from ..report import Finding
 from ..wording import spoken
 from . import doubts
@@ -28,7 +29,8 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
     fuller = [
         one
         for one in fuller
-        if one.unfolding.cost < TABLE["guess"].cost and one.unfolding.chosen.keys() > slip.trial.unfolding.chosen.keys()
+        if one.unfolding.cost < TABLE["guess"].cost
+        and atoms(t.Listing(one.sides)) < atoms(t.Listing(slip.trial.sides)) | {"n", "N"}
     ]
     if not (shown := next(filter(None, (witness(trial, *labels) for trial in [*fuller, slip.trial])), None)):
         return None

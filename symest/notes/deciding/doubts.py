@@ -38,6 +38,7 @@ def is_worth_trying(trial: Trial) -> bool:
         return False  # which side is larger for a made-up function says nothing
     for bare, other in ((left, right), (right, left)):
         is_free = isinstance(bare, Name | t.Index) or isinstance(bare, t.Apply) and not is_density(bare)
+        is_free &= not any(isinstance(part, t.Apply) for part in bare.children())  # f(f⁻¹(x)) is x
         if is_free and trial.question.sense[0] not in "<>" and not atoms(bare) <= atoms(other):
             return False
     return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.meanings)

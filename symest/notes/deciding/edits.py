@@ -229,7 +229,7 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
 
 
 def _symbols(node: Formula) -> Iterator[Formula]:
-    if is_identity(node):
+    if is_identity(node) or isinstance(node, Name) and node.text.startswith("#"):
         return
     if isinstance(node, Name | t.Index) or (isinstance(node, t.Call) and node.function == "beta"):
         yield node

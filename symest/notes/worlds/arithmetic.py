@@ -36,7 +36,7 @@ def is_matrix(x: Rough) -> bool:
 
 
 def settled(matrix: Rough) -> Rough:
-    if not abs(matrix).max() < 1e100:  # so that no product overflows, with a warning from NumPy
+    if not abs(matrix.item(0)) + abs(matrix.item(-1)) < 1e60:  # so that no product overflows, with a warning from NumPy
         raise OverflowError
     return float(matrix[0, 0]) if matrix.size == 1 else matrix
 
@@ -73,7 +73,7 @@ def total(terms: Sequence[Rough], noise: float = 0.0) -> Rough:
         result = sum(terms, 0.0)
         return 0.0 if noise and terms and abs(result) < noise * max(map(abs, terms)) else result
     result = reduce(plus, terms)
-    return result * (abs(result) > noise * max(map(magnitude, terms))) if noise and is_matrix(result) else result
+    return result * (abs(result) > noise * magnitude(terms[0])) if noise and is_matrix(result) else result
 
 
 def times(a: Rough, b: Rough) -> Rough:
