@@ -239,6 +239,7 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     may_vanish |= not {names.letter(Name(text)) for text in gone}.isdisjoint(
         names.letter(Name(text)) for text in atoms(after)
     )
+    may_vanish |= cast.is_flat and slip.slip not in ("sign", "digit")
     may_vanish |= cast.is_piecewise and bool(step.line.statement.conditions or slip.slip.endswith(("symbol", "part")))
     yield "inside" if is_inside else "may vanish" if may_vanish else "other letters" * is_other
     yield "long" * (size(written) > LONG and not (may_vanish or is_inside))

@@ -113,12 +113,11 @@ class Trial:
     @cached_property
     def sense(self) -> str:
         """A formula that the page gave only up to a constant brings that constant with it."""
-        is_loose = any(CONSTANT.text in t.free_names(side) for side in self.sides) and bool(self.question.varying)
-        is_derived = isinstance(self.question.left, t.Derivative) and self.sides[0] != self.question.left
+        is_loose = any(map(_has_constant, self.sides)) and bool(self.question.varying)
         if self.question.sense != "=":
             return self.question.sense
         has_decimals = any(isinstance(node, t.Number) and node.decimals for side in self.sides for node in side.walk())
-        return "either" if is_loose and not is_derived else "digits" if has_decimals else "="
+        return "either" if is_loose else "digits" if has_decimals else "="
 
     @cached_property
     def varying(self) -> tuple[str, ...]:
@@ -264,6 +263,11 @@ class Trial:
                 slack = max(slack, 0.01 * a.magnitude(x), _rounding(right))
             return a.magnitude(a.minus(x, y)) < slack, [x, y]
         return sense in ORDER and sense != "=" and ORDER[sense](a.number(x), a.number(y)), [x, y]
+
+
+def _has_constant(formula: Formula) -> bool:
+    """Whether a constant that the page left open survives, as an added one does not under a derivative."""
+    return formula == CONSTANT or not isinstance(formula, t.Derivative) and any(map(_has_constant, formula.children()))
 
 
 def _up_to_a_constant(

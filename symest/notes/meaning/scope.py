@@ -99,8 +99,9 @@ class Scope:
         if other is line:  # a recursion may be put into itself
             is_shifted = isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
             return ["definition"] if is_shifted else None
-        if other is self.solving:
-            return None
+        is_bare = isinstance(node, Name) and isinstance(definition.head, t.Apply) and not names.is_likelihood(node)
+        if other is self.solving or is_bare and other.section is not line.section:
+            return None  # in another section, V is not the function V(b)
         if line.claimed != other.claimed and is_subject and not isinstance(subject, t.Derivative):
             return ["definition"] if line.claimed else None  # a theorem is held against its proof, never the reverse
         if line.claimed and not other.claimed and other.position > line.position:
