@@ -11,11 +11,13 @@ from collections import Counter
 
 import symest
 
+from .course import conditional_and_laplace, em, likelihood_ratio, smoother
 from .maxima import maximum
 from .posteriors import posterior
 from .vectors import logistic, normal_vectors, regression
 
-KINDS = [*[maximum] * 4, *[posterior] * 3, regression, logistic, normal_vectors]
+KINDS = [*[maximum] * 5, *[posterior] * 3, regression, logistic, normal_vectors]
+KINDS += [em, conditional_and_laplace, likelihood_ratio, smoother]
 
 
 def trial(seed):
@@ -29,6 +31,8 @@ def trial(seed):
             return "refused", f"{case.text}: {error}"
         if faults := [each for each in found["warnings"] if "fault in symest" in each or "algebra failed" in each]:
             return "internal error", f"{case.text}: {faults[0]}"
+        if lost := [key for key in case.keys if key not in found["results"]]:
+            return "undecided", f"{case.text}: no result for {lost}"
         if fault := case.fault(found["results"]):
             return "false", f"{case.text}: {fault}"
     reasons = [result["reason"] for key in case.keys if (result := found["results"][key])["status"] == "undecided"]
