@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 import sympy
 
@@ -23,6 +22,7 @@ from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Context, Variable
 from ..formula.tidy import ZERO, tidy
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..kernel.densities import is_finite, on_support, span_of, total
 from ..kernel.expectations import (
     Expectation,
@@ -79,7 +79,7 @@ def square(x: Formula, context: Context) -> Formula:
     return x * t.Transpose(x) if has_arrays(x, context) else x**2
 
 
-@dataclass(frozen=True)
+@frozen
 class _Linear:
     """`formula` is linear in the `statistics`. `terms` has each term, its member of the variate, and its parts."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy
 
 from ..algebra.rewriting import factored
@@ -13,11 +11,12 @@ from ..density.split import split
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula
+from ..frozen import frozen
 from ..judge import typical_sign
 from ..rules import NoMatch, rule
 
 
-@dataclass(frozen=True)
+@frozen
 class Shrinkage:
     """The posterior mean is `weight` times the prior mean, plus the rest of the weight times `own`."""
 
@@ -43,7 +42,7 @@ def shrinkage(mean: Formula, prior_mean: Formula, log_likelihood: Formula, x: Fo
     return Shrinkage(weight, scalars.write(own))
 
 
-@dataclass(frozen=True)
+@frozen
 class Peak:
     """A quadratic log-density in x, as its value at `centre` less (x - centre)²/(2 `variance`)."""
 

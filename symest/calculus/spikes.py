@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice, permutations, product
 
@@ -14,6 +13,7 @@ from ..formula.context import Context, Variable
 from ..formula.tidy import ZERO
 from ..formula.tree import Formula, Name
 from ..formula.values import Undefined, real, scalar
+from ..frozen import frozen
 from ..judge.points import Point
 from ..kernel.hidden import components
 from ..rules import NoMatch, rule
@@ -21,7 +21,7 @@ from ..rules import NoMatch, rule
 MAX_PATHS = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Spike:
     """Along `path`, the first component of the `pair` grows at the first observation as 1/ε^power."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 import sympy
 from sympy import Expr
@@ -20,6 +19,7 @@ from ..algebra.scalars import Scalars
 from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Context, Range, integers
 from ..formula.tree import Formula, Name
+from ..frozen import frozen
 from ..model.distributions import distribution, limits
 from ..rules import NoMatch, rule
 from .split import Split
@@ -35,7 +35,7 @@ def exp(x: Formula) -> Formula:
     return t.call("exp", x)
 
 
-@dataclass(frozen=True)
+@frozen
 class Kernel:
     """`arguments` takes the coefficients of the `statistics`, and gives those of the family, in order.
 
@@ -79,7 +79,7 @@ KERNELS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Named:
     family: str
     arguments: tuple[Formula, ...]
@@ -105,7 +105,7 @@ def _simplified(argument: Formula, scalars: Scalars) -> Formula:
     return scalars.simplified(argument)
 
 
-@dataclass(frozen=True)
+@frozen
 class Recognised:
     """`arguments` are SymPy's, in the family's order. A `truncated` density has a smaller range than the family."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 import sympy
@@ -22,13 +22,14 @@ from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name
 from ..formula.values import Unevaluable
+from ..frozen import frozen
 from ..rules import NoMatch, first_match, rule
 
 X = Name("any:x")  # stands for the variate, which may be a member of a sequence
 HALF = Fraction(1, 2)
 
 
-@dataclass(frozen=True)
+@frozen
 class Split:
     """The formula is `remainder` plus each statistic times its coefficient; for arrays, entry by entry.
 

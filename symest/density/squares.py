@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 
@@ -24,6 +24,7 @@ from ..algebra.matrices.reading import read
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import PI, Formula, Name, call, free_names
+from ..frozen import frozen
 from ..model import problem
 from ..rules import NoMatch, rule
 from . import terms
@@ -33,7 +34,7 @@ HALF = Fraction(1, 2)
 LOG_2PI = scalar(call("log", 2 * PI))
 
 
-@dataclass(frozen=True)
+@frozen
 class Gaussian:
     """`residual`, a variate minus its mean, has this covariance: once, or independently for each index of `span`."""
 
@@ -85,7 +86,7 @@ def effects(residual: Expression, unknowns: Sequence[Symbol]) -> tuple[list[Line
     return forms, residual
 
 
-@dataclass(frozen=True)
+@frozen
 class Squares:
     """A formula, as `rest` less half of each Gaussian's quadratic form."""
 

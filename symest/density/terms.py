@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name
+from ..frozen import frozen
 from ..kernel.densities import summed
 from ..model.problem import Span
 from ..rules import NoMatch, rule
 
 
-@dataclass(frozen=True)
+@frozen
 class Term:
     """`body`, summed over `spans`, the outer first."""
 
@@ -89,7 +89,7 @@ def written(terms: Iterable[Term]) -> Formula:
     return t.add(*parts)
 
 
-@dataclass(frozen=True)
+@frozen
 class Members:
     """The formula is `rest` plus the sum of `body` over `spans`, and `body` holds the one member with those indices."""
 

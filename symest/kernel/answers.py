@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..derivation import Result, Sentence
 from ..formula.tree import Formula, Relation, substitute
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Span
 from .facts import Fact, Hypotheses, theorem
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     """The result's formula is in the model's names and our abbreviations. Its conditions are those of the fact.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from math import exp, inf, sqrt
 
@@ -17,6 +17,7 @@ from ..formula.numerals import numeral
 from ..formula.tidy import ONE, ZERO, tidy
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Matrix, Value, real
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.distributions import distribution
 from ..model.problem import Problem, Span
@@ -34,7 +35,7 @@ from .posteriors import Infinite, Weighted, check_equal, exponent_of, is_free, p
 HALF = t.Div(ONE, t.number(2))
 
 
-@dataclass(frozen=True)
+@frozen
 class Normal:
     """Given the parameters in `factor`, the variate is normal, with this centre and the covariance `unit` × `factor`.
 
@@ -60,7 +61,7 @@ class Normal:
         return law.density or ZERO
 
 
-@dataclass(frozen=True)
+@frozen
 class Elliptical:
     """Given the data alone, the variate has Student's law, or with no `freedom` the normal one."""
 

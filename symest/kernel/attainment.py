@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Variable
 from ..formula.tree import Formula, Name
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.distributions import distribution
 from ..model.problem import Distribution, Problem, Sample
@@ -22,7 +22,7 @@ from .sampling import Mean, observed_in
 ZERO = t.number(0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Attained:
     """The score of these parameters is their information times the errors of their `hats`."""
 
@@ -63,7 +63,7 @@ def variance_at_bound(
     return Variance(efficient.claim.hats[bound.claim.name], value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Scatter:
     """`hat` is the sum of `freedom` independent outer products of normal vectors, over `count`; or its diagonal, or
     for a number `name`, a sum of as many squares. Their mean is 0, and their covariance is the parameter."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from typing import TYPE_CHECKING
@@ -20,6 +20,7 @@ from ..formula.numerals import numeral, rounded
 from ..formula.tidy import ONE, ZERO, tidy
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Undefined, Value, plain, real, times
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem
 from ..numerics.quantiles import SHARES, quantile
@@ -36,7 +37,7 @@ MAX_CHECKED_ROWS = 200  # the judge's own quadrature, in high precision, is too 
 SMALLEST = 1e-300
 
 
-@dataclass(frozen=True)
+@frozen
 class Average:
     """The posterior mean of `body`, times the indicator of `event`, is `formula`.
 
@@ -59,7 +60,7 @@ class Average:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Quantiles:
     """For each level, the least value at which the posterior distribution function of `body` reaches it."""
 
@@ -69,7 +70,7 @@ class Quantiles:
     discrete: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Tabulated:
     """The joint density is `constant` times `kernel`. With the data, `grid` has the kernel's mass on nodes."""
 
@@ -489,7 +490,7 @@ def no_predictive(given: Hypotheses, problem: Problem, total: Fact[Infinite], re
     return Answer("predictive", Result("none", reason=reason))
 
 
-@dataclass(frozen=True)
+@frozen
 class NewObservation:
     """The next member of the first sample. Its support is its `ranges`, and the part that is `moving` with parameters.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ..derivation import Result, Sentence, sentence
@@ -15,6 +15,7 @@ from ..formula.evaluate import evaluate
 from ..formula.functions import sqrt
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Undefined, Unevaluable, Value
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem
 from .answers import Answer
@@ -29,7 +30,7 @@ from .means import inside_model
 NUDGE = Fraction(1, 10**9)  # relative
 
 
-@dataclass(frozen=True)
+@frozen
 class Bound:
     """No unbiased estimator of `name` has a variance below `value`; of a vector, a covariance matrix.
 

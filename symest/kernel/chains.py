@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.distributions import distribution
 from ..model.problem import Problem, Sample
@@ -20,7 +21,7 @@ Moments = tuple[Formula, Formula]
 BY_MOMENTS = ("Normal", "MultivariateNormal")  # these are defined by their moments, even where there is no density
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     """The law of `variate` given `parent`: normal with `moments`, perhaps singular, or of this `density`.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ..derivation import Result, sentence
@@ -13,6 +13,7 @@ from ..formula.evaluate import Evaluator
 from ..formula.numerals import numeral
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Undefined, Value
+from ..frozen import frozen
 from ..model.problem import Problem
 from .answers import Answer
 from .facts import Fact, Hypotheses, theorem
@@ -22,7 +23,7 @@ TIE = 1e-40  # a smaller relative difference is rounding
 DOUBT = 1e-8  # and this is, if an estimate was found numerically
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     """`chances` has the probability of each class, where the values fix it. `best` are the most probable classes."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ..algebra.scalars import Scalars
@@ -17,6 +17,7 @@ from ..formula.numerals import rounded
 from ..formula.tidy import ONE, ZERO, tidy
 from ..formula.tree import Formula, Name
 from ..formula.values import Undefined, plain, real
+from ..frozen import frozen
 from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Loss, Problem
@@ -37,7 +38,7 @@ def loss_of(problem: Problem, name: Name, decision: Name) -> Loss:
     return Loss(name, decision, t.substitute(formula, {name: quantity(problem, name)}))
 
 
-@dataclass(frozen=True)
+@frozen
 class BayesRule:
     """The best decision is `formula`, once each of the names in `means` stands for the posterior mean of its body."""
 
@@ -46,7 +47,7 @@ class BayesRule:
     formula: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class QuantileRule:
     """The best decision is the quantile at the level `formula`, of the posterior times `weight`."""
 
@@ -286,7 +287,7 @@ def odds_ratio(
     return closed("bayes_factor", formula or whole)
 
 
-@dataclass(frozen=True)
+@frozen
 class Restricted(Density):
     """The joint density of the data and the other parameters, where the null hypothesis fixes some."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from ..algebra.scalars import Scalars
@@ -11,13 +11,14 @@ from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import Context, Range, Variable
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.distributions import distribution, limits
 from ..model.problem import Distribution, Problem, Span
 from .facts import Fact, Hypotheses, theorem
 
 
-@dataclass(frozen=True)
+@frozen
 class Density:
     """The logarithm of the density of `variates`, given every other name, is `formula` on the support.
 
@@ -35,7 +36,7 @@ class Density:
     under: tuple[Conditional, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Conditional:
     """Given every other name of `density`, `name` has this law; or, over `spans`, its members have, independently."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy
 from sympy import Expr
 
@@ -20,6 +18,7 @@ from ..formula.tidy import tidy
 from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Name
 from ..formula.values import is_scalar
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .densities import total
@@ -30,7 +29,7 @@ from .sampling import Distributed, Mean, _closed, is_plain, observed_in
 U = Name("any:u")
 
 
-@dataclass(frozen=True)
+@frozen
 class NoMean:
     """The statistic has no expectation."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..algebra.scalars import Scalars
 from ..derivation import Result, Sentence, sentence
@@ -10,6 +10,7 @@ from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Value
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Estimator as Declared
 from ..model.problem import Problem
@@ -22,7 +23,7 @@ from .means import Variance, inside_model, strongest
 from .sampling import Mean, observed_in
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimator:
     """With probability 1, `hat` is `formula` in the data. It estimates `target`, and its results go under `name`.
 
@@ -185,7 +186,7 @@ def efficiency(
     return closed(claim.key("efficiency"), value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Least:
     """The error is least at `value` of the constant and nowhere else: it exceeds `error` by `excess`."""
 

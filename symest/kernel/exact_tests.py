@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ..derivation import Result, sentence
@@ -13,6 +13,7 @@ from ..formula.evaluate import evaluate
 from ..formula.numerals import numeral
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem
 from .answers import Answer
@@ -27,7 +28,7 @@ from .testing import restrictions
 LOW, HIGH = -1, 1
 
 
-@dataclass(frozen=True)
+@frozen
 class ExactTest:
     """On the boundary of the null hypothesis `statistic` has `law`. Evidence against it lies in these `tails`.
 

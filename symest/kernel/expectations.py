@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.families import WISHARTS
 from ..model.problem import Span
@@ -16,7 +17,7 @@ from .densities import Conditional, Density, on_support, span_of, total
 from .facts import Fact, Hypotheses, theorem
 
 
-@dataclass(frozen=True)
+@frozen
 class Expectation:
     """The mean of `body` under the law is `formula`, for each value of the indices that they leave free."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import combinations_with_replacement
 
 from sympy import Indexed, Symbol
@@ -14,6 +14,7 @@ from ..algebra.signs import facts_of
 from ..derivation import Sentence, sentence
 from ..formula import tree as t
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .facts import Fact, Hypotheses, theorem
@@ -23,7 +24,7 @@ from .sampling import Mean
 Pair = tuple[int, int]
 
 
-@dataclass(frozen=True)
+@frozen
 class Regularity:
     """The total probability may be differentiated by the parameters under the integral sign, but for an `obstacle`."""
 
@@ -31,7 +32,7 @@ class Regularity:
     obstacle: Sentence | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Information:
     """About the `parameters`, in one member of a sample or, if `whole`, in all the data. The page calls it `head`.
 

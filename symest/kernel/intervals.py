@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 
 import sympy
@@ -17,6 +16,7 @@ from ..formula.tidy import tidy
 from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import plain
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem
 from .answers import Answer
@@ -31,7 +31,7 @@ Q = Name("any:q")  # stands for the value of a pivot
 PLACES = 8  # to which a quantile must give back its level
 
 
-@dataclass(frozen=True)
+@frozen
 class Quantile:
     """The law has `level` of its mass below `formula`: `head`, which may have a `meaning`, or its negative."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from ..derivation import Result, sentence
 from ..formula.context import Context
 from ..formula.tree import Formula, Name, call, free_names
 from ..formula.values import Column, Matrix, Undefined, Value, plain
+from ..frozen import frozen
 from ..model.problem import Problem, Span
 from .answers import Answer
 from .data import Data
@@ -29,7 +30,7 @@ MAX_SEARCHES = 1_000  # rounds, where each holds a numerical maximisation
 FEW_ROWS = 12  # that the judge's evaluator works through, to confirm the arithmetic in floating point
 
 
-@dataclass(frozen=True)
+@frozen
 class Update:
     """`name` becomes `formula`; or, over `spans`, each of its members or entries does."""
 
@@ -38,7 +39,7 @@ class Update:
     formula: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Scheme:
     """No round lowers `objective`. It makes the `stages` in turn, and the updates of one stage at once.
 
@@ -51,7 +52,7 @@ class Scheme:
     surrogate: Formula | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Iteration:
     """`context` has the data."""
 

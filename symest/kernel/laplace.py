@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ..derivation import Result, sentence
@@ -16,6 +16,7 @@ from ..formula.matrices import as_matrix, is_positive_definite
 from ..formula.tidy import ZERO
 from ..formula.tree import Formula, Name
 from ..formula.values import Matrix, Undefined, Unevaluable, Value
+from ..frozen import frozen
 from ..judge import judge
 from ..judge.claims import Comparison
 from .answers import Answer
@@ -26,7 +27,7 @@ from .posteriors import Weighted, check_equal, is_free, log_of
 STATIONARY = 1e-8  # the gain in the logarithm that a Newton step may still promise
 
 
-@dataclass(frozen=True)
+@frozen
 class Peak:
     """At the mode, the logarithm of the joint density is `height`, and `formula` is minus its second derivative.
 

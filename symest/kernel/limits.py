@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..derivation import Maximum as Strength
 from ..derivation import Result, Sentence, Status, sentence
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem
 from .answers import Answer, closed
@@ -26,7 +27,7 @@ from .unbiased import target_of
 ROUGH = ("indicator", "sign", "floor", "ceil", "max", "min")
 
 
-@dataclass(frozen=True)
+@frozen
 class Spread:
     """`formula` is G I⁻¹ Gᵀ, for the Jacobian G of these functions of the parameters, in a regular model."""
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula.context import Context
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Distribution, Problem, Sample
 from .answers import Answer, closed
@@ -18,7 +19,7 @@ from .means import Average, Variance, inside_model, stands_alone
 ZERO = t.number(0)
 
 
-@dataclass(frozen=True)
+@frozen
 class TwoMoments:
     """The mean of the law's variate, and its variance or covariance matrix; if `averaged`, over the priors too."""
 
@@ -28,7 +29,7 @@ class TwoMoments:
     averaged: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Linear:
     """The mean is `column`ᵀ θ + `offset`, where θ has the unknowns one below another."""
 
@@ -36,7 +37,7 @@ class Linear:
     offset: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class BestLinear:
     """Of all linear estimators of the `names`, `estimate` has the least error, whose covariance is `spread`."""
 

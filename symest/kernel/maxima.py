@@ -6,7 +6,7 @@ The theorems that eliminate one unknown are in `optima.py`, and those that give 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
 from ..algebra.scalars import Scalars
@@ -16,6 +16,7 @@ from ..formula import tree as t
 from ..formula.context import REALS, Context, Variable
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Value
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from .densities import Density
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
@@ -26,7 +27,7 @@ SOLVED = ("closed", "numeric")
 Failure = Literal["flat", "unbounded", "open"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Maximum:
     """`objective` is maximised over the region in which each unknown is in its range and `region` holds.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..algebra.scalars import Scalars
 from ..derivation import sentence
@@ -11,6 +11,7 @@ from ..formula import tree as t
 from ..formula.context import Context, Law, Range, Variable
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Distribution, Problem, Sample
 from .densities import total
@@ -21,14 +22,14 @@ from .standard import Standard
 ZERO = t.number(0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Average(Mean):
     """A mean over the variates of one `law`, given every other name."""
 
     law: Distribution | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Variance:
     statistic: Formula
     value: Formula
@@ -39,7 +40,7 @@ class Variance:
         return t.equal(variance(self.statistic), *self.working, self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Summand:
     """Σ weight · q over the sample, where `mean` is that of q for one observation."""
 
@@ -376,7 +377,7 @@ def mean_in_two_pieces(
     return Mean(statistic, value, working=(t.add(*integrals),))
 
 
-@dataclass(frozen=True)
+@frozen
 class BothExtremes:
     """The joint density of the smallest and the largest observation of the sample, in the two `names`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ..derivation import Result, sentence
@@ -12,6 +12,7 @@ from ..formula.context import Context
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import real
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .answers import Answer, closed
@@ -24,7 +25,7 @@ from .sampling import observed_in
 SOLVED = 1e-8  # relative, between the two sides of an equation that is solved numerically
 
 
-@dataclass(frozen=True)
+@frozen
 class Matched:
     """The sample moment `name` has the mean `value`. It is the mean over the sample of the power `order`."""
 
@@ -38,7 +39,7 @@ class Matched:
         return t.equal(self.name, self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     """The only `estimates` that match the moments. `population` has what each statistic in them is in the model."""
 

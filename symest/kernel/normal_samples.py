@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS
 from ..formula.tree import Formula, Name
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .facts import Hypotheses, is_somewhere_nonzero, theorem
@@ -16,7 +16,7 @@ from .sampling import Distributed, in_model, is_plain, observed_in
 from .standard import Standard
 
 
-@dataclass(frozen=True)
+@frozen
 class NormalSample:
     """A proposal: the `quantity`, which is x_n or log x_n, is normal with this mean and this variance."""
 

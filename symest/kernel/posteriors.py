@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ..derivation import Result, Sentence, sentence
 from ..formula import tree as t
 from ..formula.context import REALS, Context, Range
 from ..formula.tidy import ONE, ZERO, tidy
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.distributions import distribution
@@ -19,7 +20,7 @@ from .densities import Conditional, Density
 from .facts import Fact, Hypotheses, theorem
 
 
-@dataclass(frozen=True)
+@frozen
 class Weighted:
     """`body` times `density`, on the part of its support where `event` holds, with some variates integrated out.
 
@@ -44,14 +45,14 @@ class Weighted:
         return context.assume(*(tie for tie in self.ties if tie not in context.assumptions))
 
 
-@dataclass(frozen=True)
+@frozen
 class Prior(Density):
     """It is the product of `factors`, each the density of its names given the others that it holds."""
 
     factors: Mapping[tuple[Name, ...], Formula] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Infinite:
     """The integral of the absolute value is infinite."""
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import POSITIVE, Context, Range, Variable, integers
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
@@ -22,7 +23,7 @@ X = Name("any:x")
 MAX_ADDED = 20  # terms of a sum that is checked as it stands
 
 
-@dataclass(frozen=True)
+@frozen
 class Distributed:
     """The statistic has this law. It may hold parameters, as a pivot does.
 
@@ -46,7 +47,7 @@ class Distributed:
         return t.chain(self.statistic, "sim", self.law.formula)
 
 
-@dataclass(frozen=True)
+@frozen
 class Transform:
     """The mean of `kernel`, an exponential of one observation's `term`, is `value`; given the `origin`, if any."""
 
@@ -65,7 +66,7 @@ class Transform:
         return t.equal(t.Moment("E", (self.kernel,)), self.integral, self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Chance:
     """One term of the extreme `fold`, which lies in `support`, is on the inner side of `variable` with this chance."""
 
@@ -80,7 +81,7 @@ class Chance:
         return t.equal(self.integral, self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Mean:
     """The mean of `statistic`, a function of those with these `laws`, is `value`; by `working`, if any."""
 
@@ -94,7 +95,7 @@ class Mean:
         return t.equal(t.Moment("E", (self.statistic,)), *self.working, self.value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Average:
     """One `term` has the mean `value`, to which the average over the sample tends in probability."""
 

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ..formula import tree as t
 from ..formula.context import POSITIVE, Range
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name
+from ..frozen import frozen
 from ..model.distributions import distribution
 
 _LETTERS = {"ChiSquared": "chi^2", "StudentT": "rm:t", "F": "rm:F"}
 _X = Name("any:x")
 
 
-@dataclass(frozen=True)
+@frozen
 class Standard:
     """A family of the model language, or `F`. The arguments of `StudentT` and `F` are their degrees of freedom."""
 
@@ -111,7 +110,7 @@ class Standard:
         return t.Cases((*below, (missed, None))), t.Cases((*above, (reached, None)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Extreme:
     """The `max` or `min` of `count` independent terms, each on the inner side of `variable` with this `chance`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy
 
@@ -13,6 +13,7 @@ from ..formula.context import Context, Range, Variable
 from ..formula.tidy import tidy
 from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .answers import Answer, closed
@@ -23,7 +24,7 @@ from .sampling import are_independent, is_identical, is_plain, observed_in
 X = Name("any:x")
 
 
-@dataclass(frozen=True)
+@frozen
 class End:
     """An end of a support that moves with the parameters. The `extreme` lies in `range`, and on its inner side."""
 
@@ -37,7 +38,7 @@ class End:
         return self.end == self.range.high
 
 
-@dataclass(frozen=True)
+@frozen
 class Factorised:
     """The log-likelihood is Σ η_j T_j - A and a term in the data alone, where each extreme lies within its end."""
 

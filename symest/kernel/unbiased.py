@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 from ..algebra.asymptotes import limit
@@ -14,6 +14,7 @@ from ..formula.context import Variable
 from ..formula.tidy import tidy
 from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
@@ -24,7 +25,7 @@ from .standard import Standard
 from .sufficiency import Factorised, components, holds_parameter
 
 
-@dataclass(frozen=True)
+@frozen
 class Event:
     """A proposal: the first `count` terms of a sum over the sample add up to `value`, or for `>=` to at least that."""
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..formula import tree as t
 from ..formula.tree import Formula, Name
+from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Distribution, Span
 from .answers import Answer, closed
@@ -16,7 +17,7 @@ from .facts import Fact, Hypotheses, theorem
 from .iterations import Scheme, Update
 
 
-@dataclass(frozen=True)
+@frozen
 class BestFactor:
     """With the other factors fixed, these values of its letters make `factor` the best of all laws."""
 

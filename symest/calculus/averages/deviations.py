@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from itertools import product
 
@@ -16,6 +15,7 @@ import sympy
 from sympy import Expr
 
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...narrate.page import Page
 from ...rules import NoMatch
 from ..sampling import Design
@@ -26,7 +26,7 @@ LETTERS = ("varepsilon", "delta", "eta", "xi", "zeta", "omega", "kappa", "upsilo
 Order = tuple[int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Deviation:
     """`symbol`, such as e_n, is `quantity - mean`."""
 

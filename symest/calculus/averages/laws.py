@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy
 from sympy import Expr
@@ -14,6 +14,7 @@ from ...derivation import sentence
 from ...formula.context import Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, substitute
+from ...frozen import frozen
 from ...kernel.data import Data
 from ...kernel.divergence import no_mean_under_law, unworked_mean
 from ...kernel.facts import Fact, Refuted, Undecided
@@ -28,7 +29,7 @@ from ..sampling.means import total_over
 from .observation import Infinite, conditions_of
 
 
-@dataclass(frozen=True)
+@frozen
 class Function:
     """A statistic is `body` in x, where x stands for the quantity that has the law."""
 

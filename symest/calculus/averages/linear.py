@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TypeVar
 
 import sympy
@@ -11,6 +10,7 @@ from sympy import Expr
 
 from ...algebra.neatness import neat
 from ...formula.tree import Formula, Index, Name, Number, add, call, equal, free_names, substitute
+from ...frozen import frozen
 from ...kernel.data import Data
 from ...kernel.divergence import no_mean_of_sum, no_mean_over_one
 from ...kernel.facts import Fact
@@ -25,7 +25,7 @@ T = TypeVar("T")
 PICK = "any:pick"
 
 
-@dataclass(frozen=True)
+@frozen
 class WeightedSum:
     """The statistic is `offset` plus, for each of the samples, Σ weight · quantity."""
 

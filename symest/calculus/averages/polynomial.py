@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import sympy
 from sympy import Expr
@@ -12,6 +11,7 @@ from ...algebra.neatness import neat
 from ...derivation import sentence
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, add, equal, mul, number, substitute
+from ...frozen import frozen
 from ...kernel.facts import Fact, Undecided
 from ...kernel.means import Average, Variance, expectation, mean_of_polynomial, variance_from_square
 from ...kernel.sampling import Mean
@@ -44,7 +44,7 @@ def _collected(deviations: Deviations, expression: Expr) -> Terms:
     return {monomial: found[monomial] for monomial in order if found[monomial] != 0}
 
 
-@dataclass(frozen=True)
+@frozen
 class Polynomial:
     deviations: Deviations
     statistic: Formula

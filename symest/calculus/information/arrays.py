@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...algebra.matrices.expression import SCALAR, Expression, Span, added, scalar, zero
 from ...algebra.matrices.lemmas import Linear
@@ -19,6 +19,7 @@ from ...formula import tree as t
 from ...formula.context import Variable, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Apply, Formula, Name, equal
+from ...frozen import frozen
 from ...kernel.attainment import normal_variate
 from ...kernel.blocks import (
     category_score,
@@ -39,7 +40,7 @@ from .one import in_numbers
 Blocks = dict[tuple[Name, Name], Expression]
 
 
-@dataclass(frozen=True)
+@frozen
 class Asked:
     """The information in one member of `sample`, to be called `head`."""
 
@@ -209,7 +210,7 @@ def in_blocks(names: Sequence[Name], blocks: Blocks) -> Formula:
     return t.Array(rows) if len(names) > 1 else rows[0][0]
 
 
-@dataclass(frozen=True)
+@frozen
 class NormalForm:
     """A normal observation. `effects` are the terms of its mean; `spread` is the parameter in its covariance."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, permutations
 from typing import Any
 
@@ -14,6 +14,7 @@ from ...formula import tree as t
 from ...formula.context import REALS, Range, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
+from ...frozen import frozen
 from ...narrate.page import Page
 from .statistics import Statistics
 from .summary import Statistic, count_of, over
@@ -22,7 +23,7 @@ ZERO = t.number(0)
 MAX_MINOR = 3  # the rows of the largest determinant that is stated
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     """`reason` is the key of the sentence that gives the ground for it, or empty where none is needed."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -14,12 +13,13 @@ from ...formula import tree as t
 from ...formula.context import Range, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
+from ...frozen import frozen
 from ...narrate.page import Page
 
 ONE = t.number(1)
 
 
-@dataclass(frozen=True)
+@frozen
 class Power:
     """The base is as written and is never negative; the exponent is a SymPy expression."""
 

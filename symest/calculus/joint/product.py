@@ -13,6 +13,7 @@ from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
+from ...frozen import frozen
 from ...model.problem import Sample
 from ...narrate.page import Page
 from .factors import Factoriser, Power, log_terms, merged, product_of, signed, times
@@ -21,7 +22,7 @@ from .summary import count_of, over
 from .support import conditions, moving_ends
 
 
-@dataclass(frozen=True)
+@frozen
 class Observation:
     """One sample's density as `declared`, as the `factor` that is multiplied, and as `powers`.
 

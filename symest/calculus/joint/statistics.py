@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
@@ -16,6 +15,7 @@ from ...formula.context import REALS, Variable
 from ...formula.names import GREEK, spelling
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from .factors import is_binary, times
@@ -31,7 +31,7 @@ class Forms(NamedTuple):
     reduced: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Piece:
     """`coefficient` times the sum `written`, which `reduced` restates in the statistics."""
 
@@ -40,7 +40,7 @@ class Piece:
     reduced: Formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Expansion:
     """A sum of squares, or of products of two residuals, and the same in the statistics."""
 

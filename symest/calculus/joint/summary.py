@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from ...formula.context import Context, Range
 from ...formula.numerals import MAX_FRACTION, numeral, places
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Value
+from ...frozen import frozen
 from ...kernel.data import Data
 from ...model.problem import Problem, Sample
 
@@ -21,7 +22,7 @@ MAX_NUMERATOR = 10**12
 MAX_DENOMINATOR = 1000  # a longer fraction is no help inside a formula
 
 
-@dataclass(frozen=True)
+@frozen
 class Statistic:
     """A named function of one sample and of the known names. Its `range` is proved for every data set.
 
@@ -37,7 +38,7 @@ class Statistic:
     sample: Sample
 
 
-@dataclass(frozen=True)
+@frozen
 class Likelihood:
     """Where every relation in `support` holds, the likelihood is `product`; elsewhere it is zero.
 

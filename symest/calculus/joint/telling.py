@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...algebra.matrices.writing import write
 from ...density import LogDensity
@@ -14,6 +14,7 @@ from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name, call, equal
 from ...formula.values import Column
+from ...frozen import frozen
 from ...kernel.densities import declared, on_support, restated
 from ...kernel.likelihoods import in_statistics
 from ...model.families import FAMILIES
@@ -28,7 +29,7 @@ from .summary import Likelihood, is_one
 MANY = 4  # coefficients of one linear form, which are better taken as a vector
 
 
-@dataclass(frozen=True)
+@frozen
 class LogLikelihood:
     """The page defines `head` as the density's formula. `scalar` is the product, where it was told as one."""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy
 
 from ...algebra.matrices.expression import SCALAR
@@ -16,6 +14,7 @@ from ...formula.context import Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
+from ...frozen import frozen
 from ...kernel.arrays import divided, given_the_rest
 from ...kernel.facts import Undecided
 from ...kernel.posteriors import exponent_of, is_free, reweighted
@@ -30,7 +29,7 @@ from .integration import Weight
 Terms = dict[sympy.Expr, sympy.Expr]
 
 
-@dataclass(frozen=True)
+@frozen
 class Standard:
     """`law` is that of one unknown in the weight `before`, and `after` is the integral over it."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -18,6 +17,7 @@ from ...formula.numerals import numeral
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
+from ...frozen import frozen
 from ...rules import rule
 from .integration import Integration
 
@@ -86,7 +86,7 @@ def _parts(formula: Formula) -> tuple[Formula, ...]:
     return formula.factors if isinstance(formula, t.Mul) else (formula,)
 
 
-@dataclass(frozen=True)
+@frozen
 class Factors:
     """constant · Π base^power · exp(Σ coefficient · shape). The bases are as written; the rest is SymPy's.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...algebra.matrices.expression import ONE, SCALAR, Expression, Term, added, identity, names_in, zero
 from ...algebra.matrices.lemmas import Linear
@@ -14,6 +14,7 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS
 from ...formula.tree import Formula, Name, Relation, equal
+from ...frozen import frozen
 from ...kernel.arrays import Normal, at_centre, divided, normal_block
 from ...kernel.facts import Fact
 from ...kernel.posteriors import exponent_of, is_free
@@ -24,7 +25,7 @@ from ..workings import Workings, kind, nonsingular
 from .integration import Weight
 
 
-@dataclass(frozen=True)
+@frozen
 class Quadratic:
     """The logarithm is the body of `rest`, less half the quadratic forms of the `units`, divided by `factor`.
 
@@ -55,7 +56,7 @@ class Quadratic:
         return set(self.names) <= plain
 
 
-@dataclass(frozen=True)
+@frozen
 class Square:
     """`law` is that of the stacked unknowns in the weight `before`, whose integral is `after` and maximum `top`.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import sympy
@@ -15,6 +15,7 @@ from ...formula.evaluate import ORDER
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined
+from ...frozen import frozen
 from ...kernel.posteriors import on_region
 from ...rules import rule
 from .integration import Integration, Weight
@@ -25,7 +26,7 @@ class End(NamedTuple):
     closed: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """A range for each parameter, and the `couplings` that no single range can hold."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, permutations
 
 from ...algebra.integrals import Total, reduced
@@ -14,6 +14,7 @@ from ...formula import tree as t
 from ...formula.context import POSITIVE, Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...kernel.facts import Undecided
 from ...kernel.posteriors import by_comparison, integrated, over
 from ..joint.summary import nodes
@@ -29,7 +30,7 @@ MAX_RESTATED = 75  # nodes in a result that is repeated with its constant writte
 MAX_COEFFICIENT = 4  # symbols in such a coefficient
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     """`mass` is the integral of `kernel` over the range of `name`, as the reader is shown it; `total` is SymPy's.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 
 from ...algebra.matrices.expression import Span as Rows
@@ -16,6 +16,7 @@ from ...formula.context import Context, Range, integers
 from ...formula.numerals import exact_and_rounded, rounded
 from ...formula.tree import Formula, Name, Relation, equal
 from ...formula.values import Undefined
+from ...frozen import frozen
 from ...kernel.components import (
     component,
     depends_on,
@@ -76,7 +77,7 @@ def groups(work: Work) -> Work:
     return replace(work, fact=separately(page.context, work.fact, *done))
 
 
-@dataclass(frozen=True)
+@frozen
 class Component:
     """The terms and the ties of member k, in which each sequence has the name that `members` gives it."""
 

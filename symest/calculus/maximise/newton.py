@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from random import Random
@@ -23,6 +22,7 @@ from ...formula.columns import in_floats
 from ...formula.evaluate import Evaluator
 from ...formula.matrices import as_matrix
 from ...formula.values import Matrix
+from ...frozen import frozen
 from ...narrate.page import Page
 from ...numerics.ascent import ascend
 from ...numerics.floats import Floats, on_arrays
@@ -94,7 +94,7 @@ def free_directions(rows: Rows) -> list[Matrix]:
     return null_space(as_matrix(rows.page.value(write(gram))))
 
 
-@dataclass(frozen=True)
+@frozen
 class Peak:
     """A local maximum. It is `doubtful` if some row is so far out that the steps may only seem to have settled.
 

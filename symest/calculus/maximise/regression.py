@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ...algebra.matrices.expression import SCALAR, Expression, Span, scalar
 from ...algebra.matrices.operations import held, total
@@ -11,12 +10,13 @@ from ...algebra.matrices.writing import reciprocal, write
 from ...density.squares import HALF, effects
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...rules import NoMatch, rule
 from ..workings import Workings
 from .rows import Expr, RowFunction
 
 
-@dataclass(frozen=True)
+@frozen
 class Regression:
     """The function `head` is the sum over `span` of `row`, at η = θᵀ `design` + `offset`, less ½ θᵀΛθ - θᵀh.
 

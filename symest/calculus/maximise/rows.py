@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import sympy
 from sympy import Expr
 
@@ -13,12 +11,13 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Context
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...kernel.predictors import GROWTH, SHARE, with_stand_ins
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
 
 
-@dataclass(frozen=True)
+@frozen
 class RowFunction:
     """One observation's log-density and its first two derivatives in η, for SymPy, in terms of the stand-ins."""
 

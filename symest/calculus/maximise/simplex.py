@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...density.terms import Term, factors_of, product_of, terms_of, written
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Context, Range, Variable, integers
 from ...formula.tree import Derivative, Formula, Name, call, chain, equal, number
+from ...frozen import frozen
 from ...judge import judge
 from ...judge.claims import Comparison
 from ...kernel.densities import summed
@@ -21,7 +22,7 @@ from .sums import NOT_NEGATIVE, name_of
 from .work import Work
 
 
-@dataclass(frozen=True)
+@frozen
 class Categories:
     """A probability vector `p`, over whose entries `k` runs. Each has the `weight` w_k, and these add up to `total`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...algebra.matrices import operations
 from ...algebra.matrices.calculus import gradient
@@ -16,6 +16,7 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Variable, integers
 from ...formula.tree import Formula, Name, Relation, call, chain, equal, number
+from ...frozen import frozen
 from ...kernel.maxima import holds_any, part
 from ...kernel.optima import eigenvalue_bound, is_free, log_det_against_trace
 from ...rules import NoMatch, rule
@@ -30,7 +31,7 @@ def by(head: Formula, unknown: Symbol) -> t.Derivative:
     return t.Derivative(head, (unknown.formula,), "partial" if unknown.shape == SCALAR else "nabla")
 
 
-@dataclass(frozen=True)
+@frozen
 class Profile:
     """The function in terms of the scatters. What is shown of it holds for any scatter matrices."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
 from ...algebra.matrices.expression import SCALAR, Expression, Shape
@@ -14,6 +14,7 @@ from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Value
+from ...frozen import frozen
 from ...kernel.data import Data
 from ...kernel.facts import Fact
 from ...kernel.maxima import Maximum, holds_any
@@ -24,7 +25,7 @@ from .regression import Regression
 Kind = Literal["likelihood", "posterior"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Equation:
     """`form` = 0 for one unknown, whose root may hold the unknowns that are eliminated later.
 
@@ -44,7 +45,7 @@ class Equation:
         return tuple(nonsingular(write(gram), gram.shape) for gram in self.grams)
 
 
-@dataclass(frozen=True)
+@frozen
 class Spread:
     """The function holds `unknown` C only in -(count/2) log det C - ½ tr(C⁻¹ scatter)."""
 
@@ -67,7 +68,7 @@ class Spread:
         return nonsingular(self.scatter, (self.rows, self.rows))
 
 
-@dataclass(frozen=True)
+@frozen
 class Work:
     """`head` stands for the fact's formula on the page. `solve` is the whole operation, for a rule that has parts.
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 import sympy
 from sympy import Expr
@@ -13,6 +12,7 @@ from ...algebra.signs import sides
 from ...algebra.sums import worked_out
 from ...formula.tree import Fold, Formula, Name, call, equal
 from ...formula.values import Unevaluable
+from ...frozen import frozen
 from ...kernel.sampling import observed_in
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
@@ -24,7 +24,7 @@ def summed(page: Page, expression: Expr) -> Expr:
     return worked_out(expression, sides(page.context)) if expression.has(sympy.Sum) else expression
 
 
-@dataclass(frozen=True)
+@frozen
 class RawSum:
     sample: Sample
     term: Expr

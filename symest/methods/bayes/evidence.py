@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +13,7 @@ from ...calculus.marginalise.region import nested
 from ...calculus.marginalise.stages import closed_order, integrate_out
 from ...derivation import sentence
 from ...formula.tree import Name
+from ...frozen import frozen
 from ...kernel.averages import Tabulated
 from ...kernel.facts import Fact
 from ...kernel.posteriors import evidence_answer, weighted
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 AVERAGING = ("mmse", "predictive", "bayes", "risk")  # the goals that need the posterior's own density
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     """The posterior and the joint density's `total`, if they were needed. A closed form has its factors, `parts`."""
 

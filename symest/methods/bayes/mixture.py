@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
@@ -17,6 +16,7 @@ from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name, Relation
+from ...frozen import frozen
 from ...kernel.answers import Answer
 from ...kernel.averages import Quantiles, exact_average
 from ...kernel.facts import Fact
@@ -55,7 +55,7 @@ def components(work: Integration, joint: Joint) -> list[Formula]:
     return terms if not any(isinstance(term, t.Neg) for term in prior.terms) and all(standard) else []
 
 
-@dataclass(frozen=True)
+@frozen
 class Component:
     weight: Formula
     stage: Stage

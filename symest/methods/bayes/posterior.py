@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import sympy
 
@@ -19,6 +18,7 @@ from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...kernel.posteriors import (
     bayes_rule,
     integrated,
@@ -37,7 +37,7 @@ from .rule import Joint
 MAX_MASS = 14  # nodes in a normalising constant that is written without a name
 
 
-@dataclass(frozen=True)
+@frozen
 class Marginal:
     """The density of one parameter, given those in it, is `scale` times `kernel`, whose integral is `total`."""
 

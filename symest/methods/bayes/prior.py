@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import sympy
@@ -21,6 +21,7 @@ from ...formula import tree as t
 from ...formula.context import POSITIVE, Range, Variable
 from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...judge.claims import Comparison
 from ...kernel.facts import Fact, Undecided
 from ...kernel.posteriors import (
@@ -45,7 +46,7 @@ Standing = Literal["proper", "unnormalised", "improper"]
 STANDINGS: tuple[Standing, ...] = ("proper", "unnormalised", "improper")
 
 
-@dataclass(frozen=True)
+@frozen
 class Beliefs:
     """The prior; unless it is `proper`, only up to a factor. An `improper` one comes with the proof."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from typing import NoReturn
 
@@ -16,6 +15,7 @@ from ...formula import tree as t
 from ...formula.numerals import numeral
 from ...formula.tidy import ONE
 from ...formula.tree import Formula
+from ...frozen import frozen
 from ...judge.claims import Comparison
 from ...kernel.answers import Answer, restated_answer
 from ...kernel.facts import Fact, Undecided
@@ -42,7 +42,7 @@ class NoPosterior(Undecided):
         self.fact = fact
 
 
-@dataclass(frozen=True)
+@frozen
 class Joint:
     """`head`, the likelihood times the prior, equals the `weight` on the region and is zero outside it.
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import product
@@ -16,6 +15,7 @@ from ...formula import tree as t
 from ...formula.numerals import numeral, rounded
 from ...formula.tidy import ONE, ZERO, tidy
 from ...formula.tree import Formula, Name, Relation
+from ...frozen import frozen
 from ...kernel.answers import Answer
 from ...kernel.averages import Quantiles, exact_average, largest_row, listed_quantiles, variance_answer
 from ...kernel.facts import Fact, Undecided
@@ -36,7 +36,7 @@ MAX_ROWS = 200
 MAX_DENOMINATOR = 10**4
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     """`weight` is prior times likelihood, as a number or by its name."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from ...formula.context import Range
 from ...formula.evaluate import evaluate
 from ...formula.tree import Apply, Fold, Formula, Index, Listing, Name, add, equal, free_names, number, substitute
 from ...formula.values import Undefined, Value, entry
+from ...frozen import frozen
 from ...kernel.facts import Fact, Undecided
 from ...kernel.maxima import Maximum
 from ...model.problem import Distribution, Problem, Sample
@@ -59,7 +60,7 @@ def restated(distribution: Distribution, changes: Mapping[Formula, Formula]) -> 
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Classes:
     """`label` is c_n, and `per_class` are the names that it indexes. `labels` is empty while K is a symbol.
 

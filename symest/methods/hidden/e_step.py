@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...calculus.condition import condition, value_index
 from ...calculus.expect import Mean, mean, root_of, spread, square, statistics
@@ -15,6 +15,7 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, Variable
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...kernel.completion import given_the_record, renamed
 from ...kernel.densities import is_finite, on_support
 from ...kernel.expectations import restated_mean
@@ -28,7 +29,7 @@ from .likelihood import Marginal, records, show_conditional, variate
 NOT_NEGATIVE = replace(POSITIVE, low_closed=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """For one hidden variable. Each of the `means` is written in names of its own."""
 

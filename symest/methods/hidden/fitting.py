@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...derivation import Curve, Plot, Sentence, sentence
 from ...formula import tree as t
 from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...kernel.completion import renamed
 from ...kernel.facts import Fact
 from ...kernel.hidden import components
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 MAX_DRAWN = 2000  # observations in a histogram
 
 
-@dataclass(frozen=True)
+@frozen
 class Fit:
     """Each parameter was iterated under its `current` name. `stopped` says why there is no limit."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ...calculus.condition import condition, members_of
 from ...calculus.expect import Mean, mean, moments, spread
@@ -16,6 +15,7 @@ from ...formula.context import Variable
 from ...formula.numerals import rounded
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...kernel.answers import Answer
 from ...kernel.conditionals import mean_of, variance_of
 from ...kernel.densities import member, on_support
@@ -32,7 +32,7 @@ from .likelihood import Marginal, layers, marginal, records, unbounded
 MAX_ROWS = 20  # units in the table of shrinkage
 
 
-@dataclass(frozen=True)
+@frozen
 class Fitted:
     answers: Mapping[Name, Fact[Answer]]
     hats: Mapping[Name, Name]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...calculus.condition import condition, members_of, proportional
 from ...calculus.expect import counted
@@ -19,6 +19,7 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...judge.claims import Comparison
 from ...kernel.completion import completed
 from ...kernel.densities import is_finite, member, on_support, restated, summed
@@ -30,7 +31,7 @@ from ...rules import NoMatch
 from ..study import Study
 
 
-@dataclass(frozen=True)
+@frozen
 class Marginal:
     """`problem` has a hidden label for each law that was written as a mixture. `head` stands for the `likelihood`.
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from ...derivation import Result
 from ...formula.context import Context
 from ...formula.tree import Formula, Name, Relation
+from ...frozen import frozen
 from ...kernel.answers import Answer
 from ...kernel.facts import Fact
 from ...kernel.maxima import Maximum
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimates:
     """Each mapping is keyed by the parameter or the derived quantity.
 

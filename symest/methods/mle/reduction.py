@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import sympy
@@ -21,6 +21,7 @@ from ...formula import tree as t
 from ...formula.context import REALS, Range, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
+from ...frozen import frozen
 from ...kernel.facts import Undecided
 from ...kernel.losses import at_least_loss, least_loss
 from ...kernel.maxima import rewritten, unmaximised
@@ -31,7 +32,7 @@ from .estimates import hat
 AVERAGES = {"squares": "rm:MSE", "weighted": "rm:WMSE", "absolute": "rm:MAE", "entropy": "H", "loss": "J"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Loss:
     """The log-likelihood is `rest` - `factor` · `average`. The `fitted` parameters stand in the average alone."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import sympy
 
@@ -14,6 +14,7 @@ from ...calculus.joint.summary import is_one, nodes
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name, Relation
+from ...frozen import frozen
 from ...judge import judge
 from ...judge.claims import Comparison
 from ...narrate.page import Page
@@ -23,7 +24,7 @@ MAX_PLAIN = 5  # nodes in a formula that is worth repeating with its statistics 
 MAX_REPEATED = 25  # nodes in a formula that is still worth showing beside a shorter form
 
 
-@dataclass(frozen=True)
+@frozen
 class Statement:
     """Equal forms of one estimate, and the definitions of the means that they bring in."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
 
 import sympy
@@ -16,6 +16,7 @@ from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, Relation, equal
 from ...formula.values import Unevaluable
+from ...frozen import frozen
 from ...kernel.answers import Answer
 from ...kernel.errors import Estimator, Least, best_constant, least_error
 from ...kernel.facts import Fact, Refuted, Undecided
@@ -26,7 +27,7 @@ from ..study import Study
 from .figure import plot
 
 
-@dataclass(frozen=True)
+@frozen
 class Assessed:
     estimator: Fact[Estimator]
     bias: Fact[Answer]
