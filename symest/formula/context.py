@@ -185,8 +185,8 @@ class Context:
                 if type(node) in self.head_types and (found := self.meaning(node)):
                     known |= self.dependencies(found[0]) - found[1].keys()
                 if isinstance(node, Fold):  # its index is bound in the definitions behind its body too
-                    inside = map(self.dependencies, filter(None, (node.body, node.where)))
-                    known |= frozenset[str]().union(*inside) - {node.variable.text}
+                    for part in filter(None, (node.body, node.where)):  # an integral round it may bind its own names
+                        known |= self.dependencies(part) - free_names(part) - {node.variable.text}
                 waiting += (node.low, node.high) if isinstance(node, Fold) else node.children()
             self._dependencies[formula] = known
         return known
