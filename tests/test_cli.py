@@ -102,10 +102,8 @@ def test_check_says_when_nothing_was_checked(run):
 
 def test_verbose_lists_every_step(run):
     out = run("check", "-v", "-", stdin=SOUND)[1]
-    assert [line.split(": ")[1] for line in out.splitlines() if line.startswith("-:")] in (
-        ["given", "proved"],
-        ["given", "sampled"],
-    )
+    kinds = [line.split(": ")[1] for line in out.splitlines() if line.startswith("-:")]
+    assert kinds in (["symbol"] * 4 + ["given", "proved"], ["symbol"] * 4 + ["given", "sampled"])
 
 
 def test_a_folder_is_checked_in_order_past_an_unreadable_file(run, tmp_path):
