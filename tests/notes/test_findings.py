@@ -180,3 +180,16 @@ def test_a_slip_cannot_hide_in_a_term_that_vanishes_at_the_solution():
     %s (\mathbf w - \hat{\mathbf w})^\top \mathbf A^\top \mathbf A (\mathbf w - \hat{\mathbf w})$$"""
     assert check_text(page % "+").findings[-1].holds
     assert not check_text(page % "-").findings[-1].holds
+
+
+@pytest.mark.parametrize(("factor", "is_wrong"), [("10", False), ("11", True)])
+def test_an_estimate_of_a_parameter_is_not_its_value_in_an_integral_over_it(factor, is_wrong):
+    page = r"""$$\hat\theta_{\mathrm{MAP}} = m$$ For $m > 0$,
+    $$\hat\theta_{\mathrm{MMSE}} = \mathbb E[\theta \mid \mathcal D] = 10 m^{10} \int_m^\infty \theta^{-10} d\theta
+    = \frac{%s m}{9}$$"""
+    assert bool(check_text(page % factor).wrong) == is_wrong
+
+
+def test_a_formula_may_be_applied_twice_with_other_values():
+    page = r"Matching gives $a = \frac{N}{2} + 2$. Next, apply the Gamma integral with $a = \frac{N + 5}{2}$."
+    assert not check_text(page).wrong

@@ -86,7 +86,8 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     if main in ("restated", "resumed") and source and not line.claimed:
         between = step.page.lines[source.position + 1 : line.position]
         near = (one for one in between if step.page.displays_between(one, line) < 2)
-        if line.statement in source.statement.conditions or any(map(_opens_a_case, near)):
+        is_bound = line.inline and cues.binds(line.prose)
+        if is_bound or line.statement in source.statement.conditions or any(map(_opens_a_case, near)):
             return cost("named"), "named"
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
     return cost(main, *rows), main

@@ -37,6 +37,8 @@ class Scope:
 
     def meanings(self, node: Formula) -> list[Meaning]:
         """The likeliest first. A convention holds only until the page says otherwise."""
+        if node in self._integrated:
+            return []
         if node not in self._known:
             self._known[node] = []
             stated = sorted(islice(self._stated(node), 3 * MAX_MEANINGS), key=lambda meaning: meaning.cost)
@@ -46,7 +48,8 @@ class Scope:
             found: dict[Formula, Meaning] = {}
             for meaning in sorted(every, key=lambda meaning: meaning.cost):
                 found.setdefault(meaning.body, meaning)
-            self._known[node] = [meaning for meaning in found.values() if meaning.body != node][:MAX_MEANINGS]
+            barred = {node, *self._integrated}
+            self._known[node] = [meaning for meaning in found.values() if meaning.body not in barred][:MAX_MEANINGS]
         return self._known[node]
 
     def stated(self, node: Formula) -> Meaning | None:
@@ -90,6 +93,11 @@ class Scope:
             ):
                 found.add(other)
         return found
+
+    @cached_property
+    def _integrated(self) -> set[Formula]:
+        """The letters that the step integrates over. They have no one value in it, and are the value of nothing."""
+        return {part.variable for side in self.line.formulas for part in side.walk() if isinstance(part, t.Integral)}
 
     def _costs(self, definition: Definition, node: Formula) -> list[str] | None:
         """The rows of the table that apply to using it here; None if it is not in force."""

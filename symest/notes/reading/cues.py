@@ -101,6 +101,11 @@ def explains(sentence: str) -> bool:
     )
 
 
+def binds(prose: str) -> bool:
+    """Whether what follows gives a letter a value for one use, as in "apply the formula with a = 2"."""
+    return bool(re.search(r"\b(with|taking|putting)\s*$", prose, re.I))
+
+
 def assumes(sentence: str) -> bool:
     """Whether a condition is taken on for all that follows, and is not one case among others."""
     return bool(re.search(r"\b(assum\w+|since|because|note)\b|가정", sentence, re.I))
