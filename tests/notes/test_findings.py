@@ -193,3 +193,8 @@ def test_an_estimate_of_a_parameter_is_not_its_value_in_an_integral_over_it(fact
 def test_a_formula_may_be_applied_twice_with_other_values():
     page = r"Matching gives $a = \frac{N}{2} + 2$. Next, apply the Gamma integral with $a = \frac{N + 5}{2}$."
     assert not check_text(page).wrong
+
+
+def test_a_constant_derivative_is_no_equation_for_an_estimate():
+    page = r"""$$\psi = p - q$$ $$\frac{\partial \psi}{\partial p} = 1$$ $$\hat p_{\mathrm{MLE}} = 0.8$$"""
+    assert not check_text(page).wrong

@@ -60,6 +60,8 @@ class Page:
             return
         by = next(filter(None, map(differentiated, sides)), None)
         others = [side for side in sides if side != ZERO]
+        if others and by and is_numeric(others[-1]):
+            return  # a derivative that is a number is set to zero by nobody
         if others and by:
             self.equations.append(Equation(line, t.chain(others[-1], "=", 0), by, tacit=ZERO not in sides))
             return
