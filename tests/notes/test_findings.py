@@ -198,3 +198,9 @@ def test_a_formula_may_be_applied_twice_with_other_values():
 def test_a_constant_derivative_is_no_equation_for_an_estimate():
     page = r"""$$\psi = p - q$$ $$\frac{\partial \psi}{\partial p} = 1$$ $$\hat p_{\mathrm{MLE}} = 0.8$$"""
     assert not check_text(page).wrong
+
+
+@pytest.mark.parametrize(("last", "is_wrong"), [("a^2 + b^2", False), ("a^2 - b^2", True)])
+def test_a_row_that_is_set_in_goes_on_with_a_minus(last, is_wrong):
+    rows = r"\begin{aligned} (a + b)^2 - 2ab &= a^2 + 2ab + b^2 \\ &\quad - 2ab = %s \end{aligned}"
+    assert bool(check_text(f"$${rows % last}$$").wrong) == is_wrong

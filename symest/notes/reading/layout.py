@@ -87,8 +87,7 @@ class _Cutter:
                     if clause.kind == "text" and not first and self.chain:
                         self.chain.sides[-1].remark += f" {clause.text}"
                     continue
-                indented = any(item.marks("&") for item in row)
-                if not (self.chain and not implied and self.continued(self.chain, passage, clause, first, indented)):
+                if not (self.chain and not implied and self.continued(self.chain, passage, clause, first, row)):
                     self.begin(Statement(_sides(passage, clause), implied, aside, lead.strip(), [], label > 0), first)
                 implied = first = False
         if len(self.done) == count and not (self.chain and self.chain.sides[-1].passage is passage):
@@ -107,12 +106,15 @@ class _Cutter:
         if first or statement.implied or not (statement.aside or is_range or _has_dots(statement)):
             self.chain = statement
 
-    def continued(self, chain: Statement, passage: Passage, clause: Row, first: bool, indented: bool) -> bool:
+    def continued(self, chain: Statement, passage: Passage, clause: Row, first: bool, row: Row) -> bool:
         """Adds the clause to the chain, if that is where it belongs."""
         last, signed = chain.sides[-1], any(item.kind == "sign" for item in clause)
         same = last.passage is passage
         hanging = not last.items or last.items[-1].marks(*_OPERATORS)
-        leads = clause[0].marks("+", "*", "/") or (clause[0].marks("-") and (not signed or len(chain.sides) == 1))
+        indented = any(item.marks("&") for item in row)
+        is_set_in = first and len(row) > 1 and row[0].marks("&") and row[1].marks("gap")  # as by `&\quad`
+        subtracts = clause[0].marks("-") and (not signed or len(chain.sides) == 1 or is_set_in)
+        leads = clause[0].marks("+", "*", "/") or subtracts
         if clause[0].kind != "sign" and not (
             (same or not passage.before.strip()) and (hanging or leads) or (same and first and indented and not signed)
         ):
