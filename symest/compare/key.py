@@ -138,9 +138,8 @@ class Key:
             if not with_data:
                 problem = replace(problem, values={n.text: problem.values[n.text] for n in self._known}, summaries={})
             self._transcripts[goal, with_data] = None
-            if (goal not in ("posterior", "gibbs", "bayes", "test", "lmmse") or problem.priors) and (
-                goal != "test" or problem.null
-            ):
+            lacks_prior = goal in ("posterior", "gibbs", "bayes", "lmmse") and not problem.priors
+            if not lacks_prior and (goal != "test" or problem.null):
                 with suppress(SymestError):
                     self._transcripts[goal, with_data] = transcribe(problem)
         return self._transcripts[goal, with_data]
