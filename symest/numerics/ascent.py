@@ -92,7 +92,8 @@ def _along_walls(f: Objective, start: Floats, blocked: Ascent) -> Ascent:
     )
     allowed = found.x + np.outer([0, *SHARES[:28:-1]], start - found.x)
     point = allowed[np.argmax(np.isfinite(f.heights(allowed)))]
-    return Ascent(point, blocked.end, _is_highest_nearby(f, point))
+    is_resolved = f.noise(point) < 1e-3 * (1 + abs(f.height(point)))  # at a pole, only rounding makes the height finite
+    return Ascent(point, blocked.end, bool(is_resolved) and _is_highest_nearby(f, point))
 
 
 def _without_derivatives(f: Objective, point: Floats) -> Ascent:

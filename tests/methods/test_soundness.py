@@ -49,3 +49,9 @@ def test_a_vague_prior_with_no_counts():
     assert found.interval == pytest.approx(
         stats.gamma.ppf([0.025, 0.975], 0.001, scale=1 / 2.001), rel=1e-6, abs=1e-300
     )
+
+
+def test_a_pole_on_the_edge_of_the_range_is_no_peak():
+    """Where the minimum is the one observation, the likelihood is b / 1.08, which has no bound."""
+    derivation = symest.derive("x[i] ~ Pareto(1 + (a - 1)^2, b); x = [1.08]; a >= 1; a <= 2; b > 0")
+    assert derivation["mle.b"].status in ("none", "undecided")
