@@ -60,10 +60,9 @@ class Page:
             return
         by = next(filter(None, map(differentiated, sides)), None)
         others = [side for side in sides if side != ZERO]
-        if others and by and is_numeric(others[-1]):
-            return  # a derivative that is a number is set to zero by nobody
         if others and by:
-            self.equations.append(Equation(line, t.chain(others[-1], "=", 0), by, tacit=ZERO not in sides))
+            if not is_numeric(others[-1]):  # a derivative that is a number is set to zero by nobody
+                self.equations.append(Equation(line, t.chain(others[-1], "=", 0), by, tacit=ZERO not in sides))
             return
         unproved = [side for side, member in zip(sides, line.members[1:]) if member not in self.verified]
         first = sides[0] if line in self.solved or not unproved else unproved[-1]
