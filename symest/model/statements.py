@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from ..errors import LimitError, ModelError, Place
 from ..formula.tree import Apply, Formula, Index, Name, Number
@@ -88,9 +88,15 @@ class _Statements(Declarations):
             self._about(first.place)
 
     def _question_follows(self) -> bool:
-        after = self.peek(2) if self.peek(1).kind == ":" else self.peek(1)
-        opens = after.kind in ("name", "number") and after.text not in (*_INFIX, *_SHAPES, "estimates")
-        return self.peek().text.lower() in _QUESTIONS and opens
+        """A sign or a bracket may follow a name too, so there the word is a keyword unless the model uses it again."""
+        word, labelled = self.peek().text, self.peek(1).kind == ":"
+        if word.lower() not in _QUESTIONS:
+            return False
+        if (after := self.peek(1 + labelled)).kind in ("-", "+", "(", "[", "{", "|"):
+            lines = groupby(self.tokens, lambda token: token.kind == "end")
+            uses = [token.text for _, line in lines for token in takewhile(lambda x: x.text != "derive", line)]
+            return labelled or uses.count(word) == 1
+        return after.kind in ("name", "number") and after.text not in (*_INFIX, *_SHAPES, "estimates")
 
     def _test(self) -> None:
         if self.peek().text in ("H0", "H_0") and self.peek(1).kind == ":":

@@ -132,6 +132,13 @@ def test_an_estimator():
     assert value(own.formula, problem, c=2) == pytest.approx(6 * X.var() + X[0] / 3)
 
 
+@pytest.mark.parametrize("null", ["-1 <= m <= 0", "(m - 1)/2 = 0", "|m| <= 1", "+1 = m"])
+def test_a_null_hypothesis_may_open_with_a_sign_or_a_bracket(null):
+    labelled = read_model(f"x ~ N(m, v); test H0: {null}").null
+    assert labelled == read_model(f"x ~ N(m, v); test {null}; derive mle, test").null != ()
+    assert read_model("x ~ N(test, 1); test - 1 > 0").null == ()
+
+
 def test_the_names_of_a_model_win_over_the_new_words():
     problem = read_model("P(u) = u^3; x ~ N(P(level) + loss, start); test = 2*level; E = start; level > 0")
     assert [name.text for name in problem.parameters] == ["level", "loss", "start"]
