@@ -27,7 +27,7 @@ from ..numerics.quantiles import SHARES, quantile
 from .answers import Answer, closed
 from .data import Data
 from .densities import Conditional, Density
-from .facts import Fact, Hypotheses, Refuted, Undecided, theorem
+from .facts import Fact, Hypotheses, Undecided, theorem
 from .posteriors import Infinite, Weighted, check_equal, is_free, over, over_all, product_of
 
 if TYPE_CHECKING:
@@ -184,16 +184,12 @@ def _corroborate(given: Hypotheses, table: Tabulated, integral: Formula, value: 
 
 
 def _compare(given: Hypotheses, integral: Formula, value: Value, context: Context, close: bool) -> None:
-    try:
+    with suppress(Undecided):
         if close:
             gap = t.call("abs", integral - t.number(Fraction(value)))
             given.check(Comparison(gap, "<", t.number(Fraction(1, 10**5))), context=context)
         else:
             given.check(Comparison(integral, "approx", rounded(value)), context=context)
-    except Refuted:
-        raise
-    except Undecided:
-        pass
 
 
 def _share(table: Tabulated, integral: Formula) -> Formula:

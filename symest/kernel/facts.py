@@ -10,7 +10,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 from ..algebra.scalars import Scalars
 from ..derivation import Check, Sentence, sentence
 from ..formula.context import Context
-from ..formula.tree import Formula, Relation, number
+from ..formula.tree import INFINITY, Formula, Relation, call, number
 from ..judge import judge
 from ..judge.claims import Claim, Comparison
 from ..model.problem import Problem
@@ -32,15 +32,13 @@ class Undecided(Exception):
         self.reason = reason
 
 
-class Refuted(Undecided):
-    """One of our own steps is false, or a theorem was misapplied: an internal error."""
+class Refuted(Exception):
+    """One of our own steps is false, or a theorem was misapplied: an internal error.
 
-    def __init__(self, detail: str) -> None:
-        super().__init__(sentence("page.refuted"))
-        self.detail = detail
+    It is no kind of `Undecided`, so that a method which does without what it cannot decide does not pass over this.
+    """
 
-    def __str__(self) -> str:
-        return self.detail
+    reason = sentence("page.refuted")
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +99,10 @@ class Hypotheses:
     def check(self, *claims: Claim, context: Context | None = None) -> None:
         """Hypotheses that hold unless a rule is at fault."""
         self.checked += [judged(claim, context or self.context) for claim in claims]
+
+    def can_evaluate(self, formula: Formula) -> bool:
+        """Whether it has a finite value at the points that the judge tries."""
+        return judge(Comparison(call("abs", formula), "<", INFINITY), self.context, quick=True).holds
 
     def demand(self, holds: object, what: str) -> None:
         """The same, of a hypothesis about form."""

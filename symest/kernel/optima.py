@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from ..algebra.scalars import DEFINITE, Scalars, has_arrays
@@ -10,8 +10,8 @@ from ..derivation import Result, Sentence
 from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Context, Variable
 from ..formula.tree import Formula, Name, Relation
-from ..judge.claims import Comparison, Maximiser
-from .facts import Fact, Hypotheses, Refuted, Undecided, theorem
+from ..judge.claims import Comparison
+from .facts import Fact, Hypotheses, theorem
 from .maxima import Failure, Maximum, eliminated, entered, holds_any, leads_back, provided
 
 ZERO = t.number(0)
@@ -162,25 +162,6 @@ def coordinatewise(given: Hypotheses, maximum: Fact[Maximum], first: Fact[Maximu
         if formula := estimates[name].formula:
             estimates[name] = Result("numeric", t.equal(name, formula), maximum="unproved")
     return replace(old, unknowns=(), formula=ZERO, ties=(), estimates=estimates, coupled=old.names)
-
-
-@theorem()
-def by_scalar_argument(
-    given: Hypotheses, maximum: Fact[Maximum], results: Mapping[Name, Result], *stages: Fact[object]
-) -> Maximum:
-    """What the argument for scalars found, by those stages. The judge looks for a point that beats its formulas."""
-    old = maximum.claim
-    given.demand(set(results) == set(old.names), "every unknown has a result")
-    at = {name: each.formula for name, each in results.items() if each.status == "closed" and each.formula}
-    conditions = [c for each in results.values() for c in each.conditions if isinstance(c, Relation)]
-    if len(at) == len(results) and all(each.maximum == "global" for each in results.values()):
-        try:
-            given.check(Maximiser(old.formula, at), context=old.within(given.context).assume(*conditions))
-        except Refuted:
-            raise
-        except Undecided:  # the formula has no value at the maximiser, as where it holds 0 log 0
-            pass
-    return replace(old, unknowns=(), formula=ZERO, ties=(), estimates={**old.estimates, **results})
 
 
 @theorem()

@@ -1,4 +1,4 @@
-"""The maximum over one number, read from the sign of the derivative.
+"""The maximum over one number, with the other unknowns held fixed, read from the sign of the derivative.
 
 That sign is proved by the rule that proposes the maximiser, with the sign prover; here the judge tries to refute it.
 """
@@ -8,39 +8,87 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..formula import tree as t
+from ..formula.context import POSITIVE, Range, Variable
 from ..formula.tree import Formula, Name, Relation
+from ..frozen import frozen
 from ..judge.claims import Comparison, Maximiser
-from .facts import Hypotheses, theorem
+from .facts import Fact, Hypotheses, theorem
 
 ZERO = t.number(0)
 
 
-@theorem()
-def first_derivative_test(
-    given: Hypotheses, function: Formula, x: Name, best: Formula, margins: Sequence[Formula]
-) -> Maximiser:
-    """On an interval, a function that rises up to a point and falls after it is largest there.
+@frozen
+class Allowed:
+    """The values of x that meet its limits are those of the range."""
 
-    The `margins` are what must not be negative for x to be allowed.
-    """
-    given.check(Comparison(t.Derivative(function, (x,)) * t.Group(best - x), ">=", ZERO))
-    if margins:
-        given.check(Comparison(t.call("min", *(t.substitute(each, {x: best}) for each in margins)), ">=", ZERO))
-    return Maximiser(function, {x: best})
+    x: Name
+    range: Range
 
 
-@theorem()
-def monotone(given: Hypotheses, function: Formula, x: Name, direction: int) -> Relation:
-    """The function never falls as x moves that way."""
-    relation = t.chain(direction * t.Derivative(function, (x,)), ">=", 0)
-    given.check(Comparison(relation.sides[0], ">=", ZERO))
-    return relation
+@frozen
+class Slope:
+    function: Formula
+    x: Name
+    derivative: Formula
 
 
 @theorem(cited=False)
-def ends_of_range(given: Hypotheses, x: Name, ends: Sequence[Formula], margins: Sequence[Formula]) -> Relation:
-    """At an end of the allowed values, some margin is zero."""
-    gaps = (t.mul(*(t.Group(t.substitute(each, {x: end})) for each in margins)) for end in ends)
-    relation = t.equal(t.add(*(t.Group(gap) ** 2 for gap in gaps)), 0)
-    given.check(Comparison(relation.sides[0], "=", ZERO))
+def allowed_values(given: Hypotheses, x: Name, limits: Sequence[Relation], range: Range) -> Allowed:
+    """Each limit compares a margin with zero, and the context holds x within them.
+
+    At an end, the margin of a limit of that kind is zero. No allowed value lies past an end, and where there is no end
+    every value further on is allowed.
+    """
+    step, gaps, margins = Name("any:s"), list[Formula](), list[Formula]()
+    for end, closed, side in ((range.low, range.low_closed, -1), (range.high, range.high_closed, 1)):
+        if end is None:
+            margins += [t.substitute(limit.sides[0], {x: x + side * step}) for limit in limits]
+        else:
+            own = [limit.sides[0] for limit in limits if limit.signs == (">=" if closed else ">",)]
+            gaps.append(t.mul(*(t.Group(t.substitute(margin, {x: end})) for margin in own)))
+            margins.append(side * t.Group(end - x))
+    given.check(*(Comparison(gap, "=", ZERO) for gap in gaps))
+    _not_negative(given, margins, Variable(step, POSITIVE))
+    return Allowed(x, range)
+
+
+@theorem(cited=False)
+def differentiated(given: Hypotheses, function: Formula, x: Name, derivative: Formula) -> Slope:
+    if derivative != t.Derivative(function, (x,)):
+        given.check(Comparison(t.Derivative(function, (x,)), "=", derivative))
+    return Slope(function, x, derivative)
+
+
+@theorem()
+def first_derivative_test(given: Hypotheses, slope: Fact[Slope], allowed: Fact[Allowed], best: Formula) -> Maximiser:
+    """On an interval, a function that rises up to a point and falls after it is largest there."""
+    claim, range = slope.claim, allowed.claim.range
+    given.demand(allowed.claim.x == claim.x, "the range is that of the unknown")
+    inside = [side * t.Group(end - best) for end, side in ((range.low, -1), (range.high, 1)) if end]
+    _not_negative(given, [t.Group(claim.derivative) * t.Group(best - claim.x), *inside])
+    return Maximiser(claim.function, {claim.x: best})
+
+
+@theorem()
+def always_moving(given: Hypotheses, slope: Fact[Slope], allowed: Fact[Allowed], direction: int) -> Relation:
+    """A function that rises all the way to an end that is not allowed has no maximum."""
+    relation, range = t.chain(direction * t.Group(slope.claim.derivative), ">=", 0), allowed.claim.range
+    given.demand(allowed.claim.x == slope.claim.x, "the range is that of the unknown")
+    given.check(Comparison(relation.sides[0], ">=", ZERO))
+    end, closed = (range.high, range.high_closed) if direction > 0 else (range.low, range.low_closed)
+    if end and closed:  # then the function must have no value there
+        there = t.substitute(slope.claim.function, {slope.claim.x: end})
+        given.demand(not given.can_evaluate(there), "the end is no maximiser")
     return relation
+
+
+@theorem()
+def level(given: Hypotheses, slope: Fact[Slope]) -> Relation:
+    """A function whose derivative is zero on an interval is constant there."""
+    given.check(Comparison(slope.claim.derivative, "=", ZERO))
+    return t.equal(slope.claim.derivative, 0)
+
+
+def _not_negative(given: Hypotheses, formulas: Sequence[Formula], *free: Variable) -> None:
+    if formulas:
+        given.check(Comparison(t.call("min", *formulas), ">=", ZERO), context=given.context.declare(*free))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from ..calculus.condition import condition, proportional
 from ..calculus.expect import moments, spread
 from ..calculus.joint import joint
@@ -15,6 +17,7 @@ from ..kernel.answers import Answer
 from ..kernel.conditionals import full_conditional, full_conditional_kernel, mean_of, variance_of
 from ..kernel.data import Data
 from ..kernel.facts import Fact, Undecided
+from ..rules import NoMatch
 from .hidden.likelihood import with_hidden
 from .study import Study
 
@@ -95,7 +98,7 @@ def _moments(study: Study, law: Law) -> list[Phrase]:
         stated_already.update(provided)
         cells.append(sentence("gibbs.provided", value=shown, conditions=provided) if provided else shown)
 
-    with page.optionally():
+    with suppress(Undecided, NoMatch):
         found = moments(page, law)
         report(mean_of(page.context, first := next(found), "conditional_mean"))
         second = next(found)

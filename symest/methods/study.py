@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ..derivation import Result
 from ..kernel.answers import Answer
 from ..kernel.data import Data
-from ..kernel.facts import Fact, Undecided
+from ..kernel.facts import Fact, Refuted, Undecided
 from ..model.problem import Problem
 from ..narrate.page import Page
 
@@ -25,9 +25,9 @@ class Study:
         if method not in self._done:
             try:
                 self._done[method] = method(self)
-            except Undecided as error:
+            except (Undecided, Refuted) as error:
                 self._done[method] = error
-        if isinstance(found := self._done[method], Undecided):
+        if isinstance(found := self._done[method], Undecided | Refuted):
             raise found
         return found
 

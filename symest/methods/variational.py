@@ -35,6 +35,7 @@ from ..kernel.variational import (
     variational_update,
 )
 from ..narrate.page import Page
+from ..rules import NoMatch
 from .gibbs import DATA, whole_joint
 from .iterating import can_run, neutral, promising, shares_by_rank, tell_run, valued
 from .study import Study
@@ -203,7 +204,7 @@ def _fixed_point(study: Study, run: Fact[Iteration], factors: list[Law], bound: 
             r = next(name for name in letters if name in factor.claim.formula.walk())
             study.report(after_rounds(page.context, run, key, r, None))
             continue
-        with page.optionally():
+        with suppress(Undecided, NoMatch):
             found = moments(page, factor)
             answer = mean_of(page.context, first := next(found), "variational_mean")
             cells.append(valued(study.report(in_the_limit(page.context, run, answer)).value))

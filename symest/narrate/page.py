@@ -250,23 +250,14 @@ class Page:
         except SymestError:
             raise
         except Exception as error:
-            expected = type(error) is not Refuted and isinstance(error, Undecided) and not error.__cause__
+            expected = isinstance(error, Undecided) and not error.__cause__
             if not expected and os.environ.get("SYMEST_DEBUG"):
                 raise
-            reason = error.reason if isinstance(error, Undecided) else sentence("page.fault", kind=type(error).__name__)
+            fault = sentence("page.fault", kind=type(error).__name__)
+            reason = error.reason if isinstance(error, Undecided | Refuted) else fault
             self.abandon(reason)
             if not expected:
                 self.warnings.append(reason)
-
-    @contextmanager
-    def optionally(self) -> Iterator[None]:
-        """What cannot be derived inside is done without. A step of ours that is false still stops the argument."""
-        try:
-            yield
-        except Refuted:
-            raise
-        except (Undecided, NoMatch):
-            pass
 
     def abandon(self, reason: Sentence) -> None:
         """Drops the sentences that announced a step which never came, and says why the argument stops."""

@@ -17,7 +17,7 @@ from ...formula.tree import Formula, Name, substitute
 from ...frozen import frozen
 from ...kernel.data import Data
 from ...kernel.divergence import no_mean_under_law, unworked_mean
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ...kernel.means import Variance, mean_in_two_pieces, same_mean, variance_by_chi_squared, variance_from_square
 from ...kernel.sampling import Distributed, Mean
 from ...kernel.standard import Standard
@@ -81,8 +81,8 @@ class ByLaw:
                 try:
                     with page.quietly(), page.scope():
                         law_of(page, self.problem, page.write(core))
-                except Undecided as stop:
-                    raise stop if isinstance(stop, Refuted) else NoMatch from None
+                except Undecided:
+                    raise NoMatch from None
                 self._laws[core] = law_of(page, self.problem, self._named(statistic, page.write(core)))
             law = self._laws[core]
             found = Function(law, page.fresh("s", "t", "u", "r"), outer)
@@ -135,9 +135,7 @@ class ByLaw:
             return None
         try:
             return mean_of(page, self.problem, law, x, body)
-        except Undecided as stop:
-            if isinstance(stop, Refuted):
-                raise
+        except Undecided:
             return None
 
 

@@ -14,8 +14,8 @@ from ...formula.tree import Formula, Name
 from ...formula.values import Column, Undefined, Value, exact, integer
 from ...kernel.components import subsample
 from ...kernel.data import Data
+from ...kernel.findings import by_scalar_argument
 from ...kernel.maxima import holds_any, rewritten
-from ...kernel.optima import by_scalar_argument
 from ...rules import NoMatch
 from .evaluation import fitted, with_data
 from .scalar import Objective
@@ -46,7 +46,8 @@ def scalars(work: Work) -> Work:
     found = argue(page, Objective(work.kind, claim.names, work.head, claim.formula, support, values, work.level))
     page.context = replace(page.context, assumptions=assumed, definitions={**page.context.definitions, **columns})
     return replace(
-        work.with_values(values), fact=by_scalar_argument(page.context, work.fact, found.estimates, *found.facts)
+        work.with_values(values),
+        fact=by_scalar_argument(page.context, work.fact, found.estimates, values, *found.facts),
     )
 
 

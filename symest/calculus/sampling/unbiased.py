@@ -16,7 +16,7 @@ from ...formula.context import Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Unevaluable
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ...kernel.sampling import Distributed, Mean, mean_under_law
 from ...kernel.standard import Extreme, Standard
 from ...kernel.unbiased import linear_mean, mean_of_sum, product_mean
@@ -151,8 +151,6 @@ class _Search:
             page = self.page
             try:
                 self._means[key] = mean = mean_of(page, self.problem, law, self.x, page.write(body))
-            except Refuted:
-                raise
             except Undecided:
                 raise NoMatch from None
             conditions = tuple(each for each in mean.conditions if each not in law.conditions)

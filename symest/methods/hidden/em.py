@@ -102,7 +102,7 @@ def _m_step(page: Page, q: LogDensity, head: Formula, parameters: Sequence[Name]
         try:
             return maximise(page, q, parameters, head, hat=_new)
         except Undecided as error:
-            if error.reason.key in ("page.refuted", "page.unchecked"):
+            if error.reason.key == "page.unchecked":
                 raise
             raise NoMatch from None
     page.say("em.no_formula")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from ...calculus.condition import condition, members_of
 from ...calculus.expect import Mean, mean, moments, spread
@@ -24,6 +25,7 @@ from ...kernel.facts import Fact, Undecided
 from ...kernel.hidden import at_estimates, candidate, no_maximum
 from ...kernel.iterations import after_rounds
 from ...kernel.summaries import spelt_out
+from ...rules import NoMatch
 from ..iterating import valued
 from ..mle import LogLikelihood, fitted
 from ..study import Study
@@ -84,7 +86,7 @@ def posterior_means(study: Study) -> None:
     page.say("em.posterior_mean", name=law.claim.variate)
     page.state(first, head := t.Moment("E", (law.claim.variate,), tuple(given)))
     answers = [mean_of(page.context, first, "mmse")]
-    with page.optionally():
+    with suppress(Undecided, NoMatch):
         second = next(found)
         variance = spread(first.claim.formula, second.claim.formula, page.context)
         answers.append(variance_of(page.context, first, second, variance, "posterior_variance"))

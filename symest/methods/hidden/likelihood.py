@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from ...calculus.condition import condition, members_of, proportional
@@ -73,7 +74,7 @@ def marginal(study: Study) -> Marginal:
             page, restated(page.context, density, one_constant(density.claim.formula, page.context)), problem
         )
     for law in (law for law in posteriors.values() if law.claim.law.family == "Normal" and not problem.priors):
-        with page.optionally():
+        with suppress(Undecided, NoMatch):
             density = _by_groups(page, density, problem, law)
     if not hidden:
         page.say("em.censored")
@@ -118,7 +119,7 @@ def show_conditional(page: Page, density: LogDensity, name: Name, head: Formula)
 def _recognised(page: Page, density: LogDensity, problem: Problem) -> LogDensity:
     """In the form of the law that the data have, where that is a standard one."""
     observed: Sequence[Name] = problem.named("observed")
-    with page.optionally():
+    with suppress(Undecided, NoMatch):
         if len(observed) == 1 and not problem.priors and not is_finite(density.claim.ranges[observed[0]]):
             law = condition(page, density, observed[0])
             log = logarithm(law.claim.formula, on_support(page.context, density.claim))

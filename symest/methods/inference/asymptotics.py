@@ -17,7 +17,7 @@ from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
 from ...kernel import limits
 from ...kernel.answers import Answer
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ...kernel.limits import at_estimates, irregularity
 from ...kernel.sampling import Average, is_identical
 from ...kernel.sufficiency import Factorised, components, moving_ends
@@ -165,8 +165,6 @@ def _consistency(study: Study) -> bool:
                 limits.consistency(page.context, problem, form, study.once(estimates), name, function, averages)
                 for name, (_, function) in functions.items()
             ]
-    except Refuted:
-        raise
     except (NoMatch, Unevaluable, Undecided):
         return False
     if averages:

@@ -32,11 +32,11 @@ def each(study: Study, *keys: str, otherwise: Sentence) -> Iterator[None]:
     try:
         with ranging(study, inside=True):
             yield
-    except (NoMatch, Unevaluable, Undecided) as stop:
+    except (NoMatch, Unevaluable, Undecided, Refuted) as stop:
         if isinstance(stop, Refuted) or isinstance(stop, Undecided) and stop.__cause__:
             with page.attempt():
                 raise
-        reason = stop.reason if isinstance(stop, Undecided) else otherwise
+        reason = stop.reason if isinstance(stop, Undecided | Refuted) else otherwise
         if not any(result.reason == reason for result in page.results.values()) and page.stopped != reason:
             page.say(reason.key, **reason.slots)
         for key in (key for key in keys if key not in page.results):

@@ -15,7 +15,7 @@ from ...formula.tree import Formula
 from ...formula.values import Unevaluable
 from ...kernel import sufficiency as theorems
 from ...kernel.answers import Answer
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ...kernel.sufficiency import Factorised
 from ...rules import NoMatch
 from ..study import Study
@@ -79,8 +79,6 @@ def complete(study: Study) -> Fact[Factorised]:
 def _completeness(study: Study) -> None:
     try:
         study.once(complete)
-    except Refuted:
-        raise
     except Undecided as refusal:
         study.page.paragraph()
         study.page.say(refusal.reason.key, **refusal.reason.slots)

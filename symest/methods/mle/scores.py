@@ -11,7 +11,7 @@ from ...formula import tree as t
 from ...formula.values import Unevaluable
 from ...kernel import likelihoods
 from ...kernel.data import Data
-from ...kernel.facts import Refuted, Undecided
+from ...kernel.facts import Undecided
 from ...rules import NoMatch
 from ..study import Study
 
@@ -43,7 +43,5 @@ def _where_it_exists() -> Iterator[None]:
     """A derivative may be no ordinary function, as at a kink."""
     try:
         yield
-    except Refuted:
-        raise
     except (NoMatch, Undecided, Unevaluable, NotImplementedError):
         return

@@ -16,7 +16,7 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula
 from ...kernel.answers import Answer
 from ...kernel.errors import Estimator, bias_of, no_error, variance_of_estimator, variance_plus_bias
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ...kernel.means import expectation, variance
 from ..study import Study
 from .comparison import Assessed, best_constant_of, compare
@@ -74,8 +74,6 @@ def _assess(
             study.report(answer)
             answers.append(answer)
     except Undecided as stop:
-        if isinstance(stop, Refuted):
-            raise
         if stop.__cause__:  # a step that could not be checked is dropped, with a warning
             with page.attempt():
                 raise

@@ -19,7 +19,7 @@ from ...formula.values import Unevaluable
 from ...frozen import frozen
 from ...kernel.answers import Answer
 from ...kernel.errors import Estimator, Least, best_constant, least_error
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ...kernel.means import expectation
 from ...narrate.page import Page
 from ...rules import rule
@@ -65,8 +65,6 @@ def best_constant_of(study: Study, found: Assessed) -> Assessed:
             least = _least(study, found)
             best = best_constant(page.context, problem, least)
     except Undecided as stop:
-        if isinstance(stop, Refuted):
-            raise
         page.say(stop.reason.key, **stop.reason.slots)
         for name in constants:
             page.undecided(f"best.{name.text}", stop.reason)

@@ -15,7 +15,7 @@ from ...formula.tree import Formula, equal
 from ...formula.values import Unevaluable
 from ...kernel.bounds import Bound, is_unworked
 from ...kernel.errors import efficiency
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ..study import Study
 from .comparison import Assessed
 from .fisher import bounds
@@ -45,15 +45,12 @@ def tell_lessons(study: Study, found: list[Assessed]) -> None:
 def _bounds(study: Study) -> Bounds:
     """As `fisher` told them; for the user's own estimators they are worked out unasked."""
     page, problem = study.page, study.problem
-    try:
+    with suppress(Undecided):
         if "fisher" in problem.goals:
             return study.once(bounds)
         if problem.estimators:
             with page.quietly(), page.scope():
                 return bounds_of(page, problem, information_of(page, problem, tuple(alphabetical(problem.parameters))))
-    except Undecided as stop:
-        if isinstance(stop, Refuted):
-            raise
     return {}
 
 

@@ -14,7 +14,7 @@ from ...formula.tree import Formula, Name, call, chain, number, substitute
 from ...formula.values import Value
 from ...kernel.answers import Answer
 from ...kernel.bounds import Bound, on_edge, standard_error
-from ...kernel.facts import Fact, Refuted, Undecided
+from ...kernel.facts import Fact, Undecided
 from ...kernel.information import Information
 from ...narrate.page import Page
 from ..mle import Estimates
@@ -44,8 +44,6 @@ def standard_errors(
             try:
                 answer: Fact[Answer] = standard_error(page.context, bound, fits, hats)
             except Undecided as stop:
-                if isinstance(stop, Refuted):
-                    raise
                 page.undecided(f"standard_error.{name.text}", stop.reason)
                 reasons[repr(stop.reason)] = stop.reason
                 continue

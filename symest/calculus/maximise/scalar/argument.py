@@ -28,7 +28,7 @@ def maximise(page: Page, objective: Objective) -> Maximum:
     program = posed(page, objective)
     data = Data(page.context, objective.values)
     facts: list[Fact[Any]] = []
-    program = replace(program, with_data=data.put, certify=lambda stage: facts.extend(certified(narrator, stage)))
+    program = replace(program, with_data=data.put, certify=lambda *found: facts.extend(certified(narrator, *found)))
     noun = sentence(f"maximise.log_{objective.kind}")
     narrator = Narrator(
         page, objective, page.context, program, objective.head, noun, program.unknowns, len(program.unknowns) == 1

@@ -13,7 +13,7 @@ from ....derivation import Phrase, sentence
 from ....formula import tree as t
 from ....judge import judge
 from ....judge.claims import Comparison, Maximiser
-from ....kernel.facts import Refuted, Undecided
+from ....kernel.facts import Undecided
 from .narrator import Narrator
 from .plan import Plan
 from .program import unabridged
@@ -81,8 +81,6 @@ def _row(narrator: Narrator, case: Plan, facts: list[Fact], detailed: bool) -> t
                     narrator.name(x): narrator.write(case.start.there(case.solution[x])) for x in case.start.unknowns
                 }
                 page.verify(Maximiser(function, best))
-    except Refuted:
-        raise
     except Undecided:
         return None  # the judge finds no sample in this case, so perhaps there is none
     return narrator.relations(facts), *((function, slope) if detailed else ()), _outcome(narrator, case)

@@ -148,6 +148,7 @@ def second_order(narrator: Narrator, stage: Peak) -> None:
     if size(total) < 2 * MAX_SHOWN and stage.program.inside.sign(total).negative:
         _concave(narrator, stage, terms)
         return
+    narrator.confirm(stage.score, stage.x, terms)
     if not stage.clipped and size(total) < MAX_SHOWN and len(stage.roots) == 1:
         _locally(narrator, stage, terms)
     _sign_change(narrator, stage)

@@ -1,39 +1,63 @@
-"""Each stage goes before the kernel as soon as a plan takes it up, whether or not it will be told."""
+"""Each stage goes before the kernel as soon as it is found, whether or not it will be taken up or told."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import sympy
 
-from ....formula.context import Variable
-from ....formula.tree import Name
-from ....kernel.facts import Fact, Refuted, Undecided
-from ....kernel.slopes import ends_of_range, first_derivative_test, monotone
-from .narrator import Narrator
-from .stages import Monotone, Peak, Stage, Threshold
+from ....algebra.concavity import is_smooth
+from ....formula import tree as t
+from ....formula.context import REALS, Range, Variable
+from ....formula.tree import Formula, Name
+from ....kernel.facts import Fact, Undecided
+from ....kernel.slopes import allowed_values, always_moving, differentiated, first_derivative_test, level
+from .narrator import SIGNS, Narrator
+from .program import Program
+from .stages import Candidates, Empty, Flat, Monotone, Peak, Stage, Threshold
 
 
-def certified(narrator: Narrator, stage: Stage) -> list[Fact[Any]]:
-    """Of a stage that rests on the sign of the score. The others are judged where their candidates are compared."""
-    program, page, facts = stage.program, narrator.page, list[Fact[Any]]()
-    if not isinstance(stage, Monotone | Peak | Threshold) or program.is_discrete(stage.x):
-        return facts
-    limits = [g for g, sign in program.limits if g.has(stage.x) and sign.nonnegative and not g.has(sympy.Indexed)]
-    x, margins = Name(stage.x.name), list(map(narrator.plainly, limits))
-    function = narrator.plainly(sympy.Add(*(term for term in program.terms if term.has(stage.x))))
-    ends = [narrator.plainly(end.value) for end in (stage.span.low, stage.span.high) if end.finite]
-    new = [Variable(Name(u.name), role="parameter") for u in program.unknowns if u.name not in page.context.variables]
-    try:
-        with page.scope(page.context.declare(*new)), narrator.within(program):
-            if ends:
-                facts.append(ends_of_range(page.context, x, ends, margins))
-            if stage.best is not None:
-                facts.append(first_derivative_test(page.context, function, x, narrator.plainly(stage.best), margins))
-            elif isinstance(stage, Monotone):
-                facts.append(monotone(page.context, function, x, stage.direction))
-    except Refuted:
-        raise
-    except Undecided:  # the judge finds no sample in this case, so perhaps there is none
-        pass
+def certified(narrator: Narrator, posed: Program, stage: Stage) -> list[Fact[Any]]:
+    """The function and the limits are those that were `posed`, and not the stage's own account of them."""
+    page, facts = narrator.page, list[Fact[Any]]()
+    new = [Variable(Name(u.name), role="parameter") for u in posed.unknowns if u.name not in page.context.variables]
+    # Where the judge finds no sample in a case, perhaps there is none.
+    with page.scope(page.context.declare(*new)), narrator.within(stage.program), suppress(Undecided):
+        facts.extend(_facts(narrator, posed, stage))
     return facts
+
+
+def _facts(narrator: Narrator, posed: Program, stage: Stage) -> Iterator[Fact[Any]]:
+    """The highest of several candidates is judged where they are compared."""
+    context, x, plainly = narrator.page.context, Name(stage.x.name), narrator.plainly
+    if isinstance(stage, Empty) or stage.x in posed.choices:
+        return
+    limits = [(g, sign) for g, sign in posed.limits if g.has(stage.x) and not g.has(sympy.Indexed)]
+    written = [t.chain(plainly(g), SIGNS[sign], 0) for g, sign in limits if sign.nonnegative]
+    low, high = (plainly(end.value) if end.finite else None for end in (stage.span.low, stage.span.high))
+    range = Range(low, high, stage.span.low.closed, stage.span.high.closed)
+    is_whole = stage.x in posed.integers  # then its ends are rounded inwards
+    yield (allowed := allowed_values(context, x, [] if is_whole else written, REALS if is_whole else range))
+    function = plainly(sympy.Add(*(term for term in posed.terms if term.has(stage.x))))
+    yield (slope := differentiated(context, function, x, _derivative(narrator, stage, function)))
+    if isinstance(stage, Flat):
+        yield level(context, slope)
+    elif isinstance(stage, Monotone) and (stage.best is None or is_whole):
+        yield always_moving(context, slope, allowed, stage.direction)
+    elif isinstance(stage, Monotone | Peak | Threshold):
+        yield first_derivative_test(context, slope, allowed, plainly(stage.best))
+
+
+def _derivative(narrator: Narrator, stage: Stage, function: Formula) -> Formula:
+    """In the form from which its sign was read. Where there are kinks, the judge works it out by itself."""
+    if not is_smooth(stage.program.height, [stage.x]):
+        return t.Derivative(function, (Name(stage.x.name),))
+    if not (equation := stage.equation if isinstance(stage, Peak | Candidates) else None):
+        return narrator.plainly(sympy.Add(*stage.score))
+    product = equation.product
+    below = (product.multiplier, *(pole**power for pole, power in product.poles.items()))
+    above = (product.constant, equation.polynomial)
+    top, bottom = (t.mul(*(t.Group(narrator.plainly(part)) for part in parts)) for parts in (above, below))
+    return top / bottom

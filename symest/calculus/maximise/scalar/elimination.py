@@ -9,21 +9,36 @@ from sympy import Expr
 
 from ....algebra.concavity import is_smooth
 from ....algebra.rewriting import expanded, merged, size, split
+from ....kernel.facts import Refuted
 from ....rules import rule
 from .candidates import among
 from .conditions import Conditions
 from .intervals import Interval, interval
 from .program import Program
 from .smooth import Slope
-from .stages import Empty, Flat, Median, Monotone, Peak, Stage, Threshold
+from .stages import Empty, Flat, Median, Monotone, Peak, Stage, Threshold, Unsolved
+
+
+def eliminate(program: Program, x: Expr) -> Stage | None:
+    """None if no exact argument is found. Even then the kernel checks the range and the score, which decided so."""
+    if (stage := _proposed(program, x)) is None:
+        return None
+    if stage.program.facts.known != (*program.facts.known, *stage.conditions):
+        raise Refuted("the conditions of a stage are not those under which its signs were proved")
+    program.certify(program, stage)
+    return None if isinstance(stage, Unsolved) else stage
 
 
 @rule
-def eliminate(program: Program, x: Expr) -> Stage | None:
-    """None if no exact argument is found."""
+def _proposed(program: Program, x: Expr) -> Stage | None:
     conditions = Conditions(_without_idle_kinks(program, x))
     if (span := interval(x, conditions)) is None:
         return None
+    unsolved = Unsolved(conditions.program, x, span, tuple(conditions.assumed), None)
+    return _on_interval(x, span, conditions) or unsolved
+
+
+def _on_interval(x: Expr, span: Interval, conditions: Conditions) -> Stage | None:
     program = conditions.program
     if span.empty:
         return Empty(program, x, span, tuple(conditions.assumed), None)

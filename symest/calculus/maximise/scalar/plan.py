@@ -13,7 +13,6 @@ from ....algebra.asymptotes import INFINITE
 from ....algebra.concavity import is_affine, is_concave
 from ....algebra.rewriting import factored, shortest, size, substituted
 from ....algebra.signs import Fact, Sign
-from ....kernel.facts import Refuted
 from .conditions import Conditions
 from .elimination import eliminate
 from .intervals import End, Interval
@@ -143,8 +142,6 @@ def make_plan(program: Program) -> Plan:
                 break
     if best.rest and (stage := _at_a_wall(program)) and not (beyond := make_plan(stage.profile)).rest:
         return Plan(program, program, (stage, *beyond.stages))
-    for each in best.stages:
-        program.certify(each)
     return best
 
 
@@ -202,8 +199,6 @@ def _stages(program: Program, allowance: Iterator[int]) -> Iterator[Stage]:
     postponed = []
     for x, _ in zip(sorted(program.unknowns, key=effort), allowance):
         stage = eliminate(program, x)
-        if stage and stage.program.facts.known != (*program.facts.known, *stage.conditions):
-            raise Refuted("the conditions of a stage are not those under which its signs were proved")
         if stage is None or not _can_be_carried_on(stage):
             continue
         if stage.best is None or isinstance(stage, Candidates) or any(program.varies(g) for g, _ in stage.conditions):

@@ -56,7 +56,7 @@ class Program:
     letters: tuple[str, ...] = ()
     spares: tuple[str, ...] = ()
     with_data: Callable[[Expr], Expr] = lambda expression: expression
-    certify: Callable[[Any], object] = lambda stage: None
+    certify: Callable[[Program, Any], object] = lambda posed, stage: None
     edges: tuple[Mapping[Expr, Expr], ...] = ()
     numeric: bool = False
 

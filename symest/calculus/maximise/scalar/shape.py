@@ -39,18 +39,19 @@ def show_single_peak(narrator: Narrator, program: Program, core: Program) -> boo
     )
 
 
-def _falling(terms: tuple[Expr, ...], program: Program) -> tuple[Expr, str] | None:
+def _falling(narrator: Narrator, terms: tuple[Expr, ...], program: Program) -> tuple[Expr, str] | None:
     """The derivative of these terms and how it compares with zero, if it is short and never positive."""
     x, *others = program.unknowns
     if others or not is_smooth(program.height, [x]) or size(total := sympy.Add(*slope(terms, x))) > MAX_SHOWN:
         return None
+    narrator.confirm(terms, x, [total])
     sign, whole = program.inside.sign(total), is_continuous(sympy.Tuple(program.height, *terms), [x], program.inside)
     return (shortest(total), "<" if sign.negative else "<=") if sign.nonpositive and whole else None
 
 
 def _by_second_derivative(narrator: Narrator, program: Program) -> bool:
     x = program.unknowns[0]
-    if not (found := _falling(slope(program.terms, x), program)):
+    if not (found := _falling(narrator, slope(program.terms, x), program)):
         return False
     narrator.part("second-order")
     narrator.say("second", integer=x in program.integers)
@@ -91,7 +92,7 @@ def _on_a_logarithmic_scale(narrator: Narrator, program: Program) -> bool:
     x, name = program.unknowns[0], narrator.name(program.unknowns[0])
     if not program.inside.sign(x).positive or not is_smooth(program.height, [x]):
         return False
-    if not (found := _falling(merged(scaled(x, term) for term in slope(program.terms, x)), program)):
+    if not (found := _falling(narrator, merged(scaled(x, term) for term in slope(program.terms, x)), program)):
         return False
     narrator.part("second-order")
     narrator.say("logarithmic", x=name)

@@ -55,6 +55,10 @@ class Empty(Stage):
     """No value is allowed."""
 
 
+class Unsolved(Stage):
+    """No exact argument was found."""
+
+
 class Flat(Stage):
     """Every allowed value does equally well, so `best` is the unknown itself."""
 

@@ -1,0 +1,115 @@
+"""What the argument for scalars finds, held against the maximisation as it was posed."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from ..derivation import Result
+from ..formula import tree as t
+from ..formula.context import Context, Range, Variable
+from ..formula.evaluate import evaluate
+from ..formula.numerals import numeral
+from ..formula.tree import Formula, Name, Relation
+from ..formula.values import Undefined, Value, real
+from ..judge.claims import Comparison, Maximiser
+from .estimates import fails
+from .facts import Fact, Hypotheses, Undecided, theorem
+from .maxima import SOLVED, Maximum
+
+SAME = 1e-9  # relative, between a value and what its formula gives
+MAX_ROWS = 200  # of data on which a numerical maximiser is tried against distant rivals
+
+
+@theorem()
+def by_scalar_argument(
+    given: Hypotheses,
+    maximum: Fact[Maximum],
+    results: Mapping[Name, Result],
+    values: Mapping[str, Value],
+    *stages: Fact[object],
+) -> Maximum:
+    """The stages are theorems about one unknown at a time. Here the judge tries to refute what was made of them."""
+    old = maximum.claim
+    given.demand(set(results) == set(old.names), "every unknown has a result")
+    conditions = (c for each in results.values() for c in each.conditions if isinstance(c, Relation))
+    general = old.within(given.context).assume(*dict.fromkeys(conditions))
+    formulas = {name: each.formula for name, each in results.items() if each.status == "closed" and each.formula}
+    at_data = replace(given.context, assumptions=()).fix(values)
+    for name, result in results.items():
+        _agrees_with_data(given, result, at_data)
+        if isinstance(result.formula, t.Listing) and formulas.keys() == results.keys() - {name}:
+            is_general = bool(t.free_names(result.formula))
+            with suppress(Undecided):
+                _plateau(given, old, name, result.formula, formulas, general if is_general else at_data)
+    is_global = all(each.maximum == "global" for each in results.values())
+    if formulas.keys() == results.keys() and is_global:
+        with suppress(Undecided):  # the formula has no value at the maximiser, as where it holds 0 log 0
+            given.check(*_allowed(old, formulas), Maximiser(old.formula, formulas), context=general)
+    elif all(each.status in SOLVED and each.value is not None for each in results.values()):
+        point = {name: numeral(each.value) for name, each in results.items()}
+        _inside_ranges(given, old, results, at_data)
+        if is_global and at_data.rows <= MAX_ROWS:
+            with suppress(Undecided):
+                given.check(Maximiser(old.formula, point), context=old.within(at_data))
+    return replace(old, unknowns=(), formula=t.number(0), ties=(), estimates={**old.estimates, **results})
+
+
+def _limits(old: Maximum) -> list[Relation]:
+    ranges = (each.range.relation(each.name) for each in old.unknowns)
+    return [*filter(None, ranges), *old.ties]
+
+
+def _allowed(old: Maximum, point: Mapping[Name, Formula]) -> list[Comparison]:
+    there = (limit.map(lambda side: t.substitute(side, point)) for limit in _limits(old))
+    return [Comparison(*link) for limit in there for link in limit.links()]
+
+
+def _agrees_with_data(given: Hypotheses, result: Result, context: Context) -> None:
+    """The data meet the conditions, and the numbers are what they make of the formula."""
+    broken = (isinstance(each, Relation) and fails(each, context) for each in result.conditions)
+    given.demand(not any(broken), "the data meet the conditions")
+    pairs = [(result.formula, result.value)] if result.status == "closed" else []
+    if isinstance(result.formula, t.Listing) and result.interval:
+        pairs = list(zip(result.formula.children(), result.interval))
+    for formula, value in pairs:
+        if formula and value is not None:
+            with suppress(Undefined):
+                own = real(evaluate(formula, context))
+                given.demand(abs(own - real(value)) <= SAME * abs(own), "a value is that of its formula")
+
+
+def _inside_ranges(given: Hypotheses, old: Maximum, results: Mapping[Name, Result], context: Context) -> None:
+    """A numerical value may miss an end by its rounding."""
+    for variable in old.unknowns:
+        value = real(results[variable.name].value)
+        for end, side in ((variable.range.low, -1), (variable.range.high, 1)):
+            with suppress(Undefined):
+                excess = side * (value - real(evaluate(end, context))) if end else 0
+                given.demand(excess <= SAME * abs(value), "an estimate is in its range")
+
+
+def _plateau(
+    given: Hypotheses, old: Maximum, x: Name, ends: t.Listing, others: Mapping[Name, Formula], context: Context
+) -> None:
+    """Between the ends every value is allowed and as good as the middle one. A little way outside, none is both."""
+    if old.variable(x).range.integer:
+        return
+    (low, high), share = ends.children(), Name("any:s")
+    height: Formula = old.formula
+    for limit in _limits(old):
+        height = t.Cases(((height, limit), (-t.INFINITY, None)))
+
+    def at(place: Formula) -> Formula:
+        """0 is the lower end, and 1 the upper."""
+        return t.substitute(t.substitute(height, others), {x: t.Group(low + t.Group(place) * t.Group(high - low))})
+
+    middle, little = at(t.number(Fraction(1, 2))), share**4
+    context = context.declare(Variable(share, Range(t.number(0), t.number(1)))).assume(t.chain(low, "<", high))
+    given.check(
+        Comparison(t.call("min", at(little), at(1 - little)), "=", middle),
+        Comparison(t.call("max", at(-little), at(1 + little)), "<", middle),
+        context=context,
+    )
