@@ -1,14 +1,17 @@
 """`@frozen` is `@dataclass(frozen=True)` for the classes that every run imports.
 
 A frozen dataclass compiles six methods as it is defined, which for all of ours takes a quarter as long as importing
-SymPy. Here none is compiled. `replace`, `fields` and `match` work as ever.
+SymPy. Here one `__init__` is compiled for each number of fields, and renamed for each class. `replace`, `fields`
+and `match` work as ever.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
+from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field, fields
+from functools import cache
 from operator import attrgetter
+from types import CodeType, FunctionType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 T = TypeVar("T")
@@ -24,47 +27,52 @@ def frozen(cls: type[T]) -> type[T]:
     """A method that the class defines is kept."""
     cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work one out
     dataclass(init=False, repr=False, eq=False)(cls)
-    compared = attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))  # type: ignore[arg-type]
+    every = fields(cls)  # type: ignore[arg-type]
+    compared = attrgetter("__class__", *[each.name for each in every if each.compare])
+    visible = [each.name for each in every if each.repr]
 
     def equals(self: T, other: object) -> Any:
         return self is other or compared(self) == compared(other) if type(other) is type(self) else NotImplemented
 
-    methods = {"__init__": _initialiser(cls), "__eq__": equals, "__hash__": lambda self: hash(compared(self))}
-    for name, method in (methods | {"__repr__": _shown, "__setattr__": _refuse, "__delattr__": _refuse}).items():
+    def shown(self: T) -> str:
+        return f"{type(self).__qualname__}({', '.join([f'{name}={getattr(self, name)!r}' for name in visible])})"
+
+    methods = {"__init__": _initialiser(cls, every), "__eq__": equals, "__hash__": lambda self: hash(compared(self))}
+    for name, method in (methods | {"__repr__": shown, "__setattr__": _refuse, "__delattr__": _refuse}).items():
         if name not in vars(cls):
             setattr(cls, name, method)
     return cls
 
 
-def _initialiser(cls: Any) -> Callable[..., None]:
-    names = tuple(each.name for each in fields(cls))
-    defaults = {each.name: each.default for each in fields(cls) if each.default is not MISSING}
-    factories = [(each.name, each.default_factory) for each in fields(cls) if each.default_factory is not MISSING]
-    allowed, validate = frozenset(names), getattr(cls, "__post_init__", None)
-    required = len(names) if factories else len(names) - len(defaults)
+@cache
+def _setting(count: int) -> CodeType:
+    """The code of an `__init__` for the fields _0, _1 and so on."""
+    parameters, lines = zip(*((f"_{k}", f"_held['_{k}'] = _{k}") for k in range(count))) if count else ((), ())
+    body = "\n ".join(["_held = _self.__dict__", *lines, "if finish: finish(_self)"])
+    module = compile(f"def __init__(_self, {', '.join(parameters)}):\n {body}", __file__, "exec")
+    return next(constant for constant in module.co_consts if isinstance(constant, CodeType))
 
-    def __init__(self: object, /, *arguments: Any, **keywords: Any) -> None:
-        held = self.__dict__
-        if keywords or not required <= len(arguments) <= len(names):
-            held.update(zip(names, arguments), **keywords)
-            once_each = len(held) == len(arguments) + len(keywords)
-            if len(held) < len(names):
-                held.update({**defaults, **{name: make() for name, make in factories}, **held})
-            if not once_each or held.keys() != allowed:
-                raise TypeError(f"{cls.__name__} takes {', '.join(names)}, each once")
-        else:
-            held.update(defaults)
-            for k, value in enumerate(arguments):
-                held[names[k]] = value
+
+def _initialiser(cls: type, every: tuple[Field[Any], ...]) -> Callable[..., None]:
+    names = {f"_{k}": each.name for k, each in enumerate(every)}
+    factories = [(each.name, each.default_factory) for each in every if each.default_factory is not MISSING]
+    optional = (each for each in every if each.default is not MISSING or each.default_factory is not MISSING)
+    validate = getattr(cls, "__post_init__", None)
+
+    def finish(self: object) -> None:
+        for name, make in factories:
+            if self.__dict__[name] is MISSING:
+                self.__dict__[name] = make()
         if validate:
             validate(self)
 
-    return __init__
-
-
-def _shown(self: Any) -> str:
-    shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
-    return f"{type(self).__qualname__}({', '.join(shown)})"
+    code = _setting(len(names))
+    code = code.replace(
+        co_varnames=tuple(map(names.get, code.co_varnames, code.co_varnames)),
+        co_consts=tuple(map(names.get, code.co_consts, code.co_consts)),
+    )
+    scope = {"finish": finish if factories or validate else None}
+    return FunctionType(code, scope, argdefs=tuple(each.default for each in optional))
 
 
 def _refuse(self: object, name: str, *value: object) -> None:

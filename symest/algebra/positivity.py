@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Flag, IntEnum
 from functools import cache
-from itertools import compress
+from itertools import compress, tee
 from typing import Any
 
 import sympy
@@ -126,7 +126,7 @@ class Prover:
         self.signs: dict[int, Sign] = {}
         self._known: list[_Known] = []
         self._work = 0
-        self._witnesses: list[Point] | None = None
+        self._witnesses: Iterator[Point] | None = None
         self._tried: dict[tuple[Any, ...], Proved] = {}
 
     def learn(self, p: Any, sign: Sign) -> None:
@@ -163,9 +163,8 @@ class Prover:
 
     def _term(self, monomial: tuple[int, ...], coefficient: Any) -> Sign:
         sign = Sign.POSITIVE if coefficient > 0 else Sign.NEGATIVE
-        for k, power in enumerate(monomial):
-            if power:
-                sign = _times_power(sign, self.signs[k], power % 2)
+        for k in compress(range(MAX_VARIABLES), monomial):
+            sign = _times_power(sign, self.signs[k], monomial[k] % 2)
         return sign
 
     def _prove(self, p: Any, used: frozenset[_Known], depth: int) -> Proved:
@@ -181,7 +180,7 @@ class Prover:
             return best
         if (key := (p, used, depth)) not in self._tried:
             self._work += len(p) + 8
-            targets = frozenset(k for k, power in enumerate(doubtful[0]) if power) if doubtful else frozenset()
+            targets = _variables(doubtful[:1])
             for proved in self._arguments(p, targets or _variables(p), used, depth - 1):
                 if (best := max(best, proved)) is Proved.POSITIVE:
                     break
@@ -192,8 +191,8 @@ class Prover:
         if self._witnesses is None:
             signs = {k: sign.examples() for k, sign in self.signs.items()}
             self._witnesses = witnesses(signs, ((known.polynomial, known.strict) for known in self._known))
-        terms = terms_of(p)
-        return any(sign_at(terms, point) < 0 for point in self._witnesses)
+        terms, (self._witnesses, points) = terms_of(p), tee(self._witnesses)  # each is drawn when it is first needed
+        return any(sign_at(terms, point) < 0 for point in points)
 
     def _arguments(self, p: Any, targets: frozenset[int], used: frozenset[_Known], depth: int) -> Iterator[Proved]:
         variables = _variables(p)

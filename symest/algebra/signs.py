@@ -74,7 +74,7 @@ def facts_of(context: Context) -> Facts:
         members: dict[str, list[Fact]] = {}
         arrays = {text for text, variable in context.variables.items() if variable.shape}
         for text, variable in context.variables.items():
-            if (bounds := variable.range.relation(variable.name)) and variable.role != "index":
+            if (bounds := variable.bounds) and variable.role != "index":
                 target = members.setdefault(text, []) if variable.length or variable.shape else known
                 target.extend(differences(bounds, context))
         for relation in context.assumptions:

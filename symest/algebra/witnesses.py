@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, count, islice, pairwise
 from random import Random
 from typing import Any
 
@@ -16,20 +16,23 @@ Terms = list[tuple[float, list[tuple[int, int]]]]
 
 
 def terms_of(p: Any) -> Terms:
-    return [(float(c), [(k, power) for k, power in enumerate(monomial) if power]) for monomial, c in p.items()]
+    return [(float(c), [(k, monomial[k]) for k in compress(count(), monomial)]) for monomial, c in p.items()]
 
 
 def sign_at(terms: Terms, point: Point) -> int:
     """0 where rounding leaves it in doubt."""
+    total = size = 0.0
     try:
-        values = [c * math.prod(point[k] ** power for k, power in powers) for c, powers in terms]
+        for term, powers in terms:
+            for k, power in powers:
+                term *= point[k] ** power
+            total, size = total + term, size + abs(term)
     except OverflowError:
         return 0
-    total = sum(values)
-    return 0 if not abs(total) > ROUNDING * sum(map(abs, values)) else 1 if total > 0 else -1
+    return 0 if not abs(total) > ROUNDING * size else 1 if total > 0 else -1
 
 
-def witnesses(signs: Mapping[int, Sequence[int]], known: Iterable[tuple[Any, bool]]) -> list[Point]:
+def witnesses(signs: Mapping[int, Sequence[int]], known: Iterable[tuple[Any, bool]]) -> Iterator[Point]:
     """Each variable has one of its `signs`, and each known polynomial is not negative or, if strict, positive.
 
     The variables are drawn in turn, each to suit the inequalities in which it is the last.
@@ -38,14 +41,9 @@ def witnesses(signs: Mapping[int, Sequence[int]], known: Iterable[tuple[Any, boo
     for p, strict in known:
         terms = terms_of(p)
         last[max(k for _, powers in terms for k, _ in powers)].append((terms, strict))
-    found = []
-    for _ in range(TRIES):
-        point: Point = {}
-        if all(_draw(k, signs[k], last[k], point, random) for k in sorted(signs)):
-            found.append(point)
-        if len(found) == WANTED:
-            break
-    return found
+    tries = (dict[int, float]() for _ in range(TRIES))
+    found = (point for point in tries if all(_draw(k, signs[k], last[k], point, random) for k in sorted(signs)))
+    return islice(found, WANTED)
 
 
 def _draw(k: int, signs: Sequence[int], known: list[tuple[Terms, bool]], point: Point, random: Random) -> bool:

@@ -10,7 +10,7 @@ from sympy import Expr
 from ..algebra.integrals import Sign, reduced
 from ..algebra.integrals.forms import centre
 from ..algebra.integrals.kernel import Kernel as Integrand
-from ..algebra.integrals.kernel import Span, like_terms
+from ..algebra.integrals.kernel import Span, like_terms, running
 from ..algebra.matrices.operations import held, inverse
 from ..algebra.matrices.reading import read
 from ..algebra.matrices.writing import write
@@ -124,7 +124,7 @@ def of_product(product: Expr, x: Name, range: Range, context: Context, sign: Sig
     if range.integer:
         return _counting(product, scalars.sympy(x), sign) if range == integers(0) and not families else None
     ends = [scalars.sympy(end) if end else side * sympy.oo for end, side in ((range.low, -1), (range.high, 1))]
-    u = sympy.Dummy(**{"positive" if ends[0].is_finite is not False and sign(ends[0]) in (0, 1) else "real": True})
+    u = running(ends[0].is_finite is not False and sign(ends[0]) in (0, 1), 0)
     parts = Integrand.of(product.xreplace({scalars.sympy(x): u}), Span(u, ends[0], ends[1], sign))
     found = {**{sympy.log(base, evaluate=False): power for base, power in parts.powers.items()}, **parts.exponent}
     for family, arguments in (*_by_table(found, u, x, ends, scalars), *_student(parts)):

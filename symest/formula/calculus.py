@@ -20,17 +20,24 @@ from .values import Matrix, Undefined, Unevaluable, Value, precision
 if TYPE_CHECKING:
     from .evaluate import Bound, Evaluator
 
+TWO = Fraction(2)
+
 
 def _slope(evaluator: Evaluator, f: Callable[[Value], Value], x: Value) -> Value:
     """A central difference, with a step so small that half of the working digits are right."""
     mp, digits = precision.mp, precision.mp.dps // 4
-    step = v.power(Fraction(2), Fraction((mp.mag(v.real(x)) if x else 0) - digits * 10 // 3))
-    after, before = f(v.plus(x, step)), f(v.minus(x, step))  # exact at a rational point, which is far quicker
+    bits = (mp.mag(v.real(x)) if x else 0) - digits * 10 // 3
+    step = v.power(TWO, v.ratio(bits))
+    after, before = (
+        f(v.total([x, step])),
+        f(v.total([x, v.negative(step)])),
+    )  # exact at a rational point
     error = 10.0 ** (8 - 2 * digits)
 
     def quotient(a: Value, b: Value) -> Value:
         a, b = v.real(a), v.real(b)
-        return Fraction(0) if abs(a - b) <= abs(a) * 10.0 ** (4 - 3 * digits) else (a - b) / v.real(2 * step)
+        rise = a - b
+        return Fraction(0) if abs(rise) <= abs(a) * 10.0 ** (4 - 3 * digits) else mp.ldexp(rise, -bits - 1)
 
     if isinstance(after, Matrix):
         return evaluator.approximate((Matrix.of(map(quotient, *rows) for rows in zip(after.rows, before.rows)), error))

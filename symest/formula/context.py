@@ -89,6 +89,11 @@ class Variable:
         return tuple(each for each in (*self.shape, *self.range.formulas) if not isinstance(each, Number))
 
     @cached_property
+    def bounds(self) -> Relation | None:
+        """Its range, as a relation."""
+        return self.range.relation(self.name)
+
+    @cached_property
     def key(self) -> str:
         """The whole declaration, in a form that is quick to hash and to compare."""
         return repr(self)
@@ -125,7 +130,7 @@ class Context:
 
     def declare(self, *variables: Variable) -> Context:
         new = {variable.name.text: variable for variable in variables}
-        return replace(self.free(*new), variables={**self.variables, **new})
+        return replace(self.free(*new), variables={**self.variables, **new}) if new else self
 
     def define(self, head: Formula, body: Operand) -> Context:
         context = self.free(head.text) if isinstance(head, Name) else self
@@ -134,15 +139,21 @@ class Context:
 
     def fix(self, values: Mapping[str, Any]) -> Context:
         context = self.free(*values)
-        return replace(context, values={**context.values, **values})
+        return replace(context, values={**context.values, **values}) if values else self
 
     def free(self, *names: str) -> Context:
         """Without the definitions and values of these names."""
+        if self.head_names.isdisjoint(names) and self.values.keys().isdisjoint(names):
+            return self
         definitions = {h: b for h, b in self.definitions.items() if not (isinstance(h, Name) and h.text in names)}
         return replace(self, definitions=definitions, values={k: v for k, v in self.values.items() if k not in names})
 
     def assume(self, *relations: Relation) -> Context:
-        return replace(self, assumptions=self.assumptions + relations)
+        if not relations:
+            return self
+        context = object.__new__(Context)  # nothing that a context remembers depends on its assumptions
+        context.__dict__.update(self.__dict__, assumptions=self.assumptions + relations)
+        return context
 
     def narrow(self, name: Name, range: Range) -> Context:
         """With another range for the name, which keeps its definition or value."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
@@ -21,6 +21,7 @@ from .values import Matrix, Undefined, Unevaluable, Value, precision
 
 Bound = Mapping[str, Value]
 ORDER = {"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+NO_NAMES: frozenset[str] = frozenset()
 MAX_DEPTH = 40  # of definitions within definitions
 MAX_KNOWN = 5_000  # values that are remembered
 MAX_TERMS = 2_000_000
@@ -83,7 +84,17 @@ class Evaluator:
         self._approximations = 0  # how often an approximate value has been used
         self._lookups = 0  # how often a bound name has been used
         self._known: dict[Hashable, tuple[Value, int, object]] = {}
-        self._depth = 0
+        self._named: dict[str, tuple[Value, frozenset[str]]] = {}  # exact values, and the names that they rest on
+        self._depth, self._head_types = 0, context.head_types
+
+    def inherit(self, other: Evaluator, changed: Collection[str] = ()) -> None:
+        """Takes over what was worked out where every name but those `changed` has the same meaning and value."""
+        if not changed:
+            self._named, self._known = dict(other._named), dict(other._known)
+        elif not self.context.laws:  # a moment depends on names that it does not show
+            kept = ((text, each) for text, each in other._named.items() if each[1].isdisjoint(changed))
+            self._named = {text: each for text, each in kept if text not in changed}
+        self.rounded |= other.rounded
 
     def value(self, node: Formula, bound: Bound) -> Value:
         self.budget -= 1
@@ -97,11 +108,14 @@ class Evaluator:
             if text in bound:
                 self._lookups += 1
                 return bound[text]
+            if (named := self._named.get(text)) and (not bound or named[1].isdisjoint(bound)):
+                return named[0]
             if text in self.context.values:
                 return self.context.values[text]
             if text not in self.context.head_names:
-                return self.draw(text)
-        rule = Evaluator._head if kind in self.context.head_types else RULES[kind]
+                self._named[text] = (drawn := self.draw(text)), NO_NAMES
+                return drawn
+        rule = Evaluator._head if kind in self._head_types else RULES[kind]
         if type(bound) is not _Sweep:
             return rule(self, node, bound)
         if known := bound.steady.get(id(node)):
@@ -143,10 +157,11 @@ class Evaluator:
 
     def compare(self, a: Value, b: Value) -> int:
         """The sign of a - b, and 0 if they agree as far as they are accurate."""
-        a, b = v.scalar(a), v.scalar(b)
-        if type(a) is Fraction and type(b) is Fraction:
+        if type(a) is type(b) is Fraction or type(a := v.scalar(a)) is type(b := v.scalar(b)) is Fraction:
             return v.compare(a, b)
         a, b, self.rounded = v.real(a), v.real(b), True
+        if self.tolerance() < 1e-2 and (apart := v.plainly_apart(a, b)):
+            return apart
         close = a == b or abs(a - b) <= self.tolerance() * min(abs(a), abs(b)) < precision.mp.inf
         return 0 if close else v.compare(a, b)
 
@@ -181,8 +196,11 @@ class Evaluator:
         return self._cancelled(result, terms) if v.is_scalar(result) else result
 
     def _cancelled(self, result: Value, terms: Sequence[Value]) -> Value:
-        rounded = [abs(term) for term in terms if hasattr(term, "_mpf_")]
-        if rounded and type(result) is not Fraction and abs(result) < max(rounded) * self.tolerance():
+        rounded = [term for term in terms if hasattr(term, "_mpf_")]
+        if type(result) is Fraction or not self.error and precision.mp.dps >= 30 and v.is_near_in_size(result, rounded):
+            return result
+        rounded = list(map(abs, rounded))
+        if rounded and abs(result) < max(rounded) * self.tolerance():
             self.rounded = True
             return Fraction(0)
         if rounded and self.error and result and precision.mp.isfinite(result):
@@ -209,6 +227,8 @@ class Evaluator:
         if (known := self._known.get(key)) is None:
             before = self._approximations
             known = self._known[key] = compute(), self._approximations - before, [*bound.values()]
+            if key is node and type(node) is t.Name and not known[1]:
+                self._named[node.text] = known[0], self.context.dependencies(node)
         value, approximations, _ = known
         self._approximations += approximations
         return value
@@ -225,7 +245,10 @@ class Evaluator:
             self._depth -= 1
 
     def each(self, nodes: Sequence[Formula], bound: Bound) -> list[Value]:
-        return [self.value(node, bound) for node in nodes]
+        values = []
+        for node in nodes:  # before Python 3.12 a comprehension is one more call
+            values.append(self.value(node, bound))
+        return values
 
     def _constant(self, node: t.Constant, bound: Bound) -> Value:
         mp = precision.mp
@@ -244,7 +267,7 @@ class Evaluator:
         return identity.sized(size)
 
     def _index(self, node: t.Index, bound: Bound) -> Value:
-        positions = [v.integer(self.value(index, bound)) for index in node.indices]
+        positions = list(map(v.integer, self.each(node.indices, bound)))
         variable = self.context.variables.get(node.base.text) if isinstance(node.base, t.Name) else None
         for k, first in enumerate(variable.origin[: len(positions)] if variable else ()):
             if isinstance(first, t.Listing):
@@ -317,7 +340,7 @@ class Evaluator:
             raise Undefined("the sum has too many terms")
         if quick := fold_rows(node, span, self.context, lambda formula: self.value(formula, bound)):
             return self.approximate(quick)
-        points = map(_sweep(bound, node.variable.text), map(Fraction, span))
+        points = map(_sweep(bound, node.variable.text), map(v.ratio, span))
         terms = [self.value(node.body, at) for at in points if not node.where or self.holds(node.where, at)]
         if node.operator == "sum":
             return self.total(terms)

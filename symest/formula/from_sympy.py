@@ -39,15 +39,25 @@ def _signed(negative: bool, size: Formula) -> Formula:
     return t.Neg(size) if negative else size
 
 
+class _Spelling:
+    """The last resort in ordering formulas, which is seldom needed and slow to write out."""
+
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+
+    def __lt__(self, other: _Spelling) -> bool:
+        return repr(self.formula) < repr(other.formula)
+
+
 class _Writer:
     def __init__(self, style: Style) -> None:
         self.style = style
         self.variables = style.context.variables
-        self.positions = {text: k for k, text in enumerate(self.variables)}
+        self.positions = dict(zip(self.variables, range(len(self.variables))))
 
     def write(self, e: Any) -> Formula:
         if e.is_Rational:
-            return t.number(Fraction(e.p, e.q))
+            return t.number(e.p if e.q == 1 else Fraction(e.p, e.q))
         if e.is_Symbol:
             return self.variables[e.name].name if e.name in self.variables else t.Name(e.name)
         if e.is_Add:
@@ -118,6 +128,8 @@ class _Writer:
         raise NotImplementedError("no written form for this condition")
 
     def rank(self, formula: Formula) -> tuple[int, list[int], list[str]]:
+        if type(formula) is t.Name and formula.text in self.variables:
+            return RANKS[self.variables[formula.text].role], [self.positions[formula.text]], [formula.text]
         names = sorted(t.free_names(formula) - self.indices(formula))
         ranks = [RANKS[self.variables[name].role] if name in self.variables else 3 for name in names]
         return max(ranks, default=0), sorted(self.positions.get(name, len(self.positions)) for name in names), names
@@ -145,7 +157,7 @@ class _Writer:
     def sum(self, terms: list[Formula]) -> Formula:
         def place(term: Formula) -> tuple[Any, ...]:
             rank, positions, names = self.rank(term)
-            size = sum(1 for _ in (term.body if isinstance(term, t.Neg) else term).walk())
+            size = len([*(term.body if isinstance(term, t.Neg) else term).walk()])
             # Radicals and numbers close a sum: α + S - 1; terms in the same names go by falling degree.
             return (
                 _has_radical(term),
@@ -155,7 +167,7 @@ class _Writer:
                 names,
                 -_degree(term),
                 -size if rank else size,
-                repr(term),
+                _Spelling(term),
             )
 
         terms = sorted(terms, key=place)
@@ -249,20 +261,20 @@ class _Writer:
                 kind = {"exp": 4, "log": 5}.get(function, 3)
             case _:
                 kind = 3
-        return kind, rank, isinstance(base, t.Add | t.Constant), positions, names, repr(factor)
+        return kind, rank, isinstance(base, t.Add | t.Constant), positions, names, _Spelling(factor)
 
 
-def _degree(term: Formula) -> Fraction:
+def _degree(term: Formula) -> Fraction | int:
     match term:
         case t.Name() | t.Index():
-            return Fraction(1)
+            return 1
         case t.Pow(base, t.Number(power)):
             return _degree(base) * power
         case t.Neg() | t.Mul():
-            return sum(map(_degree, term.children()), Fraction(0))
+            return sum(map(_degree, term.children()))
         case t.Div(top, _):
             return _degree(top)
-    return Fraction(0)
+    return 0
 
 
 def _has_radical(term: Formula) -> bool:

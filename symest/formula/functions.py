@@ -8,7 +8,7 @@ from fractions import Fraction
 from functools import cmp_to_key, lru_cache
 from typing import Any
 
-from mpmath.libmp import NoConvergence
+from mpmath.libmp import NoConvergence, from_rational, mpf_log
 
 from . import matrices
 from .values import (
@@ -41,18 +41,24 @@ def _rounded(name: str, max_bits: float = MAX_BITS) -> Callable[..., Value]:
 
     def function(*arguments: Value) -> Value:
         mp = precision.mp
-        reals = [real(argument) for argument in arguments]
-        if any(max_bits < mp.mag(x) < math.inf for x in reals):
-            raise Undefined("the number is too large")
-        try:
-            result = getattr(mp, name)(*reals)
-        except (ValueError, ZeroDivisionError, OverflowError, NoConvergence) as error:
-            raise Undefined(f"{name} has no value there") from error
-        if not is_scalar(result) or mp.isnan(result):
-            raise Undefined(f"{name} has no real value there")
-        return result
+        return _worked_out(name, max_bits, mp, mp.prec, *[real(argument)._mpf_ for argument in arguments])
 
     return function
+
+
+@lru_cache(maxsize=2048)
+def _worked_out(name: str, max_bits: float, mp: Any, bits: int, *arguments: object) -> Value:
+    """One claim after another is tried at the same point."""
+    reals = list(map(mp.make_mpf, arguments))
+    if any(max_bits < mp.mag(x) < math.inf for x in reals):
+        raise Undefined("the number is too large")
+    try:
+        result = getattr(mp, name)(*reals)
+    except (ValueError, ZeroDivisionError, OverflowError, NoConvergence) as error:
+        raise Undefined(f"{name} has no value there") from error
+    if not is_scalar(result) or mp.isnan(result):
+        raise Undefined(f"{name} has no real value there")
+    return result
 
 
 def _wave(name: str) -> Callable[[Value], Value]:
@@ -77,18 +83,22 @@ def exp(x: Value) -> Value:
 
 
 def log(x: Value) -> Value:
-    if sign(x := scalar(x)) <= 0:
-        raise Undefined("the logarithm of a number that is not positive")
     mp = precision.mp
-    if type(x) is Fraction:
-        return Fraction(0) if x == 1 else _log_of_ratio(*x.as_integer_ratio(), mp, mp.prec)
+    if type(x) is Fraction or type(x := scalar(x)) is Fraction:
+        return _log_of_ratio(*x.as_integer_ratio(), mp, mp.prec)
+    if sign(x) <= 0:
+        raise Undefined("the logarithm of a number that is not positive")
     return Fraction(0) if abs(x - 1) <= 4 * mp.eps else mp.ln(x)
 
 
 @lru_cache(maxsize=1024)
 def _log_of_ratio(numerator: int, denominator: int, mp: Any, bits: int) -> Value:
     """One claim after another is tried on the same sample."""
-    return mp.ln(real(Fraction(numerator, denominator)))
+    if numerator <= 0:
+        raise Undefined("the logarithm of a number that is not positive")
+    if numerator == denominator:
+        return Fraction(0)
+    return mp.make_mpf(mpf_log(from_rational(numerator, denominator, bits, "n"), bits, "n"))
 
 
 def sqrt(x: Value) -> Value:

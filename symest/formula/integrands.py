@@ -32,13 +32,16 @@ def checked(value: float, error: float) -> Rough:
 
 
 def total(*terms: Rough) -> Rough:
+    if len(terms) == 2:
+        (x, error), (y, more) = terms
+        return checked(x + y, (abs(x) * error + abs(y) * more) / abs(x + y))
     value = math.fsum([x for x, _ in terms])
     return checked(value, sum([abs(x) * error for x, error in terms]) / abs(value))
 
 
 def _product(*factors: Rough) -> Rough:
-    value, error = 1.0, 0.0
-    for x, more in factors:
+    value, error = factors[0]
+    for x, more in factors[1:]:
         value, error = checked(value * x, error + more)
     return value, error
 
@@ -92,10 +95,16 @@ def in_floats(evaluator: Evaluator, integral: t.Integral, bound: Bound) -> Funct
             inner = {name: f for name, f in moving.items() if name not in held}
             inner |= {name: compiled(new, moving, bound) for name, new in moves.items()}
             return compiled(body, inner, {**bound, **held})
+        operation: Callable[..., Rough] | None
         operation = FUNCTIONS.get(node.function) if isinstance(node, t.Call) else OPERATIONS.get(type(node))
         if operation is None or isinstance(node, t.Call) and len(node.arguments) != 1:
             raise FloatingPointError
         parts = [compiled(child, moving, bound) for child in node.children()]
+        match parts:  # the commonest cases, without the cost of a list
+            case [only]:
+                return lambda x: operation(only(x))
+            case [first, second]:
+                return lambda x: operation(first(x), second(x))
         return lambda x: operation(*[part(x) for part in parts])
 
     # These may depend on the variable without naming it, through a law or a range.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from fractions import Fraction
 from functools import cache
 from itertools import combinations_with_replacement, count
@@ -48,19 +47,25 @@ def integral(
     terms, step, ends = [node(0)], 0.5, []
     for direction in (-1, 1):
         ends.append(direction * _extend(terms, map(node, count(direction * step, direction * step))))
-    value, size = mp.fsum(terms) * step, mp.fsum(terms, absolute=True) * step
+    value, size = _total(terms) * step, _total([*map(abs, terms)]) * step
     if not size:
         return Fraction(0), 0.0
     for level in range(1, 8):
         step /= 2
         terms = [node(k * step) for k in range(ends[0] * 2**level + 1, ends[1] * 2**level, 2)]
-        previous, value = value, value / 2 + mp.fsum(terms) * step
+        previous, value = value, value / 2 + _total(terms) * step
         if (error := float(abs(value - previous) / size)) < _tolerance():
             break
     error = max(error, _tolerance() / 1000)
     if error > WORST_ERROR / 10:
         raise Undefined("the integral could not be computed accurately")
     return (Fraction(0), error) if abs(value) < 10 * error * size else (value, error * float(size / abs(value)))
+
+
+def _total(terms: list[Value]) -> Value:
+    """The machine numbers among them are added up as such, with one rounding."""
+    rough = math.fsum([x for x in terms if type(x) is float])
+    return precision.mp.fsum([rough, *[x for x in terms if type(x) is not float]])
 
 
 def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable[[Value], Value]:
@@ -101,27 +106,31 @@ def _roughly_onto_line(
 ) -> Callable[[Value], Value]:
     """The same substitution in machine numbers, at each float where they are accurate enough."""
     rounding, length = integrands.ROUNDING, high - low
-    finite, largest = math.isfinite(length), 0.0
+    finite, open_below, open_above, largest = math.isfinite(length), math.isinf(low), math.isinf(high), 0.0
     error = rounding * (4 + (abs(low) + abs(high)) / length if finite and length else 4)
 
     def place(s: float) -> tuple[integrands.Rough, float]:
-        if math.isinf(low) and math.isinf(high):
+        if open_below and open_above:
             return integrands.checked(s, 0.0), 1.0
         odds = math.exp(s)
         part = length * odds / (1 + odds) if finite else odds
-        end, move = (high, -part) if math.isinf(low) else (low, part)
+        end, move = (high, -part) if open_below else (low, part)
         return integrands.total((end, rounding), (move, error)), part / (1 + odds) if finite else odds
 
     def g(s: Value) -> Value:
         nonlocal largest
-        with suppress(ArithmeticError):
-            if type(s) is float:
-                x, slope = place(s)
-                value, lost = f(x)
-                value, lost = integrands.checked(value * slope, lost + error)
-                if lost * abs(value) < integrands.WORST_ERROR * max(abs(value), largest / 100):  # tails count less
-                    largest = max(largest, abs(value))
-                    return value
+        if type(s) is not float:
+            return exact(s)
+        try:
+            x, slope = place(s)
+            value, lost = f(x)
+            value, lost = integrands.checked(value * slope, lost + error)
+        except ArithmeticError:
+            return exact(s)
+        size = abs(value)
+        if lost < integrands.WORST_ERROR or lost * size < integrands.WORST_ERROR * largest / 100:  # tails count less
+            largest = max(largest, size)
+            return value
         return exact(s)
 
     return g

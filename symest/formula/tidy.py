@@ -10,14 +10,24 @@ ZERO, ONE = number(0), number(1)
 
 def tidy(formula: Formula) -> Formula:
     """The same value in the same order, with no other algebra done."""
-    formula = formula.map(tidy)
+    if "_is_tidy" in formula.__dict__:
+        return formula
+    tidied = _at_the_top(formula.map(tidy))
+    if tidied is formula:
+        formula.__dict__["_is_tidy"] = True
+    return tidied
+
+
+def _at_the_top(formula: Formula) -> Formula:
     match formula:
-        case t.Add(terms):
+        case t.Add(terms) if len(terms) < 2 or ZERO in terms or t.Add in map(type, terms):
             return t.add(*(term for term in terms if term != ZERO))
         case t.Neg(t.Neg(body)):
             return body
         case t.Neg(body) if body == ZERO:
             return ZERO
+        case t.Mul(factors) if len(factors) > 1 and {t.Neg, t.Mul}.isdisjoint(map(type, factors)):
+            return _product(factors, formula.dots) if ZERO in factors or ONE in factors else formula
         case t.Mul(factors, dots):
             return _product(factors, dots)
         case t.Div(top, bottom) if bottom == ONE or top == ZERO:

@@ -67,7 +67,8 @@ class Formula:
 
     def map(self: F, change: Callable[[Formula], Formula]) -> F:
         """The same node with `change` applied to each child; itself, with all that it remembers, if none changes."""
-        children = self.children()
+        if not (children := self.children()):
+            return self
         changed = list(map(change, children))
         if all(map(operator.is_, children, changed)):
             return self
@@ -81,7 +82,10 @@ class Formula:
             below, stack = [], [*self.children()[::-1]]
             while stack:
                 below.append(node := stack.pop())
-                stack += node.children()[::-1]
+                if (known := node.__dict__.get("_below")) is None:
+                    stack += node.children()[::-1]
+                else:
+                    below += known
             self.__dict__["_below"] = below
         return iter([self, *below])
 
@@ -368,12 +372,16 @@ def _equip(kind: Any) -> None:
 
 for _kind in Formula.__subclasses__():
     _equip(_kind)
+Number._children = Name._children = Constant._children = ()
 
 BINDERS = (Fold, Integral, Between, Limit, At)
+_SMALL = [Fraction(k) for k in range(5)]
 
 
 def number(value: int | Fraction) -> Formula:
     """An integer or a fraction, with its sign."""
+    if type(value) is int and 0 <= value < len(_SMALL):
+        return Number(_SMALL[value])
     if value < 0:
         return Neg(number(-value))
     top = Number(Fraction(value.numerator))
@@ -434,6 +442,14 @@ def free_names(formula: Formula) -> frozenset[str]:
         else:
             known = _union(formula.children())
         formula.__dict__["_free"] = known
+    return known
+
+
+def kinds(formula: Formula) -> frozenset[type]:
+    """The kinds of node in it."""
+    known: frozenset[type] | None = formula.__dict__.get("_kinds")
+    if known is None:
+        known = formula.__dict__["_kinds"] = frozenset(map(type, formula.walk()))
     return known
 
 

@@ -151,6 +151,22 @@ class Vectors(Sequence[Matrix]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
 
+def ratio(numerator: int, denominator: int = 1) -> Fraction:
+    """`Fraction(numerator, denominator)` for a positive denominator, at a third of the cost.
+
+    Asking a `Fraction` for its parts costs more than adding them, so the arithmetic here reads its two slots.
+    """
+    common, made = math.gcd(numerator, denominator), object.__new__(Fraction)
+    made._numerator, made._denominator = numerator // common, denominator // common
+    return made
+
+
+def _in_lowest_terms(numerator: int, denominator: int) -> Value:
+    made: Value = object.__new__(Fraction)
+    made._numerator, made._denominator = numerator, denominator
+    return made
+
+
 def is_scalar(value: Value) -> bool:
     return type(value) is Fraction or hasattr(value, "_mpf_")
 
@@ -168,11 +184,11 @@ def real(value: Value) -> Any:
     """The number in floating point, at the current precision."""
     if type(value) is Fraction:
         mp = precision.mp
-        return mp.make_mpf(_rounded(*value.as_integer_ratio(), mp.prec))
+        return mp.make_mpf(_rounded(value._numerator, value._denominator, mp.prec))
     return value if hasattr(value, "_mpf_") else real(scalar(value))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=2048)
 def _rounded(numerator: int, denominator: int, bits: int) -> Any:
     """An integrand meets the same constants at every node."""
     return libmp.from_rational(numerator, denominator, bits, "n")
@@ -192,10 +208,10 @@ def exact(value: Value) -> Fraction:
 
 
 def integer(value: Value) -> int:
-    whole, denominator = (value if type(value) is Fraction else exact(scalar(value))).as_integer_ratio()
-    if denominator != 1:
+    whole: Value = value if type(value) is Fraction else exact(scalar(value))
+    if whole._denominator != 1:
         raise Undefined("an integer is needed")
-    return whole
+    return whole._numerator  # type: ignore[no-any-return]
 
 
 def plain(value: Value) -> Any:
@@ -211,15 +227,26 @@ def plain(value: Value) -> Any:
 
 def sign(number: Value) -> int:
     """Far quicker than a comparison with 0."""
-    whole: int = number.numerator if type(number) is Fraction else libmp.mpf_sign(number._mpf_)
+    whole: int = number._numerator if type(number) is Fraction else libmp.mpf_sign(number._mpf_)
     return (whole > 0) - (whole < 0)
+
+
+def is_near_in_size(number: Value, others: Iterable[Value]) -> bool:
+    """Whether the exponents alone show that it is over a billionth of each of the others. All are in floating point."""
+    _, digits, exponent, bits = number._mpf_
+    return bool(digits) and all(x._mpf_[1] and x._mpf_[2] + x._mpf_[3] < exponent + bits + 29 for x in others)
+
+
+def plainly_apart(a: Value, b: Value) -> int:
+    """The sign of a - b if machine numbers show them a hundredth apart, and else 0. Both are in floating point."""
+    x, y = libmp.to_float(a._mpf_), libmp.to_float(b._mpf_)
+    return (x > y) - (x < y) if abs(x - y) > (abs(x) + abs(y)) / 100 + 1e-300 else 0
 
 
 def compare(a: Value, b: Value) -> int:
     """The sign of a - b."""
     if type(a) is Fraction and type(b) is Fraction:
-        (p, q), (r, s) = a.as_integer_ratio(), b.as_integer_ratio()
-        a, b = p * s, r * q
+        a, b = a._numerator * b._denominator, b._numerator * a._denominator
     else:
         a, b = real(a), real(b)
     return (a > b) - (a < b)
@@ -228,8 +255,8 @@ def compare(a: Value, b: Value) -> int:
 def _in_floats(operation: Callable[..., Any], a: Value, b: Value) -> Value:
     mp = precision.mp
     bits = mp.prec
-    x = _rounded(*a.as_integer_ratio(), bits) if type(a) is Fraction else a._mpf_
-    y = _rounded(*b.as_integer_ratio(), bits) if type(b) is Fraction else b._mpf_
+    x = _rounded(a._numerator, a._denominator, bits) if type(a) is Fraction else a._mpf_
+    y = _rounded(b._numerator, b._denominator, bits) if type(b) is Fraction else b._mpf_
     if (result := operation(x, y, bits, "n")) == libmp.fnan:
         raise Undefined("an indeterminate form")
     return mp.make_mpf(result)
@@ -256,14 +283,21 @@ def plus(a: Value, b: Value) -> Value:
 def total(values: Iterable[Value]) -> Value:
     """Fractions go over one denominator, and are cancelled once."""
     terms = list(values)
-    if not _EXACT.issuperset(map(type, terms)):
-        return reduce(plus, terms)
-    ratios = [term.as_integer_ratio() for term in terms]
-    common = math.lcm(*[q for _, q in ratios])
-    return Fraction(sum([p * (common // q) for p, q in ratios]), common)
+    above, below = 0, 1
+    for term in terms:
+        if type(term) is not Fraction:
+            return reduce(plus, terms)
+        if (q := term._denominator) == below:
+            above += term._numerator
+        else:
+            common = math.gcd(q, below)
+            above, below = above * (q // common) + term._numerator * (below // common), below // common * q
+    return ratio(above, below)
 
 
 def negative(a: Value) -> Value:
+    if type(a) is Fraction:
+        return _in_lowest_terms(-a._numerator, a._denominator)
     if is_scalar(a):
         return -a
     return a.map(operator.neg) if isinstance(a, Matrix) else times(Fraction(-1), a)
@@ -293,17 +327,19 @@ def times(a: Value, b: Value) -> Value:
 
 
 def product(factors: Sequence[Value]) -> Value:
-    if not _EXACT.issuperset(map(type, factors)):
-        return reduce(times, factors)
-    above, below = zip(*map(Fraction.as_integer_ratio, factors))
-    return Fraction(math.prod(above), math.prod(below))
+    above = below = 1
+    for factor in factors:
+        if type(factor) is not Fraction:
+            return reduce(times, factors)
+        above, below = above * factor._numerator, below * factor._denominator
+    return ratio(above, below)
 
 
 def _product(a: Matrix, b: Matrix) -> Matrix:
     if a.whole and b.whole:
         (rows, p), (right, q) = a.whole, b.whole
         columns = list(zip(*right))
-        return Matrix.of([Fraction(sum(map(operator.mul, row, column)), p * q) for column in columns] for row in rows)
+        return Matrix.of([ratio(sum(map(operator.mul, row, column)), p * q) for column in columns] for row in rows)
     rows, columns, dot = _floats(a), list(zip(*_floats(b))), precision.mp.fdot
     return Matrix.of([dot(row, column) or Fraction(0) for column in columns] for row in rows)
 
@@ -313,6 +349,9 @@ def _floats(matrix: Matrix) -> list[list[Any]]:
 
 
 def over(a: Value, b: Value) -> Value:
+    if type(a) is Fraction and type(b) is Fraction and (below := a._denominator * b._numerator):
+        above = a._numerator * b._denominator
+        return ratio(above, below) if below > 0 else ratio(-above, -below)
     b = scalar(b)
     if not b:
         raise Undefined("a division by zero")
@@ -321,22 +360,28 @@ def over(a: Value, b: Value) -> Value:
     return _in_floats(libmp.mpf_div, a, b) if is_scalar(a) else times(a, 1 / b)
 
 
+_mpf_power = lru_cache(maxsize=1024)(libmp.mpf_pow)  # one claim after another is tried at the same point
+
+
 def power(base: Value, exponent: Value) -> Value:
     """For numbers, with 0^0 = 1."""
-    base, exponent = scalar(base), scalar(exponent)
+    if not type(base) is type(exponent) is Fraction:
+        base, exponent = scalar(base), scalar(exponent)
     if not base:
         if exponent < 0:
             raise Undefined("a division by zero")
         return Fraction(exponent == 0)
-    if type(exponent) is Fraction and exponent.denominator == 1 and (whole := exponent.numerator).bit_length() < 64:
-        if type(base) is Fraction and max(map(int.bit_length, base.as_integer_ratio())) * abs(whole) <= MAX_EXACT_BITS:
-            return base**whole
+    if type(exponent) is Fraction and exponent._denominator == 1 and (whole := exponent._numerator).bit_length() < 64:
+        if type(base) is Fraction:
+            p, q = base._numerator, base._denominator
+            if max(p.bit_length(), q.bit_length()) * abs(whole) <= MAX_EXACT_BITS:
+                return _in_lowest_terms(p**whole, q**whole) if whole >= 0 else base**whole
         return real(base) ** whole
     if sign(base) < 0:
         raise Undefined("a negative number to a fractional power")
     if 1000 < precision.mp.mag(exponent := real(exponent)) < math.inf:
         raise Undefined("the number is too large")
-    return _in_floats(libmp.mpf_pow, base, exponent)
+    return _in_floats(_mpf_power, base, exponent)
 
 
 def entry(whole: Value, indices: Sequence[int]) -> Value:
@@ -344,7 +389,7 @@ def entry(whole: Value, indices: Sequence[int]) -> Value:
     if not indices:
         return whole
     if type(whole) is tuple and 1 <= indices[0] <= len(whole):
-        return entry(whole[indices[0] - 1], indices[1:])
+        return whole[indices[0] - 1] if len(indices) == 1 else entry(whole[indices[0] - 1], indices[1:])
     if callable(whole):
         return whole(*map(Fraction, indices))
     if not isinstance(whole, Matrix | Sequence):

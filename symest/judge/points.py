@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import weakref
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial
@@ -24,6 +24,7 @@ MAX_SIZE = 60
 PATIENCE = 12  # attempts for each point found, past which points count as scarce
 REPAIRS = 40  # of one attempt
 GRAIN = 211  # a prime denominator, so that drawn numbers do not stand in simple relations
+NOWHERE = Context()  # of a point that is kept, which must not keep a context's data alive
 SHARES = [Fraction(a, b) for a, b in ((1, 2), (1, 3), (1, 4), (2, 3), (3, 4))]
 
 
@@ -58,10 +59,25 @@ class Point:
     def value(self, formula: Formula, **bound: Value) -> Value:
         return self.evaluator.value(formula, bound)
 
-    def moved(self, names: Iterable[str], attempt: int = 1) -> Point:
+    def moved(self, names: Collection[str], attempt: int = 1) -> Point:
         """The point with these names drawn again."""
-        held = {name: value for name, value in self.drawn.items() if name not in set(names)}
-        return Point(self.context, self.seed + 1009 * attempt, self.style, held)
+        held = {name: value for name, value in self.drawn.items() if name not in names}
+        point = Point(self.context, self.seed + 1009 * attempt, self.style, held)
+        point.evaluator.inherit(self.evaluator, names)
+        return point
+
+    def at(self, values: Mapping[str, Value]) -> Point:
+        """The point with these names at other values."""
+        point = Point(self.context, self.seed, self.style, {**self.drawn, **values})
+        point.evaluator.inherit(self.evaluator, values)
+        return point
+
+    def copied(self, context: Context) -> Point:
+        """With all that was drawn and worked out, for a context in which those names mean the same."""
+        point = Point(context, self.seed, self.style, self.drawn)
+        point.redraws, point.evaluator.error = self.redraws, self.evaluator.error
+        point.evaluator.inherit(self.evaluator)
+        return point
 
     def afresh(self, *redrawn: str) -> Point:
         """The same point with nothing computed yet, but for another value of these names."""
@@ -104,6 +120,12 @@ class Point:
         name = variable.name.text
         if variable.structure == "function":
             return self._function(variable)
+        place = self.context.dimensions.index(name) if name in self.context.dimensions else None
+        circumstances = variable.key, self.seed, self.style, self.redraws.get(name, 0), place
+        if not variable.length and not variable.limits:
+            if not (kept := _kept(*circumstances)):
+                kept.append(self._item(variable, self._random(name), {}))
+            return kept[0]
         indices = self._indices(variable.range.formulas) if variable.length and variable.limits else []
         if not all(variable.length):
             return Endless(lambda *at: self._item(variable, self._random(name, *at), dict(zip(indices, at))))
@@ -113,17 +135,7 @@ class Point:
         limits = self.evaluator.each(variable.limits, {})
         if limits and not all(type(limit) is Fraction for limit in limits):
             return self._members(variable, self._random(name), indices, lengths)
-        place = self.context.dimensions.index(name) if name in self.context.dimensions else None
-        kept = _kept(
-            variable.key,
-            self.seed,
-            self.style,
-            self.redraws.get(name, 0),
-            place,
-            *lengths,
-            *map(Fraction.as_integer_ratio, limits),
-        )
-        if not kept:
+        if not (kept := _kept(*circumstances, *lengths, *map(Fraction.as_integer_ratio, limits))):
             kept.append(self._members(variable, self._random(name), indices, lengths))
         return kept[0]
 
@@ -132,7 +144,7 @@ class Point:
     ) -> Value:
         if len(at) == len(lengths):
             return self._item(variable, random, dict(zip(indices, at)))
-        places = map(Fraction, range(1, lengths[len(at)] + 1))
+        places = map(v.ratio, range(1, lengths[len(at)] + 1))
         return tuple(self._members(variable, random, indices, lengths, *at, place) for place in places)
 
     def _sizes(self, formulas: Iterable[Formula]) -> list[int]:
@@ -177,7 +189,7 @@ class Point:
         if range.values:
             return self.evaluator.value(random.choice(range.values), bound)
         if range.integer:
-            return Fraction(self._integer(variable, random, bound))
+            return v.ratio(self._integer(variable, random, bound))
         low, high = self._ends(range, bound)
         if low is not None and high is not None:
             if v.compare(low, high) > 0 or v.compare(low, high) == 0 and not (range.low_closed and range.high_closed):
@@ -186,20 +198,20 @@ class Point:
             share = (
                 random.choice(SHARES)
                 if self.style == "simple"
-                else Fraction(random.randint(margin, GRAIN - margin), GRAIN)
+                else v.ratio(random.randint(margin, GRAIN - margin), GRAIN)
             )
-            return v.plus(low, v.times(v.minus(high, low), share))
+            return v.total([low, v.product([v.total([high, v.negative(low)]), share])])
         if self.style == "simple":
             size = Fraction(random.randint(1, 3))
         elif self.style == "wide":
-            size = Fraction(round(GRAIN * math.exp(random.uniform(-4, 4))), GRAIN)
+            size = v.ratio(round(GRAIN * math.exp(random.uniform(-4, 4))), GRAIN)
         else:
-            size = Fraction(random.randint(GRAIN // 2, 3 * GRAIN + GRAIN // 2), GRAIN)
+            size = v.ratio(random.randint(GRAIN // 2, 3 * GRAIN + GRAIN // 2), GRAIN)
         if low is not None:
-            return v.plus(low, size)
+            return v.total([low, size])
         if high is not None:
             return v.minus(high, size)
-        return -size if random.random() < (0.15 if self.style == "simple" else 0.4) else size
+        return v.negative(size) if random.random() < (0.15 if self.style == "simple" else 0.4) else size
 
     def _integer(self, variable: Variable, random: Random, bound: Mapping[str, Value]) -> int:
         span = self._span(
@@ -249,7 +261,7 @@ def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
         relation
         for head in context.definitions
         if isinstance(head, Name) and (variable := context.variables.get(head.text))
-        if not variable.shape and not variable.length and (relation := variable.range.relation(head))
+        if not variable.shape and not variable.length and (relation := variable.bounds)
     ]
     names = {name for formula in formulas for name in context.dependencies(formula)}
     waiting, found = [*context.assumptions, *ranges], []
@@ -271,13 +283,13 @@ def points(context: Context, required: list[Relation], style: str, attempts: int
     for seed in range(attempts):
         scarce = seed >= PATIENCE * (found + 1) or spare < 3 * attempts
         mixed = style == "mixed" or style == "generic" and scarce
-        redraws: dict[str, int] | None = {}
         if seed in trail:
-            redraws, order, spare = trail[seed]
-        if redraws is None:
+            kept, order, spare = trail[seed]
+            if kept:
+                found += 1
+                yield kept.copied(context)
             continue
-        point = Point(context, seed, ("generic", "wide")[seed % 2] if mixed else style)
-        point.redraws, met = redraws, False
+        point, met = Point(context, seed, ("generic", "wide")[seed % 2] if mixed else style), False
         for repair in range(REPAIRS):
             try:
                 broken = next((k for k, condition in enumerate(order) if not point.meets(condition)), None)
@@ -290,21 +302,23 @@ def points(context: Context, required: list[Relation], style: str, attempts: int
             if not (scarce and spare and (names := sorted(context.dependencies(order[0]) & point.drawn.keys()))):
                 break
             point, spare = point.afresh(names[_pick(seed * REPAIRS + repair, len(names))]), spare - 1
-        trail[seed] = point.redraws if met else None, order, spare
+        trail[seed] = point.copied(NOWHERE) if met else None, order, spare
         if met:
             found += 1
             yield point
 
 
 @lru_cache(maxsize=256)
-def _trail(*search: object) -> dict[int, tuple[dict[str, int] | None, tuple[Relation, ...], int]]:
-    """How each attempt of this search ended: its redraws, or None if it failed. The next claim goes straight to the
-    points that were found, and tests the conditions there again."""
+def _trail(*search: object) -> dict[int, tuple[Point | None, tuple[Relation, ...], int]]:
+    """How each attempt of this search ended, so that the next claim goes straight to the points that were found."""
     return {}
 
 
 def _setting(required: list[Relation], context: Context) -> list[object]:
-    """All that decides whether a point meets the conditions; empty where that takes in data or a law."""
+    """All that decides whether a point meets the conditions.
+
+    It is empty where that takes in data, a law, or a value that is drawn piece by piece.
+    """
     setting: list[object] = [context.dimensions]
     seen, waiting = set[Formula](), list[Formula](required)
     while waiting:
@@ -317,6 +331,8 @@ def _setting(required: list[Relation], context: Context) -> list[object]:
                     setting.append((node, meaning[0], *meaning[1]))
                     waiting.append(meaning[0])
                 if isinstance(node, Name) and (variable := context.variables.get(node.text)):
+                    if variable.structure == "function" or not all(variable.length):
+                        return []
                     setting.append(variable.key)
                     waiting += [*variable.limits, *filter(None, variable.length), *variable.origin]
     return setting

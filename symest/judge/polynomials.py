@@ -43,8 +43,8 @@ def constant(value: Fraction | int) -> Polynomial:
     return {(): simplest(value)} if value else {}
 
 
-def as_constant(p: Polynomial) -> Fraction | None:
-    return Fraction(p.get((), 0)) if p.keys() <= {()} else None
+def as_constant(p: Polynomial) -> Fraction | int | None:
+    return p.get((), 0) if len(p) <= (() in p) else None  # type: ignore[no-any-return]
 
 
 def add(*polynomials: Polynomial) -> Polynomial:
@@ -52,7 +52,11 @@ def add(*polynomials: Polynomial) -> Polynomial:
     for p in polynomials:
         for monomial, coefficient in p.items():
             result[monomial] = result[monomial] + coefficient if monomial in result else coefficient
-    return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
+    return _pruned(result)
+
+
+def _pruned(p: dict[Any, Any]) -> dict[Any, Any]:
+    return p if all(p.values()) else {key: number for key, number in p.items() if number}
 
 
 def scale(p: Polynomial, factor: Any) -> Polynomial:
@@ -69,7 +73,7 @@ def _merged(a: Monomial, b: Monomial) -> Monomial:
     exponents = dict(a)
     for atom, exponent in b:
         exponents[atom] = simplest(exponents[atom] + exponent) if atom in exponents else exponent
-    return tuple(sorted([item for item in exponents.items() if item[1]]))
+    return tuple(sorted(_pruned(exponents).items()))
 
 
 class Ring:
@@ -81,24 +85,26 @@ class Ring:
         self._budget = BUDGET
 
     def atom(self, kind: str, content: Hashable, names: Iterable[str], bounds: Bounds = ANY) -> Polynomial:
-        if (kind, content) not in self._numbers:
-            self._numbers[kind, content] = len(self.atoms)
+        if (k := self._numbers.setdefault((kind, content), len(self.atoms))) == len(self.atoms):
             self.atoms.append(Atom(kind, content, frozenset(names), bounds))
-        return {((self._numbers[kind, content], 1),): 1}
+        return {((k, 1),): 1}
 
     def names(self, *polynomials: Polynomial) -> frozenset[str]:
-        return frozenset().union(*(self.atoms[k].names for p in polynomials for monomial in p for k, _ in monomial))
+        return frozenset().union(*[self.atoms[k].names for p in polynomials for monomial in p for k, _ in monomial])
 
     def times(self, *factors: Polynomial) -> Polynomial:
-        return reduce(self._product, factors, ONE)
+        return reduce(self._product, factors) if factors else ONE
 
     def _product(self, p: Polynomial, q: Polynomial) -> Polynomial:
         self._budget -= len(p) * len(q)
         if self._budget < 0:
             raise Unreduced
-        if p == ONE:
-            return q
-        return add(*[{_merged(a, b): c * d for b, d in q.items()} for a, c in p.items()])
+        result: Polynomial = {}
+        for a, c in p.items():
+            for b, d in q.items():
+                monomial, coefficient = _merged(a, b), d if c == 1 else c if d == 1 else c * d
+                result[monomial] = result[monomial] + coefficient if monomial in result else coefficient
+        return _pruned(result)
 
     def power(self, p: Polynomial, exponent: int) -> Polynomial:
         """A sum is multiplied out only to a small positive power."""
@@ -107,7 +113,8 @@ class Ring:
         if 0 <= exponent <= 4 or not p and exponent > 0:
             return self.times(*[p] * exponent)
         coefficient, monomial = self.factored(p)
-        return {tuple((k, e * exponent) for k, e in monomial): simplest(Fraction(coefficient) ** exponent)}
+        number = 1 if coefficient == 1 else simplest(Fraction(coefficient) ** exponent)
+        return {tuple([(k, e * exponent) for k, e in monomial]): number}
 
     def cleared(self, p: Polynomial) -> tuple[Polynomial, Monomial]:
         """p as a multiplied-out numerator, which is 0 only if p is, times a product of powers of sums."""
@@ -135,13 +142,14 @@ class Ring:
             p, outside = self.cleared(p)
         if not p:
             raise Unreduced
+        if len(p) == 1:
+            ((monomial, coefficient),) = p.items()
+            return coefficient, _merged(outside, monomial)
         atoms = sorted({k for monomial in p for k, _ in monomial})
         common = tuple((k, least) for k in atoms if (least := min(dict(monomial).get(k, 0) for monomial in p)))
         p = {_merged(monomial, tuple((k, -e) for k, e in common)): c for monomial, c in p.items()}
-        lead = Fraction(p[min(p)])
-        if len(p) == 1:
-            return lead, _merged(outside, common)
-        p = scale(p, simplest(1 / lead))
+        lead = p[min(p)]
+        p = scale(p, lead if lead in (1, -1) else simplest(1 / Fraction(lead)))
         if self.bounds(p)[1] <= 0:
             lead, p = -lead, scale(p, -1)
         (base,) = self.atom("base", frozen(p), self.names(p), self.bounds(p))
@@ -150,7 +158,7 @@ class Ring:
     def log(self, p: Polynomial) -> Polynomial:
         """log |p|, which obeys the laws of logarithms whatever the signs of the factors."""
         coefficient, monomial = self.factored(p)
-        for part, sign in ((abs(coefficient.numerator), 1), (coefficient.denominator, -1)):
+        for part, sign in ((abs(coefficient.numerator), 1), (coefficient.denominator, -1)) * (coefficient != 1):
             for prime, count in _primes(part):
                 (((k, _),),) = self.atom("base", frozen(constant(prime)), (), (prime, prime))
                 monomial = _merged(monomial, ((k, sign * count),))
@@ -161,15 +169,15 @@ class Ring:
         return {atom.content: 1} if atom.kind == "exp" else self.atom("log", k, atom.names)
 
     def exp(self, p: Polynomial) -> Polynomial:
-        result: Monomial = ()
+        powers: dict[int, Any] = {}
         for monomial, coefficient in p.items():
             atom = self.atoms[monomial[0][0]] if len(monomial) == 1 == monomial[0][1] else None
             if atom and atom.kind == "log" and self.atoms[atom.content].bounds[0] >= 0:
                 k = atom.content
             else:
                 (((k, _),),) = self.atom("exp", monomial, self.names({monomial: 1}), NONNEGATIVE)
-            result = _merged(result, ((k, coefficient),))
-        return {result: 1}
+            powers[k] = simplest(powers[k] + coefficient if k in powers else coefficient)
+        return {tuple(sorted(_pruned(powers).items())): 1}
 
     def sum(self, p: Polynomial, index: str, low: Polynomial, high: Polynomial) -> Polynomial:
         """Σ is linear, and what is free of the index comes out."""
@@ -224,7 +232,7 @@ class Ring:
         """By interval arithmetic."""
         low = high = 0
         for monomial, coefficient in p.items():
-            ends = [coefficient]
+            least = most = coefficient
             for k, exponent in monomial:
                 a, b = self.atoms[k].bounds
                 if exponent != 1:
@@ -233,8 +241,9 @@ class Ring:
                         if a >= 0 or exponent % 2 == 0
                         else ANY
                     )
-                ends = [x * y if x and y else 0 for x in (min(ends), max(ends)) for y in (a, b)]
-            low, high = low + min(ends), high + max(ends)
+                ends = [x * y if x and y else 0 for x in (least, most) for y in (a, b)]
+                least, most = min(ends), max(ends)
+            low, high = low + least, high + most
         return low, high
 
 

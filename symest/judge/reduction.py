@@ -51,9 +51,23 @@ class Reduction:
     def __init__(self, context: Context, thorough: bool) -> None:
         self.context, self.thorough, self.ring = context, thorough, Ring()
         self.kept_a_name = False
+        self._may_open = context.head_types | {t.Group, t.Constant, t.Call}
         self._names: dict[str, Polynomial] = {}
+        self._reduced: dict[Formula, Polynomial] = {}
 
     def of(self, node: Formula, bound: Bound) -> Polynomial:
+        """The two sides of a step have most of their parts in common."""
+        if type(node) is t.Number:
+            return constant(node.value)
+        if type(node) is t.Name and node.text in self._names and not bound:
+            return self._names[node.text]
+        if bound:
+            return self._of(node, bound)
+        if (known := self._reduced.get(node)) is None:
+            known = self._reduced[node] = self._of(node, bound)
+        return known
+
+    def _of(self, node: Formula, bound: Bound) -> Polynomial:
         ring = self.ring
         node, bound = self._opened(node, bound)
         match node:
@@ -63,18 +77,12 @@ class Reduction:
                 if text not in bound and text not in self._names:
                     self._names[text] = self._name(node)
                 return bound[text] if text in bound else self._names[text]
-            case t.Constant("pi" | "euler" as name):
-                return ring.atom(name, None, (), (3, 4) if name == "pi" else (0, 1))
-            case t.Constant("const" | "zero"):
-                return {}
-            case t.Index(t.Name() as name, indices):
-                return self._member(name, indices, bound)
             case t.Add(terms):
-                return add(*(self.of(term, bound) for term in terms))
+                return add(*[self.of(term, bound) for term in terms])
             case t.Neg(body):
                 return scale(self.of(body, bound), -1)
             case t.Mul(factors):
-                return ring.times(*(self.of(factor, bound) for factor in factors))
+                return ring.times(*[self.of(factor, bound) for factor in factors])
             case t.Div(top, bottom):
                 return ring.times(self.of(top, bound), self._whole_power(bottom, -1, bound))
             case t.Pow(base, exponent):
@@ -87,6 +95,12 @@ class Reduction:
                 return ring.exp(ring.times(power, self.log(base, bound)))
             case t.Call():
                 return self._call(node, bound)
+            case t.Constant("pi" | "euler" as name):
+                return ring.atom(name, None, (), (3, 4) if name == "pi" else (0, 1))
+            case t.Constant("const" | "zero"):
+                return {}
+            case t.Index(t.Name() as name, indices):
+                return self._member(name, indices, bound)
             case t.Apply(t.Name(text) as function, arguments, ()) if self._is_scalar(function):
                 return self._opaque(("apply", text), [self.of(argument, bound) for argument in arguments], {text})
             case t.Fold(where=None):
@@ -122,7 +136,9 @@ class Reduction:
 
     def _opened(self, node: Formula, bound: Bound) -> tuple[Formula, Bound]:
         """What stands behind brackets, definitions and abbreviations."""
-        if isinstance(node, t.Name) and (node.text in bound or self._stays(node, bound)):
+        if type(node) not in self._may_open:
+            return node, bound
+        if type(node) is t.Name and (node.text in bound or self._stays(node, bound)):
             return node, bound
         if meaning := self.context.meaning(node):
             return self._opened(meaning[0], {**bound, **{k: self.of(new, bound) for k, new in meaning[1].items()}})
@@ -133,7 +149,9 @@ class Reduction:
         return isinstance(node, t.Call) and _spelt_out(node) or node, bound
 
     def _stays(self, name: t.Name, bound: Bound) -> bool:
-        if self.thorough or name.text not in self.context.head_names or name not in self.context.definitions:
+        if name.text not in self.context.head_names or name.text in self._names and not bound:
+            return True
+        if self.thorough or name not in self.context.definitions:
             return name.text in self.context.values
         names = self.context.dependencies(name)
         stays = names.isdisjoint(bound) and all(self._is_scalar(t.Name(other)) for other in names)

@@ -21,6 +21,8 @@ from ..frozen import frozen
 from .claims import Claim, Comparison, Consequence, Maximiser, Rescaling
 from .points import Point
 
+SHARES = (Fraction(1), Fraction(1, 10), Fraction(1, 1000))  # of the way from a claimed maximiser to another point
+
 
 @frozen
 class Failure:
@@ -49,9 +51,8 @@ def residual(equation: Relation) -> Formula:
 
 
 def has_constant(claim: Comparison) -> bool:
-    return any(
-        type(node) is t.Constant and node == t.CONST for side in (claim.left, claim.right) for node in side.walk()
-    )
+    sides = (side for side in (claim.left, claim.right) if t.Constant in t.kinds(side))
+    return any(type(node) is t.Constant and node.name == "const" for side in sides for node in side.walk())
 
 
 def paired(a: Value, b: Value) -> list[tuple[Value, Value]]:
@@ -67,6 +68,8 @@ def paired(a: Value, b: Value) -> list[tuple[Value, Value]]:
 
 
 def _same(point: Point, a: Value, b: Value) -> bool:
+    if v.is_scalar(a) and v.is_scalar(b):
+        return not point.evaluator.compare(a, b)
     pairs = paired(a, b)
     unequal = [(x, y) for x, y in pairs if point.evaluator.compare(x, y)]
     if len(pairs) == 1 or any(type(x) is type(y) is Fraction for x, y in unequal):
@@ -156,15 +159,17 @@ def _rescaling(claim: Rescaling, point: Point) -> Failure | None:
     )
 
 
-def _inside(point: Point, name: str, value: Value, conditions: list[Relation]) -> Point | None:
-    """The point with `name` at `value`, if that is allowed."""
-    there = Point(point.context, point.seed, point.style, {**point.drawn, name: value})
+def _inside(point: Point, values: Mapping[str, Value], conditions: list[Relation]) -> Point | None:
+    """The point with these names at other values, if that is allowed."""
+    there, context = point.at(values), point.context
     there.evaluator.error = point.evaluator.error
-    variable = point.context.variables.get(name)
-    limits = variable.range.relation(variable.name) if variable and v.is_scalar(value) else None
-    if variable and variable.range.integer and v.is_scalar(value) and v.exact(value).denominator != 1:
-        return None
-    return there if there.allows([*conditions, *filter(None, [limits])]) else None
+    required = [each for each in conditions if context.laws or not context.dependencies(each).isdisjoint(values)]
+    for name, value in values.items():
+        if (variable := context.variables.get(name)) and v.is_scalar(value):
+            if variable.range.integer and v.exact(value).denominator != 1:
+                return None
+            required += filter(None, [variable.bounds])
+    return there if there.allows(required) else None
 
 
 def _consequence(claim: Consequence, point: Point, conditions: list[Relation]) -> Failure | None:
@@ -174,7 +179,7 @@ def _consequence(claim: Consequence, point: Point, conditions: list[Relation]) -
     else:
         solved = premise.sides[0] == claim.unknown and name not in point.context.dependencies(premise.sides[1])
         roots = [point.value(premise.sides[1])] if solved else _roots(residual(premise), claim.unknown, point)
-        places = [there for root in roots if (there := _inside(point, name, root, conditions))]
+        places = [there for root in roots if (there := _inside(point, {name: root}, conditions))]
     if not places:
         raise Undefined("the premise does not hold")
     for there in places:
@@ -222,11 +227,10 @@ def _maximiser(claim: Maximiser, point: Point, conditions: list[Relation]) -> Fa
     """Against the point's own values, and against others on the way from those to the claimed maximiser."""
     best = {name.text: point.value(formula) for name, formula in claim.at.items()}
     top, compared = point.value(claim.objective, **best), False
-    for share in (Fraction(1), Fraction(1, 10), Fraction(1, 1000)):
+    for share in SHARES:
         rival = {name: _towards(value, point.draw(name), share) for name, value in best.items()}
-        there = Point(point.context, point.seed, point.style, {**point.drawn, **rival})
         with suppress(Undefined):
-            if all(_inside(there, name, value, conditions) for name, value in rival.items()):
+            if there := _inside(point, rival, conditions):
                 height, compared = there.value(claim.objective), True
                 if point.evaluator.compare(height, top) > 0:
                     return Failure((top, height), rival)
@@ -238,4 +242,4 @@ def _maximiser(claim: Maximiser, point: Point, conditions: list[Relation]) -> Fa
 def _towards(start: Value, end: Value, share: Fraction) -> Value:
     if isinstance(end, Sequence):
         return tuple(_towards(v.entry(start, [k + 1]), item, share) for k, item in enumerate(end))
-    return v.plus(start, v.times(share, v.minus(end, start)))
+    return v.total([start, v.product([share, v.total([end, v.negative(start)])])])

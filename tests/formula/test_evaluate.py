@@ -3,9 +3,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import special, stats
 
 from symest.formula import tree as t
+from symest.formula import values as v
 from symest.formula.context import POSITIVE, REALS, Context, Law, Variable, integers
 from symest.formula.evaluate import evaluate
 from symest.formula.tree import INFINITY, Name, call, number
@@ -109,3 +112,12 @@ def test_a_remembered_sum_still_varies_with_its_index():
     context = Context().define(mean, Fold("sum", n * k, n, number(1), number(3)))
     inner = Fold("sum", call("abs", mean + 1) * mean, k, number(1), number(2))
     assert evaluate(Fold("sum", mean + inner, k, number(1), number(2)), context) == 6 + 12 + 2 * (7 * 6 + 13 * 12)
+
+
+@given(st.lists(st.fractions(), min_size=2, max_size=5), st.integers(-4, 4))
+def test_quick_rational_arithmetic_is_that_of_fractions(numbers, exponent):
+    a, b, *_ = numbers
+    pairs = [(v.total(numbers), sum(numbers)), (v.product(numbers), math.prod(numbers)), (v.negative(a), -a)]
+    pairs += [(v.over(a, b), a / b), (v.power(b, Fraction(exponent)), b**exponent)] if b else []
+    assert all(found.as_integer_ratio() == right.as_integer_ratio() for found, right in pairs)
+    assert v.compare(a, b) == (a > b) - (a < b)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from ...rules import rule
 from .forms import MAX_DEGREE, centre, match
-from .kernel import Kernel, Span, like_terms
+from .kernel import Kernel, Span, like_terms, running
 from .products import Sign, known_sign
 from .total import UNKNOWN, Total, added, evaluated
 
@@ -26,7 +26,7 @@ def integrate(integrand: Any, x: Any, low: Any, high: Any, sign: Sign = known_si
 def _integrate(integrand: Any, span: Span, depth: int) -> Total:
     if integrand == 0:
         return Total("finite", sp.S.Zero)
-    x = sp.Dummy("x", **{"positive" if span.side(sp.S.Zero) == 1 else "real": True})
+    x = running(span.side(sp.S.Zero) == 1, MAX_DEPTH - depth)
     inner, integrand = replace(span, x=x), integrand.xreplace({span.x: x})
     kinks = [node for node in sp.preorder_traversal(integrand) if isinstance(node, sp.Abs | sp.sign) and node.has(x)]
     total = _split(integrand, kinks[0], inner, depth) if kinks else _of_kernel(Kernel.of(integrand, inner), depth)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import sympy as sp
@@ -13,6 +14,12 @@ from ...frozen import frozen
 from ..factoring import factorised
 from ..rewriting import differentiated
 from .products import Sign
+
+
+@cache
+def running(positive: bool, level: int) -> Any:
+    """The variable of integration at this level of rewriting. With a new one each time, SymPy could recall nothing."""
+    return sp.Dummy("x", **{"positive" if positive else "real": True})
 
 
 @frozen
@@ -40,7 +47,10 @@ class Span:
     def root(self, base: Any) -> Any:
         """Where a linear base is zero; None for any other."""
         slope = differentiated(base, self.x)
-        return None if slope.has(self.x) or slope == 0 else sp.cancel(-base.xreplace({self.x: sp.S.Zero}) / slope)
+        if slope.has(self.x) or slope == 0:
+            return None
+        root = -base.xreplace({self.x: sp.S.Zero}) / slope
+        return root if root.is_Atom else sp.cancel(root)
 
     def sign_of(self, base: Any) -> int | None:
         if (root := self.root(base)) is not None:

@@ -13,7 +13,7 @@ from ...algebra.matrices.entries import entrywise
 from ...algebra.matrices.expression import ONE, SCALAR, Expression, Factor, LogDet, Symbol, Term, scalar
 from ...algebra.matrices.operations import inverse, log_det, rebuild
 from ...algebra.matrices.writing import write
-from ...density.squares import Squares, effects, squares_of
+from ...density.squares import Squares, effects
 from ...density.terms import factors_of, product_of
 from ...derivation import sentence
 from ...formula import tree as t
@@ -87,7 +87,7 @@ def equation(work: Work) -> Work:
 def reparametrised(work: Work) -> Work:
     """The unknown is the variance, where the model has a standard deviation or a precision; and a matrix is upright."""
     workings, page, claim = work.workings, work.page, work.claim
-    squares = squares_of(claim.formula, claim.names, page.context)
+    squares = work.squares
     if not is_summed(squares):
         raise NoMatch
     for name in claim.names:
@@ -181,7 +181,7 @@ def coefficients_to_stack(work_names: Sequence[Name], squares: Squares) -> list[
 def stacked(work: Work) -> Work:
     """Several numbers that enter linearly are one vector."""
     workings, page, claim = work.workings, work.page, work.claim
-    squares = squares_of(claim.formula, claim.names, page.context)
+    squares = work.squares
     linear = linear_unknowns(workings, squares, claim.names)
     names = [name for name in linear if not claim.variable(name).shape and is_free(claim, page.context, name)]
     if not (names := coefficients_to_stack(names, squares)):

@@ -11,7 +11,7 @@ from ...algebra.matrices.expression import ONE, SCALAR, Expression, Factor, Symb
 from ...algebra.matrices.lemmas import common_denominator, linear
 from ...algebra.matrices.operations import expand, held, inverse, size, trace, upright
 from ...algebra.matrices.writing import write
-from ...density.squares import HALF, Gaussian, Squares, effects, squares_of
+from ...density.squares import HALF, Gaussian, Squares, effects
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import integers
@@ -50,7 +50,7 @@ def is_summed(squares: Squares) -> bool:
 def quadratic(work: Work) -> Work:
     """Intercepts go first, and so centre the data; among them, those of a single square go before the shared ones."""
     workings, page, claim = work.workings, work.page, work.claim
-    squares = squares_of(claim.formula, claim.names, page.context)
+    squares = work.squares
     effective = linear_unknowns(workings, squares, claim.names)
     means = [name for name in effective if is_free(claim, page.context, name)]
     others = [name for name in claim.names if name not in effective]

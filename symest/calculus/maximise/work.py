@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import field, replace
+from functools import cached_property
 from typing import Literal
 
 from ...algebra.matrices.expression import SCALAR, Expression, Shape
 from ...algebra.matrices.lemmas import Linear
 from ...algebra.matrices.writing import write
+from ...density.squares import Squares, squares_of
 from ...density.terms import terms_of
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
@@ -99,6 +101,11 @@ class Work:
     @property
     def claim(self) -> Maximum:
         return self.fact.claim
+
+    @cached_property
+    def squares(self) -> Squares:
+        """One rule after another asks for them."""
+        return squares_of(self.claim.formula, self.claim.names, self.page.context)
 
     @property
     def has_data(self) -> bool:
