@@ -9,7 +9,7 @@ from functools import cache
 from itertools import combinations_with_replacement, count
 
 from . import functions, integrands, matrices
-from .values import Matrix, Undefined, Unevaluable, Value, minus, plus, precision, real, scalar, times
+from .values import Divergent, Matrix, Undefined, Unevaluable, Value, minus, plus, precision, real, scalar, times
 
 Estimate = tuple[Value, float]
 MAX_TERMS = 5000
@@ -81,7 +81,7 @@ def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable
         if distance > reaches[side > 0] and (law := power_law(side)):
             return law[0] * mp.exp(law[1] * (abs(s) - reaches[side > 0]))
         if distance > FARTHEST:
-            raise Undefined("the integral does not converge")
+            raise Divergent
         odds = mp.exp(s)
         if open_below or open_above:
             return real(f(high - odds if open_below else low + odds)) * odds
@@ -145,7 +145,7 @@ def _peak(g: Callable[[Value], Value], reach: float) -> tuple[float, float]:
             return 0.0, 1.0
         if best in (places[0], places[-1]):
             if abs(best) > reach:
-                raise Undefined("the integral does not converge")
+                raise Divergent
             heights[best * 2] = abs(g(best * 2))
             continue
         left, right = places[places.index(best) - 1], places[places.index(best) + 1]
@@ -175,7 +175,7 @@ def _extend(terms: list[Value], further: Iterator[Value]) -> int:
         small = small + 1 if last <= largest * 1e-16 else 0
         if small == 2 or small and last:
             return k
-    raise Undefined("the integral does not converge")
+    raise Divergent
 
 
 def gaussian_integral(f: Callable[[Value], Value], size: int) -> Estimate:
@@ -196,7 +196,7 @@ def gaussian_integral(f: Callable[[Value], Value], size: int) -> Estimate:
     if abs(predicted - real(exponent(*u.entries))) > 1e-30 * (1 + abs(predicted)):
         raise Unevaluable("an integral over several dimensions whose integrand is not Gaussian")
     if not matrices.is_positive_definite(a):
-        raise Undefined("the integral does not converge")
+        raise Divergent
     mp = precision.mp
     top = c + real(times(b.transposed(), times(matrices.inverse(a), b))) / 2
     return mp.exp(top) * mp.sqrt((2 * mp.pi) ** size / real(matrices.determinant(a))), 1e-30

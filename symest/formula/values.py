@@ -31,6 +31,13 @@ class Unevaluable(Undefined):
     """The formula has no value that we can compute at any point: shapes that do not fit, or an unknown notation."""
 
 
+class Divergent(Undefined):
+    """The integrand does not die away."""
+
+    def __init__(self) -> None:
+        super().__init__("the integral does not converge")
+
+
 class NoSuchEntry(Undefined):
     """An index is out of range."""
 

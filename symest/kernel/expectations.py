@@ -42,7 +42,7 @@ def mean_by_integral(
     given.context = on_support(given.context, under.density)
     given.suppose(*provided)
     integral = total(body * under.formula, under.variate, Name("any:x"), under.law.support[0])
-    given.check(Comparison(integral, "=", formula))
+    given.total(integral, formula)
     return Expectation(under, body, formula)
 
 

@@ -13,6 +13,7 @@ from ..formula.context import Context
 from ..formula.tree import INFINITY, Formula, Relation, call, number
 from ..judge import judge
 from ..judge.claims import Claim, Comparison
+from ..judge.convergence import diverges_past_a_pole
 from ..model.problem import Problem
 from .summaries import spelt_out
 
@@ -99,6 +100,11 @@ class Hypotheses:
     def check(self, *claims: Claim, context: Context | None = None) -> None:
         """Hypotheses that hold unless a rule is at fault."""
         self.checked += [judged(claim, context or self.context) for claim in claims]
+
+    def total(self, integral: Formula, value: Formula, context: Context | None = None) -> None:
+        """The integral or the series has this value, and no condition for it to converge has been lost."""
+        self.check(Comparison(integral, "=", value), context=context)
+        self.demand(not diverges_past_a_pole(integral, value, context or self.context), "the integral converges")
 
     def can_evaluate(self, formula: Formula) -> bool:
         """Whether it has a finite value at the points that the judge tries."""

@@ -73,7 +73,7 @@ def _agrees_with_data(given: Hypotheses, result: Result, context: Context) -> No
     given.demand(not any(broken), "the data meet the conditions")
     pairs = [(result.formula, result.value)] if result.status == "closed" else []
     if isinstance(result.formula, t.Listing) and result.interval:
-        pairs = list(zip(result.formula.children(), result.interval))
+        pairs = list(zip(result.formula.items, map(Fraction, result.interval)))
     for formula, value in pairs:
         if formula and value is not None:
             with suppress(Undefined):

@@ -119,15 +119,13 @@ def _relations(ranges: Mapping[Name, Range], ties: Iterable[Relation]) -> list[R
 def _check_same_region(
     given: Hypotheses, problem: Problem, ranges: Mapping[Name, Range], *regions: Sequence[Relation]
 ) -> None:
-    """The two lists of relations hold at the same points, the ends of intervals aside."""
+    """The two lists of relations hold at the same points, but that the second may leave out an end of an interval."""
     discrete = [name for name, range in ranges.items() if range.integer or range.values]
 
     def indicator(left: Formula, sign: str, right: Formula) -> Formula:
         link = t.chain(left, sign, right)
         strict = sign[0] if sign in ("<=", ">=") and is_free(link, discrete, given.context) else sign
-        found = t.call(
-            "indicator", t.chain(right, strict.replace(">", "<"), left) if ">" in sign else t.chain(left, strict, right)
-        )
+        found = t.call("indicator", t.chain(*_rising(left, strict, right)))
         sample = next((each for each in problem.samples if each.index.text in t.free_names(link)), None)
         return sample.fold("prod", found) if sample else found
 
@@ -137,12 +135,19 @@ def _check_same_region(
         dict.fromkeys(indicator(*link) for link in each if not is_free(t.chain(*link), numbers, given.context))
         for each in links
     )
+    strict, closed = ({_rising(*link) for link in each} for each in links)
+    gained = [(a, b) for a, sign, b in closed - strict if sign == "<=" and (a, "<", b) in strict - closed]
+    given.demand(not gained, "no end is let in")
     if old.keys() != new.keys():
         kept = tuple(each for each in given.context.assumptions if is_free(each, ranges, given.context))
         context = replace(given.context, assumptions=kept)
         for name in numbers:
             context = context.narrow(name, ranges[name] if ranges[name].values else Range(integer=name in discrete))
         given.check(Comparison(t.mul(*old), "=", t.mul(*new)), context=context)
+
+
+def _rising(left: Formula, sign: str, right: Formula) -> tuple[Formula, str, Formula]:
+    return (right, sign.replace(">", "<"), left) if ">" in sign else (left, sign, right)
 
 
 def _names(law: Distribution) -> list[Name]:
@@ -273,7 +278,7 @@ def integrated(
     check_equal(given, old.formula, kernel if constant == ONE else t.Mul((constant, kernel)), old.within(given.context))
     ranges, terms = {name: old.ranges[name] for name in names}, kernel.terms if isinstance(kernel, t.Add) else [kernel]
     integral = t.add(*(over_all(term, ranges) for term in terms))  # the judge's quadrature follows one peak at a time
-    given.check(Comparison(t.Mul((constant, integral)), "=", formula), context=left.within(given.context))
+    given.total(t.Mul((constant, integral)), formula, left.within(given.context))
     return left
 
 
@@ -388,6 +393,19 @@ def of_family(
     context = Weighted(old, ONE, ONE, old.ranges, old.ties).within(given.context)
     given.check(Comparison(product_of(old), "propto" if truncated else "=", law.density, (name,)), context=context)
     return Conditional(old, name, replace(law, support=(range,)))
+
+
+@theorem(cited=False)
+def has_kernel(
+    given: Hypotheses, formula: Formula, name: Name, range: Range, family: str, arguments: Sequence[Formula]
+) -> Comparison:
+    """On the range, the formula is proportional to the family's density."""
+    density = distribution(family, name, *arguments).density
+    assert density is not None
+    given.demand(is_free(t.Listing(tuple(arguments)), [name], given.context), "the arguments are free of the variate")
+    claim = Comparison(formula, "propto", density, (name,))
+    given.check(claim, context=given.context.narrow(name, range.interior()))
+    return claim
 
 
 @theorem(cited=False)

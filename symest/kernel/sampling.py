@@ -378,5 +378,5 @@ def mean_under_law(
         range = replace(range, low=start, low_closed=True)
         statistic = tidy(statistic * t.call("indicator", t.chain(fact.claim.statistic, ">=", start)))
     integral = total(tidy(body * law.density(x)), x, x, _closed(range))
-    given.check(Comparison(integral, "=", value))
+    given.total(integral, value)
     return Mean(statistic, value, (fact.claim,), (integral,) * (body != x or isinstance(law, Extreme)))

@@ -21,8 +21,13 @@ import sympy
 import symest
 from symest.algebra.matrices.expression import Expression
 from symest.formula.context import Context
+from symest.formula.tidy import ZERO
 from symest.formula.tree import Formula, Name, Relation
+from symest.judge import judge
+from symest.judge.claims import Comparison
 from symest.kernel.facts import Fact
+from symest.kernel.summaries import spelt_out
+from symest.narrate.page import Page
 from symest.rules import RULES
 
 GALLERY = sorted((Path(__file__).parents[2] / "derivations").glob("*.model"))
@@ -36,7 +41,7 @@ def corruptions(value, inputs, depth=0):
     if depth > 4 or isinstance(value, Fact | Context | Name | sympy.Symbol) or depth and type(value) in inputs:
         return
     if isinstance(value, Formula | sympy.Expr | Expression | float):
-        if not isinstance(value, Relation) and value not in (0, sympy.oo, -sympy.oo):
+        if not isinstance(value, Relation) and value not in (0, ZERO, sympy.oo, -sympy.oo):
             yield from (("factor", value * 2), ("sign", -value))
     elif isinstance(value, tuple | list):
         rebuilt = type(value)._make if hasattr(value, "_make") else type(value)
@@ -80,10 +85,16 @@ def run(model, change):
 
     for rule in RULES:
         rule.__wrapped__ = watched(f"{rule.__module__.removeprefix('symest.')}.{rule.__qualname__}", rule.__wrapped__)
+    formulas, report = {}, Page.report
+
+    def reported(page, fact, data):
+        formulas[fact.claim.key] = fact.claim.result.formula, page.context
+        return report(page, fact, data)
+
+    Page.report = reported
     os.environ.pop("SYMEST_DEBUG", None)
     derivation = symest.derive(model.read_text("utf-8"), timeout=None)
-    expressions = {key: answer.sympy for key, answer in derivation.items()}
-    return derivation.to_dict() | {"page": derivation.to_markdown(), "expressions": expressions}
+    return derivation.to_dict() | {"page": derivation.to_markdown(), "formulas": formulas}
 
 
 def honest_run(model):
@@ -110,17 +121,25 @@ def apart(function, *arguments):
         return pool.apply(function, arguments)
 
 
+def are_equal(*results):
+    """In the model's own names."""
+    first, second = (formula and spelt_out(formula, context) for formula, context in results)
+    return first and second and judge(Comparison(first, "=", second), results[0][1]).holds
+
+
 def outcome(honest, found):
     """`harmless` if nothing changed, `stopped` if all that changed is undecided, and else what got through."""
 
     def is_same(key):
-        """A run that stops may have a result in another form."""
-        old, new, before, after = (
-            each[part].get(key) for part in ("results", "expressions") for each in (honest, found)
-        )
-        same_form = old == new or before is not None and after is not None and sympy.expand(before - after) == 0
-        return same_form and all(
-            old.get(field) == new.get(field) for field in (old.keys() | new.keys()) - {"latex", "sympy"}
+        """A run that stops may have reached a result by another road, in other letters, and not yet given its value."""
+        old, new = honest["results"].get(key, {}), found["results"][key]
+        if old == new or not old or found["warnings"] == honest["warnings"]:
+            return old == new
+        return (
+            all(new.get(field) in (None, old.get(field)) for field in ("value", "interval", "maximum"))
+            and len(new.get("conditions", ())) >= len(old.get("conditions", ()))
+            and (old.get("latex") == new.get("latex") or are_equal(honest["formulas"][key], found["formulas"][key]))
+            and ({old["status"], new["status"]} <= {"closed", "numeric"} or old["status"] == new["status"])
         )
 
     if (found["page"], found["results"]) == (honest["page"], honest["results"]):

@@ -15,11 +15,10 @@ MODELS = [
 
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="each trial is a fork")
-def test_most_corrupted_rules_stop_the_run():
+def test_corrupted_rules_stop_the_run():
     """In an interpreter of its own, since a result that another test left in a cache would hide the corruption."""
     command = [sys.executable, "-m", "tests.kernel.sabotage", "3", *MODELS]
     printed = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True, check=True).stdout
     tally = literal_eval(printed.splitlines()[-1].partition(" stopped ")[0])
     assert tally["stopped"] >= 25, printed
-    # One gets through: no theorem checks the variance that a mean-field average of a quadratic gains.
-    assert tally.get("result", 0) + tally.get("display", 0) <= 1, printed
+    assert tally.keys() <= {"stopped", "harmless"}, printed

@@ -26,7 +26,7 @@ from ...judge.claims import Comparison
 from ...kernel.answers import Answer
 from ...kernel.data import Data
 from ...kernel.facts import Fact, Undecided
-from ...kernel.posteriors import Infinite, Weighted, spelt_out
+from ...kernel.posteriors import Infinite, Weighted, has_kernel, spelt_out
 from ...model.problem import Problem
 from ...narrate.page import Page
 from ...rules import rule
@@ -180,6 +180,10 @@ class Integration:
         if range.values or any(isinstance(node, t.Fold | t.Cases | t.Relation) for node in kernel.walk()):
             return None
         return of_product(self.page.sympy(kernel), name, range, self.page.context, self.sign, *families)
+
+    def confirm(self, law: Recognised, density: Formula, name: Name, range: Range) -> None:
+        """Before a law is named that no result rests on."""
+        has_kernel(self.page.context, density, name, range, law.family, list(map(self.page.write, law.arguments)))
 
     def written_law(self, law: Recognised) -> Formula:
         return Name(f"rm:{law.family}")(*map(self.page.write, law.arguments))

@@ -57,6 +57,8 @@ def _penalties(work: Work) -> tuple[dict[Name, Formula], Formula]:
 def lasso(work: Work) -> Work:
     workings, page, names = work.workings, work.page, work.claim.names
     penalties, rest = _penalties(work)
+    costs = [tidy(-(weight * one_norm(name, page.context))) for name, weight in penalties.items() if weight != ZERO]
+    page.checked(equal(work.claim.formula, t.add(rest, *costs)))
     squares = squares_of(rest, names, page.context)
     free = all(is_free(work.claim, page.context, name) and name.text not in squares.rest.names for name in names)
     if not free or len(linear_unknowns(workings, squares, names)) < len(names):
@@ -71,7 +73,6 @@ def lasso(work: Work) -> Work:
     page.say("lasso.coefficients", unknown=theta)
     workings.display(precision, pull)
     x, curvature, h = map(workings.factor, (theta, precision, pull))
-    costs = (tidy(-(weight * one_norm(name, page.context))) for name, weight in penalties.items() if weight != ZERO)
     page.say("lasso.concave")
     page.show(equal(work.head, t.add(write(h.T * x - x.T * curvature * x * HALF), *costs, t.CONST)), varying=names)
 

@@ -137,16 +137,9 @@ def _equation(statistics: Statistics, squares: Squares, name: Name, names: Seque
     descent = added(statistics.named(each, one, is_intercept(unknown, one)) for each, one in parts)
     clearing = common_denominator(descent)
     form = linear(clearing * descent, unknown)
-    grams = []
-    for side in (form.left, form.right):  # what must be invertible, without a count that multiplies it
-        first, *others = side.terms
-        if not others and first.word:
-            grams.append(product(*first.word))
-        elif side.terms != (Term(),):
-            grams.append(Expression(side.terms) if side.is_isotropic else side)
     intercept = any(is_intercept(unknown, one) for one in involved)
     noise = frozenset().union(*(one.covariance.names for one in involved))
-    return Equation(name, form, linear(descent, unknown), clearing, () if intercept else tuple(grams), noise)
+    return Equation(name, form, linear(descent, unknown), clearing, intercept, noise)
 
 
 def _solve(work: Work, statistics: Statistics, squares: Squares, name: Name) -> Equation:
@@ -155,8 +148,7 @@ def _solve(work: Work, statistics: Statistics, squares: Squares, name: Name) -> 
     condition = equal(write(_differentiate(work, squares, name)), write(zero(unknown.shape)))
     equation = _equation(statistics, squares, name, work.claim.names)
     statistics.introduce()
-    form, clearing = equation.form, equation.clearing
-    intercept = any(is_intercept(unknown, one) for one in involved)
+    form, clearing, intercept = equation.form, equation.clearing, equation.is_intercept
     normal, solution = equal(write(form.term), write(-form.rest)), equal(name, write(form.root))
     at_once = normal == solution or intercept and len(form.left.terms) == 1 and form.left.is_isotropic
     factor = None if clearing == identity(ONE) else write(clearing)

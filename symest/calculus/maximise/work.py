@@ -7,7 +7,7 @@ from dataclasses import field, replace
 from functools import cached_property
 from typing import Literal
 
-from ...algebra.matrices.expression import SCALAR, Expression, Shape
+from ...algebra.matrices.expression import SCALAR, Expression, Shape, Term, product
 from ...algebra.matrices.lemmas import Linear
 from ...algebra.matrices.writing import write
 from ...density.squares import Squares, squares_of
@@ -31,16 +31,28 @@ Kind = Literal["likelihood", "posterior"]
 class Equation:
     """`form` = 0 for one unknown, whose root may hold the unknowns that are eliminated later.
 
-    `curvature` is the same equation before it was multiplied by `clearing`: minus the gradient. `grams` are the
-    coefficients that the data may leave singular, and `noise` has the names in the covariances of its squares.
+    `curvature` is the same equation before it was multiplied by `clearing`: minus the gradient. `noise` has the names
+    in the covariances of its squares.
     """
 
     unknown: Name
     form: Linear
     curvature: Linear
     clearing: Expression
-    grams: tuple[Expression, ...] = ()
-    noise: frozenset[str] = frozenset()
+    is_intercept: bool
+    noise: frozenset[str]
+
+    @property
+    def grams(self) -> tuple[Expression, ...]:
+        """The coefficients that the data may leave singular, without a count that multiplies them."""
+        grams = []
+        for side in () if self.is_intercept else (self.form.left, self.form.right):
+            first, *others = side.terms
+            if not others and first.word:
+                grams.append(product(*first.word))
+            elif side.terms != (Term(),):
+                grams.append(Expression(side.terms) if side.is_isotropic else side)
+        return tuple(grams)
 
     @property
     def conditions(self) -> tuple[Relation, ...]:

@@ -87,7 +87,9 @@ class Mixture:
         self.components = []
         for k, (stage, mass) in enumerate(zip(stages, masses), 1):
             weight = work.name(page.fresh(f"w_{k}", f"q_{k}"), mass / t.add(*masses), Range(t.number(0), ONE))
-            self.components.append(Component(weight, stage, work.recognise(stage.kernel, name, self.range)))
+            if law := work.recognise(stage.kernel, name, self.range):
+                work.confirm(law, stage.kernel, name, self.range)
+            self.components.append(Component(weight, stage, law))
         self.formula = t.add(*(each.weight * each.density for each in self.components))
         self.density = bayes_rule(page.context, joint.weight, self.total, self.formula)
         self.head = work.posterior(name)

@@ -151,8 +151,10 @@ def _write_update(work: Integration, joint: Joint, parts: Sequence[Marginal]) ->
             return
         if any(t.free_names(part.density) - t.free_names(prior) >= {other.text} for other in work.problem.parameters):
             return  # the data tie together what the prior kept apart
+        work.confirm(before, prior, name, joint.prior.region.ranges[name])
         if joint.in_numbers and len(parts) == 1:  # in symbols, a + S, the reader sees where each number comes from
             named = work.recognise(joint.general, name, part.range, named.family) or named
+            work.confirm(named, part.density, name, part.range)
         for word, old, new in zip(FAMILIES[named.family].arguments, before.arguments, named.arguments):
             label = sentence(
                 "posterior.argument", noun=sentence(f"posterior.argument_{word}"), name=name if parts[1:] else None

@@ -291,5 +291,6 @@ def _normalised(
         density = 1 / mass * kernel
         page.given(t.equal(head, density))
     if not proper and (named := work.recognise(kernel, name, range)) and not named.truncated:
+        work.confirm(named, density, name, range)
         page.say("posterior.named", distribution=work.written_law(named))
     return density, "proper"
