@@ -43,6 +43,8 @@ def logarithm(density: Formula, context: Context) -> Formula:
             case t.Call("sqrt", (base,)):
                 return [tidy(t.Div(t.number(1), t.number(2)) * t.call("log", base))]
             case t.Pow(base, exponent) if is_positive(base) and not is_switched(base):
+                if isinstance(exponent, t.Add) and all(isinstance(term, t.Neg) for term in exponent.terms):
+                    exponent = -t.add(*(tidy(-term) for term in exponent.terms))  # -(a + 1), and not (-a - 1)
                 return [tidy(exponent * term) for term in opened(base)]
             case t.Mul() if not t.free_names(node):  # 2π
                 pass

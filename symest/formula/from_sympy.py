@@ -208,7 +208,7 @@ class _Writer:
             Fraction(coefficient.p, coefficient.q),
             [f.as_base_exp() for f in sympy.Mul.make_args(rest)],
         )
-        coefficient, powers = _one_radical(coefficient, powers)
+        coefficient, powers = _one_radical(coefficient, _conjugates_joined(powers))
         negative = coefficient < 0
         above: list[Formula] = []
         below: list[Formula] = []
@@ -231,6 +231,9 @@ class _Writer:
                 and len(powers) > 1
             )
             (below if divides else above).append(self.power(written, -exponent if divides else exponent))
+        if negative and len(above) == 1 and isinstance(gap := above[0], t.Add) and self.has_no_sign(gap):
+            turned_terms = [term.body if isinstance(term, t.Neg) else t.Neg(term) for term in gap.terms]
+            negative, above = False, [self.sum(turned_terms)]  # (1 - 2p)/N, and not -(2p - 1)/N
         above += [t.number(abs(coefficient.numerator))] * (abs(coefficient.numerator) != 1)
         below += [t.number(coefficient.denominator)] * (coefficient.denominator != 1)
         above, below = sorted(above, key=self.factor_place), sorted(below, key=self.factor_place)
@@ -239,6 +242,11 @@ class _Writer:
         # A sum over the sample, or a function, follows the fraction instead of standing in it.
         follows = [factor for factor in above if _follows(factor, below)]
         return _signed(negative, t.mul(t.Div(t.mul(*(f for f in above if f not in follows)), t.mul(*below)), *follows))
+
+    def has_no_sign(self, difference: t.Add) -> bool:
+        """A deviation of the data does not count: it keeps the observation in front."""
+        plain = len(difference.terms) == 2 and not any(isinstance(node, t.Index) for node in difference.walk())
+        return plain and isinstance(difference.terms[1], t.Neg) and not self.style.typical_sign(difference)
 
     def power(self, base: Formula, exponent: Any) -> Formula:
         if exponent == 1:
@@ -262,6 +270,15 @@ class _Writer:
             case _:
                 kind = 3
         return kind, rank, isinstance(base, t.Add | t.Constant), positions, names, _Spelling(factor)
+
+
+def _conjugates_joined(powers: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    """N² - 1 for (N - 1)(N + 1)."""
+    for base, exponent in powers:
+        if base.is_Add and (base + 1).is_Symbol and exponent.is_Integer and (base + 2, exponent) in powers:
+            others = [power for power in powers if power[0] not in (base, base + 2)]
+            return [*others, ((base + 1) ** 2 - 1, exponent)]
+    return powers
 
 
 def _degree(term: Formula) -> Fraction | int:

@@ -163,9 +163,9 @@ def imposed(
 
 
 def provided(given: Hypotheses, old: Maximum, provisos: Mapping[Relation, Failure]) -> Maximum:
-    """With those of the provisos that cannot be proved."""
-
-    verdicts = {each: Scalars(given.context).holds(each) for each in provisos}
+    """With those of the provisos that cannot be proved. That the page has already supposed one is no proof of it."""
+    others = tuple(each for each in given.context.assumptions if each not in provisos)
+    verdicts = {each: Scalars(replace(given.context, assumptions=others)).holds(each) for each in provisos}
     for each, verdict in verdicts.items():
         given.require(verdict is not False, sentence("page.condition_fails", condition=each))
     new = {each: failure for each, failure in provisos.items() if not verdicts[each]}

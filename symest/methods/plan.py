@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sympy import Symbol
 
 from ..derivation import Result, Transcript, sentence
+from ..formula.values import flattened
 from ..limits import TimeUp
 from ..model.problem import Problem
 from ..narrate.identities import identities_used
@@ -42,10 +43,11 @@ RESULTS = {
     "smoother": ["smoother.mean", "smoother.variance", "log_evidence"],
 }
 OF_DERIVED = ("mle", "mmse", "moments", "umvue", "asymptotics", "interval")  # the goals that estimate these too
+FIRST_ROWS = 100
 
 
 def transcribe(problem: Problem) -> Transcript:
-    page = Page(problem.context)
+    page = Page(problem.context, _is_measured(problem))
     try:
         with page.attempt():
             opening(page, problem)
@@ -71,6 +73,13 @@ def transcribe(problem: Problem) -> Transcript:
         tuple(page.plots),
         page.context,
     )
+
+
+def _is_measured(problem: Problem) -> bool:
+    """Whether the data are not all whole numbers, by the first rows of each."""
+    columns = (problem.values.get(name.text, ()) for name in problem.named("observed"))
+    first = [column[:FIRST_ROWS] if isinstance(column, Sequence) else column for column in columns]
+    return any(value != int(value) for value in flattened([*first, *problem.summaries.values()]))
 
 
 def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[str, Result]:

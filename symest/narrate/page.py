@@ -23,6 +23,7 @@ from ..kernel.answers import Answer
 from ..kernel.data import Data
 from ..kernel.facts import Fact, Refuted, Undecided, judged, weakest
 from ..rules import NoMatch
+from .decimals import in_decimals
 
 J = TypeVar("J", bound=Claim)
 
@@ -30,8 +31,9 @@ J = TypeVar("J", bound=Claim)
 class Page:
     """`say` gathers sentences, and the next display takes them as its reason."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, measured: bool = False) -> None:
         self.context = context
+        self.measured = measured  # whether the data have decimals, so that their values are shown in decimals too
         self.results: dict[str, Result] = {}
         self.warnings: list[Sentence] = []
         self.plots: list[Plot] = []
@@ -66,7 +68,7 @@ class Page:
     def sections(self) -> tuple[Section, ...]:
         """All that was written: the identities used follow the opening, and all results share the last section."""
         self.paragraph()
-        written = [section for section in self._sections if section.blocks]
+        written = [in_decimals(section) if self.measured else section for section in self._sections if section.blocks]
         results = tuple(block for section in written if section.part == "result" for block in section.blocks)
         last = [Section("result", sentence("page.result"), results, numbered=False)] if results else []
         body = [section for section in written if section.part != "result"]

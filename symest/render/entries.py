@@ -67,6 +67,12 @@ class Entry:
             return replace(self, block=replace(self.block, reason=sentences))
         return replace(self, block=Paragraph(sentences)) if isinstance(self.block, Paragraph) else self
 
+    def showing(self, *formulas: Formula) -> Entry:
+        return replace(self, block=replace(self.block, formulas=formulas)) if isinstance(self.block, Step) else self
+
+    def says(self, *keys: str) -> bool:
+        return any(said.key in keys for said in self.sentences)
+
     def is_among(self, parts: Collection[str]) -> bool:
         return self.part in parts or (self.section.heading is not None and "steps" in parts)
 

@@ -46,19 +46,30 @@ class Prose:
     def has_form(self, form: str, said: Sentence) -> bool:
         return _our_entry(_form_key(form, said), self.options.lang) is not None
 
-    def shortened(self, said: Sentence, *forms: str, part: str = "", line: Formula | None = None) -> Sentence:
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """The goals and the parts. A Bayes factor is a ratio of evidences, so a test asks for the evidence too."""
+        return (*self._goals, *self.options.parts, *["evidence"] * ("test" in self._goals))
+
+    @property
+    def alone(self) -> bool:
+        """Whether nothing leads up to what is shown."""
+        return bool(self.options.parts) or self.options.detail == "result"
+
+    def shortened(self, said: Sentence, *forms: str, part: str = "", **shown: Formula | None) -> Sentence:
         """In the first of the forms that it has: the entry `topic-name` of `brief.toml`, for one.
 
-        A short form also has the slots `part`, `asked` (the goals and the parts), `alone` (nothing leads up to it) and
-        `line` (its display, if that is short enough to be taken into the sentence).
+        A short form also has the slots `part`, `asked` and `alone`. If its display is short enough to be taken into the
+        sentence, that is `line`, and `tail` is the same without its left side.
         """
+        slots = {
+            name: self.shortened(slot, *forms) if isinstance(slot, Sentence) else slot
+            for name, slot in said.slots.items()
+        }
         if not (form := next((form for form in forms if self.has_form(form, said)), None)):
-            return said
-        parts, alone = self.options.parts, bool(self.options.parts) or self.options.detail == "result"
-        key, slots = (
-            _form_key(form, said),
-            {"part": part, "asked": (*self._goals, *parts), "alone": alone, "line": line, **said.slots},
-        )
+            return Sentence(said.key, slots)
+        key = _form_key(form, said)
+        slots = {"part": part, "asked": self.asked, "alone": self.alone, "line": None, "tail": None, **shown, **slots}
         entry = self._overrides.get(key) or _our_entry(key, self.options.lang) or ""
         used = re.findall(r"\w+", " ".join(re.findall(r"\{[{%].*?[%}]\}", entry, re.S)))
         return Sentence(key, {name: slot for name, slot in slots.items() if name in used})

@@ -116,10 +116,21 @@ def test_no_korean_particle_is_guessed_after_a_slot():
 
 
 def test_a_short_form_has_its_sentence_and_no_slot_that_this_lacks():
-    english, strays = CATALOGUE["en"], []
+    english, strays, named = CATALOGUE["en"], [], list(calls())
+
+    def given(key):
+        return {
+            word.arg
+            for _, name, call in named
+            if name == key.partition(".")[2].replace("-", ".")
+            for word in call.keywords
+        }
+
     for entries in CATALOGUE.values():
         for key in (key for key in entries if key.startswith(SHORT_FORMS)):
             full = english.get(key.partition(".")[2].replace("-", "."))
-            if full is None or slots(entries[key]) - slots(full) - {"part", "asked", "alone", "line"}:
+            if full is None or slots(entries[key]) - slots(full) - {"part", "asked", "alone", "line", "tail"} - given(
+                key
+            ):
                 strays.append(key)
     assert strays == []

@@ -9,7 +9,7 @@ from fractions import Fraction
 from ...errors import ModelError
 from ...formula import tree as t
 from ...formula.evaluate import evaluate
-from ...formula.numerals import numeral, stated
+from ...formula.numerals import numeral, places, stated
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
 from ...formula.values import Undefined, Unevaluable, Value, compare, is_scalar
@@ -86,7 +86,8 @@ def is_true(likelihood: Likelihood, relation: Relation) -> bool | None:
 
 def stated_value(quantity: Formula, value: Value) -> Relation:
     """`S = 3.4`, or `T ≈ 1.79176`."""
-    return t.equal(quantity, numeral(value, decimals=True)) if is_short(value) else stated(quantity, value, digits=6)
+    is_typed = is_short(value) and places(value) is not None
+    return t.equal(quantity, numeral(value, decimals=True)) if is_typed else stated(quantity, value, digits=6)
 
 
 def stated_values(page: Page, likelihood: Likelihood, formulas: Iterable[Formula]) -> tuple[Relation, ...]:
@@ -105,6 +106,8 @@ def write_with_numbers(page: Page, likelihood: Likelihood) -> None:
     page.say("likelihood.values", values=values)
     names = {statistic.name.text for statistic in likelihood.statistics}
     particular = _worked_out(likelihood, likelihood.with_numbers(general))
+    if page.measured and any(value.signs != ("=",) for value in values):
+        return
     if not t.free_names(particular) & names and not any(isinstance(node, t.Fold) for node in particular.walk()):
         with page.scope():
             page.fix(likelihood.values)

@@ -18,6 +18,7 @@ from ...frozen import frozen
 from ...kernel.arrays import Normal, at_centre, divided, normal_block
 from ...kernel.facts import Fact
 from ...kernel.posteriors import exponent_of, is_free
+from ...narrate.collecting import collected
 from ...rules import NoMatch, rule
 from ..maximise.quadratic import linear_unknowns
 from ..products import Statistics, coefficients, in_blocks, stacked
@@ -133,7 +134,7 @@ def complete(workings: Workings, weight: Weight, found: Quadratic, log_head: For
     rest = (workings.read(constant) if constant else fixed) + holding
     page.say("linear.joint", constant=constant)
     whole = t.add(write(rest - workings.read(head) * divisor * HALF), *(t.call("log", each) for each in others))
-    page.show(equal(log_head, whole), beside=[workings.definition(constant)] if constant else [])
+    page.show(equal(log_head, collected(page, whole)), beside=[workings.definition(constant)] if constant else [])
 
     page.section("square", sentence("linear.square_heading"))
     unknowns = list(map(workings.symbol, names))

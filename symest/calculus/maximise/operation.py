@@ -63,7 +63,8 @@ def worked(
     page.context = start.claim.within(page.context).declare(*start.claim.unknowns)
     page.let(head, density.claim.formula)
     try:
-        return solve(Work(Workings(page), start, head, hat, kind, data, solve, level))
+        expected = density.claim.kind == "expected"
+        return solve(Work(Workings(page), start, head, hat, kind, data, solve, level, expected))
     finally:
         texts = {name.text for name in unknowns}
         new = (each for each in page.context.assumptions if texts.isdisjoint(page.context.dependencies(each)))

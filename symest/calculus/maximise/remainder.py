@@ -43,7 +43,8 @@ def scalars(work: Work) -> Work:
         if isinstance(head, t.Index) and isinstance(values.get(getattr(head.base, "text", "")), Column)
     }
     page.context = replace(page.context, definitions={x: body for x, body in definitions.items() if x not in columns})
-    found = argue(page, Objective(work.kind, claim.names, work.head, claim.formula, support, values, work.level))
+    objective = Objective(work.kind, claim.names, work.head, claim.formula, support, values, work.level, work.expected)
+    found = argue(page, objective)
     page.context = replace(page.context, assumptions=assumed, definitions={**page.context.definitions, **columns})
     return replace(
         work.with_values(values),

@@ -143,7 +143,10 @@ def _scatters(work: Work) -> Profile:
             quadratic = (form.rest - rest) * 2 - form.count * operations.log_det(workings.read(unknown))
             page.say("linear.trace_trick", unknown=unknown, first=place == 1)
             page.show(equal(write(quadratic), call("tr", unknown**-1 * write(form.scatter))))
-        page.say("linear.scatter", scalar=symbol.shape == SCALAR, unknown=unknown, several=len(unknowns) > 1)
+        if work.kind == "likelihood":
+            page.say("linear.scatter", scalar=symbol.shape == SCALAR, unknown=unknown, several=len(unknowns) > 1)
+        else:
+            page.say("linear.scatter_and_prior", scalar=symbol.shape == SCALAR, unknown=unknown)
         workings.display(scatter)
         statistics = Statistics(workings)
         count = statistics.named(form.count, own[0]) if own and own[0].weight.scalars else form.count
@@ -229,7 +232,9 @@ def _compare(profile: Profile, spread: Spread) -> None:
     excess = write(trace(workings.read(ratio)) - size(rows) - operations.log_det(workings.read(ratio)))
     gain, multiple = t.substitute(work.head, {unknown: hat}) - work.head, write(held(spread.count) * HALF) * excess
     estimate, definition = workings.definition(hat), workings.definition(ratio)
-    page.say("linear.compare", unknown=unknown, estimate=estimate, ratio=definition, noun=work.noun)
+    page.say(
+        "linear.compare", scalar=spread.is_scalar, unknown=unknown, estimate=estimate, ratio=definition, noun=work.noun
+    )
     if spread.is_scalar:
         page.show(chain(gain, "=", multiple, ">=", 0))
         page.say("linear.log_bound", u=ratio, equality=equal(unknown, hat))
@@ -279,6 +284,8 @@ def enough(spread: Spread, taken: Expression) -> Relation:
 def _existence(profile: Profile, spread: Spread) -> None:
     """With a singular scatter, the function rises without bound as the covariance collapses."""
     page = profile.work.page
+    if profile.work.kind != "likelihood":  # the scatter then holds the prior's terms, and is not that of the data
+        return
     if not spread.is_scalar:
         page.say("linear.spanning", scatter=spread.scatter, size=spread.rows, diagonal=spread.kind == "diagonal")
     if spread.kind == "full" and (taken := fitted_count(profile.work, spread)) is not None:

@@ -98,6 +98,7 @@ class Work:
     data: Data | None
     solve: Callable[[Work], Work]
     level: Formula | None = None
+    expected: bool = False  # an expectation, as in an M step, which is not to be called the log-likelihood
     equations: tuple[Equation, ...] = ()
     spreads: tuple[Spread, ...] = ()
     regression: Regression | None = None
@@ -130,12 +131,11 @@ class Work:
 
     @property
     def noun(self) -> Sentence:
-        expected = self.claim.density and self.claim.density.kind == "expected"
-        return sentence("maximum.function" if expected else f"maximum.{self.kind}")
+        return sentence("maximum.function" if self.expected else f"maximum.{self.kind}")
 
     def afresh(self, fact: Fact[Maximum], head: Formula, data: Data | None) -> Work:
         """For a part of the function, which has a fact of its own."""
-        return Work(self.workings, fact, head, self.hat, self.kind, data, self.solve)
+        return Work(self.workings, fact, head, self.hat, self.kind, data, self.solve, expected=self.expected)
 
     def named(self, formula: Formula, *names: Name) -> t.Apply:
         """A new head for a function of the names, with a letter like that of this one. It is not displayed yet."""

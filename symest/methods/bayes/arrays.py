@@ -28,6 +28,7 @@ from ...formula import tree as t
 from ...formula.context import integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
+from ...judge.claims import Comparison
 from ...kernel import arrays as theorems
 from ...kernel.answers import Answer, consequently_none
 from ...kernel.arrays import Elliptical, Normal
@@ -35,6 +36,8 @@ from ...kernel.averages import bracketed
 from ...kernel.facts import Fact, Undecided
 from ...kernel.posteriors import is_free, log_of
 from ...model.problem import Span
+from ...narrate.collecting import collected
+from ...narrate.page import Page
 from ...rules import NoMatch, rule
 from .estimates import Posterior, estimator, expectation, percentages
 from .mode import Modes, write_mode
@@ -52,7 +55,7 @@ def integrate_arrays(workings: Workings, weight: Weight, log_head: Formula, labe
         except NoMatch:
             if not blocks:
                 page.say("arrays.logarithms")
-                page.follow(weight, t.equal(log_head, log_of(weight.claim.formula)))
+                _show_logarithm(page, weight, log_head)
             name = min(arrays, key=lambda x: bool(page.context.variables[x.text].structure))
             page.section("posterior", sentence("arrays.heading", name=name))
             page.say("arrays.as_function", name=name)
@@ -91,7 +94,12 @@ def _write_law(workings: Workings, block: Block, log_head: Formula) -> None:
         sentence("arrays.integral_heading", names=names_of(block) if later else None),
     )
     page.say("arrays.integral", names=names_of(block), last=int(not later))
-    page.follow(block.after, t.equal(log_head, log_of(block.after.claim.formula)))
+    _show_logarithm(page, block.after, log_head)
+
+
+def _show_logarithm(page: Page, weight: Weight, head: Formula) -> None:
+    tidied = collected(page, whole := log_of(weight.claim.formula))
+    page.follow(weight, t.equal(head, tidied), judging=[Comparison(whole, "=", tidied)] * (tidied != whole))
 
 
 @dataclass

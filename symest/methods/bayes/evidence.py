@@ -23,7 +23,7 @@ from .moments import ClosedForm
 from .numerical import Quadrature
 from .posterior import Marginal, marginal, write_posterior
 from .prior import Beliefs
-from .rule import Joint, NoPosterior, record_evidence
+from .rule import Joint, NoPosterior, record_evidence, without_constant
 from .table import Listed, Table
 
 if TYPE_CHECKING:
@@ -112,7 +112,14 @@ def _in_closed_form(
 ) -> Found:
     """Without the `numerical` fallback for its means, the posterior is not wanted."""
     page, names = work.page, tuple(joint.region.ranges)
-    by_kernel = not work.wants("evidence", "test") and joint.prior.standing == "proper" and _is_standard(work, joint)
+    improper = joint.prior.standing == "improper" and not work.wants("test", alone=True)
+    unwanted = improper or joint.prior.standing == "proper" and not work.wants("evidence", "test")
+    by_kernel = unwanted and _is_standard(work, joint)
+    if by_kernel and improper:
+        page.section("evidence", sentence("evidence.heading"))
+        page.say("evidence.none")
+        for key in ("evidence", "log_evidence") * work.wants("evidence"):
+            without_constant(work, joint.prior, key)
     part = "posterior" if by_kernel else "evidence"
     page.section(part, sentence(f"{part}.heading"))
     heads = [joint.head, *(work.density(DATA, *order[k + 1 :]) for k in range(len(order)))]

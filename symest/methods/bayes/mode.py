@@ -24,6 +24,7 @@ from ...kernel.data import Data
 from ...kernel.estimates import estimate
 from ...kernel.facts import Fact, Undecided
 from ...kernel.posteriors import exponent_of, is_free, proportional_posterior
+from ...narrate.collecting import collected
 from ...narrate.page import Page
 from .estimates import estimator
 
@@ -48,7 +49,7 @@ def write_mode(work: Integration, weight: Weight, kernel: Formula, *fixed: Formu
     if is_log := bool(fixed) or not work.likelihood:
         exponent, others = exponent_of(kernel)
         whole = t.add(exponent, *(logarithm(each, weight.claim.within(page.context)) for each in others))
-        body = written(term for term in terms_of(whole) if not is_free(term.body, names, work.general))
+        body = collected(page, written(x for x in terms_of(whole) if not is_free(x.body, names, work.general)))
     else:
         body = separate(work, kernel, names).logarithm
     closed = {name: _closure(work, name, range) for name, range in ranges.items()}

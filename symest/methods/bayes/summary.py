@@ -79,7 +79,8 @@ def _write_array(work: Integration, name: Name) -> None:
         page.table([Name("k"), *(sentence(f"summary.{kind}", name=name) for kind in values)], rows[:MAX_ROWS])
         return
     for kind, result in found.items():
-        label = sentence("summary.both" if isinstance(heads[kind], t.Relation) else f"summary.{kind}", name=name)
+        what = "both" if isinstance(heads[kind], t.Relation) else kind
+        label = sentence("summary.array_is", what=what, name=name, whole=len(variable.shape) == 1 and not listed)
         if kind in values and not listed and len(str(values[kind]).split(",")) <= MAX_ROWS:
             page.say("summary.array", label=label, conditions=())
             page.follow(work.answers[f"{kind}.{name.text}"], t.chain(heads[kind], "approx", work.rounded(values[kind])))
@@ -169,8 +170,15 @@ def _rows(work: Integration, name: Name, peak: Result | None) -> list[list[Phras
         name if len(work.problem.parameters) > 1 or work.problem.derived else None,
         percent(work.problem.level),
     )
+
+    def cell(kind: str, result: Result) -> Phrase:
+        """A formula by cases is displayed, and so needs a left side."""
+        shown = _cell(work, result)
+        by_cases = isinstance(shown, t.Cases) and kind in ("mle", "map", "mmse")
+        return t.equal(estimator(name, kind.upper()), shown) if by_cases and isinstance(shown, Formula) else shown
+
     return [
-        [sentence(f"summary.{kind}", name=label), sentence(f"summary.{kind}_is", level=level), _cell(work, result)]
+        [sentence(f"summary.{kind}", name=label), sentence(f"summary.{kind}_is", level=level), cell(kind, result)]
         for kind, result in results.items()
         if result and _is_worth_a_row(result)
     ]

@@ -119,7 +119,10 @@ class NormalChain(Telling):
             page.show(equal(covariance, write(P - P * H.T * inverse(self._factor(S)) * H * P)))
             second = self._factor(covariance) * H.T * R
             page.say("kalman.gain", scalar=scalar)
-            page.show(equal(K, first, write(second)))
+            page.show(equal(K, first))
+            with page.routine():
+                page.say("kalman.second_form", scalar=scalar)
+                page.show(equal(K, write(second)))
             surprise = held(y - self._image(link, prior.claim)[0])
             page.say("kalman.mean", prior=write(m), precision=precision, information=pull)
             page.show(equal(mean, write(m + second * surprise), write(m + gain * surprise)))

@@ -47,7 +47,7 @@ def write_numbers(
             page.let(name, form)
             value = values[name]
             if value is None:
-                page.show(t.equal(name, page.write(page.sympy(_put_in(form, used)))))
+                page.show(t.equal(name, page.write(page.sympy(_put_in(form, used, True)))))
             elif used:
                 page.show(_worked(page, name, form, used, value))
             elif likelihood.problem.summaries:  # they may fix the estimate and not one of its parts: S/N
@@ -106,10 +106,14 @@ def _is_exact(value: Value) -> bool:
     return is_short(value) or type(value) is Fraction and max(abs(value.numerator), value.denominator) < MAX_FRACTION
 
 
-def _put_in(formula: Formula, numbers: Numbers) -> Formula:
-    precise = all(map(_is_exact, numbers.values()))
+def _are_exact(page: Page, numbers: Numbers) -> bool:
+    """Whether to calculate with them exactly. Among measurements, a fraction would be out of place."""
+    return all(_is_exact(value) and not (page.measured and places(value) is None) for value in numbers.values())
+
+
+def _put_in(formula: Formula, numbers: Numbers, precise: bool) -> Formula:
     written = {
-        quantity: numeral(value, decimals=True) if precise or is_short(value) else rounded(value, SPARE_DIGITS)
+        quantity: numeral(value, decimals=True) if precise or _is_typed(value) else rounded(value, SPARE_DIGITS)
         for quantity, value in numbers.items()
     }
     return _arranged(t.substitute(formula, written))
@@ -134,13 +138,16 @@ def _slashed(formula: Formula) -> Formula:
 
 def _outright(name: Name, value: Value, *exactly: Formula) -> Relation:
     """A value that needs no arithmetic stays as it was typed: 2.5, and not 5/2."""
-    is_typed = is_short(value) and places(value) is not None
-    return t.equal(name, numeral(value, decimals=True)) if is_typed else stated(name, value, *exactly)
+    return t.equal(name, numeral(value, decimals=True)) if _is_typed(value) else stated(name, value, *exactly)
+
+
+def _is_typed(value: Value) -> bool:
+    return is_short(value) and places(value) is not None
 
 
 def _worked(page: Page, name: Name, form: Formula, numbers: Numbers, value: Value) -> Relation:
-    put_in = _put_in(form, numbers)
-    if all(map(_is_exact, numbers.values())):
+    put_in = _put_in(form, numbers, precise := _are_exact(page, numbers))
+    if precise:
         return stated(name, value, put_in, *_surd(page, put_in, value))
     try:
         is_faithful = abs(real(page.value(put_in)) - real(value)) <= MAX_DRIFT * min(abs(real(value)), 100)
@@ -181,7 +188,7 @@ def _from_summaries(page: Page, likelihood: Likelihood, statistics: Iterable[Sta
         with page.scope():
             _fix(page, likelihood, numbers[name])
             value = numeral(likelihood.values[name.text], decimals=True)
-            page.show(t.equal(name, form, _put_in(form, numbers[name]), value))
+            page.show(t.equal(name, form, _put_in(form, numbers[name], True), value))
 
 
 def _about_zero(page: Page, statistic: Statistic) -> Formula | None:

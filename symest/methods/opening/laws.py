@@ -140,7 +140,9 @@ def _law(law: Distribution) -> Sentence:
     arguments = tuple(sentence(f"family.{noun}", value=value) for noun, value in nouns)
     if law.family == "Moments":
         return sentence("family.law_Moments", arguments=arguments)
-    return sentence("family.law", family=sentence(f"family.{law.family}"), arguments=arguments)
+    usual = law.family in ("Normal", "MultivariateNormal") and nouns[-1][0] in ("variance", "covariance")
+    symbol = Name("cal:N")(*law.arguments.values()) if usual else None
+    return sentence("family.law", family=sentence(f"family.{law.family}"), arguments=arguments, symbol=symbol)
 
 
 def _varies(law: Distribution, sample: Sample) -> bool:

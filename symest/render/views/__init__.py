@@ -7,8 +7,9 @@ from collections.abc import Collection
 from ...derivation import Transcript
 from ..entries import Entry, entries
 from ..prose import Prose
-from .brief import abridged, joined, result_alone
+from .brief import abridged, joined, result_alone, trimmed
 from .memory import Recollection
+from .posterior import shortest
 from .symbols import Symbols
 
 
@@ -25,13 +26,15 @@ def view(
     symbols = Symbols(whole, transcript.context)
     if not in_full:
         chosen = shown if options.detail == "brief" or options.parts else result_alone(shown)
-        shown = abridged(chosen, prose)
+        shown = abridged(shortest(chosen, transcript.context, prose), prose)
         lost = set(options.parts) - {entry.part for entry in shown}  # all routine, but asked for by name
         shown = sorted([*shown, *(entry for entry in chosen if entry.part in lost)], key=lambda entry: entry.place)
     if memory:
         shown = memory.recalled(shown, whole, symbols, prose)
+    if not in_full:
+        shown = [trimmed(symbols.spelt_out(entry, shown), symbols) for entry in shown]
     if not (in_full and options.parts):
         shown = symbols.defined(shown, known=memory.cited if memory else ())
     if memory:
         memory.remember(shown, whole, symbols, prose)
-    return shown if in_full else joined(shown, prose)
+    return shown if in_full else [trimmed(entry, symbols) for entry in joined(shown, prose)]

@@ -7,12 +7,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...derivation import Paragraph, Sentence, Step, Table
-from ...formula.tree import Div, Formula, Relation, free_names
+from ...formula.tree import Apply, Derivative, Div, Fold, Formula, Integral, Moment, Name, Relation, free_names
 from ..entries import Entry, is_aim
 from ..options import Options
 from ..prose import Prose
+from .symbols import Symbols, symbol
 
 MAX_IN_LINE = 16  # nodes
+MAX_TAIL = 24  # nodes of a display without its left side
+MAX_MIDDLE = 30  # nodes of a side that stays within a chain
+_DEFINITIONS = ("evidence.where", "likelihood.where")
+_OPERATIONS = (Apply, Derivative, Fold, Integral, Moment)
 
 
 def is_routine(entry: Entry, prose: Prose) -> bool:
@@ -26,11 +31,24 @@ def is_routine(entry: Entry, prose: Prose) -> bool:
 
 
 def _shortened(sentences: Iterable[Sentence], entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
-    slight = len(entry.displayed) == 1 and len([*entry.displayed[0].walk()]) <= MAX_IN_LINE and not entry.needed
-    line = _slashed(entry.displayed[0]) if slight else None
+    """A sentence that runs into the display comes last, and only one does."""
+    whole = entry.displayed[0] if len(entry.displayed) == 1 and not entry.needed else None
+    line = _slashed(whole) if whole and _size(whole) <= MAX_IN_LINE else None
+    rest = Relation(whole.sides[1:], whole.signs[1:]) if isinstance(whole, Relation) and whole.signs[1:] else None
+    tail = _slashed(rest) if rest and _size(rest) <= MAX_TAIL else None
     forms = ("assumed", "brief", "again")
-    short = (prose.shortened(said, *forms, part=entry.part, line=line) for said in sentences if not is_aim(said))
-    return tuple(said for said in short if prose(said))
+    closed, leads = list[Sentence](), list[Sentence]()
+    for said in (said for said in sentences if not is_aim(said)):
+        short = prose.shortened(said, *forms, part=entry.part, line=line, tail=tail)
+        if (text := prose(short)).endswith((".", ":")):
+            closed.append(short)
+        elif text:  # with no display to run into, it keeps its full wording
+            (leads if entry.displayed else closed).append(short if entry.displayed else said)
+    return (*closed, *leads[-1:])
+
+
+def _size(formula: Formula) -> int:
+    return sum(1 for _ in formula.walk())
 
 
 def _slashed(formula: Formula) -> Formula:
@@ -48,18 +66,19 @@ def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
     kept: list[Entry] = []
     skipped: list[Entry] = []
     for before, entry, after in zip([None, *whole], whole, [*whole[1:], None]):
-        if entry.displayed and after and _points_back(after, prose):
+        if entry.displayed and after and _points_back(after, prose) and not entry.says(*_DEFINITIONS):
             entry = replace(entry, needed=entry.needed or is_routine(entry, prose))
-        if not entry.needed and (is_routine(entry, prose) or _is_summed_up(entry, before, prose)):
+        goes_on = entry.part == "result" and entry.displayed and not entry.sentences and skipped[-1:] == [before]
+        if not entry.needed and (goes_on or is_routine(entry, prose) or _is_summed_up(entry, before, prose)):
             skipped.append(entry)
             assumed = [said for said in entry.sentences if prose.has_form("assumed", said)]
-            kept += [replace(entry, block=Paragraph(_shortened(assumed, entry, prose)), labels=())] * bool(assumed)
+            kept.append(replace(entry, block=Paragraph(_shortened(assumed, entry, prose)), labels=()))
             continue
         said = _shortened(entry.sentences, entry, prose) or entry.sentences * (entry.needed and bool(entry.displayed))
-        if any(short.slots.get("line") is not None for short in said):
+        if any(short.slots.get(slot) is not None for short in said for slot in ("line", "tail")):
             kept.append(replace(entry, block=Paragraph(said), labels=()))
         else:
-            kept.append(_without_arithmetic(_from_the_start(entry.saying(said), skipped)))
+            kept.append(_from_the_start(entry.saying(said), skipped))
         skipped = [] if entry.displayed else skipped
     return [entry for entry in kept if entry.sentences or not isinstance(entry.block, Paragraph)]
 
@@ -67,7 +86,7 @@ def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
 def _points_back(entry: Entry, prose: Prose) -> bool:
     """Whether it is kept, and opens in its full wording with "This" or "It"."""
     opening = _shortened(entry.sentences, entry, prose)[:1]
-    if not opening or opening[0] not in entry.sentences or is_routine(entry, prose):
+    if not opening or opening[0].key != entry.sentences[0].key or is_routine(entry, prose):
         return False
     return bool(re.match(r"(?:This|These|It)\b", Prose(Options())(*opening)))
 
@@ -76,7 +95,9 @@ def _is_summed_up(entry: Entry, before: Entry | None, prose: Prose) -> bool:
     if not (isinstance(entry.block, Table) and before and isinstance(before.block, Paragraph)):
         return False
     lead = before.sentences[-1:]
-    return before.anchor == entry.anchor and prose(*_shortened(lead, entry, prose)) != prose(*lead)
+    return before.anchor == entry.anchor and (
+        lead[0].key == "posterior.conjugate" or not _shortened(lead, entry, prose)
+    )
 
 
 def _from_the_start(entry: Entry, skipped: list[Entry]) -> Entry:
@@ -86,21 +107,32 @@ def _from_the_start(entry: Entry, skipped: list[Entry]) -> Entry:
         if not line or not before or set(before.signs) != {"="} or before.sides[0] in line.sides:
             continue
         if line.sides[0] == before.sides[-1]:
-            entry = _showing(entry, Relation((before.sides[0], *line.sides[1:]), line.signs), *entry.displayed[1:])
+            entry = entry.showing(Relation((before.sides[0], *line.sides[1:]), line.signs), *entry.displayed[1:])
     return entry
 
 
-def _without_arithmetic(entry: Entry) -> Entry:
-    """`S/N = (7 + 2)/(3 + 1) = 9/4` loses its middle."""
+def trimmed(entry: Entry, symbols: Symbols) -> Entry:
+    """A chain keeps its ends, and the one side that says what is computed. The arithmetic and the algebra go."""
 
     def shorter(line: Formula) -> Formula:
         if not isinstance(line, Relation):
             return line
-        *middle, last = list(line.links())
-        links = [link for link in middle if link[1] != "=" or free_names(link[2]) or len([*link[2].walk()]) < 5]
-        return Relation((line.sides[0], *(link[2] for link in [*links, last])), tuple(k[1] for k in [*links, last]))
+        sides, signs = line.sides, line.signs
+        general = [k for k in range(1, len(sides)) if free_names(sides[k])]
+        is_new = entry.place == getattr(symbols.first.get(symbol(sides[0]) or line), "place", None)
+        telling = [k for k in general[:-1] if _size(sides[k]) <= MAX_MIDDLE and (is_new or _is_operation(sides[k]))]
+        kept = {*telling[:1], *general[-1:], len(sides) - 1}
+        kept |= {k for k in range(1, len(sides) - 1) if {signs[k - 1], signs[k]} - {"=", "approx"}}
+        kept |= {k for k in range(1, len(sides)) if signs[k - 1] != "=" or k not in general and _size(sides[k]) < 5}
+        return Relation((sides[0], *(sides[k] for k in sorted(kept))), tuple(signs[k - 1] for k in sorted(kept)))
 
-    return _showing(entry, *map(shorter, entry.displayed)) if entry.displayed and entry.part != "result" else entry
+    if not entry.displayed or entry.part == "result":
+        return entry
+    return entry.showing(*map(shorter, entry.displayed))
+
+
+def _is_operation(side: Formula) -> bool:
+    return isinstance(side, Name) or any(isinstance(node, _OPERATIONS) for node in side.walk())
 
 
 def joined(shown: list[Entry], prose: Prose) -> list[Entry]:
@@ -112,7 +144,7 @@ def joined(shown: list[Entry], prose: Prose) -> list[Entry]:
             kept[-1] = entry.saying(before.sentences + entry.sentences)
         elif before and _may_join(before, entry, prose) and (line := _continued(_chain(before), _chain(entry))):
             beside = dict.fromkeys(before.displayed[1:] + entry.displayed[1:])
-            both = _showing(before.saying(before.sentences + entry.sentences), line, *beside)
+            both = before.saying(before.sentences + entry.sentences).showing(line, *beside)
             kept[-1] = replace(both, labels=before.labels + entry.labels)
         else:
             kept.append(entry)
@@ -121,7 +153,7 @@ def joined(shown: list[Entry], prose: Prose) -> list[Entry]:
 
 def _may_join(first: Entry, second: Entry, prose: Prose) -> bool:
     """A reason in full may point at the display above it, so only a short one moves up."""
-    short = all(said.key.startswith("brief.") for said in second.sentences)
+    short = second.part != "result" and all(said.key.startswith("brief.") for said in second.sentences)
     return not second.sentences or short and prose(*first.sentences).endswith(".")
 
 
@@ -136,8 +168,3 @@ def _continued(first: Relation | None, second: Relation | None) -> Relation | No
 
 def _chain(entry: Entry) -> Relation | None:
     return entry.displayed[0] if entry.displayed and isinstance(entry.displayed[0], Relation) else None
-
-
-def _showing(entry: Entry, *formulas: Formula) -> Entry:
-    assert isinstance(entry.block, Step)
-    return replace(entry, block=replace(entry.block, formulas=formulas))

@@ -12,7 +12,8 @@ from ...formula.tree import Apply, Div, Formula, Index, Name, Relation, equal, f
 from ..entries import Entry, formulas_in
 
 MAX_IN_LINE = 34  # nodes of the definitions that stand in a sentence
-_OF_THE_MODEL = ("size", "index", "observed", "covariate", "parameter", "latent")
+_EQUALS = ("=", "approx")
+_OF_THE_MODEL = ("size", "index", "observed", "latent")
 
 
 def symbol(formula: Formula) -> Formula | None:
@@ -36,6 +37,8 @@ def symbols_in(formulas: Iterable[Formula]) -> Iterator[Formula]:
 class Symbols:
     def __init__(self, whole: list[Entry], context: Context) -> None:
         given = {variable.name for variable in context.variables.values() if variable.role in _OF_THE_MODEL}
+        opening = set(symbols_in(formula for entry in whole if entry.part == "model" for formula in entry.formulas()))
+        given |= {each.name for each in context.variables.values() if each.role in ("parameter", "covariate")} & opening
         self.definitions: dict[Formula, list[tuple[Entry, Relation]]] = {}
         self.first: dict[Formula, Entry] = {}  # where it is introduced, perhaps only in words
         for entry in whole:
@@ -44,9 +47,13 @@ class Symbols:
                     head = symbol(formula.sides[0])
                     if head is not None and head not in given and head not in symbols_in(formula.sides[1:2]):
                         self.definitions.setdefault(head, []).append((entry, formula))
+            for line in (line for line in entry.displayed if isinstance(line, Relation) and line.signs == ("=", "=")):
+                if isinstance(name := line.sides[1], Name) and name not in given and name not in self.first:
+                    self.definitions[name] = [(entry, equal(*line.sides[1:]))]  # named on the way, as in μ = x̃ = …
             for name in symbols_in(entry.formulas()):
                 self.first.setdefault(name, entry)
-        self.given = given | {name for name, entry in self.first.items() if entry.part == "model"}
+        self.estimates = {x: body for x, body in context.definitions.items() if _is_estimate(x)}
+        self.given = given | opening
 
     def defined_by(self, entry: Entry) -> list[Formula]:
         """A line such as "for these data, S = 3" defines nothing."""
@@ -69,46 +76,65 @@ class Symbols:
                 waiting += symbols_in([found[name]])
         return frozenset(found.values())
 
-    def _spelt_out(self, entry: Entry, settled: set[Formula], places: set[int]) -> Entry:
-        """`ℓ(θ) = log L(θ) = …` has no need of the name L, if this would be the first of it."""
+    def spelt_out(self, entry: Entry, shown: list[Entry]) -> Entry:
+        """`ℓ(θ) = log L(θ) = …` has no need of the name L, if its definition is not shown."""
         line = entry.displayed[0] if entry.displayed else None
-        if not (isinstance(line, Relation) and isinstance(entry.block, Step)):
+        if not isinstance(line, Relation):
             return entry
         first, *middle, last = line.sides
-        for name in set(symbols_in(middle)) - settled - set(symbols_in((first, last, *entry.displayed[1:]))):
+        for name in set(symbols_in(middle)) - self.given - set(symbols_in((first, last, *entry.displayed[1:]))):
             place, definition = self.definitions.get(name, [(entry, line)])[0]
-            if (
-                place.place not in places
-                and isinstance(head := definition.sides[0], Apply)
-                and len(definition.sides) == 2
-            ):
+            is_shown = any(other.place == place.place and other.displayed for other in shown)
+            if not is_shown and isinstance(head := definition.sides[0], Apply) and len(definition.sides) == 2:
                 middle = [substitute(side, {head: definition.sides[1]}) for side in middle]
-        formulas = (Relation((first, *middle, last), line.signs), *entry.displayed[1:])
-        return replace(entry, block=replace(entry.block, formulas=formulas))
+        return entry.showing(Relation((first, *middle, last), line.signs), *entry.displayed[1:])
 
     def defined(self, shown: list[Entry], known: Collection[Formula] = ()) -> list[Entry]:
         """With a "where" after the first use of each symbol whose definition is not shown by then."""
         settled, places, kept = {*self.given, *known}, {entry.place for entry in shown}, list[Entry]()
+        on_page = {(entry.place, head) for entry in shown for head in _heads(entry)}
         for entry in shown:
-            settled.update(self.defined_by(entry))
-            entry = self._spelt_out(entry, settled, places)
+            settled.update(set(self.defined_by(entry)) & _heads(entry), _stated(entry))
             missing, waiting = list[Relation](), [*symbols_in(entry.formulas())]
             while waiting:
-                if (name := waiting.pop(0)) in settled or name not in self.first:
+                if (name := waiting.pop(0)) in settled:
                     continue
                 settled.add(name)
                 if not isinstance(name, Name) or name.text.startswith("rm:"):  # a density or a law explains itself
                     continue
                 if name in self.definitions:
                     place, definition = self.definitions[name][0]
-                    if place.place not in places:
+                    if (place.place, name) not in on_page:
                         missing.append(_ends(definition))
                         waiting += symbols_in(missing[-1:])
-                elif self.first[name].place not in places and (said := _introduction(name, self.first[name])):
-                    settled.update(symbols_in(formulas_in(said.sentences)))
-                    kept.append(replace(entry, block=said, labels=()))
-            kept += [entry, *_where(entry, missing)]
+                elif name in self.estimates:
+                    missing.append(equal(name, self.estimates[name]))
+                    waiting += symbols_in(missing[-1:])
+                elif name in self.first and self.first[name].place not in places:
+                    if said := _introduction(name, self.first[name]):
+                        settled.update(symbols_in(formulas_in(said.sentences)))
+                        kept.append(replace(entry, block=said, labels=()))
+            if any(line.sides[0] in _heads(entry) for line in missing):  # its value comes after its definition
+                kept += [*_where(entry, missing, "document.let"), entry]
+            else:
+                kept += [entry, *_where(entry, missing, "document.where")]
         return kept
+
+
+def _heads(entry: Entry) -> set[Formula | None]:
+    return {symbol(line.sides[0]) for line in entry.formulas() if isinstance(line, Relation)}
+
+
+def _stated(entry: Entry) -> Iterator[Formula]:
+    """`a = b = …` says what b is, as well as a. An estimate that is equated with anything needs no more."""
+    for line in (node for formula in entry.displayed for node in formula.walk() if isinstance(node, Relation)):
+        names = [side for side, sign in zip(line.sides, line.signs) if isinstance(side, Name) and sign in _EQUALS]
+        names += [line.sides[-1]] * (line not in entry.displayed)
+        yield from (name for name in names if _is_estimate(name) or name is not line.sides[0] and line.signs[0] == "=")
+
+
+def _is_estimate(name: Formula) -> bool:
+    return isinstance(name, Name) and name.text.startswith("hat:")
 
 
 def _ends(definition: Relation) -> Relation:
@@ -124,11 +150,11 @@ def _introduction(name: Name, entry: Entry) -> Paragraph | None:
     return Paragraph(tuple(said[:1])) if said else None
 
 
-def _where(entry: Entry, missing: list[Relation]) -> list[Entry]:
+def _where(entry: Entry, missing: list[Relation], key: str) -> list[Entry]:
     if not missing:
         return []
     nodes = [node for line in missing for node in line.walk()]
     large = len(nodes) > MAX_IN_LINE or any(isinstance(node, Div) and len([*node.walk()]) > 4 for node in nodes)
-    lead = sentence("document.where", definitions=() if large else tuple(missing), displayed=bool(entry.displayed))
+    lead = sentence(key, definitions=() if large else tuple(missing), displayed=bool(entry.displayed))
     block = Step((lead,), tuple(missing), "given") if large else Paragraph((lead,))
     return [replace(entry, block=block, labels=(), needed=False)]

@@ -29,7 +29,7 @@ def maximise(page: Page, objective: Objective) -> Maximum:
     data = Data(page.context, objective.values)
     facts: list[Fact[Any]] = []
     program = replace(program, with_data=data.put, certify=lambda *found: facts.extend(certified(narrator, *found)))
-    noun = sentence(f"maximise.log_{objective.kind}")
+    noun = sentence(f"maximise.log_{objective.name}")
     narrator = Narrator(
         page, objective, page.context, program, objective.head, noun, program.unknowns, len(program.unknowns) == 1
     )

@@ -54,7 +54,7 @@ class Narrator:
     @property
     def level(self) -> Sentence:
         """The name of the function whose logarithm is maximised."""
-        return sentence(f"maximise.{self.objective.kind}")
+        return sentence(f"maximise.{self.objective.name}")
 
     def say(self, key: str, /, **slots: Phrase) -> None:
         self.page.say(f"maximise.{key}", f=self.noun, **slots)

@@ -34,6 +34,12 @@ class Objective:
     support: tuple[Relation, ...] = ()
     values: Mapping[str, Value] = field(default_factory=dict)
     level: Formula | None = None
+    expected: bool = False
+
+    @property
+    def name(self) -> str:
+        """What the sentences call its exponential. The objective of an M step is no log-likelihood."""
+        return "expected" if self.expected else self.kind
 
 
 @frozen
