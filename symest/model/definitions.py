@@ -165,7 +165,8 @@ def absorb_noise(draft: Draft) -> None:
         found = [(term, law) for term in terms if (law := _noise(term, line, draft))]
         if not found:
             continue
-        (term, law), *others = found
+        # In `A + w[n]`, a random `A` is the same for every n: it is a parameter with a prior.
+        (term, law), *others = [each for each in found if isinstance(each[0], Index)] or found
         name, rest = defined(line), add(*(other for other in terms if other is not term))
         noise = law.names[0]
         if others or noise.text in absorbed or noise.text in names_in([rest]):

@@ -114,7 +114,7 @@ class Symbols:
                     if said := _introduction(name, self.first[name]):
                         settled.update(symbols_in(formulas_in(said.sentences)))
                         kept.append(replace(entry, block=said, labels=()))
-            if any(line.sides[0] in _heads(entry) for line in missing):  # its value comes after its definition
+            if not entry.displayed and any(line.sides[0] in _heads(entry) for line in missing):  # before its value
                 kept += [*_where(entry, missing, "document.let"), entry]
             else:
                 kept += [entry, *_where(entry, missing, "document.where")]
