@@ -15,10 +15,10 @@ def collected(page: Page, formula: Formula) -> Formula:
     formula = formula.map(lambda child: collected(page, child))
     if not isinstance(formula, t.Add):
         return formula
-    groups: dict[object, list[tuple[Formula, Formula]]] = {}
+    groups: dict[Formula | int, list[tuple[Formula, Formula]]] = {}
     for place, term in enumerate(formula.terms):
-        coefficient, logarithm = _split(term)
-        groups.setdefault(logarithm or place, []).append((term, coefficient))
+        coefficient, shared = _split(term)
+        groups.setdefault(shared or place, []).append((term, coefficient))
     terms = []
     for logarithm, alike in groups.items():
         if len(alike) == 1 or not isinstance(logarithm, Formula):

@@ -129,7 +129,7 @@ def _stated(entry: Entry) -> Iterator[Formula]:
     """`a = b = …` says what b is, as well as a. An estimate that is equated with anything needs no more."""
     for line in (node for formula in entry.displayed for node in formula.walk() if isinstance(node, Relation)):
         names = [side for side, sign in zip(line.sides, line.signs) if isinstance(side, Name) and sign in _EQUALS]
-        names += [line.sides[-1]] * (line not in entry.displayed)
+        names += [last for last in line.sides[-1:] if isinstance(last, Name) and line not in entry.displayed]
         yield from (name for name in names if _is_estimate(name) or name is not line.sides[0] and line.signs[0] == "=")
 
 
