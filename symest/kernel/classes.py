@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -19,6 +19,7 @@ from .answers import Answer
 from .facts import Fact, Hypotheses, theorem
 from .maxima import SOLVED, Maximum
 
+Label = Fraction | Name  # one class, or the letter that stands for any
 TIE = 1e-40  # a smaller relative difference is rounding
 DOUBT = 1e-8  # and this is, if an estimate was found numerically
 
@@ -34,13 +35,21 @@ class Decision:
 
 
 @theorem()
-def bayes_rule(given: Hypotheses, head: t.Apply, joint: Formula, total: Formula) -> Relation:
-    """`joint` is the probability of class k times the density given that class; `total` sums it over the classes."""
-    terms = [total.body] if isinstance(total, t.Fold) else total.children()
-    given.demand(
-        all(len(term.children()) == len(joint.children()) == 2 for term in terms), "each term is such a product"
-    )
-    return t.equal(head, joint / total)
+def bayes_rule(
+    given: Hypotheses,
+    head: t.Apply,
+    share: Callable[[Label], Formula],
+    density: Callable[[Label], Formula],
+    over_classes: Callable[[Callable[[Label], Formula]], Formula],
+) -> Relation:
+    """The probability of class k is in proportion to its share, times the density given that class."""
+    (event,) = head.arguments
+    k = event.children()[1]
+    assert isinstance(k, Name)
+    own = density(k)
+    assert isinstance(own, t.Apply)
+    given.demand({*own.arguments, *own.given} == {event, *head.given}, "it is the density of the point, in that class")
+    return t.equal(head, share(k) * own / over_classes(lambda label: share(label) * density(label)))
 
 
 @theorem(cited=False)

@@ -53,6 +53,8 @@ def component(
     given.check(Comparison(old.formula, "=", whole + t.CONST, tuple(members)))
     links = sum(len(tie.signs) for tie in old.ties if holds_any(given.context, [tie], *members))
     given.demand(sum(len(tie.signs) for tie in ties) == links, "no tie is lost")
+    owned = (tie.map(lambda side: as_members(side, members, k)) for tie in ties)
+    given.check(*(Comparison(*link) for tie in owned if tie not in old.ties for link in tie.links()))
     unknowns = tuple(member_of(old.variable(name), own) for name, own in members.items())
     return Maximum(body, tuple(ties), None, unknowns, body, tuple(ties), provisos=dict.fromkeys(occupied, "flat"))
 

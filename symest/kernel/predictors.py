@@ -118,7 +118,9 @@ def always_rising(
 ) -> Maximum:
     """A function that rises along one direction at every point has no maximum."""
     old, zero = maximum.claim, {name.text: v.times(Fraction(0), step) for name, step in direction.items()}
-    further = t.substitute(old.formula, {name: numeral(step) for name, step in direction.items()})
-    context = replace(given.context, assumptions=()).fix(zero)
-    given.check(Comparison(further, ">", old.formula), context=context)
+    further = t.substitute(old.formula, {name: t.Group(name + numeral(step)) for name, step in direction.items()})
+    context = replace(given.context, assumptions=())
+    given.check(Comparison(further, ">", old.formula), context=context.fix(zero))
+    # Far out, the rise is too small to be seen.
+    given.check(Comparison(further, ">=", old.formula), context=context.free(*zero))
     return replace(old, estimates=dict.fromkeys(old.estimates, Result("none", reason=reason)))

@@ -153,7 +153,7 @@ def _solved(study: Study, equations: Sequence[Fact[Matched]]) -> Fact[Solution]:
             spreads[spread] = (first.name, second.name)
             values[spread] = page.write(neat(page.sympy(values.pop(second.name) - first.value**2)))
             page.say("moments.variance")
-            page.given(page.checked(equal(second.value - first.value**2, values[spread])))
+            page.show(equal(second.value - first.value**2, values[spread]))
     estimates, provided = roots_of(page, problem, values)
     fact = moment_solution(page.context, problem, equations, spreads, estimates, provided)
     page.say("moments.solve", names=problem.parameters, spreads=tuple(equal(x, values[x]) for x in spreads))

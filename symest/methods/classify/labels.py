@@ -14,12 +14,11 @@ from ...formula.evaluate import evaluate
 from ...formula.tree import Apply, Fold, Formula, Index, Listing, Name, add, equal, free_names, number, substitute
 from ...formula.values import Undefined, Value, entry
 from ...frozen import frozen
+from ...kernel.classes import Label
 from ...kernel.facts import Fact, Undecided
 from ...kernel.maxima import Maximum
 from ...model.problem import Distribution, Problem, Sample
 from ...narrate.page import Page
-
-Label = Fraction | Name  # one class, or the letter that stands for any
 
 
 def written(label: Label) -> Formula:

@@ -34,7 +34,7 @@ def decision_rule(page: Page, classes: Classes) -> Fact[Relation]:
         page.state(rule := class_given_covariates(page.context, head, share(classes, k)))
         return rule
     j = page.fresh(*(letter for letter in "jml" if letter != k.text))
-    rule = bayes_rule(page.context, head, _joint(classes, k), classes.total(lambda label: _joint(classes, label), j))
+    rule = bayes_rule(page.context, head, classes.share, classes.conditional, lambda term: classes.total(term, j))
     listed = classes.sample.distribution.table or len(classes.labels) == 2
     labels: tuple[Label, ...] = classes.labels if listed else (k,)
     shares = tuple(equal(classes.share(label), share(classes, label)) for label in labels if len(labels) <= MAX_LISTED)

@@ -65,11 +65,11 @@ def reduce_to_loss(page: Page, likelihood: Likelihood, found: LogLikelihood) -> 
     page.section("result", sentence("page.result"))
     page.say(f"mle.result_{loss.kind}")
     estimate = hat(fitted[0]) if len(fitted) == 1 else t.Listing(tuple(map(hat, fitted)))
-    page.given(t.equal(estimate, t.Optimum("argmin", loss.average, fitted)))
+    page.follow(work.fact, t.equal(estimate, t.Optimum("argmin", loss.average, fitted)))
     for scale, result in profiled.items():
         if result.status == "reduced" and result.formula:
             page.say("mle.then", names=(scale,), conditions=result.conditions)
-            page.given(t.equal(hat(scale), result.formula))
+            page.follow(work.fact, t.equal(hat(scale), result.formula))
     page.say("mle.class_of_functions", fitted=functions)
     page.paragraph()
     return work

@@ -20,6 +20,7 @@ from ...formula.tree import Formula, Name, Relation
 from ...kernel.answers import Answer, restated_answer
 from ...kernel.estimates import estimate
 from ...kernel.facts import Fact
+from ...kernel.maxima import Maximum
 from ...narrate.page import Page
 from ..study import Study
 from .arithmetic import write_numbers, write_values
@@ -44,18 +45,18 @@ def state_numbers(study: Study, found: LogLikelihood, work: Work) -> dict[Name, 
                 answers[name] = restated_answer(page.context, answers[name], results[name].formula or result.formula)
         page.report(answers[name], likelihood.data)
     if all(result.status != "reduced" for result in results.values()):
-        _write_estimates(page, likelihood, results)
+        _write_estimates(page, likelihood, work.fact, results)
         plot(page, likelihood, found.head, results)
     return answers
 
 
-def _write_estimates(page: Page, likelihood: Likelihood, results: Mapping[Name, Result]) -> None:
+def _write_estimates(page: Page, likelihood: Likelihood, fact: Fact[Maximum], results: Mapping[Name, Result]) -> None:
     page.section("result", sentence("page.result"))
     closed, numeric = ({k: r for k, r in results.items() if r.status == status} for status in ("closed", "numeric"))
     if closed:
         _write_formulas(page, likelihood, closed)
     if numeric:
-        _write_numeric(page, numeric)
+        _write_numeric(page, fact, numeric)
     if levels := {result.maximum for result in (*closed.values(), *numeric.values())} - {"global"}:
         solved = all(result.value is not None for result in numeric.values())
         page.say("mle.local" if levels == {"local"} and solved else "mle.unproved")
@@ -113,17 +114,17 @@ def _noun(likelihood: Likelihood, formula: Formula) -> Sentence | None:
     return None
 
 
-def _write_numeric(page: Page, results: Mapping[Name, Result]) -> None:
+def _write_numeric(page: Page, fact: Fact[Maximum], results: Mapping[Name, Result]) -> None:
     """The parameters that were eliminated follow from those that have to be solved for."""
     values = {hat(name): result.value for name, result in results.items() if result.value is not None}
     if values:
         page.say("mle.numerically", names=tuple(results))
         write_values(page, values)
     else:
-        write_equations(page, results, {name: hat(name) for name in results})
+        write_equations(page, fact, results)
 
 
-def write_equations(page: Page, results: Mapping[Name, Result], hats: Mapping[Name, Name]) -> None:
+def write_equations(page: Page, fact: Fact[Maximum], results: Mapping[Name, Result]) -> None:
     equations = {name: result.formula for name, result in results.items() if isinstance(result.formula, Relation)}
     explicit = {
         name: equation
@@ -133,11 +134,11 @@ def write_equations(page: Page, results: Mapping[Name, Result], hats: Mapping[Na
     implicit = dict.fromkeys(equation for name, equation in equations.items() if name not in explicit)
     page.say("mle.equations", names=tuple(name for name in results if name not in explicit), count=len(implicit))
     for equation in implicit:
-        page.given(equation)
+        page.follow(fact, equation)
     if explicit:
         page.say("mle.then", names=tuple(explicit), conditions=())
     for equation in explicit.values():
-        page.given(t.substitute(equation, hats))
+        page.follow(fact, t.substitute(equation, {name: fact.claim.hats[name] for name in results}))
 
 
 def _write_failures(page: Page, results: Mapping[Name, Result]) -> None:

@@ -140,16 +140,17 @@ def _state_equations(work: Work, results: Mapping[Name, Result]) -> None:
     numeric = {name: each for name, each in claim.estimates.items() if each.status == "numeric" and each.formula}
     if claim.coupled:
         page.say("linear.result_coupled")
-        page.given(*(each.formula for each in numeric.values() if each.formula))
+        page.follow(work.general, *(each.formula for each in numeric.values() if each.formula))
     elif work.regression:
         found = work.regression
         page.say("regression.result", goal="mle", concave=found.is_concave, unknown=found.unknown)
         workings, equation = work.workings, next(iter(numeric.values())).formula
         predictor = equal(found.eta, write(found.design.T * workings.factor(found.unknown) + found.offset))
         stack = [found.unknown, write(found.design)] * (len(found.columns) > 1)
-        page.given(*filter(None, [equation]), page.checked(predictor), *map(workings.definition, stack))
+        shown = (*filter(None, [equation]), page.checked(predictor), *map(workings.definition, stack))
+        page.follow(work.general, *shown)
     elif numeric and all(results[name].value is None for name in numeric if name in results):
-        write_equations(page, numeric, claim.hats)
+        write_equations(page, work.general, numeric)
 
 
 def _state_values(work: Work, results: Mapping[Name, Result]) -> None:
