@@ -9,10 +9,11 @@ from sympy import Expr
 
 from ..formula import tree as t
 from ..formula.context import REALS, Context, Range, Variable
+from ..formula.evaluate import Evaluator
 from ..formula.from_sympy import Style, from_sympy
 from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Name, Relation
-from ..formula.values import Unevaluable
+from ..formula.values import Undefined, Unevaluable
 from ..rules import NoMatch
 from .matrices.expression import SCALAR, Expression, Factor, Term
 from .matrices.reading import read
@@ -46,6 +47,9 @@ class Scalars:
 
     def holds(self, relation: Relation) -> bool | None:
         """True or False where that is proved."""
+        if not t.free_names(relation) and has_arrays(relation, self.context):
+            with suppress(Undefined):
+                return Evaluator(Context()).holds(relation, {})
         with suppress(NoMatch, Unevaluable):
             masked = relation.map(self._masked)
             return holds(masked, self.context)

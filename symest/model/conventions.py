@@ -117,6 +117,7 @@ def _numbered_names(draft: Draft) -> None:
     }
     sequences |= _whole_arrays(draft)
     _refuse_numbered_noise(draft)
+    _refuse_fixed_entries(draft)
 
     def rename(node: Formula) -> Formula | None:
         match node:
@@ -144,6 +145,17 @@ def _refuse_numbered_noise(draft: Draft) -> None:
             if (body := substitute(line.body, {noise[int(position)]: noise})) != line.body:
                 advice = f"leave out the index and give the sample size: `{stem} = {spell(body)}; N = 1`"
                 raise ModelError(f"for one observation, {advice}", line.place)
+
+
+def _refuse_fixed_entries(draft: Draft) -> None:
+    """`p[1] = p[2]` would define a new name, and leave the vector free."""
+    used = names_in(formula for line in draft.declarations for formula in line.formulas)
+    sequences = {*draft.values, *draft.latent, *(line.texts[0] for line in draft.declarations if line.index)}
+    vectors = {*draft.shapes, *(name.text for name in _whole_arrays(draft))}.intersection(used) - sequences
+    for entry, place in draft.entries.items():
+        if (whole := entry.partition("[")[0]) in vectors:
+            advice = f"write the vector out, as in `{whole} = [a, a, 1 - 2*a]`, or ask for `test {entry} = …`"
+            raise ModelError(f"`{entry}` is an entry of `{whole}`, and cannot be set by itself; {advice}", place)
 
 
 def _whole_arrays(draft: Draft) -> set[Name]:

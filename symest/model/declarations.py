@@ -10,7 +10,7 @@ from ..errors import LimitError, ModelError, Place
 from ..formula.tree import INFINITY, Array, Formula, Index, Name, Number, Pow, Relation, number, substitute
 from .conditions import Conditions
 from .distributions import keyworded
-from .draft import Declaration, Draft, Loop
+from .draft import Declaration, Draft, Loop, listed_out
 from .families import BUILT, FAMILIES, WRITTEN, find_family, nearest_families
 from .spelling import listed, spell
 from .tokens import Token
@@ -141,11 +141,7 @@ class Declarations(Conditions):
             return replace(law, conditions=conditions)
         if law.family == "Discrete":
             return replace(law, table=self._table())
-        arguments = self._arguments(law.family, place)
-        if law.family == "Categorical" and isinstance(probabilities := arguments["p"], Array):
-            table = tuple((number(k), entry) for k, entry in enumerate(probabilities.children(), 1))
-            return replace(law, family="Discrete", table=table)
-        return replace(law, arguments=arguments)
+        return listed_out(replace(law, arguments=self._arguments(law.family, place)))
 
     def _censoring(self) -> dict[str, Formula]:
         place, arguments, count = self.peek().place, {}, 0

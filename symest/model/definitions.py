@@ -30,7 +30,7 @@ from .arithmetic import settle
 from .constants import check_size, literal
 from .declarations import check_loops
 from .distributions import distribution, limits
-from .draft import Declaration, Draft, Equation, everywhere, names_in
+from .draft import Declaration, Draft, Equation, everywhere, listed_out, names_in
 from .families import FAMILIES, SIMPLICES
 from .spelling import listed, quoted, spell, suggestion
 
@@ -78,6 +78,7 @@ def write_out(draft: Draft) -> None:
 
     bodies: dict[Name, Formula] = {}
     draft.declarations = [line.map(lambda f, at=line.place: expanded(f, (), at)) for line in draft.declarations]  # type: ignore[misc]
+    draft.declarations = [line.each_law(listed_out) for line in draft.declarations]
     for loop in (loop for line in draft.definitions for loop in line.loops):
         draft.declarations = [
             replace(line, loops=(*line.loops, loop))

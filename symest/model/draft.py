@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from ..derivation import Sentence
 from ..errors import ModelError, Place
-from ..formula.tree import Formula, Name, substitute
+from ..formula.tree import Array, Formula, Name, number, substitute
 from ..frozen import frozen
 from .arithmetic import count
 from .families import WRITTEN
@@ -116,6 +116,14 @@ class Declaration:
         return change(replace(self, parts=tuple(part.each_law(change) for part in self.inherited)))
 
 
+def listed_out(law: Declaration) -> Declaration:
+    """A categorical law whose probabilities are listed is a table of them."""
+    if law.family != "Categorical" or not isinstance(probabilities := law.arguments["p"], Array):
+        return law
+    table = tuple((number(k), entry) for k, entry in enumerate(probabilities.children(), 1))
+    return replace(law, family="Discrete", arguments={}, table=table)
+
+
 @frozen
 class Equation:
     """A definition, a summary of the data, or a loss."""
@@ -139,6 +147,7 @@ class Draft:
     index, for the names that carry it. `classes` has the label that indexes each per-class name. `counters` has the
     ends of each index that runs over a vector, and `origins` the first position in a vector where that is not 1.
     `substituted` has the defined names that another statement uses, and `estimates` the target of each own estimator.
+    `entries` are the left sides of equations such as `p[1] = …`, as they were written.
     """
 
     place: Place
@@ -155,6 +164,7 @@ class Draft:
     places: dict[str, Place] = field(default_factory=dict)
     stated: dict[str, Place] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)
+    entries: dict[str, Place] = field(default_factory=dict)
     warnings: list[Sentence] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
     sizes: dict[Formula, Extent] = field(default_factory=dict)

@@ -257,4 +257,6 @@ def _why_known(line: Declaration, draft: Draft) -> str:
         return f": `{text}` is {'given a value' if text in draft.values else 'declared known'}"
     if draft.roles[text] == "covariate":
         return f": `{text}` carries the sample index, so it is a known covariate"
-    return f": in `Binomial(n, p)` the first argument, here `{text}`, is known"
+    return (
+        f": in `Binomial(n, p)` the first argument, here `{text}`, is known; to estimate it, write the law as a `pmf`"
+    )

@@ -243,6 +243,8 @@ class _Statements(Declarations):
             advice = "solve the equation for one name, as in `q = 1 - p`"
             raise ModelError(f"only a name can be given a value or a definition, not {quoted(head)}; {advice}", place)
         name = self._subject(head, place)
+        if isinstance(head, Index) and subject(head):
+            self.draft.entries[spell(head)] = place
         right = self._right_side(name, place)
         if isinstance(right, Formula):
             head = Name(name) if subject(head) else head

@@ -55,3 +55,13 @@ def test_a_pole_on_the_edge_of_the_range_is_no_peak():
     """Where the minimum is the one observation, the likelihood is b / 1.08, which has no bound."""
     derivation = symest.derive("x[i] ~ Pareto(1 + (a - 1)^2, b); x = [1.08]; a >= 1; a <= 2; b > 0")
     assert derivation["mle.b"].status in ("none", "undecided")
+
+
+def test_a_point_that_is_left_out_is_no_peak():
+    assert symest.derive("x ~ Normal(a, 1); a != 2; x = [1, 3]")["mle.a"].status in ("none", "undecided")
+
+
+def test_listed_probabilities_may_have_a_name():
+    """Five of six are in the two classes that share 2a."""
+    found = symest.derive("x ~ Categorical(p); p = [a, a, 1 - 2*a]; x = [1, 2, 2, 3, 1, 1]")
+    assert found["mle.a"].value == pytest.approx(5 / 12)

@@ -62,6 +62,8 @@ REFUSED = {
     "x ~ Cauchy(a, 1); ▶m = E(x)": "does not exist",
     "x ~ N(mu, 1); ▶m = P(x = 0)": "has probability 0",
     "x ~ N(mu, 1); ▶q = P(mu > 0)": "without a prior",
+    "x ~ Cat(p); ▶p[1] = p[2]": "cannot be set by itself",
+    "w: vector(2); y[i] ~ N(w'*x[i], 1); ▶w[1] = 0": "cannot be set by itself",
     "x ~ Cat(p); x = [1, 2]; ▶d = p[1] - p[3]": "no `p[3]`",
     "x ~ N(mu, 1); ▶T = mean(x) - mu; T estimates mu": "cannot use `mu`",
     "x ~ N(mu, 1); ▶T = 2*x; T estimates mu": "a whole sample",

@@ -42,8 +42,9 @@ def approximately(
     if outcome.escape or outcome.level or not outcome.peaks:
         return None
     peaks = [peak for peak in outcome.peaks if surface.height(peak) > -numpy.inf]
+    blur = 1e-6 * (1 + abs(outcome.peaks[0]).max())  # heights place a peak to half their digits
     holes = [g for g, sign in program.limits if sign is Sign.NONZERO]
-    if any(abs(surface.on_rows(g, outcome.peaks[0][None])).min() < 1e-9 for g in holes):
+    if any(abs(surface.on_rows(g, outcome.peaks[0][None])).min() < blur for g in holes):
         return None
     if not peaks or closure.height(outcome.peaks[0]) > surface.height(peaks[0]):
         return _at_an_open_end(narrator, surface, outcome.peaks[0], single)
