@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def run() -> int:
     """`main` as a whole process, which is too short for collecting SymPy's long-lived objects to pay."""
-    gc.set_threshold(200_000, 50, 100)
+    gc.set_threshold(600_000, 50, 100)
     status = main()
     gc.freeze()
     return status

@@ -44,6 +44,13 @@ def frozen(cls: type[T]) -> type[T]:
     return cls
 
 
+@dataclass_transform(frozen_default=True, eq_default=False, field_specifiers=(field,))
+def unique(cls: type[T]) -> type[T]:
+    """Frozen, and equal only to itself."""
+    cls.__eq__, cls.__hash__ = object.__eq__, object.__hash__  # type: ignore[method-assign]
+    return frozen(cls)
+
+
 @cache
 def _setting(count: int) -> CodeType:
     """The code of an `__init__` for the fields _0, _1 and so on."""

@@ -7,7 +7,6 @@ some variable removes that variable from r, so a short search ends at polynomial
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Flag, IntEnum
 from functools import cache
 from itertools import compress, tee
@@ -15,6 +14,7 @@ from typing import Any
 
 import sympy
 
+from ..frozen import unique
 from .witnesses import Point, sign_at, terms_of, witnesses
 
 MAX_VARIABLES = 40
@@ -112,7 +112,7 @@ def _variables(p: Any) -> frozenset[int]:
     return frozenset().union(*(compress(range(MAX_VARIABLES), monomial) for monomial in p))
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class _Known:
     polynomial: Any
     strict: bool

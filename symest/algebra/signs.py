@@ -6,7 +6,7 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,6 +17,7 @@ from ..formula.context import Context
 from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Relation
 from ..formula.values import Unevaluable
+from ..frozen import unique
 from .positivity import MAX_VARIABLES, Prover, Sign, polynomials
 from .rewriting import MAX_POWER, expanded, factored, size
 
@@ -91,11 +92,17 @@ def _in_declared_names(expression: Any, context: Context) -> Any:
     return to_sympy(expression, definitions, expand=bool(definitions.definitions))
 
 
+def _whole_part(e: Any) -> Any:
+    """An integer that is at least e, such as 1 - S for 1 - S - a; or 0, where the terms show none."""
+    whole, rest = sympy.sift(sympy.Add.make_args(e), lambda term: bool(term.is_integer), binary=True)
+    return sympy.Add(*whole) if whole and all(term.is_nonpositive for term in rest) else sympy.S.Zero
+
+
 class _TooLarge(Exception):
     pass
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Facts:
     """Expressions of known sign. `members` has those that hold of each member of a sequence, in its bare name."""
 
@@ -137,8 +144,8 @@ class _Reasoner:
             known *= self.sign(below) & Sign.NONZERO
         with suppress(_TooLarge):
             self.prover.learn(self.polynomial(above), known)
-            if known.strict and above.is_integer:
-                self.prover.learn(self.polynomial(known.strict * above - 1), Sign.NONNEGATIVE)
+            if known.strict and (whole := _whole_part(known.strict * above)).free_symbols:
+                self.prover.learn(self.polynomial(whole - 1), Sign.NONNEGATIVE)
 
     def sign(self, e: Any) -> Sign:
         if e.is_Rational:

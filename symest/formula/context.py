@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
 
-from ..frozen import frozen
+from ..frozen import frozen, unique
 from .tree import (
     Apply,
     Fold,
@@ -112,7 +112,7 @@ class Law:
     given: tuple[Formula, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Context:
     """Immutable: each method returns a larger context.
 

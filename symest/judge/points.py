@@ -223,6 +223,8 @@ class Point:
         if name in dimensions and (sizes := [size for size in (2, 3, 4) if size in span]):
             # Unequal, since a wrong transpose goes unseen in square matrices.
             return sizes[(self.seed + dimensions.index(name)) % len(sizes)]
+        if name in self.redraws and random.random() < 0.5:  # conditions that seldom hold tend to do so at an end
+            return span[-1 if variable.range.high and random.random() < 0.5 else 0]
         return random.randrange(span.start, span.stop)
 
     def _function(self, variable: Variable) -> Callable[..., Value]:

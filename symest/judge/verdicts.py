@@ -79,6 +79,8 @@ def _judge(claim: Claim, context: Context, quick: bool) -> Verdict:
             undefined, reason, work = undefined + 1, str(error), work + budget - point.evaluator.budget
             if not point.drawn or undefined > MAX_UNDEFINED * (agreed + 1) or work > 10 * WORK:
                 break
+            if undefined == 1 and isinstance(claim, Comparison) and _never_has_value(claim.left, context):
+                break
             continue
         if failure:
             return _wrong(point, failure) if quick else _simplest(claim, context, required, _wrong(point, failure))
@@ -90,6 +92,18 @@ def _judge(claim: Claim, context: Context, quick: bool) -> Verdict:
         if agreed >= wanted or agreed >= LEAST and work > WORK:
             break
     return Verdict("sampled") if agreed >= min(LEAST, 2) else Verdict("unchecked", reason)
+
+
+def _never_has_value(formula: Formula, context: Context) -> bool:
+    """Whether it is arithmetic on a number that does not exist, such as log 0."""
+    if isinstance(formula, t.Add | t.Neg | t.Mul | t.Div | t.Pow | t.Group | t.Call):
+        if context.dependencies(formula):
+            return any(_never_has_value(part, context) for part in formula.children())
+        try:
+            Point(context, 0).value(formula)
+        except Undefined:
+            return True
+    return False
 
 
 def _is_piecewise(claim: Claim) -> bool:

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from ..derivation import Result
+from ..calculus.joint import Likelihood, likelihood
+from ..calculus.joint.telling import as_densities, is_product
+from ..derivation import Result, sentence
 from ..kernel.answers import Answer
 from ..kernel.data import Data
 from ..kernel.facts import Fact, Refuted, Undecided
@@ -41,3 +43,10 @@ class Study:
 
     def report(self, answer: Fact[Answer]) -> Result:
         return self.page.report(answer, self.data)
+
+
+def factorised(study: Study) -> Likelihood:
+    """The likelihood as a product in its sufficient statistics, for a model in a few numbers."""
+    if not is_product(study.problem):
+        raise Undecided(sentence("page.no_method"))
+    return likelihood(study.page, as_densities(study.problem))

@@ -19,9 +19,8 @@ from ...kernel.facts import Undecided
 from ...kernel.posteriors import in_parameters, no_posterior
 from ...model.problem import Problem
 from ...narrate.page import Page
-from ..mle import factorised
 from ..plan import promised
-from ..study import Study
+from ..study import Study, factorised
 from .estimates import open_mmse, write_intervals, write_means, write_probabilities, write_variances
 from .evidence import Found, integrate, under_prior
 from .mode import Modes, normal_mode, write_mode

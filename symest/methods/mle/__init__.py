@@ -5,8 +5,7 @@ Other goals share its parts through `Study.once`: `factorised`, `log_likelihood`
 
 from __future__ import annotations
 
-from ...calculus.joint import Likelihood, likelihood
-from ...calculus.joint.telling import LogLikelihood, as_densities, as_sum, as_written, by_counts, is_product, of_product
+from ...calculus.joint.telling import LogLikelihood, as_sum, as_written, by_counts, is_product, of_product
 from ...calculus.maximise.operation import worked
 from ...calculus.maximise.work import Work
 from ...derivation import sentence
@@ -14,7 +13,7 @@ from ...kernel.data import Data
 from ...kernel.facts import Fact, Undecided
 from ...kernel.maxima import Maximum
 from ...rules import first_match
-from ..study import Study
+from ..study import Study, factorised
 from .estimates import Estimates, hat
 from .invariance import derived_estimates
 from .reduction import reduce_to_loss
@@ -23,13 +22,6 @@ from .scores import report_scores
 from .summary import state_arrays
 
 __all__ = ["Estimates", "LogLikelihood", "estimates", "factorised", "fitted", "log_likelihood", "mle"]
-
-
-def factorised(study: Study) -> Likelihood:
-    """The likelihood as a product in its sufficient statistics, for a model in a few numbers."""
-    if not is_product(study.problem):
-        raise Undecided(sentence("page.no_method"))
-    return likelihood(study.page, as_densities(study.problem))
 
 
 def log_likelihood(study: Study) -> LogLikelihood:

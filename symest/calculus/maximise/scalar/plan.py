@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import sympy
@@ -13,6 +13,7 @@ from ....algebra.asymptotes import INFINITE
 from ....algebra.concavity import is_affine, is_concave
 from ....algebra.rewriting import factored, shortest, size, substituted
 from ....algebra.signs import Fact, Sign
+from ....frozen import unique
 from .conditions import Conditions
 from .elimination import eliminate
 from .intervals import End, Interval
@@ -25,7 +26,7 @@ MAX_CARRIED = 200  # symbols in a maximiser that is put back
 MAX_CARRIED_SUMS = 45  # if it has a sum over the sample that holds other unknowns
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Plan:
     """From `start`, each stage maximises the profile that the one before leaves. `rest` is what none could solve.
 
@@ -103,7 +104,7 @@ class Plan:
         return tuple(found)
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Branch:
     """A condition that the `parent` plan came to assume after `done` stages, and the program as it stood then."""
 

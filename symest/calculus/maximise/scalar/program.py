@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from sympy import Expr
 from ....algebra.rewriting import differentiated, expanded, merged, powers, scaled, shortest, size, split, substituted
 from ....algebra.roots import opened
 from ....algebra.signs import Fact, Facts, Sign
+from ....frozen import unique
 
 MAX_UNNAMED = 3  # symbols in a coefficient that is still written out
 
@@ -35,7 +36,7 @@ def unabridged(expression: Expr) -> Expr:
     return expression.xreplace({letter: unabridged(letter.meaning) for letter in expression.atoms(Abbreviation)})
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Program:
     """The sum of `terms`, in SymPy.
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import sympy
@@ -12,7 +12,7 @@ from ....algebra.rewriting import derivative, expanded, merged
 from ....algebra.roots import Cleared, Scale
 from ....algebra.signs import Fact
 from ....formula.tree import Name
-from ....frozen import frozen
+from ....frozen import frozen, unique
 from ....rules import rule
 from .intervals import Interval
 from .program import Program
@@ -29,7 +29,7 @@ def slope(terms: tuple[Expr, ...], x: Expr) -> tuple[Expr, ...]:
     return parts
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Stage:
     """`best` is a maximiser, for the other unknowns held fixed, under `conditions`; None if there is none.
 
@@ -63,7 +63,7 @@ class Flat(Stage):
     """Every allowed value does equally well, so `best` is the unknown itself."""
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Monotone(Stage):
     """The score keeps the sign `direction`. `supremum` is the limit at the end towards which it points, if known."""
 
@@ -90,7 +90,7 @@ class Equation:
         return sympy.Add(*(c * self.scale.u**power for power, c in enumerate(self.coefficients)))
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Peak(Stage):
     """The score turns from positive to negative at `roots[0]`, on the equation's scale, and at no other point.
 
@@ -116,7 +116,7 @@ class Candidate:
     by_limit: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Candidates(Stage):
     """The maximum is the highest of `candidates`. The `winners` are those not known to be beaten; they may be `tied`.
 
@@ -133,7 +133,7 @@ class Candidates(Stage):
     relaxed: Stage | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Median(Stage):
     """The unknown enters only through `deviations`, a sum of its distances from the data."""
 
@@ -144,7 +144,7 @@ class Median(Stage):
         return Name(self.program.medians[self.deviations].name)
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Threshold(Stage):
     """The function is the smaller of two that cross at `kink`: `right` to its right, and `left` to its left."""
 
@@ -153,7 +153,7 @@ class Threshold(Stage):
     left: Peak
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Change(Stage):
     """The `combination` becomes the unknown `u` in place of this one, and the function is then free of the `idle`."""
 
@@ -171,7 +171,7 @@ class Change(Stage):
         return self.changed
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Slack(Stage):
     """The limit `wall` ≥ 0 is set aside, since the maximiser without it meets it. No unknown is eliminated."""
 
@@ -182,7 +182,7 @@ class Slack(Stage):
         return replace(self.program, limits=tuple(limit for limit in self.program.limits if limit[0] != self.wall))
 
 
-@dataclass(frozen=True, eq=False)
+@unique
 class Binding(Stage):
     """The function is concave and its maximiser without the limit `wall` ≥ 0 breaks it, so the maximum is on it."""
 
