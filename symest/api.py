@@ -58,7 +58,7 @@ class Answer:
             status=result.status,
             value=result.value,
             latex=prose.latex(result.formula) if result.formula else None,
-            sympy=result.expression,
+            sympy=result.sympy,
             conditions=tuple(map(prose.latex, result.conditions)),
             interval=result.interval,
             maximum=result.maximum,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import field
+from functools import cached_property, partial
 from typing import Any, Literal, Union
 
 from .formula.context import Context, Range
@@ -65,16 +66,23 @@ class Section:
 
 @frozen
 class Result:
-    """`formula` is as shown; `expression` is the SymPy expression in the model's own names, where there is one."""
+    """`formula` is as shown; `expression` is the SymPy expression in the model's own names, where there is one.
+
+    No document needs that, so it may be left as a `partial` that builds it. `sympy` gives it either way.
+    """
 
     status: Status
     formula: Formula | None = None
-    expression: Any = None
+    expression: Any = field(default=None, compare=False)
     value: Any = None
     interval: tuple[float, float] | None = None
     maximum: Maximum | None = None
     conditions: tuple[Formula, ...] = ()
     reason: Sentence | None = None
+
+    @cached_property
+    def sympy(self) -> Any:
+        return self.expression() if isinstance(self.expression, partial) else self.expression
 
 
 @frozen

@@ -150,10 +150,11 @@ class Prover:
         """A proof of p ≥ 0 that does not turn strict one level deeper seldom does at all."""
         possible = Sign.ANY
         self._work, self._tried = 0, {}
+        sides = ((Sign.POSITIVE, p), (Sign.NEGATIVE, -p))
         for allowed in range(depth + 1):
             settled = possible is not Sign.ANY and allowed > 2
-            for direction in (Sign.POSITIVE, Sign.NEGATIVE):
-                proved = self._prove(p if direction.positive else -p, frozenset(), allowed)
+            for direction, side in sides:
+                proved = self._prove(side, frozenset(), allowed)
                 if proved is Proved.POSITIVE:
                     return direction
                 possible &= direction | Sign.ZERO if proved else Sign.ANY
@@ -162,25 +163,26 @@ class Prover:
         return possible
 
     def _term(self, monomial: tuple[int, ...], coefficient: Any) -> Sign:
-        sign = Sign.POSITIVE if coefficient > 0 else Sign.NEGATIVE
+        sign = Sign.POSITIVE if coefficient.numerator > 0 else Sign.NEGATIVE
         for k in compress(range(MAX_VARIABLES), monomial):
-            sign = _times_power(sign, self.signs[k], monomial[k] % 2)
+            if self.signs[k] is not Sign.POSITIVE:
+                sign = _times_power(sign, self.signs[k], monomial[k] % 2)
         return sign
 
     def _prove(self, p: Any, used: frozenset[_Known], depth: int) -> Proved:
-        terms = [(monomial, self._term(monomial, coefficient)) for monomial, coefficient in p.terms()]
-        doubtful = [monomial for monomial, sign in terms if not sign.nonnegative]
-        if not doubtful and any(sign.positive for _, sign in terms):
+        signs = [self._term(monomial, coefficient) for monomial, coefficient in p.items()]
+        doubtful = [monomial for monomial, sign in zip(p, signs) if not sign.nonnegative]
+        if not doubtful and Sign.POSITIVE in signs:
             return Proved.POSITIVE
         best = Proved.NOTHING if doubtful else Proved.NONNEGATIVE
-        hopeless = all(sign.nonpositive for _, sign in terms) and any(sign.negative for _, sign in terms)
+        hopeless = Sign.NEGATIVE in signs and all(sign.nonpositive for sign in signs)
         if hopeless or not depth or not p or len(p) > MAX_TERMS or self._work > MAX_WORK:
             return best
         if max(map(sum, p)) > MAX_DEGREE or doubtful and self._is_refuted(p):
             return best
         if (key := (p, used, depth)) not in self._tried:
             self._work += len(p) + 8
-            targets = _variables(doubtful[:1])
+            targets = _variables([max(doubtful)] if doubtful else [])
             for proved in self._arguments(p, targets or _variables(p), used, depth - 1):
                 if (best := max(best, proved)) is Proved.POSITIVE:
                     break
@@ -226,17 +228,22 @@ class Prover:
         if g.degree(k) != 1:
             return Proved.NOTHING
         lead = g.coeff_wrt(k, 1)
-        direction = next((d for d in (1, -1) if self._prove(d * lead, used, 0) is Proved.POSITIVE), 0)
-        if not direction:
-            return Proved.NOTHING
-        # |lead|^m p = quotient g + remainder
+        if turned := self._prove(lead, used, 0) is not Proved.POSITIVE:
+            lead = -lead
+            if self._prove(lead, used, 0) is not Proved.POSITIVE:
+                return Proved.NOTHING
+        # lead^m p = quotient g + remainder
         quotient, remainder = p.ring.zero, p
         while (degree := remainder.degree(k)) > 0:
             self._work += len(remainder) * len(g) // 16
             if self._work > MAX_WORK or len(remainder) > MAX_TERMS:
                 return Proved.NOTHING
-            step = direction * remainder.coeff_wrt(k, degree) * p.ring.gens[k] ** (degree - 1)
-            quotient, remainder = direction * lead * quotient + step, direction * lead * remainder - step * g
+            step = remainder.coeff_wrt(k, degree)
+            step = step * p.ring.gens[k] ** (degree - 1) if degree > 1 else step
+            step = -step if turned else step
+            if lead != p.ring.one:
+                quotient, remainder = lead * quotient, lead * remainder
+            quotient, remainder = quotient + step, remainder - step * g
         return self._combined(quotient, known.strict, remainder, used | {known} if p.degree(k) == 1 else used, depth)
 
     def _by_discriminant(self, p: Any, k: int, used: frozenset[_Known], depth: int) -> Proved:

@@ -14,6 +14,15 @@ from .factoring import factorised
 MAX_FACTORED = 600  # symbols
 MAX_POWER = 60
 MAX_COMBINED = 40  # symbols in a summand that is put over one denominator
+MASKED = (sympy.Sum, sympy.Function, sympy.Max, sympy.Min)
+
+
+def nodes(expression: Any) -> list[Any]:
+    """It and all its parts, several times as quickly as SymPy's traversals."""
+    found = [expression]
+    for node in found:
+        found += node.args
+    return found
 
 
 def substituted(expression: Any, values: Mapping[Any, Any]) -> Any:
@@ -26,7 +35,9 @@ def substituted(expression: Any, values: Mapping[Any, Any]) -> Any:
 
 def masked(rewrite: Callable[[Any], Any], expression: Any) -> Any:
     """Rewrites round the sums over a sample, the roots and the functions other than exp, and leaves those alone."""
-    whole = expression.atoms(sympy.Sum, sympy.Function, sympy.Max, sympy.Min) - expression.atoms(sympy.exp)
+    whole = {node for node in nodes(expression) if isinstance(node, MASKED) and not isinstance(node, sympy.exp)}
+    if not whole:
+        return rewrite(expression)
     masks = {node: sympy.Symbol(f"#{k}") for k, node in enumerate(sympy.ordered(whole))}
     return rewrite(expression.xreplace(masks)).xreplace({mask: node for node, mask in masks.items()})
 
@@ -34,7 +45,7 @@ def masked(rewrite: Callable[[Any], Any], expression: Any) -> Any:
 @lru_cache(maxsize=512)
 def factored(expression: Any) -> Any:
     """Only the common factors are taken out of an expression that is too large."""
-    exponents = (power.exp for power in expression.atoms(sympy.Pow) if power.exp.is_Rational)
+    exponents = (node.exp for node in nodes(expression) if node.is_Pow and node.exp.is_Rational)
     if size(expression) > MAX_FACTORED or any(abs(exponent.p) > MAX_POWER for exponent in exponents):
         return gathered(expression)
     return masked(_factored_in_roots, expression)
@@ -43,9 +54,11 @@ def factored(expression: Any) -> Any:
 def _factored_in_roots(expression: Any) -> Any:
     """SymPy takes b and √b for strangers."""
     orders: dict[Any, int] = {}
-    for base, exponent in (power.args for power in expression.atoms(sympy.Pow)):
+    for base, exponent in (node.args for node in nodes(expression) if node.is_Pow):
         if base.is_Symbol and base.is_positive and exponent.is_Rational and exponent.q > 1:
             orders[base] = math.lcm(orders.get(base, 1), exponent.q)
+    if not orders:
+        return factorised(expression)
     product = factorised(expression.xreplace({base: base**order for base, order in orders.items()}))
     return product.xreplace({base: sympy.root(base, order) for base, order in orders.items()})
 
@@ -54,13 +67,19 @@ def expanded(expression: Any) -> Any:
     return masked(lambda e: sympy.expand(e, power_base=False, log=False), expression)
 
 
+@lru_cache(maxsize=512)
 def gathered(expression: Any) -> Any:
     """With the factors common to a sum's terms taken out, and nothing multiplied out."""
-    return masked(sympy.factor_terms, expression)
+    return expression if _is_monomial(expression) else masked(sympy.factor_terms, expression)
+
+
+def _is_monomial(expression: Any) -> bool:
+    bases = (f.base if f.is_Pow and f.exp.is_Integer else f for f in sympy.Mul.make_args(expression))
+    return all(base.is_Symbol or base.is_Rational for base in bases)
 
 
 def size(expression: Any) -> int:
-    return sum(not node.args and node != -1 for node in sympy.preorder_traversal(expression))
+    return sum([not node.args and node is not sympy.S.NegativeOne for node in nodes(expression)])
 
 
 def shortest(expression: Any, *sources: Any) -> Any:
@@ -98,6 +117,8 @@ def with_powers_joined(expression: Any) -> Any:
     def repeats(node: Any) -> bool:
         return bool(node.is_Mul) and len({factor.as_base_exp()[0] for factor in node.args}) < len(node.args)
 
+    if not any(map(repeats, nodes(expression))):
+        return expression
     return expression.replace(repeats, lambda product: sympy.powsimp(product, combine="exp"))
 
 
@@ -113,11 +134,14 @@ def split(term: Any, *unknowns: Any) -> tuple[Any, Any]:
     return scaled(sympy.S.One, *constant), sympy.Mul(*varying)
 
 
+@lru_cache(maxsize=512)
 def derivative(term: Any, x: Any) -> Any:
     """With constant factors brought out of the sums over a sample, and no fraction within a fraction."""
     constant, rest = split(term, x)
-    slope = differentiated(rest, x).replace(lambda node: node.is_Mul, _logistic)
-    slope = slope.replace(lambda node: isinstance(node, sympy.Sum) and node.has(x), _pulled_out)
+    slope = differentiated(rest, x)
+    if slope.has(sympy.exp, sympy.Sum):
+        slope = slope.replace(lambda node: node.is_Mul, _logistic)
+        slope = slope.replace(lambda node: isinstance(node, sympy.Sum) and node.has(x), _pulled_out)
     if slope.is_Add and not rest.is_Add and not rest.is_Pow:
         return sympy.Add(*(scaled(constant, gathered(part)) for part in slope.args))
     return scaled(constant, gathered(slope))

@@ -113,10 +113,10 @@ class Key:
         if result.status != "closed" or not result.formula:
             return None
         formula = result.formula.sides[-1] if isinstance(result.formula, t.Relation) else result.formula
-        if result.expression is not None:
+        if result.sympy is not None:
             from ..formula.from_sympy import Style, from_sympy
 
-            formula = from_sympy(result.expression, Style(self.problem.context))
+            formula = from_sympy(result.sympy, Style(self.problem.context))
         formula, *conditions = self._in_own_names([formula, *result.conditions], transcript)
         if not self.is_in_own_names(formula):
             return None

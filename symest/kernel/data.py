@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 from sympy import Expr
 
@@ -58,6 +58,10 @@ class Data:
     def breaks(self, conditions: Iterable[Relation]) -> Relation | None:
         """The first condition that the given values make false."""
         return next((each for each in conditions if self.value(t.call("indicator", each)) == 0), None)
+
+    def expression_later(self, formula: Formula) -> Expr | partial[Expr | None] | None:
+        """With data it is built now, within the time limit, since their numbers may make it slow."""
+        return self.expression(formula) if self.problem.has_data else partial(self.expression, formula)
 
     def expression(self, formula: Formula) -> Expr | None:
         """Known values and summaries are put in; listed data stay symbols, and so does their number.

@@ -85,10 +85,10 @@ def _is_measured(problem: Problem) -> bool:
 def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[str, Result]:
     """With the user's own spelling of each name, such as `b[0]` or `sigma2`."""
     kind, dot, name = key.partition(".")
-    if result.expression is not None and spellings:
-        symbols = (symbol for symbol in result.expression.atoms(Symbol) if symbol.name in spellings)
+    if spellings and result.sympy is not None:
+        symbols = (symbol for symbol in result.sympy.atoms(Symbol) if symbol.name in spellings)
         typed = {symbol: Symbol(spellings[symbol.name], **symbol.assumptions0) for symbol in symbols}
-        result = replace(result, expression=result.expression.xreplace(typed))
+        result = replace(result, expression=result.sympy.xreplace(typed))
     return kind + dot + spellings.get(name, name), result
 
 

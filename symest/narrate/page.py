@@ -172,7 +172,7 @@ class Page:
         result = replace(result, conditions=tuple(dict.fromkeys((*result.conditions, *fact.conditions))))
         if result.status == "closed" and result.formula:
             value = data.members(result.formula, fact.claim.spans) if result.value is None else result.value
-            expression = data.expression(result.formula) if result.expression is None else result.expression
+            expression = data.expression_later(result.formula) if result.expression is None else result.expression
             result = replace(result, expression=expression, value=value)
         if result.value is not None and not isinstance(result.value, int | float | list):
             result = replace(result, value=plain(result.value))

@@ -31,7 +31,7 @@ def _result(result: Result, prose: Prose) -> dict[str, Any]:
     fields = {
         "status": result.status,
         "latex": result.formula and prose.latex(result.formula),
-        "sympy": _srepr(result.expression),
+        "sympy": _srepr(result.sympy),
         "conditions": [prose.latex(condition) for condition in result.conditions] or None,
         "value": _listed(result.value),
         "interval": _listed(result.interval),

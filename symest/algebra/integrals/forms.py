@@ -10,7 +10,7 @@ import sympy as sp
 
 from ..factoring import factorised
 from ..rewriting import differentiated
-from .kernel import Kernel, Span, like_terms
+from .kernel import Kernel, Span, like_terms, raised
 from .total import Form, Piece, X
 
 A, B, C, S, V = (sp.Dummy(letter, positive=True) for letter in "abcsv")
@@ -108,7 +108,7 @@ def beta(kernel: Kernel, cut: bool = False) -> Piece | None:
     falling, rising = sorted(powers, key=lambda base: differentiated(base, span.x))
     a, b, width = powers[rising] + 1, powers[falling] + 1, rising + falling
     piece = _complete_or_cut(
-        kernel, "beta", width ** (a + b - 1), rising / width, [end / width for end in _ends(span, rising)], a, b
+        kernel, "beta", raised(width, a + b - 1), rising / width, [end / width for end in _ends(span, rising)], a, b
     )
     return piece if cut or piece.form.name == "beta" else None
 

@@ -22,6 +22,11 @@ def running(positive: bool, level: int) -> Any:
     return sp.Dummy("x", **{"positive" if positive else "real": True})
 
 
+def raised(base: Any, exponent: Any) -> Any:
+    """SymPy takes milliseconds to make sure that the exponent of 1 is finite."""
+    return base if base == 1 else base**exponent
+
+
 @frozen
 class Span:
     """The open interval over which `x` runs."""
@@ -142,7 +147,7 @@ class _Parts:
         """Multiplies by factor^power. Unless the power is an integer, the factor is positive."""
         base, exponent = factor.as_base_exp()
         if not factor.has(self.x):
-            self.constant *= factor**power
+            self.constant *= raised(factor, power)
         elif exponent.has(self.x):
             self._take_exponential(exponent * sp.log(base) * power)
         elif exponent != 1:
@@ -180,7 +185,7 @@ class _Parts:
                 return False
             constant *= side
             factors = [(base if positive else side * base, exponent, positive) for base, exponent, positive in factors]
-        self.constant *= constant**power
+        self.constant *= raised(constant, power)
         for base, exponent, _ in factors:
             if product.is_Mul and base.is_Add and self.span.root(base) is None or base.as_base_exp()[1] != 1:
                 self.take(base, exponent * power)

@@ -105,7 +105,9 @@ class Factoriser:
 
     def _is_separable(self, factors: Iterable[Formula]) -> bool:
         """In a product that is not negative, the last factor takes its sign from the others."""
-        return sum(not sign(factor, self.page.context).nonnegative for factor in factors) <= 1
+        *others, longest = sorted(factors, key=lambda factor: len([*factor.walk()]))
+        doubts = sum(not sign(factor, self.page.context).nonnegative for factor in others)
+        return doubts == 0 or doubts == 1 and sign(longest, self.page.context).nonnegative
 
     def _factorised(self, base: Formula, exponent: Any) -> list[tuple[Formula, Any]]:
         """`1 - 1/(1 + μ)` as μ and 1 + μ with their multiplicities; nothing where the base is better as it is."""
