@@ -60,7 +60,7 @@ def _log(x: Rough) -> Rough:
     return checked(value := math.log(x[0]), x[1] / abs(value))
 
 
-FUNCTIONS: dict[str, Callable[[Rough], Rough]] = {
+FUNCTIONS: dict[str, Callable[..., Rough]] = {
     "exp": lambda x: checked(math.exp(x[0]), abs(x[0]) * x[1]),
     "log": _log,
     "sqrt": lambda x: _power(x, (0.5, ROUNDING)),
@@ -95,7 +95,6 @@ def in_floats(evaluator: Evaluator, integral: t.Integral, bound: Bound) -> Funct
             inner = {name: f for name, f in moving.items() if name not in held}
             inner |= {name: compiled(new, moving, bound) for name, new in moves.items()}
             return compiled(body, inner, {**bound, **held})
-        operation: Callable[..., Rough] | None
         operation = FUNCTIONS.get(node.function) if isinstance(node, t.Call) else OPERATIONS.get(type(node))
         if operation is None or isinstance(node, t.Call) and len(node.arguments) != 1:
             raise FloatingPointError

@@ -31,8 +31,9 @@ J = TypeVar("J", bound=Claim)
 class Page:
     """`say` gathers sentences, and the next display takes them as its reason."""
 
-    def __init__(self, context: Context, measured: bool = False) -> None:
+    def __init__(self, context: Context, measured: bool = False, draft: bool = False) -> None:
         self.context = context
+        self.draft = draft  # whether only its conclusions are wanted, and nobody will read it
         self.measured = measured  # whether the data have decimals, so that their values are shown in decimals too
         self.results: dict[str, Result] = {}
         self.warnings: list[Sentence] = []

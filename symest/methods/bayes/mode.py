@@ -119,10 +119,10 @@ def _state(work: Integration, name: Name, answer: Fact[Answer], index: Name | No
 
 
 def likelihood_peak(work: Integration, likelihood: Weight) -> Mapping[Name, Result]:
-    """The maximum likelihood estimates, for comparison. Their argument is judged but not shown."""
+    """The maximum likelihood estimates, for comparison. The kernel checks their argument, which is not shown."""
     found = work.likelihood
     assert found is not None
-    draft = Page(found.context)
+    draft = Page(found.context, draft=True)
     with suppress(Undecided):
         density = proportional_posterior(draft.context, likelihood, found.log, likelihood.claim.ranges)
         data = Data(work.problem, draft.context, work.values) if work.values else None

@@ -20,6 +20,7 @@ from .narrator import Narrator
 from .objective import Maximum, Objective
 from .plan import Plan, make_plan
 from .posing import posed
+from .stages import Peak
 
 MAX_FAILURES = 8  # conditions that one sample may break
 
@@ -49,11 +50,12 @@ def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result
         start = plan.origin if plan.inherited else plan.start
         whole = replace(plan, start=start, stages=plan.all_stages, inherited=())
         return estimates(narrator, plan, conditions, data, narrate(narrator, whole, data, settled=True))
-    solved = narrate(narrator, general, None if plan.case else data)
+    untold = narrator.page.draft and not (plan.case or general.rest) and [*map(type, general.stages)] == [Peak]
+    solved = {} if untold else narrate(narrator, general, None if plan.case else data)
     kept = needed(general)
     if not all(is_assumed(general, condition) for condition in kept):
         raise Refuted("a condition is kept that the argument never assumed")
-    shown = tabulate(narrator, general, kept)
+    shown = [] if untold else tabulate(narrator, general, kept)
     if not plan.case:
         return estimates(narrator, general, kept, data, solved)
     covered = not general.rest and all(data.sign(g, narrator.start.facts) in sign for g, sign in kept)
