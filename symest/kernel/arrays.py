@@ -400,6 +400,37 @@ def _marginal(given: Hypotheses, law: Conditional) -> None:
     )
 
 
+@theorem()
+def dirichlet_combination(
+    given: Hypotheses,
+    problem: Problem,
+    law: Fact[Conditional],
+    name: Name,
+    weights: Mapping[Formula, Formula],
+    offset: Formula,
+    order: int,
+) -> Answer:
+    """With A = Σ α, the entries have the means m_k = α_k/A and the covariances (m_k 1[j = k] - m_j m_k)/(A + 1)."""
+    under, k = law.claim, Name("k" if "k" not in t.free_names(problem.derived[name]) else "j")
+    _marginal(given, under)
+    given.demand(under.law.family == "Dirichlet", "it is a Dirichlet vector")
+    given.demand(is_free(t.Listing((offset, *weights.values())), problem.parameters, given.context), "they are fixed")
+    (alpha,), size = under.law.standard.values(), given.context.variables[under.name.text].shape[0]
+
+    def weighted(vector: Formula, power: int = 1) -> Formula:
+        entries = Name(vector.text) if isinstance(vector, Name) else t.Group(vector)
+        terms = (Scalars(given.context).simplified(c**power) * t.Index(entries, (j,)) for j, c in weights.items())
+        return tidy(t.add(*terms))
+
+    context = given.context.assume(t.chain(size, ">=", max(int(evaluate(j, given.context)) for j in weights)))
+    check_equal(given, problem.derived[name], weighted(under.name) + offset, context)
+    total = t.Fold("sum", t.Index(Name(alpha.text) if isinstance(alpha, Name) else t.Group(alpha), (k,)), k, ONE, size)
+    mean = weighted(alpha) / total
+    if order == 1:
+        return closed(f"mmse.{name.text}", tidy(mean + offset))
+    return closed(f"posterior_variance.{name.text}", 1 / (1 + total) * t.Group(weighted(alpha, 2) / total - mean**2))
+
+
 @theorem(cited=False)
 def member_mean(given: Hypotheses, mean: Fact[Expectation], member: Formula, formula: Formula, *spans: Span) -> Answer:
     """For one member or entry; the value lists them all."""

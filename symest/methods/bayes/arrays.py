@@ -373,10 +373,12 @@ class Summaries:
             for name, x in problem.probabilities.items()
             if x.signs[0][0] in "<>" and not x.signs[1:]
         }
-        for name, body in ({**problem.derived, **events} if whole else {}).items():
+        for name, body in ({**problem.derived, **events} if whole and not whole.claim.normal.names[1:] else {}).items():
             assert whole is not None
             with suppress(NoMatch), page.attempt(), page.scope(work.general):
-                law = theorems.combination(page.context, problem, whole, name, *_linear(work, body, whole.claim.normal))
+                law = theorems.combination(
+                    page.context, problem, whole, name, *_linear(work, body, whole.claim.normal.variate)
+                )
                 own = law.claim
                 page.section(
                     "probability" if name in events else "marginal",
@@ -397,6 +399,20 @@ class Summaries:
                         answers.append(theorems.elliptical_intervals(page.context, problem, law, name, work.data))
                 for answer in answers:
                     work.report(answer)
+        for block in self.blocks:
+            if isinstance(block, Standard) and block.law.claim.law.family == "Dirichlet":
+                for name, body in problem.derived.items():
+                    with suppress(NoMatch), page.attempt(), page.scope(work.general):
+                        self._on_simplex(block.law, name, *_linear(work, body, Name(block.law.claim.name.text)))
+
+    def _on_simplex(self, law: Law, name: Name, weights: dict[Formula, Formula], offset: Formula) -> None:
+        work, page = self.work, self.work.page
+        page.section("marginal", sentence("arrays.heading", name=name))
+        page.say("arrays.contrast", body=work.problem.derived[name], unknown=law.claim.name)
+        for order, head in enumerate((expectation(name), t.Moment("Var", (name,), (DATA,))), 1):
+            answer = theorems.dirichlet_combination(page.context, work.problem, law, name, weights, offset, order)
+            work.report(answer)
+            page.follow(answer, t.equal(head, answer.claim.formula))
 
     def write_decisions(self) -> None:
         work, names = self.work, tuple(name for block in self.blocks for name in names_of(block))
@@ -451,11 +467,11 @@ def _affine(
 
 
 @rule
-def _linear(work: Integration, body: Formula, law: Normal) -> tuple[dict[Formula, Formula], Formula]:
+def _linear(work: Integration, body: Formula, vector: Formula) -> tuple[dict[Formula, Formula], Formula]:
     """The weight of each numbered entry of the vector, and the rest."""
     scalars, page = work.page.scalars(), work.page
-    entries = list(dict.fromkeys(x for x in body.walk() if isinstance(x, t.Index) and x.base == law.variate))
-    if not entries or law.names[1:] or any(t.free_names(entry.indices[0]) for entry in entries):
+    entries = list(dict.fromkeys(x for x in body.walk() if isinstance(x, t.Index) and x.base == vector))
+    if not entries or any(t.free_names(entry.indices[0]) for entry in entries):
         raise NoMatch
     whole, symbols = scalars.sympy(body), [scalars.sympy(entry) for entry in entries]
     weights = {entry.indices[0]: scalars.write(whole.diff(x)) for entry, x in zip(entries, symbols)}

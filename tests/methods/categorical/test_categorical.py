@@ -93,3 +93,10 @@ def test_standard_errors_and_bias():
 @pytest.mark.parametrize("extra", ["", "; p ~ Dirichlet(a); derive posterior, predictive"])
 def test_the_number_of_categories_stays_a_symbol(extra):
     assert {result["status"] for result in results(f"x ~ Categorical(p){extra}").values()} == {"closed"}
+
+
+def test_a_contrast_under_a_dirichlet_prior():
+    found = symest.derive("x ~ Categorical(p); p ~ Dirichlet([1, 2, 3]); d = 2*p[1] - p[3] + 1; x = [1, 1, 3]")
+    weights, posterior = np.array([2, 0, -1]), stats.dirichlet([3, 2, 4])
+    assert found["mmse.d"].value == approx(weights @ posterior.mean() + 1)
+    assert found["posterior_variance.d"].value == approx(weights @ posterior.cov() @ weights)
