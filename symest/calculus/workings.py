@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+
+from sympy import Sum
 
 from ..algebra.matrices.expression import ONE, SCALAR, Expression, Shape, Span, Symbol, symbol
 from ..algebra.matrices.reading import SYMMETRIC, read, shape_of
 from ..algebra.matrices.writing import write
+from ..algebra.rewriting import factored
+from ..algebra.signs import sides
+from ..algebra.sums import worked_out
 from ..derivation import Phrase, sentence
 from ..formula.context import POSITIVE, REALS, Variable
-from ..formula.tree import Formula, Identity, Name, Relation, Transpose, call, chain, equal, number
+from ..formula.tree import Fold, Formula, Identity, Name, Relation, Transpose, call, chain, equal, number
+from ..formula.values import Unevaluable
+from ..judge.claims import Comparison
 from ..kernel.facts import Undecided
 from ..narrate.page import Page
 from ..rules import NoMatch
@@ -94,8 +101,25 @@ class Workings:
         return equal(head, self.page.context.definitions[head])
 
     def display(self, *heads: Formula) -> None:
-        """Displays definitions that have been made, side by side."""
-        self.page.given(*map(self.definition, heads))
+        """Displays definitions that have been made, side by side. A sum such as Σ n² is worked out."""
+        page, definitions = self.page, [self.definition(head) for head in heads]
+        values = [self.closed(each.sides[1]) for each in definitions]
+        if not any(values):
+            page.given(*definitions)
+            return
+        shown = (equal(*each.sides, value) if value else each for each, value in zip(definitions, values))
+        page.conclude(shown, *(Comparison(head, "=", value) for head, value in zip(heads, values) if value))
+
+    def closed(self, formula: Formula) -> Formula | None:
+        """The closed form of a sum that holds no data, if it has one."""
+        context = self.page.context
+        variables = (context.variables.get(text) for text in context.dependencies(formula))
+        if any(each and (each.length or each.shape) for each in variables) or Fold not in map(type, formula.walk()):
+            return None
+        with suppress(Unevaluable):
+            value = worked_out(self.page.sympy(formula, expand=True), sides(context))
+            return None if value.has(Sum) else self.page.write(factored(value))
+        return None
 
 
 def _subscripts(name: Name) -> list[str]:

@@ -185,3 +185,11 @@ def test_a_limit_on_every_row_is_kept():
     found = symest.derive("y[i] ~ Poisson(a + b*x[i])", {"x": x.tolist(), "y": y})
     best = optimize.minimize(lambda p: -stats.poisson.logpmf(y, p[0] + p[1] * x).sum(), [2, 1], tol=1e-10).x
     assert [found["mle.a"].value, found["mle.b"].value] == pytest.approx(best, rel=1e-4)
+
+
+def test_a_line_about_the_middle_of_its_record():
+    """The sums over the index are worked out, so nothing is assumed of them."""
+    found = symest.derive("x[n] = A + B*n + w[n] for n in -M..M; w ~ Normal(0, v); x = [1, 2, 4, 3, 9]")
+    (slope, level), (squares,), *_ = np.polyfit(np.arange(-2, 3), [1, 2, 4, 3, 9], 1, full=True)
+    assert [found[f"mle.{name}"].value for name in "ABv"] == pytest.approx([level, slope, squares / 5])
+    assert r"\sum_{n=-M}^{M} n = 0" in found.to_markdown()

@@ -60,12 +60,13 @@ def range_of(formula: Formula, context: Context) -> Range:
 
 @dataclass
 class Sums:
-    """Collects the statistics that it names, and the `facts` that hold between them."""
+    """Collects the statistics that it names, the `facts` that hold between them, and the sums that it `worked` out."""
 
     workings: Workings
     unknowns: Sequence[Name]
     new: list[Name] = field(default_factory=list)
     facts: list[Relation] = field(default_factory=list)
+    worked: list[Relation] = field(default_factory=list)
 
     def holds(self, formula: Formula) -> bool:
         return holds_any(self.workings.page.context, [formula], *self.unknowns)
@@ -84,8 +85,10 @@ class Sums:
                 continue
             for coefficient, summand in pieces:
                 front, total = factors_of(self._without_arrays(coefficient)), self._total(summand, term.spans)
-                numbers = [each for each in front if not t.free_names(each)]
-                parts.append(product_of([*numbers, *factors_of(total), *(x for x in front if x not in numbers)]))
+                factors = [*factors_of(total), *front]
+                numbers = [each for each in factors if not t.free_names(each)]
+                number = self.workings.page.scalars().simplified(product_of(numbers))
+                parts.append(product_of([*factors_of(number), *(x for x in factors if x not in numbers)]))
         changed = self.new or any(
             term.spans and _separated(term, self.unknowns, context) for term in terms if self.holds(term.body)
         )
@@ -121,6 +124,9 @@ class Sums:
         context = self.workings.page.context
         if summand == ONE:
             return tidy(t.mul(*(span.count for span in spans)))
+        if value := self.workings.closed(whole := summed(summand, spans)):
+            self.worked.append(t.equal(whole, value))
+            return value
         factors = factors_of(summand)
         weights = [each for each in factors if is_weight(each, context)]
         rest = [each for each in factors if each not in weights]
@@ -131,7 +137,7 @@ class Sums:
             return [Name(letter).labelled(label).text if label else letter for letter in letters]
 
         if not rest:
-            return self._name(summed(summand, spans), lettered("N", "M", "W"))
+            return self._name(whole, lettered("N", "M", "W"))
         if len(rest) == 1 and isinstance(rest[0], t.Add) and not has_arrays(rest[0], context):
             parts = []
             for term in terms_of(rest[0]):
@@ -139,7 +145,7 @@ class Sums:
                 outside = (each for each in factors_of(term.body) if each not in inside)
                 parts.append(product_of([*outside, self._total(product_of([*weights, *inside]), spans)]))
             return t.add(*parts)
-        whole, member = summed(summand, spans), rest[0]
+        member = rest[0]
         is_plain = len(rest) == 1 and isinstance(member, t.Index) and isinstance(member.base, Name)
         is_square = any(isinstance(each, t.Transpose) or getattr(each, "exponent", 0) == t.number(2) for each in rest)
         allowed = range_of(whole, context)
@@ -196,12 +202,15 @@ class Sums:
         if self.new:
             page.say("maximum.statistics", count=len(self.new))
             self.workings.display(*self.new)
+        if self.worked:
+            page.say("maximum.worked_out", count=len(set(self.worked)))
+            page.show(*dict.fromkeys(self.worked))
         lows = [x for x in self.new if getattr(page.context.definitions[x], "operator", "") == "min"]
         for high in (x for x in self.new if getattr(page.context.definitions[x], "operator", "") == "max"):
             same = replace(page.context.definitions[high], operator="min")  # type: ignore[type-var]
             self.facts += [t.chain(low, "<=", high) for low in lows if page.context.definitions[low] == same]
         page.assume(*map(page.checked, dict.fromkeys(self.facts)))
-        self.new, self.facts = [], []
+        self.new, self.facts, self.worked = [], [], []
 
 
 def is_weight(factor: Formula, context: Context) -> bool:

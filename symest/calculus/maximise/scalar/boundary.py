@@ -16,7 +16,7 @@ from ....judge.claims import Comparison, Maximiser
 from ....kernel.facts import Undecided
 from .narrator import Narrator
 from .plan import Plan
-from .program import unabridged
+from .program import Abbreviation, unabridged
 from .stages import Candidates, Change, Empty, Flat, Monotone
 
 MAX_ROWS = 6
@@ -77,6 +77,8 @@ def _row(narrator: Narrator, case: Plan, facts: list[Fact], detailed: bool) -> t
                 page.checked(t.equal(t.Derivative(function, (narrator.name(stage.x),)), slope))
                 slope = page.checked(t.chain(slope, stage.comparison, 0))
             elif not case.fails and not any(isinstance(each, Flat | Change) for each in case.stages):
+                for letter in sympy.ordered(stage.program.height.atoms(Abbreviation)):  # the solution spells it out
+                    page.let(t.Name(letter.name), narrator.plainly(letter.meaning))
                 best = {
                     narrator.name(x): narrator.write(case.start.there(case.solution[x])) for x in case.start.unknowns
                 }

@@ -148,7 +148,8 @@ class Program:
         if len(long) != 1 or not self.letters or len(self.unknowns) > 1 or long[0].has(sympy.log):
             return self
         content, meaning = long[0].primitive()
-        if self.facts.sign(meaning).nonpositive:
+        known, (lead, *_) = self.facts.sign(meaning), sorted(sympy.Add.make_args(meaning), key=size)
+        if known.nonpositive or not known.nonnegative and lead.could_extract_minus_sign():
             content, meaning = -content, -meaning
         bare, others = sympy.sift(sympy.Add.make_args(meaning), lambda term: term.is_Symbol, binary=True)
         letter = Abbreviation(self.letters[0], sympy.Add(*bare, shortest(sympy.Add(*others))))
