@@ -13,6 +13,7 @@ from mpmath.libmp import NoConvergence, from_rational, mpf_log
 from . import matrices
 from .values import (
     Matrix,
+    OutOfReach,
     ScaledIdentity,
     Undefined,
     Unevaluable,
@@ -51,7 +52,7 @@ def _worked_out(name: str, max_bits: float, mp: Any, bits: int, *arguments: obje
     """One claim after another is tried at the same point."""
     reals = list(map(mp.make_mpf, arguments))
     if any(max_bits < mp.mag(x) < math.inf for x in reals):
-        raise Undefined("the number is too large")
+        raise OutOfReach("the number is too large")
     try:
         result = getattr(mp, name)(*reals)
     except (ValueError, ZeroDivisionError, OverflowError, NoConvergence) as error:
@@ -142,7 +143,7 @@ def incomplete_beta(x: Value, a: Value, b: Value) -> Value:
         fraction *= above * below
         if abs(above * below - 1) < 4 * mp.eps:
             return x**a * (1 - x) ** b / (a * fraction)
-    raise Undefined("the number is too large")
+    raise OutOfReach("the number is too large")
 
 
 def ordered(values: Sequence[Value]) -> list[Value]:

@@ -38,6 +38,10 @@ class Divergent(Undefined):
         super().__init__("the integral does not converge")
 
 
+class OutOfReach(Undefined):
+    """The value exists, but is too large or too small to compute with."""
+
+
 class NoSuchEntry(Undefined):
     """An index is out of range."""
 
@@ -210,7 +214,7 @@ def exact(value: Value) -> Fraction:
     if type(value) is Fraction:
         return value
     if not precision.mp.isfinite(value) or abs(value.exp) > MAX_EXACT_BITS:
-        raise Undefined("the number is too large or too small")
+        raise OutOfReach("the number is too large or too small")
     return Fraction(*map(int, libmp.to_rational(value._mpf_)))
 
 
@@ -387,7 +391,7 @@ def power(base: Value, exponent: Value) -> Value:
     if sign(base) < 0:
         raise Undefined("a negative number to a fractional power")
     if 1000 < precision.mp.mag(exponent := real(exponent)) < math.inf:
-        raise Undefined("the number is too large")
+        raise OutOfReach("the number is too large")
     return _in_floats(_mpf_power, base, exponent)
 
 

@@ -34,6 +34,7 @@ from .entries import counters
 from .expressions import ARITIES
 from .families import WISHARTS, WRITTEN, find_family
 from .literals import extent
+from .normals import by_exponent
 from .spelling import nearest, quoted, spell
 from .statements import FUNCTIONALS, SPREADS, SUMMARIES
 
@@ -211,7 +212,7 @@ def _vectors(draft: Draft) -> None:
 
     def read(line: Declaration) -> Declaration:
         if line.family not in ("Normal", "Moments") or "sd" in line.arguments:
-            return line
+            return by_exponent(line, draft)
         (_, mean), (keyword, spread) = line.arguments.items()
         factors = spread.factors if isinstance(spread, Mul) else (spread,)
         scaled = spread != Name("I") and bool(_identities(spread, draft)) and "I" in free_names(spread)

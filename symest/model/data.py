@@ -80,10 +80,10 @@ def _labels(draft: Draft) -> dict[str, list[Fraction]]:
     indices = (index for node in draft.nodes() if isinstance(node, Index) for index in node.indices)
     labels: dict[str, list[Fraction]] = {text: [] for text in names_in(k.base for k in indices if isinstance(k, Index))}
     for line in draft.declarations:
-        if line.family in ("Bernoulli", "Categorical", "Discrete"):
+        if line.is_label:
             values = [value.value for value, _ in line.table if isinstance(value, Number)]
             if len(values) == len(line.table):
-                labels[line.texts[0]] = [Fraction(0), Fraction(1)] if line.family == "Bernoulli" else values
+                labels[line.texts[0]] = [Fraction(0), Fraction(1)] if line.is_binary else values
     return labels
 
 

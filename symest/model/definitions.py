@@ -176,6 +176,8 @@ def absorb_noise(draft: Draft) -> None:
         if len(indices) == 2 or len(line.loops) == 2:
             check_loops(indices, line.loops, line.place)
         absorbed[noise.text] = law
+        if noise.text in draft.shapes:
+            draft.shapes.setdefault(name.text, draft.shapes.pop(noise.text))
         renaming = dict(zip(law.indices[::-1], indices[::-1]))
         loops = tuple(replace(loop, index=renaming.get(loop.index or noise)) for loop in law.loops)  # type: ignore[arg-type]
         law = _scaled(law.map(partial(substitute, replacements=renaming)), term, line.place, name.text in draft.latent)

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from ..derivation import Sentence
 from ..errors import ModelError, Place
-from ..formula.tree import Array, Formula, Name, number, substitute
+from ..formula.tree import Array, Formula, Listing, Name, Relation, number, substitute
 from ..frozen import frozen
 from .arithmetic import count
 from .families import WRITTEN
@@ -47,7 +47,8 @@ class Declaration:
     `outer` is the first of two indices. A truncated, censored or mixed law has those that it is built from as `parts`,
     and a mixture has their weights as its arguments. `kind` is `sample`, `prior`, or `start` for z₀; a prior with an
     index is on each entry. `lag` is how far back in its sample it looks. `dimension` is the length of the family's
-    vectors, and `vector` says that `Moments` are of one.
+    vectors, and `vector` says that `Moments` are of one. A normal density of a vector that was typed out keeps the
+    `constant` that stood before its exponential.
     """
 
     names: tuple[Name, ...]
@@ -65,6 +66,7 @@ class Declaration:
     lag: int = 0
     dimension: Formula | None = None
     vector: bool = False
+    constant: Formula | None = None
 
     @property
     def own_formulas(self) -> list[Formula]:
@@ -102,6 +104,18 @@ class Declaration:
         """Whether the right side is in terms of the names on the left."""
         return any(law.family in (*WRITTEN, "truncated") for law in self.laws)
 
+    @property
+    def is_binary(self) -> bool:
+        match self.conditions:
+            case [Relation((low, _, high), ("<=", "<=")) | Relation((_, Listing((low, high))), ("in",))]:
+                return self.family == "pmf" and (low, high) == (number(0), number(1))
+        return self.family == "Bernoulli"
+
+    @property
+    def is_label(self) -> bool:
+        """Whether its values can tell classes apart."""
+        return self.is_binary or self.family in ("Discrete", "Categorical")
+
     def map(self, change: Change) -> Declaration:
         """With `change` applied to each formula on the right."""
         return replace(
@@ -110,6 +124,7 @@ class Declaration:
             conditions=tuple(map(change, self.conditions)),
             table=tuple((change(value), change(probability)) for value, probability in self.table),
             parts=tuple(part.map(change) for part in self.parts),
+            constant=self.constant and change(self.constant),
         )
 
     def each_law(self, change: Callable[[Declaration], Declaration]) -> Declaration:

@@ -80,7 +80,7 @@ def is_on_entries(line: Declaration, draft: Draft) -> bool:
                 return not second and (isinstance(index, Index) or index in inner or index == other.outer)
     nodes = [node for other in others for formula in other.formulas for node in formula.walk()]
     vector = draft.shapes.get(text, ("",))[0] == "vector" or Transpose(Name(text)) in nodes
-    return vector and Name(text) in nodes and line.family not in ("MultivariateNormal", *SIMPLICES, "density")
+    return vector and Name(text) in nodes and line.family not in ("MultivariateNormal", *SIMPLICES)
 
 
 def name_counters(draft: Draft) -> None:

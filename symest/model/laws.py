@@ -16,6 +16,7 @@ from .draft import Declaration, Draft, names_in
 from .families import FAMILIES, OWN, SIMPLICES, WISHARTS, WRITTEN
 from .inequalities import Link, decide, intersect, is_empty, is_scalar_product, links, sign_of
 from .literals import columns
+from .normals import check_constant
 from .problem import Distribution
 from .ranges import Ranges, bare, membership
 from .spelling import figure, quoted
@@ -46,6 +47,8 @@ def build_laws(draft: Draft, ranges: Ranges) -> Laws:
             from .totals import check_total
 
             check_total(line, law, draft, ranges)
+        elif line.constant:
+            check_constant(line, law, ranges.context.fix(ranges.values))
     laws = [(line, _built(line, simple, draft, ranges)) for line in draft.declarations]
     _bound_data(laws, ranges)
     for bound, place in on_data:

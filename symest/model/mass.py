@@ -19,23 +19,30 @@ from ..formula.numerals import numeral
 from ..formula.to_sympy import symbol, to_sympy
 from ..formula.tree import (
     INFINITY,
+    Add,
     Apply,
+    Array,
+    Div,
     Fold,
     Formula,
+    Identity,
     Index,
     Integral,
     Mul,
     Name,
+    Neg,
+    Pow,
+    Transpose,
     add,
     free_names,
+    mul,
     number,
     substitute,
 )
-from ..formula.values import Undefined, Value, exact, precision, real
+from ..formula.values import OutOfReach, Undefined, Value, exact, precision, real
 from ..judge import typical_sign
 from ..judge.points import Point, points
 from .draft import everywhere, names_in
-from .inequalities import is_scalar_product
 from .problem import Distribution
 from .ranges import Ranges
 from .spelling import spell
@@ -63,10 +70,17 @@ class Mass:
                 name = node.base if isinstance(node.indices[0], Name | Index) else Name(spell(node))
                 variables[name.text] = replace(own, name=name, length=())
                 return name
-            if isinstance(node, Apply | Index) or isinstance(node, Mul) and not is_scalar_product(node, context):
-                variables[spell(node)] = Variable(Name(spell(node)), role="observed")
-                return Name(spell(node))
-            return None
+            if isinstance(node, Mul) and (
+                arrays := [k for k, each in enumerate(node.factors) if _is_array(each, context)]
+            ):
+                first, last = arrays[0], arrays[-1] + 1
+                before, inner, after = node.factors[:first], node.factors[first:last], node.factors[last:]
+                return mul(*map(change, before), opaque(mul(*inner)), *map(change, after))
+            return opaque(node) if isinstance(node, Apply | Index) else None
+
+        def opaque(node: Formula) -> Name:
+            variables[spell(node)] = Variable(Name(spell(node)), role="observed")
+            return Name(spell(node))
 
         change = everywhere(plain)
 
@@ -160,13 +174,15 @@ class Mass:
 
     def fault(self, at: Values) -> tuple[Values, Value | None] | None:
         """A point of the support with a negative height; or with None, if the formula has no value anywhere."""
-        heights = []
+        has_value = False
         for point in self._grid(dict(at), 0):
-            with suppress(Undefined):
-                heights.append(height := evaluate(self.density, Context(values=point)))
-                if real(height) < -1e-40:
+            try:
+                height, has_value = evaluate(self.density, Context(values=point)), True
+                if real(height) < (0 if isinstance(height, Fraction) else -1e-40):
                     return point, height
-        return None if heights else (at, None)
+            except Undefined as error:
+                has_value |= isinstance(error, OutOfReach)
+        return None if has_value else (at, None)
 
     def _grid(self, at: dict[str, Value], position: int) -> Iterator[dict[str, Value]]:
         if position == len(self.variates):
@@ -177,6 +193,18 @@ class Mass:
             found = probes(self.supports[position], Context(values=at), _MARGIN)
             for value in dict.fromkeys([*found[::stride], *found[-1:]] if len(self.variates) < 5 else found[1:2]):
                 yield from self._grid(at | {self.variates[position].text: value}, position + 1)
+
+
+def _is_array(node: Formula, context: Context) -> bool:
+    match node:
+        case Name(text) | Index(Name(text)) if variable := context.variables.get(text):
+            return bool(variable.shape) and len(getattr(node, "indices", ())) <= len(variable.length)
+        case Mul(factors):
+            arrays = [each for each in factors if _is_array(each, context)]
+            return bool(arrays) and not isinstance(arrays[0], Transpose)
+        case Add() | Neg() | Div() | Pow():
+            return any(_is_array(each, context) for each in node.children())
+    return isinstance(node, Transpose | Array | Identity)
 
 
 def probes(range: Range, context: Context, margin: Fraction = Fraction(1, 10**6)) -> list[Fraction]:

@@ -38,7 +38,6 @@ from .supports import contiguous
 from .tokens import tokenize
 from .validation import check_distribution, check_link, check_value, check_values
 
-LABELS = ("Discrete", "Bernoulli", "Categorical")  # the families that a class label may have
 _LONG_LIST = re.compile(r"\[[-+0-9.eE,\s\[\]]{240,}\]")
 
 
@@ -95,7 +94,7 @@ def read_model(
         values=binder.values | size_from_counts(summaries, context),
         summaries=summaries,
         goals=tuple(draft.goals),
-        classify=_new_observation(draft, laws, binder, context),
+        classify=_new_observation(draft, binder, context),
         warnings=tuple(draft.warnings),
         spellings=draft.spellings,
         inferred=tuple(draft.inferred),
@@ -213,8 +212,8 @@ def _classes(label: str, draft: Draft) -> tuple[Formula, Formula]:
         raise ModelError(
             f"the class label `{label}` needs a distribution, such as `Discrete(1: 1/2, 2: 1/2)`", draft.where(label)
         )
-    if line.family not in LABELS:
-        raise ModelError("a class label is `Discrete`, `Bernoulli` or `Categorical`", line.place)
+    if not line.is_label:
+        raise ModelError("a class label is `Discrete`, `Bernoulli`, `Categorical` or a `pmf` on 0 and 1", line.place)
     values = contiguous(Range(values=tuple(value for value, _ in line.table))) if line.table else integers(0, 1)
     if label in draft.latent and not values.integer:
         raise ModelError(f"number the values of `{label}` in order, as in `Discrete(1: 1/2, 2: 1/2)`", line.place)
@@ -253,11 +252,11 @@ def _prior(line: Declaration, law: Distribution, draft: Draft, variables: Mappin
     return on_entries(law, variable.name, Span(index, first, settle(size + first - 1), size))
 
 
-def _new_observation(draft: Draft, laws: Laws, binder: Binder, context: Context) -> dict[str, Value]:
+def _new_observation(draft: Draft, binder: Binder, context: Context) -> dict[str, Value]:
     if not draft.classify:
         return {}
     place = draft.goals["classify"]
-    finite = [line.texts[0] for line, law in laws if line.kind == "sample" and law.family in LABELS]
+    finite = [line.texts[0] for line in draft.lines("sample") if line.is_label]
     labels = [*draft.classes.values()] or [text for text in finite if text not in draft.classify][:1]
     if not labels:
         example = "`c[n] ~ Discrete(1: 1/2, 2: 1/2); x[n] ~ Geometric(theta[c[n]])`"

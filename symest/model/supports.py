@@ -60,6 +60,12 @@ def own_support(line: Declaration, ranges: Ranges, discrete: bool) -> tuple[Rang
             raise ModelError("a density lives on an interval; for a list of values write `pmf(…)`", line.place)
         else:
             ranges.require(condition, line.place)
+
+    def may_meet(low: Link, high: Link) -> bool:
+        """A density needs an interval of some length."""
+        moving = not free_names(high.right - low.right).isdisjoint(line.texts)
+        return "=" in low.sign and "=" in high.sign and (discrete or moving)
+
     bounds: list[list[Link]] = []
     for text, point in reversed(list(zip(line.texts, points))):
         mine = [link for link in pending if point in link.relation.walk()]
@@ -69,7 +75,7 @@ def own_support(line: Declaration, ranges: Ranges, discrete: bool) -> tuple[Rang
             raise ModelError(f"cannot use {quoted(stuck[0].relation)} as a support: {advice}", line.place)
         pending = [link for link in pending if link not in mine]
         pending += [
-            Link(low.right, "<=" if "=" in low.sign and "=" in high.sign else "<", high.right)
+            Link(low.right, "<=" if may_meet(low, high) else "<", high.right)
             for low in found
             for high in found
             if ">" in low.sign and "<" in high.sign

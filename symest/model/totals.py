@@ -96,11 +96,15 @@ class _Check:
                     yield from filter(self.mass.allows, ({**centre, text: end} for end in ends))
 
     def infer_ranges(self, names: list[str]) -> None:
-        """From one valid point, follows each name in turn; then tries the ranges together."""
-        base = self._valid_point(names)
+        """From one valid point, follows each name in turn; then tries the ranges together.
+
+        A name that is tied to another, as by a < b, has no range of its own.
+        """
+        base, tied = self._valid_point(names), names_in(self.mass.constraints)
         for text, range in [
             (text, admissible_range(self.mass, text, base, self.given, text in self.draft.distributed))
             for text in names
+            if text not in tied
         ]:
             if range is None:
                 raise self._undecided([text])

@@ -1,4 +1,4 @@
-"""EM, full conditionals, the Laplace approximation, likelihood ratios and smoothers, each against its definition."""
+"""EM, full conditionals, Laplace's method, likelihood ratios, mean field and smoothers, each against its definition."""
 
 from random import Random
 
@@ -73,6 +73,31 @@ def likelihood_ratio(seed):
     statistic = 2 * (sample.logs(best) - sample.logs(null)).sum()
     expected = {"lrt.statistic": statistic, "lrt.p_value": stats.chi2(1).sf(statistic)}
     return against(sample.text(f"test t = {null}"), lambda: expected, 1e-4)(*expected)
+
+
+def mean_field(seed):
+    """A normal sample with a normal mean and a gamma precision, by coordinate ascent."""
+    random = Random(seed)
+    m, v, a, b = (random.choice(values) for values in ([-2, 0, 1], [1, 4, 25], [0.5, 2, 3], [0.5, 1, 2]))
+    x = np.random.default_rng(seed).normal(size=random.choice([1, 2, 5])).round(2) * (random.random() > 0.15) + 1
+    shape, rate = a + len(x) / 2, b
+    for _ in range(2000):
+        variance = 1 / (1 / v + len(x) * shape / rate)
+        mean = variance * (m / v + x.sum() * shape / rate)
+        squares = ((x - mean) ** 2 + variance).sum()
+        rate = b + squares / 2
+    log_t = special.digamma(shape) - np.log(rate)
+    elbo = (len(x) * (log_t - np.log(2 * np.pi)) - shape / rate * squares) / 2
+    elbo += stats.norm.logpdf(mean, m, np.sqrt(v)) - variance / (2 * v) + stats.norm.entropy(0, np.sqrt(variance))
+    elbo += a * np.log(b) - special.gammaln(a) + (a - 1) * log_t - b * shape / rate
+    elbo += stats.gamma.entropy(shape, scale=1 / rate)
+    expected = {"variational_mean.mu": mean, "variational_variance.mu": variance, "variational_mean.t": shape / rate}
+    expected["elbo"] = elbo
+    spread, prior = random.choice([("precision=t", f"Gamma({a}, {b})"), ("1/t", f"Gamma({a}, scale={1 / b})")])
+    text = (
+        f"x ~ Normal(mu, {spread}); mu ~ Normal({m}, {v}); t ~ {prior}; x = {x.round(2).tolist()}; derive variational"
+    )
+    return against(text, lambda: expected)(*expected)
 
 
 def smoother(seed):

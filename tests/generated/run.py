@@ -11,13 +11,13 @@ from collections import Counter
 
 import symest
 
-from .course import conditional_and_laplace, em, likelihood_ratio, smoother
+from .course import conditional_and_laplace, em, likelihood_ratio, mean_field, smoother
 from .maxima import maximum
-from .posteriors import posterior
+from .posteriors import decision, posterior
 from .vectors import logistic, normal_vectors, regression
 
-KINDS = [*[maximum] * 5, *[posterior] * 3, regression, logistic, normal_vectors]
-KINDS += [em, conditional_and_laplace, likelihood_ratio, smoother]
+COMMON = [*[maximum] * 5, *[posterior] * 3, regression, logistic, normal_vectors, em]
+KINDS = [*COMMON, conditional_and_laplace, likelihood_ratio, smoother, *COMMON, decision, likelihood_ratio, mean_field]
 
 
 def trial(seed):

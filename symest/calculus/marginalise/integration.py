@@ -197,7 +197,11 @@ class Integration:
 
     def _is_usable(self, total: Total) -> bool:
         """Whether it can be written and read, and does not cancel to nothing, as 1 + erf(z) does far in the tail."""
-        if total.status != "finite" or not total.value.has(*INCOMPLETE):
+        if total.status != "finite":
+            return True
+        if total.value.has(sympy.zeta) or any(f.args[0] not in (0, 1) for f in total.value.atoms(sympy.polygamma)):
+            return False
+        if not total.value.has(*INCOMPLETE):
             return True
         if len(sympy.Add.make_args(total.value)) > MAX_SPECIAL:
             return False
