@@ -82,7 +82,11 @@ def disagreement(model: RandomModel, results: list[dict]) -> str | None:
     return None
 
 
-def maximum(seed: int) -> Case:
-    model = random_model(seed)
+def incomplete(seed: int) -> Case:
+    return maximum(seed, cut=True)
+
+
+def maximum(seed: int, cut: bool = False) -> Case:
+    model = random_model(seed, cut=cut)
     keys = [f"{model.goal}.{name}" for name in model.spans]
     return Case(model.text, keys, lambda results: disagreement(model, [results[key] for key in keys]))

@@ -5,7 +5,8 @@ from random import Random
 import numpy as np
 from scipy import special
 
-from .case import against
+from .case import Case, against
+from .maxima import disagreement
 from .scalars import random_model
 
 REACH = 14  # of the grid, in a variable that stretches each range to the whole line
@@ -32,45 +33,56 @@ def masses(model, steps):
     return points, model.height(np.array(points)) + sum(np.meshgrid(*weights, indexing="ij"))
 
 
-def summaries(model, steps):
+def summaries(model, steps, levels=()):
+    """Of each parameter, with its quantiles at these levels."""
     points, logs = masses(model, steps)
     if not np.isfinite(evidence := special.logsumexp(logs)):
         return {}
-    mass, found = np.exp(logs - evidence), {"log_evidence": evidence}
-    for name, values in zip(model.spans, points):
-        found[f"mmse.{name}"] = mean = (mass * values).sum()
-        far = abs(values) > 1e4  # where a mean that does not exist shows itself
-        if (mass * abs(values))[far].sum() > 1e-6 * (1 + abs(mean)):
-            del found[f"mmse.{name}"]
+    found = {"log_evidence": evidence}
+    for k, name in enumerate(model.spans):
+        mass = np.moveaxis(np.exp(logs - evidence), k, 0).reshape(steps, -1).sum(axis=1)
+        values = np.moveaxis(points[k], k, 0).reshape(steps, -1)[:, 0]
+        mean, far = mass @ values, abs(values) > 1e4  # where a moment that does not exist shows itself
+        for key, terms in (("mmse", mass * values), ("posterior_variance", mass * (values - mean) ** 2)):
+            if abs(terms[far]).sum() < 1e-6 * (1 + abs(terms.sum())):
+                found[f"{key}.{name}"] = terms.sum()
+        near = np.interp(np.add.outer([-1e-5, 0, 1e-5], levels), mass.cumsum() - mass / 2, values)
+        if levels and np.ptp(near, axis=0).max() < 2e-3:  # and not in a gap between two modes
+            found[f"credible_interval.{name}"] = near[1]
     return found
 
 
-def agreed(find, model, within):
+def agreed(model, keys, within, levels=()):
     """Only what two grids agree on."""
     steps = 40_001 if len(model.spans) == 1 else 701
-    coarse, fine = find(model, steps), find(model, 3 * steps // 2)
-    return {key: value for key, value in fine.items() if abs(value - coarse.get(key, np.inf)) < within}
+    coarse, fine = summaries(model, steps, levels), summaries(model, 3 * steps // 2, levels)
+    return {key: fine[key] for key in keys if key in fine and np.all(abs(fine[key] - coarse.get(key, np.inf)) < within)}
 
 
 def posterior(seed):
     model = random_model(seed, goal="mmse, evidence")
     keys = ["log_evidence", *(f"mmse.{name}" for name in model.spans)]
-    return against(model.text, lambda: agreed(summaries, model, 1e-5), 1e-3)(*keys)
+    return against(model.text, lambda: agreed(model, keys, 1e-5), 1e-3)(*keys)
+
+
+def several_modes(seed):
+    model = random_model(seed, goal="posterior", bent=True)
+    keys = [f"{key}.{name}" for key in ("mmse", "posterior_variance", "credible_interval") for name in model.spans]
+    spread = against(model.text, lambda: agreed(model, keys, 2e-4, (0.025, 0.975)), 3e-3)(*keys)
+    modes = [f"map.{name}" for name in model.spans]
+
+    def fault(results):
+        return spread.fault(results) or disagreement(model, [results[key] for key in modes])
+
+    return Case(model.text, keys + modes, fault)
 
 
 def decision(seed):
-    """Under a loss that is linear on each side, the Bayes estimate is a quantile."""
+    """Under a loss that is linear on each side, the Bayes estimate is a quantile, if there is a mean."""
     model, (loss, level) = random_model(seed, goal="bayes"), Random(seed).choice(LOSSES)
 
-    def quantile(model, steps):
-        points, logs = masses(model, steps)
-        if not np.isfinite(logs.max()):
-            return {}
-        mass = special.softmax(logs).reshape(steps, -1).sum(axis=1)
-        near = np.interp(
-            level + np.array([-1e-5, 0, 1e-5]), mass.cumsum() - mass / 2, points[0].reshape(steps, -1)[:, 0]
-        )
-        has_mean = "mmse.a" in summaries(model, steps // 2)
-        return {"bayes.a": near[1]} if has_mean and np.ptp(near) < 1e-3 else {}  # not in a gap between two modes
+    def expected():
+        found = agreed(model, ["mmse.a", "credible_interval.a"], 2e-4, [level])
+        return {"bayes.a": found["credible_interval.a"]} if len(found) == 2 else {}
 
-    return against(f"{model.text}; loss(a, d) = {loss}", lambda: agreed(quantile, model, 2e-4), 3e-3)("bayes.a")
+    return against(f"{model.text}; loss(a, d) = {loss}", expected, 3e-3)("bayes.a")

@@ -1,6 +1,8 @@
 """Generated models against SciPy. To run the first 5,000, from the root of the project:
 
-python -m tests.generated.run 5000 [FIRST SEED] [PROCESSES]
+python -m tests.generated.run 5000 [FIRST SEED] [PROCESSES] [STEP]
+
+The seed modulo 30 fixes the kind of model, so a step of 30 keeps to one kind.
 """
 
 import multiprocessing
@@ -12,12 +14,13 @@ from collections import Counter
 import symest
 
 from .course import conditional_and_laplace, em, likelihood_ratio, mean_field, smoother
-from .maxima import maximum
-from .posteriors import decision, posterior
+from .maxima import incomplete, maximum
+from .posteriors import decision, posterior, several_modes
 from .vectors import logistic, normal_vectors, regression
 
-COMMON = [*[maximum] * 5, *[posterior] * 3, regression, logistic, normal_vectors, em]
-KINDS = [*COMMON, conditional_and_laplace, likelihood_ratio, smoother, *COMMON, decision, likelihood_ratio, mean_field]
+COMMON = [*[maximum] * 5, *[posterior] * 3, regression, logistic, normal_vectors]
+KINDS = [*COMMON, em, conditional_and_laplace, likelihood_ratio, smoother]
+KINDS += [*COMMON, several_modes, decision, incomplete, mean_field]
 
 
 def trial(seed):
@@ -40,8 +43,8 @@ def trial(seed):
 
 
 if __name__ == "__main__":
-    count, first, processes = [*map(int, sys.argv[1:]), *(5000, 0, os.cpu_count())[len(sys.argv) - 1 :]]
-    seeds, tally = range(first, first + count), Counter()
+    count, first, processes, step = [*map(int, sys.argv[1:]), *(5000, 0, os.cpu_count(), 1)[len(sys.argv) - 1 :]]
+    seeds, tally = range(first, first + count * step, step), Counter()
     with multiprocessing.Pool(processes, maxtasksperchild=50) as pool:
         for seed, (outcome, particulars) in zip(seeds, pool.imap(trial, seeds)):
             tally[outcome] += 1

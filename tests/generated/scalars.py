@@ -105,6 +105,15 @@ LINKS["unit"] = [
     *LINKS["open"][1:],
     ("2*{0}*(1 - {0})", lambda t, z: 2 * t * (1 - t), UNIT),
 ]
+BENT = [
+    "{0}*({0} - 1)",
+    "{0}*{0}",
+    "{0}^3 - 3*{0}",
+    "({} - z[i])^2",
+    "1 + ({} - 1)^2",
+    "{0} + 1/{0}",
+    "2*{0}*(1 - {0})",
+]
 # The text, SciPy's distribution and its support.
 PRIORS = [
     ("Normal(1, 2)", stats.norm(1, np.sqrt(2)), REAL),
@@ -129,12 +138,15 @@ class RandomModel:
     height: Callable[[Any], Any]
 
 
-def random_model(seed: int, goal: str = "") -> RandomModel:
-    """With a Bayesian goal, every parameter has a prior."""
+def random_model(seed: int, goal: str = "", bent: bool = False, cut: bool = False) -> RandomModel:
+    """With a Bayesian goal, every parameter has a prior.
+
+    If it is `bent`, no link is monotone where the kind allows. If it is `cut`, the law is censored or truncated.
+    """
     random = Random(seed)
     family, kinds, law = random.choice(FAMILIES)
     spans: dict[str, Span] = {}
-    arguments = [_argument(random, kind, spans, k == len(kinds) - 1) for k, kind in enumerate(kinds)]
+    arguments = [_argument(random, kind, spans, k == len(kinds) - 1, bent) for k, kind in enumerate(kinds)]
     priors = {name: [prior for prior in PRIORS if _within(prior[2], span)] for name, span in spans.items()}
     priors = {name: random.choice(found) for name, found in priors.items()} if goal or random.random() < 0.25 else {}
     spans = {name: priors[name][2] if priors else _narrowed(random, span) for name, span in spans.items()}
@@ -146,28 +158,58 @@ def random_model(seed: int, goal: str = "") -> RandomModel:
         return law(*(function(at, z) for _, function in arguments))
 
     x = _data(random, distribution([span.inner(random) for span in spans.values()]), size)
+    declared = family.format(*(f"({text})" if "{0}" in family else text for text, _ in arguments))
+    declared, x, log_density = _cut(random, declared, x) if cut else (declared, x, _log_density)
 
     def height(point: Any) -> Any:
         with np.errstate(all="ignore"):
-            frozen = distribution(point)
-            total = (frozen.logpmf if hasattr(frozen, "logpmf") else frozen.logpdf)(x).sum(axis=-1)
+            total = log_density(distribution(point), x).sum(axis=-1)
             total += sum(prior[1].logpdf(value) for prior, value in zip(priors.values(), point))
         allowed = np.all([span.holds(value) for span, value in zip(spans.values(), point)], axis=0)
         return np.where(allowed & (total < INF), total, -INF)
 
-    declared = family.format(*(f"({text})" if "{0}" in family else text for text, _ in arguments))
     lines = [f"x[i] ~ {declared}", f"x = {x.tolist()}", *[f"z = {z.tolist()}", "z > 0"] * ("z[" in declared)]
     lines += [f"{name} ~ {prior[0]}" for name, prior in priors.items()] + [f"derive {goal or 'map'}"] * bool(priors)
     lines += [line for name, span in spans.items() if not priors for line in span.declared(name)]
     return RandomModel("; ".join(lines), "map" if priors else "mle", spans, x, height)
 
 
-def _argument(random: Random, kind: str, spans: dict[str, Span], last: bool) -> tuple[str, Callable[..., Any]]:
+def _log_density(law: Any, x: Any) -> Any:
+    return (law.logpmf if hasattr(law, "logpmf") else law.logpdf)(x)
+
+
+def _cut(random: Random, declared: str, x: Any) -> tuple[str, Any, Callable[..., Any]]:
+    """At limits among the data."""
+    low, high, whole = np.quantile(x, 0.25, method="lower"), np.quantile(x, 0.75, method="higher"), x.dtype.kind == "i"
+    low, high = random.choice([(low, INF), (-INF, high), (low, high if high > low else INF)])
+    limits = {side: end for side, end in (("low", low), ("high", high)) if np.isfinite(end)}
+
+    def censored(law: Any, x: Any) -> Any:
+        return np.where(x == low, law.logcdf(low), np.where(x == high, law.logsf(high - whole), _log_density(law, x)))
+
+    def truncated(law: Any, x: Any) -> Any:
+        below, above = law.cdf(high) - law.cdf(low - whole), law.sf(low - whole) - law.sf(high)
+        mass = np.where(law.cdf(high) < 0.5, below, above)
+        rounding = 1e-8 * np.minimum(law.cdf(high), law.sf(low - whole)) + 1e-300
+        return _log_density(law, x) - np.log(np.where(mass > rounding, mass, np.nan))
+
+    if random.random() < 0.6:
+        text = ", ".join(f"{side}={end}" for side, end in limits.items())
+        return f"censored({declared}, {text})", np.clip(x, low, high).astype(x.dtype), censored
+    text = ", ".join(f"x[i] {'>=' if side == 'low' else '<='} {end}" for side, end in limits.items())
+    return f"truncated({declared}, {text})", np.clip(x, low, high).astype(x.dtype), truncated
+
+
+def _argument(
+    random: Random, kind: str, spans: dict[str, Span], last: bool, bent: bool
+) -> tuple[str, Callable[..., Any]]:
     """A number, or a link of a new parameter or of the one before."""
     if random.random() < 0.35 and (spans or not last):
         number = random.choice([0.5, 1, 2, 3])
         return str(number), lambda at, z: number + 0 * z
     text, link, span = LINKS[kind][0] if random.random() < 0.45 else random.choice(LINKS[kind])
+    if bent and (choices := [each for each in LINKS[kind] if each[0] in BENT]):
+        text, link, span = random.choice(choices)
     shared = "a" in spans and random.random() < 0.25
     name = "a" if shared or not spans else "b"
     spans[name] = span if not shared or _within(span, spans[name]) else spans[name]
