@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
 import sympy
 from sympy import Expr
@@ -24,6 +25,7 @@ from ..model.distributions import distribution, limits
 from ..rules import NoMatch, rule
 from .split import Split
 
+T = TypeVar("T", Formula, Expr)
 UNIT = Range(t.number(0), t.number(1))
 
 
@@ -79,6 +81,15 @@ KERNELS = (
 )
 
 
+def _coefficients(kernel: Kernel, x: Formula, found: Mapping[T, T], like: Callable[[Formula], T]) -> list[T] | None:
+    """Of the kernel's statistics, if it has just those that were found. `like` puts a formula into their form."""
+    statistics, fixed = list(map(like, kernel.statistics(x))), {like(k): like(v) for k, v in kernel.fixed(x).items()}
+    free = {key: each for key, each in found.items() if fixed.get(key) != each}
+    if len(found) - len(free) == len(fixed) and set(statistics[: kernel.needed]) <= free.keys() <= set(statistics):
+        return [free.get(each, like(t.number(0))) for each in statistics]
+    return None
+
+
 @frozen
 class Named:
     family: str
@@ -89,11 +100,8 @@ class Named:
 def of_number(found: Split, x: Formula, support: Range, context: Context) -> Named:
     scalars = Scalars(context)
     for kernel in (kernel for kernel in KERNELS if kernel.support == support.interior()):
-        statistics, fixed = kernel.statistics(x), kernel.fixed(x)
-        free = {key: each for key, each in found.coefficients.items() if fixed.get(key) != each}
-        has_fixed = len(found.coefficients) - len(free) == len(fixed)
-        if has_fixed and set(statistics[: kernel.needed]) <= free.keys() <= set(statistics):
-            arguments = kernel.arguments(*(free.get(statistic, t.number(0)) for statistic in statistics))
+        if (coefficients := _coefficients(kernel, x, found.coefficients, lambda each: each)) is not None:
+            arguments = kernel.arguments(*coefficients)
             return Named(kernel.family, tuple(_simplified(argument, scalars) for argument in arguments))
     raise NoMatch
 
@@ -166,11 +174,8 @@ def _by_table(
         return scalars.sympy(statistic).xreplace({scalars.sympy(x): u})
 
     for kernel in (kernel for kernel in KERNELS if not (kernel.support and kernel.support.integer)):
-        statistics = list(map(in_u, kernel.statistics(x)))
-        fixed = {in_u(key): scalars.sympy(value) for key, value in kernel.fixed(x).items()}
-        free = {key: each for key, each in found.items() if fixed.get(key) != each}
-        if len(found) - len(free) == len(fixed) and set(statistics[: kernel.needed]) <= free.keys() <= set(statistics):
-            values = [*(() if kernel.support else ends), *(free.get(each, sympy.S.Zero) for each in statistics)]
+        if (coefficients := _coefficients(kernel, x, found, in_u)) is not None:
+            values = [*(() if kernel.support else ends), *coefficients]
             letters = [Name(f"any:c{k}") for k, _ in enumerate(values)]
             meanings = dict(zip(map(scalars.sympy, letters), values))
             arguments = (scalars.sympy(each).xreplace(meanings) for each in kernel.arguments(*letters))

@@ -34,14 +34,14 @@ MAX_DEPTH = 60
 MAX_DIMENSION = 1000  # of a vector, and of the number of categories
 
 
-def constant(formula: Formula) -> Value | None:
-    """The number that a formula free of names stands for."""
+def constant(formula: Formula, context: Context | None = None) -> Value | None:
+    """The number that a formula stands for, if it has no names but those that the context fixes."""
     if isinstance(formula, Number):
         return formula.value
-    if free_names(formula) or isinstance(formula, Relation | Listing):
+    if free_names(formula) and not (context and context.values) or isinstance(formula, Relation | Listing):
         return None
     try:
-        value = evaluate(formula, Context())
+        value = evaluate(formula, context or Context())
     except Undefined:
         return None
     return value if is_scalar(value) else None

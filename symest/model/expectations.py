@@ -12,7 +12,8 @@ import sympy
 from sympy import Expr
 
 from ..algebra.integrals import Total, integrate, series
-from ..algebra.signs import sign
+from ..algebra.inverses import undone
+from ..algebra.signs import sides
 from ..errors import ModelError, Place
 from ..formula.context import Context, Range, Variable
 from ..formula.from_sympy import Style, from_sympy
@@ -29,7 +30,6 @@ from ..formula.tree import (
     Formula,
     Index,
     Integral,
-    Mul,
     Name,
     Neg,
     Pow,
@@ -38,15 +38,18 @@ from ..formula.tree import (
     call,
     chain,
     free_names,
+    mul,
     number,
     substitute,
 )
 from ..formula.values import Undefined
-from ..judge import typical_sign
+from ..judge import judge, typical_sign
+from ..judge.claims import Comparison
+from ..rules import NoMatch
 from .arithmetic import fill, settle
 from .constants import constant
 from .draft import everywhere
-from .inequalities import Link, decide, intersect, is_empty, is_scalar_product, links, sign_of
+from .inequalities import Link, around_inner_product, decide, intersect, is_empty, links, sign_of, whole
 from .problem import Distribution
 from .spelling import spell
 
@@ -63,9 +66,11 @@ class _Scalars:
         self.names: dict[Formula, Name] = {}
 
     def _plain(self, node: Formula) -> Formula | None:
-        inner = isinstance(node, Mul) and not is_scalar_product(node, self.outer)
-        if not (inner or isinstance(node, Index | Apply | Fold | Integral)):
-            return None
+        if parts := around_inner_product(node, self.outer):
+            return mul(everywhere(self._plain)(parts[0]), self._name(parts[1]), everywhere(self._plain)(parts[2]))
+        return self._name(node) if isinstance(node, Index | Apply | Fold | Integral) else None
+
+    def _name(self, node: Formula) -> Name:
         if node not in self.names:
             self.names[node] = name = Name(f"#{len(self.names)}")
             own = self.outer.variables.get(spell(node.base)) if isinstance(node, Index) else None
@@ -85,8 +90,7 @@ class _Scalars:
         self.context = self.context.assume(*(tie for tie in plain if "in" not in tie.signs))
 
     def sign(self, expression: Expr) -> int | None:
-        found = sign(expression, self.context)
-        return 1 if found.positive else -1 if found.negative else 0 if found.zero else None
+        return sides(self.context)(expression)
 
     def written(self, expression: Expr) -> Formula:
         """With Φ for the error function."""
@@ -156,23 +160,6 @@ def probability(law: Distribution, event: Range, context: Context) -> Formula:
     found = _mass(law, kept, context)
     ordered = Link(kept.low, "<=", kept.high) if kept.low and kept.high else None
     return Cases(((found, ordered.relation), (ZERO, None))) if ordered and not decide(ordered, context) else found
-
-
-def whole(range: Range, context: Context) -> Range:
-    """The whole numbers in a range."""
-
-    def is_whole(end: Formula) -> bool:
-        with suppress(Undefined):
-            return bool(to_sympy(end, context).is_integer)
-        return False
-
-    if range.values:
-        return range
-    for side, inward, outward in (("low", "ceil", "floor"), ("high", "floor", "ceil")):
-        if (end := getattr(range, side)) and free_names(end) and not is_whole(end):
-            rounded = call(inward if getattr(range, f"{side}_closed") else outward, end)
-            range = replace(range, **{side: rounded})  # type: ignore[arg-type]
-    return intersect(Range(integer=True), range, context)
 
 
 def _total(terms: list[Formula]) -> Formula:
@@ -301,33 +288,14 @@ def quantile(law: Distribution, share: Formula, context: Context) -> Formula | N
     q, level = Name("#q"), Name("#level")
     context = context.declare(Variable(q, law.support[0].interior(), "observed"), Variable(level, Range(ZERO, ONE)))
     scalars = _Scalars(context)
-    with suppress(Undefined, NotImplementedError):
+    with suppress(Undefined, NotImplementedError, NoMatch):
         function = probability(law, Range(high=q), context)
         unknown = everywhere(lambda n: Apply(Name("#Phi"), n.arguments) if n == call("Phi", *n.children()) else None)
         if any(q.text in free_names(node) for node in function.walk() if isinstance(node, Integral | Cases)):
             return None
         left = to_sympy(unknown(everywhere(scalars._plain)(function)), scalars.context)
-        found = _undone(left, symbol(level, scalars.context), symbol(q, context), scalars)
-        if found is not None:
-            return fill(scalars.written(found), {level: share})
+        inverses = {"atan": sympy.tan, "#Phi": _PHI_INVERSE}
+        found = scalars.written(undone(left, symbol(q, context), symbol(level, scalars.context), inverses))
+        if judge(Comparison(substitute(function, {q: found}), "=", level), context).holds:
+            return fill(found, {level: share})
     return None
-
-
-def _undone(left: Expr, right: Expr, q: Expr, scalars: _Scalars) -> Expr | None:
-    """The q with left = right, where `left` is monotone in q because a distribution function is."""
-    inverses = {"exp": sympy.log, "log": sympy.exp, "atan": sympy.tan, "#Phi": _PHI_INVERSE}
-    while left != q:
-        if left.count(q) != 1 and (left := sympy.factor(left)).count(q) != 1:
-            return None
-        fixed, moving = left.as_independent(q, as_Add=left.is_Add)
-        if left.is_Add or left.is_Mul:
-            left, right = moving, right - fixed if left.is_Add else right / fixed
-        elif left.is_Pow and not left.base.has(q):
-            left, right = left.exp, sympy.log(right) / sympy.log(left.base)
-        elif left.is_Pow and (left.exp == -1 or scalars.sign(left.base) == 1):
-            left, right = left.base, right ** (1 / left.exp)
-        elif type(left).__name__ in inverses:
-            left, right = left.args[0], inverses[type(left).__name__](right)
-        else:
-            return None
-    return right

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from ..algebra.signs import Sign, holds, sign
 from ..formula.context import Context, Range
 from ..formula.numerals import numeral
 from ..formula.tidy import tidy
+from ..formula.to_sympy import to_sympy
 from ..formula.tree import (
     INFINITY,
     Add,
@@ -18,10 +20,13 @@ from ..formula.tree import (
     Div,
     Formula,
     Identity,
+    Index,
     Mul,
+    Name,
     Neg,
     Pow,
     Relation,
+    Transpose,
     add,
     call,
     chain,
@@ -29,7 +34,7 @@ from ..formula.tree import (
     mul,
     number,
 )
-from ..formula.values import compare
+from ..formula.values import Undefined, compare
 from .arithmetic import settle
 from .constants import constant
 
@@ -60,14 +65,15 @@ def links(relation: Relation) -> list[Link]:
 
 
 def decide(link: Link, context: Context) -> bool | None:
-    left, right = constant(link.left), constant(link.right)
+    """By the context's values, where they fix both sides."""
+    left, right = constant(link.left, context), constant(link.right, context)
     if left is not None and right is not None:
         return compare(left, right) in _TRUE_FOR[link.sign]
     return holds(link.relation, context)
 
 
 def sign_of(formula: Formula, context: Context) -> Sign:
-    value = constant(formula)
+    value = constant(formula, context)
     return sign(formula, context) if value is None else Sign.of(compare(value, constant(ZERO)))
 
 
@@ -96,12 +102,29 @@ def _tighter(
     (a, a_closed), (b, b_closed) = first, second
     if a is None or b is None:
         return second if a is None else first
-    if a == b or constant(a) is not None and constant(a) == constant(b):
+    if a == b or decide(Link(a, "=", b), context):
         return a, a_closed and b_closed
     for (end, closed), other in ((first, b), (second, a)):
         if end is not None and decide(Link(end, beyond + "=", other), context):
             return end, closed
     return call("max" if beyond == ">" else "min", a, b), a_closed and b_closed
+
+
+def whole(range: Range, context: Context) -> Range:
+    """The whole numbers in a range."""
+
+    def is_whole(end: Formula) -> bool:
+        with suppress(Undefined):
+            return bool(to_sympy(end, context).is_integer)
+        return False
+
+    if range.values:
+        return range
+    for side, inward, outward in (("low", "ceil", "floor"), ("high", "floor", "ceil")):
+        if (end := getattr(range, side)) and free_names(end) and not is_whole(end):
+            rounded = call(inward if getattr(range, f"{side}_closed") else outward, end)
+            range = replace(range, **{side: rounded})  # type: ignore[arg-type]
+    return intersect(Range(integer=True), range, context)
 
 
 def _whole(range: Range) -> Range:
@@ -171,10 +194,13 @@ def _step(link: Link, unknowns: Collection[str], context: Context) -> list[Link]
             return _divide(link, unknowns, context)
         case Call("log", (argument,)):
             return [Link(argument, kind, call("exp", right)), Link(argument, ">", ZERO)]
-        case Call("exp" | "sigmoid" as function, (argument,)) if (end := constant(right)) is not None:
-            if end <= 0 or function == "sigmoid" and end >= 1:
-                return [] if above == (end <= 0) else None
-            return [Link(argument, kind, call("log", right if function == "exp" else _simplest(right / (1 - right))))]
+        case Call("exp" | "sigmoid" as function, (argument,)):
+            under = decide(Link(right, "<=", ZERO), context)
+            over = function == "sigmoid" and decide(Link(right, ">=", ONE), context)
+            if under or over:
+                return [] if above == bool(under) else None
+            odds = right if function == "exp" else _simplest(right / (1 - right))
+            return [Link(argument, kind, call("log", odds))] if under is over is False else None
         case Call("sqrt", (argument,)) if sign_of(right, context).nonnegative:
             return [Link(argument, kind, right**2), Link(argument, ">=", ZERO)]
         case Call("abs", (base,)) | Pow(base, _) if left in (call("abs", base), base**2):
@@ -212,6 +238,26 @@ def is_scalar_product(formula: Formula, context: Context) -> bool:
         return not arrays or isinstance(factor, Call) and factor.function != "diag"
 
     return all(scalar(factor) for factor, _ in factors(formula))
+
+
+def around_inner_product(product: Formula, context: Context) -> tuple[Formula, Formula, Formula] | None:
+    """What stands before the vectors and matrices of a product, they themselves, and what follows them."""
+    parts = product.factors if isinstance(product, Mul) else ()
+    if not (arrays := [k for k, each in enumerate(parts) if _is_array(each, context)]):
+        return None
+    return mul(*parts[: arrays[0]]), mul(*parts[arrays[0] : arrays[-1] + 1]), mul(*parts[arrays[-1] + 1 :])
+
+
+def _is_array(node: Formula, context: Context) -> bool:
+    match node:
+        case Name(text) | Index(Name(text)) if variable := context.variables.get(text):
+            return bool(variable.shape) and len(getattr(node, "indices", ())) <= len(variable.length)
+        case Mul(factors):
+            arrays = [each for each in factors if _is_array(each, context)]
+            return bool(arrays) and not isinstance(arrays[0], Transpose)
+        case Add() | Neg() | Div() | Pow():
+            return any(_is_array(each, context) for each in node.children())
+    return isinstance(node, Transpose | Array | Identity)
 
 
 def _divide(link: Link, unknowns: Collection[str], context: Context) -> list[Link] | None:

@@ -11,7 +11,7 @@ from typing import Any
 import sympy
 
 from ..algebra.integrals import integrate, series
-from ..algebra.signs import sign
+from ..algebra.signs import sides
 from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import Evaluator, evaluate
 from ..formula.from_sympy import Style, from_sympy
@@ -19,20 +19,12 @@ from ..formula.numerals import numeral
 from ..formula.to_sympy import symbol, to_sympy
 from ..formula.tree import (
     INFINITY,
-    Add,
     Apply,
-    Array,
-    Div,
     Fold,
     Formula,
-    Identity,
     Index,
     Integral,
-    Mul,
     Name,
-    Neg,
-    Pow,
-    Transpose,
     add,
     free_names,
     mul,
@@ -43,6 +35,7 @@ from ..formula.values import OutOfReach, Undefined, Value, exact, precision, rea
 from ..judge import typical_sign
 from ..judge.points import Point, points
 from .draft import everywhere, names_in
+from .inequalities import around_inner_product
 from .problem import Distribution
 from .ranges import Ranges
 from .spelling import spell
@@ -70,12 +63,8 @@ class Mass:
                 name = node.base if isinstance(node.indices[0], Name | Index) else Name(spell(node))
                 variables[name.text] = replace(own, name=name, length=())
                 return name
-            if isinstance(node, Mul) and (
-                arrays := [k for k, each in enumerate(node.factors) if _is_array(each, context)]
-            ):
-                first, last = arrays[0], arrays[-1] + 1
-                before, inner, after = node.factors[:first], node.factors[first:last], node.factors[last:]
-                return mul(*map(change, before), opaque(mul(*inner)), *map(change, after))
+            if parts := around_inner_product(node, context):
+                return mul(change(parts[0]), opaque(parts[1]), change(parts[2]))
             return opaque(node) if isinstance(node, Apply | Index) else None
 
         def opaque(node: Formula) -> Name:
@@ -126,10 +115,6 @@ class Mass:
         def converted(formula: Formula) -> Any:
             return to_sympy(substitute(formula, numbers), context)
 
-        def oracle(expression: Any) -> int | None:
-            found = sign(expression, context)
-            return 1 if found.positive else -1 if found.negative else 0 if found.zero else None
-
         with suppress(Undefined):
             total = converted(self.density)
             for variate, support in reversed(list(zip(self.variates, self.supports))):
@@ -141,10 +126,11 @@ class Mass:
                 if terms:
                     total = sympy.Add(*(total.xreplace({x: value}) for value in terms))
                     continue
-                found = (series if self.discrete else integrate)(total, x, low, high, oracle)
+                found = (series if self.discrete else integrate)(total, x, low, high, sides(context))
                 if found.status != "finite" or found.conditions:
                     return sympy.oo if found.status == "divergent" else None
-                total = found.reduced
+                is_number = variate == self.variates[0] and not found.value.free_symbols
+                total = found.value if is_number and found.value.has(sympy.exp) else found.reduced  # or slow to factor
             return None if total.has(sympy.nan, sympy.zoo, sympy.I) else total
         return None
 
@@ -193,18 +179,6 @@ class Mass:
             found = probes(self.supports[position], Context(values=at), _MARGIN)
             for value in dict.fromkeys([*found[::stride], *found[-1:]] if len(self.variates) < 5 else found[1:2]):
                 yield from self._grid(at | {self.variates[position].text: value}, position + 1)
-
-
-def _is_array(node: Formula, context: Context) -> bool:
-    match node:
-        case Name(text) | Index(Name(text)) if variable := context.variables.get(text):
-            return bool(variable.shape) and len(getattr(node, "indices", ())) <= len(variable.length)
-        case Mul(factors):
-            arrays = [each for each in factors if _is_array(each, context)]
-            return bool(arrays) and not isinstance(arrays[0], Transpose)
-        case Add() | Neg() | Div() | Pow():
-            return any(_is_array(each, context) for each in node.children())
-    return isinstance(node, Transpose | Array | Identity)
 
 
 def probes(range: Range, context: Context, margin: Fraction = Fraction(1, 10**6)) -> list[Fraction]:

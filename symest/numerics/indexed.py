@@ -57,10 +57,6 @@ class OverIndices(FloatEvaluator):
         self._batched = self._batched | values.keys() if batched else self._batched - values.keys()
         self._forget(*values)
 
-    def unset(self, *names: str) -> None:
-        self.given = {text: value for text, value in self.given.items() if text not in names}
-        self._forget(*names)
-
     def members(self, formula: Formula, indices: Sequence[tuple[Name, Formula, Formula]] = (), rank: int = 0) -> Floats:
         """As `as_floats` has it, for each index from its first value to its last. `rank` is 1 for a vector."""
         with np.errstate(all="ignore"), self._bound(self.at):

@@ -9,22 +9,14 @@ import sympy
 
 from ...algebra.signs import sign
 from ...algebra.sums import Summation
+from ...density.powers import Power, powers_of
 from ...formula import tree as t
 from ...formula.context import Range, integers
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
-from ...frozen import frozen
 from ...narrate.page import Page
 
 ONE = t.number(1)
-
-
-@frozen
-class Power:
-    """The base is as written and is never negative; the exponent is a SymPy expression."""
-
-    base: Formula
-    exponent: Any
 
 
 class Factoriser:
@@ -38,33 +30,34 @@ class Factoriser:
     def powers(self, density: Formula) -> list[Power]:
         return merged(self.page, self._split(density, sympy.S.One))
 
-    def _split(self, base: Formula, exponent: Any, settled: bool = False) -> Iterator[Power]:
-        match base:
-            case t.Group(body):
-                yield from self._split(body, exponent, settled)
-            case t.Call("exp", (argument,)) | t.Pow(t.Constant("e"), argument):
-                terms = argument.terms if isinstance(argument, t.Add) else (argument,)
-                yield from (Power(t.E, exponent * self.page.sympy(term)) for term in terms)
-            case t.Call("sqrt", (t.Mul() as scale,)) if len(t.free_names(scale)) <= 1:
-                yield Power(scale, exponent / 2)  # 2πσ² stays whole
-            case t.Call("sqrt", (argument,)):
-                yield from self._split(argument, exponent / 2, settled)
-            case t.Pow(inner, power) if not self._hides_sign(inner, power):
-                yield from self._split(inner, exponent * self.page.sympy(power), settled)
-            case t.Mul(factors) if self._is_separable(factors):
-                for factor in factors:
-                    yield from self._split(factor, exponent, settled)
-            case t.Div(top, bottom) if self._is_separable((top, bottom)):
-                yield from self._split(top, exponent, settled)
-                yield from self._split(bottom, -exponent, settled)
-            case t.Neg() | t.Mul() | t.Div() if (unsigned := self._unsigned(base)) != base:
+    def _split(self, product: Formula, times: Any, settled: bool = False) -> Iterator[Power]:
+        """No base is ever negative."""
+        for power in powers_of(self.page, Power(product, times), self._opens):
+            base, exponent = power.base, power.exponent
+            if isinstance(base, t.Neg | t.Mul | t.Div) and (unsigned := self._unsigned(base)) != base:
                 yield from self._split(unsigned, exponent, settled)
-            case _ if not settled and (parts := self._by_cases(base) or self._factorised(base, exponent)):
+            elif isinstance(base, t.Call) and base.function == "sqrt":
+                yield Power(base.arguments[0], exponent / 2)
+            elif not settled and (parts := self._by_cases(base) or self._factorised(base, exponent)):
                 powers = [power for part, count in parts for power in self._split(part, count, settled=True)]
                 self.identities.append(t.equal(base, product_of(self.page, powers)))
                 yield from (Power(power.base, exponent * power.exponent) for power in powers)
-            case _ if base != ONE:
-                yield Power(base, exponent)
+            elif base != ONE:
+                yield power
+
+    def _opens(self, power: Power) -> bool:
+        context = self.page.context
+        match power.base:
+            case t.Call("sqrt", (t.Mul() as scale,)):  # 2πσ² stays whole
+                return len(t.free_names(scale)) > 1
+            case t.Pow(inner, times):  # an even power hides a sign
+                exponent = self.page.sympy(times)
+                return not (exponent.is_Rational and exponent.p % 2 == 0) or sign(inner, context).nonnegative
+            case t.Mul() | t.Div():  # it is not negative, so the last factor takes its sign from the others
+                *others, longest = sorted(power.base.children(), key=lambda factor: len([*factor.walk()]))
+                doubts = sum(not sign(factor, context).nonnegative for factor in others)
+                return doubts == 0 or doubts == 1 and sign(longest, context).nonnegative
+        return True
 
     def _unsigned(self, base: Formula) -> Formula:
         """A product that is not negative equals that of its factors' sizes: -p/log(1 - p) is p/(-log(1 - p))."""
@@ -98,16 +91,6 @@ class Factoriser:
             return []
         self.switches.append(self.page.write(switch))
         return [(self.page.write(value), share) for value, share in cases]
-
-    def _hides_sign(self, base: Formula, power: Formula) -> bool:
-        exponent = self.page.sympy(power)
-        return exponent.is_Rational and exponent.p % 2 == 0 and not sign(base, self.page.context).nonnegative
-
-    def _is_separable(self, factors: Iterable[Formula]) -> bool:
-        """In a product that is not negative, the last factor takes its sign from the others."""
-        *others, longest = sorted(factors, key=lambda factor: len([*factor.walk()]))
-        doubts = sum(not sign(factor, self.page.context).nonnegative for factor in others)
-        return doubts == 0 or doubts == 1 and sign(longest, self.page.context).nonnegative
 
     def _factorised(self, base: Formula, exponent: Any) -> list[tuple[Formula, Any]]:
         """`1 - 1/(1 + μ)` as μ and 1 + μ with their multiplicities; nothing where the base is better as it is."""

@@ -9,6 +9,7 @@ import sympy
 
 from ...algebra.signs import sign
 from ...algebra.sums import Summation
+from ...density.powers import Power
 from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tidy import tidy
@@ -16,7 +17,7 @@ from ...formula.tree import Formula, Relation
 from ...frozen import frozen
 from ...model.problem import Sample
 from ...narrate.page import Page
-from .factors import Factoriser, Power, log_terms, merged, product_of, signed, times
+from .factors import Factoriser, log_terms, merged, product_of, signed, times
 from .statistics import Forms, Piece, Statistics, assembled
 from .summary import count_of, over
 from .support import conditions, moving_ends

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 import sympy
+from sympy import Expr
 
 from ...algebra.rewriting import factored, gathered, scaled, size
+from ...density.powers import Power, powers_of
 from ...formula import tree as t
 from ...formula.context import Context
 from ...formula.evaluate import evaluate
@@ -18,6 +21,7 @@ from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
 from ...frozen import frozen
+from ...narrate.page import Page
 from ...rules import rule
 from .integration import Integration
 
@@ -95,8 +99,8 @@ class Factors:
 
     work: Integration
     constant: Formula
-    powers: dict[Formula, Any]
-    exponent: dict[Any, Any]
+    powers: dict[Formula, Expr]
+    exponent: dict[Expr, Expr]
     merged: bool
 
     @property
@@ -123,26 +127,26 @@ class Factors:
         logs = (self._weighted(power, _log(base)) for base, power in self.powers.items())
         return t.add(*logs, *self.terms)
 
-    def _power(self, base: Formula, power: Any) -> Formula:
+    def _power(self, base: Formula, power: Expr) -> Formula:
         return t.call("sqrt", base) if power == sympy.S.Half else tidy(base ** self.work.page.write(power))
 
-    def _times(self, coefficient: Any, shape: Any) -> Formula:
+    def _times(self, coefficient: Expr, shape: Expr) -> Formula:
         negative = _is_subtracted(coefficient)
         term = self.work.page.write(scaled(_compact(-coefficient if negative else coefficient), shape))
         return t.Neg(term) if negative else term
 
-    def _weighted(self, power: Any, term: Formula) -> Formula:
+    def _weighted(self, power: Expr, term: Formula) -> Formula:
         negative = _is_subtracted(power)
         term = tidy(self.work.page.write(-power if negative else power) * term)
         return t.Neg(term) if negative else term
 
 
-def _compact(expression: Any) -> Any:
+def _compact(expression: Expr) -> Expr:
     """With the common factors of its sums outside them, which SymPy likes to multiply back in."""
     return min(gathered(expression), expression, key=size)
 
 
-def _is_subtracted(coefficient: Any) -> bool:
+def _is_subtracted(coefficient: Expr) -> bool:
     return all(term.as_coeff_Mul()[0] < 0 for term in sympy.Add.make_args(coefficient))
 
 
@@ -154,93 +158,68 @@ def _log(base: Formula) -> Formula:
 
 @rule
 def separate(work: Integration, product: Formula, names: Iterable[Name]) -> Factors:
-    sorter = _Sorter(work, tuple(names))
-    sorter.take(product, sympy.S.One)
-    page = work.page
-    constants = [sorter.constant(bases, power) for power, bases in sorter.constants.items()]
-    if (rest := sorter.exponent.pop(sympy.S.One, 0)) != 0:
-        constants.append(t.call("exp", page.write(sympy.Add(*map(_compact, sympy.Add.make_args(rest))))))
-    powers = {base: total for base, power in sorter.powers.values() if (total := _collected(power)) != 0}
-    exponent = {shape: coefficient for shape, coefficient in sorter.exponent.items() if coefficient != 0}
-    return Factors(work, under_one_root(work, *constants), powers, exponent, sorter.merged)
+    page, names, merged = work.page, tuple(names), False
+    constants: dict[Expr, list[Formula]] = {}
+    powers: dict[Formula | Expr, Power] = {}
+    exponent: dict[Expr, Expr] = defaultdict(int)
+    for each in powers_of(page, Power(product, sympy.S.One), partial(_opens, work, names)):
+        base, power, logarithm = each.base, each.exponent, None
+        match base:
+            case t.Call("exp", (argument,)):
+                merged |= _holds(base, names) and bool(exponent.keys() - {1})
+                logarithm = page.sympy(argument)
+            case t.Call("gamma", (t.Number(k),)) if k.denominator == 1 and 0 < k <= MAX_FACTORIAL + 1:
+                constants.setdefault(power, []).append(t.number(math.factorial(int(k) - 1)))
+            case _ if not _holds(base, names):
+                constants.setdefault(power, []).append(base)
+            case t.Pow(inner, times) if not _holds(inner, names):
+                merged, logarithm = True, page.sympy(times) * sympy.log(page.sympy(inner))
+            case _:
+                key = base if isinstance(base, t.Fold | t.Call) else page.sympy(base)
+                merged |= key in powers
+                powers[key] = Power(old.base, old.exponent + power) if (old := powers.get(key)) else each
+        for coefficient, shape in () if logarithm is None else _terms(logarithm * power, list(map(page.sympy, names))):
+            exponent[shape] += coefficient
+    fixed = [_constant(page, bases, power) for power, bases in constants.items()]
+    if (rest := exponent.pop(sympy.S.One, 0)) != 0:
+        fixed.append(t.call("exp", page.write(sympy.Add(*map(_compact, sympy.Add.make_args(rest))))))
+    kept = {each.base: total for each in powers.values() if (total := _collected(each.exponent)) != 0}
+    return Factors(work, under_one_root(work, *fixed), kept, {x: c for x, c in exponent.items() if c != 0}, merged)
 
 
-def _collected(power: Any) -> Any:
+def _holds(formula: Formula, names: Iterable[Name]) -> bool:
+    return not t.free_names(formula).isdisjoint(name.text for name in names)
+
+
+def _opens(work: Integration, names: tuple[Name, ...], power: Power) -> bool:
+    """(ab)^p is a^p b^p for a whole p, or if at most one factor is not known to be positive."""
+    is_whole, varies = power.exponent.is_Integer, _holds(power.base, names)
+    match power.base:
+        case t.Mul() | t.Div():
+            return is_whole or varies and sum(work.sign(work.page.sympy(f)) != 1 for f in power.base.children()) < 2
+        case t.Pow(base, exponent):
+            return varies and not _holds(exponent, names) and (is_whole or work.sign(work.page.sympy(base)) == 1)
+    return varies and getattr(power.base, "function", "") == "sqrt"
+
+
+def _collected(power: Expr) -> Expr:
     return min(sympy.expand(power), power, key=sympy.count_ops) if power.is_Add else power
 
 
-class _Sorter:
-    def __init__(self, work: Integration, names: tuple[Name, ...]) -> None:
-        self.work, self.page = work, work.page
-        self.names, self.symbols = {name.text for name in names}, [work.page.sympy(name) for name in names]
-        self.constants: dict[Any, list[Formula]] = {}
-        self.powers: dict[Any, tuple[Formula, Any]] = {}
-        self.exponent: dict[Any, Any] = {}
-        self.merged = False
+def _terms(exponent: Expr, symbols: list[Expr]) -> Iterator[tuple[Expr, Expr]]:
+    for term in sympy.Add.make_args(exponent):
+        coefficient, shape = term.as_independent(*symbols, as_Add=False)
+        if shape.is_Add:
+            yield from ((coefficient * inner, each) for inner, each in _terms(shape, symbols))
+        else:
+            yield coefficient, shape
 
-    def varies(self, formula: Formula) -> bool:
-        return not self.names.isdisjoint(t.free_names(formula))
 
-    def take(self, factor: Formula, power: Any) -> None:
-        """Multiplies by factor^power."""
-        sympy_of = self.page.sympy
-        match factor:
-            case t.Call("exp", (argument,)):
-                self.merged |= self.varies(factor) and bool(self.exponent.keys() - {1})
-                self._exponential(sympy_of(argument) * power)
-            case t.Mul(factors) if self._splits(factor, power):
-                for each in factors:
-                    self.take(each, power)
-            case t.Div(top, bottom) if self._splits(factor, power):
-                self.take(top, power)
-                self.take(bottom, -power)
-            case t.Call("gamma", (t.Number(k),)) if k.denominator == 1 and 0 < k <= MAX_FACTORIAL + 1:
-                self.take(t.number(math.factorial(int(k) - 1)), power)
-            case _ if not self.varies(factor):
-                self.constants.setdefault(power, []).append(factor)
-            case t.Group(body):
-                self.take(body, power)
-            case t.Call("sqrt", (base,)):
-                self.take(base, power / 2)
-            case t.Pow(base, exponent) if self.varies(exponent) and not self.varies(base):
-                self.merged = True
-                self._exponential(sympy_of(exponent) * power * sympy.log(sympy_of(base)))
-            case t.Pow(base, exponent) if not self.varies(exponent) and (power.is_Integer or self._is_positive(base)):
-                self.take(base, sympy_of(exponent) * power)
-            case _:
-                key = factor if isinstance(factor, t.Fold | t.Call) else sympy_of(factor)
-                self.merged |= key in self.powers
-                base, so_far = self.powers.get(key, (factor, 0))
-                self.powers[key] = base, so_far + power
-
-    def _splits(self, product: Formula, power: Any) -> bool:
-        """(ab)^p is a^p b^p for a whole p, or if at most one factor is not known to be positive."""
-        return (
-            power.is_Integer or self.varies(product) and sum(not self._is_positive(f) for f in product.children()) < 2
-        )
-
-    def _is_positive(self, formula: Formula) -> bool:
-        return self.work.sign(self.page.sympy(formula)) == 1
-
-    def _exponential(self, exponent: Any) -> None:
-        for coefficient, shape in self._terms(exponent):
-            self.exponent[shape] = self.exponent.get(shape, 0) + coefficient
-
-    def _terms(self, expression: Any) -> Iterator[tuple[Any, Any]]:
-        for term in sympy.Add.make_args(expression):
-            coefficient, shape = term.as_independent(*self.symbols, as_Add=False)
-            if shape.is_Add:
-                yield from ((coefficient * inner, each) for inner, each in self._terms(shape))
-            else:
-                yield coefficient, shape
-
-    def constant(self, bases: list[Formula], power: Any) -> Formula:
-        if power in (1, -1):
-            return fraction(*(base if power == 1 else t.Div(ONE, base) for base in bases))
-        base = self.page.write(self.page.sympy(t.mul(*bases)))
-        if power.is_Rational or not t.free_names(base) and base == ONE:
-            return self.page.write(self.page.sympy(base) ** power)
-        return base ** self.page.write(power)
+def _constant(page: Page, bases: list[Formula], power: Expr) -> Formula:
+    if power in (1, -1):
+        return fraction(*(base if power == 1 else t.Div(ONE, base) for base in bases))
+    base = page.write(page.sympy(t.mul(*bases)))
+    return page.write(page.sympy(base) ** power) if power.is_Rational or base == ONE else base ** page.write(power)
 
 
 def worked_out(formula: Formula) -> Formula:

@@ -4,26 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
-import sympy
-
-from ...algebra.signs import sign
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range
 from ...formula.evaluate import ORDER
 from ...formula.tidy import tidy
-from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Undefined
+from ...formula.tree import Name, Relation
 from ...frozen import frozen
 from ...kernel.posteriors import on_region
+from ...model.inequalities import Link, intersect, isolate, whole
 from ...rules import rule
 from .integration import Integration, Weight
-
-
-class End(NamedTuple):
-    at: Formula
-    closed: bool
 
 
 @frozen
@@ -44,16 +35,13 @@ class Region:
 
 def region(work: Integration, ranges: Mapping[Name, Range], relations: Iterable[Relation]) -> Region:
     """The part of `ranges` on which the relations hold. Of two rival ends that cannot be compared, it takes the max."""
-    lows = {name: [End(r.low, r.low_closed)] * (r.low is not None) for name, r in ranges.items()}  # type: ignore[arg-type]
-    highs = {name: [End(r.high, r.high_closed)] * (r.high is not None) for name, r in ranges.items()}  # type: ignore[arg-type]
-    couplings = []
-    for link in (t.chain(*link) for relation in relations for link in relation.links()):
-        inside = [name for name in ranges if name.text in t.free_names(link)]
-        if len(inside) == 1 and (bound := _solved(work, link, inside[0])):
-            (lows if bound[0] > 0 else highs)[inside[0]].append(End(tidy(bound[1].at), bound[1].closed))
+    found, couplings = dict(ranges), []
+    for link in (Link(*link) for relation in relations for link in relation.links()):
+        inside = [name for name in ranges if name.text in t.free_names(link.relation)]
+        if len(inside) == 1 and (narrower := _narrowed(work, found[inside[0]], link, inside[0])):
+            found[inside[0]] = narrower
         elif inside:
-            couplings.append(link)
-    found = {name: _range(work, each, lows[name], highs[name]) for name, each in ranges.items()}
+            couplings.append(link.relation)
     with work.page.scope():
         confine(work, found)
         work.page.context = replace(work.page.context, assumptions=_others(work, couplings))
@@ -82,60 +70,19 @@ def _is_implied(work: Integration, link: Relation) -> bool:
 
 
 @rule
-def _solved(work: Integration, link: Relation, name: Name) -> tuple[int, End] | None:
-    """1 and a lower end, or -1 and an upper one, from an inequality that is linear in the name."""
-    page, ((left, kind, right),) = work.page, link.links()
-    if kind[0] not in "<>":
+def _narrowed(work: Integration, range: Range, link: Link, name: Name) -> Range | None:
+    """The part of the range on which the inequality holds, if that can be solved for the name."""
+    context = work.page.context
+    if link.sign[0] not in "<>":
         return None
-    small, large = (left, right) if kind[0] == "<" else (right, left)
-    for side, this, other in ((1, large, small), (-1, small, large)):
-        if this == name and name.text not in t.free_names(other):
-            return side, End(other, "=" in kind)
-    try:
-        x, gap = page.sympy(name), page.sympy(large - small)
-    except Undefined:
+    bounds = isolate(link, [name.text], context)
+    if any(bound.left != name or name.text in t.free_names(bound.right) for bound in bounds):
         return None
-    if (slope := gap.diff(x)).has(x) or not (direction := work.sign(slope)):
-        return None
-    return direction, End(page.write(-gap.subs(x, 0) / slope), "=" in kind)
-
-
-def _range(work: Integration, declared: Range, lows: list[End], highs: list[End]) -> Range:
-    if declared.values:
-        return declared
-    if declared.integer:
-        lows, highs = ([_whole(work, end, side) for end in ends] for ends, side in ((lows, 1), (highs, -1)))
-    low, high = _tightest(work, lows, 1), _tightest(work, highs, -1)
-    return Range(
-        low and low.at, high and high.at, bool(low and low.closed), bool(high and high.closed), declared.integer
-    )
-
-
-def _whole(work: Integration, end: End, side: int) -> End:
-    """The nearest integer that is allowed."""
-    at = work.page.sympy(end.at)
-    whole = side * sympy.ceiling(side * at) if end.closed else side * (sympy.floor(side * at) + 1)
-    return End(end.at if whole == at else work.page.write(whole), True)
-
-
-def _tightest(work: Integration, ends: list[End], side: int) -> End | None:
-    best: End | None = None
-    for end in ends:
-        order = side if best is None else work.sign(work.page.sympy(end.at - best.at))
-        if best is None or order == side:
-            best = end
-        elif order == 0:
-            best = End(best.at, best.closed and end.closed)
-        elif order is None:
-            best = _extreme(work, best, end, side)
-    return best
-
-
-def _extreme(work: Integration, first: End, second: End, side: int) -> End:
-    for tight, loose in ((second, first), (first, second)):
-        if sign(side * work.page.sympy(tight.at - loose.at), work.general).nonnegative:
-            return tight
-    return End(t.call("max" if side > 0 else "min", first.at, second.at), first.closed and second.closed)
+    for bound in () if range.values else bounds:
+        end = tidy(bound.right) if name in link else work.page.write(work.page.sympy(bound.right))
+        part = bound._replace(right=end).range()
+        range = intersect(range, whole(part, context) if range.integer else part, context)
+    return range
 
 
 def with_named_ends(work: Integration, range: Range) -> tuple[Range, list[Relation]]:
