@@ -13,6 +13,7 @@ from .factoring import factorised
 
 MAX_FACTORED = 600  # symbols
 MAX_POWER = 60
+MAX_SURDS = 6  # such as √2, each of which is a further variable to SymPy
 MAX_COMBINED = 40  # symbols in a summand that is put over one denominator
 MASKED = (sympy.Sum, sympy.Function, sympy.Max, sympy.Min)
 
@@ -45,8 +46,9 @@ def masked(rewrite: Callable[[Any], Any], expression: Any) -> Any:
 @lru_cache(maxsize=512)
 def factored(expression: Any) -> Any:
     """Only the common factors are taken out of an expression that is too large."""
-    exponents = (node.exp for node in nodes(expression) if node.is_Pow and node.exp.is_Rational)
-    if size(expression) > MAX_FACTORED or any(abs(exponent.p) > MAX_POWER for exponent in exponents):
+    powers = {node for node in nodes(expression) if node.is_Pow and node.exp.is_Rational}
+    is_hard = sum(power.base.is_Rational for power in powers) > MAX_SURDS
+    if is_hard or size(expression) > MAX_FACTORED or any(abs(power.exp.p) > MAX_POWER for power in powers):
         return gathered(expression)
     return masked(_factored_in_roots, expression)
 

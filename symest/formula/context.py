@@ -72,7 +72,8 @@ class Variable:
     is `symmetric`, `positive definite`, `diagonal` (and positive), `simplex`, or `function` for an arbitrary smooth
     function with values in `range`. `role` orders terms in print: `known`, `size`, `statistic`, `observed`,
     `covariate`, `parameter`, `latent` or `index`. `origin` has the first value of each index, where it is not 1,
-    or lists them all, where they are labels such as -1 and 1.
+    or lists them all, where they are labels such as -1 and 1. `atoms` are values that a continuous variate takes with
+    positive probability, as at a limit of detection.
     """
 
     name: Name
@@ -82,11 +83,12 @@ class Variable:
     length: tuple[Formula | None, ...] = ()
     structure: str = ""
     origin: tuple[Formula, ...] = ()
+    atoms: tuple[Formula, ...] = ()
 
     @cached_property
     def limits(self) -> tuple[Formula, ...]:
         """The sizes and the ends of its range that are not plain numbers."""
-        return tuple(each for each in (*self.shape, *self.range.formulas) if not isinstance(each, Number))
+        return tuple(each for each in (*self.shape, *self.range.formulas, *self.atoms) if not isinstance(each, Number))
 
     @cached_property
     def bounds(self) -> Relation | None:

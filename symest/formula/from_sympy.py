@@ -116,15 +116,18 @@ class _Writer:
         raise NotImplementedError(f"no written form for {kind}")
 
     def condition(self, e: Any) -> t.Relation:
-        """One relation, or two inequalities that chain."""
+        """One relation, two inequalities that chain, or else a relation between the indicators of several."""
         parts = list(e.args) if isinstance(e, sympy.And) else [e]
-        if len(parts) == 1 and isinstance(single := self.write(e), t.Relation):
+        if e.is_Relational and isinstance(single := self.write(e), t.Relation):
             return single
         if len(parts) == 2 and all(getattr(part, "rel_op", "=")[0] in "<>" for part in parts):
             for a, b in (parts, parts[::-1]):
                 if a.gts == b.lts:
                     low, middle, high = map(self.write, (a.lts, a.gts, b.gts))
                     return t.chain(low, a.rel_op.replace(">", "<"), middle, b.rel_op.replace(">", "<"), high)
+        if isinstance(e, sympy.And | sympy.Or):
+            each = [t.call("indicator", self.condition(part)) for part in sympy.ordered(e.args)]
+            return t.chain(t.mul(*each) if isinstance(e, sympy.And) else t.add(*each), ">", 0)
         raise NotImplementedError("no written form for this condition")
 
     def rank(self, formula: Formula) -> tuple[int, list[int], list[str]]:

@@ -188,6 +188,8 @@ class Point:
         range = variable.range
         if range.values:
             return self.evaluator.value(random.choice(range.values), bound)
+        if variable.atoms and random.random() < 1 / 3:
+            return self.evaluator.value(random.choice(variable.atoms), bound)
         if range.integer:
             return v.ratio(self._integer(variable, random, bound))
         low, high = self._ends(range, bound)

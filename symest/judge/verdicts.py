@@ -132,6 +132,8 @@ def _confirmed(claim: Claim, point: Point, required: list[Relation]) -> Failure 
     if again is None:
         return None
     before, after = _gap(failure), _gap(again)
+    if 0 in v.flattened(again.sides) and 0 < after < 10.0**-CONFIRMING_DIGITS:  # as log Φ(40) is rounded to 0
+        raise Undefined("the two sides could not be computed accurately")
     if after == before or abs(after - before) <= before / 100:
         return failure
     if after < before * 1e-8:

@@ -177,8 +177,8 @@ def _corroborate(given: Hypotheses, table: Tabulated, integral: Formula, value: 
     """The judge's quadrature shares nothing with ours, and repeats the work wherever it is able to."""
     context, folds = given.context.fix(table.values), [x for x in table.kernel.walk() if isinstance(x, t.Fold)]
     kinked = any(getattr(node, "function", "") == "abs" for fold in folds for node in fold.walk())
-    if len(table.joint.ranges) > 1 or kinked or not table.grid or table.grid.peaks(0) > 1:
-        return  # it is centred on one peak
+    if len(table.joint.ranges) > 1 or kinked or table.joint.ties or not table.grid or table.grid.peaks(0) > 1:
+        return  # it is centred on one peak, and does not find the edge of a region that we could not solve for
     if all(evaluate(fold.high, context) <= MAX_CHECKED_ROWS for fold in folds):
         _compare(given, integral, value, context, close)
 

@@ -180,7 +180,7 @@ def _within(value: Formula, range: Range, ranges: Ranges) -> bool:
 def _bound_data(laws: Laws, ranges: Ranges) -> None:
     for line, law in laws:
         for text, support in zip(line.texts, law.support) if line.kind == "sample" else ():
-            ranges.change(text, range=hull(support, ranges.context))
+            ranges.change(text, range=hull(support, ranges.context), atoms=tuple(value for value, _ in law.atoms))
     ranges.settle()
 
 

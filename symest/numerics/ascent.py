@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,12 +24,20 @@ class Ascent:
 
 @np.errstate(all="ignore")
 def ascend(f: Objective, start: Floats) -> Ascent:
-    if f.whole.any():
-        return _step_by_step(f, start)
-    if not f.smooth:
-        return _without_derivatives(f, start)
-    ascent = _newton(f, start)
-    return ascent if ascent.at_peak or not f.walls else _along_walls(f, start, ascent)
+    climb = _step_by_step if f.whole.any() else _newton if f.smooth else _without_derivatives
+    ascent = climb(f, start)
+    if climb is _newton and f.walls and not ascent.at_peak:
+        ascent = _along_walls(f, start, ascent)
+    return replace(ascent, at_peak=ascent.at_peak and not _is_pole(f, ascent.end))
+
+
+def _is_pole(f: Objective, point: Floats) -> bool:
+    """Only rounding makes the height there finite. Its terms are vast beside it, on an edge or at this point alone."""
+    if (noise := f.noise(point)) < 1e-3 * (1 + abs(f.height(point))):
+        return False
+    moves = np.diag(1e-6 * (1 + abs(point)))
+    around = point + np.concatenate([moves, -moves])
+    return not np.isfinite(f.heights(around)).all() or any(f.noise(near) < noise / 10 for near in around)
 
 
 def _newton(f: Objective, point: Floats) -> Ascent:
@@ -92,8 +100,7 @@ def _along_walls(f: Objective, start: Floats, blocked: Ascent) -> Ascent:
     )
     allowed = found.x + np.outer([0, *SHARES[:28:-1]], start - found.x)
     point = allowed[np.argmax(np.isfinite(f.heights(allowed)))]
-    is_resolved = f.noise(point) < 1e-3 * (1 + abs(f.height(point)))  # at a pole, only rounding makes the height finite
-    return Ascent(point, blocked.end, bool(is_resolved) and _is_highest_nearby(f, point))
+    return Ascent(point, blocked.end, _is_highest_nearby(f, point))
 
 
 def _without_derivatives(f: Objective, point: Floats) -> Ascent:

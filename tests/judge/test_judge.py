@@ -187,3 +187,9 @@ def test_a_condition_on_the_previous_observation_starts_at_the_second():
 def test_sides_that_differ_only_on_a_small_piece_are_told_apart(bound):
     above = call("indicator", chain(bound, ">=", total(y[n] ** 2, operator="max")))
     assert judge(Comparison(above, "=", 3 * above), CONTEXT).kind == "wrong"
+
+
+def test_a_value_that_has_mass_of_its_own_is_tried():
+    claim = Comparison(total(call("indicator", equal(x[n], 0))), "=", ZERO)
+    censored = Variable(x, Range(ZERO, low_closed=True), "observed", length=(N,), atoms=(ZERO,))
+    assert judge(claim, Context().declare(Variable(N, integers(1), "size"), censored)).kind == "wrong"

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import integrate, stats
 
 import symest
 
@@ -65,3 +65,30 @@ def test_listed_probabilities_may_have_a_name():
     """Five of six are in the two classes that share 2a."""
     found = symest.derive("x ~ Categorical(p); p = [a, a, 1 - 2*a]; x = [1, 2, 2, 3, 1, 1]")
     assert found["mle.a"].value == pytest.approx(5 / 12)
+
+
+def test_an_integral_with_no_written_form_is_taken_numerically():
+    found = symest.derive("x ~ Binomial(4, exp(-a)); x = [1, 1, 0]; a ~ Gamma(3, 2); derive mmse")["mmse.a"]
+
+    def moment(k):
+        return integrate.quad(lambda a: a ** (2 + k) * np.exp(-4 * a) * (1 - np.exp(-a)) ** 10, 0, np.inf)[0]
+
+    assert found.value == pytest.approx(moment(1) / moment(0))
+
+
+def test_a_support_that_bends_with_the_parameter():
+    """The posterior is the prior, cut to where a(a - 1) is at most the least observation."""
+    found = symest.derive("x ~ Uniform(a*(a - 1), a*(a - 1) + 3); x = [0.36, 1.89]; a ~ Normal(1, 2); derive posterior")
+    ends = (np.sort(np.roots([1, -1, -0.36])) - 1) / np.sqrt(2)
+    assert found["credible_interval.a"].interval == pytest.approx(stats.truncnorm(*ends, 1, np.sqrt(2)).interval(0.95))
+
+
+def test_a_support_that_is_monotone_in_the_parameter_is_solved_for_it():
+    found = symest.derive("x ~ Uniform(exp(a), exp(a) + 1/2); x = [2.73, 3.18]; a ~ Normal(0, 1); derive mmse")
+    assert found["mmse.a"].value == pytest.approx(stats.truncnorm(np.log(2.68), np.log(2.73)).mean())
+
+
+def test_censoring_on_both_sides():
+    found = symest.derive("x ~ censored(Normal(m, 2), low=0, high=3); x = [0, 1, 2, 3, 0.5]")["mle.m"]
+    data = stats.CensoredData([1, 2, 0.5], left=[0], right=[3])
+    assert found.value == pytest.approx(stats.norm.fit(data, fscale=np.sqrt(2))[0], rel=1e-3)

@@ -89,6 +89,8 @@ def _order_of(term: Any) -> Any:
     growing = (node.args[0] for node in term.atoms(sympy.exp, sympy.Abs) if node.has(U))
     if term.has(sympy.Sum, sympy.Product) or any(part.diff(U).free_symbols - {U} for part in growing):
         return None
+    if any(part.has(U) for node in term.atoms(sympy.gamma, sympy.beta) for part in node.atoms(sympy.exp)):
+        return None  # it is like no power, and SymPy would not finish
     try:
         power = sympy.limit(term / sympy.log(U), U, sympy.oo)
         remainder = sympy.limit(term - power * sympy.log(U), U, sympy.oo) if power.is_finite else sympy.oo
