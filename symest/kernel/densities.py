@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ..algebra.scalars import Scalars
+from ..algebra.scalars import Scalars, has_arrays
 from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import Context, Range, Variable
@@ -95,9 +95,9 @@ def declared(given: Hypotheses, problem: Problem, priors: bool) -> Density:
             ties += filter(None, [unmet.relation(variate)])
     normalised = not any(law.improper for law, _ in laws)
     inside = Scalars(on_support(replace(given.context, assumptions=()), Density((), t.CONST, ranges)))
-    ties = [
-        tie for tie in ties if not (priors and problem.priors and inside.holds(tie))
-    ]  # as a b ≥ 0, under Gamma priors
+    # The ranges may imply a tie: a b ≥ 0 under Gamma priors, or that a logistic function of wᵀx is a probability.
+    doubtful = [tie for tie in ties if priors and problem.priors or has_arrays(tie, given.context)]
+    ties = [tie for tie in ties if not (tie in doubtful and inside.holds(tie))]
     return Density(tuple(ranges), t.add(*terms), ranges, tuple(ties), normalised)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 
 import sympy
 
@@ -14,12 +13,10 @@ from ..algebra.scalars import Scalars
 from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula.context import Context
-from ..formula.evaluate import evaluate
-from ..formula.matrices import rank
 from ..formula.numerals import numeral
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Relation
-from ..formula.values import Matrix, Unevaluable, exact, flattened
+from ..formula.values import Unevaluable
 from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Problem
@@ -36,15 +33,12 @@ from .limits import (
     jacobian,
     on_edge,
     require_regular,
-    require_smooth,
     require_solved,
     status_of,
     with_estimates,
 )
 from .maxima import Maximum
 from .standard import Standard
-
-ROUNDING = 1e-20
 
 
 def restrictions(problem: Problem) -> list[tuple[Formula, str, Formula]]:
@@ -89,7 +83,7 @@ def gaps(problem: Problem) -> tuple[Formula, ...]:
     return tuple(tidy(a - b) for a, _, b in restrictions(problem))
 
 
-def _valued(given: Hypotheses, problem: Problem, key: str, formula: Formula, *maxima: Maximum) -> Answer:
+def valued(given: Hypotheses, problem: Problem, key: str, formula: Formula, *maxima: Maximum) -> Answer:
     data = Data(problem, with_estimates(given.context, *maxima))
     value = data.value(formula)
     value = data.value(_without_empty_terms(formula, data)) if value is None else value
@@ -123,7 +117,7 @@ def likelihood_ratio(
     heads = (head for head, body in context.definitions.items() if body == free.claim.objective)
     if formula not in (2 * (at_estimates(head, free.claim) - at_estimates(head, null.claim)) for head in heads):
         given.check(Comparison(formula, "=", 2 * (free.claim.height - t.Group(null.claim.height))), context=context)
-    return _valued(given, problem, "lrt.statistic", formula, free.claim, null.claim)
+    return valued(given, problem, "lrt.statistic", formula, free.claim, null.claim)
 
 
 @theorem(cited=False)
@@ -138,7 +132,7 @@ def wald_statistic(
     gap = t.Array(tuple((each,) for each in gaps(problem)))
     form = t.Transpose(gap) * t.Group(spread.claim.formula) ** -1 * gap
     given.check(Comparison(formula, "=", at_estimates(form, free.claim)), context=context)
-    return _valued(given, problem, "wald.statistic", formula, free.claim)
+    return valued(given, problem, "wald.statistic", formula, free.claim)
 
 
 @theorem(cited=False)
@@ -158,7 +152,7 @@ def score_statistic(
     given.check(Comparison(t.Transpose(jacobian([claim.objective], parameters)), "=", score))
     form = t.Transpose(score) * t.Group(information.claim.formula) ** -1 * score
     given.check(Comparison(formula, "=", at_estimates(form, claim)), context=_at_maxima(given, problem, claim))
-    return _valued(given, problem, "score_test.statistic", formula, claim)
+    return valued(given, problem, "score_test.statistic", formula, claim)
 
 
 def _require_inside(given: Hypotheses, problem: Problem, null: Fact[Maximum], information: Fact[Information]) -> None:
@@ -202,47 +196,5 @@ def wilks(
         beyond, root = t.chain(at_estimates(gaps(problem)[0], free.claim), ">", 0), t.call("sqrt", square)
         return t.Cases(((t.call("Phi", -root), beyond), (t.number(1) if test == "lrt" else t.call("Phi", root), None)))
 
-    found = _valued(given, problem, f"{test}.p_value", tail(fixed), free.claim, null.claim)
+    found = valued(given, problem, f"{test}.p_value", tail(fixed), free.claim, null.claim)
     return replace(found, result=replace(found.result, formula=tail(w)))
-
-
-def lost_dimensions(problem: Problem, null: Maximum) -> int | None:
-    """The rank of linear equations in the entries of the parameters, whose shapes the data fix; otherwise None."""
-    if not null.point or any(sign != "=" for _, sign, _ in restrictions(problem)):
-        return None
-    names = [name for name in problem.parameters if any(name.text in t.free_names(gap) for gap in gaps(problem))]
-    context, steps = problem.context.fix({**problem.values, **null.point}), []
-    for name in names:
-        variable, point = problem.variables[name.text], null.point[name.text]
-        if len(variable.shape) + len(variable.length) > 1:
-            return None
-        entries, last = flattened([point]), len(flattened([point])) - 1
-        for k in range(len(entries) - (variable.structure == "simplex")):
-            step = [(j == k) - (j == last and variable.structure == "simplex") for j in range(len(entries))]
-            moved = ([Fraction(j * j + 1) + size * each for j, each in enumerate(step)] for size in (0, 1, 2))
-            shape = Matrix.vector if variable.shape else tuple if variable.length else min
-            at = [flattened([evaluate(t.Listing(gaps(problem)), context, {name.text: shape(x)})]) for x in moved]
-            steps.append([[exact(b) - exact(a) for a, b in zip(before, after)] for before, after in zip(at, at[1:])])
-    is_linear = all(abs(a - b) < ROUNDING for first, second in steps for a, b in zip(first, second))
-    rows = [[x.limit_denominator(10**6) for x in first] for first, _ in steps]
-    return int(rank(Matrix.of(rows))) if is_linear and rows else None
-
-
-@theorem()
-def wilks_by_dimension(
-    given: Hypotheses, problem: Problem, statistic: Fact[Answer], free: Fact[Maximum], null: Fact[Maximum]
-) -> Answer:
-    """For arrays: -2 log Λ tends to χ², with a degree of freedom for each dimension that is lost."""
-    given.demand(statistic.claim.key == "lrt.statistic" and statistic.premises[:2] == (free, null), "it is their ratio")
-    require_smooth(given, problem)
-    refusal, value = sentence("limit.arrays"), statistic.claim.result.value
-    freedom = lost_dimensions(problem, null.claim)
-    given.require(freedom and value is not None and not problem.constraints, refusal)
-    assert freedom and value is not None
-    for name in problem.parameters:  # a variance, a probability: no entry is at an end of its range
-        variable, entries = problem.variables[name.text], flattened([null.claim.point[name.text]])
-        ends = [t.number(0)] if variable.structure == "simplex" else variable.range.formulas
-        given.require(not any(x == Data(problem, given.context).value(end) for x in entries for end in ends), refusal)
-    law = Standard("ChiSquared", (t.number(freedom),))
-    found = _valued(given, problem, "lrt.p_value", law.above(numeral(value)), free.claim, null.claim)
-    return replace(found, result=replace(found.result, formula=law.above(statistic.claim.formula)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from fractions import Fraction
 
 from ..errors import LimitError, ModelError
+from ..formula.numerals import numeral
 from ..formula.tree import (
     INFINITY,
     Apply,
@@ -13,6 +14,7 @@ from ..formula.tree import (
     Div,
     Formula,
     Index,
+    Listing,
     Name,
     Neg,
     Number,
@@ -22,7 +24,7 @@ from ..formula.tree import (
     mul,
     number,
 )
-from .literals import read_numeral
+from .literals import given, read_numeral
 from .spelling import quoted
 from .tokens import MAX_NAME, Token
 
@@ -172,6 +174,9 @@ class Expressions:
             return items[0] if len(items) == 1 else self._array(items, token)
         if self.accept("["):
             return self._array(self.expressions("]"), token)
+        if token.kind == "list":  # of plain numbers, after the `=` of a null hypothesis
+            rows = numeral(given(self.take().entries, "the list", token.place), decimals=True).children()
+            return Array(tuple(row.children() if isinstance(row, Listing) else (row,) for row in rows))
         if self.accept("|"):
             body = self.expression()
             self.expect("|")

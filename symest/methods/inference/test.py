@@ -10,7 +10,7 @@ from ...derivation import Phrase, sentence
 from ...formula import tree as t
 from ...formula.numerals import numeral, rounded
 from ...formula.tree import Formula, Name
-from ...kernel import testing
+from ...kernel import array_tests, testing
 from ...kernel.answers import Answer
 from ...kernel.exact_tests import HIGH
 from ...kernel.facts import Fact, Undecided
@@ -23,9 +23,9 @@ from ..study import Study
 from .exact import exact_test, reduce_ratio
 from .large import refuse, spread_of
 from .results import each, in_chances, numbers_in, report
-from .sources import estimates, fit, has_arrays, log_likelihood, require_numbers
+from .sources import estimates, fit, has_arrays, log_likelihood
 
-TESTS = ("lrt", "wald", "score_test")
+TESTS, PARTS = ("lrt", "wald", "score_test"), ("statistic", "p_value")
 
 
 def test(study: Study) -> None:
@@ -39,7 +39,7 @@ def test(study: Study) -> None:
         study.once(exact_test)
         if "lrt" in found:
             reduce_ratio(study, found["lrt"])
-    keys = [f"{name}.{part}" for name in TESTS for part in ("statistic", "p_value")][1:]
+    keys = [f"{name}.{part}" for name in TESTS for part in PARTS][1:]
     if irregularity(problem):
         page.section("test", sentence("test.limit_heading"))
         refuse(study, *keys)
@@ -93,9 +93,9 @@ def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
     page, problem, stuck = study.page, study.problem, sentence("page.no_method")
     if not testing.has_limit_law(problem):
         raise Undecided(sentence("test.shape"))
-    if "lrt" in found and has_arrays(problem):
-        _by_dimension(study, found["lrt"])
-    require_numbers(study)
+    if has_arrays(problem):
+        _by_dimension(study, found)
+        return
     free, fisher = study.once(estimates), study.once(information)
     page.section("test", sentence("test.wald_heading"))
     with each(study, "wald.statistic", "wald.p_value", otherwise=stuck):
@@ -116,13 +116,32 @@ def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
     page.say("test.wilks", count=count, one_sided=is_one_sided(problem), design=bool(problem.named("covariate")))
 
 
-def _by_dimension(study: Study, ratio: Fact[Answer]) -> None:
-    page, problem, null = study.page, study.problem, study.once(_null_fit)
+def _by_dimension(study: Study, found: dict[str, Fact[Answer]]) -> None:
+    page, problem, free, null = study.page, study.problem, study.once(estimates), study.once(_null_fit)
+    if not (count := array_tests.lost_dimensions(problem, null.claim)):
+        raise Undecided(array_tests.REFUSAL)
+    with each(study, *(f"{name}.{part}" for name in TESTS[1:] for part in PARTS), otherwise=array_tests.REFUSAL):
+        fisher = study.once(information)
+        page.section("test", sentence("test.wald_heading"))
+        choices = (("g", "h", "r"), ("G", "H", "J"), ("I", "cal:I"), ("U", "D", "s"))
+        g, jacobian, matrix, score = (page.fresh(*letters, bold=True) for letters in choices)
+        page.say("test.coordinates", gaps=gaps(problem), g=g, jacobian=jacobian, information=matrix, score=score)
+        wald = t.Transpose(g) * (jacobian * matrix**-1 * t.Transpose(jacobian)) ** -1 * g
+        for name, theorem, point, letter, formula in (
+            ("score_test", array_tests.score_in_coordinates, null, "R", t.Transpose(score) * matrix**-1 * score),
+            ("wald", array_tests.wald_in_coordinates, free, "W", wald),
+        ):
+            found[name] = answer = theorem(page.context, problem, point, fisher, formula)
+            page.say(f"test.{name}_at")
+            shown = (page.fresh(letter, "Q", "V"), "=", formula, "approx", rounded(answer.claim.result.value))
+            page.follow(answer, t.chain(*shown))
+            report(study, answer)
     page.section("test", sentence("limit.heading"))
-    answer = testing.wilks_by_dimension(page.context, problem, ratio, study.once(estimates), null)
-    count = testing.lost_dimensions(problem, null.claim) or 0
-    report(study, in_chances(study, answer, Standard("ChiSquared", (t.number(count),)), [(HIGH, ratio.claim.formula)]))
-    page.say("test.dimension", count=count)
+    for statistic in found.values():
+        answer = array_tests.wilks_by_dimension(page.context, problem, statistic, free, null)
+        law = Standard("ChiSquared", (t.number(count),))
+        report(study, in_chances(study, answer, law, [(HIGH, statistic.claim.formula)]))
+    page.say("test.dimension", count=count, several=len(found) > 1)
     page.paragraph()
 
 
@@ -179,9 +198,7 @@ def _conclude(study: Study) -> None:
     page, problem, results = study.page, study.problem, study.page.results
     page.section("result", sentence("page.result"))
     size = 1 - problem.level
-    names = [
-        name for name in ("exact", *TESTS) if any(_cell(study, f"{name}.{part}") for part in ("statistic", "p_value"))
-    ]
+    names = [name for name in ("exact", *TESTS) if any(_cell(study, f"{name}.{part}") for part in PARTS)]
     if not problem.has_data:
         page.say("test.rule", size=numeral(size, True), found=bool(names))
     elif names:
@@ -190,10 +207,7 @@ def _conclude(study: Study) -> None:
         header = (sentence("test.test_column"), sentence("test.statistic_column"), sentence("test.p_column"))
         page.table(
             header,
-            (
-                (sentence(f"test.name_{x}"), *(_cell(study, f"{x}.{part}") or "–" for part in ("statistic", "p_value")))
-                for x in names
-            ),
+            ((sentence(f"test.name_{x}"), *(_cell(study, f"{x}.{part}") or "–" for part in PARTS)) for x in names),
         )
         for name in names:
             if (p := results[f"{name}.p_value"].value) is not None:

@@ -184,3 +184,27 @@ def test_one_failure_refutes_certainty():
     power = found["power"].sympy
     values = {symbol: {"N": 4, "p": 0.5}[symbol.name] for symbol in power.free_symbols}
     assert (found["exact.p_value"].value, float(power.subs(values).doit())) == pytest.approx((0, 15 / 16))
+
+
+def test_the_score_test_of_probabilities_is_pearsons():
+    found = symest.derive("x ~ Categorical(p); x = [1, 2, 3, 3, 3, 3, 1, 3]; test p = [0.25, 0.25, 0.5]")
+    for key, kind in (("score_test", "pearson"), ("wald", "neyman")):
+        statistic, p_value = stats.power_divergence([2, 1, 5], [2, 2, 4], lambda_=kind)
+        assert [found[f"{key}.{part}"].value for part in ("statistic", "p_value")] == pytest.approx(
+            [statistic, p_value]
+        )
+
+
+def test_walds_statistic_for_a_mean_vector_is_hotellings_but_for_the_divisor():
+    x = np.array([[-1, 2], [-3, 1], [0, 5], [1, 1]])
+    found = symest.derive("x ~ MVN(mu, S); test mu = [0, 0]", {"x": x.tolist()})
+    assert found["wald.statistic"].value == pytest.approx(
+        4 * x.mean(0) @ np.linalg.solve(np.cov(x.T, ddof=0), x.mean(0))
+    )
+
+
+def test_the_score_test_of_a_logistic_slope_is_n_times_the_squared_correlation():
+    x, y = np.arange(1, 6), [0, 1, 0, 1, 1]
+    model = "w: vector(2); y[i] ~ Bernoulli(1/(1 + exp(-w'*x[i]))); test w[2] = 0"
+    found = symest.derive(model, {"x": [[1, int(each)] for each in x], "y": y})
+    assert found["score_test.statistic"].value == pytest.approx(5 * stats.pearsonr(x, y).statistic ** 2)
