@@ -66,12 +66,15 @@ def test_a_table_and_its_options(ask):
     [
         (WEB / "example.md").read_text("utf-8"),
         r"(a+b)^2 = a^2 + ab + b^2",
+        r"\frac{1}{a} + \frac{1}{b} = \frac{a - b}{ab}",
+        "The log-likelihood is\nl(p) = k*log(p) + (n-k)*log(1-p)\nl'(p) = k/p + (n-k)/(1-p)",
+        "f(x) = \\log x\nf'(x) = -\\frac{1}{x}",
         "𝜃 aside, $2 + 3 = 6$ and $2 \\cdot 3 = 6$.",
         "$$\\begin{aligned}\n(a+b)^2 &= (a+b)(a+b) \\\\\n&= a^2 + ab \\\\\n&\\quad + b^2.\n\\end{aligned}$$",
         "\\documentclass{article}\\newcommand{\\sq}[1]{{#1}^2}\n\\begin{document}\n\\section{Squares} % $1 = 2$\n"
         "\\begin{equation}\\label{s} (a-b)^2 = \\sq a + 2ab + \\sq b \\end{equation}\n\\end{document}",
     ],
-    ids=["example", "bare", "inline", "broken", "tex"],
+    ids=["example", "bare", "bare LaTeX", "typed", "lines of LaTeX", "inline", "broken", "tex"],
 )
 def test_a_correction_mends_the_notes(notes, ask):
     answer = ask("check", notes=notes)
@@ -91,7 +94,7 @@ def test_a_suspect_step_is_a_warning(ask):
     from engine.notes import marked_notes
 
     step = {"line": 1, "end_line": 1, "verdict": "unchecked", "suspect": True, "latex": "a = b", "reason": "unsaid"}
-    html, _ = marked_notes("$$a = b$$", [step], [], False)
+    html, _ = marked_notes("$$a = b$$", [step], [], ".md")
     assert marks({"html": html}) == ["suspect"] and "1 suspect" in html and "0 wrong" in html
 
 
@@ -100,6 +103,7 @@ def test_text_stays_text(ask):
     notes = f'{markup} [link](a.html "$x$") ![figure](a.png)\n\n```a"b\n{markup}\n```\n$$1 + 1 = 3 \\text{{{markup}}}$$'
     answers = [
         ask("check", notes=notes)["html"],
+        ask("check", notes=f"{markup}\n1 + 1 = 3")["html"],
         ask("derive", model=f"# {markup}\nx ~ Poisson(r)", table=b"x\n1\n", file=f"`{markup}.csv")["html"],
         ask("derive", model="x ~ Poisson(r)", table=f"{markup}\n1\n".encode(), file="a.csv")["error"],
     ]

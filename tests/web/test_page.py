@@ -1,10 +1,14 @@
 """The built site in Chromium. One page serves all the tests, so that the engine loads once, and each waits for what it
 needs and never for a length of time."""
 
+import json
 import os
 import re
+import runpy
 import shutil
 import threading
+import zipfile
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -15,6 +19,7 @@ import pytest
 
 import symest
 
+ROOT = Path(__file__).parents[2]
 SITE = os.environ.get("SYMEST_SITE")
 PATIENCE = 600_000  # ms, which only a failure uses up
 
@@ -24,14 +29,19 @@ if not SITE:
 from playwright.sync_api import expect, sync_playwright  # noqa: E402
 
 
-@pytest.fixture(scope="module")
-def address():
+@contextmanager
+def served(folder):
     """Below the host's root, as on GitHub Pages."""
-    folder = Path(SITE).resolve()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder.parent)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/{folder.name}/"
         server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def address():
+    with served(Path(SITE).resolve()) as found:
+        yield found
 
 
 @pytest.fixture(scope="module")
@@ -132,8 +142,43 @@ def test_a_workbook(page, tmp_path):
 
 
 def test_numpy_is_fetched_and_scipy_is_fetched_or_named(page):
-    message = derive(page, (Path(__file__).parents[2] / "derivations/logistic-regression.model").read_text("utf-8"))
+    message = derive(page, (ROOT / "derivations/logistic-regression.model").read_text("utf-8"))
     assert message == "" or "needs SciPy" in message and not list(Path(SITE).glob("python/scipy*"))
+
+
+SPECIAL = """
+import math, numpy
+def gammaln(x):
+    if type(x).__module__.startswith("symest"):  # an interval, which answers for each ufunc itself
+        return x.__array_ufunc__(gammaln, "__call__", x)
+    return numpy.vectorize(lambda x: math.lgamma(x) if 0 < x < 2.5e305 else math.inf, otypes=[float])(x)
+betaln = lambda a, b: gammaln(a) + gammaln(b) - gammaln(a + b)
+def digamma(x):
+    far = (x := numpy.asarray(x, float)) + 20
+    return numpy.log(far) - 1 / (2 * far) - 1 / (12 * far**2) + 1 / (120 * far**4) - sum(1 / (x + k) for k in range(20))
+"""
+
+
+def test_scipy_is_loaded_from_a_full_distribution(browser, tmp_path):
+    """A wheel with three functions stands in for SciPy, whose build for Pyodide is on no package index."""
+    site, full = shutil.copytree(SITE, tmp_path / "site"), tmp_path / "full"
+    lock = json.loads((shutil.copytree(site / "pyodide", full) / "pyodide-lock.json").read_text("utf-8"))
+    shutil.move(next(site.glob("python/numpy-*")), full / lock["packages"]["numpy"]["file_name"])
+    lock["packages"]["scipy"]["file_name"] = name = "scipy-0-py3-none-any.whl"
+    with zipfile.ZipFile(full / name, "w") as wheel:
+        wheel.writestr("scipy/special.py", SPECIAL)
+        wheel.writestr("scipy-0.dist-info/METADATA", "Name: scipy\nVersion: 0\n")
+    (full / "pyodide-lock.json").write_text(json.dumps(lock), "utf-8")
+    manifest = json.loads((site / "site.json").read_text("utf-8"))
+    manifest["packages"] |= runpy.run_path(str(ROOT / "web/build.py"))["_wheels"](site / "pyodide", full, site)
+    manifest["sizes"] |= {file: (site / file).stat().st_size for file in manifest["packages"]["scipy"]}
+    (site / "site.json").write_text(json.dumps(manifest), "utf-8")
+    model = "x ~ Gamma(a, 1); a ~ Exponential(1); x = [1.2, 0.7, 3.1]; derive mmse"
+    with served(site) as address, browser.new_page() as page:
+        page.set_default_timeout(PATIENCE)
+        page.goto(f"{address}#model={quote(model)}")
+        expect(page.locator("#model")).to_have_value(model)
+        assert settled(page) == "" and "1.605" in page.inner_text("#derive-sheet")
 
 
 def test_notes_are_checked_and_corrected(page):
@@ -159,6 +204,12 @@ def test_a_phone_needs_no_sideways_scrolling(page):
         page.click(f"#to-{view}")
         expect(page.locator(f"#{view}")).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_wide_table_hides_no_column(page):
+    assert derive(page, "x ~ Bernoulli(t); t ~ Beta(a, b); derive map") == ""
+    assert page.locator("#derive-sheet .wide").first.evaluate("table => table.scrollWidth <= table.clientWidth")
+    expect(page.locator("[data-heading=Maximiser]").first).to_be_visible()
 
 
 def test_a_run_can_be_stopped_and_another_started(page):

@@ -53,7 +53,8 @@ def answer(request: str, table: bytes = b"") -> str:
         result = {"needs": absent.args[0]}
     except symest.SymestError as error:
         place = error.place
-        result = {"error": message(error.message), "file": Path(place.file).name, "line": place.line}
+        text = error.message.replace("`symest families`", "the gallery")
+        result = {"error": message(text), "file": Path(place.file).name, "line": place.line}
         result |= {"column": place.column, "excerpt": place.text}
     return json.dumps(result)
 
@@ -98,15 +99,23 @@ def families() -> dict[str, Any]:
     return {"html": "".join(f"<pre>{escape(entry)}</pre>" for entry in listing.getvalue().split("\n\n"))}
 
 
+def _ending(notes: str) -> str | None:
+    """That of a file with this text. None for one formula in LaTeX, which has lost its dollars."""
+    if any(mark in notes for mark in (r"\documentclass", r"\begin{document}", r"\section")):
+        return ".tex"
+    if any(mark in notes for mark in ("$", r"\[", r"\(", r"\begin", "```")):
+        return ".md"
+    return None if r"\\" in notes or "\\" in notes and "\n" not in notes.strip() else ".txt"
+
+
 def check(notes: str, model: str = "") -> dict[str, Any]:
-    is_tex = any(mark in notes for mark in (r"\documentclass", r"\begin{document}", r"\section"))
-    bare = not any(mark in notes for mark in ("$", r"\[", r"\(", r"\begin", "```"))
-    before, after = ("$$", "$$") if bare and "\n\n" not in notes.strip() else ("", "")
+    ending = _ending(notes)
+    before, after = ("", "") if ending else ("$$", "$$")
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "notes.tex" if is_tex else "notes.md")).write_text(before + notes + after, "utf-8")
+        (path := Path(folder, f"notes{ending or '.md'}")).write_text(before + notes + after, "utf-8")
         report = symest.check(path, model.strip() or None).to_dict()
         unread = [text.replace(f"{folder}/", "") for text in report.get("unread", ())]
-    sheet, corrected = marked_notes(before + notes + after, report["steps"], unread, is_tex)
+    sheet, corrected = marked_notes(before + notes + after, report["steps"], unread, ending or ".md")
     return {
         "html": sheet,
         "corrections": [(start - len(before), end - len(before), new) for start, end, new in corrected],

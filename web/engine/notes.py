@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 
 from .sheet import Formula, Step, formulas, maths, message, sheet
 
 Correction = tuple[int, int, str]  # the span of the text, and what replaces it
+Setting = Callable[..., str]  # from a formula, and whether it is displayed, to its HTML
 
 VERDICTS = ("wrong", "suspect", "unchecked", "sampled", "proved", "given")
 _RELATION = re.compile(r"[{}()\[\]]|\\(?:approx|propto|[lg]eq?|neq?|equiv|sim|simeq|lt|gt)(?![a-zA-Z])|\\.|[=<>≈≤≥∝≠]")
@@ -36,11 +37,14 @@ _MARKDOWN_PROSE = [(r"(?s)\A---[ \t]*\n[\w-]+:.*?\n---[ \t]*\n|<!--.*?-->", "")]
 _ENVIRONMENTS = {"equation|displaymath|multline|gather": "gathered", "align|flalign|eqnarray": "aligned"}
 
 
-def marked_notes(text: str, steps: Sequence[Step], unread: Sequence[str], is_tex: bool) -> tuple[str, list[Correction]]:
+def marked_notes(text: str, steps: Sequence[Step], unread: Sequence[str], ending: str) -> tuple[str, list[Correction]]:
+    """Plain text is shown as it was typed, line by line."""
+    is_tex, is_plain = ending == ".tex", ending == ".txt"
     if is_tex:
         text = re.sub(r"(?<!\\)%.*", lambda comment: " " * len(comment[0]), text)
     text, definitions = _without_definitions(text)
-    found, corrections = list(formulas(text)), list[Correction]()
+    lines = (Formula(line[0], True, *line.span()) for line in re.finditer(r".*\S.*", text))
+    found, corrections = list(lines if is_plain else formulas(text)), list[Correction]()
     starts = [0, *(line.end() for line in re.finditer("\n", text + "\n"))]
     placed: dict[Formula | None, list[tuple[Step, str]]] = {}
     searched = 0
@@ -61,12 +65,18 @@ def marked_notes(text: str, steps: Sequence[Step], unread: Sequence[str], is_tex
             source = re.sub(pattern, replacement, source)  # type: ignore[call-overload]
         return source
 
-    body = sheet(text, found, [_written(formula, placed.get(formula, [])) for formula in found], prose)
+    setting = _as_typed if is_plain else maths
+    body = sheet(text, found, [_written(formula, placed.get(formula, []), setting) for formula in found], prose)
     macros = "".join(f'<span class="maths" hidden>{escape(definition)}</span>' for definition in definitions)
     warnings = "".join(f'<p class="notice">{message(warning)}</p>' for warning in unread)
-    return macros + _tally(steps) + warnings + body + "".join(
-        _remark(*stray) for stray in placed.get(None, [])
-    ), corrections
+    strays = "".join(_remark(*stray, setting) for stray in placed.get(None, []))
+    return macros + _tally(steps) + warnings + body + strays, corrections
+
+
+def _as_typed(text: str, display: bool = False) -> str:
+    if "\\" in (text := text.removeprefix(r"\displaystyle ")):
+        return maths(text, display)
+    return f'<code class="{"typed" * display}">{escape(text)}</code>'
 
 
 def _verdict(step: Step) -> str:
@@ -87,13 +97,13 @@ def _tally(steps: Sequence[Step]) -> str:
     return f'<p class="tally">{len(steps)} step{"s" * (len(steps) > 1)}: {parts}.{caution}</p>'
 
 
-def _written(formula: Formula, steps: Sequence[tuple[Step, str]]) -> tuple[str, str]:
+def _written(formula: Formula, steps: Sequence[tuple[Step, str]], setting: Setting) -> tuple[str, str]:
     tex = re.sub(r"\\label\{[^{}]*\}|\\(?:nonumber|notag)\b", "", formula.tex)
     for names, known in _ENVIRONMENTS.items():
         tex = re.sub(rf"\\(begin|end)\{{(?:{names})\*?\}}", rf"\\\1{{{known}}}", tex)
     verdicts = [_verdict(step) for step, _ in steps]
     worst = min(verdicts, key=VERDICTS.index, default="")
-    remarks = "".join(_remark(step, button, len(steps) > 1 or not formula.display) for step, button in steps)
+    remarks = "".join(_remark(step, button, setting, len(steps) > 1 or not formula.display) for step, button in steps)
     if not formula.display:
         mark = f'<sup class="mark {worst}">{worst}</sup>' * (worst not in ("", "given"))
         return f'<span class="claim {worst}">{maths(tex)}</span>{mark}', remarks
@@ -101,19 +111,19 @@ def _written(formula: Formula, steps: Sequence[tuple[Step, str]]) -> tuple[str, 
         f'<span class="mark {verdict}" title="{escape(step["reason"])}">{verdict}</span>'
         for verdict, (step, _) in zip(verdicts, steps)
     )
-    return f'<span class="step {worst}">{maths(tex, True)}<span class="margin">{marks}</span></span>{remarks}', ""
+    return f'<span class="step {worst}">{setting(tex, True)}<span class="margin">{marks}</span></span>{remarks}', ""
 
 
-def _remark(step: Step, button: str, quoted: bool = True) -> str:
+def _remark(step: Step, button: str, setting: Setting, quoted: bool = True) -> str:
     """The step is `quoted` where its place does not show which one is meant."""
     verdict = _verdict(step)
     place = f'<button type="button" data-line="{step["line"]}">Line {step["line"]}</button>'
     lines = [f"<b>{place}: {verdict}.</b> {message(step['reason']).rstrip('.')}."]
     if verdict in ("wrong", "suspect"):
-        lines += [maths(rf"\displaystyle {step['latex']}")] * quoted
+        lines += [setting(rf"\displaystyle {step['latex']}")] * quoted
         lines += [message(witness.replace(" -", " −")) + "."] if (witness := step.get("witness")) else []
         if suggestion := step.get("suggestion"):
-            lines += ["Did you mean " + maths(rf"\displaystyle {suggestion}") + f"? {button}"]
+            lines += ["Did you mean " + setting(rf"\displaystyle {suggestion}") + f"? {button}"]
     return f'<span class="remark {verdict}">{"".join(f"<span>{line}</span>" for line in lines)}</span>'
 
 

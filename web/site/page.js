@@ -85,6 +85,10 @@ function show(request, answer) {
   sheet.innerHTML = answer.html;
   sheet.lang = request.lang ?? "en";
   sheet.classList.remove("stale");
+  for (const cell of sheet.querySelectorAll("table:not(:has(th .maths)) td")) {
+    cell.dataset.heading = cell.closest("table").rows[0].cells[cell.cellIndex].textContent;
+    cell.replaceChildren(element("span", {}, ...cell.childNodes));
+  }
   for (const formula of sheet.querySelectorAll(".maths")) {
     const [tex, displayMode] = [formula.textContent, formula.classList.contains("display")];
     try {
@@ -98,8 +102,13 @@ function show(request, answer) {
   document.fonts.ready.then(() => fit(sheet));
 }
 
-// A display that cannot break is set a little smaller, and past that it scrolls.
+// A table of words that is too wide is set row by row. A display that cannot break is set a little smaller, and past
+// that it scrolls.
 function fit(sheet) {
+  for (const table of sheet.querySelectorAll(".wide:has([data-heading])")) {
+    table.classList.remove("stacked");
+    table.classList.toggle("stacked", table.scrollWidth > table.clientWidth + 1);
+  }
   const displays = [...sheet.querySelectorAll(".display")];
   for (const display of displays) display.style.fontSize = "";
   const scales = displays.map((display) => display.clientWidth / display.scrollWidth);
