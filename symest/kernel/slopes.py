@@ -82,6 +82,27 @@ def always_moving(given: Hypotheses, slope: Fact[Slope], allowed: Fact[Allowed],
     return relation
 
 
+@theorem(cited=False)
+def without_bound(given: Hypotheses, slope: Fact[Slope], point: Formula, side: int) -> Comparison:
+    """The function tends to infinity as x nears the point from that side."""
+    claim = Comparison(t.Limit(slope.claim.function, slope.claim.x, point, side), "=", t.INFINITY)
+    given.check(claim)
+    return claim
+
+
+@theorem(cited=False)
+def never_exceeded(given: Hypotheses, function: Formula, supremum: Formula) -> Comparison:
+    given.check(claim := Comparison(function, "<=", supremum))
+    return claim
+
+
+@theorem(cited=False)
+def none_allowed(given: Hypotheses, x: Name) -> Relation:
+    """The context holds x within its limits, and the judge finds no point of it."""
+    given.demand(not given.can_evaluate(x), "no value is allowed")
+    return t.chain(x, "in", t.Listing((), "{}"))
+
+
 @theorem()
 def level(given: Hypotheses, slope: Fact[Slope]) -> Relation:
     """A function whose derivative is zero on an interval is constant there."""

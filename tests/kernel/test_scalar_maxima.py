@@ -11,7 +11,15 @@ from symest.formula import tree as t
 from symest.formula.context import POSITIVE, Context, Range, Variable, integers
 from symest.judge.convergence import diverges_past_a_pole
 from symest.kernel.facts import Refuted
-from symest.kernel.slopes import allowed_values, always_moving, differentiated, first_derivative_test, level
+from symest.kernel.slopes import (
+    allowed_values,
+    always_moving,
+    differentiated,
+    first_derivative_test,
+    level,
+    none_allowed,
+    without_bound,
+)
 
 WINDOW = "x ~ Uniform(theta, theta + 1)"
 TWO_PEAKS = "x ~ Cauchy(theta, 1); x = [-5, 4, 5]"
@@ -74,6 +82,16 @@ def test_a_rising_function_has_its_maximum_at_the_end_and_nowhere_else():
         level(CONTEXT, rising)
     with pytest.raises(Refuted):
         differentiated(CONTEXT, S * t.call("log", X), X, 2 * S / X)
+
+
+def test_that_there_is_no_maximum_is_checked_too():
+    falling = differentiated(CONTEXT, -S * t.call("log", X), X, -S / X)
+    assert without_bound(CONTEXT, falling, t.number(0), 1)
+    assert none_allowed(CONTEXT.assume(t.chain(X, ">", 1 + S)), X)
+    with pytest.raises(Refuted):
+        without_bound(CONTEXT, differentiated(CONTEXT, -S * X, X, -S), t.number(0), 1)
+    with pytest.raises(Refuted):
+        none_allowed(CONTEXT.assume(t.chain(X, ">", S)), X)
 
 
 @pytest.mark.parametrize("range", [POSITIVE, integers(1)], ids=["real", "whole"])

@@ -13,7 +13,16 @@ from ....formula import tree as t
 from ....formula.context import REALS, Range, Variable
 from ....formula.tree import Formula, Name
 from ....kernel.facts import Fact, Undecided
-from ....kernel.slopes import allowed_values, always_moving, differentiated, first_derivative_test, level
+from ....kernel.slopes import (
+    allowed_values,
+    always_moving,
+    differentiated,
+    first_derivative_test,
+    level,
+    never_exceeded,
+    none_allowed,
+    without_bound,
+)
 from .narrator import SIGNS, Narrator
 from .program import Program
 from .stages import Candidates, Empty, Flat, Monotone, Peak, Stage, Threshold
@@ -32,6 +41,8 @@ def certified(narrator: Narrator, posed: Program, stage: Stage) -> list[Fact[Any
 def _facts(narrator: Narrator, posed: Program, stage: Stage) -> Iterator[Fact[Any]]:
     """The highest of several candidates is judged where they are compared."""
     context, x, plainly = narrator.page.context, Name(stage.x.name), narrator.plainly
+    if isinstance(stage, Empty) and not posed.is_discrete(stage.x):
+        yield none_allowed(context, x)
     if isinstance(stage, Empty) or stage.x in posed.choices:
         return
     limits = [(g, sign) for g, sign in posed.limits if g.has(stage.x) and not g.has(sympy.Indexed)]
@@ -48,6 +59,12 @@ def _facts(narrator: Narrator, posed: Program, stage: Stage) -> Iterator[Fact[An
         yield always_moving(context, slope, allowed, stage.direction)
     elif isinstance(stage, Monotone | Peak | Threshold):
         yield first_derivative_test(context, slope, allowed, plainly(stage.best))
+    if isinstance(stage, Monotone | Candidates) and stage.best is None:
+        approached = stage.approached
+        if approached.height == sympy.oo:
+            yield without_bound(context, slope, plainly(approached.point), approached.side)
+        elif approached.height is not None:
+            yield never_exceeded(context, plainly(posed.height), plainly(approached.height))
 
 
 def _derivative(narrator: Narrator, stage: Stage, function: Formula) -> Formula:

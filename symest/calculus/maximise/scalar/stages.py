@@ -76,6 +76,10 @@ class Monotone(Stage):
         strict = self.program.inside.sign(sympy.Add(*self.score)).strict
         return (">" if self.direction > 0 else "<") + ("" if strict else "=")
 
+    @property
+    def approached(self) -> Candidate:
+        return Candidate(self.span.end(self.direction).value, self.supremum, -self.direction)
+
 
 @frozen
 class Equation:
@@ -131,6 +135,11 @@ class Candidates(Stage):
     stationary: tuple[Expr, ...] = ()
     discarded: tuple[Expr, ...] = ()
     relaxed: Stage | None = None
+
+    @property
+    def approached(self) -> Candidate:
+        """Where there is no maximum, what the function rises towards."""
+        return self.winners[0]
 
 
 @unique

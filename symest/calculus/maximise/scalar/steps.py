@@ -50,11 +50,8 @@ def no_maximum(narrator: Narrator, stage: Stage) -> Sentence:
     """Why a stage without a best value has none."""
     if isinstance(stage, Empty):
         return sentence("maximise.impossible", x=narrator.name(stage.x))
-    if isinstance(stage, Candidates):
-        point, height = stage.winners[0].point, stage.winners[0].height
-    else:
-        assert isinstance(stage, Monotone)
-        point, height = stage.span.end(stage.direction).value, stage.supremum
+    assert isinstance(stage, Monotone | Candidates)
+    point, height = stage.approached.point, stage.approached.height
     key = "unbounded" if height == sympy.oo else "never_reached" if point in INFINITE else "open_end"
     return sentence(f"maximise.{key}", **narrator.approach(stage.program, stage.x, point))
 
