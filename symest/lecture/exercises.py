@@ -42,12 +42,17 @@ _ANSWERS = {
 
 @dataclass(frozen=True)
 class Exercise:
-    """`said` is the opening of the block that it continues."""
+    """`said` is the opening of the block that it continues, and `settled` the goals that were met there.
+
+    It `restates` the model if other blocks have come between.
+    """
 
     problem: Problem
     transcript: Transcript
     prose: Prose
     said: list[Entry]
+    settled: tuple[str, ...] = ()
+    restates: bool = False
 
     def question(self, number: int, data_file: str, hints: tuple[str, ...], hinting: bool) -> Section:
         prose, whole = self.prose, entries(self.transcript, self.prose.options)
@@ -83,7 +88,7 @@ class Exercise:
 
     def _tasks(self) -> dict[str, str]:
         """Each with its letter. One that continues another does not ask again for what leads up to it."""
-        goals = self.problem.goals
+        goals = [goal for goal in self.problem.goals if goal not in self.settled] or self.problem.goals
         tasks = [task.format(goal) for goal in goals for task in _TASKS.get(goal, ("{}",))]
         if self.said:
             tasks = [task for task in tasks if task in goals or task not in ("likelihood", "mle")]
@@ -101,15 +106,16 @@ class Exercise:
 
     def _statement(self, whole: list[Entry]) -> Iterator[Entry]:
         """The opening without its aims, and any density that has no name."""
-        said = [earlier for entry in self.said for earlier in entry.sentences]
+        before = [] if self.restates else self.said
+        said = [earlier for entry in before for earlier in entry.sentences]
         for entry in whole:
-            if entry.part == "model" and entry.block not in [earlier.block for earlier in self.said]:
+            if entry.part == "model" and entry.block not in [earlier.block for earlier in before]:
                 new = (s for s in entry.sentences if s not in said and not is_aim(s))
                 entry = entry.saying(tuple(new))
                 if entry.sentences or not isinstance(entry.block, derivation.Paragraph):
                     yield replace(entry, labels=())
         laws = [*(sample.distribution for sample in self.problem.samples), *self.problem.priors]
-        for law in laws if not self.said else ():
+        for law in laws if not before else ():
             if law.density is not None and law.family in ("density", "pmf", "improper"):
                 given = [
                     p for p in self.problem.parameters if p.text in free_names(law.density) and p not in law.variates

@@ -53,6 +53,7 @@ class _Model:
     text: str
     table: Request  # that names its data file
     opening: list[Entry] | None = None  # what has been said of it
+    goals: tuple[str, ...] = ()  # those of the earlier block, if this one names none, and then its own
 
 
 class Inserts:
@@ -110,7 +111,8 @@ class Inserts:
         asks = _GOALS.search(statements) or _NEW_QUESTION.search(statements)
         text = _GOALS.sub("", earlier.text) if asks else earlier.text
         table = request if request.data else earlier.table
-        return _Model(f"{text.rstrip()}\n{block.model}", table, earlier.opening)
+        goals = () if _GOALS.search(statements) else earlier.goals
+        return _Model(f"{text.rstrip()}\n{block.model}", table, earlier.opening, goals)
 
     def _solved(self, block: Block, model: _Model, options: Options) -> tuple[Hashable, Problem, Transcript]:
         table, place = model.table, block.place
@@ -142,6 +144,7 @@ class Inserts:
 
         opening = [entry for entry in entries(transcript, options) if entry.part == "model"]
         said, model.opening = model.opening, opening
+        settled, model.goals = model.goals, problem.goals
         transcript = self._announced(problem, transcript)
         if request.continues is not None:
             transcript = replace(transcript, source=_GOALS.sub("", block.model).strip())
@@ -153,7 +156,8 @@ class Inserts:
 
         self._exercises += 1
         number = self._exercises + sum(line < block.place.line for line in self._source.exercises)
-        exercise = Exercise(problem, transcript, prose, said or [])
+        is_next = block.request.continues in ("", *[*self._models][-2:-1])
+        exercise = Exercise(problem, transcript, prose, said or [], settled, restates=not is_next)
         question = exercise.question(number, model.table.data, request.hints, hinting=not self._solutions)
         if not self._solutions:
             return Document(prose(transcript.title), (question,))

@@ -157,15 +157,19 @@ def typeset(manuscript: Manuscript, target: Path | None) -> Output:
             if slides and not insert.nested
             else pages.fragment(insert, width - 3 * insert.nested)
         )
-        written.append(tex.with_glyphs(body))
+        written.append(_as_ours(tex.with_glyphs(body)))
         return f"\\begingroup\\emergencystretch=15em\n{written[-1]}\\par\\endgroup\n"
 
     page = manuscript.joined(fragment)
     if written:
-        page = _with_packages(
-            page, "".join(written), filled("macros.tex.j2", manuscript.options, slides=slides, converted=False)
-        )
+        macros = filled("macros.tex.j2", manuscript.options, slides=slides, converted=False)
+        page = _with_packages(page, "".join(written), _as_ours(macros))
     return Output(page.encode(), target, manuscript.figures)
+
+
+def _as_ours(latex: str) -> str:
+    """Our macros get names that the author's class and preamble will not have."""
+    return re.sub(r"\\(shrunk|stepnumber)(?![A-Za-z])", r"\\symest\1", latex)
 
 
 def _width(text: str) -> float:
@@ -180,7 +184,7 @@ def _with_packages(page: str, written: str, macros: str) -> str:
     """They come after the author's own, which may have options, but before those that must be last."""
     seen = _seen(page)
     start = seen.find("\\begin{document}")
-    wanted = {"amsmath": True, "array": "\\arraybackslash" in written, "graphicx": "\\shrunk" in written}
+    wanted = {"amsmath": True, "array": "\\arraybackslash" in written, "graphicx": "\\symestshrunk" in written}
     wanted["kotex"] = bool(HANGUL.search(written)) and not re.search(_KOREAN, seen)
     packages = [name for name, needed in wanted.items() if needed]
     if start < 0:  # a chapter, which another file reads

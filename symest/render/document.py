@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import groupby
+from math import ceil
 
 from .. import derivation
 from ..derivation import Phrase, Sentence, Transcript, sentence
@@ -19,16 +20,18 @@ from .prose import Prose
 from .views import view
 from .views.memory import Recollection
 
+FRAME_LINES, LINE_LENGTH = 15.6, 100  # of a slide; the length is in letters
 MAX_CELL = 26.0  # ems of a formula in a table
 NUMBER_WIDTH = 4.0  # of the number beside a display, in ems
 
 
 @frozen
 class Paragraph:
-    """`lead` is a word or two in bold before the text."""
+    """`lead` is a word or two in bold before the text. One that `goes_on` after a display is not indented."""
 
     text: str
     lead: str = ""
+    goes_on: bool = False
     kind = "paragraph"
 
 
@@ -42,6 +45,7 @@ class Step:
     stop: str = ""
     labels: tuple[str, ...] = ()
     lead: str = ""
+    goes_on: bool = False
     kind = "step"
 
 
@@ -136,7 +140,7 @@ def numbered(page: Document, cited: Collection[str] = ()) -> Document:
 def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Iterator[Section]:
     """A part that is shown alone has no heading. In brief, only one that is cited and has no display keeps its own."""
     in_full, number = prose.options.detail in ("", "full"), 0
-    last = ""
+    filled = 2.0  # lines of the frame that is open, with a few for the author
     several = len({entry.anchor for entry in shown}) > 1
     labels = {label for entry in shown for label in entry.labels}
     for stage, in_stage in groupby(shown, lambda entry: entry.stage):
@@ -146,11 +150,13 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
         only_words = all(isinstance(entry.block, derivation.Paragraph) for entry in rest)
         remark = only_words and sum(len(entry.sentences) for entry in rest) < 2 and rest[0].part != "result"
         sets_up = stage == "likelihood" and not in_full and shown[0].part == "model"
-        sums_up = not in_full and last == "estimates" and rest[0].part == "result"
-        last = stage
-        if sets_up or remark or sums_up:  # too little for a frame of its own
-            idea = ""
         written = blocks(rest, prose) if not in_full else None
+        lines = sum(map(_lines, written or ()))
+        sums_up = written and rest[0].part == "result" and filled + lines <= FRAME_LINES
+        goes_on = not in_full and rest[0] is shown[0] and not prose.options.parts  # from the author's own words
+        if sets_up or remark or sums_up or goes_on:  # too little for a frame of its own
+            idea = ""
+        filled = lines + (0 if idea else filled)
         for run in runs:
             first, own = run[0], blocks(run, prose)
             headed = several if in_full else first.anchor in cited and first.anchor not in labels
@@ -162,6 +168,18 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
                 first.anchor, heading, number if heading and first.section.numbered else 0, own, first.part, idea
             )
             idea = ""
+
+
+def _lines(block: Block) -> float:
+    """Roughly, on a slide."""
+    if isinstance(block, Table):
+        return 2.5 + sum(1.9 if r"\dfrac" in "".join(row) else 1.4 for row in block.rows)
+    if not isinstance(block, Step | Paragraph):
+        return FRAME_LINES
+    words = ceil(len(spans.rewritten(block.text, lambda latex: "x" * round(2 * ems(atoms(latex))))) / LINE_LENGTH) + 0.4
+    if isinstance(block, Paragraph):
+        return words
+    return words + 2.6 * ceil(sum(ems(atoms(latex)) + 2 for latex in block.formulas) / (LINE_LENGTH / 2.5))
 
 
 def _idea(stage: str, sections: list[Entry], prose: Prose) -> str:
@@ -214,4 +232,6 @@ def _punctuated(blocks: list[Block]) -> tuple[Block, ...]:
             blocks[k] = replace(block, stop=("," if goes_on else ".") * running)
         else:
             running = False
+        if k and isinstance(blocks[k - 1], Step) and isinstance(own := blocks[k], Step | Paragraph) and own.text:
+            blocks[k] = replace(own, goes_on=True)
     return tuple(blocks)

@@ -12,6 +12,8 @@ from ..formula.tree import Apply, Formula, Name
 from .entries import entries
 from .options import DENSITY, RENAMING, TRANSPOSES, Options
 
+SPARE = "UVWZYG"
+
 
 class Notation:
     """What depends on the roles of the names needs the transcript."""
@@ -50,7 +52,11 @@ class Notation:
         if options.estimator == "none":
             self._names = {text: bare for text in used if (bare := re.sub(r"[_,]MLE\b", "", text)) not in used}
         wanted = {found[1]: found[2] for found in map(RENAMING.fullmatch, options.names.split(",")) if found}
-        self._names |= {old: new for old, new in wanted.items() if old in used - own}
+        renamed = {old: new for old, new in wanted.items() if old in used - own}
+        spare = (letter for letter in SPARE if letter not in {*used, *wanted.values()})
+        sizes = {text for text, variable in variables.items() if variable.role in ("size", "index")}
+        in_the_way = sorted((set(renamed.values()) & used) - own - sizes - renamed.keys())  # ours, so they give way
+        self._names |= dict(zip(in_the_way, spare)) | renamed
 
         densities = [node for node in nodes if isinstance(node, Apply) and isinstance(node.function, Name)]
         letter = next((node.function for node in densities if node.given), None)

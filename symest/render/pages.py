@@ -123,8 +123,12 @@ def _converted(
 
 
 def _frames(body: str) -> list[Frame]:
-    """What stands between two derivations leads up to the second, so it goes back under the author's heading."""
+    """What stands between two derivations leads up to the second, so it goes back under the author's heading.
+
+    So does a theorem or another box, which is no remark on the derivation before it.
+    """
     body = re.sub(rf"(?s){_END} (\d)\n(?=(?:(?!%%slide).)*?{_START})", r"%%slide \1 \n", body)
+    body = re.sub(rf"(?s){_END} (\d)\n((?:(?!%%slide).)*?)(?={re.escape(_BLOCK[0])})", r"\2%%slide \1 \n", body)
     opening, *parts = _SLIDE.split(re.sub(rf"(?m)^(?:{_START}|{_END} \d)$\n?", "", body))
     frames = [Frame("", "", part) for part in _portions(opening) if part]
     above: dict[str, str] = {}

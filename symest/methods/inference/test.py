@@ -67,6 +67,7 @@ def _likelihood_ratio(study: Study) -> Fact[Answer]:
 def _null_fit(study: Study) -> Fact[Maximum]:
     with study.page.inline():
         study.page.say("test.restrict", null=study.problem.null)
+        study.page.paragraph()
         null = fit(study, null_region(study.problem), "tilde")
     _show_point(study, null, "test.estimates")
     return null

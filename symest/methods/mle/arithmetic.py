@@ -148,7 +148,7 @@ def _is_typed(value: Value) -> bool:
 def _worked(page: Page, name: Name, form: Formula, numbers: Numbers, value: Value) -> Relation:
     put_in = _put_in(form, numbers, precise := _are_exact(page, numbers))
     if precise:
-        return stated(name, value, put_in, *_surd(page, put_in, value))
+        return stated(name, value, put_in, *([] if page.measured else _surd(page, put_in, value)))
     try:
         is_faithful = abs(real(page.value(put_in)) - real(value)) <= MAX_DRIFT * min(abs(real(value)), 100)
     except Undefined:

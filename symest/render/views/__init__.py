@@ -7,6 +7,7 @@ from collections.abc import Collection
 from ...derivation import Transcript
 from ..entries import Entry, entries
 from ..prose import Prose
+from .auxiliary import without_auxiliary
 from .brief import abridged, joined, result_alone, trimmed
 from .memory import Recollection
 from .posterior import shortest
@@ -26,7 +27,7 @@ def view(
     symbols = Symbols(whole, transcript.context)
     if not in_full:
         chosen = shown if options.detail == "brief" or options.parts else result_alone(shown)
-        shown = abridged(shortest(chosen, transcript.context, prose), prose)
+        shown = abridged(without_auxiliary(shortest(chosen, transcript.context, prose), prose), prose)
         lost = set(options.parts) - {entry.part for entry in shown}  # all routine, but asked for by name
         shown = sorted([*shown, *(entry for entry in chosen if entry.part in lost)], key=lambda entry: entry.place)
     if memory:

@@ -15,8 +15,10 @@ from .symbols import Symbols, symbol
 
 MAX_IN_LINE = 16  # nodes
 MAX_TAIL = 24  # nodes of a display without its left side
+MAX_BESIDE = 50  # nodes of the formulas that share a display
 MAX_MIDDLE = 30  # nodes of a side that stays within a chain
 _DEFINITIONS = ("evidence.where", "likelihood.where")
+_OWN_DENSITIES = ("likelihood.own", "prior.own", "prior.own_improper")
 _OPERATIONS = (Apply, Derivative, Fold, Integral, Moment)
 
 
@@ -58,7 +60,7 @@ def _slashed(formula: Formula) -> Formula:
 def result_alone(whole: list[Entry]) -> list[Entry]:
     """With the model, which says what its symbols are. A derivation that has no result ends with the reason."""
     last = "result" if any(entry.part == "result" for entry in whole) else whole[-1].part if whole else ""
-    return [entry for entry in whole if entry.needed or entry.part in ("model", last)]
+    return [entry for entry in whole if entry.needed or entry.part in ("model", last) or entry.says(*_OWN_DENSITIES)]
 
 
 def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
@@ -146,6 +148,8 @@ def joined(shown: list[Entry], prose: Prose) -> list[Entry]:
             beside = dict.fromkeys(before.displayed[1:] + entry.displayed[1:])
             both = before.saying(before.sentences + entry.sentences).showing(line, *beside)
             kept[-1] = replace(both, labels=before.labels + entry.labels)
+        elif before and _may_stand_beside(before, entry):
+            kept[-1] = replace(before.showing(*before.displayed, *entry.displayed), labels=before.labels + entry.labels)
         else:
             kept.append(entry)
     return kept
@@ -155,6 +159,13 @@ def _may_join(first: Entry, second: Entry, prose: Prose) -> bool:
     """A reason in full may point at the display above it, so only a short one moves up."""
     short = second.part != "result" and all(said.key.startswith("brief.") for said in second.sentences)
     return not second.sentences or short and prose(*first.sentences).endswith(".")
+
+
+def _may_stand_beside(first: Entry, second: Entry) -> bool:
+    """Short results under one sentence share a display."""
+    both = (*first.displayed, *second.displayed)
+    is_further = second.part == "result" and first.displayed and second.displayed and not second.sentences
+    return bool(is_further) and sum(map(_size, both)) <= MAX_BESIDE and not (first.needed and second.needed)
 
 
 def _continued(first: Relation | None, second: Relation | None) -> Relation | None:

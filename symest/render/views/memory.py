@@ -10,7 +10,7 @@ from ...derivation import Paragraph, Phrase, Sentence, sentence
 from ...formula.tree import Formula, Name
 from ..entries import Entry, is_aim
 from ..prose import Prose
-from .symbols import Symbols, symbols_in
+from .symbols import Symbols, is_estimate, symbols_in
 
 MAX_RECALLED = 4  # symbols in one sentence
 
@@ -95,6 +95,8 @@ class Recollection:
         if all(entry.place in labels or entry.part == "model" for entry in shown):
             labels = {place: label for place, label in labels.items() if whole[place].part != shown[-1].part}
 
+        recalled = (head for entry in shown if entry.place in labels for head in symbols.defined_by(entry))
+        self.cited.update(filter(is_estimate, recalled))  # the reader has just met these
         runs = [(known, list(run)) for known, run in groupby(shown, lambda entry: entry.place in labels)]
         new = [entry for known, run in runs if not known for entry in run if entry.part != "model"]
         used = set(symbols_in(formula for entry in new for formula in entry.formulas()))

@@ -12,6 +12,7 @@ from ..prose import Prose
 
 _STANDARD = ("posterior.named", "arrays.normal", "density.kernel_of")
 _EXCEPTIONS = ("map.none", "map.not_unique", "map.undecided", "mmse.no_mean", "mmse.no_variance", "page.stopped")
+_PRODUCTS = ("evidence.collect", "arrays.product")
 _LESSONS = ("linear.ridge", "categorical.weighted")
 
 
@@ -40,9 +41,9 @@ def _by_proportionality(shown: list[Entry], context: Context) -> list[Entry]:
     if any(entry.says("mixture.term") for entry in shown):  # the constants are the weights
         return shown
     for entry in shown:
-        if entry.stage == "posterior" and entry.says("evidence.collect", "evidence.square"):
+        if entry.stage == "posterior" and entry.says(*_PRODUCTS, "evidence.square"):
             has_kernel = True
-            if entry.says("evidence.collect") and not entry.needed:
+            if entry.says(*_PRODUCTS) and not entry.needed:
                 entry = entry.showing(*(_proportional(line, context) for line in entry.displayed))
         elif has_kernel and entry.says("posterior.named") and isinstance(entry.block, Paragraph):
             if kept[-1].says("posterior.substitute", "posterior.by_kernel") and not kept[-1].needed:

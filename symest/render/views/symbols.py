@@ -52,8 +52,10 @@ class Symbols:
                     self.definitions[name] = [(entry, equal(*line.sides[1:]))]  # named on the way, as in μ = x̃ = …
             for name in symbols_in(entry.formulas()):
                 self.first.setdefault(name, entry)
-        self.estimates = {x: body for x, body in context.definitions.items() if _is_estimate(x)}
-        self.given = given | opening
+        self.estimates = {x: body for x, body in context.definitions.items() if is_estimate(x)}
+        nodes = (node for entry in whole for formula in entry.formulas() for node in formula.walk())
+        densities = {node.function for node in nodes if isinstance(node, Apply) and node.given}
+        self.given = given | opening | densities
 
     def defined_by(self, entry: Entry) -> list[Formula]:
         """A line such as "for these data, S = 3" defines nothing."""
@@ -130,10 +132,10 @@ def _stated(entry: Entry) -> Iterator[Formula]:
     for line in (node for formula in entry.displayed for node in formula.walk() if isinstance(node, Relation)):
         names = [side for side, sign in zip(line.sides, line.signs) if isinstance(side, Name) and sign in _EQUALS]
         names += [last for last in line.sides[-1:] if isinstance(last, Name) and line not in entry.displayed]
-        yield from (name for name in names if _is_estimate(name) or name is not line.sides[0] and line.signs[0] == "=")
+        yield from (name for name in names if is_estimate(name) or name is not line.sides[0] and line.signs[0] == "=")
 
 
-def _is_estimate(name: Formula) -> bool:
+def is_estimate(name: Formula) -> bool:
     return isinstance(name, Name) and name.text.startswith("hat:")
 
 

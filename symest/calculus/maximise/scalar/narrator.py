@@ -132,6 +132,8 @@ class Narrator:
     def relation(self, fact: Fact) -> Relation:
         """`S < N` rather than `N - S > 0`: a short expression has its terms moved across, the data to the left."""
         g, sign = fact
+        if square := _with_square(g):
+            return t.chain(self.write(square), SIGNS[sign], 0)
         constant, rest = g.as_coeff_Add()
         if constant > 0 and rest.is_Add:  # x_(N) - x_(1) ≤ 1
             return t.chain(self.write(-rest), TURNED[SIGNS[sign]], self.write(constant))
@@ -206,3 +208,14 @@ class Narrator:
 
 def _is_order_statistic(definition: Formula | None) -> bool:
     return isinstance(definition, t.Fold) and definition.operator in ("min", "max", "median")
+
+
+def _with_square(g: Expr) -> Expr | None:
+    """S + N(x̄ - 5)², if that is what was multiplied out."""
+    plain = sympy.Add(*(term for term in sympy.Add.make_args(g) if term.is_Symbol))
+    if not plain or len(sympy.Add.make_args(g - plain)) < 3:
+        return None
+    factored = sympy.factor(g - plain)
+    return (
+        plain + factored if any(power.exp == 2 and power.base.is_Add for power in factored.atoms(sympy.Pow)) else None
+    )
