@@ -154,7 +154,7 @@ class Exercise:
             return []
         said = [(sentence("exercise.on_the_way", further=k > 0),) for k in range(len(steps))]
         shown = [replace(step.saying(words), labels=()) for step, words in zip(steps, said)]
-        first, *rest = blocks(Symbols(whole, self.transcript.context).defined(shown), self.prose)
+        first, *rest = blocks(Symbols(whole, self.transcript.context).defined(shown, (), self.prose), self.prose)
         return [_led(first, self.prose(sentence("exercise.hint"))), *rest]
 
 

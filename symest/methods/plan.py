@@ -8,9 +8,11 @@ from dataclasses import replace
 from sympy import Symbol
 
 from ..derivation import Result, Transcript, sentence
+from ..formula.tree import Number
 from ..formula.values import flattened
 from ..limits import TimeUp
 from ..model.problem import Problem
+from ..narrate.decimals import Decimals
 from ..narrate.identities import identities_used
 from ..narrate.page import Page
 from .goals import pursue
@@ -47,7 +49,7 @@ FIRST_ROWS = 100
 
 
 def transcribe(problem: Problem) -> Transcript:
-    page = Page(problem.context, _is_measured(problem))
+    page = Page(problem.context, _decimals(problem))
     try:
         with page.attempt():
             opening(page, problem)
@@ -75,11 +77,13 @@ def transcribe(problem: Problem) -> Transcript:
     )
 
 
-def _is_measured(problem: Problem) -> bool:
-    """Whether the data are not all whole numbers, by the first rows of each."""
+def _decimals(problem: Problem) -> Decimals:
+    """The first rows tell whether the data are measurements. Halves and quarters arise from the algebra too."""
     columns = (problem.values.get(name.text, ()) for name in problem.named("observed"))
     first = [column[:FIRST_ROWS] if isinstance(column, Sequence) else column for column in columns]
-    return any(value != int(value) for value in flattened([*first, *problem.summaries.values()]))
+    measured = any(value != int(value) for value in flattened([*first, *problem.summaries.values()]))
+    typed = (node for each in problem.null for node in each.walk() if isinstance(node, Number) and node.decimals)
+    return Decimals(measured, {number.value for number in typed if number.value.denominator > 4})
 
 
 def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[str, Result]:

@@ -1,41 +1,63 @@
-"""What is computed from measurements is shown in decimals, as they were."""
+"""What the model gives in decimals is shown in decimals, and so is what is computed from measurements."""
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
+from fractions import Fraction
 
 from ..derivation import Block, Paragraph, Phrase, Section, Sentence, Step, Table
 from ..formula import tree as t
+from ..formula.numerals import numeral
 from ..formula.tree import Formula, Relation
+from ..frozen import frozen
 
 
-def in_decimals(section: Section) -> Section:
+@frozen
+class Decimals:
+    """The data are `measured` if they are not whole numbers. `typed` are the decimals of the null hypothesis."""
+
+    measured: bool = False
+    typed: Collection[Fraction] = ()
+
+    def applied(self, section: Section) -> Section:
+        if not (self.measured or self.typed):
+            return section
+        return replace(section, blocks=tuple(map(self._block, section.blocks)))
+
+    def _block(self, block: Block) -> Block:
+        match block:
+            case Paragraph(sentences):
+                return Paragraph(tuple(map(self._sentence, sentences)))
+            case Step(reason, formulas):
+                return replace(
+                    block, reason=tuple(map(self._sentence, reason)), formulas=tuple(map(self._formula, formulas))
+                )
+        return Table(block.header, tuple(tuple(map(self._phrase, row)) for row in block.rows))
+
+    def _sentence(self, said: Sentence) -> Sentence:
+        return Sentence(said.key, {name: self._phrase(slot) for name, slot in said.slots.items()})
+
+    def _phrase(self, phrase: Phrase) -> Phrase:
+        if isinstance(phrase, tuple):
+            return tuple(map(self._phrase, phrase))
+        if isinstance(phrase, Sentence):
+            return self._sentence(phrase)
+        return self._formula(phrase) if isinstance(phrase, Formula) else phrase
+
+    def _formula(self, formula: Formula) -> Formula:
+        return self._as_typed(_without_fraction(formula) if self.measured else formula)
+
+    def _as_typed(self, formula: Formula) -> Formula:
+        """1.2 N for 6N/5."""
+        match formula:
+            case t.Div(t.Mul((t.Number(top), *rest)), t.Number(bottom)) if bottom and top / bottom in self.typed:
+                return t.mul(numeral(top / bottom, decimals=True), *map(self._as_typed, rest))
+        return formula.map(self._as_typed) if self.typed else formula
+
+
+def _without_fraction(formula: Formula) -> Formula:
     """`x̄ = 36/35 ≈ 1.029` becomes `x̄ ≈ 1.029`: such a fraction says nothing of a measurement."""
-    return replace(section, blocks=tuple(map(_block, section.blocks)))
-
-
-def _block(block: Block) -> Block:
-    match block:
-        case Paragraph(sentences):
-            return Paragraph(tuple(map(_sentence, sentences)))
-        case Step(reason, formulas):
-            return replace(block, reason=tuple(map(_sentence, reason)), formulas=tuple(map(_formula, formulas)))
-    return Table(block.header, tuple(tuple(map(_phrase, row)) for row in block.rows))
-
-
-def _sentence(said: Sentence) -> Sentence:
-    return Sentence(said.key, {name: _phrase(slot) for name, slot in said.slots.items()})
-
-
-def _phrase(phrase: Phrase) -> Phrase:
-    if isinstance(phrase, tuple):
-        return tuple(map(_phrase, phrase))
-    if isinstance(phrase, Sentence):
-        return _sentence(phrase)
-    return _formula(phrase) if isinstance(phrase, Formula) else phrase
-
-
-def _formula(formula: Formula) -> Formula:
     if not (isinstance(formula, Relation) and _is_decimal(formula.sides[-1]) and _is_fraction(formula.sides[-2])):
         return formula
     *sides, _, last = formula.sides

@@ -23,7 +23,7 @@ from ..kernel.answers import Answer
 from ..kernel.data import Data
 from ..kernel.facts import Fact, Refuted, Undecided, judged, weakest
 from ..rules import NoMatch
-from .decimals import in_decimals
+from .decimals import Decimals
 
 J = TypeVar("J", bound=Claim)
 
@@ -31,10 +31,10 @@ J = TypeVar("J", bound=Claim)
 class Page:
     """`say` gathers sentences, and the next display takes them as its reason."""
 
-    def __init__(self, context: Context, measured: bool = False, draft: bool = False) -> None:
+    def __init__(self, context: Context, decimals: Decimals | None = None, draft: bool = False) -> None:
         self.context = context
+        self.decimals = decimals or Decimals()
         self.draft = draft  # whether only its conclusions are wanted, and nobody will read it
-        self.measured = measured  # whether the data have decimals, so that their values are shown in decimals too
         self.results: dict[str, Result] = {}
         self.warnings: list[Sentence] = []
         self.plots: list[Plot] = []
@@ -69,7 +69,7 @@ class Page:
     def sections(self) -> tuple[Section, ...]:
         """All that was written: the identities used follow the opening, and all results share the last section."""
         self.paragraph()
-        written = [in_decimals(section) if self.measured else section for section in self._sections if section.blocks]
+        written = [self.decimals.applied(section) for section in self._sections if section.blocks]
         results = tuple(block for section in written if section.part == "result" for block in section.blocks)
         last = [Section("result", sentence("page.result"), results, numbered=False)] if results else []
         body = [section for section in written if section.part != "result"]

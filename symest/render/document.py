@@ -141,6 +141,7 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
     """A part that is shown alone has no heading. In brief, only one that is cited and has no display keeps its own."""
     in_full, number = prose.options.detail in ("", "full"), 0
     filled = 2.0  # lines of the frame that is open, with a few for the author
+    ideas: list[str] = []
     several = len({entry.anchor for entry in shown}) > 1
     labels = {label for entry in shown for label in entry.labels}
     for stage, in_stage in groupby(shown, lambda entry: entry.stage):
@@ -148,15 +149,17 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
         idea = _idea(stage, [run[0] for run in runs], prose) if several else ""
         rest = [entry for run in runs for entry in run]
         only_words = all(isinstance(entry.block, derivation.Paragraph) for entry in rest)
-        remark = only_words and sum(len(entry.sentences) for entry in rest) < 2 and rest[0].part != "result"
+        remark = only_words and sum(len(entry.sentences) for entry in rest) < 2
         sets_up = stage == "likelihood" and not in_full and shown[0].part == "model"
         written = blocks(rest, prose) if not in_full else None
         lines = sum(map(_lines, written or ()))
-        sums_up = written and rest[0].part == "result" and filled + lines <= FRAME_LINES
+        belongs = rest[0].part == "result" and (len(ideas) < 2 or ideas[-1] == "estimates")  # to the idea before it
+        sums_up = written and belongs and filled + lines <= FRAME_LINES
         goes_on = not in_full and rest[0] is shown[0] and not prose.options.parts  # from the author's own words
         if sets_up or remark or sums_up or goes_on:  # too little for a frame of its own
             idea = ""
         filled = lines + (0 if idea else filled)
+        ideas += [stage] * bool(idea)
         for run in runs:
             first, own = run[0], blocks(run, prose)
             headed = several if in_full else first.anchor in cited and first.anchor not in labels
@@ -173,7 +176,7 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
 def _lines(block: Block) -> float:
     """Roughly, on a slide."""
     if isinstance(block, Table):
-        return 2.5 + sum(1.9 if r"\dfrac" in "".join(row) else 1.4 for row in block.rows)
+        return 2.5 + sum(2.3 if r"frac" in "".join(row) else 1.4 for row in block.rows)
     if not isinstance(block, Step | Paragraph):
         return FRAME_LINES
     words = ceil(len(spans.rewritten(block.text, lambda latex: "x" * round(2 * ems(atoms(latex))))) / LINE_LENGTH) + 0.4

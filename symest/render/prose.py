@@ -46,6 +46,10 @@ class Prose:
     def has_form(self, form: str, said: Sentence) -> bool:
         return _our_entry(_form_key(form, said), self.options.lang) is not None
 
+    def is_dropped(self, form: str, key: str) -> bool:
+        short = _form_key(form, Sentence(key))
+        return self._overrides.get(short, _our_entry(short, self.options.lang)) == ""
+
     @property
     def asked(self) -> tuple[str, ...]:
         """The goals and the parts. A Bayes factor is a ratio of evidences, so a test asks for the evidence too."""
@@ -70,8 +74,8 @@ class Prose:
             return Sentence(said.key, slots)
         key = _form_key(form, said)
         slots = {"part": part, "asked": self.asked, "alone": self.alone, "line": None, "tail": None, **shown, **slots}
-        entry = self._overrides.get(key) or _our_entry(key, self.options.lang) or ""
-        used = re.findall(r"\w+", " ".join(re.findall(r"\{[{%].*?[%}]\}", entry, re.S)))
+        entries = (self._overrides.get(key), _our_entry(key, self.options.lang), _our_entry(key, "en"))
+        used = re.findall(r"\w+", " ".join(re.findall(r"\{[{%].*?[%}]\}", " ".join(filter(None, entries)), re.S)))
         return Sentence(key, {name: slot for name, slot in slots.items() if name in used})
 
     def _localised(self, source: str) -> str:
@@ -111,6 +115,12 @@ class Prose:
 
 def _form_key(form: str, said: Sentence) -> str:
     return f"{form}.{said.key.replace('.', '-')}"
+
+
+def in_full(said: Sentence) -> str:
+    """The key of the sentence that this one shortens, or else its own."""
+    name = said.key.partition(".")[2]
+    return name.replace("-", ".") if "-" in name else said.key
 
 
 def _our_entry(key: str, lang: str) -> str | None:

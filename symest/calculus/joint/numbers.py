@@ -106,7 +106,7 @@ def write_with_numbers(page: Page, likelihood: Likelihood) -> None:
     page.say("likelihood.values", values=values)
     names = {statistic.name.text for statistic in likelihood.statistics}
     particular = _worked_out(likelihood, likelihood.with_numbers(general))
-    if page.measured and any(value.signs != ("=",) for value in values):
+    if page.decimals.measured and any(value.signs != ("=",) for value in values):
         return
     if not t.free_names(particular) & names and not any(isinstance(node, t.Fold) for node in particular.walk()):
         with page.scope():

@@ -108,7 +108,9 @@ def _is_exact(value: Value) -> bool:
 
 def _are_exact(page: Page, numbers: Numbers) -> bool:
     """Whether to calculate with them exactly. Among measurements, a fraction would be out of place."""
-    return all(_is_exact(value) and not (page.measured and places(value) is None) for value in numbers.values())
+    return all(
+        _is_exact(value) and not (page.decimals.measured and places(value) is None) for value in numbers.values()
+    )
 
 
 def _put_in(formula: Formula, numbers: Numbers, precise: bool) -> Formula:
@@ -148,7 +150,7 @@ def _is_typed(value: Value) -> bool:
 def _worked(page: Page, name: Name, form: Formula, numbers: Numbers, value: Value) -> Relation:
     put_in = _put_in(form, numbers, precise := _are_exact(page, numbers))
     if precise:
-        return stated(name, value, put_in, *([] if page.measured else _surd(page, put_in, value)))
+        return stated(name, value, put_in, *([] if page.decimals.measured else _surd(page, put_in, value)))
     try:
         is_faithful = abs(real(page.value(put_in)) - real(value)) <= MAX_DRIFT * min(abs(real(value)), 100)
     except Undefined:

@@ -35,7 +35,7 @@ def view(
     if not in_full:
         shown = [trimmed(symbols.spelt_out(entry, shown), symbols) for entry in shown]
     if not (in_full and options.parts):
-        shown = symbols.defined(shown, known=memory.cited if memory else ())
+        shown = symbols.defined(shown, memory.cited if memory else (), prose)
     if memory:
         memory.remember(shown, whole, symbols, prose)
-    return shown if in_full else [trimmed(entry, symbols) for entry in joined(shown, prose)]
+    return shown if in_full else [trimmed(entry, symbols) for entry in joined(shown)]

@@ -17,6 +17,7 @@ MAX_IN_LINE = 16  # nodes
 MAX_TAIL = 24  # nodes of a display without its left side
 MAX_BESIDE = 50  # nodes of the formulas that share a display
 MAX_MIDDLE = 30  # nodes of a side that stays within a chain
+_ENGLISH = Prose(Options())
 _DEFINITIONS = ("evidence.where", "likelihood.where")
 _OWN_DENSITIES = ("likelihood.own", "prior.own", "prior.own_improper")
 _OPERATIONS = (Apply, Derivative, Fold, Integral, Moment)
@@ -42,11 +43,20 @@ def _shortened(sentences: Iterable[Sentence], entry: Entry, prose: Prose) -> tup
     closed, leads = list[Sentence](), list[Sentence]()
     for said in (said for said in sentences if not is_aim(said)):
         short = prose.shortened(said, *forms, part=entry.part, line=line, tail=tail)
-        if (text := prose(short)).endswith((".", ":")):
+        if not prose(short):
+            continue
+        if not _runs_on(short):
             closed.append(short)
-        elif text:  # with no display to run into, it keeps its full wording
-            (leads if entry.displayed else closed).append(short if entry.displayed else said)
+        elif entry.displayed:
+            leads.append(short)
+        else:  # with no display to run into, it keeps its full wording
+            closed.append(said)
     return (*closed, *leads[-1:])
+
+
+def _runs_on(said: Sentence) -> bool:
+    """Whether it leads into a display. The English decides, so that all languages have the same steps."""
+    return not _ENGLISH(said).endswith((".", ":"))
 
 
 def _size(formula: Formula) -> int:
@@ -90,7 +100,7 @@ def _points_back(entry: Entry, prose: Prose) -> bool:
     opening = _shortened(entry.sentences, entry, prose)[:1]
     if not opening or opening[0].key != entry.sentences[0].key or is_routine(entry, prose):
         return False
-    return bool(re.match(r"(?:This|These|It)\b", Prose(Options())(*opening)))
+    return bool(re.match(r"(?:This|These|It)\b", _ENGLISH(*opening)))
 
 
 def _is_summed_up(entry: Entry, before: Entry | None, prose: Prose) -> bool:
@@ -137,14 +147,14 @@ def _is_operation(side: Formula) -> bool:
     return isinstance(side, Name) or any(isinstance(node, _OPERATIONS) for node in side.walk())
 
 
-def joined(shown: list[Entry], prose: Prose) -> list[Entry]:
+def joined(shown: list[Entry]) -> list[Entry]:
     """Within one idea, a paragraph runs on into the next step, and a step may lengthen the last chain."""
     kept: list[Entry] = []
     for entry in shown:
         before = kept[-1] if kept and kept[-1].stage == entry.stage else None
         if before and isinstance(before.block, Paragraph) and not isinstance(entry.block, Table):
             kept[-1] = entry.saying(before.sentences + entry.sentences)
-        elif before and _may_join(before, entry, prose) and (line := _continued(_chain(before), _chain(entry))):
+        elif before and _may_join(before, entry) and (line := _continued(_chain(before), _chain(entry))):
             beside = dict.fromkeys(before.displayed[1:] + entry.displayed[1:])
             both = before.saying(before.sentences + entry.sentences).showing(line, *beside)
             kept[-1] = replace(both, labels=before.labels + entry.labels)
@@ -155,10 +165,10 @@ def joined(shown: list[Entry], prose: Prose) -> list[Entry]:
     return kept
 
 
-def _may_join(first: Entry, second: Entry, prose: Prose) -> bool:
+def _may_join(first: Entry, second: Entry) -> bool:
     """A reason in full may point at the display above it, so only a short one moves up."""
     short = second.part != "result" and all(said.key.startswith("brief.") for said in second.sentences)
-    return not second.sentences or short and prose(*first.sentences).endswith(".")
+    return not second.sentences or short and _ENGLISH(*first.sentences).endswith(".")
 
 
 def _may_stand_beside(first: Entry, second: Entry) -> bool:

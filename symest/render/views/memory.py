@@ -9,7 +9,7 @@ from itertools import groupby
 from ...derivation import Paragraph, Phrase, Sentence, sentence
 from ...formula.tree import Formula, Name
 from ..entries import Entry, is_aim
-from ..prose import Prose
+from ..prose import Prose, in_full
 from .symbols import Symbols, is_estimate, symbols_in
 
 MAX_RECALLED = 4  # symbols in one sentence
@@ -53,7 +53,7 @@ class Recollection:
         for entry in shown:
             key = self._key(whole[entry.place], symbols)
             self.memory.shown[key] = "".join(entry.labels[:1]) or self.memory.shown.get(key) or ""
-            self.memory.explained.update(said.key for said in entry.sentences)
+            self.memory.explained.update(map(in_full, entry.sentences))
         for entry in whole if prose.options.detail == "brief" and not prose.options.parts else ():
             self.memory.shown.setdefault(self._key(entry, symbols), None)
 
@@ -62,11 +62,16 @@ class Recollection:
         return self.model, entry.part == "result", content, symbols.meaning(entry)
 
     def _explained_once(self, entry: Entry, prose: Prose) -> tuple[Sentence, ...]:
-        said = (
-            prose.shortened(s, "again", part=entry.part) if s.key in self.memory.explained else s
-            for s in entry.sentences
-        )
-        return tuple(short for short in said if not short.key.startswith("again.") or prose(short))
+        """A sentence that is brief already is either dropped, or said as it stands."""
+        kept = []
+        for said in entry.sentences:
+            if (key := in_full(said)) not in self.memory.explained:
+                kept.append(said)
+            elif key != said.key:
+                kept += [said] * (not prose.is_dropped("again", key))
+            elif prose(short := prose.shortened(said, "again", part=entry.part)):
+                kept.append(short)
+        return tuple(kept)
 
     def _without_opening(self, shown: list[Entry], prose: Prose) -> list[Entry]:
         if self.opening is None:

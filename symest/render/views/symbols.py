@@ -10,6 +10,7 @@ from ...derivation import Paragraph, Step, sentence
 from ...formula.context import Context
 from ...formula.tree import Apply, Div, Formula, Index, Name, Relation, equal, free_names, substitute
 from ..entries import Entry, formulas_in
+from ..prose import Prose
 
 MAX_IN_LINE = 34  # nodes of the definitions that stand in a sentence
 _EQUALS = ("=", "approx")
@@ -91,7 +92,7 @@ class Symbols:
                 middle = [substitute(side, {head: definition.sides[1]}) for side in middle]
         return entry.showing(Relation((first, *middle, last), line.signs), *entry.displayed[1:])
 
-    def defined(self, shown: list[Entry], known: Collection[Formula] = ()) -> list[Entry]:
+    def defined(self, shown: list[Entry], known: Collection[Formula], prose: Prose) -> list[Entry]:
         """With a "where" after the first use of each symbol whose definition is not shown by then."""
         settled, places, kept = {*self.given, *known}, {entry.place for entry in shown}, list[Entry]()
         on_page = {(entry.place, head) for entry in shown for head in _heads(entry)}
@@ -113,7 +114,7 @@ class Symbols:
                     missing.append(equal(name, self.estimates[name]))
                     waiting += symbols_in(missing[-1:])
                 elif name in self.first and self.first[name].place not in places:
-                    if said := _introduction(name, self.first[name]):
+                    if said := _introduction(name, self.first[name], prose):
                         settled.update(symbols_in(formulas_in(said.sentences)))
                         kept.append(replace(entry, block=said, labels=()))
             if not entry.displayed and any(line.sides[0] in _heads(entry) for line in missing):  # before its value
@@ -145,11 +146,11 @@ def _ends(definition: Relation) -> Relation:
     return equal(definition.sides[0], next(filter(free_names, reversed(exact)), exact[0]))
 
 
-def _introduction(name: Name, entry: Entry) -> Paragraph | None:
+def _introduction(name: Name, entry: Entry, prose: Prose) -> Paragraph | None:
     """The first sentence that speaks of it, unless that leads into a display."""
     sentences = entry.sentences[: -1 if entry.displayed else None]
     said = [said for said in sentences if name in symbols_in(formulas_in(said))]
-    return Paragraph(tuple(said[:1])) if said else None
+    return Paragraph((prose.shortened(said[0], "assumed"),)) if said else None
 
 
 def _where(entry: Entry, missing: list[Relation], key: str) -> list[Entry]:
