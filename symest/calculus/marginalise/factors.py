@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 
 import sympy
@@ -28,8 +29,11 @@ from .integration import Integration
 MAX_FACTORIAL = 4  # a larger one is clearer as a Gamma function
 
 
-def fraction(*factors: Formula) -> Formula:
-    """The product on a single fraction bar, which sums, integrals and exponentials follow."""
+def fraction(*factors: Formula, in_lowest_terms: bool = False) -> Formula:
+    """The product on a single fraction bar, which sums, integrals and exponentials follow.
+
+    Beside a letter its numbers are multiplied out. Alone they stay, to show the arithmetic, unless `in_lowest_terms`.
+    """
     above: list[Formula] = []
     below: list[Formula] = []
     after: list[Formula] = []
@@ -48,7 +52,23 @@ def fraction(*factors: Formula) -> Formula:
         if common in below:
             above.remove(common)
             below.remove(common)
+    if in_lowest_terms or any(map(t.free_names, above + below)):
+        above, below = _cancelled(above, below)
     return tidy(t.mul(t.Div(t.mul(*above), t.mul(*below)), *after))
+
+
+def _cancelled(above: list[Formula], below: list[Formula]) -> tuple[list[Formula], list[Formula]]:
+    """2M over 5, for 4M over 2·5."""
+    top, bottom = (
+        [f for f in side if isinstance(f, t.Number) and f.value and not f.decimals] for side in (above, below)
+    )
+    if len(top) + len(bottom) < 2:
+        return above, below
+    ratio = math.prod(f.value for f in top) / Fraction(math.prod(f.value for f in bottom))
+    return (
+        [t.number(ratio.numerator), *(f for f in above if f not in top)],
+        [t.number(ratio.denominator), *(f for f in below if f not in bottom)],
+    )
 
 
 def _inverted(factor: Formula) -> Formula | None:
@@ -62,7 +82,7 @@ def _inverted(factor: Formula) -> Formula | None:
 
 def under_one_root(work: Integration, *factors: Formula) -> Formula:
     """The product, with √(2πv)/√(2πw) as √(v/w)."""
-    product = fraction(*factors)
+    product = fraction(*factors, in_lowest_terms=True)
     front, *rest = _parts(product)
     above, below = (front.numerator, front.denominator) if isinstance(front, t.Div) else (product, ONE)
     (top, above), (bottom, below) = _radicands(above), _radicands(below)
