@@ -83,7 +83,8 @@ def _decimals(problem: Problem) -> Decimals:
     first = [column[:FIRST_ROWS] if isinstance(column, Sequence) else column for column in columns]
     measured = any(value != int(value) for value in flattened([*first, *problem.summaries.values()]))
     typed = (node for each in problem.null for node in each.walk() if isinstance(node, Number) and node.decimals)
-    return Decimals(measured, {number.value for number in typed if number.value.denominator > 4})
+    values = {number.value for number in typed if number.value.denominator > 4}
+    return Decimals(measured, values | {1 - value for value in values if 0 < value < 1})
 
 
 def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[str, Result]:

@@ -107,7 +107,9 @@ def _tighter(
     for (end, closed), other in ((first, b), (second, a)):
         if end is not None and decide(Link(end, beyond + "=", other), context):
             return end, closed
-    return call("max" if beyond == ">" else "min", a, b), a_closed and b_closed
+    extreme = "max" if beyond == ">" else "min"
+    earlier = a.arguments if isinstance(a, Call) and a.function == extreme and a.arguments[1:] else (a,)
+    return call(extreme, *earlier, b), a_closed and b_closed
 
 
 def whole(range: Range, context: Context) -> Range:

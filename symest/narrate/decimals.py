@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import replace
 from fractions import Fraction
+from math import prod
 
 from ..derivation import Block, Paragraph, Phrase, Section, Sentence, Step, Table
 from ..formula import tree as t
-from ..formula.numerals import numeral
+from ..formula.numerals import numeral, places
+from ..formula.tidy import ONE, tidy
 from ..formula.tree import Formula, Relation
 from ..frozen import frozen
 
@@ -49,11 +51,44 @@ class Decimals:
         return self._as_typed(_without_fraction(formula) if self.measured else formula)
 
     def _as_typed(self, formula: Formula) -> Formula:
-        """1.2 N for 6N/5."""
-        match formula:
-            case t.Div(t.Mul((t.Number(top), *rest)), t.Number(bottom)) if bottom and top / bottom in self.typed:
-                return t.mul(numeral(top / bottom, decimals=True), *map(self._as_typed, rest))
-        return formula.map(self._as_typed) if self.typed else formula
+        """1.2 N for 6N/5, and (S - 1.2 N)²/S for (5S - 6N)²/(25 S)."""
+        if not self.typed:
+            return formula
+        formula = formula.map(self._as_typed)
+        if not isinstance(formula, t.Div) or not t.free_names(formula):
+            return formula
+        (above, top), (below, bottom) = _coefficient(formula.numerator), _coefficient(formula.denominator)
+        scales, factors = zip(*map(self._rescaled, top.factors if isinstance(top, t.Mul) else (top,)))
+        divisor = below / (above * prod(scales)) if above else None
+        if divisor and places(divisor) is not None and (prod(scales) != 1 or divisor in self.typed):
+            return tidy(t.mul(*factors) / _times(divisor, bottom))
+        if below in {each.denominator for each in self.typed} and bottom == ONE and above != 1:
+            return _times(above / below, top)
+        return formula
+
+    def _rescaled(self, factor: Formula) -> tuple[Fraction, Formula]:
+        """25 and (S - 1.2 N)², for (5S - 6N)²."""
+        match factor:
+            case t.Pow(t.Add((first, t.Neg(second))), t.Number(2)):
+                (a, x), (b, y) = _coefficient(first), _coefficient(second)
+                if a and b / a in self.typed:
+                    return a**2, (x - _times(b / a, y)) ** 2
+                if b and a / b in self.typed:
+                    return b**2, (_times(a / b, x) - y) ** 2
+        return Fraction(1), factor
+
+
+def _coefficient(product: Formula) -> tuple[Fraction, Formula]:
+    match product:
+        case t.Number(value):
+            return value, ONE
+        case t.Mul((t.Number(value), *rest)):
+            return value, t.mul(*rest)
+    return Fraction(1), product
+
+
+def _times(coefficient: Fraction, factor: Formula) -> Formula:
+    return tidy(numeral(coefficient, decimals=True) * factor)
 
 
 def _without_fraction(formula: Formula) -> Formula:

@@ -53,3 +53,8 @@ def test_a_label_still_resolves_when_its_step_is_known_or_routine(built):
 def test_another_letter_for_the_sample_size_is_announced(built):
     page = built(blocks(("", RATE), ("", "x[i] ~ Poisson(a) for i in 1..m"), ("", "x[i] ~ Geometric(a) for i in 1..m")))
     assert page.count("now written $m$, and not $N$") == 1
+
+
+def test_an_exercise_that_continues_asks_only_for_what_is_new(built):
+    second = built(blocks(("exercise", RATE), ("exercise continue", "derive fisher"))).split("MARK")[2]
+    assert "Fisher information" in second and "log-likelihood" not in second

@@ -143,7 +143,11 @@ class Work:
         stem = (
             letter.text.partition("_")[0] if isinstance(letter, Name) and not getattr(self.head, "given", ()) else "g"
         )
-        head = self.page.fresh(*self.workings.labelled(formula, [stem]))(*names)
+        stems = self.workings.labelled(formula, [stem])
+        by_class = any(each.length and each.role == "parameter" for each in self.page.context.variables.values())
+        if by_class and stems == [stem] and all(name.text.isalpha() for name in names):  # 1 would read as a class
+            stems.append(Name(stem).labelled(",".join(name.text for name in names)).text)
+        head = self.page.fresh(*stems)(*names)
         self.page.let(head, formula)
         return head
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
-from ...derivation import Paragraph, Sentence, Table
+from ...derivation import Paragraph, Sentence, Step, Table
 from ...formula.context import Context
 from ...formula.tree import Formula, Mul, Relation, mul
-from ..entries import Entry
+from ..entries import Entry, formulas_in
 from ..prose import Prose
 
 _STANDARD = ("posterior.named", "arrays.normal", "density.kernel_of")
 _EXCEPTIONS = ("map.none", "map.not_unique", "map.undecided", "mmse.no_mean", "mmse.no_variance", "page.stopped")
 _PRODUCTS = ("evidence.collect", "arrays.product")
+_NUMERATORS = ("evidence.square", "posterior.there", "mixture.term")
 _LESSONS = ("linear.ridge", "categorical.weighted")
 
 
@@ -22,6 +24,7 @@ def shortest(shown: list[Entry], context: Context, prose: Prose) -> list[Entry]:
         return shown
     if "posterior" in prose.asked:
         shown = _without_estimates(shown, prose)
+    shown = _with_likelihood(_without_echo(shown))
     return shown if "evidence" in prose.asked else _by_proportionality(shown, context)
 
 
@@ -32,6 +35,32 @@ def _without_estimates(shown: list[Entry], prose: Prose) -> list[Entry]:
     parts -= {entry.part for entry in shown if entry.needed or entry.says(*_EXCEPTIONS)}
     parts -= {entry.part for entry in shown if entry.part == "interval" and isinstance(entry.block, Table)}
     return [entry for entry in shown if entry.part not in parts or entry.says(*_LESSONS)]
+
+
+def _without_echo(shown: list[Entry]) -> list[Entry]:
+    """A table whose only row repeats the display before it."""
+    for before, entry in pairwise(shown):
+        if entry.part == "result" and isinstance(table := entry.block, Table) and len(table.rows) == 1:
+            repeats = set(map(_last_side, before.displayed[:1])) & set(map(_last_side, formulas_in(table.rows)))
+            if repeats and before.part in ("map", "mmse") and not entry.needed:
+                return [each for each in shown if each is not entry]
+    return shown
+
+
+def _last_side(line: Formula) -> Formula:
+    return line.sides[-1] if isinstance(line, Relation) else line
+
+
+def _with_likelihood(shown: list[Entry]) -> list[Entry]:
+    """Under a constant prior no product is displayed, so the likelihood is the kernel."""
+    says = {said.key for entry in shown for said in entry.sentences}
+    steps = [e for e in shown if e.part == "likelihood" and e.displayed and not e.says("likelihood.values")]
+    if not steps or "posterior.substitute" not in says or says & {*_PRODUCTS, *_NUMERATORS}:
+        return shown
+    *_, last = steps
+    assert isinstance(last.block, Step)
+    kernel = replace(last.block, reason=(*last.sentences, Sentence("posterior.likelihood")), routine=False)
+    return [replace(entry, block=kernel) if entry is last else entry for entry in shown]
 
 
 def _by_proportionality(shown: list[Entry], context: Context) -> list[Entry]:
