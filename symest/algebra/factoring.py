@@ -15,6 +15,7 @@ import sympy
 from sympy import Expr, Rational
 from sympy.polys.polyutils import _sort_gens
 
+MAX_DEGREE = 60
 # A number, and powers of irreducible polynomials, each with whole coefficients that share no factor and lead positive.
 Factors = tuple[Rational, Mapping[Expr, int]]
 
@@ -27,9 +28,17 @@ def factorised(expression: Expr) -> Expr:
     try:
         number, powers = _factors(expression)
     except _NotRational:
-        return sympy.factor(expression)
+        steep = (node for node in sympy.ordered(expression.atoms(sympy.exp)) if _degree(node) > MAX_DEGREE)
+        masks = {node: sympy.Symbol(f"#e{k}", positive=True) for k, node in enumerate(steep)}
+        return sympy.factor(expression.xreplace(masks)).xreplace({mask: node for node, mask in masks.items()})
     product = sympy.Mul(*(base**power for base, power in powers.items()))
     return sympy.Mul(number, product, evaluate=False) if product.is_Add and abs(number) != 1 else number * product
+
+
+def _degree(exponential: Expr) -> int:
+    """SymPy takes exp(5329 u/100) for a power of exp(u/100), and would factor a polynomial of that degree."""
+    terms = sympy.Add.make_args(sympy.expand(exponential.args[0]))
+    return int(max(abs(term.as_coeff_Mul(rational=True)[0].p) for term in terms))
 
 
 @lru_cache(maxsize=2048)

@@ -129,8 +129,7 @@ class Mass:
                 found = (series if self.discrete else integrate)(total, x, low, high, sides(context))
                 if found.status != "finite" or found.conditions:
                     return sympy.oo if found.status == "divergent" else None
-                is_number = variate == self.variates[0] and not found.value.free_symbols
-                total = found.value if is_number and found.value.has(sympy.exp) else found.reduced  # or slow to factor
+                total = found.reduced
             return None if total.has(sympy.nan, sympy.zoo, sympy.I) else total
         return None
 
