@@ -45,6 +45,12 @@ def is_smooth(e: Any, unknowns: Sequence[Any]) -> bool:
     return not any(node.has(*unknowns) for node in rough)
 
 
+def is_a_shape(e: Expr, unknowns: Sequence[Expr]) -> bool:
+    """Whether an unknown is a shape of an incomplete Gamma or Beta function, whose derivative has no usual name."""
+    shapes = [node.args[0] for node in e.atoms(sympy.uppergamma, sympy.lowergamma)]
+    return any(each.has(*unknowns) for each in shapes + [x for node in e.atoms(sympy.betainc) for x in node.args[:2]])
+
+
 def is_continuous(e: Expr, unknowns: Sequence[Expr], facts: Facts) -> bool:
     """Whether it is proved to have no pole where `facts` hold. The sign of a derivative says nothing across one."""
 

@@ -15,7 +15,7 @@ MAX_FACTORED = 600  # symbols
 MAX_POWER = 60
 MAX_SURDS = 6  # such as √2, each of which is a further variable to SymPy
 MAX_COMBINED = 40  # symbols in a summand that is put over one denominator
-MASKED = (sympy.Sum, sympy.Function, sympy.Max, sympy.Min)
+MASKED = (sympy.Sum, sympy.Integral, sympy.Function, sympy.Max, sympy.Min)
 
 
 def nodes(expression: Any) -> list[Any]:

@@ -58,6 +58,9 @@ def transcribe(problem: Problem) -> Transcript:
     except TimeUp:
         page.abandon(sentence("page.time"))
     missing = [key for key in promised(problem) if key not in page.results]
+    if problem.has_data:  # an interval is due wherever a variance is
+        intervals = [key.replace("posterior_variance.", "credible_interval.") for key in missing]
+        missing = [key for key in dict.fromkeys(missing + intervals) if key not in page.results]
     for key in missing:
         page.results[key] = Result("undecided", reason=page.stopped or sentence("page.unreached", key=key))
     if missing and not page.stopped:

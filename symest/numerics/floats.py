@@ -95,6 +95,10 @@ class FloatEvaluator:
             return np.where(abs(wave) < 1e-15 * np.minimum(abs(values[0]), 1e6), 0, wave)
         if function in NUMPY:
             return getattr(np, NUMPY[function])(*values)
+        if function == "incbeta":
+            from scipy import special
+
+            return special.betainc(*values[1:], values[0]) * special.beta(*values[1:])
         if function in ("uppergamma", "lowergamma"):
             from scipy import special
 

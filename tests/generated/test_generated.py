@@ -13,3 +13,9 @@ def test_nothing_is_false_and_little_is_undecided(first, monkeypatch):
     found = [trial(seed) for seed in range(first, first + BATCH)]
     assert [each for each in found if each[0] in ("false", "internal error")] == []
     assert sum(outcome != "right" for outcome, _ in found) <= 3, found
+
+
+# Incomplete Gamma and Beta functions in their shapes; a long decimal in an exponent; many surds in a variance.
+@pytest.mark.parametrize("seed", [418, 808, 898, 358, 266])
+def test_what_once_failed(seed):
+    assert trial(seed) == ("right", "")

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy
 from sympy import Expr
 
-from ....algebra.concavity import is_smooth
+from ....algebra.concavity import is_a_shape, is_smooth
 from ....algebra.rewriting import expanded, merged, size, split
 from ....kernel.facts import Refuted
 from ....rules import rule
@@ -32,7 +32,7 @@ def eliminate(program: Program, x: Expr) -> Stage | None:
 @rule
 def _proposed(program: Program, x: Expr) -> Stage | None:
     conditions = Conditions(_without_idle_kinks(program, x))
-    if (span := interval(x, conditions)) is None:
+    if is_a_shape(program.height, [x]) or (span := interval(x, conditions)) is None:
         return None
     unsolved = Unsolved(conditions.program, x, span, tuple(conditions.assumed), None)
     return _on_interval(x, span, conditions) or unsolved

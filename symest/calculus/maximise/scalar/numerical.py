@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy
 from sympy import Expr
 
-from ....algebra.concavity import is_smooth
+from ....algebra.concavity import is_a_shape, is_smooth
 from ....algebra.rewriting import size
 from ....algebra.roots import cleared, polynomials, roots
 from ....derivation import Result
@@ -40,21 +40,16 @@ def _has_equations(program: Program) -> bool:
     """Whether the score can be zero at all."""
     if any(map(program.is_discrete, program.unknowns)) or not is_smooth(program.height, program.unknowns):
         return False
-    if _in_a_shape(program):
+    if is_a_shape(program.height, program.unknowns):
         return False
     signs = ({program.inside.sign(term).strict for term in slope(program.terms, x)} for x in program.unknowns)
     return not any(found in ({1}, {-1}) for found in signs)
 
 
-def _in_a_shape(program: Program) -> bool:
-    """Whether an unknown is the shape of an incomplete Gamma function, whose derivative has no usual name."""
-    return any(node.args[0].has(*program.unknowns) for node in program.height.atoms(sympy.uppergamma, sympy.lowergamma))
-
-
 def _problem(narrator: Narrator, program: Program) -> dict[Expr, Formula]:
     narrator.part("first-order")
     integer = any(map(program.is_discrete, program.unknowns))
-    if _in_a_shape(program):
+    if is_a_shape(program.height, program.unknowns):
         narrator.say("no_derivative")
     else:
         narrator.say("no_equations", integer=integer, kinks=not is_smooth(program.height, program.unknowns))

@@ -7,7 +7,7 @@ from dataclasses import replace
 import sympy
 from sympy import Expr
 
-from ....algebra.concavity import is_affine, is_concave, is_continuous, is_smooth
+from ....algebra.concavity import is_a_shape, is_affine, is_concave, is_continuous, is_smooth
 from ....algebra.rewriting import gathered, merged, scaled, shortest, size, split
 from ....algebra.signs import Sign
 from ....formula import tree as t
@@ -31,7 +31,7 @@ def show_single_peak(narrator: Narrator, program: Program, core: Program) -> boo
     convex = all(is_affine(g, program.unknowns) and sign.nonnegative for g, sign in program.limits)
     if not convex or program.choices or len(program.unknowns) > 1 and any(map(program.is_discrete, program.unknowns)):
         return False
-    return (
+    return not is_a_shape(program.height, program.unknowns) and (
         _by_second_derivative(narrator, program)
         or _by_rules(narrator, program, core)
         or _on_a_logarithmic_scale(narrator, program)

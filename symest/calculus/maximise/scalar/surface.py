@@ -9,7 +9,7 @@ from typing import Any
 import numpy
 import sympy
 
-from ....algebra.concavity import is_smooth
+from ....algebra.concavity import is_a_shape, is_smooth
 from ....algebra.rewriting import derivative
 from ....algebra.signs import Sign
 from ....derivation import sentence
@@ -111,9 +111,9 @@ class Surface(Objective):
         return sympy.Add(*(derivative(term, self.unknowns[0]) for term in self.program.terms))
 
     def derivatives(self, point: Any) -> tuple[Any, Any]:
-        gradient, lower = self._derivatives
-        if any(slope.has(sympy.meijerg) for slope in gradient):  # of an incomplete Gamma function, by its shape
+        if is_a_shape(self.program.height, self.unknowns):
             return super().derivatives(point)
+        gradient, lower = self._derivatives
         hessian = numpy.zeros((len(point), len(point)))
         for i, row in enumerate(lower):
             hessian[i, : i + 1] = hessian[: i + 1, i] = [self.value(entry, point[None, :])[0] for entry in row]
