@@ -109,7 +109,8 @@ class Derivation(Mapping[str, Answer]):
 
     def export(self, format: str, target: Path | None = None, **options: Any) -> Output:
         """The bytes that `save` would write to `target`."""
-        return export(self._transcript, format, target, self._options.restyled(**options))
+        with seldom_collecting():
+            return export(self._transcript, format, target, self._options.restyled(**options))
 
     def __str__(self) -> str:
         return self.to_text()

@@ -13,6 +13,7 @@ from .errors import LimitError
 
 DEFAULT_SECONDS = 45.0
 UNCOLLECTED = 200_000  # new objects
+_unsearched = 0
 
 
 class TimeUp(BaseException):
@@ -29,7 +30,21 @@ def seldom_collecting() -> Iterator[None]:
         yield
     finally:
         if slowed:
+            _put_off_collecting()
             gc.set_threshold(*before)
+
+
+def _put_off_collecting() -> None:
+    """Makes the new objects old unsearched. As Python does, it searches all once a quarter of them have not been."""
+    global _unsearched
+    if gc.isenabled() and gc.get_freeze_count() < 1000:  # what the caller froze stays so; Python 3.12 freezes a few
+        _unsearched += gc.get_count()[0]
+        if _unsearched > max(UNCOLLECTED, sys.getallocatedblocks() // 4):
+            _unsearched = 0
+            gc.collect()
+        else:
+            gc.freeze()
+            gc.unfreeze()
 
 
 @contextmanager

@@ -52,9 +52,32 @@ def _factors(e: Expr) -> Factors:
         return number**e.exp, {base: power * int(e.exp) for base, power in powers.items()}
     if e.is_Mul:
         return _product(*map(_factors, e.args))
+    if e.is_Add and (line := _line(e)):
+        return line
     if e.is_Add:
         return _sum([_factors(term) for term in e.args])
     raise _NotRational
+
+
+def _line(e: Expr) -> Factors | None:
+    """A sum of symbols with whole coefficients that share no factor is irreducible."""
+    terms = {symbol: number for number, symbol in (term.as_coeff_Mul() for term in e.args)}
+    symbols = [symbol for symbol in terms if symbol is not sympy.S.One]
+    if any(type(symbol) is not sympy.Symbol for symbol in symbols) or not all(c.is_Integer for c in terms.values()):
+        return None
+    if len(terms) < len(e.args) or math.gcd(*map(int, terms.values())) != 1:
+        return None
+    leads_positive = terms[_in_order(frozenset(symbols))[0]].p > 0
+    return (sympy.S.One, {e: 1}) if leads_positive else (sympy.S.NegativeOne, {-e: 1})
+
+
+@lru_cache(maxsize=512)
+def _in_order(symbols: frozenset[Expr]) -> tuple[Expr, ...]:
+    """SymPy's order, which decides the signs."""
+    by_name = {symbol.name: symbol for symbol in symbols}
+    if not symbols or len(by_name) < len(symbols):
+        raise _NotRational
+    return tuple(by_name[name] for name in _sort_gens(list(by_name)))
 
 
 def _product(*parts: Factors) -> Factors:
@@ -70,9 +93,7 @@ def _sum(terms: list[Factors]) -> Factors:
     """What the terms share comes out, denominators too, and the rest is multiplied out."""
     bases = dict.fromkeys(base for _, powers in terms for base in powers)
     shared = {base: min(powers.get(base, 0) for _, powers in terms) for base in bases}
-    symbols = _sort_gens(list(set().union(*(base.free_symbols for base in bases))))  # the order that decides the signs
-    if not symbols or len({symbol.name for symbol in symbols}) < len(symbols):
-        raise _NotRational
+    symbols = _in_order(frozenset().union(*(base.free_symbols for base in bases)))
     ring, denominator = _ring(len(symbols)), math.lcm(*(number.q for number, _ in terms))
     generators = dict(zip(symbols, ring.gens))
 

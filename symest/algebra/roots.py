@@ -10,7 +10,7 @@ import sympy
 
 from ..frozen import frozen
 from .asymptotes import towards
-from .rewriting import expanded, factored, gathered, powers, scaled, shortest, size
+from .rewriting import differentiated, expanded, factored, gathered, powers, scaled, shortest, size
 from .signs import Facts
 from .sums import Summation
 
@@ -119,7 +119,9 @@ def polynomials(expressions: Iterable[Any], x: Any, facts: Facts) -> tuple[Scale
     if _inverted(u, x, x) is None or max(degrees.values()) > MAX_DEGREE:
         return None
     bases = [node.base for node in u.atoms(sympy.Pow) if node.base.has(x) and node.exp != -1]
-    if not all(facts.sign(base).positive for base in bases) or not (direction := facts.sign(u.diff(x)).strict):
+    if not all(facts.sign(base).positive for base in bases) or not (
+        direction := facts.sign(differentiated(u, x)).strict
+    ):
         return None
     return Scale(x, u, direction), [_coefficients(table, degrees) for table in tables]
 

@@ -7,13 +7,13 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import field, replace
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import sympy
 
-from ..formula.context import Context
+from ..formula.context import Context, Variable
 from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Relation
 from ..formula.values import Unevaluable
@@ -77,12 +77,19 @@ def facts_of(context: Context) -> Facts:
         for text, variable in context.variables.items():
             if (bounds := variable.bounds) and variable.role != "index":
                 target = members.setdefault(text, []) if variable.length or variable.shape else known
-                target.extend(differences(bounds, context))
+                target.extend(_bounds(variable) if not variable.limits else differences(bounds, context))
         for relation in context.assumptions:
             if not context.dependencies(relation) & arrays:
                 known.extend(differences(relation, context))
         _FACTS[context] = Facts(tuple(known), members)
     return _FACTS[context]
+
+
+@lru_cache(maxsize=256)
+def _bounds(variable: Variable) -> tuple[Fact, ...]:
+    """Of a range whose ends are numbers, which says the same in every context."""
+    assert variable.bounds
+    return tuple(differences(variable.bounds, Context().declare(variable)))
 
 
 def _in_declared_names(expression: Any, context: Context) -> Any:
@@ -92,6 +99,13 @@ def _in_declared_names(expression: Any, context: Context) -> Any:
     return to_sympy(expression, definitions, expand=bool(definitions.definitions))
 
 
+@lru_cache(maxsize=1024)
+def _as_fraction(e: Any) -> Any:
+    """One case after another starts from the same facts."""
+    return e.as_numer_denom()
+
+
+@lru_cache(maxsize=1024)
 def _whole_part(e: Any) -> Any:
     """An integer that is at least e, such as 1 - S for 1 - S - a; or 0, where the terms show none."""
     whole, rest = sympy.sift(sympy.Add.make_args(e), lambda term: bool(term.is_integer), binary=True)
@@ -139,8 +153,8 @@ class _Reasoner:
             return
         self.stated[expression] = self.stated.get(expression, Sign.ANY) & known
         self.stated[-expression] = -self.stated[expression]
-        above, below = expression.as_numer_denom()
-        if below != 1:
+        above, below = _as_fraction(expression)
+        if below is not sympy.S.One:
             known *= self.sign(below) & Sign.NONZERO
         with suppress(_TooLarge):
             self.prover.learn(self.polynomial(above), known)
@@ -205,7 +219,7 @@ class _Reasoner:
     def by_polynomial(self, e: Any) -> Sign:
         if e.is_Pow or e.is_Mul and not any(fact.is_Mul for fact, _ in self.facts.known):
             return Sign.ANY
-        above, below = (sympy.together(e) if e.is_Add and e.has(sympy.Pow) else e).as_numer_denom()
+        above, below = _as_fraction(sympy.together(e) if e.is_Add and e.has(sympy.Pow) else e)
         try:
             return self.prover.sign(self.polynomial(above)) * (self.sign(below) & Sign.NONZERO or Sign.ANY)
         except _TooLarge:

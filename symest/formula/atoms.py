@@ -105,6 +105,8 @@ class _Reader:
         start, nucleus = self.position, self.nucleus()
         if self.next == r"\limits":
             self.take()
+        if self.next not in ("_", "^"):
+            return Atom(*nucleus, (), (), self.latex[start : self.position])
         middle = self.position
         scripts: dict[str, Row] = {"_": (), "^": ()}
         while self.next in scripts:

@@ -192,9 +192,11 @@ class Context:
         """Every name on which the value may depend, through definitions too."""
         if (known := self._dependencies.get(formula)) is None:
             known = self._dependencies[formula] = free_names(formula)  # stands meanwhile, should a definition recurse
-            waiting = [formula]
+            waiting = [formula] if self.definitions else []
             while waiting:
                 node = waiting.pop()
+                if type(node) is Number or type(node) is Name and node.text not in self.head_names:
+                    continue
                 if type(node) in self.head_types and (found := self.meaning(node)):
                     known |= self.dependencies(found[0]) - found[1].keys()
                 if isinstance(node, Fold):  # its index is bound in the definitions behind its body too
@@ -223,6 +225,11 @@ class Context:
     def rows(self) -> int:
         """Of the longest data."""
         return max((len(value) for value in self.values.values() if isinstance(value, Sequence)), default=0)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Of each name, in the order of declaration."""
+        return {text: k for k, text in enumerate(self.variables)}
 
     @cached_property
     def indices(self) -> frozenset[str]:

@@ -94,6 +94,8 @@ class Evaluator:
         elif not self.context.laws:  # a moment depends on names that it does not show
             kept = ((text, each) for text, each in other._named.items() if each[1].isdisjoint(changed))
             self._named = {text: each for text, each in kept if text not in changed}
+            exact = ((key, each) for key, each in other._known.items() if type(key) is t.Fold and not each[1])
+            self._known = {key: each for key, each in exact if self.context.dependencies(key).isdisjoint(changed)}
         self.rounded |= other.rounded
 
     def value(self, node: Formula, bound: Bound) -> Value:
@@ -149,6 +151,17 @@ class Evaluator:
                 return self.value(body, at(x))
             finally:
                 self.cancels = cancels
+
+        return function
+
+    def each_at(self, body: Formula) -> Callable[[Bound], Value]:
+        """The body as a function of some names, always the same. Its parts that are free of them are computed once."""
+        steady: dict[int, tuple[Formula, Value]] = {}
+
+        def function(values: Bound) -> Value:
+            step = _Sweep(values)
+            step.steady = steady
+            return self.value(body, step)
 
         return function
 
@@ -246,8 +259,12 @@ class Evaluator:
 
     def each(self, nodes: Sequence[Formula], bound: Bound) -> list[Value]:
         values = []
-        for node in nodes:  # before Python 3.12 a comprehension is one more call
-            values.append(self.value(node, bound))
+        for node in nodes:  # half of them are names that have their values, which are not worth a call
+            if type(node) is t.Name and not bound and (named := self._named.get(node.text)):
+                self.budget -= 1
+                values.append(named[0])
+            else:
+                values.append(self.value(node, bound))
         return values
 
     def _constant(self, node: t.Constant, bound: Bound) -> Value:
@@ -269,7 +286,7 @@ class Evaluator:
     def _index(self, node: t.Index, bound: Bound) -> Value:
         positions = list(map(v.integer, self.each(node.indices, bound)))
         variable = self.context.variables.get(node.base.text) if isinstance(node.base, t.Name) else None
-        for k, first in enumerate(variable.origin[: len(positions)] if variable else ()):
+        for k, first in enumerate(variable.origin[: len(positions)]) if variable and variable.origin else ():
             if isinstance(first, t.Listing):
                 if positions[k] not in (labels := self.each(first.items, bound)):
                     raise v.NoSuchEntry("no member has this label")
@@ -292,7 +309,7 @@ class Evaluator:
 
     def _product(self, node: t.Mul, bound: Bound) -> Value:
         factors = self.each(node.factors, bound)
-        if isinstance(last := factors[-1], Matrix) and last.shape[1] == 1:  # A(Bx) is far less work than (AB)x
+        if type(last := factors[-1]) is Matrix and last.shape[1] == 1:  # A(Bx) is far less work than (AB)x
             with suppress(Unevaluable):
                 return reduce(lambda right, left: v.times(left, right), reversed(factors))
         return v.product(factors)

@@ -53,7 +53,7 @@ class _Writer:
     def __init__(self, style: Style) -> None:
         self.style = style
         self.variables = style.context.variables
-        self.positions = dict(zip(self.variables, range(len(self.variables))))
+        self.positions = style.context.positions
 
     def write(self, e: Any) -> Formula:
         if e.is_Rational:
@@ -131,6 +131,9 @@ class _Writer:
         raise NotImplementedError("no written form for this condition")
 
     def rank(self, formula: Formula) -> tuple[int, list[int], list[str]]:
+        formula = formula.body if type(formula) is t.Neg else formula
+        if type(formula) is t.Number:
+            return 0, [], []
         if type(formula) is t.Name and formula.text in self.variables:
             return RANKS[self.variables[formula.text].role], [self.positions[formula.text]], [formula.text]
         names = sorted(t.free_names(formula) - self.indices(formula))
@@ -148,6 +151,8 @@ class _Writer:
 
     def over_one_bar(self, e: Any) -> Formula:
         """A sum in which N/2 - 1/2 is written (N - 1)/2."""
+        if all(term.q == 1 for term in e.args if term.is_Rational):
+            return self.sum([self.write(term) for term in e.args])
         constant, terms = e.as_coeff_add()
         q = constant.q if constant.is_Rational else 1
         alike = [term for term in terms if q > 1 and (term * q).is_Symbol]
@@ -208,7 +213,7 @@ class _Writer:
     def product(self, e: Any) -> Formula:
         coefficient, rest = e.as_coeff_Mul(rational=True)
         coefficient, powers = (
-            Fraction(coefficient.p, coefficient.q),
+            coefficient.p if coefficient.q == 1 else Fraction(coefficient.p, coefficient.q),
             [f.as_base_exp() for f in sympy.Mul.make_args(rest)],
         )
         coefficient, powers = _one_radical(coefficient, _conjugates_joined(powers))
@@ -216,7 +221,7 @@ class _Writer:
         above: list[Formula] = []
         below: list[Formula] = []
         for base, exponent in powers:
-            if base is sympy.E and exponent != 1:
+            if base is sympy.E and exponent is not sympy.S.One:
                 above.append(t.call("exp", self.write(exponent)))
                 continue
             if base.is_Add and exponent.is_Integer:
@@ -227,11 +232,9 @@ class _Writer:
             if isinstance(written, t.Neg) and exponent.is_Integer:
                 written, negative = written.body, negative ^ exponent.is_odd
             divides = (
-                exponent.is_Rational
-                and exponent < 0
-                or exponent.is_negative
-                and not exponent.is_Add
-                and len(powers) > 1
+                exponent.p < 0
+                if exponent.is_Rational
+                else not exponent.is_Add and len(powers) > 1 and exponent.is_negative
             )
             (below if divides else above).append(self.power(written, -exponent if divides else exponent))
         if negative and len(above) == 1 and isinstance(gap := above[0], t.Add) and self.has_no_sign(gap):
@@ -239,7 +242,7 @@ class _Writer:
             negative, above = False, [self.sum(turned_terms)]  # (1 - 2p)/N, and not -(2p - 1)/N
         above += [t.number(abs(coefficient.numerator))] * (abs(coefficient.numerator) != 1)
         below += [t.number(coefficient.denominator)] * (coefficient.denominator != 1)
-        above, below = sorted(above, key=self.factor_place), sorted(below, key=self.factor_place)
+        above, below = (sorted(part, key=self.factor_place) if part[1:] else part for part in (above, below))
         if not below:
             return _signed(negative, t.mul(*above))
         # A sum over the sample, or a function, follows the fraction instead of standing in it.
@@ -252,9 +255,9 @@ class _Writer:
         return plain and isinstance(difference.terms[1], t.Neg) and not self.style.typical_sign(difference)
 
     def power(self, base: Formula, exponent: Any) -> Formula:
-        if exponent == 1:
+        if exponent is sympy.S.One:
             return base
-        return t.call("sqrt", base) if exponent == sympy.S.Half else t.Pow(base, self.write(exponent))
+        return t.call("sqrt", base) if exponent is sympy.S.Half else t.Pow(base, self.write(exponent))
 
     def factor_place(self, factor: Formula) -> tuple[Any, ...]:
         """2πσ², (N - S)θ, θ(1 - θ), w x_n, x_n log θ, λ exp(-λx), (1/N) Σ."""

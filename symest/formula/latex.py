@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 from itertools import groupby
 
 from ..frozen import frozen
@@ -64,6 +65,8 @@ def latex(formula: Formula, conventions: Conventions = Conventions()) -> str:  #
 
 def binding(formula: Formula) -> Binding:
     match formula:
+        case t.Name(text) if ":" not in text and "^" not in text:  # by far the commonest
+            return Binding.ATOM
         case t.Relation() | t.Listing(_, "") | t.Cases():
             return Binding.RELATION
         case t.Add() | t.Neg():
@@ -134,6 +137,12 @@ def _subscript(text: str) -> str:
     return "".join(word + " " * (word.strip("\\") in GREEK) for word in printed).strip()
 
 
+@lru_cache(maxsize=1024)
+def _plain_name(text: str, bold: bool) -> str:
+    """With no index, it is the same under all conventions."""
+    return _Printer(Conventions()).name(t.Name(text, bold))
+
+
 class _Printer:
     def __init__(self, conventions: Conventions, small: bool = False) -> None:
         self.conventions = conventions
@@ -141,11 +150,13 @@ class _Printer:
 
     def print(self, formula: Formula) -> str:
         match formula:
+            case t.Name():
+                return _plain_name(formula.text, formula.bold)
+            case t.Number(value, 0):
+                return str(int(value))
             case t.Number(value, decimals):
                 digits = str(int(value * 10**decimals)).rjust(decimals + 1, "0")
-                return f"{digits[:-decimals]}.{digits[-decimals:]}" if decimals else digits
-            case t.Name():
-                return self.name(formula)
+                return f"{digits[:-decimals]}.{digits[-decimals:]}"
             case t.Constant(name):
                 return CONSTANTS[name]
             case t.Identity():

@@ -58,6 +58,8 @@ def symbol(name: t.Name, context: Context) -> Any:
 
 # SymPy remembers the sums, products and functions that it has built, but not these.
 
+_rational = lru_cache(maxsize=1024)(sympy.Rational)
+
 
 @lru_cache(maxsize=1024)
 def _symbol(text: str, assumptions: tuple[str, ...]) -> sympy.Symbol:
@@ -83,7 +85,7 @@ def to_sympy(formula: Formula, context: Context, expand: bool = False) -> Any:
             return convert(body).xreplace({symbol(t.Name(k), context): convert(v) for k, v in stand_ins.items()})
         match node:
             case t.Number(value):
-                return sympy.Rational(value.numerator, value.denominator)
+                return _rational(*value.as_integer_ratio())
             case t.Name():
                 return symbol(node, context)
             case t.Constant() if node in CONSTANTS:

@@ -436,6 +436,8 @@ def free_names(formula: Formula) -> frozenset[str]:
     if known is None:
         if isinstance(formula, Name):
             known = frozenset([formula.text])
+        elif isinstance(formula, Number):
+            known = frozenset()
         elif isinstance(formula, BINDERS):
             inside, outside = _scopes(formula)
             known = _union(inside) - {formula.variable.text} | _union(outside)

@@ -267,8 +267,8 @@ def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
         if isinstance(head, Name) and (variable := context.variables.get(head.text))
         if not variable.shape and not variable.length and (relation := variable.bounds)
     ]
-    names = {name for formula in formulas for name in context.dependencies(formula)}
-    waiting, found = [*context.assumptions, *ranges], []
+    waiting, found = [*context.assumptions, *ranges], list[Relation]()
+    names = {name for formula in formulas for name in context.dependencies(formula)} if waiting else set()
     while near := [c for c in waiting if not names.isdisjoint(context.dependencies(c) - context.values.keys())]:
         waiting = [condition for condition in waiting if condition not in near]
         names.update(*map(context.dependencies, near))
@@ -342,6 +342,5 @@ def _setting(required: list[Relation], context: Context) -> list[object]:
     return setting
 
 
-@lru_cache(maxsize=4096)
 def _pick(seed: int, among: int) -> int:
-    return Random(seed).randrange(among)
+    return (zlib.crc32(b"%d" % seed) * 2654435761 >> 20) % among

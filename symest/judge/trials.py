@@ -226,12 +226,15 @@ def _refined(f: Callable[[Value], Value], a: Value, fa: Value, b: Value, fb: Val
 def _maximiser(claim: Maximiser, point: Point, conditions: list[Relation]) -> Failure | None:
     """Against the point's own values, and against others on the way from those to the claimed maximiser."""
     best = {name.text: point.value(formula) for name, formula in claim.at.items()}
-    top, compared = point.value(claim.objective, **best), False
+    objective = point.evaluator.each_at(claim.objective)
+    top, compared = objective(best), False
+    budget = point.evaluator.budget
     for share in SHARES:
         rival = {name: _towards(value, point.draw(name), share) for name, value in best.items()}
         with suppress(Undefined):
-            if there := _inside(point, rival, conditions):
-                height, compared = there.value(claim.objective), True
+            if _inside(point, rival, conditions):
+                height, compared = objective(rival), True
+                point.evaluator.budget = budget  # the rivals do not count against the number of points
                 if point.evaluator.compare(height, top) > 0:
                     return Failure((top, height), rival)
     if not compared:

@@ -118,8 +118,8 @@ class Kernel:
     def of(integrand: Any, span: Span) -> Kernel:
         parts = _Parts(span)
         parts.take(integrand, sp.S.One)
-        powers = {base: power for base, power in parts.powers.items() if sp.expand(power) != 0}
-        exponent = {shape: c for shape, c in parts.exponent.items() if sp.expand(c) != 0}
+        powers = {base: power for base, power in parts.powers.items() if not _vanishes(power)}
+        exponent = {shape: c for shape, c in parts.exponent.items() if not _vanishes(c)}
         return Kernel(span, parts.constant, powers, exponent)
 
     @property
@@ -210,6 +210,12 @@ class _Parts:
         if base == self.x and base.is_positive and not power.has(self.x):
             return sp.log(constant) + power * sp.log(base)
         return logarithm
+
+
+def _vanishes(e: Any) -> bool:
+    """A line is already multiplied out."""
+    is_line = all(term.as_coeff_Mul()[1].is_Atom for term in sp.Add.make_args(sp.S(e)))
+    return bool((e if is_line else sp.expand(e)) == 0)
 
 
 def _factored(base: Any, x: Any) -> Any:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
 from itertools import combinations, permutations
 from typing import Any
 
 import sympy
 
+from ...algebra.rewriting import differentiated
 from ...algebra.signs import sign
 from ...formula import tree as t
 from ...formula.context import REALS, Range, integers
@@ -92,7 +94,7 @@ def _slope(page: Page, term: Any, member: Any, order: int = 1) -> int:
         singular += [logarithm.args[0] for logarithm in function.atoms(sympy.log)]
         if function.has(*member.indices) or not all(sign(base, page.context).nonzero for base in singular):
             return 0
-        known = sign(function.diff(page.sympy(name), order), page.context)
+        known = sign(reduce(differentiated, [page.sympy(name)] * order, function), page.context)
     return 1 if known.positive else -1 if known.negative else 0
 
 

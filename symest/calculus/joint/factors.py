@@ -55,7 +55,7 @@ class Factoriser:
                 return not (exponent.is_Rational and exponent.p % 2 == 0) or sign(inner, context).nonnegative
             case t.Mul() | t.Div():  # it is not negative, so the last factor takes its sign from the others
                 *others, longest = sorted(power.base.children(), key=lambda factor: len([*factor.walk()]))
-                doubts = sum(not sign(factor, context).nonnegative for factor in others)
+                doubts = sum(not (_is_never_negative(each) or sign(each, context).nonnegative) for each in others)
                 return doubts == 0 or doubts == 1 and sign(longest, context).nonnegative
         return True
 
@@ -125,6 +125,16 @@ class Factoriser:
 
 def is_binary(allowed: Range) -> bool:
     return allowed == integers(0, 1) or set(allowed.values) == {t.number(0), ONE}
+
+
+def _is_never_negative(formula: Formula) -> bool:
+    """By its form alone."""
+    match formula:
+        case t.Number() | t.Call("exp" | "sqrt" | "abs") | t.Pow(t.Constant("e")):
+            return True
+        case t.Mul() | t.Div() | t.Group():
+            return all(map(_is_never_negative, formula.children()))
+    return False
 
 
 def _factors(expression: Any) -> tuple[Any, list[tuple[Any, Any]]]:

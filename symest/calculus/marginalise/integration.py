@@ -131,8 +131,9 @@ class Integration:
     def sign(self, expression: Any) -> int | None:
         if expression.is_Rational:
             return compare(Fraction(expression.p), Fraction(0))
-        if expression.is_positive or expression.is_negative:
-            return 1 if expression.is_positive else -1
+        is_fraction = any(power.base.is_Add for power in expression.atoms(sympy.Pow))  # on which SymPy is slow
+        if not is_fraction and (plain := _by_symbols(expression)):
+            return plain
         context = self.page.context
         if self.values:
             with suppress(NotImplementedError):
@@ -143,7 +144,7 @@ class Integration:
         for form in self._forms(expression):
             if (found := sign(form, self._facts)).strict or found.zero:
                 return 1 if found.positive else -1 if found.negative else 0
-        return None
+        return _by_symbols(expression)
 
     def _forms(self, expression: Any) -> Iterator[Any]:
         """As it stands, with the known numbers put in, and with our abbreviations written out."""
@@ -328,6 +329,11 @@ class Integration:
 
 def density_letter(problem: Problem) -> Name:
     return Name(next(text for text in ("p", "f", "P", "q", "pi") if text not in problem.variables))
+
+
+def _by_symbols(expression: Any) -> int | None:
+    """The sign that SymPy's assumptions give."""
+    return 1 if expression.is_positive else -1 if expression.is_negative else None
 
 
 def _is_opaque(node: Formula) -> bool:

@@ -58,6 +58,8 @@ class Profile:
 
 
 def log_det(work: Work) -> Work:
+    if work.is_plain:
+        raise NoMatch
     profile = _stationary(work)
     page, work = work.page, profile.work
     page.section("second-order", sentence("linear.global_heading"))

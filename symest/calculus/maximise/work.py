@@ -10,17 +10,19 @@ from typing import Literal
 from ...algebra.matrices.expression import SCALAR, Expression, Shape, Term, product
 from ...algebra.matrices.lemmas import Linear
 from ...algebra.matrices.writing import write
+from ...algebra.scalars import has_arrays
 from ...density.squares import Squares, squares_of
 from ...density.terms import terms_of
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
-from ...formula.tree import Formula, Name, Relation
+from ...formula.tree import Add, Fold, Formula, Name, Relation, free_names, kinds
 from ...formula.values import Value
 from ...frozen import frozen
 from ...kernel.data import Data
 from ...kernel.facts import Fact
 from ...kernel.maxima import Maximum, holds_any
 from ...narrate.page import Page
+from ...rules import NoMatch
 from ..workings import DEFINITE, Workings, nonsingular, variable
 from .regression import Regression
 
@@ -116,8 +118,18 @@ class Work:
         return self.fact.claim
 
     @cached_property
+    def is_plain(self) -> bool:
+        """Whether the unknowns meet no array and no sum over a sample, so that the rules for those need not look."""
+        formula, texts = self.claim.formula, {name.text for name in self.claim.names}
+        terms = formula.terms if isinstance(formula, Add) else (formula,)
+        is_summed = any(Fold in kinds(term) and not texts.isdisjoint(free_names(term)) for term in terms)
+        return not is_summed and not has_arrays(formula, self.page.context)
+
+    @cached_property
     def squares(self) -> Squares:
         """One rule after another asks for them."""
+        if self.is_plain:
+            raise NoMatch
         return squares_of(self.claim.formula, self.claim.names, self.page.context)
 
     @property

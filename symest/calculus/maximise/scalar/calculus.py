@@ -8,7 +8,7 @@ import sympy
 from sympy import Expr
 
 from ....algebra.asymptotes import INFINITE
-from ....algebra.rewriting import factored, gathered, merged, scaled, shortest, size, split
+from ....algebra.rewriting import differentiated, factored, gathered, merged, scaled, shortest, size, split
 from ....algebra.roots import Cleared
 from ....derivation import Sentence, sentence
 from ....formula import tree as t
@@ -25,7 +25,8 @@ def differentiate(narrator: Narrator, stage: Stage, sign: str = "") -> None:
     x, program = stage.x, stage.program
     terms = [term for term in program.terms if term.has(x)]
     narrator.say("differentiate", x=narrator.name(x), several=len(terms) > 1)
-    inner = [log.args[0] for term in terms for log in sympy.ordered(term.atoms(sympy.log)) if log.args[0].diff(x) == -1]
+    logged = (log.args[0] for term in terms for log in sympy.ordered(term.atoms(sympy.log)))
+    inner = [argument for argument in logged if differentiated(argument, x) == -1]
     if len(inner) == 1 and not inner[0].has(sympy.Indexed) and len(terms) > 1:
         narrator.say("chain_rule", inner=narrator.write(inner[0]))
     sides = [narrator.derivative(x), narrator.sum(stage.score)]

@@ -8,7 +8,7 @@ from dataclasses import replace
 import sympy
 from sympy import Expr
 
-from ....algebra.rewriting import expanded
+from ....algebra.rewriting import differentiated, expanded
 from ....algebra.signs import Fact, Sign
 from ....rules import rule
 from .intervals import End, Interval
@@ -32,7 +32,7 @@ def ridge(program: Program) -> Change | None:
 
 def _can_stand_for(program: Program, combination: Expr, x: Expr) -> bool:
     """It is linear in x, and the limits on x carry over to it, even at an edge where its slope vanishes."""
-    slope, signs = combination.diff(x), [sign for g, sign in program.limits if g.has(x)]
+    slope, signs = differentiated(combination, x), [sign for g, sign in program.limits if g.has(x)]
     if slope == 0 or slope.has(x) or signs and not program.inside.sign(slope).strict:
         return False
     return program.edge_sign(slope).nonzero or not any(sign.nonzero for sign in signs)
@@ -48,7 +48,7 @@ def _combinations(program: Program) -> Iterator[Expr]:
 
 
 def _change(program: Program, combination: Expr, x: Expr) -> Change | None:
-    slope, offset = combination.diff(x), combination.xreplace({x: sympy.S.Zero})
+    slope, offset = differentiated(combination, x), combination.xreplace({x: sympy.S.Zero})
     u = sympy.Symbol(program.spares[0], real=True)
     inverse = (u - offset) / slope
     unknowns = tuple(u if other == x else other for other in program.unknowns)
