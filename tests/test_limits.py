@@ -1,10 +1,11 @@
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from symest import LimitError
-from symest.limits import time_limit
+from symest.limits import seldom_collecting, time_limit
 
 
 def spin():
@@ -38,3 +39,20 @@ def test_nothing_is_raised_once_the_block_has_ended():
 def test_the_limit_is_a_positive_number(seconds):
     with pytest.raises(LimitError, match="positive"), time_limit(seconds):
         pass
+
+
+def test_cycles_whose_collection_is_put_off_do_not_pile_up():
+    class Knot:
+        pass
+
+    with seldom_collecting():
+        knot = Knot()
+        knot.itself, gone = knot, weakref.ref(knot)
+        del knot
+    for _ in range(1000):
+        with seldom_collecting():
+            for _ in range(20_000):
+                (loop := []).append(loop)
+        if gone() is None:
+            break
+    assert gone() is None
