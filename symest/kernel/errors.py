@@ -217,6 +217,7 @@ def least_error(
     if inside := problem.variables[constant.text].range.relation(value):
         given.require(Scalars(given.context).holds(inside), unsure)
     given.require(not problem.variables[constant.text].range.integer, unsure)
+    given.demand(divisor == t.number(1) or constant.text in t.free_names(divisor), "the weight holds all that is fixed")
     gap = constant - value if divisor == t.number(1) else (constant - value) / divisor
     excess = t.Mul((weight, gap**2)) if weight != t.number(1) else gap**2
     given.check(Comparison(error.claim.formula, "=", least + excess))

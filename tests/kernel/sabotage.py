@@ -88,7 +88,9 @@ def run(model, change):
     formulas, report = {}, Page.report
 
     def reported(page, fact, data):
-        formulas[fact.claim.key] = fact.claim.result.formula, page.context
+        formula, context = fact.claim.result.formula, page.context
+        plain = Context(context.variables, assumptions=data.problem.constraints)
+        formulas[fact.claim.key] = formula and spelt_out(formula, context), plain
         return report(page, fact, data)
 
     Page.report = reported
@@ -121,10 +123,9 @@ def apart(function, *arguments):
         return pool.apply(function, arguments)
 
 
-def are_equal(*results):
-    """In the model's own names."""
-    first, second = (formula and spelt_out(formula, context) for formula, context in results)
-    return first and second and judge(Comparison(first, "=", second), results[0][1]).holds
+def are_equal(old, new):
+    """Each is a formula in the model's own names, with its context."""
+    return old[0] and new[0] and judge(Comparison(old[0], "=", new[0]), old[1]).holds
 
 
 def outcome(honest, found):

@@ -13,7 +13,7 @@ from ...algebra.signs import sign
 from ...derivation import sentence
 from ...formula.context import Variable
 from ...formula.tidy import tidy
-from ...formula.tree import Formula, Name, substitute
+from ...formula.tree import Formula, Name, equal, substitute
 from ...frozen import frozen
 from ...kernel.data import Data
 from ...kernel.divergence import no_mean_under_law, unworked_mean
@@ -77,6 +77,7 @@ class ByLaw:
         if statistic not in self._functions:
             expression = page.sympy(page.context.definitions.get(statistic, statistic))
             core, outer, u = _core(design, expression)
+            page.checked(equal(page.write(expression), page.write(outer.xreplace({u: core}))))
             if core not in self._laws:
                 try:
                     with page.quietly(), page.scope():
