@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -23,6 +24,7 @@ MAX_UNDEFINED = 30
 WORK = 25_000  # nodes evaluated, past which the least number of points is enough
 LEAST = 3
 CONFIRMING_DIGITS = 100
+VAST = 1e50
 
 
 def judge(claim: Claim, context: Context, quick: bool = False) -> Verdict:
@@ -125,6 +127,8 @@ def _is_exact(claim: Claim, point: Point) -> bool:
 def _confirmed(claim: Claim, point: Point, required: list[Relation]) -> Failure | None:
     """A failure counts only if the same gap is seen again with more digits; rounding error would shrink."""
     failure = trial(claim, point, required)
+    if failure and point.style == "wide" and _has_vast_terms(claim, point.afresh()):
+        raise Undefined("the two sides could not be computed accurately")
     if failure is None or all(type(x) is Fraction for x in v.flattened(failure.sides)):
         return failure
     with v.precision.mp.workdps(CONFIRMING_DIGITS):
@@ -132,13 +136,23 @@ def _confirmed(claim: Claim, point: Point, required: list[Relation]) -> Failure 
     if again is None:
         return None
     before, after = _gap(failure), _gap(again)
-    if 0 in v.flattened(again.sides) and 0 < after < 10.0**-CONFIRMING_DIGITS:  # as log Φ(40) is rounded to 0
+    if point.style == "wide" and 0 < after < 1 / VAST:  # as log Φ(40) is rounded to 0
         raise Undefined("the two sides could not be computed accurately")
     if after == before or abs(after - before) <= before / 100:
         return failure
     if after < before * 1e-8:
         return None
     raise Undefined("the two sides could not be computed accurately")
+
+
+def _has_vast_terms(claim: Claim, point: Point) -> bool:
+    """They may cancel in all the digits that we have, as in x - √(x² - 1)."""
+    sums = (node for formula in _formulas(claim) for node in point.context.unfolded(formula) if isinstance(node, t.Add))
+    for term in dict.fromkeys(term for node in sums for term in node.terms):
+        with suppress(Undefined):
+            if type(value := point.value(term)) is not Fraction and v.is_scalar(value) and VAST < abs(value) < math.inf:
+                return True
+    return False
 
 
 def _gap(failure: Failure) -> v.Value:

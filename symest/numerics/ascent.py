@@ -32,11 +32,14 @@ def ascend(f: Objective, start: Floats) -> Ascent:
 
 
 def _is_pole(f: Objective, point: Floats) -> bool:
-    """Only rounding makes the height there finite. Its terms are vast beside it, on an edge or at this point alone."""
-    if (noise := f.noise(point)) < 1e-3 * (1 + abs(f.height(point))):
+    """The height is finite by rounding alone: it rests on the point's last digits, or on vast terms that cancel."""
+    height, noise, axes = f.height(point), f.noise(point), np.eye(len(point))[~f.whole]
+    nudged = np.maximum(*(f.heights(point * (1 + side * 1e-13 * axes)) for side in (-1, 1))) if len(axes) else axes
+    if (np.isfinite(nudged) & (nudged < height - 0.01 - noise)).any():
+        return True
+    if noise < 1e-3 * (1 + abs(height)):
         return False
-    moves = np.diag(1e-6 * (1 + abs(point)))
-    around = point + np.concatenate([moves, -moves])
+    around = point + 1e-6 * (1 + abs(point)) * np.concatenate([axes, -axes])
     return not np.isfinite(f.heights(around)).all() or any(f.noise(near) < noise / 10 for near in around)
 
 

@@ -45,7 +45,7 @@ class Grid:
         with np.errstate(all="ignore"):
             logs = np.fmax(np.log(self.marginal(k)) - self.axes[k].nodes()[2], -np.inf)
         levels = np.minimum(np.maximum.accumulate(logs), np.maximum.accumulate(logs[::-1])[::-1])
-        dips = (logs < levels - 0.1) & (levels > logs.max() - 30)
+        dips = (logs < levels - 0.1) & (levels > logs[self.marginal(k).argmax()] - 30)  # a pole is no measure
         return 1 + int((dips[1:] & ~dips[:-1]).sum())
 
     def mean(self, k: int) -> float | None:

@@ -15,7 +15,8 @@ def test_nothing_is_false_and_little_is_undecided(first, monkeypatch):
     assert sum(outcome != "right" for outcome, _ in found) <= 3, found
 
 
-# Incomplete Gamma and Beta functions in their shapes; a long decimal in an exponent; many surds in a variance.
-@pytest.mark.parametrize("seed", [418, 808, 898, 358, 266])
+# Incomplete Gamma and Beta functions in their shapes; a long decimal in an exponent; many surds in a variance;
+# a second peak that is a pole of the prior.
+@pytest.mark.parametrize("seed", [418, 808, 898, 358, 266, 1796])
 def test_what_once_failed(seed):
     assert trial(seed) == ("right", "")

@@ -92,3 +92,9 @@ def test_censoring_on_both_sides():
     found = symest.derive("x ~ censored(Normal(m, 2), low=0, high=3); x = [0, 1, 2, 3, 0.5]")["mle.m"]
     data = stats.CensoredData([1, 2, 0.5], left=[0], right=[3])
     assert found.value == pytest.approx(stats.norm.fit(data, fscale=np.sqrt(2))[0], rel=1e-3)
+
+
+def test_a_width_that_can_shrink_to_nothing_has_no_estimate():
+    """The likelihood is 1/b wherever a³ - 3a is the one observation."""
+    found = symest.derive("x ~ Uniform(a^3 - 3*a, a^3 - 3*a + b); x = [0.45]; b > 0")
+    assert found["mle.b"].status in ("none", "undecided")

@@ -141,7 +141,8 @@ def _factors(expression: Any) -> tuple[Any, list[tuple[Any, Any]]]:
     """A number and the factors of a rational function. 1 - θ² stays whole, and so does every function in it."""
     if expression.is_Add and all(term.is_Atom or (-term).is_Atom for term in expression.args):
         return sympy.S.One, [(expression, 1)]
-    functions = sorted(expression.atoms(sympy.Function, sympy.Indexed, sympy.Pow), key=sympy.default_sort_key)
+    kinds = sympy.Function, sympy.Indexed, sympy.Pow, sympy.Integral, sympy.Sum
+    functions = sorted(expression.atoms(*kinds), key=sympy.default_sort_key)
     held = {f: sympy.Dummy() for f in functions if not (f.is_Pow and f.exp.is_Integer)}
     released = {dummy: function for function, dummy in held.items()}
     # 1/(1 + exp(-η)) is exp(η)/(1 + exp(η)), so that a sigmoid and its complement share one base.

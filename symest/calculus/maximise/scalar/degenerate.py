@@ -99,11 +99,11 @@ def exact_fit(narrator: Narrator, program: Program, data: Data, peak: Point) -> 
 
 
 def _seems_zero(g: Expr, data: Data, at: dict[str, Fraction]) -> bool:
-    """Whether it is far larger a little way off, to both sides."""
+    """Whether it is far larger in size a little way off, to both sides. It may cross zero at an edge of the range."""
     here = data.value(g, at)
     for name, x in at.items() if here is not None else ():
         sides = (data.value(g, at | {name: x + side * NUDGE * (abs(x) or 1)}) for side in (-1, 1))
-        if min((real(side) for side in sides if side is not None), default=0) > 100 * real(here):
+        if min((abs(real(side)) for side in sides if side is not None), default=0) > 100 * abs(real(here)):
             return True
     return False
 
