@@ -68,7 +68,7 @@ class Exercise:
             chosen = [entry for entry in chosen if entry not in own]
             if hinting:
                 asked += self._hint(own or _midway(steps, prose) * prose.options.hints, whole)
-        return Section(f"{prose.options.label}:question", "", 0, tuple(asked), idea=lead.removesuffix("."))
+        return Section(f"{prose.options.label}:question", "", 0, tuple(asked))
 
     def answer(self, question: Section, worked: Document) -> Document:
         """The question has stated the model already. Each part's letter stands where its answer starts."""

@@ -83,7 +83,7 @@ def valued(value: Any, digits: int = 4) -> Formula | None:
     def exact(item: Any) -> Value:
         if np.ndim(item) == 2 and len(item) == len(item[0]) and np.allclose(item, np.transpose(item)):
             return Matrix.of(map(Fraction, row) for row in item)
-        return tuple(map(exact, item)) if np.ndim(item) else Fraction(item)
+        return tuple(map(exact, item)) if np.ndim(item) else Fraction(str(float(item)))  # 0.6, as typed
 
     return rounded(exact(np.asarray(value).tolist()), digits) if np.size(value) <= MAX_SHOWN else None
 

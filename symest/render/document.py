@@ -142,6 +142,7 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
     in_full, number = prose.options.detail in ("", "full"), 0
     filled = 2.0  # lines of the frame that is open, with a few for the author
     ideas: list[str] = []
+    title = ""
     several = len({entry.anchor for entry in shown}) > 1
     labels = {label for entry in shown for label in entry.labels}
     for stage, in_stage in groupby(shown, lambda entry: entry.stage):
@@ -156,10 +157,11 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
         belongs = rest[0].part == "result" and (len(ideas) < 2 or ideas[-1] == "estimates")  # to the idea before it
         sums_up = written and belongs and filled + lines <= FRAME_LINES
         goes_on = not in_full and rest[0] is shown[0] and not prose.options.parts  # from the author's own words
-        if sets_up or remark or sums_up or goes_on:  # too little for a frame of its own
+        if sets_up or remark or sums_up or goes_on or idea == title:  # too little for a frame of its own
             idea = ""
         filled = lines + (0 if idea else filled)
         ideas += [stage] * bool(idea)
+        title = idea or title
         for run in runs:
             first, own = run[0], blocks(run, prose)
             headed = several if in_full else first.anchor in cited and first.anchor not in labels

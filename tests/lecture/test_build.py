@@ -147,7 +147,7 @@ def test_each_heading_and_each_idea_has_its_frame(built):
         "# One\n\n" + block() + "\nNext.\n\n" + block("", "x ~ Poisson(a)\n") + "\n# Two\n\nWords.\n", "slides"
     )
     titles = re.findall(r"\\begin\{frame\}\[.*?\]\{(.*)\}", page)
-    assert titles == [*["One", "Finding the maximum", "Result"] * 2, "Two"]
+    assert titles == [*["One", "Finding the maximum"] * 2, "Two"]  # a short result stays with its argument
     assert re.search(r"\{One\}\n\\relax Next", page) and "ttfamily" not in page
     assert not re.search(r"\\relax\s*\\\w+break|break\s*\\end\{frame\}", page)
 

@@ -8,7 +8,7 @@ from ...derivation import Transcript
 from ..entries import Entry, entries
 from ..prose import Prose
 from .auxiliary import without_auxiliary
-from .brief import abridged, joined, result_alone, trimmed
+from .brief import abridged, joined, result_alone, trimmed, with_parts
 from .memory import Recollection
 from .posterior import shortest
 from .symbols import Symbols
@@ -28,8 +28,7 @@ def view(
     if not in_full:
         chosen = shown if options.detail == "brief" or options.parts else result_alone(shown)
         shown = abridged(without_auxiliary(shortest(chosen, transcript.context, prose), prose), prose)
-        lost = set(options.parts) - {entry.part for entry in shown}  # all routine, but asked for by name
-        shown = sorted([*shown, *(entry for entry in chosen if entry.part in lost)], key=lambda entry: entry.place)
+        shown = with_parts(options.parts, shown, chosen)
     if memory:
         shown = memory.recalled(shown, whole, symbols, prose)
     if not in_full:

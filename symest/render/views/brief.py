@@ -87,12 +87,26 @@ def abridged(whole: list[Entry], prose: Prose) -> list[Entry]:
             kept.append(replace(entry, block=Paragraph(_shortened(assumed, entry, prose)), labels=()))
             continue
         said = _shortened(entry.sentences, entry, prose) or entry.sentences * (entry.needed and bool(entry.displayed))
-        if any(short.slots.get(slot) is not None for short in said for slot in ("line", "tail")):
+        if _has_step(said):
             kept.append(replace(entry, block=Paragraph(said), labels=()))
         else:
             kept.append(_from_the_start(entry.saying(said), skipped))
         skipped = [] if entry.displayed else skipped
     return [entry for entry in kept if entry.sentences or not isinstance(entry.block, Paragraph)]
+
+
+def with_parts(parts: Iterable[str], shown: list[Entry], whole: list[Entry]) -> list[Entry]:
+    """A part that is asked for by name is given in full if none of its formulas is left."""
+    has_steps = {entry.part for entry in whole if entry.displayed}
+    enough = (e for e in shown if e.part not in has_steps or e.displayed or _has_step(e.sentences))
+    lost = set(parts) - {entry.part for entry in enough}
+    both = [entry for entry in shown if entry.part not in lost] + [entry for entry in whole if entry.part in lost]
+    return sorted(both, key=lambda entry: entry.place)
+
+
+def _has_step(sentences: Iterable[Sentence]) -> bool:
+    """Whether a display has been taken into one of them."""
+    return any(said.slots.get(slot) is not None for said in sentences for slot in ("line", "tail"))
 
 
 def _points_back(entry: Entry, prose: Prose) -> bool:

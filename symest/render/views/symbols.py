@@ -117,11 +117,23 @@ class Symbols:
                     if said := _introduction(name, self.first[name], prose):
                         settled.update(symbols_in(formulas_in(said.sentences)))
                         kept.append(replace(entry, block=said, labels=()))
+            if valued := _with_definition(entry, missing):
+                entry, missing = valued, missing[1:]
             if not entry.displayed and any(line.sides[0] in _heads(entry) for line in missing):  # before its value
                 kept += [*_where(entry, missing, "document.let"), entry]
             else:
                 kept += [entry, *_where(entry, missing, "document.where")]
         return kept
+
+
+def _with_definition(entry: Entry, missing: list[Relation]) -> Entry | None:
+    """`Z = ∫… ≈ 0.49`, for a display that gives only the value."""
+    match entry.displayed, missing:
+        case [Relation((name, value), signs)], [definition, *_] if definition.sides[0] == name and not free_names(
+            value
+        ):
+            return entry.showing(Relation((*definition.sides, value), (*definition.signs, *signs)))
+    return None
 
 
 def _heads(entry: Entry) -> set[Formula | None]:
