@@ -13,6 +13,7 @@ from .errors import LimitError
 
 DEFAULT_SECONDS = 45.0
 UNCOLLECTED = 200_000  # new objects
+MAX_UNSEARCHED = 1_000_000  # of which about a tenth are garbage
 _unsearched = 0
 
 
@@ -35,11 +36,11 @@ def seldom_collecting() -> Iterator[None]:
 
 
 def _put_off_collecting() -> None:
-    """Makes the new objects old unsearched. As Python does, it searches all once a quarter of them have not been."""
+    """Makes the new objects old, unsearched. All are searched once those are many, and a quarter of the heap."""
     global _unsearched
     if gc.isenabled() and gc.get_freeze_count() < 1000:  # what the caller froze stays so; Python 3.12 freezes a few
         _unsearched += gc.get_count()[0]
-        if _unsearched > max(UNCOLLECTED, sys.getallocatedblocks() // 4):
+        if _unsearched > max(MAX_UNSEARCHED, sys.getallocatedblocks() // 4):
             _unsearched = 0
             gc.collect()
         else:

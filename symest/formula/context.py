@@ -222,6 +222,12 @@ class Context:
         return frozenset(head.text for head in heads if isinstance(head, Name))
 
     @cached_property
+    def defined_ranges(self) -> list[Relation]:
+        """What the declarations say of the numbers that have a definition."""
+        variables = (self.variables.get(head.text) for head in self.definitions if isinstance(head, Name))
+        return [each.bounds for each in variables if each and each.bounds and not each.shape and not each.length]
+
+    @cached_property
     def rows(self) -> int:
         """Of the longest data."""
         return max((len(value) for value in self.values.values() if isinstance(value, Sequence)), default=0)
@@ -243,13 +249,24 @@ class Context:
 
     def unfolded(self, formula: Formula) -> Iterator[Formula]:
         """Every node of the formula and of the definitions behind it."""
-        seen, waiting = {formula}, [formula]
-        while waiting:
-            for node in waiting.pop().walk():
-                yield node
-                if type(node) in self.head_types and (found := self.meaning(node)) and found[0] not in seen:
-                    seen.add(found[0])
-                    waiting.append(found[0])
+        if (nodes := self._unfolded.get(id(formula))) is None:
+            nodes, seen, waiting = [], {formula}, [formula]
+            while waiting:
+                for node in waiting.pop().walk():
+                    nodes.append(node)
+                    if type(node) in self.head_types and (found := self.meaning(node)) and found[0] not in seen:
+                        seen.add(found[0])
+                        waiting.append(found[0])
+            self._unfolded[id(formula)] = nodes  # which start with the formula, and so keep its id its own
+        return iter(nodes)
+
+    @cached_property
+    def _unfolded(self) -> dict[int, list[Formula]]:
+        return {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what it remembers."""
+        return {name: self.__dict__[name] for name in self.__match_args__}
 
 
 def _signature(formula: Formula) -> tuple[tuple[Any, ...], tuple[Formula, ...]] | None:

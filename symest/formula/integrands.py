@@ -99,20 +99,24 @@ def in_floats(evaluator: Evaluator, integral: t.Integral, bound: Bound) -> Funct
         if operation is None or isinstance(node, t.Call) and len(node.arguments) != 1:
             raise FloatingPointError
         parts = [compiled(child, moving, bound) for child in node.children()]
-        match parts:  # the commonest cases, without the cost of a list
-            case [only]:
-                return lambda x: operation(only(x))
-            case [first, second]:
-                return lambda x: operation(first(x), second(x))
-        return lambda x: operation(*[part(x) for part in parts])
+        return parts[0] if isinstance(node, t.Group) else _applied(operation, parts)
 
     # These may depend on the variable without naming it, through a law or a range.
-    if any(isinstance(node, t.Moment | t.Differential | t.Integral) for node in context.unfolded(integral.body)):
+    if not {t.Moment, t.Differential, t.Integral}.isdisjoint(map(type, context.unfolded(integral.body))):
         return None
     try:
         return compiled(integral.body, {integral.variable.text: lambda x: x}, bound)
     except (ArithmeticError, RecursionError, v.Undefined):
         return None
+
+
+def _applied(operation: Callable[..., Rough], parts: list[Function]) -> Function:
+    match parts:  # the commonest cases, without the cost of a list
+        case [only]:
+            return lambda x: operation(only(x))
+        case [first, second]:
+            return lambda x: operation(first(x), second(x))
+    return lambda x: operation(*[part(x) for part in parts])
 
 
 def _rough(value: v.Value) -> Rough:

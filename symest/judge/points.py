@@ -261,13 +261,7 @@ def _kept(*circumstances: object) -> list[Value]:
 
 def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
     """The assumptions that bear on these formulas, and the ranges of the defined names that do."""
-    ranges = [
-        relation
-        for head in context.definitions
-        if isinstance(head, Name) and (variable := context.variables.get(head.text))
-        if not variable.shape and not variable.length and (relation := variable.bounds)
-    ]
-    waiting, found = [*context.assumptions, *ranges], list[Relation]()
+    waiting, found = [*context.assumptions, *context.defined_ranges], list[Relation]()
     names = {name for formula in formulas for name in context.dependencies(formula)} if waiting else set()
     while near := [c for c in waiting if not names.isdisjoint(context.dependencies(c) - context.values.keys())]:
         waiting = [condition for condition in waiting if condition not in near]
@@ -327,7 +321,7 @@ def _setting(required: list[Relation], context: Context) -> list[object]:
     seen, waiting = set[Formula](), list[Formula](required)
     while waiting:
         for node in waiting.pop().walk():
-            if isinstance(node, Moment | Differential) or isinstance(node, Name) and node.text in context.values:
+            if type(node) in (Moment, Differential) or type(node) is Name and node.text in context.values:
                 return []
             if type(node) in context.head_types and node not in seen:
                 seen.add(node)

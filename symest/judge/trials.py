@@ -52,7 +52,7 @@ def residual(equation: Relation) -> Formula:
 
 def has_constant(claim: Comparison) -> bool:
     sides = (side for side in (claim.left, claim.right) if t.Constant in t.kinds(side))
-    return any(type(node) is t.Constant and node.name == "const" for side in sides for node in side.walk())
+    return any(t.CONST in [node for node in side.walk() if type(node) is t.Constant] for side in sides)
 
 
 def paired(a: Value, b: Value) -> list[tuple[Value, Value]]:

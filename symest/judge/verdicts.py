@@ -110,11 +110,8 @@ def _never_has_value(formula: Formula, context: Context) -> bool:
 
 def _is_piecewise(claim: Claim) -> bool:
     """Two formulas may agree on the piece that a few points happen to fall in, as where an indicator is 0."""
-    return any(
-        isinstance(node, t.Cases) or isinstance(node, t.Call) and node.function in ("indicator", "min", "max")
-        for formula in _formulas(claim)
-        for node in formula.walk()
-    )
+    nodes = (node for formula in _formulas(claim) for node in formula.walk() if type(node) in (t.Cases, t.Call))
+    return any(not isinstance(node, t.Call) or node.function in ("indicator", "min", "max") for node in nodes)
 
 
 def _is_exact(claim: Claim, point: Point) -> bool:
