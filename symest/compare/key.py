@@ -15,7 +15,7 @@ from ..formula.context import POSITIVE, Context, Variable
 from ..formula.numerals import numeral
 from ..formula.tree import Formula, Name
 from ..formula.values import Undefined, is_scalar
-from ..model.problem import Problem
+from ..model.problem import BAYESIAN, Problem
 
 MAX_DEPTH = 30
 GOALS = dict.fromkeys(("conditional", "conditional_mean", "conditional_variance"), "gibbs")
@@ -138,7 +138,7 @@ class Key:
             if not with_data:
                 problem = replace(problem, values={n.text: problem.values[n.text] for n in self._known}, summaries={})
             self._transcripts[goal, with_data] = None
-            lacks_prior = goal in ("posterior", "gibbs", "bayes", "lmmse") and not problem.priors
+            lacks_prior = goal in BAYESIAN and not problem.priors
             if not lacks_prior and (goal != "test" or problem.null):
                 with suppress(SymestError):
                     self._transcripts[goal, with_data] = transcribe(problem)

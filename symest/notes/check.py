@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +11,7 @@ from pathlib import Path
 
 from ..errors import FileError, LimitError, Place
 from ..files import read_text
-from ..limits import TimeUp, time_limit
+from ..limits import time_limit
 from .deciding.step import Step
 from .deciding.verdicts import decide
 from .meaning.page import Page
@@ -24,13 +23,12 @@ from .report import Finding, Report, Symbol
 
 __all__ = ["ENDINGS", "Document", "check_file", "check_formula", "check_text"]
 
-STEP_SECONDS = 10.0  # the last resort: the work on a step is bounded by count
 Part = tuple[list[Finding], list[Symbol]]
 
 
 @dataclass
 class Document:
-    """Its topics share no meanings, so they can be checked in any order, and each has the time limit to itself."""
+    """Its topics share no meanings, so they can be checked in any order. Each step has the time limit to itself."""
 
     path: str
     passages: list[Passage]
@@ -52,11 +50,8 @@ class Document:
         found, _ = passages(latex, ".md", "-")
         if all(passage.kind == "macro" for passage in found):
             is_plain = not re.search(r"[\\{]", latex)
-            found = (
-                list(typed(latex))[:-1]
-                if is_plain and "\n" in latex.strip()
-                else [Passage("display", latex, plain=is_plain)]
-            )
+            is_page = is_plain and "\n" in latex.strip()
+            found = list(typed(latex))[:-1] if is_page else [Passage("display", latex, plain=is_plain)]
         return Document("-", [replace(one, kind="display") if one.kind == "inline" else one for one in found], [])
 
     @cached_property
@@ -66,7 +61,7 @@ class Document:
     def part(self, number: int, reference: Reference | None = None, timeout: float | None = None) -> Part:
         with time_limit(timeout):
             page = Page(self.topics[number].lines(), reference.variables if reference else ())
-            return list(_findings(page, reference)), list(table(page))
+        return list(_findings(page, reference, timeout)), list(table(page))
 
     def report(self, parts: list[Part]) -> Report:
         findings, symbols = ([one for part in parts for one in part[k]] for k in (0, 1))
@@ -88,20 +83,15 @@ def check_formula(latex: str) -> Report:
     return Document.of_formula(latex).checked()
 
 
-def _findings(page: Page, reference: Reference | None) -> Iterator[Finding]:
+def _findings(page: Page, reference: Reference | None, timeout: float | None) -> Iterator[Finding]:
     """A theorem is decided after its proof, so that a slip in the proof is not held against it too."""
     findings: dict[tuple[int, int], Finding] = {}
-    in_time = True
     for line in (line for line in page.lines if line.claimed):
         page.conclude(line)  # the proof may use its conditions
     for line in sorted(page.lines, key=lambda line: line.claimed):
         for place in range(1, len(line.members)):
             step = Step(page, line, place)
-            finding = step.finding("unchecked", "the time limit was reached first")
-            try:
-                finding = _decided(step, reference) if in_time else finding
-            except TimeUp:
-                in_time = False
+            finding = _decided(step, reference, timeout)
             page.verified.update([step.right] if finding.holds else [])
             is_fragment = not (step.left.side.items and step.right.side.items)
             if not line.inline or finding.verdict != "given" and not is_fragment:
@@ -111,21 +101,18 @@ def _findings(page: Page, reference: Reference | None) -> Iterator[Finding]:
     return (findings[key] for key in sorted(findings))
 
 
-def _decided(step: Step, reference: Reference | None) -> Finding:
-    start = time.monotonic()
+def _decided(step: Step, reference: Reference | None, timeout: float | None) -> Finding:
     try:
-        with time_limit(STEP_SECONDS):
+        with time_limit(timeout):  # the last resort: the work on a step is bounded by count
             finding = decide(step)
+            if reference is None or step.right.side.passage.switched_off:
+                return finding
+            return reference.review(seen(step, finding)) or finding
     except LimitError:
-        if time.monotonic() - start < STEP_SECONDS:
-            raise TimeUp from None  # the whole topic's limit
-        finding = step.finding("unchecked", "it takes too long to decide")
+        return step.unchecked("the time limit was reached first")
     except RecursionError:
-        finding = step.finding("unchecked", "it is nested too deeply")
+        return step.unchecked("it is nested too deeply")
     except Exception as error:  # one odd formula must not cost the rest of the file; SYMEST_DEBUG lets our faults out
         if os.environ.get("SYMEST_DEBUG"):
             raise
-        finding = step.finding("unchecked", f"symest failed on it ({type(error).__name__}); please report this")
-    if reference is None or step.right.side.passage.switched_off:
-        return finding
-    return reference.review(seen(step, finding)) or finding
+        return step.unchecked(f"symest failed on it ({type(error).__name__}); please report this")

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
+from typing import TypeVar
 
 from ..formula import tree as t
 from ..formula.tree import Formula, Name
 
+Kind = TypeVar("Kind", bound=Formula)
 CONSTANT = Name("const")
+COMPLEMENT, PLUS_MINUS = Name("not"), Name("plusminus")
 UNKNOWN_SIZE = Name("#i")  # the end of a sum that does not show its range
 LIKELIHOODS = ("L", "cal:L", "Lik", "lik")
 LOG_LIKELIHOODS = ("ell", "l", "LL", "cal:l", "loglik")
@@ -87,11 +90,33 @@ def contains(formula: Formula, *kinds: type) -> bool:
     return not set(map(type, formula.walk())).isdisjoint(kinds)
 
 
-def letters(formula: Formula) -> tuple[Name, ...]:
+def parts(kind: type[Kind], *formulas: Formula) -> Iterator[Kind]:
+    """All of that kind, the outermost first."""
+    return (node for formula in formulas for node in formula.walk() if isinstance(node, kind))
+
+
+def free(*formulas: Formula) -> frozenset[str]:
+    return frozenset().union(*map(t.free_names, formulas))
+
+
+def letters(*formulas: Formula) -> tuple[Name, ...]:
     """The free names, in the order written."""
-    free = t.free_names(formula)
-    return tuple(dict.fromkeys(n for n in formula.walk() if isinstance(n, Name) and n.text in free and n != CONSTANT))
+    wanted = free(*formulas) - {CONSTANT.text}
+    return tuple(dict.fromkeys(name for name in parts(Name, *formulas) if name.text in wanted))
 
 
-def is_numeric(formula: Formula) -> bool:
-    return not t.free_names(formula)
+def is_numeric(*formulas: Formula) -> bool:
+    return not free(*formulas)
+
+
+def bound_by(binder: t.Fold | t.Integral | t.Between | t.Limit) -> Formula:
+    """Its variable, which in a sum over x₁ is a member of the sequence x."""
+    members = parts(t.Index, binder.body) if "_" in binder.variable.text else ()
+    return next((member for member in members if as_name(member) == binder.variable), binder.variable)
+
+
+def as_name(formula: Formula) -> Name | None:
+    match formula:
+        case t.Index(Name() as name, (t.Number(label) | Name(label),)):
+            return name.labelled(str(label))
+    return formula if isinstance(formula, Name) else None

@@ -99,5 +99,5 @@ def test_a_step_that_never_ends_is_unchecked_and_the_page_goes_on(monkeypatch):
         return decide(step)
 
     monkeypatch.setattr(check, "decide", stuck)
-    monkeypatch.setattr(check, "STEP_SECONDS", 1.0)
-    assert [finding.verdict for finding in check_text("$$a = b$$ $$c = d$$").findings] == ["unchecked", "given"]
+    report = check.Document.in_text("$$a = b$$ $$c = d$$", ".md", "-").checked(timeout=1.0)
+    assert [finding.verdict for finding in report.findings] == ["unchecked", "given"]

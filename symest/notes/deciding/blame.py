@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import takewhile
 
 from ...formula import tree as t
-from ...formula.tree import Formula
-from ..costs import TABLE
+from ..costs import TABLE, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.unfolding import atoms
+from ..names import contains
 from ..report import Finding
 from ..wording import spoken
 from . import doubts
@@ -19,6 +19,12 @@ from .step import Step
 from .trial import Question, Trial
 from .witness import witness
 
+_FAILURES = {
+    "primitive": ("the right side does not have the integrand as its derivative", "the integrand", "the derivative"),
+    "alike": ("the two sides do not rise and fall together", "the ratio of their changes", ""),
+    "factor": ("the two sides are not proportional", "their ratio", ""),
+    **dict.fromkeys(("term", "either"), ("the two sides differ by more than a constant", "their difference", "")),
+}
 RIVAL = 1.0  # an edit of the other side that costs this much more is as likely
 
 
@@ -26,12 +32,8 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
     """None if no counter-example can be shown."""
     reason, *labels = _described(step, slip)
     fuller = [one for one in search.nearest[-1:] if one.question is slip.trial.question and not slip.trial.supposed]
-    fuller = [
-        one
-        for one in fuller
-        if one.unfolding.cost < TABLE["guess"].cost
-        and atoms(t.Listing(one.sides)) < atoms(t.Listing(slip.trial.sides)) | {"n", "N"}
-    ]
+    simpler = atoms(t.Listing(slip.trial.sides)) | {"n", "N"}
+    fuller = [one for one in fuller if one.unfolding.cost < cost("guess") and atoms(t.Listing(one.sides)) < simpler]
     if not (shown := next(filter(None, (witness(trial, *labels) for trial in [*fuller, slip.trial])), None)):
         return None
     finding = replace(step.finding("wrong", reason), counterexample=shown[0], witness=shown[1])
@@ -44,28 +46,24 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
     right, left = edits.get(False), None if is_anchored else edits.get(True)
     if right and left and not _agrees_with_next(step, right):
         mends = [
-            f"{text} on the {side}" for side, one in (("left", left), ("right", right)) if (text := _text(step, one))
+            f"{text} on the {'left' if one.on_left else 'right'}" for one in (left, right) if (text := _text(step, one))
         ]
         either = f": it would hold with {', or with '.join(mends)}" * bool(mends)
         return replace(finding, reason=f"{reason}; either row may have slipped{either}")
     if left and not right:
-        text = _text(step, left)
-        return _from_left(
-            step, replace(finding, reason=reason + f"; it would hold with {text} on the left" * bool(text))
-        )
+        is_near = step.left.side.passage.file == finding.file and step.left.side.passage.cell == finding.cell
+        line = min(step.left.number, finding.line) if is_near else finding.line
+        return replace(finding, line=line, reason=reason + _would_hold(step, left))
     return replace(finding, suggestion=_text(step, right) if right else "")
 
 
 def suspected(step: Step, slip: Explanation, unsaid: str) -> Finding:
-    text = _text(step, slip)
-    side = " on the left" if slip.on_left else ""
     reason = f"it fails as written{using(slip.trial)}, and is right only if {unsaid}"
-    return replace(step.finding("unchecked", reason + f"; it would hold with {text}{side}" * bool(text)), suspect=True)
+    return step.unchecked(reason + _would_hold(step, slip), suspect=True)
 
 
-def _from_left(step: Step, finding: Finding) -> Finding:
-    is_near = step.left.side.passage.file == finding.file and step.left.side.passage.cell == finding.cell
-    return replace(finding, line=min(step.left.number, finding.line)) if is_near else finding
+def _would_hold(step: Step, slip: Explanation) -> str:
+    return f"; it would hold with {text}" + " on the left" * slip.on_left if (text := _text(step, slip)) else ""
 
 
 def _agrees_with_next(step: Step, slip: Explanation) -> bool:
@@ -73,11 +71,8 @@ def _agrees_with_next(step: Step, slip: Explanation) -> bool:
     following = step.line.members[step.place + 1 : step.place + 2]
     if not following or following[0].formula is None or following[0].sign != "=" or slip.mended is None:
         return False
-    trial = slip.trial
-    return (
-        Trial(Question(slip.mended, "=", following[0].formula, step.scope), trial.unfolding, trial.effort).outcome
-        == "holds"
-    )
+    question = Question(slip.mended, "=", following[0].formula, step.scope)
+    return Trial(question, slip.trial.unfolding, step.effort).outcome == "holds"
 
 
 def _text(step: Step, slip: Explanation) -> str:
@@ -91,16 +86,17 @@ def _text(step: Step, slip: Explanation) -> str:
         part, mended = written.body, mended.body if isinstance(mended, t.Neg) else t.Neg(mended)
     elif step.sign == "sim" and isinstance(mended, t.Apply) and mended.given:
         part, mended = written, t.Apply(mended.function, mended.given)
-    return (
-        corrected(step.line, member, written, t.substitute(written, {part: mended})) if part in written.walk() else ""
-    )
+    whole = t.substitute(written, {part: mended})
+    return corrected(step.line, member, written, whole) if part in written.walk() else ""
 
 
 def source_of(trial: Trial) -> str:
     premise = trial.question.premise
     assert premise is not None
     if premise.line is trial.question.scope.line:
-        return "the first-order condition of the likelihood"
+        return "the first-order condition of the " + (
+            "posterior" if contains(premise.relation, t.Call) else "likelihood"
+        )
     return f"the equation on line {premise.line.members[-1].number}"
 
 
@@ -115,21 +111,12 @@ def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
         return f"this does not follow from {source_of(trial)}", *sides
     if slip.slip == "direction":
         return "the inequality goes the other way" + using(trial), *sides
-    if trial.sense == "primitive":
-        return "the right side does not have the integrand as its derivative", "the integrand", "the derivative"
-    if trial.sense == "alike":
-        return "the two sides do not rise and fall together" + using(trial), "the ratio of their changes", ""
-    if trial.sense == "factor":
-        return "the two sides are not proportional" + using(trial), "their ratio", ""
-    if trial.sense in ("term", "either"):
-        return "the two sides differ by more than a constant" + using(trial), "their difference", ""
+    if trial.sense in _FAILURES:
+        reason, first, second = _FAILURES[trial.sense]
+        return reason + using(trial), first, second
     if isinstance(left, t.Derivative) and is_head(left):
-        order = "second " * (len(left.variables) == 2)
-        return (
-            f"this is not the {order}derivative of {spoken(left.body)}{where or using(trial)}",
-            "the derivative",
-            sides[1],
-        )
+        derivative = "second " * (len(left.variables) == 2) + f"derivative of {spoken(left.body)}"
+        return f"this is not the {derivative}{where or using(trial)}", "the derivative", sides[1]
     if (earlier := doubts.restated(trial)) and earlier.source:
         return f"this differs from the formula for {spoken(left)}{where}", "that formula", "this one"
     return "the two sides are not equal" + using(trial), *sides
@@ -145,15 +132,11 @@ def using(trial: Trial) -> str:
     used += dict.fromkeys(meaning.basis for meaning in meanings if meaning.basis)
     said = [f"using {' and '.join(used)}"] * bool(used)
     for change in trial.changes:
-        wording = TABLE[change.name].wording
-        wording = (
-            f"{'given that' if change.stated else 'even if'} {wording}"
-            if TABLE[change.name].kind == "assumption"
-            else wording
-        )
-        said += [wording.format(_named(change.subject))] if wording and TABLE[change.name].kind != "custom" else []
+        row = TABLE[change.name]
+        lead = ("given that " if change.stated else "even if ") * (row.kind == "assumption")
+        said += [lead + worded(change)] if row.wording and row.kind != "custom" else []
     return "".join(f", {part}" for part in said)
 
 
-def _named(subject: Formula | None) -> str:
-    return spoken(subject) if subject else ""
+def worded(change: Change) -> str:
+    return TABLE[change.name].wording.format(change.subject and spoken(change.subject))

@@ -73,11 +73,8 @@ class _Source:
                 yield from ((start, start + 1, sign) for sign in ("", "+"))
             if isinstance(old, t.Pow | t.Transpose) and new == old.children()[0]:
                 yield from ((start + power.start(), start + power.end(), "") for power in re.finditer(_EXPONENT, text))
-            for spelt in self.spellings(new):
+            if "\0" not in (spelt := self.spelt(new)):
                 yield from ((start, end, form) for form in (spelt, f" {spelt} ", f"{{{spelt}}}", f"({spelt})"))
-
-    def spellings(self, node: Formula) -> list[str]:
-        return [spelt] if (spelt := self.spelt(node)) and "\0" not in spelt else []
 
     def spelt(self, node: Formula, enclosed: bool = False) -> str:
         """In the author's own text, as far as its parts were written."""
@@ -88,33 +85,16 @@ class _Source:
         match node:
             case t.Neg(body):
                 return f"-{self.spelt(body, True)}"
-            case t.Add((first, *others)):
-                signed = (
-                    f" - {self.spelt(o.body, True)}" if isinstance(o, t.Neg) else f" + {self.spelt(o)}" for o in others
-                )
-                return self.spelt(first) + "".join(signed)
+            case t.Add(terms):
+                return re.sub(r"\+ -\s*", "- ", " + ".join(map(self.spelt, terms)))
             case t.Mul(factors):
                 return (" * " if self.plain else " ").join(self.spelt(factor, True) for factor in factors)
             case t.Div(top, bottom):
-                return (
-                    f"({self.spelt(top)})/({self.spelt(bottom)})"
-                    if self.plain
-                    else rf"\frac{{{self.spelt(top)}}}{{{self.spelt(bottom)}}}"
-                )
+                return ("(%s)/(%s)" if self.plain else r"\frac{%s}{%s}") % (self.spelt(top), self.spelt(bottom))
             case t.Pow(base, exponent):
-                inner = (
-                    self.spelt(base)
-                    if isinstance(base, t.Name | t.Index | t.Apply | t.Moment)
-                    else f"({self.spelt(base)})"
-                )
-                power = self.spelt(exponent)
-                return (
-                    f"{inner}^{power}"
-                    if len(power) == 1
-                    else f"{inner}^({power})"
-                    if self.plain
-                    else f"{inner}^{{{power}}}"
-                )
+                inner = "%s" if isinstance(base, t.Name | t.Index | t.Apply | t.Moment) else "(%s)"
+                raised = "^%s" if len(self.spelt(exponent)) == 1 else "^(%s)" if self.plain else "^{%s}"
+                return (inner + raised) % (self.spelt(base), self.spelt(exponent))
             case t.Call("log" | "exp" as function, (inside,)):
                 return "\\" * (not self.plain) + f"{function}({self.spelt(inside)})"
             case t.Name(text) if self.plain and text.isalpha():

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ...formula.values import Undefined
 from .. import names
 from ..costs import cost
 from ..meaning.conventions import HAT
@@ -16,12 +15,11 @@ from ..meaning.densities import family
 from ..meaning.page import ZERO, Equation, is_recurrent
 from ..meaning.ranges import is_over_outcomes
 from ..meaning.unfolding import atoms, terms
-from ..names import contains, is_numeric, size
+from ..names import contains, free, is_numeric, parts, size, without_hats
 from ..reading import cues
-from ..reading.document import Line
 from ..worlds.cast import is_density
 from .step import Step
-from .trial import Trial
+from .trial import Question, Trial
 
 if TYPE_CHECKING:
     from .search import Explanation
@@ -46,12 +44,8 @@ def is_worth_trying(trial: Trial) -> bool:
 
 def has_no_value(trial: Trial) -> bool:
     """Whether one side has a value where the other has none, as after a slip that makes an integral diverge."""
-    if trial.sense not in ("=", "digits") or trial.question.premise:
-        return False
-    try:
-        return any(trial.test(side, side, is_edit=True) == "holds" for side in trial.sides)
-    except Undefined:
-        return False
+    is_plain = trial.sense in ("=", "digits") and not trial.question.premise
+    return is_plain and any(trial.test(side, side, is_edit=True) == "holds" for side in trial.sides)
 
 
 def restated(trial: Trial) -> Meaning | None:
@@ -73,29 +67,23 @@ def is_operation(formula: Formula) -> bool:
 def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     """What it costs to take the step for something other than an identity, and the row that says what."""
     line, main = step.line, _main_doubt(step, trial)
-    earlier = restated(trial)
-    source = (
-        trial.question.premise.line if trial.question.premise else earlier and earlier.source and earlier.source.line
-    )
+    before = trial.question.premise or restated(trial)
+    source = before.line if before else None
     words = f"{step.page.words_since(source, line)} {step.said}" if source and not line.claimed else step.said
-    is_hedged = (
-        bool(step.right.note) or cues.is_loose(step.said) or step.sign == "approx" and not is_numeric(trial.sides[0])
-    )
+    is_rough = step.sign == "approx" and not is_numeric(trial.sides[0])
+    is_hedged = bool(step.right.note) or cues.is_loose(step.said) or is_rough
     if main != "chain":
         is_hedged |= line.has_condition or line.is_case or cues.announces_another(words)
     if main in ("restated", "resumed") and source and not line.claimed:
         between = step.page.lines[source.position + 1 : line.position]
-        near = (one for one in between if step.page.displays_between(one, line) < 2)
-        is_bound = line.inline and cues.binds(line.prose)
-        if is_bound or line.statement in source.statement.conditions or any(map(_opens_a_case, near)):
+        near = [one for one in between if step.page.displays_between(one, line) < 2]
+        is_bound = line.inline and cues.binds(line.prose, line.statement.passage.after)
+        is_cased = any(one.is_case or one.members[-1].sign == "sim" for one in near)
+        if is_bound or is_cased or line.statement in source.statement.conditions:
             return cost("named"), "named"
+        is_hedged |= any(one.members[-1].sign[:1] in ("<", ">") and not cues.assumes(one.sentence) for one in near)
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
     return cost(main, *rows), main
-
-
-def _opens_a_case(line: Line) -> bool:
-    sign = line.members[-1].sign
-    return line.is_case or sign == "sim" or sign[:1] in ("<", ">") and not cues.assumes(line.sentence)
 
 
 def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> str:
@@ -105,21 +93,12 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     if line.statement.implied:
         return "solution"
     if premise.line is line:  # the model's own first-order condition
-        return (
-            "solution"
-            if name and cues.mentions("likelihood", f"{line.sentence} {name.text.replace('_', ' ')}")
-            else "imposed"
-        )
+        is_named = name and cues.mentions("likelihood", f"{line.sentence} {name.text.replace('_', ' ')}")
+        return "solution" if is_named else "imposed"
     if premise.relation.sides[0] == unknown or line.statement in premise.line.statement.conditions:
         return "imposed"
-    since = (
-        other for other in page.equations if other.line.position > premise.line.position and other.line in page.solved
-    )
-    roots = [
-        other.line
-        for other in since
-        if unknown and names.without_hats(other.relation.sides[0]) == names.without_hats(unknown)
-    ]
+    since = (one for one in page.equations if one.line.position > premise.line.position and one.line in page.solved)
+    roots = [one.line for one in since if unknown and without_hats(one.relation.sides[0]) == without_hats(unknown)]
     if roots:  # it has been solved already: this is the second root, or something else
         return "solution" if roots[-1].statement.passage is line.statement.passage else "imposed"
     is_next = not page.displays_between(premise.line, line) and (premise.by or premise.line in page.solved)
@@ -150,129 +129,110 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     if earlier := restated(trial):
         if line.claimed and isinstance(right, t.Cases):
             return "named"  # the proof takes its cases one at a time
-        is_worked = isinstance(left, t.Derivative) and earlier.source is not None and earlier.source.head != left
-        if is_worked or line.claimed or family(left):
+        if _is_evaluated(left, right, earlier) or line.claimed or cues.summarises(line.section.title):
             return "operation"
-        if earlier.is_lenient or is_recurrent(left, right):
+        if earlier.is_lenient and not isinstance(left, t.Moment) or earlier.is_value or is_recurrent(left, right):
             return "named"
-        source = earlier.source.line if earlier.source and not line.inline else None
+        source = None if line.inline else earlier.line
         is_near = source and source.section is line.section and not step.page.displays_between(source, line)
         return "resumed" if is_near else "restated"
     if is_operation(left):
         return "operation"
     if is_head(left) and not (isinstance(left, t.Apply) and is_density(left)):
         return "restated" if isinstance(left, t.Call) and trial.sides[0] != left else "named"
-    following = step.page.lines[line.position + 1 : line.position + 2]
-    is_solved = len(line.members) == 2 and any(other.statement.implied for other in following)
     is_long = len(line.members) > 2 or min(size(left), size(right)) >= 4 and size(left) + size(right) > 8
-    return (
-        "identity" if is_long and not (is_solved or line.statement.implied or cues.supposes(step.said)) else "imposed"
-    )
+    is_imposed = step.is_being_solved or line.statement.implied or cues.supposes(step.said)
+    return "identity" if is_long and not is_imposed else "imposed"
+
+
+def _is_evaluated(left: Formula, right: Formula, earlier: Meaning) -> bool:
+    """Whether the left side does something to a function that has a formula, and so does not define it anew."""
+    if isinstance(left, t.Apply):
+        is_used_again = any(call.function == left.function and not is_density(call) for call in parts(t.Apply, right))
+        is_at_a_point = any(not names.name_of(x) or x != without_hats(x) for x in left.arguments if x != t.DOTS)
+        is_at_a_point &= not is_density(left) and earlier.source is not None and earlier.source.head != left
+        return bool(family(left)) or is_used_again or is_at_a_point
+    return isinstance(left, t.Derivative | t.Call) and earlier.source is not None and earlier.source.head != left
 
 
 def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     """What makes it likelier that an edit mends the step by chance, or stands for a reason that the author had."""
     trial, question = slip.trial, slip.trial.question
-    both, cast = t.Listing(trial.sides), trial.cast
     # Numbers that were given for one example may not be meant for a formula that still has letters, nor for a bound.
     has_values = any(meaning.is_value for meaning in trial.unfolding.meanings)
     yield "inside" * (has_values and slip.slip == "direction")
-    yield "may vanish" * (has_values and not is_numeric(both) and not question.premise)
+    yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
     if slip.mended is None:
-        is_open = (
-            not cast.kinds.isdisjoint((t.Apply, t.Moment, t.Optimum))
-            or cast.is_flat
-            or cast.has_arrays
-            or cast.is_piecewise
-        )
-        is_open |= (
-            any(isinstance(node, t.Fold) and node.high == names.UNKNOWN_SIZE for node in cast.nodes)
-            and not question.premise
-        )
-        is_open |= any(isinstance(node, t.Fold) and is_over_outcomes(node) for node in cast.nodes) or bool(cast.follows)
-        members = {node.base for node in cast.nodes if isinstance(node, t.Index)}
-        is_open |= any(term in members for term in terms(both))  # n beside the n_i may be their total
-        is_open |= (
-            t.free_names(trial.sides[0]) != t.free_names(trial.sides[1]) and not question.premise and not trial.varying
-        )
-        is_open |= (
-            any(
-                isinstance(n, t.Fold) and isinstance(n.body, t.Index) and not all(n in s.walk() for s in trial.sides)
-                for n in terms(question.left)
-            )
-            and not question.premise
-        )
-        is_open |= question.premise is not None and not (question.premise.by or step.line.statement.implied)
-        is_open |= names.CONSTANT.text in t.free_names(both)
-        yield "may vanish" * (
-            slip.slip != "direction" and is_open and not _repeats_a_term(question.right, question.left)
-        )
+        yield "may vanish" * (slip.slip != "direction" and _is_open(step, trial) and not _repeats_a_term(question))
         return
     written = question.left if slip.on_left else question.right
     before, after = trial.unfolding(written), trial.unfolded(slip.mended)
     yield "short" * (max(size(written), size(slip.mended)) < SHORT and not question.premise)
     # A letter that stands nowhere else can have no reason to equal another.
-    elsewhere = (
-        t.free_names(side) for line in step.line.section.fellows if line is not step.line for side in line.formulas
-    )
-    gone, is_stray = atoms(before) - atoms(after), False
-    if gone and gone.isdisjoint(atoms(trial.sides[slip.on_left])) and slip.slip == "symbol":
-        is_stray = gone.isdisjoint(frozenset().union(*elsewhere)) and step.page.lines[1:] != []
-    is_other = atoms(after) != atoms(before) and not is_stray
-    is_chance = contains(both, t.Moment) or bool(cast.variates)
-    # A function with no formula may have any symmetry, so an edit inside it shows nothing.
-    kinds = (t.Apply, t.Moment) if slip.slip == "symbol" else (t.Apply,)
-    old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
-    is_inside = not new <= old or new != old and slip.slip == "sign"
-    is_inside |= any(isinstance(n, t.Moment) and is_numeric(n) for n in cast.nodes)
-    is_inside |= contains(both, t.Moment) and any(
-        isinstance(n, t.Pow) and isinstance(n.base, t.Neg) for n in cast.nodes
-    )
-    is_dropped = (
-        slip.slip == "stray part"
-        and slip.on_left
-        or slip.slip == "lost part"
-        and _is_written(slip.mended, written, question.left)
-    )
-    is_inside &= step.sign != "sim" and (slip.slip != "operator" or contains(both, t.Moment))
-    may_vanish = is_chance and slip.slip in ("stray part", "lost part", "factor")
-    may_vanish |= is_dropped and not question.premise or is_other and slip.slip != "symbol"
-    may_vanish |= not {names.letter(Name(text)) for text in gone}.isdisjoint(
-        names.letter(Name(text)) for text in atoms(after)
-    )
-    may_vanish |= cast.is_flat and slip.slip not in ("sign", "digit")
-    may_vanish |= cast.is_piecewise and bool(step.line.statement.conditions or slip.slip.endswith(("symbol", "part")))
-    yield "inside" if is_inside else "may vanish" if may_vanish else "other letters" * is_other
-    yield "long" * (size(written) > LONG and not (may_vanish or is_inside))
-    earlier = restated(trial)
-    is_copy = (
-        earlier is not None
-        and earlier.source is not None
-        and names.without_hats(slip.mended) == names.without_hats(earlier.body)
-    )
-    is_copy |= (
-        question.premise is not None
-        and slip.mended in question.premise.relation.sides
-        and not step.line.statement.implied
-    )
-    is_elsewhere = any(m.source and m.source.line.section is not step.line.section for m in trial.unfolding.meanings)
+    gone, others = atoms(before) - atoms(after), [line for line in step.page.lines if line is not step.line]
+    elsewhere = free(trial.sides[slip.on_left], *(side for line in others for side in line.formulas)) if gone else ()
+    is_other = atoms(after) != atoms(before)
+    is_other &= not (slip.slip == "symbol" and gone and others and gone.isdisjoint(elsewhere))
+    is_kin = not _letters(gone).isdisjoint(_letters(atoms(after)))  # as n is to n₁
+    if _is_inside(slip, before, after) and step.sign != "sim":
+        yield "inside"
+    elif is_kin or is_other and slip.slip != "symbol" or _may_vanish(step, slip):
+        yield "may vanish"
+    else:
+        yield from ("other letters" * is_other, "long" * (size(written) > LONG))
+    earlier, premise = restated(trial), question.premise
+    is_copy = bool(earlier and earlier.source and without_hats(slip.mended) == without_hats(earlier.body))
+    is_copy |= bool(premise and slip.mended in premise.relation.sides and not step.line.statement.implied)
+    is_elsewhere = any(m.line and m.line.section is not step.line.section for m in trial.unfolding.meanings)
     is_copy |= slip.slip == "negation" and step.place == 1 and is_elsewhere  # a loss, for a log-likelihood
     yield "variant" * (is_copy and not step.line.claimed and not cues.summarises(step.line.section.title))
 
 
-def _is_written(mended: Formula, written: Formula, other: Formula) -> bool:
-    """Whether what the edit puts in is a sum or a product that stands in the other side, and so may be 0 or 1."""
-    added = [part for part in mended.walk() if part not in written.walk() and size(part) > 2]
-    return any(part in other.walk() for part in added)
+def _letters(texts: frozenset[str]) -> set[str]:
+    return {names.letter(Name(text)) for text in texts}
 
 
-def _repeats_a_term(written: Formula, other: Formula) -> bool:
-    """Whether a long term stands twice in a sum, as one does that was copied and never changed."""
-    bodies = [
-        [term.body if isinstance(term, t.Neg) else term for term in getattr(side, "terms", ())]
-        for side in (written, other)
-    ]
-    return (
-        any(size(term) > SHORT and bodies[0].count(term) > 1 >= bodies[1].count(term) for term in bodies[0])
-        and len(bodies[0]) == 2
-    )
+def _is_open(step: Step, trial: Trial) -> bool:
+    """Whether something in the step may have a property that the page does not state, and that no edit would show."""
+    cast, premise, folds = trial.cast, trial.question.premise, list(parts(t.Fold, *trial.sides))
+    if cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.is_flat or cast.has_arrays or cast.is_piecewise:
+        return True
+    is_total = any(Name(text) in terms(side) for text in cast.arities for side in trial.sides)  # n beside the n_i
+    if is_total or cast.follows or any(map(is_over_outcomes, folds)) or names.CONSTANT.text in free(*trial.sides):
+        return True
+    if premise:
+        return not (premise.by or step.line.statement.implied)
+    weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
+    is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
+    is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying
+    return is_lost or is_uneven or any(fold.high == names.UNKNOWN_SIZE for fold in folds)
+
+
+def _is_inside(slip: Explanation, before: Formula, after: Formula) -> bool:
+    """A function with no formula may have any symmetry, and so may a law; an edit inside one shows nothing."""
+    moments = list(parts(t.Moment, *slip.trial.sides))
+    kinds = (t.Apply, t.Moment) if slip.slip == "symbol" else (t.Apply,)
+    old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
+    is_mirrored = any(isinstance(power.base, t.Neg) for power in parts(t.Pow, *moments))
+    is_inside = not new <= old or new != old and slip.slip == "sign" or is_mirrored or any(map(is_numeric, moments))
+    return is_inside and (slip.slip != "operator" or bool(moments))
+
+
+def _may_vanish(step: Step, slip: Explanation) -> bool:
+    """Whether what the edit adds or removes may be 0 or 1 for a reason that the author had."""
+    kind, question, cast = slip.slip, slip.trial.question, slip.trial.cast
+    written = question.left if slip.on_left else question.right
+    added = (part for part in (slip.mended or written).walk() if part not in written.walk() and size(part) > 2)
+    is_dropped = kind == "lost part" and any(part in question.left.walk() for part in added)
+    if (is_dropped or kind == "stray part" and slip.on_left) and not question.premise:
+        return True
+    if (t.Moment in cast.kinds or cast.variates) and kind in ("stray part", "lost part", "factor"):
+        return True
+    is_cased = cast.is_piecewise and bool(step.line.statement.conditions or kind.endswith(("symbol", "part")))
+    return is_cased or cast.is_flat and kind not in ("sign", "digit")
+
+
+def _repeats_a_term(question: Question) -> bool:
+    """Whether a long term is added to itself, as one is that was copied and never changed."""
+    ours, theirs = (list(getattr(side, "terms", ())) for side in (question.right, question.left))
+    return len(ours) == 2 and ours[0] == ours[1] and size(ours[0]) > SHORT and theirs.count(ours[0]) < 2

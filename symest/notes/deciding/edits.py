@@ -11,7 +11,7 @@ from itertools import islice
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.shapes import is_identity
-from ..names import contains, is_probability, letter, name_of, size
+from ..names import contains, is_probability, letter, name_of, parts, size
 
 ONE, TWO = t.number(1), t.number(2)
 Rule = Callable[[Formula], Iterator[Formula]]
@@ -20,7 +20,7 @@ Rule = Callable[[Formula], Iterator[Formula]]
 def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
     """`kind` is a slip in `costs.TABLE`. `other` is what the formula should equal, from which symbols are borrowed."""
     symbols = list(dict.fromkeys(_symbols(t.Listing((other, formula)))))[:12]
-    counts = [node.high for node in t.Listing((other, formula)).walk() if isinstance(node, t.Fold)][:1]
+    counts = [fold.high for fold in parts(t.Fold, other, formula)][:1]
     rules: dict[str, Rule] = {
         "sign": _signs,
         "digit": _numbers,
@@ -39,9 +39,8 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
     elif kind == "lost part":
         found = _omissions(formula, other, symbols)
     else:
-        found = _anywhere(
-            t.Add((formula,)) if kind == "factor" and not isinstance(formula, t.Add) else formula, rules[kind]
-        )
+        whole = t.Add((formula,)) if kind == "factor" and not isinstance(formula, t.Add) else formula
+        found = _anywhere(whole, rules[kind])
     seen = {formula, *[_negated(formula)] * (kind != "negation")}
     for new in map(_tidied, found):
         if new not in seen:
@@ -116,11 +115,8 @@ def _numbers(node: Formula) -> Iterator[Formula]:
 
 
 def _lost_powers(node: Formula) -> Iterator[Formula]:
-    if (
-        isinstance(node, Name | t.Index | t.Add | t.Moment | t.Apply)
-        or isinstance(node, t.Mul)
-        and contains(node, t.Transpose)
-    ):
+    is_gram = isinstance(node, t.Mul) and contains(node, t.Transpose)
+    if is_gram or isinstance(node, Name | t.Index | t.Add | t.Moment | t.Apply):
         yield from (node**2, node**-1)
 
 
@@ -151,8 +147,8 @@ def _operators(node: Formula) -> Iterator[Formula]:
 
 def _drops(node: Formula) -> Iterator[Formula]:
     match node:
-        case t.Add(parts) | t.Mul(parts) if len(parts) > 1:
-            yield from (_tidied(type(node)(parts[:k] + parts[k + 1 :])) for k in range(len(parts)))
+        case t.Add(each) | t.Mul(each) if len(each) > 1:
+            yield from (_tidied(type(node)(each[:k] + each[k + 1 :])) for k in range(len(each)))
         case t.Div(numerator, denominator):
             yield from (numerator, t.Div(ONE, denominator))
 
@@ -202,8 +198,7 @@ def _offsets(node: Formula, sums: Sequence[t.Add]) -> Iterator[Formula]:
 
 def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> Iterator[Formula]:
     """A term or a factor that was left behind, such as the cross term of a square or the inner derivative."""
-    sums = [node for node in other.walk() if isinstance(node, t.Add)][:3]
-    terms = [term for total in sums for term in total.terms if size(term) > 2]
+    terms = [term for total in islice(parts(t.Add, other), 3) for term in total.terms if size(term) > 2]
     if not contains(formula, t.Fold, t.Moment, t.Transpose, t.Call) and len(symbols) == 2:
         terms += [sign(t.mul(2, *symbols)) for sign in (_tidied, t.Neg)]
     for term in list(dict.fromkeys(terms))[:12]:

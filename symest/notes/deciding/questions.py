@@ -14,7 +14,7 @@ from ..meaning.definitions import is_head
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms
-from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, letters, name_of, without_hats
+from ..names import CONSTANT, estimated, is_estimate, is_numeric, letters, name_of, parts, without_hats
 from ..reading import cues
 from .step import Step
 from .trial import Question
@@ -36,6 +36,9 @@ def questions(step: Step) -> Iterator[Question]:
             yield asked
         else:
             yield from list(_senses(step, asked))[: 1 if rank else None]
+    if step.left in step.page.slipped and step.sign in ("=", "approx", "propto"):
+        for earlier in step.line.members[step.place - 2].readings[:1]:
+            yield from _senses(step, Question(earlier, step.sign, rights[0], step.scope, (Change("carried"),)))
     if step.sign in ("=", "approx"):
         yield from _customs(step, Question(lefts[0], "=", rights[0], step.scope))
     if step.sign == "=" and step.place == 1 and not step.line.claimed:
@@ -50,11 +53,7 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
     left, right = asked.left, asked.right
     if step.sign == "sim":
         yield from _laws(step, asked, right) if isinstance(right, t.Apply) else ()
-    elif (
-        isinstance(left, t.Optimum)
-        and isinstance(right, t.Optimum)
-        and (found := list(_objectives(asked, left, right)))
-    ):
+    elif found := list(_objectives(asked, left, right)):
         yield from found
     elif isinstance(left, t.Integral) and not left.low and left.variable.text in t.free_names(right):
         yield replace(asked, left=left.body, sense="primitive", unknown=left.variable)
@@ -67,7 +66,7 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield from _up_to("either", step, asked)
     else:
         yield replace(asked, sense="=", varying=next(iter(_varyings(step, asked)), ()))
-        if any(isinstance(node, t.Number) and node.decimals for node in (left + right).walk()) or is_numeric(right):
+        if any(number.decimals for number in parts(t.Number, left, right)) or is_numeric(right):
             yield replace(_also(asked, "rounded"), sense="roughly")
         if (ranged := (_over_range_of(right, left), _over_range_of(left, right))) != (left, right):
             yield replace(_also(asked, "range"), left=ranged[0], sense="=", right=ranged[1])
@@ -82,17 +81,14 @@ def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
 
 def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     """What a constant may be free of: the arguments of the function being worked out, or else any one letter."""
-    present = [name for name in letters(t.Listing((asked.right, asked.left))) if not name.text.startswith("#")]
+    present = [name for name in letters(asked.right, asked.left) if not name.text.startswith("#")]
     groups: list[tuple[Name, ...]] = []
     for line in reversed(step.line.section.lines[: step.line.position - step.line.section.lines[0].position + 1]):
-        calls = (
-            node for side in line.formulas[:1] for node in side.walk() if isinstance(node, t.Apply) and is_head(node)
-        )
-        if call := next(calls, None):
-            groups = [letters(t.Listing(tuple(map(_unindexed, part)))) for part in (call.arguments, call.given)]
+        if call := next(filter(is_head, parts(t.Apply, *line.formulas[:1])), None):
+            groups = [letters(*map(_unindexed, part)) for part in (call.arguments, call.given)]
             break
     groups = [group for group in groups if set(group) & set(present)]
-    called = {node.function for node in t.Listing((asked.left, asked.right)).walk() if isinstance(node, t.Apply)}
+    called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
     shared = [name for name in present if name in letters(asked.left) and name in letters(asked.right)]
     is_own = bool(groups) and (line is step.line or step.place > 1)
     singles = [name for group in groups for name in group] + [name for name in shared if not (is_own or name in called)]
@@ -107,9 +103,7 @@ def _unindexed(formula: Formula) -> Formula:
 def _over_range_of(other: Formula, formula: Formula) -> Formula:
     """With the limits that the other side gives to a sum or an integral whose own are not written."""
     formula = formula.map(lambda child: _over_range_of(other, child))
-    if isinstance(formula, t.Integral | t.Fold) and (
-        not formula.high or getattr(formula.high, "text", "").startswith("#")
-    ):
+    if isinstance(formula, t.Integral | t.Fold) and getattr(formula.high or Name("#"), "text", "").startswith("#"):
         for node in other.walk():
             if isinstance(node, type(formula)) and node.variable == formula.variable and node.low and node.high:
                 return replace(formula, low=node.low, high=node.high)
@@ -135,43 +129,34 @@ def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
         yield replace(asked, sense="factor", right=named, varying=letters(_unindexed(left.arguments[0])))
 
 
-def _objectives(asked: Question, left: t.Optimum, right: t.Optimum) -> Iterator[Question]:
+def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Question]:
     """Two maximisers are the same if the objectives rise and fall together, or one is the other's logarithm."""
-    sought = letters(t.Listing(left.variables))
-    if left.variables == right.variables and sought and left.operator[:3] == right.operator[:3] == "arg":
+    if not (isinstance(left, t.Optimum) and isinstance(right, t.Optimum) and left.variables == right.variables):
+        return
+    if (sought := letters(*left.variables)) and left.operator[:3] == right.operator[:3] == "arg":
         ours, theirs = (side.body if side.operator == "argmax" else t.Neg(side.body) for side in (left, right))
         logged = [t.call("log", ours)] * (left.operator == "argmax")
-        has_log = any(isinstance(node, t.Call) and node.function == "log" for node in ours.walk())
-        is_product = (
-            not has_log and not isinstance(left.body, t.Add | t.Neg) and getattr(left.body, "operator", "") != "sum"
-        )
-        for source in [*logged, ours] if is_product else [ours, *logged]:
+        is_sum = isinstance(left.body, t.Add | t.Neg) or getattr(left.body, "operator", "") == "sum"
+        is_sum |= any(call.function == "log" for call in parts(t.Call, ours))
+        for source in [ours, *logged] if is_sum else [*logged, ours]:
             yield replace(asked, left=source, sense="alike", right=theirs, varying=sought)
 
 
 def _customs(step: Step, plain: Question) -> Iterator[Question]:
-    left, right, members = plain.left, plain.right, step.line.members
-    if step.left in step.page.slipped:
-        yield from (replace(_also(plain, "carried"), left=earlier) for earlier in members[step.place - 2].readings[:1])
+    left, right = plain.left, plain.right
     twins = {name: Name(name.text.swapcase()) for name in letters(right) if name not in letters(left)}
     known = atoms(left).union(*(atoms(m.body) for node in left.walk() for m in step.scope.meanings(node)[:1]))
     if twins := {name: twin for name, twin in twins.items() if twin.text in known and name.text not in known}:
         yield replace(_also(plain, "capital"), right=t.substitute(right, twins))
-    if any(contains(side, t.Derivative) for side in step.line.formulas) and step.scope.symbols.evidence.shows_arrays(
-        [right]
-    ):
+    if any(parts(t.Derivative, *step.line.formulas)) and step.scope.symbols.evidence.shows_arrays([right]):
         yield replace(_also(plain, "layout"), right=t.Transpose(right))
     by = next(filter(None, map(differentiated, step.line.formulas)), None)
     if by and step.is_set_to_zero and ZERO not in (left, right):
         yield replace(_also(plain, "scaled"), sense="factor", varying=letters(_unindexed(by)))
     head = step.line.members[0].formula
     is_posterior = isinstance(head, t.Apply) and bool(head.given) and names.is_probability(head)
-    added = [
-        n
-        for side, other in ((left, right), (right, left))
-        for n in getattr(side, "terms", ())
-        if isinstance(n, Name) and n not in letters(other)
-    ]
+    lone = set(letters(left)) ^ set(letters(right))
+    added = any(term in lone for side in (left, right) for term in getattr(side, "terms", ()))
     is_normalised = any(map(densities.family, (left, right))) and not is_head(left)
     if head and not is_normalised and (names.is_likelihood(head) or is_posterior or added or cues.is_loose(step.said)):
         yield from list(_up_to("either", step, _also(plain, "dropped")))[:2]
@@ -180,11 +165,7 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
 def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
     """Against each equation that the row may follow from, the latest first."""
     unknown = left if name_of(left) and not isinstance(left, t.Apply) and not is_recurrent(left, right) else None
-    if (
-        differentiated(left)
-        or differentiated(right)
-        or (not unknown and is_head(left) and not is_recurrent(left, right))
-    ):
+    if differentiated(left) or differentiated(right) or not unknown and is_head(left) and not is_recurrent(left, right):
         return
     row = t.chain(left, "=", right)
     premises = [found for premise in _premises(step, unknown) if (found := _in_letters_of(row, premise, unknown))]
@@ -203,34 +184,33 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
     for premise in reversed(page.equations[-40:]):
         if premise.line.position < line.position and (is_marked or page.displays_between(premise.line, line) < 4):
             is_cued = cues.seeks_stationary_point(page.words_since(premise.line, line)) or line.statement.implied
-            if premise.defines and not (
-                page.displays_between(premise.line, line) == 0
-                and (line.statement.implied or premise.line in page.solved)
+            is_next = not page.displays_between(premise.line, line) and (
+                line.statement.implied or premise.line in page.solved
+            )
+            if (is_next or not premise.defines) and (
+                not premise.tacit or is_marked or is_cued or ZERO in line.formulas
             ):
-                continue
-            if not premise.tacit or is_marked or is_cued or ZERO in line.formulas:
                 yield premise
     if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
         parameter = without_hats(unknown)
-        likelihood = Name("ell")(parameter)
-        if any(step.scope.meanings(one) for one in (likelihood, Name("l")(parameter))):
-            likelihood = likelihood if step.scope.meanings(likelihood) else Name("l")(parameter)
-            yield Equation(line, t.chain(t.Derivative(likelihood, (parameter,)), "=", 0), parameter, tacit=True)
+        found = [one for text in ("ell", "l") if step.scope.meanings(one := Name(text)(parameter))][:1]
+        prior, is_map = Name("p")(parameter), "MAP" in f"{name and name.text.upper()} {line.sentence}"
+        if found and (not is_map or step.scope.meanings(prior)):
+            slope = t.Derivative(t.add(found[0], *[t.call("log", prior)] * is_map), (parameter,))
+            yield Equation(line, t.chain(slope, "=", 0), parameter, tacit=True)
 
 
 def _in_letters_of(row: Formula, premise: Equation, unknown: Formula | None) -> Equation | None:
     """The premise with hats put on or taken off as the row has them; None if it is about something else."""
-    ours, theirs = letters(row), {node for node in premise.relation.walk() if isinstance(node, Name)}
+    ours, theirs = letters(row), set(parts(Name, premise.relation))
     twins = {estimated(name): name for name in ours if estimated(name) not in ours or not is_estimate(name)}
     renames = {name: twins[estimated(name)] for name in theirs if estimated(name) in twins and name not in ours}
-    relation = names.renamed(
-        premise.relation, lambda name: name if renames.get(name) in theirs else renames.get(name, name)
-    )
-    assert isinstance(relation, t.Relation)
+    renames = {old: new for old, new in renames.items() if new not in theirs}
+    relation = premise.relation.map(lambda side: names.renamed(side, lambda name: renames.get(name, name)))
     if unknown:
         root = unknown.base if isinstance(unknown, t.Pow) else unknown
         by = without_hats(premise.by.base if isinstance(premise.by, t.Pow) else premise.by) if premise.by else None
         is_about = (root in relation.walk() or by is not None) and by in (None, without_hats(root))
     else:
-        is_about = 2 * len(atoms(row) & atoms(relation)) >= len(atoms(row)) > 0
+        is_about = 2 * len(atoms(row) & atoms(relation)) >= len(atoms(row)) > 0 or premise.by in ours
     return replace(premise, relation=relation) if is_about else None

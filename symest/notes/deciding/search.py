@@ -88,20 +88,11 @@ class Search:
         # The fewest definitions that bring the sides together, and the most that do so without fixing a letter.
         nearest = list(dict.fromkeys([close[0], *[trial for trial in close if not trial.unfolding.fixes][-1:]]))
         self.nearest = nearest if question is self.plain else self.nearest
-        is_usual = all(
-            change.name not in ("notation", "fewer") and change.row.kind == "reading" or change.name == "capital"
-            for change in question.changes
-        )
+        is_usual = all(change.row.kind == "reading" or change.name == "capital" for change in question.changes)
+        is_usual &= all(change.name not in ("notation", "fewer") for change in question.changes)
         for trial in nearest if is_usual and least <= FAR else ():
-            self._add(
-                trial.cost + cost("worked"),
-                partial(
-                    self._explore,
-                    trial,
-                    True,
-                    trial is nearest[0] or trial.cost < 1 and size(t.Listing(trial.sides)) < SMALL,
-                ),
-            )
+            supposes = trial is nearest[0] or trial.cost < 1 and sum(map(size, trial.sides)) < SMALL
+            self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
         if is_usual and question.sense != "roughly":
             met = list(dict.fromkeys(term for trial in trials for term in trial.unfolding.chosen))
             self._add(question.cost + cost("other side"), partial(self._vary, question, kept, met, least))
@@ -110,10 +101,8 @@ class Search:
         found = variations(question.scope, *question.compared, kept, met)
         trials = [one for one in self._queued(question, found, min(least, NEAR)) if one.distance <= least]
         for trial in sorted(trials, key=lambda trial: (trial.distance, trial.cost))[:2]:
-            self._add(
-                trial.cost + cost("worked"),
-                partial(self._explore, trial, trial.distance < least, trial.distance < least),
-            )
+            is_closer = trial.distance < least
+            self._add(trial.cost + cost("worked"), partial(self._explore, trial, is_closer, is_closer))
 
     def _queued(self, question: Question, found: Iterable[Unfolding], reach: int = FAR) -> list[Trial]:
         trials = []
@@ -171,34 +160,23 @@ class Search:
         for kind in kinds if trial.distance <= NEAR + 2 * bool(trial.spreads) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:
                 if (price := cost(kind, "on the left" * on_left)) < limit:
-                    self._add(
-                        max(trial.cost_under_a_slip + price, trial.cost + 0.01),
-                        partial(self._mend, trial, kind, on_left),
-                    )
+                    price = max(trial.cost_under_a_slip + price, trial.cost + 0.01)
+                    self._add(price, partial(self._mend, trial, kind, on_left))
 
     def _mend(self, trial: Trial, kind: str, on_left: bool) -> None:
         if trial.outcome == "holds" or trial.outcome == "void" and not doubts.has_no_value(trial):
             return
         left, right = trial.question.left, trial.question.right
         if kind == "direction":
-            question = replace(trial.question, sense=_OPPOSITE[trial.sense])
-            opposite = Trial(question, trial.unfolding, trial.effort)
+            opposite = trial.asking(sense=_OPPOSITE[trial.sense])
             found = [right] if opposite.outcome == supposing(opposite, Change("signed")).outcome == "holds" else []
             found = found if trial.distance < 2 or is_numeric(right) else []
         elif kind in ("arithmetic", "unmended"):
-            found = [right] * (
-                trial.outcome == "fails"
-                and not trial.distance
-                and (kind == "arithmetic" or not self._is_mended and self.is_complete)
-            )
+            is_last_resort = kind == "arithmetic" or not self._is_mended and self.is_complete
+            found = [right] * (trial.outcome == "fails" and not trial.distance and is_last_resort)
         else:
-            found = self._mending(
-                trial,
-                edits(kind, left, right)
-                if on_left
-                else edits(kind, right, t.Listing((*trial.question.compared[:1], left, trial.sides[0]))),
-                on_left,
-            )
+            borrowed = t.Listing((*trial.question.compared[:1], left, trial.sides[0]))
+            found = self._mending(trial, edits(kind, left, right) if on_left else edits(kind, right, borrowed), on_left)
         for mended in found:
             self._is_mended = True
             explanation = Explanation(0, trial, kind, mended if kind in (*COMMON, *RARE) else None, on_left)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 from ...formula import tree as t
@@ -38,9 +39,21 @@ class Step:
         return is_past_zero and self.line.members[self.place - 2].readings or self.left.readings
 
     @property
+    def is_being_solved(self) -> bool:
+        """Whether it is a lone equation from which an arrow leads on."""
+        following = self.page.lines[self.line.position + 1 : self.line.position + 2]
+        return len(self.line.members) == 2 and any(other.statement.implied for other in following)
+
+    @property
     def is_set_to_zero(self) -> bool:
         is_zero = any(sign == "=" and ZERO in (left, right) for left, sign, right in self.line.links())
         return is_zero and any(isinstance(side, t.Derivative | t.At) for side in self.line.formulas)
+
+    def given(self, reason: str) -> Finding:
+        return self.finding("given", reason)
+
+    def unchecked(self, reason: str, suspect: bool = False) -> Finding:
+        return replace(self.finding("unchecked", reason), suspect=suspect)
 
     def finding(self, verdict: Kind, reason: str) -> Finding:
         side, passage = self.right.side, self.right.side.passage

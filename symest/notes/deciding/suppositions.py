@@ -11,7 +11,7 @@ from ..meaning import densities, ranges
 from ..meaning.definitions import is_head
 from ..meaning.shapes import ONE
 from ..meaning.unfolding import atoms
-from ..names import contains, estimated, is_estimate, is_numeric, letters
+from ..names import contains, estimated, is_estimate, is_numeric, letters, parts
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
@@ -21,11 +21,7 @@ _INDEX = Name("i'")
 
 def worked_out(trial: Trial) -> Iterator[Trial]:
     """With its integrals and series given their true values, where the trial only compared them term by term."""
-    if any(
-        isinstance(n, t.Integral) or isinstance(n, t.Fold) and n.high == t.INFINITY
-        for side in trial.sides
-        for n in side.walk()
-    ):
+    if any(parts(t.Integral, *trial.sides)) or any(fold.high == t.INFINITY for fold in parts(t.Fold, *trial.sides)):
         yield supposing(trial, Change("worked"))
 
 
@@ -43,24 +39,18 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         return
     equations = [Change("equation", relation) for relation in _constraints(trial)]
     sets: list[list[Change]] = [[equation] for equation in equations] + [equations] * (len(equations) > 1)
-    calls = {node.function for node in cast.nodes if isinstance(node, t.Call)}
+    calls = {call.function for call in cast.calls}
     if "matrix" in cast.typing.kinds.values():
         symmetric = [assumed("symmetric")]
         sets += [symmetric, *[symmetric + equations] * bool(equations), [Change("scalars")]]
-        sets += [
-            [assumed("orthogonal", t.Listing(names, "")), Change("symmetric", stated=True)]
-            for names in _transposed(cast)
-        ]
+        sets += [[assumed("orthogonal", group), Change("symmetric", stated=True)] for group in _transposed(cast)]
     if cast.has_arrays and (not cast.dimensions or any(isinstance(size, str) for size in cast.dimensions)):
         powers = [node.exponent for node in cast.nodes if isinstance(node, t.Pow)]
         known = [Name(text) for text, allowed in cast.counts.items() if allowed == ranges.SIZE]
-        found = dict.fromkeys([*known, *letters(t.Listing((*powers, *trial.sides)))])
+        found = dict.fromkeys([*known, *letters(*powers, *trial.sides)])
         counts = (n for n in found if not cast.shape(n.text, 0) and len(n.text) == 1)
-        sets += [
-            [Change("dimension", name)]
-            for name in counts
-            if calls & {"abs", "det", "tr", "rank"} or t.Fold in cast.kinds
-        ][:3]
+        if calls & {"abs", "det", "tr", "rank"} or t.Fold in cast.kinds:
+            sets += [[Change("dimension", name)] for name in counts][:3]
     elif calls & {"abs", "sign"}:
         sets.append([Change("positive")])
     if trial.outcome == "void" and not cast.has_arrays:
@@ -77,10 +67,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     if cast.random:
         spreads = tuple(_spreads(trial))
         is_sample = any(isinstance(spread.head, t.Index) for spread in spreads)
-        stated, apart = (
-            [Change("moments")] * bool(spreads),
-            Change("independent", stated=is_sample or says("independent")),
-        )
+        stated = [Change("moments")] * bool(spreads)
+        apart = Change("independent", stated=is_sample or says("independent"))
         yield supposing(trial, Change("constants"))
         for changes in (stated, [*stated, apart], [*stated, apart, assumed("centred")]):
             yield from [supposing(trial, *changes, spreads=spreads)] if changes else []
@@ -89,36 +77,25 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
 def _constraints(trial: Trial) -> list[t.Relation]:
     """The equations above that tie together what the step depends on."""
     scope, involved = trial.question.scope, atoms(t.Listing(trial.sides))
-    found, written = [], letters(t.Listing((trial.question.left, trial.question.right)))
+    found, written = [], letters(trial.question.left, trial.question.right)
+    is_general = not any(map(is_estimate, written)) and not scope.line.members[2:] and is_head(trial.question.left)
+    left_free = {estimated(name).text for name in written if is_estimate(name) and estimated(name) in written}
+    used = {scope.line, *(meaning.line for meaning in trial.unfolding.meanings)}  # and no line vouches for itself
     for equation in reversed(scope.page.equations[-30:] if not trial.question.premise else ()):
-        if (
-            equation.by
-            and not any(map(is_estimate, written))
-            and not trial.question.scope.line.members[2:]
-            and is_head(trial.question.left)
-        ):
-            continue  # a first-order condition holds only at the estimate
-        if any(
-            is_estimate(name) and estimated(name) in written and estimated(name).text in atoms(equation.relation)
-            for name in written
-        ):
-            continue  # beside its estimate, a parameter is free
-        tied = atoms(equation.relation.map(trial.unfolding))
-        is_used = any(meaning.source and meaning.source.line is equation.line for meaning in trial.unfolding.meanings)
-        if (
-            tied
-            and tied <= involved
-            and not (equation.tacit or equation.defines or is_used or contains(equation.relation, t.Integral))
-        ):
-            found.append(equation.relation)
+        # A first-order condition holds only at the estimate; and beside its estimate, a parameter is free.
+        if equation.by and is_general or left_free & atoms(equation.relation):
+            continue
+        if not (equation.tacit or equation.defines or equation.line in used or contains(equation.relation, t.Integral)):
+            tied = atoms(equation.relation.map(trial.unfolding))
+            found += [equation.relation] if tied and tied <= involved else []
     return list(dict.fromkeys(found))[:MAX_EQUATIONS]
 
 
-def _transposed(cast: Cast) -> list[tuple[Name, ...]]:
+def _transposed(cast: Cast) -> list[Formula]:
     """The matrices that stand transposed: each alone, and all together."""
     found = (node.body for node in cast.nodes if isinstance(node, t.Transpose) and isinstance(node.body, Name))
     names = tuple(name for name in found if ONE not in (cast.shape(name.text, 0) or (ONE,)))[:3]
-    return [(name,) for name in names] + [names] * (len(names) > 1)
+    return [t.Listing(group, "") for group in dict.fromkeys([*zip(names), names]) if group]
 
 
 def _totals(nodes: list[Formula]) -> list[t.Relation]:
@@ -132,35 +109,23 @@ def _spreads(trial: Trial) -> Iterator[Spread]:
     scope, random = trial.question.scope, trial.cast.random
     if any(isinstance(node, t.Moment) and node.given for node in trial.cast.nodes):
         return
-    members = {
-        node.base.text: len(node.indices)
-        for node in trial.cast.nodes
-        if isinstance(node, t.Index) and isinstance(node.base, Name)
-    }
-    for name in (name for name in letters(t.Listing(trial.sides)) if name.text in random | scope.symbols.random):
-        head: Formula = name[_INDEX] if members.get(name.text) == 1 else name
+    for name in (
+        name for name in letters(*trial.sides) if name.text in random and trial.cast.arities.get(name.text, 0) < 2
+    ):
+        head: Formula = name[_INDEX] if name.text in trial.cast.arities else name
         mean, variance = ((m := scope.stated(t.Moment(operator, (head,)))) and m.body for operator in ("E", "Var"))
         law = next(scope.laws(name, exactly=True), None)
-        if (
-            law
-            and not law.given
-            and densities.family(law.family) in ("Normal", "MultivariateNormal")
-            and len(law.family.arguments) == 2
-        ):
-            head = (
-                law.variate
-                if type(law.variate) is type(head)
-                and not is_numeric(t.Listing(getattr(law.variate, "indices", (name,))))
-                else head
-            )
+        is_normal = law and densities.family(law.family) in ("Normal", "MultivariateNormal")
+        if law and is_normal and not law.given and len(law.family.arguments) == 2:
+            is_general = not is_numeric(*getattr(law.variate, "indices", (name,)))
+            head = law.variate if type(law.variate) is type(head) and is_general else head
             mean, variance = law.family.arguments
             variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
         elif len(random) == 1 and not name.text.startswith(("hat:", "bar:")):
             mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
-        parts = (part and trial.unfolding(part) for part in (mean, variance))
+        moments = (part and trial.unfolding(part) for part in (mean, variance))
         stated = [
-            part if part and name.text not in t.free_names(part) and not contains(part, t.Integral) else None
-            for part in parts
+            m if m and name.text not in t.free_names(m) and not contains(m, t.Integral) else None for m in moments
         ]
-        if any(stated) and name.text in random and members.get(name.text, 0) < 2:
+        if any(stated):
             yield Spread(head, *stated)

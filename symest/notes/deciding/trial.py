@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from ...formula import tree as t
 from ...formula.evaluate import ORDER
@@ -19,7 +19,7 @@ from ..meaning.definitions import Meaning
 from ..meaning.page import Equation
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
-from ..names import CONSTANT, is_numeric, size
+from ..names import CONSTANT, contains, free, is_numeric, parts, size
 from ..worlds import arithmetic as a
 from ..worlds.arithmetic import Rough
 from ..worlds.cast import Cast, Spread
@@ -77,9 +77,11 @@ class Trial:
     _worlds: dict[tuple[int, str, int], World | None] = field(default_factory=dict)
     _witness: int | None = None
 
-    @property
+    @cached_property
     def changes(self) -> tuple[Change, ...]:
-        return (*self.question.changes, *self.supposed, *[Change("fixed")] * self.unfolding.fixes)
+        is_open = self.sense == "either" != self.question.sense and not contains(self.question.right, t.Apply)
+        implied = [Change("fixed")] * self.unfolding.fixes + [Change("open")] * is_open
+        return (*self.question.changes, *self.supposed, *implied)
 
     @property
     def cost(self) -> float:
@@ -100,7 +102,7 @@ class Trial:
         """What only the left depends on and should not vanish, and what only the right does."""
         left, right = map(self.unfolding, self.question.compared)
         may_vanish = self.question.premise or self.sense not in ("=", "digits", "roughly")
-        may_vanish = may_vanish or any(isinstance(node, t.Derivative | t.Limit) for node in left.walk())
+        may_vanish = may_vanish or contains(left, t.Derivative, t.Limit)
         lost, strange = atoms(left) - atoms(right), atoms(right) - atoms(left)
         if self.sense in ("factor", "term", "either"):
             return lost.intersection(self.varying), strange
@@ -116,14 +118,17 @@ class Trial:
         is_loose = any(map(_has_constant, self.sides)) and bool(self.question.varying)
         if self.question.sense != "=":
             return self.question.sense
-        has_decimals = any(isinstance(node, t.Number) and node.decimals for side in self.sides for node in side.walk())
+        has_decimals = any(number.decimals for number in parts(t.Number, *self.sides))
         return "either" if is_loose else "digits" if has_decimals else "="
 
     @cached_property
     def varying(self) -> tuple[str, ...]:
         """Those that both sides have, unless only one has any."""
-        wanted = t.free_names(self.unfolding(t.Listing(self.question.varying)))
-        return tuple(sorted(wanted & t.free_names(t.Listing(self.sides))))
+        return tuple(sorted(free(*map(self.unfolding, self.question.varying)) & free(*self.sides)))
+
+    def asking(self, **changes: Any) -> Trial:
+        """Another question, under the same definitions and suppositions."""
+        return Trial(replace(self.question, **changes), self.unfolding, self.effort, self.supposed, self.spreads)
 
     def posed(self, left: Formula, right: Formula) -> tuple[Formula, Formula]:
         unknown = self.question.unknown
@@ -131,11 +136,9 @@ class Trial:
             return left, t.Derivative(right, (unknown,))
         if self.sense == "solves" and isinstance(left, Relation) and unknown:
             unknown, right = (unknown.base, t.call("sqrt", right)) if isinstance(unknown, t.Pow) else (unknown, right)
-            at = (
-                t.At(s, unknown, right) if isinstance(unknown, Name) else t.substitute(s, {unknown: right})
-                for s in left.sides
-            )
-            return next(at), next(at)
+            if isinstance(unknown, Name):
+                return t.At(left.sides[0], unknown, right), t.At(left.sides[1], unknown, right)
+            return t.substitute(left.sides[0], {unknown: right}), t.substitute(left.sides[1], {unknown: right})
         return left, right
 
     @cached_property
@@ -175,9 +178,7 @@ class Trial:
         more: dict[Formula, Meaning] = {}
         for term in terms(edited) if self._calls else ():
             if isinstance(term, t.Apply) and term not in chosen and (old := self._calls.get(term.function)):
-                alike = (
-                    m for m in self.question.scope.meanings(term) if (m.source, m.basis) == (old.source, old.basis)
-                )
+                alike = (m for m in self.question.scope.meanings(term) if (m.line, m.basis) == (old.line, old.basis))
                 more.update(zip([term], alike))
         return (Unfolding({**chosen, **more}) if more else self.unfolding)(edited)
 
@@ -192,8 +193,7 @@ class Trial:
         wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
         start = self.effort.spent
         attempts = wanted + ATTEMPTS if not self.cast.equations else 8
-        for seed in [self._witness] * (self._witness is not None) + list(range(attempts)):
-            assert seed is not None
+        for seed in [*([] if self._witness is None else [self._witness]), *range(attempts)]:
             if self.effort.spent - start > MAX_WORK:
                 self.obstacle = self.obstacle or TOO_LONG
                 break
@@ -201,7 +201,13 @@ class Trial:
                 found = self.compare(left, right, seed, "wide" if is_broad and seed % 2 else "generic", is_edit)
             except Undefined as error:
                 self.obstacle = self.obstacle if is_edit else str(error)
-                if isinstance(error, Unevaluable) or is_edit and (seed == self._witness or seed > 6 and not agreed):
+                is_hopeless = not agreed and (self.effort.spent - start) * (8 if is_edit else 2) > MAX_WORK
+                if (
+                    isinstance(error, Unevaluable)
+                    or is_hopeless
+                    or is_edit
+                    and (seed == self._witness or seed > 6 and not agreed)
+                ):
                     return "void"
                 continue
             if found is None:
@@ -210,11 +216,7 @@ class Trial:
                 self._witness = self._witness if is_edit else seed
                 return "fails"
             agreed += seed != self._witness or not is_edit
-            if (
-                agreed == wanted
-                or not any(world and world.drawn for world in self._worlds.values())
-                and not self.cast.ranks
-            ):
+            if agreed == wanted or not self.cast.ranks:
                 return "holds"
         return "holds" if agreed >= max(2, wanted // 4) else "void"
 
@@ -231,36 +233,25 @@ class Trial:
             raise Unevaluable("it is not said what the constant is free of")
         ours, theirs = ([world.of(side) for world in worlds] for side in (left, right))
         if not all(math.isfinite(a.magnitude(x)) for x in ours + theirs):
-            if (
-                moves == 1
-                and not a.is_matrix(ours[0])
-                and not a.is_matrix(theirs[0])
-                and (sense[0] in "<>" or ours == theirs)
-            ):
+            if moves == 1 and not any(map(a.is_matrix, ours + theirs)) and (sense[0] in "<>" or ours == theirs):
                 return ours == theirs or ORDER[sense](ours[0], theirs[0]), ours + theirs
             raise Undefined(NO_VALUE)
         if moves > 1:
             return _up_to_a_constant(sense, ours, theirs, max(tolerance, 1e-8))
         x, y = ours[0], theirs[0]
         if a.same(x, y, tolerance):
-            is_emptied = (
-                not a.magnitude(x)
-                and (is_edit or len(self.supposed) > ("worked" in self.cast.supposed))
-                and not (is_numeric(left) or is_numeric(right))
-            )
+            is_forced = is_edit or any(change.name not in ("worked", "independent") for change in self.supposed)
+            is_emptied = is_forced and not a.magnitude(x) and not (is_numeric(left) or is_numeric(right))
             if is_emptied and sense != "solves" and not self.cast.is_piecewise:
                 return None  # an edit or a supposition that leaves 0 = 0 shows nothing
             if sense in ("<", ">") and style == "wide":
                 return None
             return sense not in ("<", ">"), [x, y]
         if sense in ("digits", "roughly", "solves"):
-            slack = sum(
-                a.magnitude(a.minus(worlds[0].of(nudged), x if k == 0 else y))
-                for k, side in enumerate((left, right))
-                for nudged in _nudged(side, k == 1)
-            )
+            nudges = [(nudged, x) for nudged in _nudged(left, False)] + [(nudged, y) for nudged in _nudged(right, True)]
+            slack = sum(a.magnitude(a.minus(worlds[0].of(nudged), value)) for nudged, value in nudges)
             if sense == "roughly":
-                slack = max(slack, 0.01 * a.magnitude(x), _rounding(right))
+                slack = max(slack, 0.01 * a.magnitude(x))
             return a.magnitude(a.minus(x, y)) < slack, [x, y]
         return sense in ORDER and sense != "=" and ORDER[sense](a.number(x), a.number(y)), [x, y]
 
@@ -290,11 +281,6 @@ def _up_to_a_constant(
 
 def _nudged(side: Formula, is_result: bool) -> Iterator[Formula]:
     """With each rounded decimal one unit larger in its last place. In a formula, one such as 0.05 is exact."""
-    for number in dict.fromkeys(node for node in side.walk() if isinstance(node, t.Number) and node.decimals):
+    for number in dict.fromkeys(number for number in parts(t.Number, side) if number.decimals):
         if number.value * 10**number.decimals >= 10 or is_result and size(side) < 5:
             yield t.substitute(side, {number: t.Number(number.value + Fraction(1, 10**number.decimals))})
-
-
-def _rounding(side: Formula) -> float:
-    """A result of three digits or more may be rounded to a whole number."""
-    return 1.0 if isinstance(side, t.Number) and not side.decimals and side.value >= 100 else 0.0

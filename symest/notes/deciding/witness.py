@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
 from ..meaning.unfolding import terms
-from ..names import CONSTANT, contains, is_probability
+from ..names import CONSTANT, contains, is_probability, letters
 from ..wording import is_written, listed, shown, spoken
 from ..worlds import arithmetic as a
 from ..worlds.world import World
-from .suppositions import supposing, worked_out
+from .suppositions import worked_out
 from .trial import Trial
 
 Witness = tuple[dict[str, str], str]
@@ -27,23 +26,18 @@ def witness(trial: Trial, left: str, right: str) -> Witness | None:
     if (worked := next(worked_out(trial), None)) and "worked" not in trial.cast.supposed and not trial.cast.variates:
         if worked.outcome == "fails" and not contains(t.Listing(trial.sides), t.Apply):
             return witness(worked, left, right)
-        question = trial.question
-        inner = replace(question, left=_integrands(question.left), right=_integrands(question.right))
-        trial = Trial(inner, trial.unfolding, trial.effort, trial.supposed, trial.spreads)
+        trial = trial.asking(left=_integrands(trial.question.left), right=_integrands(trial.question.right))
         left, right = (f"{side}, taken term by term," if right and side else side for side in (left, right))
     match trial.question.left, trial.question.right:
-        case t.Apply(law, ours) as call, t.Apply(other, theirs) if (
-            law == other and trial.sense == "=" and ours != theirs
-        ):
+        case t.Apply(law, ours) as call, t.Apply(other, theirs) if law == other and trial.sense == "=":
             for pair in zip(ours, theirs):
-                part = Trial(replace(trial.question, left=pair[0], right=pair[1]), trial.unfolding, trial.effort)
+                part = trial.asking(left=pair[0], right=pair[1])
                 if part.outcome == "fails" and not is_probability(call):
                     return witness(part, "the one argument", "the other")
     if trial.sense == "either":
         is_added = any(isinstance(side, t.Add) for side in trial.sides)
         bare = (_without_constants(side) for side in (trial.question.left, trial.question.right))
-        question = replace(trial.question, left=next(bare), sense="term" if is_added else "factor", right=next(bare))
-        trial = supposing(Trial(question, trial.unfolding, trial.effort, trial.supposed, trial.spreads))
+        trial = trial.asking(left=next(bare), sense="term" if is_added else "factor", right=next(bare))
         left = "their difference" if is_added else "their ratio"
     for styles in (("apart", "simple"), ("generic", "wide")):
         if found := list(islice(_witnesses(trial, styles, left, right), 3)):
@@ -82,13 +76,9 @@ def _witnesses(trial: Trial, styles: tuple[str, ...], left: str, right: str) -> 
         point = _point(trial, world)
         sentence = f"{left} is {values[0]} and {right} is {values[1]}"
         if not right:
-            others = [
-                _point(trial, other)
-                for move in range(1, 2 + (trial.sense == "alike"))
-                if (other := trial.world(seed, style, move))
-            ]
+            worlds = filter(None, (trial.world(seed, style, move) for move in range(1, 2 + (trial.sense == "alike"))))
             moves = [
-                listed({name: value for name, value in other.items() if value != point.get(name)}) for other in others
+                listed(dict(pair for pair in _point(trial, w).items() if pair not in point.items())) for w in worlds
             ]
             if trial.sense == "alike" and values[0] == values[1]:
                 yield point, f"from {listed(point)} to {moves[0]}, {left} is {values[0]}"
@@ -121,38 +111,25 @@ def _is_natural(trial: Trial, world: World) -> bool:
 def _point(trial: Trial, world: World) -> dict[str, str]:
     """The letters that were drawn, and the terms of the step that are not worked out from them by hand."""
     sides, cast = t.Listing(trial.posed(*trial.sides)), trial.cast
-    opaque = [
-        term
-        for term in terms(sides)
-        if isinstance(term, t.Moment | t.Apply)
-        or isinstance(term, t.Derivative)
-        and (cast.follows or contains(term, t.Apply))
-    ]
+    opaque = [term for term in terms(sides) if contains(term, t.Moment, t.Apply) or cast.follows]
+    opaque = [term for term in opaque if isinstance(term, t.Moment | t.Apply | t.Derivative)]
     bound = {node.variable.text for node in sides.walk() if isinstance(node, t.BINDERS)}
     outer = [term for term in opaque if bound.isdisjoint(t.free_names(term))]
     outer = [term for term in outer if not any(other != term and term in other.walk() for other in outer)]
     free = t.free_names(t.substitute(sides, dict.fromkeys(outer, CONSTANT)))
     members: dict[str, dict[tuple[float, ...], str]] = {}
-    for ((text, indices), salt), value in sorted(
-        world.drawn.items(), key=lambda item: (item[0][0][0].lower(), item[0])
-    ):
+    for ((text, indices), salt), value in sorted(world.drawn.items(), key=lambda item: item[0]):
         if text in free and salt == (-world.salt if text in world.moved else 1) and is_written(text):
             members.setdefault(text, {})[indices] = shown(value)
     point: dict[str, str] = {}
-    for text, values in sorted(members.items(), key=lambda item: item[0] not in cast.counts):
+    for text, values in sorted(members.items(), key=lambda item: (item[0] not in cast.counts, item[0].lower())):
         if len(values) > 1 and list(values) == [(k + 1.0,) for k in range(len(values))] and t.Fold in cast.kinds:
             point[text] = f"({', '.join(values.values())})"
         else:
-            point |= {
-                Name(text).labelled(",".join(f"{k:g}" for k in at)).text if at else text: value
-                for at, value in values.items()
-            }
-    written = t.Listing((trial.question.left, trial.question.right))
-    defined = [
-        term
-        for term in terms(written)
-        if isinstance(term, Name) and term in trial.unfolding.chosen and term not in written.items
-    ]
+            for at, shown_value in values.items():
+                point[Name(text).labelled(",".join(f"{k:g}" for k in at)).text if at else text] = shown_value
+    written = trial.question.left, trial.question.right
+    defined = [name for name in letters(*written) if name in trial.unfolding.chosen and name not in written]
     for term in [*defined, *outer[:8]]:
         with suppress(Undefined):
             name = term.text if isinstance(term, Name) else spoken(term)

@@ -19,7 +19,7 @@ from .shapes import count_of
 if TYPE_CHECKING:
     from .scope import Scope
 
-HAT = "a hat that marks a value of the parameter"
+HAT, MEAN = "a hat that marks a value of the parameter", "the bar as a mean"
 _INDEX, _DUMMY = Name("i'"), Name("u'")
 _FUNCTIONS = {"Phi": "Phi", "psi": "digamma", "sigma": "sigmoid", "Beta": "beta", "prime:psi": "trigamma"}
 
@@ -49,18 +49,15 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
                 yield usual(other.head, "")  # θ̂ for the θ̂_MLE above
                 break
         # Beside its parameter, an estimate is something else.
-        if not any(
-            bare in side.walk() and node in side.walk() and not names.contains(side, t.Derivative)
-            for side in scope.line.formulas
-        ):
+        beside = (side for side in scope.line.formulas if bare in side.walk() and node in side.walk())
+        if all(names.contains(side, t.Derivative) for side in beside):
             yield replace(usual(bare, HAT), is_lenient=True, cost=cost("convention", "other side"))
-        elif (solution := scope.stated(bare)) and solution.source and solution.source.line in scope.page.solved:
+        elif (solution := scope.stated(bare)) and solution.line in scope.page.solved:
             yield replace(solution, is_lenient=False)
     elif stem in ("S", "SS") and label.lower() in ("xx", "xy", "yy") and isinstance(node, Name):
         first, second = (Name(data)[_INDEX] - Name(data).accented("bar") for data in label.lower())
-        yield usual(
-            t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0]), "the usual sums of squares", "guess"
-        )
+        total = t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0])
+        yield usual(total, "the usual sums of squares", "guess")
     elif name.text == "delta" and isinstance(node, t.Index) and len(node.indices) == 2:
         yield usual(t.call("indicator", t.Relation(node.indices, ("=",))), "Kronecker's δ", "guess")
     elif name == names.UNKNOWN_SIZE:
@@ -70,18 +67,16 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
 def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     data, label = name.text[4:].partition("_")[::2]
     if isinstance(node, t.Index) and len(node.indices) == 1:  # of a group, where the data have two indices
-        folds = (n for side in scope.line.formulas for n in side.walk() if isinstance(n, t.Fold))
+        folds = names.parts(t.Fold, *scope.line.formulas)
         for fold in (fold for fold in folds if Name(data)[node.indices[0], fold.variable] in fold.body.walk()):
             total = t.Fold("sum", Name(data)[node.indices[0], _INDEX], _INDEX, fold.low, fold.high)
-            yield usual(total / count_of(fold.low, fold.high), "the bar as a mean")
+            yield usual(total / count_of(fold.low, fold.high), MEAN)
             return
     sizes = [Name(label)] if label in ("n", "N") else node.indices if isinstance(node, t.Index) else ()
     spans = [(t.number(1), size) for size in sizes] or ([] if label else scope.spans(f"{data}_", "i"))
     for low, high in spans:
         total = t.Fold("sum", Name(data, name.bold)[_INDEX], _INDEX, low, high)
-        yield usual(
-            total / count_of(low, high), "the bar as a mean", "guess" if isinstance(node, t.Index) else "convention"
-        )
+        yield usual(total / count_of(low, high), MEAN, "guess" if isinstance(node, t.Index) else "convention")
 
 
 def at_a_point(scope: Scope, node: t.Derivative) -> Iterator[Meaning]:
@@ -90,9 +85,8 @@ def at_a_point(scope: Scope, node: t.Derivative) -> Iterator[Meaning]:
     if node.style == "prime" and isinstance(call, t.Apply) and isinstance(point, Name) and point != _DUMMY:
         general = replace(call, arguments=(_DUMMY, *call.arguments[1:]))
         if (meaning := scope.stated(general)) and point.text in t.free_names(meaning.body):
-            yield replace(
-                meaning, body=t.At(t.Derivative(meaning.body, (_DUMMY,) * len(node.variables)), _DUMMY, point)
-            )
+            slope = t.Derivative(meaning.body, (_DUMMY,) * len(node.variables))
+            yield replace(meaning, body=t.At(slope, _DUMMY, point))
 
 
 def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
@@ -118,15 +112,8 @@ def _informations(node: t.Apply, name: Name) -> Iterator[Meaning]:
     """Entropy, mutual information and divergence, as sums over the outcomes."""
     parts = node.arguments + node.given
     if "KL" in name.text.upper() and len(parts) == 2:
-        q, p = (
-            part
-            if isinstance(part, t.Apply)
-            else Name(part.text.lower())(Name("x"))
-            if isinstance(part, Name)
-            else None
-            for part in parts
-        )
-        if q and p and is_probability(q) and is_probability(p):
+        q, p = (Name(part.text.lower())(Name("x")) if isinstance(part, Name) else part for part in parts)
+        if isinstance(q, t.Apply) and isinstance(p, t.Apply) and is_probability(q) and is_probability(p):
             yield usual(integrated(q * t.call("log", q / p), q.arguments), "the definition of the divergence")
     elif all(isinstance(part, Name) and part.text.isupper() for part in parts) and name.text in ("H", "h", "I"):
         values: dict[Formula, Formula] = {part: Name(part.text.lower()) for part in parts if isinstance(part, Name)}

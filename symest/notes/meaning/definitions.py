@@ -39,6 +39,10 @@ class Meaning:
     is_lenient: bool = False  # it fixes a letter that the step may mean to leave free
 
     @property
+    def line(self) -> Line | None:
+        return self.source.line if self.source else None
+
+    @property
     def is_value(self) -> bool:
         return self.source is not None and is_numeric(self.body)
 
@@ -50,14 +54,12 @@ def is_head(formula: Formula | None) -> bool:
             return True
         case t.Apply():
             return densities.family(formula) is None
-        case (
-            t.Pow(inner, t.Number(value=2)) | t.Call("log" | "abs" | "det" | "tr", (inner,)) | t.Neg(t.Call() as inner)
-        ):
+        case t.Pow(inner, t.Number(value=2)) | t.Call("log" | "abs" | "det" | "tr", (inner,)):
+            return is_head(inner)
+        case t.Neg(t.Call() as inner) | t.Derivative(inner) | t.Integral(inner) | t.At(inner):
             return is_head(inner)
         case t.Pow(inner, t.Neg(t.Number(value=1))) | t.Div(t.Number(value=1), inner):
             return name_of(inner) is not None
-        case t.Derivative(inner) | t.Integral(inner) | t.At(inner):
-            return is_head(inner)
     return False
 
 
@@ -140,6 +142,12 @@ class Law:
     family: t.Apply
 
 
+def variate_of(listed: tuple[Formula, ...]) -> Formula:
+    """`x_1, …, x_n` is `x_i`."""
+    name = name_of(listed[0])
+    return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
+
+
 class Entries(dict[Hashable, list[Definition]]):
     def near(self, wanted: Hashable, line: Line) -> list[Definition]:
         """Only those round the line, so that a long book costs no more for each page than a short one."""
@@ -160,6 +168,5 @@ class Glossary:
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
             for left, sign, right in line.links():
                 if sign == "sim" and isinstance(right, t.Apply) and densities.family(right):
-                    drawn, given = (left.arguments[0], left.given) if isinstance(left, t.Apply) else (left, ())
-                    variate = drawn.items[0] if isinstance(drawn, t.Listing) else drawn
-                    self.laws.append(Law(line, variate, given, right))
+                    listed = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
+                    self.laws.append(Law(line, variate_of(listed), getattr(left, "given", ()), right))

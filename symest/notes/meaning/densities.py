@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 from ...errors import ModelError
 from ...formula import tree as t
@@ -20,19 +20,23 @@ SETTLED = (
     *("Normal", "MultivariateNormal", "LogNormal", "Beta", "Gamma", "Exponential", "ChiSquared", "Dirichlet"),
     *("Bernoulli", "Binomial", "Poisson", "Multinomial"),
 )
+UNIT, BINARY = Range(t.number(0), t.number(1)), Range(values=(t.number(0), t.number(1)))
+_SUPPORTS = {"Bernoulli": BINARY, "Beta": UNIT, "Poisson": integers(0), "Geometric": integers(0)}
+_SUPPORTS |= dict.fromkeys(("Exponential", "Gamma", "ChiSquared", "LogNormal"), POSITIVE)
 _ENTRY = Name("j'")
+Average = Callable[[Formula], Formula]
 
 
 def family(formula: Formula) -> str | None:
     """The family that `N(x; μ, σ²)` or `Beta(a, b)` names."""
-    if (
-        not isinstance(formula, t.Apply)
-        or not isinstance(formula.function, Name)
-        or re.search(r"_[A-Z]", formula.function.text)
-    ):
-        return None
-    word = letter(formula.function)
-    if len(word) == 1 and word not in "NU" or word == "beta" or word == "gamma":
+    function = formula.function if isinstance(formula, t.Apply) else None
+    return _family(function) if isinstance(function, Name) else None
+
+
+@lru_cache(maxsize=1024)
+def _family(function: Name) -> str | None:
+    word = re.sub(r"^d(?=norm|beta|gamma|binom|pois|exp|unif)", "", text := letter(function))  # as R names them
+    if len(word) == 1 and word not in "NU" or text in ("beta", "gamma") or re.search(r"_[A-Z]", function.text):
         return None
     if found := find_family(word):
         return found.name
@@ -44,6 +48,9 @@ def parts(call: t.Apply) -> tuple[Formula | None, tuple[Formula, ...]]:
     """The variate, if one is written, and the arguments."""
     if call.given and len(call.arguments) == 1:
         return call.arguments[0], call.given
+    name = family(call)
+    if name in FAMILIES and not call.given and len(call.arguments) == len(FAMILIES[name].arguments) + 1:
+        return call.arguments[0], call.arguments[1:]
     return None, call.arguments + call.given
 
 
@@ -73,17 +80,20 @@ def formulas(
         yield (1 - arguments[0]) ** (variate - 1) * arguments[0]
 
 
-def averages(law: t.Apply, variate: Name) -> Iterator[Callable[[Formula], Formula]]:
-    """For each parametrisation of a law, what takes a function of `variate` to its mean."""
+def average(density: Formula, variate: Name, support: Range) -> Average:
+    """What takes a function of `variate` to its mean."""
+    over: Callable[..., Formula] = partial(t.Fold, "sum") if support.integer else t.Integral
+    return lambda body: over(t.Mul((body, density)), variate, support.low or -t.INFINITY, support.high or t.INFINITY)
+
+
+def averages(law: t.Apply, variate: Name) -> Iterator[Average]:
+    """For each parametrisation of a law."""
     name, arguments = family(law) or "", law.arguments + law.given
-    ends: dict[str, tuple[Formula, ...]] = {"Normal": (-t.INFINITY, t.INFINITY), "Uniform": arguments}
-    ends |= dict.fromkeys(("Bernoulli", "Beta"), (t.number(0), t.number(1))) | {"Binomial": (t.number(0), arguments[0])}
-    ends |= dict.fromkeys(("Poisson", "Exponential", "Gamma", "ChiSquared", "LogNormal"), (t.number(0), t.INFINITY))
-    if len(ends.get(name, ())) != 2:
-        return
-    over = partial(t.Fold, "sum") if FAMILIES[name].discrete else t.Integral
-    for density in formulas(name, variate, arguments, variate, False):
-        yield lambda body, weight=density: over(t.Mul((body, weight)), variate, *ends[name])  # type: ignore[misc,operator,arg-type]
+    own = {"Uniform": Range(arguments[0], arguments[-1]), "Binomial": integers(0, arguments[0]), "Normal": Range()}
+    if support := (_SUPPORTS | own | {"Bernoulli": integers(0, 1), "Geometric": None}).get(name):
+        yield from (
+            average(density, variate, support) for density in formulas(name, variate, arguments, variate, False)
+        )
 
 
 def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:
@@ -92,15 +102,13 @@ def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:
     if name is None or not isinstance(law, t.Apply):
         return {}
     variate, arguments = parts(law)
-    unit = Range(t.number(0), t.number(1))
     found: list[tuple[Formula, Range]] = []
     if name in ("Bernoulli", "Binomial", "Geometric", "NegativeBinomial") and arguments:
-        found.append((arguments[-1], unit))
+        found.append((arguments[-1], UNIT))
     if name == "Binomial" and len(arguments) == 2:
         found.append((arguments[0], integers(2)))
-    supports = {"Bernoulli": Range(values=(t.number(0), t.number(1))), "Beta": unit, "Gamma": POSITIVE}
-    if support := supports.get(name) or (integers(0) if name in ("Poisson", "Geometric") else None):
+    if support := _SUPPORTS.get(name):
         subject = variate or (left.arguments[0] if isinstance(left, t.Apply) else left)
-        found += [(part, support) for part in (subject.items if isinstance(subject, t.Listing) else [subject])]
+        found += [(part, support) for part in getattr(subject, "items", [subject])]
     plain = [(name_of(part), allowed) for part, allowed in found if isinstance(part, Name | t.Index)]
     return {estimated(part).text: allowed for part, allowed in plain if part and not is_numeric(part)}

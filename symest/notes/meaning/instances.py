@@ -8,7 +8,7 @@ from dataclasses import replace
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
-from ..names import estimated, is_numeric, is_probability, name_of, without_hats
+from ..names import estimated, is_numeric, is_probability, name_of
 from .shapes import units
 
 
@@ -38,9 +38,7 @@ def instantiated(body: Formula, actuals: Mapping[Formula, Formula]) -> Formula:
         indices = tuple(shifted(instantiated(index, actuals), 0) for index in body.indices)
         base = actuals.get(body.base, body.base) if isinstance(body.base, Name) else instantiated(body.base, actuals)
         return t.Index(base if isinstance(base, Name) or not isinstance(body.base, Name) else body.base, indices)
-    if isinstance(body, t.Fold | t.Integral) and body.variable.text in t.free_names(
-        t.Listing((*actuals, *actuals.values()))
-    ):
+    if isinstance(body, t.Fold | t.Integral) and body.variable.text in names.free(*actuals, *actuals.values()):
         fresh = Name(body.variable.text + "'")
         body = replace(body, body=instantiated(body.body, {body.variable: fresh}), variable=fresh)
     if isinstance(body, t.Derivative):  # at a value that is no letter
@@ -71,9 +69,7 @@ def matched(head: Formula, node: Formula, body: Formula) -> dict[Formula, Formul
             return None if is_probability(head) or node.text in t.free_names(body) else {}
         case Name(), t.Apply() if not is_probability(node) and all(map(name_of, node.arguments)):
             return {
-                without_hats(part): part
-                for part in node.arguments
-                if isinstance(part, Name) and names.is_estimate(part)
+                estimated(part): part for part in node.arguments if isinstance(part, Name) and names.is_estimate(part)
             }
     return None
 
@@ -95,11 +91,8 @@ def _is_same_variable(formal: Formula, actual: Formula, body: Formula) -> bool:
     """p(x | θ) gives p(x_i | θ) and p(x | θ̂), but neither p(θ | x), nor p(y | θ) for a whole sample y."""
     if isinstance(formal, t.Relation) and isinstance(actual, t.Relation):
         is_alike = [sign[0] for sign in formal.signs] == [sign[0] for sign in actual.signs]
-        return (
-            is_alike
-            and formal.sides[1:-1] == actual.sides[1:-1]
-            and _is_same_variable(formal.sides[0], actual.sides[0], body)
-        )
+        is_alike &= formal.sides[1:-1] == actual.sides[1:-1]
+        return is_alike and _is_same_variable(formal.sides[0], actual.sides[0], body)
     if any(isinstance(event, t.Relation) and event.signs != ("=",) for event in (formal, actual)):
         return False
     ours, theirs = name_of(formal), name_of(actual)
@@ -126,11 +119,8 @@ def _paired(formals: tuple[Formula, ...], actuals: tuple[Formula, ...], index: b
             if isinstance(base, t.Index) and isinstance(actual, t.Index):
                 found |= {old: new for old, new in zip(base.indices, actual.indices) if isinstance(old, Name)}
         elif isinstance(formal, t.Pow) and name_of(formal) and formal != actual:
-            square = isinstance(actual, t.Pow) and actual.exponent == formal.exponent
-            found |= {
-                formal: actual,
-                formal.base: actual.base if isinstance(actual, t.Pow) and square else t.call("sqrt", actual),
-            }
+            is_square = isinstance(actual, t.Pow) and actual.exponent == formal.exponent
+            found |= {formal: actual, formal.base: actual.children()[0] if is_square else t.call("sqrt", actual)}
         elif formal != actual:
             return None
     return found if len(formals) == len(actuals) else None

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
+from ...formula.context import POSITIVE, REALS, integers
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
-from ..names import is_probability, name_of
+from ..names import free, is_probability, name_of, parts
 from . import densities
-from .definitions import Meaning
+from .definitions import Meaning, variate_of
 from .instances import instantiated
 
 if TYPE_CHECKING:
@@ -41,7 +43,7 @@ def _named(scope: Scope, variate: Formula | None, law: t.Apply) -> Iterator[Mean
     family, arguments = densities.family(law) or "", densities.parts(law)[1]
     if variate is not None:
         vector = scope.symbols.evidence.shows_arrays([variate, *arguments[1:]])
-        vector &= any(name.bold or not names.letter(name).islower() for name in names.letters(t.Listing(arguments[1:])))
+        vector &= any(name.bold or not names.letter(name).islower() for name in names.letters(*arguments[1:]))
         price = cost("convention" if family in densities.SETTLED else "guess")
         for body in densities.formulas(family, variate, arguments, scope.spans("j", "k")[0][1], vector):
             yield Meaning(body, price, basis=f"the {family} density")
@@ -51,13 +53,15 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     """`p(x | θ)` after `x ~ …`; of a whole sample, it is the product over the observations."""
     event = node.arguments[0]
     subject, value = (event.sides[0], event.sides[-1]) if isinstance(event, t.Relation) else (event, event)
-    name, given = name_of(subject), t.free_names(t.Listing(node.given))
+    name, given = name_of(subject), free(*node.given)
+    if len(node.arguments) == 3 and node.arguments[1] == t.DOTS:
+        yield from _of_a_sample(scope, node, subject)
     if len(node.arguments) != 1 or name is None or (isinstance(event, t.Relation) and event.signs != ("=",)):
         return
     laws = list(islice(scope.laws(name), 4))
     has_rivals = len(laws) > 1 and laws[0].line.statement.passage is laws[1].line.statement.passage
     for law in () if has_rivals else laws:
-        stated = t.free_names(t.Listing(law.given))
+        stated = free(*law.given)
         if given <= t.free_names(law.family) | stated and (not stated or given):
             if isinstance(law.variate, t.Index) and isinstance(value, Name) and name_of(law.variate) == name:
                 index = law.variate.indices[0]
@@ -68,6 +72,18 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
             return
 
 
+def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meaning]:
+    """`p(x_1, …, x_n | θ)` is the product of the `p(x_i | θ)`, if they were drawn alike or called independent."""
+    last, member = getattr(node.arguments[2], "sides", node.arguments[2:])[-1], variate_of((first, t.DOTS))
+    if isinstance(last, t.Index) and isinstance(member, t.Index) and isinstance(member.base, Name) and node.given:
+        is_drawn = any(isinstance(law.variate, t.Index) for law in scope.laws(member.base))
+        if is_drawn or scope.line.section.says("independent"):
+            one = t.Apply(node.function, (t.Index(last.base, (_INDEX,)),), node.given)
+            yield Meaning(
+                t.Fold("prod", one, _INDEX, t.number(1), last.indices[0]), cost("model"), basis="independence"
+            )
+
+
 def _sampled(scope: Scope, density: Meaning, index: Name, data: Name) -> Meaning:
     product = t.Fold("prod", density.body, index, *scope.spans(f"{data.text}_", index.text)[0])
     return Meaning(product, density.cost + cost("model"), basis=MODEL)
@@ -75,7 +91,7 @@ def _sampled(scope: Scope, density: Meaning, index: Name, data: Name) -> Meaning
 
 def _by_bayes(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     """A posterior is proportional to the joint density, or to the likelihood times the prior."""
-    if not node.given or not all(isinstance(part, Name | t.Pow) for part in node.arguments + node.given):
+    if not node.given or not all(name_of(part) or part == t.DOTS for part in node.arguments + node.given):
         return
     joint, prior = t.Apply(_P, node.given + node.arguments), t.Apply(_P, node.arguments)
     likelihood = t.Apply(_P, node.given, node.arguments)
@@ -91,8 +107,8 @@ def _likelihoods(scope: Scope, node: Formula, is_log: bool) -> Iterator[Meaning]
             yield Meaning(t.call("log", other), cost("convention"), basis="the log-likelihood as log L")
             yield Meaning(-t.call("log", other), cost("guess"), basis="the negative log-likelihood")
             return
-    parameters = t.free_names(names.without_hats(t.Listing(getattr(node, "arguments", ()))))
-    for meaning in _of_the_data(scope, parameters) if scope.line.section.says("likelihood") else ():
+    parameters = free(*map(names.without_hats, getattr(node, "arguments", ())))
+    for meaning in _of_the_data(scope, parameters) if parameters and scope.line.section.says("likelihood") else ():
         hats = {names.estimated(name): name for name in names.letters(node) if names.is_estimate(name)}
         body = t.substitute(meaning.body, hats)
         yield replace(meaning, body=t.call("log", body) if is_log else body)
@@ -100,22 +116,23 @@ def _likelihoods(scope: Scope, node: Formula, is_log: bool) -> Iterator[Meaning]
 
 def _of_the_data(scope: Scope, parameters: frozenset[str]) -> Iterator[Meaning]:
     """The density that the page gave last with these parameters, at the data that this section writes."""
-    written = [node for line in scope.line.section.lines for side in line.formulas for node in side.walk()]
-    indexed = {node.base.text for node in written if isinstance(node, t.Index) and isinstance(node.base, Name)}
-    indexed |= {node.text[4:] for node in written if isinstance(node, Name) and node.text.startswith("bar:")}
+    written = scope.line.formulas
+    if not any(parts(t.Index, *written)):
+        written = [side for line in scope.line.section.lines for side in line.formulas]
+    indexed = {node.base.text for node in parts(t.Index, *written) if isinstance(node.base, Name)}
+    indexed |= {node.text[4:] for node in parts(Name, *written) if node.text.startswith("bar:")}
     for variate, density in islice(_densities(scope, parameters), 3):
         name = name_of(variate)
         assert name is not None
         data = next((Name(text) for text in (name.text, name.text.swapcase()) if text in indexed), None)
-        members = {node for node in density.body.walk() if isinstance(node, t.Index) and node.base == name}
+        members = {node for node in parts(t.Index, density.body) if node.base == name}
         if members - {variate} and isinstance(variate, t.Index):
             return  # a chain, whose first member may be given
-        if data and not any(isinstance(node, t.Fold) for node in density.body.walk()):
+        if data and not names.contains(density.body, t.Fold):
             index = variate.indices[0] if isinstance(variate, t.Index) else _INDEX
             if isinstance(index, Name):
-                yield _sampled(
-                    scope, replace(density, body=instantiated(density.body, {variate: data[index]})), index, data
-                )
+                one = replace(density, body=instantiated(density.body, {variate: data[index]}))
+                yield _sampled(scope, one, index, data)
         elif not data or isinstance(variate, Name):
             body = instantiated(density.body, {variate: Name(name.text.lower())} if isinstance(variate, Name) else {})
             yield Meaning(body, density.cost + cost("model", "model"), basis=MODEL)
@@ -130,12 +147,8 @@ def _densities(scope: Scope, parameters: frozenset[str]) -> Iterator[tuple[Formu
             case [t.Apply(Name(text), (event,)) as head] if is_probability(head) or text[0] == "f":
                 stated = scope.stated(head)
                 found += [(event.sides[-1] if isinstance(event, t.Relation) else event, stated)] if stated else []
-        found = [
-            (x, m)
-            for x, m in found
-            if isinstance(x, Name | t.Index) and parameters <= t.free_names(m.body) - t.free_names(x)
-        ]
-        if found and parameters:
+        found = [(x, m) for x, m in found if isinstance(x, Name | t.Index) and parameters <= free(m.body) - free(x)]
+        if found:
             yield from found
             return
 
@@ -143,19 +156,40 @@ def _densities(scope: Scope, parameters: frozenset[str]) -> Iterator[tuple[Formu
 def _moments(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
     """E g(X) is the integral, or the sum, of g against the density."""
     subject = node.arguments[0]
-    if node.given or len(node.arguments) > 1 or scope.symbols.evidence.shows_arrays(node.arguments):
+    drawn = free(subject) & scope.symbols.random
+    if len(drawn) != 1 or node.arguments[1:] or names.contains(subject, t.Moment, t.Apply, *t.BINDERS):
         return
-    drawn = t.free_names(subject) & scope.symbols.random
-    law = next(scope.laws(Name(min(drawn)), exactly=True), None) if len(drawn) == 1 else None
-    uses: set[Formula] = {
-        part for part in subject.walk() if isinstance(part, t.Index) and name_of(part) == Name(min(drawn or "?"))
-    }
-    if not law or law.given or len(uses) > 1 or names.contains(subject, t.Moment, t.Apply, *t.BINDERS):
-        return
-    body, family = (
-        t.substitute(subject, {uses.pop() if uses else Name(min(drawn)): _VALUE}),
-        densities.family(law.family),
-    )
-    for mean in densities.averages(law.family, _VALUE):
-        moment = mean(body) if node.operator == "E" else mean(body**2) - mean(body) ** 2
-        yield Meaning(moment, cost("model"), basis=f"the {family} density", is_lenient=True)
+    name = Name(min(drawn))
+    uses = {part for part in parts(t.Index, subject) if name_of(part) == name}
+    if len(uses) < 2 and not scope.symbols.evidence.shows_arrays([subject]):
+        body = t.substitute(subject, {uses.pop() if uses else name: _VALUE})
+        for mean, basis in _averages(scope, name, node.given):
+            moment = mean(body) if node.operator == "E" else mean(body**2) - mean(body) ** 2
+            yield Meaning(moment, cost("guess" if basis == MODEL else "model"), basis=basis, is_lenient=True)
+
+
+def _averages(scope: Scope, name: Name, given: tuple[Formula, ...]) -> Iterator[tuple[densities.Average, str]]:
+    """Under its law with these conditions, or with none but parameters; by Bayes' rule; or under a stated density."""
+    wanted = {text.lower() for text in free(*given)}
+    laws = [(law, {text.lower() for text in free(*law.given)}) for law in islice(scope.laws(name, exactly=True), 4)]
+    fitting = [law for law, held in laws if held == wanted]
+    fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
+    if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
+        basis = f"the {densities.family(fitting[0].family)} density"
+        yield from ((mean, basis) for mean in densities.averages(fitting[0].family, _VALUE))
+    elif laws and given and not laws[-1][1] and scope.meanings(likelihood := t.Apply(_P, given, (name,))):
+        weight = t.At(likelihood, name, _VALUE)
+        for prior in densities.averages(laws[-1][0].family, _VALUE):
+            yield partial(_weighted, prior, weight), "Bayes' rule"
+    for variate, density in () if laws or given else _densities(scope, frozenset()):
+        if density.source and name.text in free(density.source.head) | {getattr(variate, "text", "").upper()}:
+            stated = scope.symbols.range(getattr(variate, "text", ""))
+            is_mass = any(parts(t.Relation, density.source.head))
+            usual = [integers(0), integers(1)] if is_mass else [POSITIVE, REALS]
+            for support in [stated] if stated else usual * (density.source.line.section is scope.line.section):
+                mean = densities.average(instantiated(density.body, {variate: _VALUE}), _VALUE, support)
+                yield mean, MODEL
+
+
+def _weighted(mean: densities.Average, weight: Formula, body: Formula) -> Formula:
+    return mean(body * weight) / mean(weight)

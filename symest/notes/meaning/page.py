@@ -40,10 +40,8 @@ class Page:
         self.slipped: set[Member] = set()
         self.solved: set[Line] = set()  # the rows that follow from an equation, or were meant to
         self.roles: dict[Section, symbols.Roles] = {}
-        self._displays = [
-            0,
-            *accumulate(len(line.members) > 1 and not (line.inline or line.statement.aside) for line in lines),
-        ]
+        is_display = (len(line.members) > 1 and not (line.inline or line.statement.aside) for line in lines)
+        self._displays = [0, *accumulate(is_display)]
         shapes, roles = evidence.starting(starting), None
         for section in dict.fromkeys(line.section for line in lines):
             shapes = evidence.gather(section, shapes)
@@ -52,11 +50,8 @@ class Page:
     def conclude(self, line: Line) -> None:
         """Keeps what the line says as an equation, unless it is an identity or only names something."""
         sides = line.formulas
-        if (
-            len(sides) < max(2, len(line.members))
-            or line.is_case
-            or any(m.sign not in ("=", ":=") for m in line.members[1:])
-        ):
+        is_equation = all(member.sign in ("=", ":=") for member in line.members[1:])
+        if len(sides) < max(2, len(line.members)) or line.is_case or not is_equation:
             return
         by = next(filter(None, map(differentiated, sides)), None)
         others = [side for side in sides if side != ZERO]

@@ -9,20 +9,18 @@ from dataclasses import replace
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tree import Formula, Name, Relation
-from ..names import estimated, is_numeric, letters, name_of
+from ..names import bound_by, estimated, free, is_numeric, letters, name_of, parts
 from ..reading.document import Line
-from .densities import stated_ranges
+from .densities import BINARY, UNIT, stated_ranges
 
-UNIT = Range(t.number(0), t.number(1))
 SIZE = integers(2, 5)
-BINARY = Range(values=(t.number(0), t.number(1)))
+SIGN = Range(values=(t.number(1), t.number(-1)))
 _SETS = {"bb:N": integers(1), "bb:N_0": integers(0), "bb:Z": Range(integer=True)}
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def subjects(formula: Formula) -> list[str]:
-    parts = formula.items if isinstance(formula, t.Listing) else (formula,)
-    found = [name_of(part) for part in parts if not isinstance(part, t.Apply)]
+    found = [name_of(part) for part in getattr(formula, "items", [formula]) if not isinstance(part, t.Apply)]
     return [estimated(name).text for name in found if name]
 
 
@@ -51,21 +49,12 @@ class Ranges:
     def orders(self, line: Line) -> list[Relation]:
         """The last order given for each pair of letters."""
         reach = {other: 3 if other.is_case else line.position for other, _ in self._orders}
-        near = (
-            r
-            for other, r in self._orders
-            if _bears_on(other, line) and -3 <= line.position - other.position <= reach[other]
-        )
+        near = (r for at, r in self._orders if _bears_on(at, line) and -3 <= line.position - at.position <= reach[at])
         return list({frozenset(relation.sides): relation for relation in near}.values())
 
 
 def _bears_on(other: Line, line: Line) -> bool:
     return other is not line and (other.position < line.position or other.section is line.section)
-
-
-def without_letters(allowed: Range) -> Range | None:
-    """What is left of a range whose ends are letters that the step does not have."""
-    return integers(allowed.low or 1) if allowed.integer else None
 
 
 def _ranges(line: Line) -> dict[str, Range]:
@@ -108,7 +97,7 @@ def _set(formula: Formula, sign: str) -> Range | None:
 
 def probabilities(formulas: Sequence[Formula]) -> Iterator[str]:
     """The letters p that stand as `1 - p` under a logarithm, a root, a power or a fraction's bar."""
-    for node in (node for formula in formulas for node in formula.walk()):
+    for node in parts(Formula, *formulas):
         match node:
             case t.Call("log" | "sqrt", (inside,)) | t.Pow(inside) | t.Div(_, inside):
                 for part in inside.factors if isinstance(inside, t.Mul) else (inside,):
@@ -120,7 +109,7 @@ def probabilities(formulas: Sequence[Formula]) -> Iterator[str]:
 def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
     """The letters that count something: indices, the ends of sums, and what factorials are taken of."""
     found: dict[str, Range] = {}
-    nodes = [node for formula in formulas for node in formula.walk()]
+    nodes = list(parts(Formula, *formulas))
     for node in nodes:
         match node:
             case t.Fold(low=low, high=high):
@@ -135,9 +124,9 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
 
 def is_over_outcomes(fold: t.Fold) -> bool:
     """Whether it runs over the values of a variable, as Σₓ p(x) does, and not over the members of a sequence."""
-    indexed = (node.indices for node in fold.body.walk() if isinstance(node, t.Index))
-    is_index = any(fold.variable.text in t.free_names(t.Listing(indices)) for indices in indexed)
-    is_used = fold.variable.text in t.free_names(fold.body)
+    variable = bound_by(fold)
+    is_index = any(fold.variable.text in free(*member.indices) for member in parts(t.Index, fold.body))
+    is_used = variable != fold.variable or fold.variable.text in free(fold.body)
     return isinstance(fold.high, Name) and fold.high.text.startswith("#") and is_used and not is_index
 
 
@@ -152,13 +141,11 @@ def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
             case t.Call("indicator", (t.Relation((t.Index() as subject, Name() as label), ("=",)),)):
                 for name in subjects(subject) + subjects(label):
                     seen[name] |= dict.fromkeys(map(t.number, (1, 2)))
-    return {
-        name: Range(values=(*values, *(BINARY.values if len(values) == 1 else ()))) for name, values in seen.items()
-    }
+    return {name: Range(values=(*values, *BINARY.values * (len(values) == 1))) for name, values in seen.items()}
 
 
 def _bare(*formulas: Formula) -> list[str]:
-    return [estimated(name).text for formula in formulas for name in letters(formula)]
+    return [estimated(name).text for name in letters(*formulas)]
 
 
 def of_integration(integral: t.Integral) -> Range:

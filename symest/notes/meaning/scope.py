@@ -21,6 +21,7 @@ from . import conventions
 from .definitions import Definition, Law, Meaning, is_head, key
 from .instances import instantiated, matched
 from .page import Page
+from .shapes import is_identity
 from .symbols import Symbols
 
 MAX_MEANINGS = 6
@@ -89,7 +90,8 @@ class Scope:
             if (
                 is_open
                 or other.statement in line.statement.conditions
-                or (is_beside and is_head(line.members[0].formula))
+                or is_beside
+                and is_head(line.members[0].formula)
             ):
                 found.add(other)
         return found
@@ -97,7 +99,7 @@ class Scope:
     @cached_property
     def _integrated(self) -> set[Formula]:
         """The letters that the step integrates over. They have no one value in it, and are the value of nothing."""
-        return {part.variable for side in self.line.formulas for part in side.walk() if isinstance(part, t.Integral)}
+        return {integral.variable for integral in names.parts(t.Integral, *self.line.formulas)}
 
     def _costs(self, definition: Definition, node: Formula) -> list[str] | None:
         """The rows of the table that apply to using it here; None if it is not in force."""
@@ -119,13 +121,11 @@ class Scope:
         is_far = self.page.displays_between(other, line) > NEAR
         if other.is_case and (is_far or other.section is not line.section):
             return None
+        is_case = other.is_case and names.size(definition.member.readings[0]) < 4 or other.has_condition and is_subject
         return [
             "other side" if definition.backward or definition.inner else "definition",
-            "case"
-            * (other.is_case and names.size(definition.member.readings[0]) < 4 or other.has_condition and is_subject),
-            "far"
-            if is_far and other.section is not line.section
-            else "other section" * (other.section is not line.section),
+            "case" * is_case,
+            ("far" if is_far else "other section") * (other.section is not line.section),
             "theorem" * (other.claimed and not line.claimed and not isinstance(node, Name | t.Index)),
         ]
 
@@ -135,18 +135,15 @@ class Scope:
         if self.solving and isinstance(node, Name | t.Index):
             entries = glossary.estimates.near(key(without_hats(node)), line)
         found = [(d, rows) for d in entries if (rows := self._costs(d, node)) is not None]
+        if isinstance(node, Name) and any(not d.backward and not d.inner for d, _ in found):
+            found = [(d, rows) for d, rows in found if not d.backward]  # `… = S` is a claim, once S has a formula
         # The latest is the meaning; an earlier formula is kept only in case the two are for the same thing.
-        found.sort(
-            key=lambda pair: (pair[0].head != node, cost(*pair[1]) > 1, "where" in pair[1], -pair[0].line.position)
-        )
+        found.sort(key=lambda d: (d[0].head != node, cost(*d[1]) > 1, "where" in d[1], -d[0].line.position))
+        is_marked = names.is_estimate(name_of(node) or names.CONSTANT)
         seen: list[Definition] = []
         for definition, rows in found:
             for k, body in enumerate(definition.member.readings[: 1 if seen else 3]):
-                head = (
-                    without_hats(definition.head)
-                    if self.solving and not names.is_estimate(name_of(node) or names.CONSTANT)
-                    else definition.head
-                )
+                head = without_hats(definition.head) if self.solving and not is_marked else definition.head
                 if (actuals := matched(head, node, body)) is None:
                     continue
                 labels = (old for old, new in actuals.items() if old not in body.walk() and without_hats(new) != old)
@@ -156,17 +153,12 @@ class Scope:
                 body = t.Mul((names.CONSTANT, body)) if definition.loose else body
                 for undo in definition.inner:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)
-                is_value, is_solved = names.is_numeric(body), definition.line in self.page.solved
+                is_value = names.is_numeric(body)
                 rivals = [d for d in seen if d is not definition and names.is_numeric(d.member.readings[0]) == is_value]
                 more = ["notation" * (k > 0)]
                 more.append("" if not rivals else "other side" if rivals[0].line is definition.line else "ended")
-                is_lenient = (
-                    is_value
-                    or definition.backward
-                    or head != definition.head
-                    or is_solved
-                    and not names.is_estimate(name_of(node) or names.CONSTANT)
-                )
+                is_lenient = is_value or is_identity(body) or definition.backward or head != definition.head
+                is_lenient |= definition.line in self.page.solved and not is_marked
                 if is_lenient and isinstance(node, Name) and node.text in self.symbols.random and not self.solving:
                     continue  # a value of a random variable is no meaning of it
                 seen.append(definition)

@@ -17,6 +17,7 @@ from ..names import estimated, name_of
 Dimension = Formula | str  # a size that the page gives, or a label for one that it does not
 Shape = tuple[Dimension, Dimension] | None  # None for a number
 ONE = t.number(1)
+_IDENTITY = re.compile(r"(bb:)?I(_[a-zA-Z\d]{1,3})?")
 
 
 def key(node: Formula) -> str | None:
@@ -40,7 +41,7 @@ def units(formula: Formula) -> Iterator[tuple[str, Name]]:
 
 def is_identity(node: Formula) -> bool:
     name = name_of(node) if isinstance(node, Name | t.Index) else None
-    return name is not None and re.fullmatch(r"(bb:)?I(_[a-zA-Z\d]{1,3})?", name.text) is not None
+    return name is not None and _IDENTITY.fullmatch(name.text) is not None
 
 
 class Misfit(Exception):
@@ -129,9 +130,7 @@ class Typing:
                 self.number(exponent)
                 return self.square(base)
             case t.Transpose(body):
-                if not (shape := self.shape(body)) and (
-                    key(body) or isinstance(body, t.Add) and any(map(key, body.terms))
-                ):
+                if not (shape := self.shape(body)) and any(map(key, getattr(body, "terms", [body]))):
                     raise Misfit(body)
                 return shape and shape[::-1]
             case t.Index(base):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ...formula import tree as t
 from ...formula.context import Range
 from ...formula.tree import Formula, Name, Relation
-from ..names import contains, name_of
+from ..names import contains, name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
 from .evidence import Evidence
@@ -44,7 +44,7 @@ def _random(line: Line) -> Iterator[str]:
     for left, sign, _ in line.links():
         drawn = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
         yield from (name.text for name in map(name_of, drawn) if name and sign == "sim")
-    for node in (node for side in line.formulas for node in side.walk() if isinstance(node, t.Moment)):
+    for node in parts(t.Moment, *line.formulas):
         for argument in node.arguments:
             letters = t.free_names(argument) - whole_numbers([argument]).keys()
             yield from letters if len(letters) == 1 else ()

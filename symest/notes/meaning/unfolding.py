@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..costs import cost
-from ..names import CONSTANT, is_numeric, is_probability, name_of, size
+from ..names import COMPLEMENT, CONSTANT, is_numeric, is_probability, name_of, size
 from ..reading.document import Line
 from .definitions import Meaning
 from .scope import Scope
@@ -48,9 +48,7 @@ class Unfolding:
         if isinstance(node, Name):
             return node
         if isinstance(node, t.Apply):
-            return replace(
-                node.map(lambda child: child if _is_variate(child, node) else self(child)), function=node.function
-            )
+            return node.map(lambda child: child if _is_variate(child, node) else self(child))
         if isinstance(node, t.Index) and isinstance(node.base, Name):
             return node
         moving = [name for variable in _variables(node) if (name := name_of(variable)) in self.chosen]
@@ -107,7 +105,7 @@ def atoms(formula: Formula) -> frozenset[str]:
 
 def _atoms(node: Formula) -> frozenset[str]:
     if isinstance(node, Name):
-        return frozenset() if node == CONSTANT or is_identity(node) else frozenset([node.text])
+        return frozenset() if node in (CONSTANT, COMPLEMENT) or is_identity(node) else frozenset([node.text])
     if isinstance(node, t.Index):
         return atoms(node.base) - {"I"}
     if isinstance(node, t.Fold) and isinstance(node.high, Name) and node.high.text.startswith("#"):
@@ -157,7 +155,7 @@ def _grown(
         options = [] if term in refused else scope.meanings(term)
         if term not in ranks and len(options) > 1:
             options = sorted(options, key=lambda meaning: meaning.is_value != eager)
-        fresh = (m for m in options[ranks.get(term, 0) :] if not (m.source and m.source.line in lineage.get(term, ())))
+        fresh = (m for m in options[ranks.get(term, 0) :] if m.line not in lineage.get(term, ()))
         return next((m for m in fresh if term not in terms(unfolding(m.body))), None)
 
     for _ in range(MAX_TERMS):
@@ -170,13 +168,10 @@ def _grown(
         term = min(urgency, key=urgency.__getitem__)
         meaning = meanings[term]
         refused.add(term)
-        descent = lineage.get(term, frozenset()).union([meaning.source.line] if meaning.source else [])
+        descent = lineage.get(term, frozenset()).union(filter(None, [meaning.line]))
         lineage.update({new: descent for new in terms(meaning.body) if new not in counts[0] | counts[1]})
-        yield (
-            unfolding := Unfolding(
-                {**unfolding.chosen, term: meaning}, unfolding.fixes or urgency[term][0] == EVEN_VALUE
-            )
-        )
+        unfolding = Unfolding({**unfolding.chosen, term: meaning}, unfolding.fixes or urgency[term][0] == EVEN_VALUE)
+        yield unfolding
 
 
 def _urgency(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import estimated, letters, name_of
+from ..names import as_name, estimated, letters, name_of
 from .items import Item, Row, spelling
 from .tokens import Unreadable
 from .vocabulary import is_brackets, unwrapped
@@ -51,11 +51,7 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
     else:
         body = reader.expression(_trimmed(row[start:first])) if first > start else t.number(1)
     limits = [reader.expression(script) for script in (item.sub, item.sup) if script] if item.sub and item.sup else []
-    if (
-        item.sub
-        and not item.sup
-        and spelling(item.sub) not in ("bb" + "R", "Theta", *map(spelling, [row[k + 1 : k + 2]]))
-    ):
+    if item.sub and not item.sup and spelling(item.sub) not in ("bbR", "Theta", spelling(row[k + 1 : k + 2])):
         region = Name(f"within {spelling(item.sub)}".replace("_", ""))
         is_whole = len(item.sub) in (1, 3) and item.sub[-1].accents[:1] in (("cal",), ("bb",))  # the whole sample space
         body = body if is_whole else t.Mul((t.Apply(region, tuple(variables)), body))
@@ -63,9 +59,9 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
         if isinstance(variable, t.Pow) and isinstance(variable.base, Name) and variable.exponent == t.number(2):
             square = Name(variable.base.text + "²")
             body, variable = t.substitute(body, {variable: square, variable.base: t.call("sqrt", square)}), square
-        if not isinstance(variable, Name):
+        if not (name := as_name(variable)):
             raise Unreadable("an integral is taken by something other than a variable")
-        body = t.Integral(body, variable, *limits)
+        body = t.Integral(body, name, *limits)
     return body
 
 
@@ -129,9 +125,8 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
     order = spelling(top[0].sup) or "1"
     if order in ("2", "3", "4") and len(variables) == 1:
         only = variables[0]
-        variables = [only.base if isinstance(only, t.Pow) and only.exponent == t.number(int(order)) else only] * int(
-            order
-        )
+        is_order = isinstance(only, t.Pow) and only.exponent == t.number(int(order))
+        variables = [only.children()[0] if is_order else only] * int(order)
     if order != str(len(variables)):
         raise Unreadable("the order of a derivative is unclear")
     body = reader.expression(top[1:]) if len(top) > 1 else _operand(reader, cursor, item)
@@ -169,6 +164,6 @@ def limit(reader: Reader, cursor: Cursor) -> Formula:
     side = {"+": 1, "-": -1}.get(spelling(point[-1].sup) or (point[-1].text if len(point) > 1 else ""), 0)
     if side:
         point = (*point[:-1], replace(point[-1], sup=None)) if point[-1].sup else point[:-1]
-    if isinstance(variable, t.Pow) or not isinstance(variable, Name):
+    if not isinstance(variable, Name):
         raise Unreadable("a limit is taken in something other than a variable")
     return t.Limit(reader.expression(cursor.until(cursor.term_end())), variable, reader.expression(point), side)

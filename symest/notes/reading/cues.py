@@ -19,27 +19,33 @@ _SUMMARY = re.compile(r"result|summar|conclu|recap|answer|결과|요약|결론|�
 _SUPPOSES = re.compile(
     r"\b(if|unless|when|whenever|suppos\w+|assum\w+|requir\w+|impos\w+|constrain\w*|subject to|condition|hypothes\w+"
     r"|solv\w+|equat(e|es|ing)|set(ting)?|let(ting)?|defin\w+|choos\w+|such that|want|need|must|satisf\w+|under|only"
-    r"|model|test|whether|replac\w+|updat\w+)\b|가정|조건|만족|라면|라 하|정의|놓|풀",
+    r"|model|test|whether|replac\w+|updat\w+"
+    r"|si|cuando|sup[oó]n\w+|asum\w+|sea|impon\w+|restricci\w+|condici\w+|igualando|deb[ea]n?|cumpl[ai]\w*)\b"
+    r"|가정|조건|만족|라면|라 하|정의|놓|풀",
     re.I,
 )
 _CONTRASTS = re.compile(
     r"\b(instead|rather|unbiased|alternativ\w+|whereas|contrast|another|different|modif\w+|correct(ed|ion)|suppos\w+"
-    r"|consider|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+)\b|대신|반면|불편|다른",
+    r"|consider|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+"
+    r"|en cambio|en lugar|otr[oa]|consid[eé]r\w+|insesgad\w+)\b|대신|반면|불편|다른",
     re.I,
 )
-_CASE = re.compile(r"\b(if|when|unless|whenever|at|case)\b(?!.*\b(define|let|write|then))|[|&][ _and]*$", re.I)
+_CASE = re.compile(
+    r"\b(if|when|unless|whenever|at|case|si|cuando|caso)\b(?!.*\b(define|let|write|then))|[|&][ _and]*$", re.I
+)
 _DENIES = re.compile(
     r"\b(wrong\w*|mistak\w+|incorrect\w*|false\w*|tempt\w+|fallacy|convention)\b|(not|n't) (true|hold|have|write)|틀",
     re.I,
 )
 _LOOSE = re.compile(
     r"\b(ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|up to|approximat\w+|roughly|asymptotic\w*|taylor|large)\b"
-    r"|무시|생략|근사",
+    r"|\b(despreci|aproxima|asint[oó]ti|descart)|무시|생략|근사",
     re.I,
 )
 _STATIONARY = re.compile(
-    r"\b(zero|vanish\w*|stationary|first.order|maximi[sz]\w+|minimi[sz]\w+|solv\w+)\b|\b0(?![.\d])", re.I
+    r"\b(zero|vanish\w*|stationary|first.order|maximi[sz]\w+|minimi[sz]\w+|solv\w+)\b|\b0(?![.\d])|\bcero", re.I
 )
+_EXPLAINS = re.compile(r"\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])", re.I)
 _MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
@@ -48,7 +54,7 @@ _SUBJECTS = {
     "symmetric": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
     "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1",
-    "likelihood": r"likelihood|\bMLE?\b|verosimilitud|가능도|우도",
+    "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
 }
 _FAMILIAR = re.compile(
     r"\b(the|is|are|of|and|we|to|that|this|with|for|which|gives?|get|so|thus|hence|then)\b|[가-힣]", re.I
@@ -94,16 +100,15 @@ def announces_another(prose: str) -> bool:
 
 def explains(sentence: str) -> bool:
     """Whether what follows says what a letter of the formula before stands for."""
-    return bool(
-        re.match(
-            r"\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])", sentence, re.I
-        )
-    )
+    return bool(_EXPLAINS.match(sentence))
 
 
-def binds(prose: str) -> bool:
+def binds(prose: str, after: str) -> bool:
     """Whether what follows gives a letter a value for one use, as in "apply the formula with a = 2"."""
-    return bool(re.search(r"\b(with|taking|putting)\s*$", prose, re.I))
+    before = re.search(r"\b(with|taking|putting|con|tomando|haciendo|poniendo)\s*$", prose, re.I)
+    return bool(
+        before or re.match(r"\s*([을를]\s*(대입|넣)|으?로\s*(두|놓|잡|하))", after)
+    )  # Korean says it afterwards
 
 
 def assumes(sentence: str) -> bool:

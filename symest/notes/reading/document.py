@@ -18,6 +18,8 @@ from .reader import readings
 from .tokens import Unreadable
 from .vocabulary import Usage, survey, usage
 
+_IID = re.compile(r"i\.?i\.?d|ind(ep)?\b", re.I)
+_WORDS = re.compile(r"(?<![\\\w])[^\W\d_][\w. -]+")  # in a formula, as against its commands
 LONG_TOPIC = 150  # statements, after which any heading starts a new topic
 
 
@@ -35,10 +37,7 @@ class Section:
         """Whether the topic's words, up to the end of this section, touch on the subject."""
         if subject not in self._said:
             lines = self.fellows[: self.lines[-1].position + 1]
-            prose = (
-                f"{line.prose} {line.statement.lead} {line.members[-1].note} {line.members[-1].side.remark}"
-                for line in lines
-            )
+            prose = (f"{line.prose} {' '.join(_WORDS.findall(line.statement.passage.tex))}" for line in lines)
             self._said[subject] = cues.mentions(subject, " ".join(prose) + lines[-1].statement.passage.after[:200])
         return self._said[subject]
 
@@ -173,6 +172,8 @@ def _placed(found: list[Statement]) -> Iterator[_Placed]:
 
 def _as_density(row: Row) -> Row:
     """`θ | y`, on the left of `~`, is read as `p(θ | y)`."""
+    inside = row[0].parts[0] if len(row) == 1 and row[0].kind == "group" and row[0].plain else ()
+    row = inside if any(item.marks("|", "given") for item in inside) else row
     is_conditional = any(item.marks("|", "given") for item in row)
     return (Item("letter", "p"), Item("group", "( )", parts=(row,))) if is_conditional else row
 
@@ -184,8 +185,11 @@ def _members(statement: Statement, used: Usage) -> list[Member]:
         is_drawn = following is not None and following.sign is not None and following.sign.text == "sim"
         try:
             row = _as_density(side.items) if is_drawn else side.items
-            if side.sign and side.sign.text == "sim" and [item.kind for item in row] == ["letter", "group"]:
-                row = replace(row[0], kind="word"), row[1]  # a law's name, as in t(n - 1)
+            if side.sign and side.sign.text == "sim":
+                row = tuple(item for item in row if not _IID.match(item.text))
+                if len(row) == 2 and row[0].symbol and row[1].kind == "group":  # a law's name, as in t(n - 1)
+                    name = row[0].text.title() if row[0].text in ("beta", "gamma") else row[0].text
+                    row = replace(row[0], kind="word", text=name), row[1]
             members.append(Member(side, list(readings(row, used, variable)), variable=variable))
         except Unreadable as error:
             members.append(Member(side, [], str(error)))

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .tokens import Unreadable
-
-if TYPE_CHECKING:
-    pass
 
 
 def without_dots(operator: str, parts: list[Formula]) -> list[Formula]:

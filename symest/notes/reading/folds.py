@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import UNKNOWN_SIZE, is_probability, name_of
+from ..names import UNKNOWN_SIZE, is_probability, name_of, parts
 from .items import Item, Row, rows_in, spelling, split
 from .tokens import Unreadable
 from .vocabulary import is_brackets, raised_slot, slots, unwrapped
@@ -65,30 +65,25 @@ def _subscript(reader: Reader, item: Item, body: Row) -> tuple[list[Item], str, 
     script = unwrapped(item.sub or ())
     cut = next((k for k, part in enumerate(script) if part.kind == "sign" or part.marks(":")), len(script))
     indices = [part for part in script[:cut] if not part.marks(",")]
-    if not script:
+    if not script or item.sup and len(script) == 1 and script[0].kind == "number":
         scripts = [s for row in rows_in(body) for part in row for s in (*slots(part.sub), raised_slot(part) or ())]
         found = [s[0] for s in scripts if len(s) == 1 and s[0].text in reader.vocabulary.indices - set(reader.bound)]
-        indices = found[:1] or [Item("letter", "i")]
-    if not indices or not all(part.kind == "letter" and part.sub is None for part in indices):
+        return found[:1] or [Item("letter", "i")], "=" * len(script), script
+    if not indices or not all(part.kind == "letter" and len(part.sub or ()) < 2 for part in indices):
         raise Unreadable("the range of a sum or product is not understood")
     return indices, script[cut].text if cut < len(script) else "", script[cut + 1 :]
 
 
 def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body: Formula) -> Formula:
-    variable = Name("prime:" * index.primes + index.text)
+    variable = Name("prime:" * index.primes + index.text + "_" * bool(index.sub) + spelling(index.sub))
     if sign == "in" and len(bound) == 1 and is_brackets(bound[0], r"\{ \}") and "dots" not in spelling(bound):
         terms = [_at_outcome(body, variable, reader.expression(value)) for value in split(bound[0].parts[0], ",")]
         return t.Add(tuple(terms)) if item.text == "sum" else t.Mul(tuple(terms))
     if sign == "=" and item.sup:
         return t.Fold(item.text, body, variable, reader.expression(bound), reader.expression(item.sup))
     if sign in ("<", "<=", ">", ">=") and len(bound) == 1 and bound[0].text in reader.vocabulary.indices:
-        return t.Fold(
-            item.text,
-            body,
-            variable,
-            *_usual_limits(reader, item, variable, body),
-            t.chain(variable, sign, reader.expression(bound)),
-        )
+        order = t.chain(variable, sign, reader.expression(bound))
+        return t.Fold(item.text, body, variable, *_usual_limits(reader, item, variable, body), order)
     if sign not in ("", "=", "!="):
         return t.Fold(item.text, body, variable, t.number(1), Name(f"#{sign}{spelling(bound)}".replace("_", "")))
     peer = Name(spelling(bound)) if sign == "!=" and spelling(bound) in reader.usage.limits else variable
@@ -108,7 +103,7 @@ def _usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tup
     """The limits that the page gives this index elsewhere. A name that starts with # stands for an unknown one."""
     if item.sup:
         return t.number(1), reader.expression(item.sup)
-    indexed = [name for n in body.walk() if isinstance(n, t.Index) and index in n.indices and (name := name_of(n))]
+    indexed = [name for n in parts(t.Index, body) if index in n.indices and (name := name_of(n))]
     for key in (index.text, *(f"{name.text}_" for name in indexed)):
         if key in reader.usage.limits and key not in spelling(reader.usage.limits[key][1]):
             low, high = reader.usage.limits[key]

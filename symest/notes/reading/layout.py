@@ -88,22 +88,24 @@ class _Cutter:
                         self.chain.sides[-1].remark += f" {clause.text}"
                     continue
                 if not (self.chain and not implied and self.continued(self.chain, passage, clause, first, row)):
-                    self.begin(Statement(_sides(passage, clause), implied, aside, lead.strip(), [], label > 0), first)
+                    statement = Statement(_sides(passage, clause), implied, aside, lead.strip(), [], label > 0)
+                    self.begin(statement, first, any(i.marks("&") and i.end <= clause[0].start for i in row))
                 implied = first = False
         if len(self.done) == count and not (self.chain and self.chain.sides[-1].passage is passage):
             self.done.append(Statement([Side(passage, None)]))  # keeps the prose that leads up to it
         if passage.kind == "inline":
             self.chain = displayed
 
-    def begin(self, statement: Statement, first: bool) -> None:
+    def begin(self, statement: Statement, first: bool, in_margin: bool) -> None:
+        """What stands in a later column of its row is a remark, and the next row does not go on from it."""
         self.done.append(statement)
         statement.macros = self.macros
         if self.chain and not first and not statement.implied:
             self.chain.conditions.append(statement)
-        is_range = len(statement.sides[0].items) <= 1 and not any(
-            s.sign and s.sign.text == "=" for s in statement.sides
-        )
-        if first or statement.implied or not (statement.aside or is_range or _has_dots(statement)):
+        sides = statement.sides
+        is_range = len(sides[0].items) <= 1 and not any(side.sign and side.sign.text == "=" for side in sides)
+        is_list = any(item.marks(",") for item in sides[-1].items)
+        if first or statement.implied or not (statement.aside or is_range or is_list or in_margin):
             self.chain = statement
 
     def continued(self, chain: Statement, passage: Passage, clause: Row, first: bool, row: Row) -> bool:
@@ -140,10 +142,6 @@ def _hypothesis_label(row: Row) -> int:
     return start[1] + 1 if is_label else 0
 
 
-def _has_dots(statement: Statement) -> bool:
-    return any(item.marks(",") for item in statement.sides[-1].items)
-
-
 def _qualifies(item: Item) -> bool:
     return item.kind == "text" and bool(re.search(r"\b(for|if|when|where|with|given|s\.t|subject)\b", item.text))
 
@@ -166,19 +164,16 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
         joins = bool(clause) and (clause[-1].kind == "sign" or clause[-1].marks(*_OPERATORS))
         joined = bool(rest) and (rest[0].kind == "sign" or rest[0].marks(*_OPERATORS))
         if item.marks("&", "gap"):
-            signs = [other.kind == "sign" for other in clause], [other.kind == "sign" for other in row[k:]]
-            column = item.marks("gap") or (k > 0 and row[k - 1].marks("&")) or (any(signs[0]) and any(signs[1]))
+            column = item.marks("gap") or k > 0 and row[k - 1].marks("&") or any(one.kind == "sign" for one in clause)
             parts = column and not joins and not joined
         elif item.kind == "text":
             parts = not joins and not (joined and not clause and item.text.isascii() and " " in item.text)
         else:
             in_number = 0 < k < len(row) - 1 and row[k - 1].kind == "number" and row[k + 1].start == item.end
             in_number = in_number and row[k + 1].kind in ("number", "group")  # as in 3:4
-            parts = (
-                item.marks("implies", "for", ";")
-                or (item.marks(":", ".") and not in_number)
-                or (_is_remark(item) and not joins and not rest)
-            )
+            is_called = k > 0 and row[k - 1].symbol and row[k - 1].end == item.start
+            parts = item.marks("implies", "for", ";") or item.marks(":", ".") and not in_number
+            parts |= _is_remark(item) and not (joins or rest or is_called)
         if parts:
             yield from _listed(tuple(clause))
             clause = []
@@ -194,7 +189,7 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
 def _is_remark(item: Item) -> bool:
     """Brackets round words, as in `(by independence)`."""
     inside = item.parts[0] if item.kind == "group" and item.text else ()
-    return bool(inside) and (inside[0].marks("for") or (inside[0].kind == "text" and inside[0].text.islower()))
+    return bool(inside) and (inside[0].marks("for") or inside[0].kind == "text")
 
 
 def _words(item: Item) -> str:

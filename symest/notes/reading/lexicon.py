@@ -31,6 +31,35 @@ SYNONYMS = _table(r"""
     \Sigma: \varSigma
     \sim: \~ \thicksim
 """)
+TYPED = _table(r"""
+    -: − –
+    ': ′
+    \cdot: × · ⋅
+    \le: ≤
+    \ge: ≥
+    \ne: ≠ !=
+    \approx: ≈ ~=
+    \propto: ∝
+    \sim: ∼ ~
+    \equiv: ≡
+    \in: ∈
+    \infty: ∞ inf
+    \sum: ∑
+    \prod: ∏
+    \int: ∫
+    \partial: ∂
+    \nabla: ∇
+    \sqrt: √
+    \dots: … ⋯
+    \implies: ⇒ ⇔ ∴ => <=> ->
+    \to: →
+    \ell: ℓ
+    \top: ⊤
+    \mid: ∣
+    \|: ‖
+    \pm: ±
+    \cap: ∩
+""")
 IGNORED = _words(r"""
     \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \thinspace \enspace
     \medspace \allowbreak \small \large \Large \normalsize \footnotesize \qedhere \hfill \hline \strut \mathstrut \relax
@@ -67,6 +96,7 @@ MARKS = _table(r"""
     |: | \rvert
     ||: \|
     given: \mid
+    cap: \cap
     gap: \quad \qquad
     dots: \dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \hdots
     implies: \Rightarrow \implies \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \leftrightarrow
@@ -104,7 +134,7 @@ SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace
 WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap substack")
 # Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
 FOREIGN = _words("""
-    pm mp otimes oplus odot cup cap bigcup bigcap setminus mod bmod pmod perp not neg lor vee oint emptyset varnothing
+    otimes oplus odot cup bigcup bigcap setminus mod bmod pmod perp not neg lor vee oint emptyset varnothing
     xrightarrow triangle backslash
 """)
 FUNCTIONS = _table("""
@@ -138,7 +168,7 @@ CONNECTIVES = _words("""
     and or where with for if when since because so then thus hence therefore as by otherwise else iff i.e s.t all any
     at is given using let but also which implies gives
 """)
-_TYPED = _words("""
+_NAMES = _words("""
     Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta
     Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult
 """) | WORDS - {"int", "inf", "sum", "sup"}
@@ -146,7 +176,7 @@ _TYPED = _words("""
 
 def word_at(run: str) -> str:
     """The word that a run of adjacent letters starts with: often just its first letter, as in `np` or `HPH`."""
-    if run in _TYPED or (run in GREEK and len(run) > 2) or not run.isascii():
+    if run in _NAMES or (run in GREEK and len(run) > 2) or not run.isascii():
         return run
     if prefix := re.match("log|ln|exp|arg", run):
         return prefix[0] if len(run) - prefix.end() < 4 else run

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import integrated, is_probability, name_of
+from ..names import COMPLEMENT, integrated, is_numeric, is_probability, name_of, parts
 from . import calculus, folds, lexicon
 from .dots import without_dots
 from .items import Item, Row, spelling, split
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 TRANSPOSE = Name("transpose")
 _BARS = ("|", "given", ";", "||")
+_STANDARD = {("Gamma", 1): "gamma", ("B", 2): "beta", ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
 _DUMMY = Name("u'")
 
 
@@ -105,15 +106,17 @@ def _function(reader: Reader, cursor: Cursor) -> Formula:
 def call(reader: Reader, item: Item, brackets: Item) -> Formula:
     inside = brackets.parts[0]
     cut = next((k for k, part in enumerate(inside) if part.marks(*_BARS)), len(inside))
-    arguments = tuple(reader.argument(part) for part in split(inside[:cut], ","))
-    given = tuple(reader.argument(part) for part in split(inside[cut + 1 :], ",", *_BARS) if part)
+    arguments = tuple(_event(reader, item, part) for part in split(inside[:cut], ",", "cap"))
+    given = tuple(_event(reader, item, part) for part in split(inside[cut + 1 :], ",", "cap", *_BARS) if part)
     if item.text in ("1", "I") and len(arguments) == 1 and isinstance(arguments[0], t.Relation) and not given:
         return t.call("indicator", arguments[0])
     name, indices, exponent = reader.scripts(item)
     if name.text == "chi" and exponent == t.number(2):
         name, exponent = Name("ChiSquared"), None
-    standard = {("Gamma", 1): "gamma", ("B", 2): "beta", ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
-    function = standard.get((name.text, len(arguments)))
+    function = _STANDARD.get((name.text, len(arguments)))
+    function = (
+        "binomial" if name.text in ("C", "choose") and len(arguments) == 2 and is_numeric(*arguments) else function
+    )
     if function == "gamma" and item.primes and not given:
         slope = t.At(t.Derivative(t.call(function, _DUMMY), (_DUMMY,) * item.primes), _DUMMY, arguments[0])
         return reader.power(slope, exponent)
@@ -127,6 +130,13 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
     return reader.power(_primed(applied, item.primes) if item.primes else applied, exponent)
 
 
+def _event(reader: Reader, function: Item, row: Row) -> Formula:
+    """An argument. In a probability, `A^c` is a complement and no power."""
+    if function.text in ("P", "p", "Pr") and len(row) == 1 and spelling(row[0].sup) in ("c", "C", "complement"):
+        return t.Apply(COMPLEMENT, (reader.argument((replace(row[0], sup=None),)),))
+    return reader.argument(row)
+
+
 def _primed(applied: t.Apply, order: int) -> Formula:
     point = applied.arguments[0]
     if not isinstance(point, t.Apply) and name_of(point) and not isinstance(point, t.Index):
@@ -138,9 +148,8 @@ def _primed(applied: t.Apply, order: int) -> Formula:
 def _is_moment(item: Item, following: Item | None) -> bool:
     if not item.symbol or stem(item) not in lexicon.MOMENTS or following is None or item.primes:
         return False
-    return is_brackets(following) or (
-        (stem(item) != "E" or bool(item.sub and item.sub[1:])) and following.kind != "mark"
-    )
+    is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:])
+    return is_brackets(following) or is_operator and following.kind != "mark"
 
 
 def _moment(reader: Reader, cursor: Cursor) -> Formula:
@@ -171,7 +180,7 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
     drawn = next((k for k, part in enumerate(item.sub) if part.kind == "sign" and part.text == "sim"), -1)
     law, body = reader.argument(item.sub[drawn + 1 :]), moment.arguments[0]
     if isinstance(law, Name) and is_probability(t.Apply(law, ())):  # the letter alone: the body shows its variables
-        laws = (node for node in body.walk() if isinstance(node, t.Apply) and node.function == law)
+        laws = (node for node in parts(t.Apply, body) if node.function == law)
         named = t.Apply(law, (reader.argument(item.sub[:drawn]),)) if drawn > 0 else None
         law = next(laws, None) or named or reader.usage.laws.get(law.text) or law
     if moment.operator == "E" and isinstance(law, t.Apply) and is_probability(law) and not moment.given:
@@ -192,22 +201,18 @@ def _optimum(reader: Reader, cursor: Cursor) -> Formula:
         item = cursor.take()
         operator, script = operator + item.text, script or item.sub
     following = cursor.peek()
-    if not script and following and is_brackets(following) and len(parts := split(following.parts[0], ",")) > 1:
+    if not script and following and is_brackets(following) and len(listed := split(following.parts[0], ",")) > 1:
         cursor.take()
         if "dots" not in spelling(following.parts[0]) and operator in ("max", "min"):
-            return reader.raised(t.call(operator, *map(reader.expression, parts)), following)
-        return reader.raised(t.Apply(Name(operator), tuple(map(reader.argument, parts))), following)
+            return reader.raised(t.call(operator, *map(reader.expression, listed)), following)
+        return reader.raised(t.Apply(Name(operator), tuple(map(reader.argument, listed))), following)
     variables = tuple(reader.argument(part) for part in split(script, ",")) if script else ()
-    over_data = (
-        operator in ("max", "min")
-        and any(i in spelling(script) for i in reader.vocabulary.indices if len(i) == 1)
-        or not script
-    )
-    end = cursor.term_end() if over_data and not operator.startswith("arg") else len(cursor.row)
+    over_data = not script or any(part.text in reader.vocabulary.indices for part in script)
+    end = cursor.term_end() if over_data and operator in ("max", "min") else len(cursor.row)
     body = reader.expression(cursor.until(end))
     match variables:
         case (t.Relation((low, Name() as index, high), ("<=", "<=")),) if operator in ("max", "min"):
-            if any(isinstance(node, t.Index) and index in node.indices for node in body.walk()):
+            if any(index in node.indices for node in parts(t.Index, body)):
                 return t.Fold(operator, body, index, low, high)
     return t.Optimum(operator, body, variables)
 
@@ -224,8 +229,8 @@ def binomial(reader: Reader, item: Item) -> Formula:
 def accented(reader: Reader, item: Item) -> Formula:
     """An accent over a whole expression: a bar is the mean of it."""
     inside = reader.expression(item.parts[0]) if item.parts else None
-    if isinstance(inside, t.Pow) and isinstance(inside.base, Name) and item.accents == ("hat",):
-        return replace(inside, base=inside.base.accented("hat"))
+    if isinstance(inside, t.Pow) and isinstance(inside.base, Name) and item.accents != ("bar",):
+        return replace(inside, base=inside.base.accented(item.accents[0]))
     return Name(f"{item.accents[0]}:" + spelling(item.parts[0] if item.parts else ()).replace("_", ""))
 
 

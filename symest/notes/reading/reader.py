@@ -131,9 +131,7 @@ class Reader:
                 factors = [t.Div(_product(factors), self.denominator(cursor, item), slash=True)]
             elif cursor.sees("|") and item.sub:
                 factors = [evaluated(self, _product(factors), cursor.take())]
-            elif (
-                item.kind == "number" and cursor.row[cursor.at - 1].kind == "number" and cursor.row[cursor.at - 1].plain
-            ):
+            elif item.kind == "number" == cursor.row[cursor.at - 1].kind and cursor.row[cursor.at - 1].plain:
                 raise Unreadable("two numbers stand side by side")
             elif _is_mixed_number(cursor.row[cursor.at - 1], item) and self.choose("mixed", item, False, True):
                 factors[-1] = t.Add((factors[-1], self.factor(cursor)))
@@ -165,14 +163,8 @@ class Reader:
 
     def operand(self, cursor: Cursor) -> Formula:
         item, following = cursor.take(), cursor.peek()
-        if (
-            item.text == "Delta"
-            and item.plain
-            and following
-            and following.symbol
-            and following.text not in lexicon.WORDS
-            and not item.bold
-        ):
+        is_increment = item.text == "Delta" and item.plain and not item.bold
+        if is_increment and following and following.symbol and following.text not in lexicon.WORDS:
             increment = replace(following, accents=("delta", *following.accents))  # a quantity of its own
             cursor.row = (*cursor.row[: cursor.at], increment, *cursor.row[cursor.at + 1 :])
             return self.operand(cursor)
@@ -193,9 +185,9 @@ class Reader:
         if item.kind != "letter" or item.text not in self.vocabulary.sequences or brackets.text != "[ ]":
             return None
         inside = brackets.parts[0]
-        if not all(part.marks("+", "-", ",", "|", "given") or part.plain and not part.parts for part in inside):
-            return None
-        if any(part.kind not in ("letter", "number", "mark") or part.marks(";") for part in inside):
+        if not all(
+            p.marks("+", "-", "*", ",", "|", "given") or p.plain and p.kind in ("letter", "number") for p in inside
+        ):
             return None
         name, indices, exponent = self.scripts(item)
         member: Formula = t.Index(name, (*indices, *map(self.expression, split(inside, ",", "|", "given"))))
@@ -283,9 +275,8 @@ class Reader:
         found = slots(item.sub)
         if item.text == "[ ]" and re.fullmatch(r"[1-9]{1,2}", written := spelling(item.sub)):
             return t.Index(base, tuple(t.number(int(digit)) for digit in written))
-        if not is_brackets(item, "", "( )", "[ ]") or not all(
-            len(s) == 1 and s[0].text in self.vocabulary.indices for s in found
-        ):
+        are_indices = all(len(slot) == 1 and slot[0].text in self.vocabulary.indices for slot in found)
+        if not is_brackets(item, "", "( )", "[ ]") or not are_indices:
             raise Unreadable("a subscript on brackets is not understood")
         return t.Index(base, tuple(map(self.expression, found)))
 
@@ -347,13 +338,8 @@ class Reader:
             else:
                 labels.append(spelling(slot))
         label, exponent, above, written = "".join(labels), None, raised_slot(item), spelling(item.sup)
-        if (
-            above
-            and (len(above) == 1 or is_shifted(above))
-            and self.vocabulary.is_index(item, above, 0, 0)
-            and ((item.text, above[0].text) in self.vocabulary.raised)
-            and (item.text, 0, 0) in self.vocabulary.families
-        ):
+        is_counted = above and self.is_label(item, above) and (item.text, 0, 0) in self.vocabulary.families
+        if above and is_counted and self.vocabulary.is_index(item, above, 0, 0):
             indices.insert(0, self.expression(above))
         elif written in ("*", "star"):
             text = f"star:{text}"
@@ -371,8 +357,11 @@ class Reader:
             return sup[0].text not in ("tr", "infty") and item.text != "e"
         is_word = spelling(sup).lower() in ("ml", "mle", "map", "new", "old", "ols", "opt")
         is_word |= [part.kind for part in sup] == ["letter", "number"] and all(part.plain for part in sup)
-        return is_word or (
-            len(sup) == 1 and sup[0].kind == "letter" and (item.text, sup[0].text) in raised and sup[0].text != "T"
+        return (
+            is_word
+            or len(sup) == 1
+            and sup[0].kind == "letter"
+            and (item.text, sup[0].text) in raised - {(item.text, "T")}
         )
 
 

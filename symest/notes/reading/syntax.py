@@ -69,19 +69,21 @@ class _Parser:
     def made(self, kind: str, text: str, first: Token, *parts: Row) -> Item:
         return Item(kind, text, first.start, max(first.end, self.tokens[self.at - 1].end), parts)
 
-    def row(self, top: bool = False, bracket: str = "") -> Row:
-        """Items up to a closing token. A bracket left open also ends where the next step of a chain begins."""
+    def descend(self) -> None:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise Unreadable("it is nested too deeply")
+
+    def row(self, top: bool = False, bracket: str = "") -> Row:
+        """Items up to a closing token. A bracket left open also ends where the next step of a chain begins."""
+        self.descend()
         items: list[Item] = []
         while (text := self.peek()) and text not in ("}", r"\end") and not (bracket and self.next_step()):
             if text in _CLOSERS and (text != r"\rvert" or bracket == r"\lvert"):
                 break
             if text in ("^", "_", "'"):
-                items.append(
-                    self.scripted(items.pop() if items else self.made("bad", "a stray script", self.tokens[0]))
-                )
+                base = items.pop() if items else self.made("bad", "a stray script", self.tokens[0])
+                items.append(self.scripted(base))
             else:
                 items += [item for item in self.items() if top or not item.marks("&", "\\\\", "gap")]
         self.depth -= 1
@@ -110,9 +112,7 @@ class _Parser:
         if len(self.peek()) == 1 and self.peek().isalnum():
             token = self.take()
             return (self.made("number" if token.text in "0123456789" else "letter", token.text, token),)
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise Unreadable("it is nested too deeply")
+        self.descend()
         inside = tuple(self.items())
         self.depth -= 1
         return inside
@@ -194,7 +194,6 @@ class _Parser:
                 return []
             script: dict[str, Any] = {"sub": note} if name == "underset" else {"sup": note}
             return [*base[:-1], replace(base[-1], start=token.start, end=self.tokens[self.at - 1].end, **script)]
-        # type: ignore[arg-type]
         if name in ("eqref", "ref"):
             self.verbatim()
             return [self.made("text", "cited", token)]
@@ -319,12 +318,8 @@ class _Parser:
 def _unbraced(inside: Row, opener: Token, scripted: bool, end: int) -> list[Item]:
     if len(inside) == 1:
         return [replace(inside[0], start=opener.start, end=end)]
-    if (
-        not inside
-        or inside[0].text == "arg"
-        and len(inside) == 2
-        or (not scripted and (inside[0].marks("+", "-") or any(item.kind == "sign" for item in inside)))
-    ):
+    is_open = not scripted and any(item.kind == "sign" or item is inside[0] and item.marks("+", "-") for item in inside)
+    if not inside or is_open or inside[0].text == "arg" and len(inside) == 2:
         return list(inside)
     return [Item("group", "", opener.start, end, (inside,))]
 

@@ -19,60 +19,13 @@ _PIECE = re.compile(
     r"(?P<opens>(?:(?P<script>\^|\*\*|_)|sqrt\s*)?\()|(?:\^|\*\*|_)(?P<raised>-?(?:\d+(?:\.\d+)?|[A-Za-z]+))"
     r"|(?P<word>[A-Za-z]+?)(?:[_-]?(?P<accent>hat|bar|tilde))?(?:(?<![A-Za-z]{2})(?P<digits>\d))?(?![A-Za-z])|\d+(?:\.\d+)?(?:e-?\d+)?|<?=>|[-!~]=|->|\S"
 )
-_SYMBOLS = {
-    "=>": r"\implies",
-    "<=>": r"\iff",
-    "->": r"\implies",
-    "!=": r"\ne",
-    "~=": r"\approx",
-    "~": r"\sim",
-    "inf": r"\infty",
-}
-_UNICODE = dict(
-    zip(
-        "−–×·⋅≤≥≠≈∝∼∈∞∑∏∫∂∇√…⋯⇒⇔→′ℓ⊤≡∣‖±∴",
-        [
-            r"-",
-            r"-",
-            r"\times",
-            r"\cdot",
-            r"\cdot",
-            r"\le",
-            r"\ge",
-            r"\ne",
-            r"\approx",
-            r"\propto",
-            r"\sim",
-            r"\in",
-            r"\infty",
-            r"\sum",
-            r"\prod",
-            r"\int",
-            r"\partial",
-            r"\nabla",
-            r"\sqrt",
-            r"\dots",
-            r"\dots",
-            r"\Rightarrow",
-            r"\iff",
-            r"\to",
-            r"'",
-            r"\ell",
-            r"\top",
-            r"\equiv",
-            r"\mid",
-            r"\|",
-            r"\pm",
-            r"\therefore",
-        ],
-    )
-)
 # What common packages define, and what authors leave to a preamble that we cannot see.
 _PRELUDE = r"""
 \def\R{\mathbb{R}} \def\E{\mathbb{E}} \def\dd{\mathrm{d}} \def\diff{\mathrm{d}} \def\T{\top}
 \def\abs#1{\left|#1\right|} \def\norm#1{\left\|#1\right\|} \let\nicefrac\frac \let\sfrac\frac
 \def\dv#1#2{\frac{d #1}{d #2}} \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\ensuremath#1{#1} \def\lefteqn#1{#1}
-\def\argmax{\arg\max} \def\argmin{\arg\min} \def\textcolor#1#2{{#2}} \def\colorbox#1#2{{#2}} \def\cancelto#1#2{{#2}}
+\def\pm{+\plusminus} \def\mp{-\plusminus} \def\argmax{\arg\max} \def\argmin{\arg\min} \def\textcolor#1#2{{#2}}
+\def\colorbox#1#2{{#2}} \def\cancelto#1#2{{#2}}
 """
 
 
@@ -105,13 +58,8 @@ def _typed(text: str) -> list[Token]:
         word, spelt = piece[0], piece[0]
         if piece["opens"]:
             closers.append("}" if piece["script"] or word.startswith("sqrt") else ")")
-            spelt = (
-                "("
-                if word == "("
-                else f"{piece['script'] or ''}{{".replace("**", "^")
-                if piece["script"]
-                else r"\sqrt{"
-            )
+            script = piece["script"] and piece["script"].replace("**", "^") + "{"
+            spelt = "(" if word == "(" else script or r"\sqrt{"
         elif word == ")":
             spelt = closers.pop() if closers else word
         elif piece["raised"]:
@@ -122,7 +70,7 @@ def _typed(text: str) -> list[Token]:
             accent = piece["accent"] and f"\\{piece['accent']}"
             spelt = f"{accent}{{{_word(piece['word'])}}}" if accent else _word(piece["word"])
             spelt += f"_{{{piece['digits']}}}" if piece["digits"] else ""
-        spelt = _SYMBOLS.get(word, spelt)
+        spelt = lexicon.TYPED.get(word, spelt)
         found += (
             tokenise(word, piece.start()) if spelt == word else [Token(t.text, *piece.span()) for t in tokenise(spelt)]
         )
@@ -130,8 +78,10 @@ def _typed(text: str) -> list[Token]:
 
 
 def _word(word: str) -> str:
-    if re.fullmatch("[xy][ij]", word):
+    if re.fullmatch("[xyXY][ij]", word):
         return "_".join(word)
+    if word[0] == "d" and word[1:] in lexicon.GREEK:
+        return f"d {_word(word[1:])}"
     return f"\\{word} " if word in lexicon.GREEK | lexicon.WORDS else word
 
 
@@ -148,7 +98,7 @@ def _plain(text: str) -> str:
     if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(text, "")):
         letter = greek[2].lower().replace("lamda", "lambda")
         return "\\" + (letter if greek[1] == "SMALL" else letter.capitalize())
-    return _UNICODE.get(text, text)
+    return lexicon.TYPED.get(text, text)
 
 
 @frozen

@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, reduce
+from operator import mul
 from random import Random
 from typing import Any
 
@@ -154,12 +155,15 @@ def place(whole: Rough, indices: Sequence[float]) -> tuple[int, ...]:
 def arbitrary_function(seed: str) -> Callable[..., float]:
     """Smooth and positive, with no symmetry."""
     random = Random(seed)
-    weights = [random.uniform(0.2, 0.9) for _ in range(60)]
+    phase, bend, *weights = (random.uniform(0.2, 0.9) for _ in range(62))
+    odd, even = weights[::2], weights[1::2]
 
     def function(*arguments: Rough) -> float:
-        flat = [1.0, *(x for argument in arguments for x in entries(argument))]
-        first, second = (sum(x * weight for x, weight in zip(flat, weights[k::2])) for k in range(2))
-        return math.exp(math.sin(first + 6 * weights[-1]) * 0.7 + math.atan(second / 2 - 1) * weights[-2])
+        flat = [1.0]
+        for argument in arguments:
+            flat += entries(argument)
+        first, second = sum(map(mul, flat, odd)), sum(map(mul, flat, even))
+        return math.exp(math.sin(first + 6 * phase) * 0.7 + math.atan(second / 2 - 1) * bend)
 
     return function
 

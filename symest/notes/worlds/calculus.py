@@ -83,7 +83,7 @@ def integral(f: Function, low: float, high: float) -> float:
     if low > high:
         return -integral(f, high, low)
 
-    def node(u: float) -> float:
+    def node(u: float) -> float | None:
         s, stretch = math.sinh(u), math.cosh(u)
         if math.isinf(low) and math.isinf(high):
             x, weight = 2 * s, 2.0
@@ -98,14 +98,14 @@ def integral(f: Function, low: float, high: float) -> float:
         except (OverflowError, ValueError, ZeroDivisionError):
             if abs(u) < 1.6:
                 raise
-            return 0.0
+            return None  # too far out to matter, if the last point that has a value is small
 
-    step, terms = 0.5, [node(k / 2) for k in range(-8, 9)]
+    step, terms = 0.5, [term for k in range(-8, 9) if (term := node(k / 2)) is not None]
     if not (edge := abs(terms[0]) + abs(terms[-1])) <= 1e-3 * max(map(abs, terms[1:-1])):
         raise Undefined("an integral does not converge")
     for level in range(1, 5):
         coarse, step = sum(terms) * step, step / 2
-        terms += [node(k * step) for k in range(1 - 8 * 2**level, 8 * 2**level, 2)]
+        terms += [node(k * step) or 0.0 for k in range(1 - 8 * 2**level, 8 * 2**level, 2)]
         fine, mass = sum(terms) * step, sum(map(abs, terms)) * step
         if level > 1 and abs(fine - coarse) + edge < 1e-4 * mass:
             return fine if abs(fine) > 1e-6 * mass else 0.0

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 
 from ...formula import tree as t
-from ...formula.context import POSITIVE, REALS, Range
+from ...formula.context import POSITIVE, REALS, Range, integers
 from ...formula.tree import Formula, Name, Relation
 from ...frozen import frozen
 from ..meaning import ranges, shapes
-from ..meaning.densities import family
+from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer
 from ..meaning.symbols import Symbols, outside_moments
-from ..names import estimated, is_probability, letter, name_of
+from ..names import PLUS_MINUS, estimated, free, is_probability, letter, name_of
 
 
 @frozen
@@ -46,6 +46,12 @@ class Cast:
         typing = None if "scalars" in supposed else infer([t.Listing(tuple(self.formulas), "")], symbols.evidence)
         self.is_flat = typing is None  # its arrays are taken to be 1 by 1, which can refute but never confirm
         self.typing = typing or shapes.Typing({}, {})
+        self.calls = [node for node in self.nodes if isinstance(node, t.Call)]
+        self.densities = [node for node in self.nodes if isinstance(node, t.Apply) and is_density(node)]
+        self.arities = {
+            n.base.text: len(n.indices) for n in self.nodes if isinstance(n, t.Index) and type(n.base) is Name
+        }
+        self.identities = set(filter(self._is_identity, self.nodes))
         self.counts = ranges.whole_numbers(self.formulas) | dict.fromkeys(self._sizes(), ranges.SIZE)
         self.random = self._random([*sides, *equations]) if t.Moment in kinds else frozenset()
         self.follows = self._followers() if t.Derivative in kinds else {}
@@ -60,8 +66,7 @@ class Cast:
 
     @cached_property
     def is_piecewise(self) -> bool:
-        calls = {node.function for node in self.nodes if isinstance(node, t.Call)}
-        calls -= {"abs"} if self.has_arrays else set()
+        calls = {call.function for call in self.calls} - ({"abs"} if self.has_arrays else set())
         return t.Cases in self.kinds or not calls.isdisjoint(("indicator", "min", "max", "sign", "abs", "floor"))
 
     @cached_property
@@ -70,16 +75,12 @@ class Cast:
         sizes = dict.fromkeys(self.typing.size(part) for shape in found for part in shape or ())
         return [size for size in sizes if size != shapes.ONE]
 
-    def _sizes(self) -> Iterator[str]:
-        sizes = [size for size in self.dimensions if not isinstance(size, str)]
-        sizes += filter(None, (shapes.identity_size(node) for node in self.nodes if self.is_identity(node)))
-        sizes += filter(None, [self.supposed.get("dimension")])
-        yield from sorted(t.free_names(t.Listing(tuple(sizes))))
+    def _sizes(self) -> list[str]:
+        sizes = [*self.dimensions, *map(shapes.identity_size, self.identities), self.supposed.get("dimension")]
+        return sorted(free(*(size for size in sizes if isinstance(size, Formula))))
 
-    def is_identity(self, node: Formula) -> bool:
-        if not shapes.is_identity(node):
-            return False
-        return self.is_flat or self.typing.kinds.get(shapes.key(node) or "") == "matrix"
+    def _is_identity(self, node: Formula) -> bool:
+        return shapes.is_identity(node) and (self.is_flat or self.typing.kinds.get(shapes.key(node) or "") == "matrix")
 
     def _shape(self, text: str, arity: int) -> shapes.Shape:
         return self.typing.of_key(estimated(Name(text)).text + "[]" * arity)
@@ -96,29 +97,28 @@ class Cast:
     @cached_property
     def _inverted(self) -> set[str]:
         insides = [node.base for node in self.nodes if isinstance(node, t.Pow)]
-        insides += [n.arguments[0] for n in self.nodes if isinstance(n, t.Call) and n.function in ("abs", "det")]
+        insides += [call.arguments[0] for call in self.calls if call.function in ("abs", "det")]
         insides += [spread.variance for spread in self.spreads.values() if spread.variance]
         return {found for inside in insides for found, _ in shapes.units(inside)}
 
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
-        declared = self.symbols.range(text)
-        if declared and not t.free_names(t.Listing(declared.formulas)) <= self.ranks.keys() - {text}:
-            declared = ranges.without_letters(declared)
+        declared = ranges.SIGN if text == PLUS_MINUS.text else self.symbols.range(text)
+        if declared and not free(*declared.formulas) <= self.ranks.keys() - {text}:
+            declared = integers(declared.low or 1) if declared.integer else None  # its ends are not in the step
         if text in self.counts and not (declared and declared.values):
             return self.counts[text]
         if arity and "binary" in self.supposed and not declared and text not in self._chances:
-            return ranges.BINARY
+            return BINARY
         if declared in (None, POSITIVE) and (text in self._chances or "small" in self.supposed):
-            return ranges.UNIT
+            return UNIT
         if declared:
             return declared
         return Range(t.number(2)) if "large" in self.supposed else REALS if self._is_signed(text) else POSITIVE
 
     def _is_signed(self, text: str) -> bool:
         """Nobody takes the absolute value of what is known to be positive."""
-        calls = (node for node in self.nodes if isinstance(node, t.Call) and node.function in ("abs", "sign"))
-        inside = not self.is_flat and any(text in t.free_names(call) for call in calls)
+        inside = not self.is_flat and text in free(*(call for call in self.calls if call.function in ("abs", "sign")))
         return "signed" in self.supposed or (inside and not self.has_arrays and "positive" not in self.supposed)
 
     @cached_property
@@ -129,14 +129,13 @@ class Cast:
     @cached_property
     def has_events(self) -> bool:
         """Whether a probability is taken of more than a variable's having a value."""
-        parts = (part for n in self.nodes if isinstance(n, t.Apply) and is_density(n) for part in n.arguments + n.given)
+        parts = (part for density in self.densities for part in density.arguments + density.given)
         return any(isinstance(p, Relation) and (p.signs != ("=",) or not name_of(p.sides[0])) for p in parts)
 
     @cached_property
-    def variates(self) -> set[str]:
+    def variates(self) -> frozenset[str]:
         """What a density with no formula is a density of."""
-        densities = (node for node in self.nodes if isinstance(node, t.Apply) and is_density(node))
-        return {text for node in densities for text in t.free_names(t.Listing(node.arguments))}
+        return free(*(part for density in self.densities for part in density.arguments))
 
     @cached_property
     def _chances(self) -> set[str]:
@@ -146,31 +145,27 @@ class Cast:
     def orders(self) -> list[Relation]:
         """What the page says of pairs of these letters, and that a sum runs upwards."""
         found = [order for order in self.symbols.orders if t.free_names(order) <= self.ranks.keys()]
-        for node in self.nodes:
-            match node:
-                case t.Fold(low=low, high=high) if isinstance(low, Name) or isinstance(high, t.Add):
-                    is_free = t.free_names(low + high) <= t.free_names(self.formulas[0]) - self._bound
-                    found += [t.chain(low, "<=", high)] * is_free
-        return [order for order in found if not any(self.shape(text, 0) for text in t.free_names(order))]
-
-    @cached_property
-    def _bound(self) -> set[str]:
-        return {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
+        bound = {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
+        for fold in (node for node in self.nodes if isinstance(node, t.Fold)):
+            is_free = free(fold.low, fold.high) <= free(self.formulas[0]) - bound
+            if is_free and (isinstance(fold.low, Name) or isinstance(fold.high, t.Add)):
+                found.append(t.chain(fold.low, "<=", fold.high))
+        return [order for order in found if not any(self.shape(text, 0) for text in free(order))]
 
     def _random(self, sides: Sequence[Formula]) -> frozenset[str]:
         """A letter in an expectation is random, unless it also stands outside or is a parameter."""
         moments = [node for node in self.nodes if isinstance(node, t.Moment)]
-        inside = t.free_names(t.Listing(tuple(part for node in moments for part in node.arguments)))
+        inside = free(*(part for node in moments for part in node.arguments))
         inside -= {*self.counts, *(name.text for n in self.nodes if isinstance(n, t.Apply) and (name := name_of(n)))}
-        given = t.free_names(t.Listing(tuple(_subject(part) for node in moments for part in node.given)))
+        given = free(*(getattr(part, "sides", [part])[0] for node in moments for part in node.given))
         fixed = [outside_moments(side) for side in sides]
         fixed += [part for s in self.spreads.values() for part in (s.mean, s.variance) if part]
         fixed += [v for node in self.nodes if isinstance(node, t.Derivative) for v in node.variables]
         marked = self.symbols.random | self.spreads.keys()
-        found = (inside - t.free_names(t.Listing(tuple(fixed))) - self.symbols.constant) | given
+        found = (inside - free(*fixed) - self.symbols.constant) | given
         if "constants" not in self.supposed:  # nobody takes the mean of a constant alone
             found |= {name.text for node in moments if (name := name_of(node.arguments[0])) and name.text in inside}
-        found = found or inside & marked or inside
+        found = found or inside & marked or (frozenset() if "constants" in self.supposed else inside)
         if not found.isdisjoint(marked) and ("constants" in self.supposed or self.spreads):
             looks = {_look(text) for text in found & marked}
             found = frozenset(text for text in found if text in marked or _look(text) in looks and not self.spreads)
@@ -179,38 +174,33 @@ class Cast:
     def _followers(self) -> dict[str, set[str]]:
         """In du/dx with no formula for u, u is some function of x."""
         found: dict[str, set[str]] = {}
-        for node in (node for node in self.nodes if isinstance(node, t.Derivative)):
-            for by in filter(None, map(name_of, node.variables)):
-                for text in (
-                    t.free_names(node.body) - self.counts.keys() if by.text not in t.free_names(node.body) else ()
-                ):
-                    found.setdefault(text, set()).add(by.text)
+        derivatives = [node for node in self.nodes if isinstance(node, t.Derivative)]
         # The variables of a Jacobian are independent of each other.
-        taken = (by for node in self.nodes if isinstance(node, t.Derivative) for by in node.variables)
-        variables = t.free_names(t.Listing(tuple(taken))) if t.Array in self.kinds else ()
-        return {text: by for text, by in found.items() if text not in variables}
+        apart = free(*(by for node in derivatives for by in node.variables if t.Array in self.kinds))
+        for node in derivatives:
+            for by in {name.text for name in map(name_of, node.variables) if name} - free(node.body):
+                for text in free(node.body) - self.counts.keys() - apart:
+                    found.setdefault(text, set()).add(by)
+        return found
 
     def _needs(self, node: Formula) -> frozenset[str]:
         """The names whose values this one's depends on."""
         if isinstance(node, Name):
             spread = self.spreads.get(node.text)
-            stated = t.Listing(tuple(filter(None, (spread.mean, spread.variance))) if spread else ())
-            return t.free_names(stated) | {node.text, *self.follows.get(node.text, ())}
+            stated = filter(None, (spread.mean, spread.variance)) if spread else ()
+            return free(*stated) | {node.text, *self.follows.get(node.text, ())}
         inner = frozenset().union(*map(self.needs, node.children()))
-        if isinstance(node, t.Moment):
-            return inner - self.random | t.free_names(t.Listing(node.given))
-        return inner
+        return inner - self.random | free(*node.given) if isinstance(node, t.Moment) else inner
 
     @cached_property
     def measures(self) -> dict[Formula, str]:
         """One model's densities go by several letters. Two letters for the same variables are two models."""
-        densities = [node for node in self.nodes if isinstance(node, t.Apply) and is_density(node)]
         first: dict[tuple[Formula, ...], str] = {}
         apart = {"q", "r"}
-        for node in densities:
+        for node in self.densities:
             if first.setdefault((*node.arguments, *node.given), text := measure_of(node)) != text:
                 apart.add(text)
-        return {node.function: text if (text := measure_of(node)) in apart else "" for node in densities}
+        return {node.function: text if (text := measure_of(node)) in apart else "" for node in self.densities}
 
 
 def measure_of(density: t.Apply) -> str:
@@ -222,10 +212,6 @@ def is_density(node: t.Apply) -> bool:
     name = name_of(node)
     is_marked = name is not None and letter(name) == "f" and name.text[2:3].isupper()  # f_X
     return is_probability(node) or is_marked or (family(node) is not None and bool(node.given))
-
-
-def _subject(condition: Formula) -> Formula:
-    return condition.sides[0] if isinstance(condition, Relation) else condition
 
 
 def _look(text: str) -> tuple[bool, bool]:

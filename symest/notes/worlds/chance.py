@@ -16,7 +16,7 @@ from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
 from ..meaning.densities import family
-from ..names import estimated, name_of
+from ..names import COMPLEMENT, estimated, name_of
 from . import arithmetic as a
 from .arithmetic import Rough
 from .cast import Spread, measure_of
@@ -31,11 +31,9 @@ Weights = Sequence[float]  # one for each class
 class Chance:
     def __init__(self, world: World) -> None:
         self.world, self.cast = world, world.cast
-        self.prior: Weights = (
-            (1.0,)
-            if {"independent", "factorised"} & self.cast.supposed.keys() or world.style == "apart"
-            else (1 / 3, 2 / 3)
-        )
+        is_apart = {"independent", "factorised"} & self.cast.supposed.keys() or world.style == "apart"
+        self.prior: Weights = (1.0,) if is_apart else (1 / 3, 2 / 3)
+        self._chances: dict[Hashable, Weights] = {}
         self._totals: dict[Hashable, Weights] = {}
         self._standards: dict[Key, tuple[Rough, Rough]] = {}
 
@@ -51,6 +49,8 @@ class Chance:
 
     def chances(self, measure: str, key: Key, value: Rough) -> Weights:
         """Of this value in each class. It is smooth in the value, so that densities can be differentiated."""
+        if known := self._chances.get(tag := (measure, key, *a.entries(value))):
+            return known
         label = measure, estimated(Name(key[0])).text.lower(), key[1]
 
         def weights(x: Rough) -> list[float]:
@@ -58,7 +58,7 @@ class Chance:
 
         if label not in self._totals:
             self._totals[label] = [sum(column) for column in zip(*map(weights, self.outcomes(key)))]
-        return [weight / total for weight, total in zip(weights(value), self._totals[label])]
+        return self._chances.setdefault(tag, [x / total for x, total in zip(weights(value), self._totals[label])])
 
     def density(self, node: t.Apply, frame: Frame) -> float:
         if family(node):  # its parameters are no variables of the joint distribution
@@ -76,8 +76,12 @@ class Chance:
     def _weights(self, measure: str, values: dict[Key, Rough]) -> Weights:
         weights = self.prior
         for key, value in values.items():
-            is_event = key[0].startswith("?event")
-            chances = self._event(measure, *value) if is_event else self.chances(measure, key, value)
+            if key[0].startswith("?event"):
+                chances = self._event(measure, *value)
+            elif key[0] == COMPLEMENT.text:
+                chances = [1 - chance for chance in self.chances(measure, *value)]
+            else:
+                chances = self.chances(measure, key, value)
             weights = [weight * chance for weight, chance in zip(weights, chances)]
         return weights
 
@@ -94,9 +98,7 @@ class Chance:
             weight = self.world.function((measure, "event", k))
             tie = 0.0 if "continuous" in self.cast.supposed else weight(gap * gap) / 4
             shares = {-1: math.exp(-gap / 3) * weight(gap), 0: tie, 1: math.exp(gap / 3) * weight(-gap)}
-            found.append(
-                sum(share for side, share in shares.items() if ORDER[signs[0]](side, 0)) / sum(shares.values())
-            )
+            found.append(sum(shares[side] for side in shares if ORDER[signs[0]](side, 0)) / sum(shares.values()))
         return found
 
     def _variates(self, parts: Sequence[Formula], of: t.Apply | None, frame: Frame) -> Iterator[tuple[Key, Rough]]:
@@ -104,6 +106,9 @@ class Chance:
         label = measure_of(of).partition("_")[2] if of and len(parts) == 1 else ""
         for place, part in enumerate(part for part in parts if part != t.DOTS):
             subject = value = part
+            if isinstance(part, t.Apply) and part.function == COMPLEMENT:
+                yield (COMPLEMENT.text, (place + (of is None) / 2,)), next(self._variates(part.arguments, None, frame))
+                continue
             if isinstance(part, t.Relation) and (self.cast.has_events or len(part.sides) > 2):
                 sides = [math.fsum(a.entries(side)) for side in self.world.arguments(part.sides, frame)]
                 yield (f"?event {place} {of is None}", ()), (part.signs, sides)
@@ -122,13 +127,12 @@ class Chance:
             first = t.Mul((first, t.Transpose(last)))
         held: dict[Key, Rough] = {}
         for condition in node.given:
-            subject = condition.sides[0] if isinstance(condition, t.Relation) else condition
+            subject, *value = condition.sides if isinstance(condition, t.Relation) else [condition]
+            subject = subject.base if isinstance(subject, t.Pow) and not value else subject  # given σ²
             if isinstance(subject, Name | t.Index) and getattr(condition, "signs", ("=",)) == ("=",):
                 key = self.world.key(subject, frame)
-                held[key] = self.world.value(
-                    condition.sides[1] if isinstance(condition, t.Relation) else subject, frame
-                )
-                frame = frame.bind(key, held[key]) if isinstance(condition, t.Relation) else frame
+                held[key] = self.world.value(value[0] if value else subject, frame)
+                frame = frame.bind(key, held[key]) if value else frame
             elif condition != t.DOTS:
                 raise Unevaluable("an expectation is conditional on an event")
         weights = self._weights("", held)

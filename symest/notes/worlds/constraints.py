@@ -26,9 +26,7 @@ def impose(world: World) -> None:
 
     before = world.effort.spent
     gap = residual()
-    ranges = {
-        slot: cast.range(slot[0][0], len(slot[0][1])) for slot in world.drawn if not slot[0][0].startswith("ones")
-    }
+    ranges = {(key, salt): cast.range(key[0], len(key[1])) for key, salt in world.drawn if key[0][:4] != "ones"}
     start = {slot: world.drawn[slot] for slot, allowed in ranges.items() if not (allowed.integer or allowed.values)}
     symmetric = {slot for slot, x in start.items() if a.is_matrix(x) and x.shape == x.T.shape and (x == x.T).all()}
     point = [x for value in start.values() for x in a.entries(value)]

@@ -18,16 +18,7 @@ class Frame:
     Under a `close` one, small differences matter, and none is taken for zero.
     """
 
-    __slots__ = ("close", "inner", "key", "known", "names", "outer", "value")
-
-    def __init__(
-        self,
-        outer: Frame | None = None,
-        key: Key | None = None,
-        value: Rough = (),
-        names: frozenset[str] = frozenset(),
-        close: bool = False,
-    ) -> None:
+    def __init__(self, outer: Frame | None, key: Key | None, value: Rough, names: frozenset[str], close: bool) -> None:
         self.outer, self.key, self.value, self.names, self.close = outer, key, value, names, close
         self.known: dict[Formula, Rough] = {}
         self.inner: dict[Hashable, Frame] = {}

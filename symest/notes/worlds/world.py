@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache, partial, reduce
 from random import Random
 from typing import Any
 
@@ -14,7 +15,7 @@ from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
-from ..names import CONSTANT, name_of
+from ..names import CONSTANT, bound_by, free, name_of, parts
 from . import arithmetic as a
 from . import calculus, draws
 from .arithmetic import Rough
@@ -25,7 +26,7 @@ from .frames import Frame, Key
 NO_VALUE = "a side has no real value at the points tried"
 TOO_LONG = "it takes too much work to evaluate"
 MAX_WORK = 20_000  # nodes, for one value
-_function = lru_cache(maxsize=4096)(a.arbitrary_function)
+_function = lru_cache(maxsize=4096)(lambda label, seed: a.arbitrary_function(f"{label} {seed}"))
 
 
 @dataclass
@@ -51,7 +52,7 @@ class World:
 
     def forget(self, close: bool = False) -> None:
         """All that was worked out from the drawn values."""
-        self.root = Frame(close=close)
+        self.root = Frame(None, None, (), frozenset(), close)
         self.__dict__.pop("chance", None)
 
     @cached_property
@@ -69,7 +70,7 @@ class World:
         return self.drawn[key, salt]
 
     def function(self, label: Hashable) -> Callable[..., float]:
-        return _function(f"{label} {self.seed}")
+        return _function(label, self.seed)
 
     def weight(self, label: Hashable, x: Rough) -> float:
         if self.is_simple and t.Derivative not in self.cast.kinds:
@@ -123,7 +124,7 @@ class World:
         cast = self.cast
         if isinstance(node, t.Index) and not isinstance(node.base, Name):
             return a.entry(self.value(node.base, frame), self.each(node.indices, frame))
-        if cast.is_identity(node):
+        if node in cast.identities:
             return self._identity(shapes.identity_size(node), frame)
         key = text, indices = self.key(node, frame)
         if indices and cast.is_entry(text, len(indices)):
@@ -162,21 +163,21 @@ class World:
 
     def arguments(self, nodes: Sequence[Formula], frame: Frame) -> list[Rough]:
         """The values in a list of arguments, whatever else is written there."""
-        parts = [node.sides[-1] if isinstance(node, t.Relation) else node for node in nodes if node != t.DOTS]
+        values = [node.sides[-1] if isinstance(node, t.Relation) else node for node in nodes if node != t.DOTS]
         return [
-            self.function("list")(*self.arguments(part.items, frame))
-            if isinstance(part, t.Listing)
-            else self.value(part, frame)
-            for part in parts
+            self.function("list")(*self.arguments(x.items, frame)) if isinstance(x, t.Listing) else self.value(x, frame)
+            for x in values
         ]
 
     def _apply(self, node: t.Apply, frame: Frame) -> Rough:
         name, first = name_of(node) or CONSTANT, node.arguments[0]
         if is_density(node):
             return self.chance.density(node, frame)
-        if isinstance(first, t.Apply) and (inner := name_of(first)) and len(first.arguments) == 1:  # noqa: SIM102
-            if name == inner.accented("inverse") or inner == name.accented("inverse"):
-                return self.value(first.arguments[0], frame)
+        if name.text == "delta" and t.Integral in self.cast.kinds:
+            raise Unevaluable("Dirac's δ is not worked out")
+        inner = name_of(first) if isinstance(first, t.Apply) and len(first.arguments) == 1 else None
+        if inner and (name == inner.accented("inverse") or inner == name.accented("inverse")):
+            return self.value(first.children()[1], frame)
         values = self.arguments((*getattr(node.function, "indices", ()), *node.arguments, *node.given), frame)
         label = self.rank(name.text)
         if (found := shapes.key(node)) and self.cast.shape(found, 0):
@@ -189,7 +190,7 @@ class World:
             raise Unevaluable("a relation stands where a quantity should")
         if isinstance(node, t.Listing) and t.DOTS not in node.items:
             return a.blocks([[item] for item in self.each(node.items, frame)])
-        bound = t.free_names(t.Listing(getattr(node, "variables", ())))
+        bound = free(*getattr(node, "variables", ()))
         return self.function(repr(node))(*self.each(list(map(Name, sorted(t.free_names(node) - bound))), frame))
 
     def _call(self, node: t.Call, frame: Frame) -> Rough:
@@ -200,10 +201,12 @@ class World:
         return result / math.log(self.value(base, frame)) if base else result
 
     def _over(self, node: t.Fold | t.Integral | t.Between | t.Limit, frame: Frame, close: bool) -> calculus.Function:
-        return lambda x: self.value(node.body, frame.bind((node.variable.text, ()), x, close))
+        key = self.key(bound_by(node), frame)
+        return lambda x: self.value(node.body, frame.bind(key, x, close))
 
     def _fold(self, node: t.Fold, frame: Frame) -> Rough:
-        term, key, is_worked = self._over(node, frame, False), (node.variable.text, ()), "worked" in self.cast.supposed
+        term, key = self._over(node, frame, False), self.key(bound_by(node), frame)
+        is_worked = "worked" in self.cast.supposed
         if ranges.is_over_outcomes(node):
             if not isinstance(node.low, t.Number):
                 raise Unevaluable("the range of a sum is not understood")
@@ -215,10 +218,8 @@ class World:
             if high - low > MAX_WORK and (is_worked or math.isfinite(high - low)):
                 raise Unevaluable(TOO_LONG)
             # Until it is worked out, a series stops early: two that agree term by term are equal.
-            first, last = (
-                int(end if math.isfinite(end) else math.copysign(6 + self.seed % 3, end)) for end in (low, high)
-            )
-            span = list(map(float, range(first, last + 1)))
+            ends = [end if math.isfinite(end) else math.copysign(6 + self.seed % 3, end) for end in (low, high)]
+            span = list(map(float, range(int(ends[0]), int(ends[1]) + 1)))
         terms = [term(k) for k in span if not node.where or self.holds(node.where, frame.bind(key, k))]
         if node.operator in ("max", "min"):
             return a.call(node.operator, terms * 2 or [math.nan] * 2)
@@ -226,20 +227,20 @@ class World:
 
     def _integral(self, node: t.Integral, frame: Frame) -> Rough:
         """Unless it is `worked` out, it is a sum over a few random points: what holds for any such sum holds for it."""
-        text, is_worked = node.variable.text, "worked" in self.cast.supposed
+        key = text, indices = self.key(bound_by(node), frame)
+        is_worked = "worked" in self.cast.supposed
         f, allowed = self._over(node, frame, is_worked), self.cast.symbols.range(text)
         allowed = allowed if allowed and not allowed.values else ranges.of_integration(node)
         ends = (node.low or allowed.low or -t.INFINITY, node.high or allowed.high or t.INFINITY)
         is_whole = not node.low or node.high == t.INFINITY and not t.free_names(node.low)
         if text in self.cast.variates and is_whole or not (is_worked or node.low):
-            return self.total([f(x) for x in self.chance.outcomes((text, ()))], frame)
-        if self.cast.shape(text, 0):
+            return self.total([f(x) for x in self.chance.outcomes(key)], frame)
+        if self.cast.shape(text, len(indices)):
             raise Unevaluable("an integral over vectors is not worked out")
         low, high = map(a.number, self.each(ends, frame))
         if is_worked:
             return calculus.integral(f, low, high)
-        depth = sum(isinstance(part, t.Integral) for part in node.body.walk())
-        random = Random(f"{self.seed} {depth}")
+        random = Random(f"{self.seed} {len(list(parts(t.Integral, node.body)))}")
         share, weight = random.random(), random.uniform(0.5, 1.5)
         if math.isfinite(high - low):
             return a.times(high - low, f(low + (high - low) * share))
@@ -268,15 +269,11 @@ class World:
         if len(earlier) > 1:
             raise Unevaluable("a derivative of the third order is not worked out")
         key = text, indices = self.key(variable, frame)
+        moved: calculus.Function = operator.pos
         if indices and self.cast.is_entry(text, len(indices)) and a.is_matrix(whole := self.value(Name(text), frame)):
-            at = a.place(whole, indices)
-            return calculus.slope(
-                lambda x: self.value(body, frame.bind((text, ()), calculus.moved(whole, at, x), True)),
-                float(whole[at]),
-                not frame.close,
-            )
+            key, moved = (text, ()), partial(calculus.moved, whole, a.place(whole, indices))
         x = self.value(variable, frame)
-        return calculus.derivative(lambda x: self.value(body, frame.bind(key, x, True)), x, not frame.close)
+        return calculus.derivative(lambda x: self.value(body, frame.bind(key, moved(x), True)), x, not frame.close)
 
     def _cases(self, node: t.Cases, frame: Frame) -> Rough:
         for value, condition in node.cases:
