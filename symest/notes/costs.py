@@ -99,6 +99,7 @@ TABLE = {
     "on the left": Row("slip", 0.3),
     "short": Row("slip", 1.5),  # a short formula may be one edit from another by chance
     "long": Row("slip", -1.7),
+    "neighbours": Row("slip", -1.5),  # the mended row also equals the next one
     "other letters": Row("slip", 1.5),  # the edit puts one letter for another, which may be equal to it
     "may vanish": Row("slip", 3.3),
     "inside": Row("slip", 6.0),  # a function with no formula, which may have any symmetry

@@ -5,9 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
+import symest
 from symest import checker
 from symest.cli import main
-from symest.notes.check import check_file, check_text
+from symest.notes.check import check_text
 
 SLIP = r"\[ \sq{a + b} = a^2 + ab + b^2 \]"
 MAIN = (
@@ -27,14 +28,14 @@ def book(folder, reads, chapter=SLIP):
     "reads", [r"\input ch/one", r"\import{ch/}{one}", r"\subimport{ch}{one.tex}", r"\include{ch/one}"]
 )
 def test_each_way_to_read_a_chapter(tmp_path, reads):
-    report = check_file(book(tmp_path, reads))
+    report = symest.check(book(tmp_path, reads))
     assert [finding.file for finding in report.wrong] == [str(tmp_path / "ch" / "one.tex")] and not report.unread
 
 
 def test_an_imported_chapter_reads_files_beside_itself(tmp_path):
     path = book(tmp_path, r"\import{ch/}{one}", r"\input{two}")
     (tmp_path / "ch" / "two.tex").write_text(SLIP)
-    assert len(check_file(path).wrong) == 1
+    assert len(symest.check(path).wrong) == 1
 
 
 def test_a_missing_chapter_is_reported(tmp_path, capsys):
@@ -53,7 +54,7 @@ def test_a_folder_reports_each_error_once(tmp_path, capsys):
 )
 def test_a_chapter_alone_has_the_macros_of_its_main_file(tmp_path, reads, first):
     book(tmp_path, reads, f"{first}\n{SLIP}")
-    assert [(finding.line, finding.verdict) for finding in check_file(tmp_path / "ch" / "one.tex").findings] == [
+    assert [(finding.line, finding.verdict) for finding in symest.check(tmp_path / "ch" / "one.tex").findings] == [
         (2, "wrong")
     ]
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from symest.notes.check import check_file, check_formula, check_text
+import symest
+from symest.notes.check import check_formula, check_text
 
 TRUE = [
     r"\log 2\pi = \log 2 + \log \pi",
@@ -80,14 +81,14 @@ def test_macros_come_from_input_files_and_local_packages(tmp_path):
     (tmp_path / "mine.sty").write_text(r"\newcommand{\sq}[1]{\left(#1\right)^2}")
     (tmp_path / "part.tex").write_text("\\input{main}\n\\[ \\sq{a + b} = a^2 + ab + b^2 \\]")
     (tmp_path / "main.tex").write_text(r"\usepackage{amsmath,mine} \input{part} \input{absent}")
-    (finding,) = check_file(tmp_path / "main.tex").findings
+    (finding,) = symest.check(tmp_path / "main.tex").findings
     assert (finding.verdict, finding.line, finding.file) == ("wrong", 2, str(tmp_path / "part.tex"))
 
 
 def test_input_reads_only_tex_sources(tmp_path):
     (tmp_path / "private.txt").write_text(f"$${SLIP}$$")
     (tmp_path / "main.tex").write_text(r"\input{private.txt}")
-    assert check_file(tmp_path / "main.tex").findings == ()
+    assert symest.check(tmp_path / "main.tex").findings == ()
 
 
 @pytest.mark.parametrize(("ending", "comment"), [(".md", "<!-- symest: {} -->"), (".tex", "% symest: {}")])

@@ -16,7 +16,7 @@ from . import doubts
 from .correction import corrected
 from .search import Explanation, Search
 from .step import Step
-from .trial import Question, Trial
+from .trial import Trial
 from .witness import witness
 
 _FAILURES = {
@@ -44,10 +44,8 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
     rivals = [] if is_anchored else takewhile(lambda other: other.cost < slip.cost + RIVAL, search)
     edits = {one.on_left: one for one in reversed([slip, *rivals]) if one.mended is not None}
     right, left = edits.get(False), None if is_anchored else edits.get(True)
-    if right and left and not _agrees_with_next(step, right):
-        mends = [
-            f"{text} on the {'left' if one.on_left else 'right'}" for one in (left, right) if (text := _text(step, one))
-        ]
+    if right and left and not doubts.agrees_with_next(step, right):
+        mends = [f"{x} on the {side}" for side, x in (("left", _text(step, left)), ("right", _text(step, right))) if x]
         either = f": it would hold with {', or with '.join(mends)}" * bool(mends)
         return replace(finding, reason=f"{reason}; either row may have slipped{either}")
     if left and not right:
@@ -64,15 +62,6 @@ def suspected(step: Step, slip: Explanation, unsaid: str) -> Finding:
 
 def _would_hold(step: Step, slip: Explanation) -> str:
     return f"; it would hold with {text}" + " on the left" * slip.on_left if (text := _text(step, slip)) else ""
-
-
-def _agrees_with_next(step: Step, slip: Explanation) -> bool:
-    """Whether the mended row equals the row after it, so that it alone disagreed with both its neighbours."""
-    following = step.line.members[step.place + 1 : step.place + 2]
-    if not following or following[0].formula is None or following[0].sign != "=" or slip.mended is None:
-        return False
-    question = Question(slip.mended, "=", following[0].formula, step.scope)
-    return Trial(question, slip.trial.unfolding, step.effort).outcome == "holds"
 
 
 def _text(step: Step, slip: Explanation) -> str:
@@ -94,9 +83,7 @@ def source_of(trial: Trial) -> str:
     premise = trial.question.premise
     assert premise is not None
     if premise.line is trial.question.scope.line:
-        return "the first-order condition of the " + (
-            "posterior" if contains(premise.relation, t.Call) else "likelihood"
-        )
+        return f"the first-order condition of the {'posterior' if contains(premise.relation, t.Call) else 'likelihood'}"
     return f"the equation on line {premise.line.members[-1].number}"
 
 

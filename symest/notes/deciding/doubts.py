@@ -32,8 +32,9 @@ def is_worth_trying(trial: Trial) -> bool:
     left, right = trial.sides
     if trial.question.premise:
         return True
-    if trial.question.sense[0] in "<>" and contains(left + right, t.Apply, t.Optimum):
-        return False  # which side is larger for a made-up function says nothing
+    made_up = (call for call in parts(t.Apply, left, right) if not is_density(call) or contains(call, t.Relation))
+    if trial.question.sense[0] in "<>" and (any(made_up) or contains(left + right, t.Optimum)):
+        return False  # which side is larger for a made-up function or event says nothing
     for bare, other in ((left, right), (right, left)):
         is_free = isinstance(bare, Name | t.Index) or isinstance(bare, t.Apply) and not is_density(bare)
         is_free &= not any(isinstance(part, t.Apply) for part in bare.children())  # f(f⁻¹(x)) is x
@@ -180,12 +181,21 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
         yield "may vanish"
     else:
         yield from ("other letters" * is_other, "long" * (size(written) > LONG))
+    yield "neighbours" * agrees_with_next(step, slip)
     earlier, premise = restated(trial), question.premise
     is_copy = bool(earlier and earlier.source and without_hats(slip.mended) == without_hats(earlier.body))
     is_copy |= bool(premise and slip.mended in premise.relation.sides and not step.line.statement.implied)
     is_elsewhere = any(m.line and m.line.section is not step.line.section for m in trial.unfolding.meanings)
     is_copy |= slip.slip == "negation" and step.place == 1 and is_elsewhere  # a loss, for a log-likelihood
     yield "variant" * (is_copy and not step.line.claimed and not cues.summarises(step.line.section.title))
+
+
+def agrees_with_next(step: Step, slip: Explanation) -> bool:
+    """Whether the mended row equals the row after it, so that it alone disagreed with both its neighbours."""
+    following = step.line.members[step.place + 1 : step.place + 2]
+    if slip.on_left or slip.mended is None or not following or not following[0].formula or following[0].sign != "=":
+        return False
+    return slip.trial.asking(left=slip.mended, sense="=", right=following[0].formula, premise=None).outcome == "holds"
 
 
 def _letters(texts: frozenset[str]) -> set[str]:
@@ -205,6 +215,8 @@ def _is_open(step: Step, trial: Trial) -> bool:
     weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
     is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
     is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying
+    ours, theirs = (set(names.letters(side)) for side in (trial.question.left, trial.question.right))
+    is_uneven |= all(lone - trial.unfolding.chosen.keys() for lone in (ours - theirs, theirs - ours))
     return is_lost or is_uneven or any(fold.high == names.UNKNOWN_SIZE for fold in folds)
 
 

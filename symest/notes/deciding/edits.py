@@ -50,13 +50,11 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
 
 def _cancels_itself(formula: Formula) -> bool:
     """`a - a` wipes out a whole term and `a/a` a whole factor, which is no small edit."""
-    for node in formula.walk():
-        match node:
-            case t.Add((first, t.Neg(second))) if first == second:
-                return True
-            case t.Div(t.Mul(above), t.Mul(below)) if any(size(factor) > 2 and factor in below for factor in above):
-                return True
-    return False
+    differences = (total.terms[1:] == (t.Neg(total.terms[0]),) for total in parts(t.Add, formula))
+    quotients = ([getattr(side, "factors", ()) for side in quotient.children()] for quotient in parts(t.Div, formula))
+    return any(differences) or any(
+        size(factor) > 2 and factor in below for above, below in quotients for factor in above
+    )
 
 
 def _anywhere(node: Formula, rule: Rule) -> Iterator[Formula]:
@@ -203,10 +201,9 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
         terms += [sign(t.mul(2, *symbols)) for sign in (_tidied, t.Neg)]
     for term in list(dict.fromkeys(terms))[:12]:
         yield term if formula == t.number(0) else t.add(formula, term)
-    factors = [factor for node in other.walk() if isinstance(node, t.Mul) for factor in node.factors]
+    factors = [factor for product in parts(t.Mul, other) for factor in product.factors]
     factors = list(dict.fromkeys([*symbols[:8], *(f for f in factors if 2 < size(f) < 12)]))
     factors = sorted(factors, key=lambda factor: factor in formula.walk())[:14]
-
     has_order = contains(other, t.Transpose)
 
     def scaled(factor: Formula, node: Formula) -> Iterator[Formula]:

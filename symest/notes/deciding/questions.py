@@ -13,7 +13,7 @@ from ..meaning import densities
 from ..meaning.definitions import is_head
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
-from ..meaning.unfolding import atoms
+from ..meaning.unfolding import atoms, terms
 from ..names import CONSTANT, estimated, is_estimate, is_numeric, letters, name_of, parts, without_hats
 from ..reading import cues
 from .step import Step
@@ -55,7 +55,7 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield from _laws(step, asked, right) if isinstance(right, t.Apply) else ()
     elif found := list(_objectives(asked, left, right)):
         yield from found
-    elif isinstance(left, t.Integral) and not left.low and left.variable.text in t.free_names(right):
+    elif isinstance(left, t.Integral) and not left.low and left.variable in terms(right):
         yield replace(asked, left=left.body, sense="primitive", unknown=left.variable)
     elif step.sign == "propto":
         yield from _up_to("factor", step, asked)
@@ -144,7 +144,9 @@ def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Ques
 
 def _customs(step: Step, plain: Question) -> Iterator[Question]:
     left, right = plain.left, plain.right
-    twins = {name: Name(name.text.swapcase()) for name in letters(right) if name not in letters(left)}
+    twins = {
+        name: Name(name.text[:-1] + name.text[-1].swapcase()) for name in letters(right) if name not in letters(left)
+    }
     known = atoms(left).union(*(atoms(m.body) for node in left.walk() for m in step.scope.meanings(node)[:1]))
     if twins := {name: twin for name, twin in twins.items() if twin.text in known and name.text not in known}:
         yield replace(_also(plain, "capital"), right=t.substitute(right, twins))
@@ -182,14 +184,12 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
     name = name_of(unknown) if unknown else None
     is_marked = name is not None and is_estimate(name)
     for premise in reversed(page.equations[-40:]):
-        if premise.line.position < line.position and (is_marked or page.displays_between(premise.line, line) < 4):
+        gap = page.displays_between(premise.line, line)
+        if premise.line.position < line.position and (is_marked or gap < 4):
             is_cued = cues.seeks_stationary_point(page.words_since(premise.line, line)) or line.statement.implied
-            is_next = not page.displays_between(premise.line, line) and (
-                line.statement.implied or premise.line in page.solved
-            )
-            if (is_next or not premise.defines) and (
-                not premise.tacit or is_marked or is_cued or ZERO in line.formulas
-            ):
+            goes_on = (line.statement.implied or premise.line in page.solved) and not gap
+            is_meant = not premise.tacit or is_marked or is_cued or ZERO in line.formulas
+            if is_meant and (goes_on or not premise.defines):
                 yield premise
     if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
         parameter = without_hats(unknown)

@@ -30,6 +30,7 @@ FAR, NEAR = 5, 2  # sides that differ in more things than these are not equal; a
 SMALL = 120  # nodes, up to which suppositions are also tried with every definition written out
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
 RARE = ("factor", "operator", "order", "offset", "symbol", "stray part", "lost part")
+Task = partial[Any]
 _OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
 
 
@@ -42,9 +43,6 @@ class Explanation:
     slip: str = ""
     mended: Formula | None = None
     on_left: bool = False
-
-
-Task = partial[Any]
 
 
 class Search:
@@ -143,7 +141,8 @@ class Search:
         for other in suppositions(bases[0]) if supposes else ():
             self._add(other.cost, partial(self._try, other))
             is_stated = all(change.row.kind == "reading" for change in other.supposed)
-            self._add_slips(other, (*COMMON, *RARE[:1] * is_stated))
+            if is_stated or other.supposed[-1].name != "centred":  # under which too much is 0
+                self._add_slips(other, (*COMMON, *RARE[:1] * is_stated))
 
     def _add_slips(self, trial: Trial, kinds: tuple[str, ...]) -> None:
         limit = doubts.doubt(self.step, trial)[0] + MARGIN - trial.cost_under_a_slip
@@ -191,12 +190,9 @@ class Search:
             if effort.spent > self._budget:
                 self.is_complete = False
                 break
-            if (
-                new == (question.right if on_left else question.left)
-                and self.step.place == 1
-                and self.step.sign != "sim"
-            ):
+            sides = (new, question.right) if on_left else (question.left, new)
+            if sides[0] == sides[1] and self.step.place == 1 and self.step.sign != "sim":
                 continue  # nobody starts with a = a
-            if trial.mended_by(*((new, question.right) if on_left else (question.left, new))):
+            if trial.test(trial.unfolded(sides[0]), trial.unfolded(sides[1]), is_edit=True) == "holds":
                 return [new]
         return []

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import cached_property
 
 from ...formula import tree as t
 from ...formula.tree import Formula
@@ -21,11 +20,7 @@ class Step:
         self.page, self.line, self.place = page, line, place
         self.left, self.right = line.members[place - 1], line.members[place]
         self.sign = self.right.sign
-        self.effort = Effort()
-
-    @cached_property
-    def scope(self) -> Scope:
-        return Scope(self.page, self.line)
+        self.scope, self.effort = Scope(page, line), Effort()
 
     @property
     def said(self) -> str:

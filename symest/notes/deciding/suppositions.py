@@ -11,7 +11,7 @@ from ..meaning import densities, ranges
 from ..meaning.definitions import is_head
 from ..meaning.shapes import ONE
 from ..meaning.unfolding import atoms
-from ..names import contains, estimated, is_estimate, is_numeric, letters, parts
+from ..names import contains, estimated, free, is_estimate, is_numeric, letters, parts
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
@@ -106,13 +106,11 @@ def _totals(nodes: list[Formula]) -> list[t.Relation]:
 
 def _spreads(trial: Trial) -> Iterator[Spread]:
     """The means and variances that the page gives: by a normal law, by a formula, or in words."""
-    scope, random = trial.question.scope, trial.cast.random
+    scope, random, arities = trial.question.scope, trial.cast.random, trial.cast.arities
     if any(isinstance(node, t.Moment) and node.given for node in trial.cast.nodes):
         return
-    for name in (
-        name for name in letters(*trial.sides) if name.text in random and trial.cast.arities.get(name.text, 0) < 2
-    ):
-        head: Formula = name[_INDEX] if name.text in trial.cast.arities else name
+    for name in (name for name in letters(*trial.sides) if name.text in random and arities.get(name.text, 0) < 2):
+        head: Formula = name[_INDEX] if name.text in arities else name
         mean, variance = ((m := scope.stated(t.Moment(operator, (head,)))) and m.body for operator in ("E", "Var"))
         law = next(scope.laws(name, exactly=True), None)
         is_normal = law and densities.family(law.family) in ("Normal", "MultivariateNormal")
@@ -124,8 +122,6 @@ def _spreads(trial: Trial) -> Iterator[Spread]:
         elif len(random) == 1 and not name.text.startswith(("hat:", "bar:")):
             mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
         moments = (part and trial.unfolding(part) for part in (mean, variance))
-        stated = [
-            m if m and name.text not in t.free_names(m) and not contains(m, t.Integral) else None for m in moments
-        ]
+        stated = [m if m and name.text not in free(m) and not contains(m, t.Integral) else None for m in moments]
         if any(stated):
             yield Spread(head, *stated)

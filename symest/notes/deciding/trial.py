@@ -149,7 +149,7 @@ class Trial:
         equations = [relation.map(self.unfolding) for relation in stated]
         self.effort.spent += CASTING * sum(map(size, [*self.sides, *equations]))
         supposed = {change.name: change.subject for change in self.changes}
-        return Cast(self.posed(*self.sides), self.question.scope.symbols, supposed, equations, self.spreads)
+        return Cast(self.posed(*self.sides), self.question.scope, supposed, equations, self.spreads)
 
     def world(self, seed: int, style: str = "generic", move: int = 0) -> World | None:
         """None if it does not meet the page's conditions. With `move`, the varying names have other values."""
@@ -169,22 +169,16 @@ class Trial:
             return "void"  # the definitions have made an identity of the equation, which anything satisfies
         return found
 
-    def mended_by(self, left: Formula, right: Formula) -> bool:
-        return self.test(self.unfolded(left), self.unfolded(right), is_edit=True) == "holds"
-
     def unfolded(self, edited: Formula) -> Formula:
         """An edit inside a call that was written out, as in a density's argument, is written out in the same way."""
         chosen = self.unfolding.chosen
+        calls = {term.function: meaning for term, meaning in chosen.items() if isinstance(term, t.Apply)}
         more: dict[Formula, Meaning] = {}
-        for term in terms(edited) if self._calls else ():
-            if isinstance(term, t.Apply) and term not in chosen and (old := self._calls.get(term.function)):
+        for term in terms(edited) if calls else ():
+            if isinstance(term, t.Apply) and term not in chosen and (old := calls.get(term.function)):
                 alike = (m for m in self.question.scope.meanings(term) if (m.line, m.basis) == (old.line, old.basis))
                 more.update(zip([term], alike))
         return (Unfolding({**chosen, **more}) if more else self.unfolding)(edited)
-
-    @cached_property
-    def _calls(self) -> dict[Formula, Meaning]:
-        return {term.function: m for term, m in self.unfolding.chosen.items() if isinstance(term, t.Apply)}
 
     def test(self, left: Formula, right: Formula, is_edit: bool = False) -> Outcome:
         """An edit is tried first in the world that refuted the step, and must have a value there."""
@@ -202,12 +196,8 @@ class Trial:
             except Undefined as error:
                 self.obstacle = self.obstacle if is_edit else str(error)
                 is_hopeless = not agreed and (self.effort.spent - start) * (8 if is_edit else 2) > MAX_WORK
-                if (
-                    isinstance(error, Unevaluable)
-                    or is_hopeless
-                    or is_edit
-                    and (seed == self._witness or seed > 6 and not agreed)
-                ):
+                is_hopeless |= is_edit and (seed == self._witness or seed > 6 and not agreed)
+                if is_hopeless or isinstance(error, Unevaluable):
                     return "void"
                 continue
             if found is None:

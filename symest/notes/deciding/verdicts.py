@@ -128,13 +128,13 @@ def _held(step: Step, trial: Trial) -> Finding:
 def _exactly(trial: Trial) -> bool | None:
     """Whether the judge's exact algebra shows it; False if that refutes numbers which agree on the machine."""
     cast, (left, right) = trial.cast, trial.posed(*trial.sides)
-    signs = {"=": "=", "digits": "=", "solves": "=", "primitive": "=", "factor": "propto", "term": "=", "either": "="}
     if left == right:
         return True
+    is_supposed = trial.supposed and "worked" not in cast.supposed
     if (
-        trial.sense not in signs
-        or trial.supposed
-        and "worked" not in cast.supposed
+        trial.sense[0] in "<>"
+        or trial.sense in ("alike", "roughly")
+        or is_supposed
         or cast.equations
         or cast.has_arrays
     ):
@@ -148,7 +148,10 @@ def _exactly(trial: Trial) -> bool | None:
     variables = {text: Variable(Name(text), cast.range(text, k), length=(None,) * k) for text, k in arities.items()}
     right = right + t.CONST if trial.sense in ("term", "either") else right
     varying = tuple(map(Name, trial.varying)) if trial.sense in ("factor", "term", "either") else ()
-    return proves(Comparison(left, signs[trial.sense], right, varying), Context(variables)) or None
+    return (
+        proves(Comparison(left, "propto" if trial.sense == "factor" else "=", right, varying), Context(variables))
+        or None
+    )
 
 
 def _why(trial: Trial) -> str:

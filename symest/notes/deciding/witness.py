@@ -19,6 +19,7 @@ from .trial import Trial
 
 Witness = tuple[dict[str, str], str]
 TRIES = 12
+_NO_VALUE = "not a real number"
 
 
 def witness(trial: Trial, left: str, right: str) -> Witness | None:
@@ -77,18 +78,13 @@ def _witnesses(trial: Trial, styles: tuple[str, ...], left: str, right: str) -> 
         sentence = f"{left} is {values[0]} and {right} is {values[1]}"
         if not right:
             worlds = filter(None, (trial.world(seed, style, move) for move in range(1, 2 + (trial.sense == "alike"))))
-            moves = [
-                listed(dict(pair for pair in _point(trial, w).items() if pair not in point.items())) for w in worlds
-            ]
+            moves = [listed({k: x for k, x in _point(trial, w).items() if x != point.get(k)}) for w in worlds]
             if trial.sense == "alike" and values[0] == values[1]:
                 yield point, f"from {listed(point)} to {moves[0]}, {left} is {values[0]}"
                 continue
             first, at = (f" up to {moves[0]}", "up to") if moves[1:] else ("", "at")
             sentence = f"{left} is {values[0]}{first}, but {at} {moves[-1]} it is {values[1]}"
         yield point, f"at {listed(point)} {sentence}" if point else sentence
-
-
-_NO_VALUE = "not a real number"
 
 
 def _value(world: World, side: Formula) -> str:

@@ -43,7 +43,7 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         yield from _means(scope, node, name)
     elif names.is_estimate(name):
         bare = without_hats(node)
-        for other in reversed(scope.page.glossary.estimates.near(key(bare), scope.line)):
+        for other in reversed(scope.page.glossary.estimates.get(key(bare), [])):
             is_labelled = name.text in (name_of(other.head) or name).text and other.head != node
             if is_labelled and other.line.position < scope.line.position and type(other.head) is type(node):
                 yield usual(other.head, "")  # θ̂ for the θ̂_MLE above
@@ -58,8 +58,6 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         first, second = (Name(data)[_INDEX] - Name(data).accented("bar") for data in label.lower())
         total = t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0])
         yield usual(total, "the usual sums of squares", "guess")
-    elif name.text == "delta" and isinstance(node, t.Index) and len(node.indices) == 2:
-        yield usual(t.call("indicator", t.Relation(node.indices, ("=",))), "Kronecker's δ", "guess")
     elif name == names.UNKNOWN_SIZE:
         yield from (usual(high, "") for low, high in scope.spans("i") if low == t.number(1))
 
@@ -97,6 +95,11 @@ def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
         yield usual(t.call("exp", -(first**2) / 2) / t.call("sqrt", 2 * t.PI), "the standard normal density", "guess")
     if name.text == "B" and len(node.given) == 2:
         yield usual(t.call("incbeta", first, *node.given), "the incomplete Beta function")
+    spreads = [t.Moment("Var", (part,), node.given) for part in node.arguments]
+    if name.text.lower() in ("v", "sd", "cor", "corr") and any(text[0].isupper() for text in t.free_names(first)):
+        deviation = t.call("sqrt", t.mul(*spreads))
+        correlation = t.Moment("Cov", node.arguments, node.given) / deviation
+        yield usual({"v": spreads[0], "sd": deviation}.get(name.text.lower(), correlation), f"the usual {name.text}")
     if name.text == "logit" and count == 1:
         yield usual(t.call("log", first / (1 - first)), "the usual logit")
     if name.text.lower() in ("bias", "mse") and isinstance(first, Name) and names.is_estimate(first):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate, takewhile
+from operator import or_
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -12,8 +13,6 @@ from ...frozen import frozen
 from ..names import is_numeric, name_of, without_hats
 from ..reading.document import Line, Member
 from . import densities
-
-REACH = 40  # the definitions of one term that are kept in view, on each side of a line
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,15 +78,19 @@ def _definitions(line: Line) -> Iterator[Definition]:
     members = line.members
     for k, member in enumerate(members):
         head = member.formula
-        if head is None or not (is_head(head) or (k == 0 and _is_worth_keeping(head))):
+        # Later lines may replace the left of a constraint, such as `Σ y_j = n`, by its right.
+        is_constrained = (
+            k == 0 and isinstance(head, t.Fold | t.Mul | t.Integral | t.Call | t.Pow) and not is_numeric(head)
+        )
+        if head is None or not (is_head(head) or is_constrained):
             continue
-        following = list(_equal_run(members[k + 1 :]))
+        run = list(takewhile(lambda other: other.sign in ("=", ":=", "propto"), members[k + 1 :]))
+        following = list(zip(run, accumulate((other.sign == "propto" for other in run), or_)))
         preceding = [(members[k - 1], member.sign == "propto")] if k and member.sign in ("=", ":=", "propto") else []
         bodies = [(m, loose, False) for m, loose in reversed(following)] + [(m, loose, True) for m, loose in preceding]
         bodies.sort(key=lambda body: body[0].formula is None or is_numeric(body[0].formula))
         for body, loose, backward in bodies:
-            is_imposed = body.formula == t.number(0) and isinstance(head, t.Derivative | t.At)
-            if body.formula is not None and not (is_imposed or _is_list(body.formula) or _is_signature(head, body)):
+            if _says_what_it_is(head, body):
                 yield Definition(head, body, line, loose, backward=backward)
                 for inner, undone in _unwrapped(head):
                     if not (loose and "exp" in undone or backward and isinstance(body.formula, t.Apply)):
@@ -109,27 +112,13 @@ def _unwrapped(head: Formula, undone: tuple[str, ...] = ()) -> Iterator[tuple[Fo
     yield from _unwrapped(inner, undone)
 
 
-def _is_signature(head: Formula, body: Member) -> bool:
-    """`Φ = Φ(x)` says only what Φ depends on."""
-    return any(isinstance(reading, t.Apply) and reading.function == head for reading in body.readings)
-
-
-def _is_list(formula: Formula) -> bool:
-    return isinstance(formula, t.Listing) and (t.DOTS in formula.items or formula.brackets in ("", "{}"))
-
-
-def _is_worth_keeping(formula: Formula) -> bool:
-    """The left of a constraint such as `Σ y_j = n`, which later lines may replace by its right."""
-    return isinstance(formula, t.Fold | t.Mul | t.Integral | t.Call | t.Pow) and not is_numeric(formula)
-
-
-def _equal_run(members: list[Member]) -> Iterator[tuple[Member, bool]]:
-    loose = False
-    for member in members:
-        if member.sign not in ("=", ":=", "propto"):
-            return
-        loose |= member.sign == "propto"
-        yield member, loose
+def _says_what_it_is(head: Formula, body: Member) -> bool:
+    """A derivative that is set to zero does not, nor a list of values, nor `Φ = Φ(x)`."""
+    formula = body.formula
+    if formula is None or formula == t.number(0) and isinstance(head, t.Derivative | t.At):
+        return False
+    is_list = isinstance(formula, t.Listing) and (t.DOTS in formula.items or formula.brackets in ("", "{}"))
+    return not is_list and all(getattr(reading, "function", None) != head for reading in body.readings)
 
 
 @frozen
@@ -148,19 +137,12 @@ def variate_of(listed: tuple[Formula, ...]) -> Formula:
     return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
 
 
-class Entries(dict[Hashable, list[Definition]]):
-    def near(self, wanted: Hashable, line: Line) -> list[Definition]:
-        """Only those round the line, so that a long book costs no more for each page than a short one."""
-        found = self.get(wanted, [])
-        here = bisect_left(found, line.position, key=lambda definition: definition.line.position)
-        return found[max(here - REACH, 0) : here + REACH]
-
-
 class Glossary:
     """Every definition on the page, and every law. `estimates` files `θ̂ = …` under θ."""
 
     def __init__(self, lines: list[Line]) -> None:
-        self.entries, self.estimates = Entries(), Entries()
+        self.entries: dict[Hashable, list[Definition]] = {}
+        self.estimates: dict[Hashable, list[Definition]] = {}
         self.laws: list[Law] = []
         for line in lines:
             for definition in _definitions(line):

@@ -54,30 +54,28 @@ def parts(call: t.Apply) -> tuple[Formula | None, tuple[Formula, ...]]:
     return None, call.arguments + call.given
 
 
-def formulas(
-    name: str, variate: Formula, arguments: Sequence[Formula], size: Formula, vector: bool
-) -> Iterator[Formula]:
-    """`size` is the number of categories, for the families that have them."""
+def formulas(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Formula]:
+    """The density at `x`. `size` is the number of categories, for the families that have them."""
     if name == "Multinomial":
-        if len(arguments) == 2 and isinstance(variate, Name) and isinstance(arguments[1], Name):
-            cell = arguments[1][_ENTRY] ** variate[_ENTRY] / t.call("factorial", variate[_ENTRY])
+        if len(arguments) == 2 and isinstance(x, Name) and isinstance(arguments[1], Name):
+            cell = arguments[1][_ENTRY] ** x[_ENTRY] / t.call("factorial", x[_ENTRY])
             yield t.call("factorial", arguments[0]) * t.Fold("prod", cell, _ENTRY, t.number(1), size)
         return
     found = FAMILIES["MultivariateNormal" if name == "Normal" and vector else name]
     arguments = [argument.sides[-1] if isinstance(argument, t.Relation) else argument for argument in arguments]
     if len(arguments) != len(found.arguments) or not found.density or not arguments:
         return
-    if name in ("Dirichlet", "Categorical") and not all(isinstance(part, Name) for part in (variate, *arguments)):
+    if name in ("Dirichlet", "Categorical") and not all(isinstance(part, Name) for part in (x, *arguments)):
         return
     size = t.call("rank", arguments[-1]) if found.name == "MultivariateNormal" else size
     orders = [arguments, arguments[::-1]] if name in ("Binomial", "Pareto", "Weibull") else [arguments]
     for order in orders:
         for form in found.forms:
             with suppress(ModelError):  # arguments that the family cannot have
-                law = distribution(found.name, variate, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
+                law = distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
                 yield from filter(None, [law.density])
     if name == "Geometric":
-        yield (1 - arguments[0]) ** (variate - 1) * arguments[0]
+        yield (1 - arguments[0]) ** (x - 1) * arguments[0]
 
 
 def average(density: Formula, variate: Name, support: Range) -> Average:
@@ -91,9 +89,7 @@ def averages(law: t.Apply, variate: Name) -> Iterator[Average]:
     name, arguments = family(law) or "", law.arguments + law.given
     own = {"Uniform": Range(arguments[0], arguments[-1]), "Binomial": integers(0, arguments[0]), "Normal": Range()}
     if support := (_SUPPORTS | own | {"Bernoulli": integers(0, 1), "Geometric": None}).get(name):
-        yield from (
-            average(density, variate, support) for density in formulas(name, variate, arguments, variate, False)
-        )
+        yield from (average(one, variate, support) for one in formulas(name, variate, arguments, variate, False))
 
 
 def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:

@@ -8,21 +8,18 @@ from dataclasses import dataclass, field
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name
-from ..names import letter, name_of
+from ..names import contains, letter, name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
-from .shapes import ONE, Misfit, Typing, key, units
+from .shapes import ONE, Misfit, Sizes, Typing, key, units
 
 MAX_CHANGES = 12
 MAX_WORK = 6_000  # nodes given a shape, over all the changes
 
 
-def _factors(formula: Formula) -> Iterator[Formula]:
-    if isinstance(formula, t.Mul | t.Neg | t.Add):
-        for child in formula.children():
-            yield from _factors(child)
-    else:
-        yield formula
+def _factors(formula: Formula) -> list[Formula]:
+    is_compound = isinstance(formula, t.Mul | t.Neg | t.Add)
+    return [factor for child in formula.children() for factor in _factors(child)] if is_compound else [formula]
 
 
 @dataclass
@@ -36,18 +33,14 @@ class Evidence:
     local: set[str] = field(default_factory=set)  # the arrays for which this very section gives evidence
 
     def shows_arrays(self, formulas: Iterable[Formula]) -> bool:
-        return any(
-            isinstance(node, t.Transpose | t.Array)
-            or (isinstance(node, t.Call) and node.function in ("tr", "det", "norm", "rank"))
-            or key(node) in self.local
-            or (isinstance(node, Name) and node.bold)
-            for formula in formulas
-            for node in _outside_calls(formula)
-        )
+        nodes = list(_outside_calls(*formulas))
+        is_typed = any(isinstance(node, t.Call) and node.function in ("tr", "det", "norm", "rank") for node in nodes)
+        is_declared = any(key(node) in self.local or isinstance(node, Name) and node.bold for node in nodes)
+        return is_typed or is_declared or any(isinstance(node, t.Transpose | t.Array) for node in nodes)
 
     def guesses(self, formulas: Sequence[Formula]) -> dict[str, str]:
         guessed: dict[str, str] = {}
-        for node in (node for formula in formulas for node in _outside_calls(formula)):
+        for node in _outside_calls(*formulas):
             for part, kind in _hints(node):
                 if found := key(part):
                     guessed[found] = kind if kind == "scalar" else guessed.get(found, kind)
@@ -58,11 +51,10 @@ class Evidence:
         return guessed
 
 
-def _outside_calls(formula: Formula) -> Iterator[Formula]:
-    yield formula
-    if not isinstance(formula, t.Apply):
-        for child in formula.children():
-            yield from _outside_calls(child)
+def _outside_calls(*formulas: Formula) -> Iterator[Formula]:
+    for formula in formulas:
+        yield formula
+        yield from () if isinstance(formula, t.Apply) else _outside_calls(*formula.children())
 
 
 def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
@@ -78,19 +70,15 @@ def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
         case t.Call("norm", (body,)):
             yield from ((term, "vector") for term in _factors(body) if not isinstance(body, t.Mul) and _is_small(term))
         case t.Fold(high=scalar) | t.Div(denominator=scalar) | t.Call("gamma" | "log" | "factorial", (scalar,)):
-            yield from ((part, "scalar") for part in _factors(scalar) if not _has_transpose(scalar))
+            yield from ((part, "scalar") for part in _factors(scalar) if not contains(scalar, t.Transpose, t.Call))
         case t.Pow(base, exponent):
-            yield from ((part, "scalar") for part in exponent.walk() if not _has_transpose(exponent))
+            yield from ((part, "scalar") for part in exponent.walk() if not contains(exponent, t.Transpose, t.Call))
             if _is_small(base):
                 yield base, "scalar"
         case t.Mul(factors):
             for left, right in zip(factors, factors[1:]):
                 if isinstance(left, t.Transpose) and _is_small(right) and right is factors[-1]:
                     yield right, "vector"
-
-
-def _has_transpose(formula: Formula) -> bool:
-    return any(isinstance(node, t.Transpose | t.Call) for node in formula.walk())
 
 
 def _is_small(node: Formula) -> bool:
@@ -104,14 +92,12 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
             if typing := _repaired(sides, guessed, sizes):
                 return typing
-        if any(isinstance(node, t.Transpose) for side in sides for node in side.walk()):
+        if any(parts(t.Transpose, *sides)):
             return None
     return Typing({}, {})
 
 
-def _tried(
-    sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Mapping[str, tuple[Formula, Formula]]
-) -> tuple[Typing, tuple[Formula, ...]]:
+def _tried(sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Sizes) -> tuple[Typing, tuple[Formula, ...]]:
     typing = Typing(kinds, sizes)
     try:
         typing.alike(sides)
@@ -120,9 +106,7 @@ def _tried(
     return typing, ()
 
 
-def _repaired(
-    sides: Sequence[Formula], kinds: dict[str, str], sizes: Mapping[str, tuple[Formula, Formula]]
-) -> Typing | None:
+def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes) -> Typing | None:
     typing, misfits = _tried(sides, kinds, sizes)
     settled, work = set(sizes), 0
     for _ in range(MAX_CHANGES):
@@ -162,15 +146,15 @@ def gather(section: Section, earlier: Evidence | None) -> Evidence:
     own = Evidence()
     for previous, line in zip([None, *section.lines], section.lines):
         _note_declarations(own, line, previous)
-    nodes = [node for line in section.lines for formula in line.formulas for node in formula.walk()]
-    own.transposed = {found for node in nodes if isinstance(node, t.Transpose) and (found := key(node.body))}
+    transposes = parts(t.Transpose, *(formula for line in section.lines for formula in line.formulas))
+    own.transposed = {found for node in transposes if (found := key(node.body))}
     own.local = {*own.kinds, *own.transposed}
     if earlier:
         own.kinds, own.sizes = earlier.kinds | own.kinds, earlier.sizes | own.sizes
         own.symmetric |= earlier.symmetric
     equations = [[left, right] for line in section.lines for left, sign, right in line.links() if sign in ("=", ":=")]
     known = [[side for side in sides if not isinstance(side, t.Apply | t.Listing)] for sides in equations]
-    for sides in sorted(known, key=lambda sides: -sum(isinstance(n, t.Transpose) for s in sides for n in s.walk())):
+    for sides in sorted(known, key=lambda sides: -len(list(parts(t.Transpose, *sides)))):
         if own.shows_arrays(sides) and (typing := infer(sides, own)):
             arrays = {found: kind for found, kind in typing.kinds.items() if kind not in ("scalar", "row")}
             arrays = {found: kind for found, kind in arrays.items() if own.kinds.get(found) != "matrix"}

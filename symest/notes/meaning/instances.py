@@ -21,10 +21,9 @@ def shifted(index: Formula, by: int) -> Formula:
 
 def _offset(index: Formula) -> tuple[Formula, int]:
     match index:
-        case t.Add((base, t.Number(value))):
-            return shifted(base, 0) if not isinstance(base, t.Add) else _offset(base)[0], _offset(base)[1] + int(value)
-        case t.Add((base, t.Neg(t.Number(value)))):
-            return _offset(base)[0], _offset(base)[1] - int(value)
+        case t.Add((first, t.Number(value) | t.Neg(t.Number(value)) as last)):
+            base, offset = _offset(first)
+            return base, offset + int(-value if isinstance(last, t.Neg) else value)
     return index, 0
 
 
@@ -68,9 +67,7 @@ def matched(head: Formula, node: Formula, body: Formula) -> dict[Formula, Formul
         case t.Apply(), Name():
             return None if is_probability(head) or node.text in t.free_names(body) else {}
         case Name(), t.Apply() if not is_probability(node) and all(map(name_of, node.arguments)):
-            return {
-                estimated(part): part for part in node.arguments if isinstance(part, Name) and names.is_estimate(part)
-            }
+            return {estimated(x): x for x in node.arguments if isinstance(x, Name) and names.is_estimate(x)}
     return None
 
 

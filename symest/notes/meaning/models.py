@@ -58,7 +58,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
         yield from _of_a_sample(scope, node, subject)
     if len(node.arguments) != 1 or name is None or (isinstance(event, t.Relation) and event.signs != ("=",)):
         return
-    laws = list(islice(scope.laws(name), 4))
+    laws = list(islice(scope.laws(names.estimated(name)), 4))
     has_rivals = len(laws) > 1 and laws[0].line.statement.passage is laws[1].line.statement.passage
     for law in () if has_rivals else laws:
         stated = free(*law.given)
@@ -79,9 +79,8 @@ def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meanin
         is_drawn = any(isinstance(law.variate, t.Index) for law in scope.laws(member.base))
         if is_drawn or scope.line.section.says("independent"):
             one = t.Apply(node.function, (t.Index(last.base, (_INDEX,)),), node.given)
-            yield Meaning(
-                t.Fold("prod", one, _INDEX, t.number(1), last.indices[0]), cost("model"), basis="independence"
-            )
+            product = t.Fold("prod", one, _INDEX, t.number(1), last.indices[0])
+            yield Meaning(product, cost("model"), basis="independence")
 
 
 def _sampled(scope: Scope, density: Meaning, index: Name, data: Name) -> Meaning:
@@ -183,7 +182,7 @@ def _averages(scope: Scope, name: Name, given: tuple[Formula, ...]) -> Iterator[
             yield partial(_weighted, prior, weight), "Bayes' rule"
     for variate, density in () if laws or given else _densities(scope, frozenset()):
         if density.source and name.text in free(density.source.head) | {getattr(variate, "text", "").upper()}:
-            stated = scope.symbols.range(getattr(variate, "text", ""))
+            stated = scope.range(getattr(variate, "text", ""))
             is_mass = any(parts(t.Relation, density.source.head))
             usual = [integers(0), integers(1)] if is_mass else [POSITIVE, REALS]
             for support in [stated] if stated else usual * (density.source.line.section is scope.line.section):

@@ -11,9 +11,10 @@ from ...formula.context import Variable
 from ...formula.tree import Formula, Relation
 from ..names import is_numeric, name_of
 from ..reading.document import Line, Member, Section
-from . import evidence, symbols
+from . import evidence
 from .definitions import Glossary, is_head
 from .ranges import Ranges
+from .symbols import Symbols, symbols_of
 
 ZERO = t.number(0)
 
@@ -39,13 +40,13 @@ class Page:
         self.verified: set[Member] = set()
         self.slipped: set[Member] = set()
         self.solved: set[Line] = set()  # the rows that follow from an equation, or were meant to
-        self.roles: dict[Section, symbols.Roles] = {}
+        self.symbols: dict[Section, Symbols] = {}
         is_display = (len(line.members) > 1 and not (line.inline or line.statement.aside) for line in lines)
         self._displays = [0, *accumulate(is_display)]
-        shapes, roles = evidence.starting(starting), None
+        shapes, known = evidence.starting(starting), None
         for section in dict.fromkeys(line.section for line in lines):
             shapes = evidence.gather(section, shapes)
-            roles = self.roles[section] = symbols.roles(section, shapes, roles)
+            known = self.symbols[section] = symbols_of(section, shapes, known)
 
     def conclude(self, line: Line) -> None:
         """Keeps what the line says as an equation, unless it is an identity or only names something."""

@@ -70,14 +70,10 @@ def _ranges(line: Line) -> dict[str, Range]:
                 found |= dict.fromkeys(subjects(subject.arguments[0]), Range(t.Neg(end), end))
             for name in subjects(subject) if not isinstance(subject, t.Pow) else ():
                 known = found.get(name, REALS)
-                found[name] = replace(known, high=end) if sign[0] == "<" else replace(known, low=end)
-    return {name: _tightened(allowed) for name, allowed in found.items()}
-
-
-def _tightened(allowed: Range) -> Range:
-    """`θ < 1` is said of a letter that is taken to be positive."""
-    positive_end = isinstance(allowed.high, t.Number | t.Div) and allowed.high != t.number(0)
-    return replace(allowed, low=t.number(0)) if allowed.low is None and positive_end else allowed
+                is_positive = isinstance(end, t.Number | t.Div) and end != UNIT.low  # as `θ < 1` takes θ to be
+                low = known.low or (UNIT.low if is_positive else None)
+                found[name] = replace(known, low=low, high=end) if sign[0] == "<" else replace(known, low=end)
+    return found
 
 
 def _set(formula: Formula, sign: str) -> Range | None:

@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import islice
 
 from ...formula import tree as t
+from ...formula.context import Range
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
@@ -19,10 +20,10 @@ from ..reading.reader import readings
 from ..reading.tokens import Unreadable
 from . import conventions
 from .definitions import Definition, Law, Meaning, is_head, key
+from .densities import family
 from .instances import instantiated, matched
 from .page import Page
 from .shapes import is_identity
-from .symbols import Symbols
 
 MAX_MEANINGS = 6
 NEAR = 8  # displays
@@ -33,7 +34,9 @@ class Scope:
 
     def __init__(self, page: Page, line: Line, solving: Line | None = None) -> None:
         self.page, self.line, self.solving = page, line, solving
-        self.symbols = Symbols(line, page.roles[line.section], page.ranges)
+        self.symbols = page.symbols[line.section]
+        # The letters that the step integrates over have no one value in it, and are the value of nothing.
+        self._integrated = {integral.variable for integral in names.parts(t.Integral, *line.formulas)}
         self._known: dict[Formula, list[Meaning]] = {}
 
     def meanings(self, node: Formula) -> list[Meaning]:
@@ -55,6 +58,9 @@ class Scope:
 
     def stated(self, node: Formula) -> Meaning | None:
         return next((meaning for meaning in self.meanings(node) if meaning.source), None)
+
+    def range(self, text: str) -> Range | None:
+        return self.page.ranges.declared(Name(text), self.line)
 
     def laws(self, name: Name, exactly: bool = False) -> Iterator[Law]:
         """Those stated earlier, the latest first. `x` is a value of `X`, unless `exactly`."""
@@ -87,19 +93,10 @@ class Scope:
             is_open = cues.explains(other.sentence) or (is_open and not cues.ends_sentence(other.prose))
             if not (is_open or is_beside or other.inline) or self.page.displays_between(line, other) > NEAR // 2:
                 break
-            if (
-                is_open
-                or other.statement in line.statement.conditions
-                or is_beside
-                and is_head(line.members[0].formula)
-            ):
+            is_appended = other.statement in line.statement.conditions or is_beside and is_head(line.members[0].formula)
+            if is_open or is_appended:
                 found.add(other)
         return found
-
-    @cached_property
-    def _integrated(self) -> set[Formula]:
-        """The letters that the step integrates over. They have no one value in it, and are the value of nothing."""
-        return {integral.variable for integral in names.parts(t.Integral, *self.line.formulas)}
 
     def _costs(self, definition: Definition, node: Formula) -> list[str] | None:
         """The rows of the table that apply to using it here; None if it is not in force."""
@@ -130,10 +127,10 @@ class Scope:
         ]
 
     def _stated(self, node: Formula) -> Iterator[Meaning]:
-        line, glossary = self.line, self.page.glossary
-        entries = glossary.entries.near(key(node), line)
+        glossary = self.page.glossary
+        entries = glossary.entries.get(key(node), [])
         if self.solving and isinstance(node, Name | t.Index):
-            entries = glossary.estimates.near(key(without_hats(node)), line)
+            entries = glossary.estimates.get(key(without_hats(node)), [])
         found = [(d, rows) for d in entries if (rows := self._costs(d, node)) is not None]
         if isinstance(node, Name) and any(not d.backward and not d.inner for d, _ in found):
             found = [(d, rows) for d, rows in found if not d.backward]  # `… = S` is a claim, once S has a formula
@@ -150,7 +147,7 @@ class Scope:
                 if any(definition.backward or isinstance(old, Name) and "_" in old.text for old in labels):
                     continue  # `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)
                 body = instantiated(body, actuals)
-                body = t.Mul((names.CONSTANT, body)) if definition.loose else body
+                body = t.Mul((names.CONSTANT, body)) if definition.loose and not family(body) else body
                 for undo in definition.inner:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)
                 is_value = names.is_numeric(body)

@@ -16,6 +16,7 @@ from ..names import estimated, name_of
 
 Dimension = Formula | str  # a size that the page gives, or a label for one that it does not
 Shape = tuple[Dimension, Dimension] | None  # None for a number
+Sizes = Mapping[str, tuple[Formula, Formula]]
 ONE = t.number(1)
 _IDENTITY = re.compile(r"(bb:)?I(_[a-zA-Z\d]{1,3})?")
 
@@ -52,7 +53,7 @@ class Misfit(Exception):
 class Typing:
     """The shapes in some formulas, under one choice of kinds. Sizes that must agree are joined as they are met."""
 
-    def __init__(self, kinds: Mapping[str, str], sizes: Mapping[str, tuple[Formula, Formula]]) -> None:
+    def __init__(self, kinds: Mapping[str, str], sizes: Sizes) -> None:
         self.kinds, self.sizes = kinds, sizes
         self.joined: dict[Dimension, Dimension] = {}
         self.ends: dict[Formula, Formula] = {}  # where each index stops

@@ -6,17 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...formula import tree as t
-from ...formula.context import Range
-from ...formula.tree import Formula, Name, Relation
+from ...formula.tree import Formula
 from ..names import contains, name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
 from .evidence import Evidence
-from .ranges import Ranges, probabilities, whole_numbers
+from .ranges import probabilities, whole_numbers
 
 
 @dataclass
-class Roles:
+class Symbols:
     """`worded` has the mean and the variance that the prose gives, as in "with mean μ"."""
 
     evidence: Evidence
@@ -26,8 +25,8 @@ class Roles:
     worded: dict[str, Formula] = field(default_factory=dict)
 
 
-def roles(section: Section, evidence: Evidence, earlier: Roles | None) -> Roles:
-    found = Roles(evidence, set(earlier.random) if earlier else set())
+def symbols_of(section: Section, evidence: Evidence, earlier: Symbols | None) -> Symbols:
+    found = Symbols(evidence, set(earlier.random) if earlier else set())
     for line in section.lines:
         found.random.update(_random(line))
         if any(contains(side, t.Moment) for side in line.formulas):
@@ -52,15 +51,3 @@ def _random(line: Line) -> Iterator[str]:
 
 def outside_moments(formula: Formula) -> Formula:
     return t.number(1) if isinstance(formula, t.Moment) else formula.map(outside_moments)
-
-
-class Symbols:
-    """The section's symbols as they stand on one line."""
-
-    def __init__(self, line: Line, roles: Roles, ranges: Ranges) -> None:
-        self.line, self._ranges, self.evidence, self.worded = line, ranges, roles.evidence, roles.worded
-        self.random, self.constant, self.chances = roles.random, roles.constant, roles.chances
-        self.orders: list[Relation] = ranges.orders(line)
-
-    def range(self, text: str) -> Range | None:
-        return self._ranges.declared(Name(text), self.line)

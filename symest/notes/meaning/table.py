@@ -27,7 +27,7 @@ def table(page: Page) -> Iterator[Symbol]:
 
 
 def _meaning(page: Page, line: Line, name: Name) -> str:
-    roles, text = page.roles[line.section], estimated(name).text
+    roles, text = page.symbols[line.section], estimated(name).text
     use = next(node for node in parts(Formula, *line.formulas) if name_of(node) == name and not isinstance(node, t.Pow))
     kind = roles.evidence.kinds.get(text + "[]" * len(getattr(use, "indices", ())), "vector" if name.bold else "number")
     kind = "whole number" if name.text in whole_numbers(line.formulas) else "number" if kind == "scalar" else kind
@@ -36,7 +36,7 @@ def _meaning(page: Page, line: Line, name: Name) -> str:
     words = [uses.get(type(use), f"a {kind}")]
     if (allowed := page.ranges.declared(name, line)) and (relation := allowed.relation(name)):
         words.append(f"with {spoken(relation)}")
-    defined = page.glossary.entries.near(key(use), line)
+    defined = page.glossary.entries.get(key(use), [])
     earlier = [one for one in defined if one.line.position <= line.position and not one.backward]
     words += [f"given on line {definition.line.members[0].number}" for definition in earlier[-1:]]
     return ", ".join(words).replace("matrixs", "matrices")

@@ -130,12 +130,8 @@ def variations(
     scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula], met: list[Formula]
 ) -> Iterator[Unfolding]:
     """With another meaning, or none, for one term at a time."""
-    options = [
-        (meaning.cost + place / 4, rank, term)
-        for place, term in enumerate(met)
-        for rank, meaning in enumerate([*scope.meanings(term), scope.meanings(term)[0]])
-        if rank
-    ]
+    choices = {term: [*scope.meanings(term)[1:], scope.meanings(term)[0]] for term in met}  # the last is to keep it
+    options = [(m.cost + k / 4, rank, term) for k, term in enumerate(met) for rank, m in enumerate(choices[term], 1)]
     for _, rank, term in sorted(options, key=lambda option: option[0])[:MAX_VARIATIONS]:
         found = _grown(scope, left, right, kept, {term: rank}, is_numeric(left) or is_numeric(right))
         yield from (u for u in found if term in u.chosen or rank == len(scope.meanings(term)))

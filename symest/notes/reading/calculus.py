@@ -49,7 +49,7 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
     if first == start and cursor.peek() and not cursor.sees("+", "-"):  # as physicists write it
         body = reader.expression(cursor.until(cursor.term_end()))
     else:
-        body = reader.expression(_trimmed(row[start:first])) if first > start else t.number(1)
+        body = reader.expression(row[start : first - row[first - 1].marks("*", ",")]) if first > start else t.number(1)
     limits = [reader.expression(script) for script in (item.sub, item.sup) if script] if item.sub and item.sup else []
     if item.sub and not item.sup and spelling(item.sub) not in ("bbR", "Theta", spelling(row[k + 1 : k + 2])):
         region = Name(f"within {spelling(item.sub)}".replace("_", ""))
@@ -63,10 +63,6 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
             raise Unreadable("an integral is taken by something other than a variable")
         body = t.Integral(body, name, *limits)
     return body
-
-
-def _trimmed(row: Row) -> Row:
-    return row[:-1] if row[-1].marks("*", ",") else row
 
 
 def evaluated(reader: Reader, body: Formula, item: Item) -> Formula:

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
+from typing import NamedTuple
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ...frozen import frozen
+from ..names import parts
 from . import cues
 from .find import Passage
 from .items import Item, Row, spelling
@@ -113,8 +114,7 @@ class Line:
                 yield left.formula, right.sign, right.formula
 
 
-@frozen
-class _Placed:
+class _Placed(NamedTuple):
     statement: Statement
     prose: str
     section: tuple[int, int, str]  # its number, its topic and its title
@@ -195,7 +195,7 @@ def _members(statement: Statement, used: Usage) -> list[Member]:
             members.append(Member(side, [], str(error)))
         except RecursionError:
             members.append(Member(side, [], "it is nested too deeply"))
-        for node in members[-1].readings[0].walk() if members[-1].readings else ():
+        for node in parts(Formula, *members[-1].readings[:1]):
             match node:
                 case t.Integral(variable=by) | t.Derivative(variables=(Name() as by, *_)):
                     variable = by

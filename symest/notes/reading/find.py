@@ -57,9 +57,8 @@ def passages(text: str, ending: str, path: str) -> tuple[list[Passage], list[str
 def typed(text: str) -> Iterator[Passage]:
     """The maths of plain text: each run of a line that has a relation sign, and no word of prose."""
     prose = 0
-    for run in re.finditer(
-        r"[^\n]+", _WORD.sub(lambda word: word[0] if _is_maths(word) else "\n" * len(word[0]), text)
-    ):
+    without_prose = _WORD.sub(lambda word: word[0] if _is_maths(word) else "\n" * len(word[0]), text)
+    for run in re.finditer(r"[^\n]+", without_prose):
         found = re.fullmatch(r"(\s*(?:[-*•]\s|\(?\w[.)]\s|[,.:;])*\s*)(.*?)[\s,.:;]*", run[0])
         if found and re.search(r"[=<>≤≥≈∝~]", found[2]):
             start, line = run.start() + found.end(1), text.count("\n", 0, run.start()) + 1
@@ -70,14 +69,11 @@ def typed(text: str) -> Iterator[Passage]:
 
 def _is_maths(word: re.Match[str]) -> bool:
     """A word is prose unless it is a function or a letter's name, or touches an operator."""
-    text, before, after = word[0], word.string[word.start() - 1 : word.start()], word.string[word.end() :][:3]
+    start, end = word.span()
+    text, before, after = word[0], word.string[max(start - 3, 0) : start], word.string[end : end + 3]
     is_known = re.sub("(hat|bar)$", "", text) in (*lexicon.GREEK, *lexicon.WORDS, *lexicon.CONSTANTS, *"xyp")
-    is_operand = (
-        re.match(r"[(^_/*\[']|-?\w*=|\s*[=+*/]", after)
-        or before in tuple("(^_/*\\")
-        or re.search(r"[=+*/-]\s*$", word.string[max(word.start() - 3, 0) : word.start()])
-        and len(text) < 4
-    )
+    is_operand = re.match(r"[(^_/*\[']|-?\w*=|\s*[=+*/]", after) or before.endswith(tuple("(^_/*\\"))
+    is_operand = is_operand or len(text) < 4 and re.search(r"[=+*/-]\s*$", before)
     return text.isascii() and bool(is_known or is_operand) and text.lower() not in lexicon.CONNECTIVES
 
 
@@ -100,10 +96,6 @@ def _cells(text: str, path: str) -> Iterator[tuple[int, str]]:
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise FileError("this is not a Jupyter notebook; save it again from Jupyter", Place(path)) from error
     return ((number, source + "\n\n") for number, (kind, source) in enumerate(cells, 1) if kind == "markdown")
-
-
-def _blank(text: str) -> str:
-    return "\n" * text.count("\n") or " "
 
 
 def _balanced(text: str, start: int) -> int:
@@ -134,12 +126,17 @@ class _Scanner:
         position = prose = counted = 0
         while opener := _OPENER.search(text, position):
             position = opener.end()
-            if span := self.extent(text, opener):
-                kind, start, end, position = span
-                line, counted = line + text.count("\n", counted, start), start
-                off = [state for at, state in switches if at <= line][-1:] == ["off"]
-                yield Passage(kind, text[start:end], line, text[prose : opener.start()], file=file, switched_off=off)
-                prose = position
+            if opener["define"]:
+                position = _definition_end(text, opener)
+                passage, start = Passage("macro", text[opener.start() : position]), opener.start()
+            elif found := maths.opened_by(opener, markdown=self.in_markdown):
+                passage, start, position = Passage(found.kind, found.tex), found.inside, found.end
+            else:
+                continue
+            line, counted = line + text.count("\n", counted, start), start
+            off = [state for at, state in switches if at <= line][-1:] == ["off"]
+            yield replace(passage, line=line, before=text[prose : opener.start()], file=file, switched_off=off)
+            prose = position
         yield Passage("inline", "", before=text[prose:])
 
     def spelt_out(self, text: str) -> str:
@@ -149,18 +146,8 @@ class _Scanner:
         self.shorthands.update(re.findall(definition, text))
         if not self.shorthands:
             return text
-        text = re.sub(definition, lambda match: _blank(match[0]), text)
+        text = re.sub(definition, lambda match: "\n" * match[0].count("\n") or " ", text)
         return re.sub(r"\\\\|\\[a-zA-Z]+", lambda match: self.shorthands.get(match[0], match[0]), text)
-
-    def extent(
-        self, text: str, opener: re.Match[str]
-    ) -> tuple[Literal["display", "inline", "macro"], int, int, int] | None:
-        """The kind of passage that opens here, its start and end, and where the prose resumes."""
-        if opener["define"]:
-            end = _definition_end(text, opener)
-            return "macro", opener.start(), end, end
-        found = maths.opened_by(opener, markdown=self.in_markdown)
-        return (found.kind, found.inside, found.inside + len(found.tex), found.end) if found else None
 
 
 def _definition_end(text: str, opener: re.Match[str]) -> int:

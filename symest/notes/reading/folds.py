@@ -1,4 +1,4 @@
-"""Sums and products: their indices, their limits, and how far they reach."""
+"""Sums and products: their indices, their limits, how far they reach, and those written with dots."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ from .vocabulary import is_brackets, raised_slot, slots, unwrapped
 
 if TYPE_CHECKING:
     from .reader import Cursor, Reader
+
+Ends = set[tuple[Formula, Formula]]
 
 
 def _mentions(item: Item, index: str) -> bool:
@@ -110,3 +112,33 @@ def _usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tup
             return reader.expression(low), reader.expression(high)
     sizes = [size for size in "nNmT" if size in reader.usage.values and size != index.text and indexed]
     return t.number(1), Name(reader.choose("size", item, *sizes) if sizes else UNKNOWN_SIZE.text)
+
+
+def without_dots(operator: str, operands: list[Formula]) -> list[Formula]:
+    """`x_1 + … + x_n` as a sum."""
+    k = next((k for k, part in enumerate(operands) if t.DOTS in (part, getattr(part, "body", None))), None)
+    if k is None or len(operands) == 1:
+        return operands
+    ends: Ends = set()
+    index = Name("i'")
+    general = _general(operands[k - 1], operands[k + 1], index, ends) if 0 < k < len(operands) - 1 else None
+    if general is None or len(ends) != 1:
+        raise Unreadable("the dots leave the general term unclear")
+    folded = t.Fold(operator, general, index, *ends.pop())
+    return without_dots(operator, [*operands[: k - 1], folded, *operands[k + 2 :]])
+
+
+def _general(first: Formula, last: Formula, index: Name, ends: Ends, slot: bool = False) -> Formula | None:
+    """The term of which both are instances. They may differ only in subscripts and arguments."""
+    if first == last:
+        return first
+    if slot and isinstance(first, t.Number):
+        ends.add((first, last))
+        return index
+    ours, theirs = list(first.children()), list(last.children())
+    if not ours or len(ours) != len(theirs) or first.map(lambda _: index) != last.map(lambda _: index):
+        return None
+    slot = isinstance(first, t.Index | t.Apply | t.Relation)
+    children = [_general(a, b, index, ends, slot) for a, b in zip(ours, theirs)]
+    remaining = iter(children)
+    return None if None in children else first.map(lambda child: next(remaining) or child)

@@ -12,6 +12,7 @@ from .syntax import parse
 from .tokens import COMMENT, Macros, Unreadable
 
 _OPERATORS = ("+", "-", "*", "/")
+_QUALIFIES = re.compile(r"\b(for|if|when|where|with|given|s\.t|subject|si|para|donde|con)\b")
 
 
 @dataclass(eq=False)
@@ -82,7 +83,7 @@ class _Cutter:
             for clause in _clauses(row[label:]):
                 if isinstance(clause, Item):
                     implied |= clause.marks("implies")
-                    aside = clause.marks("for") or (aside and not implied) or _qualifies(clause)
+                    aside = (aside and not implied) or bool(_QUALIFIES.search(clause.text))
                     lead += f" {clause.text}" if clause.kind == "text" else ""
                     if clause.kind == "text" and not first and self.chain:
                         self.chain.sides[-1].remark += f" {clause.text}"
@@ -117,9 +118,8 @@ class _Cutter:
         is_set_in = first and len(row) > 1 and row[0].marks("&") and row[1].marks("gap")  # as by `&\quad`
         subtracts = clause[0].marks("-") and (not signed or len(chain.sides) == 1 or is_set_in)
         leads = clause[0].marks("+", "*", "/") or subtracts
-        if clause[0].kind != "sign" and not (
-            (same or not passage.before.strip()) and (hanging or leads) or (same and first and indented and not signed)
-        ):
+        runs_on = (same or not passage.before.strip()) and (hanging or leads)
+        if clause[0].kind != "sign" and not (runs_on or same and first and indented and not signed):
             return False
         opening, *rest = _sides(passage, clause)
         more = opening.items
@@ -140,10 +140,6 @@ def _hypothesis_label(row: Row) -> int:
     start = [k for k, item in enumerate(row[:6]) if not item.marks("&", "gap")][:2]
     is_label = len(start) == 2 and row[start[0]].text == "H" and row[start[0]].sub and row[start[1]].marks(":")
     return start[1] + 1 if is_label else 0
-
-
-def _qualifies(item: Item) -> bool:
-    return item.kind == "text" and bool(re.search(r"\b(for|if|when|where|with|given|s\.t|subject)\b", item.text))
 
 
 def _sides(passage: Passage, clause: Row) -> list[Side]:
@@ -177,7 +173,8 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
         if parts:
             yield from _listed(tuple(clause))
             clause = []
-            yield replace(item, kind="text", text=_words(item)) if item.kind == "group" else item
+            words = (inner.text for inside in rows_in((item,)) for inner in inside if inner.kind == "text")
+            yield replace(item, kind="text", text=" ".join(words)) if item.kind == "group" else item
         elif not item.marks("&", "gap"):
             clause.append(item)
     if len(clause) == 1 and clause[0].text == "( )" and any(item.kind == "sign" for item in clause[0].parts[0]):
@@ -190,10 +187,6 @@ def _is_remark(item: Item) -> bool:
     """Brackets round words, as in `(by independence)`."""
     inside = item.parts[0] if item.kind == "group" and item.text else ()
     return bool(inside) and (inside[0].marks("for") or inside[0].kind == "text")
-
-
-def _words(item: Item) -> str:
-    return " ".join(inner.text for row in rows_in((item,)) for inner in row if inner.kind == "text")
 
 
 def _listed(clause: Row) -> Iterator[Row]:

@@ -6,9 +6,9 @@ import re
 
 
 def _table(text: str) -> dict[str, str]:
-    """From lines `meaning: spelling spelling ...`."""
-    lines = (line.strip().split(": ", 1) for line in text.strip().split("\n"))
-    return {spelling: meaning for meaning, spellings in lines for spelling in spellings.split()}
+    """From lines `meaning: spelling spelling ...`; on a line with no meaning, each word stands for itself."""
+    lines = (line.strip().rpartition(": ") for line in text.strip().split("\n"))
+    return {spelling: meaning or spelling for meaning, _, spellings in lines for spelling in spellings.split()}
 
 
 def _words(text: str) -> frozenset[str]:
@@ -67,7 +67,7 @@ IGNORED = _words(r"""
 """)
 SIGNS = _table(r"""
     =: = ==
-    :=: := =: \coloneqq \eqqcolon \triangleq \equiv \doteq \defeq \coloneq \eqdef
+    :=: := \coloneqq \eqqcolon \triangleq \equiv \doteq \defeq \coloneq \eqdef =:
     !=: \ne \neq
     <: < \lt
     >: > \gt
@@ -81,18 +81,11 @@ SIGNS = _table(r"""
     other: \succeq \prec \preceq \lesssim \gtrsim \supset \supseteq \rightsquigarrow
 """)
 MARKS = _table(r"""
-    +: +
-    -: -
+    + - , ; . ! & \\
     *: * \cdot \times \ast \cdotp
     /: / \div
-    ,: ,
-    ;: ;
-    :: : \colon
-    .: .
-    !: !
+    :: \colon :
     %: \% %
-    &: &
-    \\: \\
     |: | \rvert
     ||: \|
     given: \mid
@@ -118,8 +111,7 @@ ACCENTS = _table("""
     bar: bar overline
     tilde: tilde widetilde
     check: check breve
-    dot: dot
-    ddot: ddot
+    dot ddot
 """)
 FONTS = _table("""
     bold: overrightarrow mathbf boldsymbol bm pmb vec bf underline symbf mathbfit bold
@@ -139,21 +131,11 @@ FOREIGN = _words("""
 """)
 FUNCTIONS = _table("""
     log: log ln Log
-    exp: exp
-    sqrt: sqrt
-    sin: sin
-    cos: cos
-    tan: tan
+    exp sqrt sin cos tan sinh cosh tanh erf diag rank
     arctan: arctan atan
-    sinh: sinh
-    cosh: cosh
-    tanh: tanh
-    erf: erf
     sign: sign sgn
     det: det Det
     tr: tr Tr trace Trace
-    diag: diag
-    rank: rank
     sigmoid: sigmoid expit
 """)
 MOMENTS = _table("""
@@ -180,6 +162,5 @@ def word_at(run: str) -> str:
         return run
     if prefix := re.match("log|ln|exp|arg", run):
         return prefix[0] if len(run) - prefix.end() < 4 else run
-    return (
-        run if re.fullmatch("[A-Za-z][a-z]{3,}", run) and re.search("[aeiou]", run[1:]) and "log" not in run else run[0]
-    )
+    is_word = re.fullmatch("[A-Za-z][a-z]{3,}", run) and re.search("[aeiou]", run[1:]) and "log" not in run
+    return run if is_word else run[0]

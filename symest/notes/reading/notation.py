@@ -9,7 +9,6 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import COMPLEMENT, integrated, is_numeric, is_probability, name_of, parts
 from . import calculus, folds, lexicon
-from .dots import without_dots
 from .items import Item, Row, spelling, split
 from .tokens import Unreadable
 from .vocabulary import is_brackets, stem, unwrapped
@@ -114,9 +113,8 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
     if name.text == "chi" and exponent == t.number(2):
         name, exponent = Name("ChiSquared"), None
     function = _STANDARD.get((name.text, len(arguments)))
-    function = (
-        "binomial" if name.text in ("C", "choose") and len(arguments) == 2 and is_numeric(*arguments) else function
-    )
+    if name.text in ("C", "choose") and len(arguments) == 2 and is_numeric(*arguments):
+        function = "binomial"
     if function == "gamma" and item.primes and not given:
         slope = t.At(t.Derivative(t.call(function, _DUMMY), (_DUMMY,) * item.primes), _DUMMY, arguments[0])
         return reader.power(slope, exponent)
@@ -222,7 +220,9 @@ def binomial(reader: Reader, item: Item) -> Formula:
     if len(below) == 1:
         return t.call("binomial", top, reader.expression(below[0]))
     counts = [reader.expression(part) for part in below]
-    factorials = without_dots("prod", [count if count == t.DOTS else t.call("factorial", count) for count in counts])
+    factorials = folds.without_dots(
+        "prod", [count if count == t.DOTS else t.call("factorial", count) for count in counts]
+    )
     return t.call("factorial", top) / t.mul(*factorials)
 
 

@@ -18,13 +18,14 @@ from ...formula.tree import Formula, Name
 from ..names import CONSTANT
 from . import lexicon, notation
 from .calculus import evaluated
-from .dots import without_dots
+from .folds import without_dots
 from .items import Item, Row, spelling, split
 from .tokens import Unreadable
 from .vocabulary import Usage, is_argument_list, is_brackets, is_shifted, raised_slot, slots, stem, unwrapped
 
 MAX_READINGS = 8
 MAX_DIGITS = 60
+_UNITS = ("bit", "bits", "nat", "nats")
 _FENCES = {r"\lvert \rvert": "abs", r"\lVert \rVert": "norm", r"\lfloor \rfloor": "floor", r"\lceil \rceil": "ceil"}
 
 Site = tuple[str, int]  # a kind of ambiguity, and where it is
@@ -99,7 +100,7 @@ class Reader:
         return distinct[min(self.choices.get((kind, item.start), 0), len(distinct) - 1)]
 
     def whole(self, row: Row) -> Formula:
-        if len(row) > 1 and row[-1].kind in ("word", "text") and row[-2].kind == "number" and _is_unit(row[-1]):
+        if len(row) > 1 and row[-1].kind in ("word", "text") and row[-2].kind == "number" and row[-1].text in _UNITS:
             row = row[:-1]
         parts = split(row, ",")
         return self.expression(row) if len(parts) == 1 else t.Listing(tuple(map(self.argument, parts)), "")
@@ -185,9 +186,7 @@ class Reader:
         if item.kind != "letter" or item.text not in self.vocabulary.sequences or brackets.text != "[ ]":
             return None
         inside = brackets.parts[0]
-        if not all(
-            p.marks("+", "-", "*", ",", "|", "given") or p.plain and p.kind in ("letter", "number") for p in inside
-        ):
+        if not all(p.marks("+", "-", ",", "|", "given") or p.plain and p.kind in ("letter", "number") for p in inside):
             return None
         name, indices, exponent = self.scripts(item)
         member: Formula = t.Index(name, (*indices, *map(self.expression, split(inside, ",", "|", "given"))))
@@ -357,21 +356,12 @@ class Reader:
             return sup[0].text not in ("tr", "infty") and item.text != "e"
         is_word = spelling(sup).lower() in ("ml", "mle", "map", "new", "old", "ols", "opt")
         is_word |= [part.kind for part in sup] == ["letter", "number"] and all(part.plain for part in sup)
-        return (
-            is_word
-            or len(sup) == 1
-            and sup[0].kind == "letter"
-            and (item.text, sup[0].text) in raised - {(item.text, "T")}
-        )
+        return is_word or len(sup) == 1 and sup[0].text != "T" and (item.text, sup[0].text) in raised
 
 
 def _is_mixed_number(whole: Item, part: Item) -> bool:
     numbers = [whole, *(item for row in part.parts for item in row)]
     return part.kind == "frac" and part.plain and all(item.kind == "number" and item.plain for item in numbers)
-
-
-def _is_unit(item: Item) -> bool:
-    return item.text.lower() in ("bit", "bits", "nat", "nats")
 
 
 def _primed(base: Formula, primes: int) -> Formula:

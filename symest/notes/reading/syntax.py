@@ -21,6 +21,7 @@ MAX_DEPTH = 40
 _CLOSERS = {")", "]", r"\}", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\rangle"}
 _OPENERS = {"(", "[", r"\{", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\langle"}
 _ARITHMETIC = ("+", "/", r"\cdot", r"\times", r"\approx")
+_ROW_SPACING = re.compile(r"\[[-.\d]+(?:pt|ex|em|mm|cm|in)\]")
 _SIZES = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|mleft|mright)")
 
 
@@ -152,8 +153,8 @@ class _Parser:
             while self.accept("."):
                 pass
             return [self.made("mark", "dots", token)]
-        if text == "\\\\" and self.peek() == "[" and re.fullmatch(r"[-.\d]", self.peek(1)):
-            self.row_spacing()
+        if text == "\\\\" and (spacing := _ROW_SPACING.match("".join(map(self.peek, range(10))))):
+            self.at += spacing.end()
         if text in lexicon.MARKS:
             return [self.made("mark", lexicon.MARKS[text], token)]
         if not text.startswith("\\"):
@@ -161,11 +162,6 @@ class _Parser:
         if name in lexicon.GREEK:
             return [self.made("letter", name, token)]
         return self.command(token, name)
-
-    def row_spacing(self) -> None:
-        ahead = "".join(self.peek(k) for k in range(10))
-        if spacing := re.match(r"\[[-.\d]+(?:pt|ex|em|mm|cm|in)\]", ahead):
-            self.at += spacing.end()
 
     def command(self, token: Token, name: str) -> list[Item]:
         if name in ("frac", "binom"):
@@ -190,19 +186,16 @@ class _Parser:
             return _unbraced(inside, token, self.peek() in ("^", "_"), self.tokens[self.at - 1].end)
         if name in ("overset", "stackrel", "underset"):
             note, base = self.argument(), self.argument()
-            if len(base) == 0:
-                return []
             script: dict[str, Any] = {"sub": note} if name == "underset" else {"sup": note}
-            return [*base[:-1], replace(base[-1], start=token.start, end=self.tokens[self.at - 1].end, **script)]
+            script |= {"start": token.start, "end": self.tokens[self.at - 1].end}
+            return [*base[:-1], *(replace(last, **script) for last in base[-1:])]
         if name in ("eqref", "ref"):
             self.verbatim()
             return [self.made("text", "cited", token)]
         if name == "begin":
             return self.environment(token)
-        if name in lexicon.WORDS:
-            return [self.made("word", name, token)]
-        if name.isalpha() and name not in lexicon.FOREIGN and self.peek() != "{":
-            return [self.made("word", name, token)]  # a macro from a preamble that we cannot see
+        if name in lexicon.WORDS or name.isalpha() and name not in lexicon.FOREIGN and self.peek() != "{":
+            return [self.made("word", name, token)]  # or a macro from a preamble that we cannot see
         return [self.made("bad", f"the command {token.text} is not understood", token)]
 
     def number(self, first: Token) -> Item:

@@ -60,8 +60,9 @@ def series(term: Function, start: float) -> float:
     raise Undefined("the series does not converge quickly enough")
 
 
-def limit(f: Function, point: float, side: int) -> float:
+def limit(f: Function, point: Rough, side: int) -> float:
     """By Aitken's extrapolation, once two estimates agree."""
+    point = a.number(point)
     values: list[float] = []
     estimates: list[float] = []
     for k in range(1, 12):

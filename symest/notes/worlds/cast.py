@@ -12,8 +12,12 @@ from ...frozen import frozen
 from ..meaning import ranges, shapes
 from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer
-from ..meaning.symbols import Symbols, outside_moments
-from ..names import PLUS_MINUS, estimated, free, is_probability, letter, name_of
+from ..meaning.scope import Scope
+from ..meaning.symbols import outside_moments
+from ..names import PLUS_MINUS, estimated, free, is_probability, letter, name_of, parts
+
+Sides = tuple[Formula, Formula]
+Supposed = Mapping[str, Formula | None]
 
 
 @frozen
@@ -26,31 +30,31 @@ class Spread:
 
 
 class Cast:
-    """`supposed` maps the name of each supposition in `costs.TABLE` to what it is about, if anything."""
+    """`supposed` maps the name of each supposition in `costs.TABLE` to what it is about, if anything.
+
+    `ranks` orders the names as they first stand, and `variates` are what a density with no formula is a density of.
+    """
 
     def __init__(
-        self,
-        sides: Sequence[Formula],
-        symbols: Symbols,
-        supposed: Mapping[str, Formula | None],
-        equations: Sequence[Relation] = (),
-        spreads: Sequence[Spread] = (),
+        self, sides: Sides, scope: Scope, supposed: Supposed, equations: list[Relation], spreads: Sequence[Spread]
     ) -> None:
-        self.symbols, self.supposed, self.equations = symbols, supposed, equations
+        self.scope, self.symbols, self.supposed, self.equations = scope, scope.symbols, supposed, equations
         self.spreads = {name.text: spread for spread in spreads if (name := name_of(spread.head))}
         stated = [t.chain(spread.head, "=", spread.mean) for spread in spreads if spread.mean]
         stated += [t.chain(t.Moment("Var", (s.head,)), "=", s.variance) for s in spreads if s.variance]
         self.formulas = [t.Relation(tuple(sides), ("=",)), *equations, *stated]
         self.nodes = list(dict.fromkeys(node for formula in self.formulas for node in formula.walk()))
         self.kinds = kinds = set(map(type, self.nodes))
-        typing = None if "scalars" in supposed else infer([t.Listing(tuple(self.formulas), "")], symbols.evidence)
+        typing = None if "scalars" in supposed else infer([t.Listing(tuple(self.formulas), "")], self.symbols.evidence)
         self.is_flat = typing is None  # its arrays are taken to be 1 by 1, which can refute but never confirm
         self.typing = typing or shapes.Typing({}, {})
         self.calls = [node for node in self.nodes if isinstance(node, t.Call)]
         self.densities = [node for node in self.nodes if isinstance(node, t.Apply) and is_density(node)]
-        self.arities = {
-            n.base.text: len(n.indices) for n in self.nodes if isinstance(n, t.Index) and type(n.base) is Name
-        }
+        self.arities = {n.base.text: len(n.indices) for n in parts(t.Index, *self.formulas) if type(n.base) is Name}
+        self.ranks = {name.text: rank for rank, name in enumerate(n for n in self.nodes if isinstance(n, Name))}
+        self.variates = free(*(part for density in self.densities for part in density.arguments))
+        self.has_arrays = any(kind != "scalar" for kind in self.typing.kinds.values())
+        self._chances = {*ranges.probabilities(self.formulas), *self.symbols.chances}
         self.identities = set(filter(self._is_identity, self.nodes))
         self.counts = ranges.whole_numbers(self.formulas) | dict.fromkeys(self._sizes(), ranges.SIZE)
         self.random = self._random([*sides, *equations]) if t.Moment in kinds else frozenset()
@@ -59,10 +63,6 @@ class Cast:
         self.tolerance = 2e-5 if is_worked else 1e-7 if equations or self.typing.kinds else 1e-10
         self.needs = cache(self._needs) if self.random or self.follows else t.free_names
         self.range, self.shape = cache(self._range), cache(self._shape)
-
-    @cached_property
-    def has_arrays(self) -> bool:
-        return any(kind != "scalar" for kind in self.typing.kinds.values())
 
     @cached_property
     def is_piecewise(self) -> bool:
@@ -103,7 +103,7 @@ class Cast:
 
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
-        declared = ranges.SIGN if text == PLUS_MINUS.text else self.symbols.range(text)
+        declared = ranges.SIGN if text == PLUS_MINUS.text else self.scope.range(text)
         if declared and not free(*declared.formulas) <= self.ranks.keys() - {text}:
             declared = integers(declared.low or 1) if declared.integer else None  # its ends are not in the step
         if text in self.counts and not (declared and declared.values):
@@ -122,29 +122,18 @@ class Cast:
         return "signed" in self.supposed or (inside and not self.has_arrays and "positive" not in self.supposed)
 
     @cached_property
-    def ranks(self) -> dict[str, int]:
-        """The names, in the order in which they first stand."""
-        return {node.text: rank for rank, node in enumerate(node for node in self.nodes if isinstance(node, Name))}
-
-    @cached_property
     def has_events(self) -> bool:
         """Whether a probability is taken of more than a variable's having a value."""
-        parts = (part for density in self.densities for part in density.arguments + density.given)
-        return any(isinstance(p, Relation) and (p.signs != ("=",) or not name_of(p.sides[0])) for p in parts)
-
-    @cached_property
-    def variates(self) -> frozenset[str]:
-        """What a density with no formula is a density of."""
-        return free(*(part for density in self.densities for part in density.arguments))
-
-    @cached_property
-    def _chances(self) -> set[str]:
-        return {*ranges.probabilities(self.formulas), *self.symbols.chances}
+        return any(p.signs != ("=",) or not name_of(p.sides[0]) for p in parts(Relation, *self.densities))
 
     @cached_property
     def orders(self) -> list[Relation]:
         """What the page says of pairs of these letters, and that a sum runs upwards."""
-        found = [order for order in self.symbols.orders if t.free_names(order) <= self.ranks.keys()]
+        found = [
+            order
+            for order in self.scope.page.ranges.orders(self.scope.line)
+            if t.free_names(order) <= self.ranks.keys()
+        ]
         bound = {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
         for fold in (node for node in self.nodes if isinstance(node, t.Fold)):
             is_free = free(fold.low, fold.high) <= free(self.formulas[0]) - bound
@@ -204,8 +193,7 @@ class Cast:
 
 
 def measure_of(density: t.Apply) -> str:
-    name = name_of(density)
-    return name.text if name else ""
+    return getattr(name_of(density), "text", "")
 
 
 def is_density(node: t.Apply) -> bool:

@@ -146,9 +146,9 @@ class Chance:
         try:
             return a.times(sum(weights), self.world.value(body, frame))
         except Undrawn as undrawn:
-            if undrawn.expectation is not opened:
+            key, expectation = undrawn.args
+            if expectation is not opened:
                 raise
-            key = undrawn.key
         branches = [(x, [w * p for w, p in zip(weights, self.chances("", key, x))]) for x in self.outcomes(key)]
         return self.world.total([self._mean(body, frame.bind(key, x), opened, w) for x, w in branches], frame)
 

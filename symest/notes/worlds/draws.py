@@ -10,6 +10,7 @@ from ...formula.context import Range
 from ...formula.tree import Name
 from ...formula.values import Undefined
 from ..meaning import ranges, shapes
+from ..names import free
 from . import arithmetic as a
 from .arithmetic import Rough
 from .frames import Key
@@ -24,7 +25,7 @@ SHARES = (1 / 2, 1 / 3, 1 / 4, 2 / 3, 3 / 4)
 def draw(world: World, key: Key, salt: int) -> Rough:
     """The seed is the name's place in the step and not its letter, so renaming changes no value."""
     cast, (text, indices) = world.cast, key
-    random = Random(f"{world.seed} {world.rank(text)} {indices} {salt}")
+    random = Random(f"{world.seed} {cast.ranks.get(text, text)} {indices} {salt}")
     allowed = cast.range(text, len(indices))
     if not (shape := cast.shape(text, len(indices))):
         return size(world, text) if allowed == ranges.SIZE and not indices else _number(world, allowed, random)
@@ -45,7 +46,9 @@ def draw(world: World, key: Key, salt: int) -> Rough:
 def dimension(world: World, part: shapes.Dimension) -> float:
     found = world.cast.typing.size(part)
     found = (world.cast.supposed.get("dimension") or found) if isinstance(found, str) else found
-    return size(world, found) if isinstance(found, str) else a.number(world.of(found))
+    if isinstance(found, str) or any(world.cast.shape(text, 0) for text in free(found)):
+        return size(world, str(found))
+    return a.number(world.of(found))
 
 
 def size(world: World, label: str) -> float:

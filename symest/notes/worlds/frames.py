@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from ...formula.tree import Formula
 from .arithmetic import Rough, is_matrix
@@ -46,7 +45,5 @@ class Frame:
         return None
 
 
-@dataclass
 class Undrawn(Exception):
-    key: Key
-    expectation: Frame
+    """Its arguments are the variable's key, and the frame of the expectation."""

@@ -59,9 +59,6 @@ class World:
     def chance(self) -> Chance:
         return Chance(self)
 
-    def rank(self, text: str) -> int | str:
-        return self.cast.ranks.get(text, text)
-
     def draw(self, key: Key, salt: int = 0) -> Rough:
         """The salts from 1 on give the outcomes of a random variable, of which the first is its value here."""
         salt = salt or (-self.salt if key[0] in self.moved else 1)
@@ -164,10 +161,7 @@ class World:
     def arguments(self, nodes: Sequence[Formula], frame: Frame) -> list[Rough]:
         """The values in a list of arguments, whatever else is written there."""
         values = [node.sides[-1] if isinstance(node, t.Relation) else node for node in nodes if node != t.DOTS]
-        return [
-            self.function("list")(*self.arguments(x.items, frame)) if isinstance(x, t.Listing) else self.value(x, frame)
-            for x in values
-        ]
+        return self.each(values, frame)
 
     def _apply(self, node: t.Apply, frame: Frame) -> Rough:
         name, first = name_of(node) or CONSTANT, node.arguments[0]
@@ -179,7 +173,7 @@ class World:
         if inner and (name == inner.accented("inverse") or inner == name.accented("inverse")):
             return self.value(first.children()[1], frame)
         values = self.arguments((*getattr(node.function, "indices", ()), *node.arguments, *node.given), frame)
-        label = self.rank(name.text)
+        label = self.cast.ranks.get(name.text, name.text)
         if (found := shapes.key(node)) and self.cast.shape(found, 0):
             return sum(self.draw((found, ()), k) * self.function((label, k))(*values) for k in (1, 2))
         return self.function(label)(*values)
@@ -188,7 +182,7 @@ class World:
         """What has no value of its own, such as a maximum, is some function of its letters."""
         if not isinstance(node, t.Optimum | t.Listing):
             raise Unevaluable("a relation stands where a quantity should")
-        if isinstance(node, t.Listing) and t.DOTS not in node.items:
+        if isinstance(node, t.Listing) and t.DOTS not in node.items and not any(parts(t.Relation, node)):
             return a.blocks([[item] for item in self.each(node.items, frame)])
         bound = free(*getattr(node, "variables", ()))
         return self.function(repr(node))(*self.each(list(map(Name, sorted(t.free_names(node) - bound))), frame))
@@ -229,7 +223,7 @@ class World:
         """Unless it is `worked` out, it is a sum over a few random points: what holds for any such sum holds for it."""
         key = text, indices = self.key(bound_by(node), frame)
         is_worked = "worked" in self.cast.supposed
-        f, allowed = self._over(node, frame, is_worked), self.cast.symbols.range(text)
+        f, allowed = self._over(node, frame, is_worked), self.cast.scope.range(text)
         allowed = allowed if allowed and not allowed.values else ranges.of_integration(node)
         ends = (node.low or allowed.low or -t.INFINITY, node.high or allowed.high or t.INFINITY)
         is_whole = not node.low or node.high == t.INFINITY and not t.free_names(node.low)
@@ -257,9 +251,6 @@ class World:
 
         low, high = map(a.number, self.each((node.low, node.high), frame))
         return self.total([at(high, -1), a.times(-1.0, at(low, 1))], frame)
-
-    def _limit_of(self, node: t.Limit, frame: Frame) -> Rough:
-        return calculus.limit(self._over(node, frame, True), a.number(self.value(node.point, frame)), node.side or 1)
 
     def _derivative(self, node: t.Derivative, frame: Frame) -> Rough:
         *earlier, variable = node.variables
@@ -307,7 +298,7 @@ RULES: dict[type, Callable[[World, Any, Frame], Rough]] = {
     t.Cases: World._cases,
     t.At: lambda w, node, frame: w.value(node.body, frame.bind((node.variable.text, ()), w.value(node.value, frame))),
     t.Between: World._between,
-    t.Limit: World._limit_of,
+    t.Limit: lambda w, node, at: calculus.limit(w._over(node, at, True), w.value(node.point, at), node.side or 1),
     t.Integral: World._integral,
     t.Derivative: World._derivative,
 }
