@@ -18,10 +18,9 @@ from ..formula.values import Undefined, is_scalar
 from ..model.problem import BAYESIAN, Problem
 
 MAX_DEPTH = 30
-GOALS = dict.fromkeys(("conditional", "conditional_mean", "conditional_variance"), "gibbs")
-GOALS |= {"bayes": "bayes", "bayes_factor": "test"}
-GOALS |= {"mle": "mle", "log_likelihood": "mle", "fisher": "fisher", "umvue": "umvue", "lrt": "test"}
-GOALS |= {goal: goal for goal in ("moments", "blue", "lmmse")} | dict.fromkeys(("bias", "variance", "mse"), "bias")
+# The results that a goal gives on the way, beside those that it promises.
+BY_THE_WAY = {"log_likelihood": "mle", "variance": "bias", "bayes_factor": "test"}
+BY_THE_WAY |= dict.fromkeys(("conditional_mean", "conditional_variance"), "gibbs")
 
 
 def written_out(formula: Formula, context: Context, depth: int = 0) -> Formula:
@@ -34,6 +33,13 @@ def written_out(formula: Formula, context: Context, depth: int = 0) -> Formula:
     if isinstance(formula, t.BINDERS):
         context = context.free(formula.variable.text)
     return formula.map(lambda child: written_out(child, context, depth))
+
+
+def _goal_of(kind: str) -> str:
+    from ..methods.plan import RESULTS
+
+    promising = (goal for goal, keys in RESULTS.items() if any(key.partition(".")[0] == kind for key in keys))
+    return BY_THE_WAY.get(kind) or next(promising)
 
 
 class Key:
@@ -104,8 +110,7 @@ class Key:
 
     def result(self, key: str, with_data: bool) -> tuple[Formula, tuple[t.Relation, ...]] | None:
         """Our formula for a result, and what it assumes; a number if it is known only numerically."""
-        goal = GOALS.get(key.partition(".")[0], "posterior")
-        transcript = self.transcript(goal, with_data)
+        transcript = self.transcript(_goal_of(key.partition(".")[0]), with_data)
         if not transcript or not (result := transcript.results.get(key)):
             return None
         if result.status == "numeric" and isinstance(result.value, float):

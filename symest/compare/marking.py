@@ -24,7 +24,7 @@ from .letters import Translation, translated
 from .mixtures import em_step
 from .quantities import Quantities, Quantity, argument_of_likelihood, is_error, parameter_of
 
-FREE_OF_DATA = {"prior", "log-prior", "Fisher information"}
+FREE_OF_DATA = {"prior", "log-prior", "Fisher information", "asymptotic variance"}
 
 
 class Marker:

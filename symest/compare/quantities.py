@@ -23,6 +23,12 @@ TITLES |= {"bayes": "Bayes estimate"}
 TITLES |= {"umvue": "unbiased estimate of least variance", "moments": "estimate by the method of moments"}
 TITLES |= {"blue": "best linear unbiased estimate", "lmmse": "linear estimate of least mean squared error"}
 ERRORS = {"Bias": ("bias", "bias"), "bias": ("bias", "bias"), "MSE": ("mse", "mean squared error")}
+# What is called by a word, alone or with the parameter in brackets. A single letter may be something else.
+WORDS = dict.fromkeys(("CRLB", "CRB"), ("crlb.{}", "Cramér–Rao bound"))
+WORDS |= dict.fromkeys(("avar", "Avar", "AVar"), ("asymptotic_variance.{}", "asymptotic variance"))
+WORDS |= dict.fromkeys(("Bmse", "BMSE"), ("bayes_risk.{}", "Bayes risk"))
+WORDS |= dict.fromkeys(("Wald", "W"), ("wald.statistic", "Wald statistic"))
+WORDS |= dict.fromkeys(("Rao", "LM"), ("score_test.statistic", "score statistic"))
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ def parameter_of(name: Formula) -> Name | None:
 
 def is_error(head: Formula) -> bool:
     """Whether it is the bias, the variance or the mean squared error of something, a formula in the true parameters."""
-    named = isinstance(head, t.Apply) and getattr(head.function, "text", "").removeprefix("rm:") in ERRORS
+    named = isinstance(head, t.Apply) and getattr(head.function, "text", "").removeprefix("rm:") in ERRORS | WORDS
     return named or isinstance(head, t.Moment) and head.operator == "Var" and not head.given
 
 
@@ -102,6 +108,8 @@ class Quantities:
                 yield from self._result(f"{kind}.{self.aliases.get(name, name).text}", title)
             case Name("B_01" | "BF_01"):
                 yield from self._result("bayes_factor", "Bayes factor")
+            case Name(text) | t.Apply(Name(text), (_,), ()) if text in WORDS:
+                yield from self._called(text, getattr(head, "arguments", self.key.parameters))
             case t.Moment("Var", (Name() as estimator,), ()):
                 yield from self._error("variance", "variance", estimator)
             case t.Apply(Name(text), (Name() as estimator,), ()) if text.removeprefix("rm:") in ERRORS:
@@ -114,6 +122,17 @@ class Quantities:
                 yield from self._likelihoods(head)
             case t.Apply(Name() as function, arguments, given):
                 yield from self._applied(function, arguments, given)
+
+    def _called(self, word: str, subjects: tuple[Formula, ...]) -> Iterator[Quantity]:
+        """An asymptotic variance is written with the sample size or without it."""
+        kind, title = WORDS[word]
+        squares = {root**2: square for square, root in self.key.roots.items()}
+        subject = subjects[0].map(lambda part: parameter_of(part) or part)
+        name = squares.get(subject, parameter_of(subject) or subject)
+        if isinstance(name, Name) and (len(subjects) == 1 or "{}" not in kind):
+            for q in self._result(kind.format(self.aliases.get(name, name).text), title):
+                yield replace(q, tentative=len(word) == 1)
+                yield from [replace(q, formula=q.formula / self.key.sizes[0])] * kind.startswith("asymptotic")
 
     def _derivatives(self, body: Formula, by: tuple[Formula, ...]) -> Iterator[Quantity]:
         """An unusual sense counts only once the page has shown it, or every slip of a sign would pass for a loss."""
