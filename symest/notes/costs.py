@@ -85,7 +85,7 @@ TABLE = {
     "direction": Row("slip", 4.0),
     "lost power": Row("slip", 4.2),
     "stray power": Row("slip", 4.8),
-    "negation": Row("slip", 5.5),
+    "negation": Row("slip", 4.1),
     "factor": Row("slip", 5.5),
     "operator": Row("slip", 5.7),
     "order": Row("slip", 5.7),
@@ -100,6 +100,7 @@ TABLE = {
     "short": Row("slip", 1.5),  # a short formula may be one edit from another by chance
     "long": Row("slip", -1.7),
     "neighbours": Row("slip", -1.5),  # the mended row also equals the next one
+    "opposite": Row("slip", 1.4),  # a whole side may have the other sign by convention, unless it is a solution
     "other letters": Row("slip", 1.5),  # the edit puts one letter for another, which may be equal to it
     "may vanish": Row("slip", 3.3),
     "inside": Row("slip", 6.0),  # a function with no formula, which may have any symmetry

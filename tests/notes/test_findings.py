@@ -190,9 +190,12 @@ def test_an_estimate_of_a_parameter_is_not_its_value_in_an_integral_over_it(fact
     assert bool(check_text(page % factor).wrong) == is_wrong
 
 
-def test_a_formula_may_be_applied_twice_with_other_values():
-    page = r"Matching gives $a = \frac{N}{2} + 2$. Next, apply the Gamma integral with $a = \frac{N + 5}{2}$."
-    assert not check_text(page).wrong
+@pytest.mark.parametrize(
+    "words", ["Next, apply the Gamma integral with %s.", "Se aplica la integral con %s.", "감마 적분에 %s를 대입한다."]
+)
+def test_a_formula_may_be_applied_twice_with_other_values(words):
+    page = r"Matching gives $a = \frac{N}{2} + 2$. " + words % r"$a = \frac{N + 5}{2}$"
+    assert not any(finding.suspect or finding.verdict == "wrong" for finding in check_text(page).findings)
 
 
 def test_a_constant_derivative_is_no_equation_for_an_estimate():

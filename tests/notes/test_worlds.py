@@ -20,6 +20,12 @@ IDENTITIES = [
     (rf"y = \log p(x) - {KL} = E_{{q(z)}}[\log p(x, z) ⟦⟧ \log q(z)]", "-", "+"),
     (r"y = H(X, Y) - H(X) = H(Y) ⟦⟧ I(X; Y)", "-", "+"),
     (r"y = P(X \le a) + P(X = b) = 1 ⟦⟧ P(X - a > 0) + P(X = b)", "-", "+"),
+    (r"y = E_{q(z)}[\log \frac{p(x, z)}{q(z)}] = E_{q(z)}[\log p(x \mid z)] ⟦⟧ KL(q(z) \| p(z))", "-", "+"),
+    (r"y = P(A \cap B) + P(A^c \cap B) = ⟦⟧ P(B)", "", "2"),
+    (r"y = \sum_{x_1} p(x_2 \mid x_1) p(x_1) = ⟦⟧ p(x_2)", "", "2"),
+    (r"\log \int q(z) \frac{p(x, z)}{q(z)} dz ⟦⟧ \int q(z) \log \frac{p(x, z)}{q(z)} dz", r"\ge", r"\le"),
+    (r"y = V(2 X + 1) = ⟦⟧ V(X)", "4", "2"),
+    (r"y = 5 \pm 2 \cdot \frac{3}{4} = 5 \pm ⟦⟧", r"\frac{3}{2}", r"\frac{3}{4}"),
     (r"E[(X - m)(X - m)^T] = E[X X^T] - m E[X]^T - E[X] m^T ⟦⟧ m m^T", "+", "-"),
 ]
 PAGES = [Path(__file__).parent / "pages" / name for name in ("bernoulli.md", "evidence.md", "normal.tex")]
@@ -78,13 +84,60 @@ def test_given_is_earned_and_an_inline_claim_is_counted():
         (r"\ell(\lambda) = n \log\lambda ⟦⟧ \lambda \sum_{i=1}^n x_i", "-", "+"),
         (r"\ell'(\lambda) = \frac{n}{\lambda} ⟦⟧ \sum_{i=1}^n x_i", "-", "+"),
         (r"\hat\lambda_{MLE} = \frac{⟦⟧}{\sum_{i=1}^n x_i}", "n", "2n"),
+        (r"\hat\lambda_{MAP} = \frac{a + n ⟦⟧ 1}{b + \sum_{i=1}^n x_i}", "-", "+"),
+        (r"E[\lambda \mid x_1, \dots, x_n] = \frac{a ⟦⟧ n}{b + \sum_{i=1}^n x_i}", "+", "-"),
+        (r"p(x_1, \dots, x_n \mid \lambda) = \lambda^n e^{⟦⟧\lambda \sum_{i=1}^n x_i}", "-", ""),
+        (r"\mathrm{Var}(x_i) = \frac{1}{\lambda^⟦⟧}", "2", "3"),
         (r"\lambda \mid x \sim \mathrm{Gamma}(a + n, b ⟦⟧ \sum_{i=1}^n x_i)", "+", "-"),
     ],
 )
-def test_the_pages_own_model_is_a_witness(claim, right, slip):
-    page = r"Let $x_i \sim \mathrm{Exp}(\lambda)$ and $\lambda \sim \mathrm{Gamma}(a, b)$. By the likelihood, $$@$$"
+@pytest.mark.parametrize("sample", [r"x_i \sim", r"x_1, \dots, x_n \mid \lambda \sim \text{i.i.d. }"])
+def test_the_pages_own_model_is_a_witness(sample, claim, right, slip):
+    page = rf"Let ${sample} \mathrm{{Exp}}(\lambda)$ and $\lambda \sim \text{{gamma}}(a, b)$. By the likelihood, $$@$$"
     assert verdicts(check_text(page.replace("@", claim.replace("⟦⟧", right)))) == ["holds"]
     assert verdicts(check_text(page.replace("@", claim.replace("⟦⟧", slip)))) == ["wrong"]
+
+
+@pytest.mark.parametrize(
+    ("law", "variance"),
+    [
+        ("Poisson(m)", "m"),
+        ("Bernoulli(m)", "m (1 - m)"),
+        ("Exp(m)", "m^2"),
+        ("Exp(m)", "m^{-2}"),
+        ("U(0, m)", "m^2 / 12"),
+    ],
+)
+def test_a_samples_law_gives_its_moments(law, variance):
+    page = rf"Let $X_1, \dots, X_n \sim {law}$. $$Var(\bar X) = \frac{{{variance}}}{{%s}}$$"
+    assert [verdicts(check_text(page % size))[-1] for size in ("n", "n^2")] == ["holds", "wrong"]
+
+
+def test_the_correction_of_a_root_is_its_sign():
+    page = r"$$\ell'(t) = \frac{n}{t} + \sum_{i=1}^n \log x_i = 0$$ $$\hat t = \frac{n}{\sum_{i=1}^n \log x_i}$$"
+    assert [finding.suggestion for finding in check_text(page).wrong] == [r"-\frac{n}{\sum_{i=1}^n \log x_i}"]
+
+
+def test_pasted_accents_and_sums_are_read():
+    typed = "Σ(xi − x̄)(yi − ȳ) = Σxi·yi %s n·x̄·ȳ"
+    assert [verdicts(check_formula(typed % sign)) for sign in "−+"] == [["holds"], ["wrong"]]
+
+
+def test_a_theorem_does_not_vouch_for_itself():
+    page = "**Theorem:**\n$$y = h(X) - h(X|Y) = h(Y) + h(Y|X)$$\n**Proof:**\n$$y = 1$$"
+    assert "holds" not in verdicts(check_text(page))
+
+
+def test_a_row_of_a_solution_replaces_no_definition():
+    page = r"""$$S = \sum_i u_i v_i, \quad T = \sum_i u_i^2$$ $$J(b) = \sum_i (v_i - b u_i)^2$$ $$T b = S$$
+    $$\hat b = S/T$$ $$J(b) = J(\hat b) %s T (b - \hat b)^2$$"""
+    assert [verdicts(check_text(page % sign))[-1] for sign in "+-"] == ["holds", "wrong"]
+
+
+@pytest.mark.parametrize("remark", [r"& \text{Expanding}", r"&& a \perp b", r"\quad (\text{By the rule})", "& b = 1"])
+def test_a_remark_beside_a_row_is_no_part_of_the_chain(remark):
+    rows = rf"\begin{{align}} (a + b)^2 &= a^2 + 2ab + b^2 {remark} \\ &= a (a + 2b) %s b^2 \end{{align}}"
+    assert [verdicts(check_text(rows % sign))[1] for sign in "+-"] == ["holds", "wrong"]
 
 
 def test_plain_text_is_read_and_corrected_as_it_was_typed():

@@ -134,9 +134,9 @@ def _main_doubt(step: Step, trial: Trial) -> str:
             return "operation"
         if earlier.is_lenient and not isinstance(left, t.Moment) or earlier.is_value or is_recurrent(left, right):
             return "named"
-        source = None if line.inline else earlier.line
-        is_near = source and source.section is line.section and not step.page.displays_between(source, line)
-        return "resumed" if is_near else "restated"
+        sources = [earlier.line] if earlier.line else [law.line for law in step.page.glossary.laws]
+        near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
+        return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
     if is_operation(left):
         return "operation"
     if is_head(left) and not (isinstance(left, t.Apply) and is_density(left)):
@@ -181,6 +181,7 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
         yield "may vanish"
     else:
         yield from ("other letters" * is_other, "long" * (size(written) > LONG))
+    yield "opposite" * (slip.slip == "negation" and not question.premise)
     yield "neighbours" * agrees_with_next(step, slip)
     earlier, premise = restated(trial), question.premise
     is_copy = bool(earlier and earlier.source and without_hats(slip.mended) == without_hats(earlier.body))

@@ -155,6 +155,7 @@ class Search:
             kinds += ("arithmetic" if all(map(is_numeric, trial.sides)) else "unmended",)
         left = trial.question.left  # to edit what is being worked out is to ask another question
         is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
+        is_named |= is_numeric(left) and isinstance(trial.question.right, t.Number)
         is_editable = trial.sense not in ("solves", "alike") and not is_named
         for kind in kinds if trial.distance <= NEAR + 2 * bool(trial.spreads) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:

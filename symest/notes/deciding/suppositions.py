@@ -16,7 +16,7 @@ from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
 MAX_EQUATIONS = 3
-_INDEX = Name("i'")
+_INDEX, _VALUE = Name("i'"), Name("x'")
 
 
 def worked_out(trial: Trial) -> Iterator[Trial]:
@@ -65,13 +65,14 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         sets += [[Change("factorised")], *[[Change("continuous")]] * cast.has_events]
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
-        spreads = tuple(_spreads(trial))
-        is_sample = any(isinstance(spread.head, t.Index) for spread in spreads)
-        stated = [Change("moments")] * bool(spreads)
-        apart = Change("independent", stated=is_sample or says("independent"))
         yield supposing(trial, Change("constants"))
-        for changes in (stated, [*stated, apart], [*stated, apart, assumed("centred")]):
-            yield from [supposing(trial, *changes, spreads=spreads)] if changes else []
+        for spreads in dict.fromkeys(tuple(_spreads(trial, form)) for form in (0, -1)):
+            is_sample = any(isinstance(spread.head, t.Index) for spread in spreads)
+            is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
+            stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
+            apart = Change("independent", stated=is_sample or says("independent"))
+            for changes in filter(None, (stated, [*stated, apart], [*stated, apart, assumed("centred")])):
+                yield supposing(trial, *changes, spreads=spreads)
 
 
 def _constraints(trial: Trial) -> list[t.Relation]:
@@ -104,24 +105,27 @@ def _totals(nodes: list[Formula]) -> list[t.Relation]:
     return [t.chain(fold, "=", 1) for fold in folds if isinstance(fold.body, t.Index) and fold.high != t.INFINITY][:3]
 
 
-def _spreads(trial: Trial) -> Iterator[Spread]:
-    """The means and variances that the page gives: by a normal law, by a formula, or in words."""
+def _spreads(trial: Trial, form: int) -> Iterator[Spread]:
+    """The means and variances that the page gives: by a law in one of its forms, by a formula, or in words."""
     scope, random, arities = trial.question.scope, trial.cast.random, trial.cast.arities
     if any(isinstance(node, t.Moment) and node.given for node in trial.cast.nodes):
         return
     for name in (name for name in letters(*trial.sides) if name.text in random and arities.get(name.text, 0) < 2):
         head: Formula = name[_INDEX] if name.text in arities else name
-        mean, variance = ((m := scope.stated(t.Moment(operator, (head,)))) and m.body for operator in ("E", "Var"))
+        given = (scope.stated(t.Moment(operator, (head,))) for operator in ("E", "Var"))
+        mean, variance = (m.body if m and not contains(m.body, t.Integral) else None for m in given)
         law = next(scope.laws(name, exactly=True), None)
-        is_normal = law and densities.family(law.family) in ("Normal", "MultivariateNormal")
-        if law and is_normal and not law.given and len(law.family.arguments) == 2:
+        if law and (not law.given or isinstance(law.variate, t.Index)):
             is_general = not is_numeric(*getattr(law.variate, "indices", (name,)))
             head = law.variate if type(law.variate) is type(head) and is_general else head
-            mean, variance = law.family.arguments
-            variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
-        elif len(random) == 1 and not name.text.startswith(("hat:", "bar:")):
+            if densities.family(law.family) in ("Normal", "MultivariateNormal") and len(law.family.arguments) == 2:
+                mean, variance = law.family.arguments
+                variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
+            elif averages := list(densities.averages(law.family, _VALUE)):
+                mean = averages[form](_VALUE)
+                variance = averages[form](_VALUE**2) - mean**2
+        if not law and len(random) == 1 and not name.text.startswith(("hat:", "bar:")):
             mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
         moments = (part and trial.unfolding(part) for part in (mean, variance))
-        stated = [m if m and name.text not in free(m) and not contains(m, t.Integral) else None for m in moments]
-        if any(stated):
+        if any(stated := [part if part and name.text not in free(part) else None for part in moments]):
             yield Spread(head, *stated)

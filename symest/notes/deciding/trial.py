@@ -230,7 +230,7 @@ class Trial:
             return _up_to_a_constant(sense, ours, theirs, max(tolerance, 1e-8))
         x, y = ours[0], theirs[0]
         if a.same(x, y, tolerance):
-            is_forced = is_edit or any(change.name not in ("worked", "independent") for change in self.supposed)
+            is_forced = is_edit or any(change.name != "worked" for change in self.supposed)
             is_emptied = is_forced and not a.magnitude(x) and not (is_numeric(left) or is_numeric(right))
             if is_emptied and sense != "solves" and not self.cast.is_piecewise:
                 return None  # an edit or a supposition that leaves 0 = 0 shows nothing

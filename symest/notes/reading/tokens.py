@@ -14,10 +14,12 @@ MAX_EXPANSIONS = 2_000
 
 # A per cent sign that ends a number, as in `75%`, was meant as one, though TeX would drop it.
 COMMENT = re.compile(r"(?<!\\)(?<!\d)%[^\n]*|(?<=\d)%(?=[ \t]*[^\W\d_])[^\n]*")
-_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|(?P<above>[⁰¹²³⁴-⁹⁺⁻ⁿᵀ]+)|(?P<below>[₀-₉₊₋ᵢⱼₖₙₜ]+)|\S", re.S)
+_TOKEN = re.compile(r"\\[a-zA-Z]+|\\.|#\d|(?P<above>[⁰¹²³⁴-⁹⁺⁻ⁿᵀ]+)|(?P<below>[₀-₉₊₋ᵢⱼₖₙₜ]+)|\S[\u0302-\u0305]?", re.S)
+_ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305": r"\bar"}
 _PIECE = re.compile(
     r"(?P<opens>(?:(?P<script>\^|\*\*|_)|sqrt\s*)?\()|(?:\^|\*\*|_)(?P<raised>-?(?:\d+(?:\.\d+)?|[A-Za-z]+))"
-    r"|(?P<word>[A-Za-z]+?)(?:[_-]?(?P<accent>hat|bar|tilde))?(?:(?<![A-Za-z]{2})(?P<digits>\d))?(?![A-Za-z])|\d+(?:\.\d+)?(?:e-?\d+)?|<?=>|[-!~]=|->|\S"
+    r"|(?P<word>[A-Za-z]+?)(?:[_-]?(?P<accent>hat|bar|tilde))?(?:(?<![A-Za-z]{2})(?P<digits>\d))?(?![A-Za-z\u0302-\u0305])"
+    r"|(?P<sum>Σ(?=[ (]*[a-zA-Z_]))|\d+(?:\.\d+)?(?:e-?\d+)?|<?=>|[-!~]=|->|\S[\u0302-\u0305]?"
 )
 # What common packages define, and what authors leave to a preamble that we cannot see.
 _PRELUDE = r"""
@@ -70,7 +72,7 @@ def _typed(text: str) -> list[Token]:
             accent = piece["accent"] and f"\\{piece['accent']}"
             spelt = f"{accent}{{{_word(piece['word'])}}}" if accent else _word(piece["word"])
             spelt += f"_{{{piece['digits']}}}" if piece["digits"] else ""
-        spelt = lexicon.TYPED.get(word, spelt)
+        spelt = r"\sum" if piece["sum"] else lexicon.TYPED.get(word, spelt)
         found += (
             tokenise(word, piece.start()) if spelt == word else [Token(t.text, *piece.span()) for t in tokenise(spelt)]
         )
@@ -87,7 +89,8 @@ def _word(word: str) -> str:
 
 def _spelt(match: re.Match[str]) -> list[str]:
     if not match.lastgroup:
-        return [_plain(match[0])]
+        *letter, mark = unicodedata.normalize("NFD", match[0])
+        return [_ACCENTS[mark], _plain(letter[0])] if letter and mark in _ACCENTS else [_plain(match[0])]
     script = map(_plain, unicodedata.normalize("NFKC", match[0]))
     return ["^" if match.lastgroup == "above" else "_", "{", *script, "}"]
 

@@ -78,7 +78,7 @@ class Chance:
         for key, value in values.items():
             if key[0].startswith("?event"):
                 chances = self._event(measure, *value)
-            elif key[0] == COMPLEMENT.text:
+            elif key[0] == "?not":
                 chances = [1 - chance for chance in self.chances(measure, *value)]
             else:
                 chances = self.chances(measure, key, value)
@@ -107,7 +107,7 @@ class Chance:
         for place, part in enumerate(part for part in parts if part != t.DOTS):
             subject = value = part
             if isinstance(part, t.Apply) and part.function == COMPLEMENT:
-                yield (COMPLEMENT.text, (place + (of is None) / 2,)), next(self._variates(part.arguments, None, frame))
+                yield ("?not", (place + (of is None) / 2,)), next(self._variates(part.arguments, None, frame))
                 continue
             if isinstance(part, t.Relation) and (self.cast.has_events or len(part.sides) > 2):
                 sides = [math.fsum(a.entries(side)) for side in self.world.arguments(part.sides, frame)]
