@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -14,7 +15,8 @@ from typing import Any
 from .errors import FileError, Place, SymestError
 from .limits import DEFAULT_SECONDS, time_limit
 from .notes import report
-from .notes.check import ENDINGS, Document
+from .notes.check import Document
+from .notes.reading.find import ENDINGS
 from .notes.reading.project import without_chapters
 from .notes.reference import Reference
 from .render import findings
@@ -117,6 +119,7 @@ def _each(work: Callable[[Any], Any], tasks: Sequence[Any], progress: bool) -> l
 
 def _start(work: Callable[[Any], Any]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # or collecting would copy, page by page, all that the worker shares with its parent
     _WORK.append(work)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..errors import FileError, LimitError, Place
 from ..files import read_text
-from ..limits import seldom_collecting, time_limit
+from ..limits import time_limit
 from .deciding.step import Step
 from .deciding.verdicts import decide
 from .meaning.page import Page
@@ -20,8 +20,6 @@ from .reading.document import Topic, topics
 from .reading.find import ENDINGS, Passage, passages, typed
 from .reference import Reference, seen
 from .report import Finding, Report, Symbol
-
-__all__ = ["ENDINGS", "Document", "check_formula", "check_text"]
 
 Part = tuple[list[Finding], list[Symbol]]
 
@@ -61,12 +59,11 @@ class Document:
     def part(self, number: int, reference: Reference | None = None, timeout: float | None = None) -> Part:
         with time_limit(timeout):
             page = Page(self.topics[number].lines(), reference.variables if reference else ())
-        with seldom_collecting():
-            return list(_findings(page, reference, timeout)), list(table(page))
+        return list(_findings(page, reference, timeout)), list(table(page))
 
     def report(self, parts: list[Part]) -> Report:
-        findings, symbols = ([one for part in parts for one in part[k]] for k in (0, 1))
-        return Report(self.path, tuple(findings), tuple(self.unread), tuple(symbols))  # type: ignore[arg-type]
+        findings, symbols = (x for part in parts for x in part[0]), (x for part in parts for x in part[1])
+        return Report(self.path, tuple(findings), tuple(self.unread), tuple(symbols))
 
     def checked(self, reference: Reference | None = None, timeout: float | None = None) -> Report:
         return self.report([self.part(number, reference, timeout) for number in range(len(self.topics))])

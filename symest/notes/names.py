@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import TypeVar
 
@@ -50,12 +50,8 @@ def is_estimate(name: Name) -> bool:
     return estimated(name) is not name
 
 
-def renamed(formula: Formula, change: Callable[[Name], Formula]) -> Formula:
-    return change(formula) if isinstance(formula, Name) else formula.map(lambda child: renamed(child, change))
-
-
 def without_hats(formula: Formula) -> Formula:
-    return renamed(formula, estimated)
+    return estimated(formula) if isinstance(formula, Name) else formula.map(without_hats)
 
 
 def is_probability(call: t.Apply) -> bool:

@@ -12,7 +12,6 @@ from ..formula import tree as t
 from ..formula.latex import latex
 from ..formula.tree import Formula, Name
 from ..formula.unicode import unicode
-from .names import renamed
 
 
 def is_written(text: str) -> bool:
@@ -24,32 +23,30 @@ def typeset(formula: Formula) -> str:
     """LaTeX, with labels that the author raised, as in `u^{(t)}`, put back above."""
     raised: dict[str, str] = {}
 
-    def stand_in(name: Name) -> Formula:
-        text = name.text.replace("'", "")
+    def stand_in(node: Formula) -> Formula:
+        if isinstance(node, t.Relation):
+            node = replace(node, signs=tuple({":=": "=", "other": "sim"}.get(sign, sign) for sign in node.signs))
+        if not isinstance(node, Name):
+            return node.map(stand_in)
+        text = node.text.replace("'", "")
         if text.startswith("#"):
             return Name("Unwritten")
         if text.startswith("inverse:"):
             text = text.removeprefix("inverse:") + "_^-1"
         if text.startswith("delta:"):
-            return t.Mul((Name("Delta"), stand_in(Name(text.removeprefix("delta:"), name.bold))))
+            return t.Mul((Name("Delta"), stand_in(Name(text.removeprefix("delta:"), node.bold))))
         below, _, above = text.partition("^")
         if not above:
-            return Name(text, name.bold)
+            return Name(text, node.bold)
         mark = f"Raised{chr(97 + len(raised) % 26) * (1 + len(raised) // 26)}"
         label = above if above in ("+", "-", "-1") else f"({above})"
-        raised[rf"\mathrm{{{mark}}}"] = f"{{{latex(Name(below.rstrip('_,'), name.bold))}^{{{label}}}}}"
+        raised[rf"\mathrm{{{mark}}}"] = f"{{{latex(Name(below.rstrip('_,'), node.bold))}^{{{label}}}}}"
         return Name(mark)
 
-    printed = latex(renamed(_without_other_signs(formula), stand_in))
+    printed = latex(stand_in(formula))
     for mark, written in raised.items():
         printed = printed.replace(mark, written)
     return " ".join(re.sub(r" ?= ?1\}\^\{\\mathrm\{Unwritten\}", "", printed).split())
-
-
-def _without_other_signs(formula: Formula) -> Formula:
-    if isinstance(formula, t.Relation):
-        formula = replace(formula, signs=tuple({":=": "=", "other": "sim"}.get(sign, sign) for sign in formula.signs))
-    return formula.map(_without_other_signs)
 
 
 def spoken(formula: Formula) -> str:

@@ -8,6 +8,7 @@ from itertools import takewhile
 from ...formula import tree as t
 from ..costs import TABLE, Change, cost
 from ..meaning.definitions import is_head
+from ..meaning.page import Equation
 from ..meaning.unfolding import atoms
 from ..names import contains
 from ..report import Finding
@@ -79,10 +80,8 @@ def _text(step: Step, slip: Explanation) -> str:
     return corrected(step.line, member, written, whole) if part in written.walk() else ""
 
 
-def source_of(trial: Trial) -> str:
-    premise = trial.question.premise
-    assert premise is not None
-    if premise.line is trial.question.scope.line:
+def source_of(premise: Equation, step: Step) -> str:
+    if premise.line is step.line:
         return f"the first-order condition of the {'posterior' if contains(premise.relation, t.Call) else 'likelihood'}"
     return f"the equation on line {premise.line.members[-1].number}"
 
@@ -92,10 +91,11 @@ def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
     trial, left = slip.trial, slip.trial.question.left
     stated = [meaning.source for meaning in trial.unfolding.meanings if meaning.source]
     where, sides = f" from line {stated[0].member.number}" if stated else "", ("the left side", "the right side")
-    if trial.question.premise and trial.sense == "solves":
-        return f"this does not satisfy {source_of(trial)}{using(trial)}", "that equation's left side", "its right side"
-    if trial.question.premise:
-        return f"this does not follow from {source_of(trial)}", *sides
+    if premise := trial.question.premise:
+        source = source_of(premise, step)
+        if trial.sense == "solves":
+            return f"this does not satisfy {source}{using(trial)}", "that equation's left side", "its right side"
+        return f"this does not follow from {source}", *sides
     if slip.slip == "direction":
         return "the inequality goes the other way" + using(trial), *sides
     if trial.sense in _FAILURES:

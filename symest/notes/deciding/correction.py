@@ -57,14 +57,12 @@ class _Source:
             self.places.setdefault(id(formula), []).append((start, end))
             self.texts.setdefault(formula, tex[start:end])
 
-    def splices(
-        self, old: Formula, new: Formula, around: tuple[int, int] | None = None
-    ) -> Iterator[tuple[int, int, str]]:
+    def splices(self, old: Formula, new: Formula) -> Iterator[tuple[int, int, str]]:
         """Ways to write the change, the smallest first."""
         places = self.places.get(id(old), [])
         pairs = [pair for pair in zip(old.children(), new.children()) if pair[0] != pair[1]]
         if type(old) is type(new) and len(old.children()) == len(new.children()) and len(pairs) == 1:
-            yield from self.splices(*pairs[0], places[-1] if places else around)
+            yield from self.splices(*pairs[0])
         for start, end in places[:: -1 if old in new.children() else 1]:
             text = self.tex[start:end]
             if new == t.Neg(old) and (plus := re.search(r"\+(?=[\s&\\]*$)", self.tex[:start])):

@@ -79,12 +79,15 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
         between = step.page.lines[source.position + 1 : line.position]
         near = [one for one in between if step.page.displays_between(one, line) < 2]
         is_bound = line.inline and cues.binds(line.prose, line.statement.passage.after)
-        is_cased = any(one.is_case or one.members[-1].sign == "sim" for one in near)
-        if is_bound or is_cased or line.statement in source.statement.conditions:
+        if is_bound or any(map(_opens_a_case, near)) or line.statement in source.statement.conditions:
             return cost("named"), "named"
-        is_hedged |= any(one.members[-1].sign[:1] in ("<", ">") and not cues.assumes(one.sentence) for one in near)
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
     return cost(main, *rows), main
+
+
+def _opens_a_case(line: Line) -> bool:
+    sign = line.members[-1].sign
+    return line.is_case or sign == "sim" or sign[:1] in ("<", ">") and not cues.assumes(line.sentence)
 
 
 def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> str:
@@ -241,8 +244,9 @@ def _may_vanish(step: Step, slip: Explanation) -> bool:
         return True
     if (t.Moment in cast.kinds or cast.variates) and kind in ("stray part", "lost part", "factor"):
         return True
-    is_cased = cast.is_piecewise and bool(step.line.statement.conditions or kind.endswith(("symbol", "part")))
-    return is_cased or cast.is_flat and kind not in ("sign", "digit")
+    if (cast.is_piecewise or cast.follows) and kind.endswith(("symbol", "part")):
+        return True
+    return cast.is_piecewise and bool(step.line.statement.conditions) or cast.is_flat and kind not in ("sign", "digit")
 
 
 def _repeats_a_term(question: Question) -> bool:

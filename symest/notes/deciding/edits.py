@@ -52,9 +52,7 @@ def _cancels_itself(formula: Formula) -> bool:
     """`a - a` wipes out a whole term and `a/a` a whole factor, which is no small edit."""
     differences = (total.terms[1:] == (t.Neg(total.terms[0]),) for total in parts(t.Add, formula))
     quotients = ([getattr(side, "factors", ()) for side in quotient.children()] for quotient in parts(t.Div, formula))
-    return any(differences) or any(
-        size(factor) > 2 and factor in below for above, below in quotients for factor in above
-    )
+    return any(differences) or any(size(x) > 2 and x in below for above, below in quotients for x in above)
 
 
 def _anywhere(node: Formula, rule: Rule) -> Iterator[Formula]:

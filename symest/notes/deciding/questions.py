@@ -144,9 +144,7 @@ def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Ques
 
 def _customs(step: Step, plain: Question) -> Iterator[Question]:
     left, right = plain.left, plain.right
-    twins = {
-        name: Name(name.text[:-1] + name.text[-1].swapcase()) for name in letters(right) if name not in letters(left)
-    }
+    twins = {x: Name(x.text[:-1] + x.text[-1].swapcase()) for x in letters(right) if x not in letters(left)}
     known = atoms(left).union(*(atoms(m.body) for node in left.walk() for m in step.scope.meanings(node)[:1]))
     if twins := {name: twin for name, twin in twins.items() if twin.text in known and name.text not in known}:
         yield replace(_also(plain, "capital"), right=t.substitute(right, twins))
@@ -200,13 +198,17 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
             yield Equation(line, t.chain(slope, "=", 0), parameter, tacit=True)
 
 
+def _renamed(formula: t.F, new: dict[Name, Name]) -> t.F:
+    return formula.map(lambda child: new.get(child, child) if isinstance(child, Name) else _renamed(child, new))
+
+
 def _in_letters_of(row: Formula, premise: Equation, unknown: Formula | None) -> Equation | None:
     """The premise with hats put on or taken off as the row has them; None if it is about something else."""
     ours, theirs = letters(row), set(parts(Name, premise.relation))
     twins = {estimated(name): name for name in ours if estimated(name) not in ours or not is_estimate(name)}
     renames = {name: twins[estimated(name)] for name in theirs if estimated(name) in twins and name not in ours}
     renames = {old: new for old, new in renames.items() if new not in theirs}
-    relation = premise.relation.map(lambda side: names.renamed(side, lambda name: renames.get(name, name)))
+    relation = _renamed(premise.relation, renames)
     if unknown:
         root = unknown.base if isinstance(unknown, t.Pow) else unknown
         by = without_hats(premise.by.base if isinstance(premise.by, t.Pow) else premise.by) if premise.by else None

@@ -78,7 +78,7 @@ class Search:
 
     def _open(self, question: Question) -> None:
         kept = frozenset(node for node in question.unknown.walk()) if question.unknown else frozenset()
-        trials = self._queued(question, unfoldings(question.scope, *question.compared, kept))
+        trials = self._queued(question, unfoldings(question.scope, question.compared, kept))
         if not trials:
             return
         least = min(trial.distance for trial in trials)
@@ -96,7 +96,7 @@ class Search:
             self._add(question.cost + cost("other side"), partial(self._vary, question, kept, met, least))
 
     def _vary(self, question: Question, kept: frozenset[Formula], met: list[Formula], least: int) -> None:
-        found = variations(question.scope, *question.compared, kept, met)
+        found = variations(question.scope, question.compared, kept, met)
         trials = [one for one in self._queued(question, found, min(least, NEAR)) if one.distance <= least]
         for trial in sorted(trials, key=lambda trial: (trial.distance, trial.cost))[:2]:
             is_closer = trial.distance < least

@@ -27,6 +27,7 @@ from ..worlds.constraints import impose
 from ..worlds.world import MAX_WORK, NO_VALUE, TOO_LONG, Effort, World
 
 Outcome = Literal["holds", "fails", "void"]
+Compared = tuple[bool, list[Rough]] | None  # whether it holds in a world, and the values that a person would compare
 WORLDS, MANY_WORLDS = 4, 40  # that must agree; many for an inequality, or a formula in pieces
 ATTEMPTS = 24
 CASTING = 12  # the effort of finding out what each name is, for each node
@@ -210,10 +211,7 @@ class Trial:
                 return "holds"
         return "holds" if agreed >= max(2, wanted // 4) else "void"
 
-    def compare(
-        self, left: Formula, right: Formula, seed: int, style: str, is_edit: bool = False
-    ) -> tuple[bool, list[Rough]] | None:
-        """Whether it holds in this world, and the two values that a person would compare."""
+    def compare(self, left: Formula, right: Formula, seed: int, style: str, is_edit: bool = False) -> Compared:
         sense, tolerance = self.sense, self.cast.tolerance
         moves = {"factor": 2, "term": 2, "either": 2, "alike": 3}.get(sense, 1)
         worlds = [world for move in range(moves) if (world := self.world(seed, style, move))]
@@ -232,7 +230,7 @@ class Trial:
         if a.same(x, y, tolerance):
             is_forced = is_edit or any(change.name != "worked" for change in self.supposed)
             is_emptied = is_forced and not a.magnitude(x) and not (is_numeric(left) or is_numeric(right))
-            if is_emptied and sense != "solves" and not self.cast.is_piecewise:
+            if is_emptied and sense != "solves" and (is_edit or not self.cast.is_piecewise):
                 return None  # an edit or a supposition that leaves 0 = 0 shows nothing
             if sense in ("<", ">") and style == "wide":
                 return None
@@ -251,9 +249,7 @@ def _has_constant(formula: Formula) -> bool:
     return formula == CONSTANT or not isinstance(formula, t.Derivative) and any(map(_has_constant, formula.children()))
 
 
-def _up_to_a_constant(
-    sense: str, ours: list[Rough], theirs: list[Rough], tolerance: float
-) -> tuple[bool, list[Rough]] | None:
+def _up_to_a_constant(sense: str, ours: list[Rough], theirs: list[Rough], tolerance: float) -> Compared:
     rises, others = ([a.total([x, a.times(-1.0, side[0])], tolerance) for x in side[1:]] for side in (ours, theirs))
     if not any(map(a.magnitude, rises + others)):
         return None

@@ -79,9 +79,7 @@ def _unasked(step: Step) -> Finding | None:
         return step.unchecked("it may be about complex numbers")
     sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
     if step.sign[0] in "<>" and sides and (step.place == 1 or len(line.members) == 3 and step.left.sign != "="):
-        if all(
-            isinstance(side, t.Index | t.Constant | t.Listing) or is_head(side) and size(side) < 4 for side in sides
-        ):
+        if all(isinstance(x, t.Index | t.Constant | t.Listing) or is_head(x) and size(x) < 4 for x in sides):
             return step.given("a range")
         if cues.supposes(step.said) or line.statement.aside:
             return step.given("a condition")
@@ -122,7 +120,7 @@ def _held(step: Step, trial: Trial) -> Finding:
         return step.unchecked("the sides agree only to the first ten digits")
     step.left.prefer(question.left)
     step.right.prefer(question.right)
-    return step.finding("proved" if exactly else "sampled", _why(trial) + blame.using(trial))
+    return step.finding("proved" if exactly else "sampled", _why(step, trial) + blame.using(trial))
 
 
 def _exactly(trial: Trial) -> bool | None:
@@ -130,14 +128,8 @@ def _exactly(trial: Trial) -> bool | None:
     cast, (left, right) = trial.cast, trial.posed(*trial.sides)
     if left == right:
         return True
-    is_supposed = trial.supposed and "worked" not in cast.supposed
-    if (
-        trial.sense[0] in "<>"
-        or trial.sense in ("alike", "roughly")
-        or is_supposed
-        or cast.equations
-        or cast.has_arrays
-    ):
+    is_supposed = trial.supposed and "worked" not in cast.supposed or cast.equations
+    if trial.sense[0] in "<>" or trial.sense in ("alike", "roughly") or is_supposed or cast.has_arrays:
         return None
     if cast.follows or cast.kinds & {t.Moment, t.Listing, t.Optimum} or size(left) + size(right) > MAX_PROOF:
         return None
@@ -148,17 +140,15 @@ def _exactly(trial: Trial) -> bool | None:
     variables = {text: Variable(Name(text), cast.range(text, k), length=(None,) * k) for text, k in arities.items()}
     right = right + t.CONST if trial.sense in ("term", "either") else right
     varying = tuple(map(Name, trial.varying)) if trial.sense in ("factor", "term", "either") else ()
-    return (
-        proves(Comparison(left, "propto" if trial.sense == "factor" else "=", right, varying), Context(variables))
-        or None
-    )
+    sign = "propto" if trial.sense == "factor" else "="
+    return proves(Comparison(left, sign, right, varying), Context(variables)) or None
 
 
-def _why(trial: Trial) -> str:
+def _why(step: Step, trial: Trial) -> str:
     varying, premise = ", ".join(spoken(Name(text)) for text in trial.varying), trial.question.premise
     if premise:
         verb = "satisfies" if trial.question.unknown else "follows from"
-        return f"it {verb} {blame.source_of(trial)}"
+        return f"it {verb} {blame.source_of(premise, step)}"
     return {
         "=": "the two sides are equal",
         "digits": "it holds to the digits shown",

@@ -10,7 +10,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
 from ..meaning.unfolding import terms
-from ..names import CONSTANT, contains, is_probability, letters
+from ..names import CONSTANT, contains, is_probability, letters, parts
 from ..wording import is_written, listed, shown, spoken
 from ..worlds import arithmetic as a
 from ..worlds.world import World
@@ -96,12 +96,10 @@ def _value(world: World, side: Formula) -> str:
 
 def _is_natural(trial: Trial, world: World) -> bool:
     """In small numbers, a difference of two letters such as n - k should be positive."""
-    for node in trial.cast.nodes if world.is_simple and world.seed < TRIES - 3 else ():
-        match node:
-            case t.Add((Name(), t.Neg(Name()))) if t.free_names(node) <= t.free_names(trial.cast.formulas[0]):
-                if not a.is_matrix(gap := world.of(node)) and gap <= 0:
-                    return False
-    return True
+    sums = parts(t.Add, *trial.cast.formulas) if world.is_simple and world.seed < TRIES - 3 else ()
+    gaps = (total for total in sums if [type(node) for node in total.walk()] == [t.Add, Name, t.Neg, Name])
+    values = (world.of(gap) for gap in gaps if t.free_names(gap) <= t.free_names(trial.cast.formulas[0]))
+    return all(a.is_matrix(value) or value > 0 for value in values)
 
 
 def _point(trial: Trial, world: World) -> dict[str, str]:

@@ -79,10 +79,8 @@ def _definitions(line: Line) -> Iterator[Definition]:
     for k, member in enumerate(members):
         head = member.formula
         # Later lines may replace the left of a constraint, such as `Σ y_j = n`, by its right.
-        is_constrained = (
-            k == 0 and isinstance(head, t.Fold | t.Mul | t.Integral | t.Call | t.Pow) and not is_numeric(head)
-        )
-        if head is None or not (is_head(head) or is_constrained):
+        is_constrained = k == 0 and isinstance(head, t.Fold | t.Mul | t.Integral | t.Call | t.Pow)
+        if head is None or not (is_head(head) or is_constrained and not is_numeric(head)):
             continue
         run = list(takewhile(lambda other: other.sign in ("=", ":=", "propto"), members[k + 1 :]))
         following = list(zip(run, accumulate((other.sign == "propto" for other in run), or_)))

@@ -109,9 +109,9 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
     for node in nodes:
         match node:
             case t.Fold(low=low, high=high):
-                found |= dict.fromkeys(_bare(low, high), SIZE)
+                found |= {estimated(name).text: SIZE for name in letters(low, high)}
             case t.Index(_, indices):
-                found |= {text: integers(1, 2) for text in _bare(*indices) if text not in found}
+                found |= {name.text: integers(1, 2) for name in letters(*indices) if name.text not in found}
             case t.Call("factorial" | "binomial", arguments):
                 names = (name for argument in arguments for part in argument.walk() for name in subjects(part))
                 found |= {text: integers(1, 5) for text in names if text not in found}
@@ -138,10 +138,6 @@ def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
                 for name in subjects(subject) + subjects(label):
                     seen[name] |= dict.fromkeys(map(t.number, (1, 2)))
     return {name: Range(values=(*values, *BINARY.values * (len(values) == 1))) for name, values in seen.items()}
-
-
-def _bare(*formulas: Formula) -> list[str]:
-    return [estimated(name).text for name in letters(*formulas)]
 
 
 def of_integration(integral: t.Integral) -> Range:

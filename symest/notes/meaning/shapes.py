@@ -95,9 +95,8 @@ class Typing:
         return shape
 
     def number(self, *nodes: Formula) -> None:
-        for node in nodes:
-            if self.shape(node) is not None:
-                raise Misfit(node)
+        if array := next(filter(self.shape, nodes), None):
+            raise Misfit(array)
 
     def square(self, node: Formula) -> Shape:
         if (shape := self.shape(node)) and not self.join(*shape):
@@ -188,8 +187,7 @@ class Typing:
         if node.function in ("det", "tr"):
             self.square(first)
         elif node.function == "abs":
-            shape = self.shape(first)
-            if shape and ONE not in shape:
+            if (shape := self.shape(first)) and ONE not in shape:
                 self.square(first)
         elif node.function in ("norm", "rank"):
             self.shape(first)

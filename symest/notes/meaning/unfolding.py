@@ -19,6 +19,9 @@ MAX_TERMS = 16
 MAX_SIZE = 900
 MAX_VARIATIONS = 10
 LONE, UNEVEN, EVEN, LONE_VALUE, EVEN_VALUE = range(5)
+Sides = tuple[Formula, Formula]
+Terms = frozenset[Formula]
+Rank = tuple[float, ...]
 
 
 @dataclass(eq=False)
@@ -118,28 +121,24 @@ def _atoms(node: Formula) -> frozenset[str]:
     return inside
 
 
-def unfoldings(scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula]) -> Iterator[Unfolding]:
+def unfoldings(scope: Scope, pair: Sides, kept: Terms) -> Iterator[Unfolding]:
     """With the likeliest meaning of each term: values last, and then values as soon as one side needs them."""
     yield Unfolding({})
-    is_worked_out = is_numeric(left) or is_numeric(right)
-    yield from _grown(scope, left, right, kept, {}, is_worked_out)
-    yield from _grown(scope, left, right, kept, {}, not is_worked_out)
+    is_worked_out = any(map(is_numeric, pair))
+    yield from _grown(scope, pair, kept, {}, is_worked_out)
+    yield from _grown(scope, pair, kept, {}, not is_worked_out)
 
 
-def variations(
-    scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula], met: list[Formula]
-) -> Iterator[Unfolding]:
+def variations(scope: Scope, pair: Sides, kept: Terms, met: list[Formula]) -> Iterator[Unfolding]:
     """With another meaning, or none, for one term at a time."""
     choices = {term: [*scope.meanings(term)[1:], scope.meanings(term)[0]] for term in met}  # the last is to keep it
     options = [(m.cost + k / 4, rank, term) for k, term in enumerate(met) for rank, m in enumerate(choices[term], 1)]
     for _, rank, term in sorted(options, key=lambda option: option[0])[:MAX_VARIATIONS]:
-        found = _grown(scope, left, right, kept, {term: rank}, is_numeric(left) or is_numeric(right))
+        found = _grown(scope, pair, kept, {term: rank}, any(map(is_numeric, pair)))
         yield from (u for u in found if term in u.chosen or rank == len(scope.meanings(term)))
 
 
-def _grown(
-    scope: Scope, left: Formula, right: Formula, kept: frozenset[Formula], ranks: Mapping[Formula, int], eager: bool
-) -> Iterator[Unfolding]:
+def _grown(scope: Scope, pair: Sides, kept: Terms, ranks: Mapping[Formula, int], eager: bool) -> Iterator[Unfolding]:
     """First the terms that only one side has, then those that the sides use unequally, then the rest.
 
     No line is used twice in a row of descent, so that a recursion is taken one step back and no further.
@@ -155,7 +154,7 @@ def _grown(
         return next((m for m in fresh if term not in terms(unfolding(m.body))), None)
 
     for _ in range(MAX_TERMS):
-        sides = unfolding(left), unfolding(right)
+        sides = unfolding(pair[0]), unfolding(pair[1])
         counts = [Counter(terms(side)) for side in sides]
         meanings = {term: meaning for term in counts[0] | counts[1] if (meaning := meaning_of(term))}
         if not meanings or size(sides[0]) + size(sides[1]) > MAX_SIZE:
@@ -170,9 +169,7 @@ def _grown(
         yield unfolding
 
 
-def _urgency(
-    term: Formula, meaning: Meaning, counts: list[Counter[Formula]], sides: tuple[Formula, Formula], eager: bool
-) -> tuple[float, ...]:
+def _urgency(term: Formula, meaning: Meaning, counts: list[Counter[Formula]], sides: Sides, eager: bool) -> Rank:
     here, there = counts[0][term], counts[1][term]
     if any(term in node.variables for count in counts for node in count if isinstance(node, t.Derivative)):
         stage = EVEN_VALUE  # what a derivative is taken by is a variable first

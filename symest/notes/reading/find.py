@@ -73,7 +73,7 @@ def _is_maths(word: re.Match[str]) -> bool:
     text, before, after = word[0], word.string[max(start - 3, 0) : start], word.string[end : end + 3]
     is_known = re.sub("(hat|bar)$", "", text) in (*lexicon.GREEK, *lexicon.WORDS, *lexicon.CONSTANTS, *"xyp")
     is_operand = re.match(r"[(^_/*\[']|-?\w*=|\s*[=+*/]", after) or before.endswith(tuple("(^_/*\\"))
-    is_operand = is_operand or len(text) < 4 and re.search(r"[=+*/-]\s*$", before)
+    is_operand = is_operand or len(text) < 4 and before.rstrip().endswith(tuple("=+*/-"))
     return text.isascii() and bool(is_known or is_operand) and text.lower() not in lexicon.CONNECTIVES
 
 

@@ -220,10 +220,8 @@ def binomial(reader: Reader, item: Item) -> Formula:
     if len(below) == 1:
         return t.call("binomial", top, reader.expression(below[0]))
     counts = [reader.expression(part) for part in below]
-    factorials = folds.without_dots(
-        "prod", [count if count == t.DOTS else t.call("factorial", count) for count in counts]
-    )
-    return t.call("factorial", top) / t.mul(*factorials)
+    factorials: list[Formula] = [count if count == t.DOTS else t.call("factorial", count) for count in counts]
+    return t.call("factorial", top) / t.mul(*folds.without_dots("prod", factorials))
 
 
 def accented(reader: Reader, item: Item) -> Formula:

@@ -76,10 +76,8 @@ class Cursor:
     def term_end(self, start: int | None = None) -> int:
         """Where the term ends that starts here, or at `start`."""
         start = self.at if start is None else start
-        for k in range(start + 1, len(self.row)):
-            if self.row[k].marks("+", "-") and not self.row[k - 1].marks("*", "/", "+", "-"):
-                return k
-        return len(self.row)
+        signs = (k for k in range(start + 1, len(self.row)) if self.row[k].marks("+", "-"))
+        return next((k for k in signs if not self.row[k - 1].marks("*", "/", "+", "-")), len(self.row))
 
 
 class Reader:
@@ -319,11 +317,8 @@ class Reader:
             base = t.INFINITY
         elif name.text in lexicon.CONSTANTS:
             base = CONSTANT
-        if item.primes == 1 and self.vocabulary.prime_transposes:
-            base = t.Transpose(base)
-        elif item.primes:
-            base = _primed(base, item.primes)
-        return self.power(base, exponent)
+        is_transposed = item.primes == 1 and self.vocabulary.prime_transposes
+        return self.power(t.Transpose(base) if is_transposed else _primed(base, item.primes), exponent)
 
     def scripts(self, item: Item) -> tuple[Name, tuple[Formula, ...], Formula | None]:
         """The name with its labels, its indices, and its exponent."""

@@ -174,10 +174,10 @@ class _Parser:
         if name in lexicon.TEXTS:
             self.accept("*")
             return self.words(token, name)
-        if name in lexicon.SKIPPED:
+        if name in lexicon.SKIPPED or name in ("eqref", "ref"):
             self.accept("*")
             self.verbatim()
-            return []
+            return [self.made("text", "cited", token)] * name.endswith("ref")
         if name in lexicon.WRAPPERS:
             inside = self.argument()
             while name.endswith("brace") and self.peek() in ("^", "_"):
@@ -189,9 +189,6 @@ class _Parser:
             script: dict[str, Any] = {"sub": note} if name == "underset" else {"sup": note}
             script |= {"start": token.start, "end": self.tokens[self.at - 1].end}
             return [*base[:-1], *(replace(last, **script) for last in base[-1:])]
-        if name in ("eqref", "ref"):
-            self.verbatim()
-            return [self.made("text", "cited", token)]
         if name == "begin":
             return self.environment(token)
         if name in lexicon.WORDS or name.isalpha() and name not in lexicon.FOREIGN and self.peek() != "{":

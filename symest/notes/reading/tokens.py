@@ -45,11 +45,7 @@ class Token(NamedTuple):
 
 def tokenise(tex: str, offset: int = 0) -> list[Token]:
     tex = COMMENT.sub(lambda comment: " " * len(comment[0]), tex)
-    return [
-        Token(text, offset + match.start(), offset + match.end())
-        for match in _TOKEN.finditer(tex)
-        for text in _spelt(match)
-    ]
+    return [Token(text, offset + m.start(), offset + m.end()) for m in _TOKEN.finditer(tex) for text in _spelt(m)]
 
 
 def _typed(text: str) -> list[Token]:
@@ -73,9 +69,8 @@ def _typed(text: str) -> list[Token]:
             spelt = f"{accent}{{{_word(piece['word'])}}}" if accent else _word(piece["word"])
             spelt += f"_{{{piece['digits']}}}" if piece["digits"] else ""
         spelt = r"\sum" if piece["sum"] else lexicon.TYPED.get(word, spelt)
-        found += (
-            tokenise(word, piece.start()) if spelt == word else [Token(t.text, *piece.span()) for t in tokenise(spelt)]
-        )
+        standing = [Token(token.text, *piece.span()) for token in tokenise(spelt)]
+        found += tokenise(word, piece.start()) if spelt == word else standing
     return found
 
 
@@ -89,8 +84,8 @@ def _word(word: str) -> str:
 
 def _spelt(match: re.Match[str]) -> list[str]:
     if not match.lastgroup:
-        *letter, mark = unicodedata.normalize("NFD", match[0])
-        return [_ACCENTS[mark], _plain(letter[0])] if letter and mark in _ACCENTS else [_plain(match[0])]
+        apart = unicodedata.normalize("NFD", match[0])
+        return [_ACCENTS[apart[1:]], _plain(apart[0])] if apart[1:] in _ACCENTS else [_plain(match[0])]
     script = map(_plain, unicodedata.normalize("NFKC", match[0]))
     return ["^" if match.lastgroup == "above" else "_", "{", *script, "}"]
 

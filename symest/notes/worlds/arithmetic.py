@@ -159,9 +159,7 @@ def arbitrary_function(seed: str) -> Callable[..., float]:
     odd, even = weights[::2], weights[1::2]
 
     def function(*arguments: Rough) -> float:
-        flat = [1.0]
-        for argument in arguments:
-            flat += entries(argument)
+        flat = [1.0, *(x for argument in arguments for x in entries(argument))]
         first, second = sum(map(mul, flat, odd)), sum(map(mul, flat, even))
         return math.exp(math.sin(first + 6 * phase) * 0.7 + math.atan(second / 2 - 1) * bend)
 
@@ -192,9 +190,9 @@ def call(function: str, arguments: Sequence[Rough]) -> Rough:
     first = arguments[0]
     if function == "abs" and is_matrix(first):
         function = "norm" if 1 in first.shape else "det"
-    if function in _OF_MATRICES and type(first) is Identity:
-        raise Unevaluable("the size of an identity matrix is not said")
     if function in _OF_MATRICES:
+        if type(first) is Identity:
+            raise Unevaluable("the size of an identity matrix is not said")
         return float(_OF_MATRICES[function](first))
     if function == "diag":
         is_square = is_matrix(first) and 1 not in first.shape

@@ -14,9 +14,9 @@ from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer
 from ..meaning.scope import Scope
 from ..meaning.symbols import outside_moments
+from ..meaning.unfolding import Sides
 from ..names import PLUS_MINUS, estimated, free, is_probability, letter, name_of, parts
 
-Sides = tuple[Formula, Formula]
 Supposed = Mapping[str, Formula | None]
 
 
@@ -129,11 +129,7 @@ class Cast:
     @cached_property
     def orders(self) -> list[Relation]:
         """What the page says of pairs of these letters, and that a sum runs upwards."""
-        found = [
-            order
-            for order in self.scope.page.ranges.orders(self.scope.line)
-            if t.free_names(order) <= self.ranks.keys()
-        ]
+        found = [order for order in self.scope.page.ranges.orders(self.scope.line) if free(order) <= self.ranks.keys()]
         bound = {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
         for fold in (node for node in self.nodes if isinstance(node, t.Fold)):
             is_free = free(fold.low, fold.high) <= free(self.formulas[0]) - bound

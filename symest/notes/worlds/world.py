@@ -41,9 +41,7 @@ class World:
     which is simple with independent variables. The names in `moved` have other values than in the world of this seed.
     """
 
-    def __init__(
-        self, cast: Cast, seed: int, effort: Effort, style: str = "generic", moved: tuple[str, ...] = (), salt: int = 0
-    ) -> None:
+    def __init__(self, cast: Cast, seed: int, effort: Effort, style: str, moved: tuple[str, ...], salt: int) -> None:
         self.cast, self.seed, self.effort, self.style, self.moved, self.salt = cast, seed, effort, style, moved, salt
         self.is_simple = style in ("simple", "apart")
         self.drawn: dict[tuple[Key, int], Rough] = {}
