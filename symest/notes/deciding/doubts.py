@@ -17,6 +17,7 @@ from ..meaning.ranges import is_over_outcomes
 from ..meaning.unfolding import atoms, terms
 from ..names import contains, free, is_numeric, parts, size, without_hats
 from ..reading import cues
+from ..reading.document import Line
 from ..worlds.cast import is_density
 from .step import Step
 from .trial import Question, Trial
@@ -215,7 +216,8 @@ def _is_open(step: Step, trial: Trial) -> bool:
     if is_total or cast.follows or any(map(is_over_outcomes, folds)) or names.CONSTANT.text in free(*trial.sides):
         return True
     if premise:
-        return not (premise.by or step.line.statement.implied)
+        has_values = is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1  # which only the words give
+        return has_values or not (premise.by or step.line.statement.implied)
     weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
     is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
     is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying

@@ -206,7 +206,8 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
 
     def scaled(factor: Formula, node: Formula) -> Iterator[Formula]:
         if node is formula or isinstance(node, t.Mul | t.Div | t.Call | t.Add):
-            yield from (t.mul(factor, node), node / factor, *[t.mul(node, factor)] * has_order)
+            yield from (t.mul(factor, node), *[t.mul(node, factor)] * has_order)
+            yield from [node / factor] * (factor not in node.children())  # or it would be a stray part
         if isinstance(node, t.Mul) and has_order:
             yield from (t.Mul((*node.factors[:k], factor, *node.factors[k:])) for k in range(1, len(node.factors)))
 

@@ -182,7 +182,7 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
     line, is_first = step.line, step.place == 1
     if step.sign == "sim":
         yield _LAW
-    if step.right.note:
+    if step.right.note and not step.right.note.startswith("("):
         yield "it holds under the condition written over the sign"
     if ZERO in (left, right) and any(map(differentiated, line.formulas)):
         yield "the derivative is set to zero"

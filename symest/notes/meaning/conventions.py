@@ -48,9 +48,10 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
             if is_labelled and other.line.position < scope.line.position and type(other.head) is type(node):
                 yield usual(other.head, "")  # θ̂ for the θ̂_MLE above
                 break
-        # Beside its parameter, an estimate is something else.
+        # Beside its parameter, or in an expectation, an estimate is something else.
         beside = (side for side in scope.line.formulas if bare in side.walk() and node in side.walk())
-        if all(names.contains(side, t.Derivative) for side in beside):
+        is_random = any(node in moment.walk() for moment in names.parts(t.Moment, *scope.line.formulas))
+        if not is_random and all(names.contains(side, t.Derivative) for side in beside):
             yield replace(usual(bare, HAT), is_lenient=True, cost=cost("convention", "other side"))
         elif (solution := scope.stated(bare)) and solution.line in scope.page.solved:
             yield replace(solution, is_lenient=False)
@@ -64,12 +65,13 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
 
 def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     data, label = name.text[4:].partition("_")[::2]
-    if isinstance(node, t.Index) and len(node.indices) == 1:  # of a group, where the data have two indices
-        folds = names.parts(t.Fold, *scope.line.formulas)
-        for fold in (fold for fold in folds if Name(data)[node.indices[0], fold.variable] in fold.body.walk()):
-            total = t.Fold("sum", Name(data)[node.indices[0], _INDEX], _INDEX, fold.low, fold.high)
+    group = node.indices if isinstance(node, t.Index) else ()  # where the data have two indices
+    for fold in names.parts(t.Fold, *scope.line.formulas) if not label else ():
+        is_whole = isinstance(fold.low, t.Number) and not fold.where
+        if is_whole and t.Index(Name(data), (*group, fold.variable)) in fold.body.walk():
+            total = t.Fold("sum", t.Index(Name(data, name.bold), (*group, _INDEX)), _INDEX, fold.low, fold.high)
             yield usual(total / count_of(fold.low, fold.high), MEAN)
-            return
+            break
     sizes = [Name(label)] if label in ("n", "N") else node.indices if isinstance(node, t.Index) else ()
     spans = [(t.number(1), size) for size in sizes] or ([] if label else scope.spans(f"{data}_", "i"))
     for low, high in spans:

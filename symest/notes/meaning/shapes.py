@@ -133,7 +133,8 @@ class Typing:
                 if not (shape := self.shape(body)) and any(map(key, getattr(body, "terms", [body]))):
                     raise Misfit(body)
                 return shape and shape[::-1]
-            case t.Index(base):
+            case t.Index(base, indices):
+                self.number(*indices)
                 return self.entry(self.shape(base), node)
             case t.Call():
                 return self.call(node)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ...formula import tree as t
 from ...formula.tree import Formula
-from ..names import contains, name_of, parts
+from ..names import name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
 from .evidence import Evidence
@@ -27,11 +27,13 @@ class Symbols:
 
 def symbols_of(section: Section, evidence: Evidence, earlier: Symbols | None) -> Symbols:
     found = Symbols(evidence, set(earlier.random) if earlier else set())
+    is_begun = False
     for line in section.lines:
         found.random.update(_random(line))
-        if any(contains(side, t.Moment) for side in line.formulas):
+        if any(parts(t.Moment, *line.formulas)):
+            is_begun |= not line.inline  # after that, the words may be about what was worked out
             found.constant.update(*(t.free_names(outside_moments(side)) for side in line.formulas[1:]))
-        if line.inline and line.formulas and (moment := cues.moment_word(line.prose)):
+        if line.inline and line.formulas and not is_begun and (moment := cues.moment_word(line.prose)):
             found.worded.setdefault(moment, line.formulas[0])
     found.constant -= found.random
     found.chances.update(probabilities([side for line in section.lines for side in line.formulas]))

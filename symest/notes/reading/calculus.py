@@ -153,7 +153,8 @@ def _operand(reader: Reader, cursor: Cursor, item: Item) -> Formula:
 
 
 def limit(reader: Reader, cursor: Cursor) -> Formula:
-    script = cursor.take().sub or ()
+    item = cursor.take()
+    script = item.sub or ()
     if len(script) < 3 or script[0].kind != "letter" or script[1].kind != "sign":
         raise Unreadable("a limit does not say what tends where")
     variable, point = reader.expression(script[:1]), script[2:]
@@ -162,4 +163,5 @@ def limit(reader: Reader, cursor: Cursor) -> Formula:
         point = (*point[:-1], replace(point[-1], sup=None)) if point[-1].sup else point[:-1]
     if not isinstance(variable, Name):
         raise Unreadable("a limit is taken in something other than a variable")
-    return t.Limit(reader.expression(cursor.until(cursor.term_end())), variable, reader.expression(point), side)
+    body = reader.expression(cursor.until(reader.choose("limit", item, cursor.term_end(), len(cursor.row))))
+    return t.Limit(body, variable, reader.expression(point), side)

@@ -62,9 +62,9 @@ class Member:
 
     @property
     def note(self) -> str:
-        """What is written over the sign, unless it only cites an equation."""
+        """What is written over the sign, unless it only cites an equation. A label such as (a) promises a reason."""
         written = spelling(self.side.sign.sup) if self.side.sign else ""
-        return "" if "cited" in written or re.fullmatch(r"\(?\d+\)?|\([a-z]+\)", written) else written
+        return "" if "cited" in written or re.fullmatch(r"\(?\d+\)?", written) else written
 
     @property
     def number(self) -> int:

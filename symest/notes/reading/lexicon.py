@@ -148,7 +148,7 @@ WORDS = frozenset([*FUNCTIONS, *OPERATORS, "infty", "Pr"])
 CONSTANTS = _words("const constant constants Const Constant cst cte konst")
 CONNECTIVES = _words("""
     and or where with for if when since because so then thus hence therefore as by otherwise else iff i.e s.t all any
-    at is given using let but also which implies gives
+    at is given using let but also which implies gives si con para donde entonces cuando
 """)
 _NAMES = _words("""
     Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta

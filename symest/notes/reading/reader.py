@@ -121,18 +121,18 @@ class Reader:
     def term(self, cursor: Cursor) -> Formula:
         factors = [self.factor(cursor)]
         while (item := cursor.peek()) and not cursor.sees("+", "-"):
+            before = cursor.row[cursor.at - 1]
             if cursor.sees("*"):
-                while cursor.sees("*"):
-                    cursor.take()
-                factors.append(self.factor(cursor))
+                cursor.take()
+                factors += [] if cursor.sees("*") else [self.factor(cursor)]
             elif cursor.sees("/"):
                 cursor.take()
                 factors = [t.Div(_product(factors), self.denominator(cursor, item), slash=True)]
             elif cursor.sees("|") and item.sub:
                 factors = [evaluated(self, _product(factors), cursor.take())]
-            elif item.kind == "number" == cursor.row[cursor.at - 1].kind and cursor.row[cursor.at - 1].plain:
+            elif item.kind == "number" == before.kind and before.plain and not (before.bold or item.bold):
                 raise Unreadable("two numbers stand side by side")
-            elif _is_mixed_number(cursor.row[cursor.at - 1], item) and self.choose("mixed", item, False, True):
+            elif _is_mixed_number(before, item) and self.choose("mixed", item, False, True):
                 factors[-1] = t.Add((factors[-1], self.factor(cursor)))
             else:
                 factors.append(self.factor(cursor))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...formula.tree import Apply
 from .items import Item, Row, rows_in, spelling, split
@@ -114,16 +114,18 @@ def survey(statements: list[Statement]) -> Vocabulary:
         known.ends |= {item.sup[0].text for item in items if item.text in ("sum", "prod") and item.sup}
         for item in (item for item in items if item.symbol and item.text not in ("sum", "prod")):
             _note_scripts(known, item, bound)
+    primes = 0  # those that look like transposes, less the transposes that are written with a T
     for row in _rows(statements):
         for item, following in zip(row, row[1:]):
             same = item.kind == "letter" == following.kind and (item.text == following.text or following.text.isupper())
             if item.kind == "letter" and is_brackets(following, "[ ]") and _is_position(following.parts[0]):
                 known.sequences |= {item.text} - {"E", "V", "P", "H"}  # these take a random variable so
-            known.prime_transposes |= item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
+            primes += item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
+            primes -= item.symbol and spelling(item.sup) in ("T", "top")
         for letter, end in _listings(row):
             known.families.add((letter, 1, 0))
             known.ends.add(end[0].text)
-    return known
+    return replace(known, prime_transposes=primes > 0)
 
 
 def _is_position(row: Row) -> bool:

@@ -149,7 +149,7 @@ def entry(whole: Rough, indices: Sequence[float]) -> float:
 
 
 def place(whole: Rough, indices: Sequence[float]) -> tuple[int, ...]:
-    return tuple((int(index) - 1) % size for index, size in zip([*indices, 1], whole.shape))
+    return tuple((int(number(index)) - 1) % size for index, size in zip([*indices, 1], whole.shape))
 
 
 def arbitrary_function(seed: str) -> Callable[..., float]:
