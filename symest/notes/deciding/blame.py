@@ -89,7 +89,7 @@ def source_of(premise: Equation, step: Step) -> str:
 def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
     """What is wrong, and what the counter-example's two values are values of."""
     trial, left = slip.trial, slip.trial.question.left
-    stated = [meaning.source for meaning in trial.unfolding.meanings if meaning.source]
+    stated = [meaning.source for meaning in trial.unfolding.chosen.values() if meaning.source]
     where, sides = f" from line {stated[0].member.number}" if stated else "", ("the left side", "the right side")
     if premise := trial.question.premise:
         source = source_of(premise, step)
@@ -111,7 +111,7 @@ def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
 
 def using(trial: Trial) -> str:
     """The definitions, conventions and readings that a trial rests on, as the end of a sentence."""
-    meanings, equations = trial.unfolding.meanings, trial.question.scope.page.equations
+    meanings, equations = trial.unfolding.chosen.values(), trial.question.scope.page.equations
     imposed = {change.subject for change in trial.supposed}
     numbers = {meaning.source.member.number for meaning in meanings if meaning.source}
     numbers |= {equation.line.members[-1].number for equation in equations if equation.relation in imposed}

@@ -15,7 +15,7 @@ from ..meaning.densities import family
 from ..meaning.page import ZERO, Equation, is_recurrent
 from ..meaning.ranges import is_over_outcomes
 from ..meaning.unfolding import atoms, terms
-from ..names import contains, free, is_numeric, parts, size, without_hats
+from ..names import contains, free, is_numeric, letter, parts, size, without_hats
 from ..reading import cues
 from ..reading.document import Line
 from ..worlds.cast import is_density
@@ -41,7 +41,7 @@ def is_worth_trying(trial: Trial) -> bool:
         is_free &= not any(isinstance(part, t.Apply) for part in bare.children())  # f(f⁻¹(x)) is x
         if is_free and trial.question.sense[0] not in "<>" and not atoms(bare) <= atoms(other):
             return False
-    return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.meanings)
+    return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.chosen.values())
 
 
 def has_no_value(trial: Trial) -> bool:
@@ -164,7 +164,7 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     """What makes it likelier that an edit mends the step by chance, or stands for a reason that the author had."""
     trial, question = slip.trial, slip.trial.question
     # Numbers that were given for one example may not be meant for a formula that still has letters, nor for a bound.
-    has_values = any(meaning.is_value for meaning in trial.unfolding.meanings)
+    has_values = any(meaning.is_value for meaning in trial.unfolding.chosen.values())
     yield "inside" * (has_values and slip.slip == "direction")
     yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
     if slip.mended is None:
@@ -178,10 +178,11 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     elsewhere = free(trial.sides[slip.on_left], *(side for line in others for side in line.formulas)) if gone else ()
     is_other = atoms(after) != atoms(before)
     is_other &= not (slip.slip == "symbol" and gone and others and gone.isdisjoint(elsewhere))
-    is_kin = not _letters(gone).isdisjoint(_letters(atoms(after)))  # as n is to n₁
+    is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})  # as n is to n₁
+    is_substituted = is_other and bool(gone) and size(written) <= LONG  # as when one letter is known to equal another
     if _is_inside(slip, before, after) and step.sign != "sim":
         yield "inside"
-    elif is_kin or is_other and slip.slip != "symbol" or _may_vanish(step, slip):
+    elif is_kin or is_substituted or is_other and slip.slip != "symbol" or _may_vanish(step, slip):
         yield "may vanish"
     else:
         yield from ("other letters" * is_other, "long" * (size(written) > LONG))
@@ -190,7 +191,7 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     earlier, premise = restated(trial), question.premise
     is_copy = bool(earlier and earlier.source and without_hats(slip.mended) == without_hats(earlier.body))
     is_copy |= bool(premise and slip.mended in premise.relation.sides and not step.line.statement.implied)
-    is_elsewhere = any(m.line and m.line.section is not step.line.section for m in trial.unfolding.meanings)
+    is_elsewhere = any(m.line and m.line.section is not step.line.section for m in trial.unfolding.chosen.values())
     is_copy |= slip.slip == "negation" and step.place == 1 and is_elsewhere  # a loss, for a log-likelihood
     yield "variant" * (is_copy and not step.line.claimed and not cues.summarises(step.line.section.title))
 
@@ -201,10 +202,6 @@ def agrees_with_next(step: Step, slip: Explanation) -> bool:
     if slip.on_left or slip.mended is None or not following or not following[0].formula or following[0].sign != "=":
         return False
     return slip.trial.asking(left=slip.mended, sense="=", right=following[0].formula, premise=None).outcome == "holds"
-
-
-def _letters(texts: frozenset[str]) -> set[str]:
-    return {names.letter(Name(text)) for text in texts}
 
 
 def _is_open(step: Step, trial: Trial) -> bool:
@@ -220,6 +217,7 @@ def _is_open(step: Step, trial: Trial) -> bool:
         return has_values or not (premise.by or step.line.statement.implied)
     weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
     is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
+    is_lost |= not all(map(is_head, trial.unfolding.chosen))  # a constraint may have been for another case
     is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying
     ours, theirs = (set(names.letters(side)) for side in (trial.question.left, trial.question.right))
     is_uneven |= all(lone - trial.unfolding.chosen.keys() for lone in (ours - theirs, theirs - ours))

@@ -81,7 +81,10 @@ def _constraints(trial: Trial) -> list[t.Relation]:
     found, written = [], letters(trial.question.left, trial.question.right)
     is_general = not any(map(is_estimate, written)) and not scope.line.members[2:] and is_head(trial.question.left)
     left_free = {estimated(name).text for name in written if is_estimate(name) and estimated(name) in written}
-    used = {scope.line, *(meaning.line for meaning in trial.unfolding.meanings)}  # and no line vouches for itself
+    used = {
+        scope.line,
+        *(meaning.line for meaning in trial.unfolding.chosen.values()),
+    }  # and no line vouches for itself
     for equation in reversed(scope.page.equations[-30:] if not trial.question.premise else ()):
         # A first-order condition holds only at the estimate; and beside its estimate, a parameter is free.
         if equation.by and is_general or left_free & atoms(equation.relation):

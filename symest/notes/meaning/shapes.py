@@ -67,11 +67,9 @@ class Typing:
     def join(self, a: Dimension, b: Dimension) -> bool:
         a, b = self.size(a), self.size(b)
         a, b = (a, b) if isinstance(a, str) else (b, a)
-        if a != b and (not isinstance(a, str) or b == ONE):
-            return False
-        if a != b:
+        if a != b and isinstance(a, str) and b != ONE:
             self.joined[a] = b
-        return True
+        return self.size(a) == b
 
     def of_key(self, found: str) -> Shape:
         kind = self.kinds.get(found, "scalar")

@@ -64,10 +64,6 @@ class Unfolding:
             return replace(node, arguments=tuple(map(self, node.arguments)))
         return node.map(self)
 
-    @property
-    def meanings(self) -> list[Meaning]:
-        return list(self.chosen.values())
-
 
 def _variables(node: Formula) -> tuple[Formula, ...]:
     return (node.variable,) if isinstance(node, t.BINDERS) else node.variables if isinstance(node, t.Derivative) else ()

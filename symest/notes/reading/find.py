@@ -47,7 +47,8 @@ def passages(text: str, ending: str, path: str) -> tuple[list[Passage], list[str
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if ending.lower() in TEX_ENDINGS:
         project, scanner = Project(Path(path), text), _Scanner(markdown=False)
-        return _joined([found for stretch in project.stretches for found in scanner.tex(stretch)]), project.unread
+        found = [p for one in project.stretches for p in scanner.scan(one) if p.kind == "macro" or not one.macros_only]
+        return _joined(found), project.unread
     if ending.lower() == ".txt" and not re.search(r"\$|\\[\[(]|\\begin", text):
         return _joined(list(typed(text))), []
     cells = _cells(text, path) if ending.lower() == ".ipynb" else [(None, text)]
@@ -115,9 +116,6 @@ class _Scanner:
 
     def markdown(self, text: str) -> Iterator[Passage]:
         return (replace(p, tex=maths.unescaped(p.tex)) for p in self.scan(Stretch(maths.visible(text), text)))
-
-    def tex(self, stretch: Stretch) -> Iterator[Passage]:
-        return (found for found in self.scan(stretch) if found.kind == "macro" or not stretch.macros_only)
 
     def scan(self, stretch: Stretch) -> Iterator[Passage]:
         source, file, line = stretch.source, stretch.file, stretch.line

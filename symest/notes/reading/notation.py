@@ -61,9 +61,8 @@ def plain_run_end(reader: Reader, cursor: Cursor, brackets: bool) -> int:
         item = cursor.row[end]
         before = cursor.row[end - 1]
         called = is_brackets(item) and before.symbol and (reader.member(before, item) or reader.is_call(before, item))
-        if (item.kind == "mark" and item.text != "!") or _is_operator(item):
-            break
-        if not (brackets or called or item.kind in ("letter", "number", "sqrt", "mark")):
+        is_factor = brackets or called or item.kind in ("letter", "number", "sqrt", "mark")
+        if not is_factor or item.kind == "mark" and item.text != "!" or _is_operator(item):
             break
         end += 1
     return end
@@ -89,8 +88,7 @@ def _function(reader: Reader, cursor: Cursor) -> Formula:
         ends = [plain_run_end(reader, cursor, False), cursor.at, plain_run_end(reader, cursor, True)]
         if first and first.kind in ("frac", "group", "binom") or isinstance(argument, t.Apply | t.Call):
             ends[:2] = ends[1::-1]
-        if function in ("log", "exp"):
-            ends.append(cursor.term_end(start))
+        ends.append(cursor.term_end(start))
     if (end := reader.choose("reach", item, *ends)) != cursor.at:
         argument, outer, cursor.at = reader.expression(cursor.row[start:end]), None, end
     formula: Formula = t.call(function, argument)

@@ -194,7 +194,8 @@ class Reader:
         inside, name = brackets.parts[0], stem(item)
         if any(part.marks(",", ";", "|", "||", "given") or part.kind in ("sign", "text") for part in inside):
             return True
-        if item.kind == "number" or self.scripts(item)[2] not in (None, t.number(-1)) and name not in ("Gamma", "chi"):
+        may_be_raised = name in ("Gamma", "chi") or name not in self.usage.values and is_argument_list(inside)  # f²(x)
+        if item.kind == "number" or self.scripts(item)[2] not in (None, t.number(-1)) and not may_be_raised:
             return False
         if len(inside) == 1 and stem(inside[0]) == name and brackets.sup:
             return False  # as in ξ(ξ)ᵀ

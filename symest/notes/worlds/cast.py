@@ -67,7 +67,9 @@ class Cast:
     @cached_property
     def is_piecewise(self) -> bool:
         calls = {call.function for call in self.calls} - ({"abs"} if self.has_arrays else set())
-        return t.Cases in self.kinds or not calls.isdisjoint(("indicator", "min", "max", "sign", "abs", "floor"))
+        return t.Cases in self.kinds or not calls.isdisjoint(
+            ("indicator", "min", "max", "sign", "abs", "floor", "arctan")
+        )
 
     @cached_property
     def dimensions(self) -> list[shapes.Dimension]:
