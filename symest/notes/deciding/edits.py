@@ -43,7 +43,8 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         found = _anywhere(whole, rules[kind])
     seen = {formula, *[_negated(formula)] * (kind != "negation")}
     for new in map(_tidied, found):
-        if new not in seen:
+        ends = (getattr(fold.high, "terms", [fold.high])[0] for fold in parts(t.Fold, new))
+        if new not in seen and not (kind == "sign" and any(isinstance(end, t.Neg) for end in ends)):  # an empty sum
             seen.add(new)
             yield new
 

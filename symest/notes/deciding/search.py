@@ -15,7 +15,7 @@ from ...formula.tree import Formula
 from ...frozen import frozen
 from ..costs import LENIENT, MARGIN, Change, cost
 from ..meaning.definitions import is_head
-from ..meaning.unfolding import Unfolding, unfoldings, variations
+from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
 from ..names import contains, is_numeric, size
 from . import doubts
 from .edits import edits
@@ -170,7 +170,7 @@ class Search:
         if kind == "direction":
             opposite = trial.asking(sense=_OPPOSITE[trial.sense])
             found = [right] if opposite.outcome == supposing(opposite, Change("signed")).outcome == "holds" else []
-            found = found if trial.distance < 2 or is_numeric(right) else []
+            found = found if atoms(trial.sides[1]) <= atoms(trial.sides[0]) or is_numeric(trial.sides[0]) else []
         elif kind in ("arithmetic", "unmended"):
             is_last_resort = kind == "arithmetic" or not self._is_mended and self.is_complete
             found = [right] * (trial.outcome == "fails" and not trial.distance and is_last_resort)

@@ -18,7 +18,7 @@ Dimension = Formula | str  # a size that the page gives, or a label for one that
 Shape = tuple[Dimension, Dimension] | None  # None for a number
 Sizes = Mapping[str, tuple[Formula, Formula]]
 ONE = t.number(1)
-_IDENTITY = re.compile(r"(bb:)?I(_[a-zA-Z\d]{1,3})?")
+_IDENTITY = re.compile(r"(bb:)?I(_[a-zA-Z\d*]{1,3})?")
 
 
 def key(node: Formula) -> str | None:

@@ -63,7 +63,7 @@ TYPED = _table(r"""
 IGNORED = _words(r"""
     \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \thinspace \enspace
     \medspace \allowbreak \small \large \Large \normalsize \footnotesize \qedhere \hfill \hline \strut \mathstrut \relax
-    \xspace \qed \square \blacksquare \Box \checkmark \displaybreak \protect \boldmath \/
+    \xspace \qed \square \blacksquare \Box \checkmark \displaybreak \protect \boldmath \/ \begingroup \endgroup
 """)
 SIGNS = _table(r"""
     =: = ==
@@ -123,7 +123,7 @@ TEXTS = _words("""
     rm sf it intertext shortintertext emph
 """)
 SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace noalign")
-WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap substack")
+WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap")
 # Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
 FOREIGN = _words("""
     otimes oplus odot cup bigcup bigcap setminus mod bmod pmod perp not neg lor vee oint emptyset varnothing
