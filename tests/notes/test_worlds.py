@@ -123,6 +123,11 @@ def test_pasted_accents_and_sums_are_read():
     assert [verdicts(check_formula(typed % sign)) for sign in "−+"] == [["holds"], ["wrong"]]
 
 
+def test_a_slip_shows_in_spite_of_a_constant_that_is_left_out():
+    page = r"$$L(m) = \prod_i \frac{m^{x_i} e^{-m}}{x_i!}$$ $$\ell(m) = \log m \sum_{i=1}^n x_i %s n m$$"
+    assert [verdicts(check_text(page % sign))[-1] for sign in "-+"] == ["unchecked", "wrong"]
+
+
 def test_a_theorem_does_not_vouch_for_itself():
     page = "**Theorem:**\n$$y = h(X) - h(X|Y) = h(Y) + h(Y|X)$$\n**Proof:**\n$$y = 1$$"
     assert "holds" not in verdicts(check_text(page))

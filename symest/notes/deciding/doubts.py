@@ -79,9 +79,10 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     if main in ("restated", "resumed") and source and not line.claimed:
         between = step.page.lines[source.position + 1 : line.position]
         near = [one for one in between if step.page.displays_between(one, line) < 2]
+        near = [one for one in near if free(*one.formulas) & free(*line.formulas) or not one.formulas]
         is_bound = line.inline and cues.binds(line.prose, line.statement.passage.after)
         if is_bound or any(map(_opens_a_case, near)) or line.statement in source.statement.conditions:
-            return cost("named"), "named"
+            return cost("imposed"), "imposed"
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
     return cost(main, *rows), main
 
@@ -106,8 +107,9 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     roots = [one.line for one in since if unknown and without_hats(one.relation.sides[0]) == without_hats(unknown)]
     if roots:  # it has been solved already: this is the second root, or something else
         return "solution" if roots[-1].statement.passage is line.statement.passage else "imposed"
+    is_sought = name and premise.by and (names.is_estimate(name) or unknown == premise.by)
     is_next = not page.displays_between(premise.line, line) and (premise.by or premise.line in page.solved)
-    return "solution" if is_next or name and names.is_estimate(name) and premise.by else "imposed"
+    return "solution" if is_next or is_sought else "imposed"
 
 
 def _main_doubt(step: Step, trial: Trial) -> str:
@@ -129,7 +131,7 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     if is_numeric(right) and size(right) < 4 and not is_numeric(trial.sides[0]):
         is_long = step.place > 1 or size(left) > LONG
         return "identity" if right == ZERO and is_long and not step.is_set_to_zero else "imposed"
-    if step.place > 1 and not (is_head(left) and size(left) < SHORT and restated(trial)):
+    if step.place > 1 and not (is_head(left) and size(left) < SHORT and restated(trial) and is_numeric(right)):
         return "imposed" if left == ZERO else "chain"
     if earlier := restated(trial):
         if line.claimed and isinstance(right, t.Cases):
@@ -154,7 +156,7 @@ def _is_evaluated(left: Formula, right: Formula, earlier: Meaning) -> bool:
     """Whether the left side does something to a function that has a formula, and so does not define it anew."""
     if isinstance(left, t.Apply):
         is_used_again = any(call.function == left.function and not is_density(call) for call in parts(t.Apply, right))
-        is_at_a_point = any(not names.name_of(x) or x != without_hats(x) for x in left.arguments if x != t.DOTS)
+        is_at_a_point = any(":" in getattr(names.name_of(x), "text", ":") for x in left.arguments if x != t.DOTS)
         is_at_a_point &= not is_density(left) and earlier.source is not None and earlier.source.head != left
         return bool(family(left)) or is_used_again or is_at_a_point
     return isinstance(left, t.Derivative | t.Call) and earlier.source is not None and earlier.source.head != left

@@ -91,6 +91,8 @@ class Search:
         for trial in nearest if is_usual and least <= FAR else ():
             supposes = trial is nearest[0] or trial.cost < 1 and sum(map(size, trial.sides)) < SMALL
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
+        if question.changes == (Change("dropped"),) and least <= NEAR:  # a slip shows in spite of a missing constant
+            self._add_slips(nearest[0], COMMON)
         if is_usual and question.sense != "roughly":
             met = list(dict.fromkeys(term for trial in trials for term in trial.unfolding.chosen))
             self._add(question.cost + cost("other side"), partial(self._vary, question, kept, met, least))

@@ -53,9 +53,9 @@ def is_head(formula: Formula | None) -> bool:
             return True
         case t.Apply():
             return densities.family(formula) is None
-        case t.Pow(inner, t.Number(value=2)) | t.Call("log" | "abs" | "det" | "tr", (inner,)):
-            return is_head(inner)
-        case t.Neg(t.Call() as inner) | t.Derivative(inner) | t.Integral(inner) | t.At(inner):
+        case t.Pow(_, t.Number(value=2)) | t.Call("log" | "abs" | "det" | "tr") | t.Neg(t.Call()):
+            return is_head(formula.children()[0])
+        case t.Derivative(inner) | t.Integral(inner) | t.At(inner):
             return is_head(inner)
         case t.Pow(inner, t.Neg(t.Number(value=1))) | t.Div(t.Number(value=1), inner):
             return name_of(inner) is not None

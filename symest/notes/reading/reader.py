@@ -247,9 +247,8 @@ class Reader:
             return t.call(_FENCES[item.text], self.expression(inside))
         listed = split(inside, ",")
         if item.text == r"\langle \rangle":
-            if len(listed) == 2:
-                return t.Mul((t.Transpose(self.expression(listed[0])), self.expression(listed[1])))
-            return t.Moment("E", (self.expression(inside),))
+            first, *others = map(self.expression, listed)
+            return t.Mul((t.Transpose(first), *others)) if others else t.Moment("E", (first,))
         if len(listed) > 1:
             return t.Listing(tuple(map(self.argument, listed)), item.text.replace("\\", "").replace(" ", ""))
         if item.text and not is_brackets(item):

@@ -267,12 +267,10 @@ class _Parser:
         bare = re.sub(r"\\(?:math|text)[a-z]+|[{}]", "", text).strip()
         if name == "intertext":
             return [self.made("mark", "\\\\", token), self.made("text", text, token), self.made("mark", "\\\\", token)]
-        if heavy := re.fullmatch(r"\\boldmath\s*\$\s*\\?([A-Za-z]+)\s*\$", bare):
-            return [replace(self.made("letter", heavy[1], token), bold=True)]
+        if letter := re.fullmatch(r"\\boldmath\s*\$\s*\\?([A-Za-z]+)\s*\$|[A-Za-z]", bare):
+            return [replace(self.made("letter", letter[1] or bare, token), bold=bool(letter[1]) or name == "textbf")]
         if bare.replace(" ", "") in ("argmax", "argmin"):
             return [self.made("word", "arg", token), self.made("word", bare[-3:], token)]
-        if re.fullmatch(r"[A-Za-z]", bare):
-            return [replace(self.made("letter", bare, token), bold=name == "textbf")]
         is_word = re.fullmatch(r"[A-Za-z](?:[A-Za-z-]|\d(?=[a-z]))+\.?", bare)
         if is_word and bare.lower().rstrip(".") not in lexicon.CONNECTIVES:
             return [self.made("word", bare.rstrip("."), token)]
