@@ -35,7 +35,7 @@ SAID = {
     "x ~ Gamma(a, scale=s)": ["shape $a$ and scale $s$"],
     "x ~ Geometric(p)": ["counts the failures"],
     "x ~ Uniform(a, b)": ["$a$ and $b$, with $a < b$"],
-    "x ~ density(t*x^(t-1), 0 < x < 1)": ["No range is declared for $t$, so we take $t > 0$"],
+    "x ~ density(t*x^(t-1), 0 < x < 1)": ["No range is given for $t$, so we take $t > 0$"],
     "y[i] ~ Bernoulli(sigmoid(w'*x[i]))": ["logistic regression", "known covariates", "are vectors in"],
     "y[i] = a*x[i] + eps[i]; eps ~ N(0, v)": [r"added noise $\epsilon_i$"],
     "x ~ Poisson(r); sum(x) = 7; N = 10; tau = exp(-r)": ["x_n = 7", r"We also estimate $\tau"],

@@ -31,7 +31,7 @@ def results(model: str, data: dict[str, Any] | None = None) -> dict[str, Any]:
     ("model", "shown"),
     [
         ("x ~ Bernoulli(p); x = [1, 0, 1]", r"\hat p = \frac{2}{3} \approx 0.6667"),
-        ("x ~ Normal(m, 1); x = [1.2, -0.7, 2.9]", r"\hat m = \frac{3.4}{3} = \frac{17}{15} \approx 1.133"),
+        ("x ~ Normal(m, 1); x = [1.2, -0.7, 2.9]", r"\hat m = \frac{3.4}{3} \approx 1.133"),
         ("x ~ Uniform(0, t); x = [1, 2.5]", r"\hat t = 2.5"),
         ("x ~ Rayleigh(s); x = [2, 2]", r"\hat s = \sqrt{\frac{8}{2 \cdot 2}} = \sqrt{2} \approx 1.414"),
         ("x ~ Pareto(1, a); x = [2, 3]", r"\hat a \approx \frac{2}{1.79176} \approx 1.116"),
