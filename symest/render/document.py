@@ -150,7 +150,7 @@ def _sections(shown: list[Entry], prose: Prose, cited: Collection[str]) -> Itera
         idea = _idea(stage, [run[0] for run in runs], prose) if several else ""
         rest = [entry for run in runs for entry in run]
         only_words = all(isinstance(entry.block, derivation.Paragraph) for entry in rest)
-        remark = only_words and sum(len(entry.sentences) for entry in rest) < 2
+        remark = only_words and sum(len(entry.sentences) for entry in rest) < 3
         sets_up = stage == "likelihood" and not in_full and shown[0].part == "model"
         written = blocks(rest, prose) if not in_full else None
         lines = sum(map(_lines, written or ()))
