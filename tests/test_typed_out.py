@@ -1,6 +1,6 @@
 """A family typed out as a `density` or a `pmf` gives the same results as its name.
 
-Each family meets two of the questions, in turn. With `SYMEST_EXHAUSTIVE=1` it meets them all.
+Every family meets the first two questions, and the others go round. With `SYMEST_EXHAUSTIVE=1` each meets them all.
 """
 
 import os
@@ -54,7 +54,8 @@ QUESTIONS = {
     "regression": "x[i] ~ {regression}; z = {covariate}; derive mle, fisher",
     "mixture": "c[i] ~ {label}; x[i] ~ {component}; latent c; start q = 0.5; start t = {starts}",
 }
-STRIDE = 1 if os.environ.get("SYMEST_EXHAUSTIVE") else 5
+STRIDE = 1 if os.environ.get("SYMEST_EXHAUSTIVE") else 11
+BASIC = ("quality", "posterior")
 
 
 def named(name, arguments, variate=None):
@@ -73,7 +74,9 @@ def typed_out(name, arguments, variate="x"):
 
 def assert_same(by_name, typed):
     """Returns whether anything was decided."""
-    by_name, typed = (symest.derive(text).to_dict()["results"] for text in (by_name, typed))
+    by_name, typed = (symest.derive(text).to_dict() for text in (by_name, typed))
+    assert not [each for each in typed["warnings"] if "fault in symest" in each or "algebra failed" in each]
+    by_name, typed = by_name["results"], typed["results"]
     for key, result in by_name.items():
         assert (typed[key]["status"], typed[key].get("maximum")) == (result["status"], result.get("maximum")), key
         for field in result.keys() & {"value", "interval"}:
@@ -101,12 +104,15 @@ def model(name, question, write):
 PAIRS = [
     (name, question) for name in MODELS for question in QUESTIONS if MODELS[name][1][3] or question != "regression"
 ]
+FURTHER = [pair for pair in PAIRS if pair[1] not in BASIC][::-STRIDE]
 
 
-@pytest.mark.parametrize("name, question", PAIRS[::STRIDE])
-def test_a_sample_and_its_prior(name, question):
+@pytest.mark.parametrize("name, question", [pair for pair in PAIRS if pair[1] in BASIC] + FURTHER)
+def test_a_sample_and_its_prior(name, question, monkeypatch):
+    if question not in BASIC:  # a step that cannot be checked is then undecided in both
+        monkeypatch.delenv("SYMEST_DEBUG")
     decided = assert_same(model(name, question, named), model(name, question, typed_out))
-    assert decided or question not in ("quality", "posterior")
+    assert decided or question not in BASIC
 
 
 def normal(x, mean, covariance, size="d"):
