@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..algebra.scalars import Scalars
 from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula.context import Context
@@ -95,6 +96,10 @@ def worked_moments(given: Hypotheses, variance: Fact[Variance]) -> TwoMoments:
 def over_prior(given: Hypotheses, problem: Problem, moments: Fact[TwoMoments], mean: Fact[Average]) -> TwoMoments:
     """The noise has mean 0 whatever the parameter is, so its variance is the mean of its conditional variance."""
     given.demand(mean.claim.law in problem.priors and mean.claim.statistic == moments.claim.spread, "it is that mean")
+    (name,), (support,) = mean.claim.law.variates, mean.claim.law.support
+    everywhere = Scalars(problem.context.assume(*filter(None, [support.interior().relation(name)])))
+    for condition in (each for each in moments.conditions if name in each.walk()):  # it cannot be asked of a variate
+        given.require(everywhere.holds(condition), sentence("blue.no_moments", x=moments.claim.law.variates))
     return replace(moments.claim, spread=mean.claim.value, averaged=True)
 
 

@@ -98,3 +98,11 @@ def test_a_width_that_can_shrink_to_nothing_has_no_estimate():
     """The likelihood is 1/b wherever a³ - 3a is the one observation."""
     found = symest.derive("x ~ Uniform(a^3 - 3*a, a^3 - 3*a + b); x = [0.45]; b > 0")
     assert found["mle.b"].status in ("none", "undecided")
+
+
+def test_a_variance_must_exist_wherever_the_prior_has_mass():
+    """That of Student's law is t/(t - 2) only for t > 2."""
+    model = "x ~ StudentT(t, t, 1); t ~ Uniform({}); x = [2, 3]; derive lmmse"
+    assert symest.derive(model.format("1.2, 1.8"))["lmmse.t"].status == "undecided"
+    prior, noise = 1 / 12, (1 + 2 * np.log(2)) / 2
+    assert symest.derive(model.format("3, 4"))["lmmse.t"].value == pytest.approx(3.5 - prior / (prior + noise))
