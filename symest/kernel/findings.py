@@ -35,7 +35,9 @@ def by_scalar_argument(
     old = maximum.claim
     given.demand(set(results) == set(old.names), "every unknown has a result")
     conditions = (c for each in results.values() for c in each.conditions if isinstance(c, Relation))
-    general = old.within(given.context).assume(*dict.fromkeys(conditions))
+    spans = (t.chain(x.range.low, "<=", x.range.high) for x in old.unknowns if x.range.low and x.range.high)
+    possible = filter(t.free_names, spans)  # data that leave a range empty have the probability zero
+    general = old.within(given.context).assume(*dict.fromkeys([*conditions, *possible]))
     formulas = {name: each.formula for name, each in results.items() if each.status == "closed" and each.formula}
     at_data = replace(given.context, assumptions=()).fix(values)
     for name, result in results.items():
