@@ -24,6 +24,9 @@ def compared(
 ) -> Stage | None:
     if not candidates or any(candidate.height is None for candidate in candidates):
         return None
+    points = (conditions.program.with_data(candidate.point) for candidate in candidates)
+    if any(point.is_number and point.is_extended_real is False for point in points):  # a root that these data lack
+        return None
     winners: list[Candidate] = []
     for candidate in candidates:
         margins = [_margin(candidate, other, conditions.program) for other in winners]
