@@ -96,6 +96,7 @@ def worked_moments(given: Hypotheses, variance: Fact[Variance]) -> TwoMoments:
 def over_prior(given: Hypotheses, problem: Problem, moments: Fact[TwoMoments], mean: Fact[Average]) -> TwoMoments:
     """The noise has mean 0 whatever the parameter is, so its variance is the mean of its conditional variance."""
     given.demand(mean.claim.law in problem.priors and mean.claim.statistic == moments.claim.spread, "it is that mean")
+    assert mean.claim.law
     (name,), (support,) = mean.claim.law.variates, mean.claim.law.support
     everywhere = Scalars(problem.context.assume(*filter(None, [support.interior().relation(name)])))
     for condition in (each for each in moments.conditions if name in each.walk()):  # it cannot be asked of a variate
