@@ -173,6 +173,8 @@ class _Reasoner:
         return self.found[e]
 
     def by_form(self, e: Any) -> Sign:
+        if e.is_number and e.has(sympy.zoo, sympy.nan):  # SymPy cannot evaluate a function there
+            return Sign.ANY
         if e.is_number and not e.free_symbols and (value := e.evalf(30)).is_extended_real and value.is_comparable:
             return Sign.POSITIVE if value > 0 else Sign.NEGATIVE if value < 0 else Sign.ANY
         if e.is_Add or e.is_Mul:

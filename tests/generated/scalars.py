@@ -188,6 +188,8 @@ def _cut(random: Random, declared: str, x: Any) -> tuple[str, Any, Callable[...,
         return np.where(x == low, law.logcdf(low), np.where(x == high, law.logsf(high - whole), _log_density(law, x)))
 
     def truncated(law: Any, x: Any) -> Any:
+        if len(limits) == 1:  # in logarithms, since a far tail underflows
+            return _log_density(law, x) - (law.logcdf(high) if "high" in limits else law.logsf(low - whole))
         below, above = law.cdf(high) - law.cdf(low - whole), law.sf(low - whole) - law.sf(high)
         mass = np.where(law.cdf(high) < 0.5, below, above)
         rounding = 1e-8 * np.minimum(law.cdf(high), law.sf(low - whole)) + 1e-300

@@ -192,7 +192,10 @@ class Narrator:
             elif not (g.is_Symbol and g.is_nonnegative and sign.nonnegative and (g.is_positive or not sign.positive)):
                 context = context.assume(t.chain(self.plainly(g), SIGNS[sign], 0))
         for symbol, value in edges:
-            if symbol.is_Symbol and symbol.name not in context.values:
+            definition = context.definitions.get(Name(symbol.name)) if symbol.is_Symbol else None
+            if getattr(definition, "operator", "") == "median":  # a new definition would cut it loose from the sample
+                context = context.assume(t.equal(Name(symbol.name), self.plainly(value)))
+            elif symbol.is_Symbol and symbol.name not in context.values:
                 context = context.define(Name(symbol.name), self.plainly(value))
         self._programs.append(program)
         try:
