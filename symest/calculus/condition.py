@@ -14,8 +14,9 @@ from ..derivation import sentence
 from ..formula import tree as t
 from ..formula.context import POSITIVE, Range, Variable, integers
 from ..formula.tree import Formula, Name
-from ..kernel.densities import bayes, is_finite, member, normalised_by_sum, on_support, recognised
-from ..kernel.facts import Undecided
+from ..judge.claims import Comparison
+from ..kernel.densities import bayes, is_finite, member, normalised_by_sum, on_support, recognised, summed
+from ..kernel.facts import Undecided, confirm
 from ..narrate.page import Page
 from ..rules import NoMatch, first_match
 
@@ -45,8 +46,11 @@ def members_of(page: Page, formula: Formula, name: Name) -> Members:
     if variable.structure == "simplex" and not variable.length:
         for label in labels_of(formula, name):
             formula = by_components(formula, label, entry_index(page, name), page.context)
-        return by_members(formula, name)
-    return by_members(formula, name) if variable.length else Members((), *_apart(formula, name))
+    elif not variable.length:
+        return Members((), *_apart(formula, name))
+    found = by_members(formula, name)
+    confirm(Comparison(formula, "=", summed(found.body, found.spans) + t.Group(found.rest)), page.context)
+    return found
 
 
 def index_over(page: Page, range: Range, *besides: Name) -> Name:

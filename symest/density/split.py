@@ -23,6 +23,8 @@ from ..formula.context import Context
 from ..formula.tree import Formula, Name
 from ..formula.values import Unevaluable
 from ..frozen import frozen
+from ..judge.claims import Comparison
+from ..kernel.facts import confirm
 from ..rules import NoMatch, first_match, rule
 
 X = Name("any:x")  # stands for the variate, which may be a member of a sequence
@@ -50,7 +52,11 @@ def split(formula: Formula, variate: Formula, context: Context) -> Split:
     alone = replace(whole, name=X, length=(), shape=shape, structure=whole.structure * bool(shape))
     rules = [[of_number], [of_vector], [of_covariance, of_precision]][len(shape)]
     found = first_match(rules, t.substitute(formula, {variate: X}), context.declare(alone))
-    return Split({t.substitute(key, {X: variate}): each for key, each in found.coefficients.items()}, found.remainder)
+    parts = {t.substitute(key, {X: variate}): each for key, each in found.coefficients.items()}
+    if not shape:
+        terms = (t.Group(coefficient) * t.Group(statistic) for statistic, coefficient in parts.items())
+        confirm(Comparison(formula, "=", t.add(*terms, found.remainder)), context)
+    return Split(parts, found.remainder)
 
 
 @rule

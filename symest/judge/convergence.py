@@ -14,18 +14,18 @@ from ..formula.tree import Formula
 from ..formula.values import Divergent, Undefined
 from .points import Point, conditions, points
 
-ATTEMPTS = 24
+ATTEMPTS = 120
 
 
-def diverges_past_a_pole(integral: Formula, value: Formula, context: Context) -> bool:
-    """Whether the context allows a point at which the integral diverges.
+def poles_of(value: Formula, context: Context) -> list[Formula]:
+    """A closed form has a pole where its integral stops converging, as b/(a - 1) and Γ(a - 1) do."""
+    return [each for each in dict.fromkeys(_poles(value)) if context.dependencies(each) - context.values.keys()]
 
-    Its closed form has a pole where it stops converging, as b/(a - 1) and Γ(a - 1) do. So the integral is tried on each
-    side of the poles, if the context allows more than one.
-    """
-    poles = [each for each in dict.fromkeys(_poles(value)) if context.dependencies(each) - context.values.keys()]
+
+def diverges_past(poles: list[Formula], integral: Formula, context: Context) -> bool:
+    """The integral is tried on each side of the poles, if the context allows more than one."""
     sides = defaultdict[tuple[int, ...], list[Point]](list)
-    for point in points(context, conditions(poles, context), "generic", ATTEMPTS) if poles else ():
+    for point in points(context, conditions(poles, context), "mixed", ATTEMPTS) if poles else ():
         with suppress(Undefined):
             sides[tuple(v.compare(v.scalar(point.value(each)), Fraction(0)) for each in poles)].append(point)
     required = conditions([integral], context)

@@ -10,10 +10,10 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 from ..algebra.scalars import Scalars
 from ..derivation import Check, Sentence, sentence
 from ..formula.context import Context
-from ..formula.tree import INFINITY, Formula, Relation, call, number
+from ..formula.tree import INFINITY, Formula, Relation, call, chain, number
 from ..judge import judge
 from ..judge.claims import Claim, Comparison
-from ..judge.convergence import diverges_past_a_pole
+from ..judge.convergence import diverges_past, poles_of
 from ..model.problem import Problem
 from .summaries import spelt_out
 
@@ -68,6 +68,12 @@ def judged(claim: J, context: Context) -> Fact[J]:
     return Fact(claim, context, verdict.kind, "judge", (), (), _SEAL)
 
 
+def confirm(claim: Claim, context: Context) -> None:
+    """For what a rule proposes that no result rests on, though it decides which argument is given."""
+    if (verdict := judge(claim, context, quick=True)).kind == "wrong":
+        raise Refuted(f"{claim}: {verdict}")
+
+
 def is_somewhere_nonzero(formula: Formula, context: Context) -> bool:
     """Proved by a point at which it is not zero. An analytic function is then zero on a thin set at most."""
     return judge(Comparison(formula, "=", number(0)), context, quick=True).kind == "wrong"
@@ -103,8 +109,10 @@ class Hypotheses:
 
     def total(self, integral: Formula, value: Formula, context: Context | None = None) -> None:
         """The integral or the series has this value, and no condition for it to converge has been lost."""
+        context = context or self.context
         self.check(Comparison(integral, "=", value), context=context)
-        self.demand(not diverges_past_a_pole(integral, value, context or self.context), "the integral converges")
+        near = [pole for pole in poles_of(value, context) if not Scalars(context).holds(chain(pole, ">", 0))]
+        self.demand(not diverges_past(near, integral, context), "the integral converges")
 
     def can_evaluate(self, formula: Formula) -> bool:
         """Whether it has a finite value at the points that the judge tries."""

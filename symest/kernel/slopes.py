@@ -83,6 +83,14 @@ def always_moving(given: Hypotheses, slope: Fact[Slope], allowed: Fact[Allowed],
 
 
 @theorem(cited=False)
+def heights_at(given: Hypotheses, function: Formula, x: Name, points: Sequence[tuple[Formula, Formula]]) -> Comparison:
+    """Each pair is a point and the function's value there."""
+    there = t.Listing(tuple(t.At(function, x, point) for point, _ in points))
+    given.check(claim := Comparison(there, "=", t.Listing(tuple(height for _, height in points))))
+    return claim
+
+
+@theorem(cited=False)
 def without_bound(given: Hypotheses, slope: Fact[Slope], point: Formula, side: int) -> Comparison:
     """The function tends to infinity as x nears the point from that side."""
     claim = Comparison(t.Limit(slope.claim.function, slope.claim.x, point, side), "=", t.INFINITY)

@@ -9,7 +9,7 @@ import symest
 from symest.calculus.maximise.scalar import argument
 from symest.formula import tree as t
 from symest.formula.context import POSITIVE, Context, Range, Variable, integers
-from symest.judge.convergence import diverges_past_a_pole
+from symest.judge.convergence import diverges_past, poles_of
 from symest.kernel.facts import Refuted
 from symest.kernel.slopes import (
     allowed_values,
@@ -101,5 +101,5 @@ def test_a_lost_condition_for_convergence_is_seen(range):
         t.Integral(X**-a, X, t.number(1), t.INFINITY),
         Context().declare(Variable(a, range)),
     )
-    assert diverges_past_a_pole(integral, 1 / (a - 1), context)
-    assert not diverges_past_a_pole(integral, 1 / (a - 1), context.assume(t.chain(a, ">", 1)))
+    assert diverges_past(poles_of(1 / (a - 1), context), integral, context)
+    assert not diverges_past(poles_of(1 / (a - 1), context), integral, context.assume(t.chain(a, ">", 1)))

@@ -14,6 +14,9 @@ from ...calculus.marginalise.integration import Integration
 from ...derivation import Result
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ...judge.claims import Comparison
+from ...kernel.facts import confirm
+from ...kernel.posteriors import over
 from .estimates import estimator
 from .posterior import Marginal
 from .rule import Joint, with_counts
@@ -48,6 +51,9 @@ def write_weighted_average(work: Integration, joint: Joint, part: Marginal, peak
     weight = factored((after - before) / (root - before))
     observed = {each.text for each in work.problem.named("observed")}
     if work.general.dependencies(page.write(weight)) & observed or work.sign(weight * (1 - weight)) != 1:
+        for density, mean in ((joint.prior.density, before), *[(joint.general, after)] * joint.in_numbers):
+            moment, mass = (over(each, name, part.range) for each in (name * density, density))
+            confirm(Comparison(moment, "=", t.Group(page.write(mean)) * mass), work.general)
         return
     estimate = page.write(root)
     if not _is_root(work, peak, estimate):

@@ -12,12 +12,13 @@ from ....algebra.concavity import is_smooth
 from ....formula import tree as t
 from ....formula.context import REALS, Range, Variable
 from ....formula.tree import Formula, Name
-from ....kernel.facts import Fact, Undecided
+from ....kernel.facts import Fact, Refuted, Undecided
 from ....kernel.slopes import (
     allowed_values,
     always_moving,
     differentiated,
     first_derivative_test,
+    heights_at,
     level,
     never_exceeded,
     none_allowed,
@@ -39,7 +40,7 @@ def certified(narrator: Narrator, posed: Program, stage: Stage) -> list[Fact[Any
 
 
 def _facts(narrator: Narrator, posed: Program, stage: Stage) -> Iterator[Fact[Any]]:
-    """The highest of several candidates is judged where they are compared."""
+    """That the highest of several candidates is the maximum is judged where they are compared."""
     context, x, plainly = narrator.page.context, Name(stage.x.name), narrator.plainly
     if isinstance(stage, Empty) and not posed.is_discrete(stage.x):
         yield none_allowed(context, x)
@@ -59,6 +60,11 @@ def _facts(narrator: Narrator, posed: Program, stage: Stage) -> Iterator[Fact[An
         yield always_moving(context, slope, allowed, stage.direction)
     elif isinstance(stage, Monotone | Peak | Threshold):
         yield first_derivative_test(context, slope, allowed, plainly(stage.best))
+    if isinstance(stage, Candidates):
+        if not set(stage.winners) <= set(stage.candidates):
+            raise Refuted("the highest candidate is none of them")
+        reached = [c for c in stage.candidates if not (c.side or c.by_limit or c.height.is_infinite)]
+        yield heights_at(context, plainly(posed.height), x, [(plainly(c.point), plainly(c.height)) for c in reached])
     if isinstance(stage, Monotone | Candidates) and stage.best is None:
         approached = stage.approached
         if approached.height == sympy.oo:

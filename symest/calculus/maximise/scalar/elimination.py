@@ -123,6 +123,8 @@ def _threshold(x: Expr, span: Interval, conditions: Conditions) -> Stage | None:
         terms = merged(term.xreplace({kinks[0]: side * direction * inner}) for term in program.terms)
         conditions.program = replace(conditions.program, terms=terms)
         stage = Slope(x, span, conditions).stage() if is_smooth(conditions.program.height, [x]) else None
+        piece = conditions.program
+        piece.certify(piece, stage or Unsolved(piece, x, span, (), None))
         if not isinstance(stage, Peak):
             return None
         sides.append(replace(stage, best=min(stage.best, expanded(stage.best), key=size)))

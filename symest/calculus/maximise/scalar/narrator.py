@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import field, replace
 
 import sympy
@@ -18,8 +18,8 @@ from ....formula.from_sympy import Style, from_sympy
 from ....formula.tree import Formula, Name, Relation
 from ....frozen import frozen
 from ....judge import typical_sign
-from ....kernel.facts import Undecided
-from ....kernel.slopes import differentiated
+from ....judge.claims import Comparison
+from ....kernel.facts import confirm
 from ....narrate.page import Page
 from .intervals import Interval
 from .objective import Objective
@@ -100,8 +100,7 @@ class Narrator:
     def confirm(self, terms: Iterable[Expr], x: Expr, derivative: Iterable[Expr]) -> None:
         """A derivative that is not shown is judged all the same, since it decides which argument is given."""
         function, found = (self.plainly(sympy.Add(*parts)) for parts in (terms, derivative))
-        with suppress(Undecided):
-            differentiated(self.page.context, function, self.name(x), found)
+        confirm(Comparison(t.Derivative(function, (self.name(x),)), "=", found), self.page.context)
 
     def at(self, x: Expr, point: Formula) -> Formula:
         if isinstance(self.head, t.Apply) and not self.head.given:

@@ -88,7 +88,8 @@ def _find(narrator: Narrator, program: Program, spelled: Callable[[], Program], 
         found = _exactly(narrator, replace(program, terms=terms), data)
         if found and all(not value or RESOLUTION < abs(real(value)) < 1 / RESOLUTION for (value,) in found.peaks):
             return found
-    bracketed = single and _is_plain_interval(program)
+    if (bracketed := single and _is_plain_interval(program)) and not summed:
+        narrator.confirm(program.terms, x, slope(program.terms, x))
     if bracketed and not summed and (found := _by_bracketing(program, data)):
         return found
     from .peaks import approximately
