@@ -2,6 +2,7 @@
 
     python -m tests.kernel.sabotage [TRIALS FOR EACH MODEL] [NAMES OF GALLERY MODELS]
 
+`SEED` in the environment draws other trials.
 The rules are found through `symest.rules.RULES`, so a new one is covered unasked.
 """
 
@@ -158,7 +159,7 @@ def outcome(honest, found):
 def trials(model, count):
     """Each rule that the model uses is as likely as any other, however often it is called."""
     honest, calls = apart(honest_run, model)
-    random, counts = Random(model.stem), Counter(calls)
+    random, counts = Random(model.stem + os.environ.get("SEED", "")), Counter(calls)
     rules = random.sample(sorted(counts), len(counts))
     for k in range(count if rules else 0):
         rule = rules[k % len(rules)]
