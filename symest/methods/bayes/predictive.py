@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from ...algebra.integrals import reduced
@@ -16,6 +17,7 @@ from ...formula import tree as t
 from ...formula.context import integers
 from ...formula.tidy import ONE
 from ...formula.tree import Formula, Name
+from ...judge.claims import Comparison
 from ...kernel.averages import (
     NewObservation,
     average_by_values,
@@ -26,6 +28,7 @@ from ...kernel.averages import (
     predictive_answer,
     predictive_integral,
 )
+from ...kernel.facts import Undecided
 from ...kernel.posteriors import integrated, on_region, over, over_all, weighted
 from ...narrate.ranges import range_relation
 from .estimates import Mean, Posterior
@@ -153,6 +156,10 @@ def _interpret(work: Integration, new: tuple[Name, ...], head: Formula, formula:
         page.say("predictive.one")
         sides = [at_one] * (not t.free_names(at_one)) + [page.write(lowest)] * (size(lowest) < 20)
         page.show(work.with_value(chance, *(sides or [at_one])))
-    elif (named := work.recognise(separate(work, formula, [name]).kernel, name, range)) and not named.truncated:
+        return
+    kernel = separate(work, formula, [name]).kernel
+    with suppress(Undecided):  # a wrong kernel would match no family, and so go unseen
+        page.verify(Comparison(formula, "propto", kernel, (name,)))
+    if (named := work.recognise(kernel, name, range)) and not named.truncated:
         page.checked(t.equal(formula, textbook(work, named, name)))
         say_name(work, named, name)
