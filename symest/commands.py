@@ -16,7 +16,7 @@ from typing import Any
 from .arguments import STYLE, parser
 from .errors import FileError, ModelError, SymestError, SymestWarning
 from .files import assumed, decode, encoding_of, read_bytes
-from .render.options import BINARY, format_of
+from .render.options import BINARY, ENDINGS, format_of
 from .render.output import Output, refuse_to_replace
 
 FOUND, BAD_INPUT = 1, 2
@@ -143,6 +143,8 @@ def _format(arguments: argparse.Namespace, default: str, inputs: Sequence[str | 
     target = arguments.output
     refuse_to_replace(target, inputs)
     format: str = arguments.to or (format_of(target) if target else default)
+    if target and format not in BINARY and (named := ENDINGS.get(Path(target).suffix.lower())) in BINARY:
+        raise FileError(f"--to {format} writes text, and no {named} file; give -o another ending")
     if format in BINARY and not target and sys.stdout.isatty():
         raise FileError(f"a terminal cannot show {format}; name a file with -o")
     return format

@@ -35,7 +35,7 @@ class Document:
     @staticmethod
     def in_file(path: str | os.PathLike[str]) -> Document:
         ending = Path(path).suffix
-        if ending.lower() not in ENDINGS and not Path(path).is_dir() and Path(path).exists():
+        if ending.lower() not in ENDINGS and os.path.isfile(path):
             raise FileError(f"only files that end in {', '.join(ENDINGS)} are checked", Place(str(path)))
         return Document.in_text(read_text(path), ending, str(path))
 

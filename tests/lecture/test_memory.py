@@ -58,3 +58,10 @@ def test_another_letter_for_the_sample_size_is_announced(built):
 def test_an_exercise_that_continues_asks_only_for_what_is_new(built):
     second = built(blocks(("exercise", RATE), ("exercise continue", "derive fisher"))).split("MARK")[2]
     assert "Fisher information" in second and "log-likelihood" not in second
+
+
+@pytest.mark.parametrize("detail", ["full", "brief"])
+def test_an_estimate_is_not_stated_again_with_its_standard_error(built, detail):
+    source = blocks(("", "x ~ Poisson(a); x = [2, 0, 3]"), ("continue", "derive fisher, bias"))
+    _, first, second = built(source, detail=detail).split("MARK")
+    assert "is the sample mean" in first and "is the sample mean" not in second

@@ -70,9 +70,10 @@ class Symbols:
         return line == self.definitions[head][0][1] or any(map(free_names, line.sides[1:]))
 
     def meaning(self, entry: Entry) -> frozenset[Formula]:
-        """The definitions on which its formulas rest."""
+        """The definitions on which its formulas rest. A result that states an estimate rests on no other form of it."""
         found: dict[Formula, Formula] = {}
-        waiting = list(symbols_in(entry.formulas()))
+        stated = {line.children()[0] for line in entry.displayed if entry.part == "result" and line.children()}
+        waiting = [name for name in symbols_in(entry.formulas()) if not (name in stated and is_estimate(name))]
         while waiting:
             if (name := waiting.pop()) in self.definitions and name not in found:
                 found[name] = self.definitions[name][0][1]
