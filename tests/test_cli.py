@@ -171,7 +171,6 @@ def test_the_package_works_from_the_root_of_a_clone_with_nothing_installed(tmp_p
 
 
 def test_text_is_not_written_under_the_name_of_a_pdf(tmp_path):
-    from symest.cli import main
 
     assert main(["derive", "x ~ Poisson(a)", "--to", "tex", "-o", str(tmp_path / "notes.pdf")]) == 2
     assert not list(tmp_path.iterdir())

@@ -16,6 +16,7 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import integers
 from ...formula.tree import Name, chain, equal
+from ...kernel.facts import Refuted
 from ...kernel.maxima import holds_any
 from ...kernel.optima import completed_square, coordinatewise, flat, is_free
 from ...rules import NoMatch, rule
@@ -147,6 +148,10 @@ def _solve(work: Work, statistics: Statistics, squares: Squares, name: Name) -> 
     page.section("first-order", sentence("linear.first_order", unknown=name))
     condition = equal(write(_differentiate(work, squares, name)), write(zero(unknown.shape)))
     equation = _equation(statistics, squares, name, work.claim.names)
+    fitting = (SCALAR, *((side, side) for side in unknown.shape))
+    shapes = {equation.form.unknown.shape, equation.form.root.shape}
+    if shapes != {unknown.shape} or any(gram.shape not in fitting for gram in equation.grams):
+        raise Refuted("the equation has not the shape of its unknown")
     statistics.introduce()
     form, clearing, intercept = equation.form, equation.clearing, equation.is_intercept
     normal, solution = equal(write(form.term), write(-form.rest)), equal(name, write(form.root))
