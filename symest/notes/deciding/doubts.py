@@ -19,6 +19,7 @@ from ..names import contains, free, is_numeric, letter, parts, size, without_hat
 from ..reading import cues
 from ..reading.document import Line
 from ..worlds.cast import is_density
+from ..worlds.world import TOO_LONG
 from .step import Step
 from .trial import Question, Trial
 
@@ -46,7 +47,7 @@ def is_worth_trying(trial: Trial) -> bool:
 
 def has_no_value(trial: Trial) -> bool:
     """Whether one side has a value where the other has none, as after a slip that makes an integral diverge."""
-    is_plain = trial.sense in ("=", "digits") and not trial.question.premise
+    is_plain = trial.sense in ("=", "digits") and not trial.question.premise and trial.obstacle != TOO_LONG
     return is_plain and any(trial.test(side, side, is_edit=True) == "holds" for side in trial.sides)
 
 
@@ -78,7 +79,9 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
         is_hedged |= line.has_condition or line.is_case or cues.announces_another(words)
     if main in ("restated", "resumed") and source and not line.claimed:
         between = step.page.lines[source.position + 1 : line.position]
+        known = [one.formulas for one in step.page.lines[: source.position] if one.formulas and not one.is_case]
         near = [one for one in between if step.page.displays_between(one, line) < 2]
+        near = [one for one in near if one.is_case or one.formulas not in known]  # a range said again is no new case
         near = [one for one in near if free(*one.formulas) & free(*line.formulas) or not one.formulas]
         is_bound = line.inline and cues.binds(line.prose, line.statement.passage.after)
         if is_bound or any(map(_opens_a_case, near)) or line.statement in source.statement.conditions:
