@@ -27,7 +27,7 @@ RELATIONS = {">": Sign.POSITIVE, ">=": Sign.NONNEGATIVE, "=": Sign.ZERO, "!=": S
 RELATIONS |= {"<": Sign.NEGATIVE, "<=": Sign.NONPOSITIVE}
 MAX_REWRITTEN = 60  # symbols in a sum that is factored or squared to find its sign
 
-Fact = tuple[Any, Sign]
+SignCondition = tuple[Any, Sign]
 
 
 def sign(expression: Any, context: Context) -> Sign:
@@ -56,7 +56,7 @@ def holds(relation: Relation, context: Context) -> bool | None:
     return all(wanted and found in wanted for found, wanted in links) or None
 
 
-def differences(relation: Relation, context: Context) -> Iterator[Fact]:
+def differences(relation: Relation, context: Context) -> Iterator[SignCondition]:
     """Each link that SymPy can express, as a difference and its sign."""
     for left, kind, right in relation.links():
         if kind in RELATIONS:
@@ -71,8 +71,8 @@ _FACTS: WeakKeyDictionary[Context, Facts] = WeakKeyDictionary()
 
 def facts_of(context: Context) -> Facts:
     if context not in _FACTS:
-        known: list[Fact] = []
-        members: dict[str, list[Fact]] = {}
+        known: list[SignCondition] = []
+        members: dict[str, list[SignCondition]] = {}
         arrays = {text for text, variable in context.variables.items() if variable.shape}
         for text, variable in context.variables.items():
             if (bounds := variable.bounds) and variable.role != "index":
@@ -86,7 +86,7 @@ def facts_of(context: Context) -> Facts:
 
 
 @lru_cache(maxsize=256)
-def _bounds(variable: Variable) -> tuple[Fact, ...]:
+def _bounds(variable: Variable) -> tuple[SignCondition, ...]:
     """Of a range whose ends are numbers, which says the same in every context."""
     assert variable.bounds
     return tuple(differences(variable.bounds, Context().declare(variable)))
@@ -120,10 +120,10 @@ class _TooLarge(Exception):
 class Facts:
     """Expressions of known sign. `members` has those that hold of each member of a sequence, in its bare name."""
 
-    known: tuple[Fact, ...] = ()
-    members: Mapping[str, list[Fact]] = field(default_factory=dict)
+    known: tuple[SignCondition, ...] = ()
+    members: Mapping[str, list[SignCondition]] = field(default_factory=dict)
 
-    def assume(self, *facts: Fact) -> Facts:
+    def assume(self, *facts: SignCondition) -> Facts:
         return replace(self, known=self.known + facts) if facts else self
 
     def sign(self, expression: Any) -> Sign:
@@ -267,7 +267,7 @@ class _Reasoner:
                 self.learn(*lemma)
         return self.variables[e]
 
-    def lemmas(self, e: Any) -> Iterator[Fact]:
+    def lemmas(self, e: Any) -> Iterator[SignCondition]:
         if e.is_number and e.is_real:
             low = sympy.Rational(math.floor(e * 10**12), 10**12)
             yield from ((e - low, Sign.NONNEGATIVE), (low + sympy.Rational(1, 10**12) - e, Sign.POSITIVE))

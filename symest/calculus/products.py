@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..algebra.matrices.expression import ONE, Expression, Factor, Span, Symbol, Total, added, product, scalar, zero
+from ..algebra.matrices.expression import ONE, Expression, Factor, SampleSum, Span, Symbol, added, product, scalar, zero
 from ..algebra.matrices.lemmas import complete_square
 from ..algebra.matrices.operations import expand, inverse, rebuild, size, total
 from ..algebra.matrices.writing import reciprocal, write
@@ -19,7 +19,7 @@ MAX_BESIDE = 3  # definitions in one display
 
 
 @dataclass
-class Statistics:
+class SumsOfProducts:
     """A sum keeps the name that it is first given."""
 
     workings: Workings
@@ -30,7 +30,9 @@ class Statistics:
 
         def change(factor: Factor) -> Expression | None:
             return (
-                self._sum(factor.core.body, factor.core.span, source, means) if isinstance(factor.core, Total) else None
+                self._sum(factor.core.body, factor.core.span, source, means)
+                if isinstance(factor.core, SampleSum)
+                else None
             )
 
         return rebuild(expression, change)
@@ -104,7 +106,7 @@ def _bar(member: Index, source: Gaussian) -> str:
 
 
 def coefficients(
-    statistics: Statistics, gaussians: Sequence[Gaussian], unknowns: Sequence[Symbol], linear_terms: bool = True
+    statistics: SumsOfProducts, gaussians: Sequence[Gaussian], unknowns: Sequence[Symbol], linear_terms: bool = True
 ) -> tuple[list[list[Expression]], list[Expression]]:
     """The blocks of Λ and of h, where the Gaussians' quadratic forms add up to θᵀΛθ - 2θᵀh and a constant."""
     names = frozenset().union(*(t.free_names(unknown.formula) for unknown in unknowns))

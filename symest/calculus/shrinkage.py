@@ -43,7 +43,7 @@ def shrinkage(mean: Formula, prior_mean: Formula, log_likelihood: Formula, x: Fo
 
 
 @frozen
-class Peak:
+class CompletedSquare:
     """A quadratic log-density in x, as its value at `centre` less (x - centre)²/(2 `variance`)."""
 
     centre: Formula
@@ -51,16 +51,20 @@ class Peak:
 
 
 @rule
-def peak(log: Formula, x: Formula, context: Context) -> Peak:
+def peak(log: Formula, x: Formula, context: Context) -> CompletedSquare:
     scalars, terms = Scalars(context), split(log, x, context).coefficients
     if terms.keys() != {x, x**2}:
         raise NoMatch
     variance = -1 / (2 * scalars.sympy(terms[x**2]))
-    return Peak(scalars.write(factored(variance * scalars.sympy(terms[x]))), scalars.write(factored(variance)))
+    return CompletedSquare(
+        scalars.write(factored(variance * scalars.sympy(terms[x]))), scalars.write(factored(variance))
+    )
 
 
 @rule
-def within_and_between(data: Formula, x: Formula, own: Peak, prior: Peak, context: Context) -> Formula:
+def within_and_between(
+    data: Formula, x: Formula, own: CompletedSquare, prior: CompletedSquare, context: Context
+) -> Formula:
     """log ∫ exp(data) dx under a normal prior: the fit within the unit, and its distance from the prior mean."""
     scalars = Scalars(context)
     total = scalars.write(scalars.sympy(prior.variance + own.variance))

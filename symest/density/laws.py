@@ -10,8 +10,8 @@ from sympy import Expr
 
 from ..algebra.integrals import Sign, reduced
 from ..algebra.integrals.forms import centre
+from ..algebra.integrals.kernel import Domain, like_terms, running
 from ..algebra.integrals.kernel import Kernel as Integrand
-from ..algebra.integrals.kernel import Span, like_terms, running
 from ..algebra.matrices.operations import held, inverse
 from ..algebra.matrices.reading import read
 from ..algebra.matrices.writing import write
@@ -38,7 +38,7 @@ def exp(x: Formula) -> Formula:
 
 
 @frozen
-class Kernel:
+class StandardKernel:
     """`arguments` takes the coefficients of the `statistics`, and gives those of the family, in order.
 
     The first `needed` statistics must occur. Those in `fixed` must have that coefficient, as log x! has -1. A family
@@ -54,14 +54,16 @@ class Kernel:
 
 
 KERNELS = (
-    Kernel("Uniform", None, lambda x: (), lambda low, high: (low, high), needed=0),
-    Kernel("Normal", REALS, lambda x: (x**2, x), lambda a, b: (b / (-2 * a), 1 / (-2 * a))),
-    Kernel("Gamma", POSITIVE, lambda x: (x, log(x)), lambda a, b: (b + 1, -a)),
-    Kernel("InverseGamma", POSITIVE, lambda x: (1 / x, log(x)), lambda a, b: (-b - 1, -a)),
-    Kernel("Beta", UNIT, lambda x: (log(x), log(1 - x)), lambda a, b: (a + 1, b + 1), needed=0),
-    Kernel("Pareto", None, lambda x: (log(x),), lambda low, high, a: (low, -a - 1)),
-    Kernel("LogNormal", POSITIVE, lambda x: (log(x) ** 2, log(x)), lambda a, b: (-(b + 1) / (2 * a), -1 / (2 * a))),
-    Kernel(
+    StandardKernel("Uniform", None, lambda x: (), lambda low, high: (low, high), needed=0),
+    StandardKernel("Normal", REALS, lambda x: (x**2, x), lambda a, b: (b / (-2 * a), 1 / (-2 * a))),
+    StandardKernel("Gamma", POSITIVE, lambda x: (x, log(x)), lambda a, b: (b + 1, -a)),
+    StandardKernel("InverseGamma", POSITIVE, lambda x: (1 / x, log(x)), lambda a, b: (-b - 1, -a)),
+    StandardKernel("Beta", UNIT, lambda x: (log(x), log(1 - x)), lambda a, b: (a + 1, b + 1), needed=0),
+    StandardKernel("Pareto", None, lambda x: (log(x),), lambda low, high, a: (low, -a - 1)),
+    StandardKernel(
+        "LogNormal", POSITIVE, lambda x: (log(x) ** 2, log(x)), lambda a, b: (-(b + 1) / (2 * a), -1 / (2 * a))
+    ),
+    StandardKernel(
         "InverseGaussian",
         POSITIVE,
         lambda x: (x, 1 / x),
@@ -69,7 +71,7 @@ KERNELS = (
         needed=2,
         fixed=lambda x: {log(x): -t.Div(t.number(3), t.number(2))},
     ),
-    Kernel(
+    StandardKernel(
         "Poisson",
         integers(0),
         lambda x: (x,),
@@ -77,11 +79,13 @@ KERNELS = (
         needed=0,
         fixed=lambda x: {log(t.call("factorial", x)): t.number(-1)},
     ),
-    Kernel("Geometric", integers(0), lambda x: (x,), lambda a: (1 - exp(a),)),
+    StandardKernel("Geometric", integers(0), lambda x: (x,), lambda a: (1 - exp(a),)),
 )
 
 
-def _coefficients(kernel: Kernel, x: Formula, found: Mapping[T, T], like: Callable[[Formula], T]) -> list[T] | None:
+def _coefficients(
+    kernel: StandardKernel, x: Formula, found: Mapping[T, T], like: Callable[[Formula], T]
+) -> list[T] | None:
     """Of the kernel's statistics, if it has just those that were found. `like` puts a formula into their form."""
     statistics, fixed = list(map(like, kernel.statistics(x))), {like(k): like(v) for k, v in kernel.fixed(x).items()}
     free = {key: each for key, each in found.items() if fixed.get(key) != each}
@@ -133,7 +137,7 @@ def of_product(product: Expr, x: Name, range: Range, context: Context, sign: Sig
         return _counting(product, scalars.sympy(x), sign) if range == integers(0) and not families else None
     ends = [scalars.sympy(end) if end else side * sympy.oo for end, side in ((range.low, -1), (range.high, 1))]
     u = running(ends[0].is_finite is not False and sign(ends[0]) in (0, 1), 0)
-    parts = Integrand.of(product.xreplace({scalars.sympy(x): u}), Span(u, ends[0], ends[1], sign))
+    parts = Integrand.of(product.xreplace({scalars.sympy(x): u}), Domain(u, ends[0], ends[1], sign))
     found = {**{sympy.log(base, evaluate=False): power for base, power in parts.powers.items()}, **parts.exponent}
     for family, arguments in (*_by_table(found, u, x, ends, scalars), *_student(parts)):
         if families and family not in families or any(argument.is_infinite for argument in arguments):

@@ -23,7 +23,7 @@ from ..model.distributions import distribution
 from ..model.problem import Problem, Span
 from ..numerics.quantiles import SHARES, quantile
 from .answers import Answer, closed
-from .averages import Average, Tabulated, new_observation, tails_of
+from .averages import PosteriorMean, Tabulated, new_observation, tails_of
 from .data import Data
 from .densities import Conditional, Density, summed
 from .estimates import nested
@@ -361,7 +361,7 @@ def elliptical_moment(
 
 @theorem()
 def iterated_moment(
-    given: Hypotheses, law: Fact[Normal], name: Name, order: int, mean: Fact[Average], data: Data
+    given: Hypotheses, law: Fact[Normal], name: Name, order: int, mean: Fact[PosteriorMean], data: Data
 ) -> Answer:
     """The centre is fixed, so it is the mean if the scale has one; and the covariance is the mean conditional one."""
     old, found = law.claim, mean.claim

@@ -38,7 +38,7 @@ SMALLEST = 1e-300
 
 
 @frozen
-class Average:
+class PosteriorMean:
     """The posterior mean of `body`, times the indicator of `event`, is `formula`.
 
     If it is `numeric`, the formula is an integral, which with data has this `value`. It may be under the `prior`.
@@ -94,22 +94,27 @@ def quantity(problem: Problem, name: Name) -> Formula:
 
 
 @theorem(cited=False)
-def exact_average(given: Hypotheses, total: Fact[Weighted]) -> Average:
+def exact_average(given: Hypotheses, total: Fact[Weighted]) -> PosteriorMean:
     old = total.claim
     given.demand(old.density.kind != "joint" and old.density.normalised, "the density is a posterior or a prior")
     given.demand(not old.ranges and is_free(old.formula, old.density.ranges, given.context), "no parameter is left")
-    return Average(old.body, old.formula, old.event, prior=old.density.kind == "marginal")
+    return PosteriorMean(old.body, old.formula, old.event, prior=old.density.kind == "marginal")
 
 
 @theorem(cited=False)
-def mean_answer(given: Hypotheses, problem: Problem, name: Name, mean: Fact[Average]) -> Answer:
+def mean_answer(given: Hypotheses, problem: Problem, name: Name, mean: Fact[PosteriorMean]) -> Answer:
     given.demand(mean.claim.body == quantity(problem, name) and not mean.claim.event, "it is that quantity's mean")
     return mean.claim.answer(f"mmse.{name.text}")
 
 
 @theorem(cited=False)
 def variance_answer(
-    given: Hypotheses, problem: Problem, name: Name, mean: Fact[Average], square: Fact[Average], formula: Formula
+    given: Hypotheses,
+    problem: Problem,
+    name: Name,
+    mean: Fact[PosteriorMean],
+    square: Fact[PosteriorMean],
+    formula: Formula,
 ) -> Answer:
     """From the second moment about zero, or about the mean."""
     first, second, body = mean.claim, square.claim, quantity(problem, name)
@@ -123,7 +128,7 @@ def variance_answer(
 
 
 @theorem(cited=False)
-def probability_answer(given: Hypotheses, problem: Problem, name: Name, chance: Fact[Average]) -> Answer:
+def probability_answer(given: Hypotheses, problem: Problem, name: Name, chance: Fact[PosteriorMean]) -> Answer:
     given.demand((chance.claim.body, chance.claim.event) == (ONE, (problem.probabilities[name],)), "it is that event")
     return chance.claim.answer(f"posterior_probability.{name.text}")
 
@@ -222,16 +227,16 @@ def numerical_posterior(given: Hypotheses, table: Fact[Tabulated], data: Data) -
 
 
 @theorem(cited=False)
-def integral_average(given: Hypotheses, weight: Fact[Weighted]) -> Average:
+def integral_average(given: Hypotheses, weight: Fact[Weighted]) -> PosteriorMean:
     """By definition, with the integral left as it stands."""
     old = weight.claim
     given.demand(old.density.kind == "conditional" and old.density.normalised, "the density is a posterior")
     inside = (t.call("indicator", link) for link in old.ties)
-    return Average(old.body, over_all(t.mul(old.formula, *inside), old.ranges), old.event, numeric=True)
+    return PosteriorMean(old.body, over_all(t.mul(old.formula, *inside), old.ranges), old.event, numeric=True)
 
 
 @theorem(cited=False)
-def numerical_average(given: Hypotheses, table: Fact[Tabulated], body: Formula) -> Average:
+def numerical_average(given: Hypotheses, table: Fact[Tabulated], body: Formula) -> PosteriorMean:
     old, names, value = table.claim, list(table.claim.joint.ranges), None
     if old.grid:
         from ..numerics.quadrature import average
@@ -242,12 +247,12 @@ def numerical_average(given: Hypotheses, table: Fact[Tabulated], body: Formula) 
         )
         given.require(value is not None, sentence("evidence.unsettled"))
         _corroborate(given, old, _share(old, over_all(body * old.kernel, old.joint.ranges)), Fraction(value or 0))
-    return Average(body, old.mean(body), numeric=True, value=value, prior=old.joint.density.kind == "marginal")
+    return PosteriorMean(body, old.mean(body), numeric=True, value=value, prior=old.joint.density.kind == "marginal")
 
 
 @theorem(cited=False)
 def numerical_variance(
-    given: Hypotheses, problem: Problem, name: Name, table: Fact[Tabulated], mean: Fact[Average]
+    given: Hypotheses, problem: Problem, name: Name, table: Fact[Tabulated], mean: Fact[PosteriorMean]
 ) -> Answer:
     old, names, body, value = table.claim, list(table.claim.joint.ranges), quantity(problem, name), None
     given.demand(mean.claim.body == body, "it is that quantity's mean")
@@ -269,7 +274,7 @@ def numerical_variance(
 
 
 @theorem(cited=False)
-def numerical_chance(given: Hypotheses, table: Fact[Tabulated], part: Fact[Weighted]) -> Average:
+def numerical_chance(given: Hypotheses, table: Fact[Tabulated], part: Fact[Weighted]) -> PosteriorMean:
     """`part` is the density on an event. Where that is a box, it has a grid of its own, so a far tail is exact too."""
     old, region, value = table.claim, part.claim, None
     given.demand(region.density is old.joint.density and region.body == ONE, "it is a part of the same density")
@@ -289,7 +294,7 @@ def numerical_chance(given: Hypotheses, table: Fact[Tabulated], part: Fact[Weigh
             value = probability(smooth, old.grid, context, list(old.joint.ranges))
         given.require(value is not None, sentence("evidence.unsettled"))
     formula = old.mean(t.mul(*(t.call("indicator", each) for each in region.event)))
-    return Average(ONE, formula, region.event, True, value, old.joint.density.kind == "marginal")
+    return PosteriorMean(ONE, formula, region.event, True, value, old.joint.density.kind == "marginal")
 
 
 @theorem(cited=False)
@@ -464,7 +469,9 @@ def largest_row(given: Hypotheses, joint: Fact[Weighted], name: Name, weights: S
 
 
 @theorem(cited=False)
-def predictive_answer(given: Hypotheses, problem: Problem, mean: Fact[Average], formula: Formula, data: Data) -> Answer:
+def predictive_answer(
+    given: Hypotheses, problem: Problem, mean: Fact[PosteriorMean], formula: Formula, data: Data
+) -> Answer:
     """The posterior mean of the density of a new observation."""
     new = new_observation(problem)
     given.demand(mean.claim.body == new.density and set(mean.claim.event) == set(new.moving), "it is that density's")
@@ -475,9 +482,11 @@ def predictive_answer(given: Hypotheses, problem: Problem, mean: Fact[Average], 
 
 
 @theorem(cited=False)
-def predictive_integral(given: Hypotheses, table: Fact[Tabulated], body: Formula, *event: Relation) -> Average:
+def predictive_integral(given: Hypotheses, table: Fact[Tabulated], body: Formula, *event: Relation) -> PosteriorMean:
     """A mean that is left as a ratio of integrals, since the body holds a new observation."""
-    return Average(body, table.claim.mean(t.mul(body, *(t.call("indicator", each) for each in event))), event, True)
+    return PosteriorMean(
+        body, table.claim.mean(t.mul(body, *(t.call("indicator", each) for each in event))), event, True
+    )
 
 
 @theorem(cited=False)
@@ -522,12 +531,12 @@ def new_observation(problem: Problem) -> NewObservation:
 
 
 @theorem(cited=False)
-def average_by_values(given: Hypotheses, body: Formula, name: Name, *means: Fact[Average]) -> Average:
+def average_by_values(given: Hypotheses, body: Formula, name: Name, *means: Fact[PosteriorMean]) -> PosteriorMean:
     """The mean of a function of `name` that is given by cases, from the mean in each case."""
     assert isinstance(body, t.Cases)
     given.demand([mean.claim.body for mean in means] == [value for value, _ in body.cases], "each case has its mean")
     given.demand(all(when and when.sides[0] == name for _, when in body.cases), "the cases are fixed")
-    return Average(
+    return PosteriorMean(
         body, t.Cases((*((mean.claim.formula, when) for mean, (_, when) in zip(means, body.cases)), (ZERO, None)))
     )
 

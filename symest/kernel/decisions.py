@@ -22,7 +22,7 @@ from ..judge import judge
 from ..judge.claims import Comparison
 from ..model.problem import Loss, Problem
 from .answers import Answer, closed
-from .averages import Average, Quantiles, Tabulated, as_fraction, quantity
+from .averages import PosteriorMean, Quantiles, Tabulated, as_fraction, quantity
 from .data import Data
 from .densities import Conditional, Density
 from .facts import Fact, Hypotheses, theorem
@@ -93,7 +93,7 @@ def least_expected_loss(
 
 @theorem(cited=False)
 def decision_answer(
-    given: Hypotheses, rule: Fact[BayesRule], means: Sequence[Fact[Average]], formula: Formula | None
+    given: Hypotheses, rule: Fact[BayesRule], means: Sequence[Fact[PosteriorMean]], formula: Formula | None
 ) -> Answer:
     """`formula` is a shorter form of it, where all the means have formulas."""
     old, key = rule.claim, f"bayes.{rule.claim.loss.target.text}"
@@ -111,7 +111,7 @@ def decision_answer(
     return Answer(key, Result("numeric", whole, value=plain(value)))
 
 
-def _number(mean: Average) -> Formula:
+def _number(mean: PosteriorMean) -> Formula:
     return mean.formula if mean.value is None else t.number(Fraction(mean.value))
 
 
@@ -239,9 +239,9 @@ def tower_rule(
     given: Hypotheses,
     problem: Problem,
     decision: Fact[Answer],
-    expected: Fact[Average],
+    expected: Fact[PosteriorMean],
     constant: Formula,
-    terms: Sequence[tuple[Formula, Fact[Average], Fact[Average]]],
+    terms: Sequence[tuple[Formula, Fact[PosteriorMean], Fact[PosteriorMean]]],
     formula: Formula,
 ) -> Answer:
     """The Bayes risk is the mean, over the data, of the least expected loss. If that is a constant plus multiples of
@@ -263,7 +263,11 @@ def tower_rule(
 
 @theorem(cited=False)
 def odds_ratio(
-    given: Hypotheses, problem: Problem, after: Fact[Average], before: Fact[Average], formula: Formula | None
+    given: Hypotheses,
+    problem: Problem,
+    after: Fact[PosteriorMean],
+    before: Fact[PosteriorMean],
+    formula: Formula | None,
 ) -> Answer:
     """The Bayes factor takes the prior odds of the null hypothesis to its posterior odds."""
     first, second = after.claim, before.claim

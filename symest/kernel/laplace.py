@@ -28,7 +28,7 @@ STATIONARY = 1e-8  # the gain in the logarithm that a Newton step may still prom
 
 
 @frozen
-class Peak:
+class Curvature:
     """At the mode, the logarithm of the joint density is `height`, and `formula` is minus its second derivative.
 
     They hold the `hats`, for which the mode has these `formulas` if it is closed, and with data these `values`.
@@ -61,7 +61,7 @@ def smooth_peak(
     hats: Mapping[Name, Name],
     kernel: Formula,
     hessian: Formula,
-) -> Peak:
+) -> Curvature:
     """The mode must be a stationary point inside the range, where the density is smooth and curves downwards.
 
     `kernel` is the logarithm of the joint density, without the terms that summaries of the data need not fix.
@@ -91,7 +91,7 @@ def smooth_peak(
         given.require(all(judge(claim, context).holds for claim in claims), sentence("laplace.not_stationary"))
         given.check(*claims, context=context)
     at = {hats[name].text: values[name.text] for name in names} if len(values) == len(names) else {}
-    return Peak(old, _at(hessian, hats), _at(logarithm, hats), hats, formulas, at)
+    return Curvature(old, _at(hessian, hats), _at(logarithm, hats), hats, formulas, at)
 
 
 def _at(formula: Formula, hats: Mapping[Name, Name]) -> Formula:
@@ -110,7 +110,7 @@ def _is_top(slope: Formula, hessian: Formula, context: Context) -> bool:
     return False
 
 
-def _answer(given: Hypotheses, peak: Peak, key: str, formula: Formula, short: Formula | None) -> Answer:
+def _answer(given: Hypotheses, peak: Curvature, key: str, formula: Formula, short: Formula | None) -> Answer:
     """`short` is the formula with the mode put in, where that has a formula."""
     if peak.formulas and short:
         context = given.context.assume(*given.conditions)
@@ -126,7 +126,7 @@ def _answer(given: Hypotheses, peak: Peak, key: str, formula: Formula, short: Fo
 
 
 @theorem()
-def laplace_variance(given: Hypotheses, peak: Fact[Peak], name: Name, short: Formula | None) -> Answer:
+def laplace_variance(given: Hypotheses, peak: Fact[Curvature], name: Name, short: Formula | None) -> Answer:
     """The approximation's covariance is the inverse of the curvature. A vector has its block of that."""
     old, key, names = peak.claim, f"laplace_variance.{name.text}", list(peak.claim.hats)
     inverse = t.Group(old.formula) ** -1
@@ -144,7 +144,7 @@ def laplace_variance(given: Hypotheses, peak: Fact[Peak], name: Name, short: For
     return Answer(key, replace(found.result, value=nested(block, 0, 2 * name.bold)))
 
 
-def gaussian_volume(peak: Peak, context: Context, hessian: Formula) -> Formula:
+def gaussian_volume(peak: Curvature, context: Context, hessian: Formula) -> Formula:
     """The logarithm of the integral of exp(-½ uᵀHu)."""
     shapes = [context.variables[name.text].shape for name in peak.hats]
     ones = sum(not shape for shape in shapes)
@@ -155,7 +155,7 @@ def gaussian_volume(peak: Peak, context: Context, hessian: Formula) -> Formula:
 
 
 @theorem()
-def laplace_evidence(given: Hypotheses, peak: Fact[Peak], short: Formula | None) -> Answer:
+def laplace_evidence(given: Hypotheses, peak: Fact[Curvature], short: Formula | None) -> Answer:
     """The integral of the normal curve that touches the joint density at its mode."""
     old = peak.claim
     given.demand(old.joint.density.normalised, "the prior is proper")

@@ -19,16 +19,16 @@ from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
 from .information import Information
 from .intervals import Quantile, bounded
 from .maxima import SOLVED, STRENGTHS, Maximum
-from .sampling import Average, are_independent, is_identical, observed_in
+from .sampling import LimitOfAverage, are_independent, is_identical, observed_in
 from .standard import STANDARD_NORMAL, Standard
-from .sufficiency import End, Factorised, components, holds_parameter, moving_ends
+from .sufficiency import Factorised, MovingEnd, components, holds_parameter, moving_ends
 from .unbiased import target_of
 
 ROUGH = ("indicator", "sign", "floor", "ceil", "max", "min")
 
 
 @frozen
-class Spread:
+class LimitCovariance:
     """`formula` is G I⁻¹ Gᵀ, for the Jacobian G of these functions of the parameters, in a regular model."""
 
     functions: tuple[Formula, ...]
@@ -78,7 +78,7 @@ def jacobian(functions: Sequence[Formula], parameters: Sequence[Name]) -> Formul
 @theorem()
 def delta_method(
     given: Hypotheses, problem: Problem, information: Fact[Information], functions: Sequence[Formula], formula: Formula
-) -> Spread:
+) -> LimitCovariance:
     """The estimate is nearly normal with the covariance I⁻¹, and a smooth function of it is nearly linear."""
     require_regular(given, problem, claim := information.claim)
     rough = any(
@@ -87,12 +87,12 @@ def delta_method(
     given.require(not rough, sentence("limit.rough"))
     slopes = jacobian(functions, claim.parameters)
     given.check(Comparison(formula, "=", slopes * t.Group(claim.formula) ** -1 * t.Transpose(slopes)))
-    return Spread(tuple(functions), formula)
+    return LimitCovariance(tuple(functions), formula)
 
 
 @theorem()
 def asymptotic_variance(
-    given: Hypotheses, problem: Problem, spread: Fact[Spread], name: Name, formula: Formula
+    given: Hypotheses, problem: Problem, spread: Fact[LimitCovariance], name: Name, formula: Formula
 ) -> Answer:
     """Cramér: of √N times the error of a consistent root of the likelihood equations. Sizes grow in proportion."""
     given.require(all(map(is_identical, problem.samples)), sentence("limit.design"))
@@ -146,7 +146,7 @@ def consistency(
     maximum: Fact[Maximum],
     name: Name,
     function: Formula,
-    averages: Sequence[Fact[Average]],
+    averages: Sequence[Fact[LimitOfAverage]],
 ) -> Relation:
     """Averages tend to their means and extremes to their ends, and a continuous function of them follows."""
     _in_components(given, problem, form, maximum, name, function)
@@ -159,7 +159,7 @@ def consistency(
     return t.chain(estimator(name), "to", name)
 
 
-def density_at(end: End) -> Formula:
+def density_at(end: MovingEnd) -> Formula:
     """Of the term of the extreme. The size of an observation reaches its end from both sides."""
     law = end.sample.distribution
     assert law.density
@@ -175,7 +175,7 @@ def variance_beside_end(
     maximum: Fact[Maximum],
     name: Name,
     function: Formula,
-    moments: Sequence[Fact[Average]],
+    moments: Sequence[Fact[LimitOfAverage]],
     formula: Formula,
 ) -> Answer:
     """The delta method on the one average, from its first two `moments`. The extremes err too little to count."""
@@ -287,7 +287,12 @@ def doubt_of(*maxima: Maximum) -> Strength | None:
 
 @theorem()
 def wald_interval(
-    given: Hypotheses, problem: Problem, maximum: Fact[Maximum], spread: Fact[Spread], name: Name, z: Fact[Quantile]
+    given: Hypotheses,
+    problem: Problem,
+    maximum: Fact[Maximum],
+    spread: Fact[LimitCovariance],
+    name: Name,
+    z: Fact[Quantile],
 ) -> Answer:
     """The estimate, give or take z times its standard error, which is estimated too."""
     require_solved(given, claim := maximum.claim)

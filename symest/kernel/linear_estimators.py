@@ -31,7 +31,7 @@ class TwoMoments:
 
 
 @frozen
-class Linear:
+class LinearMean:
     """The mean is `column`ᵀ θ + `offset`, where θ has the unknowns one below another."""
 
     column: Formula
@@ -109,7 +109,7 @@ def _normal_equations(
     problem: Problem,
     names: tuple[Name, ...],
     moments: Sequence[Fact[TwoMoments]],
-    forms: Sequence[Linear],
+    forms: Sequence[LinearMean],
     centre: Formula | None,
 ) -> tuple[Formula, Formula]:
     """Σ h C⁻¹ hᵀ, and Σ h C⁻¹ times the observation less its mean at the centre."""
@@ -132,7 +132,7 @@ def gauss_markov(
     problem: Problem,
     names: tuple[Name, ...],
     moments: Sequence[Fact[TwoMoments]],
-    forms: Sequence[Linear],
+    forms: Sequence[LinearMean],
     estimate: Formula,
     spread: Formula,
     provided: Sequence[Relation],
@@ -151,7 +151,7 @@ def bayesian_gauss_markov(
     problem: Problem,
     priors: Sequence[Fact[TwoMoments]],
     moments: Sequence[Fact[TwoMoments]],
-    forms: Sequence[Linear],
+    forms: Sequence[LinearMean],
     estimate: Formula,
     spread: Formula,
 ) -> BestLinear:

@@ -96,7 +96,7 @@ class Mean:
 
 
 @frozen
-class Average:
+class LimitOfAverage:
     """One `term` has the mean `value`, to which the average over the sample tends in probability."""
 
     sample: Sample
@@ -180,11 +180,11 @@ def _kernel(term: Formula, s: Name, discrete: bool) -> Formula:
 
 
 @theorem()
-def large_numbers(given: Hypotheses, problem: Problem, sample: Sample, term: Formula, value: Formula) -> Average:
+def large_numbers(given: Hypotheses, problem: Problem, sample: Sample, term: Formula, value: Formula) -> LimitOfAverage:
     in_model(given, problem, [sample])
     given.demand(is_identical(sample) and is_plain(sample), "the terms are alike")
     given.check(Comparison(averaged(term, sample, Name("any:u")), "=", value))
-    return Average(sample, term, value)
+    return LimitOfAverage(sample, term, value)
 
 
 @theorem(cited=False)

@@ -25,7 +25,7 @@ X = Name("any:x")
 
 
 @frozen
-class End:
+class MovingEnd:
     """An end of a support that moves with the parameters. The `extreme` lies in `range`, and on its inner side."""
 
     sample: Sample
@@ -45,7 +45,7 @@ class Factorised:
     natural: tuple[Formula, ...]
     sums: tuple[Formula, ...]
     partition: Formula
-    ends: tuple[End, ...]
+    ends: tuple[MovingEnd, ...]
     normalised = False
 
     @property
@@ -69,7 +69,7 @@ def holds_parameter(formula: Formula, problem: Problem, context: Context) -> boo
     return any(name.text in context.dependencies(formula) for name in problem.parameters)
 
 
-def moving_ends(problem: Problem) -> list[End]:
+def moving_ends(problem: Problem) -> list[MovingEnd]:
     """The two ends of a symmetric support are one end, of the size of the observation."""
     found = []
     for sample in problem.samples:
@@ -80,7 +80,7 @@ def moving_ends(problem: Problem) -> list[End]:
             else:
                 sides = [(e, sample.fold(kind, x), support) for e, kind in ((low, "min"), (high, "max")) if e]
                 sides += [(value, x, support) for value in support.values]
-            found += [End(sample, *side) for side in sides if holds_parameter(side[0], problem, problem.context)]
+            found += [MovingEnd(sample, *side) for side in sides if holds_parameter(side[0], problem, problem.context)]
     return found
 
 
@@ -138,7 +138,9 @@ def _with_copies(context: Context, problem: Problem, copies: Mapping[Formula, Fo
     return context.assume(*(each.map(lambda side: t.substitute(side, copies)) for each in problem.constraints))
 
 
-def _sweeps(given: Hypotheses, problem: Problem, form: Factorised, end: End, move: Mapping[Name, Formula]) -> None:
+def _sweeps(
+    given: Hypotheses, problem: Problem, form: Factorised, end: MovingEnd, move: Mapping[Name, Formula]
+) -> None:
     ((name, value),), outer, refusal = move.items(), given.context, sentence("sufficiency.short_range", end=end.end)
     range = problem.variables[name.text].range
     given.context = outer.declare(Variable(X, end.range.interior()))

@@ -27,7 +27,7 @@ from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
 from .intervals import monotony
 from .limits import (
     Information,
-    Spread,
+    LimitCovariance,
     at_estimates,
     doubt_of,
     jacobian,
@@ -122,7 +122,7 @@ def likelihood_ratio(
 
 @theorem(cited=False)
 def wald_statistic(
-    given: Hypotheses, problem: Problem, free: Fact[Maximum], spread: Fact[Spread], formula: Formula
+    given: Hypotheses, problem: Problem, free: Fact[Maximum], spread: Fact[LimitCovariance], formula: Formula
 ) -> Answer:
     """The squared distance of the estimate from the null hypothesis, in standard errors at the estimate."""
     context = _at_maxima(given, problem, free.claim)

@@ -20,7 +20,7 @@ from ..judge.claims import Comparison
 from ..model.problem import Problem, Sample
 from .answers import Answer, closed
 from .facts import Fact, Hypotheses, theorem
-from .sampling import Average, Distributed, Mean, in_model, independence, is_identical, observed_in
+from .sampling import Distributed, LimitOfAverage, Mean, in_model, independence, is_identical, observed_in
 from .standard import Standard
 from .sufficiency import Factorised, components, holds_parameter
 
@@ -77,7 +77,7 @@ def linear_mean(
 
 
 @theorem(cited=False)
-def mean_of_sum(given: Hypotheses, problem: Problem, statistic: Formula, average: Fact[Average]) -> Mean:
+def mean_of_sum(given: Hypotheses, problem: Problem, statistic: Formula, average: Fact[LimitOfAverage]) -> Mean:
     """The means of the terms add up."""
     given.within(problem)
     claim = average.claim

@@ -30,7 +30,7 @@ from ..kernel.answers import Answer, consequently_none
 from ..kernel.facts import Fact, Undecided
 from ..kernel.linear_estimators import (
     BestLinear,
-    Linear,
+    LinearMean,
     TwoMoments,
     bayesian_gauss_markov,
     centre_of,
@@ -93,7 +93,7 @@ class _Model:
     goal: str
     names: tuple[Name, ...]
     moments: Sequence[Fact[TwoMoments]]
-    forms: Sequence[Linear]
+    forms: Sequence[LinearMean]
     priors: Sequence[Fact[TwoMoments]]
 
     @property

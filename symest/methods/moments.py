@@ -15,7 +15,7 @@ from ..algebra.signs import sign
 from ..calculus.averages import Observation
 from ..calculus.averages.observation import conditions_of
 from ..calculus.moment_equations import roots_of
-from ..calculus.sampling import Design, Divergent
+from ..calculus.sampling import Design, NoExpectation
 from ..calculus.sampling.means import inside
 from ..derivation import sentence
 from ..formula import tree as t
@@ -80,7 +80,7 @@ def _equations(study: Study) -> list[Fact[Matched]]:
         sample, power = observation.sample, observation.variates[0] ** order
         try:
             mean = observation.average(power)
-        except Divergent:
+        except NoExpectation:
             return _lacking(study, observation, order)
         if not is_closed(page.sympy(mean.claim.value)):
             raise Undecided(sentence("sampling.no_mean", statistic=page.write(power)))

@@ -10,7 +10,7 @@ import sympy as sp
 
 from ..factoring import factorised
 from ..rewriting import differentiated
-from .kernel import Kernel, Span, like_terms, raised
+from .kernel import Domain, Kernel, like_terms, raised
 from .total import Form, Piece, X
 
 A, B, C, S, V = (sp.Dummy(letter, positive=True) for letter in "abcsv")
@@ -62,7 +62,7 @@ def _complete_or_cut(kernel: Kernel, name: str, scale: Any, u: Any, ends: list[A
     return Piece(kernel.constant * scale, standard(part + name), {A: a, B: b, **cuts}, u)
 
 
-def _ends(span: Span, u: Any) -> list[Any]:
+def _ends(span: Domain, u: Any) -> list[Any]:
     """The range of a linear function of x with the slope 1 or -1."""
     slope = differentiated(u, span.x)
     return [u.xreplace({span.x: end}) if end.is_finite else end * slope for end in (span.low, span.high)][:: int(slope)]

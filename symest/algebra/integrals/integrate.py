@@ -10,7 +10,7 @@ import sympy as sp
 
 from ...rules import rule
 from .forms import MAX_DEGREE, centre, match
-from .kernel import Kernel, Span, like_terms, running
+from .kernel import Domain, Kernel, like_terms, running
 from .products import Sign, known_sign
 from .total import UNKNOWN, Total, added, evaluated
 
@@ -20,10 +20,10 @@ MAX_DEPTH = 5  # rewritings of one integral
 @rule
 def integrate(integrand: Any, x: Any, low: Any, high: Any, sign: Sign = known_sign) -> Total:
     """∫ integrand dx from `low` up to `high`. `sign` speaks of the other symbols."""
-    return _integrate(integrand, Span(x, sp.S(low), sp.S(high), sign), MAX_DEPTH)
+    return _integrate(integrand, Domain(x, sp.S(low), sp.S(high), sign), MAX_DEPTH)
 
 
-def _integrate(integrand: Any, span: Span, depth: int) -> Total:
+def _integrate(integrand: Any, span: Domain, depth: int) -> Total:
     if integrand == 0:
         return Total("finite", sp.S.Zero)
     x = running(span.side(sp.S.Zero) == 1, MAX_DEPTH - depth)
@@ -33,11 +33,11 @@ def _integrate(integrand: Any, span: Span, depth: int) -> Total:
     return total.substituted(x, span.x)
 
 
-def _split(integrand: Any, kink: Any, span: Span, depth: int) -> Total:
+def _split(integrand: Any, kink: Any, span: Domain, depth: int) -> Total:
     """At the point where the argument of an absolute value changes sign."""
     argument = kink.args[0]
 
-    def side(sign: int, part: Span) -> Total:
+    def side(sign: int, part: Domain) -> Total:
         plain = {sp.Abs(argument): sign * argument, sp.sign(argument): sp.Integer(sign)}
         return _integrate(integrand.xreplace(plain), part, depth - 1)
 
@@ -125,7 +125,7 @@ def _substituted(kernel: Kernel, depth: int) -> Total:
             ::direction
         ]
         integrand = kernel.constant * _changed(kernel, old) * direction * old.diff(u)
-        total = _integrate(integrand, Span(u, low, high, span.sign), depth - 1)
+        total = _integrate(integrand, Domain(u, low, high, span.sign), depth - 1)
         if total.status != "unknown":
             return total.substituted(u, new)
     return UNKNOWN
@@ -144,7 +144,7 @@ def _changed(kernel: Kernel, old: Any) -> Any:
     return shape.replace(lambda node: isinstance(node, sp.exp) and node.has(sp.log(u)), as_power)
 
 
-def _image(new: Any, span: Span, end: Any, side: int) -> Any:
+def _image(new: Any, span: Domain, end: Any, side: int) -> Any:
     """The limit of a monotone function at an end of the span; `side` is 1 where it is greatest."""
     if not end.is_infinite and (value := new.xreplace({span.x: end})).is_finite is not False and value is not sp.nan:
         return value

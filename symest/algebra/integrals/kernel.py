@@ -28,7 +28,7 @@ def raised(base: Any, exponent: Any) -> Any:
 
 
 @frozen
-class Span:
+class Domain:
     """The open interval over which `x` runs."""
 
     x: Any
@@ -70,7 +70,7 @@ class Span:
         return _sign_by_terms(base, self.x, self)
 
 
-def _sign_by_terms(expression: Any, x: Any, span: Span) -> int | None:
+def _sign_by_terms(expression: Any, x: Any, span: Domain) -> int | None:
     """The sign of a fraction in which the terms above, and those below, have one sign."""
     result = 1
     for part in sp.fraction(expression):
@@ -109,13 +109,13 @@ def like_terms(expression: Any, x: Any) -> dict[Any, Any]:
 class Kernel:
     """constant · Π base^power · exp(Σ coefficient · shape). A linear base is x - r or r - x, whichever is positive."""
 
-    span: Span
+    span: Domain
     constant: Any
     powers: Mapping[Any, Any]
     exponent: Mapping[Any, Any]
 
     @staticmethod
-    def of(integrand: Any, span: Span) -> Kernel:
+    def of(integrand: Any, span: Domain) -> Kernel:
         parts = _Parts(span)
         parts.take(integrand, sp.S.One)
         powers = {base: power for base, power in parts.powers.items() if not _vanishes(power)}
@@ -137,7 +137,7 @@ class Kernel:
 
 
 class _Parts:
-    def __init__(self, span: Span) -> None:
+    def __init__(self, span: Domain) -> None:
         self.span, self.x = span, span.x
         self.constant = sp.S.One
         self.powers: dict[Any, Any] = defaultdict(int)

@@ -11,8 +11,8 @@ from .expression import (
     Expression,
     Factor,
     LogDet,
+    SampleSum,
     Symbol,
-    Total,
     Trace,
     added,
     around,
@@ -51,7 +51,7 @@ def _pull_factor(weight: Expression, factor: Factor, unknown: Symbol) -> Express
     match factor.core:
         case Bracket(body):
             return _pull(weight, body, unknown)
-        case Total(body, span):
+        case SampleSum(body, span):
             return total(_pull(weight, body, unknown), span)
         case Trace(body) if weight.commutes:  # d tr(A) = tr(dA)
             return _pull(weight * identity(body.shape[0]), body, unknown)

@@ -51,7 +51,7 @@ class Bracket:
 
 
 @frozen
-class Total:
+class SampleSum:
     body: Expression
     span: Span
 
@@ -68,7 +68,7 @@ class LogDet:
     body: Expression
 
 
-Core = Symbol | Bracket | Total | Trace | LogDet
+Core = Symbol | Bracket | SampleSum | Trace | LogDet
 
 
 @frozen
@@ -90,7 +90,7 @@ class Factor:
         core = self.core
         if isinstance(core, Symbol):
             return free_names(core.formula)
-        return core.body.names - {core.span.index.text} if isinstance(core, Total) else core.body.names
+        return core.body.names - {core.span.index.text} if isinstance(core, SampleSum) else core.body.names
 
     @cached_property
     def T(self) -> Factor:

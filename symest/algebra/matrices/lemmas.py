@@ -14,9 +14,9 @@ from .expression import (
     Expression,
     Factor,
     LogDet,
+    SampleSum,
     Symbol,
     Term,
-    Total,
     Trace,
     added,
     around,
@@ -132,7 +132,7 @@ def _under_trace(function: Expression, unknown: Symbol) -> Expression:
     for term in function.terms:
         coefficient = Expression((term.coefficient,))
         match term.word:
-            case (Factor(Total(body, span)),):
+            case (Factor(SampleSum(body, span)),):
                 parts.append(coefficient * total(_under_trace(body, unknown), span))
             case (Factor(Trace(body)),):
                 parts.append(coefficient * _under_trace(body, unknown))

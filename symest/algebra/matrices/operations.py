@@ -17,11 +17,11 @@ from .expression import (
     Expression,
     Factor,
     LogDet,
+    SampleSum,
     Scalar,
     Span,
     Symbol,
     Term,
-    Total,
     Trace,
     added,
     identity,
@@ -110,11 +110,11 @@ def _summed(term: Term, span: Span) -> Term:
     outside = Term(term.number, tuple(item for item in term.scalars if item not in inside))
     varying = [k for k, factor in enumerate(term.word) if index in factor.names]
     if not varying:
-        count = scalar(Factor(Total(Expression((Term(scalars=inside),)), span))) if inside else size(span.count)
+        count = scalar(Factor(SampleSum(Expression((Term(scalars=inside),)), span))) if inside else size(span.count)
         return count.terms[0] * replace(outside, word=term.word)
     start, stop = varying[0], varying[-1] + 1
     body = Expression((Term(scalars=inside),)) * product(*term.word[start:stop])
-    summed = Factor(Total(body.T, span)).T if body.is_row else Factor(Total(body, span))
+    summed = Factor(SampleSum(body.T, span)).T if body.is_row else Factor(SampleSum(body, span))
     return replace(outside, word=(*term.word[:start], summed, *term.word[stop:]))
 
 
@@ -152,7 +152,7 @@ def _rebuilt_core(factor: Factor, change: Change) -> Expression:
     core = factor.core
     if isinstance(core, Symbol) or (body := rebuild(core.body, change)) == core.body:
         return product(Factor(core))
-    if isinstance(core, Total):
+    if isinstance(core, SampleSum):
         return total(body, core.span)
     return held(body) if isinstance(core, Bracket) else trace(body) if isinstance(core, Trace) else log_det(body)
 

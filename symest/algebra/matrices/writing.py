@@ -20,7 +20,7 @@ from ...formula.tree import (
     mul,
     number,
 )
-from .expression import SCALAR, Bracket, Expression, Factor, LogDet, Shape, Symbol, Term, Total, Trace, Word
+from .expression import SCALAR, Bracket, Expression, Factor, LogDet, SampleSum, Shape, Symbol, Term, Trace, Word
 
 
 def write(expression: Expression) -> Formula:
@@ -107,7 +107,7 @@ def _core(factor: Factor) -> Formula:
     match factor.core:
         case Symbol(formula):
             return formula
-        case Total(body, span):
+        case SampleSum(body, span):
             return Fold("sum", write(body), span.index, number(span.first), span.last)
         case Trace(body):
             return call("tr", write(body))

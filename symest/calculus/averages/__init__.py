@@ -24,10 +24,10 @@ from .deviations import Deviations
 from .extremes import ByExtremes
 from .laws import ByLaw
 from .linear import as_weighted_sum
-from .observation import Infinite, Observation
+from .observation import Observation, ProvedInfinite
 from .polynomial import MAX_SHORT, as_polynomial
 
-__all__ = ["Averages", "Infinite", "Observation"]
+__all__ = ["Averages", "ProvedInfinite", "Observation"]
 
 
 class Averages:

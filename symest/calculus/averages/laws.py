@@ -26,7 +26,7 @@ from ...rules import NoMatch, rule
 from ..sampling import Design, law_of, mean_of
 from ..sampling.images import standard_image
 from ..sampling.means import total_over
-from .observation import Infinite, conditions_of
+from .observation import ProvedInfinite, conditions_of
 
 
 @frozen
@@ -108,7 +108,7 @@ class ByLaw:
             found = self._worked(function, order)
         if found is None or Data(self.problem, page.context).breaks(found.conditions):
             try:
-                raise Infinite(no_mean_under_law(page.context, self.problem, law, power, x, body))
+                raise ProvedInfinite(no_mean_under_law(page.context, self.problem, law, power, x, body))
             except Undecided as stop:
                 if type(stop) is not Undecided:
                     raise

@@ -17,9 +17,9 @@ from ...kernel.facts import Fact
 from ...kernel.means import Summand, Variance, as_sum, mean_of_sum, variance_of_sum
 from ...kernel.sampling import Mean
 from ...rules import rule
-from ..sampling import Design, Divergent
+from ..sampling import Design, NoExpectation
 from .deviations import Deviations
-from .observation import Infinite, Observation
+from .observation import Observation, ProvedInfinite
 
 T = TypeVar("T")
 PICK = "any:pick"
@@ -91,11 +91,11 @@ class WeightedSum:
                 found.append(moment(observation, quantity))
                 if not Data(problem, page.context).breaks(found[-1].conditions):
                     continue
-            except Divergent:
+            except NoExpectation:
                 pass
             sample, parts = observation.sample, (_written(self.design, weight), page.write(quantity))
             term = no_mean_over_one(page.context, problem, sample, page.write(quantity**power))
-            raise Infinite(no_mean_of_sum(page.context, problem, self.statistic, sample, *parts, term, power))
+            raise ProvedInfinite(no_mean_of_sum(page.context, problem, self.statistic, sample, *parts, term, power))
         return found
 
     def _written_weights(self) -> list[Formula]:

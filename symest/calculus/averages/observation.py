@@ -20,12 +20,12 @@ from ...kernel.means import Average, Variance, event_in, looks_at, mean_over_one
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from ...rules import rule
-from ..sampling.means import Divergent, ends, exceeds, total_over
+from ..sampling.means import NoExpectation, ends, exceeds, total_over
 
 MAX_SHOWN = 45  # nodes of an integral that is written out
 
 
-class Infinite(Undecided):
+class ProvedInfinite(Undecided):
     """Carries the proof that an expectation does not exist."""
 
     def __init__(self, fact: Fact[NoMean]) -> None:
@@ -116,7 +116,7 @@ class Observation:
         for term in (term for term, factor in self.terms(expression).items() if factor != 0):
             try:
                 self.mean(term)
-            except Divergent:
+            except NoExpectation:
                 found.append(term)
         return found
 
@@ -165,7 +165,7 @@ def _integrated_out(observation: Observation, term: Expr) -> tuple[list[Expr], t
         del totals[0]
     mean = totals.pop()
     if mean.has(sympy.zoo, sympy.nan) or not is_closed(mean) and _diverges(observation, term):
-        raise Divergent(sentence("quality.infinite"))
+        raise NoExpectation(sentence("quality.infinite"))
     mean = neat(mean.replace(sympy.polygamma, lambda k, z: sympy.polygamma(k, sympy.cancel(z))))
     return [*totals, mean], tuple(dict.fromkeys(exceeds(page, each) for each in positive))
 
@@ -183,7 +183,7 @@ def _over(observation: Observation, summand: Expr, variate: Expr, range: Range, 
         return sympy.Add(*(summand.subs(u, page.sympy(value)) for value in range.values))
     total = total_over(page, summand, u, range)
     if total.status == "divergent":
-        raise Divergent(sentence("quality.infinite"))
+        raise NoExpectation(sentence("quality.infinite"))
     if total.status == "unknown":
         return (sympy.Sum if range.integer else sympy.Integral)(summand, (u, *ends(page, range)))
     positive += total.conditions

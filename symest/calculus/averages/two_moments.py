@@ -16,7 +16,7 @@ from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tree import Name, equal
 from ...kernel.facts import Fact, Undecided
-from ...kernel.linear_estimators import Linear, TwoMoments, declared_moments, over_prior, stacked, worked_moments
+from ...kernel.linear_estimators import LinearMean, TwoMoments, declared_moments, over_prior, stacked, worked_moments
 from ...kernel.means import expectation, variance
 from ...model.problem import Distribution, Problem, Sample
 from ...narrate.page import Page
@@ -64,22 +64,22 @@ def over_priors(page: Page, problem: Problem, moments: Fact[TwoMoments]) -> Fact
 
 
 @rule
-def as_linear(page: Page, mean: t.Formula, names: Sequence[Name]) -> Linear:
+def as_linear(page: Page, mean: t.Formula, names: Sequence[Name]) -> LinearMean:
     try:
         return (_in_arrays if has_arrays(t.Listing((mean, *names)), page.context) else _in_numbers)(page, mean, names)
     except NoMatch:
         raise Undecided(sentence("blue.not_linear", mean=mean, names=tuple(names))) from None
 
 
-def _in_numbers(page: Page, mean: t.Formula, names: Sequence[Name]) -> Linear:
+def _in_numbers(page: Page, mean: t.Formula, names: Sequence[Name]) -> LinearMean:
     whole, symbols = page.sympy(mean), list(map(page.sympy, names))
     slopes = [neat(whole.diff(symbol)) for symbol in symbols]
     if sympy.Tuple(*slopes).has(*symbols) or not whole.is_polynomial(*symbols):
         raise NoMatch
-    return Linear(stacked(list(map(page.write, slopes))), page.write(neat(whole.subs(dict.fromkeys(symbols, 0)))))
+    return LinearMean(stacked(list(map(page.write, slopes))), page.write(neat(whole.subs(dict.fromkeys(symbols, 0)))))
 
 
-def _in_arrays(page: Page, mean: t.Formula, names: Sequence[Name]) -> Linear:
+def _in_arrays(page: Page, mean: t.Formula, names: Sequence[Name]) -> LinearMean:
     workings = Workings(page)
     whole, unknowns = workings.read(mean), list(map(workings.symbol, names))
     forms, rest = effects(whole, unknowns)
@@ -93,4 +93,4 @@ def _in_arrays(page: Page, mean: t.Formula, names: Sequence[Name]) -> Linear:
         columns.append(
             t.Identity(unknown.shape[0]) if slope == identity(t.number(1)) and unknown.shape != SCALAR else sized
         )
-    return Linear(stacked(columns), write(rest))
+    return LinearMean(stacked(columns), write(rest))

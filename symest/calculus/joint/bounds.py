@@ -26,7 +26,7 @@ MAX_MINOR = 3  # the rows of the largest determinant that is stated
 
 
 @frozen
-class Fact:
+class SampleBound:
     """`reason` is the key of the sentence that gives the ground for it, or empty where none is needed."""
 
     relation: Relation
@@ -98,46 +98,48 @@ def _slope(page: Page, term: Any, member: Any, order: int = 1) -> int:
     return 1 if known.positive else -1 if known.negative else 0
 
 
-def facts_of(statistics: Statistics) -> list[Fact]:
+def facts_of(statistics: Statistics) -> list[SampleBound]:
     found = list(statistics.found.values())
     facts = [*_counts(found), *_minors(statistics)]
     for first, second in permutations(found, 2):
         if first.sample.size == second.sample.size and first.sample.first == second.sample.first:
             facts += _between(statistics.page, first, second)
-    distinct: dict[Any, Fact] = {}
+    distinct: dict[Any, SampleBound] = {}
     for fact in facts:
         left, right = map(statistics.page.sympy, (fact.relation.sides[0], fact.relation.sides[-1]))
         distinct.setdefault(frozenset((left / right).as_numer_denom()) if right != 0 else left, fact)
     return list(distinct.values())
 
 
-def _counts(found: list[Statistic]) -> Iterator[Fact]:
+def _counts(found: list[Statistic]) -> Iterator[SampleBound]:
     counts = [statistic for statistic in found if statistic.kind == "count" and statistic.sample.distribution.table]
     for names in dict.fromkeys(statistic.sample.names for statistic in counts):
         own = [statistic for statistic in counts if statistic.sample.names == names]
         relation = "=" if len(own) == len(own[0].sample.distribution.table) else "<="
         if len(own) > 1:
-            yield Fact(t.chain(t.add(*(count.name for count in own)), relation, count_of(own[0].sample)))
+            yield SampleBound(t.chain(t.add(*(count.name for count in own)), relation, count_of(own[0].sample)))
 
 
-def _minors(statistics: Statistics) -> Iterator[Fact]:
+def _minors(statistics: Statistics) -> Iterator[SampleBound]:
     page = statistics.page
     for gram in statistics.grams:
         for j, k in combinations(range(len(gram)), 2):
             squares = t.mul(*sorted((gram[j][j], gram[k][k]), key=repr))
-            yield Fact(t.chain(gram[j][k] ** 2, "<=", squares), "likelihood.cauchy_schwarz")
+            yield SampleBound(t.chain(gram[j][k] ** 2, "<=", squares), "likelihood.cauchy_schwarz")
         for size in range(3, MAX_MINOR + 1):
             for rows in combinations(range(len(gram)), size):
                 minor = sympy.Matrix([[page.sympy(gram[j][k]) for k in rows] for j in rows])
-                yield Fact(t.chain(page.write(sympy.expand(minor.det(method="laplace"))), ">=", 0), "likelihood.gram")
+                yield SampleBound(
+                    t.chain(page.write(sympy.expand(minor.det(method="laplace"))), ">=", 0), "likelihood.gram"
+                )
 
 
-def _between(page: Page, plain: Statistic, other: Statistic) -> Iterator[Fact]:
+def _between(page: Page, plain: Statistic, other: Statistic) -> Iterator[SampleBound]:
     """Compares `other`, a statistic of g(x), with g at `plain`, which is the mean or an extreme of x."""
     member, term = (page.sympy(statistic.term, expand=True) for statistic in (plain, other))
     count = count_of(plain.sample)
     if (plain.kind, other.kind) == ("min", "max") and member == term:
-        yield Fact(t.chain(plain.name, "<=", other.name))
+        yield SampleBound(t.chain(plain.name, "<=", other.name))
     if not member.is_Indexed or term.atoms(sympy.Indexed) != {member} or not _is_average(other):
         return
     point: Formula
@@ -154,7 +156,7 @@ def _between(page: Page, plain: Statistic, other: Statistic) -> Iterator[Fact]:
             bound = tidy((count if other.kind == "sum" else 1) * t.call("log", point))
         else:
             bound = page.write(at_point * (page.sympy(count) if other.kind == "sum" else 1))
-        yield Fact(t.chain(other.name, ">=" if direction > 0 else "<=", bound), reason)
+        yield SampleBound(t.chain(other.name, ">=" if direction > 0 else "<=", bound), reason)
 
 
 def _is_average(statistic: Statistic) -> bool:

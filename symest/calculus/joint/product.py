@@ -18,7 +18,7 @@ from ...frozen import frozen
 from ...model.problem import Sample
 from ...narrate.page import Page
 from .factors import Factoriser, log_terms, merged, product_of, signed, times
-from .statistics import Forms, Piece, Statistics, assembled
+from .statistics import Forms, NamedSum, Statistics, assembled
 from .summary import count_of, over
 from .support import conditions, moving_ends
 
@@ -62,7 +62,7 @@ class Product:
     statistics: Statistics
     observations: list[Observation] = field(default_factory=list)
     powers: list[Power] = field(default_factory=list)
-    exponent: list[Piece] = field(default_factory=list)
+    exponent: list[NamedSum] = field(default_factory=list)
     folds: list[Formula] = field(default_factory=list)
     fold_logs: list[Formula] = field(default_factory=list)
     data_powers: list[Power] = field(default_factory=list)

@@ -32,7 +32,7 @@ class Forms(NamedTuple):
 
 
 @frozen
-class Piece:
+class NamedSum:
     """`coefficient` times the sum `written`, which `reduced` restates in the statistics."""
 
     coefficient: Any
@@ -71,17 +71,17 @@ class Statistics:
     def is_unknown(self, formula: Formula) -> bool:
         return any(name.text in t.free_names(formula) for name in self.problem.parameters)
 
-    def total(self, sample: Sample, expression: Any) -> Iterator[Piece]:
+    def total(self, sample: Sample, expression: Any) -> Iterator[NamedSum]:
         """The sum of the expression over the sample."""
         page, summation = self.page, self.summation(sample)
         if not summation.varies(expression):
             whole = page.write(expression * page.sympy(count_of(sample)))
-            yield Piece(sympy.S.One, whole, whole)
+            yield NamedSum(sympy.S.One, whole, whole)
             return
         if is_one(sample):  # which is its own statistic
             written = page.write(expression)
             names = {x: self.sum_of(sample, page.sympy(x)) for x in sample.distribution.variates}
-            yield Piece(sympy.S.One, over(sample, "sum", written), over(sample, "sum", t.substitute(written, names)))
+            yield NamedSum(sympy.S.One, over(sample, "sum", written), over(sample, "sum", t.substitute(written, names)))
             return
         coefficient, term = summation.pull_out(expression)
         coefficient = sympy.factor_terms(coefficient)  # SymPy has made 2 + 2v of 2(1 + v)
@@ -90,20 +90,20 @@ class Statistics:
         if term.is_Add or len(mixed) == 1 and mixed[0].is_Add:
             weight, terms = (sympy.S.One, term) if term.is_Add else (weight, mixed[0])
             pieces = [piece for part in self._in_order(terms) for piece in self.total(sample, weight * part)]
-            yield from pieces if coefficient == 1 else [Piece(coefficient, *assembled(page, pieces))]
+            yield from pieces if coefficient == 1 else [NamedSum(coefficient, *assembled(page, pieces))]
         elif not mixed:
             name = self.sum_of(sample, term)
-            yield Piece(coefficient, page.context.definitions[name], name)
+            yield NamedSum(coefficient, page.context.definitions[name], name)
         elif forms := self._residuals(summation, mixed):
             written = over(sample, "sum", page.write(term))
-            yield Piece(coefficient, written, self._expand(sample, written, coefficient, weight, forms))
+            yield NamedSum(coefficient, written, self._expand(sample, written, coefficient, weight, forms))
         elif (terms := summation.separate(term)) is not None:
             for part, factor in terms.items():
                 yield from self.total(sample, sympy.powsimp(coefficient * factor) * part)
         else:
             factor, term = summation.pull_out(sympy.expand_power_base(term))
             whole = over(sample, "sum", page.write(term))
-            yield Piece(coefficient * factor, whole, whole)
+            yield NamedSum(coefficient * factor, whole, whole)
 
     def _in_order(self, terms: Any) -> list[Any]:
         written = self.page.write(terms)
@@ -256,9 +256,9 @@ def _subscript(*sequences: Formula) -> str:
     return ("" if all(len(part) == 1 for part in parts) else ",").join(parts)
 
 
-def assembled(page: Page, pieces: Iterable[Piece]) -> Forms:
+def assembled(page: Page, pieces: Iterable[NamedSum]) -> Forms:
     """The total of the pieces, with a shared coefficient outside one bracket."""
-    groups: dict[Any, list[Piece]] = {}
+    groups: dict[Any, list[NamedSum]] = {}
     for k, piece in enumerate(pieces):
         groups.setdefault((k,) if piece.coefficient == 1 else piece.coefficient, []).append(piece)
 

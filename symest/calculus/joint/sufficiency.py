@@ -10,7 +10,7 @@ from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula
 from ...narrate.page import Page
-from .bounds import Fact
+from .bounds import SampleBound
 from .factors import is_binary
 from .product import Product
 from .summary import Statistic, over
@@ -56,7 +56,9 @@ def write_sufficiency(page: Page, product: Product, sufficient: Sequence[Statist
         )
 
 
-def write_facts(page: Page, facts: Sequence[Fact], used: Sequence[Statistic], found: Sequence[Statistic]) -> None:
+def write_facts(
+    page: Page, facts: Sequence[SampleBound], used: Sequence[Statistic], found: Sequence[Statistic]
+) -> None:
     """One sentence for each ground. A fact about a statistic that meets no parameter would only distract."""
     idle = {statistic.name.text for statistic in found if statistic not in used}
     told = [fact for fact in facts if fact.reason and not t.free_names(fact.relation) & idle]

@@ -30,7 +30,7 @@ Terms = dict[sympy.Expr, sympy.Expr]
 
 
 @frozen
-class Standard:
+class StandardBlock:
     """`law` is that of one unknown in the weight `before`, and `after` is the integral over it."""
 
     law: Law
@@ -38,7 +38,7 @@ class Standard:
     after: Weight
 
 
-def by_law(workings: Workings, weight: Weight, name: Name, label: str) -> Standard:
+def by_law(workings: Workings, weight: Weight, name: Name, label: str) -> StandardBlock:
     """Says which law it is, and names its arguments."""
     page, density = workings.page, given_the_rest(workings.page.context, weight, name)
     try:
@@ -52,7 +52,7 @@ def by_law(workings: Workings, weight: Weight, name: Name, label: str) -> Standa
     law = name_arguments(page, law, label)
     left = _constants(workings, law) if page.context.variables[name.text].structure else quotient(page, density, law)
     formula = t.mul(t.call("exp", left), *exponent_of(weight.claim.formula)[1])
-    return Standard(law, weight, divided(page.context, weight, law, formula))
+    return StandardBlock(law, weight, divided(page.context, weight, law, formula))
 
 
 @rule

@@ -43,7 +43,7 @@ MAX_PUT_IN = 18  # nodes in a formula that is worth repeating in numbers
 Weight = Fact[Weighted]
 
 
-class Divergent(Undecided):
+class InfiniteIntegral(Undecided):
     """The integral is proved to be infinite."""
 
     def __init__(self, reason: Sentence, fact: Fact[Infinite]) -> None:

@@ -21,7 +21,7 @@ from ...kernel.posteriors import exponent_of, is_free
 from ...narrate.collecting import collected
 from ...rules import NoMatch, rule
 from ..maximise.quadratic import linear_unknowns
-from ..products import Statistics, coefficients, in_blocks, stacked
+from ..products import SumsOfProducts, coefficients, in_blocks, stacked
 from ..workings import Workings, kind, nonsingular
 from .integration import Weight
 
@@ -115,7 +115,7 @@ def unknown_part(covariance: Expression, unknowns: set[str]) -> Expression:
 
 def complete(workings: Workings, weight: Weight, found: Quadratic, log_head: Formula, label: str) -> Square:
     """`log_head` stands for the logarithm of the weight. `label` is the subscript of what is named, as in m_N."""
-    page, names, factor, statistics = workings.page, found.names, found.factor, Statistics(workings)
+    page, names, factor, statistics = workings.page, found.names, found.factor, SumsOfProducts(workings)
     others, scale = exponent_of(weight.claim.formula)[1], None if write(factor) == ONE else write(factor)
     metric = inverse(factor) if not found.is_scaled else identity(ONE)
     weighed = [replace(one, covariance=one.covariance * factor) if not found.is_scaled else one for one in found.units]

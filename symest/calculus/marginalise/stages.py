@@ -19,7 +19,7 @@ from ...kernel.facts import Undecided
 from ...kernel.posteriors import by_comparison, integrated, over
 from ..joint.summary import nodes
 from .factors import Factors, fraction, separate, under_one_root
-from .integration import DATA, Divergent, Integration, Weight
+from .integration import DATA, InfiniteIntegral, Integration, Weight
 from .square import as_square, complete_square, is_quadratic
 from .standard import Evaluation, noun
 from .tails import poles
@@ -31,7 +31,7 @@ MAX_COEFFICIENT = 4  # symbols in such a coefficient
 
 
 @frozen
-class Stage:
+class InnerIntegral:
     """`mass` is the integral of `kernel` over the range of `name`, as the reader is shown it; `total` is SymPy's.
 
     It takes the weight `before` to the weight `after`.
@@ -77,12 +77,12 @@ def closed_order(
 
 def integrate_out(
     work: Integration, weight: Weight, order: Sequence[Name], heads: Sequence[Formula], told: bool = True
-) -> list[Stage]:
+) -> list[InnerIntegral]:
     """`heads[0]` equals the weight, and each later head is the integral of the one before.
 
     The last has no letter for its constant factor. Unless the integrals are `told`, only their kernels are shown.
     """
-    page, stages = work.page, list[Stage]()
+    page, stages = work.page, list[InnerIntegral]()
     constants: dict[Formula, Formula] = {}
     for name, before, head in zip(order, heads, heads[1:]):
         factors, range = kernel_of(work, before, weight.claim.formula, [name], constants), weight.claim.ranges[name]
@@ -156,7 +156,7 @@ def _named_coefficients(work: Integration, factors: Factors) -> tuple[Factors, l
 
 def _evaluate(
     work: Integration, weight: Weight, head: Formula, factors: Factors, name: Name, constants: Mapping[Formula, Formula]
-) -> Stage:
+) -> InnerIntegral:
     page, scale, range = work.page, factors.constant, weight.claim.ranges[name]
     total = finite_total(work, weight, factors.kernel, name)
     evaluation = Evaluation(work, name, total, factors.kernel)
@@ -181,7 +181,7 @@ def _evaluate(
     if by_factorials:
         page.say("evidence.factorials")
     work.show(after, head, *sides, *[value] * (nodes(value) <= MAX_RESTATED))
-    return Stage(name, range, factors.kernel, mass, total, weight, after)
+    return InnerIntegral(name, range, factors.kernel, mass, total, weight, after)
 
 
 def finite_total(work: Integration, weight: Weight, kernel: Formula, name: Name) -> Total:
@@ -189,7 +189,7 @@ def finite_total(work: Integration, weight: Weight, kernel: Formula, name: Name)
     total = work.total(kernel, name, weight.claim.ranges[name])
     if total.status == "divergent":
         fact = by_comparison(work.page.context, weight, name, *poles(work, kernel, name))
-        raise Divergent(_divergence(work, total, name), fact)
+        raise InfiniteIntegral(_divergence(work, total, name), fact)
     if total.status == "unknown":
         raise Undecided(sentence("evidence.lost"))
     return total

@@ -78,7 +78,7 @@ def groups(work: Work) -> Work:
 
 
 @frozen
-class Component:
+class MemberTerms:
     """The terms and the ties of member k, in which each sequence has the name that `members` gives it."""
 
     members: Mapping[Name, Name]
@@ -124,7 +124,7 @@ def _member(formula: Formula, place: Formula, k: Formula, members: Mapping[Name,
 
 
 @rule
-def _component(claim: Maximum, k: Name, members: Mapping[Name, Name], context: Context) -> Component:
+def _component(claim: Maximum, k: Name, members: Mapping[Name, Name], context: Context) -> MemberTerms:
     """f(θ[z_n]) = Σ_k 1[z_n = k] f(θ_k)."""
     own, ties = [], []
     for term in (term for term in terms_of(claim.formula) if term.holds(*members)):
@@ -147,14 +147,14 @@ def _component(claim: Maximum, k: Name, members: Mapping[Name, Name], context: C
             ties += [extreme(link, [*members.values()], context, where, k) or link for link in links]
         else:
             ties.append(relation)
-    return Component(members, written(own), tuple(ties))
+    return MemberTerms(members, written(own), tuple(ties))
 
 
 def _other_indices(formula: Formula, k: Name, context: Context) -> bool:
     return any(getattr(context.variables.get(text), "role", "") == "index" for text in t.free_names(formula) - {k.text})
 
 
-def _weighted(work: Work, found: Component, k: Name) -> tuple[Component, list[Relation]]:
+def _weighted(work: Work, found: MemberTerms, k: Name) -> tuple[MemberTerms, list[Relation]]:
     """With the weights in front and their sums named, and a name of its own for each known number of the component."""
     page, workings, terms, masses = work.page, work.workings, [], list[Name]()
     for term in terms_of(found.body):
@@ -193,7 +193,7 @@ def _weighted(work: Work, found: Component, k: Name) -> tuple[Component, list[Re
     occupied = [t.chain(mass, ">", 0) for mass in dict.fromkeys(masses)]
     ties = tuple(tie.map(lambda side: t.substitute(side, known)) for tie in found.ties)
     body = t.substitute(written(terms), known)
-    return Component(found.members, body, ties), [each for each in occupied if not page.scalars().holds(each)]
+    return MemberTerms(found.members, body, ties), [each for each in occupied if not page.scalars().holds(each)]
 
 
 def components(work: Work) -> Work:

@@ -21,7 +21,7 @@ from ...kernel.estimates import among_many, at_data, fixed_point, unbounded
 from ...kernel.facts import Undecided
 from ...rules import rule
 from ..values import is_singular, is_small, put_in, rounded_off, show_values, state_values, tallied, value_of
-from .work import Equation, Work
+from .work import NormalEquation, Work
 
 MAX_ROUNDS = 400
 SETTLED = 1e-13
@@ -111,7 +111,7 @@ def _null_vectors(matrix: Value) -> list[Matrix]:
     return null_space(as_matrix(matrix))
 
 
-def _regularise(work: Work, equation: Equation, gram: Expression) -> list[tuple[Value, Sentence]]:
+def _regularise(work: Work, equation: NormalEquation, gram: Expression) -> list[tuple[Value, Sentence]]:
     """The steps by which a singular equation leaves its unknown free to move.
 
     If the columns of V span the null space of G, the inverse of G + VVᵀ gives one solution of Gx = h. So G is given

@@ -24,7 +24,7 @@ from ...kernel.maxima import Maximum, holds_any
 from ...kernel.optima import is_free
 from ...rules import NoMatch, rule
 from ..condition import index_over
-from ..products import Statistics, coefficients, in_blocks, stacked
+from ..products import SumsOfProducts, coefficients, in_blocks, stacked
 from ..values import show_values, value_of
 from .evaluation import with_data
 from .quadratic import linear_unknowns
@@ -64,7 +64,7 @@ def lasso(work: Work) -> Work:
     if not free or len(linear_unknowns(workings, squares, names)) < len(names):
         raise NoMatch
     page.section("first-order", sentence("lasso.heading"))
-    unknowns, statistics = list(map(workings.symbol, names)), Statistics(workings)
+    unknowns, statistics = list(map(workings.symbol, names)), SumsOfProducts(workings)
     blocks, column = coefficients(statistics, [one.collected(unknowns) for one in squares.gaussians], unknowns)
     statistics.introduce()
     rows, theta = stacked(workings, names)

@@ -20,10 +20,10 @@ from ...kernel.facts import Refuted
 from ...kernel.maxima import holds_any
 from ...kernel.optima import completed_square, coordinatewise, flat, is_free
 from ...rules import NoMatch, rule
-from ..products import Statistics
+from ..products import SumsOfProducts
 from ..workings import Workings, kind, nonsingular, variable
 from .spreads import by, given_the_means
-from .work import Equation, Work
+from .work import NormalEquation, Work
 
 
 def linear_unknowns(workings: Workings, squares: Squares, names: Sequence[Name]) -> list[Name]:
@@ -75,7 +75,7 @@ def quadratic(work: Work) -> Work:
         if any(isinstance(node, t.Transpose) for node in covariance.walk()):
             page.assume(nonsingular(covariance, one.covariance.shape))
     _remark_on_least_squares(work, squares, means)
-    statistics, waiting = Statistics(workings), sorted(means, key=turn)
+    statistics, waiting = SumsOfProducts(workings), sorted(means, key=turn)
     late = []
     while waiting:
         name, *waiting = waiting
@@ -131,7 +131,7 @@ def _gradients(squares: Squares, unknown: Symbol) -> list[tuple[Expression, Gaus
 
 
 @rule
-def _equation(statistics: Statistics, squares: Squares, name: Name, names: Sequence[Name]) -> Equation:
+def _equation(statistics: SumsOfProducts, squares: Squares, name: Name, names: Sequence[Name]) -> NormalEquation:
     unknown, involved = statistics.workings.symbol(name), _involved(squares, name)
     texts = [each.text for each in names]
     parts = ((expand(-slope, texts), one) for slope, one in _gradients(squares, unknown))
@@ -140,10 +140,10 @@ def _equation(statistics: Statistics, squares: Squares, name: Name, names: Seque
     form = linear(clearing * descent, unknown)
     intercept = any(is_intercept(unknown, one) for one in involved)
     noise = frozenset().union(*(one.covariance.names for one in involved))
-    return Equation(name, form, linear(descent, unknown), clearing, intercept, noise)
+    return NormalEquation(name, form, linear(descent, unknown), clearing, intercept, noise)
 
 
-def _solve(work: Work, statistics: Statistics, squares: Squares, name: Name) -> Equation:
+def _solve(work: Work, statistics: SumsOfProducts, squares: Squares, name: Name) -> NormalEquation:
     page, unknown, involved = work.page, work.workings.symbol(name), _involved(squares, name)
     page.section("first-order", sentence("linear.first_order", unknown=name))
     condition = equal(write(_differentiate(work, squares, name)), write(zero(unknown.shape)))
@@ -190,7 +190,7 @@ def _differentiate(work: Work, squares: Squares, name: Name) -> Expression:
     return slope
 
 
-def _sample_enough_rows(work: Work, involved: Sequence[Gaussian], equations: Sequence[Equation]) -> None:
+def _sample_enough_rows(work: Work, involved: Sequence[Gaussian], equations: Sequence[NormalEquation]) -> None:
     """With fewer rows than coefficients the equations are singular, so the judge need not draw such sizes."""
     if len(involved) != 1:
         return
@@ -213,7 +213,7 @@ def _unidentified(work: Work, name: Name) -> Work:
 
 
 def _complete_square(
-    work: Work, squares: Squares, equation: Equation, waiting: Sequence[Symbol]
+    work: Work, squares: Squares, equation: NormalEquation, waiting: Sequence[Symbol]
 ) -> tuple[Work, Squares, bool]:
     """Shows that the root is the best value of its unknown whatever the others are, and puts it in.
 
@@ -277,7 +277,7 @@ def _abbreviated(workings: Workings, one: Gaussian, waiting: Sequence[Symbol]) -
     return shortened
 
 
-def _substitute_back(work: Work, equations: Sequence[Equation]) -> None:
+def _substitute_back(work: Work, equations: Sequence[NormalEquation]) -> None:
     """Defines the estimate of each unknown whose root held later ones."""
     hats = {name: work.hat(name) for name in (*work.claim.estimates, *work.claim.names)}
     late = list(reversed(equations))

@@ -20,9 +20,9 @@ from ...frozen import frozen
 from ...kernel.maxima import holds_any, part
 from ...kernel.optima import eigenvalue_bound, is_free, log_det_against_trace
 from ...rules import NoMatch, rule
-from ..products import Statistics
+from ..products import SumsOfProducts
 from ..workings import DEFINITE, Workings, variable
-from .work import Spread, Work
+from .work import LogDetForm, Work
 
 MAX_NAMES = 4  # in a deviation that is written out inside a scatter matrix
 
@@ -36,18 +36,18 @@ class Profile:
     """The function in terms of the scatters. What is shown of it holds for any scatter matrices."""
 
     work: Work
-    spreads: tuple[Spread, ...]
+    spreads: tuple[LogDetForm, ...]
     rest: Expression
 
-    def terms(self, spread: Spread, covariance: Expression) -> Expression:
+    def terms(self, spread: LogDetForm, covariance: Expression) -> Expression:
         fit = trace(inverse(covariance) * self.work.workings.read(spread.scatter))
         return (held(spread.count) * operations.log_det(covariance) + fit) * -HALF
 
-    def without(self, *spreads: Spread) -> Expression:
+    def without(self, *spreads: LogDetForm) -> Expression:
         others = (other for other in self.spreads if other not in spreads)
         return self.rest + added(self.terms(each, self.work.workings.factor(each.unknown)) for each in others)
 
-    def at(self, spread: Spread, covariance: Expression) -> Relation:
+    def at(self, spread: LogDetForm, covariance: Expression) -> Relation:
         body = self.without(spread) + self.terms(spread, covariance)
         return equal(t.substitute(self.work.head, {spread.unknown: write(covariance)}), write(body))
 
@@ -150,10 +150,10 @@ def _scatters(work: Work) -> Profile:
         else:
             page.say("linear.scatter_and_prior", scalar=symbol.shape == SCALAR, unknown=unknown)
         workings.display(scatter)
-        statistics = Statistics(workings)
+        statistics = SumsOfProducts(workings)
         count = statistics.named(form.count, own[0]) if own and own[0].weight.scalars else form.count
         statistics.introduce()
-        spread = Spread(unknown, count, scatter, symbol.shape[0], "full" if unknown.text in matrices else "scalar")
+        spread = LogDetForm(unknown, count, scatter, symbol.shape[0], "full" if unknown.text in matrices else "scalar")
         if claim.variable(unknown).structure == "diagonal":
             spread = replace(spread, kind="diagonal", scatter=_diagonal_part(workings, scatter, unknown))
         spreads.append(spread)
@@ -183,7 +183,7 @@ def _diagonal_part(workings: Workings, scatter: Name, unknown: Name) -> Name:
     return part
 
 
-def _stationary_point(profile: Profile, spread: Spread) -> None:
+def _stationary_point(profile: Profile, spread: LogDetForm) -> None:
     work, page, unknown = profile.work, profile.work.page, spread.unknown
     page.section("first-order", sentence("linear.first_order", unknown=unknown))
     with page.scope():
@@ -196,7 +196,7 @@ def _stationary_point(profile: Profile, spread: Spread) -> None:
     work.estimated(unknown, (spread.rows, spread.rows), write(form.root))
 
 
-def _by_variance(profile: Profile, spread: Spread) -> tuple[Relation, Expression, Expression]:
+def _by_variance(profile: Profile, spread: LogDetForm) -> tuple[Relation, Expression, Expression]:
     workings, page = profile.work.workings, profile.work.page
     variance, symbol = workings.factor(spread.unknown), workings.symbol(spread.unknown)
     slope = gradient(profile.terms(spread, variance), symbol)
@@ -205,7 +205,7 @@ def _by_variance(profile: Profile, spread: Spread) -> tuple[Relation, Expression
     return equal(write(slope), 0), slope, variance * variance * 2
 
 
-def _by_precision(profile: Profile, spread: Spread) -> tuple[Relation, Expression, Expression]:
+def _by_precision(profile: Profile, spread: LogDetForm) -> tuple[Relation, Expression, Expression]:
     workings, page, shape = profile.work.workings, profile.work.page, (spread.rows, spread.rows)
     precision = workings.free(shape, "Lambda", "Omega", "Psi", structure=spread.structure, role="parameter")
     covariance, change = inverse(workings.read(precision)), precision.accented("d")
@@ -225,7 +225,7 @@ def _by_precision(profile: Profile, spread: Spread) -> tuple[Relation, Expressio
     return condition, substitute(slope, {precision: inverse(workings.read(spread.unknown))}), identity(ONE)
 
 
-def _compare(profile: Profile, spread: Spread) -> None:
+def _compare(profile: Profile, spread: LogDetForm) -> None:
     """The function is not concave in a covariance, so its values are compared directly."""
     work, unknown, rows = profile.work, spread.unknown, spread.rows
     workings, page, hat = work.workings, work.page, work.hat(unknown)
@@ -251,7 +251,7 @@ def _compare(profile: Profile, spread: Spread) -> None:
     page.say("linear.log_bound_matrix", value=value[j], ratio=ratio, equality=equal(unknown, hat))
 
 
-def fitted_count(work: Work, spread: Spread) -> Expression | None:
+def fitted_count(work: Work, spread: LogDetForm) -> Expression | None:
     """The degrees of freedom that the fitted means take from this spread's count, where that is a plain number of them.
 
     For a covariance matrix, each coordinate must be fitted on the same covariates.
@@ -275,7 +275,7 @@ def gathered(count: Expression) -> Formula:
     return write(Expression(tuple(sorted(count.terms, key=lambda term: not term.scalars))))
 
 
-def enough(spread: Spread, taken: Expression) -> Relation:
+def enough(spread: LogDetForm, taken: Expression) -> Relation:
     """That the degrees of freedom which are left can fill the scatter."""
     needed = taken + size(spread.rows if spread.kind == "full" else ONE)
     if all(term.scalars for term in needed.terms):
@@ -283,7 +283,7 @@ def enough(spread: Spread, taken: Expression) -> Relation:
     return chain(write(spread.count), ">", gathered(needed - size(ONE)))
 
 
-def _existence(profile: Profile, spread: Spread) -> None:
+def _existence(profile: Profile, spread: LogDetForm) -> None:
     """With a singular scatter, the function rises without bound as the covariance collapses."""
     page = profile.work.page
     if profile.work.kind != "likelihood":  # the scatter then holds the prior's terms, and is not that of the data
@@ -301,14 +301,14 @@ def _existence(profile: Profile, spread: Spread) -> None:
         (_vanishing if spread.is_scalar else _collapsing)(profile, spread)
 
 
-def _vanishing(profile: Profile, spread: Spread) -> None:
+def _vanishing(profile: Profile, spread: LogDetForm) -> None:
     work = profile.work
     logarithm = write(held(spread.count) * operations.log_det(work.workings.read(spread.unknown)) * -HALF)
     work.page.say("linear.perfect_fit", scatter=spread.scatter, unknown=spread.unknown)
     work.page.show(equal(t.Limit(logarithm, spread.unknown, number(0), 1), t.INFINITY))
 
 
-def _collapsing(profile: Profile, spread: Spread) -> None:
+def _collapsing(profile: Profile, spread: LogDetForm) -> None:
     workings, page, rows = profile.work.workings, profile.work.page, spread.rows
     growth = workings.free(SCALAR, "t", "s", "tau", structure=DEFINITE)
     v, any_vector = workings.free((rows, ONE), "v", "u", "e"), workings.free((rows, ONE), "any:v")

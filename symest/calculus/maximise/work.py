@@ -30,7 +30,7 @@ Kind = Literal["likelihood", "posterior"]
 
 
 @frozen
-class Equation:
+class NormalEquation:
     """`form` = 0 for one unknown, whose root may hold the unknowns that are eliminated later.
 
     `curvature` is the same equation before it was multiplied by `clearing`: minus the gradient. `noise` has the names
@@ -62,7 +62,7 @@ class Equation:
 
 
 @frozen
-class Spread:
+class LogDetForm:
     """The function holds `unknown` C only in -(count/2) log det C - ½ tr(C⁻¹ scatter)."""
 
     unknown: Name
@@ -101,8 +101,8 @@ class Work:
     solve: Callable[[Work], Work]
     level: Formula | None = None
     expected: bool = False  # an expectation, as in an M step, which is not to be called the log-likelihood
-    equations: tuple[Equation, ...] = ()
-    spreads: tuple[Spread, ...] = ()
+    equations: tuple[NormalEquation, ...] = ()
+    spreads: tuple[LogDetForm, ...] = ()
     regression: Regression | None = None
     in_general: Fact[Maximum] | None = None
     is_fitted: bool = False

@@ -24,10 +24,10 @@ from .cochran import linear_in_normal, residual_squares
 from .extremes import beyond_extreme, extreme
 from .generating import sum_of_terms
 from .images import ratio_of, standardise
-from .means import Divergent, mean_of
+from .means import NoExpectation, mean_of
 from .sums import Design
 
-__all__ = ["Design", "Divergent", "law_of", "mean_of", "ratio_of", "standardise"]
+__all__ = ["Design", "NoExpectation", "law_of", "mean_of", "ratio_of", "standardise"]
 
 RULES = (extreme, linear_in_normal, residual_squares, sum_of_terms, beyond_extreme)
 

@@ -18,7 +18,7 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...kernel.densities import declared, on_support
 from ...kernel.facts import Fact, Undecided
-from ...kernel.sufficiency import End, Factorised, X, factorisation, minimal, moving_ends
+from ...kernel.sufficiency import Factorised, MovingEnd, X, factorisation, minimal, moving_ends
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
@@ -38,7 +38,7 @@ def minimise(page: Page, problem: Problem, form: Fact[Factorised]) -> Fact[Facto
 
 
 @rule
-def _move(page: Page, problem: Problem, end: End) -> tuple[Name, Formula]:
+def _move(page: Page, problem: Problem, end: MovingEnd) -> tuple[Name, Formula]:
     name = [name for name in problem.parameters if name.text in t.free_names(end.end)][-1]
     try:
         return name, page.write(undone(page.sympy(end.end), page.sympy(name), page.sympy(X)))

@@ -17,8 +17,8 @@ from ...formula.tree import Formula, Name, Relation, chain, substitute
 from ...kernel.facts import Fact, Undecided
 from ...kernel.sampling import (
     MAX_ADDED,
-    Average,
     Distributed,
+    LimitOfAverage,
     Mean,
     is_identical,
     is_plain,
@@ -32,7 +32,7 @@ from ...rules import NoMatch, rule
 from .sums import Design
 
 
-class Divergent(Undecided):
+class NoExpectation(Undecided):
     """The expectation is proved not to exist."""
 
 
@@ -102,7 +102,7 @@ def over_one(page: Page, sample: Sample, body: Expr, range: Range | None = None)
     return neat(total.reduced)
 
 
-def average_of(page: Page, problem: Problem, total: Formula, power: int = 1) -> Fact[Average]:
+def average_of(page: Page, problem: Problem, total: Formula, power: int = 1) -> Fact[LimitOfAverage]:
     """The mean of a power of one term of a sum over a sample of identical observations. Nothing is displayed."""
     (part, *others), constant = Design(page, problem).summands(total)
     if others or not is_identical(part.sample):
@@ -135,7 +135,7 @@ def integrated(page: Page, law: Fact[Distributed], x: Name, body: Formula) -> tu
             )
         total = total_over(page, page.sympy(body * found.density(x)), page.sympy(x), found.support)
         if total.status == "divergent":
-            raise Divergent(sentence("sampling.infinite", statistic=statistic))
+            raise NoExpectation(sentence("sampling.infinite", statistic=statistic))
         if total.status == "unknown":
             raise Undecided(sentence("sampling.no_mean", statistic=statistic))
         return page.write(neat(total.reduced.xreplace(meanings))), tuple(

@@ -22,7 +22,7 @@ from ...narrate.page import Page
 from ..plan import promised
 from ..study import Study, factorised
 from .estimates import open_mmse, write_intervals, write_means, write_probabilities, write_variances
-from .evidence import Found, integrate, under_prior
+from .evidence import Integrated, integrate, under_prior
 from .mode import Modes, normal_mode, write_mode
 from .prior import write_prior
 from .rule import Joint, NoPosterior, write_rule
@@ -54,7 +54,7 @@ def bayes(study: Study) -> None:
         return conclude(work, lambda: ((joint := write_rule(work, prior, observed)), integrate(work, joint)))
 
 
-def conclude(work: Integration, find: Callable[[], tuple[Joint, Found]]) -> None:
+def conclude(work: Integration, find: Callable[[], tuple[Joint, Integrated]]) -> None:
     """All that was asked, from the joint density and what its integral came to."""
     try:
         joint, found = find()
@@ -75,7 +75,7 @@ def conclude(work: Integration, find: Callable[[], tuple[Joint, Found]]) -> None
     write_summary(work, joint, found)
 
 
-def _estimate(work: Integration, found: Found) -> None:
+def _estimate(work: Integration, found: Integrated) -> None:
     page, problem, posterior, arrays = work.page, work.problem, found.posterior, found.arrays
     if work.wants("mmse") and (posterior or arrays):
         with page.quietly() if found.is_open and len(problem.parameters) > 1 else nullcontext():
@@ -107,7 +107,7 @@ def _estimate(work: Integration, found: Found) -> None:
                 write_predictive(work, posterior)
 
 
-def _decide(work: Integration, joint: Joint, found: Found, modes: Callable[[], Modes]) -> None:
+def _decide(work: Integration, joint: Joint, found: Integrated, modes: Callable[[], Modes]) -> None:
     page, posterior = work.page, found.posterior
     if found.arrays and work.wants("bayes", alone=True):
         with page.attempt():
@@ -133,7 +133,7 @@ def _decide(work: Integration, joint: Joint, found: Found, modes: Callable[[], M
             write_bayes_factor(work, joint, found.total, posterior, lambda: under_prior(work, joint.prior))
 
 
-def _modes(work: Integration, joint: Joint, found: Found) -> Modes:
+def _modes(work: Integration, joint: Joint, found: Integrated) -> Modes:
     if found.arrays:
         return found.arrays.write_mode()
     if found.table:

@@ -13,8 +13,8 @@ from ...algebra.matrices.operations import held, inverse
 from ...algebra.matrices.writing import write
 from ...calculus.condition import entry_index, entry_of, index_over
 from ...calculus.expect import moments, spread
-from ...calculus.marginalise.arrays import Standard, by_law
-from ...calculus.marginalise.integration import DATA, Divergent, Integration, Weight
+from ...calculus.marginalise.arrays import StandardBlock, by_law
+from ...calculus.marginalise.integration import DATA, InfiniteIntegral, Integration, Weight
 from ...calculus.marginalise.quadratic import Square, complete, quadratic_in, unknown_part
 from ...calculus.naming import written_law
 from ...calculus.products import in_blocks
@@ -43,7 +43,7 @@ from .estimates import Posterior, estimator, expectation, percentages
 from .mode import Modes, write_mode
 from .predictive import open_predictive
 
-Block = Square | Standard
+Block = Square | StandardBlock
 
 
 def integrate_arrays(workings: Workings, weight: Weight, log_head: Formula, label: str) -> list[Block]:
@@ -103,7 +103,7 @@ def _show_logarithm(page: Page, weight: Weight, head: Formula) -> None:
 
 
 @dataclass
-class Summaries:
+class BlockPosterior:
     """What the blocks' laws give, once `mixing` is the law of a scale and `posterior` that of all the numbers."""
 
     work: Integration
@@ -122,7 +122,7 @@ class Summaries:
     def _averaged(self, normal: Fact[Normal]) -> Fact[Elliptical] | None:
         """Over the scale, where that gives a standard law."""
         context, factor = self.work.page.context, normal.claim.factor
-        laws = (self.mixing, *(block.law for block in self.blocks if isinstance(block, Standard)))
+        laws = (self.mixing, *(block.law for block in self.blocks if isinstance(block, StandardBlock)))
         law = next((x for x in laws if x and x.claim.name.text in t.free_names(factor)), None)
         if factor == ONE:
             return theorems.averaged_over_scale(context, normal, None)
@@ -183,7 +183,7 @@ class Summaries:
         return found | rest
 
     def _unbounded(self) -> Modes:
-        work, simplices = self.work, (x.law for x in self.blocks if isinstance(x, Standard))
+        work, simplices = self.work, (x.law for x in self.blocks if isinstance(x, StandardBlock))
         for law in (law for law in simplices if law.claim.law.family == "Dirichlet"):
             with suppress(Undecided):
                 answer = theorems.unbounded_on_simplex(work.general, law, work.data, *self._spans(law))
@@ -226,7 +226,7 @@ class Summaries:
             page.say("arrays.iterated", unknown=own.variate, body=body, order=order)
             try:
                 mean = self.posterior.average((expectation(body),), body)
-            except Divergent as error:
+            except InfiniteIntegral as error:
                 raise Undecided(error.reason) from None
             answers = [theorems.iterated_moment(page.context, square.law, x, order, mean, work.data) for x in own.names]
             formula = own.centre if order == 1 else expectation(body) * own.unit
@@ -249,7 +249,7 @@ class Summaries:
             else law.claim.spans
         )
 
-    def _of_standard(self, block: Standard, order: int) -> Iterator[Fact[Answer]]:
+    def _of_standard(self, block: StandardBlock, order: int) -> Iterator[Fact[Answer]]:
         work, page, law = self.work, self.work.page, block.law
         name, family = law.claim.name, sentence(f"family.{law.claim.law.family}")
         with page.scope(work.general):
@@ -299,7 +299,7 @@ class Summaries:
         for block in self.blocks:
             for name in names_of(block):
                 with suppress(Undecided):
-                    if isinstance(block, Standard):
+                    if isinstance(block, StandardBlock):
                         answer = theorems.member_intervals(
                             work.general, work.problem, block.law, work.data, *self._spans(block.law)
                         )
@@ -320,7 +320,7 @@ class Summaries:
             if not opened:
                 page.section("interval", sentence("mmse.interval_heading"))
                 page.say("mmse.interval", discrete=0, **percentages(work))
-            beta = any(isinstance(x, Standard) and x.law.claim.law.family == "Dirichlet" for x in self.blocks)
+            beta = any(isinstance(x, StandardBlock) and x.law.claim.law.family == "Dirichlet" for x in self.blocks)
             page.say("arrays.entries", beta=int(beta))
             page.table((sentence("linear.parameter"), sentence("arrays.interval", **percentages(work))), rows)
 
@@ -400,7 +400,7 @@ class Summaries:
                 for answer in answers:
                     work.report(answer)
         for block in self.blocks:
-            if isinstance(block, Standard) and block.law.claim.law.family == "Dirichlet":
+            if isinstance(block, StandardBlock) and block.law.claim.law.family == "Dirichlet":
                 for name, body in problem.derived.items():
                     with suppress(NoMatch), page.attempt(), page.scope(work.general):
                         self._on_simplex(block.law, name, *_linear(work, body, Name(block.law.claim.name.text)))
@@ -424,7 +424,7 @@ class Summaries:
     def write_laws(self) -> None:
         page = self.work.page
         for block in self.blocks:
-            if isinstance(block, Standard):
+            if isinstance(block, StandardBlock):
                 page.say("arrays.result", name=block.law.claim.variate, law=written_law(block.law))
             elif self.marginal:
                 student = int(bool(self.marginal.claim.freedom))

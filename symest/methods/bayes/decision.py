@@ -11,7 +11,7 @@ from sympy import Expr
 from ...algebra.integrals.kernel import like_terms
 from ...algebra.rewriting import factored, shortest
 from ...algebra.signs import sign
-from ...calculus.marginalise.integration import Divergent, Integration
+from ...calculus.marginalise.integration import InfiniteIntegral, Integration
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Context, Variable
@@ -72,7 +72,7 @@ def decide(work: Integration, posterior: Posterior, name: Name, mode: Mode) -> F
                 return by_form(work, posterior, loss, expectation(head), mode)
         except (NoMatch, Unevaluable):
             continue
-        except Divergent as error:
+        except InfiniteIntegral as error:
             page.say(error.reason.key, **error.reason.slots)
             raise Undecided(sentence("decision.infinite")) from None
     raise Undecided(sentence("decision.unsolved"))

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from ...algebra.rewriting import factored
 from ...calculus.joint.summary import nodes
-from ...calculus.marginalise.integration import DATA, Divergent, Integration
+from ...calculus.marginalise.integration import DATA, InfiniteIntegral, Integration
 from ...derivation import Result, sentence
 from ...formula import tree as t
 from ...formula.context import Context, Variable
@@ -16,7 +16,7 @@ from ...formula.numerals import numeral
 from ...formula.tree import Formula, Name, Relation
 from ...kernel.answers import Answer, consequently_none
 from ...kernel.averages import (
-    Average,
+    PosteriorMean,
     Quantiles,
     interval_answer,
     is_unresolved,
@@ -32,7 +32,7 @@ from ...kernel.averages import (
 from ...kernel.facts import Fact, Undecided
 
 MAX_SHOWN = 70  # nodes in a step on the way to a moment
-Mean = Fact[Average]
+Mean = Fact[PosteriorMean]
 
 
 class Averaging(Protocol):
@@ -91,7 +91,7 @@ def write_variances(work: Integration, posterior: Posterior, means: Means) -> No
         with page.attempt(), work.scope(context, conditions, abbreviations):
             try:
                 work.report(posterior.variance(name, mean))
-            except Divergent as error:
+            except InfiniteIntegral as error:
                 verdict = sentence("mmse.no_variance", name=name)
                 work.rule_out(no_moment(page.context, work.problem, name, error.fact, 2, verdict), error.reason)
 
@@ -116,14 +116,14 @@ def open_mmse(work: Integration) -> None:
     page.say("mmse.mean", guess=guess)
 
 
-def _mean(work: Integration, posterior: Posterior, name: Name) -> Fact[Average | Answer]:
+def _mean(work: Integration, posterior: Posterior, name: Name) -> Fact[PosteriorMean | Answer]:
     """Or the answer that there is none."""
     page, problem, body = work.page, work.problem, quantity(work.problem, name)
     if body != name:
         page.say("mmse.derived", definition=t.equal(name, body))
     try:
         mean = posterior.average((estimator(name, "MMSE"), expectation(name)), body)
-    except Divergent as error:
+    except InfiniteIntegral as error:
         lacking = no_moment(page.context, problem, name, error.fact, 1, sentence("mmse.no_mean", name=name))
         work.rule_out(lacking, error.reason)
         return lacking

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from ...calculus.marginalise.factors import separate
-from ...calculus.marginalise.integration import DATA, Divergent, Integration, Weight
+from ...calculus.marginalise.integration import DATA, InfiniteIntegral, Integration, Weight
 from ...calculus.marginalise.region import nested
 from ...calculus.marginalise.stages import closed_order, integrate_out
 from ...derivation import sentence
@@ -24,27 +24,27 @@ from .numerical import Quadrature
 from .posterior import Marginal, marginal, write_posterior
 from .prior import Beliefs
 from .rule import Joint, NoPosterior, record_evidence, without_constant
-from .table import Listed, Table
+from .table import BayesTable, Listed
 
 if TYPE_CHECKING:
-    from .arrays import Summaries
+    from .arrays import BlockPosterior
 
 AVERAGING = ("mmse", "predictive", "bayes", "risk")  # the goals that need the posterior's own density
 
 
 @frozen
-class Found:
+class Integrated:
     """The posterior and the joint density's `total`, if they were needed. A closed form has its factors, `parts`."""
 
     posterior: Posterior | None = None
     total: Weight | Fact[Tabulated] | None = None
     parts: Sequence[Marginal] = ()
-    arrays: Summaries | None = None
+    arrays: BlockPosterior | None = None
     whole: Joint | None = None  # before any arrays were integrated out
 
     @property
-    def table(self) -> Table | None:
-        return self.posterior if isinstance(self.posterior, Table) else None
+    def table(self) -> BayesTable | None:
+        return self.posterior if isinstance(self.posterior, BayesTable) else None
 
     @property
     def is_open(self) -> bool:
@@ -52,34 +52,34 @@ class Found:
         return isinstance(self.posterior, Quadrature) and not self.posterior.is_fixed
 
 
-def integrate(work: Integration, joint: Joint) -> Found:
+def integrate(work: Integration, joint: Joint) -> Integrated:
     """Raises `NoPosterior` where the total is zero or infinite. If it is merely undecided, the page says why."""
     failure = None
     with work.page.attempt():
         try:
             return _integrate(work, joint)
-        except Divergent as error:
+        except InfiniteIntegral as error:
             work.page.say(error.reason.key, **error.reason.slots)
             failure = NoPosterior(sentence("posterior.improper"), error.fact)
         except NoPosterior as error:
             failure = error
     if failure:
         raise failure
-    return Found()
+    return Integrated()
 
 
-def _integrate(work: Integration, joint: Joint) -> Found:
+def _integrate(work: Integration, joint: Joint) -> Integrated:
     region, numerical = (
         joint.region,
         cache(lambda: Quadrature(work, joint.weight, work.posterior(*joint.region.ranges))),
     )
     averaging = work.wants(*AVERAGING, "test") or bool(work.problem.probabilities)
     if region.is_listed:
-        table = Table(work, joint)
+        table = BayesTable(work, joint)
         table.write_evidence()
         if averaging or work.wants("map"):
             table.write_posterior()
-        return Found(table, table.mass)
+        return Integrated(table, table.mass)
     needed = averaging or work.wants("evidence")
     if not needed and (joint.prior.standing == "proper" or region.couplings):
         return _unintegrated(work, joint)
@@ -87,7 +87,7 @@ def _integrate(work: Integration, joint: Joint) -> Found:
         mixture = Mixture(work, joint, terms, numerical)
         if averaging:
             mixture.write_posterior()
-        return Found(mixture, mixture.total)
+        return Integrated(mixture, mixture.total)
     for weight in nested(work, joint.weight) if region.couplings else [joint.weight]:
         if order := closed_order(work, joint.product, weight.claim.ranges):
             return _in_closed_form(work, replace(joint, weight=weight), order, numerical if averaging else None)
@@ -97,19 +97,19 @@ def _integrate(work: Integration, joint: Joint) -> Found:
     mass = numerical().write_evidence(joint)
     if averaging:
         numerical().write_posterior(joint, mass)
-    return Found(numerical(), numerical().table)
+    return Integrated(numerical(), numerical().table)
 
 
-def _unintegrated(work: Integration, joint: Joint) -> Found:
+def _unintegrated(work: Integration, joint: Joint) -> Integrated:
     """Only a proper posterior has a mode. Under a proper prior it is one; else we integrate, where that is cheap."""
     if joint.prior.standing != "proper":
         work.page.say("map.if_proper")
-    return Found()
+    return Integrated()
 
 
 def _in_closed_form(
     work: Integration, joint: Joint, order: Sequence[Name], numerical: Callable[[], Quadrature] | None
-) -> Found:
+) -> Integrated:
     """Without the `numerical` fallback for its means, the posterior is not wanted."""
     page, names = work.page, tuple(joint.region.ranges)
     improper = joint.prior.standing == "improper" and not work.wants("test", alone=True)
@@ -129,11 +129,11 @@ def _in_closed_form(
         record_evidence(work, joint.prior, partial(evidence_answer, page.context, total), total.claim.formula)
         page.section("posterior", sentence("posterior.heading"))
     if not numerical:
-        return Found(None, total)
+        return Integrated(None, total)
     density, parts = write_posterior(work, stages, joint, by_kernel)
     wanted = names if work.wants("mmse", "bayes", "risk", "test") or work.problem.probabilities else ()
     marginals = {name: own for name in wanted if (own := marginal(work, stages, parts, name))}
-    return Found(ClosedForm(work, density, work.posterior(*names), marginals, numerical), total, parts)
+    return Integrated(ClosedForm(work, density, work.posterior(*names), marginals, numerical), total, parts)
 
 
 def _is_standard(work: Integration, joint: Joint) -> bool:

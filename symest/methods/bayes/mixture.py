@@ -9,7 +9,7 @@ from functools import partial
 from ...algebra.integrals import reduced
 from ...calculus.marginalise.factors import fraction, reciprocal, separate
 from ...calculus.marginalise.integration import DATA, Integration
-from ...calculus.marginalise.stages import Stage, finite_total, integrate_out
+from ...calculus.marginalise.stages import InnerIntegral, finite_total, integrate_out
 from ...density.laws import Recognised
 from ...derivation import sentence
 from ...formula import tree as t
@@ -58,7 +58,7 @@ def components(work: Integration, joint: Joint) -> list[Formula]:
 @frozen
 class Component:
     weight: Formula
-    stage: Stage
+    stage: InnerIntegral
     named: Recognised | None
 
     @property

@@ -7,7 +7,7 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from ...calculus.marginalise.factors import separate
-from ...calculus.marginalise.integration import DATA, Divergent, Integration, Weight
+from ...calculus.marginalise.integration import DATA, InfiniteIntegral, Integration, Weight
 from ...calculus.marginalise.region import solved
 from ...calculus.marginalise.stages import kernel_of
 from ...calculus.marginalise.tails import heavy_end, poles
@@ -123,7 +123,7 @@ class Quadrature:
                 if body and error.reason.key == "evidence.unsettled":
                     self._require_finite(body)
                 raise
-        except Divergent:
+        except InfiniteIntegral:
             page.define(heads[-1], integral)
             raise
         value = found.claim.result.value if isinstance(found.claim, Answer) else found.claim.value
@@ -147,10 +147,10 @@ class Quadrature:
         (name, range), *others = self.ranges.items()
         if not others and not range.integer and (inside := poles(self.work, body, name)):
             fact = by_comparison(self.page.context, tilted(self.page.context, self.weight, body), name, *inside)
-            raise Divergent(sentence("evidence.pole", name=name, poles=tuple(inside)), fact)
+            raise InfiniteIntegral(sentence("evidence.pole", name=name, poles=tuple(inside)), fact)
         power = {ONE: 0, name: 1, name**2: 2}.get(body)
         kernel = t.call("abs", body) * self.kernel if power is None else self.kernel
         if not others and (found := heavy_end(self.work, kernel, name, range, power or 0)):
             why = sentence("evidence.heavy", name=name, end=found[0], power=found[1], discrete=int(range.integer))
             weight = self.weight if body == ONE else tilted(self.page.context, self.weight, body)
-            raise Divergent(why, by_comparison(self.page.context, weight, name))
+            raise InfiniteIntegral(why, by_comparison(self.page.context, weight, name))

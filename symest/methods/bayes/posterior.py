@@ -10,7 +10,7 @@ from ...algebra.integrals import Total
 from ...calculus.joint.summary import nodes
 from ...calculus.marginalise.factors import reciprocal, separate
 from ...calculus.marginalise.integration import Integration, Weight
-from ...calculus.marginalise.stages import Stage, closed_order, integrate_out, kernel_of
+from ...calculus.marginalise.stages import InnerIntegral, closed_order, integrate_out, kernel_of
 from ...density import Law, LogDensity
 from ...density.laws import Recognised
 from ...derivation import sentence
@@ -65,7 +65,7 @@ def _marginal(
     return Marginal(name, range, kernel, work.total(kernel, name, range), scale, fact, named, law)
 
 
-def _normalised(work: Integration, stage: Stage) -> Marginal:
+def _normalised(work: Integration, stage: InnerIntegral) -> Marginal:
     page, mass, named = work.page, stage.mass, work.recognise(stage.kernel, stage.name, stage.range)
     if nodes(mass) > MAX_MASS and work.is_free(mass) and (named is None or named.truncated):
         name = work.name(page.fresh("Z", "K", "A"), mass)
@@ -77,7 +77,7 @@ def _normalised(work: Integration, stage: Stage) -> Marginal:
 
 
 def write_posterior(
-    work: Integration, stages: Sequence[Stage], joint: Joint, by_kernel: bool = False
+    work: Integration, stages: Sequence[InnerIntegral], joint: Joint, by_kernel: bool = False
 ) -> tuple[LogDensity, list[Marginal]]:
     """With its factors, each of which is given the parameters after its own. `by_kernel`, no evidence was shown."""
     page, names = work.page, work.unknowns
@@ -188,7 +188,9 @@ def _linear_normal(work: Integration, weight: Weight, inner: Marginal, outer: Ma
     return found
 
 
-def marginal(work: Integration, stages: Sequence[Stage], parts: Sequence[Marginal], name: Name) -> Marginal | None:
+def marginal(
+    work: Integration, stages: Sequence[InnerIntegral], parts: Sequence[Marginal], name: Name
+) -> Marginal | None:
     """The parameter's own posterior, if the others can be integrated out in closed form."""
     page, position = work.page, [part.name for part in parts].index(name)
     own, others = parts[position], {part.name: part.range for part in parts[position + 1 :]}

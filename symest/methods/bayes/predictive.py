@@ -9,7 +9,7 @@ from ...algebra.integrals import reduced
 from ...algebra.rewriting import shortest, size
 from ...calculus.joint.summary import nodes
 from ...calculus.marginalise.factors import separate, under_one_root, worked_out
-from ...calculus.marginalise.integration import DATA, Divergent, Integration
+from ...calculus.marginalise.integration import DATA, InfiniteIntegral, Integration
 from ...calculus.marginalise.region import confine, open_spans, solved
 from ...calculus.marginalise.stages import closed_order, integrate_out
 from ...derivation import sentence
@@ -36,7 +36,7 @@ from .mixture import Mixture
 from .moments import ClosedForm
 from .numerical import Quadrature
 from .posterior import say_name, textbook
-from .table import Table
+from .table import BayesTable
 
 
 def open_predictive(work: Integration) -> tuple[NewObservation, Formula, Formula]:
@@ -65,11 +65,11 @@ def write_predictive(work: Integration, posterior: Posterior) -> None:
     try:
         if isinstance(posterior, Mixture) and not new.moving and not isinstance(new.density, t.Cases):
             mean = posterior.average((head,), new.density)
-        elif isinstance(posterior, Table):
+        elif isinstance(posterior, BayesTable):
             mean = posterior.average((head,), new.density, *new.moving)
         else:
             mean = _by_values(work, posterior, new) or _integrated(work, posterior, new, head, own)
-    except Divergent as error:
+    except InfiniteIntegral as error:
         verdict = sentence("predictive.infinite")
         work.rule_out(no_predictive(page.context, work.problem, error.fact, verdict), error.reason)
         return

@@ -10,7 +10,7 @@ from typing import NoReturn
 import sympy
 
 from ...algebra.rewriting import factored
-from ...calculus.marginalise.integration import Divergent, Integration
+from ...calculus.marginalise.integration import InfiniteIntegral, Integration
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.tidy import tidy
@@ -95,7 +95,7 @@ def bayes_risk(work: Integration, posterior: Posterior, prior: Averaging, name: 
         for power, weight in weights.items():
             page.say("decision.prior_mean", body=power, first=int(not terms))
             terms.append((weight, means[power], prior.average((t.Moment("E", (power,)),), power)))
-    except Divergent as error:
+    except InfiniteIntegral as error:
         page.say(error.reason.key, **error.reason.slots)
         raise Undecided(sentence("decision.infinite")) from None
     if any(mean.claim.numeric for _, _, mean in terms):

@@ -15,7 +15,7 @@ from ...formula.values import Value
 from ...kernel.averages import bracketed
 from .average import write_weighted_average
 from .estimates import estimator, percent
-from .evidence import Found
+from .evidence import Integrated
 from .figure import add_plot
 from .rule import Joint
 
@@ -23,7 +23,7 @@ MAX_ROWS = 25
 MAX_CELL = 40  # nodes in a formula that fits into the table
 
 
-def write_summary(work: Integration, joint: Joint, found: Found) -> None:
+def write_summary(work: Integration, joint: Joint, found: Integrated) -> None:
     page, parts, variables = work.page, found.parts, work.problem.variables
     names = [x for x in work.problem.parameters if not (variables[x.text].shape or variables[x.text].length)]
     compared = work.wants("posterior") and work.likelihood

@@ -28,15 +28,15 @@ from ...rules import NoMatch, rule
 from ..mle import log_likelihood
 from ..plan import promised
 from ..study import Study
-from .arrays import Block, Summaries, integrate_arrays
-from .evidence import AVERAGING, Found, integrate
+from .arrays import Block, BlockPosterior, integrate_arrays
+from .evidence import AVERAGING, Integrated, integrate
 from .mode import write_mode
 from .moments import ClosedForm
 from .numerical import Quadrature
 from .prior import Beliefs
 from .rule import Joint, NoPosterior, record_evidence
 
-Conclude = Callable[[Integration, Callable[[], tuple[Joint, Found]]], None]
+Conclude = Callable[[Integration, Callable[[], tuple[Joint, Integrated]]], None]
 
 
 def in_logarithms(study: Study, prior: Beliefs, conclude: Conclude) -> None:
@@ -137,10 +137,10 @@ def _reduced(workings: Workings, problem: Problem, joint: Joint) -> tuple[list[B
 
 def _integrate(
     work: Integration, workings: Workings, joint: Joint, blocks: list[Block], weight: Weight | None
-) -> tuple[Joint, Found]:
+) -> tuple[Joint, Integrated]:
     page = work.page
     if weight is None:
-        return joint, Found()
+        return joint, Integrated()
     if blocks and work.wants("evidence", "mmse", "predictive", "bayes"):
         work.goals.add("posterior")  # a standard law gives the rest in a line each
     if work.problem.has_data:
@@ -160,14 +160,14 @@ def _integrate(
         rest = replace(joint, head=head, weight=weight, general=weight.claim.formula)
         found = integrate(work, rest)
     else:
-        work.unknowns, rest, found = (), joint, Found(None, weight)
+        work.unknowns, rest, found = (), joint, Integrated(None, weight)
     if not blocks:
         return rest, found
     if not found.total:
-        return joint, Found()
+        return joint, Integrated()
     closed = found.posterior if isinstance(found.posterior, ClosedForm) else None
     mixing = found.parts[0].law if len(found.parts) == 1 else None
-    arrays = Summaries(work, workings, joint.weight, blocks, mixing, found.posterior)
+    arrays = BlockPosterior(work, workings, joint.weight, blocks, mixing, found.posterior)
     if work.wants("mmse", "predictive"):
         rests = (
             [closed.density] if closed else [found.posterior.table] if isinstance(found.posterior, Quadrature) else []

@@ -65,7 +65,7 @@ class Listed:
         return self.average(heads, ONE, *event)
 
 
-class Table:
+class BayesTable:
     def __init__(self, work: Integration, joint: Joint) -> None:
         if work.unknowns != work.problem.parameters:
             raise Undecided(sentence("arrays.dependent"))

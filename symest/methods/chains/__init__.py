@@ -8,11 +8,11 @@ from ..study import Study
 from .finite import FiniteChain
 from .normal import NormalChain
 from .report import report
-from .step import Step
+from .step import TimeStep
 
 
 def chain(study: Study) -> None:
-    page, step = study.page, Step(study)
+    page, step = study.page, TimeStep(study)
     told = (FiniteChain if is_finite(step.range) else NormalChain)(step)
     transition = link_of(page, step.hidden, step.names, step.earlier)
     emissions = [link_of(page, sample, step.names, step.state) for sample in step.observed]

@@ -9,10 +9,10 @@ from ...formula import values as v
 from ...formula.context import REALS
 from ...formula.values import Value
 from ...narrate.page import Page
-from .step import Step
+from .step import TimeStep
 
 
-def plot(page: Page, step: Step, passes: Sequence[Sequence[Sequence[Value]]]) -> None:
+def plot(page: Page, step: TimeStep, passes: Sequence[Sequence[Sequence[Value]]]) -> None:
     """Each pass has the means and the covariances, or the probabilities. Of a vector, the first entry is drawn."""
     series = []
     for goal, columns in zip(("filter", "smoother"), passes):

@@ -10,11 +10,11 @@ from ...kernel.chains import Link, restated_link, supposed
 from ...kernel.facts import Undecided
 from ...kernel.recursions import looked_up, table_of
 from ...model.arithmetic import count
-from .step import Law, Step, Telling
+from .step import Law, Telling, TimeStep
 
 
 class FiniteChain(Telling):
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: TimeStep) -> None:
         super().__init__(step)
         if not step.start.density or step.range.values:
             raise Undecided(sentence("kalman.not_linear"))

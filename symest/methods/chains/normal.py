@@ -16,14 +16,14 @@ from ...formula.context import POSITIVE, REALS, Variable
 from ...formula.tree import Formula, Name, equal
 from ...kernel.chains import BY_MOMENTS, Link, Moments, normal_density, restated_link, supposed
 from ...kernel.facts import Undecided
-from .step import Law, Step, Telling
+from .step import Law, Telling, TimeStep
 
 DEFINITE = "positive definite"
 HALF = Fraction(1, 2)
 
 
 class NormalChain(Telling):
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: TimeStep) -> None:
         super().__init__(step)
         self.scalar = not step.state.bold
         self.letters = self.page.fresh("m", "mu", "nu"), self.page.fresh("P", "V" if self.scalar else "Sigma", "C")

@@ -27,7 +27,7 @@ MAX_ENTRIES = 5  # in one of its cells
 Columns = Mapping[Formula, Sequence[Value]]
 
 
-class Run(Data):
+class Trajectory(Data):
     """What the data make of a formula of the recursion: its value at each time."""
 
     def __init__(self, study: Study, found: Mapping[Formula, Value]) -> None:
@@ -56,13 +56,13 @@ def report(study: Study, told: Telling, filtered: Law, smoothed: Law | None, evi
                 page.context, answer, t.substitute(page.context.definitions[head], arguments)
             )
     for answer in (*answers.values(), evidence):
-        page.report(answer, Run(study, {}))
+        page.report(answer, Trajectory(study, {}))
     if not study.problem.has_data or not (found := _run(told, evidence.claim.formula)):
         return
     columns, total = found
     values = {answers[head].claim.formula: [_plain(x, head, told) for x in each] for head, each in columns.items()}
     for answer in (*answers.values(), evidence):
-        page.report(answer, Run(study, {**values, evidence.claim.formula: total}))
+        page.report(answer, Trajectory(study, {**values, evidence.claim.formula: total}))
     shown = {**dict(zip(told.forward[-size:], told.forward[-size:])), **dict(zip(told.backward[-size:], told.later))}
     _tabulate(told, {shown[head]: each for head, each in columns.items()})
     page.say("kalman.evidence_value", value=rounded(total, 6))

@@ -18,7 +18,7 @@ from ..study import Study
 Law = Fact[Link]
 
 
-class Step:
+class TimeStep:
     """`index` and `other` are free to run over the states, where those are finitely many."""
 
     def __init__(self, study: Study) -> None:
@@ -73,7 +73,7 @@ class Telling(ABC):
     `forward` and `backward` are the quantities of the two recursions, in order, and `before` and `later` their inputs.
     """
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: TimeStep) -> None:
         self.step, self.page = step, step.page
         self.forward: list[Formula] = []
         self.backward: list[Formula] = []

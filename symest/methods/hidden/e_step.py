@@ -24,13 +24,13 @@ from ...kernel.hidden import at_current
 from ...kernel.summaries import spelt_out
 from ...model.problem import Problem
 from ...narrate.page import Page
-from .likelihood import Marginal, records, show_conditional, variate
+from .likelihood import MarginalModel, records, show_conditional, variate
 
 NOT_NEGATIVE = replace(POSITIVE, low_closed=True)
 
 
 @frozen
-class Step:
+class EStep:
     """For one hidden variable. Each of the `means` is written in names of its own."""
 
     law: Law
@@ -50,8 +50,8 @@ def current_names(page: Page, parameters: Sequence[Name]) -> dict[Name, Name]:
 
 
 def e_step(
-    page: Page, declared: Problem, model: Marginal, complete: LogDensity, current: dict[Name, Name]
-) -> list[Step]:
+    page: Page, declared: Problem, model: MarginalModel, complete: LogDensity, current: dict[Name, Name]
+) -> list[EStep]:
     """Each hidden variable is taken given the later ones, and then summed out."""
     page.section("em", sentence("em.e_step"))
     page.say("em.current", values=tuple(current.values()))
@@ -70,13 +70,13 @@ def e_step(
         elif is_finite(now.claim.ranges[name]):
             law = condition(page, now, name)
             page.say("em.responsibility", name=law.claim.variate)
-            steps.append(Step(law, show_probabilities(page, law, given, "r", "gamma", "rho")))
+            steps.append(EStep(law, show_probabilities(page, law, given, "r", "gamma", "rho")))
         else:
             law = show_conditional(
                 page, now, name, model.p(name, given=[*model.hidden[position + 1 :], *observed, *current.values()])
             )
         if len(steps) == position:
-            steps.append(Step(law, _named_means(page, complete, law, given, [] if censored else later)))
+            steps.append(EStep(law, _named_means(page, complete, law, given, [] if censored else later)))
         if later and not censored:
             now = marginalise(page, now, name)
     return steps
@@ -142,7 +142,7 @@ def _name(page: Page, law: Law, formula: Formula, labels: list[Formula], range: 
 
 
 @contextmanager
-def as_given(page: Page, steps: Sequence[Step]) -> Iterator[None]:
+def as_given(page: Page, steps: Sequence[EStep]) -> Iterator[None]:
     """Inside, the means are any numbers in their ranges: the M step does not care how they were computed."""
     names = {Name(text) for step in steps for each in step.means for text in t.free_names(each.claim.formula)}
     definitions = page.context.definitions

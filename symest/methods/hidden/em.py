@@ -26,9 +26,9 @@ from ...narrate.page import Page
 from ...rules import NoMatch
 from ..iterating import can_run, promising
 from ..study import Study
-from .e_step import Step, as_given, current_names, e_step
+from .e_step import EStep, as_given, current_names, e_step
 from .fitting import Fit, fit
-from .likelihood import Marginal, marginal, unbounded, variate, with_hidden
+from .likelihood import MarginalModel, marginal, unbounded, variate, with_hidden
 from .updates import written_out
 
 Updates = list[tuple[Fact[Answer], Formula]]  # each with what it sets: a parameter, its member k, or several
@@ -73,7 +73,7 @@ def _new(name: Name) -> Name:
     return name.accented("star")
 
 
-def _complete(page: Page, model: Marginal) -> tuple[Marginal, LogDensity]:
+def _complete(page: Page, model: MarginalModel) -> tuple[MarginalModel, LogDensity]:
     """The terms of the complete log-likelihood that hold a parameter, sorted by the value of each finite label."""
     page.section("em", sentence("em.complete_heading"))
     labels = [name for name in model.hidden if is_finite(model.joint.claim.ranges[name])]
@@ -109,7 +109,7 @@ def _m_step(page: Page, q: LogDensity, head: Formula, parameters: Sequence[Name]
     return None
 
 
-def _updates(study: Study, q: LogDensity, head: Formula, best: Fact[Maximum] | None, steps: Sequence[Step]) -> Updates:
+def _updates(study: Study, q: LogDensity, head: Formula, best: Fact[Maximum] | None, steps: Sequence[EStep]) -> Updates:
     """Each in the means of the E step and the updates before it."""
     page, updates = study.page, Updates()
     found = {x: each.formula for x, each in (best.claim.estimates if best else {}).items() if each.status == "closed"}

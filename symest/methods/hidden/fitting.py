@@ -17,8 +17,8 @@ from ...kernel.hidden import components
 from ...kernel.iterations import Iteration, Rounds, Scheme, after_rounds, as_values, iterated
 from ..iterating import neutral, shares_by_rank, tell_run, valued
 from ..study import Study
-from .e_step import Step
-from .likelihood import Marginal
+from .e_step import EStep
+from .likelihood import MarginalModel
 
 if TYPE_CHECKING:
     from ...numerics.iteration import Point
@@ -35,7 +35,9 @@ class Fit:
     stopped: Sentence | None
 
 
-def fit(study: Study, model: Marginal, scheme: Fact[Scheme], current: dict[Name, Name], steps: Sequence[Step]) -> Fit:
+def fit(
+    study: Study, model: MarginalModel, scheme: Fact[Scheme], current: dict[Name, Name], steps: Sequence[EStep]
+) -> Fit:
     page, problem = study.page, study.problem
     page.section("iterations", sentence("iteration.heading"))
     if chosen := tuple(name for name in current if name.text not in problem.starts):
@@ -64,7 +66,7 @@ def fit(study: Study, model: Marginal, scheme: Fact[Scheme], current: dict[Name,
     return Fit(iteration, current, stopped)
 
 
-def _start(study: Study, scheme: Scheme, current: dict[Name, Name], steps: Sequence[Step]) -> Point:
+def _start(study: Study, scheme: Scheme, current: dict[Name, Name], steps: Sequence[EStep]) -> Point:
     """What `start` leaves open comes from one M step, with the data shared among the components in their order."""
     import numpy as np
 
@@ -98,7 +100,7 @@ def _start(study: Study, scheme: Scheme, current: dict[Name, Name], steps: Seque
     return start | {text: value for text, value in rounds.advance().items() if np.isfinite(value).all()} | given
 
 
-def _draw(study: Study, model: Marginal, iteration: Iteration, current: dict[Name, Name]) -> None:
+def _draw(study: Study, model: MarginalModel, iteration: Iteration, current: dict[Name, Name]) -> None:
     """The weighted components and their sum, over the data; for one number without covariates."""
     import numpy as np
 

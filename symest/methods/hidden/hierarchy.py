@@ -29,7 +29,7 @@ from ...rules import NoMatch
 from ..iterating import valued
 from ..mle import LogLikelihood, fitted
 from ..study import Study
-from .likelihood import Marginal, layers, marginal, records, unbounded
+from .likelihood import MarginalModel, layers, marginal, records, unbounded
 
 MAX_ROWS = 20  # units in the table of shrinkage
 
@@ -100,7 +100,7 @@ def posterior_means(study: Study) -> None:
     _table(study, law, own, answers[0], bool(best.answers))
 
 
-def _shrunk(study: Study, model: Marginal, first: Mean, head: Formula) -> tuple[Mean, Formula]:
+def _shrunk(study: Study, model: MarginalModel, first: Mean, head: Formula) -> tuple[Mean, Formula]:
     """The posterior mean as a weighted average, and the unit's own estimate in that average."""
     page, under = study.page, first.claim.under
     layer, data = layers(page, model.problem)

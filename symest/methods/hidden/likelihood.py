@@ -33,7 +33,7 @@ from ..study import Study
 
 
 @frozen
-class Marginal:
+class MarginalModel:
     """`problem` has a hidden label for each law that was written as a mixture. `head` stands for the `likelihood`.
 
     The `hidden` names are integrated out in that order. `posteriors` has the laws that were shown on the way.
@@ -48,7 +48,7 @@ class Marginal:
     posteriors: dict[Name, Law]
 
 
-def marginal(study: Study) -> Marginal:
+def marginal(study: Study) -> MarginalModel:
     page, parameters = study.page, study.problem.parameters
     if any(sample.start or sample.lag for sample in study.problem.samples if sample.latent):
         raise Undecided(sentence("em.chain"))
@@ -81,7 +81,7 @@ def marginal(study: Study) -> Marginal:
     if problem.priors:
         page.say("em.with_prior")
     page.state(density, head := page.fresh("ell", "l", "J")(*parameters))
-    return Marginal(problem, whole, hidden, density, head, p, posteriors)
+    return MarginalModel(problem, whole, hidden, density, head, p, posteriors)
 
 
 def with_hidden(page: Page, problem: Problem, family: str, *letters: str) -> Problem:

@@ -19,7 +19,7 @@ from ...kernel import limits
 from ...kernel.answers import Answer
 from ...kernel.facts import Fact, Undecided
 from ...kernel.limits import at_estimates, irregularity
-from ...kernel.sampling import Average, is_identical
+from ...kernel.sampling import LimitOfAverage, is_identical
 from ...kernel.sufficiency import Factorised, components, moving_ends
 from ...kernel.unbiased import target_of
 from ...rules import NoMatch, rule
@@ -118,7 +118,7 @@ def _beside_end(study: Study, name: Name, form: Fact[Factorised], function: Form
 
 @rule
 def _by_average(
-    study: Study, form: Factorised, function: Formula, first: Average, second: Average
+    study: Study, form: Factorised, function: Formula, first: LimitOfAverage, second: LimitOfAverage
 ) -> tuple[Formula, ...]:
     """The variance of one term, and that of the limit."""
     page, count = study.page, study.page.sympy(first.sample.count)

@@ -7,12 +7,12 @@ from ...calculus.sampling.spreads import gradients, variance_of
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...kernel.facts import Fact
-from ...kernel.limits import Spread, delta_method, not_regular
+from ...kernel.limits import LimitCovariance, delta_method, not_regular
 from ..quality.fisher import information
 from ..study import Study
 
 
-def spread_of(study: Study, functions: tuple[Formula, ...], name: Name | None = None) -> Fact[Spread]:
+def spread_of(study: Study, functions: tuple[Formula, ...], name: Name | None = None) -> Fact[LimitCovariance]:
     """With a `name` for the one function it is told, once."""
     page, problem, known = study.page, study.problem, study.once(_spreads)
     if (functions, name) not in known:
@@ -33,7 +33,7 @@ def spread_of(study: Study, functions: tuple[Formula, ...], name: Name | None = 
     return known[functions, name]
 
 
-def _spreads(study: Study) -> dict[tuple[tuple[Formula, ...], Name | None], Fact[Spread]]:
+def _spreads(study: Study) -> dict[tuple[tuple[Formula, ...], Name | None], Fact[LimitCovariance]]:
     return {}
 
 

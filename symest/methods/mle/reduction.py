@@ -33,7 +33,7 @@ AVERAGES = {"squares": "rm:MSE", "weighted": "rm:WMSE", "absolute": "rm:MAE", "e
 
 
 @frozen
-class Loss:
+class AverageLoss:
     """The log-likelihood is `rest` - `factor` · `average`. The `fitted` parameters stand in the average alone."""
 
     kind: str
@@ -75,7 +75,7 @@ def reduce_to_loss(page: Page, likelihood: Likelihood, found: LogLikelihood) -> 
     return work
 
 
-def _loss(page: Page, likelihood: Likelihood, functions: tuple[Name, ...]) -> Loss:
+def _loss(page: Page, likelihood: Likelihood, functions: tuple[Name, ...]) -> AverageLoss:
     """Where a parameter stands both inside the loss and outside it, as a Cauchy scale does, nothing is left outside."""
     sample, count = likelihood.problem.samples[0], page.sympy(count_of(likelihood.problem.samples[0]))
     summation = Summation(page.sympy(sample.index), frozenset(name.text for name in functions))
@@ -91,7 +91,7 @@ def _loss(page: Page, likelihood: Likelihood, functions: tuple[Name, ...]) -> Lo
     direction = -1 if all(term.could_extract_minus_sign() for term in sympy.Add.make_args(loss)) else 1
     average = times(page, direction / count, over(sample, "sum", page.write(direction * loss)))
     fitted = tuple(name for name in likelihood.parameters if name.text in t.free_names(average))
-    return Loss(kind, fitted, average, weight * count, rest)
+    return AverageLoss(kind, fitted, average, weight * count, rest)
 
 
 def _kind(summation: Summation, loss: Any, sample: Sample) -> str:
@@ -104,7 +104,7 @@ def _kind(summation: Summation, loss: Any, sample: Sample) -> str:
     return "entropy" if sample.distribution.family == "Bernoulli" else "loss"
 
 
-def _profile(page: Page, found: LogLikelihood, loss: Loss, average: t.Apply, scales: tuple[Name, ...]) -> Work:
+def _profile(page: Page, found: LogLikelihood, loss: AverageLoss, average: t.Apply, scales: tuple[Name, ...]) -> Work:
     """The other parameters, in terms of the least loss."""
     least, profile = page.fresh("R", "M"), page.fresh("ell_p")(*scales)
     page.declare(Variable(least, REALS if loss.kind == "loss" else Range(t.number(0), low_closed=True), "statistic"))

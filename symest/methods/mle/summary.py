@@ -11,7 +11,7 @@ from ...calculus.joint.telling import is_conditional
 from ...calculus.maximise.components import MAX_LISTED, at
 from ...calculus.maximise.evaluation import with_data
 from ...calculus.maximise.spreads import enough, fitted_count, gathered
-from ...calculus.maximise.work import Spread, Work
+from ...calculus.maximise.work import LogDetForm, Work
 from ...calculus.values import state_values, value_of
 from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
@@ -122,7 +122,7 @@ def _written_out(work: Work, formula: Formula) -> Formula:
     return t.substitute(formula, {head: definitions[head] for head in sums if head in definitions})
 
 
-def _remark_on_sampling(work: Work, spread: Spread, with_bias: bool) -> None:
+def _remark_on_sampling(work: Work, spread: LogDetForm, with_bias: bool) -> None:
     """By Cochran's theorem, the scatter is that of so many independent deviations as there are degrees of freedom."""
     if (taken := fitted_count(work, spread)) is None:
         return

@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...algebra.neatness import is_closed, neat
-from ...calculus.averages import Averages, Infinite
+from ...calculus.averages import Averages, ProvedInfinite
 from ...calculus.averages.arrays import OfArrays
 from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
@@ -103,7 +103,7 @@ def _errors(study: Study, averages: Averages | OfArrays, estimator: Fact[Estimat
         next(kinds)
         yield bias
         yield (spread := variance_of_estimator(page.context, problem, estimator, next(moments)))
-    except Infinite as stop:
+    except ProvedInfinite as stop:
         yield from [no_error(page.context, estimator, stop.fact, kind) for kind in kinds]
         page.say(stop.reason.key, **stop.reason.slots)
         return

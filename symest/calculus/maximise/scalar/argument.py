@@ -13,21 +13,21 @@ from ....narrate.page import Page
 from .boundary import tabulate
 from .certificates import certified
 from .coverage import is_assumed, needed
-from .data import Data
+from .data import GivenNumbers
 from .estimates import estimates
 from .narration import narrate
 from .narrator import Narrator
-from .objective import Maximum, Objective
+from .objective import Findings, Objective
 from .plan import Plan, make_plan
 from .posing import posed
-from .stages import Peak
+from .stages import SinglePeak
 
 MAX_FAILURES = 8  # conditions that one sample may break
 
 
-def maximise(page: Page, objective: Objective) -> Maximum:
+def maximise(page: Page, objective: Objective) -> Findings:
     program = posed(page, objective)
-    data = Data(page.context, objective.values)
+    data = GivenNumbers(page.context, objective.values)
     facts: list[Fact[Any]] = []
     program = replace(program, with_data=data.put, certify=lambda *found: facts.extend(certified(narrator, *found)))
     noun = sentence(f"maximise.log_{objective.name}")
@@ -37,10 +37,10 @@ def maximise(page: Page, objective: Objective) -> Maximum:
     with page.scope():
         page.let(objective.head, objective.body)
         results = _results(narrator, make_plan(program), data)
-    return Maximum({narrator.name(x): result for x, result in results.items()}, tuple(facts))
+    return Findings({narrator.name(x): result for x, result in results.items()}, tuple(facts))
 
 
-def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result]:
+def _results(narrator: Narrator, general: Plan, data: GivenNumbers) -> dict[Expr, Result]:
     plan = _for_data(general, data)
     conditions = list(dict.fromkeys([*plan.case, *plan.assumed]))
     if narrator.objective.kind == "posterior" and data.settles(conditions, narrator.start.facts):
@@ -50,7 +50,7 @@ def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result
         start = plan.origin if plan.inherited else plan.start
         whole = replace(plan, start=start, stages=plan.all_stages, inherited=())
         return estimates(narrator, plan, conditions, data, narrate(narrator, whole, data, settled=True))
-    untold = narrator.page.draft and not (plan.case or general.rest) and [*map(type, general.stages)] == [Peak]
+    untold = narrator.page.draft and not (plan.case or general.rest) and [*map(type, general.stages)] == [SinglePeak]
     solved = {} if untold else narrate(narrator, general, None if plan.case else data)
     kept = needed(general)
     if not all(is_assumed(general, condition) for condition in kept):
@@ -72,7 +72,7 @@ def _results(narrator: Narrator, general: Plan, data: Data) -> dict[Expr, Result
     return estimates(narrator, plan, conditions, data, solved)
 
 
-def _for_data(plan: Plan, data: Data) -> Plan:
+def _for_data(plan: Plan, data: GivenNumbers) -> Plan:
     if len(plan.case) > MAX_FAILURES:
         raise Undecided(sentence("maximise.too_degenerate"))
     for branch in plan.branches:

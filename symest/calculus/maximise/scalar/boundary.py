@@ -8,7 +8,7 @@ from itertools import islice
 import sympy
 
 from ....algebra.rewriting import shortest, size
-from ....algebra.signs import Fact, Sign
+from ....algebra.signs import Sign, SignCondition
 from ....derivation import Phrase, sentence
 from ....formula import tree as t
 from ....judge import judge
@@ -17,13 +17,13 @@ from ....kernel.facts import Undecided
 from .narrator import Narrator
 from .plan import Plan
 from .program import Abbreviation, unabridged
-from .stages import Candidates, Change, Empty, Flat, Monotone
+from .stages import Candidates, ChangeOfVariable, Empty, Flat, Monotone
 
 MAX_ROWS = 6
 MAX_PLAIN = 4  # symbols in a condition that hides no sum of squares
 
 
-def tabulate(narrator: Narrator, plan: Plan, needed: list[Fact]) -> list[Plan]:
+def tabulate(narrator: Narrator, plan: Plan, needed: list[SignCondition]) -> list[Plan]:
     """One row for each way in which a condition can fail while those before it hold. Returns those told in full."""
     cases = list(islice(_cases(narrator, plan, []), MAX_ROWS + 1))
     solved = [(case, facts) for case, facts in cases[:MAX_ROWS] if case.stages and not case.rest]
@@ -44,7 +44,7 @@ def tabulate(narrator: Narrator, plan: Plan, needed: list[Fact]) -> list[Plan]:
     return [case for case in rows if detailed and isinstance(case.stages[0], Monotone)]
 
 
-def _cases(narrator: Narrator, plan: Plan, before: list[Fact]) -> Iterator[tuple[Plan, list[Fact]]]:
+def _cases(narrator: Narrator, plan: Plan, before: list[SignCondition]) -> Iterator[tuple[Plan, list[SignCondition]]]:
     """Each with the conditions that mark it out, but for those that the others imply."""
     for k, branch in enumerate(plan.branches):
         for failure in branch.failures():
@@ -65,7 +65,7 @@ def _occurs(narrator: Narrator, g: sympy.Expr, sign: Sign) -> bool:
     return judge(never, narrator.general).kind == "wrong"
 
 
-def _row(narrator: Narrator, case: Plan, facts: list[Fact], detailed: bool) -> tuple[Phrase, ...] | None:
+def _row(narrator: Narrator, case: Plan, facts: list[SignCondition], detailed: bool) -> tuple[Phrase, ...] | None:
     page, stage = narrator.page, case.stages[0]
     try:
         later = [(unabridged(g), sign) for each in case.stages[1:] for g, sign in each.conditions]
@@ -76,7 +76,7 @@ def _row(narrator: Narrator, case: Plan, facts: list[Fact], detailed: bool) -> t
                 slope = narrator.write(score)
                 page.checked(t.equal(t.Derivative(function, (narrator.name(stage.x),)), slope))
                 slope = page.checked(t.chain(slope, stage.comparison, 0))
-            elif not case.fails and not any(isinstance(each, Flat | Change) for each in case.stages):
+            elif not case.fails and not any(isinstance(each, Flat | ChangeOfVariable) for each in case.stages):
                 for letter in sympy.ordered(stage.program.height.atoms(Abbreviation)):  # the solution spells it out
                     page.let(t.Name(letter.name), narrator.plainly(letter.meaning))
                 best = {
@@ -98,7 +98,7 @@ def _outcome(narrator: Narrator, case: Plan) -> Phrase:
         return sentence("maximise.none_towards", x=narrator.name(last.x), end=end, unbounded=last.supremum == sympy.oo)
     if case.fails:
         return sentence("maximise.none")
-    replaced = any(isinstance(stage, Change) for stage in case.inherited)
+    replaced = any(isinstance(stage, ChangeOfVariable) for stage in case.inherited)
     stages, unknowns = (case.stages, case.start.unknowns) if replaced else (case.eliminations, case.origin.unknowns)
     if any(case.solution[s.x] == s.x or isinstance(s, Candidates) and s.tied for s in stages):
         return sentence("maximise.not_unique")

@@ -15,7 +15,7 @@ from ....formula import tree as t
 from ....formula.tree import Formula, Relation
 from ....judge.claims import Comparison
 from .narrator import Narrator
-from .stages import Equation, Peak, Stage, slope
+from .stages import ClearedScore, SinglePeak, Stage, slope
 
 MAX_SHOWN = 60  # symbols in a form that is shown only to help the reader
 
@@ -36,7 +36,7 @@ def differentiate(narrator: Narrator, stage: Stage, sign: str = "") -> None:
     narrator.page.show(Relation((*relation.sides, t.number(0)), (*relation.signs, sign)) if sign else relation)
 
 
-def set_to_zero(narrator: Narrator, stage: Stage, equation: Equation) -> Relation:
+def set_to_zero(narrator: Narrator, stage: Stage, equation: ClearedScore) -> Relation:
     """From `score = 0` to a polynomial equation, which is returned."""
     narrator.say("first_order", count=1)
     current = t.equal(narrator.sum(stage.score), 0)
@@ -45,7 +45,12 @@ def set_to_zero(narrator: Narrator, stage: Stage, equation: Equation) -> Relatio
 
 
 def to_polynomial(
-    narrator: Narrator, x: Expr, score: tuple[Expr, ...], equation: Equation, current: Relation, collect: bool = True
+    narrator: Narrator,
+    x: Expr,
+    score: tuple[Expr, ...],
+    equation: ClearedScore,
+    current: Relation,
+    collect: bool = True,
 ) -> Relation:
     """Without `collect`, the powers are collected only if that does not lengthen the equation."""
     page, product = narrator.page, equation.product
@@ -85,7 +90,7 @@ def _times(term: Expr, multiplier: Expr, x: Expr) -> Expr:
     return scaled(constant, factored(varying)) if sympy.denom(plain) != 1 or varying.has(sympy.exp) else plain
 
 
-def _collected(equation: Equation, product: Cleared, terms: tuple[Expr, ...]) -> list[Expr]:
+def _collected(equation: ClearedScore, product: Cleared, terms: tuple[Expr, ...]) -> list[Expr]:
     """A line as `a - b u`, and a higher polynomial from its highest power down."""
     u, parts = equation.scale.u, []
     for power, coefficient in enumerate(equation.coefficients):
@@ -94,7 +99,7 @@ def _collected(equation: Equation, product: Cleared, terms: tuple[Expr, ...]) ->
     return parts if len(equation.coefficients) == 2 else parts[::-1]
 
 
-def solve(narrator: Narrator, stage: Peak, equation: Relation) -> None:
+def solve(narrator: Narrator, stage: SinglePeak, equation: Relation) -> None:
     page, x, scale = narrator.page, narrator.name(stage.x), stage.equation.scale
     u, root = narrator.write(scale.u), narrator.write(stage.roots[0])
     if len(stage.roots) == 1:
@@ -120,7 +125,7 @@ def solve(narrator: Narrator, stage: Peak, equation: Relation) -> None:
         page.conclude([t.equal(x, best)], Comparison(t.substitute(u, {x: best}), "=", root))
 
 
-def show_roots(narrator: Narrator, equation: Equation, zeros: Iterable[Expr]) -> None:
+def show_roots(narrator: Narrator, equation: ClearedScore, zeros: Iterable[Expr]) -> None:
     u, written = narrator.write(equation.scale.u), [narrator.write(zero) for zero in zeros]
     coefficients = list(enumerate(map(narrator.plainly, equation.coefficients)))
     values = (t.add(*(c * t.Group(root) ** power if power else c for power, c in coefficients)) for root in written)
@@ -133,7 +138,7 @@ def _place(narrator: Narrator, u: Formula, point: Expr) -> Sentence:
     return sentence("maximise.at", point=t.equal(u, narrator.write(point)))
 
 
-def _say_inside(narrator: Narrator, stage: Peak) -> None:
+def _say_inside(narrator: Narrator, stage: SinglePeak) -> None:
     best, bounds = narrator.write(stage.best), narrator.range(stage.span).interior()
     if stage.best.free_symbols and (relation := bounds.relation(best)):
         narrator.page.checked(relation)
@@ -142,7 +147,7 @@ def _say_inside(narrator: Narrator, stage: Peak) -> None:
         )
 
 
-def second_order(narrator: Narrator, stage: Peak) -> None:
+def second_order(narrator: Narrator, stage: SinglePeak) -> None:
     """Concavity if the second derivative shows it, and otherwise the change of sign of the first."""
     terms = slope(stage.score, stage.x)
     total = sympy.Add(*terms)
@@ -155,7 +160,7 @@ def second_order(narrator: Narrator, stage: Peak) -> None:
     _sign_change(narrator, stage)
 
 
-def _concave(narrator: Narrator, stage: Peak, terms: tuple[Expr, ...]) -> None:
+def _concave(narrator: Narrator, stage: SinglePeak, terms: tuple[Expr, ...]) -> None:
     x, signs = narrator.name(stage.x), [stage.program.inside.sign(term) for term in terms]
     plain = all(sign.nonpositive for sign in signs)
     product = [] if plain else [narrator.write(shortest(factored(sympy.Add(*terms))))]
@@ -180,7 +185,7 @@ def _positive_coefficients(narrator: Narrator, stage: Stage, terms: tuple[Expr, 
     return tuple(dict.fromkeys(found))
 
 
-def _locally(narrator: Narrator, stage: Peak, terms: tuple[Expr, ...]) -> None:
+def _locally(narrator: Narrator, stage: SinglePeak, terms: tuple[Expr, ...]) -> None:
     there = shortest(factored(sympy.Add(*terms).xreplace({stage.x: stage.best})), *terms)
     plain = size(there) < MAX_SHOWN // 3 and all(power.exp.is_number for power in there.atoms(sympy.Pow))
     if plain and stage.program.inside.sign(there).negative:
@@ -194,7 +199,7 @@ def _locally(narrator: Narrator, stage: Peak, terms: tuple[Expr, ...]) -> None:
         narrator.say("only_local")
 
 
-def _sign_change(narrator: Narrator, stage: Peak) -> None:
+def _sign_change(narrator: Narrator, stage: SinglePeak) -> None:
     product, u = stage.equation.product, stage.equation.scale.u
     if len(stage.roots) == 1:
         line = stage.equation.coefficients[1]

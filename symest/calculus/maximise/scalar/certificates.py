@@ -26,7 +26,7 @@ from ....kernel.slopes import (
 )
 from .narrator import SIGNS, Narrator
 from .program import Program
-from .stages import Candidates, Empty, Flat, Monotone, Peak, Stage, Threshold
+from .stages import Candidates, Empty, Flat, Monotone, SinglePeak, Stage, Threshold
 
 
 def certified(narrator: Narrator, posed: Program, stage: Stage) -> list[Fact[Any]]:
@@ -58,7 +58,7 @@ def _facts(narrator: Narrator, posed: Program, stage: Stage) -> Iterator[Fact[An
         yield level(context, slope)
     elif isinstance(stage, Monotone) and (stage.best is None or is_whole):
         yield always_moving(context, slope, allowed, stage.direction)
-    elif isinstance(stage, Monotone | Peak | Threshold):
+    elif isinstance(stage, Monotone | SinglePeak | Threshold):
         yield first_derivative_test(context, slope, allowed, plainly(stage.best))
     if isinstance(stage, Candidates):
         if not set(stage.winners) <= set(stage.candidates):
@@ -77,7 +77,7 @@ def _derivative(narrator: Narrator, stage: Stage, function: Formula) -> Formula:
     """In the form from which its sign was read. Where there are kinks, the judge works it out by itself."""
     if not is_smooth(stage.program.height, [stage.x]):
         return t.Derivative(function, (Name(stage.x.name),))
-    if not (equation := stage.equation if isinstance(stage, Peak | Candidates) else None):
+    if not (equation := stage.equation if isinstance(stage, SinglePeak | Candidates) else None):
         return narrator.plainly(sympy.Add(*stage.score))
     product = equation.product
     below = (product.multiplier, *(pole**power for pole, power in product.poles.items()))

@@ -7,7 +7,7 @@ from sympy import Expr
 
 from ....algebra.rewriting import powers
 from ....algebra.roots import cleared
-from ....algebra.signs import Fact, Facts, Sign
+from ....algebra.signs import Facts, Sign, SignCondition
 from .program import Program
 
 
@@ -16,7 +16,7 @@ class Conditions:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.assumed: list[Fact] = []
+        self.assumed: list[SignCondition] = []
 
     def require(self, g: Expr, wanted: Sign = Sign.POSITIVE, facts: Facts | None = None) -> bool:
         """Whether g has this sign, or can be assumed to.
@@ -34,7 +34,7 @@ class Conditions:
         self.program = self.program.assuming(*needs)
         return True
 
-    def _factors(self, g: Expr, wanted: Sign, facts: Facts, only_zero: bool) -> list[Fact]:
+    def _factors(self, g: Expr, wanted: Sign, facts: Facts, only_zero: bool) -> list[SignCondition]:
         if only_zero and g.is_Add:  # of several terms that are not negative, one that is positive is enough
             steady = [term for term in sympy.ordered(g.args) if not self.program.varies(term)]
             if self.program.varies(g) and steady and all(facts.sign(term).nonnegative for term in g.args):

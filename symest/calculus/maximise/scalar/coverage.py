@@ -8,7 +8,7 @@ import sympy
 from sympy import Expr
 
 from ....algebra.rewriting import factored
-from ....algebra.signs import Fact, Facts, Sign
+from ....algebra.signs import Facts, Sign, SignCondition
 from ....rules import rule
 from .plan import Branch, Plan
 from .stages import Candidates
@@ -17,11 +17,11 @@ MAX_CASES = 40
 
 
 @rule
-def needed(plan: Plan) -> list[Fact]:
+def needed(plan: Plan) -> list[SignCondition]:
     """The conditions that cannot be dropped, or that come down to a formula's denominator not being zero."""
     if plan.rest or plan.fails:
         return [branch.condition for branch in plan.branches]
-    kept: list[Fact] = []
+    kept: list[SignCondition] = []
     allowance = iter(range(MAX_CASES))
     for branch in reversed(plan.branches):
         divisors = _exceptions(plan.solution, branch, kept, allowance)
@@ -30,7 +30,7 @@ def needed(plan: Plan) -> list[Fact]:
     return list(dict.fromkeys(kept))
 
 
-def is_assumed(plan: Plan, condition: Fact) -> bool:
+def is_assumed(plan: Plan, condition: SignCondition) -> bool:
     """Whether it is a condition of the plan, or gives a denominator the sign that those conditions do."""
     g, sign = condition
     if condition in (branch.condition for branch in plan.branches):
@@ -40,7 +40,7 @@ def is_assumed(plan: Plan, condition: Fact) -> bool:
 
 
 def _exceptions(
-    formulas: Mapping[Expr, Expr], branch: Branch, kept: list[Fact], allowance: Iterator[int]
+    formulas: Mapping[Expr, Expr], branch: Branch, kept: list[SignCondition], allowance: Iterator[int]
 ) -> list[Expr] | None:
     """The denominators that vanish in some case of the branch. None if the formulas fail in another way."""
     found = []

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr
 
 from ....algebra.rewriting import substituted
-from ....algebra.signs import Fact, Facts, Sign
+from ....algebra.signs import Facts, Sign, SignCondition
 from ....formula.context import Context
 from ....formula.evaluate import evaluate
 from ....formula.from_sympy import Style, from_sympy
@@ -22,7 +22,7 @@ from .program import unabridged
 MAX_SPELLED = 60  # rows
 
 
-class Data:
+class GivenNumbers:
     def __init__(self, context: Context, values: Mapping[str, Value]) -> None:
         self.general, self.context = context, context.fix(values)
 
@@ -72,7 +72,7 @@ class Data:
         number = self.put(expression)
         return Sign.ANY if number.has(sympy.nan, sympy.zoo) else facts.sign(number)
 
-    def settles(self, conditions: Iterable[Fact], facts: Facts) -> bool:
+    def settles(self, conditions: Iterable[SignCondition], facts: Facts) -> bool:
         """Whether the values that were given are enough for all these conditions to hold."""
         return all(self.sign(g, facts) in sign for g, sign in conditions)
 

@@ -11,13 +11,13 @@ import sympy
 from sympy import Expr
 
 from ....algebra.rewriting import expanded
-from ....algebra.signs import Fact, Facts
+from ....algebra.signs import Facts, SignCondition
 from ....derivation import Sentence, sentence
 from ....formula import tree as t
 from ....formula.numerals import numeral
 from ....formula.values import exact, real
 from ....kernel.facts import Undecided
-from .data import MAX_SPELLED, Data
+from .data import MAX_SPELLED, GivenNumbers
 from .findings import Point
 from .narrator import Narrator
 from .program import Program
@@ -26,7 +26,7 @@ NUDGE = Fraction(1, 10**7)  # relative; far more than the error of a search
 MAX_DENOMINATOR = 10**6
 
 
-def without_idle(program: Program, spelled: Callable[[], Program], data: Data) -> Program:
+def without_idle(program: Program, spelled: Callable[[], Program], data: GivenNumbers) -> Program:
     """Without the unknowns that these data take out of the function, and leave a range of their own."""
     totals = program.height.atoms(sympy.Sum)
     few = all(high - low < MAX_SPELLED for total in totals for _, low, high in total.limits)
@@ -51,13 +51,13 @@ def without_idle(program: Program, spelled: Callable[[], Program], data: Data) -
     )
 
 
-def _has_constant_column(data: Data, total: Expr) -> bool:
+def _has_constant_column(data: GivenNumbers, total: Expr) -> bool:
     """Only such a column can switch a term off in every row. A chain may leave out the first row or the last."""
     columns = (data.context.values[member.base.name] for member in total.atoms(sympy.Indexed))
     return any(len(set(column[1:-1])) <= 1 for column in columns)
 
 
-def _on_each_row(limit: Fact, data: Data) -> list[Fact]:
+def _on_each_row(limit: SignCondition, data: GivenNumbers) -> list[SignCondition]:
     g, sign = limit
     if not (members := list(sympy.ordered(g.atoms(sympy.Indexed)))):
         return [limit]
@@ -71,7 +71,7 @@ def _on_each_row(limit: Fact, data: Data) -> list[Fact]:
     return [(each, sign) for each in found if each.free_symbols or Facts().sign(each) not in sign]
 
 
-def exact_fit(narrator: Narrator, program: Program, data: Data, peak: Point) -> Sentence | None:
+def exact_fit(narrator: Narrator, program: Program, data: GivenNumbers, peak: Point) -> Sentence | None:
     """Why there is no maximum, if the function has a term -c log g, and g vanishes at what was taken for a peak.
 
     A search leaves g at its rounding error. It is zero only if it is so exactly, at a short fraction nearby.
@@ -98,7 +98,7 @@ def exact_fit(narrator: Narrator, program: Program, data: Data, peak: Point) -> 
     return None
 
 
-def _seems_zero(g: Expr, data: Data, at: dict[str, Fraction]) -> bool:
+def _seems_zero(g: Expr, data: GivenNumbers, at: dict[str, Fraction]) -> bool:
     """Whether it is far larger in size a little way off, to both sides. It may cross zero at an edge of the range."""
     here = data.value(g, at)
     for name, x in at.items() if here is not None else ():
@@ -108,5 +108,5 @@ def _seems_zero(g: Expr, data: Data, at: dict[str, Fraction]) -> bool:
     return False
 
 
-def _is_allowed(program: Program, data: Data, at: dict[str, Fraction]) -> bool:
+def _is_allowed(program: Program, data: GivenNumbers, at: dict[str, Fraction]) -> bool:
     return all((margin := data.least(g, at)) is not None and margin >= 0 for g, _ in program.limits)

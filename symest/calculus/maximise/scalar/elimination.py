@@ -15,8 +15,8 @@ from .candidates import among
 from .conditions import Conditions
 from .intervals import Interval, interval
 from .program import Program
-from .smooth import Slope
-from .stages import Empty, Flat, Median, Monotone, Peak, Stage, Threshold, Unsolved
+from .smooth import SignChart
+from .stages import Empty, Flat, Median, Monotone, SinglePeak, Stage, Threshold, Unsolved
 
 
 def eliminate(program: Program, x: Expr) -> Stage | None:
@@ -47,12 +47,12 @@ def _on_interval(x: Expr, span: Interval, conditions: Conditions) -> Stage | Non
     if not program.height.has(x):
         return Flat(program, x, span, tuple(conditions.assumed), x)
     if is_smooth(program.height, [x]):
-        stage = Slope(x, span, conditions).stage()
+        stage = SignChart(x, span, conditions).stage()
     else:
         stage = _median(x, span, conditions) or _threshold(x, span, conditions)
     if x in program.integers and not isinstance(stage, Monotone | Flat):
         # A function with one peak is largest, among the integers, on one side of the peak or the other.
-        if not isinstance(stage, Peak):
+        if not isinstance(stage, SinglePeak):
             return None
         below = sympy.floor(stage.best)
         above = sympy.ceiling(stage.best) if span.high.finite else below + 1
@@ -122,10 +122,10 @@ def _threshold(x: Expr, span: Interval, conditions: Conditions) -> Stage | None:
     for side in (1, -1):
         terms = merged(term.xreplace({kinks[0]: side * direction * inner}) for term in program.terms)
         conditions.program = replace(conditions.program, terms=terms)
-        stage = Slope(x, span, conditions).stage() if is_smooth(conditions.program.height, [x]) else None
+        stage = SignChart(x, span, conditions).stage() if is_smooth(conditions.program.height, [x]) else None
         piece = conditions.program
         piece.certify(piece, stage or Unsolved(piece, x, span, (), None))
-        if not isinstance(stage, Peak):
+        if not isinstance(stage, SinglePeak):
             return None
         sides.append(replace(stage, best=min(stage.best, expanded(stage.best), key=size)))
     right, left = sides

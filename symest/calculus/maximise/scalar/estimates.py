@@ -8,13 +8,13 @@ from dataclasses import replace
 from sympy import Expr
 
 from ....algebra.asymptotes import INFINITE
-from ....algebra.signs import Fact, Sign
+from ....algebra.signs import Sign, SignCondition
 from ....derivation import Result, sentence
 from ....formula import tree as t
 from ....formula.values import Value
 from ....kernel.facts import Undecided
 from .candidates import lead
-from .data import Data
+from .data import GivenNumbers
 from .narrator import Narrator
 from .plan import Plan
 from .program import unabridged
@@ -26,7 +26,7 @@ NEGLIGIBLE = 1e-12  # at a solution that was found in floating point
 
 
 def estimates(
-    narrator: Narrator, plan: Plan, needed: list[Fact], data: Data, solved: Mapping[Expr, Result]
+    narrator: Narrator, plan: Plan, needed: list[SignCondition], data: GivenNumbers, solved: Mapping[Expr, Result]
 ) -> dict[Expr, Result]:
     """`solved` has the results for the unknowns that the plan leaves to numerical work.
 
@@ -60,7 +60,7 @@ def _values(results: Mapping[Expr, Result]) -> dict[str, Value]:
     return {x.name: result.value for x, result in results.items() if result.value is not None}
 
 
-def _single(narrator: Narrator, plan: Plan, stage: Stage, data: Data, later: Mapping[Expr, Result]) -> Result:
+def _single(narrator: Narrator, plan: Plan, stage: Stage, data: GivenNumbers, later: Mapping[Expr, Result]) -> Result:
     best = plan.solution[stage.x]
     best = stage.span.low.value.xreplace(plan.solution) if best == stage.x else best
     if best.has(*(x for x in later if x not in plan.unsolved)) and not narrator.start.varies(data.put(best)):

@@ -13,7 +13,7 @@ MAX_DENOMINATOR = 10**9
 
 
 @frozen
-class Found:
+class Peaks:
     """`peaks` has the values of the unknowns at each, the highest first, and the first `ties` are equally high.
 
     `method` names the sentence that says how they were found. With `interval`, the points between the tied peaks are

@@ -10,7 +10,7 @@ from sympy import Expr
 
 from ....algebra.rewriting import differentiated, factored, shortest
 from ....algebra.roots import cleared, polynomials, roots
-from ....algebra.signs import Fact, Facts, Sign
+from ....algebra.signs import Facts, Sign, SignCondition
 from ....frozen import frozen
 from ....rules import rule
 from .conditions import Conditions
@@ -33,7 +33,7 @@ class Interval:
 
     low: End
     high: End
-    limits: tuple[Fact, ...]
+    limits: tuple[SignCondition, ...]
     empty: bool = False
     punctured: bool = False  # single points are left out, as by θ ≠ 0
 

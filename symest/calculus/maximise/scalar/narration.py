@@ -12,23 +12,23 @@ from ....derivation import Result
 from ....formula import tree as t
 from ....formula.context import Variable
 from ....judge.claims import Comparison
-from .data import Data
+from .data import GivenNumbers
 from .narrator import Narrator
 from .plan import Plan
 from .program import Abbreviation, Program
-from .stages import Binding, Candidates, Change, Flat, Slack, Stage
+from .stages import ActiveConstraint, Candidates, ChangeOfVariable, Flat, Slack, Stage
 from .steps import argue
 
 
 def narrate(
-    narrator: Narrator, plan: Plan, data: Data | None, settled: bool = False, inline: bool = False
+    narrator: Narrator, plan: Plan, data: GivenNumbers | None, settled: bool = False, inline: bool = False
 ) -> dict[Expr, Result]:
     """Writes the stages in turn, and returns the results for the unknowns that they leave unsolved.
 
     Without `data`, the argument is kept general even if some were given. With `settled`, the data are known to meet
     the conditions. With `inline`, it all goes into the section that is open.
     """
-    idle = [x for stage in plan.stages if isinstance(stage, Change) for x in stage.idle]
+    idle = [x for stage in plan.stages if isinstance(stage, ChangeOfVariable) for x in stage.idle]
     stages = [stage for stage in plan.stages if not (isinstance(stage, Flat) and stage.x in idle)]
     if plan.start.terms != narrator.start.terms or stages and isinstance(stages[0], Candidates):
         if stages and not inline:
@@ -36,18 +36,23 @@ def narrate(
         narrator = _named(narrator, plan.start)
     for k, stage in enumerate(stages):
         following = stages[k + 1].program if stages[k + 1 :] else plan.rest
-        if isinstance(stage, Change):
+        if isinstance(stage, ChangeOfVariable):
             narrator = _changed(narrator, stage, following or stage.profile, inline)
             continue
-        if isinstance(stage, Slack | Binding):
+        if isinstance(stage, Slack | ActiveConstraint):
             narrator = _constrained(narrator, stage, inline)
             continue
-        _open(narrator, stage, first=all(isinstance(earlier, Change | Slack) for earlier in stages[:k]), inline=inline)
+        _open(
+            narrator,
+            stage,
+            first=all(isinstance(earlier, ChangeOfVariable | Slack) for earlier in stages[:k]),
+            inline=inline,
+        )
         with narrator.page.scope():
             brief = _with_alias(narrator, stage)
             if asked := [fact for fact in stage.conditions if not settled or stage.program.varies(fact[0])]:
                 brief.say("assume", conditions=brief.relations(asked))
-            argue(brief, stage, data or Data(narrator.general, {}))
+            argue(brief, stage, data or GivenNumbers(narrator.general, {}))
         if following and (not _is_separate(stage) or any(isinstance(s, Candidates) for s in stages[k + 1 : k + 2])):
             narrator = _profile(narrator, stage, following)
     if not plan.rest:
@@ -98,7 +103,7 @@ def _named(narrator: Narrator, program: Program) -> Narrator:
     return renamed
 
 
-def _changed(narrator: Narrator, stage: Change, program: Program, inline: bool) -> Narrator:
+def _changed(narrator: Narrator, stage: ChangeOfVariable, program: Program, inline: bool) -> Narrator:
     page, u, combination = narrator.page, t.Name(stage.u.name), narrator.write(stage.combination)
     if not inline:
         narrator.section("first-order", "identifiability_heading")
@@ -112,7 +117,7 @@ def _changed(narrator: Narrator, stage: Change, program: Program, inline: bool) 
     return replace(renamed, headed=not inline and len(program.unknowns) == 1)
 
 
-def _constrained(narrator: Narrator, stage: Slack | Binding, inline: bool) -> Narrator:
+def _constrained(narrator: Narrator, stage: Slack | ActiveConstraint, inline: bool) -> Narrator:
     constraint = narrator.relation((stage.wall, Sign.NONNEGATIVE))
     if not inline:
         narrator.section("constraint", "constraint_heading")

@@ -10,7 +10,7 @@ import sympy
 from sympy import Expr
 
 from ....algebra.rewriting import size, with_powers_joined
-from ....algebra.signs import Fact, Sign
+from ....algebra.signs import Sign, SignCondition
 from ....derivation import Phrase, Sentence, sentence
 from ....formula import tree as t
 from ....formula.context import Context, Range
@@ -128,7 +128,7 @@ class Narrator:
         optimum = t.Optimum(kind, t.Group(body) if isinstance(body, t.Add) else body, names)
         return t.equal(names[0] if len(names) == 1 else t.Listing(names), optimum)
 
-    def relation(self, fact: Fact) -> Relation:
+    def relation(self, fact: SignCondition) -> Relation:
         """`S < N` rather than `N - S > 0`: a short expression has its terms moved across, the data to the left."""
         g, sign = fact
         if square := _with_square(g):
@@ -149,7 +149,7 @@ class Narrator:
 
         return rank(first) > rank(second)
 
-    def relations(self, facts: Iterable[Fact]) -> tuple[Relation, ...]:
+    def relations(self, facts: Iterable[SignCondition]) -> tuple[Relation, ...]:
         """With a lower and an upper bound on the same thing joined, as in `0 < S < N`."""
         written: list[Relation] = []
         for new in dict.fromkeys(map(self.relation, facts)):

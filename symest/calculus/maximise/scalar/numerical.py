@@ -12,14 +12,14 @@ from ....derivation import Result
 from ....formula import tree as t
 from ....formula.tree import Formula
 from .calculus import MAX_SHOWN, show_roots, to_polynomial
-from .data import Data
+from .data import GivenNumbers
 from .narrator import Narrator
 from .program import Program
 from .shape import core_of, show_single_peak
-from .stages import Equation, slope
+from .stages import ClearedScore, slope
 
 
-def solve_numerically(narrator: Narrator, program: Program, data: Data | None) -> dict[Expr, Result]:
+def solve_numerically(narrator: Narrator, program: Program, data: GivenNumbers | None) -> dict[Expr, Result]:
     core = core_of(program)
     with narrator.within(program):
         equations = _equations(narrator, program) if _has_equations(program) else _problem(narrator, program)
@@ -82,9 +82,9 @@ def _equations(narrator: Narrator, program: Program) -> dict[Expr, Formula]:
     return {**equations}
 
 
-def _as_polynomial(program: Program, x: Expr, score: Expr) -> Equation | None:
+def _as_polynomial(program: Program, x: Expr, score: Expr) -> ClearedScore | None:
     if not score.is_rational_function(x) or score.has(sympy.Sum) or size(score) > MAX_SHOWN:
         return None
     product = cleared(score, program.inside, x)
     found = polynomials([product.numerator], x, program.inside)
-    return found and Equation(product, found[0], found[1][0])
+    return found and ClearedScore(product, found[0], found[1][0])

@@ -43,7 +43,7 @@ class Objective:
 
 
 @frozen
-class Maximum:
+class Findings:
     """`estimates` has a result for each parameter, true of the data if there are any.
 
     A result's formula is in the statistics and the known names, never in another parameter, and its `expression` is

@@ -14,8 +14,8 @@ from ....algebra.signs import Sign
 from ....derivation import Maximum, sentence
 from ....kernel.facts import Undecided
 from ....numerics.search import search
-from .data import Data
-from .findings import Found, Point, as_value
+from .data import GivenNumbers
+from .findings import Peaks, Point, as_value
 from .narrator import Narrator
 from .program import Program
 from .surface import Surface
@@ -27,8 +27,8 @@ MAX_PROGRAMME = 5000  # rows
 
 @numpy.errstate(all="ignore")
 def approximately(
-    narrator: Narrator, program: Program, spelled: Callable[[], Program], data: Data, single: bool
-) -> Found | None:
+    narrator: Narrator, program: Program, spelled: Callable[[], Program], data: GivenNumbers, single: bool
+) -> Peaks | None:
     """With `single`, every local maximum is known to be a global one. None if nothing is established."""
     surface = Surface(program, data.context)
     if found := _least_deviations(surface):
@@ -36,9 +36,9 @@ def approximately(
     closure = surface if surface.whole.any() else surface.closure()
     outcome = search(closure, single)
     if outcome.escape and single and (reason := endless_ascent(narrator, program, data, outcome.escape)):
-        return Found(none=reason)
+        return Peaks(none=reason)
     if (outcome.escape or not single) and (reason := unbounded(narrator, surface, spelled, data, outcome)):
-        return Found(none=reason)
+        return Peaks(none=reason)
     if outcome.escape or outcome.level or not outcome.peaks:
         return None
     peaks = [peak for peak in outcome.peaks if surface.height(peak) > -numpy.inf]
@@ -51,22 +51,22 @@ def approximately(
     return _ranked(surface, peaks, single)
 
 
-def _ranked(surface: Surface, peaks: list[Any], single: bool) -> Found:
+def _ranked(surface: Surface, peaks: list[Any], single: bool) -> Peaks:
     top, alone = surface.height(peaks[0]) - surface.noise(peaks[0]), len(surface.unknowns) == 1
     proved = single and (surface.smooth or alone)
     method = "concave_search" if proved else "search" if surface.smooth else "rough_search"
     maximum: Maximum = "global" if proved else "local" if surface.smooth else "unproved"
     if alone and not surface.smooth and not surface.whole[0] and (ends := _level_stretch(surface, peaks[0])):
-        return Found(ends, method, maximum, len(ends), interval=True)
+        return Peaks(ends, method, maximum, len(ends), interval=True)
     moves = numpy.eye(len(surface.unknowns))[surface.whole]
     tied = [peak for peak in (*peaks, *(peaks[0] + moves), *(peaks[0] - moves)) if surface.height(peak) >= top]
     tied = sorted({tuple(peak) for peak in tied}, key=lambda peak: (numpy.linalg.norm(peak).round(6), peak))
     lower = [peak for peak in peaks if surface.height(peak) < top]
     points, ties = tuple(map(_point, [*tied, *lower][:MAX_PEAKS])), min(len(tied), MAX_PEAKS)
-    return Found(points, method, maximum, ties)
+    return Peaks(points, method, maximum, ties)
 
 
-def _at_an_open_end(narrator: Narrator, surface: Surface, peak: Any, single: bool) -> Found | None:
+def _at_an_open_end(narrator: Narrator, surface: Surface, peak: Any, single: bool) -> Peaks | None:
     """The highest point is on an edge that is not allowed. If the function rises into it, no other is as high."""
     slopes = surface.derivatives(peak)[0] if surface.smooth else numpy.zeros(len(peak))
     broken = [g for g, sign in surface.program.limits if sign.positive and not surface.on_rows(g, peak[None]).all()]
@@ -76,7 +76,7 @@ def _at_an_open_end(narrator: Narrator, surface: Surface, peak: Any, single: boo
             slots = narrator.approach(surface.program, x, end)
             if not single:
                 raise Undecided(sentence("maximise.seems_open_end", **slots))
-            return Found(none=sentence("maximise.open_end", **slots))
+            return Peaks(none=sentence("maximise.open_end", **slots))
     return None
 
 
@@ -108,7 +108,7 @@ def _point(values: Any) -> Point:
     return tuple(as_value(Fraction(repr(float(value)))) for value in values)
 
 
-def _least_deviations(surface: Surface) -> Found | None:
+def _least_deviations(surface: Surface) -> Peaks | None:
     """Minimising Σ|y_n - a_n·θ| is a linear programme. Each unknown is then pushed both ways among its solutions."""
     program, total = surface.program, -surface.program.height
     if not isinstance(total, sympy.Sum) or not isinstance(total.function, sympy.Abs) or surface.whole.any():
@@ -133,4 +133,4 @@ def _least_deviations(surface: Surface) -> Found | None:
     if not all(end.success for end in ends):
         return None
     corners = dict.fromkeys(tuple(float(f"{value:.11g}") for value in end.x[:size].round(12)) for end in ends)
-    return Found(tuple(map(_point, corners)), "programme", "global", len(corners), interval=True)
+    return Peaks(tuple(map(_point, corners)), "programme", "global", len(corners), interval=True)

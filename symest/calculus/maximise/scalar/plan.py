@@ -12,14 +12,14 @@ from sympy import Expr
 from ....algebra.asymptotes import INFINITE
 from ....algebra.concavity import is_affine, is_concave
 from ....algebra.rewriting import factored, shortest, size, substituted
-from ....algebra.signs import Fact, Sign
+from ....algebra.signs import Sign, SignCondition
 from ....frozen import unique
 from .conditions import Conditions
 from .elimination import eliminate
 from .intervals import End, Interval
 from .program import Program, unabridged
 from .ridges import ridge
-from .stages import Binding, Candidates, Flat, Monotone, Peak, Slack, Stage
+from .stages import ActiveConstraint, Candidates, Flat, Monotone, SinglePeak, Slack, Stage
 
 MAX_ELIMINATIONS = 24  # for one plan
 MAX_CARRIED = 200  # symbols in a maximiser that is put back
@@ -38,7 +38,7 @@ class Plan:
     start: Program
     stages: tuple[Stage, ...] = ()
     rest: Program | None = None
-    case: tuple[Fact, ...] = ()
+    case: tuple[SignCondition, ...] = ()
     inherited: tuple[Stage, ...] = ()
 
     @property
@@ -59,7 +59,7 @@ class Plan:
         return self.rest.unknowns if self.rest else ()
 
     @property
-    def assumed(self) -> list[Fact]:
+    def assumed(self) -> list[SignCondition]:
         """The conditions on the data alone."""
         return [fact for stage in self.all_stages for fact in stage.conditions if not stage.program.varies(fact[0])]
 
@@ -82,7 +82,7 @@ class Plan:
         return not any(value.has(sympy.zoo, sympy.nan, *INFINITE) for value in values)
 
     @property
-    def provisos(self) -> list[Fact]:
+    def provisos(self) -> list[SignCondition]:
         """What the stages assume of the later unknowns, at the solution."""
         found = []
         for stage in self.eliminations:
@@ -111,7 +111,7 @@ class Branch:
     parent: Plan
     done: int
     program: Program
-    condition: Fact
+    condition: SignCondition
     _plans: dict[Sign, Plan] = field(default_factory=dict)
 
     def failures(self) -> list[Sign]:
@@ -146,7 +146,7 @@ def make_plan(program: Program) -> Plan:
     return best
 
 
-def _at_a_wall(program: Program) -> Slack | Binding | None:
+def _at_a_wall(program: Program) -> Slack | ActiveConstraint | None:
     """For one linear limit that ties unknowns together, such as a ≤ b: does the maximiser without it meet it?"""
     walls = [(g, sign) for g, sign in program.limits if len(g.free_symbols & set(program.unknowns)) > 1]
     if len(walls) != 1 or walls[0][1] is not Sign.NONNEGATIVE or walls[0][0].has(sympy.Indexed):
@@ -159,7 +159,7 @@ def _at_a_wall(program: Program) -> Slack | Binding | None:
         return None
     whole = Interval(End(-sympy.oo), End(sympy.oo), ())
     free = make_plan(Slack(program, x, whole, (), x, wall).profile)
-    if free.rest or free.fails or not all(isinstance(stage, Peak | Monotone) for stage in free.stages):
+    if free.rest or free.fails or not all(isinstance(stage, SinglePeak | Monotone) for stage in free.stages):
         return None
     if not program.facts.sign(margin := shortest(wall.xreplace(free.solution))).negative:
         conditions = Conditions(program.assuming(*free.assumed))
@@ -170,7 +170,9 @@ def _at_a_wall(program: Program) -> Slack | Binding | None:
         return None
     best = x - wall / wall.diff(x)
     limits = tuple(dict.fromkeys((g.xreplace({x: best}), sign) for g, sign in free.start.limits))
-    return Binding(program.assuming(*free.assumed), x, replace(whole, limits=limits), tuple(free.assumed), best, wall)
+    return ActiveConstraint(
+        program.assuming(*free.assumed), x, replace(whole, limits=limits), tuple(free.assumed), best, wall
+    )
 
 
 def _orders(program: Program, allowance: Iterator[int]) -> Iterator[tuple[tuple[Stage, ...], Program | None]]:

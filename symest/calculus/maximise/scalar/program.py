@@ -12,7 +12,7 @@ from sympy import Expr
 
 from ....algebra.rewriting import differentiated, expanded, merged, powers, scaled, shortest, size, split, substituted
 from ....algebra.roots import opened
-from ....algebra.signs import Fact, Facts, Sign
+from ....algebra.signs import Facts, Sign, SignCondition
 from ....frozen import unique
 
 MAX_UNNAMED = 3  # symbols in a coefficient that is still written out
@@ -49,7 +49,7 @@ class Program:
 
     terms: tuple[Expr, ...]
     unknowns: tuple[Expr, ...]
-    limits: tuple[Fact, ...]
+    limits: tuple[SignCondition, ...]
     facts: Facts
     integers: frozenset[Expr] = frozenset()
     choices: Mapping[Expr, tuple[Expr, ...]] = field(default_factory=dict)
@@ -94,10 +94,10 @@ class Program:
         ends = [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
         return (min if side > 0 else max)(ends, default=side * sympy.oo)
 
-    def assuming(self, *facts: Fact) -> Program:
+    def assuming(self, *facts: SignCondition) -> Program:
         return replace(self, facts=self.facts.assume(*facts)) if facts else self
 
-    def without(self, x: Expr, value: Expr, limits: tuple[Fact, ...]) -> Program:
+    def without(self, x: Expr, value: Expr, limits: tuple[SignCondition, ...]) -> Program:
         """The profile: x at this value, and the other unknowns within these limits."""
         rest = replace(self, unknowns=tuple(other for other in self.unknowns if other != x), limits=limits)
         if not rest.unknowns:
@@ -162,7 +162,7 @@ class Program:
             expression = substituted(expression, values)
         return expression
 
-    def in_case(self, *facts: Fact) -> Program:
+    def in_case(self, *facts: SignCondition) -> Program:
         program = self
         for g, sign in facts:
             program = program._on_edge(program.there(g)) if sign.zero else program.assuming((program.there(g), sign))

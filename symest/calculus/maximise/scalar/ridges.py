@@ -9,15 +9,15 @@ import sympy
 from sympy import Expr
 
 from ....algebra.rewriting import differentiated, expanded
-from ....algebra.signs import Fact, Sign
+from ....algebra.signs import Sign, SignCondition
 from ....rules import rule
 from .intervals import End, Interval
 from .program import Program
-from .stages import Change
+from .stages import ChangeOfVariable
 
 
 @rule
-def ridge(program: Program) -> Change | None:
+def ridge(program: Program) -> ChangeOfVariable | None:
     """Takes a combination such as a + b or pq for an unknown in place of one of its own, if another then drops out."""
     if len(program.unknowns) < 2 or not program.spares or not all(program.height.has(x) for x in program.unknowns):
         return None
@@ -47,7 +47,7 @@ def _combinations(program: Program) -> Iterator[Expr]:
             yield -combination if combination.could_extract_minus_sign() else combination
 
 
-def _change(program: Program, combination: Expr, x: Expr) -> Change | None:
+def _change(program: Program, combination: Expr, x: Expr) -> ChangeOfVariable | None:
     slope, offset = differentiated(combination, x), combination.xreplace({x: sympy.S.Zero})
     u = sympy.Symbol(program.spares[0], real=True)
     inverse = (u - offset) / slope
@@ -61,12 +61,12 @@ def _change(program: Program, combination: Expr, x: Expr) -> Change | None:
         return None
     if changed.height.has(*idle):
         changed = replace(changed, terms=tuple(height.as_ordered_terms()))
-    return Change(
+    return ChangeOfVariable(
         program, x, Interval(End(-sympy.oo), End(sympy.oo), limits), (), inverse, u, combination, idle, changed
     )
 
 
-def _limit(program: Program, g: Expr, sign: Sign) -> Fact:
+def _limit(program: Program, g: Expr, sign: Sign) -> SignCondition:
     above, below = g.as_numer_denom()
     side = program.inside.sign(below).strict
     return (side * above, sign) if side else (g, sign)

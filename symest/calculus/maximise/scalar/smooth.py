@@ -12,18 +12,18 @@ from ....algebra.asymptotes import INFINITE, limit, towards
 from ....algebra.concavity import is_continuous
 from ....algebra.rewriting import factored, powers, shortest, size
 from ....algebra.roots import cleared, discriminant, opened, polynomials, real_roots, roots, value_at
-from ....algebra.signs import Fact, Facts, Sign
+from ....algebra.signs import Facts, Sign, SignCondition
 from .candidates import compared
 from .conditions import Conditions
 from .intervals import End, Interval
 from .program import Program
-from .stages import Candidate, Equation, Flat, Monotone, Peak, Stage, slope
+from .stages import Candidate, ClearedScore, Flat, Monotone, SinglePeak, Stage, slope
 
 MAX_HEIGHT = 30  # symbols in the values that are compared in a formula by cases
 MAX_SIZE = 400  # symbols in a score that we still try to solve
 
 
-class Slope:
+class SignChart:
     """Each method gives a stage, or None if the score does not have its shape."""
 
     def __init__(self, x: Expr, span: Interval, conditions: Conditions) -> None:
@@ -34,7 +34,7 @@ class Slope:
     def sign(self, expression: Expr) -> Sign:
         return self.conditions.program.inside.sign(expression)
 
-    def common(self) -> tuple[Program, Expr, Interval, tuple[Fact, ...]]:
+    def common(self) -> tuple[Program, Expr, Interval, tuple[SignCondition, ...]]:
         return self.conditions.program, self.x, self.span, tuple(self.conditions.assumed)
 
     def stage(self) -> Stage | None:
@@ -58,7 +58,7 @@ class Slope:
             return None
         if not (found := polynomials([product.numerator], self.x, program.inside)):
             return None
-        equation = Equation(product, found[0], found[1][0])
+        equation = ClearedScore(product, found[0], found[1][0])
         if whole and len(turning) == 1 == product.zeros[turning[0]] and len(equation.coefficients) <= 3:
             before = self.conditions.program, list(self.conditions.assumed)
             if peak := self.peak(equation):
@@ -96,13 +96,13 @@ class Slope:
     def others(self) -> Facts:
         return self.conditions.program.facts.assume(*((g, sign & Sign.NONZERO) for g, sign in self.span.limits))
 
-    def height_at(self, point: Expr, side: int, *facts: Fact) -> Expr:
+    def height_at(self, point: Expr, side: int, *facts: SignCondition) -> Expr:
         program = self.conditions.program
         varying = sympy.Add(*(term for term in program.terms if term.has(self.x)))
         value = limit(varying, self.x, point, side, program.inside.assume(*facts))
         return value if value is None or value in INFINITE else value + program.height - varying
 
-    def peak(self, equation: Equation) -> Stage | None:
+    def peak(self, equation: ClearedScore) -> Stage | None:
         """A line or a quadratic that is positive at one end and negative at the other has one root between them."""
         scale, inside = equation.scale, self.conditions.program.inside
         rise = [scale.direction * coefficient for coefficient in equation.coefficients]  # the sign of df/du
@@ -130,7 +130,7 @@ class Slope:
         for side, place in clipped.items():
             best = (sympy.Min if side > 0 else sympy.Max)(best, place, evaluate=False)
         found = equation, tuple(zeros), (brackets[-1], brackets[1]), tuple(clipped.values())
-        return Peak(*self.common(), scale.inverse(best), *found)
+        return SinglePeak(*self.common(), scale.inverse(best), *found)
 
     def beyond(self, direction: int, rise: list[Expr], inward: Expr, other: Expr, side: int) -> Stage | None:
         """A line that points outwards at one end, and inwards at the other, points the same way throughout."""
@@ -146,7 +146,7 @@ class Slope:
         values = [towards(term, self.x, end.value, inside) for term in self.conditions.program.terms]
         return not any(value is None or value in INFINITE for value in values)
 
-    def landmark(self, equation: Equation, rise: list[Expr], place: Expr, side: int) -> Expr:
+    def landmark(self, equation: ClearedScore, rise: list[Expr], place: Expr, side: int) -> Expr:
         """A point past the end at which the polynomial's sign is plain: a pole of the score, or else infinity."""
         if len(rise) == 3:
             found = polynomials(equation.product.singular, self.x, self.conditions.program.inside)
@@ -156,7 +156,7 @@ class Slope:
                     return pole
         return side * sympy.oo
 
-    def chart(self, equation: Equation) -> Stage | None:
+    def chart(self, equation: ClearedScore) -> Stage | None:
         """Every root and pole in order, the sign of the score between them, and the points towards which it rises."""
         product, program = equation.product, self.conditions.program
         factors = product.zeros | product.poles

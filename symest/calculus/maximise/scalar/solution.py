@@ -22,13 +22,13 @@ from ....formula.values import Undefined, Value, exact, real
 from ....judge.claims import Comparison
 from ....kernel.facts import Refuted, Undecided
 from ....numerics.roots import precise_root
-from .data import Data
+from .data import GivenNumbers
 from .degenerate import exact_fit, without_idle
 from .elimination import eliminate
-from .findings import Found, Point, as_value
+from .findings import Peaks, Point, as_value
 from .narrator import Narrator
 from .program import Program
-from .stages import Candidates, Monotone, Peak, slope
+from .stages import Candidates, Monotone, SinglePeak, slope
 from .steps import no_maximum
 
 RESOLUTION = 1e-30  # a root beyond it may be the work of rounded coefficients
@@ -40,7 +40,7 @@ SLACK = t.number(Fraction(1, 10**12))
 
 
 def solve_for_data(
-    narrator: Narrator, program: Program, core: Program, single: bool, data: Data, results: dict[Expr, Result]
+    narrator: Narrator, program: Program, core: Program, single: bool, data: GivenNumbers, results: dict[Expr, Result]
 ) -> dict[Expr, Result]:
     """With `single`, it is proved that every local maximum is a global one."""
     if program.choices.keys() & set(program.unknowns):
@@ -58,7 +58,7 @@ def solve_for_data(
         return {x: rest.get(x, Result("not unique", maximum=first.maximum, reason=reason)) for x in results}
     found = _find(narrator, numbers, spelled, single, data)
     if found.peaks and (why := exact_fit(narrator, program, data, found.peaks[0])):
-        found = Found(none=why)
+        found = Peaks(none=why)
     if found.none:
         narrator.say("with_data", reason=found.none)
         return dict.fromkeys(results, Result("none", reason=found.none))
@@ -75,7 +75,9 @@ def solve_for_data(
     return _results(narrator, found, results)
 
 
-def _find(narrator: Narrator, program: Program, spelled: Callable[[], Program], single: bool, data: Data) -> Found:
+def _find(
+    narrator: Narrator, program: Program, spelled: Callable[[], Program], single: bool, data: GivenNumbers
+) -> Peaks:
     """A polynomial equation is solved exactly, unless a search is proof enough.
 
     `program` has its irrational numbers rounded, and `spelled` gives it exactly, with its sums written out.
@@ -112,7 +114,7 @@ def _is_plain_interval(program: Program) -> bool:
     return smooth and all(g.free_symbols == {x} for g, _ in program.limits)
 
 
-def _by_bracketing(program: Program, data: Data) -> Found | None:
+def _by_bracketing(program: Program, data: GivenNumbers) -> Peaks | None:
     """Slower than floating point on many rows, but nothing overflows."""
     (x,) = program.unknowns
     low, high = (real(data.value(end)) if (end := program.end(x, side)).is_finite else None for side in (-1, 1))
@@ -121,19 +123,19 @@ def _by_bracketing(program: Program, data: Data) -> Found | None:
         zero = precise_root(lambda value: -real(score(value)), low, high)
     except Undefined:
         return None
-    return None if zero is None else Found(((zero,),), "concave_search", "global")
+    return None if zero is None else Peaks(((zero,),), "concave_search", "global")
 
 
-def _exactly(narrator: Narrator, program: Program, data: Data) -> Found | None:
+def _exactly(narrator: Narrator, program: Program, data: GivenNumbers) -> Peaks | None:
     """One unknown, whose score has a fixed sign or is a ratio of polynomials."""
     x, *others = program.unknowns
     if others or x in program.integers or any(g.has(sympy.Indexed) for g, _ in program.limits):
         return None
     stage = eliminate(program, x)
-    if not isinstance(stage, Monotone | Peak | Candidates) or stage.conditions:
+    if not isinstance(stage, Monotone | SinglePeak | Candidates) or stage.conditions:
         return None
     if stage.best is None:
-        return Found(none=no_maximum(narrator, stage))
+        return Peaks(none=no_maximum(narrator, stage))
     points, ties = [stage.best], 1
     if isinstance(stage, Candidates):
         lower = [c for c in stage.candidates if c not in stage.winners and not c.side and c.height not in INFINITE]
@@ -142,14 +144,14 @@ def _exactly(narrator: Narrator, program: Program, data: Data) -> Found | None:
     if None in (values := [data.value(point) for point in points]):
         return None
     method = "one_sign" if isinstance(stage, Monotone) else "every_root"
-    return Found(tuple((as_value(value),) for value in values), method, "global", ties)
+    return Peaks(tuple((as_value(value),) for value in values), method, "global", ties)
 
 
 def _at(program: Program, point: Point) -> dict[str, Value]:
     return {x.name: value for x, value in zip(program.unknowns, point)}
 
 
-def _is_on_edge(program: Program, data: Data, peak: Point) -> bool:
+def _is_on_edge(program: Program, data: GivenNumbers, peak: Point) -> bool:
     if any(map(program.is_discrete, program.unknowns)) or not is_smooth(program.height, program.unknowns):
         return False
     margins = (data.least(g, _at(program, peak)) for g, sign in program.limits if not sign.nonzero)
@@ -157,7 +159,7 @@ def _is_on_edge(program: Program, data: Data, peak: Point) -> bool:
     return any(margin is not None and abs(real(margin)) < tolerance for margin in margins)
 
 
-def _compare(narrator: Narrator, program: Program, found: Found, data: Data) -> None:
+def _compare(narrator: Narrator, program: Program, found: Peaks, data: GivenNumbers) -> None:
     context = narrator.page.context.fix(data.context.values)
     try:
         rows = [(*peak, evaluate(narrator.head, context, _at(program, peak))) for peak in found.peaks]
@@ -168,7 +170,7 @@ def _compare(narrator: Narrator, program: Program, found: Found, data: Data) -> 
     narrator.say("highest_peak" if found.ties == 1 else "highest_peaks")
 
 
-def _show_peaks(narrator: Narrator, program: Program, data: Data, peaks: tuple[Point, ...]) -> None:
+def _show_peaks(narrator: Narrator, program: Program, data: GivenNumbers, peaks: tuple[Point, ...]) -> None:
     """The judge confirms, in high precision, that no small move of one unknown does better."""
     names, function = tuple(map(narrator.name, program.unknowns)), narrator.plainly(program.height)
 
@@ -187,7 +189,7 @@ def _show_peaks(narrator: Narrator, program: Program, data: Data, peaks: tuple[P
             raise Undecided(sentence("maximise.inaccurate")) from None
 
 
-def _neighbours(program: Program, data: Data, peak: Point) -> Iterator[Point]:
+def _neighbours(program: Program, data: GivenNumbers, peak: Point) -> Iterator[Point]:
     """Those that are allowed."""
     for k, x in enumerate(program.unknowns):
         step = Fraction(1) if x in program.integers else (abs(exact(peak[k])) or 1) * STEP
@@ -197,7 +199,7 @@ def _neighbours(program: Program, data: Data, peak: Point) -> Iterator[Point]:
                 yield moved
 
 
-def _results(narrator: Narrator, found: Found, results: dict[Expr, Result]) -> dict[Expr, Result]:
+def _results(narrator: Narrator, found: Peaks, results: dict[Expr, Result]) -> dict[Expr, Result]:
     names, best = tuple(map(narrator.name, results)), found.peaks[: found.ties]
     points = tuple(_point(names, peak) for peak in best)
     tie = "maximise.tie" if found.maximum == "global" else "maximise.local_tie"

@@ -10,7 +10,7 @@ from sympy import Expr
 
 from ....algebra.rewriting import derivative, expanded, merged
 from ....algebra.roots import Cleared, Scale
-from ....algebra.signs import Fact
+from ....algebra.signs import SignCondition
 from ....formula.tree import Name
 from ....frozen import frozen, unique
 from ....rules import rule
@@ -39,7 +39,7 @@ class Stage:
     program: Program
     x: Expr
     span: Interval
-    conditions: tuple[Fact, ...]
+    conditions: tuple[SignCondition, ...]
     best: Expr
 
     @cached_property
@@ -82,7 +82,7 @@ class Monotone(Stage):
 
 
 @frozen
-class Equation:
+class ClearedScore:
     """The score once cleared of factors of known sign: a polynomial in `scale.u`, with these `coefficients`."""
 
     product: Cleared
@@ -95,13 +95,13 @@ class Equation:
 
 
 @unique
-class Peak(Stage):
+class SinglePeak(Stage):
     """The score turns from positive to negative at `roots[0]`, on the equation's scale, and at no other point.
 
     That is proved between the two `brackets`. They are the ends, but for those `clipped`, past which the root may lie.
     """
 
-    equation: Equation
+    equation: ClearedScore
     roots: tuple[Expr, ...]
     brackets: tuple[Expr, Expr]
     clipped: tuple[Expr, ...]
@@ -131,7 +131,7 @@ class Candidates(Stage):
     candidates: tuple[Candidate, ...]
     winners: tuple[Candidate, ...]
     tied: bool
-    equation: Equation | None = None
+    equation: ClearedScore | None = None
     stationary: tuple[Expr, ...] = ()
     discarded: tuple[Expr, ...] = ()
     relaxed: Stage | None = None
@@ -158,12 +158,12 @@ class Threshold(Stage):
     """The function is the smaller of two that cross at `kink`: `right` to its right, and `left` to its left."""
 
     kink: Expr
-    right: Peak
-    left: Peak
+    right: SinglePeak
+    left: SinglePeak
 
 
 @unique
-class Change(Stage):
+class ChangeOfVariable(Stage):
     """The `combination` becomes the unknown `u` in place of this one, and the function is then free of the `idle`."""
 
     u: Expr
@@ -192,7 +192,7 @@ class Slack(Stage):
 
 
 @unique
-class Binding(Stage):
+class ActiveConstraint(Stage):
     """The function is concave and its maximiser without the limit `wall` ≥ 0 breaks it, so the maximum is on it."""
 
     wall: Expr

@@ -17,15 +17,15 @@ from ....formula.tree import Formula
 from ....judge import judge
 from ....judge.claims import Comparison, Maximiser
 from .calculus import differentiate, second_order, set_to_zero, show_roots, solve
-from .data import Data
+from .data import GivenNumbers
 from .narrator import Narrator
-from .stages import Candidate, Candidates, Empty, Equation, Flat, Median, Monotone, Peak, Stage, Threshold
+from .stages import Candidate, Candidates, ClearedScore, Empty, Flat, Median, Monotone, SinglePeak, Stage, Threshold
 
 MAX_ARGUMENT = 12  # symbols in a maximiser that is written as the argument of the likelihood
 MAX_TABLED = 7  # symbols in a height that is shown beside its value
 
 
-def argue(narrator: Narrator, stage: Stage, data: Data) -> None:
+def argue(narrator: Narrator, stage: Stage, data: GivenNumbers) -> None:
     with narrator.within(stage.program, stage.x, stage.span):
         match stage:
             case Empty():
@@ -35,7 +35,7 @@ def argue(narrator: Narrator, stage: Stage, data: Data) -> None:
                 _flat(narrator, stage)
             case Monotone():
                 _monotone(narrator, stage)
-            case Peak():
+            case SinglePeak():
                 _peak(narrator, stage)
             case Candidates():
                 _compare(narrator, stage, data)
@@ -93,7 +93,7 @@ def _monotone(narrator: Narrator, stage: Monotone) -> None:
         conclude(narrator, stage)
 
 
-def _peak(narrator: Narrator, stage: Peak) -> None:
+def _peak(narrator: Narrator, stage: SinglePeak) -> None:
     narrator.part("score")
     differentiate(narrator, stage)
     narrator.part("first-order")
@@ -108,7 +108,7 @@ def _peak(narrator: Narrator, stage: Peak) -> None:
         _end_points(narrator, stage)
 
 
-def _end_points(narrator: Narrator, stage: Peak) -> None:
+def _end_points(narrator: Narrator, stage: SinglePeak) -> None:
     x, level, program = narrator.name(stage.x), narrator.objective.level, stage.program
     ends = [end.value for end in (stage.span.low, stage.span.high) if end.closed]
     if not ends or any(towards(program.height, stage.x, end, program.inside) != -sympy.oo for end in ends):
@@ -132,9 +132,9 @@ def _inline(formula: Formula) -> Formula:
     return replace(formula, slash=True) if isinstance(formula, t.Div) else formula
 
 
-def _compare(narrator: Narrator, stage: Candidates, data: Data) -> None:
+def _compare(narrator: Narrator, stage: Candidates, data: GivenNumbers) -> None:
     x = narrator.name(stage.x)
-    if isinstance(stage.relaxed, Peak):
+    if isinstance(stage.relaxed, SinglePeak):
         narrator.part("score")
         narrator.say("as_real", x=x)
         _peak(
@@ -164,7 +164,7 @@ def _compare(narrator: Narrator, stage: Candidates, data: Data) -> None:
             conclude(narrator, stage)
 
 
-def tie(narrator: Narrator, stage: Candidates, data: Data) -> Sentence:
+def tie(narrator: Narrator, stage: Candidates, data: GivenNumbers) -> Sentence:
     def point(place: Expr) -> t.Relation:
         x, formula, value = narrator.name(stage.x), narrator.write(place), data.value(place)
         return t.equal(x, formula) if value is None or place.is_Rational else stated(x, value, formula)
@@ -172,7 +172,7 @@ def tie(narrator: Narrator, stage: Candidates, data: Data) -> Sentence:
     return sentence("maximise.tie", points=tuple(point(winner.point) for winner in stage.winners))
 
 
-def _stationary_points(narrator: Narrator, stage: Candidates, equation: Equation) -> None:
+def _stationary_points(narrator: Narrator, stage: Candidates, equation: ClearedScore) -> None:
     if zeros := (*stage.stationary, *stage.discarded):
         narrator.say("roots", count=len(zeros))
         show_roots(narrator, equation, zeros)
@@ -182,7 +182,7 @@ def _stationary_points(narrator: Narrator, stage: Candidates, equation: Equation
         narrator.say("discarded", roots=roots, span=allowed(narrator, stage))
 
 
-def _rows(narrator: Narrator, stage: Candidates, data: Data) -> list[tuple[Phrase, Phrase]]:
+def _rows(narrator: Narrator, stage: Candidates, data: GivenNumbers) -> list[tuple[Phrase, Phrase]]:
     def row(candidate: Candidate) -> tuple[Phrase, Phrase]:
         point, height = narrator.write(candidate.point), narrator.write(candidate.height)
         if not candidate.side and not candidate.by_limit and candidate.height not in INFINITE:

@@ -20,7 +20,7 @@ from ....formula.values import Unevaluable, real
 from ....kernel.facts import Undecided
 from ....numerics.ascent import Ascent
 from ....numerics.search import Search, plain_point
-from .data import MAX_SPELLED, Data
+from .data import MAX_SPELLED, GivenNumbers
 from .narrator import Narrator
 from .program import Program
 from .surface import Surface
@@ -34,7 +34,7 @@ FAR, NEAR = 1e4, 1e-5
 
 
 def unbounded(
-    narrator: Narrator, surface: Surface, spelled: Callable[[], Program], data: Data, outcome: Search
+    narrator: Narrator, surface: Surface, spelled: Callable[[], Program], data: GivenNumbers, outcome: Search
 ) -> Sentence | None:
     """A path on which the function grows without bound, as when a mixture's component shrinks onto one point."""
     program = surface.program
@@ -94,7 +94,7 @@ def _stays_inside(program: Program, path: Path) -> bool:
     return all(ON_THE_WAY.sign(g.xreplace(path)) in sign for g, sign in program.limits)
 
 
-def _grows(program: Program, data: Data, path: Path, small: Any) -> bool:
+def _grows(program: Program, data: GivenNumbers, path: Path, small: Any) -> bool:
     points = [{x.name: Fraction(v.subs(EPSILON, e)) for x, v in path.items()} for e in (small, small**2)]
     before, after = (data.value(program.height, point) for point in points)
     return before is not None and after is not None and real(after) > real(before) + 1
@@ -119,7 +119,7 @@ def _along(narrator: Narrator, program: Program, path: Path) -> Sentence:
     )
 
 
-def endless_ascent(narrator: Narrator, program: Program, data: Data, escape: Ascent) -> Sentence | None:
+def endless_ascent(narrator: Narrator, program: Program, data: GivenNumbers, escape: Ascent) -> Sentence | None:
     """A direction in which a concave function never stops rising, as when a line separates the two classes.
 
     A concave function whose slope at infinity is not negative rises all the way, unless it is constant along the line.
@@ -136,7 +136,7 @@ def endless_ascent(narrator: Narrator, program: Program, data: Data, escape: Asc
     return None
 
 
-def _rises_for_ever(narrator: Narrator, program: Program, data: Data, direction: list[Fraction]) -> bool:
+def _rises_for_ever(narrator: Narrator, program: Program, data: GivenNumbers, direction: list[Fraction]) -> bool:
     def slope(side: int) -> Any:
         line = {x: side * share for x, share in zip(program.unknowns, direction)}
         return evaluate(_far_slope(narrator, program.height, line), data.context)

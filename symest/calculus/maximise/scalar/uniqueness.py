@@ -16,17 +16,19 @@ from ....formula import tree as t
 from ....formula.evaluate import evaluate
 from ....formula.numerals import numeral, stated
 from ....formula.values import Undefined, Value, compare, minus, plain, plus
-from .data import Data
+from .data import GivenNumbers
 from .narrator import Narrator
 from .plan import Plan
-from .stages import Candidates, Change, Flat, Median, Stage
+from .stages import Candidates, ChangeOfVariable, Flat, Median, Stage
 from .steps import tie
 
 
-def several(narrator: Narrator, plan: Plan, stage: Stage, data: Data, later: Mapping[Expr, Result]) -> Result | None:
+def several(
+    narrator: Narrator, plan: Plan, stage: Stage, data: GivenNumbers, later: Mapping[Expr, Result]
+) -> Result | None:
     """None if the stage's unknown has one maximiser. `later` has the results of the later stages."""
     x = narrator.name(stage.x)
-    if isinstance(stage, Change):
+    if isinstance(stage, ChangeOfVariable):
         return _on_ridge(narrator, plan, stage, data, later)
     if isinstance(stage, Candidates) and stage.tied:
         return _not_unique(tie(narrator, stage, data))
@@ -53,7 +55,9 @@ def _brackets(low_closed: bool, high_closed: bool) -> str:
     return "(["[low_closed] + ")]"[high_closed]
 
 
-def _flat(narrator: Narrator, plan: Plan, stage: Flat, data: Data, later: Mapping[Expr, Result]) -> Result | None:
+def _flat(
+    narrator: Narrator, plan: Plan, stage: Flat, data: GivenNumbers, later: Mapping[Expr, Result]
+) -> Result | None:
     x, span = narrator.name(stage.x), stage.span
     low, high = (end.value.xreplace(plan.solution) for end in (span.low, span.high))
     at = {other.name: result.value for other, result in later.items() if result.value is not None}
@@ -61,7 +65,7 @@ def _flat(narrator: Narrator, plan: Plan, stage: Flat, data: Data, later: Mappin
     if None not in values and compare(*values) == 0:
         return None
     for change in plan.eliminations:
-        if isinstance(change, Change) and stage.x in change.idle:
+        if isinstance(change, ChangeOfVariable) and stage.x in change.idle:
             return _ridge(narrator, plan, change, later)
     if not (span.low.finite and span.high.finite) or narrator.start.varies(sympy.Tuple(low, high)):
         return _not_unique(sentence("maximise.unidentified", x=x))
@@ -70,7 +74,9 @@ def _flat(narrator: Narrator, plan: Plan, stage: Flat, data: Data, later: Mappin
     return _not_unique(whole, ends, values)
 
 
-def _on_ridge(narrator: Narrator, plan: Plan, stage: Change, data: Data, later: Mapping[Expr, Result]) -> Result | None:
+def _on_ridge(
+    narrator: Narrator, plan: Plan, stage: ChangeOfVariable, data: GivenNumbers, later: Mapping[Expr, Result]
+) -> Result | None:
     """With pq = 0, p must be 0 unless q may be."""
     loose = [x for x in (stage.u, *stage.idle) if later[x].status == "not unique"]
     may_vanish = not stage.program.edge_sign(stage.combination.diff(stage.x)).nonzero
@@ -78,7 +84,7 @@ def _on_ridge(narrator: Narrator, plan: Plan, stage: Change, data: Data, later: 
     return _ridge(narrator, plan, stage, later) if loose and (moves or may_vanish) else None
 
 
-def _ridge(narrator: Narrator, plan: Plan, stage: Change, later: Mapping[Expr, Result]) -> Result:
+def _ridge(narrator: Narrator, plan: Plan, stage: ChangeOfVariable, later: Mapping[Expr, Result]) -> Result:
     best, combination = later[stage.u], narrator.write(stage.combination)
     formula = [best.formula] if best.status == "closed" and best.formula else []
     equation = t.equal(combination, *formula) if formula else None
@@ -91,7 +97,7 @@ def _ridge(narrator: Narrator, plan: Plan, stage: Change, later: Mapping[Expr, R
     return replace(_not_unique(reason), maximum=best.maximum)
 
 
-def _moves_with(plan: Plan, stage: Stage, other: Expr, data: Data, result: Result) -> bool:
+def _moves_with(plan: Plan, stage: Stage, other: Expr, data: GivenNumbers, result: Result) -> bool:
     """Whether the unknown takes different values at the different maximisers of the other."""
     source = next((each for each in plan.eliminations if each.x == other), None)
     if isinstance(source, Candidates) and source.tied:
@@ -108,7 +114,7 @@ def _is_level(plan: Plan, expression: Expr) -> bool:
     return any(not shortest(expression / part).has(*plan.unsolved) for part in inner)
 
 
-def _drops_out(stage: Stage, data: Data, later: Mapping[Expr, Result]) -> bool:
+def _drops_out(stage: Stage, data: GivenNumbers, later: Mapping[Expr, Result]) -> bool:
     """With λ at 0, the function is the same for every ρ that appears only in λρ."""
     exact = {
         x: sympy.Rational(r.value) for x, r in later.items() if type(r.value) is Fraction and stage.program.varies(x)
@@ -116,7 +122,7 @@ def _drops_out(stage: Stage, data: Data, later: Mapping[Expr, Result]) -> bool:
     return bool(exact) and expanded(data.put(sympy.Add(*stage.score)).xreplace(exact)) == 0
 
 
-def _middle_values(narrator: Narrator, stage: Median, data: Data) -> tuple[Value, Value] | None:
+def _middle_values(narrator: Narrator, stage: Median, data: GivenNumbers) -> tuple[Value, Value] | None:
     """The allowed part of the interval between the two middle observations, unless it is a single point."""
     median, name = narrator.general.definitions[stage.name], stage.name
     assert isinstance(median, t.Fold)
