@@ -41,7 +41,7 @@ class Averages:
         self.laws, self.extremes = ByLaw(page, self.deviations.design), ByExtremes(self.deviations.design)
 
     def moments(self, statistic: Formula) -> Iterator[Fact[Any]]:
-        """The mean, and then the variance, of a name that the page defines. `Infinite` says that one does not exist."""
+        """The mean, and then the variance, of a name that the page defines. Raises `ProvedInfinite` where one is so."""
         known = frozenset().union(*(variates_of(each.law) for each in self.observations))
         if not observed_in(statistic, self.problem, self.page.context) <= known:
             chain = any(sample.lag for sample in self.problem.samples)

@@ -185,7 +185,7 @@ def _evaluate(
 
 
 def finite_total(work: Integration, weight: Weight, kernel: Formula, name: Name) -> Total:
-    """Of the kernel, which is the weight but for a constant. Raises `Divergent` where it is infinite."""
+    """Of the kernel, which is the weight but for a constant. Raises `InfiniteIntegral` where it is infinite."""
     total = work.total(kernel, name, weight.claim.ranges[name])
     if total.status == "divergent":
         fact = by_comparison(work.page.context, weight, name, *poles(work, kernel, name))

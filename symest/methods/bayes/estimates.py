@@ -36,7 +36,7 @@ Mean = Fact[PosteriorMean]
 
 
 class Averaging(Protocol):
-    """A prior or a posterior, in whichever form it was found. What is infinite raises `Divergent`."""
+    """A prior or a posterior, in whichever form it was found. What is infinite raises `InfiniteIntegral`."""
 
     def average(self, heads: tuple[Formula, ...], body: Formula) -> Mean:
         """Works out the mean of a function of the parameters. The heads stand for it from here on."""
