@@ -79,9 +79,9 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
         is_hedged |= line.has_condition or line.is_case or cues.announces_another(words)
     if main in ("restated", "resumed") and source and not line.claimed:
         between = step.page.lines[source.position + 1 : line.position]
-        known = [one.formulas for one in step.page.lines[: source.position] if one.formulas and not one.is_case]
+        known = [(x.formulas, x.members[-1].sign) for x in step.page.lines[: source.position] if x.formulas]
         near = [one for one in between if step.page.displays_between(one, line) < 2]
-        near = [one for one in near if one.is_case or one.formulas not in known]  # a range said again is no new case
+        near = [x for x in near if x.is_case or (x.formulas, x.members[-1].sign) not in known]  # a range said again
         near = [one for one in near if free(*one.formulas) & free(*line.formulas) or not one.formulas]
         is_bound = line.inline and cues.binds(line.prose, line.statement.passage.after)
         if is_bound or any(map(_opens_a_case, near)) or line.statement in source.statement.conditions:
