@@ -103,10 +103,10 @@ def start(folder, options):
 
 
 def peers(folder, options):
-    """Our speed over the peer's. Each problem's time is its median over three rounds, in which all take turns."""
+    """Our speed over the peer's. Each problem's time is its median over seven rounds, in which all take turns."""
     names = {"sympy": "SymPy", **({"maxima": "Maxima"} if shutil.which("maxima") else {})}
     for work, least in (("estimates", 1.2), ("evidence", 5)):
-        rounds = [{who: own_clock("peers.py", who, work) for who in ("symest", *names)} for _ in range(3)]
+        rounds = [{who: own_clock("peers.py", who, work) for who in ("symest", *names)} for _ in range(7)]
         times = {who: list(map(statistics.median, zip(*(each[who] for each in rounds)))) for who in rounds[0]}
         for who, name in names.items():
             ours, theirs, unit = times["symest"], times[who], f"× {name}'s speed"

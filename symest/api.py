@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -46,11 +47,16 @@ class Answer:
     status: str
     value: Any
     latex: str | None
-    sympy: Any
     conditions: tuple[str, ...]
     interval: tuple[float, float] | None
     maximum: str | None
     reason: str | None
+    _result: Result = field(repr=False, compare=False)
+
+    @property
+    def sympy(self) -> Any:
+        """In the model's own names. It is built on first use, since no document needs it."""
+        return self._result.sympy
 
     @staticmethod
     def of(result: Result, prose: Prose) -> Answer:
@@ -58,11 +64,11 @@ class Answer:
             status=result.status,
             value=result.value,
             latex=prose.latex(result.formula) if result.formula else None,
-            sympy=result.sympy,
             conditions=tuple(map(prose.latex, result.conditions)),
             interval=result.interval,
             maximum=result.maximum,
             reason=prose.plain(result.reason) or None,
+            _result=result,
         )
 
     def _repr_latex_(self) -> str | None:

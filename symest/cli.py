@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
+import os
+import sys
 
 TYPE_CHECKING = False  # importing typing for this would take longer than all else before `main`
 if TYPE_CHECKING:
@@ -27,8 +30,22 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def run() -> int:
-    """`main` as a whole process, which is too short for collecting SymPy's long-lived objects to pay."""
+    """`main` as a whole process, which is too short for collecting or freeing SymPy's long-lived objects to pay."""
     gc.set_threshold(600_000, 50, 100)
-    status = main()
+    status: list[int] = []
+    if not atexit._ncallbacks():  # the first to be registered is the last to run, and only the last may leave
+        atexit.register(_leave, status)
+    status.append(main())
     gc.freeze()
-    return status
+    return status[0]
+
+
+def _leave(status: list[int]) -> None:
+    """After an exception, or if the output cannot be written, Python ends in its own way and reports it."""
+    if status:
+        try:
+            sys.stdout.flush()
+            sys.stderr.flush()
+        except (OSError, ValueError, AttributeError):
+            return
+        os._exit(status[0])

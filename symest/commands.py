@@ -18,6 +18,7 @@ from .errors import FileError, ModelError, SymestError, SymestWarning
 from .files import assumed, decode, encoding_of, read_bytes
 from .render.options import BINARY, ENDINGS, format_of
 from .render.output import Output, refuse_to_replace
+from .startup import put_off_combinatorics
 
 FOUND, BAD_INPUT = 1, 2
 
@@ -51,6 +52,7 @@ def _derive(arguments: argparse.Namespace) -> int:
     format = _format(arguments, "text" if sys.stdout.isatty() else "md", [file, arguments.data])
     if arguments.column and not arguments.data:
         raise SymestError("--column names the columns of a data file; give one with --data")
+    put_off_combinatorics()
     from . import model
     from .api import derive
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from .frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Place:
     """Where in the user's input something stands. Lines and columns count from 1; 0 is unknown."""
 

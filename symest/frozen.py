@@ -8,7 +8,7 @@ and `match` work as ever.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field, fields
+from dataclasses import MISSING, Field, FrozenInstanceError, dataclass, field
 from functools import cache
 from operator import attrgetter
 from types import CodeType, FunctionType
@@ -25,9 +25,7 @@ else:
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def frozen(cls: type[T]) -> type[T]:
     """A method that the class defines is kept."""
-    cls.__doc__ = cls.__doc__ or cls.__name__  # or `dataclass` would work one out
-    dataclass(init=False, repr=False, eq=False)(cls)
-    every = fields(cls)  # type: ignore[arg-type]
+    every = _declare_fields(cls)
     compared = attrgetter("__class__", *[each.name for each in every if each.compare])
     visible = [each.name for each in every if each.repr]
 
@@ -51,11 +49,38 @@ def unique(cls: type[T]) -> type[T]:
     return frozen(cls)
 
 
+@dataclass(init=False, repr=False, eq=False)
+class _Pattern:
+    """Bears the marks by which `dataclasses` knows its classes and their fields."""
+
+    plain: object
+
+
+def _declare_fields(cls: Any) -> tuple[Field[Any], ...]:
+    """As `dataclass` does, without searching each annotation for `ClassVar` and its like, of which we have none."""
+    marks: dict[str, Any] = dict(vars(_Pattern))
+    plain, found = marks["__dataclass_fields__"]["plain"], dict[str, Field[Any]]()
+    for base in reversed(cls.__mro__[1:]):
+        found |= getattr(base, "__dataclass_fields__", {})
+    for name, annotation in cls.__annotations__.items():
+        default = getattr(cls, name, MISSING)
+        each: Any = default if isinstance(default, Field) else field(default=default)
+        each.name, each.type, each.kw_only, each._field_type = name, annotation, False, plain._field_type
+        if each.default is not MISSING:
+            setattr(cls, name, each.default)
+        elif each is default:
+            delattr(cls, name)
+        found[name] = each
+    cls.__dataclass_fields__, cls.__dataclass_params__ = found, marks["__dataclass_params__"]
+    cls.__match_args__ = tuple(found)  # type: ignore[misc]
+    return tuple(found.values())
+
+
 @cache
 def _setting(count: int) -> CodeType:
-    """The code of an `__init__` for the fields _0, _1 and so on."""
+    """The code of an `__init__` for the fields _0, _1 and so on. Python reads a plain dictionary of them quickest."""
     parameters, lines = zip(*((f"_{k}", f"_held['_{k}'] = _{k}") for k in range(count))) if count else ((), ())
-    body = "\n ".join(["_held = _self.__dict__", *lines, "if finish: finish(_self)"])
+    body = "\n ".join(["_held = {}", *lines, "keep(_self, '__dict__', _held)", "if finish: finish(_self)"])
     module = compile(f"def __init__(_self, {', '.join(parameters)}):\n {body}", __file__, "exec")
     return next(constant for constant in module.co_consts if isinstance(constant, CodeType))
 
@@ -78,7 +103,7 @@ def _initialiser(cls: type, every: tuple[Field[Any], ...]) -> Callable[..., None
         co_varnames=tuple(map(names.get, code.co_varnames, code.co_varnames)),
         co_consts=tuple(map(names.get, code.co_consts, code.co_consts)),
     )
-    scope = {"finish": finish if factories or validate else None}
+    scope = {"keep": object.__setattr__, "finish": finish if factories or validate else None}
     return FunctionType(code, scope, argdefs=tuple(each.default for each in optional))
 
 

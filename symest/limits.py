@@ -40,7 +40,7 @@ def _put_off_collecting() -> None:
     global _unsearched
     if gc.isenabled() and gc.get_freeze_count() < 1000:  # what the caller froze stays so; Python 3.12 freezes a few
         _unsearched += gc.get_count()[0]
-        if _unsearched > max(MAX_UNSEARCHED, sys.getallocatedblocks() // 4):
+        if _unsearched > MAX_UNSEARCHED and _unsearched > sys.getallocatedblocks() // 4:
             _unsearched = 0
             gc.collect()
         else:

@@ -174,3 +174,22 @@ def test_text_is_not_written_under_the_name_of_a_pdf(tmp_path):
 
     assert main(["derive", "x ~ Poisson(a)", "--to", "tex", "-o", str(tmp_path / "notes.pdf")]) == 2
     assert not list(tmp_path.iterdir())
+
+
+def test_what_the_command_leaves_of_sympy_unloaded_is_there_when_asked_for():
+    script = (
+        "import sys; from symest.cli import main; main(['derive', sys.argv[1]])\n"
+        "assert 'sympy.combinatorics.polyhedron' not in sys.modules\n"
+        "from sympy.combinatorics import SymmetricGroup, cube\n"
+        "assert SymmetricGroup(4).order() == 24 and cube.size == 8"
+    )
+    subprocess.run([sys.executable, "-c", script, COIN], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("before", [True, False])
+def test_what_is_to_be_done_at_exit_is_done(before):
+    duty = "atexit.register(print, 'done', end='')"
+    lines = ["import atexit, sys", "from symest.cli import run", duty * before, "status = run()", duty * (not before)]
+    script = "\n".join([*lines, "sys.exit(status)"])
+    done = subprocess.run([sys.executable, "-c", script, "derive", "x ~"], capture_output=True)
+    assert (done.returncode, done.stdout) == (2, b"done")

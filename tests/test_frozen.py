@@ -1,5 +1,6 @@
 import pickle
-from dataclasses import FrozenInstanceError, field, replace
+import pprint
+from dataclasses import FrozenInstanceError, asdict, field, replace
 
 import pytest
 
@@ -20,6 +21,16 @@ def test_it_behaves_as_a_frozen_dataclass():
     assert pickle.loads(pickle.dumps(Pair(1))) == Pair(1) and Pair.__match_args__ == ("left", "right", "notes")
     with pytest.raises(FrozenInstanceError):
         Pair(1).left = 2
+
+
+def test_a_subclass_adds_its_fields_and_the_library_takes_it_for_a_dataclass():
+    @frozen
+    class Triple(Pair):
+        right: int = 3
+        last: int = field(default=4, repr=False)
+
+    assert asdict(Triple(1)) == {"left": 1, "right": 3, "notes": [], "last": 4} and Triple.last == 4
+    assert pprint.pformat(Triple(1), width=5).endswith("Triple(left=1, right=3, notes=[])")
 
 
 @pytest.mark.parametrize("arguments, keywords", [((), {}), ((1, 2, [], 4), {}), ((1,), {"left": 1}), ((1,), {"up": 1})])

@@ -10,7 +10,8 @@ import symest
 
 SOURCE = Path(symest.__file__).parent
 LAYERS = [
-    "errors frozen rules",
+    "frozen rules startup",
+    "errors",
     "limits files maths progress",
     "formula",
     "judge",

@@ -123,6 +123,10 @@ def normal(x, mean, covariance, size="d"):
 
 ROWS, DESIGN = "x = [[1, 2], [0, 1], [3, 1], [2, 5], [1, 1]]", "H = [[1, 2], [0, 1], [3, 1]]; y = [1, 2, 4]"
 REGRESSION = f"y[i] ~ Normal(w'*x[i], 1); {ROWS}; y = [1, 2, 3, 4, 1]"
+EACH, LABELS, TALLIES = "for k in 1..K", "x = [1, 2, 2, 3]", "x = [[2, 3, 5], [1, 1, 8]]"
+DIRICHLET = f"density(gamma(sum(a[k] {EACH}))*prod(p[k]^(a[k] - 1)/gamma(a[k]) {EACH}), sum(p) = 1)"
+GAMMA_D = "(2^(nu*d/2)*pi^(d*(d - 1)/4)*prod(gamma((nu + 1 - j)/2) for j in 1..d))"
+SCALE = "nu = 5; V = [[2, 1], [1, 3]]"
 # A model with gaps, and what fills them: by name, then typed out.
 OTHERS = [
     (f"x ~ {{}}; {ROWS}", ["MVN(mu, S)"], [normal("x", "mu", "S")]),
@@ -154,6 +158,47 @@ OTHERS = [
     ),
     ("x ~ {}; x = [1, 4, 2]; derive mle, moments", ["Uniform(a, b)"], ["density(1/(b - a), a <= x <= b)"]),
     ("x ~ {}; x = [90]", ["Binomial(200, p)"], [typed_out("Binomial", ["200", "p"])]),
+    (f"x ~ {{}}; {LABELS}; derive mle, fisher, bias", ["Categorical(p)"], ["pmf(p[x], 1 <= x <= K)"]),
+    (
+        f"x ~ {{}}; p ~ {{}}; {LABELS}; a = [1, 2, 4]",
+        ["Categorical(p)", "Dirichlet(a)"],
+        [f"pmf(prod(p[k]^(x == k) {EACH}), 1 <= x <= K)", DIRICHLET],
+    ),
+    (
+        f"x ~ Categorical(p); p ~ {{}}; {LABELS}",
+        ["Dirichlet(2, 3, 1)"],
+        ["density(60*p[1]*p[2]^2, p[1] + p[2] + p[3] = 1, p > 0)"],
+    ),
+    (
+        f"x ~ Categorical(p); p ~ {{}}; {LABELS}",
+        ["Dirichlet(1/2, 1/2, 1/2)"],
+        ["density(1/(2*pi*prod(sqrt(p[k]) for k in 1..3)), sum(p) = 1)"],
+    ),
+    (
+        f"x[i] ~ {{}}; {TALLIES}; derive mle, fisher",
+        ["Multinomial(10, p)"],
+        [f"pmf(10!/prod(x[i, k]! {EACH})*prod(p[k]^x[i, k] {EACH}), sum(x[i]) = 10)"],
+    ),
+    (
+        f"x ~ {{}}; {TALLIES}",
+        ["Multinomial(10, [t^2, 2*t*(1 - t), (1 - t)^2])"],
+        ["pmf(10!/(x[1]!*x[2]!*x[3]!)*(t^2)^x[1]*(2*t*(1 - t))^x[2]*((1 - t)^2)^x[3], x[1] + x[2] + x[3] = 10)"],
+    ),
+    (
+        f"x ~ MVN(0, S); S ~ {{}}; {ROWS}; {SCALE}",
+        ["InverseWishart(nu, V)"],
+        [f"density(det(V)^(nu/2)/{GAMMA_D}*det(S)^(-(nu + d + 1)/2)*exp(-tr(V*S^-1)/2))"],
+    ),
+    (
+        f"x ~ MVN(0, precision=P); P ~ {{}}; {ROWS}; {SCALE}",
+        ["Wishart(nu, V)"],
+        [f"density(det(P)^((nu - d - 1)/2)*exp(-1/2*tr(P*V^-1))/det(V)^(nu/2)/{GAMMA_D})"],
+    ),
+    (
+        f"x ~ MVN(0, precision=P); P: matrix(2, 2); P ~ {{}}; {ROWS}",
+        ["Wishart(3, I/2)"],
+        ["density(2/pi*exp(-tr(P)))"],
+    ),
 ]
 
 
@@ -163,14 +208,23 @@ def test_vectors_classes_and_filters(text, by_name, typed):
 
 
 @pytest.mark.parametrize(
-    "density, message",
+    "law, message",
     [
-        ("exp(-x'*S^-1*x/2)/sqrt(det(S))", "the factor in front is `(2*pi)^(-d/2)*det(S)^(-1/2)`"),
-        ("(2*pi*v)^(-d/2)*exp(-x'*x/v)", "does not integrate to 1"),
-        ("(2*pi*v)^(-d/2)*exp(x'*x/(2*v))", "only the normal density of a vector"),
-        ("s/(s + x'*x)^2/pi", "only the normal density of a vector"),
+        ("density(exp(-x'*S^-1*x/2)/sqrt(det(S)))", "the factor in front is `(2*pi)^(-d/2)*det(S)^(-1/2)`"),
+        ("density((2*pi*v)^(-d/2)*exp(-x'*x/v))", "does not integrate to 1"),
+        ("density((2*pi*v)^(-d/2)*exp(x'*x/(2*v)))", "if it is normal"),
+        ("density(s/(s + x'*x)^2/pi)", "if it is normal"),
+        (f"density(prod(a[k]*x[k]^(a[k] - 1) {EACH}), sum(x) = 1)", "does not integrate to 1"),
+        ("density(2*a*x[1]*(1 - x[2]), x[1] + x[2] = 1)", "if their law is Dirichlet's"),
+        (DIRICHLET.replace("p[", "x[").replace("sum(p) = 1", "sum(x) = 2"), "if their law is Dirichlet's"),
+        (f"pmf(prod(p[k]^x[k]/x[k]! {EACH}), sum(x) = 4)", "the factor in front is 24"),
+        (f"pmf(n!*prod(p[k]^x[k] {EACH}), sum(x) = n)", "if multinomial"),
+        (f"pmf(n!*prod(p[k]^x[k]/x[k]! {EACH}), sum(x) = n, x > 0)", "if multinomial"),
+        ("density(exp(-tr(V*x)))", "declare the size"),
+        ("density(det(V)*exp(-tr(V*x))); x: matrix(2, 2)", "does not integrate to 1"),
+        ("density(det(V)*exp(-tr(V*x*x))); x: matrix(2, 2)", "if it is Wishart's"),
     ],
 )
-def test_another_density_of_a_vector_is_refused(density, message):
+def test_another_density_of_an_array_is_refused(law, message):
     with pytest.raises(symest.SymestError, match=re.escape(message)):
-        symest.derive(f"x ~ density({density})")
+        symest.derive(f"x ~ {law}")

@@ -7,17 +7,22 @@ call to call. Here each part is factored once, in sparse form, and most are seen
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Mapping
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache, reduce
+from itertools import zip_longest
 
 import sympy
 from sympy import Expr, Rational
 from sympy.polys.polyutils import _sort_gens
 
+from .polynomials import Monomial, Polynomial, monomial
+
 MAX_DEGREE = 60
 # A number, and powers of irreducible polynomials, each with whole coefficients that share no factor and lead positive.
 Factors = tuple[Rational, Mapping[Expr, int]]
+Terms = Mapping[Monomial, int]
+_PLAIN = sympy.Options((), {})
 
 
 class _NotRational(Exception):
@@ -45,7 +50,7 @@ def _degree(exponential: Expr) -> int:
 def _factors(e: Expr) -> Factors:
     if e.is_Rational and e != 0:
         return e, {}
-    if type(e) is sympy.Symbol:
+    if _is_letter(e):
         return sympy.S.One, {e: 1}
     if e.is_Pow and e.exp.is_Integer:
         number, powers = _factors(e.base)
@@ -59,11 +64,16 @@ def _factors(e: Expr) -> Factors:
     raise _NotRational
 
 
+def _is_letter(e: Expr) -> bool:
+    """A dummy is not ordered by its name."""
+    return isinstance(e, sympy.Symbol) and not e.is_Dummy
+
+
 def _line(e: Expr) -> Factors | None:
     """A sum of symbols with whole coefficients that share no factor is irreducible."""
     terms = {symbol: number for number, symbol in (term.as_coeff_Mul() for term in e.args)}
     symbols = [symbol for symbol in terms if symbol is not sympy.S.One]
-    if any(type(symbol) is not sympy.Symbol for symbol in symbols) or not all(c.is_Integer for c in terms.values()):
+    if not all(map(_is_letter, symbols)) or not all(c.is_Integer for c in terms.values()):
         return None
     if len(terms) < len(e.args) or math.gcd(*map(int, terms.values())) != 1:
         return None
@@ -77,7 +87,7 @@ def _in_order(symbols: frozenset[Expr]) -> tuple[Expr, ...]:
     by_name = {symbol.name: symbol for symbol in symbols}
     if not symbols or len(by_name) < len(symbols):
         raise _NotRational
-    return tuple(by_name[name] for name in _sort_gens(list(by_name)))
+    return tuple(by_name[name] for name in _sort_gens(list(by_name), opt=_PLAIN))
 
 
 def _product(*parts: Factors) -> Factors:
@@ -94,40 +104,39 @@ def _sum(terms: list[Factors]) -> Factors:
     bases = dict.fromkeys(base for _, powers in terms for base in powers)
     shared = {base: min(powers.get(base, 0) for _, powers in terms) for base in bases}
     symbols = _in_order(frozenset().union(*(base.free_symbols for base in bases)))
-    ring, denominator = _ring(len(symbols)), math.lcm(*(number.q for number, _ in terms))
-    generators = dict(zip(symbols, ring.gens))
+    denominator = math.lcm(*(number.q for number, _ in terms))
 
-    def polynomial(e: Expr) -> Any:
+    def polynomial(e: Expr) -> Polynomial:
         if e.is_Add or e.is_Mul:
-            return (sum if e.is_Add else math.prod)(map(polynomial, e.args))
-        return polynomial(e.base) ** int(e.exp) if e.is_Pow else int(e) if e.is_Integer else generators[e]
+            return reduce(operator.add if e.is_Add else operator.mul, map(polynomial, e.args))
+        if e.is_Pow:
+            return polynomial(e.base) ** int(e.exp)
+        return Polynomial.constant(int(e)) if e.is_Integer else Polynomial.variable(symbols.index(e))
 
-    rest, written = ring.zero, {base: polynomial(base) for base in bases}
+    rest, written = Polynomial(), {base: polynomial(base) for base in bases}
     for number, powers in terms:
         left = (written[base] ** power for base in bases if (power := powers.get(base, 0) - shared[base]))
-        rest += math.prod(left, start=ring.ground_new(number.p * denominator // number.q))
+        rest += reduce(operator.mul, left, Polynomial.constant(number.p * denominator // number.q))
     if not rest:
         raise _NotRational
-    lowest = tuple(map(min, zip(*rest)))
-    content, irreducible = _irreducible(rest.quo_term((lowest, 1)))
+    lowest = tuple(map(min, zip_longest(*rest, fillvalue=0)))
+    content, irreducible = _irreducible({monomial(map(operator.sub, each, lowest)): int(c) for each, c in rest.items()})
     found = {_expression(part, symbols): power for part, power in irreducible}
     return _product((Rational(content, denominator), shared), (1, dict(zip(symbols, lowest))), (1, found))
 
 
-@cache
-def _ring(size: int) -> Any:
-    return sympy.ring(sympy.symbols(f"g:{size}"), sympy.ZZ)[0]
-
-
-def _irreducible(p: Any) -> tuple[int, list[tuple[Any, int]]]:
+def _irreducible(p: Terms) -> tuple[int, list[tuple[Terms, int]]]:
     """Of a polynomial that no variable divides. Then a x + b is irreducible if a or b is a single term."""
     if len(p) == 1:
-        return p.LC, []
-    if any(max(degrees) == 1 and sum(degrees) in (1, len(p) - 1) for degrees in zip(*p)):
-        content = math.gcd(*p.values()) * (1 if p.LC > 0 else -1)
-        return content, [(p.quo_ground(content), 1)]
-    return p.factor_list()  # type: ignore[no-any-return]
+        return p[()], []
+    degrees = list(zip_longest(*p, fillvalue=0))  # of each variable, term by term
+    if any(max(own) == 1 and sum(own) in (1, len(p) - 1) for own in degrees):
+        content = math.gcd(*p.values()) * (1 if p[max(p)] > 0 else -1)
+        return content, [({each: c // content for each, c in p.items()}, 1)]
+    whole = sympy.Poly(dict(zip(zip(*degrees), p.values())), sympy.symbols(f"g:{len(degrees)}"), domain=sympy.ZZ)
+    number, parts = whole.factor_list()
+    return int(number), [(part.as_dict(native=True), power) for part, power in parts]
 
 
-def _expression(p: Any, symbols: tuple[Expr, ...]) -> Expr:
-    return sympy.Add(*(sympy.Mul(c, *(x**k for x, k in zip(symbols, monomial) if k)) for monomial, c in p.items()))
+def _expression(p: Terms, symbols: tuple[Expr, ...]) -> Expr:
+    return sympy.Add(*(sympy.Mul(c, *(x**k for x, k in zip(symbols, each) if k)) for each, c in p.items()))

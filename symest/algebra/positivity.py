@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Iterator
 from enum import Flag, IntEnum
 from functools import cache
-from itertools import compress, tee
+from itertools import compress, count, tee
 from typing import Any
 
 import sympy
 
 from ..frozen import unique
+from .polynomials import Monomial, Number, Polynomial, variables
 from .witnesses import Point, sign_at, terms_of, witnesses
 
-MAX_VARIABLES = 40
 MAX_DEPTH = 5
 MAX_WORK = 2000  # terms of all the polynomials that are tried, for one sign
 MAX_TERMS = 120
@@ -71,6 +71,10 @@ class Sign(Flag):
     def examples(self) -> list[int]:
         return [example for example, bit in ((-1, 1), (0, 2), (1, 4)) if self.value & bit]
 
+    def __and__(self, other: Sign) -> Sign:
+        """`Flag` takes ten times as long to find the member."""
+        return _SIGNS[self._value_ & other._value_]
+
     def __neg__(self) -> Sign:
         return self * Sign.NEGATIVE
 
@@ -79,6 +83,9 @@ class Sign(Flag):
 
     def __add__(self, other: Sign) -> Sign:
         return _sum(self, other)
+
+
+_SIGNS = [Sign(bits) for bits in range(8)]
 
 
 @cache
@@ -102,19 +109,9 @@ class Proved(IntEnum):
     POSITIVE = 2
 
 
-@cache
-def polynomials() -> Any:
-    """The ring in which the search works. A caller gives its generators their meaning."""
-    return sympy.ring(sympy.symbols(f"g:{MAX_VARIABLES}"), sympy.QQ)[0]
-
-
-def _variables(p: Any) -> frozenset[int]:
-    return frozenset().union(*(compress(range(MAX_VARIABLES), monomial) for monomial in p))
-
-
 @unique
 class _Known:
-    polynomial: Any
+    polynomial: Polynomial
     strict: bool
     variables: frozenset[int]
 
@@ -129,13 +126,13 @@ class Prover:
         self._witnesses: Iterator[Point] | None = None
         self._tried: dict[tuple[Any, ...], Proved] = {}
 
-    def learn(self, p: Any, sign: Sign) -> None:
-        variables, self._witnesses = _variables(p), None
-        if len(p) == 1 and len(variables) == 1 and max(p.LM) == 1:
-            self.signs[min(variables)] &= sign if p.LC > 0 else -sign
-        elif variables:
+    def learn(self, p: Polynomial, sign: Sign) -> None:
+        own, self._witnesses = variables(p), None
+        if len(p) == 1 and sum(max(p)) == 1:
+            self.signs[min(own)] &= sign if p.lead > 0 else -sign
+        elif own:
             sides = [p] * sign.nonnegative + [-p] * sign.nonpositive
-            self._known += [_Known(side, sign.nonzero, variables) for side in sides]
+            self._known += [_Known(side, sign.nonzero, own) for side in sides]
 
     def add_variable(self, k: int, sign: Sign) -> None:
         self.signs[k], self._witnesses = sign, None
@@ -144,9 +141,9 @@ class Prover:
         """Sharpens the variables' own signs by what has been learnt."""
         for k, sign in self.signs.items():
             if not sign.strict:
-                self.signs[k] = self.sign(polynomials().gens[k], depth=2)
+                self.signs[k] = self.sign(Polynomial.variable(k), depth=2)
 
-    def sign(self, p: Any, depth: int = MAX_DEPTH) -> Sign:
+    def sign(self, p: Polynomial, depth: int = MAX_DEPTH) -> Sign:
         """A proof of p ≥ 0 that does not turn strict one level deeper seldom does at all."""
         possible = Sign.ANY
         self._work, self._tried = 0, {}
@@ -162,14 +159,14 @@ class Prover:
                 break
         return possible
 
-    def _term(self, monomial: tuple[int, ...], coefficient: Any) -> Sign:
+    def _term(self, monomial: Monomial, coefficient: Number) -> Sign:
         sign = Sign.POSITIVE if coefficient.numerator > 0 else Sign.NEGATIVE
-        for k in compress(range(MAX_VARIABLES), monomial):
+        for k in compress(count(), monomial):
             if self.signs[k] is not Sign.POSITIVE:
                 sign = _times_power(sign, self.signs[k], monomial[k] % 2)
         return sign
 
-    def _prove(self, p: Any, used: frozenset[_Known], depth: int) -> Proved:
+    def _prove(self, p: Polynomial, used: frozenset[_Known], depth: int) -> Proved:
         signs = [self._term(monomial, coefficient) for monomial, coefficient in p.items()]
         doubtful = [monomial for monomial, sign in zip(p, signs) if not sign.nonnegative]
         if not doubtful and Sign.POSITIVE in signs:
@@ -182,86 +179,92 @@ class Prover:
             return best
         if (key := (p, used, depth)) not in self._tried:
             self._work += len(p) + 8
-            targets = _variables([max(doubtful)] if doubtful else [])
-            for proved in self._arguments(p, targets or _variables(p), used, depth - 1):
+            targets = variables([max(doubtful)] if doubtful else [])
+            for proved in self._arguments(p, targets or variables(p), used, depth - 1):
                 if (best := max(best, proved)) is Proved.POSITIVE:
                     break
             self._tried[key] = best
         return self._tried[key]
 
-    def _is_refuted(self, p: Any) -> bool:
+    def _is_refuted(self, p: Polynomial) -> bool:
         if self._witnesses is None:
             signs = {k: sign.examples() for k, sign in self.signs.items()}
             self._witnesses = witnesses(signs, ((known.polynomial, known.strict) for known in self._known))
         terms, (self._witnesses, points) = terms_of(p), tee(self._witnesses)  # each is drawn when it is first needed
         return any(sign_at(terms, point) < 0 for point in points)
 
-    def _arguments(self, p: Any, targets: frozenset[int], used: frozenset[_Known], depth: int) -> Iterator[Proved]:
-        variables = _variables(p)
+    def _arguments(
+        self, p: Polynomial, targets: frozenset[int], used: frozenset[_Known], depth: int
+    ) -> Iterator[Proved]:
+        own = variables(p)
         available = [known for known in self._known if known not in used]
-        free = variables.difference(*(known.variables for known in available))
+        free = own.difference(*(known.variables for known in available))
         for k in sorted(free):
             if self.signs[k] is Sign.ANY and p.degree(k) % 2:
                 return
             if self.signs[k].nonnegative and p.degree(k) == 1:
-                yield self._combined(p.coeff_wrt(k, 1), self.signs[k].positive, p.coeff_wrt(k, 0), used, depth + 1)
+                yield self._combined(p.coefficient(k, 1), self.signs[k].positive, p.coefficient(k, 0), used, depth + 1)
                 return
         for known in available:
             if known.variables & targets and self._work <= MAX_WORK:
-                if known.variables <= variables and not (division := divmod(p, known.polynomial))[1]:
-                    yield self._combined(division[0], known.strict, p.ring.zero, used, depth)
-                for k in sorted(known.variables & variables):
+                if known.variables <= own and (quotient := p.quotient(known.polynomial)):
+                    yield self._combined(quotient, known.strict, Polynomial(), used, depth)
+                for k in sorted(known.variables & own):
                     yield self._by_division(p, known, k, used, depth)
-        for k in sorted(variables):
+        for k in sorted(own):
             if p.degree(k) == 2 and len(p) ** 2 <= MAX_WORK - self._work:
                 yield self._by_discriminant(p, k, used, depth)
-        if len(variables) == 1 and p.degree(min(variables)) > 1:
-            yield self._by_counting_roots(p, min(variables))
+        if len(own) == 1 and p.degree(min(own)) > 1:
+            yield self._by_counting_roots(p, min(own))
 
-    def _combined(self, quotient: Any, strict: bool, remainder: Any, used: frozenset[_Known], depth: int) -> Proved:
+    def _combined(
+        self, quotient: Polynomial, strict: bool, remainder: Polynomial, used: frozenset[_Known], depth: int
+    ) -> Proved:
         if not (first := self._prove(quotient, used, depth)) or not (second := self._prove(remainder, used, depth)):
             return Proved.NOTHING
         return max(first, second) if strict else second
 
-    def _by_division(self, p: Any, known: _Known, k: int, used: frozenset[_Known], depth: int) -> Proved:
+    def _by_division(self, p: Polynomial, known: _Known, k: int, used: frozenset[_Known], depth: int) -> Proved:
         g = known.polynomial
         if g.degree(k) != 1:
             return Proved.NOTHING
-        lead = g.coeff_wrt(k, 1)
+        lead = g.coefficient(k, 1)
         if turned := self._prove(lead, used, 0) is not Proved.POSITIVE:
             lead = -lead
             if self._prove(lead, used, 0) is not Proved.POSITIVE:
                 return Proved.NOTHING
         # lead^m p = quotient g + remainder
-        quotient, remainder = p.ring.zero, p
+        quotient, remainder = Polynomial(), p
         while (degree := remainder.degree(k)) > 0:
             self._work += len(remainder) * len(g) // 16
             if self._work > MAX_WORK or len(remainder) > MAX_TERMS:
                 return Proved.NOTHING
-            step = remainder.coeff_wrt(k, degree)
-            step = step * p.ring.gens[k] ** (degree - 1) if degree > 1 else step
+            step = remainder.coefficient(k, degree)
+            step = step * Polynomial.variable(k, degree - 1) if degree > 1 else step
             step = -step if turned else step
-            if lead != p.ring.one:
+            if lead != Polynomial.constant(1):
                 quotient, remainder = lead * quotient, lead * remainder
             quotient, remainder = quotient + step, remainder - step * g
         return self._combined(quotient, known.strict, remainder, used | {known} if p.degree(k) == 1 else used, depth)
 
-    def _by_discriminant(self, p: Any, k: int, used: frozenset[_Known], depth: int) -> Proved:
-        c, b, a = (p.coeff_wrt(k, power) for power in range(3))
-        if not (opening := self._prove(a, used, depth)) or not (gap := self._prove(4 * a * c - b * b, used, depth)):
+    def _by_discriminant(self, p: Polynomial, k: int, used: frozenset[_Known], depth: int) -> Proved:
+        c, b, a = (p.coefficient(k, power) for power in range(3))
+        if not (opening := self._prove(a, used, depth)):
+            return Proved.NOTHING
+        if not (gap := self._prove(Polynomial.constant(4) * a * c - b * b, used, depth)):
             return Proved.NOTHING
         return gap if opening is Proved.POSITIVE else min(self._prove(c, used, depth), Proved.NONNEGATIVE)
 
-    def _by_counting_roots(self, p: Any, k: int) -> Proved:
+    def _by_counting_roots(self, p: Polynomial, k: int) -> Proved:
         """Sturm's theorem, between the numerical bounds of the one variable."""
         zero = (sympy.Integer(0), self.signs[k].nonzero)
         lows, highs = [zero] * self.signs[k].nonnegative, [zero] * self.signs[k].nonpositive
         for known in self._known:
             if known.variables == {k} and (g := known.polynomial).degree(k) == 1:
-                (lows if g.LC > 0 else highs).append((sympy.QQ.to_sympy(-g.const() / g.LC), known.strict))
+                (lows if g.lead > 0 else highs).append((sympy.Rational(-g.get((), 0), g.lead), known.strict))
         low = max((end for end, _ in lows), default=None)
         high = min((end for end, _ in highs), default=None)
-        line = sympy.Poly(p.as_expr(), p.ring.symbols[k])
+        line = sympy.Poly({(sum(each),): sympy.Rational(c) for each, c in p.items()}, sympy.Dummy())
         at_ends = [end for end in {low, high} - {None} if line.eval(end) == 0]
         inside = (high or 0) - 1 if low is None else low + 1 if high is None else (low + high) / 2
         if line.count_roots(low, high) > len(at_ends) or line.eval(inside) <= 0:

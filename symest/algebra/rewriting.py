@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any
 
 import sympy
@@ -66,18 +66,54 @@ def _factored_in_roots(expression: Any) -> Any:
 
 
 def expanded(expression: Any) -> Any:
-    return masked(lambda e: sympy.expand(e, power_base=False, log=False), expression)
+    return masked(lambda e: multiplied_out(e, power_base=False, log=False), expression)
+
+
+def multiplied_out(expression: Any, **hints: bool) -> Any:
+    """`sympy.expand`, which goes over and over even a polynomial in symbols and their reciprocals."""
+
+    def is_plain(e: Any) -> bool:
+        if e.is_Pow:
+            return bool(e.exp.is_Integer and (e.base.is_Symbol or e.base.is_Add and 0 < e.exp.p <= 3))
+        return bool(e.is_Add or e.is_Mul or e.is_Symbol or e.is_Rational)
+
+    def times(first: Any, second: Any) -> Any:
+        return sympy.Add(*(a * b for a in sympy.Add.make_args(first) for b in sympy.Add.make_args(second)))
+
+    def opened(e: Any) -> Any:
+        if e.is_Pow and e.base.is_Add:
+            return reduce(times, [opened(e.base)] * e.exp.p)
+        if e.is_Mul and (sums := [f for f in e.args if (f.base if f.is_Pow else f).is_Add]):
+            return reduce(times, map(opened, sums), sympy.Mul(*(f for f in e.args if f not in sums)))
+        return sympy.Add(*map(opened, e.args)) if e.is_Add else e
+
+    return opened(expression) if all(map(is_plain, nodes(expression))) else sympy.expand(expression, **hints)
 
 
 @lru_cache(maxsize=512)
 def gathered(expression: Any) -> Any:
     """With the factors common to a sum's terms taken out, and nothing multiplied out."""
-    return expression if _is_monomial(expression) else masked(sympy.factor_terms, expression)
+    return expression if _is_gathered(expression) else masked(sympy.factor_terms, expression)
 
 
-def _is_monomial(expression: Any) -> bool:
-    bases = (f.base if f.is_Pow and f.exp.is_Integer else f for f in sympy.Mul.make_args(expression))
-    return all(base.is_Symbol or base.is_Rational for base in bases)
+def _is_gathered(expression: Any) -> bool:
+    """Whether it is seen at a glance to be a product of whole powers of symbols, and of sums that share nothing."""
+    _, rest = expression.as_coeff_Mul(rational=True)
+    if rest.is_Add:
+        return rest is expression and _shares_nothing(rest)
+    bases = (f.base if f.is_Pow and f.exp.is_Integer else f for f in sympy.Mul.make_args(rest))
+    return all(base.is_Symbol or base is sympy.S.One or base.is_Add and _shares_nothing(base) for base in bases)
+
+
+def _shares_nothing(total: Any) -> bool:
+    """A polynomial whose terms have no number, symbol or minus sign in common."""
+    numbers, rests = zip(*(term.as_coeff_Mul() for term in total.args))
+    factors = [f for rest in rests if rest is not sympy.S.One for f in sympy.Mul.make_args(rest)]
+    if not all(f.is_Symbol or f.is_Pow and f.base.is_Symbol and f.exp.is_Integer and f.exp.p > 0 for f in factors):
+        return False
+    whole = [number.p for number in numbers if number.is_Integer]
+    is_primitive = len(whole) == len(numbers) and math.gcd(*whole) == 1 and max(whole) > 0
+    return is_primitive and not set.intersection(*(rest.free_symbols for rest in rests))
 
 
 def size(expression: Any) -> int:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import sympy
+from sympy import Expr
 
 from ..frozen import frozen
+from ..rules import NoMatch
 from .asymptotes import towards
+from .inverses import undone
 from .rewriting import differentiated, expanded, factored, gathered, powers, scaled, shortest, size
 from .signs import Facts
 from .sums import Summation
@@ -82,24 +86,13 @@ class Scale:
 
     def inverse(self, value: Any) -> Any:
         """The x at which u has this value, which must lie in u's range."""
-        return _inverted(self.u, self.x, value)
+        return undone(self.u, self.x, value)
 
 
-def _inverted(u: Any, x: Any, value: Any) -> Any | None:
-    if u == x:
-        return value
-    inner = [argument for argument in u.args if argument.has(x)]
-    if len(inner) != 1:
-        return None
-    if u.is_Add:
-        return _inverted(inner[0], x, value - (u - inner[0]))
-    if u.is_Mul:
-        return _inverted(inner[0], x, value / (u / inner[0]))
-    if u.is_Pow:
-        undone = value ** (1 / u.exp) if u.base.has(x) else sympy.log(value) / sympy.log(u.base)
-        return _inverted(inner[0], x, undone)
-    inverse = {sympy.exp: sympy.log, sympy.log: sympy.exp}.get(u.func)
-    return None if inverse is None else _inverted(inner[0], x, inverse(value))
+def _is_invertible(u: Expr, x: Expr) -> bool:
+    with suppress(NoMatch):
+        return u.count(x) == 1 and undone(u, x, x) is not None
+    return False
 
 
 def polynomials(expressions: Iterable[Any], x: Any, facts: Facts) -> tuple[Scale, list[list[Any]]] | None:
@@ -116,7 +109,7 @@ def polynomials(expressions: Iterable[Any], x: Any, facts: Facts) -> tuple[Scale
     if base is not sympy.E and (unit * step).is_Integer and not facts.sign(base).positive:
         step = 1 / unit  # x² does not rise on the whole line
     u, degrees = base ** (unit * step), {part: int(ratio / step) for part, ratio in ratios.items()} | {sympy.S.One: 0}
-    if _inverted(u, x, x) is None or max(degrees.values()) > MAX_DEGREE:
+    if not _is_invertible(u, x) or max(degrees.values()) > MAX_DEGREE:
         return None
     bases = [node.base for node in u.atoms(sympy.Pow) if node.base.has(x) and node.exp != -1]
     if not all(facts.sign(base).positive for base in bases) or not (

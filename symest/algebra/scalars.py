@@ -61,6 +61,10 @@ class Scalars:
         fixed = [node for node in found if t.free_names(node).isdisjoint(name.text for name in varying)]
         return t.substitute(formula, {node: self._mask(node, NOT_NEGATIVE) for node in fixed})
 
+    def hides(self, name: Name) -> bool:
+        """Whether the name stands inside something that SymPy has been given as one symbol."""
+        return any(name.text in t.free_names(meaning) for meaning in self._meanings.values())
+
     def _unmasked(self, formula: Formula) -> Formula:
         return t.substitute(formula, self._meanings)
 

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import field, replace
+from fractions import Fraction
 from functools import cached_property, lru_cache, reduce
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -18,13 +19,15 @@ from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Relation
 from ..formula.values import Unevaluable
 from ..frozen import unique
-from .positivity import MAX_VARIABLES, Prover, Sign, polynomials
-from .rewriting import MAX_POWER, expanded, factored, size
+from .polynomials import Polynomial
+from .positivity import Prover, Sign
+from .rewriting import MAX_POWER, expanded, factored, nodes, size
 
 __all__ = ["Facts", "Sign", "differences", "facts_of", "holds", "sides", "sign"]
 
 RELATIONS = {">": Sign.POSITIVE, ">=": Sign.NONNEGATIVE, "=": Sign.ZERO, "!=": Sign.NONZERO}
 RELATIONS |= {"<": Sign.NEGATIVE, "<=": Sign.NONPOSITIVE}
+MAX_VARIABLES = 40
 MAX_REWRITTEN = 60  # symbols in a sum that is factored or squared to find its sign
 
 SignCondition = tuple[Any, Sign]
@@ -100,9 +103,29 @@ def _in_declared_names(expression: Any, context: Context) -> Any:
 
 
 @lru_cache(maxsize=1024)
-def _as_fraction(e: Any) -> Any:
+def _as_fraction(e: Any) -> tuple[Any, Any]:
     """One case after another starts from the same facts."""
-    return e.as_numer_denom()
+    above, below = e.as_numer_denom()
+    return above, below
+
+
+@lru_cache(maxsize=1024)
+def _is_polynomial(e: Any) -> bool:
+    return bool(e.is_polynomial())
+
+
+@lru_cache(maxsize=1024)
+def _together(total: Any) -> tuple[Any, Any]:
+    """A sum's numerator and least common denominator. Where only symbols divide, that is seen at a glance."""
+    powers = [node for node in nodes(total) if node.is_Pow and not (node.exp.is_Integer and node.exp.p > 0)]
+    factors = [factor for term in total.args for factor in sympy.Mul.make_args(term) if factor in powers]
+    if len(factors) < len(powers) or not all(power.base.is_Symbol and power.exp.is_Integer for power in powers):
+        return _as_fraction(sympy.together(total))
+    orders = {power.base: -power.exp for power in sorted(powers, key=lambda power: -power.exp.p)}
+    below = sympy.Mul(*(base**order for base, order in orders.items()))
+    if below is sympy.S.One:
+        return _as_fraction(total)
+    return sympy.Add(*(term * below for term in total.args)), below
 
 
 @lru_cache(maxsize=1024)
@@ -140,19 +163,30 @@ class _Reasoner:
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
         self.stated: dict[Any, Sign] = {}
-        self.prover = Prover()
-        self.variables: dict[Any, Any] = {}
+        self.variables: dict[Any, Polynomial] = {}
         self.found: dict[Any, Sign] = {}
-        for expression, known in sorted(facts.known, key=lambda fact: not fact[0].is_polynomial()):
-            self.learn(expression, known)
-        self.prover.settle()
-        self.found.clear()
+        for fact in facts.known:
+            self.state(*fact)
+
+    @cached_property
+    def prover(self) -> Prover:
+        """Half of all reasoners are asked only what the facts show on their face, and never need one."""
+        self.prover = prover = Prover()  # which is asked questions while it learns
+        found, self.found, self.stated = self.found, {}, {}
+        for fact in sorted(self.facts.known, key=lambda fact: not _is_polynomial(fact[0])):
+            self.learn(*fact)
+        prover.settle()
+        self.found = found
+        return prover
+
+    def state(self, expression: Any, known: Sign) -> None:
+        self.stated[expression] = self.stated.get(expression, Sign.ANY) & known
+        self.stated[-expression] = -self.stated[expression]
 
     def learn(self, expression: Any, known: Sign) -> None:
         if known is Sign.ANY:
             return
-        self.stated[expression] = self.stated.get(expression, Sign.ANY) & known
-        self.stated[-expression] = -self.stated[expression]
+        self.state(expression, known)
         above, below = _as_fraction(expression)
         if below is not sympy.S.One:
             known *= self.sign(below) & Sign.NONZERO
@@ -221,7 +255,7 @@ class _Reasoner:
     def by_polynomial(self, e: Any) -> Sign:
         if e.is_Pow or e.is_Mul and not any(fact.is_Mul for fact, _ in self.facts.known):
             return Sign.ANY
-        above, below = _as_fraction(sympy.together(e) if e.is_Add and e.has(sympy.Pow) else e)
+        above, below = _together(e) if e.is_Add else _as_fraction(e)
         try:
             return self.prover.sign(self.polynomial(above)) * (self.sign(below) & Sign.NONZERO or Sign.ANY)
         except _TooLarge:
@@ -247,10 +281,11 @@ class _Reasoner:
                 return reduce(operator.or_, (outcomes[example] for example in larger.examples()))
         return Sign.ANY
 
-    def polynomial(self, e: Any) -> Any:
-        ring = polynomials()
+    def polynomial(self, e: Any) -> Polynomial:
+        if e.is_Symbol and e in self.variables:
+            return self.variables[e]
         if e.is_Rational:
-            return ring.ground_new(sympy.QQ(e.p, e.q))
+            return Polynomial.constant(e.p if e.q == 1 else Fraction(e.p, e.q))
         if e.is_Add or e.is_Mul:
             return reduce(operator.add if e.is_Add else operator.mul, map(self.polynomial, e.args))
         base, exponent = e.as_base_exp()
@@ -260,7 +295,7 @@ class _Reasoner:
         if e not in self.variables:
             if (k := len(self.variables)) == MAX_VARIABLES:
                 raise _TooLarge
-            self.variables[e] = ring.gens[k]
+            self.variables[e] = Polynomial.variable(k)
             self.prover.add_variable(k, Sign.ANY)  # which stands while its own sign is worked out
             self.prover.add_variable(k, self.by_form(e))
             for lemma in list(self.lemmas(e)):

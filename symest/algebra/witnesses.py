@@ -6,16 +6,17 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count, islice, pairwise
 from random import Random
-from typing import Any
+
+from .polynomials import Polynomial
 
 WANTED, TRIES = 6, 40
 ROUNDING = 1e-9
 
-Point = dict[int, float]  # by the position of a generator in the ring
+Point = dict[int, float]  # by the numbers of the variables
 Terms = list[tuple[float, list[tuple[int, int]]]]
 
 
-def terms_of(p: Any) -> Terms:
+def terms_of(p: Polynomial) -> Terms:
     return [(float(c), [(k, monomial[k]) for k in compress(count(), monomial)]) for monomial, c in p.items()]
 
 
@@ -32,7 +33,7 @@ def sign_at(terms: Terms, point: Point) -> int:
     return 0 if not abs(total) > ROUNDING * size else 1 if total > 0 else -1
 
 
-def witnesses(signs: Mapping[int, Sequence[int]], known: Iterable[tuple[Any, bool]]) -> Iterator[Point]:
+def witnesses(signs: Mapping[int, Sequence[int]], known: Iterable[tuple[Polynomial, bool]]) -> Iterator[Point]:
     """Each variable has one of its `signs`, and each known polynomial is not negative or, if strict, positive.
 
     The variables are drawn in turn, each to suit the inequalities in which it is the last.

@@ -15,8 +15,22 @@ from ..formula import tree as t
 from ..formula.context import POSITIVE, Range, Variable, integers
 from ..formula.tree import Formula, Name
 from ..judge.claims import Comparison
-from ..kernel.densities import bayes, is_finite, member, normalised_by_sum, on_support, recognised, summed
-from ..kernel.facts import Undecided, confirm
+from ..kernel.densities import (
+    Conditional,
+    bayes,
+    bound_around,
+    cut_from,
+    entry,
+    for_each,
+    is_finite,
+    member,
+    normalised_by_sum,
+    on_support,
+    recognised,
+    summed,
+)
+from ..kernel.facts import Fact, Undecided, confirm
+from ..model.problem import Distribution
 from ..narrate.page import Page
 from ..rules import NoMatch, first_match
 
@@ -34,22 +48,35 @@ def condition(page: Page, density: LogDensity, name: Name) -> Law:
     raise Undecided(sentence("density.unrecognised", name=name))
 
 
+def truncation(page: Page, density: LogDensity, name: Name) -> Fact[Distribution] | None:
+    """The standard law of a number that its conditional is, but for a smaller range."""
+    if page.context.variables[name.text].shape:
+        return None
+    for support in dict.fromkeys(kernel.support for kernel in laws.KERNELS if kernel.support):
+        with suppress(NoMatch, Undecided):
+            own = members_of(page, density.claim.formula, name)
+            named = _named(page, density, name, own, support)
+            return cut_from(page.context, density, name, named.family, named.arguments, *own.spans)
+    return None
+
+
 def members_of(page: Page, formula: Formula, name: Name) -> Members:
     """A component that a label chooses, as in μ[z_n], is a member once the terms are sorted by the label's value."""
     variable = page.context.variables[name.text]
-    formula = formula if is_finite(variable.range) else by_cases(formula, name, page.context)
+    whole, formula = formula, formula if is_finite(variable.range) else by_cases(formula, name, page.context)
     for label in labels_of(formula, name) if variable.length else ():
         values = page.context.variables[min(t.free_names(label.base))].range
-        formula = by_components(
-            formula, label, index_over(page, integers(values.formulas[0], values.formulas[-1])), page.context
-        )
+        k = index_over(page, integers(values.formulas[0], values.formulas[-1]), *bound_around(formula, label))
+        formula = by_components(formula, label, k, page.context)
     if variable.structure == "simplex" and not variable.length:
         for label in labels_of(formula, name):
             formula = by_components(formula, label, entry_index(page, name), page.context)
     elif not variable.length:
+        if formula != whole:
+            confirm(Comparison(whole, "=", formula), page.context)
         return Members((), *_apart(formula, name))
     found = by_members(formula, name)
-    confirm(Comparison(formula, "=", summed(found.body, found.spans) + t.Group(found.rest)), page.context)
+    confirm(Comparison(whole, "=", summed(found.body, found.spans) + t.Group(found.rest)), page.context)
     return found
 
 
@@ -58,18 +85,18 @@ def index_over(page: Page, range: Range, *besides: Name) -> Name:
     for variable in page.context.variables.values():
         if (variable.role, variable.range) == ("index", range) and variable.name not in besides:
             return variable.name
-    index = page.fresh("k", "j", "l", "m", "i", "c")
+    index = page.fresh(*(letter for letter in "kjlmic" if Name(letter) not in besides))
     page.declare(Variable(index, range, "index"))
     return index
 
 
-def entry_of(page: Page, name: Name) -> t.Index:
-    """p_k, of a vector p."""
-    return Name(name.text)[entry_index(page, name)]
+def entry_of(page: Page, law: Conditional) -> t.Index:
+    """p_j of a vector p, or p_{k,j} of each of several."""
+    return entry(law.variate, entry_index(page, law.name, *(span.index for span in law.spans)))
 
 
-def entry_index(page: Page, name: Name) -> Name:
-    return index_over(page, integers(1, page.context.variables[name.text].shape[0]))
+def entry_index(page: Page, name: Name, *besides: Name) -> Name:
+    return index_over(page, integers(1, page.context.variables[name.text].shape[0]), *besides)
 
 
 def value_index(page: Page, formula: Formula, name: Name, values: Range) -> Name | None:
@@ -80,7 +107,7 @@ def value_index(page: Page, formula: Formula, name: Name, values: Range) -> Name
     if given and not (chooses and given == tuple(map(t.number, range(int(page.value(given[0])), 99)))[: len(given)]):
         return None
     low, high = (given[0], given[-1]) if given else values.formulas
-    return index_over(page, integers(low, high))
+    return index_over(page, integers(low, high), *bound_around(formula, name))
 
 
 def _apart(formula: Formula, name: Name) -> tuple[Formula, Formula]:
@@ -100,21 +127,24 @@ def _finite(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
 def _on_simplex(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
     """Σ_k (α_k - 1) log p_k. The concentration is a vector with a formula for each entry, so it gets a name."""
     variable = page.context.variables[name.text]
-    if variable.structure != "simplex" or variable.length:
+    if variable.structure != "simplex" or len(own.spans) != len(variable.length) + 1:
         raise NoMatch
-    entry, context = member(name, own.spans), on_support(page.context, density.claim)
-    coefficients = split(own.body, entry, context).coefficients
-    if list(coefficients) != [t.call("log", entry)]:
+    x, context, rows = member(Name(name.text), own.spans), on_support(page.context, density.claim), own.spans[:-1]
+    coefficients = split(own.body, x, context).coefficients
+    if list(coefficients) != [t.call("log", x)]:
         raise NoMatch
     alpha = page.fresh("alpha", "tilde:alpha", "beta", "gamma", bold=True)
-    page.declare(Variable(alpha, POSITIVE, "statistic", variable.shape))
-    page.let(member(Name(alpha.text), own.spans), Scalars(context).simplified(coefficients[t.call("log", entry)] + 1))
-    return recognised(page.context, density, name, "Dirichlet", [alpha])
+    page.declare(for_each(Variable(alpha, POSITIVE, "statistic", variable.shape), rows))
+    page.let(member(Name(alpha.text), own.spans), Scalars(context).simplified(coefficients[t.call("log", x)] + 1))
+    return recognised(page.context, density, name, "Dirichlet", [member(alpha, rows)], *rows)
 
 
 def _standard(page: Page, density: LogDensity, name: Name, own: Members) -> Law:
-    context, variate = on_support(page.context, density.claim), member(name, own.spans)
-    found = split(own.body, variate, context)
-    rule = laws.RULES[len(context.variables[name.text].shape)]
-    named = rule(found, variate, density.claim.ranges[name], context)
+    named = _named(page, density, name, own, density.claim.ranges[name])
     return recognised(page.context, density, name, named.family, named.arguments, *own.spans)
+
+
+def _named(page: Page, density: LogDensity, name: Name, own: Members, support: Range) -> laws.Named:
+    context, variate = on_support(page.context, density.claim), member(name, own.spans)
+    rule = laws.RULES[len(context.variables[name.text].shape)]
+    return rule(split(own.body, variate, context), variate, support, context)

@@ -70,7 +70,7 @@ def statistics(page: Page, body: Formula, law: Law) -> tuple[Formula, ...]:
 
 def moments(page: Page, law: Law) -> Iterator[Mean]:
     """The mean of the variate, and then that of its square."""
-    x = entry_of(page, law.claim.name) if law.claim.law.family == "Dirichlet" else law.claim.variate
+    x = entry_of(page, law.claim) if law.claim.law.family == "Dirichlet" else law.claim.variate
     yield mean(page, x, law)
     yield mean(page, square(x, page.context), law)
 
@@ -91,7 +91,7 @@ class _Linear:
 def _linear_form(page: Page, body: Formula, law: Law) -> _Linear:
     try:
         if law.claim.law.family in WISHARTS:
-            return _in_a_matrix(body, law.claim.variate)
+            return _in_a_matrix(body, law.claim.name, law.claim.variate)
         is_label = is_finite(law.claim.law.support[0]) and law.claim.law.family != "unseen"
         return (_in_memberships if is_label else _in_statistics)(page, body, law)
     except NoMatch:
@@ -116,13 +116,14 @@ def _in_memberships(page: Page, body: Formula, law: Law) -> _Linear:
     return _Linear(body, tuple(found))
 
 
-def _in_a_matrix(body: Formula, x: Formula) -> _Linear:
+def _in_a_matrix(body: Formula, name: Name, x: Formula) -> _Linear:
     """A quadratic form or a trace is linear in the matrix, or in its inverse, as it stands."""
 
     def found(node: Formula) -> list[Formula]:
-        if node in (x, x**-1, t.call("log", t.call("det", x))):
-            return [node]
-        random = [part for part in node.children() if x in part.walk()]
+        members = (part for part in node.walk() if isinstance(part, t.Index) and part.base == name)
+        if (own := t.substitute(node, dict.fromkeys(members, x))) in (x, x**-1, t.call("log", t.call("det", x))):
+            return [own]
+        random = [part for part in node.children() if name in part.walk()]
         if random and not is_linear(node, random):
             raise NoMatch
         return [statistic for part in random for statistic in found(part)]
@@ -132,7 +133,7 @@ def _in_a_matrix(body: Formula, x: Formula) -> _Linear:
 
 def _in_statistics(page: Page, body: Formula, law: Law) -> _Linear:
     under = law.claim
-    own = entry_of(page, under.name) if under.law.family == "Dirichlet" else under.variate
+    own = entry_of(page, under) if under.law.family == "Dirichlet" else under.variate
     context, terms, linear, needed = on_support(page.context, under.density), [], [], []
     for term in terms_of(by_cases(body, under.name, context)):
         x = only_member(term.body, under.name)
@@ -240,7 +241,7 @@ def mean(page: Page, statistic: Formula, law: Law) -> Mean:
     if under.law.family in WISHARTS:
         return wishart_statistic(page.context, law, statistic)
     if under.law.family == "Dirichlet":
-        k = entry_index(page, under.name)
+        k = entry_index(page, under.name, *(span.index for span in under.spans))
         return dirichlet_moment(page.context, law, statistic, k)
     if page.context.variables[under.name.text].shape or under.law.family == "Normal" and statistic in (x, x**2):
         return normal_moment(page.context, law, statistic)

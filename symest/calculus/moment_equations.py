@@ -36,7 +36,7 @@ def roots_of(
     for root in _eliminated([each.xreplace(unknowns) for each in equations], list(unknowns.values())):
         found = {name: neat(root[unknowns[page.sympy(name)]]).xreplace(back) for name in problem.parameters}
         estimates = {name: page.write(each) for name, each in found.items()}
-        if all(judge(Comparison(each, "=", name), model, quick=True).holds for name, each in estimates.items()):
+        if all(judge(Comparison(each, "=", name), model).holds for name, each in estimates.items()):
             needed = [page.sympy(name) * (1 if known.positive else -1) for name, known in signs.items() if known.strict]
             return estimates, _conditions(page, problem, estimates, needed)
     raise NoMatch
@@ -77,6 +77,10 @@ def _conditions(
     for left, kind, right in (link for limit in limits if limit for link in limit.links()):
         if kind[0] in "<>":
             gap = page.sympy(t.substitute(right - left if kind[0] == "<" else left - right, estimates))
+            # A product is positive only if those of its factors that cannot be negative are.
+            factors = [] if kind[-1] == "=" else sympy.Mul.make_args(essential(page, gap))
+            signed = (side * each for each in factors for side in (1, -1))
+            wanted += [(each, False) for each in signed if sign(each, page.context).nonnegative]
             wanted.append((gap, kind[-1] == "="))
     found = []
     with page.scope():

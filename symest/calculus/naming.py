@@ -15,9 +15,9 @@ from ..formula import tree as t
 from ..formula.context import POSITIVE, REALS, Variable
 from ..formula.tidy import tidy
 from ..formula.tree import Formula, Name
-from ..kernel.densities import member, on_support, restated_law, summed
+from ..kernel.densities import for_each, member, on_support, restated_law, summed
 from ..kernel.expectations import restated_mean
-from ..model.problem import Span
+from ..model.problem import Distribution, Span
 from ..narrate.page import Page
 from ..rules import rule
 from .condition import members_of
@@ -40,7 +40,7 @@ def show_law(page: Page, law: Law, head: Formula, label: str = "") -> Law:
     show_kernel(page, law, t.call("log", head))
     law = name_arguments(page, law, label)
     if law.claim.spans:
-        page.say("density.each")
+        page.say("density.each", member=law.claim.variate)
     page.say("density.normalised")
     page.state(law, t.substitute(head, {law.claim.name: law.claim.variate}))
     return law
@@ -107,7 +107,8 @@ def name_arguments(page: Page, law: Law, label: str = "") -> Law:
             named[argument] = head
             definitions.append(t.equal(head, body))
         else:
-            entries = (x for x in page.context.definitions if isinstance(x, t.Index) and x.base == argument)
+            whole = argument.base if isinstance(argument, t.Index) else argument
+            entries = (x for x in page.context.definitions if isinstance(x, t.Index) and x.base == whole)
             definitions += [t.equal(x, page.context.definitions[x]) for x in entries]
     arguments = [named.get(argument, argument) for argument in standard.values()]
     law = restated_law(page.context, law, arguments) if named else law
@@ -145,13 +146,10 @@ def letter(page: Page, law: Law, keyword: str, label: str, spans: Sequence[Span]
     return name
 
 
-def for_each(variable: Variable, spans: Sequence[Span]) -> Variable:
-    """A sequence of such things over the spans."""
-    origin = tuple(span.first for span in spans) if any(span.first != t.number(1) for span in spans) else ()
-    return replace(variable, length=tuple(span.count for span in spans), origin=origin)
-
-
 def written_law(law: Law) -> Formula:
+    return written_family(law.claim.law)
+
+
+def written_family(found: Distribution) -> Formula:
     """`Gamma(a_N, b_N)`."""
-    found = law.claim.law
     return t.Apply(Name(f"rm:{found.family.removeprefix('Multivariate')}"), tuple(found.standard.values()))

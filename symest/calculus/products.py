@@ -75,7 +75,11 @@ class SumsOfProducts:
         return self._define(whole, "products", *(f"{letter}_{label}" for letter in "STU"))
 
     def _define(self, expression: Expression, kind: str, *candidates: str) -> Expression:
-        name = self.workings.name(expression, *candidates)
+        # A sum over one numbered class has that number for its subscript.
+        chosen = (x.children()[0] for x in write(expression).walk() if getattr(x, "function", "") == "indicator")
+        labels = dict.fromkeys(str(x.value) for event in chosen if isinstance(x := event.children()[-1], t.Number))
+        numbered = [Name(text).labelled(",".join(labels)).text for text in candidates] if labels else candidates
+        name = self.workings.name(expression, *numbered)
         self.new[name] = kind
         return self.workings.read(name)
 

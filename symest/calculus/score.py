@@ -53,8 +53,8 @@ def _by_number(page: Page, formula: Formula, name: Name) -> Formula:
         term for term in (formula.terms if isinstance(formula, t.Add) else [formula]) if name.text in t.free_names(term)
     ]
     terms = [scalars.sympy(term) for term in own]
-    if any(not term.has(scalars.sympy(name)) for term in terms):
-        raise NoMatch  # it hides in a matrix
+    if scalars.hides(name):
+        raise NoMatch
     slopes = (derivative(term, scalars.sympy(name)) for term in terms)
     return t.add(*(scalars.write(slope) for slope in slopes if slope != 0))
 

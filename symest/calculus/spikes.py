@@ -75,7 +75,7 @@ def _places(variable: Variable, seen: list[Formula], epsilon: Name, context: Con
     ]
     if variable.structure == "positive definite":
         yield from (size * t.Identity(variable.shape[0]) for size in (epsilon, 1 / epsilon))
-    elif variable.range.low == ZERO:
+    elif variable.range.low == ZERO and not variable.shape:
         yield from (epsilon, 1 / epsilon, *positive)
     elif not variable.range.low:
         yield from alike

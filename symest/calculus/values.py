@@ -10,15 +10,17 @@ from typing import Any
 
 from ..algebra.matrices.expression import ONE, SCALAR, Shape
 from ..algebra.matrices.nullspace import is_nearly_singular
-from ..derivation import sentence
+from ..derivation import Phrase, sentence
 from ..errors import ModelError
 from ..formula import values as v
 from ..formula.context import Context
 from ..formula.evaluate import Evaluator, evaluate
 from ..formula.matrices import as_matrix, determinant
 from ..formula.numerals import numeral, stated
-from ..formula.tree import Call, Fold, Formula, Index, Listing, Name, Number, Relation, free_names
+from ..formula.tree import Call, Fold, Formula, Index, Listing, Name, Number, Relation, free_names, number
 from ..formula.values import Column, Matrix, Undefined, Unevaluable, Value
+from ..kernel.averages import bracketed
+from ..kernel.densities import entry
 from ..kernel.facts import Undecided
 from ..model.problem import Problem
 from ..narrate.page import Page
@@ -172,3 +174,10 @@ def given_counts(problem: Problem, x: str) -> list[Fraction]:
     if rest < 0 or rest > 0 and kinds == len(given) or not any((rest, *given.values())):
         raise ModelError(f"the counts of `{x}` must add up to the sample size, which is positive; count every category")
     return [given.get(k, rest) for k in range(1, kinds + 1)]
+
+
+def interval_rows(head: Formula, intervals: Any) -> list[list[Phrase]]:
+    """A row for each interval, however they are nested."""
+    if not isinstance(intervals[0], list):
+        return [[head, bracketed(*intervals)]]
+    return [row for k, each in enumerate(intervals, 1) for row in interval_rows(entry(head, number(k)), each)]

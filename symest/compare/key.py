@@ -36,7 +36,7 @@ def written_out(formula: Formula, context: Context, depth: int = 0) -> Formula:
 
 
 def _goal_of(kind: str) -> str:
-    from ..methods.plan import RESULTS
+    from ..methods.goals import RESULTS
 
     promising = (goal for goal, keys in RESULTS.items() if any(key.partition(".")[0] == kind for key in keys))
     return BY_THE_WAY.get(kind) or next(promising)

@@ -23,7 +23,7 @@ def logarithm(density: Formula, context: Context) -> Formula:
         always = isinstance(factor, t.Call) and factor.function in ("det", "binomial", "factorial", "gamma")
         always = always or isinstance(factor, t.Fold) and is_positive(factor.body)
         always = always or getattr(factor, "function", "") == "exp"
-        always = always or isinstance(factor, t.Mul) and all(map(is_positive, factor.factors))
+        always = always or isinstance(factor, t.Mul | t.Div) and all(map(is_positive, factor.children()))
         base = factor.base if isinstance(factor, t.Pow) else None
         return always or bool(base and is_positive(base) or Scalars(context).holds(t.chain(factor, ">=", 0)))
 

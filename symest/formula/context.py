@@ -41,7 +41,8 @@ class Range:
         return tuple(end for end in (self.low, self.high) if end is not None) + self.values
 
     def interior(self) -> Range:
-        return self if self.integer else replace(self, low_closed=False, high_closed=False)
+        is_kept = self.integer or not (self.low_closed or self.high_closed)
+        return self if is_kept else replace(self, low_closed=False, high_closed=False)
 
     def relation(self, subject: Formula) -> Relation | None:
         """`0 <= θ < 1`, `θ > 0` or `x ∈ {1, 2}`; None for the whole line."""
@@ -114,6 +115,11 @@ class Law:
     given: tuple[Formula, ...] = ()
 
 
+# What a context remembers that rests on its variables alone, and on its definitions alone.
+_OF_VARIABLES = ("positions", "indices", "dimensions")
+_OF_DEFINITIONS = ("head_types", "head_names", "_patterns", "_dependencies", "_unfolded")
+
+
 @unique
 class Context:
     """Immutable: each method returns a larger context.
@@ -132,23 +138,27 @@ class Context:
 
     def declare(self, *variables: Variable) -> Context:
         new = {variable.name.text: variable for variable in variables}
-        return replace(self.free(*new), variables={**self.variables, **new}) if new else self
+        return self.free(*new)._with_variables(new) if new else self
 
     def define(self, head: Formula, body: Operand) -> Context:
         context = self.free(head.text) if isinstance(head, Name) else self
-        others = {old: meaning for old, meaning in context.definitions.items() if old != head}
-        return replace(context, definitions={**others, head: operand(body)})
+        definitions = dict(context.definitions)
+        definitions.pop(head, None)
+        return context._changed(_OF_VARIABLES, definitions=definitions | {head: operand(body)})
 
     def fix(self, values: Mapping[str, Any]) -> Context:
         context = self.free(*values)
-        return replace(context, values={**context.values, **values}) if values else self
+        return (
+            context._changed(_OF_VARIABLES + _OF_DEFINITIONS, values={**context.values, **values}) if values else self
+        )
 
     def free(self, *names: str) -> Context:
         """Without the definitions and values of these names."""
         if self.head_names.isdisjoint(names) and self.values.keys().isdisjoint(names):
             return self
         definitions = {h: b for h, b in self.definitions.items() if not (isinstance(h, Name) and h.text in names)}
-        return replace(self, definitions=definitions, values={k: v for k, v in self.values.items() if k not in names})
+        values = {name: value for name, value in self.values.items() if name not in names}
+        return self._changed(_OF_VARIABLES, definitions=definitions, values=values)
 
     def assume(self, *relations: Relation) -> Context:
         if not relations:
@@ -159,12 +169,23 @@ class Context:
 
     def narrow(self, name: Name, range: Range) -> Context:
         """With another range for the name, which keeps its definition or value."""
-        variable = replace(self.variables.get(name.text, Variable(name)), range=range)
-        return replace(self, variables={**self.variables, name.text: variable})
+        if (old := self.variables.get(name.text)) and old.range == range:
+            return self
+        return self._with_variables({name.text: replace(old or Variable(name), range=range)})
 
     def distribute(self, law: Law) -> Context:
         others = tuple(old for old in self.laws if (old.variate, old.given) != (law.variate, law.given))
         return replace(self, laws=(*others, law))
+
+    def _with_variables(self, new: Mapping[str, Variable]) -> Context:
+        hides = not self.head_names.isdisjoint(new.keys() - self.variables.keys())  # the bare L of a defined L(θ)
+        return self._changed(() if hides else _OF_DEFINITIONS, variables={**self.variables, **new})
+
+    def _changed(self, kept: tuple[str, ...], **fields: object) -> Context:
+        """With these fields, and with what it remembers under the names `kept`."""
+        context, own = object.__new__(Context), self.__dict__
+        context.__dict__.update({name: own[name] for name in self.__match_args__ + kept if name in own}, **fields)
+        return context
 
     def meaning(self, formula: Formula) -> tuple[Formula, dict[str, Formula]] | None:
         """The body that defines `formula`, and what the head's arguments stand for; None if it has no definition."""
@@ -190,9 +211,11 @@ class Context:
 
     def dependencies(self, formula: Formula) -> frozenset[str]:
         """Every name on which the value may depend, through definitions too."""
+        if not self.definitions:
+            return free_names(formula)
         if (known := self._dependencies.get(formula)) is None:
             known = self._dependencies[formula] = free_names(formula)  # stands meanwhile, should a definition recurse
-            waiting = [formula] if self.definitions else []
+            waiting = [formula]
             while waiting:
                 node = waiting.pop()
                 if type(node) is Number or type(node) is Name and node.text not in self.head_names:

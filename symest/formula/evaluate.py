@@ -173,9 +173,9 @@ class Evaluator:
         if type(a) is type(b) is Fraction or type(a := v.scalar(a)) is type(b := v.scalar(b)) is Fraction:
             return v.compare(a, b)
         a, b, self.rounded = v.real(a), v.real(b), True
-        if self.tolerance() < 1e-2 and (apart := v.plainly_apart(a, b)):
-            return apart
-        close = a == b or abs(a - b) <= self.tolerance() * min(abs(a), abs(b)) < precision.mp.inf
+        if (tolerance := self.tolerance()) < 1e-2 and (order := v.plain_order(a, b, tolerance)) is not None:
+            return order
+        close = a == b or abs(a - b) <= tolerance * min(abs(a), abs(b)) < precision.mp.inf
         return 0 if close else v.compare(a, b)
 
     def holds(self, relation: Formula, bound: Bound) -> bool:
@@ -259,17 +259,20 @@ class Evaluator:
 
     def each(self, nodes: Sequence[Formula], bound: Bound) -> list[Value]:
         values = []
-        for node in nodes:  # half of them are names that have their values, which are not worth a call
+        for node in nodes:  # most of them are numbers, or names that have their values, which are not worth a call
             if type(node) is t.Name and not bound and (named := self._named.get(node.text)):
                 self.budget -= 1
                 values.append(named[0])
+            elif type(node) is t.Number:
+                self.budget -= 1
+                values.append(node.value)
             else:
                 values.append(self.value(node, bound))
         return values
 
     def _constant(self, node: t.Constant, bound: Bound) -> Value:
         mp = precision.mp
-        if node == t.DOTS:
+        if node.name == "dots":
             raise Unevaluable("dots stand for terms that are not written")
         if node.name in ("pi", "e", "euler"):
             return +getattr(mp, node.name)

@@ -281,7 +281,8 @@ class _Writer:
 def _conjugates_joined(powers: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
     """N² - 1 for (N - 1)(N + 1)."""
     for base, exponent in powers:
-        if base.is_Add and (base + 1).is_Symbol and exponent.is_Integer and (base + 2, exponent) in powers:
+        is_one_less = base.is_Add and len(base.args) == 2 and base.args[0] is sympy.S.NegativeOne
+        if is_one_less and base.args[1].is_Symbol and exponent.is_Integer and (base + 2, exponent) in powers:
             others = [power for power in powers if power[0] not in (base, base + 2)]
             return [*others, ((base + 1) ** 2 - 1, exponent)]
     return powers

@@ -89,7 +89,13 @@ def log(x: Value) -> Value:
         return _log_of_ratio(*x.as_integer_ratio(), mp, mp.prec)
     if sign(x) <= 0:
         raise Undefined("the logarithm of a number that is not positive")
-    return Fraction(0) if abs(x - 1) <= 4 * mp.eps else mp.ln(x)
+    return _log_of_real(x._mpf_, mp, mp.prec)
+
+
+@lru_cache(maxsize=1024)
+def _log_of_real(x: Any, mp: Any, bits: int) -> Value:
+    """Exactly 0 within rounding of 1."""
+    return Fraction(0) if abs(mp.make_mpf(x) - 1) <= 4 * mp.eps else mp.make_mpf(mpf_log(x, bits, "n"))
 
 
 @lru_cache(maxsize=1024)

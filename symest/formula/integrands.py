@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from functools import partial, reduce
 from typing import TYPE_CHECKING
 
 from . import tree as t
@@ -31,19 +32,9 @@ def checked(value: float, error: float) -> Rough:
     return value, error + ROUNDING
 
 
-def total(*terms: Rough) -> Rough:
-    if len(terms) == 2:
-        (x, error), (y, more) = terms
-        return checked(x + y, (abs(x) * error + abs(y) * more) / abs(x + y))
-    value = math.fsum([x for x, _ in terms])
-    return checked(value, sum([abs(x) * error for x, error in terms]) / abs(value))
-
-
-def _product(*factors: Rough) -> Rough:
-    value, error = factors[0]
-    for x, more in factors[1:]:
-        value, error = checked(value * x, error + more)
-    return value, error
+def total(first: Rough, second: Rough) -> Rough:
+    (x, error), (y, more) = first, second
+    return checked(x + y, (abs(x) * error + abs(y) * more) / abs(x + y))
 
 
 def _power(base: Rough, exponent: Rough) -> Rough:
@@ -68,10 +59,9 @@ FUNCTIONS: dict[str, Callable[..., Rough]] = {
 }
 OPERATIONS: dict[type, Callable[..., Rough]] = {
     t.Add: total,
-    t.Mul: _product,
+    t.Mul: lambda a, b: checked(a[0] * b[0], a[1] + b[1]),
     t.Div: lambda a, b: checked(a[0] / b[0], a[1] + b[1]),
     t.Neg: lambda x: (-x[0], x[1]),
-    t.Group: lambda x: x,
     t.Pow: _power,
 }
 
@@ -79,11 +69,20 @@ OPERATIONS: dict[type, Callable[..., Rough]] = {
 def in_floats(evaluator: Evaluator, integral: t.Integral, bound: Bound) -> Function | None:
     """None unless the variable stands only in arithmetic and in `FUNCTIONS`. All else is computed once, in full."""
     context = evaluator.context
+    start: list[Rough] = [(1.0, 0.0)]  # a place for each part, with the variable's first
+    steps: list[tuple[int, Callable[..., Rough], int, int | None]] = []
 
-    def compiled(node: Formula, moving: Mapping[str, Function], bound: Bound) -> Function:
+    def placed(value: Rough = start[0]) -> int:
+        start.append(value)
+        return len(start) - 1
+
+    def step(operation: Callable[..., Rough], first: int, second: int | None = None) -> int:
+        steps.append((place := placed(), operation, first, second))
+        return place
+
+    def compiled(node: Formula, moving: Mapping[str, int], bound: Bound) -> int:
         if context.dependencies(node).isdisjoint(moving):
-            steady = _rough(evaluator.function_of(node, "#", bound)(Fraction(0)))
-            return lambda x: steady
+            return placed(_rough(evaluator.function_of(node, "#", bound)(Fraction(0))))
         if isinstance(node, t.Name) and node.text in moving:
             return moving[node.text]
         if isinstance(node, t.Index) or isinstance(node, t.Name) and node.text in bound:
@@ -92,31 +91,31 @@ def in_floats(evaluator: Evaluator, integral: t.Integral, bound: Bound) -> Funct
             body, arguments = meaning
             moves = {name: new for name, new in arguments.items() if not context.dependencies(new).isdisjoint(moving)}
             held = {name: evaluator.value(new, bound) for name, new in arguments.items() if name not in moves}
-            inner = {name: f for name, f in moving.items() if name not in held}
+            inner = {name: place for name, place in moving.items() if name not in held}
             inner |= {name: compiled(new, moving, bound) for name, new in moves.items()}
             return compiled(body, inner, {**bound, **held})
+        if isinstance(node, t.Group):
+            return compiled(node.body, moving, bound)
         operation = FUNCTIONS.get(node.function) if isinstance(node, t.Call) else OPERATIONS.get(type(node))
         if operation is None or isinstance(node, t.Call) and len(node.arguments) != 1:
             raise FloatingPointError
         parts = [compiled(child, moving, bound) for child in node.children()]
-        return parts[0] if isinstance(node, t.Group) else _applied(operation, parts)
+        return step(operation, *parts) if isinstance(node, t.Call | t.Neg) else reduce(partial(step, operation), parts)
+
+    def function(x: Rough) -> Rough:
+        values = [x, *start[1:]]
+        for place, operation, first, second in steps:
+            values[place] = operation(values[first]) if second is None else operation(values[first], values[second])
+        return values[last]
 
     # These may depend on the variable without naming it, through a law or a range.
     if not {t.Moment, t.Differential, t.Integral}.isdisjoint(map(type, context.unfolded(integral.body))):
         return None
     try:
-        return compiled(integral.body, {integral.variable.text: lambda x: x}, bound)
+        last = compiled(integral.body, {integral.variable.text: 0}, bound)
     except (ArithmeticError, RecursionError, v.Undefined):
         return None
-
-
-def _applied(operation: Callable[..., Rough], parts: list[Function]) -> Function:
-    match parts:  # the commonest cases, without the cost of a list
-        case [only]:
-            return lambda x: operation(only(x))
-        case [first, second]:
-            return lambda x: operation(first(x), second(x))
-    return lambda x: operation(*[part(x) for part in parts])
+    return function
 
 
 def _rough(value: v.Value) -> Rough:

@@ -59,13 +59,13 @@ def integral(
     error = max(error, _tolerance() / 1000)
     if error > WORST_ERROR / 10:
         raise Undefined("the integral could not be computed accurately")
-    return (Fraction(0), error) if abs(value) < 10 * error * size else (value, error * float(size / abs(value)))
+    return (Fraction(0), error) if abs(value) < 10 * error * size else (mp.mpf(value), error * float(size / abs(value)))
 
 
 def _total(terms: list[Value]) -> Value:
     """The machine numbers among them are added up as such, with one rounding."""
-    rough = math.fsum([x for x in terms if type(x) is float])
-    return precision.mp.fsum([rough, *[x for x in terms if type(x) is not float]])
+    rough, others = math.fsum([x for x in terms if type(x) is float]), [x for x in terms if type(x) is not float]
+    return precision.mp.fsum([rough, *others]) if others else rough
 
 
 def _onto_line(f: Callable[[Value], Value], low: Value, high: Value) -> Callable[[Value], Value]:

@@ -363,16 +363,23 @@ def _remembered_hash(node: Formula) -> int:
     return node._hash
 
 
+def _is_equal(node: Formula, other: Any) -> bool:
+    """Most that are compared are of different kinds, which needs no second opinion from the other side."""
+    return node is other or type(node) is type(other) and node._compared(node) == node._compared(other)
+
+
 def _equip(kind: Any) -> None:
     parts = operator.attrgetter("__class__", *kind.__match_args__)
     kind._parts = staticmethod(lambda node: parts(node)[1:])
     kind._compared = operator.attrgetter("__class__", *(each.name for each in fields(kind) if each.compare))
-    kind.__hash__ = _remembered_hash
+    kind.__hash__, kind.__eq__ = _remembered_hash, _is_equal
 
 
 for _kind in Formula.__subclasses__():
     _equip(_kind)
 Number._children = Name._children = Constant._children = ()
+# A Fraction is slow to hash and to compare.
+Number._compared = staticmethod(lambda node: (node.value.as_integer_ratio(), node.decimals))
 
 BINDERS = (Fold, Integral, Between, Limit, At)
 _SMALL = [Fraction(k) for k in range(5)]
@@ -467,9 +474,16 @@ def _scopes(binder: Formula) -> tuple[list[Formula], list[Formula]]:
 
 
 def substitute(formula: Formula, replacements: Mapping[Any, Formula]) -> Formula:
-    """Replaces whole subtrees, all at once, and leaves bound variables alone. Nothing is simplified."""
+    """Replaces whole subtrees, all at once, and leaves bound variables alone. Nothing is simplified.
+
+    What replaces the vector x_n also takes its place in an entry x_{n,k}.
+    """
     if formula in replacements:
         return replacements[formula]
+    if type(formula) is Index and len(formula.indices) > 1:
+        *place, entry = formula.indices
+        if vector := replacements.get(Index(formula.base, tuple(place))):
+            return Index(Name(vector.text) if isinstance(vector, Name) else vector, (substitute(entry, replacements),))
     if isinstance(formula, BINDERS) and formula.variable in replacements:
         inner = {old: new for old, new in replacements.items() if old != formula.variable}
         changes: dict[str, Any] = {

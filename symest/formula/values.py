@@ -248,10 +248,16 @@ def is_near_in_size(number: Value, others: Iterable[Value]) -> bool:
     return bool(digits) and all(x._mpf_[1] and x._mpf_[2] + x._mpf_[3] < exponent + bits + 29 for x in others)
 
 
-def plainly_apart(a: Value, b: Value) -> int:
-    """The sign of a - b if machine numbers show them a hundredth apart, and else 0. Both are in floating point."""
-    x, y = libmp.to_float(a._mpf_), libmp.to_float(b._mpf_)
-    return (x > y) - (x < y) if abs(x - y) > (abs(x) + abs(y)) / 100 + 1e-300 else 0
+def plain_order(a: Value, b: Value, tolerance: float) -> int | None:
+    """The sign of a - b in floating point, and 0 within the relative tolerance, if exponents alone show it."""
+    x, y = a._mpf_, b._mpf_
+    if not (x[1] and y[1] and tolerance):  # a zero or an infinity is near nothing else
+        return compare(a, b)
+    negative, digits, exponent, bits = libmp.mpf_sub(x, y, 53, "n")
+    excess = exponent + bits - min(x[2] + x[3], y[2] + y[3])
+    if not digits or excess < (allowed := math.log2(tolerance)) - 2:
+        return 0
+    return None if excess <= allowed + 2 else -1 if negative else 1
 
 
 def compare(a: Value, b: Value) -> int:
@@ -263,12 +269,14 @@ def compare(a: Value, b: Value) -> int:
     return (a > b) - (a < b)
 
 
-def _in_floats(operation: Callable[..., Any], a: Value, b: Value) -> Value:
-    mp = precision.mp
+def _in_floats(operation: Callable[..., Any], *numbers: Value) -> Value:
+    """From left to right."""
+    mp, result = precision.mp, None
     bits = mp.prec
-    x = _rounded(a._numerator, a._denominator, bits) if type(a) is Fraction else a._mpf_
-    y = _rounded(b._numerator, b._denominator, bits) if type(b) is Fraction else b._mpf_
-    if (result := operation(x, y, bits, "n")) == libmp.fnan:
+    for number in numbers:
+        x = _rounded(number._numerator, number._denominator, bits) if type(number) is Fraction else number._mpf_
+        result = x if result is None else operation(result, x, bits, "n")
+    if result == libmp.fnan:
         raise Undefined("an indeterminate form")
     return mp.make_mpf(result)
 
@@ -294,16 +302,20 @@ def plus(a: Value, b: Value) -> Value:
 def total(values: Iterable[Value]) -> Value:
     """Fractions go over one denominator, and are cancelled once."""
     terms = list(values)
-    above, below = 0, 1
+    above, below, rounded = 0, 1, []
     for term in terms:
         if type(term) is not Fraction:
-            return reduce(plus, terms)
-        if (q := term._denominator) == below:
+            if not hasattr(term, "_mpf_"):
+                return reduce(plus, terms)
+            rounded.append(term)
+        elif (q := term._denominator) == below:
             above += term._numerator
         else:
             common = math.gcd(q, below)
             above, below = above * (q // common) + term._numerator * (below // common), below // common * q
-    return ratio(above, below)
+    if not rounded:
+        return ratio(above, below)
+    return _in_floats(libmp.mpf_add, *rounded, *[ratio(above, below)] if above else ())
 
 
 def negative(a: Value) -> Value:
@@ -338,12 +350,17 @@ def times(a: Value, b: Value) -> Value:
 
 
 def product(factors: Sequence[Value]) -> Value:
-    above = below = 1
+    above, below, rounded = 1, 1, []
     for factor in factors:
-        if type(factor) is not Fraction:
+        if type(factor) is Fraction:
+            above, below = above * factor._numerator, below * factor._denominator
+        elif hasattr(factor, "_mpf_"):
+            rounded.append(factor)
+        else:
             return reduce(times, factors)
-        above, below = above * factor._numerator, below * factor._denominator
-    return ratio(above, below)
+    if not rounded:
+        return ratio(above, below)
+    return _in_floats(libmp.mpf_mul, *rounded, *[ratio(above, below)] if above != below else ())
 
 
 def _product(a: Matrix, b: Matrix) -> Matrix:

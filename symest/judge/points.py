@@ -261,12 +261,13 @@ def _kept(*circumstances: object) -> list[Value]:
 
 def conditions(formulas: Iterable[Formula], context: Context) -> list[Relation]:
     """The assumptions that bear on these formulas, and the ranges of the defined names that do."""
-    waiting, found = [*context.assumptions, *context.defined_ranges], list[Relation]()
-    names = {name for formula in formulas for name in context.dependencies(formula)} if waiting else set()
-    while near := [c for c in waiting if not names.isdisjoint(context.dependencies(c) - context.values.keys())]:
-        waiting = [condition for condition in waiting if condition not in near]
-        names.update(*map(context.dependencies, near))
-        found += near
+    every, found = (*context.assumptions, *context.defined_ranges), list[Relation]()
+    waiting = [(condition, context.dependencies(condition).difference(context.values)) for condition in every]
+    names = set[str]().union(*map(context.dependencies, formulas if waiting else ()))
+    while near := [(condition, own) for condition, own in waiting if not names.isdisjoint(own)]:
+        waiting = [(condition, own) for condition, own in waiting if names.isdisjoint(own)]
+        names.update(*(own for _, own in near))
+        found += (condition for condition, _ in near)
     return found
 
 
@@ -277,7 +278,7 @@ def points(context: Context, required: list[Relation], style: str, attempts: int
     they draw again only a name of the condition that broke (as Moser and Tardos do).
     """
     order, found, spare = tuple(required), 0, 3 * attempts
-    trail = _trail(order, style, attempts, *setting) if required and (setting := _setting(required, context)) else {}
+    trail = _trail(order, style, attempts, *own) if required and (own := setting(required, context)) else {}
     for seed in range(attempts):
         scarce = seed >= PATIENCE * (found + 1) or spare < 3 * attempts
         mixed = style == "mixed" or style == "generic" and scarce
@@ -312,13 +313,13 @@ def _trail(*search: object) -> dict[int, tuple[Point | None, tuple[Relation, ...
     return {}
 
 
-def _setting(required: list[Relation], context: Context) -> list[object]:
-    """All that decides whether a point meets the conditions.
+def setting(formulas: Iterable[Formula], context: Context) -> list[object]:
+    """All that decides their values at a point.
 
     It is empty where that takes in data, a law, or a value that is drawn piece by piece.
     """
-    setting: list[object] = [context.dimensions]
-    seen, waiting = set[Formula](), list[Formula](required)
+    found: list[object] = [context.dimensions]
+    seen, waiting = set[Formula](), list(formulas)
     while waiting:
         for node in waiting.pop().walk():
             if type(node) in (Moment, Differential) or type(node) is Name and node.text in context.values:
@@ -326,14 +327,14 @@ def _setting(required: list[Relation], context: Context) -> list[object]:
             if type(node) in context.head_types and node not in seen:
                 seen.add(node)
                 if meaning := context.meaning(node):
-                    setting.append((node, meaning[0], *meaning[1]))
+                    found.append((node, meaning[0], *meaning[1].items()))
                     waiting.append(meaning[0])
                 if isinstance(node, Name) and (variable := context.variables.get(node.text)):
                     if variable.structure == "function" or not all(variable.length):
                         return []
-                    setting.append(variable.key)
+                    found.append(variable.key)
                     waiting += [*variable.limits, *filter(None, variable.length), *variable.origin]
-    return setting
+    return found
 
 
 def _pick(seed: int, among: int) -> int:

@@ -18,11 +18,13 @@ def proves(claim: Claim, context: Context) -> bool:
         case Comparison(left, "=" | "approx", right) if left == right:
             return True
         case Comparison(left, "propto", right, varying):
-            return _by(context, lambda r: _is_free(r, add(r.log(left, {}), scale(r.log(right, {}), -1)), varying))
+            return _by(
+                claim, context, lambda r: _is_free(r, add(r.log(left, {}), scale(r.log(right, {}), -1)), varying)
+            )
         case Comparison(left, "=", right, varying) if has_constant(claim):
-            return _by(context, lambda r: _is_free(r, r.of(left - right, {}), varying))
+            return _by(claim, context, lambda r: _is_free(r, r.of(left - right, {}), varying))
         case Comparison(left, "=", right):
-            return _by(context, lambda r: r.ring.is_zero(r.of(left - right, {})))
+            return _by(claim, context, lambda r: r.ring.is_zero(r.of(left - right, {})))
         case Rescaling(before, after, factor, None):
             expected = t.Mul((factor, residual(before)))
             return any(proves(Comparison(side, "=", residual(after)), context) for side in (expected, -expected))
@@ -33,13 +35,15 @@ def proves(claim: Claim, context: Context) -> bool:
     return False
 
 
-def _by(context: Context, test: Callable[[Reduction], bool]) -> bool:
-    for thorough in (False, True):
+def _by(claim: Comparison, context: Context, test: Callable[[Reduction], bool]) -> bool:
+    """A claim that writes out a sum or a product is about what the names stand for, so it is tried that way first."""
+    left = meaning[0] if (meaning := context.meaning(claim.left)) else claim.left
+    for thorough in (True, False) if t.Fold in t.kinds(left) | t.kinds(claim.right) else (False, True):
         reduction = Reduction(context, thorough)
         with suppress(Unreduced):
             if test(reduction):
                 return True
-        if not reduction.kept_a_name:
+        if not thorough and not reduction.kept_a_name:
             break
     return False
 

@@ -72,7 +72,7 @@ def _same(point: Point, a: Value, b: Value) -> bool:
         return not point.evaluator.compare(a, b)
     pairs = paired(a, b)
     unequal = [(x, y) for x, y in pairs if point.evaluator.compare(x, y)]
-    if len(pairs) == 1 or any(type(x) is type(y) is Fraction for x, y in unequal):
+    if len(pairs) < 2 or any(type(x) is type(y) is Fraction for x, y in unequal):
         return not unequal
     noise = max(abs(v.real(x)) for pair in pairs for x in pair) * point.evaluator.tolerance()
     return all(abs(v.real(v.minus(x, y))) <= noise for x, y in unequal)
@@ -82,7 +82,7 @@ def _comparison(claim: Comparison, point: Point, conditions: list[Relation]) -> 
     left = point.value(claim.left)
     if claim.sign == "in":
         return None if point.evaluator.holds(t.chain(claim.left, "in", claim.right), {}) else Failure((left, left))
-    right = point.value(claim.right)
+    right = left if claim.left == claim.right else point.value(claim.right)
     if claim.sign == "propto" or claim.sign == "=" and has_constant(claim):
         return _up_to_constant(claim, point, conditions, left, right)
     if claim.sign in ("=", "!="):

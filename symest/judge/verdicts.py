@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice
 
 from ..formula import tree as t
@@ -15,7 +17,7 @@ from ..formula.context import Context
 from ..formula.tree import Formula, Relation
 from ..formula.values import Undefined, Unevaluable
 from .claims import Claim, Comparison, Consequence, Maximiser, Rescaling, Verdict
-from .points import Endless, Point, conditions, points
+from .points import Endless, Point, conditions, points, setting
 from .proof import proves
 from .trials import Failure, paired, trial
 
@@ -30,7 +32,7 @@ VAST = 1e50
 def judge(claim: Claim, context: Context, quick: bool = False) -> Verdict:
     """`quick` tries a few points only: it neither proves, nor looks for a counter-example in small numbers."""
     try:
-        return _judge(claim, _prepared(claim, context), quick)
+        return _recalled(claim, _prepared(claim, context), quick)
     except Undefined as error:
         return Verdict("unchecked", str(error))
     except (OverflowError, RecursionError):
@@ -64,10 +66,29 @@ def _prepared(claim: Claim, context: Context) -> Context:
     return context
 
 
-def _judge(claim: Claim, context: Context, quick: bool) -> Verdict:
-    required = conditions(_formulas(claim), context)
+def _recalled(claim: Claim, context: Context, quick: bool) -> Verdict:
+    """The cases of an argument repeat its claims. Where all that bears on one is the same, so is its verdict."""
+    formulas = _formulas(claim)
+    required = conditions(formulas, context)
+    if context.values or isinstance(claim, Maximiser):  # data must not be kept alive
+        return _judge(claim, context, required, quick)
+    earlier = _earlier(claim, quick, *required)
+    if earlier and (own := setting([*formulas, *required], context)):
+        for other, verdict in [*earlier]:  # another thread may add to it
+            if setting([*formulas, *required], other) == own:
+                return verdict
+    earlier.append((context, verdict := _judge(claim, context, required, quick)))
+    return verdict
+
+
+@lru_cache(maxsize=128)
+def _earlier(*question: object) -> deque[tuple[Context, Verdict]]:
+    return deque(maxlen=2)
+
+
+def _judge(claim: Claim, context: Context, required: list[Relation], quick: bool) -> Verdict:
     unequal = isinstance(claim, Maximiser) or isinstance(claim, Comparison) and claim.sign[0] in "<>!"
-    in_pieces = _is_piecewise(claim)
+    in_pieces = not unequal and _is_piecewise(claim)
     wanted = 16 if unequal else 32 if in_pieces else 8
     wanted = LEAST if quick or isinstance(claim, Consequence) else wanted
     agreed, undefined, work, reason = 0, 0, 0.0, "no point was found that meets the assumptions"

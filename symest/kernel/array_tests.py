@@ -1,4 +1,4 @@
-"""The three tests where parameters are vectors or matrices, in coordinates that the data's shapes fix."""
+"""The three tests, and Wald's intervals, where parameters are arrays: in coordinates that the data's shapes fix."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations_with_replacement, product
+from typing import Any
 
 from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula import values as v
 from ..formula.context import Context, Variable
 from ..formula.evaluate import evaluate
-from ..formula.matrices import as_matrix, determinant, inverse, rank
+from ..formula.matrices import as_matrix, determinant, inverse
 from ..formula.numerals import numeral
 from ..formula.tree import Formula, Name
 from ..formula.values import Matrix, Value, exact, flattened
@@ -24,12 +25,13 @@ from .bounds import of_all_data
 from .data import Data
 from .facts import Fact, Hypotheses, theorem
 from .information import Information
+from .intervals import Quantile
 from .limits import doubt_of, require_smooth
 from .maxima import Maximum
-from .standard import Standard
+from .standard import STANDARD_NORMAL, Standard
 from .testing import gaps, restrictions, valued
 
-ROUNDING = 1e-20
+ROUNDING = Fraction(1, 10**20)
 MAX_COORDINATES = 30
 REFUSAL = sentence("test.arrays")
 Direction = Mapping[Name, Formula]
@@ -42,21 +44,49 @@ def lost_dimensions(problem: Problem, null: Maximum) -> int | None:
     ):
         return None
     names = [name for name in problem.parameters if any(name.text in t.free_names(gap) for gap in gaps(problem))]
-    context, steps = problem.context.fix({**problem.values, **null.point}), []
-    for name in names:
-        variable, point = problem.variables[name.text], null.point[name.text]
-        if len(variable.shape) + len(variable.length) > 1:
-            return None
-        entries, last = flattened([point]), len(flattened([point])) - 1
-        for k in range(len(entries) - (variable.structure == "simplex")):
-            step = [(j == k) - (j == last and variable.structure == "simplex") for j in range(len(entries))]
-            moved = ([Fraction(j * j + 1) + size * each for j, each in enumerate(step)] for size in (0, 1, 2))
-            shape = Matrix.vector if variable.shape else tuple if variable.length else min
-            at = [flattened([evaluate(t.Listing(gaps(problem)), context, {name.text: shape(x)})]) for x in moved]
-            steps.append([[exact(b) - exact(a) for a, b in zip(before, after)] for before, after in zip(at, at[1:])])
-    is_linear = all(abs(a - b) < ROUNDING for first, second in steps for a, b in zip(first, second))
-    rows = [[x.limit_denominator(10**6) for x in first] for first, _ in steps]
-    return int(rank(Matrix.of(rows))) if is_linear and rows else None
+    if any(len(each.shape) + len(each.length) > 1 for each in (problem.variables[name.text] for name in names)):
+        return None
+    context = problem.context.fix({**problem.values, **null.point})
+    rows, elsewhere = (list(_differences(problem, names, context, power)) for power in (2, 3))
+    pairs = zip(flattened(rows), flattened(elsewhere))
+    is_linear = all(abs(a - b) <= ROUNDING * abs(a) for a, b in pairs)
+    return len(_independent(list(zip(*rows)))) if is_linear and rows else None
+
+
+def _differences(problem: Problem, names: Sequence[Name], context: Context, power: int) -> Iterator[list[Fraction]]:
+    """How the gaps change with a step along each coordinate, from a point whose entries are powers."""
+    variables = [problem.variables[name.text] for name in names]
+    start = {x: [Fraction((j + 2) ** power) for j, _ in enumerate(flattened([context.values[x.text]]))] for x in names}
+
+    def gaps_at(point: Mapping[Name, Sequence[Fraction]]) -> list[Fraction]:
+        values = {
+            x.name.text: (Matrix.vector if x.shape else tuple if x.length else min)(point[x.name]) for x in variables
+        }
+        return list(map(exact, flattened([evaluate(t.Listing(gaps(problem)), context, values)])))
+
+    before = gaps_at(start)
+    for name, variable in zip(names, variables):
+        last = len(start[name]) - 1 if variable.structure == "simplex" else None  # it makes up the total
+        for k in range(len(start[name]))[:last]:
+            moved = [x + (j == k) - (j == last) for j, x in enumerate(start[name])]
+            yield [b - a for a, b in zip(before, gaps_at({**start, name: moved}))]
+
+
+def _independent(rows: Sequence[Sequence[Value]]) -> list[int]:
+    """The places of the rows that are no combination of earlier ones, up to rounding: by Gram and Schmidt."""
+    basis: dict[int, list[Fraction]] = {}
+    for k, row in enumerate(rows):
+        rest = whole = list(map(exact, row))
+        for each in basis.values():
+            share = _dot(rest, each) / _dot(each, each)
+            rest = [a - share * b for a, b in zip(rest, each)]
+        if _dot(rest, rest) > ROUNDING**2 * _dot(whole, whole):
+            basis[k] = rest
+    return list(basis)
+
+
+def _dot(left: Sequence[Fraction], right: Sequence[Fraction]) -> Fraction:
+    return sum((a * b for a, b in zip(left, right)), Fraction(0))
 
 
 def _require_inside(given: Hypotheses, problem: Problem, maximum: Maximum) -> None:
@@ -126,15 +156,11 @@ def wald_in_coordinates(
 ) -> Answer:
     """gᵀ(G I⁻¹ Gᵀ)⁻¹g at the estimate, for the gaps g that are independent and their Jacobian G."""
     context, moves, covariance = _in_coordinates(given, problem, free.claim, information)
-    rows, sizes = list[Sequence[Value]](), list[Value]()
-    for gap in gaps(problem):
-        for row, size in zip(_slopes(gap, moves, context).rows, flattened([evaluate(gap, context)]), strict=True):
-            plain = [exact(each).limit_denominator(10**6) for each in row]
-            if rank(Matrix.of([*rows, plain])) > len(rows):
-                rows, sizes = [*rows, plain], [*sizes, size]
-    jacobian = Matrix.of(rows)
+    rows = [row for gap in gaps(problem) for row in _slopes(gap, moves, context).rows]
+    sizes, kept = flattened([evaluate(gap, context) for gap in gaps(problem)]), _independent(rows)
+    jacobian = Matrix.of(rows[k] for k in kept)
     spread = as_matrix(reduce(v.times, (jacobian, covariance, jacobian.transposed())))
-    value = _form(Matrix.vector(sizes), inverse(spread))
+    value = _form(Matrix.vector(sizes[k] for k in kept), inverse(spread))
     return Answer("wald.statistic", Result("numeric", head, value=value, maximum=doubt_of(free.claim)))
 
 
@@ -162,3 +188,39 @@ def wilks_by_dimension(
     law = Standard("ChiSquared", (t.number(freedom),))
     found = valued(given, problem, f"{test}.p_value", law.above(numeral(value)), free.claim, null.claim)
     return replace(found, result=replace(found.result, formula=law.above(statistic.claim.formula)))
+
+
+@theorem()
+def wald_by_entries(
+    given: Hypotheses, problem: Problem, maximum: Fact[Maximum], error: Fact[Answer], z: Fact[Quantile]
+) -> Answer:
+    """For each entry of a parameter, its estimate, give or take z times its standard error."""
+    require_smooth(given, problem)
+    (kind, _, text), claim, errors = error.claim.key.partition("."), maximum.claim, error.claim.result.value
+    given.demand(kind == "standard_error", "it is the standard error")
+    given.demand((z.claim.law, z.claim.level) == (STANDARD_NORMAL, (1 + problem.level) / 2), "z is the quantile")
+    point = {x.text: claim.point.get(x.text, claim.estimates[x].value) for x in problem.parameters}
+    is_solved = errors is not None and text in point and None not in point.values()
+    given.require(is_solved and not claim.region, sentence("interval.arrays"))
+    key, context = f"wald_interval.{text}", problem.context.fix({**problem.values, **point})
+
+    def is_on_edge(variable: Variable) -> bool:
+        ends = [0] if variable.structure == "simplex" else [evaluate(end, context) for end in variable.range.formulas]
+        return any(each in ends for each in flattened([point[variable.name.text]]))
+
+    if edge := tuple(name for name in problem.parameters if is_on_edge(problem.variables[name.text])):
+        return Answer(key, Result("none", reason=sentence("limit.on_edge", names=edge)))
+    reach, centres = (
+        float(v.real(evaluate(z.claim.meaning or z.claim.formula, context))),
+        iter(flattened([point[text]])),
+    )
+
+    def around(error: Value) -> Any:
+        if isinstance(error, list):
+            return list(map(around, error))
+        centre = float(v.real(next(centres)))
+        return [centre - reach * error, centre + reach * error]
+
+    ends = around(errors)
+    interval = ends if isinstance(errors, list) else tuple(ends)
+    return Answer(key, Result("numeric", interval=interval, maximum=doubt_of(claim)))

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from math import exp, inf, sqrt
+from typing import Any
 
 from ..algebra.scalars import Scalars, has_arrays
 from ..derivation import Result, sentence
@@ -25,7 +26,7 @@ from ..numerics.quantiles import SHARES, quantile
 from .answers import Answer, closed
 from .averages import PosteriorMean, Tabulated, new_observation, tails_of
 from .data import Data
-from .densities import Conditional, Density, summed
+from .densities import Conditional, Density, entry, summed
 from .estimates import nested
 from .expectations import Expectation
 from .facts import Fact, Hypotheses, theorem
@@ -137,7 +138,8 @@ def flat_direction(
 def given_the_rest(given: Hypotheses, weight: Fact[Weighted], name: Name) -> Density:
     """Given the other unknowns, the density of one is proportional to the joint density."""
     old, (logarithm, others) = weight.claim, exponent_of(weight.claim.formula)
-    given.demand(old.is_plain and is_free(t.Listing(others), [name], given.context), "it is a density")
+    given.demand(old.is_plain, "it is a density")
+    given.require(is_free(t.Listing(others), [name], given.context), sentence("density.unrecognised", name=name))
     return Density((name,), logarithm, old.ranges, old.ties, False, "conditional")
 
 
@@ -241,14 +243,13 @@ def combination(
     given.demand(is_free(t.Listing((offset, *weights.values())), problem.parameters, given.context), "they are fixed")
 
     def at(vector: Formula) -> Formula:
-        entries = Name(vector.text) if isinstance(vector, Name) else t.Group(vector)
-        return tidy(t.add(*(weight * t.Index(entries, (k,)) for k, weight in weights.items()), offset))
+        return tidy(t.add(*(weight * entry(vector, k) for k, weight in weights.items()), offset))
 
     last = max(int(evaluate(k, given.context)) for k in weights)
     context = given.context.assume(t.chain(own.size, ">=", last))
     check_equal(given, body, at(own.variate), context)
     pairs = ((a * b, t.Index(t.Group(old.scale), (i, j))) for i, a in weights.items() for j, b in weights.items())
-    scale = tidy(t.add(*(Scalars(context).simplified(weight) * entry for weight, entry in pairs)))
+    scale = tidy(t.add(*(Scalars(context).simplified(weight) * each for weight, each in pairs)))
     return Elliptical(Normal(name, (name,), ONE, at(own.centre), scale), scale, old.freedom)
 
 
@@ -320,16 +321,18 @@ def normal_mode(
 
 
 @theorem()
-def unbounded_on_simplex(given: Hypotheses, law: Fact[Conditional], data: Data, span: Span) -> Answer:
+def unbounded_on_simplex(given: Hypotheses, law: Fact[Conditional], data: Data, *spans: Span) -> Answer:
     """A negative power of an entry grows without bound as that entry tends to 0."""
     old = law.claim
     _marginal(given, old)
     given.demand(old.law.family == "Dirichlet", "it is that law")
-    powers = data.members(t.Index(old.law.standard["concentration"], (span.index,)) - 1, [span]) or ()
-    k = next((k for k, power in enumerate(powers) if power < 0), None)
-    given.require(k is not None, sentence("arrays.no_values"))
-    assert k is not None
-    reason = sentence("categorical.unbounded", entry=Name(old.name.text)[k + 1], exponent=numeral(powers[k]))
+    exponent = entry(old.law.standard["concentration"], spans[-1].index) - 1
+    rows = data.members(t.Listing((exponent, *(span.index for span in spans))), spans) or ()
+    for _ in spans[1:]:
+        rows = [row for group in rows for row in group]
+    given.require(negative := [row for row in rows if row[0] < 0], sentence("arrays.no_values"))
+    power, *place = map(numeral, negative[0])
+    reason = sentence("categorical.unbounded", entry=entry(old.name, *place), exponent=power)
     return Answer(f"map.{old.name.text}", Result("none", reason=reason))
 
 
@@ -393,7 +396,7 @@ def elliptical_intervals(given: Hypotheses, problem: Problem, law: Fact[Elliptic
 
 def _marginal(given: Hypotheses, law: Conditional) -> None:
     arguments = t.Listing(tuple(law.law.standard.values()))
-    entries = [x for x in given.context.definitions if isinstance(x, t.Index) and x.base in arguments.items]
+    entries = [x for x in given.context.definitions if isinstance(x, t.Index) and x.base in arguments.walk()]
     given.demand(law.density.kind == "conditional", "it is a posterior")
     given.require(
         is_free(t.Listing((arguments, *entries)), law.density.ranges, given.context), sentence("arrays.dependent")
@@ -418,13 +421,12 @@ def dirichlet_combination(
     (alpha,), size = under.law.standard.values(), given.context.variables[under.name.text].shape[0]
 
     def weighted(vector: Formula, power: int = 1) -> Formula:
-        entries = Name(vector.text) if isinstance(vector, Name) else t.Group(vector)
-        terms = (Scalars(given.context).simplified(c**power) * t.Index(entries, (j,)) for j, c in weights.items())
+        terms = (Scalars(given.context).simplified(c**power) * entry(vector, j) for j, c in weights.items())
         return tidy(t.add(*terms))
 
     context = given.context.assume(t.chain(size, ">=", max(int(evaluate(j, given.context)) for j in weights)))
     check_equal(given, problem.derived[name], weighted(under.name) + offset, context)
-    total = t.Fold("sum", t.Index(Name(alpha.text) if isinstance(alpha, Name) else t.Group(alpha), (k,)), k, ONE, size)
+    total = t.Fold("sum", entry(alpha, k), k, ONE, size)
     mean = weighted(alpha) / total
     if order == 1:
         return closed(f"mmse.{name.text}", tidy(mean + offset))
@@ -460,27 +462,33 @@ def member_intervals(given: Hypotheses, problem: Problem, law: Fact[Conditional]
     old, family, arguments = law.claim, law.claim.law.family, list(law.claim.law.standard.values())
     _marginal(given, old)
     if family == "Dirichlet":
-        own = t.Index(arguments[0], (spans[0].index,))
-        family, arguments = "Beta", [own, spans[0].fold("sum", own) - own]
+        own = entry(arguments[0], spans[-1].index)
+        family, arguments = "Beta", [own, spans[-1].fold("sum", own) - own]
     ends = (old.law.support[0].low or -t.INFINITY, old.law.support[0].high or t.INFINITY)
-    rows = data.members(t.Listing((*ends, *arguments)), spans) if len(spans) == 1 else None
+    rows = data.members(t.Listing((*ends, *arguments)), spans) if spans else None
     given.require(family in SHARES and rows and len(rows) > 1, sentence("arrays.no_values"))
-    numbers = [[float(real(each)) for each in row] for row in rows or ()]
-    pairs = [
-        [quantile(family, row[2:], row[0], row[1], float(level)) for level in tails_of(problem)] for row in numbers
-    ]
+
+    def intervals(row: Value, depth: int) -> list[Any]:
+        if depth:
+            return [intervals(each, depth - 1) for each in row]
+        low, high, *numbers = (float(real(each)) for each in row)
+        return [quantile(family, numbers, low, high, float(level)) for level in tails_of(problem)]
+
+    pairs = intervals(rows, len(spans))
     return Answer(f"credible_interval.{old.name.text}", Result("numeric", value=pairs, interval=pairs))  # type: ignore[arg-type]
 
 
 @theorem(cited=False)
 def picked_entry(given: Hypotheses, problem: Problem, mean: Fact[Answer], data: Data) -> Answer:
     """If the probability of a new observation is the entry that it picks, its predictive one is that entry's mean."""
-    new, (span,) = new_observation(problem), mean.claim.spans
-    (x,), name = new.ranges, Name(mean.claim.key.removeprefix("mmse."))
-    given.require(new.density == name[x], sentence("arrays.no_predictive"))
-    values = data.members(mean.claim.formula, [span]) or ()
+    new, spans, name = new_observation(problem), mean.claim.spans, Name(mean.claim.key.removeprefix("mmse."))
+    *_, x = new.ranges
+    places = new.density.indices if isinstance(new.density, t.Index) else ()
+    is_picked = new.density == name[places] and len(places) == len(spans) and len(new.ranges) == 1
+    given.require(is_picked and places[-1] == x, sentence("arrays.no_predictive"))
+    values = () if spans[1:] else data.members(mean.claim.formula, spans) or ()
     listed = t.Cases((*((numeral(value), t.equal(x, k)) for k, value in enumerate(values, 1)), (ZERO, None)))
-    formula = t.substitute(mean.claim.formula, {span.index: x})
+    formula = t.substitute(mean.claim.formula, {span.index: place for span, place in zip(spans, places)})
     return Answer("predictive", Result("closed", formula, data.expression(listed) if values else None))
 
 
@@ -497,8 +505,7 @@ def wishart_moment(given: Hypotheses, law: Fact[Conditional], data: Data, *spans
     if not spans:
         return closed(f"mmse.{old.name.text}", 1 / (nu - d - 1) * scale if inverted else nu * scale)
     i, j = (span.index for span in spans)
-    entries = Name(scale.text) if isinstance(scale, Name) else t.Group(scale)
-    cross, own = t.Index(entries, (i, j)) ** 2, t.Index(entries, (i, i)) * t.Index(entries, (j, j))
+    cross, own = entry(scale, i, j) ** 2, entry(scale, i, i) * entry(scale, j, j)
     above = t.Group(nu - d + 1) * cross + t.Group(nu - d - 1) * own
     formula = (
         above / (excess * t.Group(nu - d - 1) ** 2 * t.Group(nu - d - 3)) if inverted else nu * t.Group(cross + own)

@@ -513,8 +513,9 @@ def new_observation(problem: Problem) -> NewObservation:
     assert law.density is not None
     parts = t.Listing((*law.variates, law.density, *(end for range in law.support for end in range.formulas)))
     renamed: dict[Formula, Formula] = {}
+    places = {(sample.index,), tuple(span.index for span in sample.spans)}
     for node in parts.walk():
-        if isinstance(node, t.Index) and isinstance(node.base, Name) and node.indices == (sample.index,):
+        if isinstance(node, t.Index) and isinstance(node.base, Name) and node.indices in places:
             renamed[node] = node.base.labelled("new")
         elif isinstance(node, t.Index) and any(isinstance(x, t.Add) and sample.index in x.terms for x in node.indices):
             position = Scalars(context).simplified(t.substitute(node.indices[0], {sample.index: sample.last + 1}))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..derivation import sentence
 from ..formula import tree as t
@@ -14,6 +15,7 @@ from ..judge.claims import Comparison
 from ..model.distributions import distribution
 from ..model.problem import Problem, Sample
 from .bounds import Bound, of_all_data
+from .densities import entry as entry_of
 from .facts import Fact, Hypotheses, theorem
 from .information import Information, Regularity, entries_of, is_regular, matrix_of
 from .linear_estimators import stacked
@@ -145,39 +147,69 @@ def normal_information(
     return new
 
 
-def with_categories(context: Context, sample: Sample, p: Name, indices: Sequence[Name]) -> Context:
+def with_categories(context: Context, p: Name, indices: Sequence[Name]) -> Context:
     """The last category's probability is 1 minus the others, so the indices stop before it."""
-    last, x = context.variables[p.text].shape[0], sample.names[0]
-    context = context.narrow(p, POSITIVE).distribute(Law(x, integers(1, last), Name(p.text)[x]))
+    context = context.narrow(p, POSITIVE)
     for index in indices:
-        context = context.narrow(index, integers(1, last - 1))
+        context = context.narrow(index, integers(1, context.variables[p.text].shape[0] - 1))
     return context
 
 
-def category_score(sample: Sample, p: Name, k: Formula, last: Formula) -> Formula:
-    x = sample.distribution.variates[0]
-    return (
-        t.call("indicator", t.equal(x, k)) / Name(p.text)[k]
-        - t.call("indicator", t.equal(x, last)) / Name(p.text)[last]
-    )
+def trials_in(sample: Sample, p: Name) -> Formula | None:
+    """How many independent draws one observation counts, if each of them is k with probability p_k."""
+    law = sample.distribution
+    if law.family == "Multinomial" and law.arguments["p"] == p:
+        return law.arguments["n"]
+    return ONE if law.density == Name(p.text)[law.variates[0]] else None
+
+
+def category_score(count: Callable[[Formula], Formula], p: Name, k: Formula, last: Formula) -> Formula:
+    return count(k) / Name(p.text)[k] - count(last) / Name(p.text)[last]
+
+
+def falls(x: Formula, k: Formula) -> Formula:
+    return t.call("indicator", t.equal(x, k))
+
+
+def cells_of(sample: Sample) -> tuple[Formula, ...]:
+    """The probabilities of a multinomial law that lists them."""
+    law = sample.distribution
+    return law.arguments["p"].children() if law.family == "Multinomial" and type(law.arguments["p"]) is t.Array else ()
+
+
+@theorem()
+def information_of_cells(
+    given: Hypotheses, problem: Problem, regular: Fact[Regularity], sample: Sample, formula: Formula, head: Formula
+) -> Information:
+    """A trial falls in the cell c with chance p_c, and then has the score ∂p_c/p_c. The trials' information adds."""
+    is_regular(given, problem, regular, sample)
+    names, entries = regular.claim.parameters, entries_of(formula)
+    given.demand(cells := cells_of(sample), "the law is multinomial")
+    given.demand(max(entries) == (len(names) - 1,) * 2, "no entry is missing")
+    for (j, k), each in entries.items():
+        terms = (t.Derivative(t.Group(p), (names[j],)) * t.Derivative(t.Group(p), (names[k],)) / p for p in cells)
+        given.check(Comparison(each, "=", sample.distribution.arguments["n"] * t.add(*terms)))
+    return Information(names, formula, head, sample)
 
 
 @theorem()
 def information_of_category(
     given: Hypotheses, problem: Problem, regular: Fact[Regularity], j: Name, k: Name, formula: Formula, head: Formula
 ) -> Information:
-    """Of an observation that is k with probability p_k: the expected product of the scores of two free entries."""
+    """The expected product of the scores of two free entries of p. It adds over the draws in an observation."""
     (sample,), (p,) = problem.samples, regular.claim.parameters
     is_regular(given, problem, regular, sample)
-    x, variable, entry = sample.distribution.variates[0], problem.variables[p.text], Name(p.text)
-    given.demand(variable.structure == "simplex" and sample.distribution.density == entry[x], "x is k with chance p_k")
-    last, given.context = variable.shape[0], with_categories(given.context, sample, p, (j, k))
-    own = t.Fold("sum", t.call("indicator", t.equal(x, j)) * t.call("log", entry[j]), j, ONE, last - 1)
-    log = own + t.call("indicator", t.equal(x, last)) * t.call("log", 1 - t.Fold("sum", entry[j], j, ONE, last - 1))
-    first, second = (category_score(sample, p, index, last) for index in (j, k))
+    x, variable, entry, trials = Name("any:x"), problem.variables[p.text], Name(p.text), trials_in(sample, p)
+    given.demand(variable.structure == "simplex" and trials, "a draw is k with chance p_k")
+    assert trials
+    last, context = variable.shape[0], with_categories(given.context, p, (j, k))
+    given.context = context.declare(Variable(x, integers(1, last))).distribute(Law(x, integers(1, last), entry[x]))
+    own = t.Fold("sum", falls(x, j) * t.call("log", entry[j]), j, ONE, last - 1)
+    log = own + falls(x, last) * t.call("log", 1 - t.Fold("sum", entry[j], j, ONE, last - 1))
+    first, second = (category_score(partial(falls, x), p, index, last) for index in (j, k))
     given.check(
         Comparison(t.Derivative(log, (entry[k],)), "=", second),
-        Comparison(t.Moment("E", (first * second,)), "=", formula),
+        Comparison(trials * t.Moment("E", (first * second,)), "=", formula),
     )
     return Information((p,), formula, head, sample, entry=(j, k))
 
@@ -189,7 +221,7 @@ def simplex_bound(
     """The diagonal of the inverse. Any category could have been the last, so it holds for that one too."""
     claim = of_all_data(given, problem, information)
     (p,), (j, k), m = claim.parameters, claim.entry, Name("any:m")
-    given.context = with_categories(given.context, problem.samples[0], p, (j, k))
+    given.context = with_categories(given.context, p, (j, k))
     terms = t.substitute(claim.formula, {k: m}) * t.substitute(inverse, {j: m})
     product = t.Fold("sum", terms, m, ONE, problem.variables[p.text].shape[0] - 1)
     given.check(Comparison(product, "=", t.call("indicator", t.equal(j, k))))
@@ -237,10 +269,6 @@ def block_bound(
         return Bound(name, value, entry, (index,), t.call("tr", value * t.Identity(variable.shape[0])))
     given.demand(entry == value and not variable.shape, "it is a number")
     return Bound(name, value, value, claim.entry if variable.length else (), value)
-
-
-def entry_of(matrix: Formula, j: Name, k: Name) -> Formula:
-    return t.Index(Name(matrix.text) if isinstance(matrix, Name) else t.Group(matrix), (j, k))
 
 
 @theorem()

@@ -200,7 +200,11 @@ def standard_error(
         if fails(condition, context) and any(fit.status == "not unique" for fit in fits.values()):
             return lacking(sentence("quality.no_estimate"))
         given.require(not fails(condition, context), sentence("quality.condition_fails", condition=condition))
-    numeric = "numeric" in statuses or is_unworked(claim.entry, context)
+    unworked = is_unworked(claim.entry, context)
+    # On the boundary the information may be infinite, which no quadrature shows.
+    edge = tuple(name for name in used if on_edge(name, context))
+    given.require(not (unworked and edge), sentence("quality.on_edge", names=edge))
+    numeric = "numeric" in statuses or unworked
     result = Result("numeric" if numeric else "closed", t.call("sqrt", _at_hats(claim.entry, hats)))
     try:
         errors = _plain(each_entry(claim, context), sqrt)

@@ -116,7 +116,7 @@ def _joint(problem: Problem, point: Mapping[str, Value], label: t.Index, value: 
         return t.substitute(formula, {**new, label: t.number(value)})
 
     for law in sorted((sample.distribution for sample in problem.samples), key=lambda law: label not in law.variates):
-        inside = filter(None, (support.relation(x) for x, support in zip(law.variates, law.support)))
+        inside = law.bounds(problem.context)
         if not product or not all(evaluator.holds(there(each), {}) for each in inside):
             return Fraction(0)
         assert law.density is not None

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
 
 from ..derivation import Result, sentence
 from ..formula import tree as t
 from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import evaluate
 from ..formula.tree import Formula, Name, Relation
-from ..formula.values import Unevaluable, Value, integer
+from ..formula.values import Unevaluable, Value, flattened, integer
 from ..judge.claims import Comparison
 from .facts import Fact, Hypotheses, theorem
 from .maxima import SOLVED, STRENGTHS, Maximum, entered, holds_any, leads_back
@@ -94,16 +95,20 @@ def in_each_component(
         ties=tuple(tie for tie in old.ties if not holds_any(given.context, [tie], *members)),
         estimates=estimates,
         indices={**old.indices, **dict.fromkeys(members, k)},
+        entries={
+            **old.entries,
+            **{x: general.claim.indices[own] for x, own in members.items() if own in general.claim.indices},
+        },
         hats={**old.hats, **hats},
         point=point,
     )
 
 
-def _partly(values: Sequence[Value | None]) -> Callable[[Fraction], Value]:
-    def member(place: Fraction) -> Value:
+def _partly(values: Sequence[Value | None]) -> Callable[..., Value]:
+    def member(place: Fraction, *entries: Fraction) -> Value:
         if (value := values[int(place) - 1]) is None:
             raise Unevaluable("this member has no estimate")
-        return value
+        return reduce(lambda whole, k: flattened(whole)[integer(k) - 1], entries, value)
 
     return member
 
@@ -131,6 +136,8 @@ def _collected(general: Result, found: Mapping[Fraction, Result]) -> Result:
     )
     values: list[Value] = [result.value for result in found.values()]
     shown = general if general.status == weakest.status else weakest
+    met = (each for each in shown.conditions if all(each in result.conditions for result in found.values()))
+    shown = replace(shown, conditions=tuple(met))
     return replace(shown, value=None if None in values else tuple(values), maximum=weakest.maximum, reason=None)
 
 

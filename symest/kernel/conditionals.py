@@ -8,7 +8,7 @@ from ..formula.tree import Formula, Name
 from ..judge.claims import Comparison
 from ..model.problem import Span
 from .answers import Answer, closed
-from .densities import Conditional, Density, on_support
+from .densities import Conditional, Density, entry, on_support
 from .expectations import Expectation
 from .facts import Fact, Hypotheses, Refuted, theorem
 
@@ -55,7 +55,7 @@ def _members(given: Hypotheses, mean: Expectation) -> tuple[Span, ...]:
     if mean.body == under.variate:
         return under.spans
     match mean.body:
-        case t.Index(base, (Name() as k,)) if base == under.variate:
+        case t.Index(_, (*_, Name() as k)) if mean.body == entry(under.variate, k):
             (size,) = given.context.variables[under.name.text].shape
-            return (Span(k, t.number(1), size, size),)
+            return *under.spans, Span(k, t.number(1), size, size)
     raise Refuted("a theorem needs the mean of the variate")

@@ -15,7 +15,8 @@ from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.distributions import distribution, limits
 from ..model.problem import Distribution, Problem, Span
-from .facts import Fact, Hypotheses, theorem
+from .definiteness import check_semidefinite, definite_if
+from .facts import Fact, Hypotheses, Refuted, theorem
 
 
 @frozen
@@ -65,10 +66,34 @@ def member(name: Name, spans: Sequence[Span]) -> Formula:
     return name[tuple(span.index for span in spans)] if spans else name
 
 
+def entry(vector: Formula, *places: Formula) -> t.Index:
+    """p_j of a vector p, and p_{k,j} of a member p_k. An entry is not bold."""
+    if isinstance(vector, t.Index):
+        return entry(vector.base, *vector.indices, *places)
+    return t.Index(Name(vector.text) if isinstance(vector, Name) else t.Group(vector), places)
+
+
+def for_each(variable: Variable, spans: Sequence[Span]) -> Variable:
+    """A sequence of such things over the spans."""
+    origin = tuple(span.first for span in spans) if any(span.first != t.number(1) for span in spans) else ()
+    return replace(variable, length=tuple(span.count for span in spans), origin=origin)
+
+
 def span_of(index: Name, context: Context) -> Span:
     """All the values of an index."""
     first, last = context.variables[index.text].range.formulas
     return Span(index, first, last, last)
+
+
+def relations_of(ranges: Mapping[Name, Range], ties: Iterable[Relation]) -> list[Relation]:
+    """All that confines the names to a region."""
+    return [*filter(None, (range.relation(name) for name, range in ranges.items())), *ties]
+
+
+def only_where(formula: Formula, relations: Iterable[Relation], elsewhere: Formula) -> Formula:
+    for relation in relations:
+        formula = t.Cases(((formula, relation), (elsewhere, None)))
+    return formula
 
 
 def on_support(context: Context, density: Density) -> Context:
@@ -149,9 +174,26 @@ def recognised(
     given.context = on_support(given.context, old)
     for keyword, argument in law.standard.items():
         if keyword in ("covariance", "scale") and variable.shape:
-            _definite(given, argument, variable.shape[0])
-    given.suppose(*(relation for relation, _ in limits(law) if not variable.shape))
+            given.suppose(*definite_if(argument, given.context))
+            check_semidefinite(given, argument.base if isinstance(argument, t.Pow) else argument, variable.shape[0])
+    if variable.structure != "simplex":
+        given.suppose(*(relation for relation, _ in limits(law, *variable.shape[:1])))
     return _proportional(given, old, name, law, spans)
+
+
+@theorem()
+def cut_from(
+    given: Hypotheses, density: Fact[Density], name: Name, family: str, arguments: Sequence[Formula], *spans: Span
+) -> Distribution:
+    """A density that is proportional to a family's, on a part of its support, is that law truncated to that part."""
+    old, refusal = density.claim, sentence("density.unrecognised", name=name)
+    law = standard_law(family, given.context.variables[name.text], spans, arguments)
+    given.demand(not _holds_name(arguments, name, given.context), "the arguments are free of the variate")
+    given.require(law.discrete == old.ranges[name].integer and not old.ranges[name].values, refusal)
+    given.context = on_support(given.context, old)
+    for relation in filter(None, (law.support[0].relation(law.variates[0]), *(each for each, _ in limits(law)))):
+        given.prove(relation, refusal)
+    return _proportional(given, old, name, law, spans).law
 
 
 @theorem(cited=False)
@@ -165,8 +207,8 @@ def restated_law(given: Hypotheses, law: Fact[Conditional], arguments: Sequence[
 
 def standard_law(family: str, variable: Variable, spans: Sequence[Span], arguments: Sequence[Formula]) -> Distribution:
     shape = {"dimension": variable.shape[0]} if variable.shape else {}
-    if variable.shape[1:]:  # the index of the multivariate Gamma function must not capture a name
-        used = t.free_names(t.Listing((*arguments, *variable.shape)))
+    if variable.shape[1:] or variable.shape and spans:  # the index in the density must not capture a name
+        used = t.free_names(t.Listing((*arguments, *variable.shape, *(span.index for span in spans))))
         shape["entry"] = Name(next(text for text in ("j", "l", "i", "j_1") if text not in used))
     return distribution(family, member(variable.name, spans), *arguments, **shape)  # type: ignore[arg-type]
 
@@ -210,10 +252,17 @@ def is_finite(range: Range) -> bool:
     return bool(range.values or range.integer and range.low and range.high)
 
 
+def bound_around(formula: Formula, part: Formula) -> list[Name]:
+    """The indices of the sums and the products that hold it. Put in its place, one of them would be captured."""
+    return [node.variable for node in formula.walk() if isinstance(node, t.Fold) and part in node.body.walk()]
+
+
 def total(body: Formula, variate: Formula, dummy: Name, range: Range) -> Formula:
     """The sum or the integral of the body over the variate's range."""
     if range.values:
         return t.add(*(t.substitute(body, {variate: value}) for value in range.values))
+    if dummy in bound_around(body, variate):
+        raise Refuted("a theorem needs that the index is new")
     body, low, high = t.substitute(body, {variate: dummy}), range.low or -t.INFINITY, range.high or t.INFINITY
     return t.Fold("sum", body, dummy, low, high) if range.integer else t.Integral(body, dummy, low, high)
 
@@ -225,22 +274,6 @@ def _proportional(
     given.demand(name in old.variates, "what is conditioned is random")
     given.check(Comparison(old.formula, "=", summed(t.call("log", law.density), spans) + t.CONST, (name,)))
     return Conditional(old, name, law, spans)
-
-
-def _definite(given: Hypotheses, matrix: Formula, size: Formula) -> None:
-    inverted = matrix.base if isinstance(matrix, t.Pow) else matrix
-    terms = inverted.terms if isinstance(inverted, t.Add) else ()
-    letters = (x.base if isinstance(x, t.Pow) else x for x in terms)
-    variables = (given.context.variables.get(x.text) for x in letters if isinstance(x, Name))
-    anchors = [
-        *(x and x.structure == "positive definite" for x in variables),
-        *(isinstance(x, t.Identity) for x in terms),
-    ]
-    if not any(anchors) or any(isinstance(x, t.Neg) for x in terms):
-        given.suppose(t.chain(t.call("det", inverted), ">", 0))  # unless it is a definite matrix plus squares
-    u = Name("any:u")
-    context = given.context.declare(Variable(u, shape=(size,)))
-    given.check(Comparison(t.Transpose(u) * inverted * u, ">=", t.number(0)), context=context)
 
 
 def _holds_name(formulas: Iterable[Formula], name: Name, context: Context) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy
 from sympy import Expr
 
-from ..algebra.convergence import convergence
+from ..algebra.convergence import convergence, zeros_inside
 from ..algebra.integrals import Total, integrate, series
 from ..algebra.neatness import neat
 from ..algebra.signs import facts_of, sides, sign
@@ -59,14 +59,9 @@ class _Integral:
         """A point inside a continuous range, at which a rational weight is not integrable."""
         if self.range.integer or not self.weight.is_rational_function(self.x):
             return None
-        factors = sympy.factor_list(sympy.denom(sympy.cancel(self.weight)), self.x)[1]
-        lines = (line for line, _ in factors if sympy.degree(line, self.x) == 1)
-        for root in (neat(self.x - line / line.diff(self.x)) for line in lines):
-            gaps = (root - self.ends[0], self.ends[1] - root)
-            inside = all(gap == sympy.oo or sign(gap, self.context).positive for gap in gaps)
-            if inside and sign(self.density.subs(self.x, root), self.context).positive:
-                return root
-        return None
+        factors = (factor for factor, _ in sympy.factor_list(sympy.denom(sympy.cancel(self.weight)), self.x)[1])
+        roots = map(neat, zeros_inside(factors, self.x, self.ends, sides(self.context)))
+        return next((root for root in roots if sign(self.density.subs(self.x, root), self.context).positive), None)
 
     def infinite_end(self) -> Expr | None:
         """An end of a discrete range, which has positive probability, at which the weight is infinite."""

@@ -13,7 +13,7 @@ from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.families import WISHARTS
 from ..model.problem import Span
-from .densities import Conditional, Density, on_support, span_of, total
+from .densities import Conditional, Density, entry, on_support, span_of, total
 from .facts import Fact, Hypotheses, theorem
 
 
@@ -62,13 +62,13 @@ def dirichlet_moment(given: Hypotheses, law: Fact[Conditional], body: Formula, k
     """An entry of a Dirichlet vector is a Beta variable, whose arguments are its own concentration and the others'."""
     under = law.claim
     given.require(under.law.family == "Dirichlet", sentence("density.no_mean", statistic=body))
-    (alpha,), entry, j = under.law.standard.values(), Name(under.name.text)[k], Name("j" if k.text != "j" else "i")
-    own, each = (t.Index(Name(alpha.text) if isinstance(alpha, Name) else alpha, (index,)) for index in (k, j))
-    whole = t.Fold("sum", each, j, t.number(1), given.context.variables[under.name.text].shape[0])
+    (alpha,), x = under.law.standard.values(), entry(under.variate, k)
+    own, j = entry(alpha, k), next(Name(text) for text in "jils" if text not in t.free_names(x))
+    whole = t.Fold("sum", entry(alpha, j), j, t.number(1), given.context.variables[under.name.text].shape[0])
     means = {
-        entry: own / whole,
-        entry**2: own * (own + 1) / (whole * (whole + 1)),
-        t.call("log", entry): t.call("digamma", own) - t.call("digamma", whole),
+        x: own / whole,
+        x**2: own * (own + 1) / (whole * (whole + 1)),
+        t.call("log", x): t.call("digamma", own) - t.call("digamma", whole),
     }
     given.require(body in means, sentence("density.no_mean", statistic=body))
     return Expectation(under, body, means[body])

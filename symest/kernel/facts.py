@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import InitVar, dataclass, replace
 from functools import wraps
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
@@ -10,7 +11,9 @@ from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 from ..algebra.scalars import Scalars
 from ..derivation import Check, Sentence, sentence
 from ..formula.context import Context
+from ..formula.evaluate import evaluate
 from ..formula.tree import INFINITY, Formula, Relation, call, chain, number
+from ..formula.values import Undefined
 from ..judge import judge
 from ..judge.claims import Claim, Comparison
 from ..judge.convergence import diverges_past, poles_of
@@ -72,6 +75,13 @@ def confirm(claim: Claim, context: Context) -> None:
     """For what a rule proposes that no result rests on, though it decides which argument is given."""
     if (verdict := judge(claim, context, quick=True)).kind == "wrong":
         raise Refuted(f"{claim}: {verdict}")
+
+
+def is_broken(relation: Relation, context: Context) -> bool:
+    """Whether the given values make it false."""
+    with suppress(Undefined):
+        return bool(context.values) and evaluate(call("indicator", relation), context) == 0
+    return False
 
 
 def is_somewhere_nonzero(formula: Formula, context: Context) -> bool:
@@ -139,7 +149,8 @@ class Hypotheses:
             known = relation in self.conditions or Scalars(self.context).holds(relation)
             if known is None and (unfolded := relation.map(lambda side: spelt_out(side, self.context))) != relation:
                 known = Scalars(self.context).holds(unfolded)
-            self.require(known is not False, sentence("page.condition_fails", condition=relation))
+            is_false = known is False or not known and is_broken(relation, self.context)
+            self.require(not is_false, sentence("page.condition_fails", condition=relation))
             if not known:
                 self.conditions.append(relation)
                 self.context = self.context.assume(relation)

@@ -15,11 +15,13 @@ from ..formula.numerals import numeral
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Undefined, Value, real
 from ..judge.claims import Comparison, Maximiser
+from .densities import only_where, relations_of
 from .estimates import fails
 from .facts import Fact, Hypotheses, Undecided, theorem
-from .maxima import SOLVED, Maximum
+from .maxima import SOLVED, Maximum, holds_any
 
 SAME = 1e-9  # relative, between a value and what its formula gives
+TIED = 1e-6  # the most by which a numerical maximiser may overstep a tie
 MAX_ROWS = 200  # of data on which a numerical maximiser is tried against distant rivals
 
 
@@ -49,7 +51,7 @@ def by_scalar_argument(
     is_global = all(each.maximum == "global" for each in results.values())
     if formulas.keys() == results.keys() and is_global:
         with suppress(Undecided):  # the formula has no value at the maximiser, as where it holds 0 log 0
-            given.check(*_allowed(old, formulas), Maximiser(old.formula, formulas), context=general)
+            given.check(*_allowed(old, formulas), Maximiser(_varying(old, general), formulas), context=general)
     elif all(each.status in SOLVED and each.value is not None for each in results.values()):
         point = {name: numeral(each.value) for name, each in results.items()}
         _inside_ranges(given, old, results, at_data)
@@ -59,9 +61,14 @@ def by_scalar_argument(
     return replace(old, unknowns=(), formula=t.number(0), ties=(), estimates={**old.estimates, **results})
 
 
+def _varying(old: Maximum, context: Context) -> Formula:
+    """Without the terms that are the same at every point."""
+    terms = old.formula.terms if isinstance(old.formula, t.Add) else [old.formula]
+    return t.add(*(term for term in terms if holds_any(context, [term], *old.names)))
+
+
 def _limits(old: Maximum) -> list[Relation]:
-    ranges = (each.range.relation(each.name) for each in old.unknowns)
-    return [*filter(None, ranges), *old.ties]
+    return relations_of({each.name: each.range for each in old.unknowns}, old.ties)
 
 
 def _allowed(old: Maximum, point: Mapping[Name, Formula]) -> list[Comparison]:
@@ -91,6 +98,11 @@ def _inside_ranges(given: Hypotheses, old: Maximum, results: Mapping[Name, Resul
             with suppress(Undefined):
                 excess = side * (value - real(evaluate(end, context))) if end else 0
                 given.demand(excess <= SAME * abs(value), "an estimate is in its range")
+    there = context.fix({name.text: each.value for name, each in results.items()})
+    for left, sign, right in (link for tie in old.ties for link in tie.links() if link[1][0] in "<>"):
+        with suppress(Undefined):
+            small, large = (real(evaluate(side, there)) for side in (left, right)[:: 1 if sign[0] == "<" else -1])
+            given.demand(small - large <= TIED * (1 + abs(large)), "the estimates meet the ties")
 
 
 def _plateau(
@@ -100,9 +112,7 @@ def _plateau(
     if old.variable(x).range.integer:
         return
     (low, high), share = ends.children(), Name("any:s")
-    height: Formula = old.formula
-    for limit in _limits(old):
-        height = t.Cases(((height, limit), (-t.INFINITY, None)))
+    height = only_where(old.formula, _limits(old), -t.INFINITY)
 
     def at(place: Formula) -> Formula:
         """0 is the lower end, and 1 the upper."""

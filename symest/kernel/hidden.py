@@ -74,7 +74,7 @@ def em_update(given: Hypotheses, best: Fact[Maximum], name: Name, formula: Formu
     given.demand(found.status == "closed" and found.formula, "the maximiser is a formula")
     given.context = given.context.assume(*(each for each in claim.provisos if each not in given.context.assumptions))
     given.check(Comparison(formula, "=", found.formula or formula))
-    spans = (span_of(k, given.context),) if (k := claim.indices.get(name)) else ()
+    spans = tuple(span_of(k, given.context) for k in claim.place_of(name))
     return Answer(f"em.{name.text}", Result("closed", formula, conditions=found.conditions), spans)
 
 

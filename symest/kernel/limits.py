@@ -21,7 +21,8 @@ from .intervals import Quantile, bounded
 from .maxima import SOLVED, STRENGTHS, Maximum
 from .sampling import LimitOfAverage, are_independent, is_identical, observed_in
 from .standard import STANDARD_NORMAL, Standard
-from .sufficiency import Factorised, MovingEnd, components, holds_parameter, moving_ends
+from .sufficiency import Factorised, components, holds_parameter
+from .supports import MovingEnd, moving_ends
 from .unbiased import target_of
 
 ROUGH = ("indicator", "sign", "floor", "ceil", "max", "min")

@@ -33,7 +33,8 @@ class Maximum:
 
     Where the `provisos` hold, the unknowns of `estimates` are best as it says, whatever the remaining `unknowns` are.
     With those put in, the objective is `formula` plus a constant, and the region is where `ties` hold. The estimate of
-    a sequence or of a probability vector is that of its member at `indices`. `density` is None for a mere part.
+    a sequence or of a probability vector is that of its member at `indices`; where the members are probability
+    vectors, that of the member's entry at `entries`. `density` is None for a mere part.
     The `coupled` unknowns have only equations that they solve together, and the `arbitrary` may have any value.
 
     Once no unknown remains, the estimates are in one another's `hats`. With data, `point` is one maximiser; the others
@@ -49,11 +50,16 @@ class Maximum:
     estimates: Mapping[Name, Result] = field(default_factory=dict)
     provisos: Mapping[Relation, Failure] = field(default_factory=dict)
     indices: Mapping[Name, Name] = field(default_factory=dict)
+    entries: Mapping[Name, Name] = field(default_factory=dict)
     coupled: tuple[Name, ...] = ()
     arbitrary: tuple[Name, ...] = ()
     hats: Mapping[Name, Name] = field(default_factory=dict)
     point: Mapping[str, Value] = field(default_factory=dict)
     alternatives: tuple[Mapping[str, Value], ...] = ()
+
+    def place_of(self, name: Name) -> tuple[Name, ...]:
+        """The indices that are free in its estimate."""
+        return tuple(table[name] for table in (self.indices, self.entries) if name in table)
 
     @property
     def names(self) -> tuple[Name, ...]:
@@ -163,12 +169,24 @@ def imposed(
 
 
 def provided(given: Hypotheses, old: Maximum, provisos: Mapping[Relation, Failure]) -> Maximum:
-    """With those of the provisos that cannot be proved. That the page has already supposed one is no proof of it."""
-    others = tuple(each for each in given.context.assumptions if each not in provisos)
-    verdicts = {each: Scalars(replace(given.context, assumptions=others)).holds(each) for each in provisos}
-    for each, verdict in verdicts.items():
-        given.require(verdict is not False, sentence("page.condition_fails", condition=each))
-    new = {each: failure for each, failure in provisos.items() if not verdicts[each]}
+    """With those of the provisos that cannot be proved. That the page has already supposed one is no proof of it.
+
+    If it has supposed one in other words, those are kept.
+    """
+    constants = {text for text, variable in given.context.variables.items() if variable.role in ("known", "size")}
+    limits = (each for each in given.context.assumptions if t.free_names(each) <= constants and each not in provisos)
+    known = (*old.provisos, *old.ties, *given.conditions, *limits)
+    supposed = [each for each in given.context.assumptions if each not in known]
+
+    def follows(proviso: Relation, *further: Relation) -> bool | None:
+        return Scalars(replace(given.context, assumptions=(*known, *further))).holds(proviso)
+
+    new = {}
+    for each, failure in provisos.items():
+        given.require((verdict := follows(each)) is not False, sentence("page.condition_fails", condition=each))
+        if not verdict:
+            others = () if each in supposed else (x for x in supposed if t.free_names(x) <= t.free_names(each))
+            new[next((x for x in others if follows(each, x)), each)] = failure
     given.context = given.context.assume(*(each for each in new if each not in given.context.assumptions))
     return replace(old, provisos={**old.provisos, **new})
 
@@ -244,6 +262,7 @@ def merged(old: Maximum, done: Maximum) -> Maximum:
         old,
         estimates={**old.estimates, **done.estimates},
         indices={**old.indices, **done.indices},
+        entries={**old.entries, **done.entries},
         hats={**old.hats, **done.hats},
         point=point,
         alternatives=tuple({**point, **other} for other in others),

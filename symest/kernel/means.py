@@ -66,9 +66,7 @@ def variates_of(law: Distribution) -> frozenset[str]:
 
 def looks_at(law: Distribution) -> frozenset[str]:
     """The names on which the law depends."""
-    parts = (*filter(None, [law.density]), *law.arguments.values(), *(e for s in law.support for e in s.formulas))
-    own = dict.fromkeys(law.variates, ZERO)
-    return frozenset().union(*(t.free_names(t.substitute(part, own)) for part in parts))
+    return t.free_names(law.givens)
 
 
 def stands_alone(sample: Sample, problem: Problem) -> bool:

@@ -14,6 +14,7 @@ from ..formula.tree import Formula, Name, Relation
 from ..formula.values import real
 from ..frozen import frozen
 from ..judge.claims import Comparison
+from ..judge.convergence import poles_of
 from ..model.problem import Problem, Sample
 from .answers import Answer, closed
 from .data import Data
@@ -103,6 +104,7 @@ def moment_solution(
     limits = [problem.variables[name.text].range.relation(name) for name in estimates]
     limits += [*problem.constraints, *given.conditions]
     given.suppose(*provided)
+    given.suppose(*(t.chain(pole, "!=", 0) for pole in poles_of(t.add(*estimates.values()), given.context)))
     inside = (t.substitute(limit, estimates) for limit in limits if limit and "in" not in limit.signs)
     given.check(*(Comparison(*link) for each in inside if isinstance(each, Relation) for link in each.links()))
     given.check(*(Comparison(t.substitute(e.claim.value, estimates), "=", e.claim.name) for e in equations))

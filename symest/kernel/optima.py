@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
-from ..algebra.scalars import DEFINITE, Scalars, has_arrays
+from ..algebra.scalars import DEFINITE, Scalars
 from ..derivation import Result, Sentence
 from ..formula import tree as t
-from ..formula.context import POSITIVE, REALS, Context, Variable
+from ..formula.context import POSITIVE, REALS, Context
 from ..formula.tree import Formula, Name, Relation
 from ..judge.claims import Comparison
+from .definiteness import check_semidefinite, definite_if
 from .facts import Fact, Hypotheses, theorem
 from .maxima import Failure, Maximum, eliminated, entered, holds_any, leads_back, provided
 
@@ -44,50 +44,14 @@ def completed_square(
     old = entered(given, maximum)
     given.demand(is_free(old, given.context, name), "the unknown is not restricted")
     given.demand(not holds_any(given.context, [best, left, right], name), "the coefficients are free of the unknown")
-    needed = (each for side in (left, right) for each in _invertible(given.context, side))
+    needed = (each for side in (left, right) for each in definite_if(side, given.context))
     old = provided(given, old, dict.fromkeys(needed, "flat"))
     for side, size in zip((left, right), (*old.variable(name).shape, None, None)):
-        _semidefinite(given, side, size)
+        check_semidefinite(given, side, size)
     deviation = t.Group(name - best)
     square = t.call("tr", t.Transpose(deviation) * t.Group(left) * deviation * t.Group(right))
     given.check(Comparison(old.formula, "=", t.substitute(old.formula, {name: best}) - square / 2))
     return eliminated(given, old, {name: best}, formula)
-
-
-def _invertible(context: Context, matrix: Formula) -> Iterator[Relation]:
-    """What makes a semidefinite matrix definite, without the factors that always are."""
-    match matrix:
-        case t.Group(body) | t.Div(body) | t.Pow(body, t.Neg()):
-            yield from _invertible(context, body)
-        case t.Mul(factors) if len(arrays := [each for each in factors if has_arrays(each, context)]) < len(factors):
-            for factor in (*(each for each in factors if each not in arrays), *[t.mul(*arrays)] * bool(arrays)):
-                yield from _invertible(context, factor)
-        case t.Add(terms) if any(_is_definite(context, term) for term in terms if not isinstance(term, t.Neg)):
-            if any(isinstance(term, t.Neg) for term in terms):
-                yield _nonsingular(matrix, context)
-        case t.Identity() | t.Number():
-            pass
-        case t.Name(text) | t.Index(t.Name(text)) if text in context.variables and (
-            context.variables[text].structure in (DEFINITE, "diagonal")
-        ):
-            pass
-        case _:
-            yield _nonsingular(matrix, context)
-
-
-def _is_definite(context: Context, matrix: Formula) -> bool:
-    return all(Scalars(context).holds(each) for each in _invertible(context, matrix))
-
-
-def _nonsingular(matrix: Formula, context: Context) -> Relation:
-    return t.chain(t.call("det", matrix) if has_arrays(matrix, context) else matrix, ">", 0)
-
-
-def _semidefinite(given: Hypotheses, matrix: Formula, size: Formula | None) -> None:
-    if t.free_names(matrix) or isinstance(matrix, t.Neg):
-        u = Name("any:u")
-        context = given.context.declare(Variable(u, shape=(size,) if size else ()))
-        given.check(Comparison(t.Transpose(u) * t.Group(matrix) * u, ">=", ZERO), context=context)
 
 
 @theorem()
@@ -115,11 +79,11 @@ def log_det_against_trace(
     old = provided(given, old, {t.chain(count, ">", 0): "open"})
     terms = t.Group(count) * t.call("log", t.call("det", name)) + t.call("tr", name**-1 * scatter)
     given.check(Comparison(old.formula, "=", rest - terms / 2), Comparison(t.Group(count) * best, "=", scatter))
-    _semidefinite(given, scatter, next(iter(variable.shape), None))
+    check_semidefinite(given, scatter, next(iter(variable.shape), None))
     if structure == "diagonal":
         given.check(Comparison(scatter, "=", t.call("diag", t.call("diag", scatter))))
-    provisos: dict[Relation, Failure] = {**old.provisos, _nonsingular(scatter, given.context): "unbounded"}
-    return _without(replace(old, provisos=provisos), name, best, rest)
+    needed: dict[Relation, Failure] = dict.fromkeys(definite_if(scatter, given.context), "unbounded")
+    return _without(replace(old, provisos={**old.provisos, **needed}), name, best, rest)
 
 
 def _without(old: Maximum, name: Name, best: Formula, rest: Formula) -> Maximum:

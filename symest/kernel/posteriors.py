@@ -16,7 +16,8 @@ from ..judge.claims import Comparison
 from ..model.distributions import distribution
 from ..model.problem import Distribution, Problem, Span
 from .answers import Answer, closed
-from .densities import Conditional, Density
+from .blocks import trials_in
+from .densities import Conditional, Density, only_where, relations_of
 from .facts import Fact, Hypotheses, theorem
 
 
@@ -112,10 +113,6 @@ def check_equal(given: Hypotheses, left: Formula, right: Formula, context: Conte
         given.check(claim, context=context)
 
 
-def _relations(ranges: Mapping[Name, Range], ties: Iterable[Relation]) -> list[Relation]:
-    return [*filter(None, (range.relation(name) for name, range in ranges.items())), *ties]
-
-
 def _check_same_region(
     given: Hypotheses, problem: Problem, ranges: Mapping[Name, Range], *regions: Sequence[Relation]
 ) -> None:
@@ -141,8 +138,9 @@ def _check_same_region(
     if old.keys() != new.keys():
         kept = tuple(each for each in given.context.assumptions if is_free(each, ranges, given.context))
         context = replace(given.context, assumptions=kept)
-        for name in numbers:
-            context = context.narrow(name, ranges[name] if ranges[name].values else Range(integer=name in discrete))
+        for name in numbers:  # the range of a sequence is that of each member
+            anywhere = ranges[name] if ranges[name].values else Range(integer=name in discrete)
+            context = context.declare(replace(context.variables[name.text], range=anywhere, length=(), origin=()))
         given.check(Comparison(t.mul(*old), "=", t.mul(*new)), context=context)
 
 
@@ -167,9 +165,9 @@ def declared_prior(
     """Each factor has the shape of its declared law, cut to what the model allows. A Jeffreys prior is given
     the determinant of the `information`. If the prior is called `proper`, its mass is 1."""
     supports = {name: range for law in problem.priors for name, range in zip(_names(law), law.support)}
-    allowed = _relations({name: problem.variables[name.text].range for name in ranges}, problem.constraints)
-    region, whole = _relations(ranges, ties), list[Relation]()
-    _check_same_region(given, problem, ranges, _relations(supports, allowed), region)
+    allowed = relations_of({name: problem.variables[name.text].range for name in ranges}, problem.constraints)
+    region, whole = relations_of(ranges, ties), list[Relation]()
+    _check_same_region(given, problem, ranges, relations_of(supports, allowed), region)
     given.demand({name for names in factors for name in names} == set(ranges), "each parameter has a prior")
     logarithm = t.call("log", t.mul(*factors.values()))
     prior = Prior(tuple(ranges), logarithm, ranges, tuple(ties), proper, "marginal", factors=factors)
@@ -180,12 +178,12 @@ def declared_prior(
         shape = law.density or t.call("sqrt", information or ONE)
         if not law.improper and (law.table or tidy(shape) == factor or shape == factor):
             check_equal(given, shape, factor, context) if law.table else None
-            whole += _relations({name: supports[name] for name in names}, ())
+            whole += relations_of({name: supports[name] for name in names}, ())
             continue
         if tidy(shape) != factor:
             given.check(Comparison(shape, "propto", factor, names), context=context)
         own = {name: ranges[name] for name in names}
-        whole += _relations(own, ())
+        whole += relations_of(own, ())
         if proper and not given.context.variables[names[0].text].shape:
             given.check(Comparison(over_all(factor, own), "=", ONE), context=context)
     if proper:
@@ -247,17 +245,14 @@ def on_region(
     old = weight.claim
     provide(given, provided)
     given.demand(set(ranges) == set(old.ranges), "the variates are the same")
-    _check_same_region(given, problem, ranges, _relations(old.ranges, old.ties), _relations(ranges, ties))
+    _check_same_region(given, problem, ranges, relations_of(old.ranges, old.ties), relations_of(ranges, ties))
     return replace(old, ranges=ranges, ties=tuple(ties))
 
 
 @theorem(cited=False)
 def by_cases(given: Hypotheses, weight: Fact[Weighted]) -> Weighted:
     """With its ties as part of the formula."""
-    formula = weight.claim.formula
-    for tie in weight.claim.ties:
-        formula = t.Cases(((formula, tie), (ZERO, None)))
-    return replace(weight.claim, formula=formula, ties=())
+    return replace(weight.claim, formula=only_where(weight.claim.formula, weight.claim.ties, ZERO), ties=())
 
 
 @theorem(cited=False)
@@ -300,7 +295,7 @@ def summed_terms(given: Hypotheses, weight: Fact[Weighted], *totals: Fact[Weight
 
 def without(given: Hypotheses, old: Weighted, names: Sequence[Name], formula: Formula) -> Weighted:
     ranges = {name: range for name, range in old.ranges.items() if name not in names}
-    parts = t.Listing((formula, *_relations(ranges, old.ties)))
+    parts = t.Listing((formula, *relations_of(ranges, old.ties)))
     given.demand(is_free(parts, names, given.context), "what is left is free of the variates")
     return replace(old, formula=formula, ranges=ranges)
 
@@ -474,9 +469,8 @@ def spelt_out(given: Hypotheses, answer: Fact[Answer], names: Iterable[Formula],
 
 @theorem()
 def simplex_information(given: Hypotheses, problem: Problem, name: Name, span: Span) -> Relation:
-    """Of one categorical observation, in the first K - 1 probabilities: a diagonal matrix plus one of rank one."""
-    laws = [sample.distribution for sample in problem.samples]
-    given.require(all(law.density == t.Index(name, law.variates) for law in laws), sentence("categorical.other_prior"))
+    """Of one draw of a category, in the first K - 1 probabilities: a diagonal matrix plus one of rank one."""
+    given.require(all(trials_in(sample, name) for sample in problem.samples), sentence("categorical.other_prior"))
     return t.equal(t.call("det", Name("I", True)), span.fold("prod", 1 / Name(name.text)[span.index]))
 
 

@@ -15,27 +15,14 @@ from ..formula.to_sympy import to_sympy
 from ..formula.tree import Formula, Name, Relation
 from ..frozen import frozen
 from ..judge.claims import Comparison
-from ..model.problem import Problem, Sample
+from ..model.problem import Problem
 from .answers import Answer, closed
 from .densities import Density
 from .facts import Fact, Hypotheses, is_somewhere_nonzero, theorem
 from .sampling import are_independent, is_identical, is_plain, observed_in
+from .supports import MovingEnd, moving_ends
 
 X = Name("any:x")
-
-
-@frozen
-class MovingEnd:
-    """An end of a support that moves with the parameters. The `extreme` lies in `range`, and on its inner side."""
-
-    sample: Sample
-    end: Formula
-    extreme: Formula
-    range: Range
-
-    @property
-    def is_upper(self) -> bool:
-        return self.end == self.range.high
 
 
 @frozen
@@ -67,21 +54,6 @@ def components(form: Factorised) -> dict[Name, Formula]:
 
 def holds_parameter(formula: Formula, problem: Problem, context: Context) -> bool:
     return any(name.text in context.dependencies(formula) for name in problem.parameters)
-
-
-def moving_ends(problem: Problem) -> list[MovingEnd]:
-    """The two ends of a symmetric support are one end, of the size of the observation."""
-    found = []
-    for sample in problem.samples:
-        for x, support in zip(sample.distribution.variates, sample.distribution.support):
-            low, high = support.low, support.high
-            if high and low == -high and not support.integer:
-                sides = [(high, sample.fold("max", t.call("abs", x)), replace(support, low=t.number(0)))]
-            else:
-                sides = [(e, sample.fold(kind, x), support) for e, kind in ((low, "min"), (high, "max")) if e]
-                sides += [(value, x, support) for value in support.values]
-            found += [MovingEnd(sample, *side) for side in sides if holds_parameter(side[0], problem, problem.context)]
-    return found
 
 
 @theorem()

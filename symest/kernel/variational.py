@@ -11,7 +11,7 @@ from ..frozen import frozen
 from ..judge.claims import Comparison
 from ..model.problem import Distribution, Span
 from .answers import Answer, closed
-from .densities import Conditional, Density, is_finite, member, on_support, standard_law, summed
+from .densities import Conditional, Density, entry, is_finite, member, on_support, standard_law, summed
 from .expectations import Expectation
 from .facts import Fact, Hypotheses, theorem
 from .iterations import Scheme, Update
@@ -80,9 +80,9 @@ def _ends(spans: Sequence[Span]) -> list[tuple[Formula, Formula]]:
 def _entries(given: Hypotheses, law: Conditional, argument: Formula) -> tuple[tuple[Span, ...], Formula]:
     """A vector that is defined entry by entry is updated so."""
     for head, body in given.context.definitions.items():
-        if isinstance(head, t.Index) and head.base == argument and isinstance(k := head.indices[0], Name):
+        if isinstance(head, t.Index) and isinstance(k := head.indices[-1], Name) and head == entry(argument, k):
             (size,) = given.context.variables[law.name.text].shape
-            return (Span(k, t.number(1), size, size),), body
+            return (*law.spans, Span(k, t.number(1), size, size)), body
     return law.spans, argument
 
 

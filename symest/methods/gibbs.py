@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from ..calculus.condition import condition, proportional
+from ..calculus.condition import condition, proportional, truncation
 from ..calculus.expect import moments, spread
 from ..calculus.joint import joint
-from ..calculus.naming import show_law, show_probabilities, written_law
+from ..calculus.naming import show_law, show_probabilities, written_family, written_law
 from ..density import Law, LogDensity
 from ..derivation import Phrase, sentence
 from ..formula import tree as t
@@ -67,9 +67,13 @@ def _conditional(study: Study, density: LogDensity, name: Name, head: t.Apply) -
             raise
         kernel = full_conditional_kernel(page.context, log_kernel := proportional(page, density, name))
         page.state(log_kernel, t.call("log", head), beside=kernel.claim.result.conditions)
-        page.say("gibbs.kernel", name=name)
         study.report(kernel)
-        return [name, sentence("gibbs.only_kernel"), None, None]
+        if not (whole := truncation(page, log_kernel, name)):
+            page.say("gibbs.kernel", name=name)
+            return [name, sentence("gibbs.only_kernel"), None, None]
+        page.say("gibbs.truncated", family=sentence(f"family.{whole.claim.family}"))
+        page.follow(whole, written := written_family(whole.claim))
+        return [whole.claim.variates[0], sentence("gibbs.cut", law=written), None, None]
     if law.claim.law.family == "pmf":
         page.say("gibbs.finite", name=law.claim.variate, several=bool(law.claim.spans))
         shares = show_probabilities(page, law, head.given, "r", "rho", "w")

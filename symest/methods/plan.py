@@ -15,36 +15,10 @@ from ..model.problem import Problem
 from ..narrate.decimals import Decimals
 from ..narrate.identities import identities_used
 from ..narrate.page import Page
-from .goals import pursue
+from .goals import promised, pursue
 from .opening import opening, title
 from .study import Study
 
-# The results of each goal; {} stands for each parameter.
-RESULTS = {
-    "mle": ["mle.{}"],
-    "posterior": ["posterior", "evidence", "log_evidence", "map.{}", "mmse.{}", "posterior_variance.{}"],
-    "map": ["map.{}"],
-    "mmse": ["mmse.{}"],
-    "evidence": ["evidence", "log_evidence"],
-    "predictive": ["predictive"],
-    "fisher": ["fisher", "crlb.{}"],
-    "bias": ["bias.{}", "mse.{}"],
-    "filter": ["filter.mean", "filter.variance", "log_evidence"],
-    "classify": ["class", "class_probability"],
-    **{goal: [goal + ".{}"] for goal in ("moments", "umvue", "bayes", "em", "variational")},
-    "sufficiency": ["sufficient", "sufficient_dimension"],
-    "blue": ["blue.{}", "blue_variance.{}"],
-    "lmmse": ["lmmse.{}", "lmmse_mse.{}"],
-    "asymptotics": ["asymptotic_variance.{}", "limit_law.{}"],
-    "interval": ["exact_interval.{}", "wald_interval.{}"],
-    "test": [f"{test}.{part}" for test in ("lrt", "wald", "score_test") for part in ("statistic", "p_value")]
-    + ["exact.p_value", "power"],
-    "risk": ["bayes_risk.{}"],
-    "laplace": ["laplace_variance.{}", "laplace_log_evidence"],
-    "gibbs": ["conditional.{}"],
-    "smoother": ["smoother.mean", "smoother.variance", "log_evidence"],
-}
-OF_DERIVED = ("mle", "mmse", "moments", "umvue", "asymptotics", "interval")  # the goals that estimate these too
 FIRST_ROWS = 100
 
 
@@ -57,15 +31,15 @@ def transcribe(problem: Problem) -> Transcript:
         identities_used(page)
     except TimeUp:
         page.abandon(sentence("page.time"))
-    missing = [key for key in promised(problem) if key not in page.results]
-    if problem.has_data:  # an interval is due wherever a variance is
-        intervals = [key.replace("posterior_variance.", "credible_interval.") for key in missing]
-        missing = [key for key in dict.fromkeys(missing + intervals) if key not in page.results]
-    for key in missing:
-        page.results[key] = Result("undecided", reason=page.stopped or sentence("page.unreached", key=key))
-    if missing and not page.stopped:
+    missing = {key: page.reasons.get(key, page.stopped) for key in promised(problem) if key not in page.results}
+    for key, reason in list(missing.items()) if problem.has_data else ():  # an interval is due wherever a variance is
+        if (interval := key.replace("posterior_variance.", "credible_interval.")) not in page.results:
+            missing[interval] = reason
+    for key, reason in missing.items():
+        page.undecided(key, reason or sentence("page.unreached", key=key))
+    if unreached := tuple(key for key, reason in missing.items() if not reason):
         page.section("result", sentence("page.result"))
-        page.say("page.unreached", key=tuple(missing))
+        page.say("page.unreached", key=unreached)
     results = dict(_as_typed(key, result, problem.spellings) for key, result in page.results.items())
     warnings = (*problem.warnings, *page.warnings)
     return Transcript(
@@ -98,31 +72,3 @@ def _as_typed(key: str, result: Result, spellings: Mapping[str, str]) -> tuple[s
         typed = {symbol: Symbol(spellings[symbol.name], **symbol.assumptions0) for symbol in symbols}
         result = replace(result, expression=result.sympy.xreplace(typed))
     return kind + dot + spellings.get(name, name), result
-
-
-def promised(problem: Problem) -> list[str]:
-    parameters = [name.text for name in problem.parameters]
-    results = dict(RESULTS)
-    if problem.priors:
-        results["test"] = ["bayes_factor"]
-    elif problem.named("latent"):
-        results["mmse"] = results["posterior"] = [f"mmse.{name.text}" for name in problem.named("latent")]
-    if any(sample.start and sample.distribution.discrete for sample in problem.samples):
-        results |= {goal: [f"{goal}.probabilities", "log_evidence"] for goal in ("filter", "smoother")}
-    if problem.estimators:
-        results["bias"] = [
-            f"{kind}.{own.name.text}" for own in problem.estimators for kind in ("bias", "variance", "mse")
-        ]
-        results["bias"] += [f"best.{name.text}" for own in problem.estimators for name in own.constants]
-    keys = [key.format(name) for goal in problem.goals for key in results[goal] for name in parameters or [""]]
-    for goal in problem.goals:
-        each = (
-            ["mmse.{}", *["posterior_variance.{}"] * bool(problem.priors)]
-            if goal == "posterior"
-            else results[goal]
-            if goal in OF_DERIVED
-            else []
-        )
-        keys += [key.format(name.text) for key in each for name in problem.derived]
-    keys += [f"posterior_probability.{name.text}" for name in problem.probabilities]
-    return [key for key in dict.fromkeys(keys) if not key.endswith(".")]

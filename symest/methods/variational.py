@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..calculus.condition import condition, proportional
 from ..calculus.expect import Mean, expect, expect_log, mean, moments, spread, statistics
-from ..calculus.naming import for_each, letter, show_kernel, written_law
+from ..calculus.naming import letter, show_kernel, written_law
 from ..density import Law, LogDensity
 from ..density.laws import UNIT
 from ..density.logarithm import logarithm
@@ -22,7 +22,7 @@ from ..formula.numerals import rounded
 from ..formula.tree import Formula, Name
 from ..formula.values import Undefined
 from ..kernel.conditionals import mean_of, variance_of
-from ..kernel.densities import Conditional, on_support, summed
+from ..kernel.densities import Conditional, for_each, on_support, summed
 from ..kernel.facts import Fact, Undecided
 from ..kernel.iterations import Iteration, after_rounds, in_the_limit, iterated, updated
 from ..kernel.variational import (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from functools import partial
 
 from ..derivation import sentence
 from ..errors import ModelError, Place
@@ -32,9 +33,9 @@ from .declarations import subject
 from .draft import Change, Declaration, Draft, everywhere, names_in
 from .entries import counters
 from .expressions import ARITIES
-from .families import WISHARTS, WRITTEN, find_family
+from .families import OWN, WISHARTS, WRITTEN, find_family
+from .forms import by_form
 from .literals import extent
-from .normals import by_exponent
 from .spelling import nearest, quoted, spell
 from .statements import FUNCTIONALS, SPREADS, SUMMARIES
 
@@ -48,8 +49,9 @@ def apply_conventions(draft: Draft) -> None:
     _numbered_names(draft)
     _transposes(draft)
     _pi(draft)
-    _functions(draft)
     _supports(draft)
+    draft.declarations = [line.each_law(partial(by_form, draft=draft)) for line in draft.declarations]
+    _functions(draft)
     _vectors(draft)
 
 
@@ -167,7 +169,9 @@ def _whole_arrays(draft: Draft) -> set[Name]:
     numbered = {node.base for node in nodes if isinstance(node, Index) and not free_names(node.indices[0])}
     whole = {*nodes, *(name for line in draft.declarations if line.index is None for name in line.names)}
     in_folds = {node.base for node in indexed if spell(node.indices[0]) in counters(draft)}
-    return {name for name in (whole | varying) - numbered | in_folds if isinstance(name, Name)}
+    typed = ((line, formula) for line in draft.declarations if line.family in OWN for formula in line.own_formulas)
+    own = {line.names[0] for line, formula in typed if line.names[0][1] in formula.walk()}
+    return {name for name in (whole | varying) - numbered | in_folds | own if isinstance(name, Name)}
 
 
 def _stands_alone(text: str, draft: Draft) -> bool:
@@ -212,7 +216,7 @@ def _vectors(draft: Draft) -> None:
 
     def read(line: Declaration) -> Declaration:
         if line.family not in ("Normal", "Moments") or "sd" in line.arguments:
-            return by_exponent(line, draft)
+            return line
         (_, mean), (keyword, spread) = line.arguments.items()
         factors = spread.factors if isinstance(spread, Mul) else (spread,)
         scaled = spread != Name("I") and bool(_identities(spread, draft)) and "I" in free_names(spread)

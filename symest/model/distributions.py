@@ -114,17 +114,20 @@ def distribution(
         return None
 
     written = everywhere(finish)(fill(formula(density), letters)) if density else None
-    plain = all(isinstance(each, Name) for each in declared.values())
-    if written and (family == "Multinomial" or family in ("Categorical", "Dirichlet") and plain):
+    plain = all(isinstance(each, Name | Index) for each in declared.values())
+    is_sampled = family == "Dirichlet" and isinstance(variate, Index)
+    if written and (family == "Multinomial" or is_sampled or family in ("Categorical", "Dirichlet") and plain):
         written = everywhere(_plain_entry)(written)
     support = _support(formula(found.support), found.discrete, letters) if found.support else REALS
     return Distribution(family, (variate,), written, (support,), found.discrete, declared, standard)
 
 
 def _plain_entry(node: Formula) -> Formula | None:
-    """An entry of a vector is not bold."""
+    """An entry of a vector is not bold, and that of a member of a sequence has both indices."""
     if not isinstance(node, Index):
         return None
+    if isinstance(node.base, Index):
+        node = Index(node.base.base, (*node.base.indices, *node.indices))
     return everywhere(lambda part: Name(part.text) if isinstance(part, Name) else None)(node)
 
 

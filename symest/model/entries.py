@@ -46,7 +46,7 @@ def write_out_folds(draft: Draft) -> None:
                 if isinstance(part, Index) and part.indices == (node.variable,) and isinstance(part.base, Name):
                     draft.shapes.setdefault(part.base.text, ("vector", (number(high - low + 1),)))
                     draft.origins |= {part.base.text: node.low} if low != 1 else {}
-            terms = (_at(node, k) for k in range(int(low), int(high) + 1))
+            terms = (term_at(node, k) for k in range(int(low), int(high) + 1))
             return change((add if node.operator == "sum" else mul)(*terms))
 
         change = everywhere(rule)
@@ -60,7 +60,7 @@ def _is_whole(text: str, draft: Draft) -> bool:
     return isinstance(value, Fraction) and value % 1 == 0
 
 
-def _at(fold: Fold, position: int) -> Formula:
+def term_at(fold: Fold, position: int) -> Formula:
     def settled(node: Formula) -> Formula | None:
         return Index(node.base, tuple(map(settle, node.indices))) if isinstance(node, Index) else None
 

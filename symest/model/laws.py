@@ -8,15 +8,29 @@ from dataclasses import replace
 
 from ..errors import ModelError, Place
 from ..formula.context import POSITIVE, Context, Range, integers
-from ..formula.tree import Array, Call, Cases, Fold, Formula, Pow, Relation, add, chain, free_names, number, substitute
+from ..formula.tree import (
+    Array,
+    Call,
+    Cases,
+    Fold,
+    Formula,
+    Name,
+    Pow,
+    Relation,
+    add,
+    chain,
+    free_names,
+    number,
+    substitute,
+)
 from .combinators import censored_at, censored_by_event, mixture, truncated
 from .constants import constant
 from .distributions import limits
 from .draft import Declaration, Draft, names_in
 from .families import FAMILIES, OWN, SIMPLICES, WISHARTS, WRITTEN
+from .forms import check_constant
 from .inequalities import Link, decide, intersect, is_empty, is_scalar_product, links, sign_of
 from .literals import columns
-from .normals import check_constant
 from .problem import Distribution
 from .ranges import Ranges, bare, membership
 from .spelling import figure, quoted
@@ -36,7 +50,7 @@ def build_laws(draft: Draft, ranges: Ranges) -> Laws:
     _take_deviations_positive(draft, ranges)
     simple = [(law, distribution_of(law, draft, ranges)) for law in draft.laws if not law.parts]
     for line, law in simple:
-        _require_limits(line, law, ranges)
+        _require_limits(line, law, draft, ranges)
     for line in draft.laws:
         _require_domains(line, draft, ranges)
         _require_of_compound(line, ranges)
@@ -234,9 +248,12 @@ def _require_whole(argument: Formula, line: Declaration, ranges: Ranges) -> None
         raise ModelError(f"{line.family} needs a whole number, not {quoted(argument)}", line.place)
 
 
-def _require_limits(line: Declaration, law: Distribution, ranges: Ranges) -> None:
+def _require_limits(line: Declaration, law: Distribution, draft: Draft, ranges: Ranges) -> None:
+    random = {text for other in draft.declarations for text in other.texts}
     for limit, rule in limits(law, line.dimension) if not line.vector else ():
         left, *rest = limit.sides
+        if law.family == "Binomial" and left == law.arguments["n"] and free_names(left) & random:
+            rest, rule = [number(0)], chain(Name("n"), ">=", 0)  # a random number of trials may be none
         for entry in left.children() if isinstance(left, Array) else (left,):
             ranges.require(replace(limit, sides=(entry, *rest)), line.place, line.family, rule)
     family = FAMILIES.get(line.family)

@@ -101,7 +101,7 @@ def given(value: Any, name: str, place: Place | None = None, depth: int = 0) -> 
     if not _is_list(value[0]) and not getattr(value[0], "shape", ()):
         return _numbers(value, name, place)
     if depth == 2:
-        raise ModelError(f"the lists of `{name}` are nested too deeply", place)
+        raise LimitError(f"the lists of `{name}` are nested too deeply", place)
     rows = tuple(given(row, name, place, depth + 1) for row in value)
     for position, row in enumerate(rows, 1):
         if extent(row) != extent(rows[0]):

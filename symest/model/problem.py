@@ -9,7 +9,7 @@ from fractions import Fraction
 from ..derivation import Sentence
 from ..formula.context import Context, Range, Variable
 from ..formula.evaluate import evaluate
-from ..formula.tree import Fold, Formula, Name, Relation, mul
+from ..formula.tree import Fold, Formula, Listing, Name, Relation, mul, number, substitute
 from ..formula.values import Value
 from ..frozen import frozen
 from .arithmetic import count
@@ -92,9 +92,24 @@ class Distribution:
     span: Span | None = None
 
     @property
+    def givens(self) -> Formula:
+        """Its formulas with its own variates, and their entries, taken out. What is left is what it depends on."""
+        ends = (end for support in self.support for end in support.formulas)
+        whole = Listing((*([self.density] if self.density else self.arguments.values()), *ends))
+        return substitute(whole, dict.fromkeys(self.variates, number(0)))
+
+    @property
     def parts(self) -> tuple[Distribution, ...]:
         """The laws that this one was built from."""
         return (self.inner,) if self.inner else tuple(law for _, law in self.components)
+
+    def bounds(self, context: Context) -> list[Relation]:
+        """The support of the variates that are numbers. That of an array is its declared range and structure."""
+        names = (getattr(x, "base", x) for x in self.variates)
+        scalar = (not (isinstance(x, Name) and context.variables[x.text].shape) for x in names)
+        return list(
+            filter(None, (r.relation(x) for x, r, is_one in zip(self.variates, self.support, scalar) if is_one))
+        )
 
     @property
     def improper(self) -> bool:

@@ -65,6 +65,11 @@ def _unknown(size: Formula) -> bool:
     return isinstance(size, Name) and size.text.startswith("?")
 
 
+def _takes_any_shape(line: Declaration) -> bool:
+    of_matrices = any(isinstance(x, Call) and x.function in ("det", "tr") for f in line.formulas for x in f.walk())
+    return line.family in ("Flat", "Jeffreys") or line.family == "improper" and of_matrices
+
+
 def infer_shapes(draft: Draft) -> dict[str, tuple[Formula, ...]]:
     """Each name's shape as a `Variable` has it. Dimensions that nothing declares get letters of their own."""
     solver = _Solver(draft)
@@ -109,7 +114,7 @@ class _Solver:
         self.loops = {text: loop for text, loop in draft.counters.items() if Name(text) not in draft.sizes}
         for text, (_, sizes) in draft.shapes.items():
             for size in names_in(sizes):
-                if size in draft.roles and size not in self._ends():
+                if size in draft.roles and size not in self._ends() and size not in self._in_improper():
                     meaning = "counts the observations" if draft.roles[size] == "size" else "has another meaning"
                     advice = "a dimension needs a letter of its own, such as `m` or `d`"
                     raise ModelError(f"`{size}` {meaning} in this model; {advice}", draft.where(text))
@@ -120,6 +125,11 @@ class _Solver:
     def _ends(self) -> list[str]:
         """Of the sums, apart from the sample sizes."""
         return [text for text in dimensions(self.draft) if all(text != e.size.text for e in self.draft.sizes.values())]
+
+    def _in_improper(self) -> list[str]:
+        """As d is in det(S)^(-(d + 1)/2)."""
+        names = names_in(part for line in self.draft.declarations if _takes_any_shape(line) for part in line.formulas)
+        return [text for text in names if self.draft.roles[text] == "known"]
 
     def _dimensions(self) -> list[str]:
         return names_in(size for shape in self.shapes.values() for size in shape if size != ONE)
@@ -153,7 +163,7 @@ class _Solver:
         if size and "Categorical" in families:
             size = self.categories.setdefault(line.texts[0], size)  # a chain and its start have the same states
         shape = SCALAR if not size or "Categorical" in families else (size, ONE if vector else size)
-        for name in line.names if line.family not in ("Flat", "Jeffreys") else ():
+        for name in line.names if not _takes_any_shape(line) else ():
             self.at(line.place, name[line.index] if line.kind == "prior" and line.index else name, shape, line)
         return size
 

@@ -60,8 +60,8 @@ def _spell(formula: Formula) -> tuple[str, int]:
             return f"{function}({_joined(arguments)})", _ATOM
         case tree.Apply(head, arguments):
             return f"{spell(head)}({_joined(arguments)})", _ATOM
-        case tree.Fold(operator, body):
-            return f"{operator}({spell(body)})", _ATOM
+        case tree.Fold(operator, body, index, low, high):
+            return f"{operator}({spell(body)} for {spell(index)} in {spell(low)}..{spell(high)})", _ATOM
         case tree.Array(rows):
             return f"[{', '.join(spell(row[0]) if len(row) == 1 else f'[{_joined(row)}]' for row in rows)}]", _ATOM
         case tree.Listing(items, brackets):

@@ -39,7 +39,8 @@ def distribution_of(line: Declaration, draft: Draft, ranges: Ranges) -> Distribu
             return Distribution(line.family, variates(line), line.arguments["density"], support, line.family == "pmf")
         law = Distribution("cdf", variates(line), None, support, False, line.arguments, line.arguments)
         return replace(law, density=slope(law, ranges.context, line.place))
-    entry = draft.fresh("k", "j", "l") if line.family in ("Dirichlet", "Multinomial", *WISHARTS) else Name("k")
+    letters = "lmj" if line.kind == "sample" and draft.classes else "kjl"  # k is then the class
+    entry = draft.fresh(*letters) if line.family in ("Dirichlet", "Multinomial", *WISHARTS) else Name("k")
     return distribution(
         line.family, variates(line)[0], dimension=line.dimension or number(1), entry=entry, **line.arguments
     )

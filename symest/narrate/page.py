@@ -40,6 +40,7 @@ class Page:
         self.plots: list[Plot] = []
         self.identities: list[str] = []  # of matrix calculus, for the table that follows the opening
         self.stopped: Sentence | None = None  # why the argument last broke off
+        self.reasons: dict[str, Sentence | None] = {}  # why it broke off before each of these results
         self._sections = [Section("model", None, (), numbered=False)]
         self._said: list[Sentence] = []
         self._signs: dict[Hashable, int] = {}
@@ -168,9 +169,16 @@ class Page:
         self._display(fact.claim.formula.children(), fact.standing)
 
     def report(self, fact: Fact[Answer], data: Data) -> Result:
-        """Makes the answer a result, with the conditions on which it rests and what the data make of it."""
+        """Makes the answer a result, with the conditions on which it rests and what the data make of it.
+
+        A formula is no result for data that break one of those conditions, unless they were maximised as they are.
+        """
         result = fact.claim.result
         result = replace(result, conditions=tuple(dict.fromkeys((*result.conditions, *fact.conditions))))
+        relations = (each for each in result.conditions if isinstance(each, Relation))
+        is_attained = fact.claim.key.startswith(("mle.", "map.")) and result.value is not None
+        if result.status in ("closed", "numeric") and not is_attained and (broken := data.breaks(relations)):
+            raise Undecided(sentence("page.condition_fails", condition=broken))
         if result.status == "closed" and result.formula:
             value = data.members(result.formula, fact.claim.spans) if result.value is None else result.value
             expression = data.expression_later(result.formula) if result.expression is None else result.expression
@@ -246,8 +254,13 @@ class Page:
             self.context = outer
 
     @contextmanager
-    def attempt(self) -> Iterator[None]:
-        """Keeps the steps that were reached, and says why there are no more. SYMEST_DEBUG lets our own faults out."""
+    def attempt(self, *keys: str) -> Iterator[None]:
+        """Keeps the steps that were reached, and says why there are no more. SYMEST_DEBUG lets our own faults out.
+
+        With `keys`, that reason is given for those results alone.
+        """
+        earlier = self.stopped
+        self.stopped = None if keys else earlier
         try:
             yield
         except SymestError:
@@ -261,6 +274,9 @@ class Page:
             self.abandon(reason)
             if not expected:
                 self.warnings.append(reason)
+        if keys:
+            self.reasons = {**dict.fromkeys(keys if self.stopped else (), self.stopped), **self.reasons}
+            self.stopped = earlier
 
     def abandon(self, reason: Sentence) -> None:
         """Drops the sentences that announced a step which never came, and says why the argument stops."""

@@ -14,8 +14,7 @@ from ..files import read_text
 from ..limits import time_limit
 from .deciding.step import Step
 from .deciding.verdicts import decide
-from .meaning.page import Page
-from .meaning.table import table
+from .meaning.page import Page, table
 from .reading.document import Topic, topics
 from .reading.find import ENDINGS, Passage, passages, typed
 from .reference import Reference, seen
@@ -71,10 +70,6 @@ class Document:
 
 def check_text(text: str, ending: str = ".md", path: str = "-") -> Report:
     return Document.in_text(text, ending, path).checked()
-
-
-def check_formula(latex: str) -> Report:
-    return Document.of_formula(latex).checked()
 
 
 def _findings(page: Page, reference: Reference | None, timeout: float | None) -> Iterator[Finding]:

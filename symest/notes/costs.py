@@ -35,12 +35,9 @@ TABLE = {
     "support": Row("reading", 0.3, "within the support"),
     "row": Row("reading", 0.6),
     "earlier row": Row("reading", 0.7),
-    "range": Row("reading", 0.3, "over the same range"),
     "continuous": Row("reading", 1.0, "for a continuous variable"),
     "dimension": Row("reading", 1.0, "with {} as the dimension"),
     "signed": Row("reading", 0.0),  # a letter with no stated range may be negative
-    "small": Row("reading", 1.5, "for letters below 1"),
-    "large": Row("reading", 1.5, "for letters above 2"),
     "base": Row("reading", LENIENT, "with logarithms to base {}"),
     "layout": Row("reading", LENIENT, "up to the layout of a derivative"),
     "fewer": Row("reading", LENIENT),  # a constant may depend on some of the function's arguments
@@ -102,7 +99,10 @@ TABLE = {
     "neighbours": Row("slip", -1.5),  # the mended row also equals the next one
     "opposite": Row("slip", 1.4),  # a whole side may have the other sign by convention, unless it is a solution
     "other letters": Row("slip", 1.5),  # the edit puts one letter for another, which may be equal to it
-    "may vanish": Row("slip", 3.3),
+    "may vanish": Row("slip", 3.5),
+    "unsure": Row("slip", 1.2),  # a matrix may be orthogonal, or weights may sum to 1
+    "leaning": Row("slip", 0.7),  # on a definition, which may be meant for another case
+    "guessed": Row("slip", 2.0),  # under a convention on which authors differ
     "inside": Row("slip", 6.0),  # a function with no formula, which may have any symmetry
     "variant": Row("slip", 4.6),  # the same formula but for one detail, as the other root is
     # That the step is no identity

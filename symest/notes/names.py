@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from ..formula import tree as t
 from ..formula.tree import Formula, Name
 
 Kind = TypeVar("Kind", bound=Formula)
+Fact = TypeVar("Fact")
 CONSTANT = Name("const")
 COMPLEMENT, PLUS_MINUS = Name("not"), Name("plusminus")
 UNKNOWN_SIZE = Name("#i")  # the end of a sum that does not show its range
@@ -76,14 +77,25 @@ def integrated(body: Formula, variables: tuple[Formula, ...]) -> Formula:
     return body
 
 
+def remembered(work: Callable[[Formula], Fact]) -> Callable[[Formula], Fact]:
+    """Keeps the answer on the node itself."""
+    slot = f"_{work.__name__}"
+
+    def recall(formula: Formula) -> Fact:
+        if (found := formula.__dict__.get(slot)) is None:
+            found = formula.__dict__[slot] = work(formula)
+        return found
+
+    return recall
+
+
+@remembered
 def size(formula: Formula) -> int:
-    if "_size" not in formula.__dict__:
-        formula.__dict__["_size"] = 1 + sum(map(size, formula.children()))
-    return int(formula.__dict__["_size"])
+    return 1 + sum(map(size, formula.children()))
 
 
 def contains(formula: Formula, *kinds: type) -> bool:
-    return not set(map(type, formula.walk())).isdisjoint(kinds)
+    return not t.kinds(formula).isdisjoint(kinds)
 
 
 def parts(kind: type[Kind], *formulas: Formula) -> Iterator[Kind]:
@@ -99,6 +111,11 @@ def letters(*formulas: Formula) -> tuple[Name, ...]:
     """The free names, in the order written."""
     wanted = free(*formulas) - {CONSTANT.text}
     return tuple(dict.fromkeys(name for name in parts(Name, *formulas) if name.text in wanted))
+
+
+def is_only_an_argument(variable: Formula, formula: Formula) -> bool:
+    inside = () if isinstance(formula, t.Apply) else formula.children()
+    return formula != variable and all(is_only_an_argument(variable, child) for child in inside)
 
 
 def is_numeric(*formulas: Formula) -> bool:

@@ -25,7 +25,9 @@ def typeset(formula: Formula) -> str:
 
     def stand_in(node: Formula) -> Formula:
         if isinstance(node, t.Relation):
-            node = replace(node, signs=tuple({":=": "=", "other": "sim"}.get(sign, sign) for sign in node.signs))
+            node = replace(
+                node, signs=tuple({":=": "=", "gets": "=", "other": "sim"}.get(sign, sign) for sign in node.signs)
+            )
         if not isinstance(node, Name):
             return node.map(stand_in)
         text = node.text.replace("'", "")

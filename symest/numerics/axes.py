@@ -157,7 +157,9 @@ class Interval:
         return u, place, np.log((half * _WEIGHTS).ravel() * self.width * np.cosh(u)) + self.log_slope(place)
 
     def outer(self, side: int) -> slice:
-        return slice(0, ORDER) if side < 0 else slice(-ORDER, None)
+        """The last panel; or the last several, where they crowd at a place beyond which the bounds overflowed."""
+        count = ORDER * int((abs(self.edges - self.edges[-(side > 0)]) < 0.01).sum())
+        return slice(0, count) if side < 0 else slice(-count, None)
 
     def extend(self, side: int) -> bool:
         further = next((edge for edge in REACHES if edge > max(side * self.edges)), None)

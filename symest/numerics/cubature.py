@@ -187,6 +187,9 @@ def _at_edges(axes: Sequence[Axis], masses: Floats, broken: Floats) -> float:
         if isinstance(axis, Interval):
             rows, gaps = np.moveaxis(masses, k, 0), np.moveaxis(broken, k, 0)
             share += 20 * float(rows[1:][gaps[:-1]].sum() + rows[:-1][gaps[1:]].sum())
+            if len(axes) == 1:  # the panels crowd at such a place, so that one node there weighs nothing
+                u = axis.nodes()[0]
+                share += sum(float(rows[abs(u - edge) < 0.01].sum()) for edge in u[:-1][gaps[1:] != gaps[:-1]])
     return share
 
 
@@ -214,8 +217,10 @@ class _Sampler:
                 chosen = [_spread(place, rows, j, count) for j, (place, rows) in enumerate(zip(places, block))]
                 values[np.ix_(*block)] = self.log_f(chosen)
         self.keys, self.values = list(keys), values
-        # In one variable the bounds have shown that a zero is no overflow.
-        broken = ~(values < np.inf) if count == 1 else ~np.isfinite(values)
+        broken = ~np.isfinite(values)
+        if count == 1:  # the bounds have shown that a zero is no overflow, unless it leads on to what has no value
+            runs = np.cumsum(~broken)
+            broken &= np.isin(runs, runs[~(values < np.inf)])
         logs = np.where(broken, -np.inf, values + sum(_along(each, k, count) for k, each in enumerate(weights)))
         return (
             None

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import groupby
 from math import ceil
+from typing import TYPE_CHECKING
 
 from .. import derivation
 from ..derivation import Phrase, Sentence, Transcript, sentence
@@ -18,7 +19,9 @@ from . import spans
 from .entries import STAGES, Entry
 from .prose import Prose
 from .views import view
-from .views.memory import Recollection
+
+if TYPE_CHECKING:
+    from .views.memory import Recollection
 
 FRAME_LINES, LINE_LENGTH = 15.6, 100  # of a slide; the length is in letters
 MAX_CELL = 26.0  # ems of a formula in a table

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import mimetypes
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +9,6 @@ from urllib.parse import quote
 
 from ..formula.breaking import Margin, broken
 from .apparatus import settled
-from .apparatus.quarto import for_quarto
 from .document import NUMBER_WIDTH, Step
 from .layout import filled
 from .manuscript import Insert, Manuscript
@@ -28,6 +25,8 @@ _LINK = re.compile(r"\[(?=.*\][(\[:{])")
 def typeset(manuscript: Manuscript, format: str, target: Path | None) -> Output:
     """With no file to put them beside, the figures go into the text."""
     if format == "qmd":
+        from .apparatus.quarto import for_quarto
+
         page = for_quarto(manuscript, lambda insert: written_out(insert, QUARTO_WIDTH, anchors=True))
     else:
         page = settled(manuscript, lambda insert: written_out(insert, WIDTH), format)
@@ -43,6 +42,9 @@ def written_out(insert: Insert, width: float, anchors: bool = False) -> str:
 
 
 def data_address(name: str, data: bytes) -> str:
+    import base64
+    import mimetypes
+
     return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(data).decode()}"
 
 

@@ -14,7 +14,7 @@ from jinja2 import FunctionLoader, UndefinedError
 
 from ..derivation import Phrase, Sentence, Transcript
 from ..errors import ExportError, Place, SymestWarning
-from ..formula.tree import Array, Formula, Listing, Transpose, free_names
+from ..formula.tree import Array, Formula, Listing, Transpose, free_names, kinds
 from . import spans
 from .jinja import blaming, environment
 from .korean import in_vocabulary, particle
@@ -146,7 +146,7 @@ def _in_line(formula: Formula) -> Formula:
     match formula:
         case Array(rows) if len(rows[0]) == 1 and not free_names(formula):
             return Transpose(Listing(tuple(entry for (entry,) in rows)))
-    return formula.map(_in_line)
+    return formula.map(_in_line) if Array in kinds(formula) else formula
 
 
 class _List(tuple[Any, ...]):

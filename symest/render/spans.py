@@ -43,7 +43,7 @@ def spans(prose: str) -> Iterator[tuple[str, str]]:
                 yield kind, run.strip()
                 kind, run = "text", ""
         else:
-            run += " " + piece if re.search(r"\\[A-Za-z]+$", run) and piece[:1].isalpha() else piece
+            run += " " + piece if run and piece[:1].isalpha() and re.search(r"\\[A-Za-z]+$", run) else piece
     yield kind, run
 
 

@@ -65,3 +65,14 @@ def test_what_is_remembered_in_a_sum_follows_its_indices():
     for value in (Fraction(1), Fraction(2), Fraction(1, 2), Fraction(1, 3)):
         expected = sum(k * (value * n + k) / (3 * value * n + 6) for n in (1, 2, 3) for k in (1, 2, 3))
         assert evaluator.value(total, {"a": value}) == expected
+
+
+@pytest.mark.parametrize("error", [0.0, 1e-11, 1e-5])
+def test_numbers_are_told_apart_just_past_the_tolerance(error):
+    evaluator, random = Evaluator(Context()), Random(0)
+    evaluator.error = error
+    for _ in range(300):
+        size = Fraction(random.uniform(-9, 9)) * Fraction(10) ** random.randint(-400, 400)
+        times = Fraction(2 ** random.uniform(-5, 5)) * random.choice([-1, 1])
+        other = size + abs(size) * times * Fraction(evaluator.tolerance())
+        assert evaluator.compare(real(other), real(size)) == (times > 1) - (times < -1)

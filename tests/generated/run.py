@@ -2,7 +2,7 @@
 
 python -m tests.generated.run 5000 [FIRST SEED] [PROCESSES] [STEP]
 
-The seed modulo 30 fixes the kind of model, so a step of 30 keeps to one kind.
+The seed modulo 32 fixes the kind of model, so a step of 32 keeps to one kind.
 """
 
 import multiprocessing
@@ -13,6 +13,7 @@ from collections import Counter
 
 import symest
 
+from .arrays import categories, covariance
 from .course import conditional_and_laplace, em, likelihood_ratio, mean_field, smoother
 from .maxima import incomplete, maximum
 from .posteriors import decision, posterior, several_modes
@@ -20,14 +21,14 @@ from .vectors import logistic, normal_vectors, regression
 
 COMMON = [*[maximum] * 5, *[posterior] * 3, regression, logistic, normal_vectors]
 KINDS = [*COMMON, em, conditional_and_laplace, likelihood_ratio, smoother]
-KINDS += [*COMMON, several_modes, decision, incomplete, mean_field]
+KINDS += [*COMMON, several_modes, decision, incomplete, mean_field, covariance, categories]
 
 
-def trial(seed):
+def trial(seed, kind=None):
     """`right`, `undecided`, `refused`, `false` or `internal error`, and the particulars."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
-        case = KINDS[seed % len(KINDS)](seed)
+        case = (kind or KINDS[seed % len(KINDS)])(seed)
         try:
             found = symest.derive(case.text, timeout=120).to_dict()
         except symest.SymestError as error:

@@ -193,3 +193,23 @@ def test_a_value_that_has_mass_of_its_own_is_tried():
     claim = Comparison(total(call("indicator", equal(x[n], 0))), "=", ZERO)
     censored = Variable(x, Range(ZERO, low_closed=True), "observed", length=(N,), atoms=(ZERO,))
     assert judge(claim, Context().declare(Variable(N, integers(1), "size"), censored)).kind == "wrong"
+
+
+def test_a_verdict_is_recalled_only_where_the_names_mean_the_same():
+    claim, positive = Comparison(S, ">", ZERO), Context().declare(Variable(a, POSITIVE), Variable(b)).define(S, a)
+    others = [
+        positive.declare(Variable(a)),
+        positive.define(S, b),
+        positive.declare(Variable(a)).define(a, b),
+        positive.free("S"),
+    ]
+    for other in [*others, positive.fix({"a": Fraction(-1)})]:
+        assert judge(claim, positive).holds and judge(claim, other).kind == "wrong"
+    assert judge(claim, others[1].assume(chain(b, ">", 1))).holds and not judge(claim, others[1]).holds
+
+
+def test_a_verdict_is_recalled_only_where_the_arguments_go_to_the_same_places():
+    f, c = Name("f"), Name("c")
+    claim = Comparison(f(a, b), "=", a)
+    assert judge(claim, Context().define(f(c, b), c)).holds
+    assert judge(claim, Context().define(f(a, c), c)).kind == "wrong"

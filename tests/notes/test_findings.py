@@ -4,7 +4,10 @@ from fractions import Fraction
 
 import pytest
 
-from symest.notes.check import check_formula, check_text
+from symest.checker import Checker
+from symest.notes.check import check_text
+
+check_formula = Checker(None, timeout=60).formula
 
 COIN = r"""$$\ell(p) = k \log p + (n-k) \log(1-p)$$
 $$\ell'(p) = \frac{k}{p} + \frac{n-k}{1-p}$$
@@ -207,3 +210,19 @@ def test_a_constant_derivative_is_no_equation_for_an_estimate():
 def test_a_row_that_is_set_in_goes_on_with_a_minus(last, is_wrong):
     rows = r"\begin{aligned} (a + b)^2 - 2ab &= a^2 + 2ab + b^2 \\ &\quad - 2ab = %s \end{aligned}"
     assert bool(check_text(f"$${rows % last}$$").wrong) == is_wrong
+
+
+def test_estimates_with_different_indices_are_different():
+    page = r"$$\hat\mu_i = \frac{1}{n} \sum_{j=1}^n y_{ij}$$ $$\hat\mu_2 = 4.2, \qquad \hat\mu_3 = 2.6$$"
+    assert {finding.verdict for finding in check_text(page).findings} == {"given"}
+
+
+def test_rounding_does_not_make_a_number_of_what_has_no_value():
+    page = r"Put $l = 1.2$. $$E[x] = \sum_{u=0}^{\infty} u \frac{l^u e^{-l}}{u!} = l$$"
+    first, second = check_text(page).findings
+    assert first.verdict in ("given", "unchecked") and not first.suspect and second.holds
+
+
+def test_commands_of_layout_do_not_hide_the_words():
+    page = r"\[ f(a) = (a + b)^2 \] \[ f(a) = a^2 + c \] \noindent Here \[ c = 2 a b + b^2 \]"
+    assert check_text(page, ".tex").findings[1].holds

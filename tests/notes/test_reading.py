@@ -5,7 +5,10 @@ import json
 import pytest
 
 import symest
-from symest.notes.check import check_formula, check_text
+from symest.checker import Checker
+from symest.notes.check import check_text
+
+check_formula = Checker(None, timeout=60).formula
 
 TRUE = [
     r"\log 2\pi = \log 2 + \log \pi",

@@ -7,8 +7,11 @@ import pytest
 
 import symest
 from symest import checker
+from symest.checker import Checker
 from symest.cli import main
-from symest.notes.check import check_formula, check_text
+from symest.notes.check import check_text
+
+check_formula = Checker(None, timeout=60).formula
 
 KL = r"D_{KL}(q(z) \| p(z \mid x))"
 # A textbook's identity, with ⟦⟧ for one place in it; what is right there; and a slip.
@@ -24,6 +27,10 @@ IDENTITIES = [
     (r"y = P(A \cap B) + P(A^c \cap B) = ⟦⟧ P(B)", "", "2"),
     (r"y = \sum_{x_1} p(x_2 \mid x_1) p(x_1) = ⟦⟧ p(x_2)", "", "2"),
     (r"\log \int q(z) \frac{p(x, z)}{q(z)} dz ⟦⟧ \int q(z) \log \frac{p(x, z)}{q(z)} dz", r"\ge", r"\le"),
+    (r"y = \max_a \max_b (f(a) + g(a, b)) = \max_a (f(a) ⟦⟧ \max_b g(a, b))", "+", "-"),
+    (r"y = KL(q \| p) = -H(q) ⟦⟧ \sum_x q(x) \log p(x)", "-", "+"),
+    (r"y = Cov(X, Y) = E[XY] ⟦⟧ \mu_X \mu_Y", "-", "+"),
+    (r"y = (A v)_i + c = \sum_j a_{ij} v_j ⟦⟧ c", "+", "-"),
     (r"y = V(2 X + 1) = ⟦⟧ V(X)", "4", "2"),
     (r"y = 5 \pm 2 \cdot \frac{3}{4} = 5 \pm ⟦⟧", r"\frac{3}{2}", r"\frac{3}{4}"),
     (r"E[(X - m)(X - m)^T] = E[X X^T] - m E[X]^T - E[X] m^T ⟦⟧ m m^T", "+", "-"),
@@ -52,11 +59,48 @@ def test_an_identity_of_probability_holds_and_its_slip_does_not(identity, right,
         r"\sum_{i=1}^n (x_i - \bar x)^2 = \sum_{i=1}^n x_i^2 - \bar x^2",
         r"|a - b| + 1 = a - b + 1",
         r"2^{100} + 1 = 2^{100} + 2",
+        r"\max_x (f(x) + g(x)) = \max_x f(x) + \max_x g(x)",
+        r"\max_a \min_b f(a, b) = \min_b \max_a f(a, b)",
         r"A^T B + B = B A^T + B",
     ],
 )
 def test_what_is_false_in_general_is_never_confirmed(latex):
     assert "holds" not in verdicts(check_formula(latex))
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"Either $E_v(1) = 0$ holds, or the other.",
+        "Two losses:\n\n- squared, $L(a, t) = (t - a)^2$\n- absolute, $L(a, t) = |t - a|$\n",
+        r"It is flat for $$c < 3$$ Otherwise $$\frac{6}{c} \le 2$$ $$6 \le 2 c$$",
+        r"Boys: $\sum u_i = 140$. Girls: $\sum u_i = 95$.",
+        r"$$y = \sum_{k=1}^m w_k (c - u_k) = \sum_{k=1}^m w_k c - \sum_k w_k u_k = c - \sum_k w_k u_k$$",
+        r"$$p(t \mid x) \propto t^{a - 1} (1 - t)^{b - 1} = \mathrm{dbeta}(t, a, b)$$",
+        r"$$y = \frac{d}{dt}[2 + (t - 1)^{12}] = \frac{d}{dt}[2] + \frac{d}{dt}[(t - 1)^{12}]$$",
+        r"$$y = N \bar u - \sum_{k=M+1}^N u_k = \sum_{k=1}^M u_k$$",
+        r"$$e \sim N(0, S - Q S) \sim N(0, (I_n - Q) S)$$ where $Q = Z (Z^T Z)^{-1} Z^T$.",
+        r"$$Var(T) = \frac{c_j}{m}$$ The best choice gives $$Var(T) = \frac{c_{best}}{m}$$",
+    ],
+)
+def test_a_second_example_a_custom_or_a_fact_left_unsaid_raises_no_alarm(page):
+    assert not check_text(page).wrong
+
+
+def test_matrices_in_the_arguments_of_a_law_do_not_commute():
+    page = r"$$y \sim N(0, A (B + C) A^T) \sim N(0, %s)$$"
+    assert verdicts(check_text(page % "A B A^T + A C A^T"))[-1] == "holds"
+    assert verdicts(check_text(page % "A^T B A + A C A^T"))[-1] != "holds"
+    assert "holds" not in verdicts(check_formula(r"y = g(A^T B) = g(B^T A)"))
+
+
+def test_rounding_in_a_small_divergence_refutes_nothing():
+    page = r"$$p(x) = \frac{\tilde p(x)}{Z}$$ $$\sum_x q(x) \log \frac{q(x)}{\tilde p(x)} = KL(q \| p) %s \log Z$$"
+    assert [verdicts(check_text(page % sign))[-1] for sign in "-+"] == ["holds", "wrong"]
+
+
+def test_an_update_claims_nothing():
+    assert verdicts(check_formula(r"w \leftarrow w - \eta \nabla_w J(w)")) == ["given"]
 
 
 def test_what_only_an_unstated_assumption_saves_is_suspect(capsys):

@@ -12,7 +12,7 @@ import sympy as sp
 
 from ...frozen import frozen
 from ..factoring import factorised
-from ..rewriting import differentiated
+from ..rewriting import differentiated, multiplied_out
 from .products import Sign
 
 
@@ -213,9 +213,7 @@ class _Parts:
 
 
 def _vanishes(e: Any) -> bool:
-    """A line is already multiplied out."""
-    is_line = all(term.as_coeff_Mul()[1].is_Atom for term in sp.Add.make_args(sp.S(e)))
-    return bool((e if is_line else sp.expand(e)) == 0)
+    return bool(multiplied_out(sp.S(e)) == 0)
 
 
 def _factored(base: Any, x: Any) -> Any:

@@ -73,10 +73,18 @@ UNKNOWN = Total("unknown")
 
 def provided(conditions: Iterable[Any], sign: Sign, sharp: bool = True) -> Total:
     """A total with no value yet, whose status and open conditions are those of `conditions`."""
-    signs = {condition: sign(condition) for condition in conditions}
+    signs = {condition: sign(condition) for condition in (_with_a_value(each, sign) for each in conditions)}
     if failed := tuple(condition for condition, side in signs.items() if side in (0, -1)):
         return Total("divergent", conditions=failed[:1]) if sharp else UNKNOWN
     return Total("finite", None, tuple(condition for condition, side in signs.items() if side is None), (), sign)
+
+
+def _with_a_value(condition: Any, sign: Sign) -> Any:
+    """A variance such as σ²/Σx² is positive wherever it has a value, so the condition is on its divisor."""
+    top, bottom = sp.fraction(condition)
+    if bottom.is_positive or sign(top) != 1:
+        return condition
+    return sp.Mul(*(factor for factor in sp.Mul.make_args(bottom) if sign(factor) != 1))
 
 
 def evaluated(piece: Piece, sign: Sign) -> Total:

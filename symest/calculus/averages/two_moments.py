@@ -30,7 +30,7 @@ def two_moments(page: Page, problem: Problem, law: Distribution, sample: Sample 
     x = law.variates[0]
     if len(law.variates) > 1 or law.improper:
         raise Undecided(sentence("blue.no_moments", x=law.variates))
-    if not law.density or has_arrays(law.density, page.context):
+    if not law.density or has_arrays(t.Listing((x, law.density)), page.context):
         fact = declared_moments(page.context, law)
     else:
         observation = Observation(page, problem, sample or Sample((), law, ()))

@@ -11,6 +11,7 @@ import sympy
 from ...algebra.neatness import neat
 from ...derivation import sentence
 from ...formula import tree as t
+from ...formula.tidy import tidy
 from ...formula.tree import Apply, Formula, Name, equal
 from ...kernel.facts import Fact, Undecided
 from ...kernel.information import (
@@ -28,14 +29,23 @@ from ...rules import NoMatch, rule
 from ..averages import Observation
 from ..sampling.means import inside
 from ..sampling.sums import summed
-from .arrays import Asked, by_class, by_numbers, of_normal_vector, on_simplex, summed_blocks, through_predictors
+from .arrays import (
+    Asked,
+    by_cells,
+    by_class,
+    by_numbers,
+    of_normal_vector,
+    on_simplex,
+    summed_blocks,
+    through_predictors,
+)
 from .chains import over_chain
 from .one import Irregular, is_in_numbers, written
 
 __all__ = ["Irregular", "information_of"]
 
 MAX_PARAMETERS = 8
-RULES = (by_numbers, on_simplex, by_class, through_predictors, of_normal_vector)
+RULES = (by_numbers, by_cells, on_simplex, by_class, through_predictors, of_normal_vector)
 
 
 def information_of(page: Page, problem: Problem, parameters: tuple[Name, ...], whole: bool = True) -> Fact[Information]:
@@ -121,7 +131,7 @@ def _added_in_blocks(
 def _over_sample(page: Page, unit: Information) -> Formula:
     assert unit.sample is not None
     varies = page.context.dependencies(unit.formula) & {span.index.text for span in unit.sample.spans}
-    return unit.sample.fold("sum", unit.head) if varies or unit.sample.lag else unit.sample.count * unit.head
+    return unit.sample.fold("sum", unit.head) if varies or unit.sample.lag else tidy(unit.sample.count * unit.head)
 
 
 @rule

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+
+import sympy
 
 from ...algebra.matrices.expression import SCALAR, Expression, Span, added, scalar, zero
 from ...algebra.matrices.lemmas import Linear
@@ -23,10 +26,14 @@ from ...frozen import frozen
 from ...kernel.attainment import normal_variate
 from ...kernel.blocks import (
     category_score,
+    cells_of,
+    falls,
     information_by_chain_rule,
     information_by_class,
     information_of_category,
+    information_of_cells,
     normal_information,
+    trials_in,
 )
 from ...kernel.facts import Fact
 from ...kernel.information import Information, Regularity, entries_of
@@ -35,7 +42,7 @@ from ...narrate.page import Page
 from ...rules import NoMatch, rule
 from ..condition import entry_index, index_over, members_of
 from ..workings import Workings, kind
-from .one import in_numbers
+from .one import in_numbers, written
 
 Blocks = dict[tuple[Name, Name], Expression]
 
@@ -67,29 +74,75 @@ class Asked:
 
 
 def by_numbers(asked: Asked) -> Fact[Information]:
-    variables = [asked.problem.variables[name.text] for name in asked.names]
-    if any(each.shape or each.length for each in variables) or has_arrays(asked.density, asked.page.context):
+    variables = asked.problem.variables
+    if any(variables[x.text].length for x in asked.names) or has_arrays(asked.density, asked.page.context):
+        raise NoMatch
+    if any(variables[x.text].shape for x in (*asked.names, *asked.sample.names)):
         raise NoMatch
     return in_numbers(asked.page, asked.problem, asked.regular, asked.sample, asked.label, asked.head, asked.first)
 
 
+def by_cells(asked: Asked) -> Fact[Information]:
+    """Counts in cells whose probabilities are functions of numbers."""
+    page, cells, variables = asked.page, cells_of(asked.sample), asked.problem.variables
+    if not cells or any(variables[x.text].shape or variables[x.text].length for x in asked.names):
+        raise NoMatch
+    trials = asked.sample.distribution.arguments["n"]
+    terms, formula = _over_cells(page, cells, trials, asked.names)
+    fact = information_of_cells(page.context, asked.problem, asked.regular, asked.sample, formula, asked.head)
+    names = asked.names
+    page.say("categorical.cells", trials=trials, several=len(names) > 1)
+    if len(names) == 1:
+        page.let(asked.head, formula)
+        page.show(equal(asked.head, terms, formula))
+    else:
+        page.say("quality.order", names=names)
+        page.state(fact, asked.head)
+    return fact
+
+
+@rule
+def _over_cells(
+    page: Page, cells: Sequence[Formula], trials: Formula, names: Sequence[Name]
+) -> tuple[Formula, Formula]:
+    """n Σ_c ∂p_c ∂p_c/p_c: its first entry term by term, and the whole in its simplest form."""
+    chances, symbols = list(map(page.sympy, cells)), list(map(page.sympy, names))
+    squares = (t.Group(page.write(p.diff(symbols[0]))) ** 2 / cell for p, cell in zip(chances, cells))
+    entries = [[sum(p.diff(a) * p.diff(b) / p for p in chances) for b in symbols] for a in symbols]
+    matrix = (page.sympy(trials) * sympy.ImmutableMatrix(entries)).applyfunc(neat)
+    return trials * t.add(*squares), written(page, matrix)
+
+
 def on_simplex(asked: Asked) -> Fact[Information]:
-    """An observation that is k with probability p_k."""
+    """An observation that is k with probability p_k, or that counts several such draws."""
     page, sample, (p, *others) = asked.page, asked.sample, asked.names
     x, entry = sample.distribution.variates[0], Name(p.text)
-    if others or len(asked.problem.samples) > 1 or asked.density != entry[x]:
+    if others or len(asked.problem.samples) > 1 or not (trials := trials_in(sample, p)):
         raise NoMatch
     k, last = entry_index(page, p), asked.problem.variables[p.text].shape[0]
     j, u = index_over(page, integers(1, last), k), page.fresh("u", "s")
-    formula = t.call("indicator", equal(j, k)) / entry[k] + 1 / entry[last]
+    formula = tidy(trials * falls(j, k) / entry[k] + trials / entry[last])
     fact = information_of_category(
         page.context, asked.problem, asked.regular, j, k, formula, t.Moment("E", (u[j] * u[k],))
     )
-    page.say("categorical.free_entries", last=entry[last], entry=entry[k], log=t.call("log", entry[x]))
-    page.define(u[k], category_score(sample, p, k, last))
+    is_counts = bool(asked.problem.variables[sample.names[0].text].shape)
+    count = partial(_count_in if is_counts else falls, x)
+    log = (
+        t.Fold("sum", count(j) * t.call("log", entry[j]), j, t.number(1), last)
+        if is_counts
+        else t.call("log", entry[x])
+    )
+    page.say("categorical.free_entries", last=entry[last], entry=entry[k], log=log)
+    page.define(u[k], category_score(count, p, k, last))
     page.say("categorical.information", size=None)
+    if is_counts:
+        page.say("categorical.by_trials", trials=trials)
     page.state(fact, fact.claim.head)
     return fact
+
+
+def _count_in(x: Formula, k: Formula) -> Formula:
+    return t.Index(Name(min(t.free_names(getattr(x, "base", x)))), (*getattr(x, "indices", ()), k))
 
 
 def by_class(asked: Asked) -> Fact[Information]:
@@ -245,6 +298,8 @@ def normal_form(page: Page, problem: Problem, sample: Sample) -> NormalForm:
 def of_normal_vector(asked: Asked) -> Fact[Information]:
     page, problem, names, workings = asked.page, asked.problem, asked.names, Workings(asked.page)
     form = normal_form(page, problem, asked.sample)
+    asked_of = {name: each for name, each in form.effects.items() if name in names}
+    form = replace(form, effects=asked_of, spread=form.spread if form.spread in names else None)
     precision, rows = inverse(form.covariance), {name: workings.symbol(name).shape[0] for name in names}
     directions: tuple[Name, ...] = ()
     if any(kind(workings.symbol(name).shape) == "matrix" for name in names):

@@ -21,11 +21,12 @@ from ...kernel.blocks import (
     block_bound,
     block_of_inverse,
     bound_by_direction,
-    entry_of,
     simplex_bound,
+    trials_in,
     with_categories,
 )
 from ...kernel.bounds import Bound
+from ...kernel.densities import entry as entry_of
 from ...kernel.facts import Fact
 from ...kernel.information import Information, entries_of
 from ...kernel.sampling import observed_in
@@ -44,9 +45,12 @@ def of_simplex(page: Page, problem: Problem, information: Fact[Information]) -> 
         raise NoMatch
     (p,), (j, k), (sample,) = claim.parameters, claim.entry, problem.samples
     entry, same, last = Name(p.text), t.call("indicator", equal(j, k)), problem.variables[p.text].shape[0]
-    inverted, bound = (entry[k] * same - entry[j] * entry[k]) / sample.count, entry[k] * (1 - entry[k]) / sample.count
+    trials = trials_in(sample, p)
+    assert trials
+    draws = sample.fold("sum", trials) if sample.index.text in t.free_names(trials) else tidy(trials * sample.count)
+    inverted, bound = (entry[k] * same - entry[j] * entry[k]) / draws, entry[k] * (1 - entry[k]) / draws
     fact = simplex_bound(page.context, problem, information, inverted, bound)
-    with page.scope(with_categories(page.context, sample, p, (j, k))):
+    with page.scope(with_categories(page.context, p, (j, k))):
         letter, m = page.fresh("C", "V"), page.fresh("m", "l", "r")
         page.say("categorical.inverse")
         page.define(letter[j, k], inverted)

@@ -6,8 +6,9 @@ from ...density import LogDensity
 from ...density.logarithm import logarithm
 from ...density.terms import Term, terms_of, written
 from ...formula import tree as t
+from ...formula.tree import Formula
 from ...kernel.densities import declared, on_support, restated
-from ...model.problem import Problem
+from ...model.problem import Problem, Span
 from ...narrate.page import Page
 
 
@@ -17,5 +18,11 @@ def joint(page: Page, problem: Problem, priors: bool = True) -> LogDensity:
     context, terms = on_support(page.context, model.claim), list[Term]()
     for term in terms_of(model.claim.formula):
         if isinstance(term.body, t.Call):  # the logarithm of a density that is 1 has gone
-            terms += terms_of(logarithm(term.body.arguments[0], context), term.spans)
+            spans = tuple(span for span in term.spans if not _is_idle(span, term.body))
+            terms += terms_of(logarithm(term.body.arguments[0], context), spans)
     return restated(page.context, model, written(terms))
+
+
+def _is_idle(span: Span, body: Formula) -> bool:
+    """It has one term, which does not mention it."""
+    return span.first == span.last and span.index.text not in t.free_names(body)

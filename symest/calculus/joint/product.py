@@ -15,12 +15,13 @@ from ...formula.context import Range
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Relation
 from ...frozen import frozen
+from ...kernel.supports import moving_ends
 from ...model.problem import Sample
 from ...narrate.page import Page
 from .factors import Factoriser, log_terms, merged, product_of, signed, times
 from .statistics import Forms, NamedSum, Statistics, assembled
 from .summary import count_of, over
-from .support import conditions, moving_ends
+from .support import condition, moving_ranges
 
 
 @frozen
@@ -76,7 +77,7 @@ class Product:
     def include(self, sample: Sample) -> None:
         page, statistics = self.page, self.statistics
         summation = statistics.summation(sample)
-        ends = moving_ends(sample, statistics.problem.parameters)
+        ends = moving_ranges(sample, statistics)
         factoriser = Factoriser(page, summation)
         declared = _density(sample)
         powers = factoriser.powers(declared)
@@ -104,8 +105,7 @@ class Product:
         self.vanishing += [
             over(sample, "prod", product_of(page, [each])) for each in constant if self._may_vanish(each)
         ]
-        for variate, range in ends:
-            self.support += conditions(statistics, sample, variate, range)
+        self.support += [condition(statistics, end) for end in moving_ends(statistics.problem) if end.sample == sample]
 
     def _counts(self, sample: Sample) -> list[Formula]:
         table = sample.distribution.table

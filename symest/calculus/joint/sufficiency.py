@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import sympy
 
+from ...algebra.rewriting import multiplied_out
 from ...derivation import Sentence, sentence
 from ...formula import tree as t
 from ...formula.tree import Formula
@@ -23,7 +24,7 @@ def meeting(product: Product, log: Formula) -> list[Statistic]:
     names = set().union(*map(t.free_names, product.support))
     for term in filter(statistics.is_unknown, log.terms if isinstance(log, t.Add) else (log,)):
         if sum(statistic.name.text in t.free_names(term) for statistic in found) > 1:
-            opened = sympy.expand(product.page.sympy(term), log=False, power_base=False, power_exp=False)
+            opened = multiplied_out(product.page.sympy(term), log=False, power_base=False, power_exp=False)
             parts = filter(statistics.summation(found[0].sample).is_unknown, sympy.Add.make_args(opened))
             names |= {str(symbol) for part in parts for symbol in part.free_symbols}
         else:

@@ -235,18 +235,9 @@ def densities(page: Page, problem: Problem) -> Formula:
 
 def _conditions(sample: Sample, problem: Problem) -> list[Formula]:
     """The other observations and the parameters on which the density depends."""
-    law, observed = sample.distribution, problem.named("observed")
-    parts = t.Listing((*filter(None, [law.density]), *(end for support in law.support for end in support.formulas)))
-    members = (node for node in parts.walk() if isinstance(node, t.Index) and node.base in observed)
-    others = [
-        node
-        for node in dict.fromkeys(members)
-        if not any(
-            node.base == getattr(x, "base", x) and node.indices[: len(sample.spans)] == getattr(x, "indices", ())
-            for x in law.variates
-        )
-    ]
-    return [*others, *(name for name in problem.parameters if name.text in t.free_names(parts))]
+    parts, observed = sample.distribution.givens, problem.named("observed")
+    others = (node for node in parts.walk() if isinstance(node, t.Index) and node.base in observed)
+    return [*dict.fromkeys(others), *(name for name in problem.parameters if name.text in t.free_names(parts))]
 
 
 def is_conditional(sample: Sample, problem: Problem) -> bool:

@@ -44,10 +44,8 @@ def write_densities(page: Page, problem: Problem, p: Name, product: Product, bri
 
 def _conditions(problem: Problem, sample: Sample) -> list[Formula]:
     """What stands after the bar: the covariates and earlier observations, then the parameters."""
-    distribution = sample.distribution
-    ends = [end for support in distribution.support for end in (support.low, support.high) if end]
-    parts = t.Listing((*filter(None, [distribution.density]), *ends))
-    members = (node for node in parts.walk() if isinstance(node, t.Index) and node not in distribution.variates)
+    parts = sample.distribution.givens
+    members = (node for node in parts.walk() if isinstance(node, t.Index))
     parameters = (name for name in problem.parameters if name.text in t.free_names(parts))
     return [*dict.fromkeys(members), *parameters]
 

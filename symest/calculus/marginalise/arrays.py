@@ -10,12 +10,13 @@ from ...density import Law
 from ...density.logarithm import logarithm
 from ...density.terms import terms_of, written
 from ...formula import tree as t
-from ...formula.context import Variable
+from ...formula.context import Context, Variable
 from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
 from ...frozen import frozen
 from ...kernel.arrays import divided, given_the_rest
+from ...kernel.densities import summed
 from ...kernel.facts import Undecided
 from ...kernel.posteriors import exponent_of, is_free, reweighted
 from ...rules import NoMatch, rule
@@ -40,8 +41,9 @@ class StandardBlock:
 
 def by_law(workings: Workings, weight: Weight, name: Name, label: str) -> StandardBlock:
     """Says which law it is, and names its arguments."""
-    page, density = workings.page, given_the_rest(workings.page.context, weight, name)
+    page = workings.page
     try:
+        density = given_the_rest(page.context, weight, name)
         law = condition(page, density, name)
     except Undecided as error:
         if error.reason.key.startswith("page."):
@@ -59,7 +61,7 @@ def by_law(workings: Workings, weight: Weight, name: Name, label: str) -> Standa
 def _constants(workings: Workings, law: Law) -> Formula:
     """The terms in the unknown are the same in the weight and in its law, so the others are all that differ."""
     under = law.claim
-    below = logarithm(under.formula, workings.page.context)
+    below = summed(logarithm(under.formula, workings.page.context), under.spans)
     above, below = (
         written(x for x in terms_of(each) if not x.holds(under.name)) for each in (under.density.formula, below)
     )
@@ -69,7 +71,7 @@ def _constants(workings: Workings, law: Law) -> Formula:
 def in_numbers(workings: Workings, weight: Weight, label: str) -> Weight:
     """As a product of powers and exponentials of the numbers that remain. All else gets a name."""
     page, names, (log, others) = workings.page, tuple(weight.claim.ranges), exponent_of(weight.claim.formula)
-    terms, sums = list(terms_of(log)), Sums(workings, names)
+    terms = (sums := Sums(workings, names)).terms_of(_laid_open(log, names, page.context))
     fixed = written(term for term in terms if is_free(term.body, names, page.context))
     varying = sums.named(written(term for term in terms if not is_free(term.body, names, page.context)))
     if has_arrays(varying, page.context):
@@ -87,6 +89,18 @@ def in_numbers(workings: Workings, weight: Weight, label: str) -> Weight:
     factors = (page.write(base) ** page.write(power) for base, power in powers.items())
     decay = t.call("exp", page.write(sympy.Add(*(coefficient * shape for shape, coefficient in exponent.items()))))
     return reweighted(page.context, weight, tidy(t.mul(t.call("exp", fixed), *factors, decay, *others)))
+
+
+def _laid_open(formula: Formula, names: tuple[Name, ...], context: Context) -> Formula:
+    """With our abbreviations written out wherever they hide one of the names."""
+    if isinstance(formula, Name | t.Index):
+        if is_free(formula, names, context) or not (meaning := context.meaning(formula)):
+            return formula
+        body = t.substitute(meaning[0], {Name(text): each for text, each in meaning[1].items()})
+        return t.Group(_laid_open(body, names, context))
+    opened = formula.map(lambda part: _laid_open(part, names, context))
+    is_log = isinstance(opened, t.Call) and opened.function == "log" and opened != formula
+    return t.Group(logarithm(opened.children()[0], context)) if is_log else opened
 
 
 @rule

@@ -16,6 +16,7 @@ from ...formula.context import POSITIVE, REALS
 from ...formula.tree import Formula, Name, Relation, equal
 from ...frozen import frozen
 from ...kernel.arrays import Normal, at_centre, divided, normal_block
+from ...kernel.definiteness import is_always_definite
 from ...kernel.facts import Fact
 from ...kernel.posteriors import exponent_of, is_free
 from ...narrate.collecting import collected
@@ -157,7 +158,8 @@ def complete(workings: Workings, weight: Weight, found: Quadratic, log_head: For
     with page.routine():
         page.show(equal(head, write(theta.T * metric * (curvature * theta - h * 2)) + t.CONST), varying=names)
 
-    needed: list[Relation] = [] if found.is_anchored or not found.is_scaled else [nonsingular(precision, (rows, rows))]
+    is_definite = found.is_anchored or not found.is_scaled or is_always_definite(precision, page.context)
+    needed: list[Relation] = [] if is_definite else [nonsingular(precision, (rows, rows))]
     if needed:
         page.say("linear.flat_condition")
     page.assume(*needed)

@@ -13,6 +13,7 @@ from ...algebra.matrices.entries import entrywise
 from ...algebra.matrices.expression import ONE, SCALAR, Expression, Factor, LogDet, Symbol, Term, scalar
 from ...algebra.matrices.operations import inverse, log_det, rebuild
 from ...algebra.matrices.writing import write
+from ...algebra.scalars import has_arrays
 from ...density.squares import Squares, effects
 from ...density.terms import factors_of, product_of
 from ...derivation import sentence
@@ -310,5 +311,16 @@ def entries(work: Work) -> Work:
     page.section("statistics", sentence("maximum.entries_heading"))
     page.say("maximum.entries", vectors=tuple(equal(name, t.Listing(each.children())) for name, each in olds.items()))
     if olds:
-        return _changed(work, olds, news, formula)
+        return _ties_in_entries(_changed(work, olds, news, formula))
     return _renamed(replace(work, fact=rewritten(page.context, work.fact, formula)))
+
+
+def _ties_in_entries(work: Work) -> Work:
+    page, claim = work.page, work.claim
+    if not any(has_arrays(tie, page.context) for tie in claim.ties):
+        return work
+    ties = [tie.map(lambda side: entrywise(side, page.context, claim.names)) for tie in claim.ties]
+    page.context = replace(page.context, assumptions=tuple(x for x in page.context.assumptions if x not in claim.ties))
+    fact = rewritten(claim.within(page.context), work.fact, claim.formula, ties)
+    page.context = fact.claim.within(page.context)
+    return replace(work, fact=fact)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -26,15 +27,16 @@ from ...kernel.components import (
     member_of,
 )
 from ...kernel.data import Data
-from ...kernel.densities import summed
+from ...kernel.densities import bound_around, summed
 from ...kernel.estimates import at_data, empty, fails
 from ...kernel.facts import Fact, Undecided
 from ...kernel.maxima import Maximum, change_of_variables, holds_any, part, separately
+from ...kernel.supports import extreme
 from ...rules import NoMatch, rule
 from ..condition import index_over
 from ..values import state_values, value_of
 from .evaluation import with_data
-from .sums import extreme, is_weight, name_of
+from .sums import is_weight, name_of
 from .work import Work
 
 MAX_JOINT = 6  # components, when they have to be fitted all at once
@@ -100,10 +102,11 @@ def _index(work: Work) -> tuple[Name, list[Name]]:
     if len(places) == 1 and isinstance(places[0], Name):
         return places[0], own
     assert size is not None
+    bound = bound_around(claim.formula, first.name)
     if isinstance(origin, t.Listing):
-        return index_over(page, Range(values=origin.items)), own
+        return index_over(page, Range(values=origin.items), *bound), own
     last = size if origin == t.number(1) else page.scalars().simplified(origin + size - 1)
-    return index_over(page, integers(origin, last), *work.workings.labels), own
+    return index_over(page, integers(origin, last), *work.workings.labels, *bound), own
 
 
 def _places(formula: Formula, name: Name) -> list[Formula]:
@@ -129,7 +132,7 @@ def _component(claim: Maximum, k: Name, members: Mapping[Name, Name], context: C
     own, ties = [], []
     for term in (term for term in terms_of(claim.formula) if term.holds(*members)):
         place, *others = dict.fromkeys(place for name in members for place in _places(term.body, name))
-        if others or not t.free_names(place):
+        if others or not t.free_names(place) & t.free_names(term.body):
             raise NoMatch
         spans, body = tuple(span for span in term.spans if span.index != place), _member(term.body, place, k, members)
         if spans == term.spans:
@@ -165,7 +168,8 @@ def _weighted(work: Work, found: MemberTerms, k: Name) -> tuple[MemberTerms, lis
         if not weights:
             terms.append(term)
             continue
-        body = summed(product_of(weights), term.spans)
+        spans = tuple(span for span in term.spans if span.index.text in t.free_names(product_of(weights)))
+        body = summed(product_of(weights), spans)
         counts = all(isinstance(each, t.Call) for each in weights)
         mass, is_new = name_of(workings, body, ("N", "M", "W"), integers(0) if counts else None)
         if is_new:
@@ -178,7 +182,7 @@ def _weighted(work: Work, found: MemberTerms, k: Name) -> tuple[MemberTerms, lis
         front = [each for each in rest if not t.free_names(each) and not isinstance(each, t.Call)]
         back = [each for each in rest if each not in front]
         terms.append(
-            Term(product_of([*front, mass, *back]))
+            Term(product_of([*front, mass, *back]), tuple(span for span in term.spans if span not in spans))
             if weights == varying
             else Term(product_of([*front, *weights, *back]), term.spans)
         )
@@ -216,13 +220,15 @@ def components(work: Work) -> Work:
         )
         page.define(head, found.body)
         page.section("estimate", sentence("maximum.estimating", names=tuple(members.values())))
-        page.context = start.claim.within(page.context).declare(*start.claim.unknowns)
+        has_prior = work.kind == "posterior" and bool(occupied)
+        bare = component(page.context, work.fact, k, members, found.body, found.ties) if has_prior else None
         before = page.context, list(work.workings.quantities), dict(work.workings.sums)
+        page.context = start.claim.within(page.context).declare(*start.claim.unknowns)
         with page.inline():
             general = work.solve(work.afresh(start, head, None)).fact
         if depends_on(general.claim, page.context, shared):
             raise NoMatch
-        cases = dict(_cases(work, start, head, general, k, before)) if work.has_data else {}
+        cases = dict(_cases(work, start, bare, head, general, k, before)) if work.has_data else {}
     finally:
         work.workings.labels = outer
     hats = {name: Name(work.hat(name).text, name.bold) for name in own}
@@ -238,9 +244,18 @@ def components(work: Work) -> Work:
 
 
 def _cases(
-    work: Work, start: Fact[Maximum], head: Formula, general: Fact[Maximum], k: Name, before: tuple[Context, list, dict]
+    work: Work,
+    start: Fact[Maximum],
+    bare: Fact[Maximum] | None,
+    head: Formula,
+    general: Fact[Maximum],
+    k: Name,
+    before: tuple[Context, list, dict],
 ) -> Iterator[tuple[Fraction, Fact[Maximum]]]:
-    """By the general formulas where they apply to a member's data, and otherwise by an argument of its own."""
+    """By the general formulas where they apply to a member's data, and otherwise by an argument of its own.
+
+    Under a prior, `bare` is the same maximisation for a member that may have no data.
+    """
     page, results = work.page, general.claim.estimates.values()
     assert work.data is not None
     with with_data(work):
@@ -257,17 +272,20 @@ def _cases(
     conditions = [each for result in results for each in result.conditions if isinstance(each, Relation)]
     for label in places:
         there = context.fix({k.text: label})
-        if any(fails(each, there) for each in start.claim.provisos):
+        is_empty = any(fails(each, there) for each in start.claim.provisos)
+        if is_empty and not bare:
             yield label, empty(there, start, sentence("classes.empty"))
             continue
         with suppress(Undecided):
             if applies and not any(fails(each, there) for each in conditions):
                 yield label, at_data(there, general)
                 continue
-        data = Data(work.data.problem, before[0], {**work.data.values, k.text: label})
+        posed = bare if bare and is_empty else start
+        inside = posed.claim.within(before[0]).declare(*posed.claim.unknowns)
+        data = Data(work.data.problem, inside, {**work.data.values, k.text: label})
         own = replace(work.workings, quantities=list(before[1]), sums=dict(before[2]))
-        with page.quietly(), page.scope(before[0]):
-            fact = work.solve(replace(work.afresh(start, head, data), workings=own)).fact
+        with page.quietly(), page.scope(inside):
+            fact = work.solve(replace(work.afresh(posed, head, data), workings=own)).fact
         yield label, fact
 
 
@@ -314,9 +332,8 @@ def _tabulate(
 
 
 def at(name: Name, k: Name, label: Fraction) -> Name:
-    """N_2 for N_k."""
-    stem, power = name.text.removesuffix("^2"), "^2" * name.text.endswith("^2")
-    return Name(stem.removesuffix(k.text) + str(label) + power, name.bold)
+    """N_2 for N_k, and θ_{2,MAP} for θ_{k,MAP}."""
+    return Name(re.sub(rf"(?<=[_,]){re.escape(k.text)}(?=,|\^|$)", str(label), name.text), name.bold)
 
 
 def _profile(work: Work, hats: Mapping[Name, Name]) -> Work:

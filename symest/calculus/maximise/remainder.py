@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
@@ -20,7 +21,7 @@ from ...rules import NoMatch
 from .evaluation import fitted, with_data
 from .scalar import Objective
 from .scalar import maximise as argue
-from .sums import Sums
+from .sums import Sums, range_of
 from .work import Work
 
 
@@ -29,7 +30,7 @@ def scalars(work: Work) -> Work:
     if any(each.shape or each.length for each in claim.unknowns):
         raise NoMatch
     work = _in_statistics(work)
-    work = _from_one(_in_columns(fitted(work)))
+    work = _from_one(_in_columns(_in_entries(fitted(work))))
     claim, values = work.claim, _values(work)
     assumed, imposed = page.context.assumptions, work.data.problem.constraints if work.data else ()
     support = tuple(tie for tie in claim.ties if tie not in imposed and _is_on_data(work, tie))
@@ -69,6 +70,8 @@ def _is_unread(work: Work, assumption: t.Relation) -> bool:
 def _in_statistics(work: Work) -> Work:
     page, claim, sums = work.page, work.claim, Sums(work.workings, work.claim.names)
     formula, ties = sums.named(claim.formula), sums.ties(claim.ties)
+    if any(has_arrays(tie, page.context) and sums.holds(tie) for tie in ties):
+        raise NoMatch
     own = (
         node
         for node in formula.walk()
@@ -83,6 +86,21 @@ def _in_statistics(work: Work) -> Work:
     fact = rewritten(page.context, work.fact, formula, ties if tuple(ties) != claim.ties else ())
     page.say("maximum.in_statistics", support=tuple(tie for tie in ties if tie not in claim.ties))
     return work.restated(fact)
+
+
+def _in_entries(work: Work) -> Work:
+    """An entry of a known vector or matrix is a number, under a name that prints as the entry does."""
+    page, names = work.page, dict[Formula, Formula]()
+    for node in dict.fromkeys(work.claim.formula.walk()):
+        match node:
+            case t.Index(Name(text) as array, place) if has_arrays(array, page.context) and not any(
+                map(t.free_names, place)
+            ):
+                names[node] = name = page.fresh(Name(text).labelled(",".join(str(page.value(x)) for x in place)).text)
+                page.declare(Variable(name, page.context.variables[text].range, "statistic"))
+                page.let(name, node)
+    formula = t.substitute(work.claim.formula, names)
+    return replace(work, fact=rewritten(page.context, work.fact, formula)) if names else work
 
 
 def _in_columns(work: Work) -> Work:
@@ -124,24 +142,43 @@ def _in_columns(work: Work) -> Work:
                     chosen=chosen,
                 )
     columns: dict[Formula, Formula] = {}
-    for fold, node in ((each, node) for each in folds for node in each.body.walk() if isinstance(node, t.Index)):
-        is_column = fold.variable in node.indices and (len(node.indices) > 1 or page.context.meaning(node))
-        if is_column and isinstance(node.base, Name) and node not in columns:
-            name = node.base
-            if others := [
-                x.text if isinstance(x, Name) else str(page.value(x)) for x in node.indices if x != fold.variable
-            ]:
-                old, name = page.context.variables[name.text], page.fresh(name.labelled(",".join(others)).text)
-                page.declare(Variable(name, old.range, old.role, length=(fold.high,)))
-                page.let(name[fold.variable], node)
-            columns[node] = name[fold.variable]
-            values |= _column(work, name, node, fold)
+    for fold in folds:
+        if any(inner in folds for inner in fold.body.walk()):
+            raise NoMatch(sentence("maximum.double_sum", names=work.claim.names))
+        for node in _varying(fold.body, fold.variable):
+            if node not in columns and (column := _column_name(work, node, fold)):
+                columns[node] = column[fold.variable]
+                values |= _column(work, column, node, fold)
     if fact is work.fact and all(old == new for old, new in columns.items()):
         return work.with_values(values)
     if any(old != new for old, new in columns.items()):
         fact = rewritten(page.context, fact, t.substitute(fact.claim.formula, columns))
         page.say("maximum.columns", definitions=tuple(t.equal(new, old) for old, new in columns.items() if old != new))
     return work.with_values(values).restated(fact)
+
+
+def _varying(formula: Formula, row: Name) -> Iterator[Formula]:
+    """The members, and the inner sums, that change with the row."""
+    if isinstance(formula, t.Index | t.Fold) and row.text in t.free_names(formula):
+        yield formula
+    if not isinstance(formula, t.Fold):
+        yield from (node for child in formula.children() for node in _varying(child, row))
+
+
+def _column_name(work: Work, node: Formula, rows: t.Fold) -> Name | None:
+    """That of the plain sequence which it is; None if it needs no other."""
+    page, row = work.page, rows.variable
+    if isinstance(node, t.Fold):
+        name, old = page.fresh("s", "u", "z"), Variable(row, range_of(node, page.context), "observed")
+    elif not (isinstance(node, t.Index) and isinstance(node.base, Name) and row in node.indices):
+        return None
+    elif others := [x.text if isinstance(x, Name) else str(page.value(x)) for x in node.indices if x != row]:
+        name, old = page.fresh(node.base.labelled(",".join(others)).text), page.context.variables[node.base.text]
+    else:
+        return node.base if page.context.meaning(node) else None
+    page.declare(Variable(name, old.range, old.role, length=(rows.high,)))
+    page.let(name[row], node)
+    return name
 
 
 def _from_one(work: Work) -> Work:

@@ -70,7 +70,9 @@ def row_function(page: Page, term: Formula, eta: Name, limits: list[t.Relation])
     value = sympy.collect(value, u, sympy.expand) if value.has(sympy.exp) else value
     slope = value.diff(x) + u * value.diff(u)
     curvature = slope.diff(x) + u * slope.diff(u)
-    if slope.has(sympy.Derivative, sympy.sign, sympy.Piecewise, sympy.Abs, sympy.re):
+    cuts = (when for each in slope.atoms(sympy.Piecewise) for _, when in each.args)
+    corners = (*cuts, *slope.atoms(sympy.Derivative, sympy.sign, sympy.Abs, sympy.re))
+    if any(corner.has(x, u) for corner in corners):
         raise NoMatch(sentence("regression.kink"))
     if slope.has(1 / (1 + u)):
         slope, curvature = (sympy.cancel(part.xreplace({u: s / (1 - s)})) for part in (slope, curvature))

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...density.terms import Term, factors_of, product_of, terms_of, written
 from ...derivation import sentence
 from ...formula import tree as t
-from ...formula.context import POSITIVE, Context, Range, Variable, integers
+from ...formula.context import POSITIVE, REALS, Context, Range, Variable, integers
 from ...formula.tree import Derivative, Formula, Name, call, chain, equal, number
 from ...frozen import frozen
 from ...judge import judge
@@ -101,7 +101,7 @@ def simplex(work: Work) -> Work:
 
 
 def _named(work: Work, categories: Categories) -> Categories:
-    """The total is the size of a sample, where each observation has weights that add up to 1."""
+    """The total is the size of a sample or of a class, where each observation has weights that add up to 1."""
     page, weight = work.page, categories.weight
     if not isinstance(weight, Name):
         counts = isinstance(weight, t.Fold) and getattr(weight.body, "function", "") == "indicator"
@@ -111,7 +111,8 @@ def _named(work: Work, categories: Categories) -> Categories:
             work.workings.display(weight)
     whole = categories.sum(weight)
     sizes = (summed(number(1), term.spans) for term in terms_of(page.context.definitions.get(weight, weight)))
-    for size in (fold.high for fold in sizes if isinstance(fold, t.Fold) and isinstance(fold.high, Name)):
+    masses = (tie.sides[0] for tie in work.claim.provisos if work.workings.labels and tie.sides[0] != weight)
+    for size in (*masses, *(fold.high for fold in sizes if isinstance(fold, t.Fold) and isinstance(fold.high, Name))):
         if judge(Comparison(whole, "=", size), page.context, True).holds:
             return replace(categories, weight=weight, total=size)
     total, _ = name_of(work.workings, whole, ("T", "M", "W"))
@@ -123,9 +124,17 @@ def _named(work: Work, categories: Categories) -> Categories:
 def _any_weights(page: Page, categories: Categories, range: Range) -> Context:
     """The context in which the weights are any numbers in `range`, whatever they were defined as."""
     free, p = Name("rm:weight"), page.context.variables[categories.p.text]
-    context = page.context.declare(Variable(free, range, shape=p.shape, origin=p.origin))
+    context = _on_its_own(page, categories).declare(Variable(free, range, shape=p.shape, origin=p.origin))
     context = context.define(categories.weight, free[categories.k])
-    return replace(context.define(categories.total, categories.sum(categories.weight)), assumptions=())
+    return context.define(categories.total, categories.sum(categories.weight))
+
+
+def _on_its_own(page: Page, categories: Categories) -> Context:
+    """Without what earlier arguments assumed or derived of the same weights, as of the sizes of classes."""
+    context = page.context
+    defined = (x for x in context.variables.values() if x.name in context.definitions and x.name != categories.total)
+    free = {x.name.text: replace(x, range=REALS) for x in defined}
+    return replace(context, variables={**context.variables, **free}, assumptions=())
 
 
 def _stationary_point(page: Page, categories: Categories) -> None:
@@ -153,7 +162,7 @@ def _compare(page: Page, categories: Categories, head: Formula, hat: Name) -> No
     p, w, total = categories.p, categories.weight, categories.total
     entry, best = categories.entry(p), categories.entry(hat)
     assert isinstance(head, t.Apply) and isinstance(total, Name)
-    with page.scope(replace(page.context, assumptions=())):
+    with page.scope(_on_its_own(page, categories)):
         page.declare(replace(page.context.variables[p.text], name=hat), Variable(total, POSITIVE))
         page.let(w, total * best)
         u = page.fresh("t", "u")

@@ -17,6 +17,7 @@ from ...formula import tree as t
 from ...formula.context import POSITIVE, Variable, integers
 from ...formula.tree import Formula, Name, Relation, call, chain, equal, number
 from ...frozen import frozen
+from ...kernel.facts import Undecided
 from ...kernel.maxima import holds_any, part
 from ...kernel.optima import eigenvalue_bound, is_free, log_det_against_trace
 from ...rules import NoMatch, rule
@@ -229,6 +230,11 @@ def _compare(profile: Profile, spread: LogDetForm) -> None:
     """The function is not concave in a covariance, so its values are compared directly."""
     work, unknown, rows = profile.work, spread.unknown, spread.rows
     workings, page, hat = work.workings, work.page, work.hat(unknown)
+    if not page.scalars().holds(is_counted := chain(write(spread.count), ">", 0)):
+        if work.data and work.data.breaks([is_counted]):
+            raise Undecided(sentence("page.condition_fails", condition=is_counted))
+        page.say("linear.positive_count", condition=is_counted)
+        page.assume(is_counted)
     ratio = workings.free((rows, rows), *(("u", "r") if spread.is_scalar else ("M", "B", "K")))
     page.let(ratio, hat / unknown if spread.is_scalar else unknown**-1 * hat)
     excess = write(trace(workings.read(ratio)) - size(rows) - operations.log_det(workings.read(ratio)))

@@ -14,7 +14,6 @@ from ...algebra.matrices.writing import write
 from ...algebra.scalars import NOT_NEGATIVE, Scalars, has_arrays
 from ...algebra.sums import Summation
 from ...density.terms import Term, factors_of, product_of, terms_of
-from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Context, Range, Variable
 from ...formula.tidy import tidy
@@ -22,11 +21,12 @@ from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Unevaluable
 from ...kernel.densities import summed
 from ...kernel.maxima import holds_any
+from ...kernel.supports import extreme
 from ...model.problem import Span
 from ...rules import NoMatch, rule
 from ..workings import Workings
 
-__all__ = ["NOT_NEGATIVE", "Sums", "extreme", "name_of"]
+__all__ = ["NOT_NEGATIVE", "Sums", "name_of"]
 ZERO, ONE = t.number(0), t.number(1)
 
 
@@ -72,9 +72,9 @@ class Sums:
         return holds_any(self.workings.page.context, [formula], *self.unknowns)
 
     def named(self, formula: Formula) -> Formula:
-        """The same formula, if it has nothing to name."""
+        """Its terms that hold an unknown; or the same formula, if it has nothing to name."""
         context, parts = self.workings.page.context, []
-        terms = [opened for term in terms_of(formula) for opened in self._opened(term)]
+        terms = self.terms_of(formula)
         for term in (term for term in terms if self.holds(term.body)):
             pieces = _separated(term, self.unknowns, context) if term.spans else [(term.body, ONE)]
             if pieces is None:
@@ -93,6 +93,9 @@ class Sums:
             term.spans and _separated(term, self.unknowns, context) for term in terms if self.holds(term.body)
         )
         return tidy(t.add(*parts)) if changed else formula
+
+    def terms_of(self, formula: Formula) -> list[Term]:
+        return [opened for term in terms_of(formula) for opened in self._opened(term)]
 
     def _opened(self, term: Term) -> Iterator[Term]:
         """A product of vectors that hold a number that is unknown is multiplied out."""
@@ -151,7 +154,10 @@ class Sums:
         allowed = range_of(whole, context)
         if range_of(product_of(rest), context) == POSITIVE and (not weights or self._is_occupied(weights, spans)):
             allowed = POSITIVE
-        name = self._name(whole, lettered(*("STU" if is_plain else "QRG" if is_square else "TUV")), allowed)
+        letters = lettered(*("STU" if is_plain else "QRG" if is_square else "TUV"))
+        if isinstance(member, t.Index) and is_plain and isinstance(place := member.indices[-1], t.Number):
+            letters = [Name(letter).labelled(str(place.value)).text for letter in letters]  # the sum of one entry
+        name = self._name(whole, letters, allowed)
         high = context.variables[member.base.text].range.high if is_plain else None  # type: ignore[attr-defined]
         if high and not self.holds(high) and not any(isinstance(node, t.Index) for node in high.walk()):
             self.facts.append(t.chain(name, "<=", tidy(high * self._total(product_of(weights), spans))))
@@ -247,29 +253,3 @@ def _separated(term: Term, unknowns: Sequence[Name], context: Context) -> list[t
     if found is None or any(holds_any(context, [x], *unknowns) or indices & context.dependencies(c) for c, x in pairs):
         return None
     return [(product_of([*outside, *factors_of(c)]), product_of([*data, *factors_of(x)])) for c, x in pairs]
-
-
-def extreme(
-    link: Relation, unknowns: Sequence[Name], context: Context, where: Relation | None = None, *fixed: Name
-) -> Relation | None:
-    """A link that holds for every n, as one on the largest or the smallest observation. None if it has no index.
-
-    A density's ends are included: its value at a single point is a convention, and this one lets a maximum exist.
-    """
-    free = (context.variables.get(text) for text in sorted(t.free_names(link)))
-    index = next((each for each in free if each and each.role == "index" and each.name not in fixed), None)
-    if index is None:
-        return None
-    (left, sign, right), ends = next(link.links()), index.range
-    if holds_any(context, [left], *unknowns):
-        left, sign, right = right, sign.translate(str.maketrans("<>", "><")), left
-    if holds_any(context, [left], *unknowns) or index.name.text in t.free_names(right) or sign[0] not in "<>":
-        raise NoMatch(sentence("likelihood.tangled_support", end=right))
-    assert ends.low and ends.high
-    whole = any(
-        context.variables[text].range.integer
-        for text in t.free_names(left) - {index.name.text}
-        if text in context.variables
-    )
-    bound = t.Fold("max" if sign[0] == "<" else "min", left, index.name, ends.low, ends.high, where)
-    return t.chain(bound, sign if whole else sign[0] + "=", right)

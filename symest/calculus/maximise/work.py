@@ -180,6 +180,19 @@ class Work:
         data = self.data and Data(self.data.problem, self.page.context, {**self.data.values, **values})
         return replace(self, data=data)
 
+    def member_hat(self, name: Name) -> Name:
+        return self.hat(name.labelled(self.claim.indices[name].text))
+
+    def estimator(self, name: Name) -> Formula:
+        """What its formula is of: the estimate, or its member k; of probabilities, an entry."""
+        hat, k = self.claim.hats[name], self.claim.indices.get(name)
+        if k is None:
+            return hat
+        if not self.page.context.variables[name.text].length:
+            return Name(hat.text)[k]
+        member, entry = self.member_hat(name), self.claim.entries.get(name)
+        return Name(member.text)[entry] if entry else member
+
     def restated(self, fact: Fact[Maximum]) -> Work:
         """Displays the same function in the fact's form, and goes on with that."""
         page, formula = self.page, fact.claim.formula

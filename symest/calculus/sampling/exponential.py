@@ -18,7 +18,8 @@ from ...formula.tidy import tidy
 from ...formula.tree import Formula, Name
 from ...kernel.densities import declared, on_support
 from ...kernel.facts import Fact, Undecided
-from ...kernel.sufficiency import Factorised, MovingEnd, X, factorisation, minimal, moving_ends
+from ...kernel.sufficiency import Factorised, X, factorisation, minimal
+from ...kernel.supports import MovingEnd, moving_ends
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from ...rules import NoMatch, rule

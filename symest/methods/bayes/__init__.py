@@ -19,7 +19,7 @@ from ...kernel.facts import Undecided
 from ...kernel.posteriors import in_parameters, no_posterior
 from ...model.problem import Problem
 from ...narrate.page import Page
-from ..plan import promised
+from ..goals import promised
 from ..study import Study, factorised
 from .estimates import open_mmse, write_intervals, write_means, write_probabilities, write_variances
 from .evidence import Integrated, integrate, under_prior
@@ -70,7 +70,7 @@ def conclude(work: Integration, find: Callable[[], tuple[Joint, Integrated]]) ->
     if work.wants("laplace", alone=True) and modes.cache_info().currsize:
         from .laplace import write_laplace
 
-        with work.page.attempt(), work.scope():
+        with work.page.attempt(*promised(work.problem, "laplace")), work.scope():
             write_laplace(work, found.whole or joint, modes())
     write_summary(work, joint, found)
 
@@ -100,7 +100,7 @@ def _estimate(work: Integration, found: Integrated) -> None:
     if work.wants("predictive", alone=True):
         from .predictive import write_predictive
 
-        with page.attempt(), work.scope():
+        with page.attempt("predictive"), work.scope():
             if arrays:
                 arrays.write_predictive()
             elif posterior:
@@ -110,7 +110,7 @@ def _estimate(work: Integration, found: Integrated) -> None:
 def _decide(work: Integration, joint: Joint, found: Integrated, modes: Callable[[], Modes]) -> None:
     page, posterior = work.page, found.posterior
     if found.arrays and work.wants("bayes", alone=True):
-        with page.attempt():
+        with page.attempt(*promised(work.problem, "bayes")):
             found.arrays.write_decisions()
     if posterior is None:
         return
@@ -129,7 +129,7 @@ def _decide(work: Integration, joint: Joint, found: Integrated, modes: Callable[
     if found.total and work.wants("test", alone=True) and not found.arrays:
         from .factor import write_bayes_factor
 
-        with page.attempt(), work.scope():
+        with page.attempt("bayes_factor"), work.scope():
             write_bayes_factor(work, joint, found.total, posterior, lambda: under_prior(work, joint.prior))
 
 

@@ -18,7 +18,7 @@ from ...calculus.marginalise.integration import DATA, InfiniteIntegral, Integrat
 from ...calculus.marginalise.quadratic import Square, complete, quadratic_in, unknown_part
 from ...calculus.naming import written_law
 from ...calculus.products import in_blocks
-from ...calculus.values import MAX_SHOWN
+from ...calculus.values import MAX_SHOWN, interval_rows
 from ...calculus.workings import Workings
 from ...density import Law
 from ...density.logarithm import logarithm
@@ -32,7 +32,7 @@ from ...judge.claims import Comparison
 from ...kernel import arrays as theorems
 from ...kernel.answers import Answer, consequently_none
 from ...kernel.arrays import Elliptical, Normal
-from ...kernel.averages import bracketed
+from ...kernel.densities import span_of
 from ...kernel.facts import Fact, Undecided
 from ...kernel.posteriors import is_free, log_of
 from ...model.problem import Span
@@ -87,7 +87,7 @@ def _write_law(workings: Workings, block: Block, log_head: Formula) -> None:
         page.let(shown := _normal_head(law), law.formula)
         page.follow(block.law, t.equal(workings.density(law.variate, given=given), shown))
     else:
-        page.say("density.each" if law.spans else "density.normalised")
+        page.say("density.each" if law.spans else "density.normalised", member=law.variate)
         page.follow(block.law, t.equal(workings.density(law.variate, given=given), law.formula))
     page.section(
         "marginal" if later else "evidence",
@@ -118,6 +118,10 @@ class BlockPosterior:
     @property
     def square(self) -> Square | None:
         return next((block for block in self.blocks if isinstance(block, Square)), None)
+
+    @property
+    def simplices(self) -> list[Law]:
+        return [x.law for x in self.blocks if isinstance(x, StandardBlock) and x.law.claim.law.family == "Dirichlet"]
 
     def _averaged(self, normal: Fact[Normal]) -> Fact[Elliptical] | None:
         """Over the scale, where that gives a standard law."""
@@ -183,8 +187,8 @@ class BlockPosterior:
         return found | rest
 
     def _unbounded(self) -> Modes:
-        work, simplices = self.work, (x.law for x in self.blocks if isinstance(x, StandardBlock))
-        for law in (law for law in simplices if law.claim.law.family == "Dirichlet"):
+        work = self.work
+        for law in self.simplices:
             with suppress(Undecided):
                 answer = theorems.unbounded_on_simplex(work.general, law, work.data, *self._spans(law))
                 work.page.section("map", sentence("map.heading"))
@@ -241,13 +245,11 @@ class BlockPosterior:
         yield from answers
 
     def _spans(self, law: Law) -> tuple[Span, ...]:
-        page, name = self.work.page, law.claim.name
-        size = next(iter(page.context.variables[name.text].shape), ONE)
-        return (
-            (Span(entry_index(page, name), ONE, size, size),)
-            if law.claim.law.family == "Dirichlet"
-            else law.claim.spans
-        )
+        page, own = self.work.page, law.claim
+        if own.law.family != "Dirichlet":
+            return own.spans
+        j = entry_index(page, own.name, *(span.index for span in own.spans))
+        return *own.spans, span_of(j, page.context)
 
     def _of_standard(self, block: StandardBlock, order: int) -> Iterator[Fact[Answer]]:
         work, page, law = self.work, self.work.page, block.law
@@ -280,7 +282,7 @@ class BlockPosterior:
     def _remark_on_counts(self, law: Law, mean: Fact[Answer]) -> None:
         """If a concentration is the prior's plus a count, the mean lies between the prior mean and the proportion."""
         page, problem = self.work.page, self.work.problem
-        if law.claim.law.family != "Dirichlet" or len(problem.samples) > 1:
+        if law.claim.law.family != "Dirichlet" or law.claim.spans or len(problem.samples) > 1:
             return
         (span,), (alpha,), size = self._spans(law), law.claim.law.standard.values(), problem.samples[0].count
         parts = page.context.definitions.get(t.Index(alpha, (span.index,)), ONE).children()
@@ -291,7 +293,7 @@ class BlockPosterior:
             page.let(total, span.fold("sum", own))
             page.say("categorical.weighted", total=total)
             shares = size / (total + size) * (counts[0] / size) + total / (total + size) * (own / total)
-            page.let(head := expectation(entry_of(page, law.claim.name)), mean.claim.formula)
+            page.let(head := expectation(entry_of(page, law.claim)), mean.claim.formula)
             page.show(t.equal(head, shares), beside=[t.equal(total, span.fold("sum", own))])
 
     def write_intervals(self, opened: bool) -> None:
@@ -309,19 +311,12 @@ class BlockPosterior:
                         )
                     else:
                         continue
-                    ends = work.report(answer).interval or ()
-                    pairs = (
-                        [(Name(name.text)[k], pair) for k, pair in enumerate(ends, 1)]
-                        if isinstance(ends, list)
-                        else [(name, ends)]
-                    )
-                    rows += [[entry, bracketed(*pair)] for entry, pair in pairs]
+                    rows += interval_rows(name, work.report(answer).interval)
         if 0 < len(rows) <= MAX_SHOWN:
             if not opened:
                 page.section("interval", sentence("mmse.interval_heading"))
                 page.say("mmse.interval", discrete=0, **percentages(work))
-            beta = any(isinstance(x, StandardBlock) and x.law.claim.law.family == "Dirichlet" for x in self.blocks)
-            page.say("arrays.entries", beta=int(beta))
+            page.say("arrays.entries", beta=int(bool(self.simplices)))
             page.table((sentence("linear.parameter"), sentence("arrays.interval", **percentages(work))), rows)
 
     def write_predictive(self) -> None:
@@ -399,11 +394,10 @@ class BlockPosterior:
                         answers.append(theorems.elliptical_intervals(page.context, problem, law, name, work.data))
                 for answer in answers:
                     work.report(answer)
-        for block in self.blocks:
-            if isinstance(block, StandardBlock) and block.law.claim.law.family == "Dirichlet":
-                for name, body in problem.derived.items():
-                    with suppress(NoMatch), page.attempt(), page.scope(work.general):
-                        self._on_simplex(block.law, name, *_linear(work, body, Name(block.law.claim.name.text)))
+        for simplex in (each for each in self.simplices if not each.claim.spans):
+            for name, body in problem.derived.items():
+                with suppress(NoMatch), page.attempt(), page.scope(work.general):
+                    self._on_simplex(simplex, name, *_linear(work, body, Name(simplex.claim.name.text)))
 
     def _on_simplex(self, law: Law, name: Name, weights: dict[Formula, Formula], offset: Formula) -> None:
         work, page = self.work, self.work.page
@@ -475,10 +469,10 @@ def _linear(work: Integration, body: Formula, vector: Formula) -> tuple[dict[For
         raise NoMatch
     whole, symbols = scalars.sympy(body), [scalars.sympy(entry) for entry in entries]
     weights = {entry.indices[0]: scalars.write(whole.diff(x)) for entry, x in zip(entries, symbols)}
+    if whole.has(sympy.Piecewise) or any(whole.diff(x).has(*symbols) for x in symbols):
+        raise NoMatch
     offset = scalars.write(whole.xreplace(dict.fromkeys(symbols, sympy.S.Zero)))
-    if whole.has(sympy.Piecewise) or not is_free(
-        t.Listing((offset, *weights.values())), work.problem.parameters, page.context
-    ):
+    if not is_free(t.Listing((offset, *weights.values())), work.problem.parameters, page.context):
         raise NoMatch
     return weights, offset
 

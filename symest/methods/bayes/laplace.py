@@ -21,7 +21,7 @@ from ...density.terms import Term, terms_of, written
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Variable
-from ...formula.tidy import tidy
+from ...formula.tidy import ZERO, tidy
 from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
 from ...kernel.facts import Undecided
@@ -100,7 +100,8 @@ def _hessian(work: Integration, log: Formula, names: tuple[Name, ...]) -> Formul
             return t.Array(tuple(map(tuple, rows))) if names[1:] else rows[0][0]
         if not names[1:] and names[0].bold:
             terms = (term for term in terms_of(log) if term.holds(*names))
-            return written(_of_vector(work, term, names[0]) for term in terms)
+            bends = (_of_vector(work, term, names[0]) for term in terms)
+            return written(term for term in bends if term.body != ZERO)
     return None
 
 
@@ -118,7 +119,7 @@ def _of_vector(work: Integration, term: Term, name: Name) -> Term:
     outer = t.substitute(term.body, {inner: u}) if inner else term.body
     if inner is None or name.text in t.free_names(outer) or read(inner, page.context).shape != SCALAR:
         square = split(term.body, name, page.context).coefficients.get(name * t.Transpose(name))
-        return Term(write(read(square or t.ZERO_ARRAY, page.context) * -2), term.spans)
+        return Term(write(read(square, page.context) * -2) if square else ZERO, term.spans)
     symbol = Workings(page).symbol(name)
     direction = gradient(upright(read(inner, page.context), symbol), symbol)
     with page.scope():

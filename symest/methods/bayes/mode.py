@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from ...calculus.marginalise.factors import separate
 from ...calculus.marginalise.integration import Integration, Weight
-from ...calculus.maximise.operation import maximise
+from ...calculus.maximise.operation import maximise, worked
 from ...density import Law, LogDensity
 from ...density.logarithm import logarithm
 from ...density.terms import terms_of, written
@@ -66,10 +66,10 @@ def maximised(work: Integration, density: LogDensity, head: Formula) -> Modes:
     page, names = work.page, density.claim.variates
     with page.scope(work.general), page.inline():
         data = Data(work.problem, page.context, work.values) if work.values else None
-        found = maximise(page, density, names, head, data=data, hat=lambda x: estimator(x, "MAP"), kind="posterior")
-        answers = {name: estimate(page.context, found, name, f"map.{name.text}") for name in names}
+        found = worked(page, density, names, head, data=data, hat=lambda x: estimator(x, "MAP"), kind="posterior")
+        answers = {name: estimate(page.context, found.fact, name, f"map.{name.text}") for name in names}
         for name, answer in answers.items():
-            _state(work, name, answer, found.claim.indices.get(name))
+            _state(work, name, answer, found.estimator(name) if name in found.claim.indices else None)
         _reported(work, answers)
     results = [answer.claim.result for answer in answers.values()]
     if levels := {result.maximum for result in results if result.status in ("closed", "numeric")} - {"global"}:
@@ -98,7 +98,7 @@ def _closure(work: Integration, name: Name, range: Range) -> Range:
     return replace(range, low_closed=low, high_closed=high)
 
 
-def _state(work: Integration, name: Name, answer: Fact[Answer], index: Name | None) -> None:
+def _state(work: Integration, name: Name, answer: Fact[Answer], member: Formula | None) -> None:
     page, hat, result = work.page, estimator(name, "MAP"), answer.claim.result
     is_number, several = isinstance(result.value, float | Fraction), int(len(work.problem.parameters) > 1)
     if result.status == "closed" and (formula := result.formula):
@@ -107,10 +107,10 @@ def _state(work: Integration, name: Name, answer: Fact[Answer], index: Name | No
             page.assume(*(condition for condition in result.conditions if isinstance(condition, t.Relation)))
             page.fix(work.values if is_number else {})
             spelt = [work.spelt_out(formula)] * (not work.problem.has_data)
-            if is_number or not (index or name.bold):
+            if is_number or not (member or name.bold):
                 work.show(answer, hat, formula, *spelt)
             else:
-                page.follow(answer, t.equal(Name(hat.text)[index] if index else hat, formula))
+                page.follow(answer, t.equal(member or hat, formula))
     elif result.status == "numeric" and result.value is not None:
         page.say("map.numerically", name=name)
         page.follow(answer, t.chain(hat, "approx", work.rounded(result.value)))

@@ -59,6 +59,8 @@ def limits_of(new: NewObservation) -> list[t.Relation]:
 
 
 def write_predictive(work: Integration, posterior: Posterior) -> None:
+    if any(work.problem.variables[name.text].shape for name in work.problem.samples[0].names):
+        raise Undecided(sentence("predictive.of_vector"))
     page, known, (new, own, head) = work.page, dict(work.abbreviations), open_predictive(work)
     names = tuple(new.ranges)
     page.say("predictive.average", discrete=int(work.problem.samples[0].distribution.discrete))

@@ -24,12 +24,14 @@ from ...formula.tree import Formula, Name
 from ...frozen import frozen
 from ...judge.claims import Comparison
 from ...kernel.facts import Fact, Undecided
+from ...kernel.information import Information
 from ...kernel.posteriors import (
     Infinite,
     Prior,
     by_comparison,
     constant_everywhere,
     declared_prior,
+    is_free,
     over,
     simplex_information,
     weighted,
@@ -199,7 +201,7 @@ def _of_array(work: Integration, law: Distribution, head: Formula, found: Region
         page.given(t.chain(head, "propto", tidy(law.density)))
         return tidy(law.density), "improper" if own.family == "Flat" else "unnormalised"
     if law.span:
-        page.say("prior.entries", name=names[0])
+        page.say("prior.entries", member=own.variates[0])
     family = sentence(f"family.{own.family}") if own.family in FAMILIES else None
     page.say("prior.family" if family else "prior.own", names=names, family=family, discrete=int(law.discrete))
     page.define(head, law.density)
@@ -236,6 +238,8 @@ def _jeffreys(work: Integration, names: tuple[Name, ...], found: Region) -> tupl
     with page.scope(work.general):
         information = information_of(page, work.problem, names, whole=False).claim
     page.let(information.head, information.formula)
+    if any(work.problem.variables[name.text].shape for name in names):
+        return _constant_information(work, names, information)
     matrix = page.sympy(information.formula)
     determinant = page.write(factored(matrix.det() if several else matrix))
     kernel = separate(work, t.call("sqrt", determinant), work.problem.parameters).kernel
@@ -243,6 +247,18 @@ def _jeffreys(work: Integration, names: tuple[Name, ...], found: Region) -> tupl
     page.say("prior.root", names=names, several=int(several))
     page.checked(t.chain(root, "propto", kernel), names)
     return root.arguments[0], _normalised(work, work.density(*names), kernel, names, found, root)
+
+
+def _constant_information(
+    work: Integration, names: tuple[Name, ...], information: Information
+) -> tuple[Formula, tuple[Formula, Standing]]:
+    """That of a vector, where it is free of the unknowns, gives a flat prior."""
+    page, determinant = work.page, t.call("det", information.head)
+    if len(names) > 1 or information.directions or not is_free(information.formula, work.unknowns, page.context):
+        raise Undecided(sentence("prior.jeffreys_of_array", names=names))
+    page.say("prior.root", names=names, several=1)
+    page.given(t.chain(work.density(*names), "propto", t.call("sqrt", determinant), "propto", ONE))
+    return determinant, (ONE, "improper")
 
 
 def _normalised(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from typing import Any
 
 from ...calculus.joint.summary import nodes
 from ...calculus.marginalise.integration import DATA, Integration
@@ -74,9 +75,12 @@ def _write_array(work: Integration, name: Name) -> None:
         heads["map"] = t.equal(heads["map"], heads["mmse"])
         del found["mmse"]
     values = {kind: result.value for kind, result in found.items() if result.value is not None}
-    if listed and values and all(isinstance(x, float) for each in values.values() for x in each):
-        rows = [[t.number(k), *map(_exact_and_rounded, row)] for k, row in enumerate(zip(*values.values()), 1)]
-        page.table([Name("k"), *(sentence(f"summary.{kind}", name=name) for kind in values)], rows[:MAX_ROWS])
+    columns = [dict(_numbered(each)) for each in values.values()]
+    if listed and columns and all(each.keys() == columns[0].keys() for each in columns):
+        rows = [[*map(t.number, at), *(_exact_and_rounded(each[at]) for each in columns)] for at in columns[0]]
+        spans = max((work.answers[f"{kind}.{name.text}"].claim.spans for kind in values), key=len)
+        places = [x for x, _ in zip((*(span.index for span in spans), *map(Name, "kji")), next(iter(columns[0])))]
+        page.table([*places, *(sentence(f"summary.{kind}", name=name) for kind in values)], rows[:MAX_ROWS])
         return
     for kind, result in found.items():
         what = "both" if isinstance(heads[kind], t.Relation) else kind
@@ -93,6 +97,13 @@ def _write_array(work: Integration, name: Name) -> None:
             )
         elif result.reason and result.status != "undecided":
             page.say(result.reason.key, **result.reason.slots)
+
+
+def _numbered(value: Any, *place: int) -> Iterator[tuple[tuple[int, ...], float]]:
+    if isinstance(value, float):
+        yield place, value
+    else:
+        yield from (each for k, item in enumerate(value, 1) for each in _numbered(item, *place, k))
 
 
 def _exact_and_rounded(value: float) -> Formula:

@@ -25,8 +25,8 @@ from ...kernel.posteriors import by_bayes, evidence_answer, in_parameters, is_fr
 from ...model.problem import Problem
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
+from ..goals import promised
 from ..mle import log_likelihood
-from ..plan import promised
 from ..study import Study
 from .arrays import Block, BlockPosterior, integrate_arrays
 from .evidence import AVERAGING, Integrated, integrate

@@ -8,8 +8,9 @@ from dataclasses import replace
 from ...formula.context import REALS, Context
 from ...formula.evaluate import evaluate
 from ...formula.tidy import tidy
-from ...formula.tree import Cases, Formula, Index, Name, free_names, mul, number, substitute
+from ...formula.tree import Formula, Index, Name, free_names, mul, number, substitute
 from ...formula.values import Value
+from ...kernel.densities import only_where
 from ...model.problem import Distribution
 from .labels import Classes, Label, hat, of_class, restated, written
 
@@ -51,10 +52,7 @@ def density(classes: Classes, label: Label) -> Formula:
     for distribution in observed(classes, label):
         factor = distribution.density
         assert factor is not None
-        for x, range in zip(distribution.variates, distribution.support):
-            if inside := range.relation(x):
-                factor = Cases(((factor, inside), (number(0), None)))
-        factors.append(factor)
+        factors.append(only_where(factor, distribution.bounds(classes.problem.context), number(0)))
     return mul(*factors)
 
 
@@ -65,6 +63,7 @@ def context_of(classes: Classes, labels: Iterable[Label]) -> Context:
         ends = (variable.range.low, variable.range.high)
         moves = any(name.text in free_names(end) for end in ends if end for name in classes.per_class)
         inner = replace(variable, length=(), range=variable.range.interior() if not moves else REALS)
+        inner = replace(inner, origin=variable.origin[len(variable.length) :])
         names = [of_class(variable.name, c) for c in letters] if variable.name in classes.per_class else [variable.name]
         variables += [replace(inner, name=hat(name) if variable.role == "parameter" else name) for name in names]
     return Context().declare(*variables)

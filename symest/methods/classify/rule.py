@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import sympy
 
+from ...algebra.scalars import has_arrays
 from ...algebra.sums import Summation
 from ...calculus.joint.factors import Factoriser, log_terms
+from ...density.logarithm import logarithm
+from ...density.terms import terms_of
+from ...density.terms import written as written_terms
 from ...derivation import sentence
 from ...formula import tree as t
 from ...formula.context import Range, Variable
@@ -60,10 +64,6 @@ def decision_rule(page: Page, classes: Classes) -> Fact[Relation]:
     return rule
 
 
-def _joint(classes: Classes, label: Label) -> Formula:
-    return classes.share(label) * classes.conditional(label)
-
-
 def _relabelled(classes: Classes, label: Label) -> dict[Formula, Formula]:
     names = [(of_class(name, classes.k), of_class(name, label)) for name in (classes.probability, *classes.per_class)]
     return {**dict(names), **{hat(old): hat(new) for old, new in names}, classes.k: written(label)}
@@ -73,13 +73,13 @@ def _discriminant(page: Page, classes: Classes, head: Formula) -> Formula | None
     """log(P_k p(x | k)) without the terms that all classes share. None if the support depends on the class."""
     distributions, k = observed(classes, classes.k), classes.k
     own = {name.text for name in _relabelled(classes, k) if isinstance(name, Name)}
-    supports = [r.relation(x) for d in distributions for x, r in zip(d.variates, d.support)]
-    moving = tuple(relation for relation in supports if relation and free_names(relation) & own)
-    page.assume(*filter(None, supports))
+    supports = [relation for each in distributions for relation in each.bounds(page.context)]
+    moving = tuple(relation for relation in supports if free_names(relation) & own)
+    page.assume(*supports)
     page.let(classes.conditional(k), t.mul(*(d.density for d in distributions if d.density)))
     terms = [call("log", classes.share(k)), *(term for d in distributions for term in _log_terms(page, d, own))]
     page.say("classes.logarithm", where=moving, independent=len(distributions) > 1)
-    page.show(equal(call("log", _joint(classes, k)), t.add(*terms)))
+    page.show(equal(call("log", classes.share(k) * classes.conditional(k)), t.add(*terms)))
     pieces = [piece for term in terms for piece in _opened(page, classes, term, own)]
     body = t.add(*(piece for piece in pieces if free_names(piece) & own))
     common = t.add(*(piece for piece in pieces if not free_names(piece) & own))
@@ -111,6 +111,8 @@ def _log_terms(page: Page, distribution: Distribution, own: set[str]) -> list[Fo
         return [constant, -(half * call("log", call("det", covariance))), -(half * form)]
     if distribution.table or distribution.family == "Categorical":
         return [call("log", distribution.density)]
+    if has_arrays(distribution.variates[0], page.context):
+        return [written_terms([term]) for term in terms_of(logarithm(distribution.density, page.context))]
     summation = Summation(page.sympy(distribution.variates[0]), frozenset(own))
     return log_terms(page, Factoriser(page, summation).powers(distribution.density))
 
@@ -118,7 +120,7 @@ def _log_terms(page: Page, distribution: Distribution, own: set[str]) -> list[Fo
 def _opened(page: Page, classes: Classes, term: Formula, own: set[str]) -> list[Formula]:
     """Multiplied out, if that frees a part in the new observation that is the same for all classes."""
     features = {name.text for name in classes.sequences}
-    if isinstance(term, t.Call) or not (free_names(term) & own and free_names(term) & features):
+    if isinstance(term, t.Call | t.Fold) or not (free_names(term) & own and free_names(term) & features):
         return [term]
     if any(isinstance(node, t.Transpose) for node in term.walk()):
         from ...algebra.matrices.reading import multiplied_out

@@ -122,10 +122,11 @@ def _updates(study: Study, q: LogDensity, head: Formula, best: Fact[Maximum] | N
             together = t.Listing(tuple(map(_new, searched))) if searched[1:] else _new(name)
             updates.append((em_search(page.context, q, name, searched, head), together))
             continue
-        k, new = best.claim.indices.get(name), _new(name)
-        member = Name(new.text, name.bold and bool(page.context.variables[name.text].length))[k] if k else new
+        place, new = best.claim.place_of(name), _new(name)
+        is_array = name.bold and len(place) == len(page.context.variables[name.text].length)
+        member = Name(new.text, is_array)[place] if place else new
         updates.append(
-            (em_update(page.context, best, name, written_out(formula, short, kept, k, page.context)), member)
+            (em_update(page.context, best, name, written_out(formula, short, kept, place, page.context)), member)
         )
         short |= {formula: member} if isinstance(formula, Name) else {}
     return updates

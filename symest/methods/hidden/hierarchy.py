@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ...calculus.condition import condition, members_of
 from ...calculus.expect import Mean, mean, moments, spread
-from ...calculus.naming import for_each, show_probabilities
+from ...calculus.naming import show_probabilities
 from ...calculus.shrinkage import shrinkage
 from ...density import Law
 from ...derivation import sentence
@@ -19,7 +19,7 @@ from ...formula.tree import Formula, Name
 from ...frozen import frozen
 from ...kernel.answers import Answer
 from ...kernel.conditionals import mean_of, variance_of
-from ...kernel.densities import member, on_support
+from ...kernel.densities import for_each, member, on_support
 from ...kernel.expectations import restated_mean
 from ...kernel.facts import Fact, Undecided
 from ...kernel.hidden import at_estimates, candidate, no_maximum

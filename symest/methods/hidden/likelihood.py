@@ -10,7 +10,7 @@ from ...calculus.condition import condition, members_of, proportional
 from ...calculus.expect import counted
 from ...calculus.joint import joint
 from ...calculus.marginalise import marginalise
-from ...calculus.naming import for_each, show_law, written_law
+from ...calculus.naming import show_law, written_law
 from ...calculus.shrinkage import peak, within_and_between
 from ...calculus.spikes import find_spike
 from ...density import Law, LogDensity
@@ -23,7 +23,7 @@ from ...formula.tree import Formula, Name
 from ...frozen import frozen
 from ...judge.claims import Comparison
 from ...kernel.completion import completed
-from ...kernel.densities import is_finite, member, on_support, restated, summed
+from ...kernel.densities import for_each, is_finite, member, on_support, restated, summed
 from ...kernel.facts import Fact, Undecided
 from ...kernel.hidden import as_declared, spike
 from ...model.problem import Problem

@@ -18,9 +18,9 @@ MAX_SUMS = 3  # with more, the statistics keep their names
 
 @rule
 def written_out(
-    formula: Formula, short: Mapping[Formula, Formula], kept: Set[str], k: Name | None, context: Context
+    formula: Formula, short: Mapping[Formula, Formula], kept: Set[str], place: tuple[Name, ...], context: Context
 ) -> Formula:
-    """`short` has better names for some parts, and the `kept` names stay. No sum is over k, the member in question."""
+    """`short` has better names for some parts, and the `kept` names stay. No sum is over an index of the `place`."""
     scalars = Scalars(context, lambda part: typical_sign(part, context))
 
     def opened(node: Formula) -> Formula:
@@ -43,7 +43,7 @@ def written_out(
                 return 1 / count * total
         return node
 
-    whole = spelt_out(opened(formula), Context(context.variables), (k,) if k else ())
+    whole = spelt_out(opened(formula), Context(context.variables), place)
     if sum(isinstance(node, t.Fold) for node in whole.walk()) > MAX_SUMS:
         return t.substitute(formula, {long: each for long, each in short.items() if long != formula})
     return as_quotients(shortened(whole))

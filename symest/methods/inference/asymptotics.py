@@ -20,7 +20,8 @@ from ...kernel.answers import Answer
 from ...kernel.facts import Fact, Undecided
 from ...kernel.limits import at_estimates, irregularity
 from ...kernel.sampling import LimitOfAverage, is_identical
-from ...kernel.sufficiency import Factorised, components, moving_ends
+from ...kernel.sufficiency import Factorised, components
+from ...kernel.supports import moving_ends
 from ...kernel.unbiased import target_of
 from ...rules import NoMatch, rule
 from ..quality.fisher import information

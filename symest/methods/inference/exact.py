@@ -29,7 +29,7 @@ from ...rules import NoMatch
 from ..study import Study
 from .figure import plot_power
 from .laws import laws_for, pivot_for
-from .results import each, in_chances, report
+from .results import each, in_chances
 from .sources import scalar_likelihood
 from .sufficiency import factorised
 
@@ -95,7 +95,7 @@ def _p_value(study: Study, test: Fact[ExactTest]) -> None:
     page, (x, law, tails) = study.page, (test.claim.statistic, test.claim.law, test.claim.tails)
     answer = exact_tests.exact_p_value(page.context, study.problem, test)
     sides = [0] if law.family == "StudentT" and tails[1:] else tails
-    report(study, answer := in_chances(study, answer, law, [(side, x) for side in sides]))
+    study.report(answer := in_chances(study, answer, law, [(side, x) for side in sides]))
     kind = "end" if test.claim.watches_end else "both" if tails[1:] else "high" if HIGH in tails else "low"
     page.say("test.p_value", kind=kind)
     with page.scope():

@@ -6,34 +6,40 @@ from contextlib import suppress
 from fractions import Fraction
 
 from ...calculus.sampling.pivots import almost_surely, at_quantile, quantile_of, solved_for
-from ...derivation import sentence
+from ...calculus.values import MAX_SHOWN, interval_rows
+from ...derivation import Phrase, sentence
 from ...formula import tree as t
 from ...formula.numerals import numeral, rounded
 from ...formula.tree import Name
 from ...kernel.answers import Answer
+from ...kernel.array_tests import wald_by_entries
 from ...kernel.facts import Fact, Undecided
 from ...kernel.intervals import exact_interval
 from ...kernel.limits import estimate_on_edge, irregularity, on_edge, wald_interval, with_estimates
 from ...kernel.standard import STANDARD_NORMAL, Standard
 from ...kernel.unbiased import target_of
-from ..quality.fisher import information
+from ...rules import NoMatch
+from ..quality.fisher import fisher, information
 from ..study import Study
 from .large import refuse, spread_of
 from .laws import laws_for, pivot_for
-from .results import each, named_in, numbers_in, report, targets
-from .sources import estimates, require_numbers, scalar_likelihood
+from .results import each, named_in, numbers_in, targets
+from .sources import estimates, has_arrays, scalar_likelihood
 
 
 def interval(study: Study) -> None:
+    (_by_entries if has_arrays(study.problem) else _of_numbers)(study)
+
+
+def _of_numbers(study: Study) -> None:
     page, problem = study.page, study.problem
-    require_numbers(study)
     with suppress(Undecided):
         study.once(scalar_likelihood)
     found: list[tuple[Name, bool, Fact[Answer]]] = []
     for name in targets(study):
         page.section("interval", sentence("interval.exact_heading", name=name))
         with each(study, f"exact_interval.{name.text}", otherwise=sentence("interval.no_pivot", name=name)):
-            report(study, answer := _exact(study, name))
+            study.report(answer := _exact(study, name))
             found.append((name, True, answer))
     keys = [f"wald_interval.{name.text}" for name in targets(study)]
     if irregularity(problem):
@@ -50,6 +56,34 @@ def interval(study: Study) -> None:
                 with each(study, key, otherwise=sentence("page.no_method")):
                     found += [(name, False, answer) for answer in _wald(study, name, key)]
     _conclude(study, found)
+
+
+def _by_entries(study: Study) -> None:
+    """Of arrays, Wald's interval for each entry."""
+    page, problem, rows = study.page, study.problem, list[list[Phrase]]()
+    errors = study.once(fisher) if problem.has_data and not irregularity(problem) else {}
+    page.section("interval", sentence("interval.wald_heading"))
+    for name in targets(study):
+        page.undecided(f"exact_interval.{name.text}", sentence("interval.only_numbers"))
+    if irregularity(problem):
+        refuse(study, *(f"wald_interval.{name.text}" for name in targets(study)))
+        return
+    page.say("interval.wald", design=bool(problem.named("covariate")))
+    z = quantile_of(page, problem, STANDARD_NORMAL, (1 + problem.level) / 2)
+    for name in targets(study):
+        with each(study, f"wald_interval.{name.text}", otherwise=sentence("interval.arrays")):
+            if name not in errors:
+                raise NoMatch
+            result = study.report(wald_by_entries(page.context, problem, study.once(estimates), errors[name], z))
+            if result.reason:
+                raise Undecided(result.reason)
+            rows += interval_rows(name, result.interval)
+    page.say("interval.only_numbers")
+    if 0 < len(rows) <= MAX_SHOWN:
+        page.section("result", sentence("page.result"))
+        page.say("interval.entries", level=numeral(problem.level, True))
+        page.table((sentence("linear.parameter"), sentence("interval.column")), rows)
+        page.say("interval.lesson", exact=False, wald=True)
 
 
 def _exact(study: Study, name: Name) -> Fact[Answer]:
@@ -95,7 +129,7 @@ def _wald(study: Study, name: Name, key: str) -> list[Fact[Answer]]:
         return []
     spread = spread_of(study, (target_of(problem, name),), name)
     z = quantile_of(page, problem, STANDARD_NORMAL, (1 + problem.level) / 2)
-    report(study, answer := wald_interval(page.context, problem, maximum, spread, name, z))
+    study.report(answer := wald_interval(page.context, problem, maximum, spread, name, z))
     page.context = with_estimates(page.context, maximum.claim)
     return [answer]
 

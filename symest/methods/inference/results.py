@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from ...calculus.joint.numbers import stated_value
-from ...derivation import Result, Sentence, sentence
+from ...derivation import Sentence
 from ...formula import tree as t
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Unevaluable, is_scalar
@@ -43,14 +43,6 @@ def each(study: Study, *keys: str, otherwise: Sentence) -> Iterator[None]:
             page.undecided(key, reason)
     page.paragraph()
     page.context = replace(page.context, assumptions=assumptions)
-
-
-def report(study: Study, answer: Fact[Answer]) -> Result:
-    """Unless the data break one of its conditions."""
-    for condition in (*answer.conditions, *answer.claim.result.conditions):
-        if study.data.value(t.call("indicator", condition)) == 0:
-            raise Undecided(sentence("page.condition_fails", condition=condition))
-    return study.report(answer)
 
 
 def numbers_in(study: Study, *formulas: Formula) -> tuple[Relation, ...]:

@@ -22,7 +22,7 @@ from ..quality.fisher import information
 from ..study import Study
 from .exact import exact_test, reduce_ratio
 from .large import refuse, spread_of
-from .results import each, in_chances, numbers_in, report
+from .results import each, in_chances, numbers_in
 from .sources import estimates, fit, has_arrays, log_likelihood
 
 TESTS, PARTS = ("lrt", "wald", "score_test"), ("statistic", "p_value")
@@ -56,7 +56,7 @@ def _likelihood_ratio(study: Study) -> Fact[Answer]:
     page.section("test", sentence("test.ratio_heading"))
     null = study.once(_null_fit)
     answer = testing.likelihood_ratio(page.context, problem, free, null, deviance(page, head, free.claim, null.claim))
-    report(study, answer)
+    study.report(answer)
     page.say("test.ratio", ratio=(ratio := page.fresh("Lambda", "lambda", "R")), conditions=answer.conditions)
     heights = 2 * (t.substitute(head, free.claim.hats) - t.substitute(head, null.claim.hats))
     with page.scope():
@@ -113,7 +113,7 @@ def _large_sample(study: Study, found: dict[str, Fact[Answer]]) -> None:
             testing.wilks(page.context, problem, statistic, free, null, fisher),
             Standard("ChiSquared", (t.number(count),)),
         )
-        report(study, in_chances(study, answer, law, [(HIGH, statistic.claim.formula)]))
+        study.report(in_chances(study, answer, law, [(HIGH, statistic.claim.formula)]))
     page.say("test.wilks", count=count, one_sided=is_one_sided(problem), design=bool(problem.named("covariate")))
 
 
@@ -136,12 +136,12 @@ def _by_dimension(study: Study, found: dict[str, Fact[Answer]]) -> None:
             page.say(f"test.{name}_at")
             shown = (page.fresh(letter, "Q", "V"), "=", formula, "approx", rounded(answer.claim.result.value))
             page.follow(answer, t.chain(*shown))
-            report(study, answer)
+            study.report(answer)
     page.section("test", sentence("limit.heading"))
     for statistic in found.values():
         answer = array_tests.wilks_by_dimension(page.context, problem, statistic, free, null)
         law = Standard("ChiSquared", (t.number(count),))
-        report(study, in_chances(study, answer, law, [(HIGH, statistic.claim.formula)]))
+        study.report(in_chances(study, answer, law, [(HIGH, statistic.claim.formula)]))
     page.say("test.dimension", count=count, several=len(found) > 1)
     page.paragraph()
 
@@ -186,7 +186,7 @@ def _score(study: Study, null: Fact[Maximum]) -> Fact[Answer]:
 
 def _stated(study: Study, answer: Fact[Answer], letter: Name, general: Formula, maximum: Fact[Maximum]) -> Fact[Answer]:
     page = study.page
-    report(study, answer)
+    study.report(answer)
     with page.scope(with_estimates(page.context, maximum.claim)):
         if general != answer.claim.formula:
             page.assume(*(each for each in answer.conditions if "=" not in each.signs))

@@ -16,7 +16,7 @@ from ...kernel.unbiased import lehmann_scheffe, no_unbiased_estimator, target_of
 from ...rules import NoMatch
 from ..study import Study
 from .laws import Laws, laws_for
-from .results import each, named_in, numbers_in, report, targets
+from .results import each, named_in, numbers_in, targets
 from .sufficiency import complete, minimal
 
 
@@ -26,7 +26,7 @@ def umvue(study: Study) -> None:
     for name in targets(study):
         page.section("umvue", sentence("umvue.heading", name=name))
         with each(study, f"umvue.{name.text}", otherwise=sentence("umvue.not_found", target=name)):
-            report(study, answer := _estimator(study, name))
+            study.report(answer := _estimator(study, name))
             found[name] = answer
     page.section("result", sentence("page.result"))
     if count := sum(answer.claim.result.status == "closed" for answer in found.values()):

@@ -34,7 +34,8 @@ def state_arrays(study: Study, work: Work) -> dict[Name, Fact[Answer]]:
     answers = {name: estimate(page.context, work.fact, name, f"mle.{name.text}") for name in problem.parameters}
     results = {name: study.report(answer) for name, answer in answers.items()}
     page.section("result", sentence("page.result"))
-    if len(results) == 1 and problem.variables[problem.parameters[0].text].structure == "simplex" and claim.indices:
+    first = problem.variables[problem.parameters[0].text]
+    if len(results) == 1 and first.structure == "simplex" and not first.length and claim.indices:
         _state_proportions(study, work, problem.parameters[0])
     else:
         _state_formulas(study, work)
@@ -49,14 +50,6 @@ def state_arrays(study: Study, work: Work) -> dict[Name, Fact[Answer]]:
     return answers
 
 
-def _head(work: Work, name: Name) -> Formula:
-    """The estimate, or its member k."""
-    hat, k = work.claim.hats[name], work.claim.indices.get(name)
-    if k is None:
-        return hat
-    return Name(hat.text)[k] if not work.page.context.variables[name.text].length else work.hat(name.labelled(k.text))
-
-
 def _state_formulas(study: Study, work: Work) -> None:
     """They hold in general, even where these data break a condition."""
     page, claim, definitions = study.page, work.general.claim, study.page.context.definitions
@@ -64,7 +57,7 @@ def _state_formulas(study: Study, work: Work) -> None:
     closed = {
         x: each
         for x, each in closed.items()
-        if x not in claim.indices or claim.hats[x] in definitions or _head(work, x) in definitions
+        if x not in claim.indices or claim.hats[x] in definitions or work.member_hat(x) in definitions
     }
     entries = [
         x
@@ -93,7 +86,7 @@ def _state_formulas(study: Study, work: Work) -> None:
         page.say("mle.closed", conditions=tuple(conditions), always=0, names=tuple(shown), partial=1, noun=None)
     with page.scope():
         page.assume(*(each for each in relations if "=" not in each.signs))
-        forms = (equal(_head(work, x), _written_out(work, formula)) for x, formula in shown.items() if formula)
+        forms = (equal(work.estimator(x), _written_out(work, formula)) for x, formula in shown.items() if formula)
         page.show(*forms, beside=map(work.workings.definition, work.workings.residuals))
     if has_median:
         page.say("mle.any_median")
@@ -185,7 +178,7 @@ def _places(work: Work, name: Name, count: int) -> list[Fraction]:
 def _state_proportions(study: Study, work: Work, p: Name) -> None:
     page, result, k = study.page, work.claim.estimates[p], work.claim.indices[p]
     assert isinstance(result.formula, t.Div)
-    count, total, head = result.formula.numerator, result.formula.denominator, _head(work, p)
+    count, total, head = result.formula.numerator, result.formula.denominator, work.estimator(p)
     page.say("categorical.estimate")
     page.show(equal(head, result.formula))
     if result.value is None:

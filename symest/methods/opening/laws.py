@@ -99,21 +99,16 @@ def _members(names: Sequence[Name], problem: Problem) -> Formula:
     return Listing((member(first), DOTS, member(settle(length + first - 1))), "")
 
 
-def _formulas(law: Distribution) -> list[Formula]:
-    ends = [end for support in law.support for end in (support.low, support.high) if end]
-    return [*([law.density] if law.density else law.arguments.values()), *ends]
-
-
 def _given(law: Distribution, problem: Problem, *roles: str) -> tuple[Formula, ...]:
     """The names of these roles on which the distribution depends, as it writes them."""
-    nodes = [node for part in _formulas(law) for node in part.walk()]
+    nodes = law.givens.walk()
     sequences = {name for name in problem.named(*roles) if problem.variables[name.text].length}
     found = [
         n
         for n in nodes
         if (n.base in sequences if isinstance(n, Index) else n in set(problem.named(*roles)) - sequences)
     ]
-    return tuple(node for node in dict.fromkeys(found) if node not in law.variates)
+    return tuple(dict.fromkeys(found))
 
 
 def _law(law: Distribution) -> Sentence:
@@ -147,11 +142,10 @@ def _law(law: Distribution) -> Sentence:
 
 def _varies(law: Distribution, sample: Sample) -> bool:
     """Whether the distribution differs from one member to the next."""
-    without = {variate: number(0) for variate in law.variates}
-    return any(sample.index.text in free_names(substitute(formula, without)) for formula in _formulas(law))
+    return sample.index.text in free_names(law.givens)
 
 
 def _counts(law: Distribution, sample: Sample) -> bool:
     """Whether the index enters the distribution as a number, as in a trend a + bt."""
-    members = {node: number(0) for formula in _formulas(law) for node in formula.walk() if isinstance(node, Index)}
-    return any(sample.index.text in free_names(substitute(formula, members)) for formula in _formulas(law))
+    members = {node: number(0) for node in law.givens.walk() if isinstance(node, Index)}
+    return sample.index.text in free_names(substitute(law.givens, members))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 import sympy
@@ -22,7 +23,8 @@ from .sources import fitted, generally
 from .standard_errors import standard_errors
 
 
-def fisher(study: Study) -> None:
+def fisher(study: Study) -> Mapping[Name, Fact[Answer]]:
+    """Gives the standard errors, if there are data."""
     page, problem, estimates = study.page, study.problem, study.once(fitted)
     try:
         whole = study.report(information_answer(page.context, study.problem, study.once(information)))
@@ -34,7 +36,7 @@ def fisher(study: Study) -> None:
         page.say(irregular.reason.key, **irregular.reason.slots)
         page.section("result", sentence("page.result"))
         page.say("quality.irregular")
-        return
+        return {}
     if whole.status == "numeric":
         page.say("quality.if_finite", condition=whole.conditions[0])
     found = {name: each for name, each in study.once(bounds).items() if isinstance(each.claim, Bound)}
@@ -44,8 +46,7 @@ def fisher(study: Study) -> None:
     if lost:
         page.say("quality.not_estimable", names=lost)
     _state(study, found, lost)
-    if problem.has_data and found:
-        standard_errors(study, estimates, study.once(information), found)
+    return standard_errors(study, estimates, study.once(information), found) if problem.has_data and found else {}
 
 
 def information(study: Study) -> Fact[Information]:

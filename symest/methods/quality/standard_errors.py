@@ -25,13 +25,13 @@ MAX_WRITTEN = 20  # nodes of a formula in a cell of the table
 
 def standard_errors(
     study: Study, estimates: Estimates | None, information: Fact[Information], bounds: Mapping[Name, Fact[Bound]]
-) -> None:
+) -> dict[Name, Fact[Answer]]:
     page, problem, head = study.page, study.problem, information.claim.head
     fits = {name: estimates.results[name] if estimates else Result("undecided") for name in problem.parameters}
     hats = {name: estimates.hats[name] if estimates else name.accented("hat") for name in fits}
     page.section("standard-error", sentence("quality.standard_errors"))
     page.say("quality.standard_error")
-    rows, reasons = list[tuple[Phrase, ...]](), {}
+    rows, reasons, found = list[tuple[Phrase, ...]](), {}, dict[Name, Fact[Answer]]()
     with page.scope(replace(page.context, assumptions=()).fix(_at_estimate(study, estimates, information))):
         is_matrix = len(fits) > 1 and not information.claim.directions and not information.claim.entry
         if is_matrix and (matrix := value_of(page, head, undefined=True)) is not None and is_small(matrix):
@@ -42,18 +42,19 @@ def standard_errors(
             page.say("quality.on_edge", names=edge)
         for name, bound in bounds.items():
             try:
-                answer: Fact[Answer] = standard_error(page.context, bound, fits, hats)
+                found[name] = standard_error(page.context, bound, fits, hats)
             except Undecided as stop:
                 page.undecided(f"standard_error.{name.text}", stop.reason)
                 reasons[repr(stop.reason)] = stop.reason
                 continue
-            result = study.report(answer)
+            result = study.report(found[name])
             reasons |= {repr(result.reason): result.reason} if result.reason else {}
             rows += _rows(page, problem.derived.get(name, name), bound.claim, result, hats.get(name))
     for reason in reasons.values():
         page.say(reason.key, **reason.slots)
     if 0 < len(rows) <= MAX_SHOWN:
         page.table([sentence(f"quality.{column}_column") for column in ("quantity", "estimate", "error")], rows)
+    return found
 
 
 def _at_estimate(study: Study, estimates: Estimates | None, information: Fact[Information]) -> dict[str, Value]:

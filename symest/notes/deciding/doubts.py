@@ -18,8 +18,9 @@ from ..meaning.unfolding import atoms, terms
 from ..names import contains, free, is_numeric, letter, parts, size, without_hats
 from ..reading import cues
 from ..reading.document import Line
+from ..worlds.arithmetic import TOO_LONG
 from ..worlds.cast import is_density
-from ..worlds.world import TOO_LONG
+from .edits import RARE, is_odd
 from .step import Step
 from .trial import Question, Trial
 
@@ -79,11 +80,11 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
         is_hedged |= line.has_condition or line.is_case or cues.announces_another(words)
     if main in ("restated", "resumed") and source and not line.claimed:
         between = step.page.lines[source.position + 1 : line.position]
-        known = [(x.formulas, x.members[-1].sign) for x in step.page.lines[: source.position] if x.formulas]
         near = [one for one in between if step.page.displays_between(one, line) < 2]
-        near = [x for x in near if x.is_case or (x.formulas, x.members[-1].sign) not in known]  # a range said again
+        near = [x for x in near if x.is_case or step.page.first_said(x) >= source.position]  # a range said again
         near = [one for one in near if free(*one.formulas) & free(*line.formulas) or not one.formulas]
-        is_bound = line.inline and cues.binds(line.prose, line.statement.passage.after)
+        is_bound = line.inline and isinstance(name := trial.question.left, Name) and not names.is_estimate(name)
+        is_bound |= cues.is_listed(source.prose) and cues.is_listed(line.prose)  # one choice after another
         if is_bound or any(map(_opens_a_case, near)) or line.statement in source.statement.conditions:
             return cost("imposed"), "imposed"
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
@@ -123,6 +124,8 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         return "denied"
     if premise := question.premise:
         return _doubt_of_a_row(step, premise, question.unknown)
+    if step.place == 1 and isinstance(left, t.Moment) and is_numeric(left):
+        return "named"  # nobody starts from the mean of a number: E(1) is some function's value
     if is_numeric(left) and is_numeric(right):
         return "chain" if size(left) + size(right) > 2 and step.sign[0] not in "<>" or step.place > 1 else "imposed"
     if step.sign == "sim":
@@ -131,18 +134,22 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         return "operation"  # nobody imposes what can never hold
     if isinstance(right, Name) and right not in trial.unfolding.chosen and right.text not in atoms(trial.sides[0]):
         return "named"
-    if is_numeric(right) and size(right) < 4 and not is_numeric(trial.sides[0]):
+    is_datum = left in trial.unfolding.chosen and trial.unfolding.chosen[left].is_value and not line.claimed
+    if is_numeric(right) and size(right) < 4 and (is_datum or not is_numeric(trial.sides[0])):
         is_long = step.place > 1 or size(left) > LONG
         return "identity" if right == ZERO and is_long and not step.is_set_to_zero else "imposed"
-    if step.place > 1 and not (is_head(left) and size(left) < SHORT and restated(trial) and is_numeric(right)):
+    is_renamed = is_head(left) and restated(trial) and (is_numeric(right) or step.left not in step.page.verified)
+    if step.place > 1 and not is_renamed:
         return "imposed" if left == ZERO else "chain"
     if earlier := restated(trial):
         if line.claimed and isinstance(right, t.Cases):
             return "named"  # the proof takes its cases one at a time
-        if _is_evaluated(left, right, earlier) or line.claimed or cues.summarises(line.section.title):
+        if _is_evaluated(left, right, earlier) or line.claimed:
             return "operation"
         if earlier.is_lenient and not isinstance(left, t.Moment) or earlier.is_value or is_recurrent(left, right):
             return "named"
+        if cues.summarises(line.section.title):
+            return "operation"
         sources = [earlier.line] if earlier.line else [law.line for law in step.page.glossary.laws]
         near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
         return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
@@ -169,34 +176,46 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     """What makes it likelier that an edit mends the step by chance, or stands for a reason that the author had."""
     trial, question = slip.trial, slip.trial.question
     # Numbers that were given for one example may not be meant for a formula that still has letters, nor for a bound.
-    has_values = any(meaning.is_value for meaning in trial.unfolding.chosen.values())
-    yield "inside" * (has_values and slip.slip == "direction")
+    used = trial.unfolding.chosen.values()
+    has_values, is_leaning = any(meaning.is_value for meaning in used), any(meaning.source for meaning in used)
+    ends = {end for text in free(*trial.sides) for end in getattr(step.scope.range(text), "formulas", ())}
+    is_cut = not ends <= {ZERO, t.number(1), t.INFINITY, t.Neg(t.INFINITY)}  # the range may be that of one case
+    yield "inside" * ((has_values or is_cut) and slip.slip == "direction")
     yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
+    yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
+    is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
+    yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and _is_opaque(trial))
+    yield "leaning" * (is_leaning and (slip.mended is None or slip.slip in RARE and step.place > 1))
     if slip.mended is None:
-        yield "may vanish" * (slip.slip != "direction" and _is_open(step, trial) and not _repeats_a_term(question))
+        if slip.slip != "direction" and not _repeats_a_term(question):
+            yield "may vanish" if _is_opaque(trial) else "unsure" * _is_open(step, trial)
         return
     written = question.left if slip.on_left else question.right
     before, after = trial.unfolding(written), trial.unfolded(slip.mended)
     yield "short" * (max(size(written), size(slip.mended)) < SHORT and not question.premise)
     # A letter that stands nowhere else can have no reason to equal another.
     gone, others = atoms(before) - atoms(after), [line for line in step.page.lines if line is not step.line]
-    elsewhere = free(trial.sides[slip.on_left], *(side for line in others for side in line.formulas)) if gone else ()
+    said = (trial.sides[slip.on_left], *(side for line in others for side in line.formulas)) if gone else ()
+    elsewhere = free(*said, *map(without_hats, said))
     is_other = atoms(after) != atoms(before)
     is_other &= not (slip.slip == "symbol" and gone and others and gone.isdisjoint(elsewhere))
     is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})  # as n is to n₁
     is_substituted = is_other and bool(gone) and size(written) <= LONG  # as when one letter is known to equal another
     if _is_inside(slip, before, after) and step.sign != "sim":
         yield "inside"
-    elif is_kin or is_substituted or is_other and slip.slip != "symbol" or _may_vanish(step, slip):
+    elif is_kin or is_substituted or is_other and slip.slip not in ("symbol", "offset") or _may_vanish(step, slip):
         yield "may vanish"
     else:
-        yield from ("other letters" * is_other, "long" * (size(written) > LONG))
+        yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
+    yield "unsure" * (trial.cast.has_arrays and slip.slip == "lost power")  # a projection is its own square
+    yield "may vanish" * is_odd(written, slip.mended)
     yield "opposite" * (slip.slip == "negation" and not question.premise)
     yield "neighbours" * agrees_with_next(step, slip)
     earlier, premise = restated(trial), question.premise
     is_copy = bool(earlier and earlier.source and without_hats(slip.mended) == without_hats(earlier.body))
     is_copy |= bool(premise and slip.mended in premise.relation.sides and not step.line.statement.implied)
-    is_elsewhere = any(m.line and m.line.section is not step.line.section for m in trial.unfolding.chosen.values())
+    is_copy |= bool(earlier and step.place == 1 and atoms(after) - atoms(trial.sides[0]) and trial.sense == "=")
+    is_elsewhere = any(m.line and m.line.section is not step.line.section for m in used)
     is_copy |= slip.slip == "negation" and step.place == 1 and is_elsewhere  # a loss, for a log-likelihood
     yield "variant" * (is_copy and not step.line.claimed and not cues.summarises(step.line.section.title))
 
@@ -209,20 +228,23 @@ def agrees_with_next(step: Step, slip: Explanation) -> bool:
     return slip.trial.asking(left=slip.mended, sense="=", right=following[0].formula, premise=None).outcome == "holds"
 
 
+def _is_opaque(trial: Trial) -> bool:
+    """Whether the worlds had to make up a function or a law, which the author may know much more about."""
+    cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides)
+    return bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) or cast.is_flat or is_loose
+
+
 def _is_open(step: Step, trial: Trial) -> bool:
-    """Whether something in the step may have a property that the page does not state, and that no edit would show."""
+    """Whether a letter in the step may have a property that the page does not state, and that no edit would show."""
     cast, premise, folds = trial.cast, trial.question.premise, list(parts(t.Fold, *trial.sides))
-    if cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.is_flat or cast.has_arrays or cast.is_piecewise:
-        return True
     is_total = any(Name(text) in terms(side) for text in cast.arities for side in trial.sides)  # n beside the n_i
-    if is_total or cast.follows or any(map(is_over_outcomes, folds)) or names.CONSTANT.text in free(*trial.sides):
+    if is_total or cast.has_arrays or cast.is_piecewise or any(map(is_over_outcomes, folds)):
         return True
     if premise:
         has_values = is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1  # which only the words give
         return has_values or not (premise.by or step.line.statement.implied)
     weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
     is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
-    is_lost |= not all(map(is_head, trial.unfolding.chosen))  # a constraint may have been for another case
     is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying
     ours, theirs = (set(names.letters(side)) for side in (trial.question.left, trial.question.right))
     is_uneven |= all(lone - trial.unfolding.chosen.keys() for lone in (ours - theirs, theirs - ours))
@@ -244,7 +266,8 @@ def _may_vanish(step: Step, slip: Explanation) -> bool:
     kind, question, cast = slip.slip, slip.trial.question, slip.trial.cast
     written = question.left if slip.on_left else question.right
     added = (part for part in (slip.mended or written).walk() if part not in written.walk() and size(part) > 2)
-    is_dropped = kind == "lost part" and any(part in question.left.walk() for part in added)
+    lefts = question.left, question.left if restated(slip.trial) else slip.trial.sides[0]
+    is_dropped = kind == "lost part" and any(part in side.walk() for part in added for side in lefts)
     if (is_dropped or kind == "stray part" and slip.on_left) and not question.premise:
         return True
     if (t.Moment in cast.kinds or cast.variates) and kind in ("stray part", "lost part", "factor"):

@@ -11,8 +11,10 @@ from itertools import islice
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.shapes import is_identity
-from ..names import contains, is_probability, letter, name_of, parts, size
+from ..names import contains, is_probability, letter, name_of, parts, remembered, size
 
+COMMON = ("sign", "digit", "lost power", "stray power", "negation")
+RARE = ("factor", "operator", "order", "offset", "symbol", "stray part", "lost part")
 ONE, TWO = t.number(1), t.number(2)
 Rule = Callable[[Formula], Iterator[Formula]]
 
@@ -29,31 +31,44 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         "factor": lambda node: _scalings(node, [count for count in counts if count in symbols]),
         "operator": _operators,
         "order": _orders,
-        "offset": lambda node: _offsets(node, [n for n in other.walk() if isinstance(n, t.Add) and size(n) <= 5][:6]),
+        "offset": lambda node: _offsets(node, other),
         "stray part": _drops,
     }
     if kind == "negation":
         found: Iterable[Formula] = [_negated(formula)]
     elif kind == "symbol":
-        found = (new for new in _substitutions(formula, symbols) if not _cancels_itself(new))
+        found = _substitutions(formula, symbols)
     elif kind == "lost part":
         found = _omissions(formula, other, symbols)
     else:
         whole = t.Add((formula,)) if kind == "factor" and not isinstance(formula, t.Add) else formula
         found = _anywhere(whole, rules[kind])
-    seen = {formula, *[_negated(formula)] * (kind != "negation")}
+    seen, odd = {formula, *[_negated(formula)] * (kind != "negation")}, []
     for new in map(_tidied, found):
-        ends = (getattr(fold.high, "terms", [fold.high])[0] for fold in parts(t.Fold, new))
-        if new not in seen and not (kind == "sign" and any(isinstance(end, t.Neg) for end in ends)):  # an empty sum
-            seen.add(new)
+        if new not in seen and is_odd(formula, new):
+            odd.append(new)
+        elif new not in seen:
             yield new
+        seen.add(new)
+    yield from odd
 
 
-def _cancels_itself(formula: Formula) -> bool:
-    """`a - a` wipes out a whole term and `a/a` a whole factor, which is no small edit."""
-    differences = (total.terms[1:] == (t.Neg(total.terms[0]),) for total in parts(t.Add, formula))
-    quotients = ([getattr(side, "factors", ()) for side in quotient.children()] for quotient in parts(t.Div, formula))
-    return any(differences) or any(size(x) > 2 and x in below for above, below in quotients for x in above)
+def is_odd(formula: Formula, edited: Formula) -> bool:
+    """Such an edit may show that a slip is near, but it is not what the author meant."""
+    return _oddities(edited) > _oddities(formula)
+
+
+@remembered
+def _oddities(node: Formula) -> int:
+    """How often it has what nobody writes: `a - a`, `a/a`, an empty sum, `a/1`, `1/a⁻¹`, `(a⁻¹)⁻¹` or `(A²)ᵀ`."""
+    match node:
+        case t.Add((first, t.Neg(second))) | t.Div(first, second) if first == second:
+            return 1
+        case t.Fold(high=t.Neg() | t.Add((t.Neg(), *_))) | t.Transpose(t.Pow(_, t.Number())):
+            return 1
+        case t.Div(_, t.Number(value=1) | t.Pow(_, t.Neg(t.Number()))) | t.Pow(t.Pow(_, t.Neg(t.Number())), t.Neg()):
+            return 1
+    return sum(map(_oddities, node.children()))
 
 
 def _anywhere(node: Formula, rule: Rule) -> Iterator[Formula]:
@@ -78,7 +93,9 @@ def _tidied(node: Formula) -> Formula:
     match node:
         case t.Mul((t.Number(value=1), *others)) if others:
             return _tidied(t.Mul(tuple(others)))
-        case t.Add((only,)) | t.Mul((only,)) | t.Neg(t.Neg(only)) | t.Pow(only, t.Number(value=1)):
+        case t.Pow(only, t.Number(value=1)) | t.Div(only, t.Number(value=1)):
+            return _tidied(only)
+        case t.Add((only,)) | t.Mul((only,)) | t.Neg(t.Neg(only)):
             return _tidied(only)
     return node
 
@@ -182,9 +199,12 @@ def _orders(node: Formula) -> Iterator[Formula]:
             yield t.Mul((t.Add((*others, first)), *rest))
 
 
-def _offsets(node: Formula, sums: Sequence[t.Add]) -> Iterator[Formula]:
+def _offsets(node: Formula, other: Formula) -> Iterator[Formula]:
+    """A letter for a short sum, one number for another that was miscopied, or 1 more or less."""
     if isinstance(node, Name | t.Index):
-        yield from (whole for whole in sums if node in whole.walk())
+        yield from islice((whole for whole in parts(t.Add, other) if size(whole) <= 5 and node in whole.walk()), 6)
+    if isinstance(node, t.Number) and node.value > 9:
+        yield from (number for number in parts(t.Number, other) if number.value > 9)
     if isinstance(node, t.Pow) or (isinstance(node, t.Call) and node.function in ("gamma", "factorial")):
         place, inside = list(enumerate(node.children()))[-1]
         if not isinstance(inside.body if isinstance(inside, t.Neg) else inside, t.Number):
@@ -212,12 +232,7 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
         if isinstance(node, t.Mul) and has_order:
             yield from (t.Mul((*node.factors[:k], factor, *node.factors[k:])) for k in range(1, len(node.factors)))
 
-    def shifted(node: Formula) -> Iterator[Formula]:
-        if isinstance(node, t.Add) and node is not formula and size(node) < 8:
-            yield from (new for symbol in symbols[:6] for new in (node + symbol, node - symbol))
-
     yield from islice((new for factor in factors for new in _anywhere(formula, partial(scaled, factor))), 450)
-    yield from islice(_anywhere(formula, shifted), 40)
 
 
 def _symbols(node: Formula) -> Iterator[Formula]:

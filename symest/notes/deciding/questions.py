@@ -14,7 +14,7 @@ from ..meaning.definitions import is_head
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, estimated, is_estimate, is_numeric, letters, name_of, parts, without_hats
+from ..names import CONSTANT, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
 from ..reading import cues
 from .step import Step
 from .trial import Question
@@ -37,7 +37,7 @@ def questions(step: Step) -> Iterator[Question]:
         else:
             yield from list(_senses(step, asked))[: 1 if rank else None]
     if step.left in step.page.slipped and step.sign in ("=", "approx", "propto"):
-        for earlier in step.line.members[step.place - 2].readings[:1]:
+        for earlier in filter(None, (step.page.slipped[step.left], step.line.members[step.place - 2].formula)):
             yield from _senses(step, Question(earlier, step.sign, rights[0], step.scope, (Change("carried"),)))
     if step.sign in ("=", "approx"):
         yield from _customs(step, Question(lefts[0], "=", rights[0], step.scope))
@@ -55,6 +55,9 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield from _laws(step, asked, right) if isinstance(right, t.Apply) else ()
     elif found := list(_objectives(asked, left, right)):
         yield from found
+    elif isinstance(right, t.Apply) and step.place > 1 and densities.family(right) and not densities.parts(right)[0]:
+        yield from (_as_kernel(asked, right, varying) for varying in _varyings(step, asked) if len(varying) == 1)
+        yield replace(asked, sense="=")
     elif isinstance(left, t.Integral) and not left.low and left.variable in terms(right):
         yield replace(asked, left=left.body, sense="primitive", unknown=left.variable)
     elif step.sign == "propto":
@@ -68,8 +71,6 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield replace(asked, sense="=", varying=next(iter(_varyings(step, asked)), ()))
         if any(number.decimals for number in parts(t.Number, left, right)) or is_numeric(right):
             yield replace(_also(asked, "rounded"), sense="roughly")
-        if (ranged := (_over_range_of(right, left), _over_range_of(left, right))) != (left, right):
-            yield replace(_also(asked, "range"), left=ranged[0], sense="=", right=ranged[1])
         if (bare := (_within_support(left), _within_support(right))) != (left, right):
             yield replace(_also(asked, "support"), left=bare[0], sense="=", right=bare[1])
 
@@ -100,16 +101,6 @@ def _unindexed(formula: Formula) -> Formula:
     return formula.base if isinstance(formula, t.Index) else formula.map(_unindexed)
 
 
-def _over_range_of(other: Formula, formula: Formula) -> Formula:
-    """With the limits that the other side gives to a sum or an integral whose own are not written."""
-    formula = formula.map(lambda child: _over_range_of(other, child))
-    if isinstance(formula, t.Integral | t.Fold) and getattr(formula.high or Name("#"), "text", "").startswith("#"):
-        for node in other.walk():
-            if isinstance(node, type(formula)) and node.variable == formula.variable and node.low and node.high:
-                return replace(formula, low=node.low, high=node.high)
-    return formula
-
-
 def _within_support(formula: Formula) -> Formula:
     """Without the case in which a density is 0."""
     cases = [value for value, _ in formula.cases if value != ZERO] if isinstance(formula, t.Cases) else []
@@ -123,10 +114,17 @@ def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
     again = (line.members[-1] for line in proved if line.members[0].formula == left and line.members[-1].sign == "sim")
     earlier = left if step.place > 1 else next((member.formula for member in again), None)
     if isinstance(earlier, t.Apply) and earlier.function == law.function:
-        yield replace(asked, left=earlier, sense="=")
+        pairs = [pair for pair in zip(earlier.arguments, law.arguments) if pair[0] != pair[1]]
+        ours, theirs = pairs[0] if len(pairs) == 1 and size(pairs[0][0]) > 1 else (earlier, law)
+        yield replace(asked, left=ours, sense="=", right=theirs)
     elif isinstance(left, t.Apply) and left.given and densities.family(law) and step.scope.meanings(left):
-        named = t.Apply(law.function, left.arguments, law.arguments + law.given)
-        yield replace(asked, sense="factor", right=named, varying=letters(_unindexed(left.arguments[0])))
+        yield _as_kernel(asked, law, left.arguments)
+
+
+def _as_kernel(asked: Question, law: t.Apply, variates: tuple[Formula, ...]) -> Question:
+    """Whether the left side is, up to a factor, the density of a law that is written without its variable."""
+    named = t.Apply(law.function, variates, law.arguments + law.given)
+    return replace(asked, sense="factor", right=named, varying=letters(_unindexed(variates[0])))
 
 
 def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Question]:
@@ -158,7 +156,8 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     lone = set(letters(left)) ^ set(letters(right))
     added = any(term in lone for side in (left, right) for term in getattr(side, "terms", ()))
     is_normalised = any(map(densities.family, (left, right))) and not is_head(left)
-    if head and not is_normalised and (names.is_likelihood(head) or is_posterior or added or cues.is_loose(step.said)):
+    is_customary = head and (names.is_likelihood(head) or is_posterior or added or cues.is_loose(step.said))
+    if any(member.sign == "propto" for member in step.line.members[: step.place]) if is_normalised else is_customary:
         yield from list(_up_to("either", step, _also(plain, "dropped")))[:2]
 
 

@@ -18,7 +18,7 @@ from ..meaning.definitions import is_head
 from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
 from ..names import contains, is_numeric, size
 from . import doubts
-from .edits import edits
+from .edits import COMMON, RARE, edits
 from .step import Step
 from .suppositions import supposing, suppositions, worked_out
 from .trial import Question, Trial
@@ -28,8 +28,6 @@ BUDGETS = ((cost("sign"), 30_000), (LENIENT, 60_000), (cost("factor"), 85_000), 
 EDITING = 25  # the effort of making one edit
 FAR, NEAR = 5, 2  # sides that differ in more things than these are not equal; are not one edit apart
 SMALL = 120  # nodes, up to which suppositions are also tried with every definition written out
-COMMON = ("sign", "digit", "lost power", "stray power", "negation")
-RARE = ("factor", "operator", "order", "offset", "symbol", "stray part", "lost part")
 Task = partial[Any]
 _OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
 
@@ -68,7 +66,7 @@ class Search:
             self._budget = next(budget for most, budget in BUDGETS if price < most)
             if isinstance(task, Explanation):
                 yield task
-            elif self.step.effort.spent > self._budget and task.func != self._explore:
+            elif self.step.effort.spent > self._budget and task.func not in (self._explore, self._unmended):
                 self.is_complete = False
             elif found := task():
                 yield found
@@ -143,7 +141,7 @@ class Search:
         for other in suppositions(bases[0]) if supposes else ():
             self._add(other.cost, partial(self._try, other))
             is_stated = all(change.row.kind == "reading" for change in other.supposed)
-            if is_stated or other.supposed[-1].name != "centred":  # under which too much is 0
+            if other.supposed[-1].name != "centred":  # under which too much is 0
                 self._add_slips(other, (*COMMON, *RARE[:1] * is_stated))
 
     def _add_slips(self, trial: Trial, kinds: tuple[str, ...]) -> None:
@@ -158,12 +156,13 @@ class Search:
         left = trial.question.left  # to edit what is being worked out is to ask another question
         is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
         is_named |= is_numeric(left) and isinstance(trial.question.right, t.Number)
-        is_editable = trial.sense not in ("solves", "alike") and not is_named
+        is_editable = trial.sense not in ("solves", "alike") and not (is_named or self.step.is_left_settled)
         for kind in kinds if trial.distance <= NEAR + 2 * bool(trial.spreads) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:
                 if (price := cost(kind, "on the left" * on_left)) < limit:
                     price = max(trial.cost_under_a_slip + price, trial.cost + 0.01)
-                    self._add(price, partial(self._mend, trial, kind, on_left))
+                    work = self._unmended if kind in ("arithmetic", "unmended") else self._mend
+                    self._add(price, partial(work, trial, kind, on_left))
 
     def _mend(self, trial: Trial, kind: str, on_left: bool) -> None:
         if trial.outcome == "holds" or trial.outcome == "void" and not doubts.has_no_value(trial):
@@ -173,20 +172,23 @@ class Search:
             opposite = trial.asking(sense=_OPPOSITE[trial.sense])
             found = [right] if opposite.outcome == supposing(opposite, Change("signed")).outcome == "holds" else []
             found = found if atoms(trial.sides[1]) <= atoms(trial.sides[0]) or is_numeric(trial.sides[0]) else []
-        elif kind in ("arithmetic", "unmended"):
-            is_last_resort = kind == "arithmetic" or not self._is_mended and self.is_complete
-            found = [right] * (trial.outcome == "fails" and not trial.distance and is_last_resort)
         else:
             borrowed = t.Listing((*trial.question.compared[:1], left, trial.sides[0]))
-            found = self._mending(trial, edits(kind, left, right) if on_left else edits(kind, right, borrowed), on_left)
+            found = self._mending(trial, kind, edits(kind, *((left, right) if on_left else (right, borrowed))), on_left)
         for mended in found:
-            self._is_mended = True
-            explanation = Explanation(0, trial, kind, mended if kind in (*COMMON, *RARE) else None, on_left)
-            rows = (kind, "on the left" * on_left, *doubts.discounts(self.step, explanation))
-            explanation = replace(explanation, cost=trial.cost_under_a_slip + cost(*rows))
-            self._add(explanation.cost, explanation)
+            self._found(Explanation(0, trial, kind, None if kind == "direction" else mended, on_left))
 
-    def _mending(self, trial: Trial, found: Iterable[Formula], on_left: bool) -> list[Formula]:
+    def _unmended(self, trial: Trial, kind: str, _: bool) -> None:
+        if not trial.distance and (kind == "arithmetic" or not self._is_mended) and trial.outcome == "fails":
+            self._found(Explanation(0, trial, kind), "unsure" * (kind == "unmended" and not self.is_complete))
+
+    def _found(self, slip: Explanation, *more: str) -> None:
+        self._is_mended = True
+        rows = {slip.slip, "on the left" * slip.on_left, *more, *doubts.discounts(self.step, slip)}
+        slip = replace(slip, cost=slip.trial.cost_under_a_slip + cost(*sorted(rows)))
+        self._add(slip.cost, slip)
+
+    def _mending(self, trial: Trial, kind: str, found: Iterable[Formula], on_left: bool) -> list[Formula]:
         question, effort = trial.question, self.step.effort
         for new in found:
             effort.spent += EDITING
@@ -194,8 +196,8 @@ class Search:
                 self.is_complete = False
                 break
             sides = (new, question.right) if on_left else (question.left, new)
-            if sides[0] == sides[1] and self.step.place == 1 and self.step.sign != "sim":
-                continue  # nobody starts with a = a
+            if sides[0] == sides[1] and (self.step.place == 1 or kind in RARE) and self.step.sign != "sim":
+                continue  # nobody starts with a = a, and a row that only puts one thing for another is a substitution
             if trial.test(trial.unfolded(sides[0]), trial.unfolded(sides[1]), is_edit=True) == "holds":
                 return [new]
         return []

@@ -34,6 +34,11 @@ class Step:
         return is_past_zero and self.line.members[self.place - 2].readings or self.left.readings
 
     @property
+    def is_left_settled(self) -> bool:
+        """Whether the step before has shown the left side to be right, or has found its slip."""
+        return self.left in self.page.verified or self.left in self.page.slipped
+
+    @property
     def is_being_solved(self) -> bool:
         """Whether it is a lone equation from which an arrow leads on."""
         following = self.page.lines[self.line.position + 1 : self.line.position + 2]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -49,16 +50,14 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         known = [Name(text) for text, allowed in cast.counts.items() if allowed == ranges.SIZE]
         found = dict.fromkeys([*known, *letters(*powers, *trial.sides)])
         counts = (n for n in found if not cast.shape(n.text, 0) and len(n.text) == 1)
-        if calls & {"abs", "det", "tr", "rank"} or t.Fold in cast.kinds:
+        if calls & {"abs", "det", "tr", "rank"} or t.Fold in cast.kinds or "ones" in cast.ranks:
             sets += [[Change("dimension", name)] for name in counts][:3]
     elif calls & {"abs", "sign"}:
         sets.append([Change("positive")])
-    if trial.outcome == "void" and not cast.has_arrays:
-        sets += [[Change("small")], [Change("large")]]
     if "log" in calls and all(map(is_numeric, trial.sides)):
         sets += [[Change("base", t.number(base))] for base in (2, 10)]
     if t.Index in cast.kinds and t.Fold in cast.kinds:
-        sets += [[assumed("total", total)] for total in _totals(cast.nodes)]
+        sets += [[assumed("total", total)] for total in dict.fromkeys(_totals(cast.nodes))][:3]
     if t.Index in cast.kinds and says("binary"):
         sets.append([Change("binary")])
     if cast.variates:
@@ -81,10 +80,7 @@ def _constraints(trial: Trial) -> list[t.Relation]:
     found, written = [], letters(trial.question.left, trial.question.right)
     is_general = not any(map(is_estimate, written)) and not scope.line.members[2:] and is_head(trial.question.left)
     left_free = {estimated(name).text for name in written if is_estimate(name) and estimated(name) in written}
-    used = {
-        scope.line,
-        *(meaning.line for meaning in trial.unfolding.chosen.values()),
-    }  # and no line vouches for itself
+    used = {scope.line, *(meaning.line for meaning in trial.unfolding.chosen.values())}  # no line vouches for itself
     for equation in reversed(scope.page.equations[-30:] if not trial.question.premise else ()):
         # A first-order condition holds only at the estimate; and beside its estimate, a parameter is free.
         if equation.by and is_general or left_free & atoms(equation.relation):
@@ -102,10 +98,12 @@ def _transposed(cast: Cast) -> list[Formula]:
     return [t.Listing(group, "") for group in dict.fromkeys([*zip(names), names]) if group]
 
 
-def _totals(nodes: list[Formula]) -> list[t.Relation]:
-    """That some weights, whose sum is written, sum to 1."""
-    folds = (node for node in nodes if isinstance(node, t.Fold) and node.operator == "sum")
-    return [t.chain(fold, "=", 1) for fold in folds if isinstance(fold.body, t.Index) and fold.high != t.INFINITY][:3]
+def _totals(nodes: list[Formula]) -> Iterator[t.Relation]:
+    """That some weights sum to 1, if their sum is written, or a multiple of it."""
+    for fold in (node for node in nodes if isinstance(node, t.Fold) and node.operator == "sum"):
+        varying = [x for x in getattr(fold.body, "factors", [fold.body]) if fold.variable.text in free(x)]
+        if len(varying) == 1 and isinstance(varying[0], t.Index) and fold.high != t.INFINITY:
+            yield t.chain(replace(fold, body=varying[0]), "=", 1)
 
 
 def _spreads(trial: Trial, form: int) -> Iterator[Spread]:

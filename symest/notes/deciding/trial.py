@@ -21,10 +21,10 @@ from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
 from ..names import CONSTANT, contains, free, is_numeric, parts, size
 from ..worlds import arithmetic as a
-from ..worlds.arithmetic import Rough
+from ..worlds.arithmetic import TOO_LONG, Rough
 from ..worlds.cast import Cast, Spread
-from ..worlds.constraints import impose
-from ..worlds.world import MAX_WORK, NO_VALUE, TOO_LONG, Effort, World
+from ..worlds.draws import impose
+from ..worlds.world import MAX_WORK, NO_VALUE, Effort, World
 
 Outcome = Literal["holds", "fails", "void"]
 Compared = tuple[bool, list[Rough]] | None  # whether it holds in a world, and the values that a person would compare
@@ -227,6 +227,8 @@ class Trial:
         if moves > 1:
             return _up_to_a_constant(sense, ours, theirs, max(tolerance, 1e-8))
         x, y = ours[0], theirs[0]
+        if a.is_matrix(x) != a.is_matrix(y) and t.Listing in self.cast.kinds:
+            raise Unevaluable(a.MISFIT)  # (u, v) may be an inner product
         if a.same(x, y, tolerance):
             is_forced = is_edit or any(change.name != "worked" for change in self.supposed)
             is_emptied = is_forced and not a.magnitude(x) and not (is_numeric(left) or is_numeric(right))
@@ -235,7 +237,9 @@ class Trial:
             if sense in ("<", ">") and style == "wide":
                 return None
             return sense not in ("<", ">"), [x, y]
-        if sense in ("digits", "roughly", "solves"):
+        if self.cast.ranks and a.same(x, y, 1e-6) and a.magnitude(a.minus(x, y)) < 1e-14:
+            return None  # terms have nearly cancelled, and what is left of the gap is rounding
+        if sense == "solves" or sense in ("digits", "roughly") and atoms(left) == atoms(right):
             nudges = [(nudged, x) for nudged in _nudged(left, False)] + [(nudged, y) for nudged in _nudged(right, True)]
             slack = sum(a.magnitude(a.minus(worlds[0].of(nudged), value)) for nudged, value in nudges)
             if sense == "roughly":

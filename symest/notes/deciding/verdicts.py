@@ -55,7 +55,7 @@ def _unasked(step: Step) -> Finding | None:
     left, right, line = step.left.formula, step.right.formula, step.line
     if step.right.side.passage.switched_off:
         return step.unchecked("checking is switched off here")
-    if step.sign in (":=", "in", "!=") or step.right.note.lower() in _IMPOSED:
+    if step.sign in (":=", "gets", "in", "!=") or step.right.note.lower() in _IMPOSED:
         return step.given("a definition or a condition")
     if line.statement.hypothesis:
         return step.given("a hypothesis")
@@ -67,7 +67,7 @@ def _unasked(step: Step) -> Finding | None:
             return step.given("a definition" if is_named else _LAW)
         return step.unchecked(f"a side could not be read: {step.left.problem or step.right.problem}")
     if step.sign == "other":
-        is_condition = names.name_of(left) is not None and size(right) < 3
+        is_condition = (names.name_of(left) or isinstance(left, t.Listing)) and size(right) < 3
         return step.given("a condition") if is_condition else step.unchecked("this sign is not one that is checked")
     if any(isinstance(side, t.Listing) and (not side.brackets or t.DOTS in side.items) for side in (left, right)):
         return step.given("a list of values")

@@ -12,8 +12,7 @@ from .. import names
 from ..costs import cost
 from ..names import integrated, is_probability, letter, name_of, without_hats
 from . import models
-from .definitions import Meaning, key
-from .instances import instantiated
+from .definitions import Meaning, instantiated, key
 from .shapes import count_of
 
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         bare = without_hats(node)
         for other in reversed(scope.page.glossary.estimates.get(key(bare), [])):
             is_labelled = name.text in (name_of(other.head) or name).text and other.head != node
-            if is_labelled and other.line.position < scope.line.position and type(other.head) is type(node):
+            if is_labelled and other.line.position < scope.line.position and without_hats(other.head) == bare:
                 yield usual(other.head, "")  # θ̂ for the θ̂_MLE above
                 break
         # Beside its parameter, or in an expectation, an estimate is something else.
@@ -59,6 +58,13 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         first, second = (Name(data)[_INDEX] - Name(data).accented("bar") for data in label.lower())
         total = t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0])
         yield usual(total, "the usual sums of squares", "guess")
+    elif stem == "delta" and len(pair := getattr(node, "indices", ()) or tuple(map(Name, label))) == 2:
+        yield usual(t.call("indicator", t.chain(pair[0], "=", pair[1])), "Kronecker's δ")
+    elif stem in ("mu", "sigma") and label.isalpha() and label.isupper() and len(label) <= 1 + (stem == "sigma"):
+        moment = t.Moment("E" if stem == "mu" else "Cov" if label[1:] else "Var", tuple(map(Name, label)))
+        yield usual(t.call("sqrt", moment) if moment.operator == "Var" else moment, "the usual μ and σ", "guess")
+    elif isinstance(node, t.Index) and node.indices[1:] and stem.upper() in scope.symbols.evidence.local - {stem}:
+        yield usual(t.Index(Name(stem.upper()), node.indices), "small letters for the entries of a matrix")
     elif name == names.UNKNOWN_SIZE:
         yield from (usual(high, "") for low, high in scope.spans("i") if low == t.number(1))
 
@@ -66,12 +72,12 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
 def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     data, label = name.text[4:].partition("_")[::2]
     group = node.indices if isinstance(node, t.Index) else ()  # where the data have two indices
-    for fold in names.parts(t.Fold, *scope.line.formulas) if not label else ():
-        is_whole = isinstance(fold.low, t.Number) and not fold.where
-        if is_whole and t.Index(Name(data), (*group, fold.variable)) in fold.body.walk():
-            total = t.Fold("sum", t.Index(Name(data, name.bold), (*group, _INDEX)), _INDEX, fold.low, fold.high)
-            yield usual(total / count_of(fold.low, fold.high), MEAN)
-            break
+    folds = names.parts(t.Fold, *scope.line.formulas) if not label else ()
+    sums = [x for x in folds if not x.where and t.Index(Name(data), (*group, x.variable)) in x.body.walk()]
+    rests = [fold.high for fold in sums if not isinstance(fold.low, t.Number)]  # the sample is summed in two parts
+    for first, last in ((x.low, end) for x in sums if isinstance(x.low, t.Number) for end in [*rests, x.high]):
+        total = t.Fold("sum", t.Index(Name(data, name.bold), (*group, _INDEX)), _INDEX, first, last)
+        yield usual(total / count_of(first, last), MEAN)
     sizes = [Name(label)] if label in ("n", "N") else node.indices if isinstance(node, t.Index) else ()
     spans = [(t.number(1), size) for size in sizes] or ([] if label else scope.spans(f"{data}_", "i"))
     for low, high in spans:
@@ -120,6 +126,9 @@ def _informations(node: t.Apply, name: Name) -> Iterator[Meaning]:
         q, p = (Name(part.text.lower())(Name("x")) if isinstance(part, Name) else part for part in parts)
         if isinstance(q, t.Apply) and isinstance(p, t.Apply) and is_probability(q) and is_probability(p):
             yield usual(integrated(q * t.call("log", q / p), q.arguments), "the definition of the divergence")
+    elif name.text == "H" and parts in ((Name("p"),), (Name("q"),)):
+        law = t.Apply(parts[0], (Name("x"),))
+        yield usual(-integrated(law * t.call("log", law), law.arguments), "the definition of entropy")
     elif all(isinstance(part, Name) and part.text.isupper() for part in parts) and name.text in ("H", "h", "I"):
         values: dict[Formula, Formula] = {part: Name(part.text.lower()) for part in parts if isinstance(part, Name)}
         density = instantiated(replace(node, function=Name("p")), values)

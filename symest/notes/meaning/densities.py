@@ -6,19 +6,21 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
+from itertools import product
 
 from ...errors import ModelError
 from ...formula import tree as t
 from ...formula.context import POSITIVE, Range, integers
 from ...formula.tree import Formula, Name
 from ...model.distributions import distribution
-from ...model.families import FAMILIES, find_family
+from ...model.families import FAMILIES, SIMPLICES, WISHARTS, find_family
+from ...model.problem import Distribution
 from ..names import estimated, is_numeric, letter, name_of
 
 # Authors agree on these, up to the parametrisations that the families list.
 SETTLED = (
     *("Normal", "MultivariateNormal", "LogNormal", "Beta", "Gamma", "Exponential", "ChiSquared", "Dirichlet"),
-    *("Bernoulli", "Binomial", "Poisson", "Multinomial"),
+    *("Bernoulli", "Binomial", "Poisson", "Multinomial", "InverseGamma"),
 )
 UNIT, BINARY = Range(t.number(0), t.number(1)), Range(values=(t.number(0), t.number(1)))
 _SUPPORTS = {"Bernoulli": BINARY, "Beta": UNIT, "Poisson": integers(0), "Geometric": integers(0)}
@@ -35,12 +37,14 @@ def family(formula: Formula) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _family(function: Name) -> str | None:
-    word = re.sub(r"^d(?=norm|beta|gamma|binom|pois|exp|unif)", "", text := letter(function))  # as R names them
-    if len(word) == 1 and word not in "NU" or text in ("beta", "gamma") or re.search(r"_[A-Z]", function.text):
+    word = letter(function)
+    word = word[1:] if len(word) > 3 and word[0] == "d" and find_family(word[1:]) else word  # as R names them
+    is_letter = len(word) == 1 and word not in "NU" or letter(function) in ("beta", "gamma")
+    if is_letter or re.search(r"_[A-Z]", function.text):
         return None
     if found := find_family(word):
         return found.name
-    named = [name for name in (*FAMILIES, "Multinomial") if len(word) > 2 and name.lower().startswith(word.lower())]
+    named = [name for name in FAMILIES if len(word) > 2 and name.lower().startswith(word.lower())]
     return "Multinomial" if "Multinomial" in named else named[0] if len(named) == 1 else None
 
 
@@ -54,27 +58,24 @@ def parts(call: t.Apply) -> tuple[Formula | None, tuple[Formula, ...]]:
     return None, call.arguments + call.given
 
 
-def formulas(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Formula]:
-    """The density at `x`. `size` is the number of categories, for the families that have them."""
-    if name == "Multinomial":
-        if len(arguments) == 2 and isinstance(x, Name) and isinstance(arguments[1], Name):
-            cell = arguments[1][_ENTRY] ** x[_ENTRY] / t.call("factorial", x[_ENTRY])
-            yield t.call("factorial", arguments[0]) * t.Fold("prod", cell, _ENTRY, t.number(1), size)
-        return
+def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Distribution]:
     found = FAMILIES["MultivariateNormal" if name == "Normal" and vector else name]
     arguments = [argument.sides[-1] if isinstance(argument, t.Relation) else argument for argument in arguments]
     if len(arguments) != len(found.arguments) or not found.density or not arguments:
         return
-    if name in ("Dirichlet", "Categorical") and not all(isinstance(part, Name) for part in (x, *arguments)):
+    if name in SIMPLICES and not all(isinstance(part, Name) for part in (x, arguments[-1])):
         return
-    size = t.call("rank", arguments[-1]) if found.name == "MultivariateNormal" else size
+    size = t.call("rank", arguments[-1]) if found.name in ("MultivariateNormal", *WISHARTS) else size
     orders = [arguments, arguments[::-1]] if name in ("Binomial", "Pareto", "Weibull") else [arguments]
-    for order in orders:
-        for form in found.forms:
-            with suppress(ModelError):  # arguments that the family cannot have
-                law = distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
-                yield from filter(None, [law.density])
-    if name == "Geometric":
+    for order, form in product(orders, found.forms):
+        with suppress(ModelError):  # arguments that the family cannot have
+            yield distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
+
+
+def formulas(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Formula]:
+    """The density at `x`. `size` is the number of categories, for the families that have them."""
+    yield from filter(None, (law.density for law in _laws(name, x, arguments, size, vector)))
+    if name == "Geometric" and arguments:
         yield (1 - arguments[0]) ** (x - 1) * arguments[0]
 
 
@@ -86,10 +87,9 @@ def average(density: Formula, variate: Name, support: Range) -> Average:
 
 def averages(law: t.Apply, variate: Name) -> Iterator[Average]:
     """For each parametrisation of a law."""
-    name, arguments = family(law) or "", law.arguments + law.given
-    own = {"Uniform": Range(arguments[0], arguments[-1]), "Binomial": integers(0, arguments[0]), "Normal": Range()}
-    if support := (_SUPPORTS | own | {"Bernoulli": integers(0, 1), "Geometric": None}).get(name):
-        yield from (average(one, variate, support) for one in formulas(name, variate, arguments, variate, False))
+    if (name := family(law)) in (*SETTLED, "Uniform") and name not in (*SIMPLICES, "MultivariateNormal"):
+        found = _laws(name, variate, law.arguments + law.given, variate, False)
+        yield from (average(one.density, variate, one.support[0]) for one in found if one.density)
 
 
 def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:

@@ -1,4 +1,4 @@
-"""What a page shows about which letters are vectors and matrices, and the shapes that then fit a step."""
+"""What a section shows of its symbols: which are arrays or random, and the shapes that then fit a step."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ...formula.tree import Formula, Name
 from ..names import contains, letter, name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
+from .ranges import probabilities, whole_numbers
 from .shapes import ONE, Misfit, Sizes, Typing, key, units
 
 MAX_CHANGES = 12
@@ -30,11 +31,13 @@ class Evidence:
     sizes: dict[str, tuple[Formula, Formula]] = field(default_factory=dict)
     symmetric: set[str] = field(default_factory=set)
     transposed: set[str] = field(default_factory=set)
+    bold: set[str] = field(default_factory=set)
     local: set[str] = field(default_factory=set)  # the arrays for which this very section gives evidence
 
     def shows_arrays(self, formulas: Iterable[Formula]) -> bool:
         nodes = list(_outside_calls(*formulas))
         is_typed = any(isinstance(node, t.Call) and node.function in ("tr", "det", "norm", "rank") for node in nodes)
+        is_typed |= any(isinstance(node, t.Index) and isinstance(node.base, t.Mul) for node in nodes)
         is_declared = any(key(node) in self.local or isinstance(node, Name) and node.bold for node in nodes)
         return is_typed or is_declared or any(isinstance(node, t.Transpose | t.Array) for node in nodes)
 
@@ -44,10 +47,14 @@ class Evidence:
             for part, kind in _hints(node):
                 if found := key(part):
                     guessed[found] = kind if kind == "scalar" else guessed.get(found, kind)
-        for found, name in (unit for formula in formulas for unit in units(formula)):
+        written = [unit for formula in formulas for unit in units(formula)]
+        bold = {found for found, name in written if name.bold}
+        for found, name in written:
             capital = letter(name)[:1].isupper() and letter(name) != "N" and (letter(name).istitle() or name.bold)
             usual = "matrix" if capital else "vector" if name.bold else "scalar"
-            guessed[found] = self.kinds.get(found) or guessed.get(found, usual)
+            is_entry = found.endswith("[][]") and self.kinds.get(found[:-4]) == "matrix"
+            is_entry |= self.kinds.get(found) == "vector" and found in self.bold - bold  # x is not the bold x
+            guessed[found] = "scalar" if is_entry else self.kinds.get(found) or guessed.get(found, usual)
         return guessed
 
 
@@ -148,6 +155,7 @@ def gather(section: Section, earlier: Evidence | None) -> Evidence:
         _note_declarations(own, line, previous)
     transposes = parts(t.Transpose, *(formula for line in section.lines for formula in line.formulas))
     own.transposed = {found for node in transposes if (found := key(node.body))}
+    own.bold = {found for line in section.lines for side in line.formulas for found, name in units(side) if name.bold}
     own.local = {*own.kinds, *own.transposed}
     if earlier:
         own.kinds, own.sizes = earlier.kinds | own.kinds, earlier.sizes | own.sizes
@@ -193,3 +201,44 @@ def _size(formula: Formula, is_length: bool, line: Line) -> tuple[Formula, Formu
     if isinstance(formula, t.Mul) and len(formula.factors) == 2 and "times" in line.statement.passage.tex:
         return formula.factors[0], formula.factors[1]
     return (formula, ONE) if is_length and isinstance(formula, Name) else None
+
+
+@dataclass
+class Symbols:
+    """`worded` has the mean and the variance that the prose gives, as in "with mean μ"."""
+
+    evidence: Evidence
+    random: set[str] = field(default_factory=set)
+    constant: set[str] = field(default_factory=set)
+    chances: set[str] = field(default_factory=set)
+    worded: dict[str, Formula] = field(default_factory=dict)
+
+
+def symbols_of(section: Section, evidence: Evidence, earlier: Symbols | None) -> Symbols:
+    found = Symbols(evidence, set(earlier.random) if earlier else set())
+    is_begun = False
+    for line in section.lines:
+        found.random.update(_random(line))
+        if any(parts(t.Moment, *line.formulas)):
+            is_begun |= not line.inline  # after that, the words may be about what was worked out
+            found.constant.update(*(t.free_names(outside_moments(side)) for side in line.formulas[1:]))
+        if line.inline and line.formulas and not is_begun and (moment := cues.moment_word(line.prose)):
+            found.worded.setdefault(moment, line.formulas[0])
+    found.constant -= found.random
+    found.chances.update(probabilities([side for line in section.lines for side in line.formulas]))
+    return found
+
+
+def _random(line: Line) -> Iterator[str]:
+    """What has a law, or is the only letter in an expectation."""
+    for left, sign, _ in line.links():
+        drawn = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
+        yield from (name.text for name in map(name_of, drawn) if name and sign == "sim")
+    for node in parts(t.Moment, *line.formulas):
+        for argument in node.arguments:
+            letters = t.free_names(argument) - whole_numbers([argument]).keys()
+            yield from letters if len(letters) == 1 else ()
+
+
+def outside_moments(formula: Formula) -> Formula:
+    return t.number(1) if isinstance(formula, t.Moment) else formula.map(outside_moments)

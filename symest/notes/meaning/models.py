@@ -15,8 +15,7 @@ from .. import names
 from ..costs import cost
 from ..names import free, is_probability, name_of, parts
 from . import densities
-from .definitions import Meaning, variate_of
-from .instances import instantiated
+from .definitions import Meaning, instantiated, variate_of
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -171,7 +170,7 @@ def _averages(scope: Scope, name: Name, given: tuple[Formula, ...]) -> Iterator[
     """Under its law with these conditions, or with none but parameters; by Bayes' rule; or under a stated density."""
     wanted = {text.lower() for text in free(*given)}
     laws = [(law, {text.lower() for text in free(*law.given)}) for law in islice(scope.laws(name, exactly=True), 4)]
-    fitting = [law for law, held in laws if held == wanted]
+    fitting = [law for law, held in (laws if wanted else laws[:1]) if held == wanted]  # a condition may go unwritten
     fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
     if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
         basis = f"the {densities.family(fitting[0].family)} density"

@@ -1,20 +1,22 @@
-"""What is known as the reading of one topic goes on."""
+"""What is known as the reading of one topic goes on, and the table of its symbols that the verbose report shows."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
 from ...formula import tree as t
 from ...formula.context import Variable
-from ...formula.tree import Formula, Relation
-from ..names import is_numeric, name_of
+from ...formula.tree import Formula, Name, Relation
+from ..names import estimated, is_numeric, letters, name_of, parts
 from ..reading.document import Line, Member, Section
+from ..report import Symbol
+from ..wording import is_written, spoken
 from . import evidence
-from .definitions import Glossary, is_head
-from .ranges import Ranges
-from .symbols import Symbols, symbols_of
+from .definitions import Glossary, is_head, key
+from .evidence import Symbols, symbols_of
+from .ranges import Ranges, whole_numbers
 
 ZERO = t.number(0)
 
@@ -38,11 +40,12 @@ class Page:
         self.glossary, self.ranges = Glossary(lines), Ranges(lines, starting)
         self.equations: list[Equation] = []
         self.verified: set[Member] = set()
-        self.slipped: set[Member] = set()
+        self.slipped: dict[Member, Formula | None] = {}  # with what it should have been
         self.solved: set[Line] = set()  # the rows that follow from an equation, or were meant to
         self.symbols: dict[Section, Symbols] = {}
         is_display = (len(line.members) > 1 and not (line.inline or line.statement.aside) for line in lines)
         self._displays = [0, *accumulate(is_display)]
+        self._first = {_content(line): line.position for line in reversed(lines) if line.formulas}
         shapes, known = evidence.starting(starting), None
         for section in dict.fromkeys(line.section for line in lines):
             shapes = evidence.gather(section, shapes)
@@ -71,9 +74,16 @@ class Page:
         first, last = sorted((one.position, other.position))
         return max(self._displays[last] - self._displays[first + 1], 0)
 
+    def first_said(self, line: Line) -> int:
+        return self._first.get(_content(line), line.position)
+
     def words_since(self, earlier: Line, line: Line) -> str:
         between = self.lines[earlier.position + 1 : line.position + 1]
         return " ".join(f"{one.prose} {one.statement.lead}" for one in between)[-400:]
+
+
+def _content(line: Line) -> tuple[Formula | str, ...]:
+    return (*line.formulas, line.members[-1].sign)
 
 
 def differentiated(formula: Formula | None) -> Formula | None:
@@ -86,3 +96,30 @@ def differentiated(formula: Formula | None) -> Formula | None:
 def is_recurrent(left: Formula, right: Formula) -> bool:
     """Whether a letter is given in terms of itself, as in an update or a fixed point."""
     return name_of(left) is not None and left in right.walk()
+
+
+def table(page: Page) -> Iterator[Symbol]:
+    """Each symbol of the displays, on the line where it first stands and wherever its meaning changes."""
+    known: dict[Name, str] = {}
+    for line in (line for line in page.lines if not line.inline):
+        passage = line.statement.passage
+        for name in letters(*line.formulas):
+            if is_written(name.text) and (meaning := _meaning(page, line, name)) not in known.get(name, ""):
+                known[name] = f"{known.get(name, '')}|{meaning}"
+                yield Symbol(line.members[0].number, spoken(name), meaning, passage.cell, passage.file)
+
+
+def _meaning(page: Page, line: Line, name: Name) -> str:
+    roles, text = page.symbols[line.section], estimated(name).text
+    use = next(node for node in parts(Formula, *line.formulas) if name_of(node) == name and not isinstance(node, t.Pow))
+    kind = roles.evidence.kinds.get(text + "[]" * len(getattr(use, "indices", ())), "vector" if name.bold else "number")
+    kind = "whole number" if name.text in whole_numbers(line.formulas) else "number" if kind == "scalar" else kind
+    kind = f"random {kind}" if name.text in roles.random else kind
+    uses: dict[type, str] = {t.Apply: "a function", t.Index: f"a sequence of {kind}s"}
+    words = [uses.get(type(use), f"a {kind}")]
+    if (allowed := page.ranges.declared(name, line)) and (relation := allowed.relation(name)):
+        words.append(f"with {spoken(relation)}")
+    defined = page.glossary.entries.get(key(use), [])
+    earlier = [one for one in defined if one.line.position <= line.position and not one.backward]
+    words += [f"given on line {definition.line.members[0].number}" for definition in earlier[-1:]]
+    return ", ".join(words).replace("matrixs", "matrices")

@@ -19,9 +19,8 @@ from ..reading.document import Line
 from ..reading.reader import readings
 from ..reading.tokens import Unreadable
 from . import conventions
-from .definitions import Definition, Law, Meaning, is_head, key
+from .definitions import Definition, Law, Meaning, instantiated, is_head, key, matched
 from .densities import family
-from .instances import instantiated, matched
 from .page import Page
 from .shapes import is_identity
 
@@ -144,7 +143,7 @@ class Scope:
                 if (actuals := matched(head, node, body)) is None:
                     continue
                 labels = (old for old, new in actuals.items() if old not in body.walk() and without_hats(new) != old)
-                if any(definition.backward or isinstance(old, Name) and "_" in old.text for old in labels):
+                if any(definition.backward or "_" in getattr(names.as_name(old), "text", "") for old in labels):
                     continue  # `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)
                 body = instantiated(body, actuals)
                 body = t.Mul((names.CONSTANT, body)) if definition.loose and not family(body) else body

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..costs import cost
-from ..names import COMPLEMENT, CONSTANT, is_numeric, is_probability, name_of, size
+from ..names import COMPLEMENT, CONSTANT, is_numeric, is_probability, name_of, remembered, size
 from ..reading.document import Line
 from .definitions import Meaning
 from .scope import Scope
@@ -74,47 +74,31 @@ def _is_variate(part: Formula, call: t.Apply) -> bool:
     return part is call.function or is_probability(call) and name_of(part) is not None
 
 
-def terms(formula: Formula) -> tuple[Formula, ...]:
+@remembered
+def terms(node: Formula) -> tuple[Formula, ...]:
     """The parts that might be defined, outermost first."""
-    found: tuple[Formula, ...] | None = formula.__dict__.get("_terms")
-    if found is None:
-        found = formula.__dict__["_terms"] = tuple(_terms(formula))
-    return found
-
-
-def _terms(node: Formula) -> Iterator[Formula]:
-    if not isinstance(node, t.Add | t.Neg | t.Number | t.Constant | t.Relation):
-        yield node
     if isinstance(node, t.Apply):
         inside = tuple(part for part in node.arguments + node.given if not _is_variate(part, node))
     else:
-        inside = () if isinstance(node, t.Index) and isinstance(node.base, Name) else tuple(node.children())
-    bound = node.variable if isinstance(node, t.BINDERS) else None
-    for child in inside:
-        yield from (term for term in terms(child) if term != bound) if bound else terms(child)
+        inside = () if isinstance(node, t.Index) and isinstance(node.base, Name) else node.children()
+    below = [term for child in inside for term in terms(child)]
+    below = [term for term in below if term != node.variable] if isinstance(node, t.BINDERS) else below
+    return tuple(below) if isinstance(node, t.Add | t.Neg | t.Number | t.Constant | t.Relation) else (node, *below)
 
 
-def atoms(formula: Formula) -> frozenset[str]:
+@remembered
+def atoms(node: Formula) -> frozenset[str]:
     """What the value depends on, as far as can be seen: free letters, and functions with no formula."""
-    found: frozenset[str] | None = formula.__dict__.get("_atoms")
-    if found is None:
-        found = formula.__dict__["_atoms"] = _atoms(formula)
-    return found
-
-
-def _atoms(node: Formula) -> frozenset[str]:
     if isinstance(node, Name):
         return frozenset() if node in (CONSTANT, COMPLEMENT) or is_identity(node) else frozenset([node.text])
     if isinstance(node, t.Index):
         return atoms(node.base) - {"I"}
     if isinstance(node, t.Fold) and isinstance(node.high, Name) and node.high.text.startswith("#"):
         return atoms(node.body) - {node.variable.text}
-    inside = frozenset().union(*map(atoms, node.arguments if isinstance(node, t.Moment) else node.children()))
-    if isinstance(node, t.Integral | t.Between | t.Limit | t.Fold):
-        return inside - {node.variable.text}
     if isinstance(node, t.At):
         return atoms(node.body) - {node.variable.text} | atoms(node.value)
-    return inside
+    inside = frozenset().union(*map(atoms, node.arguments if isinstance(node, t.Moment) else node.children()))
+    return inside - {node.variable.text} if isinstance(node, t.BINDERS) else inside
 
 
 def unfoldings(scope: Scope, pair: Sides, kept: Terms) -> Iterator[Unfolding]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 _HEADING = re.compile(r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[](.*)|^(.+)\n={3,}$", re.M)
-_OPENS = r"(?:^|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)[ \t#*_>]*(?:\d[\d.]*\s*)?(?:{})(?![a-z])"
+_OPENS = r"(?:^|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)[ \t#*_>]*(?:\d[\d.]*\s*)?(?:{})s?(?![a-z])"
 _THEOREM = re.compile(_OPENS.format("theorem|thm|lemma|proposition|prop|corollary|claim|정리|보조정리"), re.I | re.M)
 _PROOF = re.compile(_OPENS.format("proof|증명"), re.I | re.M)
 _FRESH = re.compile(
@@ -17,6 +17,7 @@ _FRESH = re.compile(
     re.I | re.M,
 )
 _MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
+_UNSPOKEN = re.compile(r"(?<=\])\([^)]*\)|\\(?:label|\w*ref|cite\w*)\{[^}]*\}|\\[a-zA-Z]+")  # links and commands
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
     "independent": r"independ|uncorrelated|no correlac|\bWGN|\bi\.?i\.?d|random sample|독립",
@@ -69,6 +70,7 @@ retracts = _cue("fals[eao]|wrong|incorrect[ao]?|mistake|not (true|correct|hold|v
 seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in)imi[sz]\w+|solv\w+", r"\b0(?![.\d])")
 # What follows says what a letter of the formula before stands for.
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")
+is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")
 
@@ -80,7 +82,7 @@ def heading(prose: str) -> str | None:
 
 
 def last_sentence(prose: str) -> str:
-    sentences = re.split(r"(?<=[.?!])\s+(?=\S)|\n\s*\n(?=\S)", re.sub(r"\]\([^)]*\)", "]", prose).strip())
+    sentences = re.split(r"(?<=[.?!])\s+(?=\S)|\n\s*\n(?=\S)", _UNSPOKEN.sub("", prose).strip())
     return sentences[-1][-300:]
 
 
@@ -90,22 +92,12 @@ def first_sentence(prose: str) -> str:
 
 def role(prose: str) -> str | None:
     """`theorem` or `proof`, if the prose opens one."""
-    starts = [
-        (m.start(), name) for name, cue in (("theorem", _THEOREM), ("proof", _PROOF)) for m in cue.finditer(prose)
-    ]
-    return max(starts)[1] if starts else None
+    starts = [(found.start(), cue is _PROOF) for cue in (_THEOREM, _PROOF) for found in cue.finditer(prose)]
+    return None if not starts else "proof" if max(starts)[1] else "theorem"
 
 
 def starts_afresh(prose: str) -> bool:
     return bool(_FRESH.search(prose) or _THEOREM.search(prose))
-
-
-def binds(prose: str, after: str) -> bool:
-    """Whether what follows gives a letter a value for one use, as in "apply the formula with a = 2"."""
-    before = re.search(r"\b(with|taking|putting|con|tomando|haciendo|poniendo)\s*$", prose, re.I)
-    return bool(
-        before or re.match(r"\s*([을를]\s*(대입|넣)|으?로\s*(두|놓|잡|하))", after)
-    )  # Korean says it afterwards
 
 
 def moment_word(prose: str) -> str | None:

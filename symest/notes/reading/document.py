@@ -13,10 +13,9 @@ from ...formula.tree import Formula, Name
 from ..names import parts
 from . import cues
 from .find import Passage
-from .items import Item, Row, spelling
 from .layout import Side, Statement, statements
 from .reader import readings
-from .tokens import Unreadable
+from .tokens import Item, Row, Unreadable, spelling
 from .vocabulary import Usage, survey, usage
 
 _IID = re.compile(r"i\.?i\.?d|ind(ep)?\b", re.I)
@@ -101,7 +100,8 @@ class Line:
     @property
     def has_condition(self) -> bool:
         """Whether words beside it, such as `if k = 0`, make it hold in some case only."""
-        said = " ".join([*(member.side.remark for member in self.members), self.statement.lead])
+        after = self.statement.passage.after.split()[: self.inline]
+        said = " ".join([*(member.side.remark for member in self.members), self.statement.lead, *after])
         return bool(re.search(r"\b(if|when|otherwise|under|si)\b", said))
 
     @property

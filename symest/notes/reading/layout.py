@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from .find import Passage
-from .items import Item, Row, rows_in, split
 from .syntax import parse
-from .tokens import COMMENT, Macros, Unreadable
+from .tokens import COMMENT, Item, Macros, Row, Unreadable, rows_in, split
 
 _OPERATORS = ("+", "-", "*", "/")
 _QUALIFIES = re.compile(r"\b(for|if|when|where|with|given|s\.t|subject|si|para|donde|con)\b")
@@ -163,7 +162,7 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
             column = item.marks("gap") or k > 0 and row[k - 1].marks("&") or any(one.kind == "sign" for one in clause)
             parts = column and not joins and not joined
         elif item.kind == "text":
-            parts = not joins and not (joined and not clause and item.text.isascii() and " " in item.text)
+            parts = not joins and not (joined and not clause and re.search("[a-z] [a-z]", item.text))
         else:
             in_number = 0 < k < len(row) - 1 and row[k - 1].kind == "number" and row[k + 1].start == item.end
             in_number = in_number and row[k + 1].kind in ("number", "group")  # as in 3:4

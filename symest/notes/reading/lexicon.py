@@ -77,11 +77,13 @@ SIGNS = _table(r"""
     propto: \propto \varpropto
     sim: \sim
     in: \in
-    other: \to \rightarrow \longrightarrow \leftarrow \gets \mapsto \ll \gg << >> \subset \subseteq \notin \succ \asymp
+    gets: \leftarrow \gets \mapsto
+    other: \to \rightarrow \longrightarrow \ll \gg << >> \subset \subseteq \notin \succ \asymp
     other: \succeq \prec \preceq \lesssim \gtrsim \supset \supseteq \rightsquigarrow
 """)
 MARKS = _table(r"""
     + - , ; . ! & \\
+    .: ?
     *: * \cdot \times \ast \cdotp
     /: / \div
     :: \colon :

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, TypeVar
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import COMPLEMENT, integrated, is_numeric, is_probability, name_of, parts
-from . import calculus, folds, lexicon
-from .items import Item, Row, spelling, split
-from .tokens import Unreadable
+from . import calculus, lexicon
+from .tokens import Item, Row, Unreadable, spelling, split
 from .vocabulary import is_brackets, stem, unwrapped
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ def operation(reader: Reader, cursor: Cursor) -> Formula | None:
     if item.text in lexicon.FUNCTIONS:
         return _function(reader, cursor)
     if item.text in ("sum", "prod"):
-        return folds.fold(reader, cursor)
+        return calculus.fold(reader, cursor)
     if item.text in ("int", "iint", "iiint"):
         return calculus.integral(reader, cursor)
     if item.text == "lim":
@@ -179,7 +178,9 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
         laws = (node for node in parts(t.Apply, body) if node.function == law)
         named = t.Apply(law, (reader.argument(item.sub[:drawn]),)) if drawn > 0 else None
         law = next(laws, None) or named or reader.usage.laws.get(law.text) or law
-    if moment.operator == "E" and isinstance(law, t.Apply) and is_probability(law) and not moment.given:
+    elif isinstance(law, t.Apply) and drawn > 0 and not (is_probability(law) or law.given):  # x ~ N(0, 1)
+        law = t.Apply(law.function, (reader.argument(item.sub[:drawn]),), law.arguments)
+    if moment.operator == "E" and isinstance(law, t.Apply) and (is_probability(law) or law.given) and not moment.given:
         reader.usage.laws.setdefault(getattr(law.function, "text", ""), law)
         if all(isinstance(variate, Name) for variate in law.arguments):
             return integrated(t.Mul((law, body)), law.arguments)
@@ -219,7 +220,7 @@ def binomial(reader: Reader, item: Item) -> Formula:
         return t.call("binomial", top, reader.expression(below[0]))
     counts = [reader.expression(part) for part in below]
     factorials: list[Formula] = [count if count == t.DOTS else t.call("factorial", count) for count in counts]
-    return t.call("factorial", top) / t.mul(*folds.without_dots("prod", factorials))
+    return t.call("factorial", top) / t.mul(*calculus.without_dots("prod", factorials))
 
 
 def accented(reader: Reader, item: Item) -> Formula:

@@ -17,10 +17,8 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import CONSTANT
 from . import lexicon, notation
-from .calculus import evaluated
-from .folds import without_dots
-from .items import Item, Row, spelling, split
-from .tokens import Unreadable
+from .calculus import evaluated, without_dots
+from .tokens import Item, Row, Unreadable, spelling, split
 from .vocabulary import Usage, is_argument_list, is_brackets, is_shifted, raised_slot, slots, stem, unwrapped
 
 MAX_READINGS = 8
@@ -122,8 +120,13 @@ class Reader:
         factors = [self.factor(cursor)]
         while (item := cursor.peek()) and not cursor.sees("+", "-"):
             before = cursor.row[cursor.at - 1]
+            if item.marks("dots") and cursor.term_end() == cursor.at + 1 and not before.marks("*"):
+                cursor.at += "." in before.text and not cursor.peek(1)  # more decimals, or else more terms
+                break
             if cursor.sees("*"):
                 cursor.take()
+                if all(side and side.bold and side.text.islower() for side in (before, cursor.peek())):
+                    factors[-1] = self.choose("dot", item, t.Transpose(factors[-1]), factors[-1])
                 factors += [] if cursor.sees("*") else [self.factor(cursor)]
             elif cursor.sees("/"):
                 cursor.take()
@@ -192,7 +195,7 @@ class Reader:
 
     def is_call(self, item: Item, brackets: Item) -> bool:
         inside, name = brackets.parts[0], stem(item)
-        if any(part.marks(",", ";", "|", "||", "given") or part.kind in ("sign", "text") for part in inside):
+        if inside[1:] and is_argument_list(inside) or any(part.kind == "text" for part in inside):
             return True
         may_be_raised = name in ("Gamma", "chi") or name not in self.usage.values and is_argument_list(inside)  # f²(x)
         if item.kind == "number" or self.scripts(item)[2] not in (None, t.number(-1)) and not may_be_raised:
@@ -251,6 +254,11 @@ class Reader:
             return t.Mul((t.Transpose(first), *others)) if others else t.Moment("E", (first,))
         if len(listed) > 1:
             return t.Listing(tuple(map(self.argument, listed)), item.text.replace("\\", "").replace(" ", ""))
+        if item.text == "[ ]" and inside[1:] and all(x.marks("dots") or x.bold and x.sub for x in inside):
+            return t.Listing((self.expression(inside[:1]), t.DOTS), "[]")  # a matrix, by its columns
+        is_index = len(inside) == 1 and inside[0].plain and inside[0].text in self.vocabulary.indices
+        if item.text == "[ ]" and is_index and self.vocabulary.sequences:
+            raise Unreadable("an index stands apart from its letter")
         if item.text and not is_brackets(item):
             raise Unreadable("its brackets do not match")
         return self.expression(inside)
@@ -262,6 +270,9 @@ class Reader:
             sides = [self.expression(row[a + 1 : b]) for a, b in zip([-1, *signs], [*signs, len(row)])]
         except Unreadable:
             return Name(spelling(row).replace("_", "").replace(":", "") or "?")
+        match sides:
+            case [x, t.Listing((low, high), "[]" | "(]" | "[)" | "()" as ends)] if row[signs[0]].text == "in":
+                return t.chain(low, "<" + "=" * (ends[0] == "["), x, "<" + "=" * (ends[1] == "]"), high)
         return t.Relation(tuple(sides), tuple(row[k].text for k in signs)) if signs else sides[0]
 
     def subscripted(self, base: Formula, item: Item) -> Formula:
@@ -272,7 +283,7 @@ class Reader:
         found = slots(item.sub)
         if item.text == "[ ]" and re.fullmatch(r"[1-9]{1,2}", written := spelling(item.sub)):
             return t.Index(base, tuple(t.number(int(digit)) for digit in written))
-        are_indices = all(len(slot) == 1 and slot[0].text in self.vocabulary.indices for slot in found)
+        are_indices = all(len(x) == 1 and (x[0].text in self.vocabulary.indices or found[1:]) for x in found)
         if not is_brackets(item, "", "( )", "[ ]") or not are_indices:
             raise Unreadable("a subscript on brackets is not understood")
         return t.Index(base, tuple(map(self.expression, found)))

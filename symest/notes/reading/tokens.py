@@ -1,9 +1,11 @@
-"""LaTeX as tokens that remember their place, with the author's macros expanded."""
+"""What is on the page before it has a meaning: tokens, with the author's macros expanded, and rows of items."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...frozen import frozen
@@ -11,6 +13,7 @@ from . import lexicon
 
 MAX_TOKENS = 20_000
 MAX_EXPANSIONS = 2_000
+Row = tuple["Item", ...]
 
 # A per cent sign that ends a number, as in `75%`, was meant as one, though TeX would drop it.
 COMMENT = re.compile(r"(?<!\\)(?<!\d)%[^\n]*|(?<=\d)%(?=[ \t]*[^\W\d_])[^\n]*")
@@ -186,3 +189,59 @@ def _optional(pending: list[Token]) -> list[Token] | None:
     while pending and taken[-1].text != "]":
         taken.append(pending.pop())
     return taken[1:-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """`kind` is number, letter, word, mark, sign, text, group, frac, binom, sqrt, table or bad.
+
+    A group's `text` is its two brackets, or nothing for braces. A sign keeps what is written over it in `sup`.
+    """
+
+    kind: str
+    text: str
+    start: int = 0
+    end: int = 0
+    parts: tuple[Row, ...] = ()
+    sub: Row | None = None
+    sup: Row | None = None
+    primes: int = 0
+    accents: tuple[str, ...] = ()
+    bold: bool = False
+
+    @property
+    def plain(self) -> bool:
+        return self.sub is None and self.sup is None and not self.primes
+
+    @property
+    def symbol(self) -> bool:
+        return self.kind in ("letter", "word")
+
+    def marks(self, *texts: str) -> bool:
+        return self.kind == "mark" and self.text in texts
+
+
+def rows_in(row: Row) -> Iterator[Row]:
+    """This row and every row inside it."""
+    yield row
+    for item in row:
+        for inner in (*item.parts, item.sub, item.sup):
+            if inner:
+                yield from rows_in(inner)
+
+
+def split(row: Row, *marks: str) -> list[Row]:
+    cuts = [-1, *(k for k, item in enumerate(row) if item.marks(*marks)), len(row)]
+    return [row[a + 1 : b] for a, b in zip(cuts, cuts[1:])]
+
+
+def spelling(row: Row | None) -> str:
+    """A short plain spelling, by which labels are told apart."""
+    return "".join(map(_spelling, row or ()))
+
+
+def _spelling(item: Item) -> str:
+    inside = ",".join(map(spelling, item.parts))
+    body = inside if item.kind == "group" and not item.text else f"({inside})" if item.parts else item.text
+    scripts = "".join(mark + spelling(script) for mark, script in (("_", item.sub), ("^", item.sup)) if script)
+    return "".join(item.accents).replace("rm", "") + body + scripts + "'" * item.primes

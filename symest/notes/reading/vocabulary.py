@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...formula.tree import Apply
-from .items import Item, Row, rows_in, spelling, split
 from .layout import Statement
+from .tokens import Item, Row, rows_in, spelling, split
 
 
 def stem(item: Item) -> str:
@@ -119,7 +119,7 @@ def survey(statements: list[Statement]) -> Vocabulary:
         for item, following in zip(row, row[1:]):
             same = item.kind == "letter" == following.kind and (item.text == following.text or following.text.isupper())
             if item.kind == "letter" and is_brackets(following, "[ ]") and _is_position(following.parts[0]):
-                known.sequences |= {item.text} - {"E", "V", "P", "H"}  # these take a random variable so
+                known.sequences |= {item.text} - set("" if item.bold else "EVPH")  # these take a random variable so
             primes += item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
             primes -= item.symbol and spelling(item.sup) in ("T", "top")
         for letter, end in _listings(row):
@@ -147,11 +147,12 @@ def _note_scripts(known: Vocabulary, item: Item, bound: set[str]) -> None:
 
 
 def _listings(row: Row) -> Iterator[tuple[str, Row]]:
-    """From `x_1, …, x_n`, the letter and the last index."""
-    items = [item for item in row if not item.marks(",", "+", "*")]
-    for before, dots, after in zip(items, items[1:], items[2:]):
-        if dots.marks("dots") and before.symbol and before.text == after.text and len(slots(after.sub)) == 1:
-            yield after.text, slots(after.sub)[0]
+    """From `x_1, …, x_n` or `p(x_1) ⋯ p(x_n)`, the letter and the last index."""
+    for k in (k for k, item in enumerate(row) if item.marks("dots")):
+        before = {x.text: spelling(x.sub) for near in rows_in(row[max(k - 4, 0) : k]) for x in near if x.sub}
+        for after in (item for near in rows_in(row[k + 1 : k + 5]) for item in near if item.kind == "letter"):
+            if len(slots(after.sub)) == 1 and before.pop(after.text, spelling(after.sub)) != spelling(after.sub):
+                yield after.text, slots(after.sub)[0]
 
 
 def usage(statements: list[Statement], vocabulary: Vocabulary, earlier: Usage | None) -> Usage:

@@ -11,9 +11,8 @@ from ...formula.tree import Formula, Name, Relation
 from ...frozen import frozen
 from ..meaning import ranges, shapes
 from ..meaning.densities import BINARY, UNIT, family
-from ..meaning.evidence import infer
+from ..meaning.evidence import infer, outside_moments
 from ..meaning.scope import Scope
-from ..meaning.symbols import outside_moments
 from ..meaning.unfolding import Sides
 from ..names import PLUS_MINUS, estimated, free, is_probability, letter, name_of, parts
 
@@ -46,6 +45,7 @@ class Cast:
         self.nodes = list(dict.fromkeys(node for formula in self.formulas for node in formula.walk()))
         self.kinds = kinds = set(map(type, self.nodes))
         typing = None if "scalars" in supposed else infer([t.Listing(tuple(self.formulas), "")], self.symbols.evidence)
+        typing = None if typing and not typing.kinds and _hidden(sides[0]) != _hidden(sides[1]) else typing
         self.is_flat = typing is None  # its arrays are taken to be 1 by 1, which can refute but never confirm
         self.typing = typing or shapes.Typing({}, {})
         self.calls = [node for node in self.nodes if isinstance(node, t.Call)]
@@ -67,9 +67,8 @@ class Cast:
     @cached_property
     def is_piecewise(self) -> bool:
         calls = {call.function for call in self.calls} - ({"abs"} if self.has_arrays else set())
-        return t.Cases in self.kinds or not calls.isdisjoint(
-            ("indicator", "min", "max", "sign", "abs", "floor", "arctan")
-        )
+        calls |= {node.operator for node in self.nodes if isinstance(node, t.Optimum)}
+        return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
 
     @cached_property
     def dimensions(self) -> list[shapes.Dimension]:
@@ -112,11 +111,9 @@ class Cast:
             return self.counts[text]
         if arity and "binary" in self.supposed and not declared and text not in self._chances:
             return BINARY
-        if declared in (None, POSITIVE) and (text in self._chances or "small" in self.supposed):
+        if declared in (None, POSITIVE) and text in self._chances:
             return UNIT
-        if declared:
-            return declared
-        return Range(t.number(2)) if "large" in self.supposed else REALS if self._is_signed(text) else POSITIVE
+        return declared or (REALS if self._is_signed(text) else POSITIVE)
 
     def _is_signed(self, text: str) -> bool:
         """Nobody takes the absolute value of what is known to be positive."""
@@ -188,6 +185,11 @@ class Cast:
             if first.setdefault((*node.arguments, *node.given), text := measure_of(node)) != text:
                 apart.add(text)
         return {node.function: text if (text := measure_of(node)) in apart else "" for node in self.densities}
+
+
+def _hidden(side: Formula) -> set[Formula]:
+    """The arguments that are worked out from matrices, to which no shapes are given."""
+    return {x for call in parts(t.Apply, side) for x in call.children() if any(parts(t.Transpose, x))}
 
 
 def measure_of(density: t.Apply) -> str:

@@ -20,7 +20,7 @@ from ..names import COMPLEMENT, estimated, name_of
 from . import arithmetic as a
 from .arithmetic import Rough
 from .cast import Spread, measure_of
-from .frames import Frame, Key, Undrawn
+from .draws import Frame, Key, Undrawn
 
 if TYPE_CHECKING:
     from .world import World

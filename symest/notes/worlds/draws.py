@@ -1,25 +1,31 @@
-"""Seeded values for the free names, each inside its range, so that a verdict never changes from run to run."""
+"""The values of a world's variables: drawn by seed within the page's ranges and equations, or bound in a frame."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Sequence
+from operator import mul
 from random import Random
 from typing import TYPE_CHECKING
 
 from ...formula.context import Range
-from ...formula.tree import Name
-from ...formula.values import Undefined
+from ...formula.tree import Formula, Name
+from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
 from ..names import free
 from . import arithmetic as a
 from .arithmetic import Rough
-from .frames import Key
 
 if TYPE_CHECKING:
     from .world import World
 
 DISTINCT = 14  # the first worlds keep all sizes apart, since a wrong transpose goes unseen in square matrices
 SHARES = (1 / 2, 1 / 3, 1 / 4, 2 / 3, 3 / 4)
+MAX_WORK = 2_500  # nodes, for one round
+ROUNDS = 12
+NUDGE = 1e-6
+Vector = Sequence[float]
+Key = tuple[str, tuple[float, ...]]  # a name and its indices
 
 
 def draw(world: World, key: Key, salt: int) -> Rough:
@@ -30,7 +36,7 @@ def draw(world: World, key: Key, salt: int) -> Rough:
     if not (shape := cast.shape(text, len(indices))):
         return size(world, text) if allowed == ranges.SIZE and not indices else _number(world, allowed, random)
     rows, columns = (int(dimension(world, part)) for part in shape)
-    if not 0 < rows * columns < 200:
+    if min(rows, columns) < 1 or rows * columns >= 200:
         raise Undefined("a dimension is out of range")
     if text.partition("_")[0] == "ones":
         return a.settled(a.numpy().ones((rows, columns)))
@@ -79,3 +85,104 @@ def _number(world: World, allowed: Range, random: Random) -> float:
     if math.isfinite(low) or math.isfinite(high):
         return low + reach if math.isfinite(low) else high - reach
     return -reach if random.random() < (0.25 if world.is_simple else 0.45) else reach
+
+
+def impose(world: World) -> None:
+    """Moves it the least that meets the page's equations, by Gauss-Newton. Raises `Undefined` if that fails."""
+    cast = world.cast
+
+    def residual() -> Vector:
+        world.forget(close=True)
+        return [x for equation in cast.equations for x in a.entries(a.minus(*map(world.of, equation.sides)))]
+
+    before = world.effort.spent
+    gap = residual()
+    ranges = {(key, salt): cast.range(key[0], len(key[1])) for key, salt in world.drawn if key[0][:4] != "ones"}
+    start = {slot: world.drawn[slot] for slot, allowed in ranges.items() if not (allowed.integer or allowed.values)}
+    symmetric = {slot for slot, x in start.items() if a.is_matrix(x) and x.shape == x.T.shape and (x == x.T).all()}
+    point = [x for value in start.values() for x in a.entries(value)]
+    if not 0 < len(point) * (world.effort.spent - before) <= MAX_WORK:
+        raise Unevaluable(a.TOO_LONG)
+
+    def at(point: Vector) -> Vector:
+        rest = iter(point)
+        for slot, old in start.items():
+            new = a.blocks([[next(rest) for _ in row] for row in old]) if a.is_matrix(old) else next(rest)
+            world.drawn[slot] = (new + a.transposed(new)) / 2 if slot in symmetric else new
+        return residual()
+
+    # A number moves in proportion to its size, so that it keeps its sign and cannot solve a product by vanishing.
+    in_array = [a.is_matrix(value) for value in start.values() for _ in a.entries(value)]
+    size = 1.0
+    for _ in range(ROUNDS):
+        scale = [1.0 if is_entry else abs(x) for x, is_entry in zip(point, in_array)]
+        if size > 1e-3:
+            nudged = (at([*point[:k], x + NUDGE * scale[k], *point[k + 1 :]]) for k, x in enumerate(point))
+            slopes = list(zip(*([(y - x) / NUDGE for x, y in zip(gap, column)] for column in nudged)))
+        move = _shortest(slopes, gap)
+        if not math.isfinite(size := max(map(abs, move))):
+            break
+        point = [x - unit * step / max(1.0, size / 0.6) for x, unit, step in zip(point, scale, move)]
+        gap = at(point)
+        if size < cast.tolerance / 200:
+            world.forget()
+            if all(a.same(world.of(e.sides[0]), world.of(e.sides[1]), cast.tolerance) for e in cast.equations):
+                return
+            break
+    raise Undefined("no values were found that meet the equation")
+
+
+def _shortest(rows: Sequence[Vector], targets: Vector) -> Vector:
+    """The shortest x with row · x = target, by Gram-Schmidt. A row that depends on the earlier ones is passed over."""
+    x = [0.0] * len(rows[0])
+    basis: list[Vector] = []
+    longest = max(math.hypot(*row) for row in rows)
+    for row, target in zip(rows, targets):
+        rest = row
+        for unit in basis:
+            share = sum(map(mul, rest, unit))
+            rest = [p - share * q for p, q in zip(rest, unit)]
+        if (length := math.hypot(*rest)) > 1e-4 * longest:
+            basis.append([p / length for p in rest])
+            step = (target - sum(map(mul, row, x))) / length
+            x = [p + step * q for p, q in zip(x, basis[-1])]
+    return x
+
+
+class Frame:
+    """It binds `key`; or, with none, it opens an expectation over `names`, but for the keys in `value`.
+
+    Frames are remembered, so a formula that differs from an earlier one in one place costs little to evaluate.
+    Under a `close` one, small differences matter, and none is taken for zero.
+    """
+
+    def __init__(self, outer: Frame | None, key: Key | None, value: Rough, names: frozenset[str], close: bool) -> None:
+        self.outer, self.key, self.value, self.names, self.close = outer, key, value, names, close
+        self.known: dict[Formula, Rough] = {}
+        self.inner: dict[Hashable, Frame] = {}
+
+    def bind(self, key: Key, value: Rough, close: bool = False) -> Frame:
+        tag = key, value.tobytes() if a.is_matrix(value) else value, close
+        if tag not in self.inner:
+            self.inner[tag] = Frame(self, key, value, frozenset(key[:1]), close or self.close)
+        return self.inner[tag]
+
+    def open(self, names: frozenset[str], held: frozenset[Key]) -> Frame:
+        if held not in self.inner:
+            self.inner[held] = Frame(self, None, held, names, self.close)
+        return self.inner[held]
+
+    def find(self, key: Key) -> Rough | None:
+        """The bound value. Raises `Undrawn` for a random variable that has none yet under the nearest expectation."""
+        frame = self
+        while frame.outer:
+            if frame.key == key:
+                return frame.value
+            if frame.key is None and key[0] in frame.names and not {key, (key[0], ())} & frame.value:
+                raise Undrawn(key, frame)
+            frame = frame.outer
+        return None
+
+
+class Undrawn(Exception):
+    """Its arguments are the variable's key, and the frame of the expectation."""

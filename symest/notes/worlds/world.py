@@ -15,16 +15,15 @@ from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
-from ..names import CONSTANT, bound_by, free, name_of, parts
+from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts
 from . import arithmetic as a
 from . import calculus, draws
-from .arithmetic import Rough
+from .arithmetic import TOO_LONG, Rough
 from .cast import Cast, Spread, is_density
 from .chance import Chance
-from .frames import Frame, Key
+from .draws import Frame, Key
 
 NO_VALUE = "a side has no real value at the points tried"
-TOO_LONG = "it takes too much work to evaluate"
 MAX_WORK = 20_000  # nodes, for one value
 _function = lru_cache(maxsize=4096)(lambda label, seed: a.arbitrary_function(f"{label} {seed}"))
 
@@ -182,6 +181,10 @@ class World:
             raise Unevaluable("a relation stands where a quantity should")
         if isinstance(node, t.Listing) and t.DOTS not in node.items and not any(parts(t.Relation, node)):
             return a.blocks([[item] for item in self.each(node.items, frame)])
+        match node:  # of functions with no formula, it is taken over the outcomes, as a sum is
+            case t.Optimum("max" | "min" as end, body, (Name() | t.Index() as by,)) if is_only_an_argument(by, body):
+                key = self.key(by, frame)
+                return a.call(end, [self.value(body, frame.bind(key, x)) for x in self.chance.outcomes(key)])
         bound = free(*getattr(node, "variables", ()))
         return self.function(repr(node))(*self.each(list(map(Name, sorted(t.free_names(node) - bound))), frame))
 

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from ...derivation import Transcript
 from ..entries import Entry, entries
 from ..prose import Prose
-from .auxiliary import without_auxiliary
-from .brief import abridged, joined, result_alone, trimmed, with_parts
-from .memory import Recollection
-from .posterior import shortest
-from .symbols import Symbols
+
+if TYPE_CHECKING:
+    from .memory import Recollection
 
 
 def view(
@@ -24,6 +23,12 @@ def view(
     in_full = options.detail in ("", "full")
     if in_full and memory is None:
         return shown
+    # A derivation in full should not wait for these.
+    from .auxiliary import without_auxiliary
+    from .brief import abridged, joined, result_alone, trimmed, with_parts
+    from .posterior import shortest
+    from .symbols import Symbols
+
     symbols = Symbols(whole, transcript.context)
     if not in_full:
         chosen = shown if options.detail == "brief" or options.parts else result_alone(shown)

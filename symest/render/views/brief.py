@@ -120,7 +120,8 @@ def _points_back(entry: Entry, prose: Prose) -> bool:
 def _is_summed_up(entry: Entry, before: Entry | None, prose: Prose) -> bool:
     if not (isinstance(entry.block, Table) and before and isinstance(before.block, Paragraph)):
         return False
-    lead = before.sentences[-1:]
+    if (lead := before.sentences[-1:])[0].key == "arrays.result":  # the table after it has the estimates
+        return False
     return before.anchor == entry.anchor and (
         lead[0].key == "posterior.conjugate" or not _shortened(lead, entry, prose)
     )

@@ -161,7 +161,7 @@ def test_summaries_are_enough_for_the_curvature():
 def test_the_bayes_factor_of_a_count():
     found = symest.derive("x ~ Binomial(n, 1/2); n ~ Poisson(4); x = [2]; test n = 4; derive test")
     after = stats.poisson.pmf(2, 2)  # the failures are Poisson(2)
-    before = stats.poisson.pmf(4, 4) / stats.poisson.sf(0, 4)  # a binomial has at least one trial
+    before = stats.poisson.pmf(4, 4)
     assert found["bayes_factor"].value == pytest.approx(after / (1 - after) * (1 - before) / before)
 
 

@@ -274,3 +274,11 @@ def test_a_slow_series_is_not_cut_short():
     found = derived("x ~ DiscreteUniform(1, t); t ~ Flat(); x = [12, 60, 33, 7, 41, 2]")
     mean, second = (special.zeta(6 - k, 60) / special.zeta(6, 60) for k in (1, 2))
     assert [found["mmse.t"].value, found["posterior_variance.t"].value] == pytest.approx([mean, second - mean**2])
+
+
+@pytest.mark.parametrize("seen", [0, 2])
+def test_a_random_number_of_trials_may_be_none(seen):
+    """By thinning, the successes and the failures are independent Poisson counts."""
+    found = symest.derive(f"y ~ Binomial(n, 0.5); n ~ Poisson(3); y = {seen}")
+    assert found["evidence"].value == pytest.approx(stats.poisson(1.5).pmf(seen))
+    assert found["mmse.n"].value == pytest.approx(seen + 1.5)

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from scipy import integrate, special, stats
 
 import symest
 
@@ -85,3 +86,23 @@ def test_the_coin_needs_neither_numpy_nor_scipy():
         f"import symest, sys; symest.derive({model!r}).to_markdown(); print({{'numpy', 'scipy'}} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
+
+
+@pytest.mark.parametrize("priors", ["a ~ Flat(); b ~ Flat()", "b ~ Flat(); a ~ Flat()"])
+def test_a_flat_slope_needs_a_covariate_that_varies(priors):
+    model = f"y[i] ~ Normal(a + b*x[i], 1); {priors}"
+    assert "S_{xx} > 0" in symest.derive(model)["mmse.b"].conditions
+    assert symest.derive(model, {"x": [1, 1, 1], "y": [1, 2, 3]})["posterior"].status == "none"
+
+
+def test_a_tail_past_an_overflow_is_not_left_out():
+    """exp(2a) overflows at a = 355, and the prior has a share 1/400 of the mean beyond. The mean is SciPy's."""
+    found = symest.derive("x ~ InverseGaussian(exp(a), 0.5); x = [1.8, 1.8]; a ~ InverseGamma(2, 1); derive mmse")
+    assert found["mmse.a"].status == "undecided" or found["mmse.a"].value == pytest.approx(0.93104, rel=1e-5)
+
+
+def test_a_tail_past_the_reach_of_the_bounds_is_integrated():
+    """The likelihood tends to 1, and the prior has a share 1/2230 beyond the overflow of exp(a)."""
+    found = symest.derive("x ~ Geometric(sigmoid(a)); x = [0, 0, 0, 0]; a ~ Cauchy(0, 1); derive evidence")
+    mass, _ = integrate.quad(lambda u: special.expit(stats.cauchy.ppf(u)) ** 4, 0, 1)
+    assert found["evidence"].value == pytest.approx(mass, rel=1e-6)

@@ -118,3 +118,17 @@ def test_mean_field_for_a_mean_and_a_matrix(inverse):
         prior = stats.norm.logpdf(mu).sum() + stats.wishart.logpdf(each, 4, unit)
         gaps.append(data + prior - mean.logpdf(mu) - precision.logpdf(each))
     assert found["elbo"]["value"] == approx(np.mean(gaps), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    "model, law",
+    [
+        ("x ~ Normal(m, v); m ~ Uniform(0, 1); v ~ InverseGamma(2, 1)", r"\mathrm{Normal}\left(\dfrac{1}{N} \sum"),
+        ("x ~ Exponential(a*b); a ~ Gamma(2, 1); b ~ Uniform(0, 3)", r"\mathrm{Gamma}\left(N + 1, a \sum"),
+    ],
+)
+def test_a_conditional_on_a_smaller_range_is_named_as_truncated(model, law):
+    (row,) = (
+        line for line in symest.derive(f"{model}; derive gibbs").to_markdown().splitlines() if ", truncated |" in line
+    )
+    assert law in row

@@ -208,3 +208,20 @@ def test_the_score_test_of_a_logistic_slope_is_n_times_the_squared_correlation()
     model = "w: vector(2); y[i] ~ Bernoulli(1/(1 + exp(-w'*x[i]))); test w[2] = 0"
     found = symest.derive(model, {"x": [[1, int(each)] for each in x], "y": y})
     assert found["score_test.statistic"].value == pytest.approx(5 * stats.pearsonr(x, y).statistic ** 2)
+
+
+def test_a_tiny_coefficient_of_a_null_hypothesis_counts():
+    """The gap is μ₁ - μ₂/10⁷, whose variance is (1 + 10⁻¹⁴)/N."""
+    found = symest.derive("x ~ MVN(mu, I); test mu[1]/10^9 = mu[2]/10^16", {"x": [[1, 2], [0, 1], [3, 1]]})
+    assert found["wald.statistic"].value == pytest.approx(3 * (4 / 3 - 4 / 3e7) ** 2, rel=1e-10)
+
+
+def test_the_score_test_of_multinomial_counts_is_pearsons():
+    found = symest.derive("x ~ Multinomial(10, p); x = [[2, 3, 5], [1, 1, 8]]; test p = [0.2, 0.2, 0.6]")
+    pearson = stats.chisquare([3, 4, 13], [4, 4, 12])
+    assert [found["score_test.statistic"].value, found["score_test.p_value"].value] == pytest.approx(list(pearson))
+
+
+def test_moments_that_leave_a_sign_open_give_no_estimate():
+    found = symest.derive("x ~ 0.5*Normal(m, 1) + 0.5*Normal(-m, 1); derive moments")
+    assert found["moments.m"].status == "undecided"

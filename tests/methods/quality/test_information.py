@@ -187,3 +187,9 @@ def test_collinear_covariates_give_no_standard_errors(derived):
         "w: vector(d); y[i] ~ Normal(w'*x[i], v); x = [[1, 2], [2, 4], [3, 6]]; y = [1, 2, 4]; derive fisher"
     )
     assert (results["crlb.w"]["status"], results["standard_error.w"]["status"]) == ("undecided", "none")
+
+
+def test_no_standard_error_comes_of_an_integral_at_the_edge():
+    """The estimate is 1, where the information is the integral of u²/(2 + 2u) over (-1, 1), which diverges."""
+    found = symest.derive("x ~ density((1 + t*x)/2, -1 < x < 1); x = [0.5, -0.2, 0.9, 0.1]; derive fisher")
+    assert (found["mle.t"].value, found["standard_error.t"].status) == (1, "undecided")

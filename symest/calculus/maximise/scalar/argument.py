@@ -7,6 +7,7 @@ from typing import Any
 
 from sympy import Expr
 
+from ....algebra.signs import SignCondition
 from ....derivation import Result, sentence
 from ....kernel.facts import Fact, Refuted, Undecided
 from ....narrate.page import Page
@@ -41,8 +42,8 @@ def maximise(page: Page, objective: Objective) -> Findings:
 
 
 def _results(narrator: Narrator, general: Plan, data: GivenNumbers) -> dict[Expr, Result]:
-    plan = _for_data(general, data)
-    conditions = list(dict.fromkeys([*plan.case, *plan.assumed]))
+    plan, held = _for_data(general, data)
+    conditions = list(dict.fromkeys([*plan.case, *held, *plan.assumed]))
     if narrator.objective.kind == "posterior" and data.settles(conditions, narrator.start.facts):
         # The general case is no concern of a posterior that already has its numbers.
         if plan.case:
@@ -72,12 +73,15 @@ def _results(narrator: Narrator, general: Plan, data: GivenNumbers) -> dict[Expr
     return estimates(narrator, plan, conditions, data, solved)
 
 
-def _for_data(plan: Plan, data: GivenNumbers) -> Plan:
+def _for_data(plan: Plan, data: GivenNumbers) -> tuple[Plan, list[SignCondition]]:
+    """The plan of the case that the data are in, and what it took over from a stage that broke off."""
     if len(plan.case) > MAX_FAILURES:
         raise Undecided(sentence("maximise.too_degenerate"))
-    for branch in plan.branches:
+    for k, branch in enumerate(plan.branches):
         g, wanted = branch.condition
         found = data.sign(g, branch.program.facts)
         if not found & wanted and (found.strict or found.zero):
-            return _for_data(branch.plan(found), data)
-    return plan
+            case, later = _for_data(branch.plan(found), data)
+            held = (each.condition for each in plan.branches[:k] if each.done == branch.done)
+            return case, [*(each for each in held if each in case.start.facts.known), *later]
+    return plan, []

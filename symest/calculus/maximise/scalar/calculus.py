@@ -189,13 +189,14 @@ def _locally(narrator: Narrator, stage: SinglePeak, terms: tuple[Expr, ...]) -> 
     there = shortest(factored(sympy.Add(*terms).xreplace({stage.x: stage.best})), *terms)
     plain = size(there) < MAX_SHOWN // 3 and all(power.exp.is_number for power in there.atoms(sympy.Pow))
     if plain and stage.program.inside.sign(there).negative:
-        second = narrator.derivative(stage.x, 2)
+        second, formula, value = narrator.derivative(stage.x, 2), narrator.sum(terms), narrator.write(there)
         with narrator.page.routine():
             narrator.say("second", integer=False)
-            narrator.page.show(t.equal(second, narrator.sum(terms)))
+            narrator.page.show(t.equal(second, formula))
         narrator.say("second_there")
-        at = t.At(second, narrator.name(stage.x), narrator.write(stage.best))
-        narrator.page.show(t.chain(at, "=", narrator.write(there), "<", 0))
+        at = narrator.name(stage.x), narrator.write(stage.best)
+        claims = Comparison(t.At(formula, *at), "=", value), Comparison(value, "<", t.number(0))
+        narrator.page.conclude([t.chain(t.At(second, *at), "=", value, "<", 0)], *claims)
         narrator.say("only_local")
 
 

@@ -24,8 +24,8 @@ def compared(
 ) -> Stage | None:
     if not candidates or any(candidate.height is None for candidate in candidates):
         return None
-    points = (conditions.program.with_data(candidate.point) for candidate in candidates)
-    if any(point.is_number and point.is_extended_real is False for point in points):  # a root that these data lack
+    values = (conditions.program.with_data(part) for each in candidates for part in (each.point, each.height))
+    if any(each.is_number and each.is_extended_real is False for each in values):  # a root that these data lack
         return None
     winners: list[Candidate] = []
     for candidate in candidates:

@@ -18,7 +18,7 @@ from .data import GivenNumbers
 from .narrator import Narrator
 from .plan import Plan
 from .program import unabridged
-from .stages import Candidates, Median, Stage
+from .stages import Candidates, Flat, Median, Stage
 from .steps import no_maximum
 from .uniqueness import several
 
@@ -53,7 +53,17 @@ def estimates(
         )
         if results[stage.x].status in ("closed", "numeric"):
             results[stage.x] = replace(results[stage.x], conditions=conditions + results[stage.x].conditions)
+        elif results[stage.x].formula and (own := _of_ends(narrator, stage, needed)):
+            reason = sentence("maximise.whenever", conditions=own, reason=results[stage.x].reason)
+            results[stage.x] = replace(results[stage.x], conditions=own, reason=reason)
     return {x: replace(results[x], value=None) if results[x].status == "not unique" else results[x] for x in unknowns}
+
+
+def _of_ends(narrator: Narrator, stage: Stage, needed: list[SignCondition]) -> tuple[t.Relation, ...]:
+    """What makes the ends of an interval of maximisers the tightest, besides that it is not empty."""
+    width = stage.span.high.value - stage.span.low.value
+    others = (each for each in needed if (each[0] / width).cancel().free_symbols)
+    return narrator.relations(others) if isinstance(stage, Flat) else ()
 
 
 def _values(results: Mapping[Expr, Result]) -> dict[str, Value]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import field, replace
 
 import sympy
-from sympy import Expr
+from sympy import Expr, nan, zoo
 
 from ....algebra.rewriting import size, with_powers_joined
 from ....algebra.signs import Sign, SignCondition
@@ -72,15 +72,13 @@ class Narrator:
 
     def write(self, expression: Expr) -> Formula:
         """With each short bracket turned the way that makes it positive, where that is proved."""
-        facts, symbols = (
-            (self._programs or [self.start])[-1].inside,
-            {s.name: s for s in expression.atoms(sympy.Symbol)},
-        )
+        facts = (self._programs or [self.start])[-1].inside
 
         def sign(formula: Formula) -> int:
             bracket = self.page.sympy(formula)
             if size(bracket) > MAX_ORIENTED:
                 return typical_sign(formula, self.page.context)
+            symbols = {s.name: s for s in expression.atoms(sympy.Symbol)}
             own = {s: symbols.get(s.name, s) for s in bracket.atoms(sympy.Symbol)}
             return (facts.sign(bracket.xreplace(own)) & Sign.NONZERO).strict
 
@@ -185,7 +183,7 @@ class Narrator:
                 declared = self.range(span)
             context = context.narrow(self.name(unknown), declared.interior())
         edges = [pair for values in program.edges for pair in values.items()]
-        for g, sign in (fact for fact in program.inside.known if fact[1] is not Sign.ANY):
+        for g, sign in (fact for fact in program.inside.known if fact[1] is not Sign.ANY and not fact[0].has(zoo, nan)):
             if sign.zero and (values := vanishing(g, program.facts)):
                 edges += values.items()
             elif not (g.is_Symbol and g.is_nonnegative and sign.nonnegative and (g.is_positive or not sign.positive)):

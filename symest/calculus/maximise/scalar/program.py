@@ -90,8 +90,8 @@ class Program:
 
     def end(self, x: Expr, side: int) -> Expr:
         """The number that bounds x from below (-1) or from above (1), exactly."""
-        lines = [(g.xreplace({x: sympy.S.Zero}), differentiated(g, x)) for g, sign in self.limits if sign.nonnegative]
-        ends = [-a / b for a, b in lines if not (a.free_symbols or b.free_symbols) and side * b < 0]
+        slopes = [(g, differentiated(g, x)) for g, sign in self.limits if sign.nonnegative and g.free_symbols == {x}]
+        ends = [-g.xreplace({x: sympy.S.Zero}) / b for g, b in slopes if not b.free_symbols and side * b < 0]
         return (min if side > 0 else max)(ends, default=side * sympy.oo)
 
     def assuming(self, *facts: SignCondition) -> Program:
