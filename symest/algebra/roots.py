@@ -66,7 +66,7 @@ def opened(expression: Any, x: Any) -> Any:
 
     def open_sum(total: Any) -> Any:
         index, low, high = total.limits[0]
-        if (terms := Summation(index, frozenset([x.name])).separate(total.function)) is None:
+        if (terms := Summation((index,), frozenset([x.name])).separate(total.function)) is None:
             return total
         return sympy.Add(*(c * (high - low + 1 if t == 1 else sympy.Sum(t, *total.limits)) for t, c in terms.items()))
 

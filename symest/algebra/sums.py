@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 from sympy.core.function import AppliedUndef
 
+from ..formula.tree import Name
 from ..frozen import frozen
 from .factoring import factorised
 from .integrals import Sign, known_sign, series
@@ -28,13 +29,17 @@ class LinearForm:
 
 @frozen
 class Summation:
-    """A sum over `index`, of terms that may hold the symbols or functions named in `unknowns`."""
+    """A sum over `indices`, of terms that may hold the symbols or functions named in `unknowns`."""
 
-    index: Any
+    indices: tuple[Any, ...]
     unknowns: frozenset[str]
 
+    @staticmethod
+    def over(indices: Iterable[Any], unknowns: Iterable[Name]) -> Summation:
+        return Summation(tuple(indices), frozenset(name.text for name in unknowns))
+
     def varies(self, expression: Any) -> bool:
-        return self.index in expression.free_symbols
+        return not expression.free_symbols.isdisjoint(self.indices)
 
     def is_unknown(self, expression: Any) -> bool:
         return any(part.name in self.unknowns for part in expression.atoms(sympy.Symbol, AppliedUndef))
@@ -75,7 +80,7 @@ class Summation:
         columns: Terms = {}
         for unknown, group in groups.items():
             if has_intercept:
-                fixed, group = group.as_independent(self.index, as_Add=True)
+                fixed, group = group.as_independent(*self.indices, as_Add=True)
                 constant += unknown * fixed
             if group != 0:
                 scale, column = self._column(group)
@@ -97,7 +102,7 @@ def worked_out(expression: sympy.Expr, sign: Sign = known_sign) -> sympy.Expr:
 
     def closed(total: sympy.Sum) -> sympy.Expr:
         (index, low, high), *outer = total.limits
-        summation = Summation(index, frozenset(map(str, total.function.free_symbols - {index})))
+        summation = Summation((index,), frozenset(map(str, total.function.free_symbols - {index})))
         parts = [
             summation.separate(part) or dict([summation.pull_out(part)[::-1]])
             for part in sympy.Add.make_args(total.function)

@@ -28,6 +28,12 @@ MAX_TERMS = 2_000_000
 MAX_EXACT_FACTORS = 1000  # the work of an exact product grows as the square of its length
 
 
+def first_index(text: str, context: Context) -> int:
+    """Of the sequence with this name."""
+    origin = getattr(context.variables.get(text), "origin", ())
+    return v.integer(evaluate(origin[0], context)) if origin else 1
+
+
 def evaluate(formula: Formula, context: Context, at: Mapping[str, Any] | None = None) -> Value:
     """With the names in `at` set to those values. Raises `Undefined` where there is no real value."""
     bound = {name: Fraction(value) if isinstance(value, int | float) else value for name, value in (at or {}).items()}

@@ -45,7 +45,7 @@ def _assumptions(text: str, context: Context) -> tuple[str, ...]:
         if range.integer:
             assumptions.append("integer")
         if isinstance(low := range.low, t.Number):
-            assumptions.append("nonnegative" if range.low_closed and low.value == 0 else "positive")
+            assumptions.append("nonnegative" if low.value == 0 and (range.low_closed or variable.atoms) else "positive")
         elif isinstance(low, t.Div) and all(isinstance(part, t.Number) for part in low.children()):
             assumptions.append("positive")
     return tuple(assumptions)

@@ -62,15 +62,25 @@ def likelihood_estimator(
     context = replace(given.context, assumptions=tuple(x for x in given.context.assumptions if x not in random))
     doubt = None
     for condition in random:
-        samples = (s for s in problem.samples if s.names[0].text in context.dependencies(condition))
         weak = (t.chain(a, kind[0] + "=", b) for a, kind, b in condition.links() if kind != "!=")
-        sure = not any(s.distribution.discrete for s in samples) and all(_is_proved(x, context) for x in weak)
+        sure = not may_tie(condition, problem, context) and all(_is_proved(x, context) for x in weak)
         doubt = doubt or (None if sure else sentence("quality.not_always", hat=hat, condition=condition))
     if formula != estimate.claim.formula:
         given.check(Comparison(estimate.claim.formula, "=", formula))
     given.conditions = list(dict.fromkeys(each for each in conditions if each not in random))
     target = Name(name.text)[hat.indices] if isinstance(hat, t.Index) else name
     return Estimator(name, hat, formula, target, problem.derived.get(name, target), doubt)
+
+
+def may_tie(formula: Formula, problem: Problem, context: Context) -> bool:
+    """Whether it can take one value with positive probability, as a count does, even of continuous data."""
+    laws = [s.distribution for s in problem.samples if s.names[0].text in context.dependencies(formula)]
+    steps = (node for node in context.unfolded(formula) if isinstance(node, t.Cases) or _is_step(node))
+    return any(law.discrete or law.atoms for law in laws) or any(observed_in(x, problem, context) for x in steps)
+
+
+def _is_step(node: Formula) -> bool:
+    return isinstance(node, t.Call) and node.function in ("indicator", "sign", "floor", "ceil", "max", "min")
 
 
 def _is_proved(relation: Relation, context: Context) -> bool:

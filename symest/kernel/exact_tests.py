@@ -252,11 +252,11 @@ def neyman_pearson(
     other: Formula,
     slope: Formula,
     intercept: Formula,
-    head: t.Apply,
+    head: Formula,
 ) -> Relation:
     """The most powerful test rejects where the likelihood ratio is large. Its logarithm is linear in the statistic.
 
-    The same region serves for every `other` value on that side (Karlin and Rubin).
+    The same region serves for every `other` value on that side (Karlin and Rubin). `head` is the log-likelihood's.
     """
     given.within(problem)
     claim, (name, *more) = form.claim, problem.parameters
@@ -271,4 +271,8 @@ def neyman_pearson(
     given.check(
         Comparison(t.substitute(claim.formula, points[0]) - t.Group(t.substitute(claim.formula, points[1])), "=", line)
     )
-    return t.equal(t.call("log", t.substitute(head, points[0]) / t.substitute(head, points[1])), line)
+    match [t.substitute(head, point) for point in points]:
+        case [t.Call("log", (above,)), t.Call("log", (below,))]:
+            return t.equal(t.call("log", above / below), line)
+        case logs:
+            return t.equal(logs[0] - logs[1], line)

@@ -70,6 +70,7 @@ class Transform:
 class Chance:
     """One term of the extreme `fold`, which lies in `support`, is on the inner side of `variable` with this chance."""
 
+    sample: Sample
     fold: t.Fold
     support: Range
     variable: Name
@@ -110,7 +111,8 @@ class LimitOfAverage:
 
 
 def observed_in(formula: Formula, problem: Problem, context: Context) -> frozenset[str]:
-    return context.dependencies(formula) & {name.text for sample in problem.samples for name in sample.names}
+    drawn = (*problem.named("observed"), *(name for sample in problem.samples for name in sample.names))
+    return context.dependencies(formula) & {name.text for name in drawn}
 
 
 def are_independent(problem: Problem) -> bool:
@@ -264,7 +266,7 @@ def chance_of_one(
     given.context = given.context.declare(Variable(m, support.interior()))
     integral = averaged(t.number(1), sample, dummy, event)
     given.check(Comparison(integral, "=", chance))
-    return Chance(fold, support.interior(), m, integral, chance)
+    return Chance(sample, fold, support.interior(), m, integral, chance)
 
 
 @theorem()
@@ -272,8 +274,7 @@ def extreme_value(given: Hypotheses, statistic: Formula, one: Fact[Chance], dens
     """The extreme is on the inner side of m exactly when every term is, and by independence the chances multiply."""
     fold, support, m = one.claim.fold, one.claim.support, one.claim.variable
     given.context, outward = one.context, 1 if fold.operator == "max" else -1
-    count = tidy(fold.high) if fold.low == t.number(1) else fold.high - fold.low + 1
-    law = Extreme(fold.operator, m, one.claim.value, count, support, density)
+    law = Extreme(fold.operator, m, one.claim.value, one.claim.sample.count, support, density)
     rise = law.inside(m) - law.inside(m - outward) if support.integer else outward * t.Derivative(law.inside(m), (m,))
     given.check(Comparison(statistic, "=", fold), Comparison(rise, "=", density))
     if support.integer and (end := support.low if outward > 0 else support.high):

@@ -136,6 +136,8 @@ def complete(given: Hypotheses, problem: Problem, form: Fact[Factorised]) -> Fac
     given.within(problem)
     claim = form.claim
     given.demand(form.ground == "minimal", "each end can take any value of its extreme")
+    is_whole = not any("event" in sample.distribution.arguments for sample in problem.samples)
+    given.require(is_whole, sentence("sufficiency.censored"))
     coordinates = (*claim.natural, *(end.end for end in claim.ends))
     ranges = {name: problem.variables[name.text].range for name in problem.parameters}
     free = [name for name, range in ranges.items() if not range.values and (not range.integer or not claim.natural)]

@@ -76,8 +76,8 @@ class Summaries:
         except Undefined:
             return
         missing = [(key[0], key[1]) for key, unknown in self.elementary.items() if unknown in needed]
-        summation = Summation(self.index, self.unknowns)
-        chain = any(sample.first > 1 for sample in self.problem.samples)
+        summation = Summation((self.index,), self.unknowns)
+        chain = any(sample.lag for sample in self.problem.samples)
         if any(chain or operator == "median" or summation.is_unknown(term) for operator, term in missing):
             raise ModelError(
                 "summaries are not enough for this model, whose likelihood needs the single observations; "
@@ -134,7 +134,7 @@ class Summaries:
         return self._sum(body, low, high) if fold.operator == "sum" else self._unknown(fold.operator, body, low, high)
 
     def _sum(self, body: Any, low: Any, high: Any) -> Any:
-        terms = Summation(self.index, self.unknowns).separate(sympy.expand(body.xreplace(self.solved)))
+        terms = Summation((self.index,), self.unknowns).separate(sympy.expand(body.xreplace(self.solved)))
         if terms is None:
             return self._unknown("sum", body, low, high)
         return sympy.Add(*(coefficient * self._elementary_sum(term, low, high) for term, coefficient in terms.items()))

@@ -35,6 +35,15 @@ class MovingEnd:
     def is_upper(self) -> bool:
         return self.end == self.range.high
 
+    @property
+    def term(self) -> Formula:
+        return term_of(self.extreme)
+
+
+def term_of(extreme: Formula) -> Formula:
+    """What one observation brings to it."""
+    return term_of(extreme.body) if isinstance(extreme, t.Fold) else extreme
+
 
 def moving_ends(problem: Problem) -> list[MovingEnd]:
     """The two ends of a symmetric support are one end, of the size of the observation."""
@@ -80,19 +89,19 @@ def extreme(
         raise NoMatch  # it limits an argument of the law, and is no end of a support
     names = t.free_names(term) & context.variables.keys() - {index.name.text}
     is_whole = any(context.variables[text].range.integer for text in names)
-    term, end = isolated(term, end, index.name, unknowns, context)
+    term, end = isolated(term, end, [index.name], unknowns, context)
     bound = t.Fold("max" if sign[0] == "<" else "min", term, index.name, first, last, where)
     return t.chain(bound, sign if is_whole else sign[0] + "=", end)
 
 
 def isolated(
-    term: Formula, end: Formula, index: Name, unknowns: Sequence[Name], context: Context
+    term: Formula, end: Formula, indices: Sequence[Name], unknowns: Sequence[Name], context: Context
 ) -> tuple[Formula, Formula]:
     """y_n ≤ h_n + c(θ) g_n is (y_n - h_n)/g_n ≤ c(θ), where every g_n is positive. Gives the new two sides."""
-    if index.text not in t.free_names(end):
+    if t.free_names(end).isdisjoint(index.text for index in indices):
         return term, end
     scalars, refusal = Scalars(context), NoMatch(sentence("likelihood.tangled_support", end=end))
-    summation = Summation(scalars.sympy(index), frozenset(name.text for name in unknowns))
+    summation = Summation.over(map(scalars.sympy, indices), unknowns)
     try:
         parts = summation.separate(scalars.sympy(end)) or {}
     except Unevaluable:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from ..calculus.joint import Likelihood, likelihood
-from ..calculus.joint.telling import as_densities, is_product
-from ..derivation import Result, sentence
+from ..calculus.joint.telling import as_densities
+from ..derivation import Result
 from ..kernel.answers import Answer
 from ..kernel.data import Data
 from ..kernel.facts import Fact, Refuted, Undecided
@@ -47,6 +47,4 @@ class Study:
 
 def factorised(study: Study) -> Likelihood:
     """The likelihood as a product in its sufficient statistics, for a model in a few numbers."""
-    if not is_product(study.problem):
-        raise Undecided(sentence("page.no_method"))
     return likelihood(study.page, as_densities(study.problem))

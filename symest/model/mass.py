@@ -148,7 +148,7 @@ class Mass:
         (x,), (support,) = self.variates, self.supports
         low, high = support.low or -INFINITY, support.high or INFINITY
         context = Context(values={text: value if value % 1 == 0 else real(value) for text, value in at.items()})
-        with suppress(Undefined), precision.mp.workdps(15):
+        with suppress(Undefined):
             if self.discrete and not support.high:
                 start = support.low or number(-MAX_TERMS)
                 if evaluate(Fold("sum", self.density, x, start, start + 2 * MAX_TERMS), context) > FAR_TOO_LARGE:

@@ -144,6 +144,10 @@ class Sample:
         return mul(*(span.count for span in self.spans))
 
     @property
+    def indices(self) -> tuple[Name, ...]:
+        return tuple(span.index for span in self.spans)
+
+    @property
     def index(self) -> Name:
         return self.spans[-1].index
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import re
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from typing import Any
 from ..errors import ModelError, Place
 from ..files import read_text
 from ..formula.context import POSITIVE, Context, Range, Variable, integers
+from ..formula.evaluate import evaluate
 from ..formula.tree import Formula, Index, Name, number, substitute
 from ..formula.values import Value
 from .arithmetic import settle
@@ -176,8 +178,7 @@ def _variables(draft: Draft, shapes: Shapes) -> dict[str, Variable]:
             first, count = counts[draft.classes[classed[0].texts[0]]]
             extent = integers(first, settle(first + count - 1))
         elif role in ("index", "size"):
-            lines = [line for line in draft.lines("sample") if draft.lengths[line.texts[0]].count == Name(text)]
-            extent = integers(1 + max((_skipped(line, draft) for line in lines), default=0))
+            extent = integers(_least(Name(text), draft))
         elif text.endswith("^2"):
             extent = replace(POSITIVE, low_closed=True)
         axes = [(its.first, its.count) for its in extents_of(text, draft)]
@@ -195,6 +196,17 @@ def _variables(draft: Draft, shapes: Shapes) -> dict[str, Variable]:
             tuple(origin) if any(first != number(1) for first in origin) else (),
         )
     return variables
+
+
+def _least(size: Name, draft: Draft) -> int:
+    """The smallest size at which every sample has a term: 3 for `3..N`, and 2 for a chain that starts from x₁."""
+    least = 1
+    for line in draft.lines("sample"):
+        for index in (index for index in line.indices if isinstance(index, Name) and draft.sizes[index].size == size):
+            one, two = (evaluate(substitute(draft.sizes[index].count, {size: number(k)}), Context()) for k in (1, 2))
+            wanted = 1 + _skipped(line, draft) * (index == line.indices[-1])
+            least = max(least, 1 + math.ceil((wanted - one) / (two - one)))
+    return least
 
 
 def _appearance(text: str, draft: Draft, order: dict[str, int]) -> tuple[int, int]:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..formula import tree as t
 from ..formula.context import Context
-from ..formula.evaluate import ORDER, evaluate
+from ..formula.evaluate import ORDER, evaluate, first_index
 from ..formula.functions import log
 from ..formula.tree import Formula
 from ..formula.values import Column, Unevaluable, integer, real
@@ -58,8 +58,9 @@ class FloatEvaluator:
         match node := self.defined(node):
             case t.Name(text):
                 return self.at[text]
-            case t.Index(base, (position,)) if isinstance(column := evaluate(base, self.context), Column):
-                return column.floats[np.asarray(self.value(position)).astype(int) - 1]
+            case t.Index(t.Name() as base, (position,)) if isinstance(column := evaluate(base, self.context), Column):
+                places = np.asarray(self.value(position)).astype(int) - first_index(base.text, self.context)
+                return column.floats[places]
             case t.Add(terms):
                 return sum(map(self.value, terms))
             case t.Neg(body):

@@ -15,6 +15,7 @@ from .products import Sign, known_sign
 from .total import UNKNOWN, Total, added, evaluated
 
 MAX_DEPTH = 5  # rewritings of one integral
+SWITCHES = (sp.Abs, sp.sign, sp.Lt, sp.Le, sp.Gt, sp.Ge)
 
 
 @rule
@@ -28,17 +29,18 @@ def _integrate(integrand: Any, span: Domain, depth: int) -> Total:
         return Total("finite", sp.S.Zero)
     x = running(span.side(sp.S.Zero) == 1, MAX_DEPTH - depth)
     inner, integrand = replace(span, x=x), integrand.xreplace({span.x: x})
-    kinks = [node for node in sp.preorder_traversal(integrand) if isinstance(node, sp.Abs | sp.sign) and node.has(x)]
+    kinks = [node for node in sp.preorder_traversal(integrand) if isinstance(node, SWITCHES) and node.has(x)]
     total = _split(integrand, kinks[0], inner, depth) if kinks else _of_kernel(Kernel.of(integrand, inner), depth)
     return total.substituted(x, span.x)
 
 
 def _split(integrand: Any, kink: Any, span: Domain, depth: int) -> Total:
-    """At the point where the argument of an absolute value changes sign."""
-    argument = kink.args[0]
+    """At the point where the argument of an absolute value changes sign, or where one case gives way to another."""
+    argument = kink.gts - kink.lts if kink.is_Relational else kink.args[0]
 
     def side(sign: int, part: Domain) -> Total:
         plain = {sp.Abs(argument): sign * argument, sp.sign(argument): sp.Integer(sign)}
+        plain |= {kink: sp.S(sign > 0)} if kink.is_Relational else {}
         return _integrate(integrand.xreplace(plain), part, depth - 1)
 
     if constant := span.sign_of(argument):

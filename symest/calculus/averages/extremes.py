@@ -10,7 +10,7 @@ from sympy import Expr
 from ...algebra.neatness import neat
 from ...formula.context import Variable
 from ...formula.tidy import tidy
-from ...formula.tree import Formula, chain
+from ...formula.tree import Fold, Formula, chain
 from ...kernel.facts import Fact
 from ...kernel.means import BothExtremes, Variance, both_extremes, mean_by_extremes, variance_from_square
 from ...kernel.sampling import Mean, chance_of_one, inner_side, is_identical
@@ -61,7 +61,8 @@ class ByExtremes:
     def _joint(self) -> Fact[BothExtremes]:
         page, problem = self.design.page, self.design.problem
         (sample,), (low, high) = problem.samples, (page.fresh("s", "p", "a"), page.fresh("z", "q", "b"))
-        support, fold = sample.distribution.support[0], sample.spans[0].fold("max", sample.distribution.variates[0])
+        support, fold = sample.distribution.support[0], sample.fold("max", sample.distribution.variates[0])
+        assert isinstance(fold, Fold)
         with page.scope():
             page.declare(Variable(high, support.interior()))
             chance = page.write(over_one(page, sample, sympy.S.One, inner_side(support, "max", high)))

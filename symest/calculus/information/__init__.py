@@ -141,6 +141,7 @@ def _total(page: Page, unit: Information) -> sympy.ImmutableMatrix:
     matrix = matrix if matrix.is_Matrix else sympy.ImmutableMatrix([matrix])
 
     def over(entry: sympy.Expr, limits: tuple[sympy.Expr, ...], count: sympy.Expr) -> sympy.Expr:
+        entry = sympy.piecewise_fold(entry) if entry.count(sympy.Piecewise) > 1 else entry  # they may be disjoint
         factor, term = entry.as_independent(limits[0], as_Add=False)
         return factor * sympy.Sum(term, limits) if term.has(limits[0]) else neat(entry * count)
 

@@ -122,7 +122,7 @@ def _log_density(page: Page, sample: Sample, names: tuple[Name, ...], label: str
     if law.table:
         terms = [t.call("indicator", equal(law.variates[0], value)) * t.call("log", p) for value, p in law.table]
     else:
-        summation = Summation(page.sympy(sample.index), frozenset(name.text for name in names))
+        summation = Summation.over([page.sympy(sample.index)], names)
         terms = log_terms(page, Factoriser(page, summation).powers(law.density))
     label = sample.index.text if label == "1" else label  # ℓ₁ is the first profile of the log-likelihood
     head = page.fresh(f"ell_{label}", f"l_{label}")(*names)

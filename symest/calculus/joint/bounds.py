@@ -19,7 +19,7 @@ from ...formula.tree import Formula, Relation
 from ...frozen import frozen
 from ...narrate.page import Page
 from .statistics import Statistics
-from .summary import Statistic, count_of, over
+from .summary import Statistic, over
 
 ZERO = t.number(0)
 MAX_MINOR = 3  # the rows of the largest determinant that is stated
@@ -34,7 +34,7 @@ class SampleBound:
 
 
 def range_of(statistics: Statistics, statistic: Statistic) -> Range:
-    page, count = statistics.page, count_of(statistic.sample)
+    page, count = statistics.page, statistic.sample.count
     if statistic.kind == "count":
         return integers(0, count)
     if statistic.kind == "squares":
@@ -102,7 +102,7 @@ def facts_of(statistics: Statistics) -> list[SampleBound]:
     found = list(statistics.found.values())
     facts = [*_counts(found), *_minors(statistics)]
     for first, second in permutations(found, 2):
-        if first.sample.size == second.sample.size and first.sample.first == second.sample.first:
+        if first.sample.spans == second.sample.spans:
             facts += _between(statistics.page, first, second)
     distinct: dict[Any, SampleBound] = {}
     for fact in facts:
@@ -117,7 +117,7 @@ def _counts(found: list[Statistic]) -> Iterator[SampleBound]:
         own = [statistic for statistic in counts if statistic.sample.names == names]
         relation = "=" if len(own) == len(own[0].sample.distribution.table) else "<="
         if len(own) > 1:
-            yield SampleBound(t.chain(t.add(*(count.name for count in own)), relation, count_of(own[0].sample)))
+            yield SampleBound(t.chain(t.add(*(count.name for count in own)), relation, own[0].sample.count))
 
 
 def _minors(statistics: Statistics) -> Iterator[SampleBound]:
@@ -137,7 +137,7 @@ def _minors(statistics: Statistics) -> Iterator[SampleBound]:
 def _between(page: Page, plain: Statistic, other: Statistic) -> Iterator[SampleBound]:
     """Compares `other`, a statistic of g(x), with g at `plain`, which is the mean or an extreme of x."""
     member, term = (page.sympy(statistic.term, expand=True) for statistic in (plain, other))
-    count = count_of(plain.sample)
+    count = plain.sample.count
     if (plain.kind, other.kind) == ("min", "max") and member == term:
         yield SampleBound(t.chain(plain.name, "<=", other.name))
     if not member.is_Indexed or term.atoms(sympy.Indexed) != {member} or not _is_average(other):
@@ -161,5 +161,5 @@ def _between(page: Page, plain: Statistic, other: Statistic) -> Iterator[SampleB
 
 def _is_average(statistic: Statistic) -> bool:
     """A plain sum, or a mean with equal weights."""
-    mean = 1 / count_of(statistic.sample) * over(statistic.sample, "sum", statistic.term)
+    mean = 1 / statistic.sample.count * over(statistic.sample, "sum", statistic.term)
     return statistic.kind == "sum" or statistic.definition == mean

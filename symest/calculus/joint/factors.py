@@ -27,8 +27,9 @@ class Factoriser:
         self.identities: list[Relation] = []
         self.switches: list[Formula] = []
 
-    def powers(self, density: Formula) -> list[Power]:
-        return merged(self.page, self._split(density, sympy.S.One))
+    def powers(self, density: Formula, share: Formula = ONE) -> list[Power]:
+        """Of the density to the power `share`."""
+        return merged(self.page, self._split(density, self.page.sympy(share)))
 
     def _split(self, product: Formula, times: Any, settled: bool = False) -> Iterator[Power]:
         """No base is ever negative."""

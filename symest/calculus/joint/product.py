@@ -9,10 +9,11 @@ import sympy
 
 from ...algebra.signs import sign
 from ...algebra.sums import Summation
+from ...density.cases import cases_of
 from ...density.powers import Power
 from ...formula import tree as t
 from ...formula.context import Range
-from ...formula.tidy import tidy
+from ...formula.tidy import ONE, tidy
 from ...formula.tree import Formula, Relation
 from ...frozen import frozen
 from ...kernel.supports import moving_ends
@@ -20,7 +21,7 @@ from ...model.problem import Sample
 from ...narrate.page import Page
 from .factors import Factoriser, log_terms, merged, product_of, signed, times
 from .statistics import Forms, NamedSum, Statistics, assembled
-from .summary import count_of, over
+from .summary import over
 from .support import condition, moving_ranges
 
 
@@ -79,10 +80,13 @@ class Product:
         summation = statistics.summation(sample)
         ends = moving_ranges(sample, statistics)
         factoriser = Factoriser(page, summation)
-        declared = _density(sample)
-        powers = factoriser.powers(declared)
-        identities = () if sample.distribution.table else tuple(dict.fromkeys(factoriser.identities))
+        declared, law, table = _density(sample), sample.distribution, sample.distribution.table
+        cases = [(ONE, declared)] if table else cases_of(law, statistics.problem.parameters, page.context)
+        powers = merged(page, (power for share, part in cases for power in factoriser.powers(part, share)))
+        identities = () if table or cases[1:] else tuple(dict.fromkeys(factoriser.identities))
         factor = product_of(page, _in_order(summation, powers)) if identities else declared
+        if cases[1:]:
+            factor = t.mul(*(part**share for share, part in cases))
         switches = tuple(dict.fromkeys(factoriser.switches))
         self.observations.append(Observation(sample, declared, factor, powers, ends, identities, switches))
         self._counts(sample)
@@ -141,7 +145,7 @@ class Product:
         counts = self._counts(sample)
         shares = {total.coeff(page.sympy(count)) for count in counts}
         if len(shares) == 1:
-            total = sympy.expand(total + shares.pop() * page.sympy(count_of(sample) - t.add(*counts)))
+            total = sympy.expand(total + shares.pop() * page.sympy(sample.count - t.add(*counts)))
         return total
 
     def _log_of_fold(self, sample: Sample, power: Power) -> Formula:
@@ -185,7 +189,8 @@ def _in_order(summation: Summation, powers: list[Power]) -> list[Power]:
     """The normalising constant first, and one exponential last: exp(y (a + b x)) for exp(a y) exp(b x y)."""
     exponents = [power.exponent for power in powers if power.base == t.E]
     others = [power for power in powers if power.base != t.E]
-    others.sort(key=lambda power: summation.varies(power.exponent) or summation.index.name in t.free_names(power.base))
+    indices = {index.name for index in summation.indices}
+    others.sort(key=lambda power: summation.varies(power.exponent) or bool(indices & t.free_names(power.base)))
     return others + [Power(t.E, sympy.factor_terms(sympy.Add(*exponents)))] * bool(exponents)
 
 

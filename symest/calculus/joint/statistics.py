@@ -10,6 +10,7 @@ import sympy
 
 from ...algebra.signs import sign
 from ...algebra.sums import LinearForm, Summation
+from ...density.cases import MAX_CASES
 from ...formula import tree as t
 from ...formula.context import REALS, Variable
 from ...formula.names import GREEK, spelling
@@ -19,7 +20,7 @@ from ...frozen import frozen
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from .factors import is_binary, times
-from .summary import Kind, Statistic, count_of, is_one, over
+from .summary import Kind, Statistic, is_one, over
 
 SPARE_LETTERS = ("T", "U", "V", "W", "R", "G", "H")
 
@@ -66,7 +67,7 @@ class Statistics:
         self._one_column = len(problem.named("observed", "covariate")) == 1
 
     def summation(self, sample: Sample) -> Summation:
-        return Summation(self.page.sympy(sample.index), frozenset(name.text for name in self.problem.parameters))
+        return Summation.over(map(self.page.sympy, sample.indices), self.problem.parameters)
 
     def is_unknown(self, formula: Formula) -> bool:
         return any(name.text in t.free_names(formula) for name in self.problem.parameters)
@@ -75,7 +76,7 @@ class Statistics:
         """The sum of the expression over the sample."""
         page, summation = self.page, self.summation(sample)
         if not summation.varies(expression):
-            whole = page.write(expression * page.sympy(count_of(sample)))
+            whole = page.write(expression * page.sympy(sample.count))
             yield NamedSum(sympy.S.One, whole, whole)
             return
         if is_one(sample):  # which is its own statistic
@@ -169,7 +170,7 @@ class Statistics:
         if letter_of(written, sample):
             return written
         if written not in self.aliases:
-            self.aliases[written] = self.page.fresh("u", "z", "r", "g", "h")[sample.index]
+            self.aliases[written] = t.Index(self.page.fresh("u", "z", "r", "g", "h"), sample.indices)
             self.page.let(self.aliases[written], written)
         return self.aliases[written]
 
@@ -197,17 +198,19 @@ class Statistics:
     def sum_of(self, sample: Sample, term: Any, *letters: str) -> Formula:
         """The name of Σ term. `letters` are for a term that suggests no name of its own."""
         if not self.summation(sample).varies(term):
-            return self.page.write(term * self.page.sympy(count_of(sample)))
+            return self.page.write(term * self.page.sympy(sample.count))
         written = self.page.write(term)
         kind: Kind = "sum"
         match written:
-            case t.Call("indicator", (t.Relation((_, value), ("=",)),)):
+            case t.Call("indicator", (t.Relation((_, value), ("=",)),)) if sample.distribution.table:
                 kind, letters = "count", (self._count_name(sample, value),)
+            case t.Call("indicator"):
+                kind, letters = "count", tuple(sample.size.labelled(str(k)).text for k in range(1, MAX_CASES))
             case t.Mul() if cell := self._cell(sample, term):
                 kind, letters = "count", (sample.size.labelled(cell).text,)
             case t.Index() if letter_of(written, sample):
                 letters = ("S",) * self._one_column + ("S_" + _subscript(written),)
-            case t.Pow(base, t.Number(2)) if letter_of(base, sample) and not (letters and sample.first > 1):
+            case t.Pow(base, t.Number(2)) if letter_of(base, sample) and not (letters and sample.lag):
                 letters = ("Q",) * self._one_column + ("Q_" + _subscript(base, base),)
             case t.Mul((u, v)) if letter_of(u, sample) and letter_of(v, sample):
                 u, v = sorted((u, v), key=lambda member: letter_of(member, sample))
@@ -242,9 +245,9 @@ class Statistics:
 
 def letter_of(term: Formula, sample: Sample) -> str:
     """`x` for the plain `x_n`, and `n` for the index itself; empty for any other term."""
-    if isinstance(term, t.Index) and isinstance(term.base, Name) and term.indices == (sample.index,):
+    if isinstance(term, t.Index) and isinstance(term.base, Name) and set(term.indices) <= set(sample.indices):
         return term.base.text
-    return sample.index.text if term == sample.index else ""
+    return term.text if isinstance(term, Name) and term in sample.indices else ""
 
 
 def _subscript(*sequences: Formula) -> str:

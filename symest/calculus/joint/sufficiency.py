@@ -71,13 +71,13 @@ def noun_of(statistic: Statistic) -> Sentence | None:
     """The statistic in words, if it is a plain one."""
     distribution = statistic.sample.distribution
     variate, kind = distribution.variates[0], statistic.kind
-    if statistic.sample.first > 1:
+    if statistic.sample.lag:
         return None
     if kind == "sum":
         plain = "ones" if is_binary(distribution.support[0]) else "sum"
         nouns = {variate: plain, variate**2: "squares", t.call("log", variate): "logs", t.call("abs", variate): "sizes"}
         return sentence(f"likelihood.noun_{nouns[statistic.term]}") if statistic.term in nouns else None
-    weighted = statistic.definition != 1 / statistic.sample.size * over(statistic.sample, "sum", variate)
+    weighted = statistic.definition != 1 / statistic.sample.count * over(statistic.sample, "sum", variate)
     if statistic.term != variate or kind == "mean" and weighted:
         return None
     return sentence(f"likelihood.noun_{kind}")

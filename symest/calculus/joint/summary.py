@@ -107,15 +107,8 @@ def is_short(value: Value) -> bool:
 
 def is_one(sample: Sample) -> bool:
     """Whether it is written as one observation, with no sum or product."""
-    return sample.last == t.number(1)
-
-
-def count_of(sample: Sample) -> Formula:
-    """The number of terms in the likelihood."""
-    return sample.last if sample.first == 1 else sample.last - (sample.first - 1)
+    return sample.count == t.number(1)
 
 
 def over(sample: Sample, operator: str, term: Formula) -> Formula:
-    if is_one(sample):
-        return t.substitute(term, {sample.index: sample.last})
-    return t.Fold(operator, term, sample.index, t.number(sample.first), sample.size)
+    return t.substitute(term, {sample.index: sample.last}) if is_one(sample) else sample.fold(operator, term)

@@ -28,15 +28,16 @@ def condition(statistics: Statistics, moving: MovingEnd) -> Relation:
     """What the parameters must satisfy for every observation to lie on the inner side of the end."""
     if moving.range.values:
         raise Undecided(sentence("likelihood.moving_values"))
-    sample, (term, *_) = moving.sample, moving.extreme.children()
+    sample, term = moving.sample, moving.term
     try:
-        term, end = isolated(term, moving.end, sample.index, statistics.problem.parameters, statistics.page.context)
+        term, end = isolated(term, moving.end, sample.indices, statistics.problem.parameters, statistics.page.context)
     except NoMatch as refusal:
         raise Undecided(*refusal.args) from None
     kind: Kind = "max" if moving.is_upper else "min"
     names = ["M" if moving.is_upper else "m", "U", "V"]
-    if isinstance(term, t.Index) and isinstance(term.base, Name) and letter_of(term, sample) and sample.first == 1:
-        names.insert(0, term.base.labelled(f"({sample.size.text if moving.is_upper else 1})").text)
+    place = sample.count if moving.is_upper else Name("1")
+    if isinstance(term, t.Index) and letter_of(term, sample) and not sample.lag and isinstance(place, Name):
+        names.insert(0, Name(letter_of(term, sample)).labelled(f"({place.text})").text)
     is_closed = moving.range.high_closed if moving.is_upper else moving.range.low_closed
     sign = (">" if moving.is_upper else "<") + "=" * (is_closed or not sample.distribution.discrete)
     return t.chain(end, sign, statistics.name(sample, kind, term, over(sample, kind, term), *names))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...algebra.matrices.writing import write
 from ...density import LogDensity
+from ...density.cases import cases_of
 from ...density.squares import squares_of
 from ...density.terms import factors_of, labels_of, terms_of
 from ...derivation import sentence
@@ -40,7 +41,7 @@ class LogLikelihood:
 
 
 def is_product(problem: Problem) -> bool:
-    """Whether the model is in a few numbers, and each density a product of powers and exponentials over 1..N."""
+    """Whether the model is in a few numbers, and each density a product of powers and exponentials."""
     variables = problem.variables.values()
     if any(each.structure == "function" for each in variables):
         return True
@@ -50,12 +51,11 @@ def is_product(problem: Problem) -> bool:
 
 
 def _is_plain(sample: Sample, problem: Problem) -> bool:
-    law, (span, *inner) = sample.distribution, sample.spans
-    if inner or law.density is None or law.atoms or law.family == "censored":
+    law = sample.distribution
+    if law.density is None or law.atoms or law.family == "censored":
         return False
-    if not is_one(sample) and (span.last != span.size or span.first != t.number(1 + sample.lag)):
-        return False
-    nodes = list(t.Listing(tuple(p for _, p in law.table) or (law.density,)).walk())
+    cases = law.table or cases_of(law, problem.parameters, problem.context)
+    nodes = list(t.Listing(tuple(part for _, part in cases)).walk())
     pieces = (
         node
         for node in nodes
@@ -64,7 +64,7 @@ def _is_plain(sample: Sample, problem: Problem) -> bool:
     free = {name for name in problem.parameters if problem.variables[name.text].range == REALS}
     forms = (node.terms for node in nodes if isinstance(node, t.Add))
     many = any(len({x for term in terms for x in factors_of(term) if x in free}) >= MANY for terms in forms)
-    return not (any(pieces) or many or sample.size.text in t.free_names(law.density))
+    return not (any(pieces) or many)
 
 
 def as_densities(problem: Problem) -> Problem:

@@ -12,6 +12,7 @@ from ...model.families import OWN
 from ...model.problem import Problem, Sample
 from ...narrate.page import Page
 from ...narrate.ranges import range_relation
+from ..workings import Workings
 from .factors import product_of, times
 from .product import Observation, Product
 from .statistics import Forms
@@ -25,7 +26,7 @@ def write_densities(page: Page, problem: Problem, p: Name, product: Product, bri
     families = set()
     for observation in product.observations:
         sample, distribution = observation.sample, observation.sample.distribution
-        if briefly and not (observation.identities or observation.ends or distribution.table):
+        if briefly and not (observation.factor != observation.declared or observation.ends or distribution.table):
             continue
         head = p(*distribution.variates, given=_conditions(problem, sample))
         if distribution.family in families:
@@ -39,6 +40,9 @@ def write_densities(page: Page, problem: Problem, p: Name, product: Product, bri
         if observation.identities:
             identities = tuple(map(page.checked, observation.identities))
             page.say("likelihood.rewrite", identities=identities, switches=observation.switches)
+        elif observation.factor != observation.declared:
+            page.say("likelihood.by_cases")
+        if observation.factor != observation.declared:
             page.show(t.equal(head, observation.factor))
 
 
@@ -73,8 +77,9 @@ def write_product(page: Page, problem: Problem, head: Formula, product: Product,
     samples = problem.samples
     given = [node for sample in samples for node in _conditions(problem, sample) if t.free_names(node) & observed]
     slots: dict[str, Phrase] = {"discrete": int(all(sample.distribution.discrete for sample in samples))}
-    if chain := next((sample for sample in samples if sample.first > 1), None):
-        page.say("likelihood.chain", start=tuple(chain.names[0][k] for k in range(1, chain.first)), **slots)
+    if chain := next((sample for sample in samples if sample.lag), None):
+        start = tuple(chain.names[0][chain.first - k] for k in range(chain.lag, 0, -1))
+        page.say("likelihood.chain", start=start, **slots)
     elif len(samples) == 1 and is_one(samples[0]):
         page.say("likelihood.one", **slots)
     elif given:
@@ -139,12 +144,12 @@ def _define(page: Page, found: Sequence[Statistic], relation: Relation) -> None:
     if len(found) > 1:
         patterns = all(each.kind == "count" and not each.sample.distribution.table for each in found)
         page.say("likelihood.patterns" if patterns else "likelihood.where")
-        _display(page, definitions)
+        _display(page, found)
 
 
-def _display(page: Page, definitions: Sequence[Relation]) -> None:
-    for start in range(0, len(definitions), PER_LINE):
-        page.given(*definitions[start : start + PER_LINE])
+def _display(page: Page, statistics: Sequence[Statistic]) -> None:
+    for start in range(0, len(statistics), PER_LINE):
+        Workings(page).display(*(statistic.name for statistic in statistics[start : start + PER_LINE]))
 
 
 def _expand(page: Page, product: Product, found: Sequence[Statistic]) -> None:
@@ -164,7 +169,7 @@ def _expand(page: Page, product: Product, found: Sequence[Statistic]) -> None:
         if group:
             products = any(statistic.kind == "products" for statistic in group)
             page.say(key, names=tuple(each.name for each in group), weighted=int(weighted), products=int(products))
-            _display(page, [t.equal(statistic.name, statistic.definition) for statistic in group])
+            _display(page, group)
     explained = set()
     for expansion in statistics.expansions:
         if expansion.centred in explained:

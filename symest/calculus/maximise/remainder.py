@@ -17,6 +17,7 @@ from ...kernel.components import subsample
 from ...kernel.data import Data
 from ...kernel.findings import by_scalar_argument
 from ...kernel.maxima import holds_any, rewritten
+from ...model.arithmetic import count
 from ...rules import NoMatch
 from .evaluation import fitted, with_data
 from .scalar import Objective
@@ -30,7 +31,7 @@ def scalars(work: Work) -> Work:
     if any(each.shape or each.length for each in claim.unknowns):
         raise NoMatch
     work = _in_statistics(work)
-    work = _from_one(_in_columns(_in_entries(fitted(work))))
+    work = _in_columns(_in_entries(fitted(work)))
     claim, values = work.claim, _values(work)
     assumed, imposed = page.context.assumptions, work.data.problem.constraints if work.data else ()
     support = tuple(tie for tie in claim.ties if tie not in imposed and _is_on_data(work, tie))
@@ -176,36 +177,10 @@ def _column_name(work: Work, node: Formula, rows: t.Fold) -> Name | None:
         name, old = page.fresh(node.base.labelled(",".join(others)).text), page.context.variables[node.base.text]
     else:
         return node.base if page.context.meaning(node) else None
-    page.declare(Variable(name, old.range, old.role, length=(rows.high,)))
+    origin = (rows.low,) * (rows.low != t.number(1))
+    page.declare(Variable(name, old.range, old.role, length=(count(rows.low, rows.high),), origin=origin))
     page.let(name[row], node)
     return name
-
-
-def _from_one(work: Work) -> Work:
-    """The argument for scalars counts its rows from 1."""
-    page, claim, values, folds = work.page, work.claim, dict[str, Value](), dict[Formula, Formula]()
-    sums = (node for node in claim.formula.walk() if isinstance(node, t.Fold) and node.low == t.number(0))
-    members: dict[Formula, Formula] = {}
-    for fold in (each for each in sums if holds_any(page.context, [each], *claim.names)):
-        n, count = fold.variable, page.scalars().simplified(fold.high + 1)
-        for node in fold.body.walk():
-            if (
-                isinstance(node, t.Index)
-                and isinstance(node.base, Name)
-                and n.text in t.free_names(node)
-                and node not in members
-            ):
-                name, old = page.fresh(node.base.accented("tilde").text), page.context.variables[node.base.text]
-                page.declare(Variable(name, old.range, old.role, length=(count,)))
-                page.let(name[n], t.substitute(node, {n: n - 1}))
-                members[node] = name[n]
-                values |= _column(work, name, node, fold)
-        folds[fold] = replace(fold, body=t.substitute(fold.body, {**members, n: n - 1}), low=t.number(1), high=count)
-    if not folds:
-        return work
-    if members:
-        page.say("maximum.columns", definitions=tuple(map(work.workings.definition, members.values())))
-    return work.with_values(values).restated(rewritten(page.context, work.fact, t.substitute(claim.formula, folds)))
 
 
 def _column(work: Work, name: Name, member: Formula, rows: t.Fold) -> dict[str, Value]:

@@ -186,7 +186,7 @@ class Sums:
         context = self.workings.page.context
         members = [node for node in tie.walk() if isinstance(node, t.Index)]
         sequences = (context.variables.get(getattr(node.base, "text", "")) for node in members)
-        plain = all(each and len(each.length) == 1 and not each.origin and not each.shape for each in sequences)
+        plain = all(each and len(each.length) == 1 and not each.shape for each in sequences)
         mixed = all(self.holds(side) for side in tie.sides if any(node in members for node in side.walk()))
         folds = any(isinstance(node, t.Fold) for node in tie.walk())
         return plain and mixed and not folds and not has_arrays(tie, context)
@@ -245,7 +245,7 @@ def _separated(term: Term, unknowns: Sequence[Name], context: Context) -> list[t
     scalars = Scalars(context)
     try:
         expression = scalars.sympy(product_of(mixed))
-        summation = Summation(scalars.sympy(term.spans[-1].index), frozenset(name.text for name in unknowns))
+        summation = Summation.over((scalars.sympy(span.index) for span in term.spans), unknowns)
         found = summation.separate(expression)
     except Unevaluable:
         return None

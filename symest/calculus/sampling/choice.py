@@ -52,7 +52,8 @@ def _of_normal_samples(page: Page, design: Design, log: Expr, target: Expr) -> l
     means, variances = (sympy.Tuple(*(page.sympy(getattr(s, part)) for s in samples)) for part in ("mean", "variance"))
     parameters = [page.sympy(name) for name in design.problem.parameters]
     slopes = [x for x in parameters if means.has(x)]
-    if variances.has(*slopes) or any(mean.diff(x).has(*slopes) for mean in means for x in slopes):
+    is_unsplit = any(total.has(*slopes) for total in log.atoms(sympy.Sum))
+    if is_unsplit or variances.has(*slopes) or any(mean.diff(x).has(*slopes) for mean in means for x in slopes):
         raise NoMatch
     fit = _least_squares(log, slopes, parameters)
     own = [x for x in slopes if target.has(x)]

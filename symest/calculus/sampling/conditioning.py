@@ -31,6 +31,8 @@ def by_conditioning(
 ) -> tuple[Expr, Fact[Mean]]:
     """The target as a weight times the probability of an event, which is then conditioned on the sum."""
     sample, term = _one_sum(page, problem, law.claim)
+    if not isinstance(sample.count, Name):  # the law is needed for fewer observations too
+        raise NoMatch
     if term.has(size := page.sympy(sample.count)):  # a mean
         term = sympy.expand(term * size)
         with page.quietly():

@@ -11,6 +11,7 @@ from sympy import Expr
 from ...algebra.inverses import undone
 from ...algebra.neatness import neat, size
 from ...algebra.sums import Summation
+from ...density.cases import cases_of
 from ...density.logarithm import logarithm
 from ...derivation import sentence
 from ...formula import tree as t
@@ -77,26 +78,37 @@ def _exponential_form(page: Page, design: Design) -> tuple[Factorised, Formula]:
 
 def _terms(page: Page, design: Design, sample: Sample) -> Iterable[tuple[Expr, Expr]]:
     """One observation's log-density as statistics times coefficients. A term without the observation stays whole."""
-    law, found = sample.distribution, dict[Expr, Expr]()
+    law, names, found = sample.distribution, design.problem.parameters, dict[Expr, Expr]()
     assert law.density is not None
     if law.table:
         log = t.add(*(t.call("indicator", t.equal(law.variates[0], v)) * t.call("log", p) for v, p in law.table))
     else:
-        log = logarithm(law.density, page.context)
-    opened = page.sympy(log).xreplace(design.last_indicator(sample))
+        cases = cases_of(law, names, page.context)
+        log = t.add(*(share * t.Group(logarithm(part, page.context)) for share, part in cases))
+    events = (event for event in log.walk() if isinstance(event, t.Relation) and event.signs == ("=",))
+    others = {t.call("indicator", replace(x, signs=("!=",))): 1 - t.call("indicator", x) for x in events}
+    opened = page.sympy(t.substitute(log, others)).xreplace(design.last_indicator(sample))
     opened = opened.replace(sympy.log, lambda x: sympy.expand_log(sympy.log(sympy.together(x)), force=True))
-    summation = Summation(page.sympy(sample.index), frozenset(name.text for name in design.problem.parameters))
+    summation = Summation.over(map(page.sympy, sample.indices), names)
     members = [each for each in opened.atoms(sympy.Indexed) if design.is_random(page.write(each))]
     for term in sympy.Add.make_args(opened):
         factor, random = term.as_independent(*members, as_Add=False)
         for statistic, coefficient in _separated(summation, random).items():
-            own, statistic = statistic.as_independent(*members, as_Add=False)
+            own, statistic = _at_its_value(statistic).as_independent(*members, as_Add=False)
             found[statistic] = found.get(statistic, 0) + factor * own * coefficient
     pairs = [(sympy.S.One, sympy.S.One * found.pop(sympy.S.One, 0))]
     for statistic, coefficient in found.items():
         parts = _separated(summation, sympy.expand_mul(coefficient))
         pairs += [(statistic * covariate, each) for covariate, each in parts.items() if each != 0]
     return pairs
+
+
+def _at_its_value(statistic: Expr) -> Expr:
+    """x 1[x = 3] is 3 times the indicator."""
+    for factor in sympy.Mul.make_args(statistic):
+        if factor.is_Piecewise and isinstance(case := factor.args[0].cond, sympy.Eq) and case.lhs.is_Indexed:
+            return factor * (statistic / factor).xreplace({case.lhs: case.rhs})
+    return statistic
 
 
 def _separated(summation: Summation, expression: Expr) -> dict[Expr, Expr]:
@@ -148,7 +160,8 @@ def _total(design: Design, part: RawSum) -> Formula:
     page, sample = design.page, part.sample
     if not sample.distribution.table:
         return sample.fold("sum", page.write(part.term))
-    pairs = (term.as_independent(page.sympy(sample.index), as_Add=False) for term in sympy.Add.make_args(part.term))
+    indices = [page.sympy(index) for index in sample.indices]
+    pairs = (term.as_independent(*indices, as_Add=False) for term in sympy.Add.make_args(part.term))
     return tidy(t.add(*(page.write(weight) * _named(design, sample.fold("sum", page.write(x))) for weight, x in pairs)))
 
 

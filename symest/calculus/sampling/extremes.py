@@ -22,6 +22,7 @@ from ...kernel.sampling import (
     sum_by_generating_function,
     transform_beyond_extreme,
 )
+from ...kernel.supports import term_of
 from ...model.problem import Sample
 from ...narrate.page import Page
 from ...rules import NoMatch, rule
@@ -37,7 +38,7 @@ def extreme(page: Page, design: Design, statistic: Formula) -> Fact[Distributed]
         raise NoMatch
     sample, m, dummy = _sample_of(design, fold), page.fresh("m", "c", "z"), page.fresh("u", "w", "r")
     (x,), (support,) = sample.distribution.variates, sample.distribution.support
-    if fold.body == x:
+    if term_of(fold) == x:
         event = inner_side(support, fold.operator, m)
     elif fold == sample.fold("max", t.call("abs", x)) and sum(ends(page, support)) == 0 and not support.integer:
         support, event = replace(support, low=t.number(0)), Range(-m, m)
@@ -48,7 +49,7 @@ def extreme(page: Page, design: Design, statistic: Formula) -> Fact[Distributed]
         chance = over_one(page, sample, sympy.S.One, event)
         one = chance_of_one(page.context, design.problem, sample, fold, m, dummy, page.write(chance))
         fact = extreme_value(page.context, statistic, one, _density(page, sample, fold.operator, chance, m))
-        page.say("sampling.extreme", statistic=statistic, kind=fold.operator, term=fold.body, m=m)
+        page.say("sampling.extreme", statistic=statistic, kind=fold.operator, term=term_of(fold), m=m)
         page.state(one)
         page.say("sampling.all_of_them", kind=fold.operator, size=sample.count, m=m, discrete=support.integer)
         page.state(fact, page.fresh("g", "h", "q")(m), beside=filter(None, [support.interior().relation(m)]))

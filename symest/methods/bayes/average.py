@@ -78,10 +78,10 @@ def _write_average(
     work: Integration, joint: Joint, name: Name, weight: Any, estimate: Formula, before: Formula, mean: Formula
 ) -> None:
     page, sample = work.page, work.problem.samples[0]
-    size = page.sympy(sample.size)
+    size = page.sympy(sample.count)
     worth = factored(size * (1 - weight) / weight)
-    counted = len(work.problem.samples) == 1 and not worth.has(size) and not work.problem.named("covariate")
-    counted = counted and sample.first == 1
+    counted = len(work.problem.samples) == 1 and not sample.lag and not work.problem.named("covariate")
+    counted = counted and not worth.has(*size.free_symbols)
     shares = [page.write(factored(share)) for share in (weight, 1 - weight)]
     formulas = [*shares, estimate, before, page.write(worth)]
     if joint.in_numbers:

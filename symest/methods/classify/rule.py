@@ -113,7 +113,7 @@ def _log_terms(page: Page, distribution: Distribution, own: set[str]) -> list[Fo
         return [call("log", distribution.density)]
     if has_arrays(distribution.variates[0], page.context):
         return [written_terms([term]) for term in terms_of(logarithm(distribution.density, page.context))]
-    summation = Summation(page.sympy(distribution.variates[0]), frozenset(own))
+    summation = Summation((page.sympy(distribution.variates[0]),), frozenset(own))
     return log_terms(page, Factoriser(page, summation).powers(distribution.density))
 
 

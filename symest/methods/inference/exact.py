@@ -30,7 +30,7 @@ from ..study import Study
 from .figure import plot_power
 from .laws import laws_for, pivot_for
 from .results import each, in_chances
-from .sources import scalar_likelihood
+from .sources import told_likelihood
 from .sufficiency import factorised
 
 
@@ -166,8 +166,7 @@ def _most_powerful(study: Study, test: Fact[ExactTest]) -> None:
             page.write(neat(page.sympy(t.substitute(part, {name: other}) - t.Group(t.substitute(part, {name: bound})))))
             for part in (form.claim.natural[0], -form.claim.partition)
         )
-    head = study.once(scalar_likelihood).head
-    assert isinstance(head, t.Apply)
+    head, _ = study.once(told_likelihood)
     fact = exact_tests.neyman_pearson(page.context, problem, form, test, other, slope, intercept, head)
     page.say("test.neyman_pearson", null=t.equal(name, bound), other=t.equal(name, other))
     page.state(fact)

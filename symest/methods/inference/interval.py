@@ -24,7 +24,7 @@ from ..study import Study
 from .large import refuse, spread_of
 from .laws import laws_for, pivot_for
 from .results import each, named_in, numbers_in, targets
-from .sources import estimates, has_arrays, scalar_likelihood
+from .sources import estimates, has_arrays, told_likelihood
 
 
 def interval(study: Study) -> None:
@@ -34,7 +34,7 @@ def interval(study: Study) -> None:
 def _of_numbers(study: Study) -> None:
     page, problem = study.page, study.problem
     with suppress(Undecided):
-        study.once(scalar_likelihood)
+        study.once(told_likelihood)
     found: list[tuple[Name, bool, Fact[Answer]]] = []
     for name in targets(study):
         page.section("interval", sentence("interval.exact_heading", name=name))

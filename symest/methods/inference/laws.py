@@ -14,7 +14,7 @@ from ...kernel.facts import Fact, Undecided
 from ...kernel.sampling import Distributed
 from ...rules import NoMatch
 from ..study import Study
-from .sources import scalar_likelihood
+from .sources import told_likelihood
 from .sufficiency import factorised
 
 MAX_UNNAMED = 6  # nodes of a statistic
@@ -27,7 +27,7 @@ def laws_for(study: Study, target: Formula) -> Laws:
     page, known = study.page, study.once(_derived)
     if not (form := study.once(factorised)):
         raise NoMatch
-    log = study.once(scalar_likelihood).log
+    _, log = study.once(told_likelihood)
     statistics = statistics_for(page, Design(page, study.problem), form.claim, log, target)
     for statistic in (each for each in statistics if each not in known):
         with page.tentatively():

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ...calculus.joint import Likelihood
+from ...calculus.joint.telling import is_product
 from ...calculus.maximise.operation import maximise
 from ...derivation import sentence
-from ...formula.tree import Relation
+from ...formula.tree import Formula, Relation, call
 from ...kernel.data import Data
 from ...kernel.facts import Fact, Undecided
 from ...kernel.maxima import Maximum
@@ -40,13 +40,16 @@ def require_numbers(study: Study) -> None:
         raise Undecided(sentence("limit.arrays"))
 
 
-def scalar_likelihood(study: Study) -> Likelihood:
-    """As a product in its statistics."""
+def told_likelihood(study: Study) -> tuple[Formula, Formula]:
+    """The head under which the page shows the log-likelihood, and its formula. A product keeps its own letter."""
     require_numbers(study)
     if any(sample.latent for sample in study.problem.samples):
         raise Undecided(sentence("page.no_method"))
+    if not is_product(study.problem):
+        return (found := study.once(log_likelihood)).head, found.density.claim.formula
     with ranging(study, inside=False):
-        return study.once(mle.factorised)
+        product = study.once(mle.factorised)
+    return call("log", product.head), product.log
 
 
 def log_likelihood(study: Study) -> mle.LogLikelihood:

@@ -19,12 +19,12 @@ from ...kernel.facts import Fact, Undecided
 from ...kernel.sufficiency import Factorised
 from ...rules import NoMatch
 from ..study import Study
-from .sources import ranging, scalar_likelihood
+from .sources import ranging, told_likelihood
 
 
 def sufficiency(study: Study) -> None:
     page, problem = study.page, study.problem
-    study.once(scalar_likelihood)
+    study.once(told_likelihood)
     if study.once(factorised) is None:
         statistic, form = _ordered_sample(study), None
     else:
@@ -44,7 +44,7 @@ def sufficiency(study: Study) -> None:
 
 def factorised(study: Study) -> Fact[Factorised] | None:
     """None where the data and the parameters do not come apart."""
-    study.once(scalar_likelihood)
+    study.once(told_likelihood)
     try:
         with ranging(study, inside=True):
             return factorise(study.page, study.problem)
@@ -60,7 +60,7 @@ def minimal(study: Study) -> Fact[Factorised]:
     page.section("sufficiency", sentence("sufficiency.heading"))
     within = tuple(t.chain(end.extreme, "<=" if end.is_upper else ">=", end.end) for end in claim.ends)
     page.say("sufficiency.form", names=names, sums=claim.sums, within=within)
-    log = t.call("log", study.once(scalar_likelihood).head)
+    log, _ = study.once(told_likelihood)
     with page.scope():
         page.state(form, log, beside=within)
     page.say("sufficiency.factorisation", statistics=claim.statistics)

@@ -11,7 +11,7 @@ import sympy
 from ...calculus.joint import Likelihood, Statistic
 from ...calculus.joint.factors import times
 from ...calculus.joint.numbers import stated_value
-from ...calculus.joint.summary import count_of, is_short, nodes, over
+from ...calculus.joint.summary import is_short, nodes, over
 from ...formula import tree as t
 from ...formula.numerals import MAX_FRACTION, numeral, places, rounded, stated
 from ...formula.tidy import tidy
@@ -198,12 +198,12 @@ def _about_zero(page: Page, statistic: Statistic) -> Formula | None:
     sample = statistic.sample
     match statistic.kind, statistic.term:
         case "squares", t.Pow(t.Add((x, t.Neg(mean)))):
-            return over(sample, "sum", x**2) - count_of(sample) * mean**2
+            return over(sample, "sum", x**2) - sample.count * mean**2
         case "products", t.Mul((t.Add((x, t.Neg(first))), t.Add((y, t.Neg(second))))):
-            return over(sample, "sum", x * y) - count_of(sample) * first * second
-        case "sum", t.Pow(t.Add((t.Index() as x, t.Neg(c))), t.Number(2)) if sample.index.text not in t.free_names(c):
+            return over(sample, "sum", x * y) - sample.count * first * second
+        case "sum", t.Pow(t.Add((t.Index() as x, t.Neg(c))), t.Number(2)) if set(sample.indices).isdisjoint(c.walk()):
             cross = times(page, -2 * page.sympy(c), over(sample, "sum", x))
-            return tidy(over(sample, "sum", x**2) + cross + count_of(sample) * c**2)
+            return tidy(over(sample, "sum", x**2) + cross + sample.count * c**2)
     return None
 
 

@@ -11,7 +11,7 @@ from ...algebra.signs import sign
 from ...algebra.sums import Summation
 from ...calculus.joint import Likelihood
 from ...calculus.joint.factors import times
-from ...calculus.joint.summary import count_of, over
+from ...calculus.joint.summary import over
 from ...calculus.joint.telling import LogLikelihood
 from ...calculus.maximise.operation import solve
 from ...calculus.maximise.work import Work
@@ -77,8 +77,8 @@ def reduce_to_loss(page: Page, likelihood: Likelihood, found: LogLikelihood) -> 
 
 def _loss(page: Page, likelihood: Likelihood, functions: tuple[Name, ...]) -> AverageLoss:
     """Where a parameter stands both inside the loss and outside it, as a Cauchy scale does, nothing is left outside."""
-    sample, count = likelihood.problem.samples[0], page.sympy(count_of(likelihood.problem.samples[0]))
-    summation = Summation(page.sympy(sample.index), frozenset(name.text for name in functions))
+    sample, count = likelihood.problem.samples[0], page.sympy(likelihood.problem.samples[0].count)
+    summation = Summation.over(map(page.sympy, sample.indices), functions)
     cost = -page.sympy(likelihood.log_densities[0])
     weight, loss = summation.pull_out(sympy.Add(*filter(summation.is_unknown, sympy.Add.make_args(cost))))
     if not sign(weight, page.context).positive:

@@ -99,13 +99,13 @@ def _in_means(page: Page, likelihood: Likelihood, formula: Formula) -> Statement
         return None
     total, sample = used[0], used[0].sample
     letter = letter_of(total.term, sample)
-    if total.kind != "sum" or not letter or sample.first > 1 or formula == total.name / sample.size:
+    if total.kind != "sum" or not letter or sample.lag or formula == total.name / sample.count:
         return None
-    mean, size = page.fresh(Name(letter).accented("bar").text, "M"), page.sympy(sample.size)
+    mean, size = page.fresh(Name(letter).accented("bar").text, "M"), page.sympy(sample.count)
     expression = page.sympy(formula).xreplace({page.sympy(total.name): size * page.sympy(mean)})
-    if (expression := sympy.factor_terms(expression)).has(size):
+    if (expression := sympy.factor_terms(expression)).has(*size.free_symbols):
         return None
-    definition = 1 / sample.size * total.definition
+    definition = 1 / sample.count * total.definition
     page.declare(Variable(mean, role="statistic"))
     page.let(mean, definition)
     return Statement((formula, page.write(expression)), (t.equal(mean, definition),))

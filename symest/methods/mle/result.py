@@ -10,7 +10,6 @@ from fractions import Fraction
 from ...calculus.joint import Likelihood
 from ...calculus.joint.numbers import is_true
 from ...calculus.joint.sufficiency import noun_of
-from ...calculus.joint.summary import count_of
 from ...calculus.joint.telling import LogLikelihood
 from ...calculus.maximise.work import Work
 from ...derivation import Result, Sentence, sentence
@@ -108,7 +107,7 @@ def _write_formulas(page: Page, likelihood: Likelihood, results: Mapping[Name, R
 
 def _noun(likelihood: Likelihood, formula: Formula) -> Sentence | None:
     for statistic in likelihood.statistics if len(likelihood.problem.named("observed")) == 1 else ():
-        average = statistic.name / count_of(statistic.sample) if statistic.kind == "sum" else statistic.name
+        average = statistic.name / statistic.sample.count if statistic.kind == "sum" else statistic.name
         if formula == average and (noun := noun_of(statistic)) and noun.key in NOUNS:
             return sentence(NOUNS[noun.key])
     return None

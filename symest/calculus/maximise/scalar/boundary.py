@@ -67,6 +67,8 @@ def _occurs(narrator: Narrator, g: sympy.Expr, sign: Sign) -> bool:
 
 def _row(narrator: Narrator, case: Plan, facts: list[SignCondition], detailed: bool) -> tuple[Phrase, ...] | None:
     page, stage = narrator.page, case.stages[0]
+    if any(x.name not in page.context.variables for x in case.start.unknowns):
+        return None  # it arose after a change of variable in another row, of which the reader was not told
     try:
         later = [(unabridged(g), sign) for each in case.stages[1:] for g, sign in each.conditions]
         with narrator.within(stage.program.assuming(*later), stage.x, stage.span):
@@ -93,7 +95,7 @@ def _outcome(narrator: Narrator, case: Plan) -> Phrase:
     last = case.stages[-1]
     if isinstance(last, Empty):
         return sentence("maximise.none_possible")
-    if isinstance(last, Monotone) and case.fails:
+    if isinstance(last, Monotone) and case.fails and last.x.name in narrator.page.context.variables:
         end = narrator.write(last.span.end(last.direction).value)
         return sentence("maximise.none_towards", x=narrator.name(last.x), end=end, unbounded=last.supremum == sympy.oo)
     if case.fails:

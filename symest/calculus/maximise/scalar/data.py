@@ -12,7 +12,7 @@ from sympy import Expr
 from ....algebra.rewriting import substituted
 from ....algebra.signs import Facts, Sign, SignCondition
 from ....formula.context import Context
-from ....formula.evaluate import evaluate
+from ....formula.evaluate import evaluate, first_index
 from ....formula.from_sympy import Style, from_sympy
 from ....formula.to_sympy import to_sympy
 from ....formula.tree import Fold, Name, number
@@ -41,12 +41,10 @@ class GivenNumbers:
 
     def least(self, expression: Expr, at: Mapping[str, Value]) -> Value | None:
         """Over the rows, if it has an index that is free."""
-        if not (members := list(sympy.ordered(expression.atoms(sympy.Indexed)))) or expression.has(sympy.Sum):
+        if not expression.has(sympy.Indexed) or expression.has(sympy.Sum):
             return self.value(expression, at)
-        (index,) = members[0].indices[0].free_symbols
-        first = 1 + max(int(index - member.indices[0]) for member in members)
-        rows = number(first), number(len(self.context.values[members[0].base.name]))
-        lowest = Fold("min", from_sympy(expression, Style(self.context)), Name(index.name), *rows)
+        index, rows = rows_of(expression, self.context)
+        lowest = Fold("min", from_sympy(expression, Style(self.context)), index, number(rows[0]), number(rows[-1]))
         with suppress(Undefined):
             return evaluate(lowest, self.context, at)
         return None
@@ -102,7 +100,8 @@ class GivenNumbers:
         return total if all(column and len(column) <= MAX_SPELLED for column in columns) else symbol
 
     def _member(self, member: Expr) -> Expr:
-        return sympy.Rational(*self.context.values[member.base.name][int(member.indices[0]) - 1].as_integer_ratio())
+        place = int(member.indices[0]) - first_index(member.base.name, self.context)
+        return sympy.Rational(*self.context.values[member.base.name][place].as_integer_ratio())
 
     def fixes(self, expression: Expr, unknowns: tuple[Expr, ...]) -> bool:
         """Whether nothing but the unknowns is without a value."""
@@ -111,6 +110,14 @@ class GivenNumbers:
 
     def _is_index(self, name: str) -> bool:
         return name in self.context.variables and self.context.variables[name].role == "index"
+
+
+def rows_of(expression: Expr, context: Context) -> tuple[Name, range]:
+    """The index of its members, and the values at which they all have data."""
+    members = list(sympy.ordered(expression.atoms(sympy.Indexed)))
+    (index,), column = members[0].indices[0].free_symbols, members[0].base.name
+    first, lag = first_index(column, context), max(int(index - member.indices[0]) for member in members)
+    return Name(index.name), range(first + lag, first + len(context.values[column]))
 
 
 def _fraction(value: Value) -> Fraction:

@@ -16,6 +16,7 @@ from ....formula.numerals import rounded, stated
 from ....formula.tree import Formula
 from ....judge import judge
 from ....judge.claims import Comparison, Maximiser
+from ....model.arithmetic import count
 from .calculus import differentiate, second_order, set_to_zero, show_roots, solve
 from .data import GivenNumbers
 from .narrator import Narrator
@@ -220,7 +221,7 @@ def _median(narrator: Narrator, stage: Median) -> None:
         page.given(t.equal(symbol, median))
         narrator.say("clipped_median", span=allowed(narrator, stage))
         conclude(narrator, stage)
-    narrator.say("median_even", size=median.high - median.low + 1 if median.low != t.number(1) else median.high)
+    narrator.say("median_even", size=count(median.low, median.high))
 
 
 def _threshold(narrator: Narrator, stage: Threshold) -> None:

@@ -21,6 +21,7 @@ from ....kernel.facts import Undecided
 from ....numerics.enclosures import Enclosure, enclose
 from ....numerics.floats import on_arrays
 from ....numerics.objective import Objective
+from .data import rows_of
 from .program import Program
 
 SKETCH = 1500  # rows
@@ -122,10 +123,9 @@ class Surface(Objective):
     def on_rows(self, e: Any, points: Any) -> Any:
         """For each point, and each value of the index that is free in the expression."""
         at = {x.name: points[:, k : k + 1] for k, x in enumerate(self.unknowns)}
-        if members := list(sympy.ordered(e.atoms(sympy.Indexed))):
-            (index,) = members[0].indices[0].free_symbols
-            lag = max(int(index - member.indices[0]) for member in members)
-            at[index.name] = numpy.arange(1 + lag, len(self._data[members[0].base.name]) + 1, self.stride)
+        if e.has(sympy.Indexed):
+            index, rows = rows_of(e, self.context)
+            at[index.text] = numpy.arange(rows.start, rows.stop, self.stride)
         return self._evaluated(e, at)
 
     def value(self, e: Any, points: Any) -> Any:
