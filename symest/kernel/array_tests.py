@@ -21,7 +21,7 @@ from ..formula.values import Matrix, Value, exact, flattened
 from ..model.problem import Problem
 from .answers import Answer
 from .blocks import along, inner_product
-from .bounds import of_all_data
+from .bounds import entrywise, of_all_data
 from .data import Data
 from .facts import Fact, Hypotheses, theorem
 from .information import Information
@@ -94,11 +94,18 @@ def _require_inside(given: Hypotheses, problem: Problem, maximum: Maximum) -> No
     require_smooth(given, problem)
     is_free = maximum.density and not maximum.density.ties
     given.require(is_free and all(x.text in maximum.point for x in problem.parameters), REFUSAL)
-    for name in problem.parameters:
-        variable, entries = problem.variables[name.text], flattened([maximum.point[name.text]])
+    for name in _on_edge(problem, maximum.point):
+        given.require(False, sentence("test.on_edge", name=name))
+
+
+def _on_edge(problem: Problem, point: Mapping[str, Value]) -> tuple[Name, ...]:
+    data = Data(problem, problem.context, point)
+
+    def is_on_edge(variable: Variable) -> bool:
         ends = [t.number(0)] if variable.structure == "simplex" else variable.range.formulas
-        is_on_edge = any(x == Data(problem, given.context).value(end) for x in entries for end in ends)
-        given.require(not is_on_edge, sentence("test.on_edge", name=name))
+        return any(x == data.value(end) for x in flattened([point[variable.name.text]]) for end in ends)
+
+    return tuple(name for name in problem.parameters if is_on_edge(problem.variables[name.text]))
 
 
 def _axes(variable: Variable, value: Value) -> Iterator[Formula]:
@@ -202,25 +209,22 @@ def wald_by_entries(
     point = {x.text: claim.point.get(x.text, claim.estimates[x].value) for x in problem.parameters}
     is_solved = errors is not None and text in point and None not in point.values()
     given.require(is_solved and not claim.region, sentence("interval.arrays"))
-    key, context = f"wald_interval.{text}", problem.context.fix({**problem.values, **point})
-
-    def is_on_edge(variable: Variable) -> bool:
-        ends = [0] if variable.structure == "simplex" else [evaluate(end, context) for end in variable.range.formulas]
-        return any(each in ends for each in flattened([point[variable.name.text]]))
-
-    if edge := tuple(name for name in problem.parameters if is_on_edge(problem.variables[name.text])):
+    key = f"wald_interval.{text}"
+    if edge := _on_edge(problem, point):
         return Answer(key, Result("none", reason=sentence("limit.on_edge", names=edge)))
-    reach, centres = (
-        float(v.real(evaluate(z.claim.meaning or z.claim.formula, context))),
-        iter(flattened([point[text]])),
-    )
+    reach = float(v.real(evaluate(z.claim.meaning or z.claim.formula, given.context)))
 
-    def around(error: Value) -> Any:
-        if isinstance(error, list):
-            return list(map(around, error))
-        centre = float(v.real(next(centres)))
-        return [centre - reach * error, centre + reach * error]
+    def ends(side: int) -> Value:
+        centres = iter(flattened([point[text]]))
+        return entrywise(lambda error: float(v.real(next(centres))) + side * reach * error, errors)
 
-    ends = around(errors)
-    interval = ends if isinstance(errors, list) else tuple(ends)
-    return Answer(key, Result("numeric", interval=interval, maximum=doubt_of(claim)))
+    return Answer(key, Result("numeric", interval=by_entries(ends(-1), ends(1)), maximum=doubt_of(claim)))
+
+
+def by_entries(lows: Value, highs: Value) -> Any:
+    """An interval for each entry, nested as the entries are."""
+
+    def paired(low: Value, high: Value) -> list[Any]:
+        return list(map(paired, low, high)) if isinstance(low, list) else [float(low), float(high)]
+
+    return paired(lows, highs) if isinstance(lows, list) else tuple(paired(lows, highs))

@@ -37,6 +37,8 @@ def attained(
     claim = of_all_data(given, problem, information)
     unknown = {name.text for name in problem.parameters}
     given.demand(not any(given.context.dependencies(hat) & unknown for hat in hats.values()), "they are estimators")
+    is_free = all(problem.variables[name.text].range == REALS for name in hats)  # or the formula may leave the range
+    given.require(is_free, sentence("information.limited", names=tuple(hats)))
     logs = (s.fold("sum", t.call("log", s.distribution.density or t.DOTS)) for s in problem.samples)
     free = free_directions(given, problem, claim.parameters)
     own = {name: move if name in hats else 0 * move for name, move in free.items()}
@@ -66,12 +68,17 @@ def variance_at_bound(
 @frozen
 class Scatter:
     """`hat` is the sum of `freedom` independent outer products of normal vectors, over `count`; or its diagonal, or
-    for a number `name`, a sum of as many squares. Their mean is 0, and their covariance is the parameter."""
+    for a number `name`, a sum of as many squares. Their mean is 0, and their covariance is the parameter.
+
+    They are what is left of so many `samples`, once the parameters `fitted` are.
+    """
 
     name: Name
     hat: Name
     freedom: Formula
     count: Formula
+    fitted: tuple[Name, ...]
+    samples: int
 
 
 def normal_variate(law: Distribution) -> Formula:
@@ -132,7 +139,7 @@ def residual_scatter(
     given.suppose(t.chain(count, ">", lost))
     given.require(not is_somewhere_nonzero(t.call("norm", hat - t.add(*sums) / count), given.context), unsure)
     given.check(Comparison(hat, "=", t.add(*sums) / count))
-    return Scatter(name, hat, freedom, count)
+    return Scatter(name, hat, freedom, count, tuple(fitted), len(samples))
 
 
 def _alike_in_each_coordinate(

@@ -172,12 +172,14 @@ def each_entry(bound: Bound, context: Context) -> Value:
     return entries(())
 
 
-def _plain(value: Value, function: Callable[[Value], Value]) -> Value:
-    if isinstance(value, list):
-        return [_plain(item, function) for item in value]
-    if v.real(value) == float("inf"):
+def entrywise(function: Callable[[Value], Value], value: Value) -> Value:
+    return [entrywise(function, item) for item in value] if isinstance(value, list) else function(value)
+
+
+def _plain(bounds: Value, function: Callable[[Value], Value]) -> Value:
+    if any(v.real(bound) == float("inf") for bound in v.flattened([bounds])):
         raise Undefined("the bound is infinite")
-    return v.plain(function(value))
+    return entrywise(lambda bound: v.plain(function(bound)), bounds)
 
 
 @theorem(cited=False)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..algebra.scalars import Scalars
 from ..derivation import Result, Sentence, sentence
 from ..formula import tree as t
-from ..formula.context import Context
+from ..formula.context import POSITIVE, REALS, Context
 from ..formula.tree import Formula, Name, Relation
 from ..formula.values import Value
 from ..frozen import frozen
@@ -89,6 +89,12 @@ def _is_proved(relation: Relation, context: Context) -> bool:
     return any(Scalars(context).holds(each) for each in (relation, opened))
 
 
+def is_unrestricted(problem: Problem) -> bool:
+    """Whether no limit binds a parameter, but that it is positive, a covariance or a probability vector."""
+    variables = (problem.variables[name.text] for name in problem.parameters)
+    return not problem.constraints and all(x.structure or x.range.interior() in (REALS, POSITIVE) for x in variables)
+
+
 def _by_cochran(fact: Fact[object]) -> bool:
     """With a degree of freedom left, the residuals are not zero, with probability 1."""
     return fact.ground in ("mean_of_scatter", "variance_of_scatter", "mean_at_bound", "variance_at_bound")
@@ -99,7 +105,7 @@ def about(given: Hypotheses, problem: Problem, estimator: Fact[Estimator], stati
     claim = estimator.claim
     strongest(given)
     given.demand(statistic == claim.hat, "it is about this estimator")
-    if claim.doubt and not any(_by_cochran(premise) for premise in given.premises):
+    if claim.doubt and not (is_unrestricted(problem) and any(map(_by_cochran, given.premises))):
         raise Undecided(claim.doubt)
     if given.context.definitions.get(claim.hat) != claim.formula:
         given.check(Comparison(claim.hat, "=", claim.formula))

@@ -106,3 +106,21 @@ def test_a_variance_must_exist_wherever_the_prior_has_mass():
     assert symest.derive(model.format("1.2, 1.8"))["lmmse.t"].status == "undecided"
     prior, noise = 1 / 12, (1 + 2 * np.log(2)) / 2
     assert symest.derive(model.format("3, 4"))["lmmse.t"].value == pytest.approx(3.5 - prior / (prior + noise))
+
+
+def test_a_window_that_closes_to_within_rounding_has_one_position():
+    found = symest.derive("x ~ Uniform(log(a), log(a) + 1 + b); x = [4.87, 1.97, 3.64]; a > 0; b >= 0")
+    assert (found["mle.a"].value, found["mle.b"].value) == pytest.approx((np.exp(1.97), 4.87 - 1.97 - 1))
+
+
+@pytest.mark.parametrize(("floor", "low"), [(-1, -0.5), (0, 0)])
+def test_an_interval_of_maximisers_is_cut_by_the_range(floor, low):
+    found = symest.derive(f"x ~ Uniform(a, a + 2); x = [1.43, 1.5]; a > {floor}")["mle.a"]
+    assert found.status == "not unique" and found.interval == pytest.approx((low, 1.43))
+
+
+def test_the_data_do_not_settle_a_case_in_which_they_do_not_fall():
+    """Where the best scale is out of reach, the farther end a = 3 wins, though a = 0 is the higher for these data."""
+    x = [2.48, 1.5, 1.12, 1.71]
+    found = symest.derive(f"x ~ InverseGamma(2, 1 + (a - 1)^2); x = {x}; 0 <= a <= 3")["mle.a"]
+    assert 1 + (found.value - 1) ** 2 == pytest.approx(stats.invgamma.fit(x, 2, fa=2, floc=0)[2], rel=1e-3)

@@ -35,6 +35,7 @@ from ...kernel.blocks import (
     normal_information,
     trials_in,
 )
+from ...kernel.densities import entry
 from ...kernel.facts import Fact
 from ...kernel.information import Information, Regularity, entries_of
 from ...model.problem import Problem, Sample
@@ -116,33 +117,29 @@ def _over_cells(
 def on_simplex(asked: Asked) -> Fact[Information]:
     """An observation that is k with probability p_k, or that counts several such draws."""
     page, sample, (p, *others) = asked.page, asked.sample, asked.names
-    x, entry = sample.distribution.variates[0], Name(p.text)
+    x, chance = sample.distribution.variates[0], Name(p.text)
     if others or len(asked.problem.samples) > 1 or not (trials := trials_in(sample, p)):
         raise NoMatch
     k, last = entry_index(page, p), asked.problem.variables[p.text].shape[0]
     j, u = index_over(page, integers(1, last), k), page.fresh("u", "s")
-    formula = tidy(trials * falls(j, k) / entry[k] + trials / entry[last])
+    formula = tidy(trials * falls(j, k) / chance[k] + trials / chance[last])
     fact = information_of_category(
         page.context, asked.problem, asked.regular, j, k, formula, t.Moment("E", (u[j] * u[k],))
     )
     is_counts = bool(asked.problem.variables[sample.names[0].text].shape)
-    count = partial(_count_in if is_counts else falls, x)
+    count = partial(entry if is_counts else falls, x)
     log = (
-        t.Fold("sum", count(j) * t.call("log", entry[j]), j, t.number(1), last)
+        t.Fold("sum", count(j) * t.call("log", chance[j]), j, t.number(1), last)
         if is_counts
-        else t.call("log", entry[x])
+        else t.call("log", chance[x])
     )
-    page.say("categorical.free_entries", last=entry[last], entry=entry[k], log=log)
+    page.say("categorical.free_entries", last=chance[last], entry=chance[k], log=log)
     page.define(u[k], category_score(count, p, k, last))
     page.say("categorical.information", size=None)
     if is_counts:
         page.say("categorical.by_trials", trials=trials)
     page.state(fact, fact.claim.head)
     return fact
-
-
-def _count_in(x: Formula, k: Formula) -> Formula:
-    return t.Index(Name(min(t.free_names(getattr(x, "base", x)))), (*getattr(x, "indices", ()), k))
 
 
 def by_class(asked: Asked) -> Fact[Information]:
@@ -224,7 +221,8 @@ def _predictors(workings: Workings, formula: Formula, sample: Sample) -> Iterato
 
     if not has_arrays(formula, context):
         return
-    if is_product(formula) or isinstance(formula, t.Add) and any(map(is_product, formula.terms)):
+    terms = formula.terms if isinstance(formula, t.Add) else (formula,)
+    if not isinstance(formula, t.Neg) and any(map(is_product, terms)):
         if not t.free_names(formula) & observed and workings.read(formula).shape == SCALAR:
             yield formula
             return

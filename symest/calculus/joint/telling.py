@@ -47,7 +47,23 @@ def is_product(problem: Problem) -> bool:
         return True
     if any(each.shape or each.length and each.role in ("parameter", "known") for each in variables):
         return False
-    return all(_is_plain(sample, problem) for sample in problem.samples)
+    return not has_many_coefficients(problem) and all(_is_plain(sample, problem) for sample in problem.samples)
+
+
+def has_arrays(problem: Problem) -> bool:
+    return any(x.shape or x.structure or x.length and x.role == "parameter" for x in problem.variables.values())
+
+
+def has_many_coefficients(problem: Problem) -> bool:
+    free = {name for name in problem.parameters if problem.variables[name.text].range == REALS}
+    densities = t.Listing(tuple(filter(None, (sample.distribution.density for sample in problem.samples))))
+    forms = (node.terms for node in densities.walk() if isinstance(node, t.Add)) if len(free) >= MANY else ()
+    return any(len({x for term in terms for x in factors_of(term) if x in free}) >= MANY for terms in forms)
+
+
+def is_in_arrays(problem: Problem) -> bool:
+    """Whether the estimates are found by matrix algebra."""
+    return has_arrays(problem) or has_many_coefficients(problem)
 
 
 def _is_plain(sample: Sample, problem: Problem) -> bool:
@@ -55,16 +71,9 @@ def _is_plain(sample: Sample, problem: Problem) -> bool:
     if law.density is None or law.atoms or law.family == "censored":
         return False
     cases = law.table or cases_of(law, problem.parameters, problem.context)
-    nodes = list(t.Listing(tuple(part for _, part in cases)).walk())
-    pieces = (
-        node
-        for node in nodes
-        if isinstance(node, t.Cases | t.Fold) or getattr(node, "function", "") in ("indicator", "max", "min")
-    )
-    free = {name for name in problem.parameters if problem.variables[name.text].range == REALS}
-    forms = (node.terms for node in nodes if isinstance(node, t.Add))
-    many = any(len({x for term in terms for x in factors_of(term) if x in free}) >= MANY for terms in forms)
-    return not (any(pieces) or many)
+    nodes = t.Listing(tuple(part for _, part in cases)).walk()
+    kinks = ("indicator", "max", "min")
+    return not any(isinstance(node, t.Cases | t.Fold) or getattr(node, "function", "") in kinks for node in nodes)
 
 
 def as_densities(problem: Problem) -> Problem:

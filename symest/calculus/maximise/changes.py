@@ -9,7 +9,7 @@ from fractions import Fraction
 
 import sympy
 
-from ...algebra.matrices.entries import entrywise
+from ...algebra.matrices.entries import MAX_SIZE, entrywise
 from ...algebra.matrices.expression import ONE, SCALAR, Expression, Factor, LogDet, Symbol, Term, scalar
 from ...algebra.matrices.operations import inverse, log_det, rebuild
 from ...algebra.matrices.writing import write
@@ -253,7 +253,10 @@ def tied_entries(work: Work) -> Work:
     vectors = [each.name for each in work.claim.unknowns if each.shape]
     if not any(isinstance(node, t.Index) and node.base in vectors for tie in work.claim.ties for node in tie.walk()):
         raise NoMatch
-    return entries(work)
+    try:
+        return entries(work)
+    except NoMatch:
+        raise NoMatch(sentence("maximum.too_large", limit=MAX_SIZE)) from None
 
 
 def _opened(formula: Formula, context: Context) -> Formula:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 from fractions import Fraction
+from itertools import product
 
+from ...calculus.joint.telling import has_arrays, is_in_arrays
 from ...calculus.sampling.pivots import almost_surely, at_quantile, quantile_of, solved_for
 from ...calculus.values import MAX_SHOWN, interval_rows
 from ...derivation import Phrase, sentence
@@ -21,26 +23,31 @@ from ...kernel.unbiased import target_of
 from ...rules import NoMatch
 from ..quality.fisher import fisher, information
 from ..study import Study
+from .estimates import complete
+from .estimates import interval as from_estimates
 from .large import refuse, spread_of
 from .laws import laws_for, pivot_for
 from .results import each, named_in, numbers_in, targets
-from .sources import estimates, has_arrays, told_likelihood
+from .sources import estimates, told_likelihood
+
+Found = list[tuple[Name, bool, Fact[Answer]]]  # the target, whether its interval is exact, and the interval
 
 
 def interval(study: Study) -> None:
-    (_by_entries if has_arrays(study.problem) else _of_numbers)(study)
-
-
-def _of_numbers(study: Study) -> None:
-    page, problem = study.page, study.problem
+    page, in_arrays = study.page, is_in_arrays(study.problem)
     with suppress(Undecided):
-        study.once(told_likelihood)
-    found: list[tuple[Name, bool, Fact[Answer]]] = []
+        study.once(complete if in_arrays else told_likelihood)
+    found: Found = []
     for name in targets(study):
         page.section("interval", sentence("interval.exact_heading", name=name))
         with each(study, f"exact_interval.{name.text}", otherwise=sentence("interval.no_pivot", name=name)):
-            study.report(answer := _exact(study, name))
+            study.report(answer := (from_estimates if in_arrays else _exact)(study, name))
             found.append((name, True, answer))
+    (_by_entries if has_arrays(study.problem) else _of_numbers)(study, found)
+
+
+def _of_numbers(study: Study, found: Found) -> None:
+    page, problem = study.page, study.problem
     keys = [f"wald_interval.{name.text}" for name in targets(study)]
     if irregularity(problem):
         page.section("interval", sentence("interval.wald_heading"))
@@ -58,13 +65,11 @@ def _of_numbers(study: Study) -> None:
     _conclude(study, found)
 
 
-def _by_entries(study: Study) -> None:
-    """Of arrays, Wald's interval for each entry."""
-    page, problem, rows = study.page, study.problem, list[list[Phrase]]()
+def _by_entries(study: Study, exact: Found) -> None:
+    """Of arrays, Wald's interval for each entry, beside the exact one."""
+    page, problem = study.page, study.problem
     errors = study.once(fisher) if problem.has_data and not irregularity(problem) else {}
     page.section("interval", sentence("interval.wald_heading"))
-    for name in targets(study):
-        page.undecided(f"exact_interval.{name.text}", sentence("interval.only_numbers"))
     if irregularity(problem):
         refuse(study, *(f"wald_interval.{name.text}" for name in targets(study)))
         return
@@ -77,13 +82,19 @@ def _by_entries(study: Study) -> None:
             result = study.report(wald_by_entries(page.context, problem, study.once(estimates), errors[name], z))
             if result.reason:
                 raise Undecided(result.reason)
-            rows += interval_rows(name, result.interval)
-    page.say("interval.only_numbers")
-    if 0 < len(rows) <= MAX_SHOWN:
-        page.section("result", sentence("page.result"))
-        page.say("interval.entries", level=numeral(problem.level, True))
-        page.table((sentence("linear.parameter"), sentence("interval.column")), rows)
-        page.say("interval.lesson", exact=False, wald=True)
+    columns: dict[str, dict[Phrase, Phrase]] = {}
+    for kind, name in product(("exact", "wald"), targets(study)):
+        if ends := page.results[f"{kind}_interval.{name.text}"].interval:
+            columns.setdefault(kind, {}).update((head, cell) for head, cell in interval_rows(name, ends))
+    heads = dict.fromkeys(head for column in reversed(columns.values()) for head in column)
+    if not 0 < len(heads) <= MAX_SHOWN:
+        _conclude(study, exact)
+        return
+    page.section("result", sentence("page.result"))
+    page.say("interval.entries", level=numeral(problem.level, True), exact="exact" in columns)
+    header = sentence("linear.parameter"), *(sentence("interval.column", exact=kind == "exact") for kind in columns)
+    page.table(header, ((head, *(column.get(head, "–") for column in columns.values())) for head in heads))
+    page.say("interval.lesson", exact="exact" in columns, wald="wald" in columns)
 
 
 def _exact(study: Study, name: Name) -> Fact[Answer]:
@@ -134,15 +145,15 @@ def _wald(study: Study, name: Name, key: str) -> list[Fact[Answer]]:
     return [answer]
 
 
-def _conclude(study: Study, found: list[tuple[Name, bool, Fact[Answer]]]) -> None:
+def _conclude(study: Study, found: Found) -> None:
     page, level = study.page, numeral(study.problem.level, True)
     page.section("result", sentence("page.result"))
     for name, exact, answer in found:
         result = answer.claim.result
-        count = exact and answer.premises[0].claim.law.support.integer
+        count = answer.ground == "exact_interval" and answer.premises[0].claim.law.support.integer
         page.say("interval.result", name=name, exact=exact, level=level, count=count)
         page.state(answer, beside=named_in(study, answer.claim.formula))
-        if result.interval:
+        if isinstance(result.interval, tuple):
             ends = t.Listing(tuple(rounded(Fraction(repr(end))) for end in result.interval), "[]")
             page.say("interval.numbers", values=numbers_in(study, answer.claim.formula), interval=ends)
             page.paragraph()

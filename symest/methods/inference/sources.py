@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ...calculus.joint.telling import is_product
+from ...calculus.joint.telling import has_arrays, is_product
 from ...calculus.maximise.operation import maximise
 from ...derivation import sentence
 from ...formula.tree import Formula, Relation, call
 from ...kernel.data import Data
 from ...kernel.facts import Fact, Undecided
 from ...kernel.maxima import Maximum
-from ...model.problem import Problem
 from .. import mle
 from ..study import Study
 
@@ -29,10 +28,6 @@ def ranging(study: Study, inside: bool) -> Iterator[None]:
     finally:
         for name in study.problem.parameters:
             page.context = page.context.narrow(name, before[name.text].range)
-
-
-def has_arrays(problem: Problem) -> bool:
-    return any(x.shape or x.structure or x.length and x.role == "parameter" for x in problem.variables.values())
 
 
 def require_numbers(study: Study) -> None:

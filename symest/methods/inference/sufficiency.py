@@ -8,6 +8,7 @@ import sympy
 
 from ...algebra.inverses import undone
 from ...algebra.neatness import neat
+from ...calculus.joint.telling import has_arrays
 from ...calculus.sampling.exponential import factorise, minimise
 from ...derivation import sentence
 from ...formula import tree as t
@@ -19,14 +20,17 @@ from ...kernel.facts import Fact, Undecided
 from ...kernel.sufficiency import Factorised
 from ...rules import NoMatch
 from ..study import Study
+from . import estimates
 from .sources import ranging, told_likelihood
 
 
 def sufficiency(study: Study) -> None:
     page, problem = study.page, study.problem
-    study.once(told_likelihood)
-    if study.once(factorised) is None:
-        statistic, form = _ordered_sample(study), None
+    form, dimension = None, None
+    if has_arrays(problem):
+        statistic, dimension = estimates.sufficient(study)
+    elif study.once(factorised) is None:
+        statistic = _ordered_sample(study)
     else:
         form = study.once(minimal)
         page.say("sufficiency.ratio", sums=len(form.claim.sums), ends=len(form.claim.ends))
@@ -34,12 +38,12 @@ def sufficiency(study: Study) -> None:
         _completeness(study)
     page.section("result", sentence("page.result"))
     study.report(statistic)
-    count = study.report(theorems.sufficient_dimension(page.context, problem, statistic)).formula
+    count = study.report(dimension or theorems.sufficient_dimension(page.context, problem, statistic)).formula
     page.say("sufficiency.result", names=problem.parameters)
     page.state(statistic, page.fresh("T", "U", "W")(t.Name("cal:D")))
     if form:
         _natural_form(study, form)
-    page.say("sufficiency.lesson", reduced=bool(form), count=count, several=count != t.number(1))
+    page.say("sufficiency.lesson", reduced=bool(form or dimension), count=count, several=count != t.number(1))
 
 
 def factorised(study: Study) -> Fact[Factorised] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from ...calculus.joint.telling import has_arrays, is_in_arrays
 from ...calculus.sampling import Design
 from ...calculus.sampling.spreads import as_column, deviance, gradients, quadratic_form
 from ...derivation import Phrase, sentence
@@ -20,10 +21,11 @@ from ...kernel.standard import Standard
 from ...kernel.testing import gaps, is_one_sided, null_region
 from ..quality.fisher import information
 from ..study import Study
+from .estimates import variance_ratio
 from .exact import exact_test, reduce_ratio
 from .large import refuse, spread_of
 from .results import each, in_chances, numbers_in
-from .sources import estimates, fit, has_arrays, log_likelihood
+from .sources import estimates, fit, log_likelihood
 
 TESTS, PARTS = ("lrt", "wald", "score_test"), ("statistic", "p_value")
 
@@ -33,12 +35,9 @@ def test(study: Study) -> None:
     study.once(log_likelihood)
     found: dict[str, Fact[Answer]] = {}
     with each(study, "lrt.statistic", "lrt.p_value", otherwise=sentence("test.rules_out")):
-        found["lrt"] = _likelihood_ratio(study)
+        found["lrt"] = study.once(_likelihood_ratio)
     with each(study, "exact.p_value", "power", otherwise=sentence("test.no_pivot")):
-        page.section("test", sentence("test.exact_heading"))
-        study.once(exact_test)
-        if "lrt" in found:
-            reduce_ratio(study, found["lrt"])
+        study.once(_exact)
     keys = [f"{name}.{part}" for name in TESTS for part in PARTS][1:]
     if irregularity(problem):
         page.section("test", sentence("test.limit_heading"))
@@ -48,6 +47,19 @@ def test(study: Study) -> None:
         with each(study, *keys, otherwise=stuck):
             _large_sample(study, found)
     _conclude(study)
+
+
+def _exact(study: Study) -> Formula:
+    """Gives the test's statistic."""
+    if is_in_arrays(study.problem):
+        test = variance_ratio(study, study.once(_likelihood_ratio), study.once(_null_fit))
+        study.page.undecided("power", sentence("test.no_power"))
+        return test.claim.statistic
+    study.page.section("test", sentence("test.exact_heading"))
+    statistic = study.once(exact_test).claim.statistic
+    if study.page.results["lrt.statistic"].formula:
+        reduce_ratio(study, study.once(_likelihood_ratio))
+    return statistic
 
 
 def _likelihood_ratio(study: Study) -> Fact[Answer]:
@@ -225,7 +237,7 @@ def _conclude(study: Study) -> None:
 def _cell(study: Study, key: str) -> Phrase:
     result = study.page.results.get(key)
     if key == "exact.statistic" and _cell(study, "exact.p_value"):
-        value = study.data.value(study.once(exact_test).claim.statistic)
+        value = study.data.value(study.once(_exact))
         return None if value is None else rounded(value)
     if not result or not result.formula:
         return None

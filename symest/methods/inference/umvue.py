@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ...calculus.joint.telling import is_in_arrays
 from ...calculus.sampling import Design
 from ...calculus.sampling.choice import through_components
 from ...calculus.sampling.unbiased import multiple_of_sum, unbiased
@@ -11,10 +12,12 @@ from ...derivation import sentence
 from ...formula.numerals import stated
 from ...formula.tree import Name
 from ...kernel.answers import Answer
+from ...kernel.densities import entry
 from ...kernel.facts import Fact, Undecided
 from ...kernel.unbiased import lehmann_scheffe, no_unbiased_estimator, target_of
 from ...rules import NoMatch
 from ..study import Study
+from . import estimates
 from .laws import Laws, laws_for
 from .results import each, named_in, numbers_in, targets
 from .sufficiency import complete, minimal
@@ -22,11 +25,12 @@ from .sufficiency import complete, minimal
 
 def umvue(study: Study) -> None:
     page, found = study.page, dict[Name, Fact[Answer]]()
-    study.once(complete)
+    in_arrays = is_in_arrays(study.problem)
+    study.once(estimates.complete if in_arrays else complete)
     for name in targets(study):
         page.section("umvue", sentence("umvue.heading", name=name))
         with each(study, f"umvue.{name.text}", otherwise=sentence("umvue.not_found", target=name)):
-            study.report(answer := _estimator(study, name))
+            study.report(answer := (estimates.unbiased if in_arrays else _estimator)(study, name))
             found[name] = answer
     page.section("result", sentence("page.result"))
     if count := sum(answer.claim.result.status == "closed" for answer in found.values()):
@@ -63,7 +67,8 @@ def _none(study: Study, name: Name, laws: Laws) -> Fact[Answer] | None:
 
 
 def _state(study: Study, name: Name, answer: Fact[Answer]) -> None:
-    page, result, head = study.page, answer.claim.result, name.accented("hat").labelled("UMVU")
+    page, result, hat = study.page, answer.claim.result, name.accented("hat").labelled("UMVU")
+    head = entry(hat, *(span.index for span in answer.claim.spans)) if answer.claim.spans else hat
     if result.reason:
         page.say(result.reason.key, **result.reason.slots)
         page.paragraph()

@@ -10,6 +10,7 @@ from functools import partial
 from ...algebra.neatness import is_closed, neat
 from ...calculus.averages import Averages, ProvedInfinite
 from ...calculus.averages.arrays import OfArrays
+from ...calculus.joint.telling import has_arrays, has_many_coefficients
 from ...derivation import Phrase, Result, sentence
 from ...formula import tree as t
 from ...formula.tidy import tidy
@@ -36,7 +37,7 @@ def bias(study: Study) -> None:
     if estimates or not problem.estimators:
         makers |= {x: partial(of_likelihood, study, estimates, x) for x in (*problem.parameters, *problem.derived)}
     makers |= {own.name: partial(declared, study, own) for own in problem.estimators}
-    in_arrays = any(x.shape or x.length and x.role == "parameter" for x in problem.variables.values())
+    in_arrays = has_arrays(problem) or has_many_coefficients(problem) and not problem.estimators
     if in_arrays and estimates and estimates.formulas and not estimates.maximum.claim.indices:
         study.once(bounds)
     page.section("bias", sentence("quality.bias_and_error"))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import sympy
 from sympy import Expr
@@ -11,7 +11,7 @@ from ....algebra.rewriting import factored
 from ....algebra.signs import Facts, Sign, SignCondition
 from ....rules import rule
 from .plan import Branch, Plan
-from .stages import Candidates
+from .stages import Candidates, Flat
 
 MAX_CASES = 40
 
@@ -24,7 +24,7 @@ def needed(plan: Plan) -> list[SignCondition]:
     kept: list[SignCondition] = []
     allowance = iter(range(MAX_CASES))
     for branch in reversed(plan.branches):
-        divisors = _exceptions(plan.solution, branch, kept, allowance)
+        divisors = _exceptions(plan, branch, kept, allowance)
         signs = [(g, plan.stages[-1].program.facts.sign(g) & Sign.NONZERO) for g in divisors or ()]
         kept[:0] = [branch.condition] if divisors is None else signs
     return list(dict.fromkeys(kept))
@@ -39,11 +39,9 @@ def is_assumed(plan: Plan, condition: SignCondition) -> bool:
     return divides and plan.stages[-1].program.facts.sign(g) & Sign.NONZERO in sign
 
 
-def _exceptions(
-    formulas: Mapping[Expr, Expr], branch: Branch, kept: list[SignCondition], allowance: Iterator[int]
-) -> list[Expr] | None:
+def _exceptions(plan: Plan, branch: Branch, kept: list[SignCondition], allowance: Iterator[int]) -> list[Expr] | None:
     """The denominators that vanish in some case of the branch. None if the formulas fail in another way."""
-    found = []
+    found, formulas = [], plan.solution
     for failure in branch.failures():
         if next(allowance, None) is None:
             return None
@@ -57,11 +55,19 @@ def _exceptions(
         facts = case.stages[-1].program.facts
         if not all(_same(there(formulas[x]), there(case.solution[x]), facts) for x in case.origin.unknowns):
             return None
+        if not all(_same(there(a), there(b), facts) for a, b in zip(_ends(plan), _ends(case))):
+            return None
         for inner in (inner for inner in case.branches if inner.condition not in kept):
-            if (more := _exceptions(formulas, inner, kept, allowance)) is None:
+            if (more := _exceptions(plan, inner, kept, allowance)) is None:
                 return None
             found += more
     return found
+
+
+def _ends(plan: Plan) -> list[Expr]:
+    """Of each interval of maximisers."""
+    spans = (stage.span for stage in plan.eliminations if isinstance(stage, Flat))
+    return [end.value.xreplace(plan.solution) for span in spans for end in (span.low, span.high)]
 
 
 def _divisors(formula: Expr) -> list[Expr]:

@@ -12,7 +12,7 @@ from sympy import Expr
 from ....algebra.rewriting import substituted
 from ....algebra.signs import Facts, Sign, SignCondition
 from ....formula.context import Context
-from ....formula.evaluate import evaluate, first_index
+from ....formula.evaluate import Evaluator, evaluate, first_index
 from ....formula.from_sympy import Style, from_sympy
 from ....formula.to_sympy import to_sympy
 from ....formula.tree import Fold, Name, number
@@ -38,6 +38,10 @@ class GivenNumbers:
                 value = evaluate(from_sympy(expression, Style(self.context)), self.context, at)
                 return value if is_scalar(value) else None
         return None
+
+    def agree(self, a: Value, b: Value) -> bool:
+        """As far as they are accurate."""
+        return Evaluator(self.context).compare(a, b) == 0
 
     def least(self, expression: Expr, at: Mapping[str, Value]) -> Value | None:
         """Over the rows, if it has an index that is free."""

@@ -163,7 +163,9 @@ class Program:
         return expression
 
     def in_case(self, *facts: SignCondition) -> Program:
-        program = self
+        """Given values that do not fall in the case settle nothing in it."""
+        met = all(Facts().sign(self.with_data(unabridged(g))) in sign for g, sign in facts)
+        program = self if met else replace(self, with_data=lambda expression: expression)
         for g, sign in facts:
             program = program._on_edge(program.there(g)) if sign.zero else program.assuming((program.there(g), sign))
         return program

@@ -62,7 +62,7 @@ def _flat(
     low, high = (end.value.xreplace(plan.solution) for end in (span.low, span.high))
     at = {other.name: result.value for other, result in later.items() if result.value is not None}
     values = data.value(low, at), data.value(high, at)
-    if None not in values and compare(*values) == 0:
+    if None not in values and data.agree(*values):
         return None
     for change in plan.eliminations:
         if isinstance(change, ChangeOfVariable) and stage.x in change.idle:
