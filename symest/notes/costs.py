@@ -61,6 +61,7 @@ TABLE = {
     # What authors knowingly write, though it is false as it stands
     "carried": Row("custom", 0.5, "it agrees with the side before the slip"),
     "open": Row("custom", 0.6, "it holds up to the constant, which the page had left open"),
+    "copied": Row("custom", 9.9, "a part is written in another way, and then as before"),
     "scaled": Row("custom", 3.5, "a factor is left out of a derivative that is set to zero"),
     "rounded": Row("custom", 3.5, "it holds only roughly, as after rounding on the way"),
     "capital": Row("custom", 1.5, "it holds if a capital stands for its small letter"),

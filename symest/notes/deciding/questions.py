@@ -11,11 +11,13 @@ from .. import names
 from ..costs import Change
 from ..meaning import densities
 from ..meaning.definitions import is_head
+from ..meaning.evidence import outside_moments
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms, terms
 from ..names import CONSTANT, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
 from ..reading import cues
+from .edits import COMMON, edits
 from .step import Step
 from .trial import Question
 
@@ -36,6 +38,7 @@ def questions(step: Step) -> Iterator[Question]:
             yield asked
         else:
             yield from list(_senses(step, asked))[: 1 if rank else None]
+    yield from (Question(old, "=", new, step.scope, (Change("copied"),)) for old, new in _miscopied(step))
     if step.left in step.page.slipped and step.sign in ("=", "approx", "propto"):
         for earlier in filter(None, (step.page.slipped[step.left], step.line.members[step.place - 2].formula)):
             yield from _senses(step, Question(earlier, step.sign, rights[0], step.scope, (Change("carried"),)))
@@ -43,6 +46,16 @@ def questions(step: Step) -> Iterator[Question]:
         yield from _customs(step, Question(lefts[0], "=", rights[0], step.scope))
     if step.sign == "=" and step.place == 1 and not step.line.claimed:
         yield from _rows(step, lefts[0], rights[0])
+
+
+def _miscopied(step: Step) -> Iterator[tuple[Formula, Formula]]:
+    """What the rows before and after both have, and this one has with one edit. The rest of it then needs no value."""
+    rows = [member.formula for member in step.line.members[step.place - 1 : step.place + 2] if member.formula]
+    if len(rows) == 3:
+        before, ours, after = (list(parts(Formula, row)) for row in rows)
+        kept = {part for part in set(before) & set(after) - set(ours) if size(part) > 2}
+        for new in (part for part in reversed(ours) if kept and part not in before and part not in after):
+            yield from ((old, new) for kind in COMMON for old in edits(kind, new, new) if old in kept)
 
 
 def _also(question: Question, name: str, subject: Formula | None = None) -> Question:
@@ -58,7 +71,7 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
     elif isinstance(right, t.Apply) and step.place > 1 and densities.family(right) and not densities.parts(right)[0]:
         yield from (_as_kernel(asked, right, varying) for varying in _varyings(step, asked) if len(varying) == 1)
         yield replace(asked, sense="=")
-    elif isinstance(left, t.Integral) and not left.low and left.variable in terms(right):
+    elif isinstance(left, t.Integral) and not left.low and left.variable in terms(outside_moments(right)):
         yield replace(asked, left=left.body, sense="primitive", unknown=left.variable)
     elif step.sign == "propto":
         yield from _up_to("factor", step, asked)

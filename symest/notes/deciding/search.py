@@ -89,7 +89,7 @@ class Search:
         for trial in nearest if is_usual and least <= FAR else ():
             supposes = trial is nearest[0] or trial.cost < 1 and sum(map(size, trial.sides)) < SMALL
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
-        if question.changes == (Change("dropped"),) and least <= NEAR:  # a slip shows in spite of a missing constant
+        if question.changes in ((Change("dropped"),), (Change("copied"),)) and least <= NEAR:  # a slip still shows
             self._add_slips(nearest[0], COMMON)
         if is_usual and question.sense != "roughly":
             met = list(dict.fromkeys(term for trial in trials for term in trial.unfolding.chosen))
@@ -123,7 +123,7 @@ class Search:
         self.tried.append(trial)
         if trial.outcome != "holds":
             return None
-        if trial.cast.is_flat and Change("scalars") not in trial.supposed:
+        if trial.sides[0] != trial.sides[1] and trial.cast.is_flat and Change("scalars") not in trial.supposed:
             if any(change.name != "worked" for change in trial.supposed):
                 return None
             trial = supposing(trial, Change("misfit"))

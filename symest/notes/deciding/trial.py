@@ -165,7 +165,7 @@ class Trial:
 
     @cached_property
     def outcome(self) -> Outcome:
-        found = self.test(*self.sides)
+        found = "holds" if self.sense == "=" and self.sides[0] == self.sides[1] else self.test(*self.sides)
         if found == "holds" and self.sense == "solves" and self.test(self.sides[0], self.sides[1] / 3) == "holds":
             return "void"  # the definitions have made an identity of the equation, which anything satisfies
         return found

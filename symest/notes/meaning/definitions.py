@@ -222,7 +222,8 @@ def _matched_call(head: t.Apply, node: t.Apply, body: Formula) -> dict[Formula, 
         formals, actuals = formals + head.given, actuals + node.given
     if found is None or (is_probability(head) and len(head.arguments) != len(node.arguments)):
         return None
-    if is_probability(head) and not all(_is_same_variable(a, b, body) for a, b in zip(formals, actuals)):
+    is_labelled = "_" in getattr(head.function, "text", "")  # p_θ says whose density it is, whatever its argument
+    if is_probability(head) and not is_labelled and not all(_is_same_variable(a, b, body) for a, b in zip(formals, actuals)):
         return None
     arguments = _paired(formals, actuals, index=False)
     return None if arguments is None else found | arguments

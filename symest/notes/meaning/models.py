@@ -183,6 +183,7 @@ def _averages(scope: Scope, name: Name, given: tuple[Formula, ...]) -> Iterator[
         if density.source and name.text in free(density.source.head) | {getattr(variate, "text", "").upper()}:
             stated = scope.range(getattr(variate, "text", ""))
             is_mass = any(parts(t.Relation, density.source.head))
+            is_mass |= any(x.function in ("factorial", "binomial") for x in parts(t.Call, density.body))
             usual = [integers(0), integers(1)] if is_mass else [POSITIVE, REALS]
             for support in [stated] if stated else usual * (density.source.line.section is scope.line.section):
                 mean = densities.average(instantiated(density.body, {variate: _VALUE}), _VALUE, support)
