@@ -35,6 +35,7 @@ TABLE = {
     "support": Row("reading", 0.3, "within the support"),
     "row": Row("reading", 0.6),
     "earlier row": Row("reading", 0.7),
+    "moments of a law": Row("reading", 0.1),
     "continuous": Row("reading", 1.0, "for a continuous variable"),
     "dimension": Row("reading", 1.0, "with {} as the dimension"),
     "signed": Row("reading", 0.0),  # a letter with no stated range may be negative
@@ -57,6 +58,7 @@ TABLE = {
     "fixed": Row("reading", LENIENT),
     "equation": Row("reading", LENIENT),
     "moments": Row("reading", LENIENT, "with the stated means and variances"),
+    "apart": Row("reading", LENIENT + 0.1, "given the independence that the page states"),
     "stated": Row("reading", LENIENT + 0.1),  # one of the assumptions below, which the words mention
     # What authors knowingly write, though it is false as it stands
     "carried": Row("custom", 0.5, "it agrees with the side before the slip"),
@@ -107,8 +109,8 @@ TABLE = {
     "inside": Row("slip", 6.0),  # a function with no formula, which may have any symmetry
     "variant": Row("slip", 4.6),  # the same formula but for one detail, as the other root is
     # That the step is no identity
-    "chain": Row("doubt", 9.9, "it leans on something that the page does not say"),
-    "operation": Row("doubt", 8.8, "it is an equation being imposed, or leans on something unsaid"),
+    "chain": Row("doubt", 9.9, "something holds of {} that the page does not say"),
+    "operation": Row("doubt", 8.8, "it is an equation being imposed, or something unsaid holds of {}"),
     "solution": Row("doubt", 9.9, "it is not meant to follow from the equation before"),
     "resumed": Row("doubt", 8.6, "the left side has a new meaning here"),
     "identity": Row("doubt", 7.2, "it is an equation being imposed"),

@@ -133,3 +133,18 @@ def as_name(formula: Formula) -> Name | None:
         case t.Index(Name() as name, (t.Number(label) | Name(label),)):
             return name.labelled(str(label))
     return formula if isinstance(formula, Name) else None
+
+
+def shifted(index: Formula, by: int) -> Formula:
+    base, offset = offset_of(index)
+    if isinstance(base, t.Number):
+        return t.number(int(base.value) + offset + by)
+    return base if offset + by == 0 else t.Add((base, t.number(offset + by)))
+
+
+def offset_of(index: Formula) -> tuple[Formula, int]:
+    match index:
+        case t.Add((first, t.Number(value) | t.Neg(t.Number(value)) as last)):
+            base, offset = offset_of(first)
+            return base, offset + int(-value if isinstance(last, t.Neg) else value)
+    return index, 0

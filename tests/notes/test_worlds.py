@@ -34,6 +34,45 @@ IDENTITIES = [
     (r"y = V(2 X + 1) = ⟦⟧ V(X)", "4", "2"),
     (r"y = 5 \pm 2 \cdot \frac{3}{4} = 5 \pm ⟦⟧", r"\frac{3}{2}", r"\frac{3}{4}"),
     (r"E[(X - m)(X - m)^T] = E[X X^T] - m E[X]^T - E[X] m^T ⟦⟧ m m^T", "+", "-"),
+    (r"y = \int \theta p(\theta \mid x) d\theta = ⟦⟧ E[\theta \mid x]", "", "2"),
+    (r"y = P(A \cup B) = P(A) + P(B) ⟦⟧ P(A \cap B)", "-", "+"),
+    (r"y = P(B) = P(B \mid A) P(A) ⟦⟧ P(B \mid \neg A) P(\neg A)", "+", "-"),
+    (r"y = P(B \mid A_j) P(A_j) / \sum_i P(B \mid A_i) P(A_i) = P(A_j \mid B)⟦⟧", "", "^2"),
+    (r"y = P(X = x) = ⟦⟧ \sum_k P(X = x \mid Z = k) P(Z = k)", "", "2"),
+    (r"y = P(x) = P(x \mid Z = 1) P(Z = 1) ⟦⟧ P(x \mid Z = 0) P(Z = 0)", "+", "-"),
+    (r"y = P(aX + b \le c) = P(X \le \frac{c ⟦⟧ b}{a})", "-", "+"),
+    (r"y = P(|X - m| \ge k s) = P((X - m)^2 \ge k^2 s^⟦⟧)", "2", "3"),
+    (r"y = P(a < X \le b) = P(X \le b) ⟦⟧ P(X \le a)", "-", "+"),
+    (r"y = P(X > s + t \mid X > s) = P(X > s ⟦⟧ t) / P(X > s)", "+", "-"),
+    (r"y = KL[N(a, s^2) \| N(b, s^2)] = \frac{(a - b)^2}{⟦⟧ s^2}", "2", "4"),
+    (r"1 + r + r^2 + \cdots + r^n = \frac{1 - r^{n ⟦⟧ 1}}{1 - r}", "+", "-"),
+    (r"y = e^x = 1 ⟦⟧ x + \frac{x^2}{2!} + \frac{x^3}{3!} + \cdots", "+", "-"),
+    (r"y = (a + b)^2 - (a - b)^2 = \cdots = ⟦⟧ a b", "4", "2"),
+    (r"\arg\min_b \|y - X b\|^2 = (X^T X)⟦⟧ X^T y", "^{-1}", ""),
+    (r"(AB)^{-1} = ⟦⟧", "B^{-1} A^{-1}", "A^{-1} B^{-1}"),
+    (r"\nabla_x x^T A x = ⟦⟧ A x + A^T x", "", "2"),
+    (r"\begin{bmatrix} u^T \\ v^T \end{bmatrix} u = \begin{bmatrix} u^T u \\ ⟦⟧ u^T v \end{bmatrix}", "", "-"),
+]
+# The same, after some words that they need.
+AFTER = [
+    (r"$X \sim N(\mu, \sigma^2)$.", r"P(X \le x) = \Phi(\frac{x - \mu}{\sigma⟦⟧})", "", "^2"),
+    (r"$X \sim Bin(n, p)$.", r"P(X \ge 1) = 1 - (⟦⟧ p)^n", "1 -", ""),
+    (r"$X_i \sim N(\mu, \sigma^2)$, independently.", r"\bar X \sim N(\mu, \sigma^2 / n⟦⟧)", "", "^2"),
+    (r"$X \sim N(0, 1)$ and $Y = 2X + 1$.", r"Y \sim N(1, ⟦⟧)", "4", "2"),
+    ("The $x_i$ are independent.", r"y = \log p(x \mid a) = ⟦⟧ \sum_{i=1}^n \log p(x_i \mid a)", "", "-"),
+]
+# False, or true only of some laws, and so never to be confirmed.
+UNSHOWN = [
+    r"$A$ and $B$ are not independent. $$P(A \cap B) = P(A) P(B)$$",
+    r"$X$ and $Y$ are independent. $$p(x, y \mid z) = p(x \mid z) p(y \mid z)$$",
+    r"$X \sim N(0, 1)$. $$X^2 \sim N(1, 2)$$",
+    r"$X \sim Bernoulli(p)$. $$2X \sim N(2p, 4p(1 - p))$$",
+    r"$$\nabla_x x^T A x = A x$$",
+    r"$$\arg\max_t (t - a)^2 + 1 = a$$",
+    r"$$a - x < b$$ $$\Rightarrow x + b < a$$",
+    r"$$P(Y = m) = \sum_{k=m}^n P(Y = m \mid X = k) P(X = k)$$",
+    r"$$P(X^2 \le y) = P(X \le \sqrt y)$$",
+    r"$$1 + 3 + \cdots + n = n (n + 1) / 2 - 2$$",
 ]
 PAGES = [Path(__file__).parent / "pages" / name for name in ("bernoulli.md", "evidence.md", "normal.tex")]
 
@@ -46,6 +85,28 @@ def verdicts(report):
 def test_an_identity_of_probability_holds_and_its_slip_does_not(identity, right, slip):
     assert verdicts(check_formula(identity.replace("⟦⟧", right)))[-1] == "holds"
     assert verdicts(check_formula(identity.replace("⟦⟧", slip)))[-1] in ("wrong", "suspect")
+
+
+@pytest.mark.parametrize(("words", "claim", "right", "slip"), AFTER)
+def test_what_follows_from_a_stated_law_holds_and_its_slip_does_not(words, claim, right, slip):
+    found = [verdicts(check_text(f"{words} Then $${claim.replace('⟦⟧', x)}$$"))[-1] for x in (right, slip)]
+    assert found == ["holds", "wrong"]
+
+
+@pytest.mark.parametrize("page", UNSHOWN)
+def test_what_does_not_follow_is_not_confirmed(page):
+    assert verdicts(check_text(page))[-1] != "holds"
+
+
+def test_an_inequality_that_is_rearranged_follows_from_the_row_before():
+    assert verdicts(check_text(r"$$a - 2x < b$$ $$\Rightarrow 2x + b > a$$"))[-1] == "holds"
+
+
+def test_a_part_that_is_miscopied_is_found_in_a_row_that_has_no_value():
+    row = r"\frac{a ⟦⟧ b}{2} g(%s)"
+    chain = " = ".join(["y", row % "u", row % "v", row % "w"]).replace("⟦⟧", "+", 1).replace("⟦⟧", "-", 1)
+    (slip,) = check_formula(chain.replace("⟦⟧", "+")).wrong
+    assert slip.suggestion == r"\frac{a + b}{2} g(v)"
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from ..costs import TABLE, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.page import Equation
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, contains, is_probability, letters, parts
+from ..names import CONSTANT, contains, is_probability, letters, name_of, parts
 from ..report import Finding
 from ..wording import is_written, listed, shown, spoken
 from ..worlds import arithmetic as a
@@ -66,7 +66,13 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
     return replace(finding, suggestion=_text(step, right) if right else "")
 
 
-def suspected(step: Step, slip: Explanation, unsaid: str) -> Finding:
+def suspected(step: Step, slip: Explanation, doubt: str) -> Finding:
+    """What the page would have to say more of is what the worlds made up: a function, a law, or else the letters."""
+    sides, cast = slip.trial.sides, slip.trial.cast
+    made_up = [name for call in parts(t.Apply, *sides) if (name := name_of(call))]
+    made_up = made_up or [name for name in letters(*sides) if name.text in cast.random] or list(letters(*sides))
+    named = ", ".join(dict.fromkeys(spoken(name) for name in made_up[:6] if is_written(name.text))) or "a number"
+    unsaid = TABLE[doubt].wording.format(named)
     reason = f"it fails as written{using(slip.trial)}, and is right only if {unsaid}"
     return step.unchecked(reason + _would_hold(step, slip), suspect=True)
 
@@ -93,7 +99,9 @@ def _text(step: Step, slip: Explanation) -> str:
 def source_of(premise: Equation, step: Step) -> str:
     if premise.line is step.line:
         return f"the first-order condition of the {'posterior' if contains(premise.relation, t.Call) else 'likelihood'}"
-    return f"the equation on line {premise.line.members[-1].number}"
+    return (
+        f"the {'equation' if '=' in premise.relation.signs else 'inequality'} on line {premise.line.members[-1].number}"
+    )
 
 
 def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
@@ -106,6 +114,12 @@ def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
         if trial.sense == "solves":
             return f"this does not satisfy {source}{using(trial)}", "that equation's left side", "its right side"
         return f"this does not follow from {source}", *sides
+    if Change("copied") in trial.changes:
+        return f"the rows before and after have {spoken(left)} for {spoken(trial.question.right)}", "theirs", "this one"
+    if Change("moments of a law") in trial.changes:
+        return "these are not its mean and variance" + using(trial), "the true pair", "the pair that is written"
+    if trial.sense == "solves":
+        return "the objective is not stationary there" + using(trial), "its derivative", "it should be"
     if slip.slip == "direction":
         return "the inequality goes the other way" + using(trial), *sides
     if trial.sense in _FAILURES:

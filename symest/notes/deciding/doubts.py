@@ -100,6 +100,8 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     """Whether the row is meant to follow from the premise, and is not a second equation or another estimate."""
     line, page = step.line, step.page
     name = names.name_of(unknown) if unknown else None
+    if step.sign != "=":
+        return "identity" if line.statement.implied else "imposed"  # an inequality may also be weakened
     if line.statement.implied:
         return "solution"
     if premise.line is line:  # the model's own first-order condition

@@ -15,7 +15,7 @@ from ..meaning.evidence import outside_moments
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
+from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
 from ..reading import cues
 from .edits import COMMON, edits
 from .step import Step
@@ -35,7 +35,7 @@ def questions(step: Step) -> Iterator[Question]:
         other = [Change("notation", side) for side, usual in zip((left, right), pairs[0]) if side != usual]
         asked = Question(left, step.sign, right, step.scope, tuple(other))
         if step.sign[0] in "<>":
-            yield asked
+            yield from (asked, *_orders(step, asked))
         else:
             yield from list(_senses(step, asked))[: 1 if rank else None]
     yield from (Question(old, "=", new, step.scope, (Change("copied"),)) for old, new in _miscopied(step))
@@ -56,6 +56,14 @@ def _miscopied(step: Step) -> Iterator[tuple[Formula, Formula]]:
         kept = {part for part in set(before) & set(after) - set(ours) if size(part) > 2}
         for new in (part for part in reversed(ours) if kept and part not in before and part not in after):
             yield from ((old, new) for kind in COMMON for old in edits(kind, new, new) if old in kept)
+
+
+def _orders(step: Step, asked: Question) -> Iterator[Question]:
+    """An inequality that the one before is rearranged into has the same boundary, and holds on the same side of it."""
+    for line in step.page.lines[: step.line.position][-1:] if len(step.line.members) == 2 else ():
+        for before in [t.chain(*link) for link in line.links() if link[1][0] in "<>"][-1:]:
+            sides = (t.call("indicator", order) for order in (before, t.chain(asked.left, asked.sense, asked.right)))
+            yield replace(_also(asked, "row"), sense="=", premise=Equation(line, before), also=t.equal(*sides))
 
 
 def _also(question: Question, name: str, subject: Formula | None = None) -> Question:
@@ -132,6 +140,9 @@ def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
         yield replace(asked, left=ours, sense="=", right=theirs)
     elif isinstance(left, t.Apply) and left.given and densities.family(law) and step.scope.meanings(left):
         yield _as_kernel(asked, law, left.arguments)
+    elif densities.family(law) == "Normal" and (step.scope.meanings(left) or not is_head(left)):
+        moments = t.Listing((t.Moment("E", (left,)), t.Moment("Var", (left,))), "()")
+        yield replace(_also(asked, "moments of a law"), left=moments, sense="=", right=t.Listing(law.arguments, "()"))
 
 
 def _as_kernel(asked: Question, law: t.Apply, variates: tuple[Formula, ...]) -> Question:
@@ -142,6 +153,12 @@ def _as_kernel(asked: Question, law: t.Apply, variates: tuple[Formula, ...]) -> 
 
 def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Question]:
     """Two maximisers are the same if the objectives rise and fall together, or one is the other's logarithm."""
+    best, value = (right, left) if isinstance(right, t.Optimum) else (left, right)
+    match best:  # one that is worked out is stationary, and no worse than any other point
+        case t.Optimum("argmax" | "argmin" as end, body, (Name() as by,)) if not contains(value, t.Optimum):
+            flat = t.chain(t.Derivative(body, (by,)), "=", 0)
+            beats = t.chain(t.At(body, by, value), ">=" if end == "argmax" else "<=", body)
+            yield replace(asked, left=flat, sense="solves", right=value, unknown=by, also=beats)
     if not (isinstance(left, t.Optimum) and isinstance(right, t.Optimum) and left.variables == right.variables):
         return
     if (sought := letters(*left.variables)) and left.operator[:3] == right.operator[:3] == "arg":

@@ -156,8 +156,10 @@ class Search:
         left = trial.question.left  # to edit what is being worked out is to ask another question
         is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
         is_named |= is_numeric(left) and isinstance(trial.question.right, t.Number)
+        is_named |= Change("copied") in trial.changes
         is_editable = trial.sense not in ("solves", "alike") and not (is_named or self.step.is_left_settled)
-        for kind in kinds if trial.distance <= NEAR + 2 * bool(trial.spreads) else ():
+        is_averaged = trial.spreads or trial.cast.random and trial.cast.variates  # the letters of a law go unwritten
+        for kind in kinds if trial.distance <= NEAR + 2 * bool(is_averaged) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:
                 if (price := cost(kind, "on the left" * on_left)) < limit:
                     price = max(trial.cost_under_a_slip + price, trial.cost + 0.01)

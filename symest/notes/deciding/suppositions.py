@@ -61,7 +61,9 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     if t.Index in cast.kinds and says("binary"):
         sets.append([Change("binary")])
     if cast.variates:
-        sets += [[Change("factorised")], *[[Change("continuous")]] * cast.has_events]
+        given, *others = {density.given for density in cast.densities}
+        is_stated = not others and says("independent") and (not given or says("conditional"))
+        sets += [[Change("apart" if is_stated else "factorised")], *[[Change("continuous")]] * bool(cast.events)]
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
         yield supposing(trial, Change("constants"))

@@ -43,7 +43,8 @@ class Question:
     - `primitive`: `right` has the derivative `left` in `unknown`;
     - `solves`: `right` is a value of `unknown` that satisfies the equation `left`.
 
-    With a `premise`, the question is asked only of the worlds that meet it.
+    With a `premise`, the question is asked only of the worlds that meet it. What is `also` needed to confirm the step
+    must hold in every world.
     """
 
     left: Formula
@@ -54,6 +55,7 @@ class Question:
     varying: tuple[Name, ...] = ()
     unknown: Formula | None = None
     premise: Equation | None = None
+    also: Relation | None = None
 
     @property
     def cost(self) -> float:
@@ -168,6 +170,9 @@ class Trial:
         found = "holds" if self.sense == "=" and self.sides[0] == self.sides[1] else self.test(*self.sides)
         if found == "holds" and self.sense == "solves" and self.test(self.sides[0], self.sides[1] / 3) == "holds":
             return "void"  # the definitions have made an identity of the equation, which anything satisfies
+        if found == "holds" and (also := self.question.also):
+            rest = self.asking(left=also.sides[0], sense=also.signs[0], right=also.sides[1], premise=None, also=None)
+            return "holds" if rest.outcome == "holds" else "void"
         return found
 
     def unfolded(self, edited: Formula) -> Formula:

@@ -11,8 +11,10 @@ from ...judge import judge
 from ...judge.claims import Comparison
 from ...judge.proof import proves
 from .. import names
-from ..costs import MARGIN, TABLE
+from ..costs import MARGIN, Change, cost
 from ..meaning.definitions import is_head
+from ..meaning.densities import family
+from ..meaning.models import MODEL
 from ..meaning.page import ZERO, differentiated, is_recurrent
 from ..names import contains, free, is_numeric, parts, size
 from ..reading import cues
@@ -21,7 +23,7 @@ from ..wording import spoken
 from ..worlds.cast import is_density
 from . import blame, doubts
 from .questions import questions
-from .search import Search
+from .search import Explanation, Search
 from .step import Step
 from .trial import Trial
 
@@ -46,7 +48,7 @@ def decide(step: Step) -> Finding:
             if wrong := blame.refuted(step, explanation, search):
                 return wrong
         elif explanation.cost < price + MARGIN and not doubted and row not in _NO_IDENTITY:
-            doubted = blame.suspected(step, explanation, TABLE[row].wording)
+            doubted = blame.suspected(step, explanation, row)
     return doubted or _undecided(step, search)
 
 
@@ -68,6 +70,7 @@ def _unasked(step: Step) -> Finding | None:
         return step.unchecked(f"a side could not be read: {step.left.problem or step.right.problem}")
     if step.sign == "other":
         is_condition = (names.name_of(left) or isinstance(left, t.Listing)) and size(right) < 3
+        is_condition |= any(text.startswith(("bb:", "cal:")) for text in free(left))  # f: ℝⁿ → ℝ
         return step.given("a condition") if is_condition else step.unchecked("this sign is not one that is checked")
     if any(isinstance(side, t.Listing) and (not side.brackets or t.DOTS in side.items) for side in (left, right)):
         return step.given("a list of values")
@@ -96,6 +99,10 @@ def _may_be_complex(formula: Formula) -> bool:
 def _is_new(step: Step, side: Formula | None) -> bool:
     """Whether it is a symbol, or a function, that has had no formula so far."""
     named = side.children()[0] if isinstance(side, t.Call | t.Pow | t.Neg) and is_head(side) else side
+    left = step.left.formula
+    follows = left and contains(left, t.Moment, t.Relation) and not is_numeric(left) and step.scope.meanings(left)[:1]
+    if follows and follows[0].basis.endswith(("density", MODEL)):  # from a law that the page states
+        return False
     return isinstance(named, Name | t.Index | t.Apply) and is_head(side) and not step.scope.stated(named)
 
 
@@ -109,6 +116,8 @@ def _held(step: Step, trial: Trial) -> Finding:
             if doubts.doubt(step, trial)[1] in _NO_IDENTITY:
                 return step.given("an assumption, or an equation being imposed")
             return step.unchecked(f"it fails as written, and holds only if {said}", suspect=True)
+    if Change("moments of a law") in trial.changes and not _is_normal(trial):
+        return step.unchecked("the mean and the variance are right, but that the law is normal was not shown")
     if premise:
         step.page.solved.add(step.line)
         if premise.tacit and not question.unknown:
@@ -121,6 +130,22 @@ def _held(step: Step, trial: Trial) -> Finding:
     step.left.prefer(question.left)
     step.right.prefer(question.right)
     return step.finding("proved" if exactly else "sampled", _why(step, trial) + blame.using(trial))
+
+
+def _is_normal(trial: Trial) -> bool:
+    """Whether what is averaged is linear in variables that are all normal."""
+    variate = trial.unfolding(next(parts(t.Moment, trial.question.left)).arguments[0])
+    random = trial.cast.random or free(variate) & trial.question.scope.symbols.random
+    for node in (node for node in variate.walk() if free(node) & random):
+        moving = [part for part in node.children() if free(part) & random]
+        if isinstance(node, Name):
+            is_linear = any(family(law.family) == "Normal" for law in trial.question.scope.laws(node, exactly=True))
+        else:
+            is_linear = isinstance(node, t.Add | t.Neg | t.Index) or getattr(node, "operator", "") == "sum"
+            is_linear |= isinstance(node, t.Mul) and not moving[1:] or moving == [getattr(node, "numerator", None)]
+        if not is_linear:
+            return False
+    return bool(random)
 
 
 def _exactly(trial: Trial) -> bool | None:
@@ -149,6 +174,8 @@ def _why(step: Step, trial: Trial) -> str:
     if premise:
         verb = "satisfies" if trial.question.unknown else "follows from"
         return f"it {verb} {blame.source_of(premise, step)}"
+    if Change("moments of a law") in trial.changes:
+        return "it is linear in normal variables, and has this mean and variance"
     return {
         "=": "the two sides are equal",
         "digits": "it holds to the digits shown",
@@ -156,6 +183,7 @@ def _why(step: Step, trial: Trial) -> str:
         "term": f"the sides differ by a term free of {varying}",
         "either": f"the sides differ by a constant free of {varying}",
         "alike": f"the sides rise and fall together in {varying}",
+        "solves": "the objective is stationary there, and better at none of the points tried",
         "primitive": "the right side has the integrand as its derivative",
     }.get(trial.sense, "it holds wherever it was tried, with the letters that have no range positive")
 
@@ -175,6 +203,10 @@ def _undecided(step: Step, search: Search) -> Finding:
         return step.unchecked(obstacle)
     if step.sign[0] in "<>":
         return step.unchecked("it may lean on ranges or facts that are not written")
+    price, row = doubts.doubt(step, bare := search.nearest[0])
+    is_claim = row in ("chain", "operation", "identity") and price >= cost("identity")
+    if is_claim and bare.outcome == "fails" and not bare.unfolding.chosen:  # no definition can have been mistaken
+        return blame.suspected(step, Explanation(price, bare), "chain")
     return step.unchecked("the sides differ in general, but may agree under a condition given in words")
 
 
@@ -186,6 +218,8 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
         yield "it holds under the condition written over the sign"
     if ZERO in (left, right) and any(map(differentiated, line.formulas)):
         yield "the derivative is set to zero"
+    if step.sign[0] in "<>" and line.inline and size(left) + size(right) < 6:
+        yield "a range"
     if step.sign not in ("=", "propto"):
         return
     is_bare = isinstance(right, Name | t.Index) or isinstance(right, t.Pow) and is_head(right)

@@ -13,6 +13,7 @@ from ..costs import cost
 from ..names import integrated, is_probability, letter, name_of, without_hats
 from . import models
 from .definitions import Meaning, instantiated, key
+from .densities import family
 from .shapes import count_of
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 HAT, MEAN = "a hat that marks a value of the parameter", "the bar as a mean"
 _INDEX, _DUMMY = Name("i'"), Name("u'")
+_BELOW = {(">",): ("<=",), (">=",): ("<",)}
 _FUNCTIONS = {"Phi": "Phi", "psi": "digamma", "sigma": "sigmoid", "Beta": "beta", "prime:psi": "trigamma"}
 
 
@@ -113,21 +115,27 @@ def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
     if name.text.lower() in ("bias", "mse") and isinstance(first, Name) and names.is_estimate(first):
         error = first - names.estimated(first)
         yield usual(t.Moment("E", (error if name.text.lower() == "bias" else error**2,)), f"the usual {name.text}")
-    if is_probability(node) and isinstance(first, t.Relation) and first.signs in ((">",), (">=",)) and count == 1:
-        yield usual(1 - replace(node, arguments=(replace(first, signs=("<=",)),)), "the complement")
+    if is_probability(node) and isinstance(first, t.Relation) and first.signs in _BELOW and count == 1:
+        yield usual(1 - replace(node, arguments=(replace(first, signs=_BELOW[first.signs]),)), "the complement")
     if name.text[:2] == "F_" and count == 1 and name.text[2:].isupper():
         yield usual(Name("P")(t.chain(Name(name.text[2:]), "<=", first)), "the distribution function", "guess")
+
+
+def _density(law: Formula) -> t.Apply | None:
+    """That of `P`, of `p(x | y)` or of `N(0, 1)`."""
+    law = Name(law.text.lower())(Name("x")) if isinstance(law, Name) else law
+    if isinstance(law, t.Apply) and family(law):
+        return law if law.given else t.Apply(law.function, (Name("x'"),), law.arguments)
+    return law if isinstance(law, t.Apply) and is_probability(law) else None
 
 
 def _informations(node: t.Apply, name: Name) -> Iterator[Meaning]:
     """Entropy, mutual information and divergence, as sums over the outcomes."""
     parts = node.arguments + node.given
     if "KL" in name.text.upper() and len(parts) == 2:
-        q, p = (Name(part.text.lower())(Name("x")) if isinstance(part, Name) else part for part in parts)
-        if isinstance(q, t.Apply) and isinstance(p, t.Apply) and is_probability(q) and is_probability(p):
+        if (q := _density(parts[0])) and (p := _density(parts[1])):
             yield usual(integrated(q * t.call("log", q / p), q.arguments), "the definition of the divergence")
-    elif name.text == "H" and parts in ((Name("p"),), (Name("q"),)):
-        law = t.Apply(parts[0], (Name("x"),))
+    elif name.text in ("H", "h") and len(parts) == 1 and parts[0] != Name("P") and (law := _density(parts[0])):
         yield usual(-integrated(law * t.call("log", law), law.arguments), "the definition of entropy")
     elif all(isinstance(part, Name) and part.text.isupper() for part in parts) and name.text in ("H", "h", "I"):
         values: dict[Formula, Formula] = {part: Name(part.text.lower()) for part in parts if isinstance(part, Name)}

@@ -11,7 +11,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...frozen import frozen
 from .. import names
-from ..names import estimated, is_numeric, is_probability, name_of, without_hats
+from ..names import estimated, is_numeric, is_probability, name_of, offset_of, shifted, without_hats
 from ..reading.document import Line, Member
 from . import densities
 from .shapes import units
@@ -156,21 +156,6 @@ class Glossary:
                     self.laws.append(Law(line, variate_of(listed), getattr(left, "given", ()), right))
 
 
-def shifted(index: Formula, by: int) -> Formula:
-    base, offset = _offset(index)
-    if isinstance(base, t.Number):
-        return t.number(int(base.value) + offset + by)
-    return base if offset + by == 0 else t.Add((base, t.number(offset + by)))
-
-
-def _offset(index: Formula) -> tuple[Formula, int]:
-    match index:
-        case t.Add((first, t.Number(value) | t.Neg(t.Number(value)) as last)):
-            base, offset = _offset(first)
-            return base, offset + int(-value if isinstance(last, t.Neg) else value)
-    return index, 0
-
-
 def instantiated(body: Formula, actuals: Mapping[Formula, Formula]) -> Formula:
     """The body with the head's letters replaced. Sums give way to avoid capture, and derivatives are taken first."""
     if not actuals:
@@ -222,8 +207,8 @@ def _matched_call(head: t.Apply, node: t.Apply, body: Formula) -> dict[Formula, 
         formals, actuals = formals + head.given, actuals + node.given
     if found is None or (is_probability(head) and len(head.arguments) != len(node.arguments)):
         return None
-    is_labelled = "_" in getattr(head.function, "text", "")  # p_θ says whose density it is, whatever its argument
-    if is_probability(head) and not is_labelled and not all(_is_same_variable(a, b, body) for a, b in zip(formals, actuals)):
+    own = Name(getattr(head.function, "text", "").partition("_")[2].lower())  # f_X is of X, whatever its argument
+    if is_probability(head) and not all(a == own or _is_same_variable(a, b, body) for a, b in zip(formals, actuals)):
         return None
     arguments = _paired(formals, actuals, index=False)
     return None if arguments is None else found | arguments
@@ -253,7 +238,7 @@ def _paired(formals: tuple[Formula, ...], actuals: tuple[Formula, ...], index: b
     for formal, actual in zip(formals, actuals):
         if isinstance(formal, t.Relation) and isinstance(actual, t.Relation):
             formal, actual = formal.sides[-1], actual.sides[-1]
-        base, offset = _offset(formal) if index else (formal, 0)
+        base, offset = offset_of(formal) if index else (formal, 0)
         if index and bound.setdefault(base, shifted(actual, -offset)) != shifted(actual, -offset):
             return None  # x_{k|k-1} says nothing of x_{k|k}
         if isinstance(base, Name | t.Index) and formal != actual:

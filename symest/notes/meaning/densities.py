@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import product
 
@@ -67,7 +68,8 @@ def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, ve
         return
     size = t.call("rank", arguments[-1]) if found.name in ("MultivariateNormal", *WISHARTS) else size
     orders = [arguments, arguments[::-1]] if name in ("Binomial", "Pareto", "Weibull") else [arguments]
-    for order, form in product(orders, found.forms):
+    is_squared = isinstance(arguments[-1], t.Pow) and arguments[-1].exponent == t.number(2)  # σ² is a variance
+    for order, form in product(orders, found.forms[: 1 if is_squared and "variance" in found.arguments else None]):
         with suppress(ModelError):  # arguments that the family cannot have
             yield distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
 
@@ -85,11 +87,13 @@ def average(density: Formula, variate: Name, support: Range) -> Average:
     return lambda body: over(t.Mul((body, density)), variate, support.low or -t.INFINITY, support.high or t.INFINITY)
 
 
-def averages(law: t.Apply, variate: Name) -> Iterator[Average]:
-    """For each parametrisation of a law."""
+def averages(law: t.Apply, variate: Name, below: t.Relation | None = None) -> Iterator[Average]:
+    """For each parametrisation of a law; over its whole support, or as far as an event such as X < x goes."""
     if (name := family(law)) in (*SETTLED, "Uniform") and name not in (*SIMPLICES, "MultivariateNormal"):
-        found = _laws(name, variate, law.arguments + law.given, variate, False)
-        yield from (average(one.density, variate, one.support[0]) for one in found if one.density)
+        for one in _laws(name, variate, law.arguments + law.given, variate, False):
+            span = one.support[0]
+            span = replace(span, high=below.sides[1] - int(span.integer and "<" in below.signs)) if below else span
+            yield from [average(one.density, variate, span)] if one.density else []
 
 
 def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:

@@ -38,6 +38,9 @@ class Evidence:
         nodes = list(_outside_calls(*formulas))
         is_typed = any(isinstance(node, t.Call) and node.function in ("tr", "det", "norm", "rank") for node in nodes)
         is_typed |= any(isinstance(node, t.Index) and isinstance(node.base, t.Mul) for node in nodes)
+        inverted = (node.base for node in nodes if isinstance(node, t.Pow) and node.exponent == t.number(-1))
+        products = (base.factors for base in inverted if isinstance(base, t.Mul))  # (AB)⁻¹
+        is_typed |= any(all(getattr(factor, "text", "").isupper() for factor in factors) for factors in products)
         is_declared = any(key(node) in self.local or isinstance(node, Name) and node.bold for node in nodes)
         return is_typed or is_declared or any(isinstance(node, t.Transpose | t.Array) for node in nodes)
 
@@ -51,7 +54,7 @@ class Evidence:
         bold = {found for found, name in written if name.bold}
         for found, name in written:
             capital = letter(name)[:1].isupper() and letter(name) != "N" and (letter(name).istitle() or name.bold)
-            usual = "matrix" if capital else "vector" if name.bold else "scalar"
+            usual = "matrix" if capital and (name.bold or found[-1] != ")") else "vector" if name.bold else "scalar"
             is_entry = found.endswith("[][]") and self.kinds.get(found[:-4]) == "matrix"
             is_entry |= self.kinds.get(found) == "vector" and found in self.bold - bold  # x is not the bold x
             guessed[found] = "scalar" if is_entry else self.kinds.get(found) or guessed.get(found, usual)

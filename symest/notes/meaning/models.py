@@ -55,7 +55,9 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     name, given = name_of(subject), free(*node.given)
     if len(node.arguments) == 3 and node.arguments[1] == t.DOTS:
         yield from _of_a_sample(scope, node, subject)
-    if len(node.arguments) != 1 or name is None or (isinstance(event, t.Relation) and event.signs != ("=",)):
+    elif isinstance(event, Name) and not node.arguments[1:]:
+        yield from _of_a_sample(scope, node, event)
+    if len(node.arguments) != 1 or name is None or getattr(event, "signs", ("=",)) not in (("=",), ("<=",), ("<",)):
         return
     laws = list(islice(scope.laws(names.estimated(name)), 4))
     has_rivals = len(laws) > 1 and laws[0].line.statement.passage is laws[1].line.statement.passage
@@ -66,20 +68,37 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
                 index = law.variate.indices[0]
                 if isinstance(index, Name) and len(law.variate.indices) == 1:
                     yield from (_sampled(scope, m, index, name) for m in _named(scope, law.variate, law.family))
+            elif isinstance(event, t.Relation) and event.signs != ("=",):
+                is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)
+                found = densities.averages(law.family, _VALUE, event) if is_own else ()
+                yield from (Meaning(mean(t.number(1)), cost("model"), basis=MODEL) for mean in found)
             else:
                 yield from _named(scope, value, law.family)
             return
 
 
 def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meaning]:
-    """`p(x_1, …, x_n | θ)` is the product of the `p(x_i | θ)`, if they were drawn alike or called independent."""
-    last, member = getattr(node.arguments[2], "sides", node.arguments[2:])[-1], variate_of((first, t.DOTS))
-    if isinstance(last, t.Index) and isinstance(member, t.Index) and isinstance(member.base, Name) and node.given:
-        is_drawn = any(isinstance(law.variate, t.Index) for law in scope.laws(member.base))
-        if is_drawn or scope.line.section.says("independent"):
-            one = t.Apply(node.function, (t.Index(last.base, (_INDEX,)),), node.given)
-            product = t.Fold("prod", one, _INDEX, t.number(1), last.indices[0])
-            yield Meaning(product, cost("model"), basis="independence")
+    """`p(x_1, …, x_n | θ)` is the product of the `p(x_i | θ)`, if they were drawn alike or called independent.
+
+    So is `p(x | θ)`, on a line that has such a product.
+    """
+    data, last = variate_of((first, t.DOTS)).children()[0], getattr(node.arguments[-1], "sides", node.arguments)[-1]
+    is_drawn = isinstance(data, Name) and any(isinstance(law.variate, t.Index) for law in scope.laws(data))
+    if not (is_drawn or scope.line.section.says("independent")):
+        return
+    if isinstance(last, t.Index) and node.given:
+        one = t.Apply(node.function, (t.Index(last.base, (_INDEX,)),), node.given)
+        yield Meaning(t.Fold("prod", one, _INDEX, t.number(1), last.indices[0]), cost("model"), basis="independence")
+    for fold in parts(t.Fold, *scope.line.formulas) if isinstance(last, Name) else ():
+        for one in parts(t.Apply, fold.body) if fold.low in map(t.number, (0, 1)) and not fold.where else ():
+            whole = one.map(lambda x: x.base if isinstance(x, t.Index) and x.indices == (fold.variable,) else x)  # noqa: B023
+            if whole != one and is_probability(one) and _spelt(whole) == _spelt(node):
+                yield Meaning(replace(fold, operator="prod", body=one), cost("model"), basis="independence")
+
+
+def _spelt(call: t.Apply) -> list[object]:
+    """Its arguments, whatever their font and their case."""
+    return [len(call.arguments), *(x.text.lower() if isinstance(x, Name) else x for x in call.arguments + call.given)]
 
 
 def _sampled(scope: Scope, density: Meaning, index: Name, data: Name) -> Meaning:

@@ -137,6 +137,9 @@ def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
             case t.Call("indicator", (t.Relation((t.Index() as subject, Name() as label), ("=",)),)):
                 for name in subjects(subject) + subjects(label):
                     seen[name] |= dict.fromkeys(map(t.number, (1, 2)))
+            case t.Mul((t.Apply(given=(*_, t.Relation((subject, t.Number() as value), ("=",)))), t.Apply() as prior)):
+                for name in subjects(subject) * (t.chain(subject, "=", value) in prior.arguments):  # total probability
+                    seen[name][value] = None
     return {name: Range(values=(*values, *BINARY.values * (len(values) == 1))) for name, values in seen.items()}
 
 

@@ -12,9 +12,9 @@ from itertools import count
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import estimated, name_of
+from ..names import estimated, is_probability, name_of
 
-Dimension = Formula | str  # a size that the page gives, or a label for one that it does not
+Dimension = Formula | str | tuple["Dimension", ...]  # as the page gives it, a label if it does not, or blocks'
 Shape = tuple[Dimension, Dimension] | None  # None for a number
 Sizes = Mapping[str, tuple[Formula, Formula]]
 ONE = t.number(1)
@@ -27,8 +27,8 @@ def key(node: Formula) -> str | None:
         return estimated(node).text
     if isinstance(node, t.Index) and isinstance(node.base, Name):
         return estimated(node.base).text + "[]" * len(node.indices)
-    if isinstance(node, t.Apply) and isinstance(node.function, Name) and node.function.bold:
-        return node.function.text + "()"
+    if isinstance(node, t.Apply) and isinstance(name := node.function, Name):
+        return name.text + "()" if name.bold or not is_probability(node) else None
     return None
 
 
@@ -67,9 +67,15 @@ class Typing:
     def join(self, a: Dimension, b: Dimension) -> bool:
         a, b = self.size(a), self.size(b)
         a, b = (a, b) if isinstance(a, str) else (b, a)
-        if a != b and isinstance(a, str) and b != ONE:
+        if isinstance(a, tuple) and isinstance(b, tuple):
+            return len(a) == len(b) and all(map(self.join, a, b))
+        if a != b and isinstance(a, str) and b != ONE and not self.is_within(a, b):
             self.joined[a] = b
         return self.size(a) == b
+
+    def is_within(self, part: Dimension, whole: Dimension) -> bool:
+        whole = self.size(whole)
+        return part == whole or isinstance(whole, tuple) and any(self.is_within(part, block) for block in whole)
 
     def of_key(self, found: str) -> Shape:
         kind = self.kinds.get(found, "scalar")
@@ -149,9 +155,7 @@ class Typing:
                 first, last = self.shape(arguments[0]), self.shape(arguments[-1])
                 return first if operator == "E" or not (first and last) else (first[0], last[0])
             case t.Array(rows):
-                if any(self.shape(entry) for row in rows for entry in row):
-                    return f"rows {next(self.labels)}", ONE if len(rows[0]) == 1 else f"columns {next(self.labels)}"
-                return t.number(len(rows)), t.number(len(rows[0]))
+                return self.blocks(rows, 0), self.blocks(list(zip(*rows)), 1)
             case t.Listing(items, ""):
                 for item in items:
                     self.shape(item)
@@ -160,6 +164,16 @@ class Typing:
             case t.Neg(body) | t.Group(body) | t.Integral(body) | t.Between(body) | t.Limit(body):
                 return self.shape(body)
         return None
+
+    def blocks(self, lines: Sequence[Sequence[Formula]], axis: int) -> Dimension:
+        """The blocks of a row are equally high, and those of a column equally wide."""
+        sizes = []
+        for line in lines:
+            first, *others = [(self.shape(x) or (ONE, ONE))[axis] for x in line if not _is_zero(x)] or [ONE]
+            if not all(self.join(first, other) for other in others):
+                raise Misfit(*line)
+            sizes.append(self.size(first))
+        return t.number(len(sizes)) if set(sizes) == {ONE} else tuple(sizes) if sizes[1:] else sizes[0]
 
     def entry(self, shape: Shape, node: t.Index) -> Shape:
         dimensions = [part for part in shape or () if part != ONE]
@@ -223,4 +237,5 @@ def identity_size(node: Formula) -> Formula | None:
 
 
 def _is_zero(node: Formula) -> bool:
-    return node == t.number(0) or (isinstance(node, t.Neg | t.At) and _is_zero(node.body))
+    inside = (node.body,) if isinstance(node, t.Neg | t.At | t.Transpose) else getattr(node, "factors", ())
+    return node == t.number(0) or any(map(_is_zero, inside))

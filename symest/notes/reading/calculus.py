@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import UNKNOWN_SIZE, as_name, estimated, is_probability, letters, name_of, parts
+from ..names import UNKNOWN_SIZE, as_name, estimated, is_probability, letters, name_of, parts, shifted
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, raised_slot, slots, unwrapped
 
 if TYPE_CHECKING:
     from .reader import Cursor, Reader
-
-Ends = set[tuple[Formula, Formula]]
 
 
 def _differential_at(row: Row, k: int) -> bool:
@@ -105,7 +104,7 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
     item, row, start = cursor.row[cursor.at], cursor.row, cursor.at
     if item.kind == "word" and item.text in ("nabla", "partial") and (item.sub or item.text == "nabla"):
         cursor.take()
-        body = _operand(reader, cursor, item)
+        body = _operand(reader, cursor, item, reader.expression(item.sub) if item.sub else t.DOTS)
         only = body.arguments[0] if isinstance(body, t.Apply) and len(body.arguments) == 1 else None
         if not (variable := reader.expression(item.sub) if item.sub else reader.variable or only):
             raise Unreadable("a gradient does not say what it is taken by")
@@ -128,7 +127,7 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
         variables = [only.children()[0] if is_order else only] * int(order)
     if order != str(len(variables)):
         raise Unreadable("the order of a derivative is unclear")
-    body = reader.expression(top[1:]) if len(top) > 1 else _operand(reader, cursor, item)
+    body = reader.expression(top[1:]) if len(top) > 1 else _operand(reader, cursor, item, variables[0])
     if isinstance(body, Name) and (point := cursor.peek()) and is_brackets(point, "( )") and point.plain:
         is_point = len(split(point.parts[0], "+", "-")) == 1  # df/dx (x) is no product
         if reader.choose("point", item, is_point, not is_point):
@@ -153,12 +152,12 @@ def _by(body: Formula, variables: list[Formula], style: str) -> Formula:
     return t.Transpose(taken) if plain != variables and len(plain) == 1 else taken
 
 
-def _operand(reader: Reader, cursor: Cursor, item: Item) -> Formula:
+def _operand(reader: Reader, cursor: Cursor, item: Item, by: Formula) -> Formula:
     """What d/dx acts on: the rest of the term, the next factor, or all that follows."""
     start, end = cursor.at, cursor.term_end()
     end = next((k for k in range(start, end) if cursor.row[k].marks("|")), end)
-    reader.factor(cursor)
-    ends = [end, min(cursor.at, end), *([len(cursor.row)] if end == cursor.term_end(start) else [])]
+    is_bare = reader.factor(cursor) in (by, t.Transpose(by))  # no ∇ₓx alone
+    ends = [end, end if is_bare else min(cursor.at, end), *([len(cursor.row)] if end == cursor.term_end(start) else [])]
     if any(part.kind == "frac" and differentials(part.parts[1]) for part in cursor.row[cursor.at : end]):
         ends[:2] = ends[1::-1]
     cursor.at = start
@@ -244,6 +243,9 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
     if sign == "in" and len(bound) == 1 and is_brackets(bound[0], r"\{ \}") and "dots" not in spelling(bound):
         terms = [_at_outcome(body, variable, reader.expression(value)) for value in split(bound[0].parts[0], ",")]
         return t.Add(tuple(terms)) if item.text == "sum" else t.Mul(tuple(terms))
+    margin = _over_values(body, variable) if item.text == "sum" and (sign == "in" or spelling(bound) in "01") else None
+    if margin and reader.choose("margin", item, not item.sup, bool(item.sup)):
+        return margin
     if sign == "=" and item.sup:
         return t.Fold(item.text, body, variable, reader.expression(bound), reader.expression(item.sup))
     if sign in ("<", "<=", ">", ">=") and len(bound) == 1 and bound[0].text in reader.vocabulary.indices:
@@ -255,6 +257,18 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
     low, high = _usual_limits(reader, item, peer, body)
     where = t.chain(variable, "!=", reader.expression(bound)) if sign == "!=" else None
     return t.Fold(item.text, body, variable, reader.expression(bound) if sign == "=" else low, high, where)
+
+
+def _over_values(body: Formula, index: Name) -> Formula | None:
+    """A sum over the k of `P(A | Z = k) P(Z = k)`, or over the parts `B_k` of a partition, as one over outcomes."""
+    chances = [call for call in parts(t.Apply, body) if is_probability(call)]
+    for part in (part for call in chances if any(c.children()[2:] for c in chances) for part in call.arguments):
+        is_part = isinstance(part, t.Index) and part.indices == (index,) and getattr(part.base, "text", "").isupper()
+        if is_part or isinstance(part, t.Relation) and part.signs == ("=",) and part.sides[1] == index:
+            summed = t.substitute(body, {part: (outcome := Name(f"{index.text}'"))})
+            if index.text not in t.free_names(summed):
+                return t.Fold("sum", summed, outcome, t.number(1), UNKNOWN_SIZE)
+    return None
 
 
 def _at_outcome(body: Formula, variable: Name, value: Formula) -> Formula:
@@ -278,30 +292,32 @@ def _usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tup
 
 
 def without_dots(operator: str, operands: list[Formula]) -> list[Formula]:
-    """`x_1 + … + x_n` as a sum."""
+    """`x_1 + … + x_n` as a sum. The terms before the dots must show a step of 1, if they show any."""
     k = next((k for k, part in enumerate(operands) if t.DOTS in (part, getattr(part, "body", None))), None)
     if k is None or len(operands) == 1:
         return operands
-    ends: Ends = set()
-    index = Name("i'")
-    general = _general(operands[k - 1], operands[k + 1], index, ends) if 0 < k < len(operands) - 1 else None
-    if general is None or len(ends) != 1:
+    index, is_endless = Name("i'"), k + 1 == len(operands)
+    before = _general(operands[k - 2], operands[k - 1], index) if k > 1 else None
+    found = before if is_endless else _general(operands[k - 1], operands[k + 1], index) if k else None
+    if not found or before and before[2] != shifted(before[1], 1) or is_endless and operator != "sum":
         raise Unreadable("the dots leave the general term unclear")
-    folded = t.Fold(operator, general, index, *ends.pop())
+    folded = t.Fold(operator, found[0], index, *((found[2], t.INFINITY) if is_endless else found[1:]))
     return without_dots(operator, [*operands[: k - 1], folded, *operands[k + 2 :]])
 
 
-def _general(first: Formula, last: Formula, index: Name, ends: Ends, slot: bool = False) -> Formula | None:
-    """The term of which both are instances. They may differ only in subscripts and arguments."""
-    if first == last:
-        return first
-    if slot and isinstance(first, t.Number):
-        ends.add((first, last))
-        return index
-    ours, theirs = list(first.children()), list(last.children())
-    if not ours or len(ours) != len(theirs) or first.map(lambda _: index) != last.map(lambda _: index):
-        return None
-    slot = isinstance(first, t.Index | t.Apply | t.Relation)
-    children = [_general(a, b, index, ends, slot) for a, b in zip(ours, theirs)]
-    remaining = iter(children)
-    return None if None in children else first.map(lambda child: next(remaining) or child)
+def _general(first: Formula, last: Formula, index: Name) -> tuple[Formula, Formula, Formula] | None:
+    """The term of which both are instances, with the index in each: a number, and another or a count such as n - 1."""
+    ends: set[tuple[Formula, Formula]] = set()
+
+    def general(ours: Formula, theirs: Formula) -> Formula:
+        if ours != theirs and (not ours.children() or ours.map(lambda _: index) != theirs.map(lambda _: index)):
+            ends.add((ours, theirs))
+            return index
+        others = iter(theirs.children())
+        return ours.map(lambda child: general(child, next(others)))
+
+    term = general(first, last)
+    start, end = ends.pop() if len(ends) == 1 else (index, index)
+    is_count = all(isinstance(node, Name | t.Index | t.Number | t.Add | t.Neg) for node in end.walk())
+    is_count &= getattr(start, "value", 0) < getattr(end, "value", math.inf)
+    return (term, start, end) if isinstance(start, t.Number) and not start.decimals and is_count else None

@@ -20,7 +20,8 @@ _MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
 _UNSPOKEN = re.compile(r"(?<=\])\([^)]*\)|\\(?:label|\w*ref|cite\w*)\{[^}]*\}|\\[a-zA-Z]+")  # links and commands
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
-    "independent": r"independ|uncorrelated|no correlac|\bWGN|\bi\.?i\.?d|random sample|독립",
+    "conditional": r"conditional(ly)? independ|independent\b.{0,30}given|\bi\.?i\.?d|observations|samples|조건부 독립",
+    "independent": r"(?<!not )independ|uncorrelated|no correlac|\bWGN|\bi\.?i\.?d|random sample|독립",
     "centred": r"(zero|0)[ -]mean|mean (of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",

@@ -182,9 +182,9 @@ def _members(statement: Statement, used: Usage) -> list[Member]:
     members: list[Member] = []
     variable: Name | None = None
     sides = list(statement.sides)
-    for before, side, after in zip(sides, sides[1:], sides[2:]):  # `a = ⋯ = b` claims a = b, unless it is a list
-        is_listed = len(before.items) == 1 or not side.sign or side.sign.text not in ("=", after.sign and after.sign.text)
-        sides = [one for one in sides if one is not side or is_listed or spelling(side.items) != "dots"]
+    for before, side in zip(sides, sides[1:-1]):  # `a = ⋯ = b` claims a = b, unless it is a list
+        if before.items[1:] and spelling(side.items) == "dots" and side.sign and side.sign.text == "=":
+            sides.remove(side)
     for side, following in zip(sides, [*sides[1:], None]):
         is_drawn = following is not None and following.sign is not None and following.sign.text == "sim"
         try:

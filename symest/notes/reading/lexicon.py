@@ -59,6 +59,7 @@ TYPED = _table(r"""
     \|: ‖
     \pm: ±
     \cap: ∩
+    \cup: ∪
 """)
 IGNORED = _words(r"""
     \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \thinspace \enspace
@@ -92,6 +93,8 @@ MARKS = _table(r"""
     ||: \|
     given: \mid
     cap: \cap
+    cup: \cup
+    not: \neg \lnot
     gap: \quad \qquad
     dots: \dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \hdots
     implies: \Rightarrow \implies \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \leftrightarrow
@@ -128,7 +131,7 @@ SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace
 WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap")
 # Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
 FOREIGN = _words("""
-    otimes oplus odot cup bigcup bigcap setminus mod bmod pmod perp not neg lor vee oint emptyset varnothing
+    otimes oplus odot bigcup bigcap setminus mod bmod pmod perp not lor vee oint emptyset varnothing
     xrightarrow triangle backslash
 """)
 FUNCTIONS = _table("""

@@ -19,6 +19,7 @@ T = TypeVar("T")
 TRANSPOSE = Name("transpose")
 _BARS = ("|", "given", ";", "||")
 _STANDARD = {("Gamma", 1): "gamma", ("B", 2): "beta", ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
+_CHANCES = ("P", "p", "Pr")
 _DUMMY = Name("u'")
 
 
@@ -102,6 +103,11 @@ def _function(reader: Reader, cursor: Cursor) -> Formula:
 def call(reader: Reader, item: Item, brackets: Item) -> Formula:
     inside = brackets.parts[0]
     cut = next((k for k, part in enumerate(inside) if part.marks(*_BARS)), len(inside))
+    if item.text in _CHANCES and len(either := split(inside[:cut], "cup")) > 1 and len(either) < 4:
+        one, rest, given_row = either[0], inside[len(either[0]) + 1 : cut], inside[cut:]
+        boths = [part for other in either[1:] for part in (Item("mark", "cup"), *one, Item("mark", "cap"), *other)]
+        a, b, both = (call(reader, item, replace(brackets, parts=((*x, *given_row),))) for x in (one, rest, boths[1:]))
+        return a - both + b  # by inclusion and exclusion
     arguments = tuple(_event(reader, item, part) for part in split(inside[:cut], ",", "cap"))
     given = tuple(_event(reader, item, part) for part in split(inside[cut + 1 :], ",", "cap", *_BARS) if part)
     if item.text in ("1", "I") and len(arguments) == 1 and isinstance(arguments[0], t.Relation) and not given:
@@ -126,9 +132,11 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
 
 
 def _event(reader: Reader, function: Item, row: Row) -> Formula:
-    """An argument. In a probability, `A^c` is a complement and no power."""
-    if function.text in ("P", "p", "Pr") and len(row) == 1 and spelling(row[0].sup) in ("c", "C", "complement"):
-        return t.Apply(COMPLEMENT, (reader.argument((replace(row[0], sup=None),)),))
+    """An argument. In a probability, `A^c` is a complement and no power, as `¬A` is, and perhaps `Ā`."""
+    if function.text in _CHANCES and len(row) == 1 + bool(row and row[0].marks("not")):
+        is_barred = stem(row[-1]) == f"bar:{row[-1].text.upper()}" and reader.choose("not", row[-1], False, True)
+        if row[1:] or is_barred or spelling(row[0].sup) in ("c", "C", "complement"):
+            return t.Apply(COMPLEMENT, (reader.argument((replace(row[-1], sup=None, accents=()),)),))
     return reader.argument(row)
 
 

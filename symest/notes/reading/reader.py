@@ -254,8 +254,9 @@ class Reader:
             return t.Mul((t.Transpose(first), *others)) if others else t.Moment("E", (first,))
         if len(listed) > 1:
             return t.Listing(tuple(map(self.argument, listed)), item.text.replace("\\", "").replace(" ", ""))
-        if item.text == "[ ]" and inside[1:] and all(x.marks("dots") or x.bold and x.sub for x in inside):
-            return t.Listing((self.expression(inside[:1]), t.DOTS), "[]")  # a matrix, by its columns
+        is_spaced = {x.text for x in inside if x.kind == "mark"} == {"dots"} or all(x.bold and x.sub for x in inside)
+        if item.text == "[ ]" and inside[1:] and is_spaced:
+            return t.Listing((self.expression(inside[:1]), t.DOTS), "[]")  # entries, or columns
         is_index = len(inside) == 1 and inside[0].plain and inside[0].text in self.vocabulary.indices
         if item.text == "[ ]" and is_index and self.vocabulary.sequences:
             raise Unreadable("an index stands apart from its letter")

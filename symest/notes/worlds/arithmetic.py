@@ -133,8 +133,16 @@ def power(base: Rough, exponent: Rough) -> Rough:
 
 
 def blocks(rows: list[list[Rough]]) -> Rough:
+    """A 0 or an identity takes its size from its row and its column."""
+    heights = [max((len(x) for x in row if is_matrix(x)), default=0) for row in rows]
+    widths = [max((x.shape[1] for x in column if is_matrix(x)), default=0) for column in zip(*rows)]
+
+    def block(x: Rough, height: int, width: int) -> Rough:
+        is_open = not is_matrix(x) and (not x or type(x) is Identity)
+        return x * numpy().eye(height or (width if x else 0) or 1, width or (height if x else 0) or 1) if is_open else x
+
     try:
-        return settled(numpy().block(rows))
+        return settled(numpy().block([[block(x, h, w) for x, w in zip(row, widths)] for row, h in zip(rows, heights)]))
     except ValueError as error:
         raise Unevaluable(MISFIT) from error
 

@@ -108,6 +108,6 @@ def integral(f: Function, low: float, high: float) -> float:
         coarse, step = sum(terms) * step, step / 2
         terms += [node(k * step) or 0.0 for k in range(1 - 8 * 2**level, 8 * 2**level, 2)]
         fine, mass = sum(terms) * step, sum(map(abs, terms)) * step
-        if level > 1 and abs(fine - coarse) + edge < 1e-4 * mass:
+        if level > 1 and abs(fine - coarse) + edge <= 1e-4 * mass:
             return fine if abs(fine) > 1e-6 * mass else 0.0
     raise Undefined("an integral could not be worked out accurately")

@@ -7,13 +7,14 @@ from functools import cache, cached_property
 
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, integers
+from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name, Relation
 from ...frozen import frozen
 from ..meaning import ranges, shapes
 from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer, outside_moments
 from ..meaning.scope import Scope
-from ..meaning.unfolding import Sides
+from ..meaning.unfolding import Sides, terms
 from ..names import PLUS_MINUS, estimated, free, is_probability, letter, name_of, parts
 
 Supposed = Mapping[str, Formula | None]
@@ -121,14 +122,26 @@ class Cast:
         return "signed" in self.supposed or (inside and not self.has_arrays and "positive" not in self.supposed)
 
     @cached_property
-    def has_events(self) -> bool:
-        """Whether a probability is taken of more than a variable's having a value."""
-        return any(p.signs != ("=",) or not name_of(p.sides[0]) for p in parts(Relation, *self.densities))
+    def events(self) -> dict[Formula, Formula]:
+        """Those that say more than that a variable has a value, each with the letter that is taken to be random."""
+        found: dict[Formula, Formula] = {}
+        for event in (x for density in self.densities for x in density.children() if isinstance(x, Relation)):
+            own = {x: name for x in terms(event) if isinstance(x, Name | t.Index) and (name := name_of(x))}
+            if event.signs == ("=",) and event.sides[0] in own:
+                found[event] = event.sides[0]
+            elif own and set(event.signs) <= ORDER.keys():
+                found[event] = min(own, key=lambda x: self._fixedness(own[x].text))
+        ranged = {x for event, x in found.items() if event != t.chain(x, "=", event.children()[-1])}
+        return {event: x for event, x in found.items() if x in ranged}
+
+    def _fixedness(self, text: str) -> tuple[bool, bool, int]:
+        return text not in self.symbols.random, not (_look(text)[0] or ":" in text), self.ranks[text]
 
     @cached_property
     def orders(self) -> list[Relation]:
         """What the page says of pairs of these letters, and that a sum runs upwards."""
         found = [order for order in self.scope.page.ranges.orders(self.scope.line) if free(order) <= self.ranks.keys()]
+        found += [t.chain(e.sides[0], e.signs[0], e.sides[2]) for e in parts(Relation, *self.events) if e.signs[1:]]
         bound = {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
         for fold in (node for node in self.nodes if isinstance(node, t.Fold)):
             is_free = free(fold.low, fold.high) <= free(self.formulas[0]) - bound

@@ -9,18 +9,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
+from operator import mul
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
-from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name
 from ...formula.values import Unevaluable
 from ..meaning.densities import family
-from ..names import COMPLEMENT, estimated, name_of
+from ..names import COMPLEMENT, estimated, letters, name_of
 from . import arithmetic as a
 from .arithmetic import Rough
 from .cast import Spread, measure_of
 from .draws import Frame, Key, Undrawn
+from .events import pieces
 
 if TYPE_CHECKING:
     from .world import World
@@ -31,16 +32,18 @@ Weights = Sequence[float]  # one for each class
 class Chance:
     def __init__(self, world: World) -> None:
         self.world, self.cast = world, world.cast
-        is_apart = {"independent", "factorised"} & self.cast.supposed.keys() or world.style == "apart"
+        is_apart = {"independent", "factorised", "apart"} & self.cast.supposed.keys() or world.style == "apart"
         self.prior: Weights = (1.0,) if is_apart else (1 / 3, 2 / 3)
         self._chances: dict[Hashable, Weights] = {}
         self._totals: dict[Hashable, Weights] = {}
         self._standards: dict[Key, tuple[Rough, Rough]] = {}
 
     def outcomes(self, key: Key) -> list[Rough]:
-        """Enough of them for a vector's covariance to be invertible. `X` and `x` have the same ones."""
+        """Enough of them for a vector's covariance to be invertible. `X` has those of `x`, or of u in f_X(u)."""
         text, indices = key
-        key = (text.lower() if text.lower() in self.cast.variates else text), indices
+        named = (x.arguments[0] for x in self.cast.densities if measure_of(x).partition("_")[2] == text)
+        alias = next((x.text for x in named if isinstance(x, Name)), text.lower())
+        key = (alias if alias in self.cast.variates else text), indices
         if listed := self.cast.range(text, len(indices)).values:
             return [self.world.of(value) for value in listed]
         first = self.world.draw(key, 1)
@@ -71,50 +74,46 @@ class Chance:
             measure += str(self.world.each(node.function.indices, frame))
         given = dict(self._variates(node.given, None, frame))
         joint = given | dict(self._variates(node.arguments, node, frame))
-        return sum(self._weights(measure, joint)) / sum(self._weights(measure, given))
+
+        def chance(values: dict[Key, Rough], parts: Sequence[Formula]) -> float:
+            events = [part for part in parts if isinstance(part, t.Relation) and part in self.cast.events]
+            return sum(map(mul, self._weights(measure, values), self._of_events(measure, events, frame)))
+
+        return chance(joint, node.given + node.arguments) / chance(given, node.given)
 
     def _weights(self, measure: str, values: dict[Key, Rough]) -> Weights:
         weights = self.prior
         for key, value in values.items():
-            if key[0].startswith("?event"):
-                chances = self._event(measure, *value)
-            elif key[0] == "?not":
+            if key[0] == "?not":
                 chances = [1 - chance for chance in self.chances(measure, *value)]
             else:
-                chances = self.chances(measure, key, value)
+                chances = list(self.chances(measure, key, value))
             weights = [weight * chance for weight, chance in zip(weights, chances)]
         return weights
 
-    def _event(self, measure: str, signs: Sequence[str], sides: Sequence[float]) -> Weights:
-        """Its chance depends only on the gap between its sides, so terms may be moved across the sign."""
-        if len(signs) == 2 and signs[0][0] == signs[1][0] in "<>":
-            outside = {"<": "<=", "<=": "<", ">": ">=", ">=": ">"}[signs[0]]
-            upto, before = self._event(measure, signs[1:], sides[1:]), self._event(measure, [outside], sides[1::-1])
-            return [abs(x - y) for x, y in zip(upto, before)]
-        if len(signs) > 1 or signs[0] not in ORDER:
-            return [1 / (1 + self.world.function((measure, *signs, k))(*sides)) for k in range(len(self.prior))]
-        gap, found = sides[0] - sides[1], []
-        for k in range(len(self.prior)):
-            weight = self.world.function((measure, "event", k))
-            tie = 0.0 if "continuous" in self.cast.supposed else weight(gap * gap) / 4
-            shares = {-1: math.exp(-gap / 3) * weight(gap), 0: tie, 1: math.exp(gap / 3) * weight(-gap)}
-            found.append(sum(shares[side] for side in shares if ORDER[signs[0]](side, 0)) / sum(shares.values()))
-        return found
+    def _of_events(self, measure: str, events: Sequence[t.Relation], frame: Frame) -> Weights:
+        """Those about one letter are taken together; its law in each class is Cauchy's."""
+        weights = [1.0] * len(self.prior)
+        for subject in dict.fromkeys(self.cast.events[event] for event in events):
+            own, key = [event for event in events if self.cast.events[event] == subject], self.world.key(subject, frame)
+            near = [x for name in letters(*own) for x in a.entries(self.world.draw((name.text, ())))]
+            tie = 0.0 if "continuous" in self.cast.supposed else 0.01
+            spans = pieces(own, lambda gap, x: a.number(self.world.value(gap, frame.bind(key, x))), near, tie)  # noqa: B023
+            for k in range(len(weights)):
+                centre = self.world.function((measure, self.cast.ranks.get(key[0]), k))(*key[1])
+                weights[k] *= sum(math.atan(y - centre) - math.atan(x - centre) for x, y in spans) / math.pi
+        return weights
 
     def _variates(self, parts: Sequence[Formula], of: t.Apply | None, frame: Frame) -> Iterator[tuple[Key, Rough]]:
         """Which variable each argument is a value of."""
         label = measure_of(of).partition("_")[2] if of and len(parts) == 1 else ""
-        for place, part in enumerate(part for part in parts if part != t.DOTS):
+        for place, part in enumerate(part for part in parts if part != t.DOTS and part not in self.cast.events):
             subject = value = part
             if isinstance(part, t.Apply) and part.function == COMPLEMENT:
                 yield ("?not", (place + (of is None) / 2,)), next(self._variates(part.arguments, None, frame))
                 continue
-            if isinstance(part, t.Relation) and (self.cast.has_events or len(part.sides) > 2):
-                sides = [math.fsum(a.entries(side)) for side in self.world.arguments(part.sides, frame)]
-                yield (f"?event {place} {of is None}", ()), (part.signs, sides)
-                continue
             if isinstance(part, t.Relation):
-                subject, value = part.sides
+                subject, value = part.sides[0] if part.signs == ("=",) else Name(f"? {part!r}"), part.sides[-1]
             name = name_of(subject) or next((node for node in subject.walk() if isinstance(node, Name)), Name("?"))
             name = Name(label) if len(label) == 1 and label.isupper() and label.lower() != name.text else name
             indices = self.world.each(subject.indices, frame) if isinstance(subject, t.Index) else ()

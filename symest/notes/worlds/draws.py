@@ -51,6 +51,8 @@ def draw(world: World, key: Key, salt: int) -> Rough:
 
 def dimension(world: World, part: shapes.Dimension) -> float:
     found = world.cast.typing.size(part)
+    if isinstance(found, tuple):
+        return sum(dimension(world, block) for block in found)
     found = (world.cast.supposed.get("dimension") or found) if isinstance(found, str) else found
     if isinstance(found, str) or any(world.cast.shape(text, 0) for text in free(found)):
         return size(world, str(found))
