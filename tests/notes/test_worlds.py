@@ -49,6 +49,8 @@ IDENTITIES = [
     (r"y = e^x = 1 ⟦⟧ x + \frac{x^2}{2!} + \frac{x^3}{3!} + \cdots", "+", "-"),
     (r"y = (a + b)^2 - (a - b)^2 = \cdots = ⟦⟧ a b", "4", "2"),
     (r"\arg\min_b \|y - X b\|^2 = (X^T X)⟦⟧ X^T y", "^{-1}", ""),
+    (r"y = \frac{d}{dt} \log \sum_x e^{t f(x)} = ⟦⟧ \sum_x f(x) e^{t f(x)} / \sum_{x'} e^{t f(x')}", "", "-"),
+    (r"y = E[I(X > a)] = ⟦⟧ P(X \le a)", "1 -", "1 +"),
     (r"(AB)^{-1} = ⟦⟧", "B^{-1} A^{-1}", "A^{-1} B^{-1}"),
     (r"\nabla_x x^T A x = ⟦⟧ A x + A^T x", "", "2"),
     (r"\begin{bmatrix} u^T \\ v^T \end{bmatrix} u = \begin{bmatrix} u^T u \\ ⟦⟧ u^T v \end{bmatrix}", "", "-"),

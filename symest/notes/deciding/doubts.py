@@ -101,7 +101,7 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     line, page = step.line, step.page
     name = names.name_of(unknown) if unknown else None
     if step.sign != "=":
-        return "identity" if line.statement.implied else "imposed"  # an inequality may also be weakened
+        return "imposed"  # an inequality may be weakened, or be one of two cases
     if line.statement.implied:
         return "solution"
     if premise.line is line:  # the model's own first-order condition

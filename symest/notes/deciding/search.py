@@ -158,7 +158,7 @@ class Search:
         is_named |= is_numeric(left) and isinstance(trial.question.right, t.Number)
         is_named |= Change("copied") in trial.changes
         is_editable = trial.sense not in ("solves", "alike") and not (is_named or self.step.is_left_settled)
-        is_averaged = trial.spreads or trial.cast.random and trial.cast.variates  # the letters of a law go unwritten
+        is_averaged = trial.spreads or contains(t.Listing(trial.sides), t.Moment) and trial.cast.variates
         for kind in kinds if trial.distance <= NEAR + 2 * bool(is_averaged) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:
                 if (price := cost(kind, "on the left" * on_left)) < limit:

@@ -34,6 +34,8 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     if isinstance(node, t.Apply) and (name := name_of(node)):
         yield from _functions(node, name)
         yield from _informations(node, name)
+    elif isinstance(node, t.Moment) and node.operator == "E" and isinstance(sign := node.arguments[0], t.Call):
+        yield from [usual(t.Apply(Name("P"), sign.arguments, node.given), "")] * (sign.function == "indicator")
     elif isinstance(node, Name | t.Index) and (name := name_of(node)):
         yield from _letters(scope, node, name)
 

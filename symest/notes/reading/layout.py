@@ -162,7 +162,7 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
             column = item.marks("gap") or k > 0 and row[k - 1].marks("&") or any(one.kind == "sign" for one in clause)
             parts = column and not joins and not joined
         elif item.kind == "text":
-            parts = not joins and not (joined and not clause and re.search("[a-z] [a-z]", item.text))
+            parts = not joins and not (joined and not clause and re.search("[a-z] [A-Za-z]", item.text))
         else:
             in_number = 0 < k < len(row) - 1 and row[k - 1].kind == "number" and row[k + 1].start == item.end
             in_number = in_number and row[k + 1].kind in ("number", "group")  # as in 3:4

@@ -157,7 +157,7 @@ CONNECTIVES = _words("""
 """)
 _NAMES = _words("""
     Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta
-    Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult
+    Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult LR LLR BF
 """) | WORDS - {"int", "inf", "sum", "sup"}
 
 

@@ -39,8 +39,8 @@ class Chance:
         self._standards: dict[Key, tuple[Rough, Rough]] = {}
 
     def outcomes(self, key: Key) -> list[Rough]:
-        """Enough of them for a vector's covariance to be invertible. `X` has those of `x`, or of u in f_X(u)."""
-        text, indices = key
+        """Enough of them for a vector's covariance to be invertible. `X`, `x`, `x'` and u in f_X(u) share them."""
+        text, indices = key[0].removeprefix("prime:"), key[1]
         named = (x.arguments[0] for x in self.cast.densities if measure_of(x).partition("_")[2] == text)
         alias = next((x.text for x in named if isinstance(x, Name)), text.lower())
         key = (alias if alias in self.cast.variates else text), indices
@@ -54,7 +54,7 @@ class Chance:
         """Of this value in each class. It is smooth in the value, so that densities can be differentiated."""
         if known := self._chances.get(tag := (measure, key, *a.entries(value))):
             return known
-        label = measure, estimated(Name(key[0])).text.lower(), key[1]
+        label = measure, estimated(Name(key[0])).text.lower().removeprefix("prime:"), key[1]
 
         def weights(x: Rough) -> list[float]:
             return [self.world.weight((*label, k), x) for k in range(len(self.prior))]
