@@ -60,7 +60,7 @@ AFTER = [
     (r"$X \sim N(\mu, \sigma^2)$.", r"P(X \le x) = \Phi(\frac{x - \mu}{\sigma⟦⟧})", "", "^2"),
     (r"$X \sim Bin(n, p)$.", r"P(X \ge 1) = 1 - (⟦⟧ p)^n", "1 -", ""),
     (r"$X_i \sim N(\mu, \sigma^2)$, independently.", r"\bar X \sim N(\mu, \sigma^2 / n⟦⟧)", "", "^2"),
-    (r"$X \sim N(0, 1)$ and $Y = 2X + 1$.", r"Y \sim N(1, ⟦⟧)", "4", "2"),
+    (r"$X \sim N(0, s^2)$ and $Y = 2X + 1$.", r"Y \sim N(1, ⟦⟧ s^2)", "4", "2"),
     ("The $x_i$ are independent.", r"y = \log p(x \mid a) = ⟦⟧ \sum_{i=1}^n \log p(x_i \mid a)", "", "-"),
 ]
 # False, or true only of some laws, and so never to be confirmed.
@@ -98,6 +98,19 @@ def test_what_follows_from_a_stated_law_holds_and_its_slip_does_not(words, claim
 @pytest.mark.parametrize("page", UNSHOWN)
 def test_what_does_not_follow_is_not_confirmed(page):
     assert verdicts(check_text(page))[-1] != "holds"
+
+
+@pytest.mark.parametrize("spread", [r"s / \sqrt n", "n s"])
+def test_a_normal_law_may_be_written_with_its_standard_deviation_or_its_precision(spread):
+    assert not check_text(rf"$X_i \sim N(m, s)$, independently. Then $$\bar X \sim N(m, {spread})$$").wrong
+
+
+@pytest.mark.parametrize(
+    ("law", "claim"),
+    [("Bin(n, p)", "Var(X) = n p"), ("N(m, s^2)", "E[X^2] = s^2"), ("Exp(a)", "P(X > t) = 1 - e^{-a t}")],
+)
+def test_what_contradicts_a_stated_law_is_no_definition(law, claim):
+    assert verdicts(check_text(rf"Let $X \sim {law}$. Then $${claim}$$"))[-1] in ("wrong", "suspect")
 
 
 def test_an_inequality_that_is_rearranged_follows_from_the_row_before():

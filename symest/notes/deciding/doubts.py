@@ -41,6 +41,7 @@ def is_worth_trying(trial: Trial) -> bool:
     for bare, other in ((left, right), (right, left)):
         is_free = isinstance(bare, Name | t.Index) or isinstance(bare, t.Apply) and not is_density(bare)
         is_free &= not any(isinstance(part, t.Apply) for part in bare.children())  # f(f⁻¹(x)) is x
+        is_free &= not isinstance(other, t.Moment)  # which a law may give
         if is_free and trial.question.sense[0] not in "<>" and not atoms(bare) <= atoms(other):
             return False
     return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.chosen.values())
@@ -130,10 +131,13 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         return "named"  # nobody starts from the mean of a number: E(1) is some function's value
     if is_numeric(left) and is_numeric(right):
         return "chain" if size(left) + size(right) > 2 and step.sign[0] not in "<>" or step.place > 1 else "imposed"
-    if step.sign == "sim":
-        return "operation"
+    if step.sign == "sim":  # N(m, s) may give a standard deviation or a precision, unless the page's laws have squares
+        is_variance = any(spread.variance and contains(spread.variance, t.Pow) for spread in trial.spreads)
+        return "operation" if is_variance or not isinstance(question.left, t.Listing) else "named"
     if step.sign[0] in "<>":
         return "operation"  # nobody imposes what can never hold
+    if step.follows_from_a_law and not any(meaning.source for meaning in trial.unfolding.chosen.values()):
+        return "lawful"
     if isinstance(right, Name) and right not in trial.unfolding.chosen and right.text not in atoms(trial.sides[0]):
         return "named"
     is_datum = left in trial.unfolding.chosen and trial.unfolding.chosen[left].is_value and not line.claimed
@@ -232,7 +236,7 @@ def agrees_with_next(step: Step, slip: Explanation) -> bool:
 
 def _is_opaque(trial: Trial) -> bool:
     """Whether the worlds had to make up a function or a law, which the author may know much more about."""
-    cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides)
+    cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
     return bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) or cast.is_flat or is_loose
 
 

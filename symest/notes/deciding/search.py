@@ -181,7 +181,8 @@ class Search:
             self._found(Explanation(0, trial, kind, None if kind == "direction" else mended, on_left))
 
     def _unmended(self, trial: Trial, kind: str, _: bool) -> None:
-        if not trial.distance and (kind == "arithmetic" or not self._is_mended) and trial.outcome == "fails":
+        is_near = not trial.distance or self.step.follows_from_a_law and not trial.apart[1]
+        if is_near and (kind == "arithmetic" or not self._is_mended) and trial.outcome == "fails":
             self._found(Explanation(0, trial, kind), "unsure" * (kind == "unmended" and not self.is_complete))
 
     def _found(self, slip: Explanation, *more: str) -> None:

@@ -8,6 +8,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
+from ..names import contains, free, letters, parts
 from ..reading.document import Line
 from ..report import Finding, Kind
 from ..worlds.world import Effort
@@ -32,6 +33,16 @@ class Step:
         """In `a = 0 = b` the claim is that b is a, which is set to zero."""
         is_past_zero = self.place > 1 and self.left.formula == ZERO and self.sign == self.left.sign == "="
         return is_past_zero and self.line.members[self.place - 2].readings or self.left.readings
+
+    @property
+    def follows_from_a_law(self) -> bool:
+        """Whether it gives a moment, or the chance of a range, in the letters of the laws that its section states."""
+        left, right = self.left.readings[0], self.right.readings[0]
+        laws = [law for name in letters(left) for law in self.scope.laws(name) if law.line.section is self.line.section]
+        is_range = any(event.signs[0][0] in "<>" for event in parts(t.Relation, left))
+        is_asked = self.place == 1 and (isinstance(left, t.Moment) or isinstance(left, t.Apply) and is_range)
+        known = free(left, *(law.family for law in laws)) if not contains(right, t.Moment, t.Apply) else frozenset()
+        return is_asked and len(laws) == 1 and not getattr(left, "given", ()) and frozenset() < free(right) <= known
 
     @property
     def is_left_settled(self) -> bool:

@@ -14,7 +14,6 @@ from .. import names
 from ..costs import MARGIN, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.densities import family
-from ..meaning.models import MODEL
 from ..meaning.page import ZERO, differentiated, is_recurrent
 from ..names import contains, free, is_numeric, parts, size
 from ..reading import cues
@@ -81,6 +80,7 @@ def _unasked(step: Step) -> Finding | None:
     if _may_be_complex(t.Listing((left, right))) and not (step.place == 1 and _is_new(step, left)):
         return step.unchecked("it may be about complex numbers")
     sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
+    sides = [] if contains(left, t.Moment) and contains(right, t.Moment) else sides
     if step.sign[0] in "<>" and sides and (step.place == 1 or len(line.members) == 3 and step.left.sign != "="):
         if all(isinstance(x, t.Index | t.Constant | t.Listing) or is_head(x) and size(x) < 4 for x in sides):
             return step.given("a range")
@@ -99,10 +99,6 @@ def _may_be_complex(formula: Formula) -> bool:
 def _is_new(step: Step, side: Formula | None) -> bool:
     """Whether it is a symbol, or a function, that has had no formula so far."""
     named = side.children()[0] if isinstance(side, t.Call | t.Pow | t.Neg) and is_head(side) else side
-    left = step.left.formula
-    follows = left and contains(left, t.Moment, t.Relation) and not is_numeric(left) and step.scope.meanings(left)[:1]
-    if follows and follows[0].basis.endswith(("density", MODEL)):  # from a law that the page states
-        return False
     return isinstance(named, Name | t.Index | t.Apply) and is_head(side) and not step.scope.stated(named)
 
 
@@ -220,7 +216,7 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
         yield "the derivative is set to zero"
     if step.sign[0] in "<>" and line.inline and size(left) + size(right) < 6:
         yield "a range"
-    if step.sign not in ("=", "propto"):
+    if step.sign not in ("=", "propto") or step.follows_from_a_law:
         return
     is_bare = isinstance(right, Name | t.Index) or isinstance(right, t.Pow) and is_head(right)
     is_chance = all(any(map(is_density, parts(t.Apply, side))) for side in (left, right))

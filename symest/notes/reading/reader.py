@@ -311,7 +311,7 @@ class Reader:
 
     def power(self, base: Formula, exponent: Formula | None) -> Formula:
         if exponent == notation.TRANSPOSE:
-            return t.Transpose(base)
+            return base if t.DOTS in getattr(base, "items", ()) else t.Transpose(base)  # a list has no layout
         if exponent == t.Neg(notation.TRANSPOSE):
             return t.Transpose(t.Pow(base, t.number(-1)))
         return base if exponent is None else t.Pow(base, exponent)

@@ -134,8 +134,9 @@ class Cast:
         ranged = {x for event, x in found.items() if event != t.chain(x, "=", event.children()[-1])}
         return {event: x for event, x in found.items() if x in ranged}
 
-    def _fixedness(self, text: str) -> tuple[bool, bool, int]:
-        return text not in self.symbols.random, not (_look(text)[0] or ":" in text), self.ranks[text]
+    def _fixedness(self, text: str) -> tuple[bool, bool, int, int]:
+        uses = sum(name.text == text for name in parts(Name, *self.densities))  # what is done to each side stands often
+        return text not in self.symbols.random, not (_look(text)[0] or ":" in text), uses, self.ranks[text]
 
     @cached_property
     def orders(self) -> list[Relation]:
