@@ -113,6 +113,11 @@ def test_what_contradicts_a_stated_law_is_no_definition(law, claim):
     assert verdicts(check_text(rf"Let $X \sim {law}$. Then $${claim}$$"))[-1] in ("wrong", "suspect")
 
 
+@pytest.mark.parametrize("members", [r"a_1 = \cdots = a_k", r"w[0] = w[1] = \dots = w[n - 1]"])
+def test_dots_between_members_of_a_sequence_leave_out_no_working(members):
+    assert not check_text(rf"$$y = \sum_{{i=1}}^n w[i] a_i$$ $${members}$$").wrong
+
+
 def test_an_inequality_that_is_rearranged_follows_from_the_row_before():
     assert verdicts(check_text(r"$$a - 2x < b$$ $$\Rightarrow 2x + b > a$$"))[-1] == "holds"
 

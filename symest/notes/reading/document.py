@@ -182,8 +182,9 @@ def _members(statement: Statement, used: Usage) -> list[Member]:
     members: list[Member] = []
     variable: Name | None = None
     sides = list(statement.sides)
-    for before, side in zip(sides, sides[1:-1]):  # `a = ⋯ = b` claims a = b, unless it is a list
-        if before.items[1:] and spelling(side.items) == "dots" and side.sign and side.sign.text == "=":
+    for before, side, after in zip(sides, sides[1:], sides[2:]):  # `a = ⋯ = b` claims a = b, unless it is a list
+        is_list = len(before.items) < 2 or [x.text for x in before.items] == [x.text for x in after.items]
+        if not is_list and spelling(side.items) == "dots" and side.sign and side.sign.text == "=":
             sides.remove(side)
     for side, following in zip(sides, [*sides[1:], None]):
         is_drawn = following is not None and following.sign is not None and following.sign.text == "sim"
