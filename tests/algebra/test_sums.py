@@ -7,7 +7,7 @@ from symest.algebra.sums import Summation, worked_out
 n = sympy.Symbol("n", integer=True)
 a, b, k = sympy.symbols("a b k", positive=True)
 x, y, z = (sympy.IndexedBase(sympy.Symbol(name, positive=True))[n] for name in "xyz")
-OVER_N = Summation(n, frozenset("ab"))
+OVER_N = Summation((n,), frozenset("ab"))
 
 
 @pytest.mark.parametrize(
