@@ -73,6 +73,7 @@ UNSHOWN = [
     r"$$\arg\max_t (t - a)^2 + 1 = a$$",
     r"$$a - x < b$$ $$\Rightarrow x + b < a$$",
     r"$$P(Y = m) = \sum_{k=m}^n P(Y = m \mid X = k) P(X = k)$$",
+    r"The $x_i$ are independent. $$\log p(x \mid a) = \sum_{i=1}^{n-1} \log p(x_i \mid a)$$",
     r"$$P(X^2 \le y) = P(X \le \sqrt y)$$",
     r"$$1 + 3 + \cdots + n = n (n + 1) / 2 - 2$$",
 ]

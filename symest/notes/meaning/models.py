@@ -16,6 +16,7 @@ from ..costs import cost
 from ..names import free, is_probability, name_of, parts
 from . import densities
 from .definitions import Meaning, instantiated, variate_of
+from .shapes import count_of
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -90,7 +91,9 @@ def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meanin
         one = t.Apply(node.function, (t.Index(last.base, (_INDEX,)),), node.given)
         yield Meaning(t.Fold("prod", one, _INDEX, t.number(1), last.indices[0]), cost("model"), basis="independence")
     for fold in parts(t.Fold, *scope.line.formulas) if isinstance(last, Name) else ():
-        for one in parts(t.Apply, fold.body) if fold.low in map(t.number, (0, 1)) and not fold.where else ():
+        for one in (
+            parts(t.Apply, fold.body) if isinstance(count_of(fold.low, fold.high), Name) and not fold.where else ()
+        ):
             whole = one.map(lambda x: x.base if isinstance(x, t.Index) and x.indices == (fold.variable,) else x)  # noqa: B023
             if whole != one and is_probability(one) and _spelt(whole) == _spelt(node):
                 yield Meaning(replace(fold, operator="prod", body=one), cost("model"), basis="independence")

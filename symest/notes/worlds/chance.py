@@ -84,10 +84,8 @@ class Chance:
     def _weights(self, measure: str, values: dict[Key, Rough]) -> Weights:
         weights = self.prior
         for key, value in values.items():
-            if key[0] == "?not":
-                chances = [1 - chance for chance in self.chances(measure, *value)]
-            else:
-                chances = list(self.chances(measure, key, value))
+            is_denied = key[0] == "?not"
+            chances = [1 - p for p in self.chances(measure, *value)] if is_denied else self.chances(measure, key, value)
             weights = [weight * chance for weight, chance in zip(weights, chances)]
         return weights
 
