@@ -51,19 +51,23 @@ def questions(step: Step) -> Iterator[Question]:
 def _miscopied(step: Step) -> Iterator[tuple[Formula, Formula]]:
     """What the rows before and after both have, and this one has with one edit. The rest of it then needs no value."""
     rows = [member.formula for member in step.line.members[step.place - 1 : step.place + 2] if member.formula]
-    if len(rows) == 3:
-        before, ours, after = (list(parts(Formula, row)) for row in rows)
-        kept = {part for part in set(before) & set(after) - set(ours) if size(part) > 2}
-        for new in (part for part in reversed(ours) if kept and part not in before and part not in after):
+    if len(rows) < 3:
+        return
+    before, ours, after = (set(row.walk()) for row in rows)
+    kept = {part for part in (before & after) - ours if size(part) > 2}
+    for new in reversed(list(rows[1].walk())) if kept else ():
+        if new not in before and new not in after:
             yield from ((old, new) for kind in COMMON for old in edits(kind, new, new) if old in kept)
 
 
 def _orders(step: Step, asked: Question) -> Iterator[Question]:
     """An inequality that the one before is rearranged into has the same boundary, and holds on the same side of it."""
-    for line in step.page.lines[: step.line.position][-1:] if len(step.line.members) == 2 else ():
-        for before in [t.chain(*link) for link in line.links() if link[1][0] in "<>"][-1:]:
-            sides = (t.call("indicator", order) for order in (before, t.chain(asked.left, asked.sense, asked.right)))
-            yield replace(_also(asked, "row"), sense="=", premise=Equation(line, before), also=t.equal(*sides))
+    if len(step.line.members) > 2 or not step.line.position:
+        return
+    line = step.page.lines[step.line.position - 1]
+    if orders := [t.chain(left, sign, right) for left, sign, right in line.links() if sign[0] in "<>"]:
+        sides = (t.call("indicator", order) for order in (orders[-1], t.chain(asked.left, asked.sense, asked.right)))
+        yield replace(_also(asked, "row"), sense="=", premise=Equation(line, orders[-1]), also=t.equal(*sides))
 
 
 def _also(question: Question, name: str, subject: Formula | None = None) -> Question:

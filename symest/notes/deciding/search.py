@@ -156,8 +156,8 @@ class Search:
         left = trial.question.left  # to edit what is being worked out is to ask another question
         is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
         is_named |= is_numeric(left) and isinstance(trial.question.right, t.Number)
-        is_named |= Change("copied") in trial.changes
-        is_editable = trial.sense not in ("solves", "alike") and not (is_named or self.step.is_left_settled)
+        is_settled = self.step.is_left_settled or Change("copied") in trial.changes
+        is_editable = trial.sense not in ("solves", "alike") and not (is_named or is_settled)
         is_averaged = trial.spreads or contains(t.Listing(trial.sides), t.Moment) and trial.cast.variates
         for kind in kinds if trial.distance <= NEAR + 2 * bool(is_averaged) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:

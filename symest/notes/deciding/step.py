@@ -8,7 +8,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
-from ..names import contains, free, letters, parts
+from ..names import contains, free, is_numeric, letters, parts
 from ..reading.document import Line
 from ..report import Finding, Kind
 from ..worlds.world import Effort
@@ -38,11 +38,13 @@ class Step:
     def follows_from_a_law(self) -> bool:
         """Whether it gives a moment, or the chance of a range, in the letters of the laws that its section states."""
         left, right = self.left.readings[0], self.right.readings[0]
+        if self.place > 1 or not isinstance(left, t.Moment | t.Apply) or left.given:
+            return False
+        is_asked = isinstance(left, t.Moment) or any(event.signs[0][0] in "<>" for event in parts(t.Relation, left))
+        if not is_asked or is_numeric(right) or contains(right, t.Moment, t.Apply):
+            return False
         laws = [law for name in letters(left) for law in self.scope.laws(name) if law.line.section is self.line.section]
-        is_range = any(event.signs[0][0] in "<>" for event in parts(t.Relation, left))
-        is_asked = self.place == 1 and (isinstance(left, t.Moment) or isinstance(left, t.Apply) and is_range)
-        known = free(left, *(law.family for law in laws)) if not contains(right, t.Moment, t.Apply) else frozenset()
-        return is_asked and len(laws) == 1 and not getattr(left, "given", ()) and frozenset() < free(right) <= known
+        return len(laws) == 1 and free(right) <= free(left, laws[0].family)
 
     @property
     def is_left_settled(self) -> bool:

@@ -54,10 +54,8 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     event = node.arguments[0]
     subject, value = (event.sides[0], event.sides[-1]) if isinstance(event, t.Relation) else (event, event)
     name, given = name_of(subject), free(*node.given)
-    if len(node.arguments) == 3 and node.arguments[1] == t.DOTS:
+    if len(node.arguments) == 3 and node.arguments[1] == t.DOTS or len(node.arguments) == 1 and isinstance(event, Name):
         yield from _of_a_sample(scope, node, subject)
-    elif isinstance(event, Name) and not node.arguments[1:]:
-        yield from _of_a_sample(scope, node, event)
     if len(node.arguments) != 1 or name is None or getattr(event, "signs", ("=",)) not in (("=",), ("<=",), ("<",)):
         return
     laws = list(islice(scope.laws(names.estimated(name)), 4))
@@ -91,9 +89,9 @@ def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meanin
         one = t.Apply(node.function, (t.Index(last.base, (_INDEX,)),), node.given)
         yield Meaning(t.Fold("prod", one, _INDEX, t.number(1), last.indices[0]), cost("model"), basis="independence")
     for fold in parts(t.Fold, *scope.line.formulas) if isinstance(last, Name) else ():
-        for one in (
-            parts(t.Apply, fold.body) if isinstance(count_of(fold.low, fold.high), Name) and not fold.where else ()
-        ):
+        if fold.where or not isinstance(count_of(fold.low, fold.high), Name):
+            continue
+        for one in parts(t.Apply, fold.body):
             whole = one.map(lambda x: x.base if isinstance(x, t.Index) and x.indices == (fold.variable,) else x)  # noqa: B023
             if whole != one and is_probability(one) and _spelt(whole) == _spelt(node):
                 yield Meaning(replace(fold, operator="prod", body=one), cost("model"), basis="independence")

@@ -104,9 +104,10 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
     item, row, start = cursor.row[cursor.at], cursor.row, cursor.at
     if item.kind == "word" and item.text in ("nabla", "partial") and (item.sub or item.text == "nabla"):
         cursor.take()
-        body = _operand(reader, cursor, item, reader.expression(item.sub) if item.sub else t.DOTS)
+        by = reader.expression(item.sub) if item.sub else None
+        body = _operand(reader, cursor, item, by)
         only = body.arguments[0] if isinstance(body, t.Apply) and len(body.arguments) == 1 else None
-        if not (variable := reader.expression(item.sub) if item.sub else reader.variable or only):
+        if not (variable := by or reader.variable or only):
             raise Unreadable("a gradient does not say what it is taken by")
         return _by(body, [variable] * (2 if spelling(item.sup) == "2" else 1), "nabla")
     if item.kind == "frac":
@@ -152,11 +153,12 @@ def _by(body: Formula, variables: list[Formula], style: str) -> Formula:
     return t.Transpose(taken) if plain != variables and len(plain) == 1 else taken
 
 
-def _operand(reader: Reader, cursor: Cursor, item: Item, by: Formula) -> Formula:
+def _operand(reader: Reader, cursor: Cursor, item: Item, by: Formula | None) -> Formula:
     """What d/dx acts on: the rest of the term, the next factor, or all that follows."""
     start, end = cursor.at, cursor.term_end()
     end = next((k for k in range(start, end) if cursor.row[k].marks("|")), end)
-    is_bare = reader.factor(cursor) in (by, t.Transpose(by))  # no ∇ₓx alone
+    first = reader.factor(cursor)
+    is_bare = by is not None and first in (by, t.Transpose(by))  # no ∇ₓx alone
     ends = [end, end if is_bare else min(cursor.at, end), *([len(cursor.row)] if end == cursor.term_end(start) else [])]
     if any(part.kind == "frac" and differentials(part.parts[1]) for part in cursor.row[cursor.at : end]):
         ends[:2] = ends[1::-1]

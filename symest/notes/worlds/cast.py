@@ -191,6 +191,12 @@ class Cast:
         return inner - self.random | free(*node.given) if isinstance(node, t.Moment) else inner
 
     @cached_property
+    def arguments(self) -> dict[str, str]:
+        """For the X of each f_X(u), the u with which it is first written."""
+        written = ((measure_of(density), density.arguments[0]) for density in reversed(self.densities))
+        return {measure.partition("_")[2]: u.text for measure, u in written if isinstance(u, Name)}
+
+    @cached_property
     def measures(self) -> dict[Formula, str]:
         """One model's densities go by several letters. Two letters for the same variables are two models."""
         first: dict[tuple[Formula, ...], str] = {}

@@ -41,8 +41,7 @@ class Chance:
     def outcomes(self, key: Key) -> list[Rough]:
         """Enough of them for a vector's covariance to be invertible. `X`, `x`, `x'` and u in f_X(u) share them."""
         text, indices = key[0].removeprefix("prime:"), key[1]
-        named = (x.arguments[0] for x in self.cast.densities if measure_of(x).partition("_")[2] == text)
-        alias = next((x.text for x in named if isinstance(x, Name)), text.lower())
+        alias = self.cast.arguments.get(text, text.lower())
         key = (alias if alias in self.cast.variates else text), indices
         if listed := self.cast.range(text, len(indices)).values:
             return [self.world.of(value) for value in listed]
