@@ -67,7 +67,7 @@ def frozen(p: Polynomial) -> Hashable:
     return tuple(sorted(p.items()))
 
 
-def _merged(a: Monomial, b: Monomial) -> Monomial:
+def merged(a: Monomial, b: Monomial) -> Monomial:
     if not a or not b:
         return a or b
     exponents = dict(a)
@@ -89,6 +89,15 @@ class Ring:
             self.atoms.append(Atom(kind, content, frozenset(names), bounds))
         return {((k, 1),): 1}
 
+    @property
+    def pi(self) -> Polynomial:
+        return self.atom("pi", None, (), (3, 4))
+
+    def parted(self, monomial: Monomial, coefficient: Any, name: str) -> tuple[Polynomial, Monomial]:
+        """A term as what is free of the name, times the rest."""
+        inside = tuple(item for item in monomial if name in self.atoms[item[0]].names)
+        return {tuple(item for item in monomial if item not in inside): coefficient}, inside
+
     def names(self, *polynomials: Polynomial) -> frozenset[str]:
         return frozenset().union(*[self.atoms[k].names for p in polynomials for monomial in p for k, _ in monomial])
 
@@ -102,7 +111,7 @@ class Ring:
         result: Polynomial = {}
         for a, c in p.items():
             for b, d in q.items():
-                monomial, coefficient = _merged(a, b), d if c == 1 else c if d == 1 else c * d
+                monomial, coefficient = merged(a, b), d if c == 1 else c if d == 1 else c * d
                 result[monomial] = result[monomial] + coefficient if monomial in result else coefficient
         return _pruned(result)
 
@@ -128,12 +137,21 @@ class Ring:
             base, terms = dict(self.atoms[k].content), []
             for (monomial, coefficient), exponent in zip(p.items(), exponents):
                 whole = math.floor(exponent)
-                terms.append(self.times({_merged(monomial, ((k, -whole),)): coefficient}, *[base] * (whole - least)))
-            p, outside = add(*terms), _merged(outside, ((k, least),) if least else ())
+                rest = merged(monomial, ((k, -whole),)) if whole else monomial
+                terms.append(self.times({rest: coefficient}, *[base] * (whole - least)))
+            p, outside = add(*terms), merged(outside, ((k, least),) if least else ())
         return p, outside
 
     def is_zero(self, p: Polynomial) -> bool:
-        return not p or not self.cleared(p)[0]
+        return not p or not self.cleared(p)[0] or len(p) == 2 and self._cancel(*p.items())
+
+    def _cancel(self, first: tuple[Monomial, Any], second: tuple[Monomial, Any]) -> bool:
+        """Two terms of opposite signs with the same logarithm, in which fractions can be cleared too."""
+        (a, c), (b, d) = first, second
+        atoms = [self.atoms[k] for k, _ in merged(a, tuple((k, -e) for k, e in b))]
+        if c * d > 0 or any(atom.bounds[0] < 0 for atom in atoms) or all(atom.kind != "exp" for atom in atoms):
+            return False
+        return not self.cleared(add(self.log({a: c}), scale(self.log({b: d}), -1)))[0]
 
     def factored(self, p: Polynomial) -> tuple[Any, Monomial]:
         """p as a number times one monomial, in which what cannot be factored is an atom."""
@@ -144,16 +162,16 @@ class Ring:
             raise Unreduced
         if len(p) == 1:
             ((monomial, coefficient),) = p.items()
-            return coefficient, _merged(outside, monomial)
+            return coefficient, merged(outside, monomial)
         atoms = sorted({k for monomial in p for k, _ in monomial})
         common = tuple((k, least) for k in atoms if (least := min(dict(monomial).get(k, 0) for monomial in p)))
-        p = {_merged(monomial, tuple((k, -e) for k, e in common)): c for monomial, c in p.items()}
+        p = {merged(monomial, tuple((k, -e) for k, e in common)): c for monomial, c in p.items()}
         lead = p[min(p)]
         p = scale(p, lead if lead in (1, -1) else simplest(1 / Fraction(lead)))
         if self.bounds(p)[1] <= 0:
             lead, p = -lead, scale(p, -1)
         (base,) = self.atom("base", frozen(p), self.names(p), self.bounds(p))
-        return lead, _merged(_merged(outside, common), base)
+        return lead, merged(merged(outside, common), base)
 
     def log(self, p: Polynomial) -> Polynomial:
         """log |p|, which obeys the laws of logarithms whatever the signs of the factors."""
@@ -161,7 +179,7 @@ class Ring:
         for part, sign in ((abs(coefficient.numerator), 1), (coefficient.denominator, -1)) * (coefficient != 1):
             for prime, count in _primes(part):
                 (((k, _),),) = self.atom("base", frozen(constant(prime)), (), (prime, prime))
-                monomial = _merged(monomial, ((k, sign * count),))
+                monomial = merged(monomial, ((k, sign * count),))
         return add(*(scale(self._log_of_atom(k), exponent) for k, exponent in monomial))
 
     def _log_of_atom(self, k: int) -> Polynomial:
@@ -183,13 +201,13 @@ class Ring:
         """Σ is linear, and what is free of the index comes out."""
         terms = []
         for monomial, coefficient in p.items():
-            inside = tuple(item for item in monomial if index in self.atoms[item[0]].names)
+            outside, inside = self.parted(monomial, coefficient, index)
             total = add(high, scale(low, -1), constant(1))
             if inside:
                 names = self.names({inside: 1}, low, high) - {index}
                 bounds = NONNEGATIVE if self.bounds({inside: 1})[0] >= 0 else ANY
                 total = self.atom("sum", (inside, index, frozen(low), frozen(high)), names, bounds)
-            terms.append(self.times({tuple(item for item in monomial if item not in inside): coefficient}, total))
+            terms.append(self.times(outside, total))
         return add(*terms)
 
     def gamma(self, p: Polynomial) -> Polynomial:
@@ -206,7 +224,7 @@ class Ring:
 
     def derivative(self, p: Polynomial, name: str) -> Polynomial:
         terms = [
-            self.times({_merged(monomial, ((k, -1),)): coefficient * exponent}, self._slope(k, name))
+            self.times({merged(monomial, ((k, -1),)): coefficient * exponent}, self._slope(k, name))
             for monomial, coefficient in p.items()
             for k, exponent in monomial
             if name in self.atoms[k].names

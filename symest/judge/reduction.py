@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
@@ -13,10 +13,29 @@ from ..formula.context import Context, Range
 from ..formula.evaluate import evaluate
 from ..formula.tree import Formula
 from ..formula.values import Undefined, is_scalar
-from .polynomials import ANY, Bounds, Polynomial, Ring, Unreduced, add, as_constant, constant, frozen, scale, simplest
+from . import integrals
+from .polynomials import (
+    ANY,
+    NONNEGATIVE,
+    Bounds,
+    Polynomial,
+    Ring,
+    Unreduced,
+    add,
+    as_constant,
+    constant,
+    frozen,
+    scale,
+    simplest,
+)
 
 Bound = Mapping[str, Polynomial]
 MAX_UNROLLED = 12
+_STANDARD: dict[tuple[Formula, Formula], tuple[Bounds, Callable[[Ring, Polynomial, int], Polynomial]]] = {
+    (t.number(0), t.number(1)): ((0, 1), integrals.over_unit_interval),
+    (t.number(0), t.INFINITY): (NONNEGATIVE, integrals.over_half_line),
+    (-t.INFINITY, t.INFINITY): (ANY, integrals.over_line),
+}
 
 
 def _spelt_out(call: t.Call) -> Formula | None:
@@ -95,8 +114,10 @@ class Reduction:
                 return ring.exp(ring.times(power, self.log(base, bound)))
             case t.Call():
                 return self._call(node, bound)
-            case t.Constant("pi" | "euler" as name):
-                return ring.atom(name, None, (), (3, 4) if name == "pi" else (0, 1))
+            case t.Constant("pi"):
+                return ring.pi
+            case t.Constant("euler"):
+                return ring.atom("euler", None, (), (0, 1))
             case t.Constant("const" | "zero"):
                 return {}
             case t.Index(t.Name() as name, indices):
@@ -115,7 +136,7 @@ class Reduction:
             case t.Between(body, variable, low, high):
                 return self.of(t.At(body, variable, high) - t.At(body, variable, low), bound)
             case t.Integral(body, variable, low, high) if low and high:
-                return self._polynomial_integral(body, variable, self.of(low, bound), self.of(high, bound), bound)
+                return self._integral(body, variable, low, high, bound)
         raise Unreduced
 
     def log(self, node: Formula, bound: Bound) -> Polynomial:
@@ -240,11 +261,11 @@ class Reduction:
         content = (fold.operator, index, *map(frozen, (body, low, high)))
         return ring.atom("opaque", content, ring.names(body, low, high) - {index})
 
-    def _dummy(self, binder: Formula, variable: t.Name, bound: Bound) -> tuple[str, Bound]:
+    def _dummy(self, binder: Formula, variable: t.Name, bound: Bound, bounds: Bounds = ANY) -> tuple[str, Bound]:
         """A name for the bound variable that depends only on the nesting, so that Σ_i x_i and Σ_j x_j are one atom."""
         used = self.ring.names(*(bound[name] for name in self.context.dependencies(binder) if name in bound))
         index = next(name for k in range(len(used) + 1) if (name := f"#{k}") not in used)
-        return index, {**bound, variable.text: self.ring.atom("name", index, {index})}
+        return index, {**bound, variable.text: self.ring.atom("name", (index, bounds), {index}, bounds)}
 
     def _free_variable(self, variable: Formula, bound: Bound) -> str:
         if not isinstance(variable, t.Name) or variable in self.context.definitions or not self._is_scalar(variable):
@@ -253,18 +274,13 @@ class Reduction:
             raise Unreduced
         return variable.text
 
-    def _polynomial_integral(
-        self, body: Formula, variable: t.Name, low: Polynomial, high: Polynomial, bound: Bound
-    ) -> Polynomial:
-        ring = self.ring
-        index, inner = self._dummy(body, variable, bound)
-        (((position, _),),) = inner[variable.text]
-        terms = []
-        for monomial, coefficient in self.of(body, inner).items():
-            rest = {tuple(item for item in monomial if item[0] != position): coefficient}
-            degree = dict(monomial).get(position, 0)
-            if index in ring.names(rest) or degree < 0 or degree != int(degree):
-                raise Unreduced
-            rise = add(ring.power(high, int(degree) + 1), scale(ring.power(low, int(degree) + 1), -1))
-            terms.append(ring.times(rest, scale(rise, Fraction(1, degree + 1))))
-        return add(*terms)
+    def _integral(self, body: Formula, variable: t.Name, low: Formula, high: Formula, bound: Bound) -> Polynomial:
+        bounds, standard = _STANDARD.get((low, high), (ANY, None))
+        _, inner = self._dummy(body, variable, bound, bounds)
+        (((u, _),),) = inner[variable.text]
+        p = self.of(body, inner)
+        with suppress(Unreduced):
+            return integrals.of_polynomial(self.ring, p, u, self.of(low, bound), self.of(high, bound))
+        if standard is None:
+            raise Unreduced
+        return standard(self.ring, p, u)

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from fractions import Fraction
 from random import Random
 
@@ -5,10 +6,14 @@ import pytest
 
 from symest.formula import tree as t
 from symest.formula.context import POSITIVE, Context, Range, Variable, integers
+from symest.formula.evaluate import evaluate
 from symest.formula.tree import Name, call, chain, equal, number
+from symest.formula.values import Undefined
 from symest.judge import judge
 from symest.judge.claims import Comparison, Consequence, Maximiser, Rescaling
+from symest.judge.polynomials import Unreduced
 from symest.judge.proof import proves
+from symest.judge.reduction import Reduction
 from symest.kernel.facts import Refuted, Undecided
 from symest.narrate.page import Page
 
@@ -25,6 +30,14 @@ def total(body, index=n, operator="sum"):
 
 def log(argument):
     return call("log", argument)
+
+
+def bell(deviation, variance):
+    return call("exp", -(deviation**2) / (2 * variance))
+
+
+def over_line(body):
+    return t.Integral(body, mu, -t.INFINITY, t.INFINITY)
 
 
 CONTEXT = (
@@ -53,7 +66,11 @@ IDENTITIES = [
     (log(1 / call("sqrt", 2 * t.PI * a)), -(log(2 * t.PI) / 2) - log(a) / 2, "proved"),
     (call("beta", a + 1, b) / call("beta", a, b), a / (a + b), "proved"),
     (t.Integral(theta**3 * (1 - theta), theta, ZERO, ONE), ONE / 20, "proved"),
-    (t.Integral(mu ** (a - 1) * call("exp", -b * mu), mu, ZERO, t.INFINITY), call("gamma", a) / b**a, "sampled"),
+    (t.Integral(mu ** (a - 1) * call("exp", -b * mu), mu, ZERO, t.INFINITY), call("gamma", a) / b**a, "proved"),
+    (t.Integral(theta ** (a - 1) * (1 - theta) ** b, theta, ZERO, ONE), call("beta", a, b + 1), "proved"),
+    (over_line(mu**2 * bell(mu - m, a)), call("sqrt", 2 * t.PI * a) * (a + m**2), "proved"),
+    (over_line(bell(mu - m, a) * bell(mu, b)), call("sqrt", 2 * t.PI * a * b / (a + b)) * bell(m, a + b), "proved"),
+    (t.Integral(1 / (a + mu**2), mu, ZERO, t.INFINITY), t.PI / (2 * call("sqrt", a)), "sampled"),
     (t.Derivative(call("tr", Sigma**-1 * W), (Sigma,)), -(Sigma**-1 * W * Sigma**-1), "sampled"),
     (call("det", t.Identity() + H * t.Transpose(H)), call("det", t.Identity() + t.Transpose(H) * H), "sampled"),
 ]
@@ -167,6 +184,42 @@ def test_the_normal_form_proves_nothing_that_sampling_refutes():
                 proved += 1
                 assert judge(claim, CONTEXT, quick=True).kind != "wrong", claim
     assert proved > 400
+
+
+def test_the_signs_that_are_proved_hold_on_a_grid_with_its_boundary():
+    """Sampling would not see a strict sign that fails only where a condition is met exactly."""
+    p, q, r = map(Name, "pqr")
+    ranges = Variable(p, Range(ZERO, low_closed=True)), Variable(q, Range(ZERO, number(2), False, True))
+    grid = [{"p": i, "q": j, "r": h} for i in (0, 0.5, 1, 3) for j in (0.5, 1, 2) for h in (-2, -1, 0, 0.5, 1, 3)]
+    random, proved = Random(2), dict.fromkeys((">", ">=", "<", "<="), 0)
+
+    def linear():
+        return t.add(*(random.choice((1, 1, -1, 2)) * term for term in random.sample([p, q, r, ONE], 2)))
+
+    for _ in range(120):
+        u, w = linear(), linear()
+        conditions = [chain(each, random.choice(list(proved)), 0) for each in (u, w)]
+        context = Context().declare(*ranges).assume(*conditions)
+        allowed = [at for at in grid if all(evaluate(call("indicator", each), context, at) for each in conditions)]
+        for formula in (u * w, u / w, u + w, u / q + w / q, u**2, u**3 / w**2, u + p, call("min", u, q), linear()):
+            for sign in (sign for sign in proved if proves(Comparison(formula, sign, ZERO), context)):
+                proved[sign] += 1
+                for at in allowed:
+                    with suppress(Undefined):
+                        assert evaluate(call("indicator", chain(formula, sign, 0)), context, at), (formula, conditions)
+    assert min(proved.values()) > 100
+
+
+@pytest.mark.parametrize("low", [ZERO, -t.INFINITY])
+def test_an_integral_is_not_taken_for_a_standard_one_that_it_resembles(low):
+    for body in (
+        call("exp", -mu - mu**4),
+        bell(mu, a) / (1 + mu**2),
+        call("abs", mu) * bell(mu, a),
+        log(mu**2) * bell(mu, a),
+    ):
+        with pytest.raises(Unreduced):
+            Reduction(CONTEXT, True).of(t.Integral(body, mu, low, t.INFINITY), {})
 
 
 def test_points_are_found_where_many_conditions_must_hold_at_once():
