@@ -23,17 +23,17 @@ def _tolerance() -> float:
 
 
 def integral(
-    f: Callable[[Value], Value], low: Value, high: Value, rough: integrands.Function | None = None
+    f: Callable[[Value], Value], low: Value, high: Value, rough: integrands.Function | None = None, quick: bool = False
 ) -> Estimate:
     """The trapezoid rule after a double exponential substitution, centred on the integrand's peak.
 
     Centring keeps the likelihood of thousands of observations, a spike, as easy as that of one.
-    `rough` is f in machine numbers.
+    `rough` is f in machine numbers. If `quick`, each halving of the step is trusted nearly to double the digits.
     """
     mp = precision.mp
     low, high = real(low), real(high)
     if low >= high:
-        value, error = integral(f, high, low, rough) if low > high else (Fraction(0), 0.0)
+        value, error = integral(f, high, low, rough, quick) if low > high else (Fraction(0), 0.0)
         return -value, error
     on_line = _onto_line(f, low, high)
     if rough and all(not end or mp.isinf(end) or 1e-100 < abs(end) < 1e100 for end in (low, high)):
@@ -54,7 +54,7 @@ def integral(
         step /= 2
         terms = [node(k * step) for k in range(ends[0] * 2**level + 1, ends[1] * 2**level, 2)]
         previous, value = value, value / 2 + _total(terms) * step
-        if (error := float(abs(value - previous) / size)) < _tolerance():
+        if (error := float(abs(value - previous) / size) ** (1.75 if quick and level > 1 else 1)) < _tolerance():
             break
     error = max(error, _tolerance() / 1000)
     if error > WORST_ERROR / 10:

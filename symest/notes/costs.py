@@ -36,7 +36,6 @@ TABLE = {
     "row": Row("reading", 0.6),
     "earlier row": Row("reading", 0.7),
     "moments of a law": Row("reading", 0.1),
-    "continuous": Row("reading", 1.0, "for a continuous variable"),
     "dimension": Row("reading", 1.0, "with {} as the dimension"),
     "signed": Row("reading", 0.0),  # a letter with no stated range may be negative
     "base": Row("reading", LENIENT, "with logarithms to base {}"),
@@ -61,7 +60,7 @@ TABLE = {
     "apart": Row("reading", LENIENT + 0.1, "given the independence that the page states"),
     "stated": Row("reading", LENIENT + 0.1),  # one of the assumptions below, which the words mention
     # What authors knowingly write, though it is false as it stands
-    "carried": Row("custom", 0.5, "it agrees with the side before the slip"),
+    "carried": Row("custom", 0.02, "it agrees with the side before the slip"),
     "open": Row("custom", 0.6, "it holds up to the constant, which the page had left open"),
     "copied": Row("custom", 9.9, "a part is written in another way, and then as before"),
     "scaled": Row("custom", 3.5, "a factor is left out of a derivative that is set to zero"),
@@ -76,6 +75,7 @@ TABLE = {
     "positive": Row("assumption", 5.2, "what stands in the absolute value is positive"),
     "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
     "independent": Row("assumption", 5.4, "its random variables are independent"),
+    "continuous": Row("assumption", 5.4, "its random variable is continuous"),
     "centred": Row("assumption", 5.6, "they have mean zero"),
     "total": Row("assumption", 5.6, "{}"),
     "orthogonal": Row("assumption", 5.6, "the columns of {} are orthonormal"),
@@ -90,6 +90,7 @@ TABLE = {
     "operator": Row("slip", 5.7),
     "order": Row("slip", 5.7),
     "offset": Row("slip", 6.0),
+    "miscopy": Row("slip", 6.45),
     "symbol": Row("slip", 6.5),
     "stray part": Row("slip", 6.8),
     "lost part": Row("slip", 7.0),
@@ -116,8 +117,9 @@ TABLE = {
     "resumed": Row("doubt", 8.6, "the left side has a new meaning here"),
     "identity": Row("doubt", 7.2, "it is an equation being imposed"),
     "restated": Row("doubt", 7.0, "the left side has a new meaning here"),
+    "next row": Row("doubt", 6.8, "it is a second equation, and does not follow from the row above"),
     "imposed": Row("doubt", 3.5, "it is an equation being imposed"),
-    "named": Row("doubt", 3.0, "it is a definition"),
+    "named": Row("doubt", 3.0),
     "denied": Row("doubt", 0.0),
     "hedged": Row("doubt", -2.5),  # the words announce a case, an approximation or something else
     "foreign": Row("doubt", -0.7),  # there are words that we cannot read

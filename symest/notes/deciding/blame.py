@@ -198,9 +198,7 @@ def _witnesses(trial: Trial, styles: tuple[str, ...], left: str, right: str) -> 
         with suppress(Undefined):
             if (world := trial.world(seed, style)) and _is_natural(trial, world):
                 found = trial.compare(*sides, seed, style)
-                gap = a.magnitude(a.minus(*found[1][:2])) if found and trial.sense != "alike" else 1
-                is_noise = gap < max(1e-9, trial.cast.tolerance / 20)
-                values = [] if not found or found[0] or is_noise else [shown(value) for value in found[1]]
+                values = [] if not found or found[0] else [shown(value) for value in found[1]]
         if world and not values and trial.outcome == "void":
             values = [_value(world, side) for side in sides]
             values = values if values.count(_NO_VALUE) == 1 else []

@@ -20,7 +20,7 @@ from ..reading import cues
 from ..reading.document import Line
 from ..worlds.arithmetic import TOO_LONG
 from ..worlds.cast import is_density
-from .edits import RARE, is_odd
+from .edits import RARE, difference, is_odd, surplus
 from .step import Step
 from .trial import Question, Trial
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .search import Explanation
 
 SHORT, LONG = 5, 24  # nodes in a side
+_OPAQUE = t.Fold, t.Integral, t.Moment, t.Apply, t.Derivative, t.Transpose
 
 
 def is_worth_trying(trial: Trial) -> bool:
@@ -87,7 +88,7 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
         is_bound = line.inline and isinstance(name := trial.question.left, Name) and not names.is_estimate(name)
         is_bound |= cues.is_listed(source.prose) and cues.is_listed(line.prose)  # one choice after another
         if is_bound or any(map(_opens_a_case, near)) or line.statement in source.statement.conditions:
-            return cost("imposed"), "imposed"
+            return cost("named"), "named"
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
     return cost(main, *rows), main
 
@@ -101,8 +102,9 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     """Whether the row is meant to follow from the premise, and is not a second equation or another estimate."""
     line, page = step.line, step.page
     name = names.name_of(unknown) if unknown else None
+    otherwise = "next row" if step.is_below(premise.line) else "imposed"
     if step.sign != "=":
-        return "imposed"  # an inequality may be weakened, or be one of two cases
+        return otherwise  # an inequality may be weakened, or be one of two cases
     if line.statement.implied:
         return "solution"
     if premise.line is line:  # the model's own first-order condition
@@ -116,7 +118,7 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
         return "solution" if roots[-1].statement.passage is line.statement.passage else "imposed"
     is_sought = name and premise.by and (names.is_estimate(name) or unknown == premise.by)
     is_next = not page.displays_between(premise.line, line) and (premise.by or premise.line in page.solved)
-    return "solution" if is_next or is_sought else "imposed"
+    return "solution" if is_next or is_sought else otherwise
 
 
 def _main_doubt(step: Step, trial: Trial) -> str:
@@ -165,7 +167,10 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         return "restated" if isinstance(left, t.Call) and trial.sides[0] != left else "named"
     is_long = len(line.members) > 2 or min(size(left), size(right)) >= 4 and size(left) + size(right) > 8
     is_imposed = step.is_being_solved or line.statement.implied or cues.supposes(step.said)
-    return "identity" if is_long and not is_imposed else "imposed"
+    if is_long and not is_imposed:
+        return "identity"
+    used = filter(None, (meaning.line for meaning in trial.unfolding.chosen.values()))
+    return "next row" if any(map(step.is_below, used)) else "imposed"
 
 
 def _is_evaluated(left: Formula, right: Formula, earlier: Meaning) -> bool:
@@ -199,17 +204,21 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     written = question.left if slip.on_left else question.right
     before, after = trial.unfolding(written), trial.unfolded(slip.mended)
     yield "short" * (max(size(written), size(slip.mended)) < SHORT and not question.premise)
-    # A letter that stands nowhere else can have no reason to equal another.
-    gone, others = atoms(before) - atoms(after), [line for line in step.page.lines if line is not step.line]
-    said = (trial.sides[slip.on_left], *(side for line in others for side in line.formulas)) if gone else ()
-    elsewhere = free(*said, *map(without_hats, said))
-    is_other = atoms(after) != atoms(before)
-    is_other &= not (slip.slip == "symbol" and gone and others and gone.isdisjoint(elsewhere))
-    is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})  # as n is to n₁
-    is_substituted = is_other and bool(gone) and size(written) <= LONG  # as when one letter is known to equal another
-    if _is_inside(slip, before, after) and step.sign != "sim":
+    old, new = difference(*(written, slip.mended)[:: 1 if slip.on_left else -1])  # as the author went from row to row
+    is_piece = slip.slip in ("miscopy", "stray part", "lost part")
+    dropped, added = (surplus(old, new), surplus(new, old)) if is_piece else (None, None)
+    is_swap = slip.slip == "symbol" or slip.slip == "miscopy" and not (dropped or added)
+    gone, cast = atoms(before) - atoms(after), trial.cast
+    is_other = atoms(after) != atoms(before) and not (is_swap and _is_stray(step, slip, gone))
+    if is_swap or slip.slip == "offset":  # one letter may be known to equal another, as n may n₁
+        is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})
+        may_vanish = is_kin or is_other and bool(gone) and size(written) <= LONG or is_swap and bool(cast.follows)
+    else:
+        may_vanish = _may_vanish(step, slip, None if dropped is old else dropped, added, is_other)
+    may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
+    if _is_inside(slip, before, after, is_swap) and step.sign != "sim":
         yield "inside"
-    elif is_kin or is_substituted or is_other and slip.slip not in ("symbol", "offset") or _may_vanish(step, slip):
+    elif may_vanish or cast.is_flat and slip.slip not in ("sign", "digit"):
         yield "may vanish"
     else:
         yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
@@ -257,30 +266,37 @@ def _is_open(step: Step, trial: Trial) -> bool:
     return is_lost or is_uneven or any(fold.high == names.UNKNOWN_SIZE for fold in folds)
 
 
-def _is_inside(slip: Explanation, before: Formula, after: Formula) -> bool:
-    """A function with no formula may have any symmetry, and so may a law; an edit inside one shows nothing."""
-    moments = list(parts(t.Moment, *slip.trial.sides))
-    kinds = (t.Apply, t.Moment) if slip.slip == "symbol" else (t.Apply,)
+def _is_stray(step: Step, slip: Explanation, gone: frozenset[str]) -> bool:
+    """A letter that stands nowhere else can have no reason to equal another."""
+    others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if gone else []
+    said = slip.trial.sides[slip.on_left], *others
+    return bool(others) and gone.isdisjoint(free(*said, *map(without_hats, said)))
+
+
+def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool) -> bool:
+    """A function with no formula may have any symmetry, and so may a law; an edit inside one may show nothing."""
+    moments, kinds = list(parts(t.Moment, *slip.trial.sides)), (t.Apply, t.Moment)[: 1 + is_swap]
+    if any(isinstance(power.base, t.Neg) for power in parts(t.Pow, *moments)) or any(map(is_numeric, moments)):
+        return True
+    if slip.slip == "operator" and not moments:
+        return False
+    if is_swap and atoms(before) == atoms(after):  # one of its own letters for another, unless both are drawn alike
+        return bool(moments) and (slip.on_left or t.Index in slip.trial.cast.kinds)
     old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
-    is_mirrored = any(isinstance(power.base, t.Neg) for power in parts(t.Pow, *moments))
-    is_inside = not new <= old or new != old and slip.slip == "sign" or is_mirrored or any(map(is_numeric, moments))
-    return is_inside and (slip.slip != "operator" or bool(moments))
+    return not new <= old or new != old and slip.slip == "sign"
 
 
-def _may_vanish(step: Step, slip: Explanation) -> bool:
-    """Whether what the edit adds or removes may be 0 or 1 for a reason that the author had."""
-    kind, question, cast = slip.slip, slip.trial.question, slip.trial.cast
-    written = question.left if slip.on_left else question.right
-    added = (part for part in (slip.mended or written).walk() if part not in written.walk() and size(part) > 2)
-    lefts = question.left, question.left if restated(slip.trial) else slip.trial.sides[0]
-    is_dropped = kind == "lost part" and any(part in side.walk() for part in added for side in lefts)
-    if (is_dropped or kind == "stray part" and slip.on_left) and not question.premise:
-        return True
-    if (t.Moment in cast.kinds or cast.variates) and kind in ("stray part", "lost part", "factor"):
-        return True
-    if (cast.is_piecewise or cast.follows) and kind.endswith(("symbol", "part")):
-        return True
-    return cast.is_piecewise and bool(step.line.statement.conditions) or cast.is_flat and kind not in ("sign", "digit")
+def _may_vanish(step: Step, slip: Explanation, dropped: Formula | None, added: Formula | None, is_other: bool) -> bool:
+    """Whether what the author dropped or added may be 0 or 1. Plain arithmetic is not, unless a letter has a value."""
+    trial, cast = slip.trial, slip.trial.cast
+    if dropped:
+        is_plain = not (cast.has_arrays or free(dropped) & cast.random or contains(trial.unfolding(dropped), *_OPAQUE))
+        is_plain &= not (isinstance(dropped, t.Add) and len(free(dropped)) > 1)  # p + q may be 1
+        return is_other or not (is_plain and trial.outcome == "fails" or trial.question.premise)
+    if added:
+        is_total = any(isinstance(part, t.Fold | t.Integral | t.Moment) for part in (added, *added.children()))
+        return is_total or is_other and restated(trial) is not None
+    return is_other or bool(t.Moment in cast.kinds or cast.variates) and slip.slip in ("factor", "lost part")
 
 
 def _repeats_a_term(question: Question) -> bool:

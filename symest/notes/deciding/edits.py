@@ -14,7 +14,8 @@ from ..meaning.shapes import is_identity
 from ..names import contains, is_probability, letter, name_of, parts, remembered, size
 
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
-RARE = ("factor", "operator", "order", "offset", "symbol", "stray part", "lost part")
+RARE = ("factor", "operator", "order", "offset", "miscopy", "symbol", "stray part", "lost part")
+MAX_COPIES = 30
 ONE, TWO = t.number(1), t.number(2)
 Rule = Callable[[Formula], Iterator[Formula]]
 
@@ -31,11 +32,13 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         "factor": lambda node: _scalings(node, [count for count in counts if count in symbols]),
         "operator": _operators,
         "order": _orders,
-        "offset": lambda node: _offsets(node, other),
+        "offset": _offsets,
         "stray part": _drops,
     }
     if kind == "negation":
         found: Iterable[Formula] = [_negated(formula)]
+    elif kind == "miscopy":
+        found = _copies(formula, other)
     elif kind == "symbol":
         found = _substitutions(formula, symbols)
     elif kind == "lost part":
@@ -199,12 +202,42 @@ def _orders(node: Formula) -> Iterator[Formula]:
             yield t.Mul((t.Add((*others, first)), *rest))
 
 
-def _offsets(node: Formula, other: Formula) -> Iterator[Formula]:
-    """A letter for a short sum, one number for another that was miscopied, or 1 more or less."""
-    if isinstance(node, Name | t.Index):
-        yield from islice((whole for whole in parts(t.Add, other) if size(whole) <= 5 and node in whole.walk()), 6)
-    if isinstance(node, t.Number) and node.value > 9:
-        yield from (number for number in parts(t.Number, other) if number.value > 9)
+def _copies(formula: Formula, other: Formula) -> Iterator[Formula]:
+    """With a part put back as the other side has it, where the two differ in one place. The longest come first."""
+    ours = set(formula.walk())
+    originals = sorted((part for part in dict.fromkeys(other.walk()) if part not in ours), key=size, reverse=True)
+    pairs = ((copy, part) for part in originals for copy in dict.fromkeys(formula.walk()) if _is_miscopied(copy, part))
+    for copy, part in islice(pairs, MAX_COPIES):
+        yield from _anywhere(formula, lambda node: iter([part] * (node == copy)))  # noqa: B023
+
+
+def _is_miscopied(copy: Formula, part: Formula) -> bool:
+    """Whether they differ in one leaf that stands among other things, or in one piece that only one of them has."""
+    old, new = difference(part, copy)
+    return bool(surplus(old, new) or surplus(new, old)) or new != copy and not (old.children() or new.children())
+
+
+def surplus(whole: Formula, part: Formula) -> Formula | None:
+    """The term or the factor that the whole has beside the part; or the whole, if it is an operation on the part."""
+    if not isinstance(whole, t.Add | t.Mul | t.Div):
+        return whole if part in whole.children()[:1] and not isinstance(part, t.Number) else None
+    pieces = whole.children()[:: -1 if isinstance(whole, t.Div) else 1]
+    return next((piece for piece, rest in zip(pieces, _drops(whole)) if part in (rest, _negated(rest))), None)
+
+
+def difference(old: Formula, new: Formula) -> tuple[Formula, Formula]:
+    """The least parts of two formulas outside which they agree."""
+    pairs = [pair for pair in zip(old.children(), new.children()) if pair[0] != pair[1]]
+    return difference(*pairs[0]) if len(pairs) == 1 and is_alike(old, new) else (old, new)
+
+
+def is_alike(one: Formula, other: Formula) -> bool:
+    """Whether they are built in the same way, of whatever parts."""
+    return one.map(lambda _: ONE) == other.map(lambda _: ONE)
+
+
+def _offsets(node: Formula) -> Iterator[Formula]:
+    """1 more or less."""
     if isinstance(node, t.Pow) or (isinstance(node, t.Call) and node.function in ("gamma", "factorial")):
         place, inside = list(enumerate(node.children()))[-1]
         if not isinstance(inside.body if isinstance(inside, t.Neg) else inside, t.Number):

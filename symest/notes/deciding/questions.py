@@ -17,6 +17,7 @@ from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms, terms
 from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
 from ..reading import cues
+from ..reading.lexicon import GREEK
 from .edits import COMMON, edits
 from .step import Step
 from .trial import Question
@@ -112,6 +113,7 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     for line in reversed(step.line.section.lines[: step.line.position - step.line.section.lines[0].position + 1]):
         if call := next(filter(is_head, parts(t.Apply, *line.formulas[:1])), None):
             groups = [letters(*map(_unindexed, part)) for part in (call.arguments, call.given)]
+            groups = groups[: 1 if any(names.letter(name) in GREEK for name in groups[0]) else 2]  # a posterior
             break
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
@@ -143,7 +145,7 @@ def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
         ours, theirs = pairs[0] if len(pairs) == 1 and size(pairs[0][0]) > 1 else (earlier, law)
         yield replace(asked, left=ours, sense="=", right=theirs)
     elif isinstance(left, t.Apply) and left.given and densities.family(law) and step.scope.meanings(left):
-        yield _as_kernel(asked, law, left.arguments)
+        yield from [_as_kernel(asked, law, left.arguments)] * (len(left.arguments) == 1)
     elif densities.family(law) == "Normal" and (step.scope.meanings(left) or not is_head(left)):
         moments = t.Listing((t.Moment("E", (left,)), t.Moment("Var", (left,))), "()")
         yield replace(_also(asked, "moments of a law"), left=moments, sense="=", right=t.Listing(law.arguments, "()"))

@@ -62,6 +62,11 @@ class Step:
         is_zero = any(sign == "=" and ZERO in (left, right) for left, sign, right in self.line.links())
         return is_zero and any(isinstance(side, t.Derivative | t.At) for side in self.line.formulas)
 
+    def is_below(self, other: Line) -> bool:
+        """Whether it is the next row of the same display."""
+        is_next = other.position + 1 == self.line.position and self.line.statement not in other.statement.conditions
+        return is_next and other.statement.passage is self.line.statement.passage
+
     def given(self, reason: str) -> Finding:
         return self.finding("given", reason)
 

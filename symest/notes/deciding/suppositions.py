@@ -63,7 +63,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     if cast.variates:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and says("independent") and (not given or says("conditional"))
-        sets += [[Change("apart" if is_stated else "factorised")], *[[Change("continuous")]] * bool(cast.events)]
+        sets += [[Change("apart" if is_stated else "factorised")], *[[assumed("continuous")]] * bool(cast.events)]
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
         yield supposing(trial, Change("constants"))

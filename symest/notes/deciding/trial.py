@@ -16,15 +16,16 @@ from ...formula.values import Undefined, Unevaluable
 from ...frozen import frozen
 from ..costs import GENEROUS, Change
 from ..meaning.definitions import Meaning
+from ..meaning.densities import family
 from ..meaning.page import Equation
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
 from ..names import CONSTANT, contains, free, is_numeric, parts, size
 from ..worlds import arithmetic as a
-from ..worlds.arithmetic import TOO_LONG, Rough
+from ..worlds.arithmetic import NO_VALUE, TOO_LONG, Rough
 from ..worlds.cast import Cast, Spread
 from ..worlds.draws import impose
-from ..worlds.world import MAX_WORK, NO_VALUE, Effort, World
+from ..worlds.world import MAX_WORK, Effort, World
 
 Outcome = Literal["holds", "fails", "void"]
 Compared = tuple[bool, list[Rough]] | None  # whether it holds in a world, and the values that a person would compare
@@ -82,8 +83,9 @@ class Trial:
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        is_open = self.sense == "either" != self.question.sense and not contains(self.question.right, t.Apply)
-        implied = [Change("fixed")] * self.unfolding.fixes + [Change("open")] * is_open
+        is_open = self.sense == "either" != self.question.sense and not family(self.question.right)
+        constant = Change("dropped" if contains(self.question.right, t.Apply) else "open")
+        implied = [Change("fixed")] * self.unfolding.fixes + [constant] * is_open
         return (*self.question.changes, *self.supposed, *implied)
 
     @property
@@ -242,7 +244,8 @@ class Trial:
             if sense in ("<", ">") and style == "wide":
                 return None
             return sense not in ("<", ">"), [x, y]
-        if self.cast.ranks and a.same(x, y, 1e-6) and a.magnitude(a.minus(x, y)) < 1e-14:
+        noise = tolerance / 20 if tolerance > 1e-10 else 1e-14 * a.same(x, y, 1e-6)
+        if self.cast.ranks and a.magnitude(a.minus(x, y)) < noise:
             return None  # terms have nearly cancelled, and what is left of the gap is rounding
         if sense == "solves" or sense in ("digits", "roughly") and atoms(left) == atoms(right):
             nudges = [(nudged, x) for nudged in _nudged(left, False)] + [(nudged, y) for nudged in _nudged(right, True)]

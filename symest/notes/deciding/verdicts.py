@@ -11,7 +11,7 @@ from ...judge import judge
 from ...judge.claims import Comparison
 from ...judge.proof import proves
 from .. import names
-from ..costs import MARGIN, Change, cost
+from ..costs import MARGIN, TABLE, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.densities import family
 from ..meaning.page import ZERO, differentiated, is_recurrent
@@ -46,9 +46,21 @@ def decide(step: Step) -> Finding:
         if explanation.cost < price:
             if wrong := blame.refuted(step, explanation, search):
                 return wrong
-        elif explanation.cost < price + MARGIN and not doubted and row not in _NO_IDENTITY:
+        elif explanation.cost < price + MARGIN and not doubted and TABLE[row].wording:
             doubted = blame.suspected(step, explanation, row)
-    return doubted or _undecided(step, search)
+    return doubted or _idle(step) or _undecided(step, search)
+
+
+def _idle(step: Step) -> Finding | None:
+    """Nobody means a sum whose members have another index than its own."""
+    folds = [fold for fold in parts(t.Fold, step.right.readings[0]) if not contains(fold.body, t.Listing)]
+    bound = {fold.variable for fold in folds}
+    for fold in (fold for fold in folds if fold.variable not in fold.body.walk()):
+        for member in parts(t.Index, fold.body) if names.bound_by(fold) == fold.variable else ():
+            if isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):
+                index = spoken(fold.variable)
+                return step.unchecked(f"it is right only if {spoken(member)} is meant for every {index}", suspect=True)
+    return None
 
 
 def _unasked(step: Step) -> Finding | None:
@@ -189,7 +201,7 @@ def _undecided(step: Step, search: Search) -> Finding:
     left, right = step.lefts[0], step.right.readings[0]
     if reason := next(_earned(step, left, right), None):
         return step.given(reason)
-    if not search.is_complete or not search.nearest:
+    if not search.nearest or not (search.is_complete or search.nearest[-1].distance):
         return step.unchecked("there are too many ways to read it")
     nearest = search.nearest[-1]
     if lone := sorted(text for text in nearest.apart[0] | nearest.apart[1] if not set(text) & set("# ")):

@@ -154,6 +154,7 @@ class Scope:
                 more = ["notation" * (k > 0)]
                 more.append("" if not rivals else "other side" if rivals[0].line is definition.line else "ended")
                 is_lenient = is_value or is_identity(body) or definition.backward or head != definition.head
+                is_lenient |= "case" in rows and isinstance(body, Name)
                 is_lenient |= definition.line in self.page.solved and not is_marked
                 if is_lenient and isinstance(node, Name) and node.text in self.symbols.random and not self.solving:
                     continue  # a value of a random variable is no meaning of it

@@ -21,6 +21,7 @@ _UNSPOKEN = re.compile(r"(?<=\])\([^)]*\)|\\(?:label|\w*ref|cite\w*)\{[^}]*\}|\\
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
     "conditional": r"conditional(ly)? independ|independent\b.{0,30}given|\bi\.?i\.?d|observations|samples|조건부 독립",
+    "continuous": r"(?<!dis)continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
     "independent": r"(?<!not )independ|uncorrelated|no correlac|\bWGN|\bi\.?i\.?d|random sample|독립",
     "centred": r"(zero|0)[ -]mean|mean (of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",

@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 
-from ...formula.values import Undefined, Unevaluable
+from ...formula import quadrature
+from ...formula.values import Undefined, Unevaluable, Value, precision
 from . import arithmetic as a
 from .arithmetic import Rough
 
@@ -49,15 +50,21 @@ def derivative(f: Function, x: Rough, snaps: bool) -> Rough:
     return a.blocks([a.entries(row[0]) for row in slopes]).T
 
 
+def _number(f: Function, x: Value) -> float:
+    try:
+        return a.number(f(float(x)))
+    except (OverflowError, ValueError, ZeroDivisionError) as error:
+        raise Undefined(a.NO_VALUE) from error
+
+
+def integral(f: Function, low: float, high: float) -> float:
+    real = precision.mp.mpf
+    exact, rough = lambda x: real(_number(f, x)), lambda x: (_number(f, x[0]), 0.0)
+    return float(quadrature.integral(exact, real(low), real(high), rough, quick=True)[0])
+
+
 def series(term: Function, start: float) -> float:
-    partial, small = 0.0, 0
-    for k in range(160):
-        last = a.number(term(start + k))
-        partial += last
-        small = small + 1 if abs(last) < abs(partial) * 1e-9 else 0
-        if small == 3:
-            return partial
-    raise Undefined("the series does not converge quickly enough")
+    return float(quadrature.series(lambda k: precision.mp.mpf(_number(term, k)), int(start))[0])
 
 
 def limit(f: Function, point: Rough, side: int) -> float:
@@ -77,37 +84,3 @@ def limit(f: Function, point: Rough, side: int) -> float:
             if len(estimates) > 1 and abs(estimates[-1] - estimates[-2]) < 1e-7 * abs(values[0] - z) + 1e-6 * abs(z):
                 return estimates[-1] if abs(estimates[-1]) > 1e-5 * abs(values[0]) else 0.0
     raise Undefined("the limit could not be found")
-
-
-def integral(f: Function, low: float, high: float) -> float:
-    """The trapezoid rule after a double exponential substitution, halving its step until two results agree."""
-    if low > high:
-        return -integral(f, high, low)
-
-    def node(u: float) -> float | None:
-        s, stretch = math.sinh(u), math.cosh(u)
-        if math.isinf(low) and math.isinf(high):
-            x, weight = 2 * s, 2.0
-        elif math.isinf(low) or math.isinf(high):
-            weight = math.exp(s)
-            x = high - weight if math.isinf(low) else low + weight
-        else:
-            share = 1 / (1 + math.exp(-s))
-            x, weight = low + (high - low) * share, (high - low) * share * (1 - share)
-        try:
-            return a.number(f(x)) * weight * stretch
-        except (OverflowError, ValueError, ZeroDivisionError):
-            if abs(u) < 1.6:
-                raise
-            return None  # too far out to matter, if the last point that has a value is small
-
-    step, terms = 0.5, [term for k in range(-8, 9) if (term := node(k / 2)) is not None]
-    if not (edge := abs(terms[0]) + abs(terms[-1])) <= 1e-3 * max(map(abs, terms[1:-1])):
-        raise Undefined("an integral does not converge")
-    for level in range(1, 5):
-        coarse, step = sum(terms) * step, step / 2
-        terms += [node(k * step) or 0.0 for k in range(1 - 8 * 2**level, 8 * 2**level, 2)]
-        fine, mass = sum(terms) * step, sum(map(abs, terms)) * step
-        if level > 1 and abs(fine - coarse) + edge <= 1e-4 * mass:
-            return fine if abs(fine) > 1e-6 * mass else 0.0
-    raise Undefined("an integral could not be worked out accurately")

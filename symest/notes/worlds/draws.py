@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from operator import mul
 from random import Random
 from typing import TYPE_CHECKING
 
@@ -120,8 +119,10 @@ def impose(world: World) -> None:
         scale = [1.0 if is_entry else abs(x) for x, is_entry in zip(point, in_array)]
         if size > 1e-3:
             nudged = (at([*point[:k], x + NUDGE * scale[k], *point[k + 1 :]]) for k, x in enumerate(point))
-            slopes = list(zip(*([(y - x) / NUDGE for x, y in zip(gap, column)] for column in nudged)))
-        move = _shortest(slopes, gap)
+            slopes = [[(y - x) / NUDGE for x, y in zip(gap, column)] for column in nudged]
+            if not all(math.isfinite(x) for column in slopes for x in column):
+                break
+        move = a.numpy().linalg.lstsq([*zip(*slopes)], gap, rcond=1e-4)[0].tolist()  # the shortest that would do
         if not math.isfinite(size := max(map(abs, move))):
             break
         point = [x - unit * step / max(1.0, size / 0.6) for x, unit, step in zip(point, scale, move)]
@@ -132,23 +133,6 @@ def impose(world: World) -> None:
                 return
             break
     raise Undefined("no values were found that meet the equation")
-
-
-def _shortest(rows: Sequence[Vector], targets: Vector) -> Vector:
-    """The shortest x with row · x = target, by Gram-Schmidt. A row that depends on the earlier ones is passed over."""
-    x = [0.0] * len(rows[0])
-    basis: list[Vector] = []
-    longest = max(math.hypot(*row) for row in rows)
-    for row, target in zip(rows, targets):
-        rest = row
-        for unit in basis:
-            share = sum(map(mul, rest, unit))
-            rest = [p - share * q for p, q in zip(rest, unit)]
-        if (length := math.hypot(*rest)) > 1e-4 * longest:
-            basis.append([p / length for p in rest])
-            step = (target - sum(map(mul, row, x))) / length
-            x = [p + step * q for p, q in zip(x, basis[-1])]
-    return x
 
 
 class Frame:

@@ -18,12 +18,11 @@ from ..meaning import ranges, shapes
 from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts
 from . import arithmetic as a
 from . import calculus, draws
-from .arithmetic import TOO_LONG, Rough
+from .arithmetic import NO_VALUE, TOO_LONG, Rough
 from .cast import Cast, Spread, is_density
 from .chance import Chance
 from .draws import Frame, Key
 
-NO_VALUE = "a side has no real value at the points tried"
 MAX_WORK = 20_000  # nodes, for one value
 _function = lru_cache(maxsize=4096)(lambda label, seed: a.arbitrary_function(f"{label} {seed}"))
 
