@@ -202,7 +202,7 @@ def gaussian_integral(f: Callable[[Value], Value], size: int) -> Estimate:
     return mp.exp(top) * mp.sqrt((2 * mp.pi) ** size / real(matrices.determinant(a))), 1e-30
 
 
-def series(term: Callable[[int], Value], start: int, step: int = 1) -> Estimate:
+def series(term: Callable[[int], Value], start: int, step: int = 1, most: int = MAX_TERMS) -> Estimate:
     """A sum to infinity: directly if its terms fall geometrically, else by Richardson's extrapolation."""
     mp = precision.mp
     partial, size, last, small, sums = mp.zero, mp.zero, mp.inf, 0, []
@@ -216,7 +216,7 @@ def series(term: Callable[[int], Value], start: int, step: int = 1) -> Estimate:
             return (partial if abs(partial) > size * 1e-12 else Fraction(0)), 1e-12
         if k == 80 and abs((guess := mp.richardson(sums[:60])[0]) - mp.richardson(sums)[0]) < size * 1e-14:
             return guess, 1e-12
-        if k == MAX_TERMS:
+        if k == most:
             break
     raise Undefined("the series does not converge quickly")
 

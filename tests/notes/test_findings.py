@@ -226,3 +226,53 @@ def test_rounding_does_not_make_a_number_of_what_has_no_value():
 def test_commands_of_layout_do_not_hide_the_words():
     page = r"\[ f(a) = (a + b)^2 \] \[ f(a) = a^2 + c \] \noindent Here \[ c = 2 a b + b^2 \]"
     assert check_text(page, ".tex").findings[1].holds
+
+
+@pytest.mark.parametrize(
+    ("page", "right", "slip"),
+    [
+        (r"$$f = (x+1)^2 (1-x)^{11} = (x^2+2x+1) (1-x)^{⟦⟧}$$", "11", "14"),
+        (r"$$g = 9t^8 (1-t)^4 - 4t^9 (1-t)^3 = t^8 ⟦⟧ (9 - 13t)$$", "(1-t)^3", ""),
+        (r"$$L = \prod_{i=1}^n h(y_i) e^{a g(y_i)} = e^{a \sum_{i=1}^n g(⟦⟧)} \prod_{i=1}^n h(y_i)$$", "y_i", "y"),
+        (r"$$m = \int_0^1 \frac{t^{118} (1-t)^{11}}{c} dt = \frac1c \int_0^1 t^{⟦⟧} (1-t)^{11} dt$$", "118", "111"),
+        (r"$$p(\theta \mid y) \propto e^{-(y - \theta)^2} \propto e^{-y^2 + 2 y \theta ⟦⟧}$$", r"- \theta^2", ""),
+        (r"$$\begin{aligned} a x + b &= c x + d \\ (a - c) x &= d ⟦⟧ b \end{aligned}$$", "-", "+"),
+        (r"It is unbiased only if $m = t$. $$e = (w t + (1-w) m - t)^2 = ((1-w) m - (1-w) t)^⟦⟧$$", "2", "3"),
+        (r"$$p(B) = 1 - q$$ $$p(A \mid B) = \frac{⟦⟧ p(B \mid A) p(A)}{p(B)}$$", "", "3"),
+    ],
+)
+def test_a_row_holds_and_its_miscopy_is_wrong(page, right, slip):
+    sound = check_text(page.replace("⟦⟧", right))
+    assert sound.findings[-1].holds and not sound.wrong
+    assert check_text(page.replace("⟦⟧", slip)).findings[-1].verdict == "wrong"
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"$$\begin{aligned} a x + b y &= c \\ a x - b y &= c \end{aligned}$$",
+        r"$$\frac{d}{dx} [1 + (x-1)^{10}] = \frac{d}{dx} [1] + \frac{d}{dx} [(x-1)^{10}]$$",
+        r"$$p(x) = \begin{cases} 1 & 0 \le x \le 1 \\ 0 & \text{else} \end{cases}$$"
+        r"$$\int_{-\infty}^\infty x p(x) dx = 1/2$$",
+    ],
+)
+def test_a_second_equation_or_a_rough_number_raises_no_alarm(page):
+    assert not any(finding.suspect or finding.verdict == "wrong" for finding in check_text(page).findings)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        r"Let $x = -1, 0, 2$. $$12x^3 - 12x^2 - 24x = 12x (x+2) (x+1)$$",
+        r"Take $x = 1$." + r" $$a = b$$" * 6 + r" $$\frac{d}{dx} \ln x = x$$",
+        r"$$\Pr(X > a) = 1 - \Pr(X < a)$$",
+    ],
+)
+def test_what_holds_only_in_a_special_case_is_not_confirmed(page):
+    assert not check_text(page).findings[-1].holds
+
+
+@pytest.mark.parametrize(("member", "is_suspect"), [("w_i", False), ("w_n", True)])
+def test_a_product_that_ignores_its_index_is_suspect(member, is_suspect):
+    (finding,) = check_text(rf"$w_1, \dots, w_n$ $$L = \prod_{{i=1}}^n g({member})$$").findings
+    assert finding.suspect == is_suspect

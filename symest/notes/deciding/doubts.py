@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
-
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
@@ -13,22 +10,16 @@ from ..meaning.conventions import HAT
 from ..meaning.definitions import Meaning, is_head
 from ..meaning.densities import family
 from ..meaning.page import ZERO, Equation, is_recurrent
-from ..meaning.ranges import is_over_outcomes
-from ..meaning.unfolding import atoms, terms
-from ..names import contains, free, is_numeric, letter, parts, size, without_hats
+from ..meaning.unfolding import atoms
+from ..names import contains, free, is_numeric, parts, size, without_hats
 from ..reading import cues
 from ..reading.document import Line
 from ..worlds.arithmetic import TOO_LONG
 from ..worlds.cast import is_density
-from .edits import RARE, difference, is_odd, surplus
 from .step import Step
-from .trial import Question, Trial
-
-if TYPE_CHECKING:
-    from .search import Explanation
+from .trial import Trial
 
 SHORT, LONG = 5, 24  # nodes in a side
-_OPAQUE = t.Fold, t.Integral, t.Moment, t.Apply, t.Derivative, t.Transpose
 
 
 def is_worth_trying(trial: Trial) -> bool:
@@ -169,8 +160,8 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     is_imposed = step.is_being_solved or line.statement.implied or cues.supposes(step.said)
     if is_long and not is_imposed:
         return "identity"
-    used = filter(None, (meaning.line for meaning in trial.unfolding.chosen.values()))
-    return "next row" if any(map(step.is_below, used)) else "imposed"
+    again = trial.unfolding.chosen.get(question.left)
+    return "next row" if again and again.line and step.is_below(again.line) else "imposed"
 
 
 def _is_evaluated(left: Formula, right: Formula, earlier: Meaning) -> bool:
@@ -181,125 +172,3 @@ def _is_evaluated(left: Formula, right: Formula, earlier: Meaning) -> bool:
         is_at_a_point &= not is_density(left) and earlier.source is not None and earlier.source.head != left
         return bool(family(left)) or is_used_again or is_at_a_point
     return isinstance(left, t.Derivative | t.Call) and earlier.source is not None and earlier.source.head != left
-
-
-def discounts(step: Step, slip: Explanation) -> Iterator[str]:
-    """What makes it likelier that an edit mends the step by chance, or stands for a reason that the author had."""
-    trial, question = slip.trial, slip.trial.question
-    # Numbers that were given for one example may not be meant for a formula that still has letters, nor for a bound.
-    used = trial.unfolding.chosen.values()
-    has_values, is_leaning = any(meaning.is_value for meaning in used), any(meaning.source for meaning in used)
-    ends = {end for text in free(*trial.sides) for end in getattr(step.scope.range(text), "formulas", ())}
-    is_cut = not ends <= {ZERO, t.number(1), t.INFINITY, t.Neg(t.INFINITY)}  # the range may be that of one case
-    yield "inside" * ((has_values or is_cut) and slip.slip == "direction")
-    yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
-    yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
-    is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
-    yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and _is_opaque(trial))
-    yield "leaning" * (is_leaning and (slip.mended is None or slip.slip in RARE and step.place > 1))
-    if slip.mended is None:
-        if slip.slip != "direction" and not _repeats_a_term(question):
-            yield "may vanish" if _is_opaque(trial) else "unsure" * _is_open(step, trial)
-        return
-    written = question.left if slip.on_left else question.right
-    before, after = trial.unfolding(written), trial.unfolded(slip.mended)
-    yield "short" * (max(size(written), size(slip.mended)) < SHORT and not question.premise)
-    old, new = difference(*(written, slip.mended)[:: 1 if slip.on_left else -1])  # as the author went from row to row
-    is_piece = slip.slip in ("miscopy", "stray part", "lost part")
-    dropped, added = (surplus(old, new), surplus(new, old)) if is_piece else (None, None)
-    is_swap = slip.slip == "symbol" or slip.slip == "miscopy" and not (dropped or added)
-    gone, cast = atoms(before) - atoms(after), trial.cast
-    is_other = atoms(after) != atoms(before) and not (is_swap and _is_stray(step, slip, gone))
-    if is_swap or slip.slip == "offset":  # one letter may be known to equal another, as n may n₁
-        is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})
-        may_vanish = is_kin or is_other and bool(gone) and size(written) <= LONG or is_swap and bool(cast.follows)
-    else:
-        may_vanish = _may_vanish(step, slip, None if dropped is old else dropped, added, is_other)
-    may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
-    if _is_inside(slip, before, after, is_swap) and step.sign != "sim":
-        yield "inside"
-    elif may_vanish or cast.is_flat and slip.slip not in ("sign", "digit"):
-        yield "may vanish"
-    else:
-        yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
-    yield "unsure" * (trial.cast.has_arrays and slip.slip == "lost power")  # a projection is its own square
-    yield "may vanish" * is_odd(written, slip.mended)
-    yield "opposite" * (slip.slip == "negation" and not question.premise)
-    yield "neighbours" * agrees_with_next(step, slip)
-    earlier, premise = restated(trial), question.premise
-    is_copy = bool(earlier and earlier.source and without_hats(slip.mended) == without_hats(earlier.body))
-    is_copy |= bool(premise and slip.mended in premise.relation.sides and not step.line.statement.implied)
-    is_copy |= bool(earlier and step.place == 1 and atoms(after) - atoms(trial.sides[0]) and trial.sense == "=")
-    is_elsewhere = any(m.line and m.line.section is not step.line.section for m in used)
-    is_copy |= slip.slip == "negation" and step.place == 1 and is_elsewhere  # a loss, for a log-likelihood
-    yield "variant" * (is_copy and not step.line.claimed and not cues.summarises(step.line.section.title))
-
-
-def agrees_with_next(step: Step, slip: Explanation) -> bool:
-    """Whether the mended row equals the row after it, so that it alone disagreed with both its neighbours."""
-    following = step.line.members[step.place + 1 : step.place + 2]
-    if slip.on_left or slip.mended is None or not following or not following[0].formula or following[0].sign != "=":
-        return False
-    return slip.trial.asking(left=slip.mended, sense="=", right=following[0].formula, premise=None).outcome == "holds"
-
-
-def _is_opaque(trial: Trial) -> bool:
-    """Whether the worlds had to make up a function or a law, which the author may know much more about."""
-    cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
-    return bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) or cast.is_flat or is_loose
-
-
-def _is_open(step: Step, trial: Trial) -> bool:
-    """Whether a letter in the step may have a property that the page does not state, and that no edit would show."""
-    cast, premise, folds = trial.cast, trial.question.premise, list(parts(t.Fold, *trial.sides))
-    is_total = any(Name(text) in terms(side) for text in cast.arities for side in trial.sides)  # n beside the n_i
-    if is_total or cast.has_arrays or cast.is_piecewise or any(map(is_over_outcomes, folds)):
-        return True
-    if premise:
-        has_values = is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1  # which only the words give
-        return has_values or not (premise.by or step.line.statement.implied)
-    weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
-    is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
-    is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying
-    ours, theirs = (set(names.letters(side)) for side in (trial.question.left, trial.question.right))
-    is_uneven |= all(lone - trial.unfolding.chosen.keys() for lone in (ours - theirs, theirs - ours))
-    return is_lost or is_uneven or any(fold.high == names.UNKNOWN_SIZE for fold in folds)
-
-
-def _is_stray(step: Step, slip: Explanation, gone: frozenset[str]) -> bool:
-    """A letter that stands nowhere else can have no reason to equal another."""
-    others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if gone else []
-    said = slip.trial.sides[slip.on_left], *others
-    return bool(others) and gone.isdisjoint(free(*said, *map(without_hats, said)))
-
-
-def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool) -> bool:
-    """A function with no formula may have any symmetry, and so may a law; an edit inside one may show nothing."""
-    moments, kinds = list(parts(t.Moment, *slip.trial.sides)), (t.Apply, t.Moment)[: 1 + is_swap]
-    if any(isinstance(power.base, t.Neg) for power in parts(t.Pow, *moments)) or any(map(is_numeric, moments)):
-        return True
-    if slip.slip == "operator" and not moments:
-        return False
-    if is_swap and atoms(before) == atoms(after):  # one of its own letters for another, unless both are drawn alike
-        return bool(moments) and (slip.on_left or t.Index in slip.trial.cast.kinds)
-    old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
-    return not new <= old or new != old and slip.slip == "sign"
-
-
-def _may_vanish(step: Step, slip: Explanation, dropped: Formula | None, added: Formula | None, is_other: bool) -> bool:
-    """Whether what the author dropped or added may be 0 or 1. Plain arithmetic is not, unless a letter has a value."""
-    trial, cast = slip.trial, slip.trial.cast
-    if dropped:
-        is_plain = not (cast.has_arrays or free(dropped) & cast.random or contains(trial.unfolding(dropped), *_OPAQUE))
-        is_plain &= not (isinstance(dropped, t.Add) and len(free(dropped)) > 1)  # p + q may be 1
-        return is_other or not (is_plain and trial.outcome == "fails" or trial.question.premise)
-    if added:
-        is_total = any(isinstance(part, t.Fold | t.Integral | t.Moment) for part in (added, *added.children()))
-        return is_total or is_other and restated(trial) is not None
-    return is_other or bool(t.Moment in cast.kinds or cast.variates) and slip.slip in ("factor", "lost part")
-
-
-def _repeats_a_term(question: Question) -> bool:
-    """Whether a long term is added to itself, as one is that was copied and never changed."""
-    ours, theirs = (list(getattr(side, "terms", ())) for side in (question.right, question.left))
-    return len(ours) == 2 and ours[0] == ours[1] and size(ours[0]) > SHORT and theirs.count(ours[0]) < 2

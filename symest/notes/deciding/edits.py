@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
 from itertools import islice
 
@@ -127,8 +126,6 @@ def _numbers(node: Formula) -> Iterator[Formula]:
         yield from (t.number(value) for value in values if value and value.denominator == 1)
     elif isinstance(node, t.Mul) and isinstance(node.factors[0], t.Number):
         yield t.mul(*node.factors[1:])
-    elif isinstance(node, t.Number) and node.value == Fraction(1, 2):
-        yield from (ONE, TWO)
 
 
 def _lost_powers(node: Formula) -> Iterator[Formula]:
@@ -208,7 +205,11 @@ def _copies(formula: Formula, other: Formula) -> Iterator[Formula]:
     originals = sorted((part for part in dict.fromkeys(other.walk()) if part not in ours), key=size, reverse=True)
     pairs = ((copy, part) for part in originals for copy in dict.fromkeys(formula.walk()) if _is_miscopied(copy, part))
     for copy, part in islice(pairs, MAX_COPIES):
-        yield from _anywhere(formula, lambda node: iter([part] * (node == copy)))  # noqa: B023
+        yield from _anywhere(formula, partial(_swapped, copy, part))
+
+
+def _swapped(old: Formula, new: Formula, node: Formula) -> Iterator[Formula]:
+    yield from [new] * (node == old)
 
 
 def _is_miscopied(copy: Formula, part: Formula) -> bool:
@@ -228,12 +229,8 @@ def surplus(whole: Formula, part: Formula) -> Formula | None:
 def difference(old: Formula, new: Formula) -> tuple[Formula, Formula]:
     """The least parts of two formulas outside which they agree."""
     pairs = [pair for pair in zip(old.children(), new.children()) if pair[0] != pair[1]]
-    return difference(*pairs[0]) if len(pairs) == 1 and is_alike(old, new) else (old, new)
-
-
-def is_alike(one: Formula, other: Formula) -> bool:
-    """Whether they are built in the same way, of whatever parts."""
-    return one.map(lambda _: ONE) == other.map(lambda _: ONE)
+    is_alike = len(pairs) == 1 and old.map(lambda _: ONE) == new.map(lambda _: ONE)
+    return difference(*pairs[0]) if is_alike else (old, new)
 
 
 def _offsets(node: Formula) -> Iterator[Formula]:

@@ -18,6 +18,7 @@ from ..meaning.definitions import is_head
 from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
 from ..names import contains, is_numeric, size
 from . import doubts
+from .discounts import discounts
 from .edits import COMMON, RARE, edits
 from .step import Step
 from .suppositions import supposing, suppositions, worked_out
@@ -188,7 +189,7 @@ class Search:
 
     def _found(self, slip: Explanation, *more: str) -> None:
         self._is_mended = True
-        rows = {slip.slip, "on the left" * slip.on_left, *more, *doubts.discounts(self.step, slip)}
+        rows = {slip.slip, "on the left" * slip.on_left, *more, *discounts(self.step, slip)}
         slip = replace(slip, cost=slip.trial.cost_under_a_slip + cost(*sorted(rows)))
         self._add(slip.cost, slip)
 

@@ -83,8 +83,10 @@ class Trial:
 
     @cached_property
     def changes(self) -> tuple[Change, ...]:
-        is_open = self.sense == "either" != self.question.sense and not family(self.question.right)
-        constant = Change("dropped" if contains(self.question.right, t.Apply) else "open")
+        right = self.question.right
+        is_named = all(map(family, getattr(right, "factors", [right])))  # such densities have their constants
+        is_open = self.sense == "either" != self.question.sense and not is_named
+        constant = Change("dropped" if contains(right, t.Apply) else "open")
         implied = [Change("fixed")] * self.unfolding.fixes + [constant] * is_open
         return (*self.question.changes, *self.supposed, *implied)
 
@@ -193,6 +195,7 @@ class Trial:
         left, right = self.posed(left, right)
         is_broad = self.sense[0] in "<>" or self.cast.is_piecewise
         wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
+        wanted *= 3 if not is_broad and self.cast.has_listed_values else 1  # so that each is met
         start = self.effort.spent
         attempts = wanted + ATTEMPTS if not self.cast.equations else 8
         for seed in [*([] if self._witness is None else [self._witness]), *range(attempts)]:

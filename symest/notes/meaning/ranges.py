@@ -54,6 +54,8 @@ class Ranges:
 
 
 def _bears_on(other: Line, line: Line) -> bool:
+    if other.is_case and other.claimed != line.claimed:
+        return False  # a theorem covers all the cases of its proof
     return other is not line and (other.position < line.position or other.section is line.section)
 
 

@@ -58,6 +58,10 @@ class Scope:
     def stated(self, node: Formula) -> Meaning | None:
         return next((meaning for meaning in self.meanings(node) if meaning.source), None)
 
+    def is_far(self, other: Line | None) -> bool:
+        """Whether a case or an example that was opened there is likely to be over."""
+        return other is not None and self.page.displays_between(other, self.line) > NEAR // 2
+
     def range(self, text: str) -> Range | None:
         return self.page.ranges.declared(Name(text), self.line)
 
@@ -115,9 +119,10 @@ class Scope:
         if other.position > line.position:
             return ["where"] if other in self._glosses and not (is_subject or definition.backward) else None
         is_far = self.page.displays_between(other, line) > NEAR
-        if other.is_case and (is_far or other.section is not line.section):
+        is_case = other.is_case and names.size(definition.member.readings[0]) < 4
+        if other.is_case and (is_far or other.section is not line.section) or is_case and self.is_far(other):
             return None
-        is_case = other.is_case and names.size(definition.member.readings[0]) < 4 or other.has_condition and is_subject
+        is_case |= other.has_condition and is_subject
         return [
             "other side" if definition.backward or definition.inner else "definition",
             "case" * is_case,

@@ -143,6 +143,8 @@ def _grown(scope: Scope, pair: Sides, kept: Terms, ranks: Mapping[Formula, int],
         term = min(urgency, key=urgency.__getitem__)
         meaning = meanings[term]
         refused.add(term)
+        if urgency[term][0] == EVEN_VALUE and meaning.is_value and scope.is_far(meaning.line):
+            continue  # a number from some example above does not make an identity of the step
         descent = lineage.get(term, frozenset()).union(filter(None, [meaning.line]))
         lineage.update({new: descent for new in terms(meaning.body) if new not in counts[0] | counts[1]})
         unfolding = Unfolding({**unfolding.chosen, term: meaning}, unfolding.fixes or urgency[term][0] == EVEN_VALUE)

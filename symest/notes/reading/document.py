@@ -94,8 +94,9 @@ class Line:
 
     @property
     def is_case(self) -> bool:
-        """Whether it is one case among others: a hypothesis, or in the text after `if`, or in a table."""
-        return self.statement.hypothesis or (self.inline and cues.opens_a_case(self.sentence))
+        """Whether it is one case among others: a hypothesis, after an `if`, or in a table."""
+        words = self.sentence if self.inline else self.statement.lead * self.statement.aside
+        return self.statement.hypothesis or cues.opens_a_case(words)
 
     @property
     def has_condition(self) -> bool:

@@ -12,6 +12,7 @@ from . import arithmetic as a
 from .arithmetic import Rough
 
 STEP = 1e-4
+MAX_TERMS = 160
 Function = Callable[[Rough], Rough]
 
 
@@ -57,14 +58,14 @@ def _number(f: Function, x: Value) -> float:
         raise Undefined(a.NO_VALUE) from error
 
 
-def integral(f: Function, low: float, high: float) -> float:
+def integral(f: Function, low: float, high: float, is_smooth: bool) -> float:
     real = precision.mp.mpf
     exact, rough = lambda x: real(_number(f, x)), lambda x: (_number(f, x[0]), 0.0)
-    return float(quadrature.integral(exact, real(low), real(high), rough, quick=True)[0])
+    return float(quadrature.integral(exact, real(low), real(high), rough, quick=is_smooth)[0])
 
 
 def series(term: Function, start: float) -> float:
-    return float(quadrature.series(lambda k: precision.mp.mpf(_number(term, k)), int(start))[0])
+    return float(quadrature.series(lambda k: precision.mp.mpf(_number(term, k)), int(start), most=MAX_TERMS)[0])
 
 
 def limit(f: Function, point: Rough, side: int) -> float:

@@ -72,6 +72,10 @@ class Cast:
         return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
 
     @cached_property
+    def has_listed_values(self) -> bool:
+        return any(self.range(text, 0).values for text in self.ranks if text not in self.arities)
+
+    @cached_property
     def dimensions(self) -> list[shapes.Dimension]:
         found = (self.typing.of_key(k) for k in self.typing.kinds if not shapes.is_identity(Name(k.rstrip("[]"))))
         sizes = dict.fromkeys(self.typing.size(part) for shape in found for part in shape or ())

@@ -87,12 +87,15 @@ class World:
             while frame.outer and needs.isdisjoint(frame.names):
                 frame = frame.outer
         if (result := frame.known.get(node)) is None:
-            self.effort.spent += 1
-            if self.effort.spent > self._limit:
-                raise Unevaluable(TOO_LONG)
+            self._spend()
             result = frame.known[node] = RULES.get(type(node), World._unknown)(self, node, frame)
             self.effort.spent += 0 if type(result) is float else 3
         return result
+
+    def _spend(self) -> None:
+        self.effort.spent += 1
+        if self.effort.spent > self._limit:
+            raise Unevaluable(TOO_LONG)
 
     def each(self, nodes: Sequence[Formula], frame: Frame) -> list[Rough]:
         return [self.value(node, frame) for node in nodes]
@@ -196,7 +199,12 @@ class World:
 
     def _over(self, node: t.Fold | t.Integral | t.Between | t.Limit, frame: Frame, close: bool) -> calculus.Function:
         key = self.key(bound_by(node), frame)
-        return lambda x: self.value(node.body, frame.bind(key, x, close))
+
+        def function(x: Rough) -> Rough:
+            self._spend()  # a body that is free of the variable costs nothing else
+            return self.value(node.body, frame.bind(key, x, close))
+
+        return function
 
     def _fold(self, node: t.Fold, frame: Frame) -> Rough:
         term, key = self._over(node, frame, False), self.key(bound_by(node), frame)
@@ -233,7 +241,7 @@ class World:
             raise Unevaluable("an integral over vectors is not worked out")
         low, high = map(a.number, self.each(ends, frame))
         if is_worked:
-            return calculus.integral(f, low, high)
+            return calculus.integral(f, low, high, not self.cast.is_piecewise)
         random = Random(f"{self.seed} {len(list(parts(t.Integral, node.body)))}")
         share, weight = random.random(), random.uniform(0.5, 1.5)
         if math.isfinite(high - low):

@@ -1,0 +1,161 @@
+"""What makes an edit less telling: it may mend the step by chance, or stand for a reason that the author had."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from .. import names
+from ..costs import cost
+from ..meaning.page import ZERO
+from ..meaning.ranges import is_over_outcomes
+from ..meaning.unfolding import atoms, terms
+from ..names import contains, free, is_numeric, letter, parts, size, without_hats
+from ..reading import cues
+from .doubts import LONG, SHORT, restated
+from .edits import RARE, difference, is_odd, surplus
+from .step import Step
+from .trial import Question, Trial
+
+if TYPE_CHECKING:
+    from .search import Explanation
+
+_OPAQUE = t.Fold, t.Integral, t.Moment, t.Apply, t.Derivative, t.Transpose
+
+
+def discounts(step: Step, slip: Explanation) -> Iterator[str]:
+    """Rows of the table of costs; an empty name stands for none."""
+    yield from _of_the_trial(step, slip)
+    if slip.mended is not None:
+        yield from _of_the_edit(step, slip, slip.mended)
+    elif slip.slip != "direction" and not _repeats_a_term(slip.trial.question):
+        yield "may vanish" if _is_opaque(slip.trial) else "unsure" * _is_open(step, slip.trial)
+
+
+def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
+    trial, question = slip.trial, slip.trial.question
+    # Numbers that were given for one example may not be meant for a formula that still has letters, nor for a bound.
+    used = trial.unfolding.chosen.values()
+    has_values, is_leaning = any(meaning.is_value for meaning in used), any(meaning.source for meaning in used)
+    ends = {end for text in free(*trial.sides) for end in getattr(step.scope.range(text), "formulas", ())}
+    is_cut = not ends <= {ZERO, t.number(1), t.INFINITY, t.Neg(t.INFINITY)}  # the range may be that of one case
+    yield "inside" * ((has_values or is_cut) and slip.slip == "direction")
+    yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
+    yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
+    is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
+    yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and _is_opaque(trial))
+    yield "leaning" * (is_leaning and (slip.mended is None or slip.slip in RARE and step.place > 1))
+
+
+def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str]:
+    trial, question, cast = slip.trial, slip.trial.question, slip.trial.cast
+    written = question.left if slip.on_left else question.right
+    before, after = trial.unfolding(written), trial.unfolded(mended)
+    old, new = difference(written, mended) if slip.on_left else difference(mended, written)  # from row to row
+    is_piece = slip.slip in ("miscopy", "stray part", "lost part")
+    dropped, added = (surplus(old, new), surplus(new, old)) if is_piece else (None, None)
+    is_swap = slip.slip == "symbol" or slip.slip == "miscopy" and not (dropped or added)
+    gone = atoms(before) - atoms(after)
+    is_other = atoms(after) != atoms(before) and not (is_swap and _is_stray(step, slip, gone))
+    if is_swap or slip.slip == "offset":  # one letter may be known to equal another, as n may n₁
+        is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})
+        may_vanish = is_kin or is_other and bool(gone) and size(written) <= LONG or is_swap and bool(cast.follows)
+    else:  # an operation that was dropped, unlike a term or a factor, cannot be 0 or 1
+        may_vanish = _may_vanish(slip, None if dropped is old else dropped, added, is_other)
+    may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
+    if _is_inside(slip, before, after, is_swap) and step.sign != "sim":
+        yield "inside"
+    elif may_vanish or cast.is_flat and slip.slip not in ("sign", "digit"):
+        yield "may vanish"
+    else:
+        yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
+    yield "short" * (max(size(written), size(mended)) < SHORT and not question.premise)
+    yield "unsure" * (cast.has_arrays and slip.slip == "lost power")  # a projection is its own square
+    yield "may vanish" * is_odd(written, mended)
+    yield "opposite" * (slip.slip == "negation" and not question.premise)
+    yield "neighbours" * agrees_with_next(step, slip)
+    yield "variant" * _is_variant(step, slip, mended)
+
+
+def _is_variant(step: Step, slip: Explanation, mended: Formula) -> bool:
+    """Whether the edit only makes the formula a copy of an earlier one, from which it may be meant to differ."""
+    trial, earlier, premise = slip.trial, restated(slip.trial), slip.trial.question.premise
+    is_copy = bool(earlier and earlier.source and without_hats(mended) == without_hats(earlier.body))
+    is_copy |= bool(premise and mended in premise.relation.sides and not step.line.statement.implied)
+    has_more = not atoms(trial.unfolded(mended)) <= atoms(trial.sides[0])
+    is_copy |= bool(earlier and step.place == 1 and has_more and trial.sense == "=")
+    is_elsewhere = any(m.line and m.line.section is not step.line.section for m in trial.unfolding.chosen.values())
+    is_copy |= slip.slip == "negation" and step.place == 1 and is_elsewhere  # a loss, for a log-likelihood
+    return is_copy and not step.line.claimed and not cues.summarises(step.line.section.title)
+
+
+def agrees_with_next(step: Step, slip: Explanation) -> bool:
+    """Whether the mended row equals the row after it, so that it alone disagreed with both its neighbours."""
+    following = step.line.members[step.place + 1 : step.place + 2]
+    if slip.on_left or slip.mended is None or not following or not following[0].formula or following[0].sign != "=":
+        return False
+    return slip.trial.asking(left=slip.mended, sense="=", right=following[0].formula, premise=None).outcome == "holds"
+
+
+def _is_opaque(trial: Trial) -> bool:
+    """Whether the worlds had to make up a function or a law, which the author may know much more about."""
+    cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
+    return bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) or cast.is_flat or is_loose
+
+
+def _is_open(step: Step, trial: Trial) -> bool:
+    """Whether a letter in the step may have a property that the page does not state, and that no edit would show."""
+    cast, premise, folds = trial.cast, trial.question.premise, list(parts(t.Fold, *trial.sides))
+    is_total = any(Name(text) in terms(side) for text in cast.arities for side in trial.sides)  # n beside the n_i
+    if is_total or cast.has_arrays or cast.is_piecewise or any(map(is_over_outcomes, folds)):
+        return True
+    if premise:
+        has_values = is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1  # which only the words give
+        return has_values or not (premise.by or step.line.statement.implied)
+    weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
+    is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
+    is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying
+    ours, theirs = (set(names.letters(side)) for side in (trial.question.left, trial.question.right))
+    is_uneven |= all(lone - trial.unfolding.chosen.keys() for lone in (ours - theirs, theirs - ours))
+    return is_lost or is_uneven or any(fold.high == names.UNKNOWN_SIZE for fold in folds)
+
+
+def _is_stray(step: Step, slip: Explanation, gone: frozenset[str]) -> bool:
+    """A letter that stands nowhere else can have no reason to equal another."""
+    others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if gone else []
+    said = slip.trial.sides[slip.on_left], *others
+    return bool(others) and gone.isdisjoint(free(*said, *map(without_hats, said)))
+
+
+def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool) -> bool:
+    """A function with no formula may have any symmetry, and so may a law; an edit inside one may show nothing."""
+    moments, kinds = list(parts(t.Moment, *slip.trial.sides)), (t.Apply, t.Moment)[: 1 + is_swap]
+    if any(isinstance(power.base, t.Neg) for power in parts(t.Pow, *moments)) or any(map(is_numeric, moments)):
+        return True
+    if slip.slip == "operator" and not moments:
+        return False
+    if is_swap and atoms(before) == atoms(after):  # one of its own letters for another, unless both are drawn alike
+        return bool(moments) and (slip.on_left or t.Index in slip.trial.cast.kinds)
+    old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
+    return not new <= old or new != old and slip.slip == "sign"
+
+
+def _may_vanish(slip: Explanation, dropped: Formula | None, added: Formula | None, is_other: bool) -> bool:
+    """Whether what the author dropped or added may be 0 or 1. Plain arithmetic is not, unless a letter has a value."""
+    trial, cast = slip.trial, slip.trial.cast
+    if dropped:
+        is_tied = len(free(dropped)) > 1 and (cast.has_arrays or isinstance(dropped, t.Add))  # as p + q may be 1
+        is_plain = not (is_tied or free(dropped) & cast.random or contains(trial.unfolding(dropped), *_OPAQUE))
+        return is_other or not (is_plain and trial.outcome == "fails" or trial.question.premise)
+    if added:
+        is_total = any(isinstance(part, t.Fold | t.Integral | t.Moment) for part in (added, *added.children()))
+        return is_total or is_other and restated(trial) is not None
+    return is_other or bool(t.Moment in cast.kinds or cast.variates) and slip.slip in ("factor", "lost part")
+
+
+def _repeats_a_term(question: Question) -> bool:
+    """Whether a long term is added to itself, as one is that was copied and never changed."""
+    ours, theirs = (list(getattr(side, "terms", ())) for side in (question.right, question.left))
+    return len(ours) == 2 and ours[0] == ours[1] and size(ours[0]) > SHORT and theirs.count(ours[0]) < 2
