@@ -233,7 +233,7 @@ def test_commands_of_layout_do_not_hide_the_words():
     [
         (r"$$f = (x+1)^2 (1-x)^{11} = (x^2+2x+1) (1-x)^{⟦⟧}$$", "11", "14"),
         (r"$$g = 9t^8 (1-t)^4 - 4t^9 (1-t)^3 = t^8 ⟦⟧ (9 - 13t)$$", "(1-t)^3", ""),
-        (r"$$L = \prod_{i=1}^n h(y_i) e^{a g(y_i)} = e^{a \sum_{i=1}^n g(⟦⟧)} \prod_{i=1}^n h(y_i)$$", "y_i", "y"),
+        (r"$$L = \prod_{i=1}^n y_i e^{a (y_i - b)^2} = e^{a \sum_{i=1}^n (y_i - ⟦⟧)^2} \prod_{i=1}^n y_i$$", "b", "a"),
         (r"$$m = \int_0^1 \frac{t^{118} (1-t)^{11}}{c} dt = \frac1c \int_0^1 t^{⟦⟧} (1-t)^{11} dt$$", "118", "111"),
         (r"$$p(\theta \mid y) \propto e^{-(y - \theta)^2} \propto e^{-y^2 + 2 y \theta ⟦⟧}$$", r"- \theta^2", ""),
         (r"$$\begin{aligned} a x + b &= c x + d \\ (a - c) x &= d ⟦⟧ b \end{aligned}$$", "-", "+"),
@@ -250,6 +250,7 @@ def test_a_row_holds_and_its_miscopy_is_wrong(page, right, slip):
 @pytest.mark.parametrize(
     "page",
     [
+        r"$$b(x_i) = \prod_{l \in N} m_{l \to k}(x_i)$$",
         r"$$\begin{aligned} a x + b y &= c \\ a x - b y &= c \end{aligned}$$",
         r"$$\frac{d}{dx} [1 + (x-1)^{10}] = \frac{d}{dx} [1] + \frac{d}{dx} [(x-1)^{10}]$$",
         r"$$p(x) = \begin{cases} 1 & 0 \le x \le 1 \\ 0 & \text{else} \end{cases}$$"

@@ -22,7 +22,8 @@ from .trial import Question, Trial
 if TYPE_CHECKING:
     from .search import Explanation
 
-_OPAQUE = t.Fold, t.Integral, t.Moment, t.Apply, t.Derivative, t.Transpose
+_OPERATIONS = t.Fold, t.Integral, t.Derivative, t.Transpose
+_PIECES = "miscopy", "stray part", "lost part"
 
 
 def discounts(step: Step, slip: Explanation) -> Iterator[str]:
@@ -54,7 +55,7 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     written = question.left if slip.on_left else question.right
     before, after = trial.unfolding(written), trial.unfolded(mended)
     old, new = difference(written, mended) if slip.on_left else difference(mended, written)  # from row to row
-    is_piece = slip.slip in ("miscopy", "stray part", "lost part")
+    is_piece = slip.slip in _PIECES
     dropped, added = (surplus(old, new), surplus(new, old)) if is_piece else (None, None)
     is_swap = slip.slip == "symbol" or slip.slip == "miscopy" and not (dropped or added)
     gone = atoms(before) - atoms(after)
@@ -136,23 +137,23 @@ def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool
         return True
     if slip.slip == "operator" and not moments:
         return False
-    if is_swap and atoms(before) == atoms(after):  # one of its own letters for another, unless both are drawn alike
-        return bool(moments) and (slip.on_left or t.Index in slip.trial.cast.kinds)
     old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
     return not new <= old or new != old and slip.slip == "sign"
 
 
 def _may_vanish(slip: Explanation, dropped: Formula | None, added: Formula | None, is_other: bool) -> bool:
     """Whether what the author dropped or added may be 0 or 1. Plain arithmetic is not, unless a letter has a value."""
-    trial, cast = slip.trial, slip.trial.cast
+    trial = slip.trial
+    if _is_opaque(trial) and slip.slip in (*_PIECES, "factor"):
+        return True
     if dropped:
-        is_tied = len(free(dropped)) > 1 and (cast.has_arrays or isinstance(dropped, t.Add))  # as p + q may be 1
-        is_plain = not (is_tied or free(dropped) & cast.random or contains(trial.unfolding(dropped), *_OPAQUE))
-        return is_other or not (is_plain and trial.outcome == "fails" or trial.question.premise)
+        is_tied = len(free(dropped)) > 1 and (trial.cast.has_arrays or isinstance(dropped, t.Add))  # as p + q may be 1
+        is_plain = trial.outcome == "fails" and not (is_tied or contains(trial.unfolding(dropped), *_OPERATIONS))
+        return is_other or not (is_plain or trial.question.premise)
     if added:
-        is_total = any(isinstance(part, t.Fold | t.Integral | t.Moment) for part in (added, *added.children()))
+        is_total = any(isinstance(part, t.Fold | t.Integral) for part in (added, *added.children()))
         return is_total or is_other and restated(trial) is not None
-    return is_other or bool(t.Moment in cast.kinds or cast.variates) and slip.slip in ("factor", "lost part")
+    return is_other
 
 
 def _repeats_a_term(question: Question) -> bool:

@@ -55,8 +55,10 @@ def _idle(step: Step) -> Finding | None:
     """Nobody means a sum whose members have another index than its own."""
     folds = [fold for fold in parts(t.Fold, step.right.readings[0]) if not contains(fold.body, t.Listing)]
     bound = {fold.variable for fold in folds}
-    for fold in (fold for fold in folds if fold.variable not in fold.body.walk()):
-        for member in parts(t.Index, fold.body) if names.bound_by(fold) == fold.variable else ():
+    for fold in folds:
+        is_used = any(fold.variable.text in name.text.partition("_")[2] for name in parts(Name, fold.body))
+        is_used |= fold.variable in fold.body.walk() or names.bound_by(fold) != fold.variable
+        for member in () if is_used else parts(t.Index, fold.body):
             if isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):
                 index = spoken(fold.variable)
                 return step.unchecked(f"it is right only if {spoken(member)} is meant for every {index}", suspect=True)
