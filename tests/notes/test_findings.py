@@ -250,6 +250,7 @@ def test_a_row_holds_and_its_miscopy_is_wrong(page, right, slip):
 @pytest.mark.parametrize(
     "page",
     [
+        r"Let $|a| < 1$. $$v = s - (-a)^l s (-a)^l = s (1 - a^{2l})$$",
         r"$$b(x_i) = \prod_{l \in N} m_{l \to k}(x_i)$$",
         r"$$\begin{aligned} a x + b y &= c \\ a x - b y &= c \end{aligned}$$",
         r"$$\frac{d}{dx} [1 + (x-1)^{10}] = \frac{d}{dx} [1] + \frac{d}{dx} [(x-1)^{10}]$$",

@@ -105,7 +105,7 @@ def probabilities(formulas: Sequence[Formula]) -> Iterator[str]:
 
 
 def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
-    """The letters that count something: indices, the ends of sums, and what factorials are taken of."""
+    """The letters that count something: indices, the ends of sums, factorials, and powers of what is negative."""
     found: dict[str, Range] = {}
     nodes = list(parts(Formula, *formulas))
     for node in nodes:
@@ -114,6 +114,8 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
                 found |= {estimated(name).text: SIZE for name in letters(low, high)}
             case t.Index(_, indices):
                 found |= {name.text: integers(1, 2) for name in letters(*indices) if name.text not in found}
+            case t.Pow(t.Neg(), exponent):
+                found |= {name.text: integers(1, 4) for name in letters(exponent) if name.text not in found}
             case t.Call("factorial" | "binomial", arguments):
                 names = (name for argument in arguments for part in argument.walk() for name in subjects(part))
                 found |= {text: integers(1, 5) for text in names if text not in found}
