@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from .polynomials import ONE, Monomial, Polynomial, Ring, Unreduced, add, constant, scale
+from .polynomials import ONE, Monomial, Polynomial, Ring, Unreduced, add, constant, of_atom, scale
 
 
 def of_polynomial(ring: Ring, p: Polynomial, u: int, low: Polynomial, high: Polynomial) -> Polynomial:
@@ -25,7 +25,7 @@ def of_polynomial(ring: Ring, p: Polynomial, u: int, low: Polynomial, high: Poly
 def over_unit_interval(ring: Ring, p: Polynomial, u: int) -> Polynomial:
     """∫ u^(α-1) (1-u)^(β-1) du = Γ(α) Γ(β) / Γ(α + β)."""
     outside, inside = _only_term(ring, p, u)
-    exponents = _coefficients(ring, inside, u, ring.log(_atom(u)), ring.log(add(ONE, scale(_atom(u), -1))))
+    exponents = _coefficients(ring, inside, u, ring.log(of_atom(u)), ring.log(add(ONE, scale(of_atom(u), -1))))
     alpha, beta = (add(exponent, ONE) for exponent in exponents)
     return ring.times(outside, ring.gamma(alpha), ring.gamma(beta), ring.power(ring.gamma(add(alpha, beta)), -1))
 
@@ -33,7 +33,7 @@ def over_unit_interval(ring: Ring, p: Polynomial, u: int) -> Polynomial:
 def over_half_line(ring: Ring, p: Polynomial, u: int) -> Polynomial:
     """∫ u^(α-1) exp(-βu) du = Γ(α) / β^α."""
     outside, inside = _only_term(ring, p, u)
-    exponent, slope = _coefficients(ring, inside, u, ring.log(_atom(u)), _atom(u))
+    exponent, slope = _coefficients(ring, inside, u, ring.log(of_atom(u)), of_atom(u))
     alpha = add(exponent, ONE)
     return ring.times(outside, ring.gamma(alpha), ring.exp(ring.times(scale(alpha, -1), ring.log(slope))))
 
@@ -43,17 +43,13 @@ def over_line(ring: Ring, p: Polynomial, u: int) -> Polynomial:
     terms = [(outside, *_whole_power(inside, u)) for outside, inside in _terms(ring, p, u)]
     if len({kernel for _, _, kernel in terms}) != 1:
         raise Unreduced
-    b, curvature = _coefficients(ring, terms[0][2], u, _atom(u), ring.power(_atom(u), 2))
+    b, curvature = _coefficients(ring, terms[0][2], u, of_atom(u), ring.power(of_atom(u), 2))
     w = ring.power(scale(curvature, -2), -1)
     twice_log = add(ring.log(scale(ring.times(ring.pi, w), 2)), ring.times(b, b, w))
     moments = [ring.exp(scale(twice_log, Fraction(1, 2)))]
     for k in range(max(degree for _, degree, _ in terms)):
         moments.append(ring.times(w, add(ring.times(b, moments[k]), ring.times(constant(k), moments[k - 1]))))
     return add(*(ring.times(outside, moments[degree]) for outside, degree, _ in terms))
-
-
-def _atom(k: int) -> Polynomial:
-    return {((k, 1),): 1}
 
 
 def _terms(ring: Ring, p: Polynomial, u: int) -> Iterator[tuple[Polynomial, Monomial]]:

@@ -63,6 +63,10 @@ def scale(p: Polynomial, factor: Any) -> Polynomial:
     return {monomial: coefficient * factor for monomial, coefficient in p.items()} if factor else {}
 
 
+def of_atom(k: int) -> Polynomial:
+    return {((k, 1),): 1}
+
+
 def frozen(p: Polynomial) -> Hashable:
     return tuple(sorted(p.items()))
 
@@ -87,7 +91,7 @@ class Ring:
     def atom(self, kind: str, content: Hashable, names: Iterable[str], bounds: Bounds = ANY) -> Polynomial:
         if (k := self._numbers.setdefault((kind, content), len(self.atoms))) == len(self.atoms):
             self.atoms.append(Atom(kind, content, frozenset(names), bounds))
-        return {((k, 1),): 1}
+        return of_atom(k)
 
     @property
     def pi(self) -> Polynomial:
@@ -232,7 +236,7 @@ class Ring:
         return add(*terms)
 
     def _slope(self, k: int, name: str) -> Polynomial:
-        itself: Polynomial = {((k, 1),): 1}
+        itself = of_atom(k)
         match self.atoms[k][:2]:
             case "name", text if text == name:
                 return constant(1)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..formula import tree as t
 from ..formula.tree import Formula, Relation
-from .polynomials import Monomial, Polynomial, Unreduced, add, merged, scale, simplest
+from .polynomials import Monomial, Polynomial, Unreduced, add, merged, of_atom, scale, simplest
 from .reduction import Reduction
 
 MAX_CONDITIONS = 16
@@ -85,7 +85,7 @@ class Signs:
     def _of_atom(self, k: int) -> Sign | None:
         if k not in self._atoms:
             atom, self._atoms[k] = self.ring.atoms[k], None
-            p = dict(atom.content) if atom.kind == "base" else {((k, 1),): 1}
+            p = dict(atom.content) if atom.kind == "base" else of_atom(k)
             for sign in (Sign(side, strict) for side in (1, -1) for strict in self._proofs(scale(p, side), 2)):
                 self._atoms[k] = sign
                 if sign.strict or not self._strictly:

@@ -94,10 +94,10 @@ def _is_variant(step: Step, slip: Explanation, mended: Formula) -> bool:
 
 def agrees_with_next(step: Step, slip: Explanation) -> bool:
     """Whether the mended row equals the row after it, so that it alone disagreed with both its neighbours."""
-    following = step.line.members[step.place + 1 : step.place + 2]
-    if slip.on_left or slip.mended is None or not following or not following[0].formula or following[0].sign != "=":
+    following = step.following
+    if slip.on_left or slip.mended is None or not following or not following.formula or following.sign != "=":
         return False
-    return slip.trial.asking(left=slip.mended, sense="=", right=following[0].formula, premise=None).outcome == "holds"
+    return slip.trial.asking(left=slip.mended, sense="=", right=following.formula, premise=None).outcome == "holds"
 
 
 def _is_opaque(trial: Trial) -> bool:

@@ -176,7 +176,7 @@ class Search:
             found = [right] if opposite.outcome == supposing(opposite, Change("signed")).outcome == "holds" else []
             found = found if atoms(trial.sides[1]) <= atoms(trial.sides[0]) or is_numeric(trial.sides[0]) else []
         else:
-            after = filter(None, (one.formula for one in self.step.line.members[self.step.place + 1 :][:1]))
+            after = [row.formula] if (row := self.step.following) and row.formula else []
             borrowed = t.Listing((*trial.question.compared[:1], left, trial.sides[0], *after))
             found = self._mending(trial, kind, edits(kind, *((left, right) if on_left else (right, borrowed))), on_left)
         for mended in found:

@@ -9,7 +9,7 @@ from ...formula.tree import Formula
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
 from ..names import contains, free, is_numeric, letters, parts
-from ..reading.document import Line
+from ..reading.document import Line, Member
 from ..report import Finding, Kind
 from ..worlds.world import Effort
 
@@ -45,6 +45,11 @@ class Step:
             return False
         laws = [law for name in letters(left) for law in self.scope.laws(name) if law.line.section is self.line.section]
         return len(laws) == 1 and free(right) <= free(left, laws[0].family)
+
+    @property
+    def following(self) -> Member | None:
+        """The row after its right side, in the same chain."""
+        return next(iter(self.line.members[self.place + 1 :]), None)
 
     @property
     def is_left_settled(self) -> bool:
