@@ -3,5 +3,5 @@
   description: Find wrong steps in the derivations of LaTeX, Markdown and notebook files.
   entry: symest check
   language: python
-  files: (?i)\.(tex|md|qmd|rmd|ipynb)$
+  files: (?i)\.(tex|rnw|md|qmd|rmd|ipynb)$
   require_serial: true

@@ -81,7 +81,7 @@ def parser() -> argparse.ArgumentParser:
     _document(derive, FORMATS)
 
     check = command("check", "find the wrong step in derivations that a person wrote", CHECK)
-    check.add_argument("files", metavar="FILE", nargs="*", help=".tex, .md, .txt, .qmd, .Rmd, .ipynb, a folder, or -")
+    check.add_argument("files", metavar="FILE", nargs="*", help=".tex, .Rnw, .md, .txt, .qmd, .Rmd, .ipynb, folder, -")
     check.add_argument("-e", "--expression", metavar="LATEX", action="append", default=[], help="check this formula")
     check.add_argument("--model", help="also hold the steps against this model, as text or a file")
     check.add_argument("--format", choices=("text", "json", "github"), default="text", help="of the report")

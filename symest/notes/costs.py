@@ -63,19 +63,26 @@ TABLE = {
     "carried": Row("custom", 0.02, "it agrees with the side before the slip"),
     "open": Row("custom", 0.6, "it holds up to the constant, which the page had left open"),
     "copied": Row("custom", 9.9, "a part is written in another way, and then as before"),
-    "scaled": Row("custom", 3.5, "a factor is left out of a derivative that is set to zero"),
+    "scaled": Row("custom", 3.5, "a factor is left out of something that is set to zero"),
     "rounded": Row("custom", 3.5, "it holds only roughly, as after rounding on the way"),
+    "round": Row("custom", 3.5, "an approximation whose accuracy is not stated"),
+    "per cent": Row("custom", 3.5, "it holds if the sign for per cent is only a unit"),
+    "maximisers": Row("custom", 3.5, "it holds for where the extremes are reached, if not for their values"),
     "capital": Row("custom", 1.5, "it holds if a capital stands for its small letter"),
     "misfit": Row("custom", 0.0, "it holds for numbers, but the shapes of its matrices could not be made to fit"),
     "factorised": Row("custom", 5.6, "it holds if some of its variables are independent"),
     "scalars": Row("custom", 9.9, "it holds for numbers, but was not shown for matrices"),
     "binary": Row("custom", 5.6, "it holds for data that are 0 or 1"),
+    "projection": Row("custom", 5.05, "it holds if its square matrices are projections"),
     "dropped": Row("custom", 5.3, "it holds only up to a constant that it does not mention"),
     # What the page does not say
     "positive": Row("assumption", 5.2, "what stands in the absolute value is positive"),
     "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
     "independent": Row("assumption", 5.4, "its random variables are independent"),
     "continuous": Row("assumption", 5.4, "its random variable is continuous"),
+    "whole": Row("assumption", 5.4, "its random variable is a count"),
+    "even": Row("assumption", 5.4, "its random variable is continuous, and symmetric about 0"),
+    "two values": Row("assumption", 5.6, "{}"),
     "centred": Row("assumption", 5.6, "they have mean zero"),
     "total": Row("assumption", 5.6, "{}"),
     "orthogonal": Row("assumption", 5.6, "the columns of {} are orthonormal"),
@@ -109,6 +116,7 @@ TABLE = {
     "guessed": Row("slip", 2.0),  # under a convention on which authors differ
     "inside": Row("slip", 6.0),  # a function with no formula, which may have any symmetry
     "variant": Row("slip", 4.6),  # the same formula but for one detail, as the other root is
+    "alternative": Row("slip", 4.6),  # the same, where new words bring it in
     # That the step is no identity
     "chain": Row("doubt", 9.9, "something holds of {} that the page does not say"),
     "operation": Row("doubt", 8.8, "it is an equation being imposed, or something unsaid holds of {}"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
 from typing import TypeVar
 
@@ -116,6 +116,13 @@ def letters(*formulas: Formula) -> tuple[Name, ...]:
 def is_only_an_argument(variable: Formula, formula: Formula) -> bool:
     inside = () if isinstance(formula, t.Apply) else formula.children()
     return formula != variable and all(is_only_an_argument(variable, child) for child in inside)
+
+
+def is_linear(formula: Formula, texts: Set[str]) -> bool:
+    moving = [part for part in formula.children() if free(part) & texts]
+    is_sum = isinstance(formula, t.Add | t.Neg | t.Index | Name) or getattr(formula, "operator", "") == "sum"
+    is_multiple = isinstance(formula, t.Mul) and not moving[1:] or moving == [getattr(formula, "numerator", None)]
+    return (is_sum or is_multiple) and all(is_linear(part, texts) for part in moving)
 
 
 def is_numeric(*formulas: Formula) -> bool:

@@ -44,10 +44,21 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     is_cut = not ends <= {ZERO, t.number(1), t.INFINITY, t.Neg(t.INFINITY)}  # the range may be that of one case
     yield "inside" * ((has_values or is_cut) and slip.slip == "direction")
     yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
+    yield "inside" * (names.PLUS_MINUS.text in trial.apart[0] | trial.apart[1] and not question.premise)  # either sign
     yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
     is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
     yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and _is_opaque(trial))
+    yield "alternative" * _is_alternative(step, trial)
     yield "leaning" * (is_leaning and (slip.mended is None or slip.slip in RARE and step.place > 1))
+
+
+def _is_alternative(step: Step, trial: Trial) -> bool:
+    """Whether new words bring in an earlier formula with one detail changed, as for a second model or method."""
+    source = earlier.source if (earlier := restated(trial)) and step.place == 1 and not step.line.claimed else None
+    if not source or step.repeats(source.line) or cues.summarises(step.line.section.title):
+        return False
+    old, new = difference(*map(without_hats, (source.member.readings[0], trial.question.right)))
+    return size(new) < size(trial.question.right) and size(old) + size(new) < 2 * SHORT and bool(step.said.strip())
 
 
 def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str]:
@@ -138,6 +149,7 @@ def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool
     if slip.slip == "operator" and not moments:
         return False
     old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
+    old, new = ({x for x in side if not any(map(slip.trial.cast.subject, x.children()))} for side in (old, new))
     return not new <= old or new != old and slip.slip == "sign"
 
 

@@ -34,7 +34,8 @@ def is_worth_trying(trial: Trial) -> bool:
         is_free = isinstance(bare, Name | t.Index) or isinstance(bare, t.Apply) and not is_density(bare)
         is_free &= not any(isinstance(part, t.Apply) for part in bare.children())  # f(f⁻¹(x)) is x
         is_free &= not isinstance(other, t.Moment)  # which a law may give
-        if is_free and trial.question.sense[0] not in "<>" and not atoms(bare) <= atoms(other):
+        is_another = isinstance(bare, t.Index) and isinstance(other, t.Index) and bare != other  # x₁ = x₂
+        if is_free and trial.question.sense[0] not in "<>" and (is_another or not atoms(bare) <= atoms(other)):
             return False
     return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.chosen.values())
 
@@ -68,7 +69,9 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     source = before.line if before else None
     words = f"{step.page.words_since(source, line)} {step.said}" if source and not line.claimed else step.said
     is_rough = step.sign == "approx" and not is_numeric(trial.sides[0])
-    is_hedged = bool(step.right.note) or cues.is_loose(step.said) or is_rough
+    is_hedged = bool(step.right.note) or cues.is_loose(step.said) or cues.gives_a_reason(line.sentence) or is_rough
+    is_resumed = step.right.side.passage is not step.left.side.passage and step.right.side.passage.before.strip()
+    is_hedged |= bool(is_resumed) or cues.gives_a_reason(step.right.side.remark)
     if main != "chain":
         is_hedged |= line.has_condition or line.is_case or cues.announces_another(words)
     if main in ("restated", "resumed") and source and not line.claimed:
@@ -76,7 +79,9 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
         near = [one for one in between if step.page.displays_between(one, line) < 2]
         near = [x for x in near if x.is_case or step.page.first_said(x) >= source.position]  # a range said again
         near = [one for one in near if free(*one.formulas) & free(*line.formulas) or not one.formulas]
-        is_bound = line.inline and isinstance(name := trial.question.left, Name) and not names.is_estimate(name)
+        name = trial.question.left
+        is_bound = line.inline and isinstance(name, Name) and not names.is_estimate(name)
+        is_bound |= line.inline and source.inline and not isinstance(name, Name | t.Moment)
         is_bound |= cues.is_listed(source.prose) and cues.is_listed(line.prose)  # one choice after another
         if is_bound or any(map(_opens_a_case, near)) or line.statement in source.statement.conditions:
             return cost("named"), "named"
@@ -116,7 +121,8 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     line, question = step.line, trial.question
     left, right = step.lefts[0], step.right.readings[0]
     after = cues.first_sentence(line.statement.passage.after)
-    if step.place == 1 and (cues.denies(line.sentence) or len(line.members) == 2 and cues.retracts(after)):
+    is_last = step.following is None and (step.place == 1 or "contradiction" in after)
+    if step.place == 1 and cues.denies(line.sentence) or is_last and cues.retracts(after):
         return "denied"
     if premise := question.premise:
         return _doubt_of_a_row(step, premise, question.unknown)
@@ -127,8 +133,9 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     if step.sign == "sim":  # N(m, s) may give a standard deviation or a precision, unless the page's laws have squares
         is_variance = any(spread.variance and contains(spread.variance, t.Pow) for spread in trial.spreads)
         return "operation" if is_variance or not isinstance(question.left, t.Listing) else "named"
-    if step.sign[0] in "<>":
-        return "operation"  # nobody imposes what can never hold
+    if step.sign[0] in "<>":  # nobody imposes what can never hold; but the worlds do not reach a far bound
+        bounds = [side for side in trial.sides if is_numeric(side) and side not in (ZERO, t.number(1))]
+        return "imposed" if len(bounds) == 1 else "operation"
     if step.follows_from_a_law and not any(meaning.source for meaning in trial.unfolding.chosen.values()):
         return "lawful"
     if isinstance(right, Name) and right not in trial.unfolding.chosen and right.text not in atoms(trial.sides[0]):
@@ -137,10 +144,11 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     if is_numeric(right) and size(right) < 4 and (is_datum or not is_numeric(trial.sides[0])):
         is_long = step.place > 1 or size(left) > LONG
         return "identity" if right == ZERO and is_long and not step.is_set_to_zero else "imposed"
-    is_renamed = is_head(left) and restated(trial) and (is_numeric(right) or step.left not in step.page.verified)
-    if step.place > 1 and not is_renamed:
+    earlier = restated(trial)
+    is_renamed = earlier and (earlier.source and is_numeric(right) or step.left not in step.page.verified)
+    if step.place > 1 and not (is_renamed and is_head(left)):
         return "imposed" if left == ZERO else "chain"
-    if earlier := restated(trial):
+    if earlier:
         if line.claimed and isinstance(right, t.Cases):
             return "named"  # the proof takes its cases one at a time
         if _is_evaluated(left, right, earlier) or line.claimed:

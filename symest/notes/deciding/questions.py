@@ -94,9 +94,11 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
     elif CONSTANT.text in t.free_names(left + right):
         yield from _up_to("either", step, asked)
     else:
-        yield replace(asked, sense="=", varying=next(iter(_varyings(step, asked)), ()))
+        is_round = step.sign == "approx" and not any(number.decimals for number in parts(t.Number, right))
+        sense = "units" if is_round and isinstance(right, t.Number) else "="
+        yield replace(asked, sense=sense, varying=next(iter(_varyings(step, asked)), ()))
         if any(number.decimals for number in parts(t.Number, left, right)) or is_numeric(right):
-            yield replace(_also(asked, "rounded"), sense="roughly")
+            yield replace(_also(asked, "round" if is_round else "rounded"), sense="roughly")
         if (bare := (_within_support(left), _within_support(right))) != (left, right):
             yield replace(_also(asked, "support"), left=bare[0], sense="=", right=bare[1])
 
@@ -167,9 +169,14 @@ def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Ques
             yield replace(asked, left=flat, sense="solves", right=value, unknown=by, also=beats)
     if not (isinstance(left, t.Optimum) and isinstance(right, t.Optimum) and left.variables == right.variables):
         return
-    if (sought := letters(*left.variables)) and left.operator[:3] == right.operator[:3] == "arg":
-        ours, theirs = (side.body if side.operator == "argmax" else t.Neg(side.body) for side in (left, right))
-        logged = [t.call("log", ours)] * (left.operator == "argmax")
+    if left.operator == right.operator in ("max", "min"):
+        yield from (replace(asked, sense="="), replace(asked, left=left.body, sense="=", right=right.body))
+    elif not left.operator.startswith("arg"):
+        yield replace(asked, sense="=")
+    if (sought := letters(*left.variables)) and len(left.operator) == len(right.operator):
+        asked = asked if left.operator.startswith("arg") else _also(asked, "maximisers")
+        ours, theirs = (side.body if side.operator.endswith("max") else t.Neg(side.body) for side in (left, right))
+        logged = [t.call("log", ours)] * left.operator.endswith("max")
         is_sum = isinstance(left.body, t.Add | t.Neg) or getattr(left.body, "operator", "") == "sum"
         is_sum |= any(call.function == "log" for call in parts(t.Call, ours))
         for source in [ours, *logged] if is_sum else [*logged, ours]:
@@ -182,19 +189,29 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     known = atoms(left).union(*(atoms(m.body) for node in left.walk() for m in step.scope.meanings(node)[:1]))
     if twins := {name: twin for name, twin in twins.items() if twin.text in known and name.text not in known}:
         yield replace(_also(plain, "capital"), right=t.substitute(right, twins))
+    if "%" in step.right.side.latex and t.number(100) in left.walk():
+        yield replace(_also(plain, "per cent"), right=100 * right)
     if any(parts(t.Derivative, *step.line.formulas)) and step.scope.symbols.evidence.shows_arrays([right]):
         yield replace(_also(plain, "layout"), right=t.Transpose(right))
     by = next(filter(None, map(differentiated, step.line.formulas)), None)
     if by and step.is_set_to_zero and ZERO not in (left, right):
         yield replace(_also(plain, "scaled"), sense="factor", varying=letters(_unindexed(by)))
+    if (step.is_set_to_zero or step.line.formulas[0] == ZERO) and ZERO not in (left, right):
+        yield replace(_also(plain, "scaled"), left=ZERO, premise=Equation(step.line, t.chain(left, "=", 0)))
     head = step.line.members[0].formula
     is_posterior = isinstance(head, t.Apply) and bool(head.given) and names.is_probability(head)
     lone = set(letters(left)) ^ set(letters(right))
     added = any(term in lone for side in (left, right) for term in getattr(side, "terms", ()))
+    added |= any(x in (*map(Name, "cCK"),) and not step.scope.meanings(x) for x in _ends(left) & _ends(right))
     is_normalised = any(map(densities.family, (left, right))) and not is_head(left)
     is_customary = head and (names.is_likelihood(head) or is_posterior or added or cues.is_loose(step.said))
-    if any(member.sign == "propto" for member in step.line.members[: step.place]) if is_normalised else is_customary:
+    if any(member.sign == "propto" for member in step.line.members[: step.place]) or is_customary and not is_normalised:
         yield from list(_up_to("either", step, _also(plain, "dropped")))[:2]
+
+
+def _ends(side: Formula) -> set[Formula]:
+    """Where a constant that changes from row to row would stand."""
+    return {*getattr(side, "terms", ())[-1:], *getattr(side, "factors", ())[:1]}
 
 
 def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:

@@ -125,7 +125,8 @@ class Search:
         if trial.outcome != "holds":
             return None
         if trial.sides[0] != trial.sides[1] and trial.cast.is_flat and Change("scalars") not in trial.supposed:
-            if any(change.name != "worked" for change in trial.supposed):
+            is_forced = bool(trial.question.changes) and not any(one.cast.is_flat for one in self.nearest)
+            if is_forced or any(change.name != "worked" for change in trial.supposed):
                 return None
             trial = supposing(trial, Change("misfit"))
         return Explanation(trial.cost, trial)

@@ -9,6 +9,7 @@ from ...formula.tree import Formula
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
 from ..names import contains, free, is_numeric, letters, parts
+from ..reading import cues
 from ..reading.document import Line, Member
 from ..report import Finding, Kind
 from ..worlds.world import Effort
@@ -66,6 +67,12 @@ class Step:
     def is_set_to_zero(self) -> bool:
         is_zero = any(sign == "=" and ZERO in (left, right) for left, sign, right in self.line.links())
         return is_zero and any(isinstance(side, t.Derivative | t.At) for side in self.line.formulas)
+
+    def repeats(self, other: Line) -> bool:
+        """Whether the words take up the other line again, or its sentence has not ended."""
+        words = f"{self.line.prose} {self.line.statement.lead}"
+        is_open = other.inline and not cues.ends_sentence(self.page.words_since(other, self.line))
+        return is_open and not self.line.inline or cues.concludes(words)
 
     def is_below(self, other: Line) -> bool:
         """Whether it is the next row of the same display."""

@@ -17,6 +17,7 @@ from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
 MAX_EQUATIONS = 3
+_LABELS = densities.BINARY.values, ranges.SIGN.values
 _INDEX, _VALUE = Name("i'"), Name("x'")
 
 
@@ -44,6 +45,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     if "matrix" in cast.typing.kinds.values():
         symmetric = [assumed("symmetric")]
         sets += [symmetric, *[symmetric + equations] * bool(equations), [Change("scalars")]]
+        sets += [[Change("projection")]] * says("projection")
         sets += [[assumed("orthogonal", group), Change("symmetric", stated=True)] for group in _transposed(cast)]
     if cast.has_arrays and (not cast.dimensions or any(isinstance(size, str) for size in cast.dimensions)):
         powers = [node.exponent for node in cast.nodes if isinstance(node, t.Pow)]
@@ -54,16 +56,20 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             sets += [[Change("dimension", name)] for name in counts][:3]
     elif calls & {"abs", "sign"}:
         sets.append([Change("positive")])
-    if "log" in calls and all(map(is_numeric, trial.sides)):
+    if "log" in calls and (is_numeric(*trial.sides) or any(x.base == t.number(2) for x in parts(t.Pow, *trial.sides))):
         sets += [[Change("base", t.number(base))] for base in (2, 10)]
     if t.Index in cast.kinds and t.Fold in cast.kinds:
         sets += [[assumed("total", total)] for total in dict.fromkeys(_totals(cast.nodes))][:3]
     if t.Index in cast.kinds and says("binary"):
         sets.append([Change("binary")])
+    for label in (name for name in letters(*trial.sides) if name.text in ("y", "z") and not cast.has_arrays):
+        sets += [[Change("two values", t.chain(label, "in", t.Listing(values, "{}")))] for values in _LABELS]
     if cast.variates:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and says("independent") and (not given or says("conditional"))
-        sets += [[Change("apart" if is_stated else "factorised")], *[[assumed("continuous")]] * bool(cast.events)]
+        sets += [[Change("apart" if is_stated else "factorised")]]
+        is_bare = all(subject in event.children() for event, subject in cast.events.items())
+        sets += [[assumed(kind)] for kind in ("continuous", "even", *["whole"] * is_bare) if cast.events]
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
         yield supposing(trial, Change("constants"))
@@ -101,11 +107,17 @@ def _transposed(cast: Cast) -> list[Formula]:
 
 
 def _totals(nodes: list[Formula]) -> Iterator[t.Relation]:
-    """That some weights sum to 1, if their sum is written, or a multiple of it."""
+    """That weights sum to 1, if they are called p or their sum is written; that data have the mean taken off them."""
     for fold in (node for node in nodes if isinstance(node, t.Fold) and node.operator == "sum"):
         varying = [x for x in getattr(fold.body, "factors", [fold.body]) if fold.variable.text in free(x)]
         if len(varying) == 1 and isinstance(varying[0], t.Index) and fold.high != t.INFINITY:
             yield t.chain(replace(fold, body=varying[0]), "=", 1)
+        for part in fold.body.walk():
+            match part:
+                case t.Mul((t.Index(Name("p" | "pi" | "q")) as weight, *_)):
+                    yield t.chain(replace(fold, body=weight), "=", 1)
+                case t.Add((t.Index(), t.Neg(Name("mu" | "m")))):
+                    yield t.chain(replace(fold, body=part), "=", 0)
 
 
 def _spreads(trial: Trial, form: int) -> Iterator[Spread]:

@@ -40,7 +40,7 @@ class Question:
 
     - `factor`, `term`: equal up to one that is free of the names in `varying`; `either` is up to one or the other;
     - `alike`: up to a term and a positive factor, so that both peak together;
-    - `digits`, `roughly`: as far as the decimals show; to one per cent;
+    - `digits`, `units`, `roughly`: as far as the decimals show; to the nearest whole number; to some per cent;
     - `primitive`: `right` has the derivative `left` in `unknown`;
     - `solves`: `right` is a value of `unknown` that satisfies the equation `left`.
 
@@ -108,7 +108,7 @@ class Trial:
     def apart(self) -> tuple[frozenset[str], frozenset[str]]:
         """What only the left depends on and should not vanish, and what only the right does."""
         left, right = map(self.unfolding, self.question.compared)
-        may_vanish = self.question.premise or self.sense not in ("=", "digits", "roughly")
+        may_vanish = self.question.premise or self.sense not in ("=", "digits", "units", "roughly")
         may_vanish = may_vanish or contains(left, t.Derivative, t.Limit)
         lost, strange = atoms(left) - atoms(right), atoms(right) - atoms(left)
         if self.sense in ("factor", "term", "either"):
@@ -153,6 +153,7 @@ class Trial:
         premise = self.question.premise
         stated = [premise.relation] if premise and self.sense != "solves" else []
         stated += [change.subject for change in self.supposed if isinstance(change.subject, Relation)]
+        stated = [relation for relation in stated if "in" not in relation.signs]
         equations = [relation.map(self.unfolding) for relation in stated]
         self.effort.spent += CASTING * sum(map(size, [*self.sides, *equations]))
         supposed = {change.name: change.subject for change in self.changes}
@@ -250,11 +251,11 @@ class Trial:
         noise = tolerance / 20 if tolerance > 1e-10 else 1e-14 * a.same(x, y, 1e-6)
         if self.cast.ranks and a.magnitude(a.minus(x, y)) < noise:
             return None  # terms have nearly cancelled, and what is left of the gap is rounding
-        if sense == "solves" or sense in ("digits", "roughly") and atoms(left) == atoms(right):
+        if sense == "solves" or sense in ("digits", "units", "roughly") and atoms(left) == atoms(right):
             nudges = [(nudged, x) for nudged in _nudged(left, False)] + [(nudged, y) for nudged in _nudged(right, True)]
             slack = sum(a.magnitude(a.minus(worlds[0].of(nudged), value)) for nudged, value in nudges)
-            if sense == "roughly":
-                slack = max(slack, 0.01 * a.magnitude(x))
+            share = (0.25 if "round" in self.cast.supposed else 0.01) * (sense == "roughly")
+            slack = max(slack, share * a.magnitude(x), 0.5 * (sense == "units"))
             return a.magnitude(a.minus(x, y)) < slack, [x, y]
         return sense in ORDER and sense != "=" and ORDER[sense](a.number(x), a.number(y)), [x, y]
 

@@ -15,6 +15,7 @@ from ..costs import MARGIN, TABLE, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.densities import family
 from ..meaning.page import ZERO, differentiated, is_recurrent
+from ..meaning.ranges import whole_numbers
 from ..names import contains, free, is_numeric, parts, size
 from ..reading import cues
 from ..report import Finding
@@ -87,8 +88,11 @@ def _unasked(step: Step) -> Finding | None:
         return step.given("a condition") if is_condition else step.unchecked("this sign is not one that is checked")
     if any(isinstance(side, t.Listing) and (not side.brackets or t.DOTS in side.items) for side in (left, right)):
         return step.given("a list of values")
+    if _remainders(left) != _remainders(right):
+        return step.unchecked("orders of magnitude are not checked")
     if t.DOTS in (left, right):
-        return step.unchecked("dots stand for steps that are not written")
+        is_list = all(side == t.DOTS or is_head(side) for side in (left, right))
+        return step.given("a list") if is_list else step.unchecked("dots stand for steps that are not written")
     if step.sign == "approx" and not is_numeric(right):
         return step.unchecked("an approximation whose accuracy is not stated")
     if _may_be_complex(t.Listing((left, right))) and not (step.place == 1 and _is_new(step, left)):
@@ -103,11 +107,14 @@ def _unasked(step: Step) -> Finding | None:
     return None
 
 
+def _remainders(side: Formula) -> list[t.Apply]:
+    return [call for call in parts(t.Apply, side) if (name := names.name_of(call)) and names.letter(name) in ("O", "o")]
+
+
 def _may_be_complex(formula: Formula) -> bool:
     """Whether an i or a j that is no index stands as a factor."""
-    indices = free(*(index for member in parts(t.Index, formula) for index in member.indices))
     factors = {factor for product in parts(t.Mul, formula) for factor in product.factors}
-    return any(Name(unit) in factors for unit in {"i", "j"} & t.free_names(formula) - indices)
+    return any(Name(unit) in factors for unit in {"i", "j"} & t.free_names(formula) - whole_numbers([formula]).keys())
 
 
 def _is_new(step: Step, side: Formula | None) -> bool:
@@ -146,16 +153,9 @@ def _is_normal(trial: Trial) -> bool:
     """Whether what is averaged is linear in variables that are all normal."""
     variate = trial.unfolding(next(parts(t.Moment, trial.question.left)).arguments[0])
     random = trial.cast.random or free(variate) & trial.question.scope.symbols.random
-    for node in (node for node in variate.walk() if free(node) & random):
-        moving = [part for part in node.children() if free(part) & random]
-        if isinstance(node, Name):
-            is_linear = any(family(law.family) == "Normal" for law in trial.question.scope.laws(node, exactly=True))
-        else:
-            is_linear = isinstance(node, t.Add | t.Neg | t.Index) or getattr(node, "operator", "") == "sum"
-            is_linear |= isinstance(node, t.Mul) and not moving[1:] or moving == [getattr(node, "numerator", None)]
-        if not is_linear:
-            return False
-    return bool(random)
+    laws = (trial.question.scope.laws(name, exactly=True) for name in names.letters(variate) if name.text in random)
+    are_normal = all(any(family(law.family) == "Normal" for law in stated) for stated in laws)
+    return bool(random) and are_normal and names.is_linear(variate, random)
 
 
 def _exactly(trial: Trial) -> bool | None:
@@ -164,7 +164,7 @@ def _exactly(trial: Trial) -> bool | None:
     if left == right:
         return True
     is_supposed = trial.supposed and "worked" not in cast.supposed or cast.equations
-    if trial.sense[0] in "<>" or trial.sense in ("alike", "roughly") or is_supposed or cast.has_arrays:
+    if trial.sense[0] in "<>" or trial.sense in ("alike", "units", "roughly") or is_supposed or cast.has_arrays:
         return None
     if cast.follows or cast.kinds & {t.Moment, t.Listing, t.Optimum} or size(left) + size(right) > MAX_PROOF:
         return None
@@ -188,7 +188,7 @@ def _why(step: Step, trial: Trial) -> str:
         return "it is linear in normal variables, and has this mean and variance"
     return {
         "=": "the two sides are equal",
-        "digits": "it holds to the digits shown",
+        **dict.fromkeys(("digits", "units"), "it holds to the digits shown"),
         "factor": f"the sides are proportional in {varying}",
         "term": f"the sides differ by a term free of {varying}",
         "either": f"the sides differ by a constant free of {varying}",
@@ -225,7 +225,7 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
     if step.sign == "sim":
         yield _LAW
     if step.right.note and not step.right.note.startswith("("):
-        yield "it holds under the condition written over the sign"
+        yield "it holds under the condition written at the sign"
     if ZERO in (left, right) and any(map(differentiated, line.formulas)):
         yield "the derivative is set to zero"
     if step.sign[0] in "<>" and line.inline and size(left) + size(right) < 6:

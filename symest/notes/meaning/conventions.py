@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 HAT, MEAN = "a hat that marks a value of the parameter", "the bar as a mean"
 _INDEX, _DUMMY = Name("i'"), Name("u'")
-_BELOW = {(">",): ("<=",), (">=",): ("<",)}
+_OTHERWISE = {">": "<=", ">=": "<", "<": "<=", "<=": "<"}  # X > a and a < X are not X ≤ a
 _FUNCTIONS = {"Phi": "Phi", "psi": "digamma", "sigma": "sigmoid", "Beta": "beta", "prime:psi": "trigamma"}
 
 
@@ -33,6 +33,10 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     yield from models.meanings(scope, node)
     if isinstance(node, t.Apply) and (name := name_of(node)):
         yield from _functions(node, name)
+        yield from _events(scope, node)
+        is_open = name == Name("f") and name.text not in scope.page.glossary.entries and not node.children()[2:]
+        if is_open and node.arguments[0] in scope.integrated:
+            yield usual(replace(node, function=Name("p")), "f as a density", "guess")
         yield from _informations(node, name)
     elif isinstance(node, t.Moment) and node.operator == "E" and isinstance(sign := node.arguments[0], t.Call):
         yield from [usual(t.Apply(Name("P"), sign.arguments, node.given), "")] * (sign.function == "indicator")
@@ -117,10 +121,27 @@ def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
     if name.text.lower() in ("bias", "mse") and isinstance(first, Name) and names.is_estimate(first):
         error = first - names.estimated(first)
         yield usual(t.Moment("E", (error if name.text.lower() == "bias" else error**2,)), f"the usual {name.text}")
-    if is_probability(node) and isinstance(first, t.Relation) and first.signs in _BELOW and count == 1:
-        yield usual(1 - replace(node, arguments=(replace(first, signs=_BELOW[first.signs]),)), "the complement")
     if name.text[:2] == "F_" and count == 1 and name.text[2:].isupper():
         yield usual(Name("P")(t.chain(Name(name.text[2:]), "<=", first)), "the distribution function", "guess")
+
+
+def _events(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
+    """In terms of events of the form X ≤ x, whose chance a law gives."""
+    chance, event = node.function, node.arguments[0]
+    if node.children()[2:] or not (is_probability(node) and isinstance(event, t.Relation) and isinstance(chance, Name)):
+        return
+    match event.sides, event.signs:
+        case (x, bound), (">" | ">=" as sign,):
+            yield usual(1 - chance(t.chain(x, _OTHERWISE[sign], bound)), "the complement")
+        case (t.Call("abs", (x,)), bound), ("<" | "<=" as sign,):
+            yield usual(chance(t.chain(-bound, sign, x, sign, bound)), "")
+        case (low, x, high), ("<" | "<=" as first, "<" | "<=" as last):
+            yield usual(chance(t.chain(x, last, high)) - chance(t.chain(x, _OTHERWISE[first], low)), "")
+        case (Name("Z") as z, bound), ("<" | "<=",) if not any(scope.laws(z, exactly=True)):
+            is_said = any(family(law.family) == "Normal" for law in scope.page.glossary.laws)
+            is_said = (is_said or scope.line.section.says("normal")) and not scope.stated(z)
+            if is_said or names.is_numeric(bound):
+                yield usual(t.call("Phi", bound), "Z as a standard normal", "convention" if is_said else "guess")
 
 
 def _density(law: Formula) -> t.Apply | None:

@@ -38,7 +38,7 @@ def family(formula: Formula) -> str | None:
 
 @lru_cache(maxsize=1024)
 def _family(function: Name) -> str | None:
-    word = letter(function)
+    word = "Inverse" * function.text.startswith("inverse:") + letter(function)
     word = word[1:] if len(word) > 3 and word[0] == "d" and find_family(word[1:]) else word  # as R names them
     is_letter = len(word) == 1 and word not in "NU" or letter(function) in ("beta", "gamma")
     if is_letter or re.search(r"_[A-Z]", function.text):
@@ -92,7 +92,11 @@ def averages(law: t.Apply, variate: Name, below: t.Relation | None = None) -> It
     if (name := family(law)) in (*SETTLED, "Uniform") and name not in (*SIMPLICES, "MultivariateNormal"):
         for one in _laws(name, variate, law.arguments + law.given, variate, False):
             span = one.support[0]
-            span = replace(span, high=below.sides[1] - int(span.integer and "<" in below.signs)) if below else span
+            if below:
+                end = below.sides[1] - int(span.integer and "<" in below.signs)
+                for clip, edge in (("max", span.low and span.low - int(span.integer)), ("min", span.high)):
+                    end = t.call(clip, end, edge) if edge and is_numeric(end, edge) else end
+                span = replace(span, high=end)
             yield from [average(one.density, variate, span)] if one.density else []
 
 

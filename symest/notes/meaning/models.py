@@ -15,7 +15,7 @@ from .. import names
 from ..costs import cost
 from ..names import free, is_probability, name_of, parts
 from . import densities
-from .definitions import Meaning, instantiated, variate_of
+from .definitions import Law, Meaning, instantiated, variate_of
 from .shapes import count_of
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     elif isinstance(node, t.Apply) and densities.family(node):
         yield from _named(scope, densities.parts(node)[0], node)
     elif isinstance(node, t.Apply) and (is_probability(node) or name == Name("f")) and name != Name("q"):
+        yield from _standardised(scope, node)
         yield from _by_law(scope, node)
         yield from _by_bayes(scope, node)
 
@@ -74,6 +75,23 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
             else:
                 yield from _named(scope, value, law.family)
             return
+
+
+def _standardised(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
+    """P(aX + b ≤ c) is a value of Φ, if X is normal. The law's second argument is a variance, or else a deviation."""
+    event = node.arguments[0]
+    if node.children()[2:] or not isinstance(event, t.Relation) or event.signs not in (("<",), ("<=",)):
+        return
+    room = event.sides[1] - event.sides[0]
+    laws = [law for name in names.letters(event) for law in islice(scope.laws(name, exactly=True), 1)]
+    match laws:
+        case [Law(_, Name() as x, (), t.Apply(_, (mean, spread), ()) as law)] if densities.family(law) == "Normal":
+            for deviation in (t.call("sqrt", spread), spread) if names.is_linear(room, {x.text}) else ():
+                centre, shifted = (t.substitute(room, {x: value}) for value in (mean, mean + deviation))
+                unit = t.call("sqrt", (shifted - centre) ** 2)
+                yield Meaning(t.call("Phi", centre / unit), cost("convention"), basis=MODEL)
+                if isinstance(spread, t.Pow):
+                    return
 
 
 def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meaning]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tree import Formula, Name, Relation
-from ..names import bound_by, estimated, free, is_numeric, letters, name_of, parts
+from ..names import bound_by, contains, estimated, free, is_numeric, letters, name_of, parts
 from ..reading.document import Line
 from .densities import BINARY, UNIT, stated_ranges
 
@@ -116,7 +116,9 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
                 found |= {name.text: integers(1, 2) for name in letters(*indices) if name.text not in found}
             case t.Pow(t.Neg(), exponent):
                 found |= {name.text: integers(1, 4) for name in letters(exponent) if name.text not in found}
-            case t.Call("factorial" | "binomial", arguments):
+            case t.Call("floor" | "ceil", (inside,)) if not contains(inside, t.Div):
+                continue
+            case t.Call("factorial" | "binomial" | "floor" | "ceil", arguments):
                 names = (name for argument in arguments for part in argument.walk() for name in subjects(part))
                 found |= {text: integers(1, 5) for text in names if text not in found}
     return found | _outcomes(nodes)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import combinations, islice
 
 from ...formula import tree as t
 from ...formula.context import Range
@@ -35,12 +35,12 @@ class Scope:
         self.page, self.line, self.solving = page, line, solving
         self.symbols = page.symbols[line.section]
         # The letters that the step integrates over have no one value in it, and are the value of nothing.
-        self._integrated = {integral.variable for integral in names.parts(t.Integral, *line.formulas)}
+        self.integrated = {integral.variable for integral in names.parts(t.Integral, *line.formulas)}
         self._known: dict[Formula, list[Meaning]] = {}
 
     def meanings(self, node: Formula) -> list[Meaning]:
         """The likeliest first. A convention holds only until the page says otherwise."""
-        if node in self._integrated:
+        if node in self.integrated:
             return []
         if node not in self._known:
             self._known[node] = []
@@ -51,7 +51,7 @@ class Scope:
             found: dict[Formula, Meaning] = {}
             for meaning in sorted(every, key=lambda meaning: meaning.cost):
                 found.setdefault(meaning.body, meaning)
-            barred = {node, *self._integrated}
+            barred = {node, *self.integrated}
             self._known[node] = [meaning for meaning in found.values() if meaning.body not in barred][:MAX_MEANINGS]
         return self._known[node]
 
@@ -165,6 +165,11 @@ class Scope:
                     continue  # a value of a random variable is no meaning of it
                 seen.append(definition)
                 yield Meaning(body, cost(*rows, *more), definition, is_lenient=is_lenient)
+        factors = node.factors if isinstance(node, t.Mul) else ()
+        for start, end in combinations(range(len(factors) + 1), 2):  # Av = λv also holds within vᵀAv
+            if 1 < end - start < len(factors) and (part := t.Mul(factors[start:end])) in glossary.entries:
+                for meaning in self.meanings(part)[:1]:
+                    yield replace(meaning, body=t.Mul((*factors[:start], meaning.body, *factors[end:])))
         if isinstance(node, t.Derivative) and (at := list(conventions.at_a_point(self, node))):
             yield from at
         elif isinstance(node, t.Derivative) and len(node.variables) > 1:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import UNKNOWN_SIZE, as_name, estimated, is_probability, letters, name_of, parts, shifted
+from ..names import UNKNOWN_SIZE, as_name, contains, estimated, is_probability, letters, name_of, parts, shifted
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, raised_slot, slots, unwrapped
 
@@ -52,7 +52,7 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
         body = reader.expression(cursor.until(cursor.term_end()))
     else:
         body = reader.expression(row[start : first - row[first - 1].marks("*", ",")]) if first > start else t.number(1)
-    limits = [reader.expression(script) for script in (item.sub, item.sup) if script] if item.sub and item.sup else []
+    limits = [_after_sign(reader, script) for script in (item.sub, item.sup)] if item.sub and item.sup else []
     if item.sub and not item.sup and spelling(item.sub) not in ("bbR", "Theta", spelling(row[k + 1 : k + 2])):
         region = Name(f"within {spelling(item.sub)}".replace("_", ""))
         is_whole = len(item.sub) in (1, 3) and item.sub[-1].accents[:1] in (("cal",), ("bb",))  # the whole sample space
@@ -65,6 +65,11 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
             raise Unreadable("an integral is taken by something other than a variable")
         body = t.Integral(body, name, *limits)
     return body
+
+
+def _after_sign(reader: Reader, script: Row) -> Formula:
+    """`0`, or `x = 0`."""
+    return reader.expression(script[2:] if script[2:] and script[1].text == "=" else script)
 
 
 def evaluated(reader: Reader, body: Formula, item: Item) -> Formula:
@@ -97,7 +102,7 @@ def differentials(row: Row) -> list[Row] | None:
 
 
 def _is_d(item: Item) -> bool:
-    return item.symbol and item.text in ("d", "partial") and not item.accents
+    return item.symbol and item.text in ("d", "partial", "delta") and not item.accents
 
 
 def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
@@ -218,12 +223,27 @@ def fold(reader: Reader, cursor: Cursor) -> Formula:
     else:
         upto = next((k for k in range(start + 1, end) if row[k].text in ("sum", "prod")), end)
         ends = [min(dot, upto), upto]
+    is_pair = sign in ("!=", "<") and spelling(bound) in {"j", "k", "l"} - set(reader.bound) and not item.sup
     reader.bound += [index.text for index in indices]
     body = reader.expression(cursor.until(reader.choose(item.text, item, *ends)))
     del reader.bound[-len(indices) :]
+    if not (contains(body, t.Apply) or any(part.sub for inner in rows_in((item, *row[start:end])) for part in inner)):
+        body = of_members(body, Name(index))
     for index_item in reversed(indices):
         body = _folded(reader, item, index_item, sign, bound, body)
+    if is_pair and isinstance(body, t.Fold):  # over both i and j, above all if the two run through one sequence
+        members = [{x.base for x in parts(t.Index, body) if Name(k) in x.indices} for k in (index, bound[0].text)]
+        is_usual = not members[0].isdisjoint(members[1])
+        if reader.choose("pair", item, is_usual, not is_usual):
+            return replace(body, body=body, variable=Name(bound[0].text), where=None)
     return body
+
+
+def of_members(body: Formula, index: Name) -> Formula:
+    """Σxy is Σxᵢyᵢ."""
+    if isinstance(body, Name) and body.text in "xyXY":
+        return body[index]
+    return body if isinstance(body, t.Fold | t.Index) else body.map(lambda child: of_members(child, index))
 
 
 def _subscript(reader: Reader, item: Item, body: Row) -> tuple[list[Item], str, Row]:
@@ -301,6 +321,10 @@ def without_dots(operator: str, operands: list[Formula]) -> list[Formula]:
     index, is_endless = Name("i'"), k + 1 == len(operands)
     before = _general(operands[k - 2], operands[k - 1], index) if k > 1 else None
     found = before if is_endless else _general(operands[k - 1], operands[k + 1], index) if k else None
+    for step in (1, -1) if k > 1 and not is_endless else ():  # n(n - 1)⋯(n - k + 1)
+        if operands[k - 1] == shifted(operands[k - 2], step) and not (found and step == 1):
+            count = step * (operands[k + 1] - operands[k - 1])
+            before, found = None, (operands[k - 1] + step * index, t.number(0), count)
     if not found or before and before[2] != shifted(before[1], 1) or is_endless and operator != "sum":
         raise Unreadable("the dots leave the general term unclear")
     folded = t.Fold(operator, found[0], index, *((found[2], t.INFINITY) if is_endless else found[1:]))
@@ -312,6 +336,7 @@ def _general(first: Formula, last: Formula, index: Name) -> tuple[Formula, Formu
     ends: set[tuple[Formula, Formula]] = set()
 
     def general(ours: Formula, theirs: Formula) -> Formula:
+        ours = t.Pow(ours, t.number(1)) if ours == getattr(theirs, "base", None) and type(theirs) is t.Pow else ours
         if ours != theirs and (not ours.children() or ours.map(lambda _: index) != theirs.map(lambda _: index)):
             ends.add((ours, theirs))
             return index

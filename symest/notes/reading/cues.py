@@ -22,6 +22,10 @@ _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
     "conditional": r"conditional(ly)? independ|independent\b.{0,30}given|\bi\.?i\.?d|observations|samples|조건부 독립",
     "continuous": r"(?<!dis)continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
+    "normal": r"standard normal|표준 ?정규|normal est[aá]ndar",
+    "whole": r"discret|integer|\bcounts?\b|number of|\bBin|poisson|geom[eé]tri|이산|정수|이항|포아송",
+    "even": r"s[yi]m+[eé]tr(y|ía)|s[yi]m+[eé]tric[oa]? (about|around)|\bt[- ]distri|Student|대칭",
+    "projection": r"idempoten|pro[jy]ec[tc]i|hat matrix|멱등|사영",
     "independent": r"(?<!not )independ|uncorrelated|no correlac|\bWGN|\bi\.?i\.?d|random sample|독립",
     "centred": r"(zero|0)[ -]mean|mean (of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
@@ -44,7 +48,7 @@ summarises = _cue(r"results?|summar\w+|conclu\w+|recap\w*|answers?|resum\w+|resu
 supposes = _cue(
     r"if|unless|when|whenever|suppos\w+|assum\w+|requir\w+|impos\w+|constrain\w*|subject to|condition|hypothes\w+"
     r"|solv\w+|equat(e|es|ing)|set(ting)?|let(ting)?|defin\w+|choos\w+|such that|want|need|must|satisf\w+|under|only"
-    r"|model|test|whether|replac\w+|updat\w+"
+    r"|model|test|whether|matching|equilibrium|where(?=\W*$)|replac\w+|updat\w+"
     r"|si|cuando|sup[oó]n\w+|asum\w+|sea|impon\w+|restricci\w+|condici\w+|igualando|deb[ea]n?|cumpl[ai]\w*",
     "가정|조건|만족|라면|라 하|정의|놓|풀",
 )
@@ -54,9 +58,19 @@ announces_another = _cue(
     r"|consider\w*|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+|en cambio|en lugar|insesgad\w+",
     "대신|반면|불편|다른",
 )
+# What follows is worked out from what went before.
+concludes = _cue(
+    r"therefore|thus|hence|so|then|becomes?|gives?|get|obtain\w*|yields?|follows|have|find|recall|again|above|finally"
+    r"|(simplif|rewrit|substitut|expand|rearrang|equivalent|plug|combin|tak|reduc|expres)\w*|written|that is|i\.e"
+    r"|entonces|tanto|luego|obt[ie]+n\w+|resulta\w*|queda|sustitu\w+|decir|tiene",
+    "따라서|그러므로|즉|정리|대입|얻|된다|됩니다|쓸 수|같",
+)
+# The step rests on something that is said in words alone.
+gives_a_reason = _cue(pattern=r"^\W*(since|because|as|by|with|for|ya que|como)\b[^_]*$|므로[^_]*$")
 # An equals sign may leave something out.
 is_loose = _cue(
-    r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+|taylor|large",
+    r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+|taylor|large"
+    r"|big|small|limit|negligible|(first|second|leading).order(?! cond)|linear(i[sz]\w+| terms)",
     "despreci|무시|생략|근사",
 )
 # A condition is taken on for all that follows, and is not one case among others.
@@ -65,10 +79,11 @@ opens_a_case = _cue(
     r"(if|when|unless|whenever|at|case|si|cuando|caso)\b(?!.*\b(define|let|write|then))", "[|&][ _and]*$"
 )
 denies = _cue(
-    r"wrong\w*|mistak\w+|incorrect\w*|false\w*|tempt\w+|fallacy|convention", "(not|n't) (true|hold|have|write)|틀"
+    r"wrong\w*|mistak\w+|incorrect\w*|false\w*|tempt\w+|fallacy|convention|naive\w*|contradiction",
+    "common error|think that|(not|n't) (true|hold|have|write)|disprove|true or false|is it true|틀",
 )
 # The words after a formula say that it is false.
-retracts = _cue("fals[eao]|wrong|incorrect[ao]?|mistake|not (true|correct|hold|valid|right)", "틀|잘못")
+retracts = _cue("fals[eao]|wrong|incorrect[ao]?|mistake|contradiction|not (true|correct|hold|valid|right)", "틀|잘못")
 seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in)imi[sz]\w+|solv\w+", r"\b0(?![.\d])")
 # What follows says what a letter of the formula before stands for.
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")

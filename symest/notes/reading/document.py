@@ -61,8 +61,8 @@ class Member:
 
     @property
     def note(self) -> str:
-        """What is written over the sign, unless it only cites an equation. A label such as (a) promises a reason."""
-        written = spelling(self.side.sign.sup) if self.side.sign else ""
+        """What is written at the sign, unless it only cites an equation. A label such as (a) promises a reason."""
+        written = spelling(self.side.sign.sup or self.side.sign.sub) if self.side.sign else ""
         return "" if "cited" in written or re.fullmatch(r"\(?\d+\)?", written) else written
 
     @property
@@ -101,7 +101,7 @@ class Line:
     @property
     def has_condition(self) -> bool:
         """Whether words beside it, such as `if k = 0`, make it hold in some case only."""
-        after = self.statement.passage.after.split()[: self.inline]
+        after = self.statement.passage.after.replace("only", "").split()[:1]
         said = " ".join([*(member.side.remark for member in self.members), self.statement.lead, *after])
         return bool(re.search(r"\b(if|when|otherwise|under|si)\b", said))
 

@@ -13,9 +13,8 @@ from ... import maths
 from ...errors import FileError, Place
 from ...frozen import frozen
 from . import lexicon
-from .project import Project, Stretch
+from .project import TEX_ENDINGS, Project, Stretch
 
-TEX_ENDINGS = (".tex", ".ltx")
 ENDINGS = (*TEX_ENDINGS, ".md", ".markdown", ".mdx", ".txt", ".qmd", ".rmd", ".ipynb")
 
 _DEFINERS = r"(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|[gex]?def|let)(?![a-zA-Z])"

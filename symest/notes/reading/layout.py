@@ -87,7 +87,9 @@ class _Cutter:
                     if clause.kind == "text" and not first and self.chain:
                         self.chain.sides[-1].remark += f" {clause.text}"
                     continue
-                if not (self.chain and not implied and self.continued(self.chain, passage, clause, first, row)):
+                beside = self.chain.conditions[:1] if self.chain and not first and not lead else []
+                chain = beside[0] if beside and clause[0].kind == "sign" else self.chain  # a second column
+                if not (chain and not implied and self.continued(chain, passage, clause, first, row)):
                     statement = Statement(_sides(passage, clause), implied, aside, lead.strip(), [], label > 0)
                     self.begin(statement, first, any(i.marks("&") and i.end <= clause[0].start for i in row))
                 implied = first = False
@@ -114,7 +116,8 @@ class _Cutter:
         same = last.passage is passage
         hanging = not last.items or last.items[-1].marks(*_OPERATORS)
         indented = any(item.marks("&") for item in row)
-        is_set_in = first and len(row) > 1 and row[0].marks("&") and row[1].marks("gap")  # as by `&\quad`
+        is_aligned = last.sign is not None and last.passage.tex[: last.sign.start].rstrip().endswith("&")
+        is_set_in = first and row[0].marks("&") and (is_aligned or row[1].marks("gap"))  # to the right of the signs
         subtracts = clause[0].marks("-") and (not signed or len(chain.sides) == 1 or is_set_in)
         leads = clause[0].marks("+", "*", "/") or subtracts
         runs_on = (same or not passage.before.strip()) and (hanging or leads)
@@ -160,7 +163,8 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
         joined = bool(rest) and (rest[0].kind == "sign" or rest[0].marks(*_OPERATORS))
         if item.marks("&", "gap"):
             column = item.marks("gap") or k > 0 and row[k - 1].marks("&") or any(one.kind == "sign" for one in clause)
-            parts = column and not joins and not joined
+            is_second = item.marks("&") and sum(one.marks("&") for one in row[:k]) == 2 and not joins and bool(rest)
+            parts = column and not joins and not joined or is_second and rest[0].kind == "sign"
         elif item.kind == "text":
             parts = not joins and not (joined and not clause and re.search("[a-z] [A-Za-z]", item.text))
         else:

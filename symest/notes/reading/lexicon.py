@@ -62,7 +62,7 @@ TYPED = _table(r"""
     \cup: ∪
 """)
 IGNORED = _words(r"""
-    \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \thinspace \enspace
+    \$ \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \thinspace \enspace
     \medspace \allowbreak \small \large \Large \normalsize \footnotesize \qedhere \hfill \hline \strut \mathstrut \relax
     \xspace \qed \square \blacksquare \Box \checkmark \displaybreak \protect \boldmath \/ \begingroup \endgroup
 """)
@@ -79,7 +79,7 @@ SIGNS = _table(r"""
     sim: \sim
     in: \in
     gets: \leftarrow \gets \mapsto
-    other: \to \rightarrow \longrightarrow \ll \gg << >> \subset \subseteq \notin \succ \asymp
+    other: \downarrow \uparrow \to \rightarrow \longrightarrow \ll \gg << >> \subset \subseteq \notin \succ \asymp
     other: \succeq \prec \preceq \lesssim \gtrsim \supset \supseteq \rightsquigarrow
 """)
 MARKS = _table(r"""
@@ -95,7 +95,8 @@ MARKS = _table(r"""
     cap: \cap
     cup: \cup
     not: \neg \lnot
-    gap: \quad \qquad
+    gap: \quad \qquad \eqno
+    space: \space
     dots: \dots \ldots \cdots \vdots \ddots \dotsc \dotsb \dotsm \hdots
     implies: \Rightarrow \implies \Longrightarrow \iff \Leftrightarrow \Longleftrightarrow \therefore \leftrightarrow
     for: \forall \because \exists \land \wedge
@@ -127,12 +128,12 @@ TEXTS = _words("""
     text textrm textsf textit textbf texttt textnormal textup textsc mbox hbox mathrm mathsf mathit mathtt operatorname
     rm sf it intertext shortintertext emph
 """)
-SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace noalign")
+SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace noalign ref eqref")
 WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap")
 # Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
 FOREIGN = _words("""
     otimes oplus odot bigcup bigcap setminus mod bmod pmod perp not lor vee oint emptyset varnothing
-    xrightarrow triangle backslash
+    xrightarrow triangle backslash Sexpr
 """)
 FUNCTIONS = _table("""
     log: log ln Log

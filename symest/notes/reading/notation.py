@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import COMPLEMENT, integrated, is_numeric, is_probability, name_of, parts
+from ..names import COMPLEMENT, UNKNOWN_SIZE, integrated, is_numeric, is_probability, name_of, parts
 from . import calculus, lexicon
 from .tokens import Item, Row, Unreadable, spelling, split
 from .vocabulary import is_brackets, stem, unwrapped
@@ -20,7 +20,7 @@ TRANSPOSE = Name("transpose")
 _BARS = ("|", "given", ";", "||")
 _STANDARD = {("Gamma", 1): "gamma", ("B", 2): "beta", ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
 _CHANCES = ("P", "p", "Pr")
-_DUMMY = Name("u'")
+_DUMMY, _INDEX = Name("u'"), Name("i'")
 
 
 def operation(reader: Reader, cursor: Cursor) -> Formula | None:
@@ -30,7 +30,7 @@ def operation(reader: Reader, cursor: Cursor) -> Formula | None:
         return None
     if (derivative := calculus.derivative(reader, cursor)) is not None:
         return derivative
-    if _is_moment(item, following):
+    if _is_moment(reader, item, following):
         return _moment(reader, cursor)
     if item.kind != "word":
         return None
@@ -131,6 +131,18 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
     return reader.power(_primed(applied, item.primes) if item.primes else applied, exponent)
 
 
+def indicator(reader: Reader, item: Item, brackets: Item | None) -> Formula | None:
+    """With its event in the subscript, as in `1_{x > 0}`; or its interval, as in `I_{[0, θ]}(x)`."""
+    if item.text not in ("1", "I") or not (below := unwrapped(item.sub or ())):
+        return None
+    if brackets:
+        below = (*brackets.parts[0], Item("sign", "in"), *below)
+    elif len(below) == 1 and is_brackets(below[0]):
+        below = below[0].parts[0]
+    event = reader.argument(below)
+    return t.call("indicator", event) if isinstance(event, t.Relation) and "in" not in event.signs else None
+
+
 def _event(reader: Reader, function: Item, row: Row) -> Formula:
     """An argument. In a probability, `A^c` is a complement and no power, as `¬A` is, and perhaps `Ā`."""
     if function.text in _CHANCES and len(row) == 1 + bool(row and row[0].marks("not")):
@@ -148,17 +160,18 @@ def _primed(applied: t.Apply, order: int) -> Formula:
     return t.At(t.Derivative(general, (_DUMMY,) * order, "prime"), _DUMMY, point)
 
 
-def _is_moment(item: Item, following: Item | None) -> bool:
+def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
     if not item.symbol or stem(item) not in lexicon.MOMENTS or following is None or item.primes:
         return False
     is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:])
+    is_operator |= not reader.usage.functions.isdisjoint(lexicon.MOMENTS) and following.symbol and item.plain
     return is_brackets(following) or is_operator and following.kind != "mark"
 
 
 def _moment(reader: Reader, cursor: Cursor) -> Formula:
     item = cursor.take()
     operator, first = lexicon.MOMENTS[stem(item)], cursor.row[cursor.at]
-    if not is_brackets(first):
+    if not is_brackets(first) and not (is_brackets(first, "") and first.plain and split(first.parts[0], *_BARS)[1:]):
         is_nested = first.symbol and stem(first) in lexicon.MOMENTS
         end = cursor.term_end() if item.sub or is_nested else cursor.at
         body = reader.expression(cursor.until(end)) if end > cursor.at else reader.factor(cursor)
@@ -236,6 +249,8 @@ def accented(reader: Reader, item: Item) -> Formula:
     inside = reader.expression(item.parts[0]) if item.parts else None
     if isinstance(inside, t.Pow) and isinstance(inside.base, Name) and item.accents != ("bar",):
         return replace(inside, base=inside.base.accented(item.accents[0]))
+    if inside and item.accents == ("bar",) and (term := calculus.of_members(inside, _INDEX)) != inside:
+        return t.Fold("sum", term, _INDEX, t.number(1), UNKNOWN_SIZE) / UNKNOWN_SIZE
     return Name(f"{item.accents[0]}:" + spelling(item.parts[0] if item.parts else ()).replace("_", ""))
 
 

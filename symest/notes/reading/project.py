@@ -14,11 +14,13 @@ from ...errors import Place, SymestError
 from ...files import read_text
 from ...frozen import frozen
 
+TEX_ENDINGS = (".tex", ".ltx", ".rnw")
 MAX_INPUTS = 200
 MAX_CLIMB = 3  # folders above a chapter in which its main file is looked for
 
 _HIDDEN = re.compile(
-    r"\\begin\{(verbatim\*?|Verbatim|lstlisting|minted|comment|alltt|tikzpicture)\}.*?(?:\\end\{\1\}|\Z)"
+    r"\\begin\{([vV]erbatim\*?|lstlisting|minted|comment|alltt|tikzpicture|(?:S|Code)(?:[iI]n|[oO]ut)put)\}"
+    r".*?(?:\\end\{\1\}|\Z)|(?<![^\n])<<[^\n]*>>=.*?(?:\n@|\Z)|(?<=\\Sexpr)\{[^{}]*\}"
     r"|\\verb\*?([^a-zA-Z\s])[^\n]*?\2|\\iffalse\b.*?(?:\\fi\b|\Z)|\\end\{document\}.*|%[^\n]*|(?P<kept>\\[\\%])",
     re.S,
 )
@@ -114,7 +116,7 @@ def without_chapters(paths: list[Path]) -> list[Path]:
     reads: dict[Path, set[Path]] = {}
     for path in paths if len(paths) > 1 else ():
         with suppress(SymestError):
-            source = read_text(path) if path.suffix.lower() in (".tex", ".ltx") else ""
+            source = read_text(path) if path.suffix.lower() in TEX_ENDINGS else ""
             reads[path] = Project(path, source).files - {_real(path)} if _READS.search(source) else set()
     kept = list(paths)
     for path in reversed(paths):

@@ -15,7 +15,7 @@ from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import CONSTANT
+from ..names import CONSTANT, letters
 from . import lexicon, notation
 from .calculus import evaluated, without_dots
 from .tokens import Item, Row, Unreadable, spelling, split
@@ -96,8 +96,11 @@ class Reader:
         return distinct[min(self.choices.get((kind, item.start), 0), len(distinct) - 1)]
 
     def whole(self, row: Row) -> Formula:
-        if len(row) > 1 and row[-1].kind in ("word", "text") and row[-2].kind == "number" and row[-1].text in _UNITS:
-            row = row[:-1]
+        """A word at either end may be a unit or a remark."""
+        if row[1:] and (last := row[-1]).kind in ("word", "text") and last.text not in ("infty", *lexicon.CONSTANTS):
+            is_unit = last.text in _UNITS and row[-2].kind == "number"
+            is_word = row[-2].kind != "mark" and last.text.isalpha() and row[-2].text not in lexicon.WORDS
+            row = row[: -1 if is_word and self.choose("word", last, is_unit, not is_unit) else None]
         parts = split(row, ",")
         return self.expression(row) if len(parts) == 1 else t.Listing(tuple(map(self.argument, parts)), "")
 
@@ -160,7 +163,7 @@ class Reader:
             mark = cursor.take()
             if cursor.sees("!"):
                 raise Unreadable("a double factorial is not understood")
-            formula = self.raised(t.call("factorial", formula) if mark.text == "!" else formula / 100, mark)
+            formula = self.raised(t.call("factorial", formula) if mark.text == "!" else _per_cent(formula), mark)
         return self.written(formula, cursor.row[start : cursor.at])
 
     def operand(self, cursor: Cursor) -> Formula:
@@ -172,8 +175,12 @@ class Reader:
             return self.operand(cursor)
         if following and (member := self.member(item, following)):
             return self.raised(member, cursor.take())
+        if is_brackets(following) and (indicator := notation.indicator(self, item, following)):
+            return self.raised(indicator, cursor.take())
         if following and is_brackets(following) and (item.symbol or item.text == "1") and self.is_call(item, following):
             return self.raised(notation.call(self, item, cursor.take()), following)
+        if indicator := notation.indicator(self, item, None):
+            return self.raised(indicator, item)
         if item.symbol:
             return self.symbol(item)
         if item.text == r"\langle \rangle" and item.sub and len(split(item.parts[0], ",")) == 1:
@@ -219,6 +226,8 @@ class Reader:
         match item.kind:
             case "number":
                 return self.number(item)
+            case "braced":  # a part, and the value that is written under it
+                return self.expression(parts[self.choose("brace", item, 0, 1)])
             case "frac":
                 return t.Div(self.expression(parts[0]), self.expression(parts[1]))
             case "sqrt":
@@ -290,10 +299,13 @@ class Reader:
         return t.Index(base, tuple(map(self.expression, found)))
 
     def raised(self, base: Formula, item: Item) -> Formula:
-        if item.primes:
-            if item.primes > 1 or not self.vocabulary.prime_transposes:
-                raise Unreadable("a prime on brackets is not understood")
+        if item.primes == 1 and self.vocabulary.prime_transposes:
             base = t.Transpose(base)
+        elif item.primes:
+            found = letters(base)
+            if not (by := next((x for x in (self.variable, *found * (len(found) == 1)) if x in found), None)):
+                raise Unreadable("a prime on brackets is not understood")
+            base = t.Derivative(base, (by,) * item.primes, "d")
         return self.power(base, self.exponent(item))
 
     def exponent(self, item: Item) -> Formula | None:
@@ -301,7 +313,7 @@ class Reader:
         if not item.sup:
             return None
         written = spelling(item.sup)
-        if written.lstrip("-") in ("top", "T", "sfT", "tr") or (written == "t" and item.bold):
+        if written.lstrip("-") in ("top", "T", "sfT", "tr", *["t"] * (item.bold or self.vocabulary.t_transposes)):
             is_size = written == "T" and "T" in self.usage.values | self.vocabulary.ends and not item.bold
             if not (is_size and self.choose("transpose", item, "T" in self.vocabulary.ends, False, True)):
                 return t.Neg(notation.TRANSPOSE) if written[0] == "-" else notation.TRANSPOSE
@@ -361,9 +373,15 @@ class Reader:
             return (item.text, above[0].text) in raised and (len(above) == 1 or is_shifted(above))
         if len(sup) == 1 and (sup[0].kind in ("word", "text") or sup[0].marks("+", "-", "dagger", "dot")):
             return sup[0].text not in ("tr", "infty") and item.text != "e"
-        is_word = spelling(sup).lower() in ("ml", "mle", "map", "new", "old", "ols", "opt")
+        is_word = bool(re.fullmatch("mle?|map|new|old|ols|opt|obs|mis+", spelling(sup).lower()))
+        is_word |= len(sup) == 1 and is_brackets(sup[0], "[ ]") and item.text != "e"
+        is_word |= spelling(sup) in ("0", "1") and (item.bold or item.text[0].isupper())  # nobody writes A¹ for A
         is_word |= [part.kind for part in sup] == ["letter", "number"] and all(part.plain for part in sup)
         return is_word or len(sup) == 1 and sup[0].text != "T" and (item.text, sup[0].text) in raised
+
+
+def _per_cent(formula: Formula) -> Formula:
+    return t.Number(formula.value / 100, formula.decimals + 2) if isinstance(formula, t.Number) else formula / 100
 
 
 def _is_mixed_number(whole: Item, part: Item) -> bool:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from itertools import takewhile
 from typing import Any
 
 from . import lexicon
@@ -19,7 +20,10 @@ MAX_DEPTH = 40
 _CLOSERS = {")", "]", r"\}", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\rangle"}
 _OPENERS = {"(", "[", r"\{", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\langle"}
 _ARITHMETIC = ("+", "/", r"\cdot", r"\times", r"\approx")
+_SPACES = {"\\ ": 1, "~": 1, r"\;": 1, r"\:": 1, r"\enspace": 1, r"\hfill": 2}  # two of them make a space
 _ROW_SPACING = re.compile(r"\[[-.\d]+(?:pt|ex|em|mm|cm|in)\]")
+_BOLD = re.compile("^(vect?(or)?|mat(r|rix)?|bold|bvec|b[fms]?|mb|v)")
+_LABEL = re.compile(r"\((\d[\d.]*[a-z]?|\*+|i+)\)")
 _SIZES = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|mleft|mright)")
 
 
@@ -35,9 +39,12 @@ def parse(tokens: list[Token]) -> Row:
 
 def _normalised(tokens: list[Token]) -> Iterator[Token]:
     """With one spelling for each command, and without what only sizes or spaces."""
-    size, start = "", 0
+    size, start, width = "", 0, 0
     for token in tokens:
         text = lexicon.SYNONYMS.get(token.text, token.text)
+        if width > 1 and text not in _SPACES and text not in ("^", "_", "'"):
+            yield Token(r"\space", token.start, token.start)
+        width = width + _SPACES[text] if text in _SPACES else 0
         if _SIZES.fullmatch(text):
             size, start = text, token.start
             continue
@@ -84,9 +91,9 @@ class _Parser:
                 base = items.pop() if items else self.made("bad", "a stray script", self.tokens[0])
                 items.append(self.scripted(base))
             else:
-                items += [item for item in self.items() if top or not item.marks("&", "\\\\", "gap")]
+                items += [item for item in self.items() if top or not item.marks("&", "\\\\", "gap", "space")]
         self.depth -= 1
-        return with_bars(_with_infix(tuple(items)))
+        return with_bars(_with_infix(tuple(_with_sums(tuple(_with_gaps(items))))))
 
     def next_step(self) -> bool:
         following = [self.peek(k) for k in (1, 2)]
@@ -94,7 +101,7 @@ class _Parser:
 
     def scripted(self, base: Item) -> Item:
         token = self.take()
-        script = () if token.text == "'" else self.argument()
+        script = () if token.text == "'" else self.whole_argument()
         if token.text == "'" or (script and all(item.marks("prime") for item in script)):
             change: dict[str, object] = {"primes": base.primes + max(len(script), 1)}
         else:
@@ -115,6 +122,13 @@ class _Parser:
         inside = tuple(self.items())
         self.depth -= 1
         return inside
+
+    def whole_argument(self) -> Row:
+        """Of `^10`, TeX raises only the 1: what is printed is not what was meant."""
+        is_number = self.peek().isdigit() and self.peek(1).isdigit() and self.peek(-1) != "_"
+        if is_number and self.tokens[self.at].end == self.tokens[self.at + 1].start:
+            return (replace(self.number(self.take()), kind="bad", text="a number of several digits lacks its braces"),)
+        return self.argument()
 
     def skip_group(self) -> Token:
         depth, token = 1, self.tokens[self.at - 1]
@@ -140,6 +154,12 @@ class _Parser:
             return [self.number(token)]
         if text.isalpha():
             return [self.letters(token)]
+        if text == "{" and self.peek() == "}" and self.peek(1) in ("_", "^"):  # ₙCₖ
+            start, self.at = self.at, self.at + 2
+            count, letter = self.argument(), self.items()
+            if spelling(tuple(letter)) == "C" and self.accept("_"):
+                return [self.made("binom", "", token, count, self.argument())]
+            self.at = start
         if text == "{":
             self.at -= 1
             return _unbraced(self.argument(), token, self.peek() in ("^", "_", "'"), self.tokens[self.at - 1].end)
@@ -166,21 +186,22 @@ class _Parser:
             return [self.made(name, "", token, self.argument(), self.argument())]
         if name == "sqrt":
             degree = self.group(self.take()).parts if self.peek() == "[" else ()
-            return [self.made("sqrt", "", token, self.argument(), *degree)]
+            return [self.made("sqrt", "", token, self.whole_argument(), *degree)]
         if name in lexicon.ACCENTS or name in lexicon.FONTS:
             return self.styled(token, name)
         if name in lexicon.TEXTS:
             self.accept("*")
             return self.words(token, name)
-        if name in lexicon.SKIPPED or name in ("eqref", "ref"):
+        if name in lexicon.SKIPPED:
             self.accept("*")
             self.verbatim()
-            return [self.made("text", "cited", token)] * name.endswith("ref")
+            kind, text = ("text", "cited") if name.endswith("ref") else ("mark", "space")
+            return [self.made(kind, text, token)] * name.endswith(("ref", "hspace", "mspace"))
         if name in lexicon.WRAPPERS:
             inside = self.argument()
-            while name.endswith("brace") and self.peek() in ("^", "_"):
-                self.take()
-                self.argument()
+            while name.endswith("brace") and (self.accept("^") or self.accept("_")):
+                if (label := self.argument()) and (label[0].text == "=" or spelling(label) in "01"):
+                    return [self.made("braced", "", token, inside, label[label[0].text == "=" :])]
             return _unbraced(inside, token, self.peek() in ("^", "_"), self.tokens[self.at - 1].end)
         if name in ("overset", "stackrel", "underset"):
             note, base = self.argument(), self.argument()
@@ -189,9 +210,19 @@ class _Parser:
             return [*base[:-1], *(replace(last, **script) for last in base[-1:])]
         if name == "begin":
             return self.environment(token)
-        if name in lexicon.WORDS or name.isalpha() and name not in lexicon.FOREIGN and self.peek() != "{":
-            return [self.made("word", name, token)]  # or a macro from a preamble that we cannot see
-        return [self.made("bad", f"the command {token.text} is not understood", token)]
+        if name in lexicon.FOREIGN or not name.isalpha():
+            return [self.made("bad", f"the command {token.text} is not understood", token)]
+        return [self.made("word", name, token)] if name in lexicon.WORDS else self.unknown(token, name)
+
+    def unknown(self, token: Token, name: str) -> list[Item]:
+        """A macro from a preamble that we cannot see: bold, to judge by its name, or else a name or a function."""
+        letter = _BOLD.sub("", name)
+        if not letter and self.peek() == "{":
+            return self.styled(token, "mathbf")
+        if letter != name and (len(letter) == 1 or letter in lexicon.GREEK):
+            return [replace(self.made("letter", letter, token), bold=True)]
+        called = [self.made("word", name, token)]
+        return [*called, self.made("group", "( )", token, self.argument())] if self.peek() == "{" else called
 
     def number(self, first: Token) -> Item:
         digits = first.text
@@ -200,7 +231,7 @@ class _Parser:
             more = re.match(r"[0-9]|\{,\}(?=[0-9])" + (r"|\.[0-9]" if "." not in digits else ""), ahead)
             more = more or (re.match(",", ahead) if "." not in digits and self.has_comma() else None)
             if not more:
-                power = re.match(r"e-?[0-9]{1,2}(?![0-9])", ahead)
+                power = re.match(r"[eE][-+]?[0-9]{1,2}(?![0-9])", ahead)
                 if power and self.tokens[self.at + power.end() - 1].end - self.tokens[self.at - 1].end == power.end():
                     self.at, digits = self.at + power.end(), f"{Decimal(digits + power[0]):f}"
                 return self.made("number", digits, first)
@@ -265,8 +296,9 @@ class _Parser:
         bare = re.sub(r"\\(?:math|text)[a-z]+|[{}]", "", text).strip()
         if name == "intertext":
             return [self.made("mark", "\\\\", token), self.made("text", text, token), self.made("mark", "\\\\", token)]
-        if letter := re.fullmatch(r"\\boldmath\s*\$\s*\\?([A-Za-z]+)\s*\$|[A-Za-z]", bare):
-            return [replace(self.made("letter", letter[1] or bare, token), bold=bool(letter[1]) or name == "textbf")]
+        letter = re.sub(r"\\(boldmath|bf|[a-z]+style)|[$\\\s]", "", bare)
+        if letter.isascii() and letter.isalpha() and (len(letter) == 1 or letter in lexicon.GREEK and "$" in bare):
+            return [replace(self.made("letter", letter, token), bold=bool(re.search("bold|bf", name + bare)))]
         if bare.replace(" ", "") in ("argmax", "argmin"):
             return [self.made("word", "arg", token), self.made("word", bare[-3:], token)]
         is_word = re.fullmatch(r"[A-Za-z](?:[A-Za-z-]|\d(?=[a-z]))+\.?", bare)
@@ -275,7 +307,7 @@ class _Parser:
         if name.startswith(("math", "operator")) and name != "mathnormal" and re.search(r"[\\^_(\d]", bare):
             self.at = start
             return list(self.argument())
-        return [self.made("text", bare, token)] if bare else []
+        return [self.made("text", bare, token) if bare else self.made("mark", "space", token)]
 
     def row_text(self, name: str) -> str:
         if name not in ("rm", "sf", "it"):
@@ -305,9 +337,35 @@ def _unbraced(inside: Row, opener: Token, scripted: bool, end: int) -> list[Item
     if len(inside) == 1:
         return [replace(inside[0], start=opener.start, end=end)]
     is_open = not scripted and any(item.kind == "sign" or item is inside[0] and item.marks("+", "-") for item in inside)
+    is_open &= not any(item.marks("|", "given") for item in inside)  # as in \\E{X | Y = y}
     if not inside or is_open or inside[0].text == "arg" and len(inside) == 2:
         return list(inside)
     return [Item("group", "", opener.start, end, (inside,))]
+
+
+def _with_gaps(row: list[Item]) -> Iterator[Item]:
+    """Without an equation's number. A space is a gap only before a short relation: it may also stand among factors."""
+    for k, item in enumerate(row):
+        before, rest = row[max(k - 1, 0) : k], row[k + 1 : k + 6]
+        is_apart = all(not near or near[0].marks("\\\\", "gap", "space") for near in (before, rest))
+        if item.marks("space"):
+            subject = list(takewhile(lambda later: later.kind != "sign", rest))
+            is_short = len(subject) < len(rest) and len([x for x in subject if not x.marks(",")]) in (1, 2)
+            is_next = is_short and subject[0].text != "d" and any(x.kind == "sign" for x in row[:k])
+            yield from [replace(item, text="gap")] * (is_next and before[0].kind != "word")
+        elif not (is_apart and row[1:] and _LABEL.fullmatch(spelling((item,)))):
+            yield item
+
+
+def _with_sums(row: Row) -> Iterator[Item]:
+    """A capital Σ or Π is the sign of a sum or a product if it has limits, or stands first before the data."""
+    for k, item in enumerate(row):
+        is_first = not item.sup and not (k and (row[k - 1].sup or row[k - 1].primes or row[k - 1].text.isupper()))
+        if item.kind == "letter" and item.text in ("Sigma", "Pi") and not (item.bold or item.accents):
+            is_over_data = spelling(item.sub) in "i" and re.match(r"(log)?\(?[xyXY]_i", spelling(row[k + 1 : k + 3]))
+            if "=" in spelling(item.sub) or is_first and is_over_data:
+                item = replace(item, kind="word", text="sum" if item.text == "Sigma" else "prod")
+        yield item
 
 
 def _with_infix(row: Row) -> Row:
@@ -319,6 +377,8 @@ def _with_infix(row: Row) -> Row:
 
 def with_bars(row: Row) -> Row:
     """Pairs plain bars into absolute values and norms. A bar that is left over is the conditioning bar."""
+    if any(item.marks("given") and (not item.plain or item in (row[0], row[-1])) for item in row):
+        row = tuple(replace(item, text="|") if item.marks("given") else item for item in row)  # no condition
     if not any(item.marks("|", "||") for item in row):
         return row
     done: list[Item] = []

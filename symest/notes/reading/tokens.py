@@ -30,7 +30,8 @@ _PRELUDE = r"""
 \def\abs#1{\left|#1\right|} \def\norm#1{\left\|#1\right\|} \let\nicefrac\frac \let\sfrac\frac
 \def\dv#1#2{\frac{d #1}{d #2}} \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\ensuremath#1{#1} \def\lefteqn#1{#1}
 \def\pm{+\plusminus} \def\mp{-\plusminus} \def\argmax{\arg\max} \def\argmin{\arg\min} \def\textcolor#1#2{{#2}}
-\def\colorbox#1#2{{#2}} \def\cancelto#1#2{{#2}}
+\def\colorbox#1#2{{#2}} \def\cancelto#1#2{\underbrace{#2}_{=#1}} \def\mathchoice#1#2#3#4{#1}
+\DeclarePairedDelimiter\floor\lfloor\rfloor \DeclarePairedDelimiter\ceil\lceil\rceil
 """
 
 
@@ -157,7 +158,8 @@ class Macros:
         if "Operator" in command:
             body = [*tokenise(r"\operatorname{"), *body, *tokenise("}")]
         elif "Paired" in command:
-            arity, body = 1, [*tokenise(r"\left"), *body, *tokenise(r"#1\right"), *_argument(pending)[0]]
+            arity, default = 2, []  # the optional argument is a size
+            body = [*tokenise(r"\left"), *body, *tokenise(r"#2\right"), *_argument(pending)[0]]
         if command != r"\let":
             self.known[name] = _Macro(arity, body, default)
         elif body and body[0].text in self.known:
@@ -193,7 +195,7 @@ def _optional(pending: list[Token]) -> list[Token] | None:
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """`kind` is number, letter, word, mark, sign, text, group, frac, binom, sqrt, table or bad.
+    """`kind` is number, letter, word, mark, sign, text, group, braced, frac, binom, sqrt, table or bad.
 
     A group's `text` is its two brackets, or nothing for braces. A sign keeps what is written over it in `sup`.
     """

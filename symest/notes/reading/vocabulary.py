@@ -57,6 +57,7 @@ class Vocabulary:
     raised: set[tuple[str, str]] = field(default_factory=set)  # a letter, and a label in brackets above it
     sequences: set[str] = field(default_factory=set)  # the letters that take their index in square brackets
     prime_transposes: bool = False
+    t_transposes: bool = False
 
     def is_index(self, item: Item, slot: Row, count: int, place: int) -> bool:
         indexed = (item.text, count, place) in self.families
@@ -66,7 +67,7 @@ class Vocabulary:
             return indexed and slot[0].text.isdigit() and slot[0].text != "0"
         letter = slot[0].text if slot[0].kind == "letter" else ""
         is_dated = letter in self.times and count == 1 and item.text.isupper() and item.text != "I"
-        return letter in ("i", "j") or is_dated or (indexed and letter in self.indices | self.ends)
+        return letter in ("i", "j") or is_dated or (indexed and letter in {"k", "l", *self.indices, *self.ends})
 
 
 @dataclass
@@ -122,6 +123,7 @@ def survey(statements: list[Statement]) -> Vocabulary:
                 known.sequences |= {item.text} - set("" if item.bold else "EVPH")  # these take a random variable so
             primes += item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
             primes -= item.symbol and spelling(item.sup) in ("T", "top")
+            known.t_transposes |= same and spelling(item.sup) == "t" and item.text != "e" and not following.sup
         for letter, end in _listings(row):
             known.families.add((letter, 1, 0))
             known.ends.add(end[0].text)
@@ -185,7 +187,7 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
             used.operands.update([] if is_mention else [stem(item)])
         is_complement = before is not None and before.marks("-") and item.sup is None
         used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
-    elif is_argument_list(following.parts[0]) and [stem(part) for part in following.parts[0]] != [stem(item)]:
+    elif is_argument_list(inside := following.parts[0]) and list(map(stem, inside)) != [stem(item)] or item.text == "E":
         used.functions.add(stem(item))
 
 

@@ -176,6 +176,11 @@ def arbitrary_function(seed: str) -> Callable[..., float]:
     return function
 
 
+def _factorial(x: float) -> float:
+    """Its poles make a term such as 1/(-1)! vanish."""
+    return math.inf if x < 0 and x.is_integer() else math.gamma(x + 1)
+
+
 _OF_NUMBERS: dict[str, Callable[..., float]] = {
     **{name: getattr(math, name) for name in ("exp", "log", "sqrt", "sin", "cos", "tan", "tanh", "gamma", "erf")},
     "abs": abs,
@@ -184,9 +189,9 @@ _OF_NUMBERS: dict[str, Callable[..., float]] = {
     "sign": lambda x: float((x > 0) - (x < 0)),
     "Phi": lambda x: math.erfc(-x / math.sqrt(2)) / 2,
     "sigmoid": lambda x: 1 / (1 + math.exp(-x)),
-    "factorial": lambda x: math.gamma(x + 1),
+    "factorial": _factorial,
     "beta": lambda a, b: math.gamma(a) * math.gamma(b) / math.gamma(a + b),
-    "binomial": lambda n, k: math.gamma(n + 1) / math.gamma(k + 1) / math.gamma(n - k + 1),
+    "binomial": lambda n, k: math.gamma(n + 1) / _factorial(k) / _factorial(n - k),
 }
 _OF_MATRICES: dict[str, Callable[[Rough], Rough]] = {
     "det": lambda x: numpy().linalg.det(square(x)) if magnitude(x) < 1e20 else math.inf,

@@ -67,7 +67,7 @@ class Cast:
 
     @cached_property
     def is_piecewise(self) -> bool:
-        calls = {call.function for call in self.calls} - ({"abs"} if self.has_arrays else set())
+        calls = {call.function for call in self.calls if free(call)} - ({"abs"} if self.has_arrays else set())
         calls |= {node.operator for node in self.nodes if isinstance(node, t.Optimum)}
         return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
 
@@ -114,6 +114,10 @@ class Cast:
             declared = integers(declared.low or 1) if declared.integer else None  # its ends are not in the step
         if text in self.counts and not (declared and declared.values):
             return self.counts[text]
+        if not declared and (label := self.supposed.get("two values")) and label.children()[0] == Name(text):
+            return Range(values=label.children()[1].children())
+        if "whole" in self.supposed and not declared and text in free(*self.events):
+            return integers(1)
         if arity and "binary" in self.supposed and not declared and text not in self._chances:
             return BINARY
         if declared in (None, POSITIVE) and text in self._chances:
@@ -137,6 +141,11 @@ class Cast:
                 found[event] = min(own, key=lambda x: self._fixedness(own[x].text))
         ranged = {x for event, x in found.items() if event != t.chain(x, "=", event.children()[-1])}
         return {event: x for event, x in found.items() if x in ranged}
+
+    def subject(self, event: Formula) -> Formula | None:
+        """Also of an event that an edit has changed."""
+        known = (x for x in self.events.values() if isinstance(event, Relation) and x in event.walk())
+        return self.events.get(event) or next(known, None)
 
     def _fixedness(self, text: str) -> tuple[bool, bool, int, int]:
         uses = sum(name.text == text for name in parts(Name, *self.densities))  # what is done to each side stands often

@@ -75,7 +75,7 @@ class Chance:
         joint = given | dict(self._variates(node.arguments, node, frame))
 
         def chance(values: dict[Key, Rough], parts: Sequence[Formula]) -> float:
-            events = [part for part in parts if isinstance(part, t.Relation) and part in self.cast.events]
+            events = [part for part in parts if isinstance(part, t.Relation) and self.cast.subject(part)]
             return sum(map(mul, self._weights(measure, values), self._of_events(measure, events, frame)))
 
         return chance(joint, node.given + node.arguments) / chance(given, node.given)
@@ -91,20 +91,29 @@ class Chance:
     def _of_events(self, measure: str, events: Sequence[t.Relation], frame: Frame) -> Weights:
         """Those about one letter are taken together; its law in each class is Cauchy's."""
         weights = [1.0] * len(self.prior)
-        for subject in dict.fromkeys(self.cast.events[event] for event in events):
-            own, key = [event for event in events if self.cast.events[event] == subject], self.world.key(subject, frame)
+        for subject in dict.fromkeys(filter(None, map(self.cast.subject, events))):
+            own, key = (
+                [event for event in events if self.cast.subject(event) == subject],
+                self.world.key(subject, frame),
+            )
             near = [x for name in letters(*own) for x in a.entries(self.world.draw((name.text, ())))]
-            tie = 0.0 if "continuous" in self.cast.supposed else 0.01
+            tie = 0.01 * {"continuous", "even"}.isdisjoint(self.cast.supposed)
             spans = pieces(own, lambda gap, x: a.number(self.world.value(gap, frame.bind(key, x))), near, tie)  # noqa: B023
             for k in range(len(weights)):
                 centre = self.world.function((measure, self.cast.ranks.get(key[0]), k))(*key[1])
-                weights[k] *= sum(math.atan(y - centre) - math.atan(x - centre) for x, y in spans) / math.pi
+                weights[k] *= sum(self._below(y, centre) - self._below(x, centre) for x, y in spans)
         return weights
+
+    def _below(self, x: float, centre: float) -> float:
+        """The chance of a value below x, up to a constant."""
+        if "whole" in self.cast.supposed:
+            return math.atan(math.ceil(round(min(max(x, 0), 1e15), 6)) / (1 + centre)) * 2 / math.pi
+        return math.atan(x / centre if "even" in self.cast.supposed else x - centre) / math.pi
 
     def _variates(self, parts: Sequence[Formula], of: t.Apply | None, frame: Frame) -> Iterator[tuple[Key, Rough]]:
         """Which variable each argument is a value of."""
         label = measure_of(of).partition("_")[2] if of and len(parts) == 1 else ""
-        for place, part in enumerate(part for part in parts if part != t.DOTS and part not in self.cast.events):
+        for place, part in enumerate(part for part in parts if part != t.DOTS and not self.cast.subject(part)):
             subject = value = part
             if isinstance(part, t.Apply) and part.function == COMPLEMENT:
                 yield ("?not", (place + (of is None) / 2,)), next(self._variates(part.arguments, None, frame))

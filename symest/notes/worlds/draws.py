@@ -41,9 +41,12 @@ def draw(world: World, key: Key, salt: int) -> Rough:
         return a.settled(a.numpy().ones((rows, columns)))
     allowed = allowed if cast.is_entry(text, 1) or columns == 1 and allowed.values else Range()
     matrix = a.numpy().array([[_number(world, allowed, random) for _ in range(columns)] for _ in range(rows)])
+    is_square = cast.typing.size(shape[0]) == cast.typing.size(shape[1])
     if rows >= columns > 1 and Name(text) in getattr(cast.supposed.get("orthogonal"), "items", ()):
         matrix = a.numpy().linalg.qr(matrix)[0]
-    elif cast.typing.size(shape[0]) == cast.typing.size(shape[1]) and cast.is_symmetric(text, len(indices)):
+    elif is_square and "projection" in cast.supposed:
+        matrix = matrix[:, 1:] @ a.numpy().linalg.pinv(matrix[:, 1:])
+    elif is_square and cast.is_symmetric(text, len(indices)):
         matrix = matrix @ matrix.T / (1 if world.is_simple else 4) + a.numpy().eye(rows)
     return a.settled(matrix)
 

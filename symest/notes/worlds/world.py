@@ -181,6 +181,8 @@ class World:
         """What has no value of its own, such as a maximum, is some function of its letters."""
         if not isinstance(node, t.Optimum | t.Listing):
             raise Unevaluable("a relation stands where a quantity should")
+        if isinstance(node, t.Listing) and node.brackets == "{}":
+            raise Unevaluable("sets are not worked out")
         if isinstance(node, t.Listing) and t.DOTS not in node.items and not any(parts(t.Relation, node)):
             return a.blocks([[item] for item in self.each(node.items, frame)])
         match node:  # of functions with no formula, it is taken over the outcomes, as a sum is
