@@ -121,8 +121,8 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     line, question = step.line, trial.question
     left, right = step.lefts[0], step.right.readings[0]
     after = cues.first_sentence(line.statement.passage.after)
-    is_last = step.following is None and (step.place == 1 or "contradiction" in after)
-    if step.place == 1 and cues.denies(line.sentence) or is_last and cues.retracts(after):
+    is_meant = len(line.members) == 2 or "contradiction" in after
+    if step.place == 1 and cues.denies(line.sentence) or is_meant and cues.retracts(after):
         return "denied"
     if premise := question.premise:
         return _doubt_of_a_row(step, premise, question.unknown)

@@ -18,6 +18,7 @@ from ..meaning.page import ZERO, differentiated, is_recurrent
 from ..meaning.ranges import whole_numbers
 from ..names import contains, free, is_numeric, parts, size
 from ..reading import cues
+from ..reading.syntax import UNBRACED
 from ..report import Finding
 from ..wording import spoken
 from ..worlds.cast import is_density
@@ -77,6 +78,8 @@ def _unasked(step: Step) -> Finding | None:
         return step.given("a hypothesis")
     if line.statement.aside and step.place == 1 and (left is None or is_head(left) or isinstance(left, t.Listing)):
         return step.given("a condition or a definition")
+    if UNBRACED in (step.right.problem, step.place == 1 and step.left.problem):
+        return step.unchecked(f"it is not printed as it is meant: {UNBRACED}", suspect=True)
     if left is None or right is None:
         is_named = step.place == 1 and step.sign == "=" and _is_new(step, left)
         if is_named or step.sign == "sim":

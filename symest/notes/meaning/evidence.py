@@ -12,7 +12,7 @@ from ..names import contains, letter, name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
 from .ranges import probabilities, whole_numbers
-from .shapes import ONE, Misfit, Sizes, Typing, key, units
+from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, units
 
 MAX_CHANGES = 12
 MAX_WORK = 6_000  # nodes given a shape, over all the changes
@@ -41,6 +41,8 @@ class Evidence:
         inverted = (node.base for node in nodes if isinstance(node, t.Pow) and node.exponent == t.number(-1))
         products = (base.factors for base in inverted if isinstance(base, t.Mul))  # (AB)⁻¹
         is_typed |= any(all(getattr(factor, "text", "").isupper() for factor in factors) for factors in products)
+        taken = (node.terms[1] for node in nodes if isinstance(node, t.Add) and is_identity(node.terms[0]))  # I - H
+        is_typed |= any(isinstance(x, t.Neg) and getattr(x.body, "text", "").isupper() for x in taken)
         is_declared = any(key(node) in self.local or isinstance(node, Name) and node.bold for node in nodes)
         return is_typed or is_declared or any(isinstance(node, t.Transpose | t.Array) for node in nodes)
 

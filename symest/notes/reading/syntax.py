@@ -17,6 +17,7 @@ from . import lexicon
 from .tokens import Item, Row, Token, Unreadable, spelling
 
 MAX_DEPTH = 40
+UNBRACED = "TeX takes only the first digit of a number that is not in braces"
 _CLOSERS = {")", "]", r"\}", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\rangle"}
 _OPENERS = {"(", "[", r"\{", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\langle"}
 _ARITHMETIC = ("+", "/", r"\cdot", r"\times", r"\approx")
@@ -101,7 +102,7 @@ class _Parser:
 
     def scripted(self, base: Item) -> Item:
         token = self.take()
-        script = () if token.text == "'" else self.whole_argument()
+        script = () if token.text == "'" else self.argument() if base.kind == "word" else self.whole_argument()
         if token.text == "'" or (script and all(item.marks("prime") for item in script)):
             change: dict[str, object] = {"primes": base.primes + max(len(script), 1)}
         else:
@@ -127,7 +128,7 @@ class _Parser:
         """Of `^10`, TeX raises only the 1: what is printed is not what was meant."""
         is_number = self.peek().isdigit() and self.peek(1).isdigit() and self.peek(-1) != "_"
         if is_number and self.tokens[self.at].end == self.tokens[self.at + 1].start:
-            return (replace(self.number(self.take()), kind="bad", text="a number of several digits lacks its braces"),)
+            return (replace(self.number(self.take()), kind="bad", text=UNBRACED),)
         return self.argument()
 
     def skip_group(self) -> Token:
