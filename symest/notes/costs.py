@@ -113,6 +113,8 @@ TABLE = {
     "may vanish": Row("slip", 3.5),
     "unsure": Row("slip", 1.2),  # a matrix may be orthogonal, or weights may sum to 1
     "leaning": Row("slip", 0.7),  # on a definition, which may be meant for another case
+    "elsewhere": Row("slip", 1.0),  # on one from another section
+    "mentioned": Row("slip", 2.0),  # within a sentence, on what was said within another
     "guessed": Row("slip", 2.0),  # under a convention on which authors differ
     "inside": Row("slip", 6.0),  # a function with no formula, which may have any symmetry
     "variant": Row("slip", 4.6),  # the same formula but for one detail, as the other root is

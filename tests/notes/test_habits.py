@@ -26,6 +26,8 @@ TYPED = [
     r"$$y = 1.2e+3 \cdot 2 = ⟦2400¦240⟧$$",
     r"$$y = \frac{2}{3} = ⟦66.7¦33.3⟧\%$$",
     r"$$y = \cos^22x = 1 ⟦-¦+⟧ \sin^22x$$",
+    r"$$y = \Sigma n_i (m_i + c) = \Sigma n_i m_i ⟦+¦-⟧ c \Sigma n_i$$",
+    r"$$V = (\bm I + \bm A' \bm A)^{-1} = \bm I ⟦-¦+⟧ \bm A' (\bm I + \bm A \bm A')^{-1} \bm A$$",
     r"$$y = \frac{100}{7} \approx ⟦14¦41⟧$$",
 ]
 ARGUED = [
@@ -34,6 +36,7 @@ ARGUED = [
     r"$X \sim N(10, 2^2)$. Then $$P(|X - 10| < 4) = ⟦0.954¦0.683⟧$$",
     r"$X \sim U(0, 2)$. Then $$P(X \le 3) = ⟦1¦1.5⟧$$",
     r"$$A v = \lambda v$$ $$y = v^T A v + c = \lambda v^T v ⟦+¦-⟧ c$$",
+    r"$\sum_{i=1}^C p_i$ and $\sum_{j=1}^k q_j$. $$y = \sum_i \sum_j p_i p_j = (\sum_i p_i)^⟦2¦3⟧$$",
     r"$X$ is a count. $$y = P(X \ge 3) = 1 ⟦-¦+⟧ P(X \le 2)$$",
     r"The law is symmetric about 0. $$y = P(T \le -a) = 1 ⟦-¦+⟧ P(T \le a)$$",
 ]
@@ -51,6 +54,12 @@ HARMLESS = [
     r"$$y = \max_t e^{-(t - a)^2} = \min_t (t - a)^2$$",
     r"$H$ is idempotent. $$S = (I - H)(I - H) = I - H$$",
     r"$$y = \sum_i p_i (x_i + c) = \sum_i p_i x_i + c$$",
+    r"$$z = \frac{p(y | t)}{p(y_{-i} | t)} = \frac{p(y | t)}{\int p(y | t) d y_i}$$",
+    r"$$E[e^2] = s^2 = B^{-1} \sum_{b=1}^B s^2_b$$",
+    r"It is flat near $r = 0$, and falls near $|r| = 1$.",
+    r"$$\begin{array}{llll} x & & &= 1 \\ 2 x & & + 2 z &= 8 \end{array}$$",
+    r"$$\begin{aligned} & y - w x \le e + z \\ & w x - y \le e + z \end{aligned}$$",
+    "# Ratio\n$$T(x) = T(a, b) = \\log(a / b)$$\n# Odds\n$$T(x) = T(a, b) = \\log(c a / b)$$",
     r"$$S = \{1, 2\} = \{2, 1\}$$",
 ]
 
@@ -85,8 +94,20 @@ def test_a_note_or_a_unit_lets_only_the_right_step_hold(page):
     assert [check_text(text).findings[-1].holds for text in versions(page)] == [True, False]
 
 
-def test_an_exponent_that_lacks_its_braces_is_suspect_once():
-    assert [finding.suspect for finding in check_text("$$y = 2^10 = 1024$$").findings] == [True, False]
+@pytest.mark.parametrize("side", ["2^10", "(2 (a + b)", "2 (a + b))", "E[(a + b]"])
+def test_a_misprint_is_suspect_once(side):
+    first, *others = check_text(f"$$y = {side} = 1024$$").findings
+    assert first.suspect and not any(finding.suspect for finding in others)
+
+
+@pytest.mark.parametrize("page", [r"(Take $y = 2 (a + b))$.", r"$$A = [0, 1) \otimes B$$", r"$$y = (a = b)$$"])
+def test_a_bracket_that_is_closed_elsewhere_or_otherwise_is_no_misprint(page):
+    assert not any(finding.suspect for finding in check_text(page).findings)
+
+
+def test_a_description_in_words_is_no_constant():
+    page = r"$$Y = \text{a column of ones}$$ $$z = \frac{d}{dS} (S Y) = Y + 2 \frac{d}{dS} Y$$"
+    assert not check_text(page).findings[-1].holds
 
 
 def test_the_code_of_a_sweave_file_is_skipped():

@@ -48,6 +48,10 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
     is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
     yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and _is_opaque(trial))
+    lines = [one.line for one in (*used, question.premise) if one and one.line]
+    is_elsewhere = any(line.section is not step.line.section for line in lines) and not step.line.claimed
+    yield "elsewhere" * is_elsewhere
+    yield "mentioned" * (step.line.inline and any(line.inline for line in lines))
     yield "alternative" * _is_alternative(step, trial)
     yield "leaning" * (is_leaning and (slip.mended is None or slip.slip in RARE and step.place > 1))
 

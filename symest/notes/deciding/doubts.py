@@ -30,11 +30,13 @@ def is_worth_trying(trial: Trial) -> bool:
     made_up = (call for call in parts(t.Apply, left, right) if not is_density(call) or contains(call, t.Relation))
     if trial.question.sense[0] in "<>" and (any(made_up) or contains(left + right, t.Optimum)):
         return False  # which side is larger for a made-up function or event says nothing
-    for bare, other in ((left, right), (right, left)):
+    for side, other in ((left, right), (right, left)):
+        bare = side.base if isinstance(side, t.Pow) and is_head(side) and side not in other.walk() else side
         is_free = isinstance(bare, Name | t.Index) or isinstance(bare, t.Apply) and not is_density(bare)
         is_free &= not any(isinstance(part, t.Apply) for part in bare.children())  # f(f⁻¹(x)) is x
         is_free &= not isinstance(other, t.Moment)  # which a law may give
         is_another = isinstance(bare, t.Index) and isinstance(other, t.Index) and bare != other  # x₁ = x₂
+        is_another |= any(x.base == bare for x in parts(t.Index, other)) and not trial.cast.has_arrays  # x = Σxᵢ
         if is_free and trial.question.sense[0] not in "<>" and (is_another or not atoms(bare) <= atoms(other)):
             return False
     return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.chosen.values())
@@ -100,7 +102,7 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     name = names.name_of(unknown) if unknown else None
     otherwise = "next row" if step.is_below(premise.line) else "imposed"
     if step.sign != "=":
-        return otherwise  # an inequality may be weakened, or be one of two cases
+        return "next row" if line.statement.implied else "imposed"  # it may be weakened, or be a second constraint
     if line.statement.implied:
         return "solution"
     if premise.line is line:  # the model's own first-order condition
@@ -145,7 +147,8 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         is_long = step.place > 1 or size(left) > LONG
         return "identity" if right == ZERO and is_long and not step.is_set_to_zero else "imposed"
     earlier = restated(trial)
-    is_renamed = earlier and (earlier.source and is_numeric(right) or step.left not in step.page.verified)
+    is_anew = earlier and earlier.line and (is_numeric(right) or step.is_after_names and not line.claimed)
+    is_renamed = earlier and (is_anew or step.left not in step.page.verified)
     if step.place > 1 and not (is_renamed and is_head(left)):
         return "imposed" if left == ZERO else "chain"
     if earlier:

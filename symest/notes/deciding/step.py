@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ...formula import tree as t
 from ...formula.tree import Formula
+from ..meaning.definitions import is_head
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
 from ..names import contains, free, is_numeric, letters, parts
@@ -51,6 +52,11 @@ class Step:
     def following(self) -> Member | None:
         """The row after its right side, in the same chain."""
         return next(iter(self.line.members[self.place + 1 :]), None)
+
+    @property
+    def is_after_names(self) -> bool:
+        """Whether the chain has so far only named something, as `T(x) = T(a, b)` has."""
+        return all(is_head(member.formula) for member in self.line.members[: self.place])
 
     @property
     def is_left_settled(self) -> bool:

@@ -18,7 +18,6 @@ from ..meaning.page import ZERO, differentiated, is_recurrent
 from ..meaning.ranges import whole_numbers
 from ..names import contains, free, is_numeric, parts, size
 from ..reading import cues
-from ..reading.syntax import UNBRACED
 from ..report import Finding
 from ..wording import spoken
 from ..worlds.cast import is_density
@@ -59,7 +58,7 @@ def _idle(step: Step) -> Finding | None:
     bound = {fold.variable for fold in folds}
     for fold in folds:
         is_used = any(fold.variable.text in name.text.partition("_")[2] for name in parts(Name, fold.body))
-        is_used |= fold.variable in fold.body.walk() or names.bound_by(fold) != fold.variable
+        is_used |= fold.variable in fold.body.walk() or names.bound_by(fold) != fold.variable or bool(fold.where)
         for member in () if is_used else parts(t.Index, fold.body):
             if isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):
                 index = spoken(fold.variable)
@@ -78,8 +77,8 @@ def _unasked(step: Step) -> Finding | None:
         return step.given("a hypothesis")
     if line.statement.aside and step.place == 1 and (left is None or is_head(left) or isinstance(left, t.Listing)):
         return step.given("a condition or a definition")
-    if UNBRACED in (step.right.problem, step.place == 1 and step.left.problem):
-        return step.unchecked(f"it is not printed as it is meant: {UNBRACED}", suspect=True)
+    if misprint := step.right.misprint or step.place == 1 and step.left.misprint:
+        return step.unchecked(f"it cannot be meant as it is printed: {misprint}", suspect=True)
     if left is None or right is None:
         is_named = step.place == 1 and step.sign == "=" and _is_new(step, left)
         if is_named or step.sign == "sim":
@@ -218,7 +217,7 @@ def _undecided(step: Step, search: Search) -> Finding:
         return step.unchecked("it may lean on ranges or facts that are not written")
     price, row = doubts.doubt(step, bare := search.nearest[0])
     is_claim = row in ("chain", "operation", "identity") and price >= cost("identity")
-    if is_claim and bare.outcome == "fails" and not bare.unfolding.chosen:  # no definition can have been mistaken
+    if is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows):  # nothing was guessed
         return blame.suspected(step, Explanation(price, bare), "chain")
     return step.unchecked("the sides differ in general, but may agree under a condition given in words")
 
@@ -238,7 +237,7 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
     is_bare = isinstance(right, Name | t.Index) or isinstance(right, t.Pow) and is_head(right)
     is_chance = all(any(map(is_density, parts(t.Apply, side))) for side in (left, right))
     is_rule = is_chance and not is_bare and isinstance(left, t.Apply) and is_density(left)  # of probability
-    names_the_left = _is_new(step, left) and all(is_head(member.formula) for member in line.members[: step.place])
+    names_the_left = _is_new(step, left) and step.is_after_names
     if not is_rule and (names_the_left or _is_new(step, right) and (is_bare or not (is_first or is_chance))):
         yield "a definition"
     if is_first and isinstance(left, Name | t.Index | t.Apply | t.Pow) and is_head(left):

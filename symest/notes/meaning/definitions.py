@@ -113,11 +113,12 @@ def _unwrapped(head: Formula, undone: tuple[str, ...] = ()) -> Iterator[tuple[Fo
 
 
 def _says_what_it_is(head: Formula, body: Member) -> bool:
-    """A derivative that is set to zero does not, nor a list of values, nor `Φ = Φ(x)`."""
+    """A derivative that is set to zero does not, nor a list of values, nor some words, nor `Φ = Φ(x)`."""
     formula = body.formula
     if formula is None or formula == t.number(0) and isinstance(head, t.Derivative | t.At):
         return False
     is_list = isinstance(formula, t.Listing) and (t.DOTS in formula.items or formula.brackets in ("", "{}"))
+    is_list |= isinstance(formula, Name) and " " in formula.text
     return not is_list and all(getattr(reading, "function", None) != head for reading in body.readings)
 
 

@@ -15,6 +15,7 @@ from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
 from .reader import readings
+from .syntax import UNBRACED
 from .tokens import Item, Row, Unreadable, spelling
 from .vocabulary import Usage, survey, usage
 
@@ -58,6 +59,15 @@ class Member:
     @property
     def sign(self) -> str:
         return self.side.sign.text if self.side.sign else ""
+
+    @property
+    def misprint(self) -> str:
+        """Why nobody could read it. A bracket may be closed in another row, or in the sentence round the maths."""
+        texts = self.side.latex, self.side.passage.tex
+        is_unpaired = all(sum(map(text.count, "([")) != sum(map(text.count, ")]")) for text in texts)
+        if self.problem and is_unpaired and self.side.passage.kind != "inline":
+            return "it has a bracket too many, or one too few"
+        return UNBRACED * (self.problem == UNBRACED)
 
     @property
     def note(self) -> str:

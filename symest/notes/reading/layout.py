@@ -162,9 +162,10 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
         joins = bool(clause) and (clause[-1].kind == "sign" or clause[-1].marks(*_OPERATORS))
         joined = bool(rest) and (rest[0].kind == "sign" or rest[0].marks(*_OPERATORS))
         if item.marks("&", "gap"):
-            column = item.marks("gap") or k > 0 and row[k - 1].marks("&") or any(one.kind == "sign" for one in clause)
-            is_second = item.marks("&") and sum(one.marks("&") for one in row[:k]) == 2 and not joins and bool(rest)
-            parts = column and not joins and not joined or is_second and rest[0].kind == "sign"
+            is_signed = any(one.kind == "sign" for one in clause)
+            column = item.marks("gap") or k > 0 and row[k - 1].marks("&") or is_signed
+            is_second = item.marks("&") and sum(one.marks("&") for one in row[:k]) == 2 and is_signed and bool(rest)
+            parts = column and not joins and (not joined or is_second and rest[0].kind == "sign")
         elif item.kind == "text":
             parts = not joins and not (joined and not clause and re.search("[a-z] [A-Za-z]", item.text))
         else:

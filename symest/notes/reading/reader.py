@@ -209,6 +209,8 @@ class Reader:
             return False
         if len(inside) == 1 and stem(inside[0]) == name and brackets.sup:
             return False  # as in ξ(ξ)ᵀ
+        if item.primes and item.bold and item.text.isupper() and self.vocabulary.prime_transposes:
+            return False
         if item.kind == "word" or name == "Gamma" or name.startswith("cal:") and item.text.isupper():
             return True
         function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell", "delta")

@@ -24,6 +24,7 @@ _ARITHMETIC = ("+", "/", r"\cdot", r"\times", r"\approx")
 _SPACES = {"\\ ": 1, "~": 1, r"\;": 1, r"\:": 1, r"\enspace": 1, r"\hfill": 2}  # two of them make a space
 _ROW_SPACING = re.compile(r"\[[-.\d]+(?:pt|ex|em|mm|cm|in)\]")
 _BOLD = re.compile("^(vect?(or)?|mat(r|rix)?|bold|bvec|b[fms]?|mb|v)")
+_DATA = re.compile(r"(log)?[(\[]?[xyXYnwf]_i")
 _LABEL = re.compile(r"\((\d[\d.]*[a-z]?|\*+|i+)\)")
 _SIZES = re.compile(r"\\(left|right|middle|[bB]igg?[lrm]?|mleft|mright)")
 
@@ -363,7 +364,7 @@ def _with_sums(row: Row) -> Iterator[Item]:
     for k, item in enumerate(row):
         is_first = not item.sup and not (k and (row[k - 1].sup or row[k - 1].primes or row[k - 1].text.isupper()))
         if item.kind == "letter" and item.text in ("Sigma", "Pi") and not (item.bold or item.accents):
-            is_over_data = spelling(item.sub) in "i" and re.match(r"(log)?\(?[xyXY]_i", spelling(row[k + 1 : k + 3]))
+            is_over_data = spelling(item.sub) in "i" and _DATA.match(spelling(row[k + 1 : k + 3]))
             if "=" in spelling(item.sub) or is_first and is_over_data:
                 item = replace(item, kind="word", text="sum" if item.text == "Sigma" else "prod")
         yield item

@@ -15,6 +15,7 @@ from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
+from ..meaning.unfolding import terms
 from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts
 from . import arithmetic as a
 from . import calculus, draws
@@ -232,6 +233,8 @@ class World:
     def _integral(self, node: t.Integral, frame: Frame) -> Rough:
         """Unless it is `worked` out, it is a sum over a few random points: what holds for any such sum holds for it."""
         key = text, indices = self.key(bound_by(node), frame)
+        if bound_by(node) not in node.body.walk() and Name(text.partition("_")[0]) in terms(node.body):
+            raise Unevaluable("an integral over a part of a sequence is not worked out")
         is_worked = "worked" in self.cast.supposed
         f, allowed = self._over(node, frame, is_worked), self.cast.scope.range(text)
         allowed = allowed if allowed and not allowed.values else ranges.of_integration(node)
