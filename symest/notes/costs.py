@@ -76,7 +76,7 @@ TABLE = {
     "projection": Row("custom", 5.05, "it holds if its square matrices are projections"),
     "dropped": Row("custom", 5.3, "it holds only up to a constant that it does not mention"),
     # What the page does not say
-    "positive": Row("assumption", 5.2, "what stands in the absolute value is positive"),
+    "positive": Row("assumption", 5.2, "its letters are positive"),
     "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
     "independent": Row("assumption", 5.4, "its random variables are independent"),
     "continuous": Row("assumption", 5.4, "its random variable is continuous"),

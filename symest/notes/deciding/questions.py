@@ -88,7 +88,8 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield replace(asked, left=left.body, sense="primitive", unknown=left.variable)
     elif step.sign == "propto":
         yield from _up_to("factor", step, asked)
-        if any(isinstance(side, t.Add | t.Fold | t.Neg) for side in (left, right)):  # as between logarithms
+        is_density = isinstance(head := step.line.members[0].formula, t.Apply) and names.is_probability(head)
+        if not is_density and any(isinstance(x, t.Add | t.Fold | t.Neg) for x in (left, right)):  # between logarithms
             yield from _up_to("term", step, _also(asked, "definition"))
             yield from _up_to("alike", step, _also(asked, "fewer"))
     elif CONSTANT.text in t.free_names(left + right):
@@ -115,7 +116,9 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     for line in reversed(step.line.section.lines[: step.line.position - step.line.section.lines[0].position + 1]):
         if call := next(filter(is_head, parts(t.Apply, *line.formulas[:1])), None):
             groups = [letters(*map(_unindexed, part)) for part in (call.arguments, call.given)]
-            groups = groups[: 1 if any(names.letter(name) in GREEK for name in groups[0]) else 2]  # a posterior
+            is_posterior = any(names.letter(name) in GREEK for name in groups[0])
+            is_posterior |= {Name("x"), Name("y")}.isdisjoint(groups[0]) and groups[1] in ((Name("x"),), (Name("y"),))
+            groups = groups[: 1 if is_posterior else 2]
             break
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}

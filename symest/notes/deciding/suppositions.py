@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ...formula import tree as t
+from ...formula.context import REALS
 from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities, ranges
@@ -54,10 +55,11 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         counts = (n for n in found if not cast.shape(n.text, 0) and len(n.text) == 1)
         if calls & {"abs", "det", "tr", "rank"} or t.Fold in cast.kinds or "ones" in cast.ranks:
             sets += [[Change("dimension", name)] for name in counts][:3]
-    elif calls & {"abs", "sign"}:
+    elif any(cast.range(name.text, cast.arities.get(name.text, 0)) == REALS for name in letters(*trial.sides)):
         sets.append([Change("positive")])
     if "log" in calls and (is_numeric(*trial.sides) or any(x.base == t.number(2) for x in parts(t.Pow, *trial.sides))):
-        sets += [[Change("base", t.number(base))] for base in (2, 10)]
+        is_natural = "\\ln" in trial.question.scope.line.statement.passage.tex
+        sets += [[Change("base", t.number(base))] for base in (2, 10) if not is_natural]
     if t.Index in cast.kinds and t.Fold in cast.kinds:
         sets += [[assumed("total", total)] for total in dict.fromkeys(_totals(cast.nodes))][:3]
     if t.Index in cast.kinds and says("binary"):
@@ -77,7 +79,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             is_sample = any(isinstance(spread.head, t.Index) for spread in spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            apart = Change("independent", stated=is_sample or says("independent"))
+            is_said = says("independent") or says("uncorrelated") or is_sample and not says("dependent")
+            apart = Change("independent", stated=is_said)
             for changes in filter(None, (stated, [*stated, apart], [*stated, apart, assumed("centred")])):
                 yield supposing(trial, *changes, spreads=spreads)
 

@@ -196,7 +196,7 @@ class Trial:
         left, right = self.posed(left, right)
         is_broad = self.sense[0] in "<>" or self.cast.is_piecewise
         wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
-        wanted *= 3 if not is_broad and self.cast.has_listed_values else 1  # so that each is met
+        wanted *= 3 if not is_broad and self.cast.has_few_values else 1
         start = self.effort.spent
         attempts = wanted + ATTEMPTS if not self.cast.equations else 8
         for seed in [*([] if self._witness is None else [self._witness]), *range(attempts)]:
@@ -252,8 +252,12 @@ class Trial:
         if self.cast.ranks and a.magnitude(a.minus(x, y)) < noise:
             return None  # terms have nearly cancelled, and what is left of the gap is rounding
         if sense == "solves" or sense in ("digits", "units", "roughly") and atoms(left) == atoms(right):
-            nudges = [(nudged, x) for nudged in _nudged(left, False)] + [(nudged, y) for nudged in _nudged(right, True)]
-            slack = sum(a.magnitude(a.minus(worlds[0].of(nudged), value)) for nudged, value in nudges)
+            given, result = (
+                sum(a.magnitude(a.minus(worlds[0].of(nudged), value)) for nudged in _nudged(side, side is right))
+                for side, value in ((left, x), (right, y))
+            )
+            is_cut = a.magnitude(y) < a.magnitude(x)  # a result may be cut off, and not rounded
+            slack = 0.501 * given + (1 if is_cut else 0.501) * result if sense == "digits" else given + result
             share = (0.25 if "round" in self.cast.supposed else 0.01) * (sense == "roughly")
             slack = max(slack, share * a.magnitude(x), 0.5 * (sense == "units"))
             return a.magnitude(a.minus(x, y)) < slack, [x, y]

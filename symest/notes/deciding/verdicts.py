@@ -137,6 +137,13 @@ def _held(step: Step, trial: Trial) -> Finding:
             return step.unchecked(f"it fails as written, and holds only if {said}", suspect=True)
     if Change("moments of a law") in trial.changes and not _is_normal(trial):
         return step.unchecked("the mean and the variance are right, but that the law is normal was not shown")
+    sources = [meaning.source for meaning in trial.unfolding.chosen.values() if meaning.source]
+    if step.place == 1 and any(source.line is step.line for source in sources):
+        return step.unchecked("it passes from each index to the next, but its start was not checked")
+    if wrong := next((source.member for source in sources if source.member in step.page.slipped), None):
+        return step.unchecked(f"it agrees with line {wrong.number}, which is wrong")
+    if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
+        return step.unchecked("it holds only if the different subscripts on its two sides mean the same")
     if premise:
         step.page.solved.add(step.line)
         if premise.tacit and not question.unknown:

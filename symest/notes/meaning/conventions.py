@@ -71,8 +71,10 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     elif stem in ("mu", "sigma") and label.isalpha() and label.isupper() and len(label) <= 1 + (stem == "sigma"):
         moment = t.Moment("E" if stem == "mu" else "Cov" if label[1:] else "Var", tuple(map(Name, label)))
         yield usual(t.call("sqrt", moment) if moment.operator == "Var" else moment, "the usual μ and σ", "guess")
-    elif isinstance(node, t.Index) and node.indices[1:] and stem.upper() in scope.symbols.evidence.local - {stem}:
-        yield usual(t.Index(Name(stem.upper()), node.indices), "small letters for the entries of a matrix")
+    elif isinstance(node, t.Index) and node.indices[1:] and stem.islower():
+        bold = {name.text for name in names.letters(*scope.line.formulas) if name.bold}
+        if stem.upper() in scope.symbols.evidence.local | bold:
+            yield usual(t.Index(Name(stem.upper()), node.indices), "small letters for the entries of a matrix")
     elif name == names.UNKNOWN_SIZE:
         yield from (usual(high, "") for low, high in scope.spans("i") if low == t.number(1))
 
@@ -83,14 +85,13 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     folds = names.parts(t.Fold, *scope.line.formulas) if not label else ()
     sums = [x for x in folds if not x.where and t.Index(Name(data), (*group, x.variable)) in x.body.walk()]
     rests = [fold.high for fold in sums if not isinstance(fold.low, t.Number)]  # the sample is summed in two parts
-    for first, last in ((x.low, end) for x in sums if isinstance(x.low, t.Number) for end in [*rests, x.high]):
-        total = t.Fold("sum", t.Index(Name(data, name.bold), (*group, _INDEX)), _INDEX, first, last)
-        yield usual(total / count_of(first, last), MEAN)
-    sizes = [Name(label)] if label in ("n", "N") else node.indices if isinstance(node, t.Index) else ()
+    sizes = [Name(label)] if label in ("n", "N") else group
     spans = [(t.number(1), size) for size in sizes] or ([] if label else scope.spans(f"{data}_", "i"))
-    for low, high in spans:
-        total = t.Fold("sum", Name(data, name.bold)[_INDEX], _INDEX, low, high)
-        yield usual(total / count_of(low, high), MEAN, "guess" if isinstance(node, t.Index) else "convention")
+    found = [(group, x.low, end, "convention") for x in sums if type(x.low) is t.Number for end in [*rests, x.high]]
+    for within, low, high, row in found + [((), *span, "guess" if group else "convention") for span in spans]:
+        total = t.Fold("sum", t.Index(Name(data, name.bold), (*within, _INDEX)), _INDEX, low, high)
+        if not names.contains(count := count_of(low, high), t.Neg):  # no sample is of size n - 1
+            yield usual(total / count, MEAN, row)
 
 
 def at_a_point(scope: Scope, node: t.Derivative) -> Iterator[Meaning]:

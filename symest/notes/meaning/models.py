@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, integers
@@ -21,6 +21,7 @@ from .shapes import count_of
 if TYPE_CHECKING:
     from .scope import Scope
 
+T = TypeVar("T")
 MODEL = "the model that the page states"
 _INDEX, _VALUE, _P = Name("i'"), Name("x'"), Name("p")
 
@@ -46,8 +47,19 @@ def _named(scope: Scope, variate: Formula | None, law: t.Apply) -> Iterator[Mean
         vector = scope.symbols.evidence.shows_arrays([variate, *arguments[1:]])
         vector &= any(name.bold or not names.letter(name).islower() for name in names.letters(*arguments[1:]))
         price = cost("convention" if family in densities.SETTLED else "guess")
-        for body in densities.formulas(family, variate, arguments, scope.spans("j", "k")[0][1], vector):
+        found = densities.formulas(family, variate, arguments, scope.spans("j", "k")[0][1], vector)
+        for body in _as_written(scope, law, found):
             yield Meaning(body, price, basis=f"the {family} density")
+
+
+def _as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[T]:
+    """Of its parametrisations, only the first if the page speaks of a rate, or writes e^{-λx}."""
+    section = scope.line.section
+    if densities.family(law) not in ("Exponential", "Gamma"):
+        return list(forms)
+    powers = (call for line in section.lines for call in parts(t.Call, *line.formulas) if call.function == "exp")
+    is_rate = any(x in product.factors for product in parts(t.Mul, *powers) for x in densities.parts(law)[1][-1:])
+    return list(forms)[: 1 if is_rate or section.says("rate") and not section.says("scale") else None]
 
 
 def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
@@ -70,7 +82,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
                     yield from (_sampled(scope, m, index, name) for m in _named(scope, law.variate, law.family))
             elif isinstance(event, t.Relation) and event.signs != ("=",):
                 is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)
-                found = densities.averages(law.family, _VALUE, event) if is_own else ()
+                found = _as_written(scope, law.family, densities.averages(law.family, _VALUE, event) if is_own else ())
                 yield from (Meaning(mean(t.number(1)), cost("model"), basis=MODEL) for mean in found)
             else:
                 yield from _named(scope, value, law.family)
@@ -212,7 +224,8 @@ def _averages(scope: Scope, name: Name, given: tuple[Formula, ...]) -> Iterator[
     fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
     if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
         basis = f"the {densities.family(fitting[0].family)} density"
-        yield from ((mean, basis) for mean in densities.averages(fitting[0].family, _VALUE))
+        found = densities.averages(fitting[0].family, _VALUE)
+        yield from ((mean, basis) for mean in _as_written(scope, fitting[0].family, found))
     elif laws and given and not laws[-1][1] and scope.meanings(likelihood := t.Apply(_P, given, (name,))):
         weight = t.At(likelihood, name, _VALUE)
         for prior in densities.averages(laws[-1][0].family, _VALUE):

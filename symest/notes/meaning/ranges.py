@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,9 +14,10 @@ from ..names import bound_by, contains, estimated, free, is_numeric, letters, na
 from ..reading.document import Line
 from .densities import BINARY, UNIT, stated_ranges
 
+PLACE = integers(1, 2)  # of a member, in a sample that may have no more
 SIZE = integers(2, 5)
 SIGN = Range(values=(t.number(1), t.number(-1)))
-_SETS = {"bb:N": integers(1), "bb:N_0": integers(0), "bb:Z": Range(integer=True)}
+_SETS = {"bb:N": integers(1), "bb:N_0": integers(0), "bb:Z": Range(integer=True), "bb:R": REALS}
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -112,8 +114,8 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
         match node:
             case t.Fold(low=low, high=high):
                 found |= {estimated(name).text: SIZE for name in letters(low, high)}
-            case t.Index(_, indices):
-                found |= {name.text: integers(1, 2) for name in letters(*indices) if name.text not in found}
+            case t.Index(_, indices) | t.Call("indicator", (t.Relation((Name(), Name()) as indices, ("=",)),)):
+                found |= {name.text: PLACE for name in letters(*indices) if name.text not in found}
             case t.Pow(t.Neg(), exponent):
                 found |= {name.text: integers(1, 4) for name in letters(exponent) if name.text not in found}
             case t.Call("floor" | "ceil", (inside,)) if not contains(inside, t.Div):
@@ -130,6 +132,11 @@ def is_over_outcomes(fold: t.Fold) -> bool:
     is_index = any(fold.variable.text in free(*member.indices) for member in parts(t.Index, fold.body))
     is_used = variable != fold.variable or fold.variable.text in free(fold.body)
     return isinstance(fold.high, Name) and fold.high.text.startswith("#") and is_used and not is_index
+
+
+def is_partial(fold: t.Fold) -> bool:
+    """Whether it leaves out some outcomes, as one over x > 0 or over an event A does."""
+    return bool(re.match(r"#([<>]|in[ABE](?![a-z]))", getattr(fold.high, "text", "")))
 
 
 def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:

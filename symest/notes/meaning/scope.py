@@ -47,6 +47,9 @@ class Scope:
             stated = sorted(islice(self._stated(node), 3 * MAX_MEANINGS), key=lambda meaning: meaning.cost)
             usual = conventions.meanings(self, node)
             is_overruled = any(meaning.cost < cost("case") and not meaning.is_lenient for meaning in stated)
+            own = (meaning.body for meaning in stated if meaning.line and meaning.line.section is self.line.section)
+            if any(names.parts(t.Fold, *own)):  # the page has said what the mean is taken over
+                usual = (meaning for meaning in usual if meaning.basis != conventions.MEAN)
             every = [*stated, *(replace(m, cost=m.cost + cost("ended") * is_overruled) for m in usual)]
             found: dict[Formula, Meaning] = {}
             for meaning in sorted(every, key=lambda meaning: meaning.cost):
@@ -108,7 +111,7 @@ class Scope:
         is_subject = subject is not None and (node == subject or is_head(subject) and node in subject.children()[:1])
         if other is line:  # a recursion may be put into itself
             is_shifted = isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
-            return ["definition"] if is_shifted else None
+            return ["definition"] if is_shifted and not definition.backward else None
         is_bare = isinstance(node, Name) and isinstance(definition.head, t.Apply) and not names.is_likelihood(node)
         if other is self.solving or is_bare and other.section is not line.section:
             return None  # in another section, V is not the function V(b)
@@ -121,6 +124,9 @@ class Scope:
         is_far = self.page.displays_between(other, line) > NEAR
         is_case = other.is_case and names.size(definition.member.readings[0]) < 4
         if other.is_case and (is_far or other.section is not line.section) or is_case and self.is_far(other):
+            return None
+        is_special = is_case or names.is_numeric(definition.member.readings[0])
+        if is_special and cues.generalises(self.page.words_since(other, line)):
             return None
         is_case |= other.has_condition and is_subject
         return [

@@ -21,18 +21,28 @@ _UNSPOKEN = re.compile(r"(?<=\])\([^)]*\)|\\(?:label|\w*ref|cite\w*)\{[^}]*\}|\\
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
     "conditional": r"conditional(ly)? independ|independent\b.{0,30}given|\bi\.?i\.?d|observations|samples|조건부 독립",
-    "continuous": r"(?<!dis)continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
+    "continuous": r"continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
     "normal": r"standard normal|표준 ?정규|normal est[aá]ndar",
     "whole": r"discret|integer|\bcounts?\b|number of|\bBin|poisson|geom[eé]tri|이산|정수|이항|포아송",
     "even": r"s[yi]m+[eé]tr(y|ía)|s[yi]m+[eé]tric[oa]? (about|around)|\bt[- ]distri|Student|대칭",
     "projection": r"idempoten|pro[jy]ec[tc]i|hat matrix|멱등|사영",
-    "independent": r"(?<!not )independ|uncorrelated|no correlac|\bWGN|\bi\.?i\.?d|random sample|독립",
+    "independent": r"independ|\bWGN|\bi\.?i\.?d|random sample|독립",
+    "uncorrelated": r"uncorrelated|no correlac|무상관",
+    "dependent": r"\b(are|be) (dependent|correlated)|not independent",
+    "rate": r"\brates?\b|\btasa",
+    "scale": r"\bscale|with mean|escala|척도",
     "centred": r"(zero|0)[ -]mean|mean (of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
     "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1",
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
 }
+# What these words touch on is denied, or is meant in another sense.
+_UNSAID = re.compile(
+    r"(\bnot\b(?! only)|n't|\bwithout)[^.,;]{0,50}|\b(non|skew|anti)[- ]?\w+( mean)?|\b(asym|discont)\w+"
+    r"|linearly independent|independent variable\b|(독립|대칭|연속)\S* ?(아니|않)",
+    re.I,
+)
 _FAMILIAR = re.compile(
     r"\b(the|is|are|of|and|we|to|that|this|with|for|which|gives?|get|so|thus|hence|then)\b|[가-힣]", re.I
 )
@@ -73,6 +83,8 @@ is_loose = _cue(
     r"|big|small|limit|negligible|(first|second|leading).order(?! cond)|linear(i[sz]\w+| terms)",
     "despreci|무시|생략|근사",
 )
+# A special case is over.
+generalises = _cue(r"in general|general(?! (form|sol))|otherwise|arbitrary|under the alternative|en general", "일반적")
 # A condition is taken on for all that follows, and is not one case among others.
 assumes = _cue(r"assum\w+|since|because|note|asum\w+|como|ya que", "가정")
 opens_a_case = _cue(
@@ -125,7 +137,7 @@ def moment_word(prose: str) -> str | None:
 
 def mentions(subject: str, prose: str) -> bool:
     """Whether the words touch on one of the `_SUBJECTS`."""
-    return bool(re.search(_SUBJECTS[subject], prose, re.I))
+    return bool(re.search(_SUBJECTS[subject], prose if subject == "dependent" else _UNSAID.sub("", prose), re.I))
 
 
 def is_foreign(prose: str) -> bool:
@@ -145,7 +157,7 @@ def predicate(prose: str) -> str | None:
     found = re.match(
         r"\s*(?:is|are|be|denotes?)\s+((?:[\w\[\]-]+,?\s+){0,5}?)(matri|vector|symmetric|positive.def)", prose
     )
-    if not found or re.search(r"\b(of|in|for|to|by|from)\b", found[1]):
+    if not found or re.search(r"\b(of|in|for|to|by|from|not|skew)\b", found[1]):
         return None
     if found[2] == "vector":
         return "vector"

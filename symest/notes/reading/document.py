@@ -14,10 +14,11 @@ from ..names import parts
 from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
+from .lexicon import MOMENTS
 from .reader import readings
 from .syntax import UNBRACED
-from .tokens import Item, Row, Unreadable, spelling
-from .vocabulary import Usage, survey, usage
+from .tokens import Item, Row, Unreadable, rows_in, spelling
+from .vocabulary import Usage, stem, survey, usage
 
 _IID = re.compile(r"i\.?i\.?d|ind(ep)?\b", re.I)
 _WORDS = re.compile(r"(?<![\\\w])[^\W\d_][\w. -]+")  # in a formula, as against its commands
@@ -59,6 +60,13 @@ class Member:
     @property
     def sign(self) -> str:
         return self.side.sign.text if self.side.sign else ""
+
+    @property
+    def labels(self) -> list[str]:
+        """The subscripts that its readings leave out: the θ of `E_θ`, and the F of a norm."""
+        items = (item for row in rows_in(self.side.items) for item in row if item.sub)
+        found = (spelling(item.sub) for item in items if stem(item) in MOMENTS or item.text == r"\lVert \rVert")
+        return sorted(label for label in found if re.fullmatch(r"(?![pqPQ](?![a-z]))[\w:]+", label))
 
     @property
     def misprint(self) -> str:

@@ -69,8 +69,17 @@ def series(term: Function, start: float) -> float:
 
 
 def limit(f: Function, point: Rough, side: int) -> float:
-    """By Aitken's extrapolation, once two estimates agree."""
     point = a.number(point)
+    if math.isinf(point):  # by even numbers alone, (-1)ⁿ would seem to settle
+        even, odd = (_extrapolated(lambda x: f(x + shift), point, side) for shift in (0.0, 1.0))  # noqa: B023
+        if not math.isclose(even, odd, rel_tol=1e-4, abs_tol=1e-6):
+            raise Undefined("the limit could not be found")
+        return even
+    return _extrapolated(f, point, side)
+
+
+def _extrapolated(f: Function, point: float, side: int) -> float:
+    """By Aitken's method, once two estimates agree."""
     values: list[float] = []
     estimates: list[float] = []
     for k in range(1, 12):

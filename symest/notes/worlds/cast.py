@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, cached_property
 
 from ...formula import tree as t
@@ -69,11 +69,16 @@ class Cast:
     def is_piecewise(self) -> bool:
         calls = {call.function for call in self.calls if free(call)} - ({"abs"} if self.has_arrays else set())
         calls |= {node.operator for node in self.nodes if isinstance(node, t.Optimum)}
+        roots = (call.arguments[0] for call in self.calls if call.function == "sqrt")
+        calls |= {"abs" for x in roots if isinstance(x, t.Pow) and isinstance(x.base, t.Add)}  # √((a - b)²)
         return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
 
     @cached_property
-    def has_listed_values(self) -> bool:
-        return any(self.range(text, 0).values for text in self.ranks if text not in self.arities)
+    def has_few_values(self) -> bool:
+        """Whether some letter has so few that several worlds may all fall in a special case, such as k = n."""
+        allowed = [self.range(text, 0) for text in free(*self.formulas) - self.arities.keys()]
+        is_few = any(one.values or one.integer and one not in (ranges.SIZE, ranges.PLACE) for one in allowed)
+        return is_few or allowed.count(ranges.PLACE) > 1
 
     @cached_property
     def dimensions(self) -> list[shapes.Dimension]:
@@ -97,7 +102,7 @@ class Cast:
     def is_symmetric(self, text: str, arity: int) -> bool:
         """As the page says; or it stands where a covariance does, and is never transposed."""
         found, evidence = estimated(Name(text)).text + "[]" * arity, self.symbols.evidence
-        is_covariance = found in self._inverted and found not in evidence.transposed
+        is_covariance = found in self._inverted and found not in evidence.transposed and found not in ("A", "B", "X")
         return "symmetric" in self.supposed or found in evidence.symmetric or is_covariance
 
     @cached_property
@@ -110,10 +115,14 @@ class Cast:
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
         declared = ranges.SIGN if text == PLUS_MINUS.text else self.scope.range(text)
+        is_cut = any(call.function == "sqrt" and text in free(call) for call in self.calls)
+        if declared == REALS and (not is_cut or "positive" in self.supposed):
+            declared = None  # it matters only to a root
         if declared and not free(*declared.formulas) <= self.ranks.keys() - {text}:
             declared = integers(declared.low or 1) if declared.integer else None  # its ends are not in the step
         if text in self.counts and not (declared and declared.values):
-            return self.counts[text]
+            is_endless = ranges.SIZE not in self.counts.values() and not self.has_arrays
+            return integers(1, 4) if is_endless and self.counts[text] == ranges.PLACE else self.counts[text]
         if not declared and (label := self.supposed.get("two values")) and label.children()[0] == Name(text):
             return Range(values=label.children()[1].children())
         if "whole" in self.supposed and not declared and text in free(*self.events):
@@ -125,8 +134,10 @@ class Cast:
         return declared or (REALS if self._is_signed(text) else POSITIVE)
 
     def _is_signed(self, text: str) -> bool:
-        """Nobody takes the absolute value of what is known to be positive."""
-        inside = not self.is_flat and text in free(*(call for call in self.calls if call.function in ("abs", "sign")))
+        """Nobody takes the absolute value or the positive part of what is known to be positive."""
+        cuts = [call for call in self.calls if call.function in ("abs", "sign") or t.number(0) in call.arguments]
+        cuts += [call for call in self.calls if call.function == "indicator" and text in self.random]
+        inside = not self.is_flat and text in free(*cuts)
         return "signed" in self.supposed or (inside and not self.has_arrays and "positive" not in self.supposed)
 
     @cached_property
@@ -159,7 +170,7 @@ class Cast:
         bound = {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
         for fold in (node for node in self.nodes if isinstance(node, t.Fold)):
             is_free = free(fold.low, fold.high) <= free(self.formulas[0]) - bound
-            if is_free and (isinstance(fold.low, Name) or isinstance(fold.high, t.Add)):
+            if is_free and (fold.low not in map(t.number, (0, 1)) or isinstance(fold.high, t.Add)):
                 found.append(t.chain(fold.low, "<=", fold.high))
         return [order for order in found if not any(self.shape(text, 0) for text in free(order))]
 
@@ -212,10 +223,12 @@ class Cast:
     @cached_property
     def measures(self) -> dict[Formula, str]:
         """One model's densities go by several letters. Two letters for the same variables are two models."""
-        first: dict[tuple[Formula, ...], str] = {}
+        first: dict[Hashable, str] = {}
         apart = {"q", "r"}
         for node in self.densities:
-            if first.setdefault((*node.arguments, *node.given), text := measure_of(node)) != text:
+            text, written = measure_of(node), (node.arguments, node.given)
+            of = tuple(free(*part) for part in written) if "_" in text else written  # P_θ and P₀, of any events
+            if first.setdefault(of, text) != text:
                 apart.add(text)
         return {node.function: text if (text := measure_of(node)) in apart else "" for node in self.densities}
 

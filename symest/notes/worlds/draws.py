@@ -8,7 +8,7 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from ...formula.context import Range
-from ...formula.tree import Formula, Name
+from ...formula.tree import Formula, Name, Number
 from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
 from ..names import free
@@ -84,11 +84,19 @@ def _number(world: World, allowed: Range, random: Random) -> float:
     if math.isfinite(low) and math.isfinite(high):
         margin = 0.01 if world.style == "wide" else 0.12
         return low + (high - low) * (random.choice(SHARES) if world.is_simple else random.uniform(margin, 1 - margin))
-    reach = math.exp(random.uniform(-3.5, 3.5)) if world.style == "wide" else random.uniform(0.6, 2.4)
-    reach = float(random.randint(1, 3)) if world.is_simple else reach
+    distance = reach(world, random)
     if math.isfinite(low) or math.isfinite(high):
-        return low + reach if math.isfinite(low) else high - reach
-    return -reach if random.random() < (0.25 if world.is_simple else 0.45) else reach
+        return low + distance if math.isfinite(low) else high - distance
+    return -distance if random.random() < (0.25 if world.is_simple else 0.45) else distance
+
+
+def reach(world: World, random: Random) -> float:
+    """How far a value lies from the end of its range. Some wide worlds go past the numbers that the step has."""
+    if world.style != "wide":
+        usual = random.uniform(0.6, 2.4)
+        return float(random.randint(1, 3)) if world.is_simple else usual
+    scales = [float(node.value) for node in world.cast.nodes if isinstance(node, Number) and node.value > 2]
+    return math.exp(random.uniform(-3.5, 3.5)) * (random.choice(scales) if scales and world.seed % 4 == 3 else 1.0)
 
 
 def impose(world: World) -> None:

@@ -216,6 +216,7 @@ class World:
             if not isinstance(node.low, t.Number):
                 raise Unevaluable("the range of a sum is not understood")
             span = self.chance.outcomes(key)
+            span = Random(f"{self.seed} {node.high}").sample(span, len(span) - 1) if ranges.is_partial(node) else span
         else:
             low, high = map(a.number, self.each((node.low, node.high), frame))
             if high == math.inf and is_worked and node.operator == "sum" and not node.where and math.isfinite(low):
@@ -231,7 +232,7 @@ class World:
         return self.total(terms, frame) if node.operator == "sum" else reduce(a.times, terms, 1.0)
 
     def _integral(self, node: t.Integral, frame: Frame) -> Rough:
-        """Unless it is `worked` out, it is a sum over a few random points: what holds for any such sum holds for it."""
+        """Unless it is `worked` out, it is a sum over two random points: what holds for any such sum holds for it."""
         key = text, indices = self.key(bound_by(node), frame)
         if bound_by(node) not in node.body.walk() and Name(text.partition("_")[0]) in terms(node.body):
             raise Unevaluable("an integral over a part of a sequence is not worked out")
@@ -239,7 +240,7 @@ class World:
         f, allowed = self._over(node, frame, is_worked), self.cast.scope.range(text)
         allowed = allowed if allowed and not allowed.values else ranges.of_integration(node)
         ends = (node.low or allowed.low or -t.INFINITY, node.high or allowed.high or t.INFINITY)
-        is_whole = not node.low or node.high == t.INFINITY and not t.free_names(node.low)
+        is_whole = not node.low or node.high == t.INFINITY and node.low in (t.number(0), t.Neg(t.INFINITY))
         if text in self.cast.variates and is_whole or not (is_worked or node.low):
             return self.total([f(x) for x in self.chance.outcomes(key)], frame)
         if self.cast.shape(text, len(indices)):
@@ -248,10 +249,15 @@ class World:
         if is_worked:
             return calculus.integral(f, low, high, not self.cast.is_piecewise)
         random = Random(f"{self.seed} {len(list(parts(t.Integral, node.body)))}")
-        share, weight = random.random(), random.uniform(0.5, 1.5)
+        weight = random.uniform(0.2, 0.8)
         if math.isfinite(high - low):
-            return a.times(high - low, f(low + (high - low) * share))
-        return a.times(weight, f(low + 2 * share if math.isfinite(low) else min(high, 2.0) - 2 * share))
+            points = [low + (high - low) * random.random() for _ in range(2)]
+        else:
+            up, down = (draws.reach(self, random) for _ in range(2))
+            points = [low + up, low + down] if low > -math.inf else [high - up, high - down]
+            points = points if math.isfinite(points[0]) else [up, -down]
+        length = high - low if math.isfinite(high - low) else random.uniform(0.5, 1.5)
+        return a.total([a.times(length * share, f(x)) for share, x in zip((weight, 1 - weight), points)])
 
     def _between(self, node: t.Between, frame: Frame) -> Rough:
         f = self._over(node, frame, False)
@@ -264,6 +270,14 @@ class World:
 
         low, high = map(a.number, self.each((node.low, node.high), frame))
         return self.total([at(high, -1), a.times(-1.0, at(low, 1))], frame)
+
+    def _limit_of(self, node: t.Limit, frame: Frame) -> Rough:
+        f, point = self._over(node, frame, True), self.value(node.point, frame)
+        sides = [node.side] if node.side else [1, -1][: 1 + self.cast.is_piecewise]
+        first, *others = (calculus.limit(f, point, side) for side in sides)
+        if not all(a.same(first, other, self.cast.tolerance) for other in others):
+            raise Undefined("the limits from the two sides differ")
+        return first
 
     def _derivative(self, node: t.Derivative, frame: Frame) -> Rough:
         *earlier, variable = node.variables
@@ -311,7 +325,7 @@ RULES: dict[type, Callable[[World, Any, Frame], Rough]] = {
     t.Cases: World._cases,
     t.At: lambda w, node, frame: w.value(node.body, frame.bind((node.variable.text, ()), w.value(node.value, frame))),
     t.Between: World._between,
-    t.Limit: lambda w, node, at: calculus.limit(w._over(node, at, True), w.value(node.point, at), node.side or 1),
+    t.Limit: World._limit_of,
     t.Integral: World._integral,
     t.Derivative: World._derivative,
 }

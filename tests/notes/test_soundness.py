@@ -1,0 +1,90 @@
+"""False steps that would pass in careless worlds, and the true steps next to them."""
+
+import pytest
+
+from symest.notes.check import check_text
+
+FALSE = [
+    # One point does not stand for an integral, nor the middle of a range for its ends.
+    r"\int_0^1 x^2 dx = (\int_0^1 x dx)^2",
+    r"\int_0^1 \log g(x) dx = \log \int_0^1 g(x) dx",
+    r"\int_0^\infty p(x) dx = \int_1^\infty p(x) dx",
+    r"\int_{-\infty}^3 g(x) dx = \int_{-\infty}^\infty g(x) dx",
+    r"\int_{-\infty}^\infty |x| e^{-x^2} dx = \int_{-\infty}^\infty x e^{-x^2} dx",
+    r"\int_0^\infty \min(x, 5) e^{-x} dx = \int_0^\infty x e^{-x} dx",
+    r"\sum_{x \in A} p(x) = 1",
+    r"\sum_{x \ge k} p(x) = \sum_{x > k} p(x)",
+    r"\sum_{i=6}^n x_i = \sum_{i=7}^n x_i",
+    r"\lim_{x \to 0} \frac{|x|}{x} = 1",
+    r"\lim_{n \to \infty} (-1)^n = 1",
+    # Letters may be negative where the step itself allows for it, and large.
+    r"E[\max(X, 0)] = E[X]",
+    r"E[X I(X > 0)] = E[X]",
+    r"2 |x - 50| = 2 (50 - x)",
+    # Subscripts tell laws and norms apart.
+    r"E_\theta[X] = E_{\theta_0}[X]",
+    r"Var_\theta(X) = Var_\phi(X)",
+    r"P_\theta(X > a) = P_0(X > a)",
+    r"\|A\|_2 = \|A\|_F",
+    r"(A^{-1})^T = A^{-1}",
+    r"\log_2 8 = \ln 8",
+    r"\sum_{i=1}^{n-1} x_i = (n - 1) \bar x",
+    # Rounding is to the nearest digit.
+    r"\frac{1}{3} = 0.34",
+    r"\sqrt{2} = 1.5",
+    r"0.50 - 0.49 = 0.03",
+]
+FALSE_ON_THE_PAGE = [
+    r"$x \in \mathbb{R}$. $$y = \sqrt{x^2} = x$$",
+    r"$X \sim Exp(a)$ with rate $a$. $$E[X] = a$$",
+    r"$X \sim Exp(a)$, with density $$f(x) = a e^{-a x}$$ $$E[X] = a$$",
+    r"$X_i \sim N(m, s^2)$ are correlated. $$Var(\bar X) = s^2/n$$",
+    r"$X$ and $Y$ are uncorrelated. $$p(x, y) = p(x) p(y)$$",
+    r"We do not assume that they are independent. $$E[XY] = E[X] E[Y]$$",
+    r"The columns are linearly independent. $$E[XY] = E[X] E[Y]$$",
+    *(rf"$A$ is {kind}symmetric. $$\nabla_x x^T A x = 2 A x$$" for kind in ("not ", "a", "skew-")),
+    r"$X$ is not continuous. $$P(X < a) = P(X \le a)$$",
+    r"$$p(t \mid x) \propto t + 1 \propto t + 2$$",
+    r"For $n = 2$ we have little. In general, $$y = n^2 = 2n$$",
+    r"$$x_{t+1} = a x_t$$ $$x_t = a^t x_1$$",
+    r"$$y = (a + b)^2 = a^2 + b^2$$ Hence $$y = a^2 + b^2$$",
+    r"$$\bar x = \frac1n \sum_{i=1}^n x_i$$ $$y = \sum_{i=1}^m (x_i - \bar x) = 0$$",
+]
+# True where k = n, or where two indices meet. What stands for @ changes which values the letters draw.
+SPECIAL = [
+    r"{n \choose k} @ (p - q)^{n-k} = {n \choose k} @ (p + q)^{n-k}",
+    r"@ a_{ij} = @ a_{ji}",
+    r"@ (x_i - \bar x) (x_j - \bar x) = @ (x_i - \bar x)^2",
+    r"@ \delta_{ij} x_i = @ \delta_{ij} x_1",
+    r"@ (x_i - x_j) (x_j - x_k) (x_i - x_k) u = @ (x_i - x_j) (x_j - x_k) (x_i - x_k) u^2",
+]
+TRUE = [
+    r"\int_0^1 (g(x) + 2 h(x)) dx = \int_0^1 g(x) dx + 2 \int_0^1 h(u) du",
+    r"\int_0^1 \int_0^1 g(x) h(u) dx du = \int_0^1 g(x) dx \int_0^1 h(u) du",
+    r"\sum_{x \in \mathcal{X}} p(x) = 1",
+    r"\sum_{x \in A} 2 p(x) = 2 \sum_{x \in A} p(x)",
+    r"\lim_{x \to 0^+} \frac{|x|}{x} = 1",
+    r"E[\max(X, 0)] - E[\max(-X, 0)] = E[X]",
+    r"E_\theta[2 X] = 2 E_\theta[X]",
+    r"\frac{2}{3} = 0.667",
+    r"\frac{2}{3} = 0.666",
+]
+
+
+def holds(page):
+    return check_text(page).findings[-1].holds
+
+
+@pytest.mark.parametrize("page", [*(f"$$z = {step}$$" for step in FALSE), *FALSE_ON_THE_PAGE])
+def test_a_false_step_is_not_confirmed(page):
+    assert not holds(page)
+
+
+@pytest.mark.parametrize("step", SPECIAL)
+def test_a_step_that_is_true_in_a_special_case_is_not_confirmed_by_luck(step):
+    assert not any(holds(f"$$y = {step.replace('@', ' '.join('bcdghrsw'[:k]))}$$") for k in range(9))
+
+
+@pytest.mark.parametrize("step", TRUE)
+def test_its_true_neighbour_is(step):
+    assert holds(f"$$z = {step}$$")
