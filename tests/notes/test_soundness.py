@@ -27,6 +27,7 @@ FALSE = [
     r"P_\theta(X > a) = P_0(X > a)",
     r"\|A\|_2 = \|A\|_F",
     r"(A^{-1})^T = A^{-1}",
+    r"\mathbf{A} \mathbf{B} = \mathbf{B} \mathbf{A}",
     r"\log_2 8 = \ln 8",
     r"\sum_{i=1}^{n-1} x_i = (n - 1) \bar x",
     # Rounding is to the nearest digit.
@@ -44,6 +45,14 @@ FALSE_ON_THE_PAGE = [
     r"The columns are linearly independent. $$E[XY] = E[X] E[Y]$$",
     *(rf"$A$ is {kind}symmetric. $$\nabla_x x^T A x = 2 A x$$" for kind in ("not ", "a", "skew-")),
     r"$X$ is not continuous. $$P(X < a) = P(X \le a)$$",
+    r"$X \sim Poisson(2)$. $$P(X < 1.5) = e^{-2}$$",
+    r"$X \in \mathbb{R}^{n \times p}$. $$z = (X^T X)^{-1} = X^{-1} X^{-T}$$",
+    r"For square matrices, $$z = (A + B)^2 = A^2 + 2 A B + B^2$$",
+    r"$$q = 1 - p$$ $$z = \frac{d}{dp} (p q) = q$$",
+    r"The errors are independent. $$z = Var(X_i - \bar X) = Var(X_i) + Var(\bar X)$$",
+    r"The errors are independent. $$S = X + Y$$ $$z = Cov(S, X) = 0$$",
+    r"$$z = \hat y_i^2 + 1 = y_i^2 + 1$$",
+    r"$$u = t^2$$ $$z = \int_0^1 u \, dt = u$$",
     r"$$p(t \mid x) \propto t + 1 \propto t + 2$$",
     r"For $n = 2$ we have little. In general, $$y = n^2 = 2n$$",
     r"$$x_{t+1} = a x_t$$ $$x_t = a^t x_1$$",
@@ -88,3 +97,11 @@ def test_a_step_that_is_true_in_a_special_case_is_not_confirmed_by_luck(step):
 @pytest.mark.parametrize("step", TRUE)
 def test_its_true_neighbour_is(step):
     assert holds(f"$$z = {step}$$")
+
+
+def test_data_are_constant_under_a_derivative_though_the_model_has_the_parameter():
+    assert holds(r"$$y = b x + \epsilon$$ $$z = \frac{d}{db} (y - b x)^2 = -2 x (y - b x)$$")
+
+
+def test_a_random_letter_that_is_taken_out_of_an_expectation_is_named():
+    assert "with a held fixed" in check_text(r"$a \sim N(0, 1)$. $$z = E[a X] = a E[X]$$").findings[-1].reason

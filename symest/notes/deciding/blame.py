@@ -143,6 +143,9 @@ def using(trial: Trial) -> str:
     used = [f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"] if numbers else []
     used += dict.fromkeys(meaning.basis for meaning in meanings if meaning.basis)
     said = [f"using {' and '.join(used)}"] * bool(used)
+    averaged = letters(*(moment.arguments[0] for moment in parts(t.Moment, *trial.sides)))
+    fixed = trial.question.scope.symbols.random - trial.cast.random
+    said += [f"with {spoken(name)} held fixed" for name in averaged if name.text in fixed]
     for change in trial.changes:
         row = TABLE[change.name]
         lead = ("given that " if change.stated else "even if ") * (row.kind == "assumption")

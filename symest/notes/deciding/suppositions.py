@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import permutations
 
 from ...formula import tree as t
 from ...formula.context import REALS
 from ...formula.tree import Formula, Name
-from ..costs import Change
+from ..costs import Change, cost
 from ..meaning import densities, ranges
 from ..meaning.definitions import is_head
 from ..meaning.shapes import ONE
-from ..meaning.unfolding import atoms
+from ..meaning.unfolding import Unfolding, atoms, terms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letters, parts
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
@@ -83,6 +84,24 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             apart = Change("independent", stated=is_said)
             for changes in filter(None, (stated, [*stated, apart], [*stated, apart, assumed("centred")])):
                 yield supposing(trial, *changes, spreads=spreads)
+
+
+def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
+    """Each letter that the trial treats as free of another, where it fails once the letter's formula is written out."""
+    cast, scope = trial.cast, trial.question.scope
+    moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
+    moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
+    is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
+    drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
+    pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name)]
+    for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
+        for meaning in scope.meanings(name)[: name != by and name.text not in cast.follows]:
+            is_own = meaning.cost < cost("other side") and (not meaning.source or meaning.source.head == name)
+            is_data = name not in drawn and not free(meaning.body) <= free(*trial.sides, by)  # as y = Xβ + ε is
+            if is_own and not is_data and by in meaning.body.walk():
+                unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
+                if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome == "fails":
+                    yield name, by
 
 
 def _constraints(trial: Trial) -> list[t.Relation]:

@@ -25,6 +25,7 @@ from . import blame, doubts
 from .questions import questions
 from .search import Explanation, Search
 from .step import Step
+from .suppositions import hidden_dependences
 from .trial import Trial
 
 _IMPOSED = ("def", "!", "triangle", "delta", "set")  # written over the sign
@@ -142,6 +143,9 @@ def _held(step: Step, trial: Trial) -> Finding:
         return step.unchecked("it passes from each index to the next, but its start was not checked")
     if wrong := next((source.member for source in sources if source.member in step.page.slipped), None):
         return step.unchecked(f"it agrees with line {wrong.number}, which is wrong")
+    if hidden := next(hidden_dependences(trial), None):
+        reason = "it holds only if {} does not depend on {}, as by its formula it does".format(*map(spoken, hidden))
+        return step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex)
     if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
         return step.unchecked("it holds only if the different subscripts on its two sides mean the same")
     if premise:

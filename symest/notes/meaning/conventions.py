@@ -55,10 +55,10 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
             if is_labelled and other.line.position < scope.line.position and without_hats(other.head) == bare:
                 yield usual(other.head, "")  # θ̂ for the θ̂_MLE above
                 break
-        # Beside its parameter, or in an expectation, an estimate is something else.
+        # Beside its parameter, or in an expectation, an estimate is something else; and ŷ is never y.
         beside = (side for side in scope.line.formulas if bare in side.walk() and node in side.walk())
         is_random = any(node in moment.walk() for moment in names.parts(t.Moment, *scope.line.formulas))
-        if not is_random and all(names.contains(side, t.Derivative) for side in beside):
+        if not is_random and letter(name) != "y" and all(names.contains(side, t.Derivative) for side in beside):
             yield replace(usual(bare, HAT), is_lenient=True, cost=cost("convention", "other side"))
         elif (solution := scope.stated(bare)) and solution.line in scope.page.solved:
             yield replace(solution, is_lenient=False)
@@ -90,7 +90,7 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     found = [(group, x.low, end, "convention") for x in sums if type(x.low) is t.Number for end in [*rests, x.high]]
     for within, low, high, row in found + [((), *span, "guess" if group else "convention") for span in spans]:
         total = t.Fold("sum", t.Index(Name(data, name.bold), (*within, _INDEX)), _INDEX, low, high)
-        if not names.contains(count := count_of(low, high), t.Neg):  # no sample is of size n - 1
+        if not names.contains(count := count_of(low, high), t.Neg) or low == t.number(0):  # no sample is of size n - 1
             yield usual(total / count, MEAN, row)
 
 

@@ -93,7 +93,8 @@ def averages(law: t.Apply, variate: Name, below: t.Relation | None = None) -> It
         for one in _laws(name, variate, law.arguments + law.given, variate, False):
             span = one.support[0]
             if below:
-                end = below.sides[1] - int(span.integer and "<" in below.signs)
+                end, is_short = below.sides[1], span.integer and "<" in below.signs
+                end = (t.call("ceil", end) if is_short and is_numeric(end) else end) - int(is_short)
                 for clip, edge in (("max", span.low and span.low - int(span.integer)), ("min", span.high)):
                     end = t.call(clip, end, edge) if edge and is_numeric(end, edge) else end
                 span = replace(span, high=end)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name
-from ..names import contains, letter, name_of, parts
+from ..names import contains, letter, letters, name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
 from .ranges import probabilities, whole_numbers
@@ -103,7 +103,9 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
         guessed = evidence.guesses(sides)
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
             if typing := _repaired(sides, guessed, sizes):
-                return typing
+                oblong = (found for found, size in evidence.sizes.items() if len({*size, ONE}) == 3)
+                shapes = filter(None, (typing.of_key(found) for found in oblong if found in evidence.local))
+                return None if any(typing.size(rows) == typing.size(columns) for rows, columns in shapes) else typing
         if any(parts(t.Transpose, *sides)):
             return None
     return Typing({}, {})
@@ -130,6 +132,7 @@ def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes) -> 
             for kind in ("vector", "scalar", "matrix", "row")
             for found, name in suspects.items()
             if found not in settled and kind != typing.kinds.get(found)
+            if kind != "scalar" or not (name.bold and letter(name).isupper())
             if kind != "matrix" or letter(name)[:1].isupper()
         ]
         if not changes or (work := work + min(len(changes), 40) * typing.steps) > MAX_WORK:
@@ -158,10 +161,13 @@ def gather(section: Section, earlier: Evidence | None) -> Evidence:
     own = Evidence()
     for previous, line in zip([None, *section.lines], section.lines):
         _note_declarations(own, line, previous)
-    transposes = parts(t.Transpose, *(formula for line in section.lines for formula in line.formulas))
-    own.transposed = {found for node in transposes if (found := key(node.body))}
-    own.bold = {found for line in section.lines for side in line.formulas for found, name in units(side) if name.bold}
+    formulas = [formula for line in section.lines for formula in line.formulas]
+    own.transposed = {found for node in parts(t.Transpose, *formulas) if (found := key(node.body))}
+    own.bold = {found for side in formulas for found, name in units(side) if name.bold}
     own.local = {*own.kinds, *own.transposed}
+    for product in parts(t.Mul, *formulas) if section.says("matrices") else ():
+        usual = {name.text for name in letters(product)} & {"A", "B", "C", "Sigma", "Lambda"}
+        own.local |= usual if len(usual) > 1 else set()
     if earlier:
         own.kinds, own.sizes = earlier.kinds | own.kinds, earlier.sizes | own.sizes
         own.symmetric |= earlier.symmetric

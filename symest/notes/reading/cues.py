@@ -29,6 +29,7 @@ _SUBJECTS = {
     "independent": r"independ|\bWGN|\bi\.?i\.?d|random sample|독립",
     "uncorrelated": r"uncorrelated|no correlac|무상관",
     "dependent": r"\b(are|be) (dependent|correlated)|not independent",
+    "matrices": r"matrices|행렬",
     "rate": r"\brates?\b|\btasa",
     "scale": r"\bscale|with mean|escala|척도",
     "centred": r"(zero|0)[ -]mean|mean (of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",

@@ -227,8 +227,8 @@ class Cast:
         apart = {"q", "r"}
         for node in self.densities:
             text, written = measure_of(node), (node.arguments, node.given)
-            of = tuple(free(*part) for part in written) if "_" in text else written  # P_θ and P₀, of any events
-            if first.setdefault(of, text) != text:
+            loosely = [tuple(free(*part) for part in written)] * ("_" in text)  # P_θ and P₀, of any events
+            if any(first.setdefault(of, text) != text for of in (written, *loosely)):
                 apart.add(text)
         return {node.function: text if (text := measure_of(node)) in apart else "" for node in self.densities}
 
