@@ -71,6 +71,7 @@ TABLE = {
     "capital": Row("custom", 1.5, "it holds if a capital stands for its small letter"),
     "misfit": Row("custom", 0.0, "it holds for numbers, but the shapes of its matrices could not be made to fit"),
     "factorised": Row("custom", 5.6, "it holds if some of its variables are independent"),
+    "in part": Row("custom", LENIENT, "it holds as a function of {} alone"),
     "scalars": Row("custom", 9.9, "it holds for numbers, but was not shown for matrices"),
     "binary": Row("custom", 5.6, "it holds for data that are 0 or 1"),
     "projection": Row("custom", 5.05, "it holds if its square matrices are projections"),

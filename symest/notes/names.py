@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
@@ -118,11 +119,22 @@ def is_only_an_argument(variable: Formula, formula: Formula) -> bool:
     return formula != variable and all(is_only_an_argument(variable, child) for child in inside)
 
 
-def is_linear(formula: Formula, texts: Set[str]) -> bool:
-    moving = [part for part in formula.children() if free(part) & texts]
-    is_sum = isinstance(formula, t.Add | t.Neg | t.Index | Name) or getattr(formula, "operator", "") == "sum"
-    is_multiple = isinstance(formula, t.Mul) and not moving[1:] or moving == [getattr(formula, "numerator", None)]
-    return (is_sum or is_multiple) and all(is_linear(part, texts) for part in moving)
+def degree(formula: Formula, texts: Set[str]) -> float:
+    """As a polynomial in these letters, or infinite. A moment is a constant."""
+    match formula:
+        case _ if texts.isdisjoint(free(formula)) or isinstance(formula, t.Moment):
+            return 0
+        case Name() | t.Index(Name()):
+            return 1
+        case t.Add() | t.Neg() | t.Transpose() | t.Fold("sum") | t.Call("tr"):
+            return max(degree(part, texts) for part in formula.children())
+        case t.Mul(factors):
+            return sum(degree(factor, texts) for factor in factors)
+        case t.Div(top, bottom) if not degree(bottom, texts):
+            return degree(top, texts)
+        case t.Pow(base, t.Number(value=2)):
+            return 2 * degree(base, texts)
+    return math.inf
 
 
 def is_numeric(*formulas: Formula) -> bool:

@@ -58,6 +58,26 @@ FALSE_ON_THE_PAGE = [
     r"$$x_{t+1} = a x_t$$ $$x_t = a^t x_1$$",
     r"$$y = (a + b)^2 = a^2 + b^2$$ Hence $$y = a^2 + b^2$$",
     r"$$\bar x = \frac1n \sum_{i=1}^n x_i$$ $$y = \sum_{i=1}^m (x_i - \bar x) = 0$$",
+    r"$$\sum_{i=1}^n \frac{1}{i} \le 3$$",
+    r"$$n! \le 10^n$$",
+    r"$u = u(t)$. $$z = \frac{d}{dt} (u t) = u$$",
+    r"$$\mathbf{a} \times \mathbf{b} = \mathbf{b} \times \mathbf{a}$$",
+    r"$$z = (\hat\theta - 1)^2 = (\theta - 1)^2$$",
+    r"$$p(a, b \mid x) = a^2 b^3 \propto a^2$$",
+    r"$X \sim N(0, 1)$. $$P(X = 0) = \frac{1}{\sqrt{2\pi}}$$",
+    r"$$\sum_{i=1}^n x_i = \sum_{i=1}^n y_i$$ $$\Rightarrow x_i = y_i$$",
+    r"$$\sin x = \sin y$$ $$\Rightarrow x = y$$",
+]
+# What stands for @ makes the page false in the first form, and true in the second.
+PAIRS = [
+    (r"$X$ and $Y$ are independent. $$Var(X + @) = Var(X) + Var(@)$$", "Z", "Y"),
+    (r"$X$ and $Y$ are independent. $$p(x, @) = p(x) p(@)$$", "z", "y"),
+    (r"$X$ and $Y$ are uncorrelated. $$E[X@ Y] = E[X@] E[Y]$$", "^2", ""),
+    (r"$X$ has mean zero. $$Var(@) = E[@^2]$$", "Y", "X"),
+    (r"Being symmetric here, $A$ has real roots. $$\nabla_x x^T @ x = 2 @ x$$", "B", "A"),
+    (r"$$z = E[X @] = @ E[X]$$", "Y", "a"),
+    (r"$X \sim Exp(a)$. $$E[X] = 1/a$$ $$Var(X) = @$$", "a^2", "1/a^2"),
+    (r"$$@ a = @ b$$ $$\Rightarrow a = b$$", "x^T", "x"),
 ]
 # True where k = n, or where two indices meet. What stands for @ changes which values the letters draw.
 SPECIAL = [
@@ -87,6 +107,12 @@ def holds(page):
 @pytest.mark.parametrize("page", [*(f"$$z = {step}$$" for step in FALSE), *FALSE_ON_THE_PAGE])
 def test_a_false_step_is_not_confirmed(page):
     assert not holds(page)
+
+
+@pytest.mark.parametrize(("page", "false", "true"), PAIRS)
+def test_what_is_said_of_one_thing_is_not_taken_of_another(page, false, true):
+    assert not holds(page.replace("@", false))
+    assert holds(page.replace("@", true))
 
 
 @pytest.mark.parametrize("step", SPECIAL)

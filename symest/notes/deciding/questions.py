@@ -105,8 +105,12 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
 
 
 def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
-    for rank, varying in enumerate(_varyings(step, asked)):
-        yield replace(_also(asked, "fewer") if rank else asked, sense=sense, varying=varying)
+    found, head = _varyings(step, asked), step.line.members[0].formula
+    variates = set(letters(*head.arguments)) if isinstance(head, t.Apply) and names.is_probability(head) else set()
+    for rank, varying in enumerate(found):
+        is_partial = set(varying) < set(found[0]) <= variates
+        fewer = _also(asked, "in part", t.Listing(varying, "")) if is_partial else _also(asked, "fewer")
+        yield replace(fewer if rank else asked, sense=sense, varying=varying)
 
 
 def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
-from itertools import permutations
 
 from ...formula import tree as t
 from ...formula.context import REALS
 from ...formula.tree import Formula, Name
-from ..costs import Change, cost
+from ..costs import Change
 from ..meaning import densities, ranges
 from ..meaning.definitions import is_head
 from ..meaning.shapes import ONE
-from ..meaning.unfolding import Unfolding, atoms, terms
-from ..names import contains, estimated, free, is_estimate, is_numeric, letters, parts
+from ..meaning.unfolding import atoms
+from ..names import contains, degree, estimated, free, is_estimate, is_numeric, letter, letters, parts
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
 MAX_EQUATIONS = 3
 _LABELS = densities.BINARY.values, ranges.SIGN.values
-_INDEX, _VALUE = Name("i'"), Name("x'")
+_INDEX, _VALUE, _NONE = Name("i'"), Name("x'"), t.Listing((), "")
 
 
 def worked_out(trial: Trial) -> Iterator[Trial]:
@@ -37,7 +36,13 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     cast, says = trial.cast, trial.question.scope.line.section.says
 
     def assumed(name: str, subject: Formula | None = None) -> Change:
-        return Change(name, subject, stated=says(name))
+        return Change(name, subject, stated=bool(says(name)))
+
+    def is_said(name: str, of: Set[str], least: int = 1) -> bool:
+        """By a sentence that names these variables, or too few to be about some in particular."""
+        drawn = of | cast.symbols.random
+        named = [_stems(x.text for x in found if x.text in drawn or letter(x).isupper()) for found in says(name)]
+        return bool(named) and (min(map(len, named)) < least or _stems(of) <= set().union(*named))
 
     if trial.sense[0] in "<>":
         return
@@ -45,9 +50,12 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     sets: list[list[Change]] = [[equation] for equation in equations] + [equations] * (len(equations) > 1)
     calls = {call.function for call in cast.calls}
     if "matrix" in cast.typing.kinds.values():
-        symmetric = [assumed("symmetric")]
-        sets += [symmetric, *[symmetric + equations] * bool(equations), [Change("scalars")]]
-        sets += [[Change("projection")]] * says("projection")
+        called = [sorted((x for x in named if letter(x)[:1].isupper()), key=str) for named in says("symmetric")]
+        group = t.Listing(tuple(x for named in called for x in named), "") if all(called) else None
+        for symmetric in dict.fromkeys([assumed("symmetric", group), Change("symmetric", stated=not all(called))]):
+            sets += [[symmetric], *[[symmetric, *equations]] * bool(equations)] * (symmetric.subject != _NONE)
+        sets.append([Change("scalars")])
+        sets += [[Change("projection")]] * bool(says("projection"))
         sets += [[assumed("orthogonal", group), Change("symmetric", stated=True)] for group in _transposed(cast)]
     if cast.has_arrays and (not cast.dimensions or any(isinstance(size, str) for size in cast.dimensions)):
         powers = [node.exponent for node in cast.nodes if isinstance(node, t.Pow)]
@@ -69,7 +77,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         sets += [[Change("two values", t.chain(label, "in", t.Listing(values, "{}")))] for values in _LABELS]
     if cast.variates:
         given, *others = {density.given for density in cast.densities}
-        is_stated = not others and says("independent") and (not given or says("conditional"))
+        is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
         sets += [[Change("apart" if is_stated else "factorised")]]
         is_bare = all(subject in event.children() for event, subject in cast.events.items())
         sets += [[assumed(kind)] for kind in ("continuous", "even", *["whole"] * is_bare) if cast.events]
@@ -80,28 +88,24 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             is_sample = any(isinstance(spread.head, t.Index) for spread in spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            is_said = says("independent") or says("uncorrelated") or is_sample and not says("dependent")
-            apart = Change("independent", stated=is_said)
-            for changes in filter(None, (stated, [*stated, apart], [*stated, apart, assumed("centred")])):
+            is_apart = is_said("independent", cast.random, 2) or is_sample and not says("dependent")
+            is_apart |= is_said("uncorrelated", cast.random, 2) and all(_is_second(m, cast) for m in cast.nodes)
+            apart = Change("independent", stated=is_apart)
+            centred = Change("centred", stated=is_said("centred", cast.random))
+            for changes in filter(None, (stated, [*stated, apart], [*stated, centred], [*stated, apart, centred])):
                 yield supposing(trial, *changes, spreads=spreads)
 
 
-def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
-    """Each letter that the trial treats as free of another, where it fails once the letter's formula is written out."""
-    cast, scope = trial.cast, trial.question.scope
-    moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
-    moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
-    is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
-    drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
-    pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name)]
-    for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
-        for meaning in scope.meanings(name)[: name != by and name.text not in cast.follows]:
-            is_own = meaning.cost < cost("other side") and (not meaning.source or meaning.source.head == name)
-            is_data = name not in drawn and not free(meaning.body) <= free(*trial.sides, by)  # as y = Xβ + ε is
-            if is_own and not is_data and by in meaning.body.walk():
-                unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
-                if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome == "fails":
-                    yield name, by
+def _stems(texts: Iterable[str]) -> set[str]:
+    return {letter(Name(text)).lower() for text in texts}
+
+
+def _is_second(node: Formula, cast: Cast) -> bool:
+    """Whether it is no moment past the second, and none under a condition. Of those, correlations say nothing."""
+    if not isinstance(node, t.Moment):
+        return True
+    order = sum(degree(part, cast.random) for part in node.arguments) * (1 + (node.operator == "Var"))
+    return order <= 2 and cast.random.isdisjoint(free(*node.given))
 
 
 def _constraints(trial: Trial) -> list[t.Relation]:

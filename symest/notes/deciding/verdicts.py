@@ -13,7 +13,6 @@ from ...judge.proof import proves
 from .. import names
 from ..costs import MARGIN, TABLE, Change, cost
 from ..meaning.definitions import is_head
-from ..meaning.densities import family
 from ..meaning.page import ZERO, differentiated, is_recurrent
 from ..meaning.ranges import whole_numbers
 from ..names import contains, free, is_numeric, parts, size
@@ -23,9 +22,9 @@ from ..wording import spoken
 from ..worlds.cast import is_density
 from . import blame, doubts
 from .questions import questions
+from .reservations import reservations
 from .search import Explanation, Search
 from .step import Step
-from .suppositions import hidden_dependences
 from .trial import Trial
 
 _IMPOSED = ("def", "!", "triangle", "delta", "set")  # written over the sign
@@ -136,39 +135,22 @@ def _held(step: Step, trial: Trial) -> Finding:
             if doubts.doubt(step, trial)[1] in _NO_IDENTITY:
                 return step.given("an assumption, or an equation being imposed")
             return step.unchecked(f"it fails as written, and holds only if {said}", suspect=True)
-    if Change("moments of a law") in trial.changes and not _is_normal(trial):
-        return step.unchecked("the mean and the variance are right, but that the law is normal was not shown")
-    sources = [meaning.source for meaning in trial.unfolding.chosen.values() if meaning.source]
-    if step.place == 1 and any(source.line is step.line for source in sources):
-        return step.unchecked("it passes from each index to the next, but its start was not checked")
-    if wrong := next((source.member for source in sources if source.member in step.page.slipped), None):
-        return step.unchecked(f"it agrees with line {wrong.number}, which is wrong")
-    if hidden := next(hidden_dependences(trial), None):
-        reason = "it holds only if {} does not depend on {}, as by its formula it does".format(*map(spoken, hidden))
-        return step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex)
-    if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
-        return step.unchecked("it holds only if the different subscripts on its two sides mean the same")
+    reservation = next(reservations(step, trial), None)
     if premise:
         step.page.solved.add(step.line)
         if premise.tacit and not question.unknown:
             return step.given(f"the derivative on line {premise.line.members[-1].number} is set to zero")
-    elif step.place == 1 and step.line.statement.implied and trial.unfolding.chosen:
+    elif step.place == 1 and step.line.statement.implied and trial.unfolding.chosen and not reservation:
         step.page.solved.add(step.line)
+    if reservation:
+        return reservation
     exactly = _exactly(trial)
     if exactly is False:
         return step.unchecked("the sides agree only to the first ten digits")
+    step.page.bases.update(meaning.basis for meaning in trial.unfolding.chosen.values())
     step.left.prefer(question.left)
     step.right.prefer(question.right)
     return step.finding("proved" if exactly else "sampled", _why(step, trial) + blame.using(trial))
-
-
-def _is_normal(trial: Trial) -> bool:
-    """Whether what is averaged is linear in variables that are all normal."""
-    variate = trial.unfolding(next(parts(t.Moment, trial.question.left)).arguments[0])
-    random = trial.cast.random or free(variate) & trial.question.scope.symbols.random
-    laws = (trial.question.scope.laws(name, exactly=True) for name in names.letters(variate) if name.text in random)
-    are_normal = all(any(family(law.family) == "Normal" for law in stated) for stated in laws)
-    return bool(random) and are_normal and names.is_linear(variate, random)
 
 
 def _exactly(trial: Trial) -> bool | None:

@@ -49,6 +49,10 @@ def _family(function: Name) -> str | None:
     return "Multinomial" if "Multinomial" in named else named[0] if len(named) == 1 else None
 
 
+def is_continuous(law: t.Apply) -> bool:
+    return not FAMILIES[family(law) or ""].discrete and family(law) != "Uniform"  # which may be over whole numbers
+
+
 def parts(call: t.Apply) -> tuple[Formula | None, tuple[Formula, ...]]:
     """The variate, if one is written, and the arguments."""
     if call.given and len(call.arguments) == 1:

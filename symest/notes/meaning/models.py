@@ -48,18 +48,20 @@ def _named(scope: Scope, variate: Formula | None, law: t.Apply) -> Iterator[Mean
         vector &= any(name.bold or not names.letter(name).islower() for name in names.letters(*arguments[1:]))
         price = cost("convention" if family in densities.SETTLED else "guess")
         found = densities.formulas(family, variate, arguments, scope.spans("j", "k")[0][1], vector)
-        for body in _as_written(scope, law, found):
-            yield Meaning(body, price, basis=f"the {family} density")
+        yield from (Meaning(body, price, basis=basis) for body, basis in _as_written(scope, law, found))
 
 
-def _as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[T]:
-    """Of its parametrisations, only the first if the page speaks of a rate, or writes e^{-λx}."""
-    section = scope.line.section
+def _as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, str]]:
+    """Its parametrisations, each in words. Words, a written e^{-λx} or an earlier step may choose between them."""
+    section, basis = scope.line.section, f"the {densities.family(law)} density"
     if densities.family(law) not in ("Exponential", "Gamma"):
-        return list(forms)
+        return [(form, basis) for form in forms]
+    found = list(zip(forms, (f"{basis} with a rate", f"{basis} with a scale")))
     powers = (call for line in section.lines for call in parts(t.Call, *line.formulas) if call.function == "exp")
     is_rate = any(x in product.factors for product in parts(t.Mul, *powers) for x in densities.parts(law)[1][-1:])
-    return list(forms)[: 1 if is_rate or section.says("rate") and not section.says("scale") else None]
+    if is_rate or section.says("rate") and not section.says("scale"):
+        return found[:1]
+    return [pair for pair in found if pair[1] in scope.page.bases and not section.says("scale")] or found
 
 
 def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
@@ -83,7 +85,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
             elif isinstance(event, t.Relation) and event.signs != ("=",):
                 is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)
                 found = _as_written(scope, law.family, densities.averages(law.family, _VALUE, event) if is_own else ())
-                yield from (Meaning(mean(t.number(1)), cost("model"), basis=MODEL) for mean in found)
+                yield from (Meaning(mean(t.number(1)), cost("model"), basis=basis) for mean, basis in found)
             else:
                 yield from _named(scope, value, law.family)
             return
@@ -98,7 +100,7 @@ def _standardised(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     laws = [law for name in names.letters(event) for law in islice(scope.laws(name, exactly=True), 1)]
     match laws:
         case [Law(_, Name() as x, (), t.Apply(_, (mean, spread), ()) as law)] if densities.family(law) == "Normal":
-            for deviation in (t.call("sqrt", spread), spread) if names.is_linear(room, {x.text}) else ():
+            for deviation in (t.call("sqrt", spread), spread) if names.degree(room, {x.text}) == 1 else ():
                 centre, shifted = (t.substitute(room, {x: value}) for value in (mean, mean + deviation))
                 unit = t.call("sqrt", (shifted - centre) ** 2)
                 yield Meaning(t.call("Phi", centre / unit), cost("convention"), basis=MODEL)
@@ -223,9 +225,7 @@ def _averages(scope: Scope, name: Name, given: tuple[Formula, ...]) -> Iterator[
     fitting = [law for law, held in (laws if wanted else laws[:1]) if held == wanted]  # a condition may go unwritten
     fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
     if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
-        basis = f"the {densities.family(fitting[0].family)} density"
-        found = densities.averages(fitting[0].family, _VALUE)
-        yield from ((mean, basis) for mean in _as_written(scope, fitting[0].family, found))
+        yield from _as_written(scope, fitting[0].family, densities.averages(fitting[0].family, _VALUE))
     elif laws and given and not laws[-1][1] and scope.meanings(likelihood := t.Apply(_P, given, (name,))):
         weight = t.At(likelihood, name, _VALUE)
         for prior in densities.averages(laws[-1][0].family, _VALUE):

@@ -42,6 +42,7 @@ class Page:
         self.verified: set[Member] = set()
         self.slipped: dict[Member, Formula | None] = {}  # with what it should have been
         self.solved: set[Line] = set()  # the rows that follow from an equation, or were meant to
+        self.bases: set[str] = set()  # the conventions on which confirmed steps have rested
         self.symbols: dict[Section, Symbols] = {}
         is_display = (len(line.members) > 1 and not (line.inline or line.statement.aside) for line in lines)
         self._displays = [0, *accumulate(is_display)]

@@ -111,9 +111,12 @@ def heading(prose: str) -> str | None:
     return " ".join(titles) + " " if titles else None
 
 
+def sentences(prose: str) -> list[str]:
+    return re.split(r"(?<=[.?!])(?<!i\.d\.)\s+|\n\s*\n", prose)
+
+
 def last_sentence(prose: str) -> str:
-    sentences = re.split(r"(?<=[.?!])\s+(?=\S)|\n\s*\n(?=\S)", _UNSPOKEN.sub("", prose).strip())
-    return sentences[-1][-300:]
+    return sentences(_UNSPOKEN.sub("", prose).strip())[-1][-300:]
 
 
 def first_sentence(prose: str) -> str:

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import parts
+from ..names import name_of, parts
 from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
@@ -33,15 +34,25 @@ class Section:
     usage: Usage
     fellows: list[Line]  # the lines of the whole topic
     lines: list[Line] = field(default_factory=list)
-    _said: dict[str, bool] = field(default_factory=dict)
+    _said: dict[str, list[set[Name]]] = field(default_factory=dict)
 
-    def says(self, subject: str) -> bool:
-        """Whether the topic's words, up to the end of this section, touch on the subject."""
+    def says(self, subject: str) -> list[set[Name]]:
+        """For each sentence that touches on the subject, up to the end of this section, the letters that it names."""
         if subject not in self._said:
-            lines = self.fellows[: self.lines[-1].position + 1]
-            prose = (f"{line.prose} {' '.join(_WORDS.findall(line.statement.passage.tex))}" for line in lines)
-            self._said[subject] = cues.mentions(subject, " ".join(prose) + lines[-1].statement.passage.after[:200])
+            self._said[subject] = [named for words, named in self._sentences if cues.mentions(subject, words)]
         return self._said[subject]
+
+    @cached_property
+    def _sentences(self) -> list[tuple[str, set[Name]]]:
+        found: list[tuple[str, set[Name]]] = [("", set())]
+        for line in self.fellows[: self.lines[-1].position + 1]:
+            first, *others = cues.sentences(line.prose)
+            found[-1:] = [(f"{found[-1][0]} {first}", found[-1][1]), *((words, set()) for words in others)]
+            subjects = (x for side in line.formulas[: line.inline] for x in getattr(side, "items", [side]))
+            words = " ".join([found[-1][0], *_WORDS.findall(line.statement.passage.tex)])
+            found[-1] = words, found[-1][1].union(filter(None, map(name_of, subjects)))
+        last = cues.sentences(self.lines[-1].statement.passage.after[:200])
+        return [*found[:-1], (found[-1][0] + last[0], found[-1][1]), *((words, set()) for words in last[1:])]
 
 
 @dataclass(eq=False)

@@ -175,6 +175,8 @@ class _Parser:
             return [self.made("mark", "dots", token)]
         if text == "\\\\" and (spacing := _ROW_SPACING.match("".join(map(self.peek, range(10))))):
             self.at += spacing.end()
+        if text == r"\times" and lexicon.FONTS.get(self.peek()[1:]) == "bold" and not self.peek(-2).isdigit():
+            return [self.made("bad", "it may be a cross product", token)]
         if text in lexicon.MARKS:
             return [self.made("mark", lexicon.MARKS[text], token)]
         if not text.startswith("\\"):

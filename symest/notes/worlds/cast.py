@@ -80,6 +80,12 @@ class Cast:
         is_few = any(one.values or one.integer and one not in (ranges.SIZE, ranges.PLACE) for one in allowed)
         return is_few or allowed.count(ranges.PLACE) > 1
 
+    def may_be_large(self, text: str) -> bool:
+        """Whether it is the only count, and the work grows no faster than it does."""
+        is_nested = any(any(parts(t.Fold, node.body)) for node in self.nodes if isinstance(node, t.BINDERS))
+        counts = self.counts.keys() & free(*self.formulas)
+        return counts == {text} and not (is_nested or self.has_arrays or self.random or self.range(text, 0).values)
+
     @cached_property
     def dimensions(self) -> list[shapes.Dimension]:
         found = (self.typing.of_key(k) for k in self.typing.kinds if not shapes.is_identity(Name(k.rstrip("[]"))))
@@ -103,7 +109,9 @@ class Cast:
         """As the page says; or it stands where a covariance does, and is never transposed."""
         found, evidence = estimated(Name(text)).text + "[]" * arity, self.symbols.evidence
         is_covariance = found in self._inverted and found not in evidence.transposed and found not in ("A", "B", "X")
-        return "symmetric" in self.supposed or found in evidence.symmetric or is_covariance
+        group = self.supposed.get("symmetric")
+        is_supposed = "symmetric" in self.supposed and (not group or text in free(group))
+        return is_supposed or found in evidence.symmetric or is_covariance
 
     @cached_property
     def _inverted(self) -> set[str]:

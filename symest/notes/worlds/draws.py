@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 DISTINCT = 14  # the first worlds keep all sizes apart, since a wrong transpose goes unseen in square matrices
 SHARES = (1 / 2, 1 / 3, 1 / 4, 2 / 3, 3 / 4)
 MAX_WORK = 2_500  # nodes, for one round
+LARGE = 30, 60  # for a count, since an inequality may fail only late
 ROUNDS = 12
 NUDGE = 1e-6
 Vector = Sequence[float]
@@ -32,6 +33,8 @@ def draw(world: World, key: Key, salt: int) -> Rough:
     cast, (text, indices) = world.cast, key
     random = Random(f"{world.seed} {cast.ranks.get(text, text)} {indices} {salt}")
     allowed = cast.range(text, len(indices))
+    if world.style == "wide" and world.seed % 8 == 7 and not indices and cast.may_be_large(text):
+        return float(random.randint(*LARGE))
     if not (shape := cast.shape(text, len(indices))):
         return size(world, text) if allowed == ranges.SIZE and not indices else _number(world, allowed, random)
     rows, columns = (int(dimension(world, part)) for part in shape)

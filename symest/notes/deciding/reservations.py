@@ -1,0 +1,107 @@
+"""Why a step that held in every world tried may still be false: what those worlds took for granted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice, permutations
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ...formula.values import Undefined
+from ..costs import Change, cost
+from ..meaning.conventions import HAT
+from ..meaning.densities import family, is_continuous
+from ..meaning.unfolding import Unfolding, terms
+from ..names import degree, free, letters, name_of, parts
+from ..report import Finding
+from ..wording import spoken
+from ..worlds.arithmetic import entries
+from .step import Step
+from .trial import Trial
+
+_VARIATES = {"X", "Y", "Z"}
+
+
+def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
+    used = trial.unfolding.chosen.values()
+    sources = [meaning.source for meaning in used if meaning.source]
+    if Change("moments of a law") in trial.changes and not _is_normal(trial):
+        yield step.unchecked("the mean and the variance are right, but that the law is normal was not shown")
+    if step.place == 1 and any(source.line is step.line for source in sources):
+        yield step.unchecked("it passes from each index to the next, but its start was not checked")
+    for wrong in (source.member for source in sources if source.member in step.page.slipped):
+        yield step.unchecked(f"it agrees with line {wrong.number}, which is wrong")
+    for name, by in _hidden_dependences(trial):
+        reason = f"it holds only if {spoken(name)} does not depend on {spoken(by)}, as on this page it does"
+        yield step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex)
+    if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
+        yield step.unchecked("it holds only if the different subscripts on its two sides mean the same")
+    for name in () if step.left.labels or step.right.labels else _held_fixed(trial):
+        yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=name.text in _VARIATES)
+    if {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
+        yield step.unchecked("it holds only where the parameter equals its estimate")
+    for term, meaning in trial.unfolding.chosen.items():
+        match term:
+            case t.Apply(Name("P" | "Pr"), (t.Relation((Name() as x, _), ("=",)),)) if not meaning.source:
+                if any(is_continuous(law.family) for law in islice(step.scope.laws(x), 1)):
+                    yield step.unchecked(f"it holds for the density of {spoken(x)}, but any one value has chance 0")
+    if trial.sense == "solves" and trial.question.premise and _has_other_solutions(trial):
+        yield step.unchecked("it satisfies the equation before, but that may have other solutions too")
+
+
+def _is_normal(trial: Trial) -> bool:
+    """Whether what is averaged is linear in variables that are all normal."""
+    variate = trial.unfolding(next(parts(t.Moment, trial.question.left)).arguments[0])
+    random = trial.cast.random or free(variate) & trial.question.scope.symbols.random
+    laws = (trial.question.scope.laws(name, exactly=True) for name in letters(variate) if name.text in random)
+    are_normal = all(any(family(law.family) == "Normal" for law in stated) for stated in laws)
+    return are_normal and degree(variate, random) == 1
+
+
+def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
+    """Each letter that the trial treats as free of another, where it fails once the letter's formula is written out."""
+    cast, scope = trial.cast, trial.question.scope
+    moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
+    moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
+    is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
+    drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
+    pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name)]
+    for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
+        if name == by or name.text in cast.follows:
+            continue
+        if any(line.formulas == [name, name(by)] for line in scope.line.section.lines):
+            yield name, by
+        for meaning in scope.meanings(name)[:1]:
+            is_own = meaning.cost < cost("other side") and (not meaning.source or meaning.source.head == name)
+            is_data = name not in drawn and not free(meaning.body) <= free(*trial.sides, by)  # as y = Xβ + ε is
+            if is_own and not is_data and by in meaning.body.walk():
+                unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
+                if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome == "fails":
+                    yield name, by
+
+
+def _held_fixed(trial: Trial) -> Iterator[Name]:
+    """The factors that were taken out of a moment as constants, though they have a law or are spelt as variates."""
+    cast, scope = trial.cast, trial.question.scope
+    for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
+        for product in parts(t.Mul, *moment.arguments) if not moment.given else ():
+            for name in filter(None, (name_of(x) for x in product.factors if not isinstance(x, t.Apply))):
+                is_spelt = name.text in _VARIATES and free(product) & cast.random & _VARIATES and not cast.has_arrays
+                if name.text not in cast.random and (is_spelt or any(scope.laws(name, exactly=True))):
+                    yield name
+
+
+def _has_other_solutions(trial: Trial) -> bool:
+    """One equation does not fix a vector, nor each term of a sum, nor an angle."""
+    unknown, equation = trial.question.unknown, trial.sides[0]
+    if not (unknown and (name := name_of(unknown))):
+        return False
+    is_summed = any(fold.variable in getattr(unknown, "indices", ()) for fold in parts(t.Fold, equation))
+    is_angle = any(f.function in ("sin", "cos", "tan") and name.text in free(f) for f in parts(t.Call, equation))
+    world = trial.world(0)
+    with suppress(Undefined):
+        if world and trial.cast.has_arrays:
+            stated, sought = (len(entries(world.of(x))) for x in (trial.posed(*trial.sides)[0], trial.sides[1]))
+            return stated < sought
+    return is_summed or is_angle
