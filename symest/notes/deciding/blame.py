@@ -141,7 +141,7 @@ def using(trial: Trial) -> str:
     numbers = {meaning.source.member.number for meaning in meanings if meaning.source}
     numbers |= {equation.line.members[-1].number for equation in equations if equation.relation in imposed}
     used = [f"line{'s' * (len(numbers) > 1)} {', '.join(map(str, sorted(numbers)))}"] if numbers else []
-    used += dict.fromkeys(meaning.basis for meaning in meanings if meaning.basis)
+    used += trial.bases
     said = [f"using {' and '.join(used)}"] * bool(used)
     averaged = letters(*(moment.arguments[0] for moment in parts(t.Moment, *trial.sides)))
     fixed = trial.question.scope.symbols.random - trial.cast.random
@@ -149,7 +149,8 @@ def using(trial: Trial) -> str:
     for change in trial.changes:
         row = TABLE[change.name]
         lead = ("given that " if change.stated else "even if ") * (row.kind == "assumption")
-        said += [lead + worded(change)] if row.wording and row.kind != "custom" else []
+        is_idle = change.name == "independent" and trial.cast.has_one_variate
+        said += [lead + worded(change)] if row.wording and row.kind != "custom" and not is_idle else []
     return "".join(f", {part}" for part in said)
 
 
@@ -245,6 +246,8 @@ def _point(trial: Trial, world: World) -> dict[str, str]:
     outer = [term for term in opaque if bound.isdisjoint(t.free_names(term))]
     outer = [term for term in outer if not any(other != term and term in other.walk() for other in outer)]
     free = t.free_names(t.substitute(sides, dict.fromkeys(outer, CONSTANT)))
+    if trial.is_determined:  # its moments follow from the parameters
+        free, outer = frozenset(cast.ranks) - bound - cast.random, []
     members: dict[str, dict[tuple[float, ...], str]] = {}
     for ((text, indices), salt), value in sorted(world.drawn.items(), key=lambda item: item[0]):
         if text in free and salt == (-world.salt if text in world.moved else 1) and is_written(text):
@@ -258,7 +261,7 @@ def _point(trial: Trial, world: World) -> dict[str, str]:
                 point[Name(text).labelled(",".join(f"{k:g}" for k in at)).text if at else text] = shown_value
     written = trial.question.left, trial.question.right
     defined = [name for name in letters(*written) if name in trial.unfolding.chosen and name not in written]
-    for term in [*defined, *outer[:8]]:
+    for term in [*defined * (not trial.is_determined), *outer[:8]]:
         with suppress(Undefined):
             name = term.text if isinstance(term, Name) else spoken(term)
             point |= {name: shown(world.of(trial.unfolding(term)))} if all(map(is_written, t.free_names(term))) else {}

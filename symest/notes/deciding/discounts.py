@@ -118,12 +118,15 @@ def agrees_with_next(step: Step, slip: Explanation) -> bool:
 def _is_opaque(trial: Trial) -> bool:
     """Whether the worlds had to make up a function or a law, which the author may know much more about."""
     cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
-    return bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) or cast.is_flat or is_loose
+    is_made_up = bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) and not trial.is_determined
+    return is_made_up or cast.is_flat or is_loose
 
 
 def _is_open(step: Step, trial: Trial) -> bool:
     """Whether a letter in the step may have a property that the page does not state, and that no edit would show."""
     cast, premise, folds = trial.cast, trial.question.premise, list(parts(t.Fold, *trial.sides))
+    if trial.is_determined:
+        return cast.has_arrays
     is_total = any(Name(text) in terms(side) for text in cast.arities for side in trial.sides)  # n beside the n_i
     if is_total or cast.has_arrays or cast.is_piecewise or any(map(is_over_outcomes, folds)):
         return True
@@ -150,7 +153,7 @@ def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool
     moments, kinds = list(parts(t.Moment, *slip.trial.sides)), (t.Apply, t.Moment)[: 1 + is_swap]
     if any(isinstance(power.base, t.Neg) for power in parts(t.Pow, *moments)) or any(map(is_numeric, moments)):
         return True
-    if slip.slip == "operator" and not moments:
+    if slip.slip == "operator" and not moments or slip.trial.is_determined:
         return False
     old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
     old, new = ({x for x in side if not any(map(slip.trial.cast.subject, x.children()))} for side in (old, new))

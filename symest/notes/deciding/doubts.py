@@ -9,6 +9,7 @@ from ..costs import cost
 from ..meaning.conventions import HAT
 from ..meaning.definitions import Meaning, is_head
 from ..meaning.densities import family
+from ..meaning.models import NAMED
 from ..meaning.page import ZERO, Equation, is_recurrent
 from ..meaning.unfolding import atoms
 from ..names import contains, free, is_numeric, parts, size, without_hats
@@ -128,17 +129,21 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         return "denied"
     if premise := question.premise:
         return _doubt_of_a_row(step, premise, question.unknown)
-    if step.place == 1 and isinstance(left, t.Moment) and is_numeric(left):
-        return "named"  # nobody starts from the mean of a number: E(1) is some function's value
+    if step.place == 1 and isinstance(left, t.Moment | t.Constant) and is_numeric(left) and step.sign == "=":
+        return "named"  # nobody starts from the mean of a number, nor gives e or π a value: they are other things
     if is_numeric(left) and is_numeric(right):
         return "chain" if size(left) + size(right) > 2 and step.sign[0] not in "<>" or step.place > 1 else "imposed"
     if step.sign == "sim":  # N(m, s) may give a standard deviation or a precision, unless the page's laws have squares
-        is_variance = any(spread.variance and contains(spread.variance, t.Pow) for spread in trial.spreads)
+        is_variance = any(x and (contains(x, t.Pow) or x == t.number(1)) for x in (s.variance for s in trial.spreads))
+        is_variance |= trial.cast.has_arrays
         return "operation" if is_variance or not isinstance(question.left, t.Listing) else "named"
     if step.sign[0] in "<>":  # nobody imposes what can never hold; but the worlds do not reach a far bound
         bounds = [side for side in trial.sides if is_numeric(side) and side not in (ZERO, t.number(1))]
-        return "imposed" if len(bounds) == 1 else "operation"
-    if step.follows_from_a_law and not any(meaning.source for meaning in trial.unfolding.chosen.values()):
+        is_chosen = any(number.decimals for number in parts(t.Number, *trial.sides)) and not bounds
+        return "imposed" if len(bounds) == 1 or is_chosen else "operation"
+    is_bare = not any(meaning.source for meaning in trial.unfolding.chosen.values())
+    is_asked = trial.is_determined and (not is_numeric(right) or trial.linked <= trial.cast.random)
+    if is_asked or is_bare and step.follows_from_a_law:
         return "lawful"
     if isinstance(right, Name) and right not in trial.unfolding.chosen and right.text not in atoms(trial.sides[0]):
         return "named"
@@ -156,9 +161,14 @@ def _main_doubt(step: Step, trial: Trial) -> str:
             return "named"  # the proof takes its cases one at a time
         if _is_evaluated(left, right, earlier) or line.claimed:
             return "operation"
+        found = trial.unfolding.chosen.get(without_hats(left)) if earlier.basis == HAT else None
+        if found and found.line and not (found.is_value or step.page.displays_between(found.line, line)):
+            is_concluded = cues.concludes(step.said) and cues.mentions("likelihood", step.said)
+            return "resumed" if is_concluded else "named"  # what was just solved for now gets its hat
         if earlier.is_lenient and not isinstance(left, t.Moment) or earlier.is_value or is_recurrent(left, right):
             return "named"
-        if cues.summarises(line.section.title):
+        is_quoted = earlier.basis.endswith(NAMED) and not cues.mentions("likelihood", line.sentence)
+        if cues.summarises(line.section.title) or is_quoted:
             return "operation"
         sources = [earlier.line] if earlier.line else [law.line for law in step.page.glossary.laws]
         near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))

@@ -9,6 +9,7 @@ from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ..meaning.densities import family
 from ..meaning.shapes import is_identity
 from ..names import contains, is_probability, letter, name_of, parts, remembered, size
 
@@ -132,6 +133,8 @@ def _lost_powers(node: Formula) -> Iterator[Formula]:
     is_gram = isinstance(node, t.Mul) and contains(node, t.Transpose)
     if is_gram or isinstance(node, Name | t.Index | t.Add | t.Moment | t.Apply):
         yield from (node**2, node**-1)
+    if is_gram and len(factors := node.children()) > 2:  # after a number, as in σ²(XᵀX)⁻¹
+        yield factors[0] * t.Mul(factors[1:]) ** -1
 
 
 def _stray_powers(node: Formula) -> Iterator[Formula]:
@@ -235,7 +238,7 @@ def difference(old: Formula, new: Formula) -> tuple[Formula, Formula]:
 
 def _offsets(node: Formula) -> Iterator[Formula]:
     """1 more or less."""
-    if isinstance(node, t.Pow) or (isinstance(node, t.Call) and node.function in ("gamma", "factorial")):
+    if isinstance(node, t.Pow) or family(node) or getattr(node, "function", "") in ("gamma", "factorial"):
         place, inside = list(enumerate(node.children()))[-1]
         if not isinstance(inside.body if isinstance(inside, t.Neg) else inside, t.Number):
             yield from (_with_child(node, place, new) for new in (inside - 1, inside + 1))

@@ -12,6 +12,7 @@ from ..costs import Change
 from ..meaning import densities
 from ..meaning.definitions import is_head
 from ..meaning.evidence import outside_moments
+from ..meaning.models import MOMENTS, paired
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms, terms
@@ -155,9 +156,15 @@ def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
         yield replace(asked, left=ours, sense="=", right=theirs)
     elif isinstance(left, t.Apply) and left.given and densities.family(law) and step.scope.meanings(left):
         yield from [_as_kernel(asked, law, left.arguments)] * (len(left.arguments) == 1)
-    elif densities.family(law) == "Normal" and (step.scope.meanings(left) or not is_head(left)):
-        moments = t.Listing((t.Moment("E", (left,)), t.Moment("Var", (left,))), "()")
-        yield replace(_also(asked, "moments of a law"), left=moments, sense="=", right=t.Listing(law.arguments, "()"))
+    elif densities.family(law) and (step.scope.meanings(left) or not is_head(left) or _has_a_prior(step, left)):
+        moments = paired(step.scope, t.Moment("E", (left,)), t.Moment("Var", (left,)))
+        named = t.Apply(law.function, (MOMENTS,), law.arguments)
+        yield replace(_also(asked, "moments of a law"), left=moments, sense="=", right=named)
+
+
+def _has_a_prior(step: Step, left: Formula) -> bool:
+    """Whether it had a law given something else, so that this one is its margin."""
+    return isinstance(left, Name) and any(law.given for law in step.scope.laws(left, exactly=True))
 
 
 def _as_kernel(asked: Question, law: t.Apply, variates: tuple[Formula, ...]) -> Question:

@@ -11,7 +11,7 @@ from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
 from ..costs import Change, cost
 from ..meaning.conventions import HAT
-from ..meaning.densities import family, is_continuous
+from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.unfolding import Unfolding, terms
 from ..names import degree, free, letters, name_of, parts
 from ..report import Finding
@@ -27,7 +27,7 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     used = trial.unfolding.chosen.values()
     sources = [meaning.source for meaning in used if meaning.source]
     if Change("moments of a law") in trial.changes and not _is_normal(trial):
-        yield step.unchecked("the mean and the variance are right, but that the law is normal was not shown")
+        yield step.unchecked("the mean and the variance are right, but the form of the law was not shown")
     if step.place == 1 and any(source.line is step.line for source in sources):
         yield step.unchecked("it passes from each index to the next, but its start was not checked")
     for wrong in (source.member for source in sources if source.member in step.page.slipped):
@@ -43,7 +43,7 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked("it holds only where the parameter equals its estimate")
     for term, meaning in trial.unfolding.chosen.items():
         match term:
-            case t.Apply(Name("P" | "Pr"), (t.Relation((Name() as x, _), ("=",)),)) if not meaning.source:
+            case t.Apply(Name("P"), (t.Relation((Name() as x, _), ("=",)),)) if not meaning.source:
                 if any(is_continuous(law.family) for law in islice(step.scope.laws(x), 1)):
                     yield step.unchecked(f"it holds for the density of {spoken(x)}, but any one value has chance 0")
     if trial.sense == "solves" and trial.question.premise and _has_other_solutions(trial):
@@ -55,8 +55,8 @@ def _is_normal(trial: Trial) -> bool:
     variate = trial.unfolding(next(parts(t.Moment, trial.question.left)).arguments[0])
     random = trial.cast.random or free(variate) & trial.question.scope.symbols.random
     laws = (trial.question.scope.laws(name, exactly=True) for name in letters(variate) if name.text in random)
-    are_normal = all(any(family(law.family) == "Normal" for law in stated) for stated in laws)
-    return are_normal and degree(variate, random) == 1
+    are_normal = all(any(family(law.family) in NORMALS for law in stated) for stated in laws)
+    return are_normal and family(trial.question.right) in NORMALS and degree(variate, random) == 1
 
 
 def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:

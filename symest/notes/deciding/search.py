@@ -16,7 +16,7 @@ from ...frozen import frozen
 from ..costs import LENIENT, MARGIN, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
-from ..names import contains, is_numeric, size
+from ..names import contains, estimated, is_estimate, is_numeric, letters, size
 from . import doubts
 from .discounts import discounts
 from .edits import COMMON, RARE, edits
@@ -42,6 +42,11 @@ class Explanation:
     slip: str = ""
     mended: Formula | None = None
     on_left: bool = False
+
+
+def _is_solved(question: Question, name: Formula) -> bool:
+    meaning = question.scope.stated(name)
+    return meaning is not None and meaning.line in question.scope.page.solved and name in question.right.walk()
 
 
 class Search:
@@ -77,11 +82,16 @@ class Search:
 
     def _open(self, question: Question) -> None:
         kept = frozenset(node for node in question.unknown.walk()) if question.unknown else frozenset()
+        if not question.premise:  # beside its estimate, a parameter is free
+            written = letters(question.left, question.right)
+            kept |= {estimated(name) for name in written if is_estimate(name) and _is_solved(question, estimated(name))}
         trials = self._queued(question, unfoldings(question.scope, question.compared, kept))
         if not trials:
             return
         least = min(trial.distance for trial in trials)
         close = [trial for trial in trials if trial.distance == least]
+        if close[0].unfolding.fixes and trials[0].distance <= NEAR:  # they may have met only by that
+            least, close = trials[0].distance, [trials[0], *close]
         # The fewest definitions that bring the sides together, and the most that do so without fixing a letter.
         nearest = list(dict.fromkeys([close[0], *[trial for trial in close if not trial.unfolding.fixes][-1:]]))
         self.nearest = nearest if question is self.plain else self.nearest
@@ -116,7 +126,8 @@ class Search:
                 self._seen.add(identity)
                 trials.append(trial)
                 if trial.distance <= reach and doubts.is_worth_trying(trial):
-                    for one in (trial, *worked_out(trial)):
+                    is_astray = trial.distance > min(one.distance for one in trials) + 1  # not worth an integration
+                    for one in (trial, *(() if is_astray else worked_out(trial))):
                         self._add(one.cost, partial(self._try, one))
         return trials
 
@@ -144,7 +155,7 @@ class Search:
             self._add(other.cost, partial(self._try, other))
             is_stated = all(change.row.kind == "reading" for change in other.supposed)
             if other.supposed[-1].name != "centred":  # under which too much is 0
-                self._add_slips(other, (*COMMON, *RARE[:1] * is_stated))
+                self._add_slips(other, (*COMMON, *(RARE if other.is_determined else RARE[:1] * is_stated)))
 
     def _add_slips(self, trial: Trial, kinds: tuple[str, ...]) -> None:
         limit = doubts.doubt(self.step, trial)[0] + MARGIN - trial.cost_under_a_slip
@@ -184,7 +195,7 @@ class Search:
             self._found(Explanation(0, trial, kind, None if kind == "direction" else mended, on_left))
 
     def _unmended(self, trial: Trial, kind: str, _: bool) -> None:
-        is_near = not trial.distance or self.step.follows_from_a_law and not trial.apart[1]
+        is_near = not any(trial.apart) or trial.is_determined or self.step.follows_from_a_law and not trial.apart[1]
         if is_near and (kind == "arithmetic" or not self._is_mended) and trial.outcome == "fails":
             self._found(Explanation(0, trial, kind), "unsure" * (kind == "unmended" and not self.is_complete))
 

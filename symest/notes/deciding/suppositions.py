@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
+from itertools import chain, product
 
 from ...formula import tree as t
 from ...formula.context import REALS
@@ -11,9 +12,10 @@ from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities, ranges
 from ..meaning.definitions import is_head
+from ..meaning.models import as_written
 from ..meaning.shapes import ONE
 from ..meaning.unfolding import atoms
-from ..names import contains, degree, estimated, free, is_estimate, is_numeric, letter, letters, parts
+from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
@@ -84,28 +86,24 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
         yield supposing(trial, Change("constants"))
-        for spreads in dict.fromkeys(tuple(_spreads(trial, form)) for form in (0, -1)):
-            is_sample = any(isinstance(spread.head, t.Index) for spread in spreads)
+        centrings = [Change("centred", stated=is_said("centred", cast.random))]
+        named = tuple(x for x in letters(*trial.sides) if x.text in cast.random and is_said("centred", {x.text}))
+        centrings += [Change("centred", t.Listing(named, ""), True)] * (0 < len(named) < len(cast.random))
+        for spreads in dict.fromkeys(_spreads(trial, *choice) for choice in product((0, -1), (False, True))):
+            is_sample = any(isinstance(spread.head, t.Index) for spread in spreads) or _is_one_chain(cast, spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
             is_apart = is_said("independent", cast.random, 2) or is_sample and not says("dependent")
-            is_apart |= is_said("uncorrelated", cast.random, 2) and all(_is_second(m, cast) for m in cast.nodes)
+            is_apart |= is_said("uncorrelated", cast.random, 2) and cast.order <= 2
             apart = Change("independent", stated=is_apart)
-            centred = Change("centred", stated=is_said("centred", cast.random))
-            for changes in filter(None, (stated, [*stated, apart], [*stated, centred], [*stated, apart, centred])):
+            for changes in filter(None, (stated, [*stated, apart])):
                 yield supposing(trial, *changes, spreads=spreads)
+            for centred, more in product(centrings, ([], [apart])):
+                yield supposing(trial, *stated, *more, centred, spreads=spreads)
 
 
 def _stems(texts: Iterable[str]) -> set[str]:
     return {letter(Name(text)).lower() for text in texts}
-
-
-def _is_second(node: Formula, cast: Cast) -> bool:
-    """Whether it is no moment past the second, and none under a condition. Of those, correlations say nothing."""
-    if not isinstance(node, t.Moment):
-        return True
-    order = sum(degree(part, cast.random) for part in node.arguments) * (1 + (node.operator == "Var"))
-    return order <= 2 and cast.random.isdisjoint(free(*node.given))
 
 
 def _constraints(trial: Trial) -> list[t.Relation]:
@@ -146,27 +144,45 @@ def _totals(nodes: list[Formula]) -> Iterator[t.Relation]:
                     yield t.chain(replace(fold, body=part), "=", 0)
 
 
-def _spreads(trial: Trial, form: int) -> Iterator[Spread]:
-    """The means and variances that the page gives: by a law in one of its forms, by a formula, or in words."""
-    scope, random, arities = trial.question.scope, trial.cast.random, trial.cast.arities
-    if any(isinstance(node, t.Moment) and node.given for node in trial.cast.nodes):
-        return
-    for name in (name for name in letters(*trial.sides) if name.text in random and arities.get(name.text, 0) < 2):
-        head: Formula = name[_INDEX] if name.text in arities else name
-        given = (scope.stated(t.Moment(operator, (head,))) for operator in ("E", "Var"))
-        mean, variance = (m.body if m and not contains(m.body, t.Integral) else None for m in given)
-        law = next(scope.laws(name, exactly=True), None)
-        if law and (not law.given or isinstance(law.variate, t.Index)):
-            is_general = not is_numeric(*getattr(law.variate, "indices", (name,)))
-            head = law.variate if type(law.variate) is type(head) and is_general else head
-            if densities.family(law.family) in ("Normal", "MultivariateNormal") and len(law.family.arguments) == 2:
-                mean, variance = law.family.arguments
-                variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
-            elif averages := list(densities.averages(law.family, _VALUE)):
-                mean = averages[form](_VALUE)
-                variance = averages[form](_VALUE**2) - mean**2
-        if not law and len(random) == 1 and not name.text.startswith(("hat:", "bar:")):
-            mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
-        moments = (part and trial.unfolding(part) for part in (mean, variance))
-        if any(stated := [part if part and name.text not in free(part) else None for part in moments]):
-            yield Spread(head, *stated)
+def _is_one_chain(cast: Cast, spreads: tuple[Spread, ...]) -> bool:
+    """Whether each variable but one is a parameter of another's law, so that the laws give their joint one."""
+    parameters = free(*(part for spread in spreads for part in (spread.mean, spread.variance) if part))
+    return bool(spreads) and len(cast.random - parameters) == 1
+
+
+def _spreads(trial: Trial, form: int, is_marginal: bool) -> tuple[Spread, ...]:
+    """Those of the step's random variables and, if it is `marginal`, those of the parameters of their laws."""
+    cast = trial.cast
+    found: dict[Name, Spread] = {}
+    is_conditional = any(isinstance(node, t.Moment) and node.given for node in cast.nodes)
+    waiting = [name for name in letters(*trial.sides) if name.text in cast.random and not is_conditional]
+    for name in waiting:
+        if name not in found and (spread := _spread(trial, name, form, is_marginal)):
+            found[name] = spread
+            parameters = letters(*filter(None, (spread.mean, spread.variance)))
+            waiting += [x for x in parameters if is_marginal and any(trial.question.scope.laws(x, exactly=True))]
+    return tuple(found.values())
+
+
+def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | None:
+    """The mean and the variance that the page gives: by a law in one of its forms, by a formula, or in words."""
+    scope, arity = trial.question.scope, trial.cast.arities.get(name.text, 0)
+    head: Formula = name[_INDEX] if arity else name
+    given = (scope.stated(t.Moment(operator, (head,))) for operator in ("E", "Var"))
+    mean, variance = (m.body if m and not contains(m.body, t.Integral) else None for m in given)
+    law = next(chain(scope.laws(name, exactly=True), scope.laws(name) if arity else ()), None)
+    is_normal, basis = law is not None and densities.family(law.family) in densities.NORMALS, ""
+    if law and (not law.given or isinstance(law.variate, t.Index) or is_marginal):
+        if isinstance(law.variate, t.Index) and arity and not is_numeric(*law.variate.indices):
+            head = t.Index(name, law.variate.indices)
+        if is_normal and len(law.family.arguments) == 2:
+            mean, variance = law.family.arguments
+            variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
+        elif forms := as_written(scope, law.family, densities.averages(law.family, _VALUE)):
+            average, basis = forms[form]
+            mean, variance = average(_VALUE), average(_VALUE**2) - average(_VALUE) ** 2
+    if not law and len(trial.cast.random) == 1 and not name.text.startswith(("hat:", "bar:")):
+        mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
+    moments = (part and trial.unfolding(part) for part in (mean, variance))
+    mean, variance = (part if part and name.text not in free(part) else None for part in moments)
+    return Spread(head, mean, variance, is_normal, basis) if (mean or variance) and arity < 2 else None

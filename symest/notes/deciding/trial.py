@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal
 
 from ...formula import tree as t
@@ -14,13 +15,13 @@ from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name, Relation
 from ...formula.values import Undefined, Unevaluable
 from ...frozen import frozen
-from ..costs import GENEROUS, Change
+from ..costs import GENEROUS, Change, cost
 from ..meaning.definitions import Meaning
 from ..meaning.densities import family
 from ..meaning.page import Equation
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
-from ..names import CONSTANT, contains, free, is_numeric, parts, size
+from ..names import CONSTANT, contains, free, is_numeric, letters, parts, size
 from ..worlds import arithmetic as a
 from ..worlds.arithmetic import NO_VALUE, TOO_LONG, Rough
 from ..worlds.cast import Cast, Spread
@@ -98,7 +99,22 @@ class Trial:
 
     @property
     def cost_under_a_slip(self) -> float:
-        return self.unfolding.cost + min(sum(change.row.cost for change in self.changes), GENEROUS)
+        added = min(sum(change.row.cost for change in self.changes), GENEROUS)
+        return self.unfolding.cost + (cost("model") if self.is_determined else added)
+
+    @property
+    def is_determined(self) -> bool:
+        """Whether it rests on the page's laws alone, and they settle it."""
+        is_stated = all(change.row.kind == "reading" for change in self.changes)
+        is_closed = not (contains(self.question.right, t.Integral) or contains(self.sides[1], t.Moment))
+        is_closed &= self.apart[1] <= self.linked
+        return bool(self.spreads) and is_stated and is_closed and self.cast.is_determined
+
+    @property
+    def bases(self) -> list[str]:
+        """The conventions and the laws that it rests on, in words."""
+        used: list[Meaning | Spread] = [*self.unfolding.chosen.values(), *self.spreads]
+        return list(dict.fromkeys(one.basis for one in used if one.basis))
 
     @cached_property
     def sides(self) -> tuple[Formula, Formula]:
@@ -117,7 +133,19 @@ class Trial:
 
     @property
     def distance(self) -> int:
-        return sum(map(len, self.apart))
+        return sum(len(lone - self.linked) for lone in self.apart)
+
+    @cached_property
+    def linked(self) -> set[str]:
+        """The letters that stand in a moment and have a law, and the parameters of those laws."""
+        moments = parts(t.Moment, *self.sides, *self.unfolding.chosen)
+        found = list(letters(*(part for moment in moments for part in moment.arguments)))
+        linked: set[str] = set()
+        for name in found:
+            for law in islice(self.question.scope.laws(name), 1):
+                found += [x for x in letters(law.family) if x not in found]
+                linked |= {name.text, *atoms(law.family)}
+        return linked
 
     @cached_property
     def sense(self) -> str:

@@ -21,6 +21,7 @@ from ..report import Finding
 from ..wording import spoken
 from ..worlds.cast import is_density
 from . import blame, doubts
+from .misprints import oddities
 from .questions import questions
 from .reservations import reservations
 from .search import Explanation, Search
@@ -29,7 +30,6 @@ from .trial import Trial
 
 _IMPOSED = ("def", "!", "triangle", "delta", "set")  # written over the sign
 _LAW = "a distribution, assumed or stated"
-_NO_IDENTITY = ("named", "imposed", "denied")  # doubts
 MAX_PROOF = 250  # nodes
 
 
@@ -49,21 +49,8 @@ def decide(step: Step) -> Finding:
                 return wrong
         elif explanation.cost < price + MARGIN and not doubted and TABLE[row].wording:
             doubted = blame.suspected(step, explanation, row)
-    return doubted or _idle(step) or _undecided(step, search)
-
-
-def _idle(step: Step) -> Finding | None:
-    """Nobody means a sum whose members have another index than its own."""
-    folds = [fold for fold in parts(t.Fold, step.right.readings[0]) if not contains(fold.body, t.Listing)]
-    bound = {fold.variable for fold in folds}
-    for fold in folds:
-        is_used = any(fold.variable.text in name.text.partition("_")[2] for name in parts(Name, fold.body))
-        is_used |= fold.variable in fold.body.walk() or names.bound_by(fold) != fold.variable or bool(fold.where)
-        for member in () if is_used else parts(t.Index, fold.body):
-            if isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):
-                index = spoken(fold.variable)
-                return step.unchecked(f"it is right only if {spoken(member)} is meant for every {index}", suspect=True)
-    return None
+    misprints = (step.unchecked(f"it may be misprinted: {oddity}", suspect=True) for oddity in oddities(step))
+    return doubted or next(misprints, None) or _undecided(step, search)
 
 
 def _unasked(step: Step) -> Finding | None:
@@ -114,8 +101,10 @@ def _remainders(side: Formula) -> list[t.Apply]:
 
 
 def _may_be_complex(formula: Formula) -> bool:
-    """Whether an i or a j that is no index stands as a factor."""
+    """Whether an i or a j that is no index stands as a factor, or a matrix is conjugated."""
     factors = {factor for product in parts(t.Mul, formula) for factor in product.factors}
+    if any(x.exponent == Name("H") and getattr(x.base, "text", "").isupper() for x in parts(t.Pow, formula)):
+        return True
     return any(Name(unit) in factors for unit in {"i", "j"} & t.free_names(formula) - whole_numbers([formula]).keys())
 
 
@@ -132,7 +121,7 @@ def _held(step: Step, trial: Trial) -> Finding:
             said = " and ".join(map(blame.worded, unsaid))
             if kind == "custom":
                 return step.unchecked(said)
-            if doubts.doubt(step, trial)[1] in _NO_IDENTITY:
+            if cost(doubts.doubt(step, trial)[1]) < cost("sign"):  # no slip could be shown in such a line
                 return step.given("an assumption, or an equation being imposed")
             return step.unchecked(f"it fails as written, and holds only if {said}", suspect=True)
     reservation = next(reservations(step, trial), None)
@@ -147,7 +136,7 @@ def _held(step: Step, trial: Trial) -> Finding:
     exactly = _exactly(trial)
     if exactly is False:
         return step.unchecked("the sides agree only to the first ten digits")
-    step.page.bases.update(meaning.basis for meaning in trial.unfolding.chosen.values())
+    step.page.bases.update(trial.bases)
     step.left.prefer(question.left)
     step.right.prefer(question.right)
     return step.finding("proved" if exactly else "sampled", _why(step, trial) + blame.using(trial))
@@ -201,6 +190,8 @@ def _undecided(step: Step, search: Search) -> Finding:
     if not search.nearest or not (search.is_complete or search.nearest[-1].distance):
         return step.unchecked("there are too many ways to read it")
     nearest = search.nearest[-1]
+    if nearest.linked and not nearest.distance and any(nearest.apart):
+        return step.unchecked("the means and variances that the page states do not settle it")
     if lone := sorted(text for text in nearest.apart[0] | nearest.apart[1] if not set(text) & set("# ")):
         return step.unchecked(f"only one side depends on {spoken(Name(lone[0]))}, and the page does not link the two")
     tried = [trial for trial in search.tried if trial.unfolding is nearest.unfolding]
@@ -210,7 +201,9 @@ def _undecided(step: Step, search: Search) -> Finding:
         return step.unchecked("it may lean on ranges or facts that are not written")
     price, row = doubts.doubt(step, bare := search.nearest[0])
     is_claim = row in ("chain", "operation", "identity") and price >= cost("identity")
-    if is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows):  # nothing was guessed
+    if (
+        is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows or any(bare.apart))
+    ):  # nothing was guessed
         return blame.suspected(step, Explanation(price, bare), "chain")
     return step.unchecked("the sides differ in general, but may agree under a condition given in words")
 

@@ -34,6 +34,7 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     if isinstance(node, t.Apply) and (name := name_of(node)):
         yield from _functions(node, name)
         yield from _events(scope, node)
+        yield from _transforms(scope, node, name)
         is_open = name == Name("f") and name.text not in scope.page.glossary.entries and not node.children()[2:]
         if is_open and node.arguments[0] in scope.integrated:
             yield usual(replace(node, function=Name("p")), "f as a density", "guess")
@@ -71,10 +72,14 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     elif stem in ("mu", "sigma") and label.isalpha() and label.isupper() and len(label) <= 1 + (stem == "sigma"):
         moment = t.Moment("E" if stem == "mu" else "Cov" if label[1:] else "Var", tuple(map(Name, label)))
         yield usual(t.call("sqrt", moment) if moment.operator == "Var" else moment, "the usual μ and σ", "guess")
-    elif isinstance(node, t.Index) and node.indices[1:] and stem.islower():
-        bold = {name.text for name in names.letters(*scope.line.formulas) if name.bold}
-        if stem.upper() in scope.symbols.evidence.local | bold:
-            yield usual(t.Index(Name(stem.upper()), node.indices), "small letters for the entries of a matrix")
+    elif isinstance(node, t.Index) and stem.islower():
+        written, whole = names.letters(*scope.line.formulas), Name(stem.upper())
+        is_vector = name.bold or node in (part.body for part in names.parts(t.Transpose, *scope.line.formulas))
+        if node.indices[1:] and whole.text in scope.symbols.evidence.local | {x.text for x in written if x.bold}:
+            yield usual(t.Index(whole, node.indices), "small letters for the entries of a matrix")
+        for matrix in (x for x in written if x.text == whole.text and is_vector and not node.indices[1:]):
+            yield usual(t.Index(t.Group(matrix), node.indices), "small letters for the rows of a matrix")
+            yield usual(t.Index(t.Group(t.Transpose(matrix)), node.indices), "small letters for its columns", "model")
     elif name == names.UNKNOWN_SIZE:
         yield from (usual(high, "") for low, high in scope.spans("i") if low == t.number(1))
 
@@ -119,11 +124,21 @@ def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
         yield usual({"v": spreads[0], "sd": deviation}.get(name.text.lower(), correlation), f"the usual {name.text}")
     if name.text == "logit" and count == 1:
         yield usual(t.call("log", first / (1 - first)), "the usual logit")
-    if name.text.lower() in ("bias", "mse") and isinstance(first, Name) and names.is_estimate(first):
-        error = first - names.estimated(first)
+    if name.text.lower() in ("bias", "mse") and names.is_estimate(name_of(first) or name):
+        error = first - without_hats(first)
         yield usual(t.Moment("E", (error if name.text.lower() == "bias" else error**2,)), f"the usual {name.text}")
-    if name.text[:2] == "F_" and count == 1 and name.text[2:].isupper():
-        yield usual(Name("P")(t.chain(Name(name.text[2:]), "<=", first)), "the distribution function", "guess")
+
+
+def _transforms(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
+    """F and M, of the variable in the subscript; or, if the words name them, of the last that was given a law."""
+    (stem, _, label), point = name.text.partition("_"), node.arguments[0]
+    drawn = {law.variate for _, law in scope.model}
+    is_named = stem in ("F", "M") and not label and scope.line.section.says(stem)
+    for x in [Name(label)] if label.isupper() else drawn if is_named and len(drawn) == 1 else ():
+        if stem == "F" and not node.children()[2:]:
+            yield usual(Name("P")(t.chain(x, "<=", point)), "the distribution function")
+        elif stem == "M" and not node.children()[2:] and x in drawn:
+            yield usual(t.Moment("E", (t.call("exp", point * x),)), "the moment-generating function")
 
 
 def _events(scope: Scope, node: t.Apply) -> Iterator[Meaning]:

@@ -12,6 +12,7 @@ from ...formula.tree import Formula, Name
 from ...frozen import frozen
 from .. import names
 from ..names import estimated, is_numeric, is_probability, name_of, offset_of, shifted, without_hats
+from ..reading import cues
 from ..reading.document import Line, Member
 from . import densities
 from .shapes import units
@@ -131,6 +132,12 @@ class Law:
     given: tuple[Formula, ...]
     family: t.Apply
 
+    def of(self, variate: Formula) -> t.Apply:
+        """That of one member: Y₁ has the mean μ₁, if Yᵢ has μᵢ."""
+        places = zip(getattr(self.variate, "indices", ()), getattr(variate, "indices", ()))
+        indices: dict[Formula, Formula] = {old: new for old, new in places if isinstance(old, Name)}
+        return self.family.map(lambda part: instantiated(part, indices))
+
 
 def variate_of(listed: tuple[Formula, ...]) -> Formula:
     """`x_1, …, x_n` is `x_i`."""
@@ -151,6 +158,7 @@ class Glossary:
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
             for left, sign, right in line.links():
                 is_law = sign == "sim" or sign == "=" and isinstance(left, t.Apply) and is_probability(left)
+                is_law &= not cues.alters_a_law(f"{line.sentence} {cues.first_sentence(line.statement.passage.after)}")
                 if is_law and isinstance(right, t.Apply) and densities.family(right):
                     right = t.Apply(right.function, densities.parts(right)[1]) if sign == "=" else right
                     listed = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))

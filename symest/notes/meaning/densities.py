@@ -23,6 +23,7 @@ SETTLED = (
     *("Normal", "MultivariateNormal", "LogNormal", "Beta", "Gamma", "Exponential", "ChiSquared", "Dirichlet"),
     *("Bernoulli", "Binomial", "Poisson", "Multinomial", "InverseGamma"),
 )
+NORMALS = SETTLED[:2]
 UNIT, BINARY = Range(t.number(0), t.number(1)), Range(values=(t.number(0), t.number(1)))
 _SUPPORTS = {"Bernoulli": BINARY, "Beta": UNIT, "Poisson": integers(0), "Geometric": integers(0)}
 _SUPPORTS |= dict.fromkeys(("Exponential", "Gamma", "ChiSquared", "LogNormal"), POSITIVE)

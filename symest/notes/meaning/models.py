@@ -13,7 +13,8 @@ from ...formula.context import POSITIVE, REALS, integers
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
-from ..names import free, is_probability, name_of, parts
+from ..names import free, is_probability, letters, name_of, parts
+from ..reading import cues
 from . import densities
 from .definitions import Law, Meaning, instantiated, variate_of
 from .shapes import count_of
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
     from .scope import Scope
 
 T = TypeVar("T")
-MODEL = "the model that the page states"
+MODEL, NAMED = "the model that the page states", " that the words name"
+MOMENTS = Name("#moments")  # in the place of a law's variate: the law stands for its mean and variance
 _INDEX, _VALUE, _P = Name("i'"), Name("x'"), Name("p")
 
 
@@ -32,26 +34,74 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
         yield from _moments(scope, node)
     elif name and name.text in (*names.LIKELIHOODS, *names.LOG_LIKELIHOODS):
         yield from _likelihoods(scope, node, name.text in names.LOG_LIKELIHOODS)
+    elif isinstance(node, t.Apply) and node.arguments == (MOMENTS,):
+        yield from _moments_of(scope, t.Apply(node.function, node.given))
     elif isinstance(node, t.Apply) and densities.family(node):
         yield from _named(scope, densities.parts(node)[0], node)
+    elif isinstance(node, t.Apply) and name and names.letter(name) == "I" and scope.line.section.says("information"):
+        yield from _informations(scope, node)
     elif isinstance(node, t.Apply) and (is_probability(node) or name == Name("f")) and name != Name("q"):
         yield from _standardised(scope, node)
-        yield from _by_law(scope, node)
+        yield from (found := list(_by_law(scope, node)))
         yield from _by_bayes(scope, node)
+        yield from _by_words(scope, node) if not found and node == scope.line.members[0].formula else ()
+
+
+def paired(scope: Scope, mean: Formula, variance: Formula) -> Formula:
+    is_vector = scope.symbols.evidence.shows_arrays(scope.line.formulas[:1] + [*scope.line.formulas[-1].children()])
+    return t.Array(((mean, variance),)) if is_vector else t.Listing((mean, variance), "()")
+
+
+def _moments_of(scope: Scope, law: t.Apply) -> Iterator[Meaning]:
+    if densities.family(law) in densities.NORMALS and len(law.arguments) == 2:
+        yield Meaning(paired(scope, *law.arguments), 0.0)
+        return
+    for mean, basis in as_written(scope, law, densities.averages(law, _VALUE)):
+        yield Meaning(paired(scope, mean(_VALUE), mean(_VALUE**2) - mean(_VALUE) ** 2), 0.0, basis=basis)
+
+
+def _informations(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
+    """The mean square of the score: of the whole sample if its size is written, and else of one observation."""
+    by = node.arguments[0]
+    laws = [law.family for _, law in scope.model if name_of(by) in letters(law.family)]
+    for law in laws[:1] if not node.children()[2:] else ():
+        sizes = [Name(n) for n in "nN" if n in free(*scope.line.formulas[1:]) - free(law)]
+        for mean, density in zip(densities.averages(law, _VALUE), _named(scope, _VALUE, law)):
+            one = mean(t.Derivative(t.call("log", density.body), (by,)) ** 2)
+            for body in (*(size * one for size in sizes), one):
+                yield Meaning(body, cost("model"), basis=MODEL)
+
+
+def _by_words(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
+    """A density that is quoted under its name. Its letters are the parameters, as listed or else as in the alphabet."""
+    line, variate = scope.line, getattr(node.arguments[0], "sides", node.arguments)[-1]
+    written = line.formulas[-1]
+    uses = {term for term in parts(t.Index, written) if name_of(term) == name_of(variate)} - {variate}
+    if node.arguments[1:] or uses or variate not in written.walk() or names.contains(written, t.Fold, t.Apply):
+        return
+    sizes = letters(*(x.exponent for x in parts(t.Pow, written) if t.PI in x.base.walk()))
+    found = sorted(set(letters(written)) - {*letters(variate), *sizes}, key=lambda name: name.text.lower())
+    found = list(letters(*node.given)) if set(letters(*node.given)) == set(found) else found
+    arguments = tuple(name**2 if names.letter(name) == "sigma" else name for name in found)
+    after = cues.first_sentence(line.statement.passage.after).partition("$")[0]
+    for family in cues.laws(" ".join([*cues.sentences(line.prose)[-2:], line.sentence, after])):
+        for meaning in _named(scope, variate, t.Apply(Name(family), arguments)):
+            yield replace(meaning, cost=cost("convention"), basis=meaning.basis + NAMED)
 
 
 def _named(scope: Scope, variate: Formula | None, law: t.Apply) -> Iterator[Meaning]:
     """In each of the family's parametrisations."""
     family, arguments = densities.family(law) or "", densities.parts(law)[1]
-    if variate is not None:
+    spans = (x.low for x in parts(t.Integral, *scope.line.formulas) if x.variable == variate)
+    if variate is not None and (family in densities.NORMALS or -t.INFINITY not in spans):  # or it leaves the support
         vector = scope.symbols.evidence.shows_arrays([variate, *arguments[1:]])
         vector &= any(name.bold or not names.letter(name).islower() for name in names.letters(*arguments[1:]))
         price = cost("convention" if family in densities.SETTLED else "guess")
         found = densities.formulas(family, variate, arguments, scope.spans("j", "k")[0][1], vector)
-        yield from (Meaning(body, price, basis=basis) for body, basis in _as_written(scope, law, found))
+        yield from (Meaning(body, price, basis=basis) for body, basis in as_written(scope, law, found))
 
 
-def _as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, str]]:
+def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, str]]:
     """Its parametrisations, each in words. Words, a written e^{-λx} or an earlier step may choose between them."""
     section, basis = scope.line.section, f"the {densities.family(law)} density"
     if densities.family(law) not in ("Exponential", "Gamma"):
@@ -84,7 +134,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
                     yield from (_sampled(scope, m, index, name) for m in _named(scope, law.variate, law.family))
             elif isinstance(event, t.Relation) and event.signs != ("=",):
                 is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)
-                found = _as_written(scope, law.family, densities.averages(law.family, _VALUE, event) if is_own else ())
+                found = as_written(scope, law.family, densities.averages(law.family, _VALUE, event) if is_own else ())
                 yield from (Meaning(mean(t.number(1)), cost("model"), basis=basis) for mean, basis in found)
             else:
                 yield from _named(scope, value, law.family)
@@ -212,32 +262,36 @@ def _moments(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
     name = Name(min(drawn))
     uses = {part for part in parts(t.Index, subject) if name_of(part) == name}
     if len(uses) < 2 and not scope.symbols.evidence.shows_arrays([subject]):
-        body = t.substitute(subject, {uses.pop() if uses else name: _VALUE})
-        for mean, basis in _averages(scope, name, node.given):
+        variate = uses.pop() if uses else name
+        body = t.substitute(subject, {variate: _VALUE})
+        for mean, basis in _averages(scope, name, variate, node.given):
             moment = mean(body) if node.operator == "E" else mean(body**2) - mean(body) ** 2
             yield Meaning(moment, cost("guess" if basis == MODEL else "model"), basis=basis, is_lenient=True)
 
 
-def _averages(scope: Scope, name: Name, given: tuple[Formula, ...]) -> Iterator[tuple[densities.Average, str]]:
+def _averages(
+    scope: Scope, name: Name, variate: Formula, given: tuple[Formula, ...]
+) -> Iterator[tuple[densities.Average, str]]:
     """Under its law with these conditions, or with none but parameters; by Bayes' rule; or under a stated density."""
     wanted = {text.lower() for text in free(*given)}
     laws = [(law, {text.lower() for text in free(*law.given)}) for law in islice(scope.laws(name, exactly=True), 4)]
     fitting = [law for law, held in (laws if wanted else laws[:1]) if held == wanted]  # a condition may go unwritten
     fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
     if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
-        yield from _as_written(scope, fitting[0].family, densities.averages(fitting[0].family, _VALUE))
+        own = fitting[0].of(variate)
+        yield from as_written(scope, own, densities.averages(own, _VALUE))
     elif laws and given and not laws[-1][1] and scope.meanings(likelihood := t.Apply(_P, given, (name,))):
         weight = t.At(likelihood, name, _VALUE)
         for prior in densities.averages(laws[-1][0].family, _VALUE):
             yield partial(_weighted, prior, weight), "Bayes' rule"
-    for variate, density in () if laws or given else _densities(scope, frozenset()):
-        if density.source and name.text in free(density.source.head) | {getattr(variate, "text", "").upper()}:
-            stated = scope.range(getattr(variate, "text", ""))
+    for argument, density in () if laws or given else _densities(scope, frozenset()):
+        if density.source and name.text in free(density.source.head) | {getattr(argument, "text", "").upper()}:
+            stated = scope.range(getattr(argument, "text", ""))
             is_mass = any(parts(t.Relation, density.source.head))
             is_mass |= any(x.function in ("factorial", "binomial") for x in parts(t.Call, density.body))
             usual = [integers(0), integers(1)] if is_mass else [POSITIVE, REALS]
             for support in [stated] if stated else usual * (density.source.line.section is scope.line.section):
-                mean = densities.average(instantiated(density.body, {variate: _VALUE}), _VALUE, support)
+                mean = densities.average(instantiated(density.body, {argument: _VALUE}), _VALUE, support)
                 yield mean, MODEL
 
 

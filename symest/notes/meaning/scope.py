@@ -70,11 +70,16 @@ class Scope:
 
     def laws(self, name: Name, exactly: bool = False) -> Iterator[Law]:
         """Those stated earlier, the latest first. `x` is a value of `X`, unless `exactly`."""
-        for law in reversed(self.page.glossary.laws):
-            drawn = name_of(law.variate)
-            is_named = drawn is not None and (drawn == name or not exactly and drawn.text.lower() == name.text.lower())
-            if is_named and (law.line.position < self.line.position or law.line in self._glosses):
+        for drawn, law in self.model:
+            if drawn == name or not exactly and drawn.text.lower() == name.text.lower():
                 yield law
+
+    @cached_property
+    def model(self) -> list[tuple[Name, Law]]:
+        """Each letter that has been given a law so far, with that law. The latest comes first."""
+        laws = reversed(self.page.glossary.laws)
+        earlier = (law for law in laws if law.line.position < self.line.position or law.line in self._glosses)
+        return [(drawn, law) for law in earlier if (drawn := name_of(law.variate))]
 
     def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
         """The first and last index that the sample may have, to judge by the sums over these indices first."""
@@ -112,6 +117,9 @@ class Scope:
         if other is line:  # a recursion may be put into itself
             is_shifted = isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
             return ["definition"] if is_shifted and not definition.backward else None
+        is_listed = is_subject and isinstance(node, t.Index) and other.statement.passage is line.statement.passage
+        if is_listed and node != definition.head:
+            return None  # each row of the display gives another member
         is_bare = isinstance(node, Name) and isinstance(definition.head, t.Apply) and not names.is_likelihood(node)
         if other is self.solving or is_bare and other.section is not line.section:
             return None  # in another section, V is not the function V(b)
@@ -120,7 +128,8 @@ class Scope:
         if line.claimed and not other.claimed and other.position > line.position:
             return None if definition.backward else ["theorem", "where"]
         if other.position > line.position:
-            return ["where"] if other in self._glosses and not (is_subject or definition.backward) else None
+            is_own = is_subject or node in getattr(subject, "arguments", ())  # f(t) is for every t
+            return ["where"] if other in self._glosses and not (is_own or definition.backward) else None
         is_far = self.page.displays_between(other, line) > NEAR
         is_case = other.is_case and names.size(definition.member.readings[0]) < 4
         if other.is_case and (is_far or other.section is not line.section) or is_case and self.is_far(other):

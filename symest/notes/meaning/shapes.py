@@ -177,12 +177,13 @@ class Typing:
 
     def entry(self, shape: Shape, node: t.Index) -> Shape:
         dimensions = [part for part in shape or () if part != ONE]
-        if len(dimensions) != len(node.indices):
+        is_row = isinstance(node.base, t.Group)  # of a matrix, and stood upright
+        if len(dimensions) != len(node.indices) + is_row:
             raise Misfit(node.base)
         for dimension, index in zip(dimensions, node.indices):
             if isinstance(self.ends.get(index), Name):
                 self.join(dimension, self.ends[index])
-        return None
+        return (dimensions[1], ONE) if is_row else None
 
     def product(self, factors: Sequence[Formula]) -> Shape:
         shape: Shape = None

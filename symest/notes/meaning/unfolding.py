@@ -61,7 +61,8 @@ class Unfolding:
         if isinstance(node, t.Derivative):
             return replace(node, body=self(node.body))
         if isinstance(node, t.Moment):
-            return replace(node, arguments=tuple(map(self, node.arguments)))
+            inside = replace(node, arguments=tuple(map(self, node.arguments)))
+            return self(inside) if inside in self.chosen else inside
         return node.map(self)
 
 

@@ -150,7 +150,7 @@ def _at(function: Name, variables: list[Formula], point: tuple[Formula, ...]) ->
 
 def _by(body: Formula, variables: list[Formula], style: str) -> Formula:
     plain = [variable.body if isinstance(variable, t.Transpose) else variable for variable in variables]
-    if not all(name_of(variable) and not isinstance(variable, t.Apply) for variable in plain):
+    if not all(name_of(by.base if isinstance(by, t.Pow) else by) and not isinstance(by, t.Apply) for by in plain):
         raise Unreadable("a derivative is taken by something other than a variable")
     written = {estimated(name): name for name in letters(body)}  # dL(θ̂)/dθ is taken at θ̂
     at = [written.get(by, by) if isinstance(by, Name) and by.text not in t.free_names(body) else by for by in plain]

@@ -37,6 +37,19 @@ _SUBJECTS = {
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
     "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1",
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
+    "information": r"Fisher|피셔",
+    "F": r"\bc\.?d\.?f|distribution function|distribución acumul|분포 ?함수",
+    "M": r"\bm\.?g\.?f|moment.generating|generadora de momentos|적률",
+}
+_LAWS = {
+    "Normal": "normal|gaussian[ao]?|정규|가우시안",
+    "Exponential": "exponen[tc]ial(?! fam)|지수 ?분포",
+    "Poisson": "poisson|포아송",
+    "Binomial": "(?<!negative )binomial|이항",
+    "Bernoulli": "bernoulli|베르누이",
+    "Beta": "beta|베타",
+    "Gamma": "(?<!inverse )gamma|감마",
+    "Laplace": "laplace|라플라스",
 }
 # What these words touch on is denied, or is meant in another sense.
 _UNSAID = re.compile(
@@ -100,6 +113,8 @@ retracts = _cue("fals[eao]|wrong|incorrect[ao]?|mistake|contradiction|not (true|
 seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in)imi[sz]\w+|solv\w+", r"\b0(?![.\d])")
 # What follows says what a letter of the formula before stands for.
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")
+# A law is meant only in part.
+alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|folded|shifted|inflated|restricted|improper|kernel", "절단")
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")
@@ -142,6 +157,12 @@ def moment_word(prose: str) -> str | None:
 def mentions(subject: str, prose: str) -> bool:
     """Whether the words touch on one of the `_SUBJECTS`."""
     return bool(re.search(_SUBJECTS[subject], prose if subject == "dependent" else _UNSAID.sub("", prose), re.I))
+
+
+def laws(prose: str) -> list[str]:
+    """The families that the words name, and do not alter."""
+    found = (law for law, words in _LAWS.items() if re.search(rf"(?<![\w-])({words})(?![a-z-])", prose, re.I))
+    return [] if alters_a_law(prose) else list(found)
 
 
 def is_foreign(prose: str) -> bool:

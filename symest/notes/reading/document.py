@@ -222,6 +222,8 @@ def _members(statement: Statement, used: Usage) -> list[Member]:
             row = _as_density(side.items) if is_drawn else side.items
             if side.sign and side.sign.text == "sim":
                 row = tuple(item for item in row if not _IID.match(item.text))
+                if len(row) == 1 and row[0].text == "chi" and row[0].sub:  # with its degrees of freedom below
+                    row = replace(row[0], sub=None), Item("group", "( )", row[0].start, row[0].end, (row[0].sub,))
                 if len(row) == 2 and row[0].symbol and row[1].kind == "group":  # a law's name, as in t(n - 1)
                     name = row[0].text.title() if row[0].text in ("beta", "gamma") else row[0].text
                     row = replace(row[0], kind="word", text=name), row[1]

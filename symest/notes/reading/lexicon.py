@@ -168,5 +168,5 @@ def word_at(run: str) -> str:
         return run
     if prefix := re.match("log|ln|exp|arg", run):
         return prefix[0] if len(run) - prefix.end() < 4 else run
-    is_word = re.fullmatch("[A-Za-z][a-z]{3,}", run) and re.search("[aeiou]", run[1:]) and "log" not in run
-    return run if is_word else run[0]
+    is_word = re.fullmatch("[A-Za-z][a-z]{3,}|([A-Z][a-z]{2,}){2}", run) and re.search("[aeiou]", run[1:])
+    return run if is_word and "log" not in run else run[0]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import COMPLEMENT, UNKNOWN_SIZE, integrated, is_numeric, is_probability, name_of, parts
+from ..names import COMPLEMENT, UNKNOWN_SIZE, integrated, is_numeric, is_probability, letter, letters, name_of, parts
 from . import calculus, lexicon
 from .tokens import Item, Row, Unreadable, spelling, split
 from .vocabulary import is_brackets, stem, unwrapped
@@ -113,6 +113,7 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
     if item.text in ("1", "I") and len(arguments) == 1 and isinstance(arguments[0], t.Relation) and not given:
         return t.call("indicator", arguments[0])
     name, indices, exponent = reader.scripts(item)
+    name = Name("P") if name.text in ("Pr", "Prob", "bb:P") else name
     if name.text == "chi" and exponent == t.number(2):
         name, exponent = Name("ChiSquared"), None
     function = _STANDARD.get((name.text, len(arguments)))
@@ -163,7 +164,7 @@ def _primed(applied: t.Apply, order: int) -> Formula:
 def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
     if not item.symbol or stem(item) not in lexicon.MOMENTS or following is None or item.primes:
         return False
-    is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:])
+    is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:]) or following.text == r"\lvert \rvert"
     is_operator |= not reader.usage.functions.isdisjoint(lexicon.MOMENTS) and following.symbol and item.plain
     return is_brackets(following) or is_operator and following.kind != "mark"
 
@@ -201,6 +202,10 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
         law = next(laws, None) or named or reader.usage.laws.get(law.text) or law
     elif isinstance(law, t.Apply) and drawn > 0 and not (is_probability(law) or law.given):  # x ~ N(0, 1)
         law = t.Apply(law.function, (reader.argument(item.sub[:drawn]),), law.arguments)
+    elif isinstance(law, t.Apply) and not (is_probability(law) or law.given):  # μ, under N(μₙ, ·)
+        others = [x for x in letters(body) if x not in letters(law)]
+        found = others if not others[1:] else [x for x in others if x.text in map(letter, letters(law.arguments[0]))]
+        law = t.Apply(law.function, (found[0],), law.arguments) if found else law
     if moment.operator == "E" and isinstance(law, t.Apply) and (is_probability(law) or law.given) and not moment.given:
         reader.usage.laws.setdefault(getattr(law.function, "text", ""), law)
         if all(isinstance(variate, Name) for variate in law.arguments):

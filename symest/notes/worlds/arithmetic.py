@@ -148,18 +148,20 @@ def blocks(rows: list[list[Rough]]) -> Rough:
         raise Unevaluable(MISFIT) from error
 
 
-def entry(whole: Rough, indices: Sequence[float]) -> float:
-    """Counted round from 1, so that a sum from 0 meets each entry too."""
+def entry(whole: Rough, indices: Sequence[float]) -> Rough:
+    """Counted round from 1, so that a sum from 0 meets each entry too. One index picks a matrix's row, as a column."""
     if not is_matrix(whole):
         return float(whole) * (type(whole) is float or len(set(indices)) == 1)
     whole = whole.ravel() if len(indices) == 1 and 1 in whole.shape else whole
-    if len(indices) != whole.ndim:
+    if len(indices) > whole.ndim:
         raise Unevaluable(MISFIT)
+    if len(indices) < whole.ndim:
+        return whole[place(whole, indices)[0], :, None]
     return float(whole[place(whole, indices)])
 
 
 def place(whole: Rough, indices: Sequence[float]) -> tuple[int, ...]:
-    return tuple((int(number(index)) - 1) % size for index, size in zip([*indices, 1], whole.shape))
+    return tuple((int(number(index)) - 1) % size for index, size in zip([*indices, 1.0], whole.shape))
 
 
 def arbitrary_function(seed: str) -> Callable[..., float]:

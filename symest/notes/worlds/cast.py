@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, cached_property
 
@@ -15,7 +16,7 @@ from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer, outside_moments
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Sides, terms
-from ..names import PLUS_MINUS, estimated, free, is_probability, letter, name_of, parts
+from ..names import PLUS_MINUS, degree, estimated, free, is_probability, letter, name_of, parts
 
 Supposed = Mapping[str, Formula | None]
 
@@ -27,6 +28,8 @@ class Spread:
     head: Formula
     mean: Formula | None
     variance: Formula | None
+    is_normal: bool = False
+    basis: str = ""
 
 
 class Cast:
@@ -80,6 +83,31 @@ class Cast:
         is_few = any(one.values or one.integer and one not in (ranges.SIZE, ranges.PLACE) for one in allowed)
         return is_few or allowed.count(ranges.PLACE) > 1
 
+    @property
+    def has_one_variate(self) -> bool:
+        return len(self.random) == 1 and self.random.isdisjoint(self.arities)
+
+    @cached_property
+    def order(self) -> float:
+        """The highest moment that the step takes of its random variables."""
+        moments = (node for node in self.nodes if isinstance(node, t.Moment))
+        return max((_order(moment, self.random) for moment in moments), default=0)
+
+    @cached_property
+    def normals(self) -> set[str]:
+        """The random variables whose moments are those of a normal law also past the second."""
+        is_needed = "independent" in self.supposed and 2 < self.order < 6 and not self.has_arrays
+        return {text for text, spread in self.spreads.items() if spread.is_normal and is_needed}
+
+    @cached_property
+    def is_determined(self) -> bool:
+        """Whether the stated laws fix the value of every moment, so that nothing about them is made up."""
+        stated = {text for text, spread in self.spreads.items() if spread.mean and spread.variance}
+        is_apart = ("independent" in self.supposed or self.has_one_variate) and "centred" not in self.supposed
+        is_known = self.random <= (stated if self.order <= 2 else self.normals)
+        is_mixed = any(Name(text) in terms(side) for side in self.formulas for text in self.arities)  # X beside Xᵢ
+        return bool(stated) and is_apart and is_known and not is_mixed and t.Apply not in self.kinds
+
     def may_be_large(self, text: str) -> bool:
         """Whether it is the only count, and the work grows no faster than it does."""
         is_nested = any(any(parts(t.Fold, node.body)) for node in self.nodes if isinstance(node, t.BINDERS))
@@ -109,9 +137,11 @@ class Cast:
         """As the page says; or it stands where a covariance does, and is never transposed."""
         found, evidence = estimated(Name(text)).text + "[]" * arity, self.symbols.evidence
         is_covariance = found in self._inverted and found not in evidence.transposed and found not in ("A", "B", "X")
-        group = self.supposed.get("symmetric")
-        is_supposed = "symmetric" in self.supposed and (not group or text in free(group))
-        return is_supposed or found in evidence.symmetric or is_covariance
+        return self.is_supposed("symmetric", text) or found in evidence.symmetric or is_covariance
+
+    def is_supposed(self, name: str, text: str) -> bool:
+        """Of this letter, or of all."""
+        return name in self.supposed and (not (group := self.supposed[name]) or text in free(group))
 
     @cached_property
     def _inverted(self) -> set[str]:
@@ -189,7 +219,8 @@ class Cast:
         inside -= {*self.counts, *(name.text for n in self.nodes if isinstance(n, t.Apply) and (name := name_of(n)))}
         given = free(*(getattr(part, "sides", [part])[0] for node in moments for part in node.given))
         fixed = [outside_moments(side) for side in sides]
-        fixed += [part for s in self.spreads.values() for part in (s.mean, s.variance) if part]
+        stated = free(*(part for s in self.spreads.values() for part in (s.mean, s.variance) if part))
+        fixed += map(Name, stated - self.spreads.keys())
         fixed += [v for node in self.nodes if isinstance(node, t.Derivative) for v in node.variables]
         marked = self.symbols.random | self.spreads.keys()
         found = (inside - free(*fixed) - self.symbols.constant) | given
@@ -199,7 +230,7 @@ class Cast:
         if not found.isdisjoint(marked) and ("constants" in self.supposed or self.spreads):
             looks = {_look(text) for text in found & marked}
             found = frozenset(text for text in found if text in marked or _look(text) in looks and not self.spreads)
-        return found
+        return found | (self.spreads.keys() - inside)  # a parameter with a law of its own
 
     def _followers(self) -> dict[str, set[str]]:
         """In du/dx with no formula for u, u is some function of x."""
@@ -218,7 +249,7 @@ class Cast:
         if isinstance(node, Name):
             spread = self.spreads.get(node.text)
             stated = filter(None, (spread.mean, spread.variance)) if spread else ()
-            return free(*stated) | {node.text, *self.follows.get(node.text, ())}
+            return frozenset({node.text, *self.follows.get(node.text, ())}).union(*map(self.needs, stated))
         inner = frozenset().union(*map(self.needs, node.children()))
         return inner - self.random | free(*node.given) if isinstance(node, t.Moment) else inner
 
@@ -239,6 +270,12 @@ class Cast:
             if any(first.setdefault(of, text) != text for of in (written, *loosely)):
                 apart.add(text)
         return {node.function: text if (text := measure_of(node)) in apart else "" for node in self.densities}
+
+
+def _order(moment: t.Moment, random: frozenset[str]) -> float:
+    if not random.isdisjoint(free(*moment.given)):
+        return math.inf
+    return sum(degree(part, random) for part in moment.arguments) * (1 + (moment.operator == "Var"))
 
 
 def _hidden(side: Formula) -> set[Formula]:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .world import World
 
 Weights = Sequence[float]  # one for each class
+HERMITE = {0.0: 2 / 3, math.sqrt(3): 1 / 6, -math.sqrt(3): 1 / 6}  # a standard normal, up to the fifth moment
 
 
 class Chance:
@@ -43,6 +44,8 @@ class Chance:
         text, indices = key[0].removeprefix("prime:"), key[1]
         alias = self.cast.arguments.get(text, text.lower())
         key = (alias if alias in self.cast.variates else text), indices
+        if text in self.cast.normals:
+            return list(HERMITE)
         if listed := self.cast.range(text, len(indices)).values:
             return [self.world.of(value) for value in listed]
         first = self.world.draw(key, 1)
@@ -51,6 +54,8 @@ class Chance:
 
     def chances(self, measure: str, key: Key, value: Rough) -> Weights:
         """Of this value in each class. It is smooth in the value, so that densities can be differentiated."""
+        if key[0] in self.cast.normals:
+            return [HERMITE.get(value, 1.0)]
         if known := self._chances.get(tag := (measure, key, *a.entries(value))):
             return known
         label = measure, estimated(Name(key[0])).text.lower().removeprefix("prime:"), key[1]
@@ -166,6 +171,8 @@ class Chance:
             squares = [a.times(x - mean, a.transposed(x - mean)) for x in outcomes]
             self._standards[key] = mean, a.total([a.times(share, x) for share, x in zip(shares, squares)])
         mean, variance = self._standards[key]
+        while frame.outer and frame.key and frame.key[0] not in self.cast.random:
+            frame = frame.outer  # the data stay put while a derivative within the expectation moves a parameter
         for index, value in zip(getattr(spread.head, "indices", ()), key[1]):
             frame = frame.bind((index.text, ()), value) if isinstance(index, Name) else frame
         deviation = outcome - mean

@@ -135,7 +135,7 @@ class World:
             return value
         for by in cast.follows.get(text, ()):
             value = self._following(key, value, by, frame)
-        if text in cast.random and (text in cast.spreads or "centred" in cast.supposed):
+        if text in cast.random and (text in cast.spreads or cast.is_supposed("centred", text)):
             return self.chance.spread(key, value, cast.spreads.get(text) or Spread(node, t.number(0), None), frame)
         return value
 
@@ -282,13 +282,13 @@ class World:
     def _derivative(self, node: t.Derivative, frame: Frame) -> Rough:
         *earlier, variable = node.variables
         body = t.Derivative(node.body, tuple(earlier)) if earlier else node.body
-        if isinstance(variable, t.Pow):  # d/dσ², by the chain rule
-            return self.value(t.Derivative(body, (variable.base,)) / t.Derivative(variable, (variable.base,)), frame)
         if len(earlier) > 1:
             raise Unevaluable("a derivative of the third order is not worked out")
-        key = text, indices = self.key(variable, frame)
+        key = text, indices = self.key(variable.base if isinstance(variable, t.Pow) else variable, frame)
         moved: calculus.Function = operator.pos
-        if indices and self.cast.is_entry(text, len(indices)) and a.is_matrix(whole := self.value(Name(text), frame)):
+        if isinstance(variable, t.Pow):  # by σ², or by Σ⁻¹
+            moved = partial(a.power, exponent=1 / a.number(self.value(variable.exponent, frame)))
+        elif indices and self.cast.is_entry(text, len(indices)) and a.is_matrix(whole := self.value(Name(text), frame)):
             key, moved = (text, ()), partial(calculus.moved, whole, a.place(whole, indices))
         x = self.value(variable, frame)
         return calculus.derivative(lambda x: self.value(body, frame.bind(key, moved(x), True)), x, not frame.close)

@@ -1,0 +1,57 @@
+"""What nobody means, though no world refutes it: a letter out of its scope or in two roles, or a part that cancels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ..meaning import densities
+from ..names import bound_by, contains, free, is_numeric, is_probability, letters, parts, size
+from ..wording import spoken
+from .step import Step
+
+
+def oddities(step: Step) -> Iterator[str]:
+    left, right = step.left.readings[0], step.right.readings[0]
+    for side in [left, right][step.place > 1 :]:
+        yield from _of_sums(side)
+        yield from filter(None, map(_of_a_call, parts(t.Apply, side)))
+    if step.place == 1 and step.sign == "=":  # further down a chain, a part may be shown before it cancels
+        yield from _of_a_definition(left, right)
+
+
+def _of_sums(side: Formula) -> Iterator[str]:
+    folds = [fold for fold in parts(t.Fold, side) if not contains(fold.body, t.Listing)]
+    bound = {fold.variable for fold in folds}
+    for fold in folds:
+        index, members = fold.variable, list(parts(t.Index, fold.body))
+        is_used = any(index.text in name.text.partition("_")[2] for name in parts(Name, fold.body))
+        is_used |= index in fold.body.walk() or bound_by(fold) != index or bool(fold.where)
+        for member in members:
+            if not is_used and isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):
+                yield f"{spoken(member)} is the same for every {spoken(index)}"
+            if member.base == fold.high and index in member.indices:
+                yield f"{spoken(fold.high)} is both the number of terms and, in {spoken(member)}, a sequence"
+
+
+def _of_a_call(call: t.Apply) -> str | None:
+    listed = [x for x in call.arguments + call.given if x != t.DOTS and not is_numeric(x)]
+    if densities.family(call) in densities.NORMALS and len(call.given) == 1:
+        return f"{spoken(call)} lacks its mean or its variance"
+    twice = [x for x in listed if call.arguments.count(x) > 1]
+    return (
+        f"{spoken(twice[0])} stands twice in one probability"
+        if twice and is_probability(call) and len(listed) > 2
+        else None
+    )
+
+
+def _of_a_definition(head: Formula, body: Formula) -> Iterator[str]:
+    match body:
+        case t.Add((first, t.Neg(second))) | t.Div(first, second) if first == second and free(first):
+            yield f"{spoken(first)} stands twice, and cancels"
+    ours, theirs = ({x for member in parts(t.Index, side) for x in letters(*member.indices)} for side in (head, body))
+    stray = sorted((x for x in theirs - ours if x.text in free(body) & set("ijklt")), key=str)
+    if isinstance(head, t.Index) and stray and size(body) > 3 and ours and ours.isdisjoint(parts(Name, body)):
+        yield f"the left side has the index {spoken(head.indices[0])}, and the right side {spoken(stray[0])}"
