@@ -16,6 +16,7 @@ RESULTS = [
     (NORMAL + r"$$E\left[\frac{n-1}{n} S^2\right] = @ \sigma^2$$", r"\frac{n-1}{n}", r"\frac{n}{n-1}"),
     (REGRESSION + r"$$Var(\hat\beta) = \sigma^2 @$$", "(X^TX)^{-1}", "X^TX"),
     (REGRESSION + r"$$\hat\beta \sim N(\beta, \sigma^2 @)$$", "(X^TX)^{-1}", "X^TX"),
+    (r"$X \sim N(0_n, I_n)$. $$\mu + A X \sim N(A 0_n @ \mu, A I_n A^T)$$", "+", "-"),
     (HIERARCHY + r"$$X \sim N(m, \sigma^2 @ \tau^2)$$", "+", "-"),
     (r"$Y_i \sim N(\mu_i, \sigma_i^2)$ $$z = a E(Y_1) + b E(Y_2) = a \mu_1 @ b \mu_2$$", "+", "-"),
     (r"$X \sim \chi^2_n$ $$Var(X) = @$$", "2n", "n"),

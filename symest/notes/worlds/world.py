@@ -139,6 +139,11 @@ class World:
             return self.chance.spread(key, value, cast.spreads.get(text) or Spread(node, t.number(0), None), frame)
         return value
 
+    def _product(self, node: t.Mul, frame: Frame) -> Rough:
+        """A written 0 has whatever shape fits."""
+        factors = self.each(node.factors, frame)
+        return 0.0 if self.cast.has_arrays and t.number(0) in node.factors else reduce(a.times, factors)
+
     def _identity(self, size: Formula | None, frame: Frame) -> Rough:
         cast = self.cast
         size = size or cast.supposed.get("dimension")
@@ -312,7 +317,7 @@ RULES: dict[type, Callable[[World, Any, Frame], Rough]] = {
     t.Constant: World._constant,
     t.Add: lambda w, node, frame: w.total(w.each(node.terms, frame), frame),
     t.Neg: lambda w, node, frame: a.times(-1.0, w.value(node.body, frame)),
-    t.Mul: lambda w, node, frame: reduce(a.times, w.each(node.factors, frame)),
+    t.Mul: World._product,
     t.Div: lambda w, node, frame: a.over(w.value(node.numerator, frame), w.value(node.denominator, frame)),
     t.Pow: lambda w, node, frame: a.power(w.value(node.base, frame), w.value(node.exponent, frame)),
     t.Group: lambda w, node, frame: w.value(node.body, frame),
