@@ -66,6 +66,10 @@ FALSE_ON_THE_PAGE = [
     r"$$p(a, b \mid x) = a^2 b^3 \propto a^2$$",
     r"$X \sim N(0, 1)$. $$P(X = 0) = \frac{1}{\sqrt{2\pi}}$$",
     r"$$\sum_{i=1}^n x_i = \sum_{i=1}^n y_i$$ $$\Rightarrow x_i = y_i$$",
+    r"$X \sim N(0, 1)$, $Y \sim N(0, 1)$ are uncorrelated. $$X + Y \sim N(0, 2)$$",
+    r"$v \sim Exp(1)$, $X \mid v \sim N(0, v)$. $$X \sim N(0, 1)$$",
+    r"$\theta \sim Exp(1)$, $X \mid \theta \sim N(\theta, 1)$. $$X \sim N(1, 2)$$",
+    r"$$X^T X = \sum_{i=1}^n x_i x_i^T = X X^T$$",
     r"$$\sin x = \sin y$$ $$\Rightarrow x = y$$",
 ]
 # What stands for @ makes the page false in the first form, and true in the second.

@@ -51,12 +51,15 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
 
 
 def _is_normal(trial: Trial) -> bool:
-    """Whether what is averaged is linear in variables that are all normal."""
-    variate = trial.unfolding(next(parts(t.Moment, trial.question.left)).arguments[0])
-    random = trial.cast.random or free(variate) & trial.question.scope.symbols.random
-    laws = (trial.question.scope.laws(name, exactly=True) for name in letters(variate) if name.text in random)
-    are_normal = all(any(family(law.family) in NORMALS for law in stated) for stated in laws)
-    return are_normal and family(trial.question.right) in NORMALS and degree(variate, random) == 1
+    """Whether what is averaged is linear in variables that are jointly normal."""
+    variate, scope = trial.unfolding(next(parts(t.Moment, trial.question.left)).arguments[0]), trial.question.scope
+    random, says = trial.cast.random or free(variate) & scope.symbols.random, scope.line.section.says
+    laws = [next((law for name, law in scope.model if name.text == text), None) for text in random]
+    are_normal = all(law and family(law.family) in NORMALS for law in laws) and family(trial.question.right) in NORMALS
+    is_linear = all(degree(spread.mean, random) < 2 for spread in trial.spreads if spread.mean)
+    is_linear &= not any(degree(spread.variance, random) for spread in trial.spreads if spread.variance)
+    is_joint = says("independent") or not says("uncorrelated")
+    return are_normal and is_linear and bool(is_joint) and degree(variate, random) == 1
 
 
 def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:

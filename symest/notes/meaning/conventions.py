@@ -78,8 +78,10 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         if node.indices[1:] and whole.text in scope.symbols.evidence.local | {x.text for x in written if x.bold}:
             yield usual(t.Index(whole, node.indices), "small letters for the entries of a matrix")
         for matrix in (x for x in written if x.text == whole.text and is_vector and not node.indices[1:]):
-            yield usual(t.Index(t.Group(matrix), node.indices), "small letters for the rows of a matrix")
-            yield usual(t.Index(t.Group(t.Transpose(matrix)), node.indices), "small letters for its columns", "model")
+            ways: dict[str, Formula] = {f"{name.text} as the rows of {matrix.text}": matrix}
+            ways |= {f"{name.text} as the columns of {matrix.text}": t.Transpose(matrix)}
+            for basis in [way for way in ways if way in scope.page.bases] or ways:
+                yield usual(t.Index(t.Group(ways[basis]), node.indices), basis)
     elif name == names.UNKNOWN_SIZE:
         yield from (usual(high, "") for low, high in scope.spans("i") if low == t.number(1))
 
