@@ -44,12 +44,13 @@ RIGHT_BUT_UNDECIDED = [
     r"A Gaussian kernel is $$f(x) = \exp(-\frac{(x - \mu)^2}{2\sigma^2})$$",
     r"For the binomial model the likelihood is $$p(k \mid \theta) = \theta^k (1 - \theta)^{n-k}$$",
     r"$$e = -1$$",
+    r"$$z = a (b + c) = a \compose b + a \compose c$$",
     r"$$\|Y - X\beta\|^2 \le 0.1 \|Y\|^2$$",
     r"$$\mathbf{I} = \mathbf{D}^H \mathbf{D}$$ $$\mathbf{I} = \mathbf{D} \mathbf{D}^H$$",
 ]
 MISPRINTS = [
     (r"$$F = \frac{s_1^2}{s_@^2}$$", "2", "1"),
-    (r"$$L = \sum_{j=1}^k \log \Gamma(@_j + 1)$$", "y", "k"),
+    (r"$$L = \sum_{j=1}^k \log \Gamma(y_@ + 1)$$", "j", "i"),
     (r"$$w_i = 2 a_@ + b$$", "i", "j"),
     (r"$$g(\mu) = c \, N(\mu; @ v)$$", "m,", ""),
 ]
@@ -84,3 +85,8 @@ def test_a_definition_that_nobody_could_mean_is_suspect(page, right, slip):
 
 def test_a_value_in_a_later_sentence_does_not_confirm_a_function_everywhere():
     assert not check_text(r"$$f(t) = 1 + t$$ $$f(t) = e^t$$ with $t = 0$ as the start.").findings[1].holds
+
+
+def test_a_correction_brackets_a_sum_so_that_it_shows_in_print():
+    page = r"$$s = \frac{e^a}{1 + \sum_k e^{b_k}}$$ Taking logs, $$\log s = a - \log \sum_k e^{b_k}$$"
+    assert last(page).suggestion == r"a - \log (1 + \sum_k e^{b_k})"

@@ -72,7 +72,9 @@ class _Source:
             if isinstance(old, t.Pow | t.Transpose) and new == old.children()[0]:
                 yield from ((start + power.start(), start + power.end(), "") for power in re.finditer(_EXPONENT, text))
             if "\0" not in (spelt := self.spelt(new)):
-                yield from ((start, end, form) for form in (spelt, f" {spelt} ", f"{{{spelt}}}", f"({spelt})"))
+                is_argument = re.search(r"([_^}]|frac.?|sqrt)\s*$", self.tex[:start]) is not None  # braces do not print
+                forms = spelt, f" {spelt} ", *[f"{{{spelt}}}"] * (is_argument or not isinstance(new, t.Add))
+                yield from ((start, end, form) for form in (*forms, f"({spelt})"))
 
     def spelt(self, node: Formula, enclosed: bool = False) -> str:
         """In the author's own text, as far as its parts were written."""

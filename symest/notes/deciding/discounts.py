@@ -45,6 +45,7 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "inside" * ((has_values or is_cut) and slip.slip == "direction")
     yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
     yield "inside" * (names.PLUS_MINUS.text in trial.apart[0] | trial.apart[1] and not question.premise)  # either sign
+    yield "may vanish" * (step.left.has_unknown_command or step.right.has_unknown_command)
     yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
     is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
     yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and _is_opaque(trial))

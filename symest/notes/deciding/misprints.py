@@ -1,4 +1,4 @@
-"""What nobody means, though no world refutes it: a letter out of its scope or in two roles, or a part that cancels."""
+"""What nobody means, though no world refutes it: a letter out of its scope, or a part that cancels."""
 
 from __future__ import annotations
 
@@ -25,14 +25,12 @@ def _of_sums(side: Formula) -> Iterator[str]:
     folds = [fold for fold in parts(t.Fold, side) if not contains(fold.body, t.Listing)]
     bound = {fold.variable for fold in folds}
     for fold in folds:
-        index, members = fold.variable, list(parts(t.Index, fold.body))
+        index = fold.variable
         is_used = any(index.text in name.text.partition("_")[2] for name in parts(Name, fold.body))
         is_used |= index in fold.body.walk() or bound_by(fold) != index or bool(fold.where)
-        for member in members:
-            if not is_used and isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):
+        for member in () if is_used else parts(t.Index, fold.body):
+            if isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):
                 yield f"{spoken(member)} is the same for every {spoken(index)}"
-            if member.base == fold.high and index in member.indices:
-                yield f"{spoken(fold.high)} is both the number of terms and, in {spoken(member)}, a sequence"
 
 
 def _of_a_call(call: t.Apply) -> str | None:

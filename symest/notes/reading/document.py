@@ -15,7 +15,7 @@ from ..names import name_of, parts
 from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
-from .lexicon import MOMENTS
+from .lexicon import MOMENTS, WORDS
 from .reader import readings
 from .syntax import UNBRACED
 from .tokens import Item, Row, Unreadable, rows_in, spelling
@@ -78,6 +78,13 @@ class Member:
         items = (item for row in rows_in(self.side.items) for item in row if item.sub)
         found = (spelling(item.sub) for item in items if stem(item) in MOMENTS or item.text == r"\lVert \rVert")
         return sorted(label for label in found if re.fullmatch(r"(?![pqPQ](?![a-z]))[\w:]+", label))
+
+    @property
+    def has_unknown_command(self) -> bool:
+        """Whether one is read as a factor, though it may be an operator."""
+        pairs = (pair for row in rows_in(self.side.items) for pair in zip(row, row[1:]))
+        words = (x.text for x, after in pairs if x.kind == "word" and after.kind not in ("group", "mark", "sign"))
+        return any(word not in WORDS and f"\\{word}" in self.side.latex for word in words)
 
     @property
     def misprint(self) -> str:

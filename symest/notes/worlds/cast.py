@@ -106,7 +106,7 @@ class Cast:
         is_apart = ("independent" in self.supposed or self.has_one_variate) and "centred" not in self.supposed
         is_known = self.random <= (stated if self.order <= 2 else self.normals)
         is_mixed = any(Name(text) in terms(side) for side in self.formulas for text in self.arities)  # X beside Xᵢ
-        return bool(stated) and is_apart and is_known and not is_mixed and t.Apply not in self.kinds
+        return bool(stated) and is_apart and is_known and not is_mixed and not self.kinds & {t.Apply, t.Optimum}
 
     def may_be_large(self, text: str) -> bool:
         """Whether it is the only count, and the work grows no faster than it does."""
