@@ -87,6 +87,11 @@ def test_a_value_in_a_later_sentence_does_not_confirm_a_function_everywhere():
     assert not check_text(r"$$f(t) = 1 + t$$ $$f(t) = e^t$$ with $t = 0$ as the start.").findings[1].holds
 
 
+def test_a_sum_of_variables_with_laws_has_their_means():
+    page = r"$r = s + w$, $s \sim N(a, v^2)$, $w \sim N(0, q^2)$. $$z = E[r s] - a E[s] - E[r] a + a^2 = E[r s] - a^2$$"
+    assert last(page).holds
+
+
 def test_a_correction_brackets_a_sum_so_that_it_shows_in_print():
     page = r"$$s = \frac{e^a}{1 + \sum_k e^{b_k}}$$ Taking logs, $$\log s = a - \log \sum_k e^{b_k}$$"
     assert last(page).suggestion == r"a - \log (1 + \sum_k e^{b_k})"

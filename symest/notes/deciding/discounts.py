@@ -119,7 +119,8 @@ def agrees_with_next(step: Step, slip: Explanation) -> bool:
 def _is_opaque(trial: Trial) -> bool:
     """Whether the worlds had to make up a function or a law, which the author may know much more about."""
     cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
-    is_made_up = bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) and not trial.is_determined
+    is_known = trial.is_determined and not cast.has_arrays  # matrices may be tied to each other in words
+    is_made_up = bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) and not is_known
     return is_made_up or cast.is_flat or is_loose
 
 
@@ -127,7 +128,7 @@ def _is_open(step: Step, trial: Trial) -> bool:
     """Whether a letter in the step may have a property that the page does not state, and that no edit would show."""
     cast, premise, folds = trial.cast, trial.question.premise, list(parts(t.Fold, *trial.sides))
     if trial.is_determined:
-        return cast.has_arrays
+        return False
     is_total = any(Name(text) in terms(side) for text in cast.arities for side in trial.sides)  # n beside the n_i
     if is_total or cast.has_arrays or cast.is_piecewise or any(map(is_over_outcomes, folds)):
         return True

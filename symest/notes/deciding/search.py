@@ -93,7 +93,8 @@ class Search:
         if close[0].unfolding.fixes and trials[0].distance <= NEAR:  # they may have met only by that
             least, close = trials[0].distance, [trials[0], *close]
         # The fewest definitions that bring the sides together, and the most that do so without fixing a letter.
-        nearest = list(dict.fromkeys([close[0], *[trial for trial in close if not trial.unfolding.fixes][-1:]]))
+        free = [trial for trial in close if not trial.unfolding.fixes]
+        nearest = list(dict.fromkeys([close[0], *[trial for trial in free if not any(trial.apart)][-1:], *free[-1:]]))
         self.nearest = nearest if question is self.plain else self.nearest
         is_usual = all(change.row.kind == "reading" or change.name == "capital" for change in question.changes)
         is_usual &= all(change.name not in ("notation", "fewer") for change in question.changes)
