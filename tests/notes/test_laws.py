@@ -17,6 +17,7 @@ RESULTS = [
     (REGRESSION + r"$$Var(\hat\beta) = \sigma^2 @$$", "(X^TX)^{-1}", "X^TX"),
     (REGRESSION + r"$$\hat\beta \sim N(\beta, \sigma^2 @)$$", "(X^TX)^{-1}", "X^TX"),
     (r"$X \sim N(0_n, I_n)$. $$\mu + A X \sim N(A 0_n @ \mu, A I_n A^T)$$", "+", "-"),
+    (r"$$z = (a - b)^T (a - b) = a^T a + 0_p^T (a - b) @ 2 a^T b + b^T b$$", "-", "+"),
     (HIERARCHY + r"$$X \sim N(m, \sigma^2 @ \tau^2)$$", "+", "-"),
     (r"$Y_i \sim N(\mu_i, \sigma_i^2)$ $$z = a E(Y_1) + b E(Y_2) = a \mu_1 @ b \mu_2$$", "+", "-"),
     (r"$X \sim \chi^2_n$ $$Var(X) = @$$", "2n", "n"),

@@ -89,7 +89,7 @@ class Typing:
         return self.kinds.get(found) == "scalar" and found.count("[]") == {"matrix": 2, "scalar": -1}.get(whole, 1)
 
     def alike(self, nodes: Sequence[Formula]) -> Shape:
-        written = [node for node in nodes if not _is_zero(node)]
+        written = [node for node in nodes if not is_zero(node)]
         shape = self.shape(written[0]) if written else None
         for k, node in enumerate(written[1:], 2):
             other = self.shape(node)
@@ -169,7 +169,7 @@ class Typing:
         """The blocks of a row are equally high, and those of a column equally wide."""
         sizes = []
         for line in lines:
-            first, *others = [(self.shape(x) or (ONE, ONE))[axis] for x in line if not _is_zero(x)] or [ONE]
+            first, *others = [(self.shape(x) or (ONE, ONE))[axis] for x in line if not is_zero(x)] or [ONE]
             if not all(self.join(first, other) for other in others):
                 raise Misfit(*line)
             sizes.append(self.size(first))
@@ -237,6 +237,6 @@ def identity_size(node: Formula) -> Formula | None:
     return t.number(int(label)) if label.isdigit() else Name(label) if label else None
 
 
-def _is_zero(node: Formula) -> bool:
+def is_zero(node: Formula) -> bool:
     inside = (node.body,) if isinstance(node, t.Neg | t.At | t.Transpose) else getattr(node, "factors", ())
-    return node == t.number(0) or any(map(_is_zero, inside))
+    return node == t.number(0) or any(map(is_zero, inside))
