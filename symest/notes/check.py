@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import re
 from collections.abc import Iterator
@@ -56,6 +57,8 @@ class Document:
         return topics(self.passages)
 
     def part(self, number: int, reference: Reference | None = None, timeout: float | None = None) -> Part:
+        if gc.get_count()[1] > 1:  # the worlds of earlier topics are cycles, which the command seldom collects
+            gc.collect(1)
         with time_limit(timeout):
             page = Page(self.topics[number].lines(), reference.variables if reference else ())
         return list(_findings(page, reference, timeout)), list(table(page))
