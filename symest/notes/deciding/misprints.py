@@ -16,7 +16,7 @@ def oddities(step: Step) -> Iterator[str]:
     left, right = step.left.readings[0], step.right.readings[0]
     for side in [left, right][step.place > 1 :]:
         yield from _of_sums(side)
-        yield from filter(None, map(_of_a_call, parts(t.Apply, side)))
+        yield from _of_calls(side)
     if step.place == 1 and step.sign == "=":  # further down a chain, a part may be shown before it cancels
         yield from _of_a_definition(left, right)
 
@@ -33,16 +33,14 @@ def _of_sums(side: Formula) -> Iterator[str]:
                 yield f"{spoken(member)} is the same for every {spoken(index)}"
 
 
-def _of_a_call(call: t.Apply) -> str | None:
-    listed = [x for x in call.arguments + call.given if x != t.DOTS and not is_numeric(x)]
-    if densities.family(call) in densities.NORMALS and len(call.given) == 1:
-        return f"{spoken(call)} lacks its mean or its variance"
-    twice = [x for x in listed if call.arguments.count(x) > 1]
-    return (
-        f"{spoken(twice[0])} stands twice in one probability"
-        if twice and is_probability(call) and len(listed) > 2
-        else None
-    )
+def _of_calls(side: Formula) -> Iterator[str]:
+    for call in parts(t.Apply, side):
+        listed = [x for x in call.arguments + call.given if x != t.DOTS and not is_numeric(x)]
+        twice = [x for x in listed if call.arguments.count(x) > 1]
+        if densities.family(call) in densities.NORMALS and len(call.given) == 1:
+            yield f"{spoken(call)} lacks its mean or its variance"
+        elif twice and is_probability(call) and len(listed) > 2:
+            yield f"{spoken(twice[0])} stands twice in one probability"
 
 
 def _of_a_definition(head: Formula, body: Formula) -> Iterator[str]:

@@ -146,7 +146,7 @@ def _totals(nodes: list[Formula]) -> Iterator[t.Relation]:
 
 def _is_one_chain(cast: Cast, spreads: tuple[Spread, ...]) -> bool:
     """Whether each variable but one is a parameter of another's law, so that the laws give their joint one."""
-    parameters = free(*(part for spread in spreads for part in (spread.mean, spread.variance) if part))
+    parameters = free(*(part for spread in spreads for part in spread.moments))
     return bool(spreads) and len(cast.random - parameters) == 1
 
 
@@ -159,7 +159,7 @@ def _spreads(trial: Trial, form: int, is_marginal: bool) -> tuple[Spread, ...]:
     for name in waiting:
         if name not in found and (spread := _spread(trial, name, form, is_marginal)):
             found[name] = spread
-            parameters = letters(*filter(None, (spread.mean, spread.variance)))
+            parameters = letters(*spread.moments)
             waiting += [x for x in parameters if is_marginal and any(trial.question.scope.laws(x, exactly=True))]
     return tuple(found.values())
 
@@ -167,6 +167,8 @@ def _spreads(trial: Trial, form: int, is_marginal: bool) -> tuple[Spread, ...]:
 def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | None:
     """The mean and the variance that the page gives: by a law in one of its forms, by a formula, or in words."""
     scope, arity = trial.question.scope, trial.cast.arities.get(name.text, 0)
+    if arity > 1:
+        return None
     head: Formula = name[_INDEX] if arity else name
     given = (scope.stated(t.Moment(operator, (head,))) for operator in ("E", "Var"))
     mean, variance = (m.body if m and not contains(m.body, t.Integral) else None for m in given)
@@ -180,9 +182,9 @@ def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | 
             variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
         elif forms := as_written(scope, law.family, densities.averages(law.family, _VALUE)):
             average, basis = forms[form]
-            mean, variance = average(_VALUE), average(_VALUE**2) - average(_VALUE) ** 2
+            mean, variance = average(_VALUE), densities.variance(average, _VALUE)
     if not law and len(trial.cast.random) == 1 and not name.text.startswith(("hat:", "bar:")):
         mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
     moments = (part and trial.unfolding(part) for part in (mean, variance))
     mean, variance = (part if part and name.text not in free(part) else None for part in moments)
-    return Spread(head, mean, variance, is_normal, basis) if (mean or variance) and arity < 2 else None
+    return Spread(head, mean, variance, is_normal, basis) if mean or variance else None

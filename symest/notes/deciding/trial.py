@@ -102,13 +102,15 @@ class Trial:
         added = min(sum(change.row.cost for change in self.changes), GENEROUS)
         return self.unfolding.cost + (cost("model") if self.is_determined else added)
 
-    @property
+    @cached_property
     def is_determined(self) -> bool:
         """Whether it rests on the page's laws alone, and they settle it."""
+        if not self.spreads:
+            return False
         is_stated = all(change.row.kind == "reading" for change in self.changes)
         is_closed = not (contains(self.question.right, t.Integral) or contains(self.sides[1], t.Moment))
         is_closed &= self.apart[1] <= self.linked
-        return bool(self.spreads) and is_stated and is_closed and self.cast.is_determined
+        return is_stated and is_closed and self.cast.is_determined
 
     @property
     def bases(self) -> list[str]:

@@ -201,9 +201,8 @@ def _undecided(step: Step, search: Search) -> Finding:
         return step.unchecked("it may lean on ranges or facts that are not written")
     price, row = doubts.doubt(step, bare := search.nearest[0])
     is_claim = row in ("chain", "operation", "identity") and price >= cost("identity")
-    if (
-        is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows or any(bare.apart))
-    ):  # nothing was guessed
+    if is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows or any(bare.apart)):
+        # Nothing was guessed.
         return blame.suspected(step, Explanation(price, bare), "chain")
     return step.unchecked("the sides differ in general, but may agree under a condition given in words")
 

@@ -134,12 +134,14 @@ def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
 def _transforms(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
     """F and M, of the variable in the subscript; or, if the words name them, of the last that was given a law."""
     (stem, _, label), point = name.text.partition("_"), node.arguments[0]
+    if stem not in ("F", "M") or node.children()[2:]:
+        return
     drawn = {law.variate for _, law in scope.model}
-    is_named = stem in ("F", "M") and not label and scope.line.section.says(stem)
+    is_named = not label and scope.line.section.says(stem)
     for x in [Name(label)] if label.isupper() else drawn if is_named and len(drawn) == 1 else ():
-        if stem == "F" and not node.children()[2:]:
+        if stem == "F":
             yield usual(Name("P")(t.chain(x, "<=", point)), "the distribution function")
-        elif stem == "M" and not node.children()[2:] and x in drawn:
+        elif x in drawn:
             yield usual(t.Moment("E", (t.call("exp", point * x),)), "the moment-generating function")
 
 

@@ -145,6 +145,10 @@ def variate_of(listed: tuple[Formula, ...]) -> Formula:
     return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
 
 
+def _is_altered(line: Line) -> bool:
+    return cues.alters_a_law(f"{line.sentence} {cues.first_sentence(line.statement.passage.after)}")
+
+
 class Glossary:
     """Every definition on the page, and every law. `estimates` files `θ̂ = …` under θ."""
 
@@ -158,8 +162,7 @@ class Glossary:
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
             for left, sign, right in line.links():
                 is_law = sign == "sim" or sign == "=" and isinstance(left, t.Apply) and is_probability(left)
-                is_law &= not cues.alters_a_law(f"{line.sentence} {cues.first_sentence(line.statement.passage.after)}")
-                if is_law and isinstance(right, t.Apply) and densities.family(right):
+                if is_law and isinstance(right, t.Apply) and densities.family(right) and not _is_altered(line):
                     right = t.Apply(right.function, densities.parts(right)[1]) if sign == "=" else right
                     listed = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
                     self.laws.append(Law(line, variate_of(listed), getattr(left, "given", ()), right))

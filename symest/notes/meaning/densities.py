@@ -18,12 +18,13 @@ from ...model.families import FAMILIES, SIMPLICES, WISHARTS, find_family
 from ...model.problem import Distribution
 from ..names import estimated, is_numeric, letter, name_of
 
+NORMALS = "Normal", "MultivariateNormal"
 # Authors agree on these, up to the parametrisations that the families list.
 SETTLED = (
-    *("Normal", "MultivariateNormal", "LogNormal", "Beta", "Gamma", "Exponential", "ChiSquared", "Dirichlet"),
+    *NORMALS,
+    *("LogNormal", "Beta", "Gamma", "Exponential", "ChiSquared", "Dirichlet"),
     *("Bernoulli", "Binomial", "Poisson", "Multinomial", "InverseGamma"),
 )
-NORMALS = SETTLED[:2]
 UNIT, BINARY = Range(t.number(0), t.number(1)), Range(values=(t.number(0), t.number(1)))
 _SUPPORTS = {"Bernoulli": BINARY, "Beta": UNIT, "Poisson": integers(0), "Geometric": integers(0)}
 _SUPPORTS |= dict.fromkeys(("Exponential", "Gamma", "ChiSquared", "LogNormal"), POSITIVE)
@@ -90,6 +91,10 @@ def average(density: Formula, variate: Name, support: Range) -> Average:
     """What takes a function of `variate` to its mean."""
     over: Callable[..., Formula] = partial(t.Fold, "sum") if support.integer else t.Integral
     return lambda body: over(t.Mul((body, density)), variate, support.low or -t.INFINITY, support.high or t.INFINITY)
+
+
+def variance(mean: Average, body: Formula) -> Formula:
+    return mean(body**2) - mean(body) ** 2
 
 
 def averages(law: t.Apply, variate: Name, below: t.Relation | None = None) -> Iterator[Average]:

@@ -57,7 +57,7 @@ def _moments_of(scope: Scope, law: t.Apply) -> Iterator[Meaning]:
         yield Meaning(paired(scope, *law.arguments), 0.0)
         return
     for mean, basis in as_written(scope, law, densities.averages(law, _VALUE)):
-        yield Meaning(paired(scope, mean(_VALUE), mean(_VALUE**2) - mean(_VALUE) ** 2), 0.0, basis=basis)
+        yield Meaning(paired(scope, mean(_VALUE), densities.variance(mean, _VALUE)), 0.0, basis=basis)
 
 
 def _informations(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
@@ -265,7 +265,7 @@ def _moments(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
         variate = uses.pop() if uses else name
         body = t.substitute(subject, {variate: _VALUE})
         for mean, basis in _averages(scope, name, variate, node.given):
-            moment = mean(body) if node.operator == "E" else mean(body**2) - mean(body) ** 2
+            moment = mean(body) if node.operator == "E" else densities.variance(mean, body)
             yield Meaning(moment, cost("guess" if basis == MODEL else "model"), basis=basis, is_lenient=True)
 
 

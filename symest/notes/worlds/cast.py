@@ -31,6 +31,11 @@ class Spread:
     is_normal: bool = False
     basis: str = ""
 
+    @property
+    def moments(self) -> list[Formula]:
+        """Those of the two that are stated."""
+        return [part for part in (self.mean, self.variance) if part]
+
 
 class Cast:
     """`supposed` maps the name of each supposition in `costs.TABLE` to what it is about, if anything.
@@ -219,7 +224,7 @@ class Cast:
         inside -= {*self.counts, *(name.text for n in self.nodes if isinstance(n, t.Apply) and (name := name_of(n)))}
         given = free(*(getattr(part, "sides", [part])[0] for node in moments for part in node.given))
         fixed = [outside_moments(side) for side in sides]
-        stated = free(*(part for s in self.spreads.values() for part in (s.mean, s.variance) if part))
+        stated = free(*(part for s in self.spreads.values() for part in s.moments))
         fixed += map(Name, stated - self.spreads.keys())
         fixed += [v for node in self.nodes if isinstance(node, t.Derivative) for v in node.variables]
         marked = self.symbols.random | self.spreads.keys()
@@ -248,7 +253,7 @@ class Cast:
         """The names whose values this one's depends on."""
         if isinstance(node, Name):
             spread = self.spreads.get(node.text)
-            stated = filter(None, (spread.mean, spread.variance)) if spread else ()
+            stated = spread.moments if spread else ()
             return frozenset({node.text, *self.follows.get(node.text, ())}).union(*map(self.needs, stated))
         inner = frozenset().union(*map(self.needs, node.children()))
         return inner - self.random | free(*node.given) if isinstance(node, t.Moment) else inner
