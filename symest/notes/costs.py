@@ -78,6 +78,7 @@ TABLE = {
     "dropped": Row("custom", 5.3, "it holds only up to a constant that it does not mention"),
     # What the page does not say
     "positive": Row("assumption", 5.2, "its letters are positive"),
+    "turned": Row("assumption", 5.2, "the inequality before was multiplied by something negative"),
     "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
     "independent": Row("assumption", 5.4, "its random variables are independent"),
     "continuous": Row("assumption", 5.4, "its random variable is continuous"),

@@ -138,7 +138,7 @@ def degree(formula: Formula, texts: Set[str]) -> float:
 
 
 def is_numeric(*formulas: Formula) -> bool:
-    return not free(*formulas)
+    return free(*formulas) <= {PLUS_MINUS.text}
 
 
 def bound_by(binder: t.Fold | t.Integral | t.Between | t.Limit) -> Formula:

@@ -16,7 +16,7 @@ from ..formula.unicode import unicode
 
 def is_written(text: str) -> bool:
     """Whether the author wrote this name; others stand in for a range or a region that was not read."""
-    return not re.search(r"[?#' ]", text)
+    return not re.search(r"[?#' ]|plusminus", text)
 
 
 def typeset(formula: Formula) -> str:

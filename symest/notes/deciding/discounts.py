@@ -14,7 +14,7 @@ from ..meaning.ranges import is_over_outcomes
 from ..meaning.unfolding import atoms, terms
 from ..names import contains, free, is_numeric, letter, parts, size, without_hats
 from ..reading import cues
-from .doubts import LONG, SHORT, restated
+from .doubts import LONG, SHORT, is_opaque, restated
 from .edits import RARE, difference, is_odd, surplus
 from .step import Step
 from .trial import Question, Trial
@@ -32,7 +32,7 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     if slip.mended is not None:
         yield from _of_the_edit(step, slip, slip.mended)
     elif slip.slip != "direction" and not _repeats_a_term(slip.trial.question):
-        yield "may vanish" if _is_opaque(slip.trial) else "unsure" * _is_open(step, slip.trial)
+        yield "may vanish" if is_opaque(slip.trial) else "unsure" * _is_open(step, slip.trial)
 
 
 def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
@@ -48,7 +48,7 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "may vanish" * (step.left.has_unknown_command or step.right.has_unknown_command)
     yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
     is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
-    yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and _is_opaque(trial))
+    yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and is_opaque(trial))
     lines = [one.line for one in (*used, question.premise) if one and one.line]
     is_elsewhere = any(line.section is not step.line.section for line in lines) and not step.line.claimed
     yield "elsewhere" * is_elsewhere
@@ -116,14 +116,6 @@ def agrees_with_next(step: Step, slip: Explanation) -> bool:
     return slip.trial.asking(left=slip.mended, sense="=", right=following.formula, premise=None).outcome == "holds"
 
 
-def _is_opaque(trial: Trial) -> bool:
-    """Whether the worlds had to make up a function or a law, which the author may know much more about."""
-    cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
-    is_known = trial.is_determined and not cast.has_arrays  # matrices may be tied to each other in words
-    is_made_up = bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) and not is_known
-    return is_made_up or cast.is_flat or is_loose
-
-
 def _is_open(step: Step, trial: Trial) -> bool:
     """Whether a letter in the step may have a property that the page does not state, and that no edit would show."""
     cast, premise, folds = trial.cast, trial.question.premise, list(parts(t.Fold, *trial.sides))
@@ -165,7 +157,7 @@ def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool
 def _may_vanish(slip: Explanation, dropped: Formula | None, added: Formula | None, is_other: bool) -> bool:
     """Whether what the author dropped or added may be 0 or 1. Plain arithmetic is not, unless a letter has a value."""
     trial = slip.trial
-    if _is_opaque(trial) and slip.slip in (*_PIECES, "factor"):
+    if is_opaque(trial) and slip.slip in (*_PIECES, "factor"):
         return True
     if dropped:
         is_tied = len(free(dropped)) > 1 and (trial.cast.has_arrays or isinstance(dropped, t.Add))  # as p + q may be 1

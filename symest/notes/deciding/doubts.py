@@ -21,6 +21,7 @@ from .step import Step
 from .trial import Trial
 
 SHORT, LONG = 5, 24  # nodes in a side
+_SPECIAL = "gamma", "beta", "binomial"
 
 
 def is_worth_trying(trial: Trial) -> bool:
@@ -49,6 +50,14 @@ def has_no_value(trial: Trial) -> bool:
     return is_plain and any(trial.test(side, side, is_edit=True) == "holds" for side in trial.sides)
 
 
+def is_opaque(trial: Trial) -> bool:
+    """Whether the worlds had to make up a function or a law, which the author may know much more about."""
+    cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
+    is_known = trial.is_determined and not cast.has_arrays  # matrices may be tied to each other in words
+    is_made_up = bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) and not is_known
+    return is_made_up or cast.is_flat or is_loose
+
+
 def restated(trial: Trial) -> Meaning | None:
     """The formula that the left side had, if the step gives it a second one."""
     left, chosen = trial.question.left, trial.unfolding.chosen
@@ -62,7 +71,7 @@ def is_operation(formula: Formula) -> bool:
     if isinstance(formula, t.Mul | t.Neg):
         return any(map(is_operation, formula.children())) or all(isinstance(f, t.Apply) for f in formula.children())
     kinds = t.Integral | t.Derivative | t.Between | t.Limit | t.Moment | t.Optimum | t.Fold
-    return isinstance(formula, kinds) or family(formula) is not None
+    return isinstance(formula, kinds) or family(formula) is not None or getattr(formula, "function", "") in _SPECIAL
 
 
 def doubt(step: Step, trial: Trial) -> tuple[float, str]:

@@ -11,7 +11,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.densities import family
 from ..meaning.shapes import is_identity
-from ..names import contains, is_probability, letter, name_of, parts, remembered, size
+from ..names import contains, letter, name_of, parts, remembered, size
 
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
 RARE = ("factor", "operator", "order", "offset", "miscopy", "symbol", "stray part", "lost part")
@@ -157,7 +157,7 @@ def _operators(node: Formula) -> Iterator[Formula]:
             yield replace(node, function=Name(text.removeprefix("inverse:")))
         case t.Apply(_, arguments, given):
             yield t.call("log", node)
-            yield from [replace(node, arguments=given, given=arguments)] if given and is_probability(node) else []
+            yield from [replace(node, arguments=given, given=arguments)] * (bool(given) and not family(node))
         case t.Mul((*first, t.Add() | t.Fold() | t.Mul() as last)) if first:
             yield t.mul(*first) + last
 
@@ -262,6 +262,8 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
         if node is formula or isinstance(node, t.Mul | t.Div | t.Call | t.Add):
             yield from (t.mul(factor, node), *[t.mul(node, factor)] * has_order)
             yield from [node / factor] * (factor not in node.children())  # or it would be a stray part
+        if isinstance(node, t.Neg) and isinstance(node.body, Name):
+            yield t.Neg(factor * node.body)
         if isinstance(node, t.Mul) and has_order:
             yield from (t.Mul((*node.factors[:k], factor, *node.factors[k:])) for k in range(1, len(node.factors)))
 

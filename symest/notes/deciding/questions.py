@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -68,8 +69,10 @@ def _orders(step: Step, asked: Question) -> Iterator[Question]:
         return
     line = step.page.lines[step.line.position - 1]
     if orders := [t.chain(left, sign, right) for left, sign, right in line.links() if sign[0] in "<>"]:
-        sides = (t.call("indicator", order) for order in (orders[-1], t.chain(asked.left, asked.sense, asked.right)))
-        yield replace(_also(asked, "row"), sense="=", premise=Equation(line, orders[-1]), also=t.equal(*sides))
+        row = replace(_also(asked, "row"), sense="=", premise=Equation(line, orders[-1]))
+        for sides, one in ((asked.compared, row), (asked.compared[::-1], _also(row, "turned"))):
+            truths = (t.call("indicator", order) for order in (orders[-1], t.chain(sides[0], asked.sense, sides[1])))
+            yield replace(one, also=t.equal(*truths))
 
 
 def _also(question: Question, name: str, subject: Formula | None = None) -> Question:
@@ -121,9 +124,7 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     for line in reversed(step.line.section.lines[: step.line.position - step.line.section.lines[0].position + 1]):
         if call := next(filter(is_head, parts(t.Apply, *line.formulas[:1])), None):
             groups = [letters(*map(_unindexed, part)) for part in (call.arguments, call.given)]
-            is_posterior = any(names.letter(name) in GREEK for name in groups[0])
-            is_posterior |= {Name("x"), Name("y")}.isdisjoint(groups[0]) and groups[1] in ((Name("x"),), (Name("y"),))
-            groups = groups[: 1 if is_posterior else 2]
+            groups = groups[: 1 if _is_of_parameters(call) else 2]
             break
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
@@ -131,6 +132,12 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     is_own = bool(groups) and (line is step.line or step.place > 1)
     singles = [name for group in groups for name in group] + [name for name in shared if not (is_own or name in called)]
     return list(dict.fromkeys([*groups, *((name,) for name in singles)]))[:6]
+
+
+def _is_of_parameters(call: t.Apply) -> bool:
+    """As a posterior or a likelihood is, and the density of the data is not."""
+    own, given = ([names.letter(x) for x in letters(*map(_unindexed, part))] for part in (call.arguments, call.given))
+    return not GREEK.isdisjoint(own) or {"x", "y"}.isdisjoint(own) and given in (["x"], ["y"])
 
 
 def _unindexed(formula: Formula) -> Formula:
@@ -213,7 +220,9 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     if (step.is_set_to_zero or step.line.formulas[0] == ZERO) and ZERO not in (left, right):
         yield replace(_also(plain, "scaled"), left=ZERO, premise=Equation(step.line, t.chain(left, "=", 0)))
     head = step.line.members[0].formula
-    is_posterior = isinstance(head, t.Apply) and bool(head.given) and names.is_probability(head)
+    is_posterior = (
+        isinstance(head, t.Apply) and bool(head.given) and names.is_probability(head) and _is_of_parameters(head)
+    )
     lone = set(letters(left)) ^ set(letters(right))
     added = any(term in lone for side in (left, right) for term in getattr(side, "terms", ()))
     added |= any(x in (*map(Name, "cCK"),) and not step.scope.meanings(x) for x in _ends(left) & _ends(right))
@@ -273,6 +282,10 @@ def _in_letters_of(row: Formula, premise: Equation, unknown: Formula | None) -> 
     ours, theirs = letters(row), set(parts(Name, premise.relation))
     twins = {estimated(name): name for name in ours if estimated(name) not in ours or not is_estimate(name)}
     renames = {name: twins[estimated(name)] for name in theirs if estimated(name) in twins and name not in ours}
+    cased = set("xyzXYZ") & {names.letter(name) for name in ours} - {names.letter(name) for name in theirs}
+    for name in () if contains(row, t.Transpose) else theirs:  # an estimator has X where the likelihood has x
+        if (old := names.letter(name)).swapcase() in cased - {names.letter(x).swapcase() for x in ours}:
+            renames[name] = Name(re.sub(rf"\b{old}(?![a-z])", old.swapcase(), name.text), name.bold)
     renames = {old: new for old, new in renames.items() if new not in theirs}
     relation = _renamed(premise.relation, renames)
     if unknown:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice, permutations
+from itertools import islice, pairwise, permutations
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -12,8 +12,10 @@ from ...formula.values import Undefined
 from ..costs import Change, cost
 from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
+from ..meaning.page import ZERO
 from ..meaning.unfolding import Unfolding, terms
-from ..names import degree, free, letters, name_of, parts
+from ..names import PLUS_MINUS, degree, free, letter, letters, name_of, parts
+from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
 from ..worlds.arithmetic import entries
@@ -64,7 +66,7 @@ def _is_normal(trial: Trial) -> bool:
 
 def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """Each letter that the trial treats as free of another, where it fails once the letter's formula is written out."""
-    cast, scope = trial.cast, trial.question.scope
+    cast, scope, lines = trial.cast, trial.question.scope, trial.question.scope.line.section.lines
     moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
     moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
     is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
@@ -73,7 +75,8 @@ def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
         if name == by or name.text in cast.follows:
             continue
-        if any(line.formulas == [name, name(by)] for line in scope.line.section.lines):
+        told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
+        if [name, by] in told or any(line.formulas == [name, name(by)] for line in lines):
             yield name, by
         for meaning in scope.meanings(name)[:1]:
             is_own = meaning.cost < cost("other side") and (not meaning.source or meaning.source.head == name)
@@ -96,12 +99,15 @@ def _held_fixed(trial: Trial) -> Iterator[Name]:
 
 
 def _has_other_solutions(trial: Trial) -> bool:
-    """One equation does not fix a vector, nor each term of a sum, nor an angle."""
+    """One equation does not fix a vector, nor each term of a sum, nor an angle, nor the sign of a root."""
     unknown, equation = trial.question.unknown, trial.sides[0]
     if not (unknown and (name := name_of(unknown))):
         return False
     is_summed = any(fold.variable in getattr(unknown, "indices", ()) for fold in parts(t.Fold, equation))
     is_angle = any(f.function in ("sin", "cos", "tan") and name.text in free(f) for f in parts(t.Call, equation))
+    is_signed = isinstance(unknown, Name) and letter(name) != "sigma" and not trial.question.scope.range(name.text)
+    if is_signed and trial.sides[1] != ZERO and PLUS_MINUS not in trial.sides[1].walk():
+        is_summed |= trial.test(equation, -trial.sides[1]) == "holds"
     world = trial.world(0)
     with suppress(Undefined):
         if world and trial.cast.has_arrays:

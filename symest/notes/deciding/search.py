@@ -123,7 +123,7 @@ class Search:
             trial = Trial(question, unfolding, self.step.effort)
             self.step.effort.spent += sum(map(size, trial.sides)) // 2
             premise = question.premise and unfolding(question.premise.relation)
-            if (identity := (trial.sides, premise, question.sense, question.varying)) not in self._seen:
+            if (identity := (trial.sides, premise, question.sense, question.varying, question.also)) not in self._seen:
                 self._seen.add(identity)
                 trials.append(trial)
                 if trial.distance <= reach and doubts.is_worth_trying(trial):

@@ -43,7 +43,9 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     def is_said(name: str, of: Set[str], least: int = 1) -> bool:
         """By a sentence that names these variables, or too few to be about some in particular."""
         drawn = of | cast.symbols.random
-        named = [_stems(x.text for x in found if x.text in drawn or letter(x).isupper()) for found in says(name)]
+        is_conditional = any(getattr(node, "given", ()) for node in cast.nodes)
+        said = (one for one in says(name) if is_conditional or not any(one is other for other in says("given")))
+        named = [_stems(x.text for x in found if x.text in drawn or letter(x).isupper()) for found in said]
         return bool(named) and (min(map(len, named)) < least or _stems(of) <= set().union(*named))
 
     if trial.sense[0] in "<>":
@@ -95,7 +97,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
             is_apart = is_said("independent", cast.random, 2) or is_sample and not says("dependent")
             is_apart |= is_said("uncorrelated", cast.random, 2) and cast.order <= 2
-            apart = Change("independent", stated=is_apart)
+            is_sorted = any("(" in text for text in cast.random)  # order statistics are never independent
+            apart = Change("independent", stated=is_apart and not is_sorted)
             for changes in filter(None, (stated, [*stated, apart])):
                 yield supposing(trial, *changes, spreads=spreads)
             for centred, more in product(centrings, ([], [apart])):

@@ -82,13 +82,18 @@ def _unasked(step: Step) -> Finding | None:
     if t.DOTS in (left, right):
         is_list = all(side == t.DOTS or is_head(side) for side in (left, right))
         return step.given("a list") if is_list else step.unchecked("dots stand for steps that are not written")
-    if step.sign == "approx" and not is_numeric(right):
+    if step.sign == "approx" and not any(map(is_numeric, step.right.readings)):
         return step.unchecked("an approximation whose accuracy is not stated")
     if _may_be_complex(t.Listing((left, right))) and not (step.place == 1 and _is_new(step, left)):
         return step.unchecked("it may be about complex numbers")
     sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
     sides = [] if contains(left, t.Moment) and contains(right, t.Moment) else sides
-    if step.sign[0] in "<>" and sides and (step.place == 1 or len(line.members) == 3 and step.left.sign != "="):
+    if (
+        step.sign[0] in "<>"
+        and sides
+        and not line.statement.implied
+        and (step.place == 1 or len(line.members) == 3 and step.left.sign != "=")
+    ):
         if all(isinstance(x, t.Index | t.Constant | t.Listing) or is_head(x) and size(x) < 4 for x in sides):
             return step.given("a range")
         if cues.supposes(step.said) or line.statement.aside:
@@ -195,11 +200,16 @@ def _undecided(step: Step, search: Search) -> Finding:
     if lone := sorted(text for text in nearest.apart[0] | nearest.apart[1] if not set(text) & set("# ")):
         return step.unchecked(f"only one side depends on {spoken(Name(lone[0]))}, and the page does not link the two")
     tried = [trial for trial in search.tried if trial.unfolding is nearest.unfolding]
-    if obstacle := next((trial.obstacle for trial in tried[:2] if trial.outcome == "void"), ""):
-        return step.unchecked(obstacle)
-    if step.sign[0] in "<>":
-        return step.unchecked("it may lean on ranges or facts that are not written")
+    if void := next((trial for trial in tried[:2] if trial.outcome == "void" and trial.sense != "roughly"), None):
+        return step.unchecked(void.obstacle or "no values were found that meet what the page says")
     price, row = doubts.doubt(step, bare := search.nearest[0])
+    if step.sign[0] in "<>":
+        is_plain = (
+            step.place > 1 and price >= cost("operation") and not (any(nearest.apart) or doubts.is_opaque(nearest))
+        )
+        if is_plain and (point := blame.witness(nearest, "the left side", "the right side")):
+            return step.unchecked(f"it holds only on some range that is not written: {point[1]}", suspect=True)
+        return step.unchecked("it may lean on ranges or facts that are not written")
     is_claim = row in ("chain", "operation", "identity") and price >= cost("identity")
     if is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows or any(bare.apart)):
         # Nothing was guessed.

@@ -32,7 +32,7 @@ def usual(body: Formula, basis: str, row: str = "convention") -> Meaning:
 def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     yield from models.meanings(scope, node)
     if isinstance(node, t.Apply) and (name := name_of(node)):
-        yield from _functions(node, name)
+        yield from _functions(scope, node, name)
         yield from _events(scope, node)
         yield from _transforms(scope, node, name)
         is_open = name == Name("f") and name.text not in scope.page.glossary.entries and not node.children()[2:]
@@ -67,6 +67,15 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         first, second = (Name(data)[_INDEX] - Name(data).accented("bar") for data in label.lower())
         total = t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0])
         yield usual(total, "the usual sums of squares", "guess")
+    elif name.text in ("s", "S") and node == name and scope.line.section.says("sample variance"):
+        for data in (
+            Name(x.text[4:])
+            for x in names.letters(*(x for line in scope.line.section.lines for x in line.formulas))
+            if x.text.startswith("bar:")
+        ):
+            low, high = scope.spans(f"{data.text}_", "i")[0]
+            total = t.Fold("sum", (data[_INDEX] - data.accented("bar")) ** 2, _INDEX, low, high)
+            yield usual(t.call("sqrt", total / (count_of(low, high) - 1)), "the usual sample variance", "guess")
     elif stem == "delta" and len(pair := getattr(node, "indices", ()) or tuple(map(Name, label))) == 2:
         yield usual(t.call("indicator", t.chain(pair[0], "=", pair[1])), "Kronecker's δ")
     elif stem in ("mu", "sigma") and label.isalpha() and label.isupper() and len(label) <= 1 + (stem == "sigma"):
@@ -111,7 +120,7 @@ def at_a_point(scope: Scope, node: t.Derivative) -> Iterator[Meaning]:
             yield replace(meaning, body=t.At(slope, _DUMMY, point))
 
 
-def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
+def _functions(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
     first, count = node.arguments[0], len(node.arguments) + len(node.given)
     if name.text in _FUNCTIONS and count == 1 + (name.text == "Beta") and not node.given:
         yield usual(t.call(_FUNCTIONS[name.text], *node.arguments), f"the usual {letter(name)}")
@@ -120,14 +129,17 @@ def _functions(node: t.Apply, name: Name) -> Iterator[Meaning]:
     if name.text == "B" and len(node.given) == 2:
         yield usual(t.call("incbeta", first, *node.given), "the incomplete Beta function")
     spreads = [t.Moment("Var", (part,), node.given) for part in node.arguments]
-    if name.text.lower() in ("v", "sd", "cor", "corr") and any(text[0].isupper() for text in t.free_names(first)):
+    is_random = any(names.letter(x).isupper() or x.text in scope.symbols.random for x in names.letters(first))
+    if name.text.lower() in ("v", "sd", "cor", "corr") and is_random:
         deviation = t.call("sqrt", t.mul(*spreads))
         correlation = t.Moment("Cov", node.arguments, node.given) / deviation
         yield usual({"v": spreads[0], "sd": deviation}.get(name.text.lower(), correlation), f"the usual {name.text}")
     if name.text == "logit" and count == 1:
         yield usual(t.call("log", first / (1 - first)), "the usual logit")
     if name.text.lower() in ("bias", "mse") and names.is_estimate(name_of(first) or name):
-        error = first - without_hats(first)
+        aim = without_hats(first)
+        is_written = any(aim in side.walk() for line in scope.page.lines for side in line.formulas)
+        error = first - (aim if is_written or not isinstance(aim, Name) else Name(letter(aim)))  # p̂_B is for p
         yield usual(t.Moment("E", (error if name.text.lower() == "bias" else error**2,)), f"the usual {name.text}")
 
 

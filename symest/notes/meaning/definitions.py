@@ -165,7 +165,9 @@ class Glossary:
                 if is_law and isinstance(right, t.Apply) and densities.family(right) and not _is_altered(line):
                     right = t.Apply(right.function, densities.parts(right)[1]) if sign == "=" else right
                     listed = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
-                    self.laws.append(Law(line, variate_of(listed), getattr(left, "given", ()), right))
+                    is_each = isinstance(left, t.Listing) and not left.brackets and t.DOTS not in listed  # X, Y ~ …
+                    variates = {name_of(x): x for x in listed}.values() if is_each else [variate_of(listed)]
+                    self.laws += [Law(line, variate, getattr(left, "given", ()), right) for variate in variates]
 
 
 def instantiated(body: Formula, actuals: Mapping[Formula, Formula]) -> Formula:

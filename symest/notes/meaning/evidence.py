@@ -11,6 +11,7 @@ from ...formula.tree import Formula, Name
 from ..names import contains, letter, letters, name_of, parts
 from ..reading import cues
 from ..reading.document import Line, Section
+from .densities import family
 from .ranges import probabilities, whole_numbers
 from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, units
 
@@ -242,9 +243,10 @@ def symbols_of(section: Section, evidence: Evidence, earlier: Symbols | None) ->
 
 def _random(line: Line) -> Iterator[str]:
     """What has a law, or is the only letter in an expectation."""
-    for left, sign, _ in line.links():
+    for left, sign, right in line.links():
         drawn = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
-        yield from (name.text for name in map(name_of, drawn) if name and sign == "sim")
+        is_drawn = sign == "sim" and (right is not line.told or family(right))
+        yield from (name.text for name in map(name_of, drawn) if name and is_drawn)
     for node in parts(t.Moment, *line.formulas):
         for argument in node.arguments:
             letters = t.free_names(argument) - whole_numbers([argument]).keys()

@@ -111,6 +111,8 @@ def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, 
     is_rate = any(x in product.factors for product in parts(t.Mul, *powers) for x in densities.parts(law)[1][-1:])
     if is_rate or section.says("rate") and not section.says("scale"):
         return found[:1]
+    if not section.says("rate") and any(densities.parts(law)[1][-1] in named for named in section.says("scale")):
+        return found[1:]
     return [pair for pair in found if pair[1] in scope.page.bases and not section.says("scale")] or found
 
 

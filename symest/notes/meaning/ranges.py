@@ -63,7 +63,14 @@ def _bears_on(other: Line, line: Line) -> bool:
 
 def _ranges(line: Line) -> dict[str, Range]:
     found: dict[str, Range] = {}
-    for left, sign, right in line.links():
+    signs, sides = {member.sign[:1] for member in line.members[1:]}, line.formulas
+    if t.DOTS in sides:
+        return found
+    if signs in ({"<"}, {">"}) and len(sides) == len(line.members) > 2 and any(map(is_numeric, (sides[0], sides[-1]))):
+        first, *inner, last = sides if signs == {"<"} else sides[::-1]
+        plain = (side for side in inner if isinstance(side, Name | t.Index))
+        found = {name: Range(first, last) for side in plain for name in subjects(side)}
+    for left, sign, right in () if found else line.links():
         if sign == "sim" or isinstance(right, t.Apply):
             found |= stated_ranges(left, right)
         elif sign in ("in", "=") and (allowed := _set(right, sign)):

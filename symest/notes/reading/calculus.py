@@ -273,6 +273,8 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
     if sign in ("<", "<=", ">", ">=") and len(bound) == 1 and bound[0].text in reader.vocabulary.indices:
         order = t.chain(variable, sign, reader.expression(bound))
         return t.Fold(item.text, body, variable, *_usual_limits(reader, item, variable, body), order)
+    if sign == ">=" and spelling(bound).isdigit() and not contains(body, t.Apply):
+        return t.Fold(item.text, body, variable, reader.expression(bound), t.INFINITY)
     if sign not in ("", "=", "!="):
         return t.Fold(item.text, body, variable, t.number(1), Name(f"#{sign}{spelling(bound)}".replace("_", "")))
     peer = Name(spelling(bound)) if sign == "!=" and spelling(bound) in reader.usage.limits else variable

@@ -21,6 +21,7 @@ _UNSPOKEN = re.compile(r"(?<=\])\([^)]*\)|\\(?:label|\w*ref|cite\w*)\{[^}]*\}|\\
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
     "conditional": r"conditional(ly)? independ|independent\b.{0,30}given|\bi\.?i\.?d|observations|samples|조건부 독립",
+    "given": r"conditional(ly)? independ|independent\b.{0,30}given|^\W*(given|conditional on)\b.*independ|조건부 독립",
     "continuous": r"continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
     "normal": r"standard normal|표준 ?정규|normal est[aá]ndar",
     "whole": r"discret|integer|\bcounts?\b|number of|\bBin|poisson|geom[eé]tri|이산|정수|이항|포아송",
@@ -37,6 +38,7 @@ _SUBJECTS = {
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
     "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1",
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
+    "sample variance": r"sample (variance|standard dev)|표본 ?분산|varianza muestral",
     "information": r"Fisher|피셔",
     "F": r"\bc\.?d\.?f|distribution function|distribución acumul|분포 ?함수",
     "M": r"\bm\.?g\.?f|moment.generating|generadora de momentos|적률",
@@ -50,6 +52,7 @@ _LAWS = {
     "Beta": "beta|베타",
     "Gamma": "(?<!inverse )gamma|감마",
     "Laplace": "laplace|라플라스",
+    "Uniform": "uniform(ly|e)?|균등|균일",
 }
 # What these words touch on is denied, or is meant in another sense.
 _UNSAID = re.compile(
@@ -115,6 +118,7 @@ seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")
 # A law is meant only in part.
 alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|folded|shifted|inflated|restricted|improper|kernel", "절단")
+depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from ...formula import tree as t
@@ -16,6 +16,7 @@ from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
 from .lexicon import MOMENTS, WORDS
+from .prose import told
 from .reader import readings
 from .syntax import UNBRACED
 from .tokens import Item, Row, Unreadable, rows_in, spelling
@@ -149,6 +150,22 @@ class Line:
         for left, right in zip(self.members, self.members[1:]):
             if left.formula is not None and right.formula is not None:
                 yield left.formula, right.sign, right.formula
+        if self.told:
+            yield self.formulas[0], "sim", self.told
+
+    @cached_property
+    def told(self) -> t.Apply | None:
+        """The law that the rest of the sentence gives to what it names."""
+        subject = self.members[0].formula if self.inline else None
+        variates = [x for x in getattr(subject, "items", [subject]) if x != t.DOTS]
+        if not variates or not all(isinstance(x, Name | t.Index) for x in variates) or self.members[-1].sign not in "=":
+            return None
+        rest = list(takewhile(lambda line: line.inline, self.section.fellows[self.position : self.position + 5]))
+        if rest[1:] and self.statement.passage.after.strip() in ("and", "y", "e", "와", "과") and not self.members[1:]:
+            return rest[1].told
+        return told(
+            [(None if line.members[1:] else line.members[0].formula, line.statement.passage.after) for line in rest]
+        )
 
 
 class _Placed(NamedTuple):

@@ -133,7 +133,7 @@ WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord sma
 # Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
 FOREIGN = _words("""
     otimes oplus odot bigcup bigcap setminus mod bmod pmod perp not lor vee oint emptyset varnothing
-    xrightarrow triangle backslash Sexpr
+    triangle backslash Sexpr
 """)
 FUNCTIONS = _table("""
     log: log ln Log
@@ -154,7 +154,7 @@ WORDS = frozenset([*FUNCTIONS, *OPERATORS, "infty", "Pr"])
 CONSTANTS = _words("const constant constants Const Constant cst cte konst")
 CONNECTIVES = _words("""
     and or where with for if when since because so then thus hence therefore as by otherwise else iff i.e s.t all any
-    at is given using let but also which implies gives si con para donde entonces cuando
+    at is given using let but also which implies gives giving yielding whence si con para donde entonces cuando
 """)
 _NAMES = _words("""
     Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta

@@ -214,6 +214,7 @@ class Reader:
         if item.kind == "word" or name == "Gamma" or name.startswith("cal:") and item.text.isupper():
             return True
         function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell", "delta")
+        function |= name in ("phi", "varphi") and "Phi" in self.usage.functions
         value = name in self.usage.values and not (item.primes and function)
         single = is_argument_list(inside) or (len(inside) == 1 and inside[0].kind == "number" and not value)
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
@@ -374,7 +375,7 @@ class Reader:
         if above:
             return (item.text, above[0].text) in raised and (len(above) == 1 or is_shifted(above))
         if len(sup) == 1 and (sup[0].kind in ("word", "text") or sup[0].marks("+", "-", "dagger", "dot")):
-            return sup[0].text not in ("tr", "infty") and item.text != "e"
+            return sup[0].text not in ("tr", "infty") and (item.text != "e" or bool(item.sub))
         is_word = bool(re.fullmatch("mle?|map|new|old|ols|opt|obs|mis+", spelling(sup).lower()))
         is_word |= len(sup) == 1 and is_brackets(sup[0], "[ ]") and item.text != "e"
         is_word |= spelling(sup) in ("0", "1") and (item.bold or item.text[0].isupper())  # nobody writes A¹ for A

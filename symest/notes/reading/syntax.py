@@ -302,7 +302,10 @@ class _Parser:
             return [self.made("mark", "\\\\", token), self.made("text", text, token), self.made("mark", "\\\\", token)]
         letter = re.sub(r"\\(boldmath|bf|[a-z]+style)|[$\\\s]", "", bare)
         if letter.isascii() and letter.isalpha() and (len(letter) == 1 or letter in lexicon.GREEK and "$" in bare):
-            return [replace(self.made("letter", letter, token), bold=bool(re.search("bold|bf", name + bare)))]
+            font = ("bb",) * (letter == "E" and name in ("operatorname", "mathsf", "mathrm", "rm"))  # an expectation
+            return [
+                replace(self.made("letter", letter, token), accents=font, bold=bool(re.search("bold|bf", name + bare)))
+            ]
         if bare.replace(" ", "") in ("argmax", "argmin"):
             return [self.made("word", "arg", token), self.made("word", bare[-3:], token)]
         is_word = re.fullmatch(r"[A-Za-z](?:[A-Za-z-]|\d(?=[a-z]))+\.?", bare)

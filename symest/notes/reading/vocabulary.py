@@ -10,6 +10,8 @@ from ...formula.tree import Apply
 from .layout import Statement
 from .tokens import Item, Row, rows_in, spelling, split
 
+_CALLED = "E", "Phi"  # whatever is in their brackets
+
 
 def stem(item: Item) -> str:
     """The letter with its font and accents, by which `x_i` and `x_1` belong together."""
@@ -187,7 +189,11 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
             used.operands.update([] if is_mention else [stem(item)])
         is_complement = before is not None and before.marks("-") and item.sup is None
         used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
-    elif is_argument_list(inside := following.parts[0]) and list(map(stem, inside)) != [stem(item)] or item.text == "E":
+    elif (
+        is_argument_list(inside := following.parts[0])
+        and list(map(stem, inside)) != [stem(item)]
+        or item.text in _CALLED
+    ):
         used.functions.add(stem(item))
 
 

@@ -198,7 +198,8 @@ class Cast:
 
     def subject(self, event: Formula) -> Formula | None:
         """Also of an event that an edit has changed."""
-        known = (x for x in self.events.values() if isinstance(event, Relation) and x in event.walk())
+        is_order = isinstance(event, Relation) and set(event.signs) <= ORDER.keys()
+        known = (x for x in self.events.values() if is_order and x in event.walk())
         return self.events.get(event) or next(known, None)
 
     def _fixedness(self, text: str) -> tuple[bool, bool, int, int]:
@@ -268,7 +269,7 @@ class Cast:
     def measures(self) -> dict[Formula, str]:
         """One model's densities go by several letters. Two letters for the same variables are two models."""
         first: dict[Hashable, str] = {}
-        apart = {"q", "r"}
+        apart = {text for text in map(measure_of, self.densities) if letter(Name(text)) in ("q", "r")}
         for node in self.densities:
             text, written = measure_of(node), (node.arguments, node.given)
             loosely = [tuple(free(*part) for part in written)] * ("_" in text)  # P_θ and P₀, of any events
