@@ -6,10 +6,14 @@ from collections.abc import Iterator
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ..costs import Change
 from ..meaning import densities
+from ..meaning.unfolding import Unfolding
 from ..names import bound_by, contains, free, is_numeric, is_probability, letters, parts, size
 from ..wording import spoken
+from .blame import witness
 from .step import Step
+from .trial import Question, Trial
 
 
 def oddities(step: Step) -> Iterator[str]:
@@ -19,6 +23,7 @@ def oddities(step: Step) -> Iterator[str]:
         yield from _of_calls(side)
     if step.place == 1 and step.sign == "=":  # further down a chain, a part may be shown before it cancels
         yield from _of_a_definition(left, right)
+        yield from _of_a_density(step)
 
 
 def _of_sums(side: Formula) -> Iterator[str]:
@@ -51,3 +56,22 @@ def _of_a_definition(head: Formula, body: Formula) -> Iterator[str]:
     stray = sorted((x for x in theirs - ours if x.text in free(body) & set("ijklt")), key=str)
     if isinstance(head, t.Index) and stray and size(body) > 3 and ours and ours.isdisjoint(parts(Name, body)):
         yield f"the left side has the index {spoken(head.indices[0])}, and the right side {spoken(stray[0])}"
+
+
+def _of_a_density(step: Step) -> Iterator[str]:
+    """It has the total 1, unless a letter in it is a constant yet to be found, or has a formula."""
+    for law in step.page.glossary.laws:
+        if law.line is step.line and law.family.function == densities.STATED:
+            total = law.family.arguments[0]
+            once = {x for x in letters(total) if [*total.walk()].count(x) == 1}
+            is_open = once & set(_factors(total.children()[0])) or any(map(step.scope.meanings, letters(total)))
+            trial = Trial(
+                Question(total, "=", t.number(1), step.scope), Unfolding({}), step.effort, (Change("worked"),)
+            )
+            if not is_open and trial.outcome == "fails" and (point := witness(trial, "its total", "that of a law")):
+                yield point[1]
+
+
+def _factors(formula: Formula) -> list[Formula]:
+    is_compound = isinstance(formula, t.Mul | t.Div)
+    return [factor for child in formula.children() for factor in _factors(child)] if is_compound else [formula]

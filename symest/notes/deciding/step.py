@@ -43,10 +43,11 @@ class Step:
         if self.place > 1 or not isinstance(left, t.Moment | t.Apply) or left.given:
             return False
         is_asked = isinstance(left, t.Moment) or any(event.signs[0][0] in "<>" for event in parts(t.Relation, left))
-        if not is_asked or is_numeric(right) or contains(right, t.Moment, t.Apply):
+        if not is_asked or contains(right, t.Moment, t.Apply):
             return False
         laws = [law for name in letters(left) for law in self.scope.laws(name) if law.line.section is self.line.section]
-        return len(laws) == 1 and free(right) <= free(left, laws[0].family)
+        is_imposed = is_numeric(right) and not is_numeric(*(part for law in laws for part in law.family.arguments))
+        return len(laws) == 1 and free(right) <= free(left, laws[0].family) and not is_imposed
 
     @property
     def following(self) -> Member | None:

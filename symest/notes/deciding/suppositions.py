@@ -11,10 +11,10 @@ from ...formula.context import REALS
 from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities, ranges
-from ..meaning.definitions import is_head
+from ..meaning.definitions import Meaning, is_head
 from ..meaning.models import as_written
 from ..meaning.shapes import ONE
-from ..meaning.unfolding import atoms
+from ..meaning.unfolding import Unfolding, atoms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
@@ -188,6 +188,8 @@ def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | 
             mean, variance = average(_VALUE), densities.variance(average, _VALUE)
     if not law and len(trial.cast.random) == 1 and not name.text.startswith(("hat:", "bar:")):
         mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
-    moments = (part and trial.unfolding(part) for part in (mean, variance))
+    unwritten = set(letters(*filter(None, (mean, variance)))) - set(letters(*trial.sides))
+    values: dict[Formula, Meaning] = {x: m for x in unwritten if (m := scope.stated(x)) and m.is_value}
+    moments = (part and Unfolding({**trial.unfolding.chosen, **values})(part) for part in (mean, variance))
     mean, variance = (part if part and name.text not in free(part) else None for part in moments)
     return Spread(head, mean, variance, is_normal, basis) if mean or variance else None

@@ -88,12 +88,8 @@ def _unasked(step: Step) -> Finding | None:
         return step.unchecked("it may be about complex numbers")
     sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
     sides = [] if contains(left, t.Moment) and contains(right, t.Moment) else sides
-    if (
-        step.sign[0] in "<>"
-        and sides
-        and not line.statement.implied
-        and (step.place == 1 or len(line.members) == 3 and step.left.sign != "=")
-    ):
+    is_lone = step.place == 1 or len(line.members) == 3 and step.left.sign != "="
+    if step.sign[0] in "<>" and sides and is_lone and not line.statement.implied:
         if all(isinstance(x, t.Index | t.Constant | t.Listing) or is_head(x) and size(x) < 4 for x in sides):
             return step.given("a range")
         if cues.supposes(step.said) or line.statement.aside:
@@ -204,10 +200,8 @@ def _undecided(step: Step, search: Search) -> Finding:
         return step.unchecked(void.obstacle or "no values were found that meet what the page says")
     price, row = doubts.doubt(step, bare := search.nearest[0])
     if step.sign[0] in "<>":
-        is_plain = (
-            step.place > 1 and price >= cost("operation") and not (any(nearest.apart) or doubts.is_opaque(nearest))
-        )
-        if is_plain and (point := blame.witness(nearest, "the left side", "the right side")):
+        is_plain = not (any(nearest.apart) or doubts.is_opaque(nearest)) and price >= cost("operation")
+        if is_plain and step.place > 1 and (point := blame.witness(nearest, "the left side", "the right side")):
             return step.unchecked(f"it holds only on some range that is not written: {point[1]}", suspect=True)
         return step.unchecked("it may lean on ranges or facts that are not written")
     is_claim = row in ("chain", "operation", "identity") and price >= cost("identity")

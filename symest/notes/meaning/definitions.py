@@ -15,6 +15,7 @@ from ..names import estimated, is_numeric, is_probability, name_of, offset_of, s
 from ..reading import cues
 from ..reading.document import Line, Member
 from . import densities
+from .ranges import support
 from .shapes import units
 
 
@@ -145,6 +146,30 @@ def variate_of(listed: tuple[Formula, ...]) -> Formula:
     return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
 
 
+def _stated_law(line: Line, following: Line | None) -> Law | None:
+    """That of a density which is written out together with its support."""
+    head, body = line.members[0].formula, line.members[-1].formula
+    if not (isinstance(head, t.Apply) and body and all(member.sign == "=" for member in line.members[1:])):
+        return None
+    stem, _, label = getattr(head.function, "text", "").partition("_")
+    *drawn, x = getattr(head.arguments[0], "sides", head.arguments)
+    said: Formula | None = None
+    if isinstance(body, t.Cases) and len(cases := [case for case in body.cases if case[0] != t.number(0)]) == 1:
+        body, said = cases[0]
+    elif following and cues.joins(following.prose) and len(following.formulas) == len(following.members):
+        said = t.Relation(tuple(following.formulas), tuple(member.sign for member in following.members[1:]))
+    is_mass = bool(drawn) and getattr(head.arguments[0], "signs", ()) == ("=",)
+    is_density = stem in ("f", "p", "pi") and not drawn and (label.isupper() or line.section.says("density"))
+    allowed = support(x, said) if isinstance(x, Name) and not names.contains(body, t.Apply, t.Cases) else None
+    if not (isinstance(x, Name) and allowed and (is_density or is_mass and allowed.integer and stem == "P")):
+        return None
+    variate = (
+        drawn[0] if drawn else Name(label[0] if label.isupper() else x.text.upper() if x.text[1:] == "" else x.text)
+    )
+    given = tuple(part for part in head.given if set(names.free(part)) & set("xyzXYZ"))
+    return Law(line, variate, given, densities.STATED(densities.total(body, x, allowed))) if name_of(variate) else None
+
+
 def _is_altered(line: Line) -> bool:
     return cues.alters_a_law(f"{line.sentence} {cues.first_sentence(line.statement.passage.after)}")
 
@@ -156,7 +181,8 @@ class Glossary:
         self.entries: dict[Hashable, list[Definition]] = {}
         self.estimates: dict[Hashable, list[Definition]] = {}
         self.laws: list[Law] = []
-        for line in lines:
+        for line, following in zip(lines, [*lines[1:], None]):
+            self.laws += filter(None, [_stated_law(line, following)])
             for definition in _definitions(line):
                 self.entries.setdefault(key(definition.head), []).append(definition)
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)

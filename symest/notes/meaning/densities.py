@@ -15,13 +15,12 @@ from ...formula.context import POSITIVE, Range, integers
 from ...formula.tree import Formula, Name
 from ...model.distributions import distribution
 from ...model.families import FAMILIES, SIMPLICES, WISHARTS, find_family
-from ...model.problem import Distribution
 from ..names import estimated, is_numeric, letter, name_of
 
 NORMALS = "Normal", "MultivariateNormal"
 # Authors agree on these, up to the parametrisations that the families list.
 SETTLED = (
-    *NORMALS,
+    *(*NORMALS, "stated"),
     *("LogNormal", "Beta", "Gamma", "Exponential", "ChiSquared", "Dirichlet"),
     *("Bernoulli", "Binomial", "Poisson", "Multinomial", "InverseGamma"),
 )
@@ -29,13 +28,15 @@ UNIT, BINARY = Range(t.number(0), t.number(1)), Range(values=(t.number(0), t.num
 _SUPPORTS = {"Bernoulli": BINARY, "Beta": UNIT, "Poisson": integers(0), "Geometric": integers(0)}
 _SUPPORTS |= dict.fromkeys(("Exponential", "Gamma", "ChiSquared", "LogNormal"), POSITIVE)
 _ENTRY = Name("j'")
+STATED = Name("#stated")  # the law of a density that is written out; its argument is the integral or the sum that is 1
+Density = tuple[Formula, Range]  # with its support
 Average = Callable[[Formula], Formula]
 
 
 def family(formula: Formula) -> str | None:
     """The family that `N(x; μ, σ²)` or `Beta(a, b)` names."""
     function = formula.function if isinstance(formula, t.Apply) else None
-    return _family(function) if isinstance(function, Name) else None
+    return "stated" if function == STATED else _family(function) if isinstance(function, Name) else None
 
 
 @lru_cache(maxsize=1024)
@@ -52,6 +53,8 @@ def _family(function: Name) -> str | None:
 
 
 def is_continuous(law: t.Apply) -> bool:
+    if law.function == STATED:
+        return isinstance(law.arguments[0], t.Integral)
     return not FAMILIES[family(law) or ""].discrete and family(law) != "Uniform"  # which may be over whole numbers
 
 
@@ -65,7 +68,10 @@ def parts(call: t.Apply) -> tuple[Formula | None, tuple[Formula, ...]]:
     return None, call.arguments + call.given
 
 
-def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Distribution]:
+def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Density]:
+    if name == "stated" and isinstance(one := arguments[0], t.Integral | t.Fold):
+        yield t.substitute(one.body, {one.variable: x}), Range(one.low, one.high, integer=isinstance(one, t.Fold))
+        return
     found = FAMILIES["MultivariateNormal" if name == "Normal" and vector else name]
     arguments = [argument.sides[-1] if isinstance(argument, t.Relation) else argument for argument in arguments]
     if len(arguments) != len(found.arguments) or not found.density or not arguments:
@@ -77,20 +83,25 @@ def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, ve
     is_squared = isinstance(arguments[-1], t.Pow) and arguments[-1].exponent == t.number(2)  # σ² is a variance
     for order, form in product(orders, found.forms[: 1 if is_squared and "variance" in found.arguments else None]):
         with suppress(ModelError):  # arguments that the family cannot have
-            yield distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
+            law = distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
+            yield from [(law.density, law.support[0])] if law.density else []
 
 
 def formulas(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Formula]:
     """The density at `x`. `size` is the number of categories, for the families that have them."""
-    yield from filter(None, (law.density for law in _laws(name, x, arguments, size, vector)))
+    yield from (density for density, _ in _laws(name, x, arguments, size, vector))
     if name == "Geometric" and arguments:
         yield (1 - arguments[0]) ** (x - 1) * arguments[0]
 
 
 def average(density: Formula, variate: Name, support: Range) -> Average:
     """What takes a function of `variate` to its mean."""
+    return lambda body: total(t.Mul((body, density)), variate, support)
+
+
+def total(body: Formula, variate: Name, support: Range) -> Formula:
     over: Callable[..., Formula] = partial(t.Fold, "sum") if support.integer else t.Integral
-    return lambda body: over(t.Mul((body, density)), variate, support.low or -t.INFINITY, support.high or t.INFINITY)
+    return over(body, variate, support.low or -t.INFINITY, support.high or t.INFINITY)
 
 
 def variance(mean: Average, body: Formula) -> Formula:
@@ -100,15 +111,14 @@ def variance(mean: Average, body: Formula) -> Formula:
 def averages(law: t.Apply, variate: Name, below: t.Relation | None = None) -> Iterator[Average]:
     """For each parametrisation of a law; over its whole support, or as far as an event such as X < x goes."""
     if (name := family(law)) in (*SETTLED, "Uniform") and name not in (*SIMPLICES, "MultivariateNormal"):
-        for one in _laws(name, variate, law.arguments + law.given, variate, False):
-            span = one.support[0]
+        for density, span in _laws(name, variate, law.arguments + law.given, variate, False):
             if below:
                 end, is_short = below.sides[1], span.integer and "<" in below.signs
                 end = (t.call("ceil", end) if is_short and is_numeric(end) else end) - int(is_short)
                 for clip, edge in (("max", span.low and span.low - int(span.integer)), ("min", span.high)):
                     end = t.call(clip, end, edge) if edge and is_numeric(end, edge) else end
                 span = replace(span, high=end)
-            yield from [average(one.density, variate, span)] if one.density else []
+            yield average(density, variate, span)
 
 
 def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:

@@ -9,7 +9,7 @@ from itertools import accumulate
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name, Relation
-from ..names import estimated, is_numeric, letters, name_of, parts
+from ..names import estimated, free, is_numeric, letters, name_of, parts
 from ..reading.document import Line, Member, Section
 from ..report import Symbol
 from ..wording import is_written, spoken
@@ -51,6 +51,9 @@ class Page:
         for section in dict.fromkeys(line.section for line in lines):
             shapes = evidence.gather(section, shapes)
             known = self.symbols[section] = symbols_of(section, shapes, known)
+            known.random |= free(
+                *filter(None, (name_of(law.variate) for law in self.glossary.laws if law.line in section.lines))
+            )
 
     def conclude(self, line: Line) -> None:
         """Keeps what the line says as an equation, unless it is an identity or only names something."""

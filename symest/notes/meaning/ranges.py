@@ -87,6 +87,20 @@ def _ranges(line: Line) -> dict[str, Range]:
     return found
 
 
+def support(x: Name, said: Formula | None) -> Range | None:
+    """What `0 < x < θ`, `x ≥ θ` or `x = 0, 1, …` makes the values of x."""
+    match getattr(said, "sides", ()), "".join(sign[0] for sign in getattr(said, "signs", ())):
+        case (low, middle, high), "<<" if middle == x:
+            return Range(low, high)
+        case ((subject, low), ">") | ((low, subject), "<") if subject == x:
+            return Range(low)
+        case (subject, values), "i" | "=" as sign if subject == x:
+            is_interval = sign == "i" and getattr(values, "brackets", "") not in ("", "{}") and not values.items[2:]
+            found = Range(*values.items) if is_interval else _set(values, "in" if sign == "i" else sign)
+            return None if not found or found.values else found
+    return None
+
+
 def _set(formula: Formula, sign: str) -> Range | None:
     if isinstance(formula, Name):
         return _SETS.get(formula.text) if sign == "in" else None

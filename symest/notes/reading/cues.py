@@ -23,6 +23,7 @@ _SUBJECTS = {
     "conditional": r"conditional(ly)? independ|independent\b.{0,30}given|\bi\.?i\.?d|observations|samples|조건부 독립",
     "given": r"conditional(ly)? independ|independent\b.{0,30}given|^\W*(given|conditional on)\b.*independ|조건부 독립",
     "continuous": r"continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
+    "density": r"densi|\bp\.?[dm]\.?f|mass function|distribu|밀도|질량",
     "normal": r"standard normal|표준 ?정규|normal est[aá]ndar",
     "whole": r"discret|integer|\bcounts?\b|number of|\bBin|poisson|geom[eé]tri|이산|정수|이항|포아송",
     "even": r"s[yi]m+[eé]tr(y|ía)|s[yi]m+[eé]tric[oa]? (about|around)|\bt[- ]distri|Student|대칭",
@@ -119,6 +120,7 @@ explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|w
 # A law is meant only in part.
 alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|folded|shifted|inflated|restricted|improper|kernel", "절단")
 depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
+joins = _cue(pattern=r"^[\s,(]*(for|on|if|when|where|with|si|para|단)?[\s,]*$")  # a formula and its range
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")

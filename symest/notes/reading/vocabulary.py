@@ -189,11 +189,7 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
             used.operands.update([] if is_mention else [stem(item)])
         is_complement = before is not None and before.marks("-") and item.sup is None
         used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
-    elif (
-        is_argument_list(inside := following.parts[0])
-        and list(map(stem, inside)) != [stem(item)]
-        or item.text in _CALLED
-    ):
+    elif item.text in _CALLED or is_argument_list(row := following.parts[0]) and list(map(stem, row)) != [stem(item)]:
         used.functions.add(stem(item))
 
 
