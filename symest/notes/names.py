@@ -141,6 +141,10 @@ def is_numeric(*formulas: Formula) -> bool:
     return free(*formulas) <= {PLUS_MINUS.text}
 
 
+def has_decimals(*formulas: Formula) -> bool:
+    return any(number.decimals for number in parts(t.Number, *formulas))
+
+
 def bound_by(binder: t.Fold | t.Integral | t.Between | t.Limit) -> Formula:
     """Its variable, which in a sum over x₁ is a member of the sequence x."""
     members = parts(t.Index, binder.body) if "_" in binder.variable.text else ()

@@ -125,8 +125,7 @@ def _is_open(step: Step, trial: Trial) -> bool:
     if is_total or cast.has_arrays or cast.is_piecewise or any(map(is_over_outcomes, folds)):
         return True
     if premise:
-        has_values = is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1  # which only the words give
-        return has_values or not (premise.by or step.line.statement.implied)
+        return not (premise.by or step.line.statement.implied)
     weights = (fold for fold in parts(t.Fold, trial.question.left) if isinstance(fold.body, t.Index))
     is_lost = any(fold not in side.walk() for fold in weights for side in trial.sides)
     is_uneven = free(trial.sides[0]) != free(trial.sides[1]) and not trial.varying

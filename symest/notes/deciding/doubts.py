@@ -137,6 +137,8 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     if step.place == 1 and cues.denies(line.sentence) or is_meant and cues.retracts(after):
         return "denied"
     if premise := question.premise:
+        if is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1:
+            return "named"  # the other letters have values, which only the words give
         return _doubt_of_a_row(step, premise, question.unknown)
     if step.place == 1 and isinstance(left, t.Moment | t.Constant) and is_numeric(left) and step.sign == "=":
         return "named"  # nobody starts from the mean of a number, nor gives e or π a value: they are other things
@@ -147,8 +149,10 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         is_variance |= trial.cast.has_arrays
         return "operation" if is_variance or not isinstance(question.left, t.Listing) else "named"
     if step.sign[0] in "<>":  # nobody imposes what can never hold; but the worlds do not reach a far bound
+        if step.is_being_solved:
+            return "denied"
         bounds = [side for side in trial.sides if is_numeric(side) and side not in (ZERO, t.number(1))]
-        is_chosen = any(number.decimals for number in parts(t.Number, *trial.sides)) and not bounds
+        is_chosen = names.has_decimals(*trial.sides) and not bounds
         return "imposed" if len(bounds) == 1 or is_chosen else "operation"
     is_bare = not any(meaning.source for meaning in trial.unfolding.chosen.values())
     is_asked = trial.is_determined and (not is_numeric(right) or trial.linked <= trial.cast.random)
@@ -182,7 +186,7 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         sources = [earlier.line] if earlier.line else [law.line for law in step.page.glossary.laws]
         near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
         return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
-    if is_operation(left):
+    if is_operation(left) or is_operation(question.left):
         return "operation"
     if is_head(left) and not (isinstance(left, t.Apply) and is_density(left)):
         return "restated" if isinstance(left, t.Call) and trial.sides[0] != left else "named"

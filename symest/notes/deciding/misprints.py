@@ -69,6 +69,7 @@ def _of_a_density(step: Step) -> Iterator[str]:
                 Question(total, "=", t.number(1), step.scope), Unfolding({}), step.effort, (Change("worked"),)
             )
             if not is_open and trial.outcome == "fails" and (point := witness(trial, "its total", "that of a law")):
+                step.page.glossary.laws.remove(law)  # it may be one piece of a density, and no law
                 yield point[1]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -25,6 +26,7 @@ from .step import Step
 from .trial import Question
 
 MAX_PREMISES = 3
+_D = Name("d")
 
 
 def questions(step: Step) -> Iterator[Question]:
@@ -47,7 +49,7 @@ def questions(step: Step) -> Iterator[Question]:
             yield from _senses(step, Question(earlier, step.sign, rights[0], step.scope, (Change("carried"),)))
     if step.sign in ("=", "approx"):
         yield from _customs(step, Question(lefts[0], "=", rights[0], step.scope))
-    if step.sign == "=" and step.place == 1 and not step.line.claimed:
+    if step.sign == "=" and step.place == 1 and not (step.line.claimed or _differential(lefts[0], rights[0])):
         yield from _rows(step, lefts[0], rights[0])
 
 
@@ -90,6 +92,12 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield replace(asked, sense="=")
     elif isinstance(left, t.Integral) and not left.low and left.variable in terms(outside_moments(right)):
         yield replace(asked, left=left.body, sense="primitive", unknown=left.variable)
+    elif isinstance(right, t.Listing) and len(right.items) == 2 and names.PLUS_MINUS in left.walk():  # an interval
+        ends = tuple(t.substitute(left, {names.PLUS_MINUS: t.number(sign)}) for sign in (-1, 1))
+        yield from _senses(step, replace(asked, left=t.Listing(ends, right.brackets)))
+    elif by := _differential(left, right):
+        slope = t.substitute(right, {_D: 1 / by})
+        yield replace(asked, left=t.Derivative(left.children()[1], (by,)), sense="=", right=slope)
     elif step.sign == "propto":
         yield from _up_to("factor", step, asked)
         is_density = isinstance(head := step.line.members[0].formula, t.Apply) and names.is_probability(head)
@@ -99,13 +107,20 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
     elif CONSTANT.text in t.free_names(left + right):
         yield from _up_to("either", step, asked)
     else:
-        is_round = step.sign == "approx" and not any(number.decimals for number in parts(t.Number, right))
+        is_round = step.sign == "approx" and not names.has_decimals(right)
         sense = "units" if is_round and isinstance(right, t.Number) else "="
         yield replace(asked, sense=sense, varying=next(iter(_varyings(step, asked)), ()))
-        if any(number.decimals for number in parts(t.Number, left, right)) or is_numeric(right):
+        if names.has_decimals(left, right) or is_numeric(right):
             yield replace(_also(asked, "round" if is_round else "rounded"), sense="roughly")
         if (bare := (_within_support(left), _within_support(right))) != (left, right):
             yield replace(_also(asked, "support"), left=bare[0], sense="=", right=bare[1])
+
+
+def _differential(left: Formula, right: Formula) -> Name | None:
+    """The x of `du = … dx`."""
+    found = (x for product in parts(t.Mul, right) for d, x in pairwise(product.factors) if d == _D)
+    is_differential = isinstance(left, t.Mul) and len(left.factors) == 2 and left.factors[0] == _D
+    return next((x for x in found if isinstance(x, Name) and is_differential), None)
 
 
 def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
@@ -128,7 +143,8 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
             break
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
-    shared = [name for name in present if name in letters(asked.left) and name in letters(asked.right)]
+    is_named = is_head(asked.left) and CONSTANT in asked.right.walk()
+    shared = [name for name in present if name in letters(asked.right) and (is_named or name in letters(asked.left))]
     is_own = bool(groups) and (line is step.line or step.place > 1)
     singles = [name for group in groups for name in group] + [name for name in shared if not (is_own or name in called)]
     return list(dict.fromkeys([*groups, *((name,) for name in singles)]))[:6]
@@ -154,6 +170,10 @@ def _within_support(formula: Formula) -> Formula:
 def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
     """`~`: against the same family with other arguments, or against a formula for the density."""
     left = asked.left
+    if isinstance(left, t.Apply):  # θ | X = x is θ | x
+        asked = replace(
+            asked, left=(left := replace(left, given=tuple(getattr(x, "sides", [x])[-1] for x in left.given)))
+        )
     proved = (line for line in reversed(step.page.lines if step.line.claimed else []) if not line.claimed)
     again = (line.members[-1] for line in proved if line.members[0].formula == left and line.members[-1].sign == "sim")
     earlier = left if step.place > 1 else next((member.formula for member in again), None)

@@ -16,6 +16,7 @@ from ..meaning.models import as_written
 from ..meaning.shapes import ONE
 from ..meaning.unfolding import Unfolding, atoms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
+from ..reading.prose import MOMENTS
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
@@ -118,7 +119,8 @@ def _constraints(trial: Trial) -> list[t.Relation]:
     used = {scope.line, *(meaning.line for meaning in trial.unfolding.chosen.values())}  # no line vouches for itself
     for equation in reversed(scope.page.equations[-30:] if not trial.question.premise else ()):
         # A first-order condition holds only at the estimate; and beside its estimate, a parameter is free.
-        if equation.by and is_general or left_free & atoms(equation.relation):
+        is_restated = equation.relation.sides[0] == trial.question.left and is_general
+        if equation.by and is_general or is_restated or left_free & atoms(equation.relation):
             continue
         if not (equation.tacit or equation.defines or equation.line in used or contains(equation.relation, t.Integral)):
             tied = atoms(equation.relation.map(trial.unfolding))
@@ -180,7 +182,7 @@ def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | 
     if law and (not law.given or isinstance(law.variate, t.Index) or is_marginal):
         if isinstance(law.variate, t.Index) and arity and not is_numeric(*law.variate.indices):
             head = t.Index(name, law.variate.indices)
-        if is_normal and len(law.family.arguments) == 2:
+        if (is_normal or law.family.function == MOMENTS) and len(law.family.arguments) == 2:
             mean, variance = law.family.arguments
             variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
         elif forms := as_written(scope, law.family, densities.averages(law.family, _VALUE)):
@@ -189,7 +191,8 @@ def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | 
     if not law and len(trial.cast.random) == 1 and not name.text.startswith(("hat:", "bar:")):
         mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
     unwritten = set(letters(*filter(None, (mean, variance)))) - set(letters(*trial.sides))
-    values: dict[Formula, Meaning] = {x: m for x in unwritten if (m := scope.stated(x)) and m.is_value}
+    known = ((x, meaning) for x in unwritten if (meaning := scope.stated(x)))
+    values: dict[Formula, Meaning] = {x: m for x, m in known if free(m.body).isdisjoint(scope.symbols.random)}
     moments = (part and Unfolding({**trial.unfolding.chosen, **values})(part) for part in (mean, variance))
     mean, variance = (part if part and name.text not in free(part) else None for part in moments)
     return Spread(head, mean, variance, is_normal, basis) if mean or variance else None

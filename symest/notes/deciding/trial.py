@@ -21,7 +21,7 @@ from ..meaning.densities import family
 from ..meaning.page import Equation
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
-from ..names import CONSTANT, contains, free, is_numeric, letters, parts, size
+from ..names import CONSTANT, contains, free, has_decimals, is_numeric, letters, parts, size
 from ..worlds import arithmetic as a
 from ..worlds.arithmetic import NO_VALUE, TOO_LONG, Rough
 from ..worlds.cast import Cast, Spread
@@ -32,6 +32,7 @@ Outcome = Literal["holds", "fails", "void"]
 Compared = tuple[bool, list[Rough]] | None  # whether it holds in a world, and the values that a person would compare
 WORLDS, MANY_WORLDS = 4, 40  # that must agree; many for an inequality, or a formula in pieces
 ATTEMPTS = 24
+ROUNDING = 0.02  # the most by which rounded inputs may move a result that is confirmed
 CASTING = 12  # the effort of finding out what each name is, for each node
 
 
@@ -110,6 +111,7 @@ class Trial:
         is_stated = all(change.row.kind == "reading" for change in self.changes)
         is_closed = not (contains(self.question.right, t.Integral) or contains(self.sides[1], t.Moment))
         is_closed &= self.apart[1] <= self.linked
+        is_closed &= all(m.is_lenient for x in letters(*self.sides) for m in self.question.scope.meanings(x))
         return is_stated and is_closed and self.cast.is_determined
 
     @property
@@ -155,8 +157,7 @@ class Trial:
         is_loose = any(map(_has_constant, self.sides)) and bool(self.question.varying)
         if self.question.sense != "=":
             return self.question.sense
-        has_decimals = any(number.decimals for number in parts(t.Number, *self.sides))
-        return "either" if is_loose else "digits" if has_decimals else "="
+        return "either" if is_loose else "digits" if has_decimals(*self.sides) else "="
 
     @cached_property
     def varying(self) -> tuple[str, ...]:
@@ -287,7 +288,8 @@ class Trial:
                 for side, value in ((left, x), (right, y))
             )
             is_cut = a.magnitude(y) < a.magnitude(x)  # a result may be cut off, and not rounded
-            slack = 0.501 * given + (1 if is_cut else 0.501) * result if sense == "digits" else given + result
+            shown = min(0.501 * given, ROUNDING * a.magnitude(x)) + (1 if is_cut else 0.501) * result
+            slack = shown if sense == "digits" else given + result
             share = (0.25 if "round" in self.cast.supposed else 0.01) * (sense == "roughly")
             slack = max(slack, share * a.magnitude(x), 0.5 * (sense == "units"))
             return a.magnitude(a.minus(x, y)) < slack, [x, y]

@@ -82,14 +82,14 @@ def _unasked(step: Step) -> Finding | None:
     if t.DOTS in (left, right):
         is_list = all(side == t.DOTS or is_head(side) for side in (left, right))
         return step.given("a list") if is_list else step.unchecked("dots stand for steps that are not written")
-    if step.sign == "approx" and not any(map(is_numeric, step.right.readings)):
+    if step.sign == "approx" and not (any(map(is_numeric, step.right.readings)) or names.has_decimals(right)):
         return step.unchecked("an approximation whose accuracy is not stated")
     if _may_be_complex(t.Listing((left, right))) and not (step.place == 1 and _is_new(step, left)):
         return step.unchecked("it may be about complex numbers")
     sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
     sides = [] if contains(left, t.Moment) and contains(right, t.Moment) else sides
-    is_lone = step.place == 1 or len(line.members) == 3 and step.left.sign != "="
-    if step.sign[0] in "<>" and sides and is_lone and not line.statement.implied:
+    is_lone = step.place == 1 or all(member.sign[:1] in "<>" for member in line.members)
+    if step.sign[0] in "<>" and sides and is_lone and not (line.statement.implied and len(line.members) == 2):
         if all(isinstance(x, t.Index | t.Constant | t.Listing) or is_head(x) and size(x) < 4 for x in sides):
             return step.given("a range")
         if cues.supposes(step.said) or line.statement.aside:

@@ -23,6 +23,7 @@ HAT, MEAN = "a hat that marks a value of the parameter", "the bar as a mean"
 _INDEX, _DUMMY = Name("i'"), Name("u'")
 _OTHERWISE = {">": "<=", ">=": "<", "<": "<=", "<=": "<"}  # X > a and a < X are not X ≤ a
 _FUNCTIONS = {"Phi": "Phi", "psi": "digamma", "sigma": "sigmoid", "Beta": "beta", "prime:psi": "trigamma"}
+_FUNCTIONS |= {"inverse:Phi": "Phi_inverse"}
 
 
 def usual(body: Formula, basis: str, row: str = "convention") -> Meaning:
@@ -76,6 +77,10 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
             low, high = scope.spans(f"{data.text}_", "i")[0]
             total = t.Fold("sum", (data[_INDEX] - data.accented("bar")) ** 2, _INDEX, low, high)
             yield usual(t.call("sqrt", total / (count_of(low, high) - 1)), "the usual sample variance", "guess")
+    elif label in ("(1)", "(n)", "(N)") and stem.isalpha() and node == name:
+        for low, high in scope.spans(f"{stem}_", "i")[:1]:
+            end = t.Fold("min" if label == "(1)" else "max", Name(stem)[_INDEX], _INDEX, low, high)
+            yield usual(end, "brackets for an order statistic")
     elif stem == "delta" and len(pair := getattr(node, "indices", ()) or tuple(map(Name, label))) == 2:
         yield usual(t.call("indicator", t.chain(pair[0], "=", pair[1])), "Kronecker's δ")
     elif stem in ("mu", "sigma") and label.isalpha() and label.isupper() and len(label) <= 1 + (stem == "sigma"):
@@ -146,7 +151,17 @@ def _functions(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
 def _transforms(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
     """F and M, of the variable in the subscript; or, if the words name them, of the last that was given a law."""
     (stem, _, label), point = name.text.partition("_"), node.arguments[0]
-    if stem not in ("F", "M") or node.children()[2:]:
+    if stem not in ("f", "F", "M") or node.children()[2:]:
+        return
+    if stem == "f":
+        below = [Name("P")(t.chain(Name(label), "<=", point))] * label.isupper()
+        for cdf in (x for x in [Name("F" + name.text[1:])(point), *below] if scope.stated(x)):
+            if (
+                node == scope.line.members[0].formula
+                and isinstance(point, Name)
+                and not scope.line.section.says("whole")
+            ):
+                yield usual(t.Derivative(cdf, (point,)), "the density as the slope of the distribution function")
         return
     drawn = {law.variate for _, law in scope.model}
     is_named = not label and scope.line.section.says(stem)

@@ -146,7 +146,7 @@ def variate_of(listed: tuple[Formula, ...]) -> Formula:
     return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
 
 
-def _stated_law(line: Line, following: Line | None) -> Law | None:
+def _stated_law(line: Line) -> Law | None:
     """That of a density which is written out together with its support."""
     head, body = line.members[0].formula, line.members[-1].formula
     if not (isinstance(head, t.Apply) and body and all(member.sign == "=" for member in line.members[1:])):
@@ -156,16 +156,22 @@ def _stated_law(line: Line, following: Line | None) -> Law | None:
     said: Formula | None = None
     if isinstance(body, t.Cases) and len(cases := [case for case in body.cases if case[0] != t.number(0)]) == 1:
         body, said = cases[0]
-    elif following and cues.joins(following.prose) and len(following.formulas) == len(following.members):
-        said = t.Relation(tuple(following.formulas), tuple(member.sign for member in following.members[1:]))
+    else:  # beside it, or in the words just before
+        lines = line.section.fellows
+        near = [one for one in lines[line.position + 1 :][:1] if cues.joins(one.prose)]
+        near += [one for one in lines[: line.position][:-4:-1] if one.inline and label.isupper() and one.formulas[1:]]
+        chains = (t.Relation(tuple(one.formulas), tuple(m.sign for m in one.members[1:])) for one in near)
+        said = next((chain for chain in chains if x in chain.sides and len(chain.sides) > len(chain.signs)), None)
     is_mass = bool(drawn) and getattr(head.arguments[0], "signs", ()) == ("=",)
-    is_density = stem in ("f", "p", "pi") and not drawn and (label.isupper() or line.section.says("density"))
+    is_density = (
+        stem in ("f", "p", "pi") and not drawn and (label.isupper() or head.given or line.section.says("density"))
+    )
     allowed = support(x, said) if isinstance(x, Name) and not names.contains(body, t.Apply, t.Cases) else None
     if not (isinstance(x, Name) and allowed and (is_density or is_mass and allowed.integer and stem == "P")):
         return None
-    variate = (
-        drawn[0] if drawn else Name(label[0] if label.isupper() else x.text.upper() if x.text[1:] == "" else x.text)
-    )
+    capital = Name(label[0] if label.isupper() else x.text.upper())
+    is_written = any(capital.text in names.free(*other.formulas) for other in line.section.fellows)
+    variate = drawn[0] if drawn else capital if is_written or label else x
     given = tuple(part for part in head.given if set(names.free(part)) & set("xyzXYZ"))
     return Law(line, variate, given, densities.STATED(densities.total(body, x, allowed))) if name_of(variate) else None
 
@@ -181,8 +187,8 @@ class Glossary:
         self.entries: dict[Hashable, list[Definition]] = {}
         self.estimates: dict[Hashable, list[Definition]] = {}
         self.laws: list[Law] = []
-        for line, following in zip(lines, [*lines[1:], None]):
-            self.laws += filter(None, [_stated_law(line, following)])
+        for line in lines:
+            self.laws += filter(None, [_stated_law(line)])
             for definition in _definitions(line):
                 self.entries.setdefault(key(definition.head), []).append(definition)
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
@@ -264,7 +270,7 @@ def _is_same_variable(formal: Formula, actual: Formula, body: Formula) -> bool:
         return False
     ours, theirs = name_of(formal), name_of(actual)
     if formal == actual or not ours or not theirs:
-        return formal == actual
+        return formal == actual or isinstance(formal, Name) and isinstance(actual, t.Number)
     if isinstance(formal, t.Index) != isinstance(actual, t.Index):
         used = {found for found, _ in units(body)}
         if not isinstance(formal, Name) or ours.text not in used or f"{ours.text}[]" in used:

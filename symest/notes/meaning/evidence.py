@@ -245,7 +245,7 @@ def _random(line: Line) -> Iterator[str]:
     """What has a law, or is the only letter in an expectation."""
     for left, sign, right in line.links():
         drawn = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
-        is_drawn = sign == "sim" and (right is not line.told or family(right))
+        is_drawn = sign == "sim" and ((left, right) != line.told or family(right))
         yield from (name.text for name in map(name_of, drawn) if name and is_drawn)
     for node in parts(t.Moment, *line.formulas):
         for argument in node.arguments:

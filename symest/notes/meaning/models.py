@@ -17,6 +17,7 @@ from ..names import free, is_probability, letters, name_of, parts
 from ..reading import cues
 from . import densities
 from .definitions import Law, Meaning, instantiated, variate_of
+from .ranges import of_integration
 from .shapes import count_of
 
 if TYPE_CHECKING:
@@ -130,7 +131,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     for law in () if has_rivals else laws:
         stated = free(*law.given)
         if given <= t.free_names(law.family) | stated and (not stated or given):
-            if isinstance(law.variate, t.Index) and isinstance(value, Name) and name_of(law.variate) == name:
+            if isinstance(law.variate, t.Index) and isinstance(event, Name) and name_of(law.variate) == name:
                 index = law.variate.indices[0]
                 if isinstance(index, Name) and len(law.variate.indices) == 1:
                     yield from (_sampled(scope, m, index, name) for m in _named(scope, law.variate, law.family))
@@ -280,12 +281,17 @@ def _averages(
     fitting = [law for law, held in (laws if wanted else laws[:1]) if held == wanted]  # a condition may go unwritten
     fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
     if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
-        own = fitting[0].of(variate)
+        capitals: dict[Formula, Formula] = {Name(x.text.lower()): x for x in given if isinstance(x, Name)}
+        own = fitting[0].of(variate).map(lambda part: instantiated(part, capitals))
         yield from as_written(scope, own, densities.averages(own, _VALUE))
     elif laws and given and not laws[-1][1] and scope.meanings(likelihood := t.Apply(_P, given, (name,))):
-        weight = t.At(likelihood, name, _VALUE)
         for prior in densities.averages(laws[-1][0].family, _VALUE):
-            yield partial(_weighted, prior, weight), "Bayes' rule"
+            yield partial(_weighted, prior, t.At(likelihood, name, _VALUE)), "Bayes' rule"
+    kernels = (scope.stated(t.Apply(Name(text), (name,), given)) for text in ("p", "pi", "f") if given and not fitting)
+    for kernel in islice(filter(None, kernels), 1):
+        weight = t.substitute(kernel.body, {names.CONSTANT: t.number(1)})
+        flat = densities.average(t.number(1), _VALUE, of_integration(t.Integral(weight, name)))
+        yield partial(_weighted, flat, t.At(weight, name, _VALUE)), MODEL
     for argument, density in () if laws or given else _densities(scope, frozenset()):
         if density.source and name.text in free(density.source.head) | {getattr(argument, "text", "").upper()}:
             stated = scope.range(getattr(argument, "text", ""))

@@ -58,7 +58,9 @@ class Ranges:
 def _bears_on(other: Line, line: Line) -> bool:
     if other.is_case and other.claimed != line.claimed:
         return False  # a theorem covers all the cases of its proof
-    return other is not line and (other.position < line.position or other.section is line.section)
+    is_beside = other.inline or other.statement.passage is line.statement.passage  # a later display is a result
+    is_appended = other.section is line.section and is_beside and not other.statement.implied
+    return other is not line and (other.position < line.position or is_appended)
 
 
 def _ranges(line: Line) -> dict[str, Range]:

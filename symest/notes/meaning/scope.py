@@ -162,9 +162,17 @@ class Scope:
                 head = without_hats(definition.head) if self.solving and not is_marked else definition.head
                 if (actuals := matched(head, node, body)) is None:
                     continue
-                labels = (old for old, new in actuals.items() if old not in body.walk() and without_hats(new) != old)
-                if any(definition.backward or "_" in getattr(names.as_name(old), "text", "") for old in labels):
+                labels = (
+                    old
+                    for old, new in actuals.items()
+                    if old not in body.walk() and _small(without_hats(new)) != _small(old)
+                )
+                if any(definition.backward or _is_particular(old) for old in labels):
                     continue  # `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)
+                if isinstance(node, t.Index) and any(
+                    Name(x.text.partition("_")[2]) in actuals for x in names.letters(body)
+                ):
+                    continue  # its index is also a label, which would stay behind
                 body = instantiated(body, actuals)
                 body = t.Mul((names.CONSTANT, body)) if definition.loose and not family(body) else body
                 for undo in definition.inner:
@@ -190,3 +198,13 @@ class Scope:
         elif isinstance(node, t.Derivative) and len(node.variables) > 1:
             for first in self.meanings(replace(node, variables=node.variables[:-1]))[:1]:
                 yield replace(first, body=t.Derivative(first.body, node.variables[-1:]))
+
+
+def _is_particular(argument: Formula) -> bool:
+    """Whether it is one value, estimator or random variable, and does not stand for any."""
+    text = getattr(names.as_name(argument), "text", "")
+    return "_" in text or ":" in text or text.isupper()
+
+
+def _small(argument: Formula) -> Formula:
+    return Name(argument.text.lower()) if isinstance(argument, Name) and len(argument.text) == 1 else argument

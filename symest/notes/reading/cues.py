@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-_HEADING = re.compile(r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[](.*)|^(.+)\n={3,}$", re.M)
+_HEADING = re.compile(
+    r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[]([^}\n]*)|^(.+)\n={3,}$", re.M
+)
 _OPENS = r"(?:^|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)[ \t#*_>]*(?:\d[\d.]*\s*)?(?:{})s?(?![a-z])"
 _THEOREM = re.compile(_OPENS.format("theorem|thm|lemma|proposition|prop|corollary|claim|정리|보조정리"), re.I | re.M)
 _PROOF = re.compile(_OPENS.format("proof|증명"), re.I | re.M)
@@ -13,7 +15,7 @@ _FRESH = re.compile(
     _OPENS.format(
         "example|exercise|problem|question|case|ejemplo|ejercicio|beispiel|aufgabe|exemple|exercice|problema|예제|예시|문제"
     )
-    + r"|^[\s{]*\\item|^---+$",
+    + r"|^[\s{]*\\item(?!\[\(?[a-z]+\))|^---+$",
     re.I | re.M,
 )
 _MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
@@ -118,7 +120,7 @@ seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in
 # What follows says what a letter of the formula before stands for.
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")
 # A law is meant only in part.
-alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|folded|shifted|inflated|restricted|improper|kernel", "절단")
+alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|folded|shifted|inflated|restricted|improper", "절단")
 depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
 joins = _cue(pattern=r"^[\s,(]*(for|on|if|when|where|with|si|para|단)?[\s,]*$")  # a formula and its range
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
@@ -168,7 +170,7 @@ def mentions(subject: str, prose: str) -> bool:
 def laws(prose: str) -> list[str]:
     """The families that the words name, and do not alter."""
     found = (law for law, words in _LAWS.items() if re.search(rf"(?<![\w-])({words})(?![a-z-])", prose, re.I))
-    return [] if alters_a_law(prose) else list(found)
+    return [] if alters_a_law(prose) or "kernel" in prose else list(found)
 
 
 def is_foreign(prose: str) -> bool:

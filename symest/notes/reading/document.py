@@ -16,7 +16,7 @@ from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
 from .lexicon import MOMENTS, WORDS
-from .prose import told
+from .prose import of_errors, told
 from .reader import readings
 from .syntax import UNBRACED
 from .tokens import Item, Row, Unreadable, rows_in, spelling
@@ -151,21 +151,26 @@ class Line:
             if left.formula is not None and right.formula is not None:
                 yield left.formula, right.sign, right.formula
         if self.told:
-            yield self.formulas[0], "sim", self.told
+            yield self.told[0], "sim", self.told[1]
 
     @cached_property
-    def told(self) -> t.Apply | None:
-        """The law that the rest of the sentence gives to what it names."""
-        subject = self.members[0].formula if self.inline else None
-        variates = [x for x in getattr(subject, "items", [subject]) if x != t.DOTS]
-        if not variates or not all(isinstance(x, Name | t.Index) for x in variates) or self.members[-1].sign not in "=":
+    def told(self) -> tuple[Formula, t.Apply] | None:
+        """What the rest of the sentence gives a law to, and that law."""
+        subject, last = self.members[0].formula, self.members[-1]
+        rest = list(takewhile(lambda line: line.inline, self.section.fellows[self.position + 1 :][:5]))
+        said = [(None if x.members[1:] else x.members[0].formula, x.statement.passage.after) for x in (self, *rest)]
+        for error in getattr(last.formula, "terms", ())[-1:] if last.sign == "=" else ():
+            if _is_variate(error) and (law := of_errors(said)):
+                return error, law
+        if not (subject and self.inline and _is_variate(subject) and subject != Name("n") and last.sign in "="):
             return None
-        rest = list(takewhile(lambda line: line.inline, self.section.fellows[self.position : self.position + 5]))
-        if rest[1:] and self.statement.passage.after.strip() in ("and", "y", "e", "와", "과") and not self.members[1:]:
-            return rest[1].told
-        return told(
-            [(None if line.members[1:] else line.members[0].formula, line.statement.passage.after) for line in rest]
-        )
+        if rest and said[0][0] and said[0][1].strip() in ("and", "y", "e", "와", "과"):
+            return (subject, other[1]) if (other := rest[0].told) and not rest[0].members[1:] else None
+        return (subject, law) if (law := told(said)) else None
+
+
+def _is_variate(formula: Formula) -> bool:
+    return all(isinstance(x, Name | t.Index) or x == t.DOTS for x in getattr(formula, "items", [formula]))
 
 
 class _Placed(NamedTuple):

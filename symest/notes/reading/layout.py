@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from . import cues
 from .find import Passage
+from .lexicon import CONNECTIVES
 from .syntax import parse
 from .tokens import COMMENT, Item, Macros, Row, Unreadable, rows_in, split
 
@@ -146,8 +148,10 @@ def _hypothesis_label(row: Row) -> int:
 
 def _sides(passage: Passage, clause: Row) -> list[Side]:
     sides = [Side(passage, None)]
-    for item in clause:
-        if item.kind == "sign":
+    drawn = next((k for k, item in enumerate(clause) if item.kind == "sign" and item.text == "sim"), 0)
+    bar = next((k for k, item in enumerate(clause[:drawn]) if item.marks("|", "given")), drawn)
+    for k, item in enumerate(clause):
+        if item.kind == "sign" and not bar < k < drawn:  # as in θ | X = x ~ …
             sides.append(Side(passage, item))
         else:
             sides[-1].items += (item,)
@@ -167,7 +171,8 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
             is_second = item.marks("&") and sum(one.marks("&") for one in row[:k]) == 2 and is_signed and bool(rest)
             parts = column and not joins and (not joined or is_second and rest[0].kind == "sign")
         elif item.kind == "text":
-            parts = not joins and not (joined and not clause and re.search("[a-z] [A-Za-z]", item.text))
+            is_name = re.match(r"[\w\\]", item.text) and item.text.lower() not in (*CONNECTIVES, "cited", "i.e.")
+            parts = not joins and not (joined and not clause and is_name and not cues.concludes(item.text))
         else:
             in_number = 0 < k < len(row) - 1 and row[k - 1].kind == "number" and row[k + 1].start == item.end
             in_number = in_number and row[k + 1].kind in ("number", "group")  # as in 3:4

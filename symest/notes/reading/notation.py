@@ -9,7 +9,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import COMPLEMENT, UNKNOWN_SIZE, integrated, is_numeric, is_probability, letter, letters, name_of, parts
 from . import calculus, lexicon
-from .tokens import Item, Row, Unreadable, spelling, split
+from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, stem, unwrapped
 
 if TYPE_CHECKING:
@@ -162,8 +162,12 @@ def _primed(applied: t.Apply, order: int) -> Formula:
 
 
 def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
-    if not item.symbol or stem(item) not in lexicon.MOMENTS or following is None or item.primes:
+    if not item.symbol or stem(item) not in (*lexicon.MOMENTS, "V") or following is None or item.primes:
         return False
+    if stem(item) == "V":  # a variance, if it is of an estimator or a random variable
+        inside = [x for row in rows_in((following,)) for x in row if x.kind == "letter"]
+        is_random = any(x.accents or x.text in "UWXYZ" and not x.bold for x in inside) and not item.sup
+        return is_brackets(following, "( )", "[ ]") and is_random and "V" not in reader.usage.operands
     is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:]) or following.text == r"\lvert \rvert"
     is_operator |= not reader.usage.functions.isdisjoint(lexicon.MOMENTS) and following.symbol and item.plain
     return is_brackets(following) or is_operator and following.kind != "mark"
@@ -171,7 +175,7 @@ def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
 
 def _moment(reader: Reader, cursor: Cursor) -> Formula:
     item = cursor.take()
-    operator, first = lexicon.MOMENTS[stem(item)], cursor.row[cursor.at]
+    operator, first = lexicon.MOMENTS.get(stem(item), "Var"), cursor.row[cursor.at]
     if not is_brackets(first) and not (is_brackets(first, "") and first.plain and split(first.parts[0], *_BARS)[1:]):
         is_nested = first.symbol and stem(first) in lexicon.MOMENTS
         end = cursor.term_end() if item.sub or is_nested else cursor.at

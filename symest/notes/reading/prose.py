@@ -9,38 +9,63 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from . import cues
 
-_VERB = re.compile(r"\W*((be|is|are|has|have|follows?|denotes?|forms?|i\.?i\.?d|sean?|son|es|una?)\b|[이가은는을를])")
-_OTHERWISE = re.compile(
-    r"\b(not|instead|posterior|given|condition\w*|under|mixture|noise|errors?|prior)\b|사후|조건부|아니", re.I
-)
+MOMENTS = Name("Moments")  # any law with this mean and this variance
+_VERB = re.compile(r"\W*((be|is|are|has|have|follows?|i\.?i\.?d|standard|sean?|son|es|una?)\b|[이가은는을를])")
+_ERRORS = re.compile(r"\b(errors?|noise|errores|ruido)\b|오차|잡음")
+_OTHERWISE = re.compile(r"\b(not|instead|posterior|given|condition\w*|under|mixture|prior)\b|사후|조건부|아니", re.I)
 _PARAMETER = re.compile(
-    r"(\b(mean|media|variance|varianza|par[aá]met\w+|rate|tasa|scale|shape|probability|on|and|y)|평균이?|분산이?|모수가?)\s*$"
+    r"(\b(mean|media|varian[cz][ea]|par[aá]met\w+|rate|tasa|scale|shape|probability|on|and|y)|평균이?|분산이?|모수가?)\s*$"
 )
-_ORDERED = {"Normal": "(mean|media|평균).*(varia|분산)", "Gamma": "shape|param", "Beta": "param", "Binomial": "param"}
+_SPREAD = "(mean|media|평균).*(varian|분산)"
+_ORDERED = {"Normal": _SPREAD, "Gamma": "shape|param", "Beta": "param", "Binomial": "param"}
+Said = Sequence[tuple[Formula | None, str]]  # inline formulas, each with the words after it
 
 
-def told(said: Sequence[tuple[Formula | None, str]]) -> t.Apply | None:
-    """The law of the first of some inline formulas, each of which comes with the words after it."""
-    words = ""
+def told(said: Said) -> t.Apply | None:
+    """The law that the rest of the sentence gives to the first formula."""
+    words, *_ = sentence = _words(said)
     arguments: list[Formula] = []
-    for k, (formula, after) in enumerate(said):
-        if k and isinstance(formula, t.Apply) and not arguments and _VERB.match(words):
-            return None if _is_qualified(words + cues.sentences(after)[0][:12]) else formula
-        if k and words.strip(" (,") and not (formula and _PARAMETER.search(words)):
-            break
-        arguments += [formula] if k and formula and words.strip(" (,") else []
-        words += f" {cues.sentences(after)[0]}"
-        if cues.sentences(after)[1:]:
-            break
-    if not _VERB.match(words) or _is_qualified(words):
-        return None
-    if cues.mentions("normal", words) and not arguments:
-        return Name("Normal")(0, 1)
-    for family in cues.laws(words)[:1]:
-        if arguments and re.search(_ORDERED.get(family, ""), words):
-            return Name(family)(*getattr(arguments[0], "items", arguments))
+    for (formula, _), after in zip(said[1:], sentence[1:]):
+        is_named = _PARAMETER.search(words) or cues.laws(words.rstrip("(").rpartition(" ")[2])  # as in Poisson($λ$)
+        if isinstance(formula, t.Apply) and not arguments:
+            return formula if _is_plain(words + after[:12]) else None
+        if words.strip(" (,"):  # or it is an aside, such as n ≥ 2
+            if not (formula and is_named):
+                break
+            arguments.append(formula)
+        words += f" {after}"
+    return _named(words, arguments) if _is_plain(words) else None
+
+
+def of_errors(said: Said) -> t.Apply | None:
+    """The law that the sentence gives to "the errors"."""
+    sentence = _words(said)
+    words = " ".join(sentence)
+    for (formula, _), before, after in zip(said[1:], sentence, sentence[1:]):
+        if formula and _ERRORS.search(before + after[:12]) and not _OTHERWISE.search(words):
+            is_centred = cues.mentions("centred", words) and cues.moment_word(before) == "Var"
+            return formula if isinstance(formula, t.Apply) else MOMENTS(0, formula) if is_centred else None
     return None
 
 
-def _is_qualified(words: str) -> bool:
-    return len(words) > 160 or bool(_OTHERWISE.search(words)) or cues.is_loose(words) or cues.alters_a_law(words)
+def _words(said: Said) -> list[str]:
+    """Those after each formula, as far as the sentence goes."""
+    found = [cues.sentences(after) for _, after in said]
+    last = next((k for k, sentences in enumerate(found) if sentences[1:]), len(found))
+    return [sentences[0] for sentences in found[: last + 1]]
+
+
+def _named(words: str, arguments: list[Formula]) -> t.Apply | None:
+    if not arguments:
+        return Name("Normal")(0, 1) if cues.mentions("normal", words) else None
+    for family in cues.laws(words)[:1]:
+        is_ordered = re.search(_ORDERED.get(family, ""), words)
+        return Name(family)(*getattr(arguments[0], "items", arguments)) if is_ordered else None
+    is_centred = cues.mentions("centred", words) and "varian" in words and not arguments[1:]
+    return MOMENTS(*[0] * is_centred, *arguments) if is_centred or re.search(_SPREAD, words) and arguments[1:] else None
+
+
+def _is_plain(words: str) -> bool:
+    """Whether they say what the subject is, and do not qualify it."""
+    is_qualified = _OTHERWISE.search(words) or _ERRORS.search(words) or cues.is_loose(words) or cues.alters_a_law(words)
+    return bool(_VERB.match(words)) and len(words) < 160 and not is_qualified

@@ -343,7 +343,7 @@ class Reader:
         elif name.text == "infty":
             base = t.INFINITY
         elif name.text in lexicon.CONSTANTS:
-            base = CONSTANT
+            return self.power(CONSTANT, exponent)
         is_transposed = item.primes == 1 and self.vocabulary.prime_transposes
         return self.power(t.Transpose(base) if is_transposed else _primed(base, item.primes), exponent)
 

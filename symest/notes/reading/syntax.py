@@ -301,6 +301,9 @@ class _Parser:
         if name == "intertext":
             return [self.made("mark", "\\\\", token), self.made("text", text, token), self.made("mark", "\\\\", token)]
         letter = re.sub(r"\\(boldmath|bf|[a-z]+style)|[$\\\s]", "", bare)
+        is_unit = name.startswith("text") and self.tokens[start - 2].text.isdigit() and len(bare) == 1
+        if is_unit and self.tokens[start].end < self.tokens[start + 1].start:
+            return [self.made("word", f"in{bare}", token)]
         if letter.isascii() and letter.isalpha() and (len(letter) == 1 or letter in lexicon.GREEK and "$" in bare):
             font = ("bb",) * (letter == "E" and name in ("operatorname", "mathsf", "mathrm", "rm"))  # an expectation
             return [

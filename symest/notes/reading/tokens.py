@@ -31,7 +31,7 @@ _PRELUDE = r"""
 \def\dv#1#2{\frac{d #1}{d #2}} \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\ensuremath#1{#1} \def\lefteqn#1{#1}
 \def\pm{+\plusminus} \def\mp{-\plusminus} \def\argmax{\arg\max} \def\argmin{\arg\min} \def\textcolor#1#2{{#2}}
 \def\colorbox#1#2{{#2}} \def\cancelto#1#2{\underbrace{#2}_{=#1}} \def\mathchoice#1#2#3#4{#1}
-\def\xrightarrow#1{\overset{#1}{\to}}
+\newcommand\xrightarrow[2][]{\overset{#2}{\to}}
 \DeclarePairedDelimiter\floor\lfloor\rfloor \DeclarePairedDelimiter\ceil\lceil\rceil
 """
 

@@ -68,7 +68,7 @@ class Vocabulary:
         if slot[0].kind == "number":
             return indexed and slot[0].text.isdigit() and slot[0].text != "0"
         letter = slot[0].text if slot[0].kind == "letter" else ""
-        is_dated = letter in self.times and count == 1 and item.text.isupper() and item.text != "I"
+        is_dated = letter in self.times and count == 1 and (item.text.isupper() or letter == "t") and item.text != "I"
         return letter in ("i", "j") or is_dated or (indexed and letter in {"k", "l", *self.indices, *self.ends})
 
 
@@ -143,7 +143,7 @@ def _note_scripts(known: Vocabulary, item: Item, bound: set[str]) -> None:
         if is_shifted(slot) or (len(slot) == 1 and slot[0].text in bound):
             known.families.add((item.text, len(found), place))
             known.indices.add(slot[0].text)
-            known.times |= {slot[0].text} & {"k", "t"} if is_shifted(slot) else set()
+            known.times |= {slot[0].text} & ({"k", "t"} if is_shifted(slot) else {"t"})
     if (above := raised_slot(item)) and len(above) == 1:
         known.raised.add((item.text, above[0].text))
         if above[0].text in bound:

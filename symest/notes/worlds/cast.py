@@ -16,7 +16,7 @@ from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer, outside_moments
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Sides, terms
-from ..names import PLUS_MINUS, degree, estimated, free, is_probability, letter, name_of, parts
+from ..names import PLUS_MINUS, contains, degree, estimated, free, is_probability, letter, name_of, parts
 
 Supposed = Mapping[str, Formula | None]
 
@@ -191,7 +191,7 @@ class Cast:
             own = {x: name for x in terms(event) if isinstance(x, Name | t.Index) and (name := name_of(x))}
             if event.signs == ("=",) and event.sides[0] in own:
                 found[event] = event.sides[0]
-            elif own and set(event.signs) <= ORDER.keys():
+            elif own and set(event.signs) <= ORDER.keys() and not contains(event, t.Fold):
                 found[event] = min(own, key=lambda x: self._fixedness(own[x].text))
         ranged = {x for event, x in found.items() if event != t.chain(x, "=", event.children()[-1])}
         return {event: x for event, x in found.items() if x in ranged}

@@ -251,18 +251,19 @@ class World:
         if self.cast.shape(text, len(indices)):
             raise Unevaluable("an integral over vectors is not worked out")
         low, high = map(a.number, self.each(ends, frame))
+        is_halved = low < 0 < high and (self.cast.is_piecewise if is_worked else low == -high == -math.inf)
+        spans = [(low, 0.0), (0.0, high)] if is_halved else [(low, high)]  # as at the kink of |x|
         if is_worked:
-            return calculus.integral(f, low, high, not self.cast.is_piecewise)
+            return sum(calculus.integral(f, *span, not self.cast.is_piecewise) for span in spans)
+        return a.total([a.times(share, f(x)) for span in spans for share, x in self._points(node, *span)])
+
+    def _points(self, node: t.Integral, low: float, high: float) -> list[tuple[float, float]]:
         random = Random(f"{self.seed} {len(list(parts(t.Integral, node.body)))}")
         weight = random.uniform(0.2, 0.8)
-        if math.isfinite(high - low):
-            points = [low + (high - low) * random.random() for _ in range(2)]
-        else:
-            up, down = (draws.reach(self, random) for _ in range(2))
-            points = [low + up, low + down] if low > -math.inf else [high - up, high - down]
-            points = points if math.isfinite(points[0]) else [up, -down]
-        length = high - low if math.isfinite(high - low) else random.uniform(0.5, 1.5)
-        return a.total([a.times(length * share, f(x)) for share, x in zip((weight, 1 - weight), points)])
+        if math.isfinite(length := high - low):
+            return [(length * share, low + length * random.random()) for share in (weight, 1 - weight)]
+        end, side = (low, 1) if math.isfinite(low) else (high, -1)
+        return [(share, end + side * draws.reach(self, random)) for share in (weight, 1.2 - weight)]
 
     def _between(self, node: t.Between, frame: Frame) -> Rough:
         f = self._over(node, frame, False)
