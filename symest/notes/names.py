@@ -104,6 +104,11 @@ def parts(kind: type[Kind], *formulas: Formula) -> Iterator[Kind]:
     return (node for formula in formulas for node in formula.walk() if isinstance(node, kind))
 
 
+def operands(formula: Formula, *kinds: type) -> list[Formula]:
+    """What operations of these kinds put it together from."""
+    return [x for child in formula.children() for x in operands(child, *kinds)] if type(formula) in kinds else [formula]
+
+
 def free(*formulas: Formula) -> frozenset[str]:
     return frozenset().union(*map(t.free_names, formulas))
 

@@ -176,14 +176,13 @@ def _main_doubt(step: Step, trial: Trial) -> str:
             return "operation"
         found = trial.unfolding.chosen.get(without_hats(left)) if earlier.basis == HAT else None
         if found and found.line and not (found.is_value or step.page.displays_between(found.line, line)):
-            is_concluded = cues.concludes(step.said) and cues.mentions("likelihood", step.said)
-            return "resumed" if is_concluded else "named"  # what was just solved for now gets its hat
+            return "named"  # what was just solved for now gets its hat
         if earlier.is_lenient and not isinstance(left, t.Moment) or earlier.is_value or is_recurrent(left, right):
             return "named"
         is_quoted = earlier.basis.endswith(NAMED) and not cues.mentions("likelihood", line.sentence)
         if cues.summarises(line.section.title) or is_quoted:
             return "operation"
-        sources = [earlier.line] if earlier.line else [law.line for law in step.page.glossary.laws]
+        sources = [earlier.line] if earlier.line else [law.line for law in step.page.laws]
         near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
         return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
     if is_operation(left) or is_operation(question.left):

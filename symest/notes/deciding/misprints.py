@@ -9,7 +9,7 @@ from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities
 from ..meaning.unfolding import Unfolding
-from ..names import bound_by, contains, free, is_numeric, is_probability, letters, parts, size
+from ..names import bound_by, contains, free, is_numeric, is_probability, letters, operands, parts, size
 from ..wording import spoken
 from .blame import witness
 from .step import Step
@@ -60,19 +60,16 @@ def _of_a_definition(head: Formula, body: Formula) -> Iterator[str]:
 
 def _of_a_density(step: Step) -> Iterator[str]:
     """It has the total 1, unless a letter in it is a constant yet to be found, or has a formula."""
-    for law in step.page.glossary.laws:
+    for law in step.page.laws:
         if law.line is step.line and law.family.function == densities.STATED:
             total = law.family.arguments[0]
             once = {x for x in letters(total) if [*total.walk()].count(x) == 1}
-            is_open = once & set(_factors(total.children()[0])) or any(map(step.scope.meanings, letters(total)))
+            is_open = once & set(operands(total.children()[0], t.Mul, t.Div)) or any(
+                map(step.scope.meanings, letters(total))
+            )
             trial = Trial(
                 Question(total, "=", t.number(1), step.scope), Unfolding({}), step.effort, (Change("worked"),)
             )
             if not is_open and trial.outcome == "fails" and (point := witness(trial, "its total", "that of a law")):
-                step.page.glossary.laws.remove(law)  # it may be one piece of a density, and no law
+                step.page.laws.remove(law)  # it may be one piece of a density, and no law
                 yield point[1]
-
-
-def _factors(formula: Formula) -> list[Formula]:
-    is_compound = isinstance(formula, t.Mul | t.Div)
-    return [factor for child in formula.children() for factor in _factors(child)] if is_compound else [formula]

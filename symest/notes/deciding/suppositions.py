@@ -12,17 +12,16 @@ from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities, ranges
 from ..meaning.definitions import Meaning, is_head
-from ..meaning.models import as_written
+from ..meaning.models import mean_and_variance
 from ..meaning.shapes import ONE
 from ..meaning.unfolding import Unfolding, atoms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
-from ..reading.prose import MOMENTS
 from ..worlds.cast import Cast, Spread
 from .trial import Trial
 
 MAX_EQUATIONS = 3
 _LABELS = densities.BINARY.values, ranges.SIGN.values
-_INDEX, _VALUE, _NONE = Name("i'"), Name("x'"), t.Listing((), "")
+_INDEX, _NONE = Name("i'"), t.Listing((), "")
 
 
 def worked_out(trial: Trial) -> Iterator[Trial]:
@@ -182,14 +181,10 @@ def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | 
     if law and (not law.given or isinstance(law.variate, t.Index) or is_marginal):
         if isinstance(law.variate, t.Index) and arity and not is_numeric(*law.variate.indices):
             head = t.Index(name, law.variate.indices)
-        if (is_normal or law.family.function == MOMENTS) and len(law.family.arguments) == 2:
-            mean, variance = law.family.arguments
-            variance = variance**2 if isinstance(variance, Name) and variance**2 in trial.cast.nodes else variance
-        elif forms := as_written(scope, law.family, densities.averages(law.family, _VALUE)):
-            average, basis = forms[form]
-            mean, variance = average(_VALUE), densities.variance(average, _VALUE)
-    if not law and len(trial.cast.random) == 1 and not name.text.startswith(("hat:", "bar:")):
-        mean, variance = mean or scope.symbols.worded.get("E"), variance or scope.symbols.worded.get("Var")
+        if forms := mean_and_variance(scope, law.family):
+            mean, variance, basis = forms[form]
+            is_deviation = is_normal and isinstance(variance, Name) and variance**2 in trial.cast.nodes
+            variance = variance**2 if is_deviation else variance
     unwritten = set(letters(*filter(None, (mean, variance)))) - set(letters(*trial.sides))
     known = ((x, meaning) for x in unwritten if (meaning := scope.stated(x)))
     values: dict[Formula, Meaning] = {x: m for x, m in known if free(m.body).isdisjoint(scope.symbols.random)}

@@ -185,7 +185,7 @@ def _events(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
         case (low, x, high), ("<" | "<=" as first, "<" | "<=" as last):
             yield usual(chance(t.chain(x, last, high)) - chance(t.chain(x, _OTHERWISE[first], low)), "")
         case (Name("Z") as z, bound), ("<" | "<=",) if not any(scope.laws(z, exactly=True)):
-            is_said = any(family(law.family) == "Normal" for law in scope.page.glossary.laws)
+            is_said = any(family(law.family) == "Normal" for law in scope.page.laws)
             is_said = bool(is_said or scope.line.section.says("normal")) and not scope.stated(z)
             if is_said or names.is_numeric(bound):
                 yield usual(t.call("Phi", bound), "Z as a standard normal", "convention" if is_said else "guess")

@@ -9,13 +9,10 @@ from operator import or_
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ...frozen import frozen
 from .. import names
 from ..names import estimated, is_numeric, is_probability, name_of, offset_of, shifted, without_hats
-from ..reading import cues
 from ..reading.document import Line, Member
 from . import densities
-from .ranges import support
 from .shapes import units
 
 
@@ -124,82 +121,16 @@ def _says_what_it_is(head: Formula, body: Member) -> bool:
     return not is_list and all(getattr(reading, "function", None) != head for reading in body.readings)
 
 
-@frozen
-class Law:
-    """`variate | given ~ family`."""
-
-    line: Line
-    variate: Formula
-    given: tuple[Formula, ...]
-    family: t.Apply
-
-    def of(self, variate: Formula) -> t.Apply:
-        """That of one member: Y₁ has the mean μ₁, if Yᵢ has μᵢ."""
-        places = zip(getattr(self.variate, "indices", ()), getattr(variate, "indices", ()))
-        indices: dict[Formula, Formula] = {old: new for old, new in places if isinstance(old, Name)}
-        return self.family.map(lambda part: instantiated(part, indices))
-
-
-def variate_of(listed: tuple[Formula, ...]) -> Formula:
-    """`x_1, …, x_n` is `x_i`."""
-    name = name_of(listed[0])
-    return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
-
-
-def _stated_law(line: Line) -> Law | None:
-    """That of a density which is written out together with its support."""
-    head, body = line.members[0].formula, line.members[-1].formula
-    if not (isinstance(head, t.Apply) and body and all(member.sign == "=" for member in line.members[1:])):
-        return None
-    stem, _, label = getattr(head.function, "text", "").partition("_")
-    *drawn, x = getattr(head.arguments[0], "sides", head.arguments)
-    said: Formula | None = None
-    if isinstance(body, t.Cases) and len(cases := [case for case in body.cases if case[0] != t.number(0)]) == 1:
-        body, said = cases[0]
-    else:  # beside it, or in the words just before
-        lines = line.section.fellows
-        near = [one for one in lines[line.position + 1 :][:1] if cues.joins(one.prose)]
-        near += [one for one in lines[: line.position][:-4:-1] if one.inline and label.isupper() and one.formulas[1:]]
-        chains = (t.Relation(tuple(one.formulas), tuple(m.sign for m in one.members[1:])) for one in near)
-        said = next((chain for chain in chains if x in chain.sides and len(chain.sides) > len(chain.signs)), None)
-    is_mass = bool(drawn) and getattr(head.arguments[0], "signs", ()) == ("=",)
-    is_density = (
-        stem in ("f", "p", "pi") and not drawn and (label.isupper() or head.given or line.section.says("density"))
-    )
-    allowed = support(x, said) if isinstance(x, Name) and not names.contains(body, t.Apply, t.Cases) else None
-    if not (isinstance(x, Name) and allowed and (is_density or is_mass and allowed.integer and stem == "P")):
-        return None
-    capital = Name(label[0] if label.isupper() else x.text.upper())
-    is_written = any(capital.text in names.free(*other.formulas) for other in line.section.fellows)
-    variate = drawn[0] if drawn else capital if is_written or label else x
-    given = tuple(part for part in head.given if set(names.free(part)) & set("xyzXYZ"))
-    return Law(line, variate, given, densities.STATED(densities.total(body, x, allowed))) if name_of(variate) else None
-
-
-def _is_altered(line: Line) -> bool:
-    return cues.alters_a_law(f"{line.sentence} {cues.first_sentence(line.statement.passage.after)}")
-
-
 class Glossary:
-    """Every definition on the page, and every law. `estimates` files `θ̂ = …` under θ."""
+    """Every definition on the page. `estimates` files `θ̂ = …` under θ."""
 
     def __init__(self, lines: list[Line]) -> None:
         self.entries: dict[Hashable, list[Definition]] = {}
         self.estimates: dict[Hashable, list[Definition]] = {}
-        self.laws: list[Law] = []
         for line in lines:
-            self.laws += filter(None, [_stated_law(line)])
             for definition in _definitions(line):
                 self.entries.setdefault(key(definition.head), []).append(definition)
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
-            for left, sign, right in line.links():
-                is_law = sign == "sim" or sign == "=" and isinstance(left, t.Apply) and is_probability(left)
-                if is_law and isinstance(right, t.Apply) and densities.family(right) and not _is_altered(line):
-                    right = t.Apply(right.function, densities.parts(right)[1]) if sign == "=" else right
-                    listed = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
-                    is_each = isinstance(left, t.Listing) and not left.brackets and t.DOTS not in listed  # X, Y ~ …
-                    variates = {name_of(x): x for x in listed}.values() if is_each else [variate_of(listed)]
-                    self.laws += [Law(line, variate, getattr(left, "given", ()), right) for variate in variates]
 
 
 def instantiated(body: Formula, actuals: Mapping[Formula, Formula]) -> Formula:

@@ -8,20 +8,15 @@ from dataclasses import dataclass, field
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name
-from ..names import contains, letter, letters, name_of, parts
+from ..names import contains, letter, letters, name_of, operands, parts
 from ..reading import cues
 from ..reading.document import Line, Section
-from .densities import family
 from .ranges import probabilities, whole_numbers
 from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, units
 
+_SUMS = t.Add, t.Neg, t.Mul
 MAX_CHANGES = 12
 MAX_WORK = 6_000  # nodes given a shape, over all the changes
-
-
-def _factors(formula: Formula) -> list[Formula]:
-    is_compound = isinstance(formula, t.Mul | t.Neg | t.Add)
-    return [factor for child in formula.children() for factor in _factors(child)] if is_compound else [formula]
 
 
 @dataclass
@@ -81,9 +76,13 @@ def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
         case t.Array() if any(isinstance(entry, t.Derivative) for entry in node.children()):
             yield from ((part, "scalar") for part in node.walk() if isinstance(part, Name) and not part.bold)
         case t.Call("norm", (body,)):
-            yield from ((term, "vector") for term in _factors(body) if not isinstance(body, t.Mul) and _is_small(term))
+            yield from (
+                (term, "vector") for term in operands(body, *_SUMS) if not isinstance(body, t.Mul) and _is_small(term)
+            )
         case t.Fold(high=scalar) | t.Div(denominator=scalar) | t.Call("gamma" | "log" | "factorial", (scalar,)):
-            yield from ((part, "scalar") for part in _factors(scalar) if not contains(scalar, t.Transpose, t.Call))
+            yield from (
+                (part, "scalar") for part in operands(scalar, *_SUMS) if not contains(scalar, t.Transpose, t.Call)
+            )
         case t.Pow(base, exponent):
             yield from ((part, "scalar") for part in exponent.walk() if not contains(exponent, t.Transpose, t.Call))
             if _is_small(base):
@@ -217,25 +216,18 @@ def _size(formula: Formula, is_length: bool, line: Line) -> tuple[Formula, Formu
 
 @dataclass
 class Symbols:
-    """`worded` has the mean and the variance that the prose gives, as in "with mean μ"."""
-
     evidence: Evidence
     random: set[str] = field(default_factory=set)
     constant: set[str] = field(default_factory=set)
     chances: set[str] = field(default_factory=set)
-    worded: dict[str, Formula] = field(default_factory=dict)
 
 
 def symbols_of(section: Section, evidence: Evidence, earlier: Symbols | None) -> Symbols:
     found = Symbols(evidence, set(earlier.random) if earlier else set())
-    is_begun = False
     for line in section.lines:
         found.random.update(_random(line))
         if any(parts(t.Moment, *line.formulas)):
-            is_begun |= not line.inline  # after that, the words may be about what was worked out
             found.constant.update(*(t.free_names(outside_moments(side)) for side in line.formulas[1:]))
-        if line.inline and line.formulas and not is_begun and (moment := cues.moment_word(line.prose)):
-            found.worded.setdefault(moment, line.formulas[0])
     found.constant -= found.random
     found.chances.update(probabilities([side for line in section.lines for side in line.formulas]))
     return found
@@ -245,8 +237,7 @@ def _random(line: Line) -> Iterator[str]:
     """What has a law, or is the only letter in an expectation."""
     for left, sign, right in line.links():
         drawn = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
-        is_drawn = sign == "sim" and ((left, right) != line.told or family(right))
-        yield from (name.text for name in map(name_of, drawn) if name and is_drawn)
+        yield from (name.text for name in map(name_of, drawn) if name and sign == "sim" and (left, right) != line.told)
     for node in parts(t.Moment, *line.formulas):
         for argument in node.arguments:
             letters = t.free_names(argument) - whole_numbers([argument]).keys()

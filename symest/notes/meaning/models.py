@@ -16,7 +16,8 @@ from ..costs import cost
 from ..names import free, is_probability, letters, name_of, parts
 from ..reading import cues
 from . import densities
-from .definitions import Law, Meaning, instantiated, variate_of
+from .definitions import Meaning, instantiated
+from .laws import Law, variate_of
 from .ranges import of_integration
 from .shapes import count_of
 
@@ -36,7 +37,8 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     elif name and name.text in (*names.LIKELIHOODS, *names.LOG_LIKELIHOODS):
         yield from _likelihoods(scope, node, name.text in names.LOG_LIKELIHOODS)
     elif isinstance(node, t.Apply) and node.arguments == (MOMENTS,):
-        yield from _moments_of(scope, t.Apply(node.function, node.given))
+        for mean, variance, basis in mean_and_variance(scope, t.Apply(node.function, node.given)):
+            yield Meaning(paired(scope, mean, variance), 0.0, basis=basis)
     elif isinstance(node, t.Apply) and densities.family(node):
         yield from _named(scope, densities.parts(node)[0], node)
     elif isinstance(node, t.Apply) and name and names.letter(name) == "I" and scope.line.section.says("information"):
@@ -53,12 +55,12 @@ def paired(scope: Scope, mean: Formula, variance: Formula) -> Formula:
     return t.Array(((mean, variance),)) if is_vector else t.Listing((mean, variance), "()")
 
 
-def _moments_of(scope: Scope, law: t.Apply) -> Iterator[Meaning]:
-    if densities.family(law) in densities.NORMALS and len(law.arguments) == 2:
-        yield Meaning(paired(scope, *law.arguments), 0.0)
-        return
-    for mean, basis in as_written(scope, law, densities.averages(law, _VALUE)):
-        yield Meaning(paired(scope, mean(_VALUE), densities.variance(mean, _VALUE)), 0.0, basis=basis)
+def mean_and_variance(scope: Scope, law: t.Apply) -> list[tuple[Formula, Formula, str]]:
+    """In each of its parametrisations, with that in words."""
+    if densities.family(law) in (*densities.NORMALS, "Moments") and len(law.arguments) == 2:
+        return [(law.arguments[0], law.arguments[1], "")]
+    forms = as_written(scope, law, densities.averages(law, _VALUE))
+    return [(mean(_VALUE), densities.variance(mean, _VALUE), basis) for mean, basis in forms]
 
 
 def _informations(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
@@ -244,7 +246,7 @@ def _of_the_data(scope: Scope, parameters: frozenset[str]) -> Iterator[Meaning]:
 def _densities(scope: Scope, parameters: frozenset[str]) -> Iterator[tuple[Formula, Meaning]]:
     for line in reversed(scope.page.lines[: scope.line.position]):
         found: list[tuple[Formula, Meaning]] = []
-        for law in (law for law in scope.page.glossary.laws if law.line is line):
+        for law in (law for law in scope.page.laws if law.line is line):
             found += [(law.variate, meaning) for meaning in _named(scope, law.variate, law.family)]
         match line.formulas[:1]:
             case [t.Apply(Name(text), (event,)) as head] if is_probability(head) or text[0] == "f":
@@ -281,8 +283,7 @@ def _averages(
     fitting = [law for law, held in (laws if wanted else laws[:1]) if held == wanted]  # a condition may go unwritten
     fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
     if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
-        capitals: dict[Formula, Formula] = {Name(x.text.lower()): x for x in given if isinstance(x, Name)}
-        own = fitting[0].of(variate).map(lambda part: instantiated(part, capitals))
+        own = fitting[0].of(variate, given)
         yield from as_written(scope, own, densities.averages(own, _VALUE))
     elif laws and given and not laws[-1][1] and scope.meanings(likelihood := t.Apply(_P, given, (name,))):
         for prior in densities.averages(laws[-1][0].family, _VALUE):

@@ -9,13 +9,14 @@ from itertools import accumulate
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name, Relation
-from ..names import estimated, free, is_numeric, letters, name_of, parts
+from ..names import estimated, is_numeric, letters, name_of, parts
 from ..reading.document import Line, Member, Section
 from ..report import Symbol
 from ..wording import is_written, spoken
 from . import evidence
 from .definitions import Glossary, is_head, key
 from .evidence import Symbols, symbols_of
+from .laws import laws_of
 from .ranges import Ranges, whole_numbers
 
 ZERO = t.number(0)
@@ -38,6 +39,7 @@ class Page:
     def __init__(self, lines: list[Line], starting: Sequence[Variable] = ()) -> None:
         self.lines = lines
         self.glossary, self.ranges = Glossary(lines), Ranges(lines, starting)
+        self.laws = [law for line in lines for law in laws_of(line)]
         self.equations: list[Equation] = []
         self.verified: set[Member] = set()
         self.slipped: dict[Member, Formula | None] = {}  # with what it should have been
@@ -51,9 +53,8 @@ class Page:
         for section in dict.fromkeys(line.section for line in lines):
             shapes = evidence.gather(section, shapes)
             known = self.symbols[section] = symbols_of(section, shapes, known)
-            known.random |= free(
-                *filter(None, (name_of(law.variate) for law in self.glossary.laws if law.line in section.lines))
-            )
+            drawn = (name_of(law.variate) for law in self.laws if law.line.section is section)
+            known.random |= {name.text for name in drawn if name}
 
     def conclude(self, line: Line) -> None:
         """Keeps what the line says as an equation, unless it is an identity or only names something."""

@@ -19,8 +19,9 @@ from ..reading.document import Line
 from ..reading.reader import readings
 from ..reading.tokens import Unreadable
 from . import conventions
-from .definitions import Definition, Law, Meaning, instantiated, is_head, key, matched
+from .definitions import Definition, Meaning, instantiated, is_head, key, matched
 from .densities import family
+from .laws import Law
 from .page import Page
 from .shapes import is_identity
 
@@ -77,7 +78,7 @@ class Scope:
     @cached_property
     def model(self) -> list[tuple[Name, Law]]:
         """Each letter that has been given a law so far, with that law. The latest comes first."""
-        laws = reversed(self.page.glossary.laws)
+        laws = reversed(self.page.laws)
         earlier = (law for law in laws if law.line.position < self.line.position or law.line in self._glosses)
         return [(drawn, law) for law in earlier if (drawn := name_of(law.variate))]
 

@@ -156,12 +156,6 @@ def starts_afresh(prose: str) -> bool:
     return bool(_FRESH.search(prose) or _THEOREM.search(prose))
 
 
-def moment_word(prose: str) -> str | None:
-    """`E` or `Var`, if the words just before a symbol call it the mean or the variance."""
-    found = re.search(r"(\bmean|\bmedia|expected value|평균|(varian[cz][ea]?|분산))(\]\([^)]*\))?\W{0,3}$", prose)
-    return None if not found else "Var" if found[2] else "E"
-
-
 def mentions(subject: str, prose: str) -> bool:
     """Whether the words touch on one of the `_SUBJECTS`."""
     return bool(re.search(_SUBJECTS[subject], prose if subject == "dependent" else _UNSAID.sub("", prose), re.I))

@@ -9,7 +9,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from . import cues
 
-MOMENTS = Name("Moments")  # any law with this mean and this variance
+_MOMENTS = Name("Moments")  # any law with this mean and this variance
 _VERB = re.compile(r"\W*((be|is|are|has|have|follows?|i\.?i\.?d|standard|sean?|son|es|una?)\b|[이가은는을를])")
 _ERRORS = re.compile(r"\b(errors?|noise|errores|ruido)\b|오차|잡음")
 _OTHERWISE = re.compile(r"\b(not|instead|posterior|given|condition\w*|under|mixture|prior)\b|사후|조건부|아니", re.I)
@@ -43,8 +43,8 @@ def of_errors(said: Said) -> t.Apply | None:
     words = " ".join(sentence)
     for (formula, _), before, after in zip(said[1:], sentence, sentence[1:]):
         if formula and _ERRORS.search(before + after[:12]) and not _OTHERWISE.search(words):
-            is_centred = cues.mentions("centred", words) and cues.moment_word(before) == "Var"
-            return formula if isinstance(formula, t.Apply) else MOMENTS(0, formula) if is_centred else None
+            is_centred = cues.mentions("centred", words) and re.search(r"(varian\w+|분산이?)\s*$", before)
+            return formula if isinstance(formula, t.Apply) else _MOMENTS(0, formula) if is_centred else None
     return None
 
 
@@ -62,7 +62,9 @@ def _named(words: str, arguments: list[Formula]) -> t.Apply | None:
         is_ordered = re.search(_ORDERED.get(family, ""), words)
         return Name(family)(*getattr(arguments[0], "items", arguments)) if is_ordered else None
     is_centred = cues.mentions("centred", words) and "varian" in words and not arguments[1:]
-    return MOMENTS(*[0] * is_centred, *arguments) if is_centred or re.search(_SPREAD, words) and arguments[1:] else None
+    return (
+        _MOMENTS(*[0] * is_centred, *arguments) if is_centred or re.search(_SPREAD, words) and arguments[1:] else None
+    )
 
 
 def _is_plain(words: str) -> bool:

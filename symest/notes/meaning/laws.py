@@ -1,0 +1,83 @@
+"""The laws that a page gives its variables: after `~`, in words, or as a density written out with its support."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ...frozen import frozen
+from ..names import contains, free, is_probability, name_of
+from ..reading import cues
+from ..reading.document import Line
+from . import densities
+from .definitions import instantiated
+from .ranges import support
+
+
+@frozen
+class Law:
+    """`variate | given ~ family`."""
+
+    line: Line
+    variate: Formula
+    given: tuple[Formula, ...]
+    family: t.Apply
+
+    def of(self, variate: Formula, given: tuple[Formula, ...]) -> t.Apply:
+        """That of one member: Y₁ has the mean μ₁, if Yᵢ has μᵢ. Given X, it has X where it had x."""
+        places = zip(getattr(self.variate, "indices", ()), getattr(variate, "indices", ()))
+        actuals: dict[Formula, Formula] = {old: new for old, new in places if isinstance(old, Name)}
+        actuals |= {Name(x.text.lower()): x for x in given if isinstance(x, Name)}
+        return self.family.map(lambda part: instantiated(part, actuals))
+
+
+def variate_of(listed: tuple[Formula, ...]) -> Formula:
+    """`x_1, …, x_n` is `x_i`."""
+    name = name_of(listed[0])
+    return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
+
+
+def laws_of(line: Line) -> Iterator[Law]:
+    for left, sign, right in line.links():
+        is_density = sign == "=" and isinstance(left, t.Apply) and is_probability(left)
+        if not (isinstance(right, t.Apply) and densities.family(right)):
+            yield from _written_out(line, left, line.formulas[-1]) if left is line.members[0].formula else ()
+        elif (sign == "sim" or is_density) and not _is_altered(line):
+            right = t.Apply(right.function, densities.parts(right)[1]) if is_density else right
+            listed = left.arguments if isinstance(left, t.Apply) else getattr(left, "items", (left,))
+            is_each = isinstance(left, t.Listing) and not left.brackets and t.DOTS not in listed  # X, Y ~ …
+            variates = {name_of(x): x for x in listed}.values() if is_each else [variate_of(listed)]
+            yield from (Law(line, variate, getattr(left, "given", ()), right) for variate in variates)
+
+
+def _is_altered(line: Line) -> bool:
+    return cues.alters_a_law(f"{line.sentence} {cues.first_sentence(line.statement.passage.after)}")
+
+
+def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
+    """From `f(x; θ) = …, 0 < x < 1` or `P(X = k) = …, k = 1, 2, …`."""
+    if not isinstance(head, t.Apply) or head.arguments[1:] or any(x.sign != "=" for x in line.members[1:]):
+        return
+    stem, _, label = getattr(head.function, "text", "").partition("_")
+    *drawn, x = getattr(event := head.arguments[0], "sides", [event])
+    cases = [case for case in getattr(body, "cases", ()) if case[0] != t.number(0)]
+    body, said = cases[0] if len(cases) == 1 else (body, _range_beside(line, x, label.isupper()))
+    if not (isinstance(x, Name) and (allowed := support(x, said))) or contains(body, t.Apply, t.Cases):
+        return
+    is_mass = stem == "P" and getattr(event, "signs", ()) == ("=",) and allowed.integer
+    is_density = stem in ("f", "p", "pi") and not drawn
+    if is_mass or is_density and (label.isupper() or head.given or line.section.says("density")):
+        capital = Name(label[0] if label.isupper() else x.text.upper())
+        is_written = label.isupper() or any(capital.text in free(*other.formulas) for other in line.section.fellows)
+        given = tuple(part for part in head.given if free(part) & set("xyzXYZ"))  # the rest are parameters
+        family = densities.STATED(densities.total(body, x, allowed))
+        yield Law(line, drawn[0] if drawn else capital if is_written else x, given, family)
+
+
+def _range_beside(line: Line, x: Formula, looks_back: bool) -> Formula | None:
+    lines = line.section.fellows
+    near = [other for other in lines[line.position + 1 :][:1] if cues.joins(other.prose)]
+    near += [other for other in lines[: line.position][:-4:-1] if other.inline and looks_back]
+    whole = (other for other in near if x in other.formulas and 1 < len(other.formulas) == len(other.members))
+    return next((t.Relation(tuple(one.formulas), tuple(side.sign for side in one.members[1:])) for one in whole), None)
