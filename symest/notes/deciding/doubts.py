@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
@@ -77,6 +79,8 @@ def is_operation(formula: Formula) -> bool:
 def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     """What it costs to take the step for something other than an identity, and the row that says what."""
     line, main = step.line, _main_doubt(step, trial)
+    if (trial.spreads or any(not m.source for m in trial.unfolding.chosen.values())) and _has_another_law(step):
+        return cost("named"), "named"
     before = trial.question.premise or restated(trial)
     source = before.line if before else None
     words = f"{step.page.words_since(source, line)} {step.said}" if source and not line.claimed else step.said
@@ -99,6 +103,16 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
             return cost("named"), "named"
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
     return cost(main, *rows), main
+
+
+def _has_another_law(step: Step) -> bool:
+    """Whether a variable in a moment or an event may no longer have its law, or was given two at once."""
+    for name in names.letters(*parts(t.Moment, *step.lefts[:1]), *parts(t.Relation, *step.lefts[:1])):
+        laws = list(islice(step.scope.laws(name, exactly=True), 2))
+        is_rivalled = laws[1:] and not (laws[0].given or step.page.displays_between(laws[0].line, laws[1].line))
+        if is_rivalled or laws and cues.changes_a_law(step.page.words_since(laws[0].line, step.line)):
+            return True
+    return False
 
 
 def _opens_a_case(line: Line) -> bool:
@@ -133,7 +147,9 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     line, question = step.line, trial.question
     left, right = step.lefts[0], step.right.readings[0]
     after = cues.first_sentence(line.statement.passage.after)
-    is_meant = len(line.members) == 2 or "contradiction" in after
+    is_meant = len(line.members) == 2 or "contradiction" in after or after.startswith("is ")
+    if not step.following and is_numeric(right) and cues.rescales(f"{step.right.side.remark} {after}"):
+        return "denied"
     if step.place == 1 and cues.denies(line.sentence) or is_meant and cues.retracts(after):
         return "denied"
     if premise := question.premise:

@@ -14,7 +14,7 @@ from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.page import ZERO
 from ..meaning.unfolding import Unfolding, terms
-from ..names import PLUS_MINUS, degree, free, letter, letters, name_of, parts
+from ..names import PLUS_MINUS, degree, free, is_numeric, letter, letters, name_of, parts
 from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
@@ -41,6 +41,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked("it holds only if the different subscripts on its two sides mean the same")
     for name in () if step.left.labels or step.right.labels else _held_fixed(trial):
         yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=name.text in _VARIATES)
+    for name in _conditions(trial):
+        yield step.unchecked(f"it holds for a given {spoken(name)}, which has a law of its own")
     if {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
         yield step.unchecked("it holds only where the parameter equals its estimate")
     for term, meaning in trial.unfolding.chosen.items():
@@ -48,6 +50,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
             case t.Apply(Name("P"), (t.Relation((Name() as x, _), ("=",)),)) if not meaning.source:
                 if any(is_continuous(law.family) for law in islice(step.scope.laws(x), 1)):
                     yield step.unchecked(f"it holds for the density of {spoken(x)}, but any one value has chance 0")
+    if trial.sense[0] not in "<>" and _is_out_of_range(trial):
+        yield step.unchecked("it satisfies the equation before, but lies outside the stated range", suspect=True)
     if trial.sense == "solves" and trial.question.premise and _has_other_solutions(trial):
         yield step.unchecked("it satisfies the equation before, but that may have other solutions too")
 
@@ -98,6 +102,25 @@ def _held_fixed(trial: Trial) -> Iterator[Name]:
                 is_spelt = name.text in _VARIATES and free(product) & cast.random & _VARIATES and not cast.has_arrays
                 if name.text not in cast.random and (is_spelt or any(scope.laws(name, exactly=True))):
                     yield name
+
+
+def _conditions(trial: Trial) -> Iterator[Name]:
+    """Those of a conditional law that was taken for a margin, and that the step does not show."""
+    scope, written = trial.question.scope, trial.question.compared
+    bare = (moment for moment in parts(t.Moment, *written) if not moment.given and trial.bases + [*trial.spreads])
+    for law in (law for name in letters(*bare) for law in islice(scope.laws(name, exactly=True), 1)):
+        for name in letters(*law.given):
+            if name.text not in trial.cast.random | free(*written) and any(scope.laws(name, exactly=True)):
+                yield name
+
+
+def _is_out_of_range(trial: Trial) -> bool:
+    unknown, value = trial.question.unknown or trial.question.left, trial.sides[1]
+    allowed = trial.question.scope.range(unknown.text) if isinstance(unknown, Name) else None
+    ends = [(allowed.low, "<"), (allowed.high, ">")] if allowed and is_numeric(value, *allowed.formulas) else []
+    return any(
+        end and trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for end, sign in ends
+    )
 
 
 def _has_other_solutions(trial: Trial) -> bool:

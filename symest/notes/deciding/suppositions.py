@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
-from itertools import chain, product
+from itertools import chain, islice, product
 
 from ...formula import tree as t
 from ...formula.context import REALS
@@ -13,6 +13,7 @@ from ..costs import Change
 from ..meaning import densities, ranges
 from ..meaning.definitions import Meaning, is_head
 from ..meaning.models import mean_and_variance
+from ..meaning.page import ZERO
 from ..meaning.shapes import ONE
 from ..meaning.unfolding import Unfolding, atoms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
@@ -44,7 +45,9 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         """By a sentence that names these variables, or too few to be about some in particular."""
         drawn = of | cast.symbols.random
         is_conditional = any(getattr(node, "given", ()) for node in cast.nodes)
-        said = (one for one in says(name) if is_conditional or not any(one is other for other in says("given")))
+        weaker = [*says("given") * (not is_conditional)]  # X and Y may be independent of Z, or given Z, and no more
+        weaker += [one for one in says("independent of") if one[2:] and _stems([one[-1].text]) - _stems(of)]
+        said = (one for one in says(name) if name != "independent" or not any(one is other for other in weaker))
         named = [_stems(x.text for x in found if x.text in drawn or letter(x).isupper()) for found in said]
         return bool(named) and (min(map(len, named)) < least or _stems(of) <= set().union(*named))
 
@@ -84,7 +87,10 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
         sets += [[Change("apart" if is_stated else "factorised")]]
         is_bare = all(subject in event.children() for event, subject in cast.events.items())
-        sets += [[assumed(kind)] for kind in ("continuous", "even", *["whole"] * is_bare) if cast.events]
+        laws = [law for x in letters(*cast.events.values()) for law in islice(trial.question.scope.laws(x), 1)]
+        shown = {"continuous" if densities.is_continuous(law.family) else "whole" for law in laws}
+        for kind in ("continuous", "even", *["whole"] * is_bare) if cast.events else ():
+            sets.append([Change(kind, stated=shown == {kind}) if laws else assumed(kind)])
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
         yield supposing(trial, Change("constants"))
@@ -95,7 +101,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             is_sample = any(isinstance(spread.head, t.Index) for spread in spreads) or _is_one_chain(cast, spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            is_apart = is_said("independent", cast.random, 2) or is_sample and not says("dependent")
+            is_apart = is_said("independent", cast.random, 2) or is_sample and not _is_dependent(trial)
             is_apart |= is_said("uncorrelated", cast.random, 2) and cast.order <= 2
             is_sorted = any("(" in text for text in cast.random)  # order statistics are never independent
             apart = Change("independent", stated=is_apart and not is_sorted)
@@ -103,6 +109,15 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
                 yield supposing(trial, *changes, spreads=spreads)
             for centred, more in product(centrings, ([], [apart])):
                 yield supposing(trial, *stated, *more, centred, spreads=spreads)
+
+
+def _is_dependent(trial: Trial) -> bool:
+    """Whether the words say so of a sample, or the page gives its members a covariance."""
+    section = trial.question.scope.line.section
+    links = (link for line in section.lines if line.inline for link in line.links())
+    given = (left for left, _, right in links if isinstance(left, t.Moment) and left.arguments[1:] and right != ZERO)
+    is_of_members = any(all(isinstance(x, t.Index) for x in moment.arguments) for moment in given)
+    return bool(section.says("dependent")) or is_of_members
 
 
 def _stems(texts: Iterable[str]) -> set[str]:

@@ -188,6 +188,7 @@ class Trial:
         equations = [relation.map(self.unfolding) for relation in stated]
         self.effort.spent += CASTING * sum(map(size, [*self.sides, *equations]))
         supposed = {change.name: change.subject for change in self.changes}
+        supposed |= {"order": None} if self.sense[0] in "<>" else {}
         return Cast(self.posed(*self.sides), self.question.scope, supposed, equations, self.spreads)
 
     def world(self, seed: int, style: str = "generic", move: int = 0) -> World | None:
@@ -234,8 +235,10 @@ class Trial:
             if self.effort.spent - start > MAX_WORK:
                 self.obstacle = self.obstacle or TOO_LONG
                 break
+            is_strict = self.sense in ("<", ">") and seed % 4 == 2  # the sides may meet at a round number
+            style = "wide" if is_broad and seed % 2 else "simple" if is_strict else "generic"
             try:
-                found = self.compare(left, right, seed, "wide" if is_broad and seed % 2 else "generic", is_edit)
+                found = self.compare(left, right, seed, style, is_edit)
             except Undefined as error:
                 self.obstacle = self.obstacle if is_edit else str(error)
                 is_hopeless = not agreed and (self.effort.spent - start) * (8 if is_edit else 2) > MAX_WORK

@@ -77,6 +77,8 @@ def _unasked(step: Step) -> Finding | None:
         return step.given("a condition") if is_condition else step.unchecked("this sign is not one that is checked")
     if any(isinstance(side, t.Listing) and (not side.brackets or t.DOTS in side.items) for side in (left, right)):
         return step.given("a list of values")
+    if step.place > 1 and names.PLUS_MINUS in {*left.walk()} - {*right.walk()} and not isinstance(right, t.Listing):
+        return step.unchecked("it is not said which sign is taken")
     if _remainders(left) != _remainders(right):
         return step.unchecked("orders of magnitude are not checked")
     if t.DOTS in (left, right):

@@ -15,7 +15,7 @@ from ...formula.context import POSITIVE, Range, integers
 from ...formula.tree import Formula, Name
 from ...model.distributions import distribution
 from ...model.families import FAMILIES, SIMPLICES, WISHARTS, find_family
-from ..names import estimated, is_numeric, letter, name_of
+from ..names import estimated, is_numeric, letter, name_of, operands
 
 NORMALS = "Normal", "MultivariateNormal"
 # Authors agree on these, up to the parametrisations that the families list.
@@ -80,7 +80,8 @@ def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, ve
         return
     size = t.call("rank", arguments[-1]) if found.name in ("MultivariateNormal", *WISHARTS) else size
     orders = [arguments, arguments[::-1]] if name in ("Binomial", "Pareto", "Weibull") else [arguments]
-    is_squared = isinstance(arguments[-1], t.Pow) and arguments[-1].exponent == t.number(2)  # σ² is a variance
+    top = operands(arguments[-1], t.Mul, t.Div)
+    is_squared = any(isinstance(x, t.Pow) and x.exponent == t.number(2) for x in top)  # σ²/n is a variance
     for order, form in product(orders, found.forms[: 1 if is_squared and "variance" in found.arguments else None]):
         with suppress(ModelError):  # arguments that the family cannot have
             law = distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))

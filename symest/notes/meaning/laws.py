@@ -65,6 +65,9 @@ def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
     body, said = cases[0] if len(cases) == 1 else (body, _range_beside(line, x, label.isupper()))
     if not (isinstance(x, Name) and (allowed := support(x, said))) or contains(body, t.Apply, t.Cases):
         return
+    near = line.section.fellows[max(line.position - 2, 0) : line.position + 3]
+    if any(other is not line and other.formulas[:1] == [head] and domain(other, x) for other in near):
+        return  # it is given in pieces
     is_mass = stem == "P" and getattr(event, "signs", ()) == ("=",) and allowed.integer
     is_density = stem in ("f", "p", "pi") and not drawn
     if is_mass or is_density and (label.isupper() or head.given or line.section.says("density")):
@@ -75,9 +78,19 @@ def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
         yield Law(line, drawn[0] if drawn else capital if is_written else x, given, family)
 
 
-def _range_beside(line: Line, x: Formula, looks_back: bool) -> Formula | None:
+def _range_beside(line: Line, x: Formula, looks_back: bool) -> t.Relation | None:
     lines = line.section.fellows
     near = [other for other in lines[line.position + 1 :][:1] if cues.joins(other.prose)]
     near += [other for other in lines[: line.position][:-4:-1] if other.inline and looks_back]
     whole = (other for other in near if x in other.formulas and 1 < len(other.formulas) == len(other.members))
     return next((t.Relation(tuple(one.formulas), tuple(side.sign for side in one.members[1:])) for one in whole), None)
+
+
+def domain(line: Line, x: Formula) -> t.Relation | None:
+    """Where the line's formula is said to hold, with the ends included."""
+    match _range_beside(line, x, False):
+        case t.Relation(sides, signs) if all(sign[0] in "<>" for sign in signs):
+            return t.Relation(sides, tuple(sign[0] + "=" for sign in signs))
+        case t.Relation((_, t.Listing((first, *_, last)))) if last != t.DOTS:
+            return t.chain(first, "<=", x, "<=", last)
+    return None

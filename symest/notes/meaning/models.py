@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 MODEL, NAMED = "the model that the page states", " that the words name"
 MOMENTS = Name("#moments")  # in the place of a law's variate: the law stands for its mean and variance
+_FORMS = dict.fromkeys(("Exponential", "Gamma"), ("rate", "scale")) | {"Normal": ("variance", "deviation", "precision")}
 _INDEX, _VALUE, _P = Name("i'"), Name("x'"), Name("p")
 
 
@@ -80,7 +81,8 @@ def _by_words(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     line, variate = scope.line, getattr(node.arguments[0], "sides", node.arguments)[-1]
     written = line.formulas[-1]
     uses = {term for term in parts(t.Index, written) if name_of(term) == name_of(variate)} - {variate}
-    if node.arguments[1:] or uses or variate not in written.walk() or names.contains(written, t.Fold, t.Apply):
+    is_point = not node.arguments[1:] and getattr(node.arguments[0], "signs", ("=",)) == ("=",)
+    if not is_point or uses or variate not in written.walk() or names.contains(written, t.Fold, t.Apply):
         return
     sizes = letters(*(x.exponent for x in parts(t.Pow, written) if t.PI in x.base.walk()))
     found = sorted(set(letters(written)) - {*letters(variate), *sizes}, key=lambda name: name.text.lower())
@@ -106,17 +108,18 @@ def _named(scope: Scope, variate: Formula | None, law: t.Apply) -> Iterator[Mean
 
 def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, str]]:
     """Its parametrisations, each in words. Words, a written e^{-λx} or an earlier step may choose between them."""
-    section, basis = scope.line.section, f"the {densities.family(law)} density"
-    if densities.family(law) not in ("Exponential", "Gamma"):
-        return [(form, basis) for form in forms]
-    found = list(zip(forms, (f"{basis} with a rate", f"{basis} with a scale")))
+    section, family, last = scope.line.section, densities.family(law), densities.parts(law)[1][-1:]
+    if family not in _FORMS:
+        return [(form, f"the {family} density") for form in forms]
+    found = {word: (form, f"the {family} density with a {word}") for form, word in zip(forms, _FORMS[family])}
+    own = {x for x in map(name_of, last) if x}  # or none, if the argument is no letter
     powers = (call for line in section.lines for call in parts(t.Call, *line.formulas) if call.function == "exp")
-    is_rate = any(x in product.factors for product in parts(t.Mul, *powers) for x in densities.parts(law)[1][-1:])
-    if is_rate or section.says("rate") and not section.says("scale"):
-        return found[:1]
-    if not section.says("rate") and any(densities.parts(law)[1][-1] in named for named in section.says("scale")):
-        return found[1:]
-    return [pair for pair in found if pair[1] in scope.page.bases and not section.says("scale")] or found
+    is_factor = any(x in product.factors for product in parts(t.Mul, *powers) for x in last)
+    said = [word for word in found if word == "rate" and is_factor]
+    said = said or [word for word in found if any(set(named) >= own for named in section.says(word))]
+    said = said or [word for word in found if word == "rate" and section.says(word) and not section.says("scale")]
+    used = [word for word in found if found[word][1] in scope.page.bases and not section.says("scale")]
+    return [found[word] for word in said or used or found]
 
 
 def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
@@ -141,7 +144,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
                 is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)
                 found = as_written(scope, law.family, densities.averages(law.family, _VALUE, event) if is_own else ())
                 yield from (Meaning(mean(t.number(1)), cost("model"), basis=basis) for mean, basis in found)
-            else:
+            elif law.family.function != densities.STATED or node.function != name_of(law.line.formulas[0]):
                 yield from _named(scope, value, law.family)
             return
 
@@ -262,7 +265,7 @@ def _moments(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
     """E g(X) is the integral, or the sum, of g against the density."""
     subject = node.arguments[0]
     drawn = free(subject) & scope.symbols.random
-    if len(drawn) != 1 or node.arguments[1:] or names.contains(subject, t.Moment, t.Apply, *t.BINDERS):
+    if len(drawn) != 1 or node.arguments[1:] or names.contains(subject, t.Moment, t.Apply, t.Optimum, *t.BINDERS):
         return
     name = Name(min(drawn))
     uses = {part for part in parts(t.Index, subject) if name_of(part) == name}

@@ -11,6 +11,7 @@ from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tree import Formula, Name, Relation
 from ..names import bound_by, contains, estimated, free, is_numeric, letters, name_of, parts
+from ..reading import cues
 from ..reading.document import Line
 from .densities import BINARY, UNIT, stated_ranges
 
@@ -68,6 +69,8 @@ def _ranges(line: Line) -> dict[str, Range]:
     signs, sides = {member.sign[:1] for member in line.members[1:]}, line.formulas
     if t.DOTS in sides:
         return found
+    if line.inline and len(sides) == len(line.members) == 1 and (word := cues.sign_word(line.statement.passage.after)):
+        return dict.fromkeys(subjects(sides[0]), REALS if word == "real" else Range(high=UNIT.low))
     if signs in ({"<"}, {">"}) and len(sides) == len(line.members) > 2 and any(map(is_numeric, (sides[0], sides[-1]))):
         first, *inner, last = sides if signs == {"<"} else sides[::-1]
         plain = (side for side in inner if isinstance(side, Name | t.Index))

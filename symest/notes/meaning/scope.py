@@ -21,7 +21,7 @@ from ..reading.tokens import Unreadable
 from . import conventions
 from .definitions import Definition, Meaning, instantiated, is_head, key, matched
 from .densities import family
-from .laws import Law
+from .laws import Law, domain
 from .page import Page
 from .shapes import is_identity
 
@@ -146,6 +146,19 @@ class Scope:
             "theorem" * (other.claimed and not line.claimed and not isinstance(node, Name | t.Index)),
         ]
 
+    def _confined(self, body: Formula, definition: Definition, node: Formula) -> Formula:
+        """At a number or under an integral, a formula holds only on the range beside it; a density is 0 beyond."""
+        formals = getattr(definition.head, "arguments", ())
+        points = (
+            x
+            for x, actual in zip(formals, getattr(node, "arguments", ()))
+            if actual in self.integrated or names.is_numeric(actual)
+        )
+        if not (within := next(filter(None, (domain(definition.line, x) for x in points)), None)):
+            return body
+        is_density = any(law.line is definition.line for law in self.page.laws)
+        return t.Cases(((body, within), *[(t.number(0), None)] * is_density))
+
     def _stated(self, node: Formula) -> Iterator[Meaning]:
         glossary = self.page.glossary
         entries = glossary.entries.get(key(node), [])
@@ -174,7 +187,7 @@ class Scope:
                     Name(x.text.partition("_")[2]) in actuals for x in names.letters(body)
                 ):
                     continue  # its index is also a label, which would stay behind
-                body = instantiated(body, actuals)
+                body = instantiated(self._confined(body, definition, node), actuals)
                 body = t.Mul((names.CONSTANT, body)) if definition.loose and not family(body) else body
                 for undo in definition.inner:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)

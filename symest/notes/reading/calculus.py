@@ -272,13 +272,13 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
         return t.Fold(item.text, body, variable, reader.expression(bound), reader.expression(item.sup))
     if sign in ("<", "<=", ">", ">=") and len(bound) == 1 and bound[0].text in reader.vocabulary.indices:
         order = t.chain(variable, sign, reader.expression(bound))
-        return t.Fold(item.text, body, variable, *_usual_limits(reader, item, variable, body), order)
+        return t.Fold(item.text, body, variable, *usual_limits(reader, item, variable, body), order)
     if sign == ">=" and spelling(bound).isdigit() and not contains(body, t.Apply):
         return t.Fold(item.text, body, variable, reader.expression(bound), t.INFINITY)
     if sign not in ("", "=", "!="):
         return t.Fold(item.text, body, variable, t.number(1), Name(f"#{sign}{spelling(bound)}".replace("_", "")))
     peer = Name(spelling(bound)) if sign == "!=" and spelling(bound) in reader.usage.limits else variable
-    low, high = _usual_limits(reader, item, peer, body)
+    low, high = usual_limits(reader, item, peer, body)
     where = t.chain(variable, "!=", reader.expression(bound)) if sign == "!=" else None
     return t.Fold(item.text, body, variable, reader.expression(bound) if sign == "=" else low, high, where)
 
@@ -302,7 +302,7 @@ def _at_outcome(body: Formula, variable: Name, value: Formula) -> Formula:
     return value if body == variable else body.map(lambda child: _at_outcome(child, variable, value))
 
 
-def _usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tuple[Formula, Formula]:
+def usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tuple[Formula, Formula]:
     """The limits that the page gives this index elsewhere. A name that starts with # stands for an unknown one."""
     if item.sup:
         return t.number(1), reader.expression(item.sup)
@@ -329,7 +329,8 @@ def without_dots(operator: str, operands: list[Formula]) -> list[Formula]:
         if operands[k - 1] == shifted(operands[k - 2], step) and not (found and step == 1):
             count = step * (operands[k + 1] - operands[k - 1])
             before, found = None, (operands[k - 1] + step * index, t.number(0), count)
-    if not found or before and before[2] != shifted(before[1], 1) or is_endless and operator != "sum":
+    is_data = found and not before and isinstance(found[2], t.Number) and getattr(found[1], "value", 0) > 1
+    if not found or is_data or before and before[2] != shifted(before[1], 1) or is_endless and operator != "sum":
         raise Unreadable("the dots leave the general term unclear")
     folded = t.Fold(operator, found[0], index, *((found[2], t.INFINITY) if is_endless else found[1:]))
     return without_dots(operator, [*operands[: k - 1], folded, *operands[k + 2 :]])

@@ -13,7 +13,7 @@ _THEOREM = re.compile(_OPENS.format("theorem|thm|lemma|proposition|prop|corollar
 _PROOF = re.compile(_OPENS.format("proof|증명"), re.I | re.M)
 _FRESH = re.compile(
     _OPENS.format(
-        "example|exercise|problem|question|case|ejemplo|ejercicio|beispiel|aufgabe|exemple|exercice|problema|예제|예시|문제"
+        "example|exercise|problem|question|q(?=\\d)|case|ejemplo|ejercicio|beispiel|aufgabe|exemple|exercice|problema|예제|예시|문제"
     )
     + r"|^[\s{]*\\item(?!\[\(?[a-z]+\))|^---+$",
     re.I | re.M,
@@ -28,14 +28,18 @@ _SUBJECTS = {
     "density": r"densi|\bp\.?[dm]\.?f|mass function|distribu|밀도|질량",
     "normal": r"standard normal|표준 ?정규|normal est[aá]ndar",
     "whole": r"discret|integer|\bcounts?\b|number of|\bBin|poisson|geom[eé]tri|이산|정수|이항|포아송",
-    "even": r"s[yi]m+[eé]tr(y|ía)|s[yi]m+[eé]tric[oa]? (about|around)|\bt[- ]distri|Student|대칭",
+    "even": r"s[yi]m+[eé]tr(y|ía)|symmetric (about|around)\W+(zero|0\W|the origin)|\bt[- ]distri|Student|대칭",
     "projection": r"idempoten|pro[jy]ec[tc]i|hat matrix|멱등|사영",
-    "independent": r"independ|\bWGN|\bi\.?i\.?d|random sample|독립",
-    "uncorrelated": r"uncorrelated|no correlac|무상관",
-    "dependent": r"\b(are|be) (dependent|correlated)|not independent",
+    "independent of": r"(?<!, )(?<!and )independent of(?! each| one)",
+    "independent": r"(?<!pairwise )independ|\bWGN|\bi\.?i\.?d|random sample|독립",
+    "uncorrelated": r"uncorrelated|pairwise indep|no correlac|무상관",
+    "dependent": r"\b(are|be) (dependent|correlated)|not independent|without replacement|exchangeable|비복원",
     "matrices": r"matrices|행렬",
     "rate": r"\brates?\b|\btasa",
     "scale": r"\bscale|with mean|escala|척도",
+    "variance": r"varian[cz]|분산",
+    "deviation": r"standard dev|\bs\.?d\b|desviación|표준 ?편차",
+    "precision": r"precisi[oó]n|정밀도",
     "centred": r"(zero|0)[ -]mean|mean (of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
@@ -123,6 +127,13 @@ explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|w
 alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|folded|shifted|inflated|restricted|improper", "절단")
 depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
 joins = _cue(pattern=r"^[\s,(]*(for|on|if|when|where|with|si|para|단)?[\s,]*$")  # a formula and its range
+# The formula, which `_` stands for, is the subject of a second clause.
+parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+_\s+(be|is|has|an?)\b")
+changes_a_law = _cue(
+    r"(?-i:If|For the)|instead|now|under|posterior|after|approximat\w+|CLT|central limit|rule|the values", "대신|근사"
+)
+# The words after a number say that it is not the plain result.
+rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")
@@ -184,11 +195,19 @@ def predicate(prose: str) -> str | None:
     found = re.match(
         r"\s*(?:is|are|be|denotes?)\s+((?:[\w\[\]-]+,?\s+){0,5}?)(matri|vector|symmetric|positive.def)", prose
     )
-    if not found or re.search(r"\b(of|in|for|to|by|from|not|skew)\b", found[1]):
+    if not found or re.search(r"\b(of|in|for|to|by|from|not|non|skew)\b", found[1]):
         return None
     if found[2] == "vector":
         return "vector"
     return "symmetric" if re.search("symm|positive|covariance|precision", found[0]) else "matrix"
+
+
+def sign_word(prose: str) -> str | None:
+    """`real` or `negative`, if the words just after a symbol call it that."""
+    found = re.match(
+        r"\s*(?:is|are|be)\s+(?:an?y?\s+)?(real|negative)(?:\s+(?:number|constant)s?)?(?:[,.]|\s+and)", prose
+    )
+    return found and found[1]
 
 
 def describes(prose: str) -> bool:

@@ -23,7 +23,7 @@ from .tokens import Item, Row, Unreadable, rows_in, spelling
 from .vocabulary import Usage, stem, survey, usage
 
 _IID = re.compile(r"i\.?i\.?d|ind(ep)?\b", re.I)
-_WORDS = re.compile(r"(?<![\\\w])[^\W\d_][\w. -]+")  # in a formula, as against its commands
+_WORDS = re.compile(r"(?<![\\\w])[^\W\d_][\w. -]+|^0$")  # in a formula, as against its commands
 LONG_TOPIC = 150  # statements, after which any heading starts a new topic
 
 
@@ -35,25 +35,27 @@ class Section:
     usage: Usage
     fellows: list[Line]  # the lines of the whole topic
     lines: list[Line] = field(default_factory=list)
-    _said: dict[str, list[set[Name]]] = field(default_factory=dict)
+    _said: dict[str, list[list[Name]]] = field(default_factory=dict)
 
-    def says(self, subject: str) -> list[set[Name]]:
-        """For each sentence that touches on the subject, up to the end of this section, the letters that it names."""
+    def says(self, subject: str) -> list[list[Name]]:
+        """For each clause that touches on the subject, up to the end of this section, the letters that it names."""
         if subject not in self._said:
             self._said[subject] = [named for words, named in self._sentences if cues.mentions(subject, words)]
         return self._said[subject]
 
     @cached_property
-    def _sentences(self) -> list[tuple[str, set[Name]]]:
-        found: list[tuple[str, set[Name]]] = [("", set())]
+    def _sentences(self) -> list[tuple[str, list[Name]]]:
+        found: list[tuple[str, list[Name]]] = [("", [])]
         for line in self.fellows[: self.lines[-1].position + 1]:
             first, *others = cues.sentences(line.prose)
-            found[-1:] = [(f"{found[-1][0]} {first}", found[-1][1]), *((words, set()) for words in others)]
+            found[-1:] = [(f"{found[-1][0]} {first}", found[-1][1]), *((words, []) for words in others)]
+            passage = line.statement.passage
+            found += [("", [])] * cues.parts_clauses(f"{found[-1][0]} _ {passage.after[:12]}")
             subjects = (x for side in line.formulas[: line.inline] for x in getattr(side, "items", [side]))
-            words = " ".join([found[-1][0], *_WORDS.findall(line.statement.passage.tex)])
-            found[-1] = words, found[-1][1].union(filter(None, map(name_of, subjects)))
+            words = " ".join([found[-1][0], *_WORDS.findall(passage.tex)])
+            found[-1] = words, [*found[-1][1], *filter(None, map(name_of, subjects))]
         last = cues.sentences(self.lines[-1].statement.passage.after[:200])
-        return [*found[:-1], (found[-1][0] + last[0], found[-1][1]), *((words, set()) for words in last[1:])]
+        return [*found[:-1], (found[-1][0] + last[0], found[-1][1]), *((words, []) for words in last[1:])]
 
 
 @dataclass(eq=False)
@@ -166,7 +168,7 @@ class Line:
             return None
         if rest and said[0][0] and said[0][1].strip() in ("and", "y", "e", "와", "과"):
             return (subject, other[1]) if (other := rest[0].told) and not rest[0].members[1:] else None
-        return (subject, law) if (law := told(said)) else None
+        return (subject, law) if (law := told(self.sentence, said)) else None
 
 
 def _is_variate(formula: Formula) -> bool:

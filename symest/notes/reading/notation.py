@@ -237,10 +237,12 @@ def _optimum(reader: Reader, cursor: Cursor) -> Formula:
     over_data = not script or any(part.text in reader.vocabulary.indices for part in script)
     end = cursor.term_end() if over_data and operator in ("max", "min") else len(cursor.row)
     body = reader.expression(cursor.until(end))
-    match variables:
-        case (t.Relation((low, Name() as index, high), ("<=", "<=")),) if operator in ("max", "min"):
-            if any(index in node.indices for node in parts(t.Index, body)):
-                return t.Fold(operator, body, index, low, high)
+    indices = {index for member in parts(t.Index, body) for index in member.indices}
+    match variables if operator in ("max", "min") else ():
+        case (t.Relation((low, Name() as index, high), ("<=", "<=")),) if index in indices:
+            return t.Fold(operator, body, index, low, high)
+        case (Name() as index,) if index in indices:
+            return t.Fold(operator, body, index, *calculus.usual_limits(reader, Item("word", operator), index, body))
     return t.Optimum(operator, body, variables)
 
 

@@ -250,6 +250,7 @@ class _Parser:
             return False
         before = next((token.text for token in reversed(self.tokens[: self.at]) if not token.text.isdigit()), "")
         is_result = before == "=" and self.peek(-1) == "0" and len(found[1]) > 1
+        is_result |= len(found[1]) == 3 and found[2].startswith("-")
         return (before in _ARITHMETIC or found[2].startswith(_ARITHMETIC) or is_result) and found[2][:1] != ","
 
     def letters(self, first: Token) -> Item:

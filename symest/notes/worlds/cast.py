@@ -158,9 +158,10 @@ class Cast:
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
         declared = ranges.SIGN if text == PLUS_MINUS.text else self.scope.range(text)
-        is_cut = any(call.function == "sqrt" and text in free(call) for call in self.calls)
+        is_cut = any(call.function in ("sqrt", "indicator") and text in free(call) for call in self.calls)
+        is_cut |= "order" in self.supposed
         if declared == REALS and (not is_cut or "positive" in self.supposed):
-            declared = None  # it matters only to a root
+            declared = None  # it matters only to a root and to an order
         if declared and not free(*declared.formulas) <= self.ranks.keys() - {text}:
             declared = integers(declared.low or 1) if declared.integer else None  # its ends are not in the step
         if text in self.counts and not (declared and declared.values):
@@ -180,7 +181,9 @@ class Cast:
         """Nobody takes the absolute value or the positive part of what is known to be positive."""
         cuts = [call for call in self.calls if call.function in ("abs", "sign") or t.number(0) in call.arguments]
         cuts += [call for call in self.calls if call.function == "indicator" and text in self.random]
+        curved = (x for x in self.nodes if isinstance(x, t.Call | t.Div) and not any(parts(t.Moment, x)))
         inside = not self.is_flat and text in free(*cuts)
+        inside |= "order" in self.supposed and text in self.random - free(*curved)
         return "signed" in self.supposed or (inside and not self.has_arrays and "positive" not in self.supposed)
 
     @cached_property

@@ -85,8 +85,8 @@ def _number(world: World, allowed: Range, random: Random) -> float:
         first = math.ceil(low) if math.isfinite(low) else 0
         return float(random.randint(first, min(first + 4, math.floor(high)) if math.isfinite(high) else first + 4))
     if math.isfinite(low) and math.isfinite(high):
-        margin = 0.01 if world.style == "wide" else 0.12
-        return low + (high - low) * (random.choice(SHARES) if world.is_simple else random.uniform(margin, 1 - margin))
+        share = 1 / (1 + math.exp(random.uniform(-7, 7))) if world.style == "wide" else random.uniform(0.12, 0.88)
+        return low + (high - low) * (random.choice(SHARES) if world.is_simple else share)
     distance = reach(world, random)
     if math.isfinite(low) or math.isfinite(high):
         return low + distance if math.isfinite(low) else high - distance
@@ -98,6 +98,8 @@ def reach(world: World, random: Random) -> float:
     if world.style != "wide":
         usual = random.uniform(0.6, 2.4)
         return float(random.randint(1, 3)) if world.is_simple else usual
+    if world.seed % 8 == 5:  # all are small together
+        return random.uniform(0.01, 0.1)
     scales = [float(node.value) for node in world.cast.nodes if isinstance(node, Number) and node.value > 2]
     return math.exp(random.uniform(-3.5, 3.5)) * (random.choice(scales) if scales and world.seed % 4 == 3 else 1.0)
 

@@ -69,7 +69,7 @@ class World:
     def weight(self, label: Hashable, x: Rough) -> float:
         if self.is_simple and t.Derivative not in self.cast.kinds:
             return float(Random(f"{label} {self.seed} {a.entries(x)}").randint(1, 3))
-        return self.function(label)(3 * x)
+        return self.function(label)(3 * x) ** (6 if self.style == "wide" else 1)  # for strong dependence too
 
     def of(self, formula: Formula) -> Rough:
         """Raises `Undefined` if it has no value here, and `Unevaluable` if it has none in any world."""
