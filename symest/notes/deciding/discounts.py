@@ -17,7 +17,7 @@ from ..reading import cues
 from .doubts import LONG, SHORT, is_opaque, restated
 from .edits import RARE, difference, is_odd, surplus
 from .step import Step
-from .trial import Trial
+from .trial import Question, Trial
 
 if TYPE_CHECKING:
     from .search import Explanation
@@ -31,7 +31,7 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     yield from _of_the_trial(step, slip)
     if slip.mended is not None:
         yield from _of_the_edit(step, slip, slip.mended)
-    elif slip.slip != "direction":
+    elif slip.slip != "direction" and not _repeats_a_term(slip.trial.question):
         yield "may vanish" if is_opaque(slip.trial) else "unsure" * _is_open(step, slip.trial)
 
 
@@ -166,3 +166,9 @@ def _may_vanish(slip: Explanation, dropped: Formula | None, added: Formula | Non
         is_total = any(isinstance(part, t.Fold | t.Integral) for part in (added, *added.children()))
         return is_total or is_other and restated(trial) is not None
     return is_other
+
+
+def _repeats_a_term(question: Question) -> bool:
+    """Whether a long term is added to itself, as one is that was copied and never changed."""
+    ours, theirs = (list(getattr(side, "terms", ())) for side in (question.right, question.left))
+    return len(ours) == 2 and ours[0] == ours[1] and size(ours[0]) > SHORT and theirs.count(ours[0]) < 2

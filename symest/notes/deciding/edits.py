@@ -193,6 +193,9 @@ def _orders(node: Formula) -> Iterator[Formula]:
             yield t.Transpose(node)
         case t.Mul(factors):
             for k in range(1, len(factors)):
+                match factors[k - 1]:
+                    case t.Pow(base, t.Neg(t.Number(value=2))):  # two factors gathered across a third
+                        yield t.Mul((*factors[: k - 1], base**-1, factors[k], base**-1, *factors[k + 1 :]))
                 if any(name.text[:1].isupper() or name.bold for name in factors[k].walk() if isinstance(name, Name)):
                     yield t.Mul((*factors[: k - 1], factors[k], factors[k - 1], *factors[k + 1 :]))
         case t.Add((*others, t.Mul((first, *rest)))) if others:  # a bracket closed too late

@@ -118,6 +118,7 @@ def _is_out_of_range(trial: Trial) -> bool:
     unknown, value = trial.question.unknown or trial.question.left, trial.sides[1]
     allowed = trial.question.scope.range(unknown.text) if isinstance(unknown, Name) else None
     ends = [(allowed.low, "<"), (allowed.high, ">")] if allowed and is_numeric(value, *allowed.formulas) else []
+    ends *= value != t.INFINITY
     return any(
         end and trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for end, sign in ends
     )

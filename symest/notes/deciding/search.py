@@ -30,7 +30,7 @@ EDITING = 25  # the effort of making one edit
 FAR, NEAR = 5, 2  # sides that differ in more things than these are not equal; are not one edit apart
 SMALL = 120  # nodes, up to which suppositions are also tried with every definition written out
 Task = partial[Any]
-_OPPOSITE = {"<": ">=", "<=": ">=", ">": "<=", ">=": "<="}
+_OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
 
 
 @frozen

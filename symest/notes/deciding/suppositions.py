@@ -177,8 +177,10 @@ def _spreads(trial: Trial, form: int, is_marginal: bool) -> tuple[Spread, ...]:
     waiting = [name for name in letters(*trial.sides) if name.text in cast.random and not is_conditional]
     for name in waiting:
         if name not in found and (spread := _spread(trial, name, form, is_marginal)):
-            found[name] = spread
             parameters = letters(*spread.moments)
+            if any(name in letters(*found[x].moments) for x in parameters if x in found):
+                continue  # each is given in terms of the other
+            found[name] = spread
             waiting += [x for x in parameters if is_marginal and any(trial.question.scope.laws(x, exactly=True))]
     return tuple(found.values())
 

@@ -229,14 +229,15 @@ class Trial:
         is_broad = self.sense[0] in "<>" or self.cast.is_piecewise
         wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
         wanted *= 3 if not is_broad and self.cast.has_few_values else 1
+        signs = {member.sign for member in self.question.scope.line.members}
+        is_strict = self.sense in signs & {"<", ">"}  # its sides may meet at a round number
         start = self.effort.spent
         attempts = wanted + ATTEMPTS if not self.cast.equations else 8
         for seed in [*([] if self._witness is None else [self._witness]), *range(attempts)]:
             if self.effort.spent - start > MAX_WORK:
                 self.obstacle = self.obstacle or TOO_LONG
                 break
-            is_strict = self.sense in ("<", ">") and seed % 4 == 2  # the sides may meet at a round number
-            style = "wide" if is_broad and seed % 2 else "simple" if is_strict else "generic"
+            style = "wide" if is_broad and seed % 2 else "simple" if is_strict and seed % 4 else "generic"
             try:
                 found = self.compare(left, right, seed, style, is_edit)
             except Undefined as error:
