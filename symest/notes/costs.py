@@ -32,6 +32,7 @@ TABLE = {
     # How the step is read
     "worked": Row("reading", 0.05),
     "notation": Row("reading", 1.0, "reading a side as {}"),
+    "limit": Row("reading", 0.0, "as {} grows without bound"),
     "support": Row("reading", 0.3, "within the support"),
     "row": Row("reading", 0.6),
     "earlier row": Row("reading", 0.7),

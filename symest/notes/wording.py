@@ -26,7 +26,10 @@ def typeset(formula: Formula) -> str:
     def stand_in(node: Formula) -> Formula:
         if isinstance(node, t.Relation):
             node = replace(
-                node, signs=tuple({":=": "=", "gets": "=", "other": "sim"}.get(sign, sign) for sign in node.signs)
+                node,
+                signs=tuple(
+                    {":=": "=", "gets": "=", "other": "sim", "to": "sim"}.get(sign, sign) for sign in node.signs
+                ),
             )
         if not isinstance(node, Name):
             return node.map(stand_in)

@@ -54,7 +54,9 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "elsewhere" * is_elsewhere
     yield "mentioned" * (step.line.inline and any(line.inline for line in lines))
     yield "alternative" * _is_alternative(step, trial)
-    yield "leaning" * (is_leaning and (slip.mended is None or slip.slip in RARE and step.place > 1))
+    yield "leaning" * (
+        is_leaning and (step.place == 1 if slip.mended is None else slip.slip in RARE and step.place > 1)
+    )
 
 
 def _is_alternative(step: Step, trial: Trial) -> bool:

@@ -95,6 +95,8 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
     elif isinstance(right, t.Listing) and len(right.items) == 2 and names.PLUS_MINUS in left.walk():  # an interval
         ends = tuple(t.substitute(left, {names.PLUS_MINUS: t.number(sign)}) for sign in (-1, 1))
         yield from _senses(step, replace(asked, left=t.Listing(ends, right.brackets)))
+    elif step.tends:
+        yield replace(_also(asked, "limit", step.tends), left=t.Limit(left, step.tends, t.INFINITY), sense="=")
     elif by := _differential(left, right):
         slope = t.substitute(right, {_D: 1 / by})
         yield replace(asked, left=t.Derivative(left.children()[1], (by,)), sense="=", right=slope)

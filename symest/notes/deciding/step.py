@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...formula import tree as t
-from ...formula.tree import Formula
+from ...formula.tree import Formula, Name
 from ..meaning.definitions import is_head
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
@@ -48,6 +48,16 @@ class Step:
         laws = [law for name in letters(left) for law in self.scope.laws(name) if law.line.section is self.line.section]
         is_imposed = is_numeric(right) and not is_numeric(*(part for law in laws for part in law.family.arguments))
         return len(laws) == 1 and free(right) <= free(left, laws[0].family) and not is_imposed
+
+    @property
+    def tends(self) -> Name | None:
+        """The size of the sample, if an arrow takes it to infinity in a formula that has nothing random."""
+        left, right = self.left.readings[0], self.right.readings[0]
+        is_plain = not contains(left + right, t.Apply, t.Moment, t.Index, t.Listing) and right != t.INFINITY
+        lost = free(left) - free(right)
+        return (
+            Name(min(lost)) if self.sign == "to" and is_plain and lost in ({"n"}, {"N"}) and left.children() else None
+        )
 
     @property
     def following(self) -> Member | None:

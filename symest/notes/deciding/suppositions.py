@@ -104,7 +104,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             is_apart = is_said("independent", cast.random, 2) or is_sample and not _is_dependent(trial)
             is_apart |= is_said("uncorrelated", cast.random, 2) and cast.order <= 2
             is_sorted = any("(" in text for text in cast.random)  # order statistics are never independent
-            apart = Change("independent", stated=is_apart and not is_sorted)
+            is_tied = any(len(free(x)) > 1 for x in parts(t.Moment, trial.question.right) if x.operator == "Cov")
+            apart = Change("independent", stated=is_apart and not (is_sorted or is_tied and not cast.arities))
             for changes in filter(None, (stated, [*stated, apart])):
                 yield supposing(trial, *changes, spreads=spreads)
             for centred, more in product(centrings, ([], [apart])):

@@ -71,7 +71,7 @@ def _unasked(step: Step) -> Finding | None:
         if is_named or step.sign == "sim":
             return step.given("a definition" if is_named else _LAW)
         return step.unchecked(f"a side could not be read: {step.left.problem or step.right.problem}")
-    if step.sign == "other":
+    if step.sign == "other" or step.sign == "to" and not step.tends:
         is_condition = (names.name_of(left) or isinstance(left, t.Listing)) and size(right) < 3
         is_condition |= any(text.startswith(("bb:", "cal:")) for text in free(left))  # f: ℝⁿ → ℝ
         return step.given("a condition") if is_condition else step.unchecked("this sign is not one that is checked")

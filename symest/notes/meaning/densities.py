@@ -46,7 +46,7 @@ def _family(function: Name) -> str | None:
     is_letter = len(word) == 1 and word not in "NU" or letter(function) in ("beta", "gamma")
     if is_letter or re.search(r"_[A-Z]", function.text):
         return None
-    if found := find_family(word):
+    if found := find_family("Moments" if word == "WN" else word):
         return found.name
     named = [name for name in FAMILIES if len(word) > 2 and name.lower().startswith(word.lower())]
     return "Multinomial" if "Multinomial" in named else named[0] if len(named) == 1 else None

@@ -62,6 +62,8 @@ def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
     stem, _, label = getattr(head.function, "text", "").partition("_")
     *drawn, x = getattr(event := head.arguments[0], "sides", [event])
     cases = [case for case in getattr(body, "cases", ()) if case[0] != t.number(0)]
+    for cut in (x for x in getattr(body, "factors", ()) if getattr(x, "function", "") == "indicator"):
+        cases = [(t.mul(*(x for x in body.children() if x != cut)), cut.children()[0])]
     body, said = cases[0] if len(cases) == 1 else (body, _range_beside(line, x, label.isupper()))
     if not (isinstance(x, Name) and (allowed := support(x, said))) or contains(body, t.Apply, t.Cases):
         return

@@ -67,7 +67,7 @@ def _bears_on(other: Line, line: Line) -> bool:
 def _ranges(line: Line) -> dict[str, Range]:
     found: dict[str, Range] = {}
     signs, sides = {member.sign[:1] for member in line.members[1:]}, line.formulas
-    if t.DOTS in sides:
+    if t.DOTS in sides or cues.attains(line.sentence):
         return found
     if line.inline and len(sides) == len(line.members) == 1 and (word := cues.sign_word(line.statement.passage.after)):
         return dict.fromkeys(subjects(sides[0]), REALS if word == "real" else Range(high=UNIT.low))

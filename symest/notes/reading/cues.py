@@ -134,6 +134,7 @@ changes_a_law = _cue(
 )
 # The words after a number say that it is not the plain result.
 rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
+attains = _cue("equality|igualdad", "등호")  # what follows is where a bound is met, and no range
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")

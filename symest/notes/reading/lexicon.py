@@ -79,7 +79,8 @@ SIGNS = _table(r"""
     sim: \sim
     in: \in
     gets: \leftarrow \gets \mapsto
-    other: \downarrow \uparrow \to \rightarrow \longrightarrow \ll \gg << >> \subset \subseteq \notin \succ \asymp
+    to: \to \rightarrow \longrightarrow
+    other: \downarrow \uparrow \ll \gg << >> \subset \subseteq \notin \succ \asymp
     other: \succeq \prec \preceq \lesssim \gtrsim \supset \supseteq \rightsquigarrow
 """)
 MARKS = _table(r"""
@@ -158,7 +159,7 @@ CONNECTIVES = _words("""
 """)
 _NAMES = _words("""
     Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta
-    Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult LR LLR BF SS lik
+    Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult LR LLR BF SS lik WN
 """) | WORDS - {"int", "inf", "sum", "sup"}
 
 

@@ -21,7 +21,7 @@ _PLAIN = re.compile(
 )
 _ERRORS = re.compile(r"\b(errors?|noise|errores|ruido)\b|오차|잡음")
 _OTHERWISE = re.compile(
-    r"\b(not|instead|posterior|given|condition\w*|under|mixture|log|approx\w+|asympt\w+)\b|사후|조건부|아니", re.I
+    r"\b(not|instead|posterior|given(?!:)|condition\w*|under|mixture|log|approx\w+|asympt\w+)\b|사후|조건부|아니", re.I
 )
 _PARAMETER = re.compile(
     r"(\b(mean|media|varian[cz][ea]|par[aá]met\w+|rate|tasa|scale|shape|probability|on|and|y)|평균이?|분산이?|모수가?)\s*$"

@@ -286,6 +286,9 @@ class _Parser:
         if style == "bold":
             marked = [replace(item, bold=True, start=token.start, end=whole.end) for item in inside]
             return _unbraced(tuple(marked), token, self.peek() in ("^", "_"), whole.end)
+        rest = re.match(r"\\[a-z]+\{(ov|ar|orr?)\}", "".join(map(self.peek, range(6))))
+        if rest and style == "bb" and self.take():  # as in \mathbb{C}\mathrm{ov}
+            return [self.made("word", spelling(inside) + self.verbatim(), token)]
         if len(inside) == 1 and (inside[0].symbol or inside[0].kind == "number"):
             if style == "bar" and inside[0].sup:  # the mean of the squares, not the square of the mean
                 return [replace(whole, accents=(style,))]

@@ -141,8 +141,7 @@ class World:
 
     def _product(self, node: t.Mul, frame: Frame) -> Rough:
         """A written 0 has whatever shape fits."""
-        factors = self.each(node.factors, frame)
-        return 0.0 if self.cast.has_arrays and shapes.is_zero(node) else reduce(a.times, factors)
+        return 0.0 if self.cast.has_arrays and shapes.is_zero(node) else reduce(a.times, self.each(node.factors, frame))
 
     def _identity(self, size: Formula | None, frame: Frame) -> Rough:
         cast = self.cast
