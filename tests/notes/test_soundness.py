@@ -71,6 +71,26 @@ FALSE_ON_THE_PAGE = [
     r"$\theta \sim Exp(1)$, $X \mid \theta \sim N(\theta, 1)$. $$X \sim N(1, 2)$$",
     r"$$X^T X = \sum_{i=1}^n x_i x_i^T = X X^T$$",
     r"$$\sin x = \sin y$$ $$\Rightarrow x = y$$",
+    # A parameter in a subscript, or behind a defined letter, still varies.
+    r"$$w = \arg\max_\theta p_\theta(x) \pi(\theta) = \arg\max_\theta \pi(\theta)$$",
+    r"$$w = \nabla_\phi E_{q_\phi(z)}[\log q_\phi(z)] = E_{q_\phi(z)}[\nabla_\phi \log q_\phi(z)]$$",
+    r"$$w = \log p_\theta(x) = \log p_\theta(x, z) - \log p_{\theta^{old}}(z | x)$$",
+    r"$$w = P_0(A) = 1 - P_1(A^c)$$",
+    r"Let $q = 1 - p$. $$L(p) = p^k q^{n-k} \propto p^k$$",
+    r"Let $Z = \sum_{k=1}^K e^{a_k}$. $$\frac{\partial}{\partial a_j} (a_j - \log Z) = 1$$",
+    r"$$L(a, b) = \frac{b^a}{\Gamma(a)} e^{-b x} \propto b^a e^{-b x}$$",
+    r"$$p(t | x) \propto t^a e^{-t} \propto -t^a e^{-t}$$",
+    r"Let $f(x) = x^2$. Now let $f(x) = x^3$. $$f'(x) = 2x$$",
+    # What is declared a matrix is no number.
+    r"Let $A$ and $P$ be $n \times n$ matrices. $$z = P^{-1} A P = A$$",
+    r"Let $A \in \mathbb{R}^{n \times n}$. $$\frac{\partial}{\partial A} \operatorname{tr}(A) = 1$$",
+    r"Let $X$ be an $n \times p$ matrix. $$X^T (y - X\beta) = 0$$ so $$y = X\beta$$",
+    r"$X \sim N(0, 1)$. $$w = \int_0^\infty f_X(x) dx = 1$$",
+    r"$$w = \sum_{k=1}^{K-1} p(x | z = k) p(z = k) = p(x)$$",
+    r"$$w = \lim_{n \to \infty} \int_0^1 n x^n dx = 0$$",
+    r"$$w = 1 - (1 - p)^{365} = 1 - (1 - p)^{364}$$",
+    r"$$w = \frac{6n}{(n + 1)(n + 2)} \ge 1$$ with equality only for $n = 1, 2$.",
+    r"They are independent. $$w = \frac{Cov(X, Y)}{Var(X)} = \frac{Cov(X, Y)}{Var(Y)}$$",
 ]
 # What stands for @ makes the page false in the first form, and true in the second.
 PAIRS = [

@@ -110,7 +110,8 @@ def _has_another_law(step: Step) -> bool:
     for name in names.letters(*parts(t.Moment, *step.lefts[:1]), *parts(t.Relation, *step.lefts[:1])):
         laws = list(islice(step.scope.laws(name, exactly=True), 2))
         is_rivalled = laws[1:] and not (laws[0].given or step.page.displays_between(laws[0].line, laws[1].line))
-        if is_rivalled or laws and cues.changes_a_law(step.page.words_since(laws[0].line, step.line)):
+        words = step.page.words_since(laws[0].line, step.line) if laws else ""
+        if is_rivalled or cues.changes_a_law(words) or cues.alters_a_law(words):
             return True
     return False
 
@@ -156,6 +157,10 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         if is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1:
             return "named"  # the other letters have values, which only the words give
         return _doubt_of_a_row(step, premise, question.unknown)
+    match line.formulas:  # xᵏ = Axᵏ⁻¹ is about iterates, and not about powers
+        case [t.Pow(Name() as x, Name() as k), second, *_] if x ** (k - 1) in second.walk():
+            if line.members[1] not in step.page.verified and any(name.text.isupper() for name in names.letters(second)):
+                return "named"
     if step.place == 1 and isinstance(left, t.Moment | t.Constant) and is_numeric(left) and step.sign == "=":
         return "named"  # nobody starts from the mean of a number, nor gives e or π a value: they are other things
     if is_numeric(left) and is_numeric(right):

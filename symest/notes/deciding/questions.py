@@ -18,7 +18,19 @@ from ..meaning.models import MOMENTS, paired
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
+from ..names import (
+    CONSTANT,
+    contains,
+    estimated,
+    free,
+    is_estimate,
+    is_numeric,
+    letters,
+    name_of,
+    parts,
+    size,
+    without_hats,
+)
 from ..reading import cues
 from ..reading.lexicon import GREEK
 from .edits import COMMON, edits
@@ -127,7 +139,7 @@ def _differential(left: Formula, right: Formula) -> Name | None:
 
 def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
     found, head = _varyings(step, asked), step.line.members[0].formula
-    variates = set(letters(*head.arguments)) if isinstance(head, t.Apply) and names.is_probability(head) else set()
+    variates = set(letters(*head.arguments)) if isinstance(head, t.Apply) else set()
     for rank, varying in enumerate(found):
         is_partial = set(varying) < set(found[0]) <= variates
         fewer = _also(asked, "in part", t.Listing(varying, "")) if is_partial else _also(asked, "fewer")
@@ -141,7 +153,7 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     for line in reversed(step.line.section.lines[: step.line.position - step.line.section.lines[0].position + 1]):
         if call := next(filter(is_head, parts(t.Apply, *line.formulas[:1])), None):
             groups = [letters(*map(_unindexed, part)) for part in (call.arguments, call.given)]
-            groups = groups[: 1 if _is_of_parameters(call) else 2]
+            groups = groups[: 1 if _is_of_parameters(call) or groups[1] == (Name("x"),) else 2]
             break
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
@@ -288,7 +300,10 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
                 yield premise
     if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
         parameter = without_hats(unknown)
-        found = [one for text in ("ell", "l") if step.scope.meanings(one := Name(text)(parameter))][:1]
+        known = (
+            (one, m) for one in (Name("ell")(parameter), Name("l")(parameter)) for m in step.scope.meanings(one)[:1]
+        )
+        found = [one for one, m in known if not m.source or free(parameter) <= free(*m.source.line.formulas)][:1]
         prior, is_map = Name("p")(parameter), "MAP" in f"{name and name.text.upper()} {line.sentence}"
         if found and (not is_map or step.scope.meanings(prior)):
             slope = t.Derivative(t.add(found[0], *[t.call("log", prior)] * is_map), (parameter,))

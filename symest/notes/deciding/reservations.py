@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise, permutations
@@ -19,8 +20,9 @@ from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
 from ..worlds.arithmetic import entries
+from ..worlds.cast import measure_of
 from .step import Step
-from .trial import Trial
+from .trial import UP_TO, Trial
 
 _VARIATES = {"X", "Y", "Z"}
 
@@ -37,6 +39,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     for name, by in _hidden_dependences(trial):
         reason = f"it holds only if {spoken(name)} does not depend on {spoken(by)}, as on this page it does"
         yield step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex)
+    for name, by in _labelled(trial):
+        yield step.unchecked(f"how {spoken(name)} depends on {spoken(by)} was not followed")
     if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
         yield step.unchecked("it holds only if the different subscripts on its two sides mean the same")
     for name in () if step.left.labels or step.right.labels else _held_fixed(trial):
@@ -73,6 +77,7 @@ def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     cast, scope, lines = trial.cast, trial.question.scope, trial.question.scope.line.section.lines
     moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
     moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
+    moved += [(side, by) for side in trial.sides for by in trial.question.varying if trial.sense in UP_TO]
     is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
     drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
     pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name)]
@@ -84,11 +89,23 @@ def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
             yield name, by
         for meaning in scope.meanings(name)[:1]:
             is_own = meaning.cost < cost("other side") and (not meaning.source or meaning.source.head == name)
-            is_data = name not in drawn and not free(meaning.body) <= free(*trial.sides, by)  # as y = Xβ + ε is
-            if is_own and not is_data and by in meaning.body.walk():
+            sizes = (fold.high for fold in parts(t.Fold, meaning.body))
+            is_data = name not in drawn and not free(meaning.body) <= free(*trial.sides, by, *sizes)  # as y = Xβ + ε
+            if is_own and not is_data and name_of(by) in letters(meaning.body):
                 unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
                 if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome == "fails":
                     yield name, by
+
+
+def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
+    """The θ of `p_θ(x)` is only a label in the worlds, so a constant or a derivative in θ may have passed it by."""
+    left, right = (Counter(parts(t.Apply, side)) for side in trial.sides)
+    moved: list[tuple[t.Apply, Formula]] = [
+        (call, by) for call in (left - right) + (right - left) for by in trial.question.varying if trial.sense in UP_TO
+    ]
+    for slope in parts(t.Derivative, *trial.sides):
+        moved += [(call, slope.variables[0]) for call in parts(t.Apply, *parts(t.Integral, slope))]
+    return ((call.function, by) for call, by in moved if Name(measure_of(call).partition("_")[2]) == by)
 
 
 def _held_fixed(trial: Trial) -> Iterator[Name]:
@@ -138,5 +155,5 @@ def _has_other_solutions(trial: Trial) -> bool:
     with suppress(Undefined):
         if world and trial.cast.has_arrays:
             stated, sought = (len(entries(world.of(x))) for x in (trial.posed(*trial.sides)[0], trial.sides[1]))
-            return stated < sought
+            return stated != sought
     return is_summed or is_angle

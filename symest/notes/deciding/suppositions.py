@@ -69,7 +69,11 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         known = [Name(text) for text, allowed in cast.counts.items() if allowed == ranges.SIZE]
         found = dict.fromkeys([*known, *letters(*powers, *trial.sides)])
         counts = (n for n in found if not cast.shape(n.text, 0) and len(n.text) == 1)
-        if calls & {"abs", "det", "tr", "rank"} or t.Fold in cast.kinds or "ones" in cast.ranks:
+        if (
+            calls & {"abs", "det", "tr", "rank"}
+            or t.Fold in cast.kinds
+            or any(text.startswith("ones") for text in cast.ranks)
+        ):
             sets += [[Change("dimension", name)] for name in counts][:3]
     elif any(cast.range(name.text, cast.arities.get(name.text, 0)) == REALS for name in letters(*trial.sides)):
         sets.append([Change("positive")])

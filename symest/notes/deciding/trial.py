@@ -24,7 +24,7 @@ from ..meaning.unfolding import Unfolding, atoms, terms
 from ..names import CONSTANT, contains, free, has_decimals, is_numeric, letters, parts, size
 from ..worlds import arithmetic as a
 from ..worlds.arithmetic import NO_VALUE, TOO_LONG, Rough
-from ..worlds.cast import Cast, Spread
+from ..worlds.cast import Cast, Spread, is_density
 from ..worlds.draws import impose
 from ..worlds.world import MAX_WORK, Effort, World
 
@@ -32,6 +32,7 @@ Outcome = Literal["holds", "fails", "void"]
 Compared = tuple[bool, list[Rough]] | None  # whether it holds in a world, and the values that a person would compare
 WORLDS, MANY_WORLDS = 4, 40  # that must agree; many for an inequality, or a formula in pieces
 ATTEMPTS = 24
+UP_TO = {"factor": 2, "term": 2, "either": 2, "alike": 3}  # with the points that it takes to fix the constants
 ROUNDING = 0.02  # the most by which rounded inputs may move a result that is confirmed
 CASTING = 12  # the effort of finding out what each name is, for each node
 
@@ -226,7 +227,7 @@ class Trial:
     def test(self, left: Formula, right: Formula, is_edit: bool = False) -> Outcome:
         """An edit is tried first in the world that refuted the step, and must have a value there."""
         left, right = self.posed(left, right)
-        is_broad = self.sense[0] in "<>" or self.cast.is_piecewise
+        is_broad = self.sense[0] in "<>" or self.cast.is_piecewise or self.sense == "=" and self.cast.is_steep
         wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
         wanted *= 3 if not is_broad and self.cast.has_few_values else 1
         signs = {member.sign for member in self.question.scope.line.members}
@@ -259,7 +260,7 @@ class Trial:
 
     def compare(self, left: Formula, right: Formula, seed: int, style: str, is_edit: bool = False) -> Compared:
         sense, tolerance = self.sense, self.cast.tolerance
-        moves = {"factor": 2, "term": 2, "either": 2, "alike": 3}.get(sense, 1)
+        moves = UP_TO.get(sense, 1)
         worlds = [world for move in range(moves) if (world := self.world(seed, style, move))]
         if len(worlds) < moves:
             return None
@@ -271,7 +272,9 @@ class Trial:
                 return ours == theirs or ORDER[sense](ours[0], theirs[0]), ours + theirs
             raise Undefined(NO_VALUE)
         if moves > 1:
-            return _up_to_a_constant(sense, ours, theirs, max(tolerance, 1e-8))
+            head = self.question.scope.line.members[0].formula
+            is_positive = sense == "alike" or isinstance(head, t.Apply) and is_density(head)
+            return _up_to_a_constant(sense, ours, theirs, max(tolerance, 1e-8), is_positive)
         x, y = ours[0], theirs[0]
         if a.is_matrix(x) != a.is_matrix(y) and t.Listing in self.cast.kinds:
             raise Unevaluable(a.MISFIT)  # (u, v) may be an inner product
@@ -305,7 +308,7 @@ def _has_constant(formula: Formula) -> bool:
     return formula == CONSTANT or not isinstance(formula, t.Derivative) and any(map(_has_constant, formula.children()))
 
 
-def _up_to_a_constant(sense: str, ours: list[Rough], theirs: list[Rough], tolerance: float) -> Compared:
+def _up_to_a_constant(sense: str, ours: list[Rough], theirs: list[Rough], tolerance: float, positive: bool) -> Compared:
     rises, others = ([a.total([x, a.times(-1.0, side[0])], tolerance) for x in side[1:]] for side in (ours, theirs))
     if not any(map(a.magnitude, rises + others)):
         return None
@@ -318,7 +321,7 @@ def _up_to_a_constant(sense: str, ours: list[Rough], theirs: list[Rough], tolera
     ratios = [math.fsum(a.entries(p)) / (math.fsum(a.entries(q)) or math.nan) for p, q in zip(x, y)]
     if any(map(math.isnan, ratios)) or not any(ratios):
         raise Undefined("a side is zero")
-    return a.same(ratios[0], ratios[1], 10 * tolerance) and (ratios[0] > 0 or sense != "alike"), ratios
+    return a.same(ratios[0], ratios[1], 10 * tolerance) and (ratios[0] > 0 or not positive), ratios
 
 
 def _nudged(side: Formula, is_result: bool) -> Iterator[Formula]:

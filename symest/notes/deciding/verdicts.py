@@ -139,10 +139,11 @@ def _held(step: Step, trial: Trial) -> Finding:
     exactly = _exactly(trial)
     if exactly is False:
         return step.unchecked("the sides agree only to the first ten digits")
+    where = " where they converge" * ("converge" in trial.obstacle)
     step.page.bases.update(trial.bases)
     step.left.prefer(question.left)
     step.right.prefer(question.right)
-    return step.finding("proved" if exactly else "sampled", _why(step, trial) + blame.using(trial))
+    return step.finding("proved" if exactly else "sampled", _why(step, trial) + where + blame.using(trial))
 
 
 def _exactly(trial: Trial) -> bool | None:

@@ -102,11 +102,12 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
     if evidence.shows_arrays(sides):
         guessed = evidence.guesses(sides)
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
-            if typing := _repaired(sides, guessed, sizes):
+            if typing := _repaired(sides, guessed, sizes, {x for x, size in evidence.sizes.items() if ONE not in size}):
                 oblong = (found for found, size in evidence.sizes.items() if len({*size, ONE}) == 3)
                 shapes = filter(None, (typing.of_key(found) for found in oblong if found in evidence.local))
                 return None if any(typing.size(rows) == typing.size(columns) for rows, columns in shapes) else typing
-        if any(parts(t.Transpose, *sides)):
+        declared = (evidence.sizes.get(found, (ONE,)) for side in sides for found, _ in units(side))
+        if any(parts(t.Transpose, *sides)) or any(ONE not in size for size in declared):
             return None
     return Typing({}, {})
 
@@ -120,7 +121,7 @@ def _tried(sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Sizes) -> 
     return typing, ()
 
 
-def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes) -> Typing | None:
+def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes, matrices: set[str]) -> Typing | None:
     typing, misfits = _tried(sides, kinds, sizes)
     settled, work = set(sizes), 0
     for _ in range(MAX_CHANGES):
@@ -132,7 +133,7 @@ def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes) -> 
             for kind in ("vector", "scalar", "matrix", "row")
             for found, name in suspects.items()
             if found not in settled and kind != typing.kinds.get(found)
-            if kind != "scalar" or not (name.bold and letter(name).isupper())
+            if kind != "scalar" or not (name.bold and letter(name).isupper() or found in matrices)
             if kind != "matrix" or letter(name)[:1].isupper()
         ]
         if not changes or (work := work + min(len(changes), 40) * typing.steps) > MAX_WORK:
@@ -189,6 +190,12 @@ def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None
     word = cues.shape_word(line.prose) or cues.predicate(line.statement.passage.after if line.inline else "")
     if not size and previous and previous.inline and cues.describes(line.prose) and len(previous.formulas) == 1:
         size = _size(previous.formulas[0], "dimensional" in line.prose and word == "vector", previous)
+    later = line.section.fellows[line.position + 1 :][:3] if line.inline and not size and not line.members[1:] else []
+    for other in later:  # A and B are n × n matrices
+        if cues.has_a_size(f"{other.prose}_{other.statement.passage.after}") and len(other.formulas) == 1:
+            size, word = _size(other.formulas[0], False, other), cues.predicate(f"is {other.statement.passage.after}")
+        if other.prose.strip() not in ("and", ","):
+            break
     for found in filter(None, map(key, subjects)):
         if size:
             own.sizes[found] = size if size[0] != ONE else size[::-1]

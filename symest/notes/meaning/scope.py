@@ -193,6 +193,8 @@ class Scope:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)
                 is_value = names.is_numeric(body)
                 rivals = [d for d in seen if d is not definition and names.is_numeric(d.member.readings[0]) == is_value]
+                if any(d.line is not definition.line and cues.redefines(d.line.sentence) for d in rivals):
+                    continue
                 more = ["notation" * (k > 0)]
                 more.append("" if not rivals else "other side" if rivals[0].line is definition.line else "ended")
                 is_lenient = is_value or is_identity(body) or definition.backward or head != definition.head

@@ -10,7 +10,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import UNKNOWN_SIZE, as_name, contains, estimated, is_probability, letters, name_of, parts, shifted
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
-from .vocabulary import is_brackets, raised_slot, slots, unwrapped
+from .vocabulary import is_brackets, is_shifted, raised_slot, slots, unwrapped
 
 if TYPE_CHECKING:
     from .reader import Cursor, Reader
@@ -266,7 +266,11 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
         terms = [_at_outcome(body, variable, reader.expression(value)) for value in split(bound[0].parts[0], ",")]
         return t.Add(tuple(terms)) if item.text == "sum" else t.Mul(tuple(terms))
     margin = _over_values(body, variable) if item.text == "sum" and (sign == "in" or spelling(bound) in "01") else None
-    if margin and reader.choose("margin", item, not item.sup, bool(item.sup)):
+    if (
+        margin
+        and not (spelling(bound) == "1" and is_shifted(item.sup or ()))
+        and reader.choose("margin", item, not item.sup, bool(item.sup))
+    ):
         return margin
     if sign == "=" and item.sup:
         return t.Fold(item.text, body, variable, reader.expression(bound), reader.expression(item.sup))

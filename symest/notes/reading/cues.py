@@ -89,7 +89,7 @@ supposes = _cue(
 # The words say outright that something different follows.
 announces_another = _cue(
     r"instead|rather|unbiased|alternativ\w+|whereas|contrast|another|different|modif\w+|correct(ed|ion)|suppos\w+"
-    r"|consider\w*|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+|en cambio|en lugar|insesgad\w+",
+    r"|consider\w*|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|ridge|lasso|without|two.sided|smooth\w+|en cambio|en lugar|insesgad\w+",
     "대신|반면|불편|다른",
 )
 # What follows is worked out from what went before.
@@ -103,7 +103,7 @@ concludes = _cue(
 gives_a_reason = _cue(pattern=r"^\W*(since|because|as|by|with|for|ya que|como)\b[^_]*$|므로[^_]*$")
 # An equals sign may leave something out.
 is_loose = _cue(
-    r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+|taylor|large"
+    r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|absorb\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+|taylor|large"
     r"|big|small|limit|negligible|(first|second|leading).order(?! cond)|linear(i[sz]\w+| terms)",
     "despreci|무시|생략|근사",
 )
@@ -124,7 +124,7 @@ seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in
 # What follows says what a letter of the formula before stands for.
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")
 # A law is meant only in part.
-alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|folded|shifted|inflated|restricted|improper", "절단")
+alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|double|folded|shifted|inflated|restricted|improper", "절단")
 depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
 joins = _cue(pattern=r"^[\s,(]*(for|on|if|when|where|with|si|para|단)?[\s,]*$")  # a formula and its range
 # The formula, which `_` stands for, is the subject of a second clause.
@@ -135,6 +135,8 @@ changes_a_law = _cue(
 # The words after a number say that it is not the plain result.
 rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
 attains = _cue("equality|igualdad", "등호")  # what follows is where a bound is met, and no range
+redefines = _cue(r"now (on|let|define|take)|redefin\w+|instead|ahora sea", "다시 정의|이제부터")
+has_a_size = _cue(pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*(\w+\s+){0,3}?matri")  # for which `_` stands
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, cached_property
 
@@ -80,6 +81,13 @@ class Cast:
         roots = (call.arguments[0] for call in self.calls if call.function == "sqrt")
         calls |= {"abs" for x in roots if isinstance(x, t.Pow) and isinstance(x.base, t.Add)}  # √((a - b)²)
         return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
+
+    @cached_property
+    def is_steep(self) -> bool:
+        """Whether a large exponent may make a term too small to show, as in 1 - (1 - p)³⁶⁵."""
+        raised = (x for x in self.nodes if isinstance(x, t.Pow) or getattr(x, "function", "") == "exp")
+        numbers = parts(t.Number, *(x.children()[-1] for x in raised if free(x)))
+        return any(number.value > 20 for number in numbers) and not self.kinds & {t.Integral, t.Derivative}
 
     @cached_property
     def has_few_values(self) -> bool:
@@ -275,7 +283,11 @@ class Cast:
         apart = {text for text in map(measure_of, self.densities) if letter(Name(text)) in ("q", "r")}
         for node in self.densities:
             text, written = measure_of(node), (node.arguments, node.given)
-            loosely = [tuple(free(*part) for part in written)] * ("_" in text)  # P_θ and P₀, of any events
+            loosely: list[Hashable] = [tuple(free(*part) for part in written)] * (
+                "_" in text
+            )  # P_θ and P₀, of any events
+            label = re.match(r"\w+?_(?:hat:|prime:)?(theta|phi|\d)", text)  # under θ and under θ_old
+            loosely += [re.sub(r"\d", "0", label[1])] if label else []
             if any(first.setdefault(of, text) != text for of in (written, *loosely)):
                 apart.add(text)
         return {node.function: text if (text := measure_of(node)) in apart else "" for node in self.densities}

@@ -15,6 +15,7 @@ from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
+from ..meaning.densities import NORMALS, family
 from ..meaning.unfolding import terms
 from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts
 from . import arithmetic as a
@@ -244,7 +245,8 @@ class World:
         f, allowed = self._over(node, frame, is_worked), self.cast.scope.range(text)
         allowed = allowed if allowed and not allowed.values else ranges.of_integration(node)
         ends = (node.low or allowed.low or -t.INFINITY, node.high or allowed.high or t.INFINITY)
-        is_whole = not node.low or node.high == t.INFINITY and node.low in (t.number(0), t.Neg(t.INFINITY))
+        is_signed = any(family(law.family) in NORMALS for law in self.cast.scope.laws(node.variable))
+        is_whole = not node.low or node.high == t.INFINITY and node.low in [-t.INFINITY, t.number(0)][: 2 - is_signed]
         if text in self.cast.variates and is_whole or not (is_worked or node.low):
             return self.total([f(x) for x in self.chance.outcomes(key)], frame)
         if self.cast.shape(text, len(indices)):
@@ -277,6 +279,8 @@ class World:
         return self.total([at(high, -1), a.times(-1.0, at(low, 1))], frame)
 
     def _limit_of(self, node: t.Limit, frame: Frame) -> Rough:
+        if "worked" not in self.cast.supposed and any(parts(t.Integral, node.body)):
+            raise Unevaluable("a limit is not taken term by term")
         f, point = self._over(node, frame, True), self.value(node.point, frame)
         sides = [node.side] if node.side else [1, -1][: 1 + self.cast.is_piecewise]
         first, *others = (calculus.limit(f, point, side) for side in sides)
