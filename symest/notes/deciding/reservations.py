@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise, permutations
+from operator import lt
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -151,9 +152,9 @@ def _has_other_solutions(trial: Trial) -> bool:
     is_signed = isinstance(unknown, Name) and letter(name) != "sigma" and not trial.question.scope.range(name.text)
     if is_signed and trial.sides[1] != ZERO and PLUS_MINUS not in trial.sides[1].walk():
         is_summed |= trial.test(equation, -trial.sides[1]) == "holds"
-    world = trial.world(0)
-    with suppress(Undefined):
-        if world and trial.cast.has_arrays:
-            stated, sought = (len(entries(world.of(x))) for x in (trial.posed(*trial.sides)[0], trial.sides[1]))
-            return stated != sought
-    return is_summed or is_angle
+    posed = trial.posed(*trial.sides)[0], trial.sides[1]
+    for seed in range(3) if trial.cast.has_arrays else ():
+        with suppress(Undefined):
+            if (world := trial.world(seed)) and lt(*(len(entries(world.of(x))) for x in posed)):
+                return True
+    return (is_summed or is_angle) and not trial.cast.has_arrays

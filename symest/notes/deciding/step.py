@@ -9,7 +9,7 @@ from ...formula.tree import Formula, Name
 from ..meaning.definitions import is_head
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
-from ..names import contains, free, is_numeric, letters, parts
+from ..names import contains, free, is_numeric, letters, parts, size
 from ..reading import cues
 from ..reading.document import Line, Member
 from ..report import Finding, Kind
@@ -53,11 +53,9 @@ class Step:
     def tends(self) -> Name | None:
         """The size of the sample, if an arrow takes it to infinity in a formula that has nothing random."""
         left, right = self.left.readings[0], self.right.readings[0]
-        is_plain = not contains(left + right, t.Apply, t.Moment, t.Index, t.Listing) and right != t.INFINITY
-        lost = free(left) - free(right)
-        return (
-            Name(min(lost)) if self.sign == "to" and is_plain and lost in ({"n"}, {"N"}) and left.children() else None
-        )
+        is_plain = not contains(left + right, t.Apply, t.Moment, t.Index, t.Listing, t.Fold) and right != t.INFINITY
+        lost = free(left) - free(right) if self.sign == "to" and is_plain and size(left) > 4 else set()
+        return Name(min(lost)) if lost in ({"n"}, {"N"}) and not any(":" in text for text in free(left)) else None
 
     @property
     def following(self) -> Member | None:

@@ -273,7 +273,7 @@ class Trial:
             raise Undefined(NO_VALUE)
         if moves > 1:
             head = self.question.scope.line.members[0].formula
-            is_positive = sense == "alike" or isinstance(head, t.Apply) and is_density(head)
+            is_positive = sense == "factor" and isinstance(head, t.Apply) and is_density(head)
             return _up_to_a_constant(sense, ours, theirs, max(tolerance, 1e-8), is_positive)
         x, y = ours[0], theirs[0]
         if a.is_matrix(x) != a.is_matrix(y) and t.Listing in self.cast.kinds:
@@ -321,7 +321,10 @@ def _up_to_a_constant(sense: str, ours: list[Rough], theirs: list[Rough], tolera
     ratios = [math.fsum(a.entries(p)) / (math.fsum(a.entries(q)) or math.nan) for p, q in zip(x, y)]
     if any(map(math.isnan, ratios)) or not any(ratios):
         raise Undefined("a side is zero")
-    return a.same(ratios[0], ratios[1], 10 * tolerance) and (ratios[0] > 0 or not positive), ratios
+    is_same = a.same(ratios[0], ratios[1], 10 * tolerance)
+    if is_same and ratios[0] < 0 and positive:
+        raise Undefined("a density is negative at the points tried")
+    return is_same and (ratios[0] > 0 or sense != "alike"), ratios
 
 
 def _nudged(side: Formula, is_result: bool) -> Iterator[Formula]:

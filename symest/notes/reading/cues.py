@@ -89,7 +89,8 @@ supposes = _cue(
 # The words say outright that something different follows.
 announces_another = _cue(
     r"instead|rather|unbiased|alternativ\w+|whereas|contrast|another|different|modif\w+|correct(ed|ion)|suppos\w+"
-    r"|consider\w*|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|ridge|lasso|without|two.sided|smooth\w+|en cambio|en lugar|insesgad\w+",
+    r"|consider\w*|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+"
+    r"|ridge|lasso|without|two.sided|en cambio|en lugar|insesgad\w+",
     "대신|반면|불편|다른",
 )
 # What follows is worked out from what went before.
@@ -103,8 +104,8 @@ concludes = _cue(
 gives_a_reason = _cue(pattern=r"^\W*(since|because|as|by|with|for|ya que|como)\b[^_]*$|므로[^_]*$")
 # An equals sign may leave something out.
 is_loose = _cue(
-    r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|absorb\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+|taylor|large"
-    r"|big|small|limit|negligible|(first|second|leading).order(?! cond)|linear(i[sz]\w+| terms)",
+    r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|absorb\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+"
+    r"|taylor|large|big|small|limit|negligible|(first|second|leading).order(?! cond)|linear(i[sz]\w+| terms)",
     "despreci|무시|생략|근사",
 )
 # A special case is over.

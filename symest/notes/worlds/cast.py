@@ -286,7 +286,7 @@ class Cast:
             loosely: list[Hashable] = [tuple(free(*part) for part in written)] * (
                 "_" in text
             )  # P_θ and P₀, of any events
-            label = re.match(r"\w+?_(?:hat:|prime:)?(theta|phi|\d)", text)  # under θ and under θ_old
+            label = re.match(r"[^_]+_(?:hat:|prime:)?(theta|phi|\d)", text)  # under θ and under θ_old
             loosely += [re.sub(r"\d", "0", label[1])] if label else []
             if any(first.setdefault(of, text) != text for of in (written, *loosely)):
                 apart.add(text)
