@@ -9,6 +9,9 @@ SAMPLE = r"Let $X_1, \dots, X_n$ be "
 TRIANGLE = r"Let $X$ have density $f(x) = 2x/\theta^2$ for $0 < x < \theta$. "
 POWER = SAMPLE + r"iid with density $f(x; \theta) = \theta x^{\theta - 1}$, $0 < x < 1$. "
 SLOPE = r"$Y_i = \beta x_i + \epsilon_i$, with iid $N(0, \sigma^2)$ errors. $$b = \frac{\sum_i x_i Y_i}{\sum_i x_i^2}$$"
+RANDOM_SUM = (
+    r"The $X_i$ have mean $m$ and variance $v$. $$S = \sum_{i=1}^N X_i$$ $$E[S | N] = Nm$$ $$Var(S | N) = Nv$$ "
+)
 NORMAL_SCORES = r"""$$\ell(\mu) = -\sum_{i=1}^n (x_i - \mu)^2$$ $$\ell'(\mu) = 2 \sum_{i=1}^n (x_i - \mu) = 0$$"""
 # The page, what stands for @ in the textbook, and the slip.
 RESULTS = [
@@ -41,6 +44,7 @@ RESULTS = [
     (r"$a_t \sim WN(0, \sigma^2)$ $$E[(a_t - b a_{t-1})^2] = (1 @ b^2) \sigma^2$$", "+", "-"),
     (r"$$\mathbb{C}\mathrm{ov}(X, X - Y) = \mathbb{V}\mathrm{ar}(X) @ \mathbb{C}\mathrm{ov}(X, Y)$$", "-", "+"),
     (r"$$\frac12 c a^2 = 1 \quad \rightarrow \quad c = \frac{2}{a@}$$", "^2", ""),
+    (RANDOM_SUM + r"$$z = E[Var(S | N)] + Var(E[S | N]) = v E[N] + m@ Var(N)$$", "^2", ""),
     (r"$$3.5 \pm 3.20 = (0.30, 6.@0)$$", "7", "5"),
     (r"$u = x^2/2$ $$du = @x \, dx$$", "", "2"),
     (r"$$\Phi^{-1}(0.95) \approx @$$", f"{stats.norm.ppf(0.95):.3f}", f"{stats.norm.ppf(0.975):.3f}"),

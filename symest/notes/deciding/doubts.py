@@ -34,6 +34,12 @@ def is_worth_trying(trial: Trial) -> bool:
     made_up = (call for call in parts(t.Apply, left, right) if not is_density(call) or contains(call, t.Relation))
     if trial.question.sense[0] in "<>" and (any(made_up) or contains(left + right, t.Optimum)):
         return False  # which side is larger for a made-up function or event says nothing
+    bare_moments = [moment for moment in parts(t.Moment, left, right) if not moment.given]
+    lengths = {fold.high for fold in parts(t.Fold, *bare_moments) if isinstance(fold.high, Name)}
+    if any(
+        any(trial.question.scope.laws(n, exactly=True)) or n in (m.arguments[0] for m in bare_moments) for n in lengths
+    ):
+        return False  # in the worlds, the length of a sum is never random
     for side, other in ((left, right), (right, left)):
         bare = side.base if isinstance(side, t.Pow) and is_head(side) and side not in other.walk() else side
         is_free = isinstance(bare, Name | t.Index) or isinstance(bare, t.Apply) and not is_density(bare)
@@ -49,6 +55,7 @@ def is_worth_trying(trial: Trial) -> bool:
 def has_no_value(trial: Trial) -> bool:
     """Whether one side has a value where the other has none, as after a slip that makes an integral diverge."""
     is_plain = trial.sense in ("=", "digits") and not trial.question.premise and trial.obstacle != TOO_LONG
+    is_plain &= "could not" not in trial.obstacle  # the failure is ours
     return is_plain and any(trial.test(side, side, is_edit=True) == "holds" for side in trial.sides)
 
 

@@ -113,8 +113,6 @@ def _held_fixed(trial: Trial) -> Iterator[Name]:
     """The factors that were taken out of a moment as constants, though they have a law or are spelt as variates."""
     cast, scope = trial.cast, trial.question.scope
     for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
-        sizes = letters(*(fold.high for fold in parts(t.Fold, moment))) if not moment.given else ()
-        yield from (name for name in sizes if any(scope.laws(name, exactly=True)))  # as in a random sum
         for product in parts(t.Mul, *moment.arguments) if not moment.given else ():
             for name in filter(None, (name_of(x) for x in product.factors if not isinstance(x, t.Apply))):
                 is_spelt = name.text in _VARIATES and free(product) & cast.random & _VARIATES and not cast.has_arrays

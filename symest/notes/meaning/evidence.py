@@ -30,6 +30,12 @@ class Evidence:
     bold: set[str] = field(default_factory=set)
     local: set[str] = field(default_factory=set)  # the arrays for which this very section gives evidence
 
+    @property
+    def matrices(self) -> set[str]:
+        """The capitals that this section gives two dimensions."""
+        sized = (found for found, size in self.sizes.items() if ONE not in size)
+        return {found for found in sized if found in self.local and found[0].isupper() and found != "N"}
+
     def shows_arrays(self, formulas: Iterable[Formula]) -> bool:
         nodes = list(_outside_calls(*formulas))
         is_typed = any(isinstance(node, t.Call) and node.function in ("tr", "det", "norm", "rank") for node in nodes)
@@ -101,13 +107,13 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
     """Shapes under which the sides can be compared; None if there are none."""
     if evidence.shows_arrays(sides):
         guessed = evidence.guesses(sides)
+        matrices = evidence.matrices - {key(moment.arguments[0]) for moment in parts(t.Moment, *sides)}  # E[X] is any X
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
-            if typing := _repaired(sides, guessed, sizes, {x for x, size in evidence.sizes.items() if ONE not in size}):
+            if typing := _repaired(sides, guessed, sizes, matrices):
                 oblong = (found for found, size in evidence.sizes.items() if len({*size, ONE}) == 3)
                 shapes = filter(None, (typing.of_key(found) for found in oblong if found in evidence.local))
                 return None if any(typing.size(rows) == typing.size(columns) for rows, columns in shapes) else typing
-        declared = (evidence.sizes.get(found, (ONE,)) for side in sides for found, _ in units(side))
-        if any(parts(t.Transpose, *sides)) or any(ONE not in size for size in declared):
+        if any(parts(t.Transpose, *sides)) or any(x in matrices for side in sides for x, _ in units(side)):
             return None
     return Typing({}, {})
 

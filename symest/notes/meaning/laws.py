@@ -93,6 +93,6 @@ def domain(line: Line, x: Formula) -> t.Relation | None:
     match _range_beside(line, x, False):
         case t.Relation(sides, signs) if all(sign[0] in "<>" for sign in signs):
             return t.Relation(sides, tuple(sign[0] + "=" for sign in signs))
-        case t.Relation((_, t.Listing((first, *_, last)))) if last != t.DOTS:
+        case t.Relation((_, t.Listing((first, *_, last)))) if isinstance(first, t.Number) and last != t.DOTS:
             return t.chain(first, "<=", x, "<=", last)
     return None
