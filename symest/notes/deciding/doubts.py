@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
@@ -86,7 +84,7 @@ def is_operation(formula: Formula) -> bool:
 def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     """What it costs to take the step for something other than an identity, and the row that says what."""
     line, main = step.line, _main_doubt(step, trial)
-    if (trial.spreads or any(not m.source for m in trial.unfolding.chosen.values())) and _has_another_law(step):
+    if (trial.spreads or any(not m.source for m in trial.unfolding.chosen.values())) and step.may_have_another_law:
         return cost("named"), "named"
     before = trial.question.premise or restated(trial)
     source = before.line if before else None
@@ -110,17 +108,6 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
             return cost("named"), "named"
     rows = "hedged" * is_hedged, "foreign" * cues.is_foreign(words), "in passing" * (line.inline and main != "chain")
     return cost(main, *rows), main
-
-
-def _has_another_law(step: Step) -> bool:
-    """Whether a variable in a moment or an event may no longer have its law, or was given two at once."""
-    for name in names.letters(*parts(t.Moment, *step.lefts[:1]), *parts(t.Relation, *step.lefts[:1])):
-        laws = list(islice(step.scope.laws(name, exactly=True), 2))
-        is_rivalled = laws[1:] and not (laws[0].given or step.page.displays_between(laws[0].line, laws[1].line))
-        words = step.page.words_since(laws[0].line, step.line) if laws else ""
-        if is_rivalled or cues.changes_a_law(words) or cues.alters_a_law(words):
-            return True
-    return False
 
 
 def _opens_a_case(line: Line) -> bool:

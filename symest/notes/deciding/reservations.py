@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, pairwise, permutations
-from operator import lt
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -101,9 +100,8 @@ def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """The θ of `p_θ(x)` is only a label in the worlds, so a constant or a derivative in θ may have passed it by."""
     left, right = (Counter(parts(t.Apply, side)) for side in trial.sides)
-    moved: list[tuple[t.Apply, Formula]] = [
-        (call, by) for call in (left - right) + (right - left) for by in trial.question.varying if trial.sense in UP_TO
-    ]
+    varying: tuple[Formula, ...] = trial.question.varying if trial.sense in UP_TO else ()
+    moved = [(call, by) for call in (left - right) + (right - left) for by in varying]
     for slope in parts(t.Derivative, *trial.sides):
         moved += [(call, slope.variables[0]) for call in parts(t.Apply, *parts(t.Integral, slope))]
     return ((call.function, by) for call, by in moved if Name(measure_of(call).partition("_")[2]) == by)
@@ -133,26 +131,29 @@ def _conditions(trial: Trial) -> Iterator[Name]:
 def _is_out_of_range(trial: Trial) -> bool:
     unknown, value = trial.question.unknown or trial.question.left, trial.sides[1]
     allowed = trial.question.scope.range(unknown.text) if isinstance(unknown, Name) else None
-    ends = [(allowed.low, "<"), (allowed.high, ">")] if allowed and is_numeric(value, *allowed.formulas) else []
-    ends *= value != t.INFINITY
-    return any(
-        end and trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for end, sign in ends
-    )
+    if not allowed or not is_numeric(value, *allowed.formulas) or value == t.INFINITY:
+        return False
+    ends = ((sign, end) for sign, end in zip("<>", (allowed.low, allowed.high)) if end)
+    return any(trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for sign, end in ends)
 
 
 def _has_other_solutions(trial: Trial) -> bool:
     """One equation does not fix a vector, nor each term of a sum, nor an angle, nor the sign of a root."""
-    unknown, equation = trial.question.unknown, trial.sides[0]
+    unknown, (equation, value) = trial.question.unknown, trial.sides
     if not (unknown and (name := name_of(unknown))):
         return False
+    if trial.cast.has_arrays:
+        return any(_is_underdetermined(trial, seed) for seed in range(3))
     is_summed = any(fold.variable in getattr(unknown, "indices", ()) for fold in parts(t.Fold, equation))
     is_angle = any(f.function in ("sin", "cos", "tan") and name.text in free(f) for f in parts(t.Call, equation))
-    is_signed = isinstance(unknown, Name) and letter(name) != "sigma" and not trial.question.scope.range(name.text)
-    if is_signed and trial.sides[1] != ZERO and PLUS_MINUS not in trial.sides[1].walk():
-        is_summed |= trial.test(equation, -trial.sides[1]) == "holds"
-    posed = trial.posed(*trial.sides)[0], trial.sides[1]
-    for seed in range(3) if trial.cast.has_arrays else ():
-        with suppress(Undefined):
-            if (world := trial.world(seed)) and lt(*(len(entries(world.of(x))) for x in posed)):
-                return True
-    return (is_summed or is_angle) and not trial.cast.has_arrays
+    is_signed = unknown == name and letter(name) != "sigma" and not trial.question.scope.range(name.text)
+    is_signed &= value != ZERO and PLUS_MINUS not in value.walk()
+    return is_summed or is_angle or is_signed and trial.test(equation, -value) == "holds"
+
+
+def _is_underdetermined(trial: Trial, seed: int) -> bool:
+    with suppress(Undefined):
+        if world := trial.world(seed):
+            stated, sought = (len(entries(world.of(x))) for x in (trial.posed(*trial.sides)[0], trial.sides[1]))
+            return stated < sought
+    return False

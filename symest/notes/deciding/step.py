@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cached_property
+from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -48,6 +50,17 @@ class Step:
         laws = [law for name in letters(left) for law in self.scope.laws(name) if law.line.section is self.line.section]
         is_imposed = is_numeric(right) and not is_numeric(*(part for law in laws for part in law.family.arguments))
         return len(laws) == 1 and free(right) <= free(left, laws[0].family) and not is_imposed
+
+    @cached_property
+    def may_have_another_law(self) -> bool:
+        """Whether a variable in a moment or an event may no longer have its law, or was given two at once."""
+        for name in letters(*parts(t.Moment, self.lefts[0]), *parts(t.Relation, self.lefts[0])):
+            laws = list(islice(self.scope.laws(name, exactly=True), 2))
+            is_rivalled = laws[1:] and not (laws[0].given or self.page.displays_between(laws[0].line, laws[1].line))
+            words = self.page.words_since(laws[0].line, self.line) if laws else ""
+            if is_rivalled or cues.changes_a_law(words) or cues.alters_a_law(words):
+                return True
+        return False
 
     @property
     def tends(self) -> Name | None:

@@ -27,6 +27,19 @@ class Definition:
     inner: tuple[str, ...] = ()
     backward: bool = False  # the head was written after the body
 
+    def extends(self, actuals: Mapping[Formula, Formula], body: Formula) -> bool:
+        """Whether it holds at these too. `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)."""
+        labels = {Name(name.text.partition("_")[2]) for name in names.letters(body)} if actuals else set()
+        for old, new in actuals.items():
+            ours, theirs = (getattr(names.as_name(x), "text", "") for x in (old, without_hats(new)))
+            is_particular = self.backward or "_" in ours or ":" in ours or ours.isupper()
+            is_same = without_hats(new) == old or len(ours) == 1 and ours.lower() == theirs.lower()
+            if is_particular and not is_same and old not in body.walk():
+                return False
+            if old in labels and isinstance(self.head, t.Index):  # as a label, the index would stay behind
+                return False
+        return True
+
 
 @dataclass(frozen=True, eq=False)
 class Meaning:

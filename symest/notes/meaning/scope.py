@@ -148,12 +148,8 @@ class Scope:
 
     def _confined(self, body: Formula, definition: Definition, node: Formula) -> Formula:
         """At a number or under an integral, a formula holds only on the range beside it; a density is 0 beyond."""
-        formals = getattr(definition.head, "arguments", ())
-        points = (
-            x
-            for x, actual in zip(formals, getattr(node, "arguments", ()))
-            if actual in self.integrated or names.is_numeric(actual)
-        )
+        pairs = zip(getattr(definition.head, "arguments", ()), getattr(node, "arguments", ()))
+        points = (x for x, actual in pairs if actual in self.integrated or names.is_numeric(actual))
         if not (within := next(filter(None, (domain(definition.line, x) for x in points)), None)):
             return body
         is_density = any(law.line is definition.line for law in self.page.laws)
@@ -174,19 +170,8 @@ class Scope:
         for definition, rows in found:
             for k, body in enumerate(definition.member.readings[: 1 if seen else 3]):
                 head = without_hats(definition.head) if self.solving and not is_marked else definition.head
-                if (actuals := matched(head, node, body)) is None:
+                if (actuals := matched(head, node, body)) is None or not definition.extends(actuals, body):
                     continue
-                labels = (
-                    old
-                    for old, new in actuals.items()
-                    if old not in body.walk() and _small(without_hats(new)) != _small(old)
-                )
-                if any(definition.backward or _is_particular(old) for old in labels):
-                    continue  # `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)
-                if isinstance(node, t.Index) and any(
-                    Name(x.text.partition("_")[2]) in actuals for x in names.letters(body)
-                ):
-                    continue  # its index is also a label, which would stay behind
                 body = instantiated(self._confined(body, definition, node), actuals)
                 body = t.Mul((names.CONSTANT, body)) if definition.loose and not family(body) else body
                 for undo in definition.inner:
@@ -214,13 +199,3 @@ class Scope:
         elif isinstance(node, t.Derivative) and len(node.variables) > 1:
             for first in self.meanings(replace(node, variables=node.variables[:-1]))[:1]:
                 yield replace(first, body=t.Derivative(first.body, node.variables[-1:]))
-
-
-def _is_particular(argument: Formula) -> bool:
-    """Whether it is one value, estimator or random variable, and does not stand for any."""
-    text = getattr(names.as_name(argument), "text", "")
-    return "_" in text or ":" in text or text.isupper()
-
-
-def _small(argument: Formula) -> Formula:
-    return Name(argument.text.lower()) if isinstance(argument, Name) and len(argument.text) == 1 else argument

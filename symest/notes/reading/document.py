@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby, takewhile
+from itertools import groupby
 from typing import NamedTuple
 
 from ...formula import tree as t
@@ -16,7 +16,7 @@ from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
 from .lexicon import MOMENTS, WORDS
-from .prose import of_errors, told
+from .prose import told
 from .reader import readings
 from .syntax import UNBRACED
 from .tokens import Item, Row, Unreadable, rows_in, spelling
@@ -157,22 +157,7 @@ class Line:
 
     @cached_property
     def told(self) -> tuple[Formula, t.Apply] | None:
-        """What the rest of the sentence gives a law to, and that law."""
-        subject, last = self.members[0].formula, self.members[-1]
-        rest = list(takewhile(lambda line: line.inline, self.section.fellows[self.position + 1 :][:5]))
-        said = [(None if x.members[1:] else x.members[0].formula, x.statement.passage.after) for x in (self, *rest)]
-        for error in getattr(last.formula, "terms", ())[-1:] if last.sign == "=" else ():
-            if _is_variate(error) and (law := of_errors(said)):
-                return error, law
-        if not (subject and self.inline and _is_variate(subject) and subject != Name("n") and last.sign in "="):
-            return None
-        if rest and said[0][0] and said[0][1].strip() in ("and", "y", "e", "와", "과"):
-            return (subject, other[1]) if (other := rest[0].told) and not rest[0].members[1:] else None
-        return (subject, law) if (law := told(self.sentence, said)) else None
-
-
-def _is_variate(formula: Formula) -> bool:
-    return all(isinstance(x, Name | t.Index) or x == t.DOTS for x in getattr(formula, "items", [formula]))
+        return told(self)
 
 
 class _Placed(NamedTuple):

@@ -3,94 +3,116 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from itertools import takewhile
+from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from . import cues
 
+if TYPE_CHECKING:
+    from .document import Line
+
+Said = list[tuple[Formula | None, str]]  # the formulas of a sentence, each with the words after it
 _MOMENTS = Name("Moments")  # any law with this mean and this variance
 _VERB = re.compile(r"\W*((be|is|are|has|have|follows?|i\.?i\.?d|standard|sean?|son|es|una?)\b|[이가은는을를])")
 # Any other word may make it another law: "the square of a standard normal", "skew normal".
 _PLAIN = re.compile(
-    r"""be|is|are|has|have|follows?|an?|the|i|d|iid|independent(ly)?|identically|and|distribut\w+|random|sample|size|drawn
-    |variables?|observations|from|of|with|each|common|unknown|known|law|population|standard|on|success|probability|rate
-    |scale|shape|mean|zero|variance|parameters?|white|noise|wgn|[^a-z]+|sean?|son|es|una?|con|de|y|media|nula|varianza
-    |tasa|parámetros?|aleatorias?|independientes|estándar""",
+    r"""be|is|are|has|have|follows?|an?|the|i|d|iid|independent(ly)?|identically|and|distribut\w+|random|sample|size
+    |drawn|variables?|observations|from|of|with|each|common|unknown|known|law|population|standard|on|success|probability
+    |rate|scale|shape|mean|zero|variance|parameters?|white|noise|wgn|[^a-z]+|sean?|son|es|una?|con|de|y|media|nula
+    |varianza|tasa|parámetros?|aleatorias?|independientes|estándar""",
     re.X,
 )
 _ERRORS = re.compile(r"\b(errors?|noise|errores|ruido)\b|오차|잡음")
 _OTHERWISE = re.compile(
-    r"\b(not|instead|posterior|given(?!:)|condition\w*|under|mixture|log|approx\w+|asympt\w+)\b|사후|조건부|아니", re.I
+    r"(?i)\b(not|instead|posterior|given(?!:)|under|mixture|log)\b|condition|approx|asympt|사후|조건부"
 )
-_PARAMETER = re.compile(
-    r"(\b(mean|media|varian[cz][ea]|par[aá]met\w+|rate|tasa|scale|shape|probability|on|and|y)|평균이?|분산이?|모수가?)\s*$"
+_PART = re.compile(r"(?<!distribution)(?<!each) of\s*$")  # as in "the logarithm of X is normal"
+_LABEL = re.compile(
+    r"(\b(mean|media|(varian|par[aá]met)\w+|rate|tasa|scale|shape|probability|on|and|y)|평균|분산|모수)\w?\s*$"
 )
 _SPREAD = "(mean|media|평균).*(varian|분산)"
-_LABELS = {  # of the arguments, in the order that the family has them
+_ORDERS = {  # of the labels, as the family has its arguments
     "Normal": _SPREAD,
     "Gamma": "shape.*(rate|scale)|parameters",
     "Exponential": "^(?!.*varian)",
     **dict.fromkeys(("Beta", "Binomial", "Laplace"), "parameters"),
 }
-Said = Sequence[tuple[Formula | None, str]]  # inline formulas, each with the words after it
 
 
-def told(before: str, said: Said) -> t.Apply | None:
-    """The law that the rest of the sentence gives to the first formula."""
-    words, *_ = sentence = _words(said)
-    arguments: list[Formula] = []
-    if _OTHERWISE.search(" ".join([before[-40:], *sentence])) or re.search(
-        r"(?<!distribution)(?<!each) of\s*$", before
-    ):
+def told(line: Line) -> tuple[Formula, t.Apply] | None:
+    """What the rest of the line's sentence gives a law to, and that law."""
+    subject, last = line.members[0].formula, line.members[-1]
+    if last.sign not in "=" or not subject:
         return None
-    for (formula, _), after in zip(said[1:], sentence[1:]):
-        is_named = _PARAMETER.search(words) or cues.laws(words.rstrip("(").rpartition(" ")[2])  # as in Poisson($λ$)
+    rest = list(takewhile(lambda other: other.inline, line.section.fellows[line.position + 1 : line.position + 6]))
+    said = _sentence([line, *rest])
+    if _OTHERWISE.search(" ".join([line.sentence[-40:], *(words for _, words in said)])):
+        return None
+    for error in getattr(last.formula, "terms", ())[-1:]:
+        if _is_variate(error) and (law := _of_the_errors(said)):
+            return error, law
+    if not (line.inline and _is_variate(subject)) or subject == Name("n") or _PART.search(line.sentence):
+        return None
+    if said[1:] and said[0][0] and said[1][0] and said[0][1].strip() in ("and", "y", "e", "와", "과"):
+        return (subject, shared[1]) if (shared := rest[0].told) else None
+    return (subject, law) if (law := _of_the_subject(said)) else None
+
+
+def _sentence(lines: list[Line]) -> Said:
+    said: Said = []
+    for line in lines:
+        words, *later = cues.sentences(line.statement.passage.after)
+        said.append((None if line.members[1:] else line.members[0].formula, words))
+        if later:
+            break
+    return said
+
+
+def _is_variate(formula: Formula) -> bool:
+    return all(isinstance(x, Name | t.Index) or x == t.DOTS for x in getattr(formula, "items", [formula]))
+
+
+def _of_the_subject(said: Said) -> t.Apply | None:
+    words = said[0][1]
+    arguments: list[Formula] = []
+    for formula, after in said[1:]:
         if isinstance(formula, t.Apply) and not arguments:
             return formula if _is_plain(words) and not _ERRORS.search(after[:12]) else None
-        if formula and is_named:
+        if formula and (_LABEL.search(words) or cues.laws(words.rstrip("(").rpartition(" ")[2])):  # or Poisson($λ$)
             arguments.append(formula)
         elif words.strip(" (,") and not words.endswith("size "):  # or it is an aside, such as n ≥ 2
             break
-        if arguments and not (_PARAMETER.search(after) and _PLAIN.fullmatch("".join(after.split()[:1]))):
+        if arguments and not (_LABEL.search(after) and _PLAIN.fullmatch(after.split()[0])):
             break
         words += f" {after}"
     words = words if arguments else words.partition(",")[0]
     return _named(words, arguments) if _is_plain(words) else None
 
 
-def of_errors(said: Said) -> t.Apply | None:
-    """The law that the sentence gives to "the errors"."""
-    sentence = _words(said)
-    words = " ".join(sentence)
-    for (formula, _), before, after in zip(said[1:], sentence, sentence[1:]):
-        if formula and _ERRORS.search(before + after[:12]) and not _OTHERWISE.search(words):
-            is_centred = cues.mentions("centred", words) and re.search(r"(varian\w+|분산이?)\s*$", before)
-            return formula if isinstance(formula, t.Apply) else _MOMENTS(0, formula) if is_centred else None
+def _of_the_errors(said: Said) -> t.Apply | None:
+    is_centred = cues.mentions("centred", " ".join(words for _, words in said))
+    for (_, before), (formula, after) in zip(said, said[1:]):
+        if formula and _ERRORS.search(before + after[:12]):
+            is_variance = is_centred and re.search(r"(varian\w+|분산이?)\s*$", before)
+            return formula if isinstance(formula, t.Apply) else _MOMENTS(0, formula) if is_variance else None
     return None
-
-
-def _words(said: Said) -> list[str]:
-    """Those after each formula, as far as the sentence goes."""
-    found = [cues.sentences(after) for _, after in said]
-    last = next((k for k, sentences in enumerate(found) if sentences[1:]), len(found))
-    return [sentences[0] for sentences in found[: last + 1]]
 
 
 def _named(words: str, arguments: list[Formula]) -> t.Apply | None:
     if not arguments:
         return Name("Normal")(0, 1) if cues.mentions("normal", words) else None
     for family in cues.laws(words)[:1]:
-        is_ordered = re.search(_LABELS.get(family, ""), words)
+        is_ordered = re.search(_ORDERS.get(family, ""), words)
         return Name(family)(*getattr(arguments[0], "items", arguments)) if is_ordered else None
-    is_centred = cues.mentions("centred", words) and "varian" in words and not arguments[1:]
-    return (
-        _MOMENTS(*[0] * is_centred, *arguments) if is_centred or re.search(_SPREAD, words) and arguments[1:] else None
-    )
+    if arguments[1:]:
+        return _MOMENTS(*arguments) if re.search(_SPREAD, words) else None
+    return _MOMENTS(0, *arguments) if cues.mentions("centred", words) and "varian" in words else None
 
 
 def _is_plain(words: str) -> bool:
     """Whether they say what the subject is, and do not qualify it."""
     found = re.findall(r"\w+", words.lower())
-    is_known = all(_PLAIN.fullmatch(word) or cues.laws(word) or cues.laws(word[:-1]) for word in found)
+    is_known = all(_PLAIN.fullmatch(word) or cues.laws(word.removesuffix("s")) for word in found)
     return bool(_VERB.match(words)) and is_known and not cues.alters_a_law(words)
