@@ -39,7 +39,6 @@ TABLE = {
     "moments of a law": Row("reading", 0.1),
     "dimension": Row("reading", 1.0, "with {} as the dimension"),
     "signed": Row("reading", 0.0),  # a letter with no stated range may be negative
-    "base": Row("reading", LENIENT, "with logarithms to base {}"),
     "layout": Row("reading", LENIENT, "up to the layout of a derivative"),
     "fewer": Row("reading", LENIENT),  # a constant may depend on some of the function's arguments
     "constants": Row("reading", LENIENT, "with the letters that are not random taken as constants"),
@@ -85,6 +84,7 @@ TABLE = {
     "continuous": Row("assumption", 5.4, "its random variable is continuous"),
     "whole": Row("assumption", 5.4, "its random variable is a count"),
     "even": Row("assumption", 5.4, "its random variable is continuous, and symmetric about 0"),
+    "base": Row("assumption", 5.4, "its logarithms are to base {}"),
     "two values": Row("assumption", 5.6, "{}"),
     "centred": Row("assumption", 5.6, "they have mean zero"),
     "total": Row("assumption", 5.6, "{}"),

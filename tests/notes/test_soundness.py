@@ -155,3 +155,12 @@ def test_data_are_constant_under_a_derivative_though_the_model_has_the_parameter
 
 def test_a_random_letter_that_is_taken_out_of_an_expectation_is_named():
     assert "with a held fixed" in check_text(r"$a \sim N(0, 1)$. $$z = E[a X] = a E[X]$$").findings[-1].reason
+
+
+@pytest.mark.parametrize(
+    ("words", "step"), [("In bits,", r"\log 8 = 3"), ("To base 10,", r"\log 2.25 \approx 0.352")], ids=["2", "10"]
+)
+def test_a_logarithm_has_another_base_only_where_the_page_says_so(words, step):
+    assert holds(f"{words} $${step}$$")
+    assert check_text(f"$${step}$$").findings[-1].suspect
+    assert not holds(rf"{words} $$\log 81 = 4$$")

@@ -79,7 +79,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         sets.append([Change("positive")])
     if "log" in calls and (is_numeric(*trial.sides) or any(x.base == t.number(2) for x in parts(t.Pow, *trial.sides))):
         is_natural = "\\ln" in trial.question.scope.line.statement.passage.tex
-        sets += [[Change("base", t.number(base))] for base in (2, 10) if not is_natural]
+        sets += [[Change("base", t.number(b), bool(says(f"base {b}")))] for b in (2, 10) if not is_natural]
     if t.Index in cast.kinds and t.Fold in cast.kinds:
         sets += [[assumed("total", total)] for total in dict.fromkeys(_totals(cast.nodes))][:3]
     if t.Index in cast.kinds and says("binary"):

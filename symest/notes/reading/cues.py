@@ -44,6 +44,8 @@ _SUBJECTS = {
     "symmetric": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
     "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1",
+    "base 2": r"\bbits?\b|\bbase\W+(2|two)\b|entrop|information gain|mutual information|비트|엔트로피",
+    "base 10": r"\bbase\W+(10|ten)\b|\bdB\b|decibel|common log|상용 ?로그",
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
     "sample variance": r"sample (variance|standard dev)|표본 ?분산|varianza muestral",
     "information": r"Fisher|피셔",
