@@ -34,9 +34,8 @@ def is_worth_trying(trial: Trial) -> bool:
         return False  # which side is larger for a made-up function or event says nothing
     bare_moments = [moment for moment in parts(t.Moment, left, right) if not moment.given]
     lengths = {fold.high for fold in parts(t.Fold, *bare_moments) if isinstance(fold.high, Name)}
-    if any(
-        any(trial.question.scope.laws(n, exactly=True)) or n in (m.arguments[0] for m in bare_moments) for n in lengths
-    ):
+    averaged = {moment.arguments[0] for moment in bare_moments}
+    if lengths & averaged or any(any(trial.question.scope.laws(n, exactly=True)) for n in lengths):
         return False  # in the worlds, the length of a sum is never random
     for side, other in ((left, right), (right, left)):
         bare = side.base if isinstance(side, t.Pow) and is_head(side) and side not in other.walk() else side

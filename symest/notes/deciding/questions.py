@@ -18,19 +18,7 @@ from ..meaning.models import MOMENTS, paired
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
 from ..meaning.unfolding import atoms, terms
-from ..names import (
-    CONSTANT,
-    contains,
-    estimated,
-    free,
-    is_estimate,
-    is_numeric,
-    letters,
-    name_of,
-    parts,
-    size,
-    without_hats,
-)
+from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
 from ..reading import cues
 from ..reading.lexicon import GREEK
 from .edits import COMMON, edits
@@ -185,9 +173,8 @@ def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
     """`~`: against the same family with other arguments, or against a formula for the density."""
     left = asked.left
     if isinstance(left, t.Apply):  # θ | X = x is θ | x
-        asked = replace(
-            asked, left=(left := replace(left, given=tuple(getattr(x, "sides", [x])[-1] for x in left.given)))
-        )
+        left = replace(left, given=tuple(getattr(x, "sides", [x])[-1] for x in left.given))
+        asked = replace(asked, left=left)
     proved = (line for line in reversed(step.page.lines if step.line.claimed else []) if not line.claimed)
     again = (line.members[-1] for line in proved if line.members[0].formula == left and line.members[-1].sign == "sim")
     earlier = left if step.place > 1 else next((member.formula for member in again), None)
@@ -254,9 +241,8 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     if (step.is_set_to_zero or step.line.formulas[0] == ZERO) and ZERO not in (left, right):
         yield replace(_also(plain, "scaled"), left=ZERO, premise=Equation(step.line, t.chain(left, "=", 0)))
     head = step.line.members[0].formula
-    is_posterior = (
-        isinstance(head, t.Apply) and bool(head.given) and names.is_probability(head) and _is_of_parameters(head)
-    )
+    density = head if isinstance(head, t.Apply) and names.is_probability(head) else None
+    is_posterior = bool(density and density.given and _is_of_parameters(density))
     lone = set(letters(left)) ^ set(letters(right))
     added = any(term in lone for side in (left, right) for term in getattr(side, "terms", ()))
     added |= any(x in (*map(Name, "cCK"),) and not step.scope.meanings(x) for x in _ends(left) & _ends(right))
@@ -300,10 +286,9 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
                 yield premise
     if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
         parameter = without_hats(unknown)
-        known = (
-            (one, m) for one in (Name("ell")(parameter), Name("l")(parameter)) for m in step.scope.meanings(one)[:1]
-        )
-        found = [one for one, m in known if not m.source or free(parameter) <= free(*m.source.line.formulas)][:1]
+        likelihoods, needed = (Name("ell")(parameter), Name("l")(parameter)), names.free(parameter)
+        sources = ((one, meaning.source) for one in likelihoods for meaning in step.scope.meanings(one)[:1])
+        found = [one for one, source in sources if not source or needed <= names.free(*source.line.formulas)]
         prior, is_map = Name("p")(parameter), "MAP" in f"{name and name.text.upper()} {line.sentence}"
         if found and (not is_map or step.scope.meanings(prior)):
             slope = t.Derivative(t.add(found[0], *[t.call("log", prior)] * is_map), (parameter,))

@@ -22,8 +22,14 @@ if TYPE_CHECKING:
 HAT, MEAN = "a hat that marks a value of the parameter", "the bar as a mean"
 _INDEX, _DUMMY = Name("i'"), Name("u'")
 _OTHERWISE = {">": "<=", ">=": "<", "<": "<=", "<=": "<"}  # X > a and a < X are not X ≤ a
-_FUNCTIONS = {"Phi": "Phi", "psi": "digamma", "sigma": "sigmoid", "Beta": "beta", "prime:psi": "trigamma"}
-_FUNCTIONS |= {"inverse:Phi": "Phi_inverse"}
+_FUNCTIONS = {
+    "Phi": "Phi",
+    "inverse:Phi": "Phi_inverse",
+    "psi": "digamma",
+    "prime:psi": "trigamma",
+    "sigma": "sigmoid",
+    "Beta": "beta",
+}
 
 
 def usual(body: Formula, basis: str, row: str = "convention") -> Meaning:
@@ -69,11 +75,8 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         total = t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0])
         yield usual(total, "the usual sums of squares", "guess")
     elif name.text in ("s", "S") and node == name and scope.line.section.says("sample variance"):
-        for data in (
-            Name(x.text[4:])
-            for x in names.letters(*(x for line in scope.line.section.lines for x in line.formulas))
-            if x.text.startswith("bar:")
-        ):
+        written = names.letters(*(x for line in scope.line.section.lines for x in line.formulas))
+        for data in (Name(x.text.removeprefix("bar:")) for x in written if x.text.startswith("bar:")):
             low, high = scope.spans(f"{data.text}_", "i")[0]
             total = t.Fold("sum", (data[_INDEX] - data.accented("bar")) ** 2, _INDEX, low, high)
             yield usual(t.call("sqrt", total / (count_of(low, high) - 1)), "the usual sample variance", "guess")
@@ -149,18 +152,14 @@ def _functions(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
 
 
 def _transforms(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
-    """F and M, of the variable in the subscript; or, if the words name them, of the last that was given a law."""
+    """f, F and M, of the variable in the subscript; or, if the words name them, of the last that was given a law."""
     (stem, _, label), point = name.text.partition("_"), node.arguments[0]
     if stem not in ("f", "F", "M") or node.children()[2:]:
         return
     if stem == "f":
         below = [Name("P")(t.chain(Name(label), "<=", point))] * label.isupper()
-        for cdf in (x for x in [Name("F" + name.text[1:])(point), *below] if scope.stated(x)):
-            if (
-                node == scope.line.members[0].formula
-                and isinstance(point, Name)
-                and not scope.line.section.says("whole")
-            ):
+        if node == scope.line.members[0].formula and isinstance(point, Name) and not scope.line.section.says("whole"):
+            for cdf in filter(scope.stated, [Name("F" + name.text[1:])(point), *below]):
                 yield usual(t.Derivative(cdf, (point,)), "the density as the slope of the distribution function")
         return
     drawn = {law.variate for _, law in scope.model}

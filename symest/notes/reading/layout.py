@@ -165,13 +165,8 @@ def _clauses(row: Row) -> Iterator[Row | Item]:
         rest = [later for later in row[k + 1 : k + 8] if not later.marks("&", "gap")]
         joins = bool(clause) and (clause[-1].kind == "sign" or clause[-1].marks(*_OPERATORS))
         joined = bool(rest) and (rest[0].kind == "sign" or rest[0].marks(*_OPERATORS))
-        if (
-            item.text == "to"
-            and item.kind == "sign"
-            and k
-            and row[k - 1].marks("gap")
-            and any(x.kind == "sign" for x in row[k + 1 :])
-        ):
+        is_arrow = item.text == "to" and item.kind == "sign"
+        if is_arrow and k and row[k - 1].marks("gap") and any(x.kind == "sign" for x in row[k + 1 :]):
             item = replace(item, kind="mark", text="implies")  # set off between two equations
         if item.marks("&", "gap"):
             is_signed = any(one.kind == "sign" for one in clause)

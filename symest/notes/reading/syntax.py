@@ -310,9 +310,8 @@ class _Parser:
             return [self.made("word", f"in{bare}", token)]
         if letter.isascii() and letter.isalpha() and (len(letter) == 1 or letter in lexicon.GREEK and "$" in bare):
             font = ("bb",) * (letter == "E" and name in ("operatorname", "mathsf", "mathrm", "rm"))  # an expectation
-            return [
-                replace(self.made("letter", letter, token), accents=font, bold=bool(re.search("bold|bf", name + bare)))
-            ]
+            is_bold = bool(re.search("bold|bf", name + bare))
+            return [replace(self.made("letter", letter, token), accents=font, bold=is_bold)]
         if bare.replace(" ", "") in ("argmax", "argmin"):
             return [self.made("word", "arg", token), self.made("word", bare[-3:], token)]
         is_word = re.fullmatch(r"[A-Za-z](?:[A-Za-z-]|\d(?=[a-z]))+\.?", bare)
