@@ -13,6 +13,8 @@ from ..formula.latex import latex
 from ..formula.tree import Formula, Name
 from ..formula.unicode import unicode
 
+_PRINTED = {":=": "=", "gets": "=", "other": "sim", "to": "sim"}  # for the signs that only notes have
+
 
 def is_written(text: str) -> bool:
     """Whether the author wrote this name; others stand in for a range or a region that was not read."""
@@ -25,12 +27,7 @@ def typeset(formula: Formula) -> str:
 
     def stand_in(node: Formula) -> Formula:
         if isinstance(node, t.Relation):
-            node = replace(
-                node,
-                signs=tuple(
-                    {":=": "=", "gets": "=", "other": "sim", "to": "sim"}.get(sign, sign) for sign in node.signs
-                ),
-            )
+            node = replace(node, signs=tuple(_PRINTED.get(sign, sign) for sign in node.signs))
         if not isinstance(node, Name):
             return node.map(stand_in)
         text = node.text.replace("'", "")

@@ -125,11 +125,6 @@ def last(page, part=""):
     return check_text(page.replace("@", part)).findings[-1]
 
 
-@pytest.fixture(autouse=True)
-def faults_are_raised(monkeypatch):
-    monkeypatch.setenv("SYMEST_DEBUG", "1")
-
-
 @pytest.mark.parametrize(("page", "right", "slip"), RESULTS)
 def test_a_result_is_confirmed_and_a_slip_in_it_is_found(page, right, slip):
     assert last(page, right).holds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from ...formula import tree as t
@@ -63,13 +64,11 @@ def _of_a_density(step: Step) -> Iterator[str]:
     for law in step.page.laws:
         if law.line is step.line and law.family.function == densities.STATED:
             total = law.family.arguments[0]
-            once = {x for x in letters(total) if [*total.walk()].count(x) == 1}
-            is_open = once & set(operands(total.children()[0], t.Mul, t.Div)) or any(
-                map(step.scope.meanings, letters(total))
-            )
-            trial = Trial(
-                Question(total, "=", t.number(1), step.scope), Unfolding({}), step.effort, (Change("worked"),)
-            )
-            if not is_open and trial.outcome == "fails" and (point := witness(trial, "its total", "that of a law")):
+            uses, factors = Counter(total.walk()), operands(total.children()[0], t.Mul, t.Div)
+            if any(uses[x] == 1 and x in factors or step.scope.meanings(x) for x in letters(total)):
+                continue
+            question = Question(total, "=", t.number(1), step.scope)
+            trial = Trial(question, Unfolding({}), step.effort, (Change("worked"),))
+            if trial.outcome == "fails" and (point := witness(trial, "its total", "that of a law")):
                 step.page.laws.remove(law)  # it may be one piece of a density, and no law
                 yield point[1]

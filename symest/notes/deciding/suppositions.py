@@ -101,14 +101,15 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         centrings = [Change("centred", stated=is_said("centred", cast.random))]
         named = tuple(x for x in letters(*trial.sides) if x.text in cast.random and is_said("centred", {x.text}))
         centrings += [Change("centred", t.Listing(named, ""), True)] * (0 < len(named) < len(cast.random))
+        is_told_apart = is_said("independent", cast.random, 2)
+        is_told_apart |= is_said("uncorrelated", cast.random, 2) and cast.order <= 2
         is_sorted = any("(" in text for text in cast.random)  # order statistics are never independent
         is_tied = any(len(free(x)) > 1 for x in parts(t.Moment, trial.question.right) if x.operator == "Cov")
         for spreads in dict.fromkeys(_spreads(trial, *choice) for choice in product((0, -1), (False, True))):
             is_sample = any(isinstance(spread.head, t.Index) for spread in spreads) or _is_one_chain(cast, spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            is_apart = is_said("independent", cast.random, 2) or is_sample and not _is_dependent(trial)
-            is_apart |= is_said("uncorrelated", cast.random, 2) and cast.order <= 2
+            is_apart = is_told_apart or is_sample and not _is_dependent(trial)
             apart = Change("independent", stated=is_apart and not (is_sorted or is_tied and not cast.arities))
             for changes in filter(None, (stated, [*stated, apart])):
                 yield supposing(trial, *changes, spreads=spreads)

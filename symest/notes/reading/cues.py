@@ -20,10 +20,11 @@ _FRESH = re.compile(
 )
 _MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
 _UNSPOKEN = re.compile(r"(?<=\])\([^)]*\)|\\(?:label|\w*ref|cite\w*)\{[^}]*\}|\\[a-zA-Z]+")  # links and commands
+_CONDITIONALLY = r"conditional(ly)? independ|independent\b.{0,30}given|조건부 독립"
 _SUBJECTS = {
     "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
-    "conditional": r"conditional(ly)? independ|independent\b.{0,30}given|\bi\.?i\.?d|observations|samples|조건부 독립",
-    "given": r"conditional(ly)? independ|independent\b.{0,30}given|^\W*(given|conditional on)\b.*independ|조건부 독립",
+    "conditional": rf"{_CONDITIONALLY}|\bi\.?i\.?d|observations|samples",
+    "given": rf"{_CONDITIONALLY}|^\W*(given|conditional on)\b.*independ",
     "continuous": r"continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
     "density": r"densi|\bp\.?[dm]\.?f|mass function|distribu|밀도|질량",
     "normal": r"standard normal|표준 ?정규|normal est[aá]ndar",

@@ -283,9 +283,8 @@ class Cast:
         apart = {text for text in map(measure_of, self.densities) if letter(Name(text)) in ("q", "r")}
         for node in self.densities:
             text, written = measure_of(node), (node.arguments, node.given)
-            loosely: list[Hashable] = [tuple(free(*part) for part in written)] * (
-                "_" in text
-            )  # P_θ and P₀, of any events
+            about = tuple(free(*part) for part in written)
+            loosely: list[Hashable] = [about] if "_" in text else []  # P_θ and P₀, of any events
             label = re.match(r"[^_]+_(?:hat:|prime:)?(theta|phi|\d)", text)  # under θ and under θ_old
             loosely += [re.sub(r"\d", "0", label[1])] if label else []
             if any(first.setdefault(of, text) != text for of in (written, *loosely)):
