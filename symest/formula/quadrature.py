@@ -9,7 +9,20 @@ from functools import cache
 from itertools import combinations_with_replacement, count
 
 from . import functions, integrands, matrices
-from .values import Divergent, Matrix, Undefined, Unevaluable, Value, minus, plus, precision, real, scalar, times
+from .values import (
+    Divergent,
+    Matrix,
+    NotComputed,
+    Undefined,
+    Unevaluable,
+    Value,
+    minus,
+    plus,
+    precision,
+    real,
+    scalar,
+    times,
+)
 
 Estimate = tuple[Value, float]
 MAX_TERMS = 5000
@@ -58,7 +71,7 @@ def integral(
             break
     error = max(error, _tolerance() / 1000)
     if error > WORST_ERROR / 10:
-        raise Undefined("the integral could not be computed accurately")
+        raise NotComputed("the integral could not be computed accurately")
     return (Fraction(0), error) if abs(value) < 10 * error * size else (mp.mpf(value), error * float(size / abs(value)))
 
 
@@ -218,7 +231,7 @@ def series(term: Callable[[int], Value], start: int, step: int = 1, most: int = 
             return guess, 1e-12
         if k == most:
             break
-    raise Undefined("the series does not converge quickly")
+    raise NotComputed("the series does not converge quickly")
 
 
 def limit(f: Callable[[Value], Value], point: Value, side: int) -> Estimate:
@@ -235,4 +248,4 @@ def limit(f: Callable[[Value], Value], point: Value, side: int) -> Estimate:
         return +third, max(float(abs(late / third)), 1e-30)
     if early * late > 0 and abs(late) >= abs(early) * 0.9:
         return mp.inf * mp.sign(late), 0.0
-    raise Undefined("the limit could not be found")
+    raise NotComputed("the limit could not be found")

@@ -32,10 +32,14 @@ class Unevaluable(Undefined):
 
 
 class Divergent(Undefined):
-    """The integrand does not die away."""
+    """The integrand, or the term of the series, does not die away."""
 
-    def __init__(self) -> None:
-        super().__init__("the integral does not converge")
+    def __init__(self, what: str = "integral") -> None:
+        super().__init__(f"the {what} does not converge")
+
+
+class NotComputed(Undefined):
+    """There may be a value, but our method did not find it."""
 
 
 class OutOfReach(Undefined):

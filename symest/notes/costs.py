@@ -66,6 +66,7 @@ TABLE = {
     "scaled": Row("custom", 3.5, "a factor is left out of something that is set to zero"),
     "rounded": Row("custom", 3.5, "it holds only roughly, as after rounding on the way"),
     "round": Row("custom", 3.5, "an approximation whose accuracy is not stated"),
+    "turned over": Row("custom", LENIENT, "it holds if the derivative changes its layout here"),
     "per cent": Row("custom", 3.5, "it holds if the sign for per cent is only a unit"),
     "maximisers": Row("custom", 3.5, "it holds for where the extremes are reached, if not for their values"),
     "capital": Row("custom", 1.5, "it holds if a capital stands for its small letter"),
@@ -78,6 +79,7 @@ TABLE = {
     "dropped": Row("custom", 5.3, "it holds only up to a constant that it does not mention"),
     # What the page does not say
     "positive": Row("assumption", 5.2, "its letters are positive"),
+    "unrounded": Row("assumption", 3.6, "it was worked out with more digits than are shown"),
     "turned": Row("assumption", 5.2, "the inequality before was multiplied by something negative"),
     "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
     "independent": Row("assumption", 5.4, "its random variables are independent"),
@@ -115,6 +117,7 @@ TABLE = {
     "other letters": Row("slip", 1.5),  # the edit puts one letter for another, which may be equal to it
     "may vanish": Row("slip", 3.5),
     "unsure": Row("slip", 1.2),  # a matrix may be orthogonal, or weights may sum to 1
+    "one-signed": Row("slip", 5.0),  # the opposite inequality holds for positive letters, but these may be negative
     "leaning": Row("slip", 0.7),  # on a definition, which may be meant for another case
     "elsewhere": Row("slip", 1.0),  # on one from another section
     "mentioned": Row("slip", 2.0),  # within a sentence, on what was said within another

@@ -222,6 +222,11 @@ def _witnesses(trial: Trial, styles: tuple[str, ...], left: str, right: str) -> 
         yield point, f"at {listed(point)} {sentence}" if point else sentence
 
 
+def in_world(trial: Trial, world: World) -> str:
+    left, right = (_value(world, side) for side in trial.sides)
+    return f"at {listed(_point(trial, world))} the left side is {left} and the right side is {right}"
+
+
 def _value(world: World, side: Formula) -> str:
     try:
         return shown(world.of(side))

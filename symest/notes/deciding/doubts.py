@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ...formula.values import NotComputed
 from .. import names
 from ..costs import cost
 from ..meaning.conventions import HAT
@@ -15,7 +16,6 @@ from ..meaning.unfolding import atoms
 from ..names import contains, free, is_numeric, parts, size, without_hats
 from ..reading import cues
 from ..reading.document import Line
-from ..worlds.arithmetic import TOO_LONG
 from ..worlds.cast import is_density
 from .step import Step
 from .trial import Trial
@@ -32,6 +32,8 @@ def is_worth_trying(trial: Trial) -> bool:
     made_up = (call for call in parts(t.Apply, left, right) if not is_density(call) or contains(call, t.Relation))
     if trial.question.sense[0] in "<>" and (any(made_up) or contains(left + right, t.Optimum)):
         return False  # which side is larger for a made-up function or event says nothing
+    if trial.question.sense[0] in "<>" and any(map(_is_a_bound, trial.sides)) and trial.cast.variates:
+        return False  # as in H(X) ≤ log 3, where the worlds make up the number of outcomes
     bare_moments = [moment for moment in parts(t.Moment, left, right) if not moment.given]
     lengths = {fold.high for fold in parts(t.Fold, *bare_moments) if isinstance(fold.high, Name)}
     averaged = {moment.arguments[0] for moment in bare_moments}
@@ -49,10 +51,14 @@ def is_worth_trying(trial: Trial) -> bool:
     return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.chosen.values())
 
 
+def _is_a_bound(side: Formula) -> bool:
+    return is_numeric(side) and side not in (ZERO, t.number(1))
+
+
 def has_no_value(trial: Trial) -> bool:
     """Whether one side has a value where the other has none, as after a slip that makes an integral diverge."""
-    is_plain = trial.sense in ("=", "digits") and not trial.question.premise and trial.obstacle != TOO_LONG
-    is_plain &= "could not" not in trial.obstacle  # the failure is ours
+    is_plain = trial.sense in ("=", "digits") and not trial.question.premise
+    is_plain &= not isinstance(trial.obstacle, NotComputed)
     return is_plain and any(trial.test(side, side, is_edit=True) == "holds" for side in trial.sides)
 
 
@@ -165,7 +171,7 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     if step.sign[0] in "<>":  # nobody imposes what can never hold; but the worlds do not reach a far bound
         if step.is_being_solved:
             return "denied"
-        bounds = [side for side in trial.sides if is_numeric(side) and side not in (ZERO, t.number(1))]
+        bounds = list(filter(_is_a_bound, trial.sides))
         is_chosen = names.has_decimals(*trial.sides) and not bounds
         return "imposed" if len(bounds) == 1 or is_chosen else "operation"
     is_bare = not any(meaning.source for meaning in trial.unfolding.chosen.values())

@@ -133,6 +133,8 @@ def _lost_powers(node: Formula) -> Iterator[Formula]:
     is_gram = isinstance(node, t.Mul) and contains(node, t.Transpose)
     if is_gram or isinstance(node, Name | t.Index | t.Add | t.Moment | t.Apply):
         yield from (node**2, node**-1)
+    if isinstance(node, t.Mul) and isinstance(first := node.factors[0], t.Number | t.Div):  # as in Var(3X) = 3 Var(X)
+        yield _with_child(node, 0, t.number(first.value**2) if isinstance(first, t.Number) else first**2)
     if is_gram and len(factors := node.children()) > 2:  # after a number, as in σ²(XᵀX)⁻¹
         yield factors[0] * t.Mul(factors[1:]) ** -1
 
@@ -285,7 +287,7 @@ def _substitutions(formula: Formula, symbols: Sequence[Formula]) -> Iterator[For
     """One symbol for another, at one place or throughout."""
 
     def swaps(node: Formula) -> Iterator[Formula]:
-        if isinstance(node, Name | t.Index) or node == ONE:
+        if isinstance(node, Name | t.Index) or node in (ONE, t.number(0)):
             yield from (symbol for symbol in symbols if not isinstance(symbol, t.Call))
         elif isinstance(node, t.Apply) and node.function == Name("B"):
             yield from (symbol for symbol in symbols if isinstance(symbol, t.Call))

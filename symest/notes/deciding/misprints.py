@@ -9,6 +9,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities
+from ..meaning.laws import Law
 from ..meaning.unfolding import Unfolding
 from ..names import bound_by, contains, free, is_numeric, is_probability, letters, operands, parts, size
 from ..wording import spoken
@@ -24,7 +25,6 @@ def oddities(step: Step) -> Iterator[str]:
         yield from _of_calls(side)
     if step.place == 1 and step.sign == "=":  # further down a chain, a part may be shown before it cancels
         yield from _of_a_definition(left, right)
-        yield from _of_a_density(step)
 
 
 def _of_sums(side: Formula) -> Iterator[str]:
@@ -59,16 +59,12 @@ def _of_a_definition(head: Formula, body: Formula) -> Iterator[str]:
         yield f"the left side has the index {spoken(head.indices[0])}, and the right side {spoken(stray[0])}"
 
 
-def _of_a_density(step: Step) -> Iterator[str]:
-    """It has the total 1, unless a letter in it is a constant yet to be found, or has a formula."""
-    for law in step.page.laws:
-        if law.line is step.line and law.family.function == densities.STATED:
-            total = law.family.arguments[0]
-            uses, factors = Counter(total.walk()), operands(total.children()[0], t.Mul, t.Div)
-            if any(uses[x] == 1 and x in factors or step.scope.meanings(x) for x in letters(total)):
-                continue
-            question = Question(total, "=", t.number(1), step.scope)
-            trial = Trial(question, Unfolding({}), step.effort, (Change("worked"),))
-            if trial.outcome == "fails" and (point := witness(trial, "its total", "that of a law")):
-                step.page.laws.remove(law)  # it may be one piece of a density, and no law
-                yield point[1]
+def improper(step: Step, law: Law) -> str:
+    """A density has the total 1, unless a letter in it is a constant yet to be found, or has a formula."""
+    total = law.family.arguments[0]
+    uses, factors = Counter(total.walk()), operands(total.children()[0], t.Mul, t.Div)
+    if any(uses[x] == 1 and x in factors or step.scope.meanings(x) for x in letters(total)):
+        return ""
+    trial = Trial(Question(total, "=", t.number(1), step.scope), Unfolding({}), step.effort, (Change("worked"),))
+    point = witness(trial, "its total", "that of a law") if trial.outcome == "fails" else None
+    return point[1] if point else ""

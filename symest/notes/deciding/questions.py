@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -114,6 +114,7 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield replace(asked, sense=sense, varying=next(iter(_varyings(step, asked)), ()))
         if names.has_decimals(left, right) or is_numeric(right):
             yield replace(_also(asked, "round" if is_round else "rounded"), sense="roughly")
+            yield from [replace(_also(asked, "unrounded"), sense="roughly")] * names.has_decimals(left)
         if (bare := (_within_support(left), _within_support(right))) != (left, right):
             yield replace(_also(asked, "support"), left=bare[0], sense="=", right=bare[1])
 
@@ -129,9 +130,15 @@ def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
     found, head = _varyings(step, asked), step.line.members[0].formula
     variates = set(letters(*head.arguments)) if isinstance(head, t.Apply) else set()
     for rank, varying in enumerate(found):
-        is_partial = set(varying) < set(found[0]) <= variates
+        is_partial = set(varying) < set(found[0]) and not variates.isdisjoint(found[0])
+        is_partial |= not (variates or _has_greek(varying)) and any(map(_has_greek, found[: rank or None]))
         fewer = _also(asked, "in part", t.Listing(varying, "")) if is_partial else _also(asked, "fewer")
-        yield replace(fewer if rank else asked, sense=sense, varying=varying)
+        yield replace(fewer if rank or is_partial else asked, sense=sense, varying=varying)
+
+
+def _has_greek(found: Iterable[Name]) -> bool:
+    """A kernel with no name is likelier one of a parameter."""
+    return not GREEK.isdisjoint(map(names.letter, found))
 
 
 def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
@@ -143,11 +150,14 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
             groups = [letters(*map(_unindexed, part)) for part in (call.arguments, call.given)]
             groups = groups[: 1 if _is_of_parameters(call) or groups[1] == (Name("x"),) else 2]
             break
+    labelled = ([x for x in present if Name(x.text.partition("_")[2]) in group] for group in groups)  # πₖ moves with k
+    groups = [(*group, *more) for group, more in zip(groups, labelled)]
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
     is_named = is_head(asked.left) and CONSTANT in asked.right.walk()
     shared = [name for name in present if name in letters(asked.right) and (is_named or name in letters(asked.left))]
     is_own = bool(groups) and (line is step.line or step.place > 1)
+    shared.sort(key=lambda name: not _has_greek([name]))
     singles = [name for group in groups for name in group] + [name for name in shared if not (is_own or name in called)]
     return list(dict.fromkeys([*groups, *((name,) for name in singles)]))[:6]
 
@@ -234,7 +244,9 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     if "%" in step.right.side.latex and t.number(100) in left.walk():
         yield replace(_also(plain, "per cent"), right=100 * right)
     if any(parts(t.Derivative, *step.line.formulas)) and step.scope.symbols.evidence.shows_arrays([right]):
-        yield replace(_also(plain, "layout"), right=t.Transpose(right))
+        yield replace(
+            _also(plain, "layout" if contains(left + right, t.Derivative) else "turned over"), right=t.Transpose(right)
+        )
     by = next(filter(None, map(differentiated, step.line.formulas)), None)
     if by and step.is_set_to_zero and ZERO not in (left, right):
         yield replace(_also(plain, "scaled"), sense="factor", varying=letters(_unindexed(by)))

@@ -15,13 +15,27 @@ from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.page import ZERO
 from ..meaning.unfolding import Unfolding, terms
-from ..names import PLUS_MINUS, degree, free, is_numeric, letter, letters, name_of, parts
+from ..names import (
+    PLUS_MINUS,
+    degree,
+    free,
+    is_likelihood,
+    is_numeric,
+    is_probability,
+    letter,
+    letters,
+    name_of,
+    parts,
+    without_hats,
+)
 from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
 from ..worlds.arithmetic import entries
 from ..worlds.cast import measure_of
+from .blame import in_world
 from .step import Step
+from .strain import one_sided, tightest
 from .trial import UP_TO, Trial
 
 _VARIATES = {"X", "Y", "Z"}
@@ -47,6 +61,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=name.text in _VARIATES)
     for name in _conditions(trial):
         yield step.unchecked(f"it holds for a given {spoken(name)}, which has a law of its own")
+    for name in _cut_short(step, trial):
+        yield step.unchecked(f"it holds only if {spoken(name)} has no values but those written", suspect=True)
     if {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
         yield step.unchecked("it holds only where the parameter equals its estimate")
     for term, meaning in trial.unfolding.chosen.items():
@@ -56,8 +72,12 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
                     yield step.unchecked(f"it holds for the density of {spoken(x)}, but any one value has chance 0")
     if trial.sense[0] not in "<>" and _is_out_of_range(trial):
         yield step.unchecked("it satisfies the equation before, but lies outside the stated range", suspect=True)
+    if trial.sense == "solves" and (kind := _other_extreme(step, trial)):
+        yield step.unchecked(f"the derivative vanishes there, but it is a {kind}", suspect=True)
     if trial.sense == "solves" and trial.question.premise and _has_other_solutions(trial):
         yield step.unchecked("it satisfies the equation before, but that may have other solutions too")
+    if world := tightest(trial) or one_sided(trial):
+        yield step.unchecked(f"it holds only on some range that is not written: {in_world(trial, world)}", suspect=True)
 
 
 def _is_normal(trial: Trial) -> bool:
@@ -128,6 +148,23 @@ def _conditions(trial: Trial) -> Iterator[Name]:
                 yield name
 
 
+def _cut_short(step: Step, trial: Trial) -> Iterator[Name]:
+    """The variables of a law of total probability whose first or last value, by the page's range, is left out."""
+    listed = {Name(text): allowed.values for text, allowed in trial.cast.counts.items() if text in trial.cast.variates}
+    for fold in parts(t.Fold, step.left.readings[0], step.right.readings[0]) if trial.question.changes else ():
+        events = (x.sides for x in parts(t.Relation, fold.body) if x.sides[1:] == (fold.variable,))
+        listed |= {x: (fold.low, fold.high) for x, _ in events if isinstance(x, Name)}
+    for name, values in listed.items():
+        allowed = step.scope.range(name.text)
+        if (
+            values
+            and allowed
+            and allowed.integer
+            and not (allowed.low in values and {allowed.high, t.INFINITY} & {*values})
+        ):
+            yield from [name] * (sum(name.text in free(side) for side in (step.lefts[0], step.right.readings[0])) == 1)
+
+
 def _is_out_of_range(trial: Trial) -> bool:
     unknown, value = trial.question.unknown or trial.question.left, trial.sides[1]
     allowed = trial.question.scope.range(unknown.text) if isinstance(unknown, Name) else None
@@ -135,6 +172,25 @@ def _is_out_of_range(trial: Trial) -> bool:
         return False
     ends = ((sign, end) for sign, end in zip("<>", (allowed.low, allowed.high)) if end)
     return any(trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for sign, end in ends)
+
+
+def _other_extreme(step: Step, trial: Trial) -> str:
+    """What the second derivative makes of a point that the words call a maximum, or a minimum, if it is not that."""
+    premise, unknown = trial.question.premise, trial.question.unknown
+    if not (premise and unknown) or trial.cast.has_arrays:
+        return ""
+    words = f"{step.page.words_since(premise.line, step.line)} {step.said} {spoken(unknown)}"
+    is_highest, says = cues.mentions("maximum", words) or premise.line is step.line, step.line.section.says
+    conditions = (x for x in reversed(step.page.equations) if x.by and without_hats(x.by) == without_hats(unknown))
+    if not (first := premise if premise.by else next(conditions, None)) or is_highest == bool(says("minimum")):
+        return ""
+    by = unknown if first is premise or not first.by else first.by
+    curvature = t.chain(t.Derivative(first.relation.sides[0], (by,)), "=", 0)
+    at, zero = trial.asking(unknown=by).posed(curvature, trial.question.right)
+    other = trial.asking(left=at, sense=">" if is_highest else "<", right=zero, premise=None, unknown=None)
+    is_likely = any(is_probability(call) or is_likelihood(call) for call in parts(t.Apply, *first.line.formulas))
+    is_claimed = is_highest or cues.mentions("minimum", step.said) and not (is_likely or says("maximum"))
+    return ("minimum" if is_highest else "maximum") * (is_claimed and other.outcome == "holds")
 
 
 def _has_other_solutions(trial: Trial) -> bool:

@@ -186,14 +186,16 @@ class Search:
         left, right = trial.question.left, trial.question.right
         if kind == "direction":
             opposite = trial.asking(sense=_OPPOSITE[trial.sense])
-            found = [right] if opposite.outcome == supposing(opposite, Change("signed")).outcome == "holds" else []
-            found = found if atoms(trial.sides[1]) <= atoms(trial.sides[0]) or is_numeric(trial.sides[0]) else []
-        else:
-            after = [row.formula] if (row := self.step.following) and row.formula else []
-            borrowed = t.Listing((*trial.question.compared[:1], left, trial.sides[0], *after))
-            found = self._mending(trial, kind, edits(kind, *((left, right) if on_left else (right, borrowed))), on_left)
-        for mended in found:
-            self._found(Explanation(0, trial, kind, None if kind == "direction" else mended, on_left))
+            is_closed = atoms(trial.sides[1]) <= atoms(trial.sides[0]) or is_numeric(trial.sides[0])
+            if is_closed and opposite.outcome == "holds":
+                is_sure = supposing(opposite, Change("signed")).outcome == "holds"
+                self._found(Explanation(0, trial, kind), "one-signed" * (not is_sure))
+            return
+        after = [row.formula] if (row := self.step.following) and row.formula else []
+        borrowed = t.Listing((*trial.question.compared[:1], left, trial.sides[0], *after))
+        found = edits(kind, *((left, right) if on_left else (right, borrowed)))
+        for mended in self._mending(trial, kind, found, on_left):
+            self._found(Explanation(0, trial, kind, mended, on_left))
 
     def _unmended(self, trial: Trial, kind: str, _: bool) -> None:
         is_near = not any(trial.apart) or trial.is_determined or self.step.follows_from_a_law and not trial.apart[1]

@@ -91,10 +91,11 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
         sets += [[Change("apart" if is_stated else "factorised")]]
         is_bare = all(subject in event.children() for event, subject in cast.events.items())
+        subjects = free(*cast.events.values())
         laws = [law for x in letters(*cast.events.values()) for law in islice(trial.question.scope.laws(x), 1)]
         shown = {"continuous" if densities.is_continuous(law.family) else "whole" for law in laws}
         for kind in ("continuous", "even", *["whole"] * is_bare) if cast.events else ():
-            sets.append([Change(kind, stated=shown == {kind}) if laws else assumed(kind)])
+            sets.append([Change(kind, stated=shown == {kind} if laws else is_said(kind, subjects))])
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
         yield supposing(trial, Change("constants"))

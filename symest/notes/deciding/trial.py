@@ -13,7 +13,7 @@ from typing import Any, Literal
 from ...formula import tree as t
 from ...formula.evaluate import ORDER
 from ...formula.tree import Formula, Name, Relation
-from ...formula.values import Undefined, Unevaluable
+from ...formula.values import Divergent, Undefined, Unevaluable
 from ...frozen import frozen
 from ..costs import GENEROUS, Change, cost
 from ..meaning.definitions import Meaning
@@ -23,7 +23,7 @@ from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
 from ..names import CONSTANT, contains, free, has_decimals, is_numeric, letters, parts, size
 from ..worlds import arithmetic as a
-from ..worlds.arithmetic import NO_VALUE, TOO_LONG, Rough
+from ..worlds.arithmetic import NO_VALUE, Rough, TooLong
 from ..worlds.cast import Cast, Spread, is_density
 from ..worlds.draws import impose
 from ..worlds.world import MAX_WORK, Effort, World
@@ -80,7 +80,7 @@ class Trial:
     effort: Effort
     supposed: tuple[Change, ...] = ()
     spreads: tuple[Spread, ...] = ()
-    obstacle: str = ""
+    obstacle: Undefined | None = None  # the last that kept a side from having a value
     _worlds: dict[tuple[int, str, int], World | None] = field(default_factory=dict)
     _witness: int | None = None
 
@@ -197,11 +197,20 @@ class Trial:
         if (seed, style, move) not in self._worlds:
             world = World(self.cast, seed, self.effort, style, self.varying if move else (), move)
             self._worlds[seed, style, move] = None
-            if all(world.of(t.call("indicator", order)) for order in self.cast.orders):
+            if world.is_possible:
                 if self.cast.equations:
                     impose(world)
                 self._worlds[seed, style, move] = world
         return self._worlds[seed, style, move]
+
+    @property
+    def worlds(self) -> list[World]:
+        """Those that it has been tried in."""
+        return list(filter(None, self._worlds.values()))
+
+    @property
+    def is_strict(self) -> bool:
+        return self.sense in {member.sign for member in self.question.scope.line.members} & {"<", ">"}
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -230,19 +239,19 @@ class Trial:
         is_broad = self.sense[0] in "<>" or self.cast.is_piecewise or self.sense == "=" and self.cast.is_steep
         wanted, agreed = MANY_WORLDS if is_broad else WORLDS - bool(self.cast.equations), 0
         wanted *= 3 if not is_broad and self.cast.has_few_values else 1
-        signs = {member.sign for member in self.question.scope.line.members}
-        is_strict = self.sense in signs & {"<", ">"}  # its sides may meet at a round number
         start = self.effort.spent
         attempts = wanted + ATTEMPTS if not self.cast.equations else 8
         for seed in [*([] if self._witness is None else [self._witness]), *range(attempts)]:
             if self.effort.spent - start > MAX_WORK:
-                self.obstacle = self.obstacle or TOO_LONG
+                self.obstacle = self.obstacle or TooLong()
                 break
-            style = "wide" if is_broad and seed % 2 else "simple" if is_strict and seed % 4 else "generic"
+            style = "wide" if is_broad and seed % 2 else "simple" if self.is_strict and seed % 4 else "generic"
             try:
                 found = self.compare(left, right, seed, style, is_edit)
             except Undefined as error:
-                self.obstacle = self.obstacle if is_edit else str(error)
+                self.obstacle = (
+                    self.obstacle if is_edit or isinstance(self.obstacle, Divergent) else error.with_traceback(None)
+                )
                 is_hopeless = not agreed and (self.effort.spent - start) * (8 if is_edit else 2) > MAX_WORK
                 is_hopeless |= is_edit and (seed == self._witness or seed > 6 and not agreed)
                 if is_hopeless or isinstance(error, Unevaluable):
@@ -297,6 +306,8 @@ class Trial:
             is_cut = a.magnitude(y) < a.magnitude(x)  # a result may be cut off, and not rounded
             shown = min(0.501 * given, ROUNDING * a.magnitude(x)) + (1 if is_cut else 0.501) * result
             slack = shown if sense == "digits" else given + result
+            if sense == "roughly" and "unrounded" not in self.cast.supposed:
+                slack = min(given, 5 * ROUNDING * a.magnitude(x)) + result
             share = (0.25 if "round" in self.cast.supposed else 0.01) * (sense == "roughly")
             slack = max(slack, share * a.magnitude(x), 0.5 * (sense == "units"))
             return a.magnitude(a.minus(x, y)) < slack, [x, y]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ...formula import tree as t
 from ...formula.context import Context, Variable
 from ...formula.tree import Formula, Name
+from ...formula.values import Divergent, OutOfReach
 from ...judge import judge
 from ...judge.claims import Comparison
 from ...judge.proof import proves
@@ -21,7 +22,7 @@ from ..report import Finding
 from ..wording import spoken
 from ..worlds.cast import is_density
 from . import blame, doubts
-from .misprints import oddities
+from .misprints import improper, oddities
 from .questions import questions
 from .reservations import reservations
 from .search import Explanation, Search
@@ -49,8 +50,15 @@ def decide(step: Step) -> Finding:
                 return wrong
         elif explanation.cost < price + MARGIN and not doubted and TABLE[row].wording:
             doubted = blame.suspected(step, explanation, row)
-    misprints = (step.unchecked(f"it may be misprinted: {oddity}", suspect=True) for oddity in oddities(step))
-    return doubted or next(misprints, None) or _undecided(step, search)
+    return doubted or _misprinted(step) or _undecided(step, search)
+
+
+def _misprinted(step: Step) -> Finding | None:
+    oddity = next(oddities(step), "")
+    for law in [law for law in step.page.laws if law.line is step.line and law.is_written_out and step.place == 1]:
+        if not oddity and (oddity := improper(step, law)):
+            step.page.laws.remove(law)  # later steps must not lean on it: it may be one piece of a density
+    return step.unchecked(f"it may be misprinted: {oddity}", suspect=True) if oddity else None
 
 
 def _unasked(step: Step) -> Finding | None:
@@ -139,7 +147,8 @@ def _held(step: Step, trial: Trial) -> Finding:
     exactly = _exactly(trial)
     if exactly is False:
         return step.unchecked("the sides agree only to the first ten digits")
-    where = " where they converge" * ("converge" in trial.obstacle)
+    is_endless = isinstance(trial.obstacle, Divergent | OutOfReach) or trial.cast.has_series
+    where = " where they converge" * (is_endless and "worked" in trial.cast.supposed and not is_numeric(*trial.sides))
     step.page.bases.update(trial.bases)
     step.left.prefer(question.left)
     step.right.prefer(question.right)
@@ -200,7 +209,9 @@ def _undecided(step: Step, search: Search) -> Finding:
         return step.unchecked(f"only one side depends on {spoken(Name(lone[0]))}, and the page does not link the two")
     tried = [trial for trial in search.tried if trial.unfolding is nearest.unfolding]
     if void := next((trial for trial in tried[:2] if trial.outcome == "void" and trial.sense != "roughly"), None):
-        return step.unchecked(void.obstacle or "no values were found that meet what the page says")
+        is_lost = isinstance(void.obstacle, Divergent) or is_numeric(left, right) and not void.cast.has_arrays
+        reason = str(void.obstacle or "no values were found that meet what the page says")
+        return step.unchecked(reason, suspect=is_lost and t.INFINITY not in (left, right) and doubts.has_no_value(void))
     price, row = doubts.doubt(step, bare := search.nearest[0])
     if step.sign[0] in "<>":
         is_plain = not (any(nearest.apart) or doubts.is_opaque(nearest)) and price >= cost("operation")

@@ -109,15 +109,18 @@ def variance(mean: Average, body: Formula) -> Formula:
     return mean(body**2) - mean(body) ** 2
 
 
-def averages(law: t.Apply, variate: Name, below: t.Relation | None = None) -> Iterator[Average]:
-    """For each parametrisation of a law; over its whole support, or as far as an event such as X < x goes."""
+def averages(law: t.Apply, variate: Name, below: t.Relation | None = None, roams: bool = False) -> Iterator[Average]:
+    """For each parametrisation of a law; over its whole support, or as far as an event such as X < x goes.
+
+    That x lies within the support, unless it is a number or `roams` over a range of its own.
+    """
     if (name := family(law)) in (*SETTLED, "Uniform") and name not in (*SIMPLICES, "MultivariateNormal"):
         for density, span in _laws(name, variate, law.arguments + law.given, variate, False):
             if below:
                 end, is_short = below.sides[1], span.integer and "<" in below.signs
                 end = (t.call("ceil", end) if is_short and is_numeric(end) else end) - int(is_short)
                 for clip, edge in (("max", span.low and span.low - int(span.integer)), ("min", span.high)):
-                    end = t.call(clip, end, edge) if edge and is_numeric(end, edge) else end
+                    end = t.call(clip, end, edge) if edge and (roams or is_numeric(end, edge)) else end
                 span = replace(span, high=end)
             yield average(density, variate, span)
 
@@ -133,7 +136,7 @@ def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:
         found.append((arguments[-1], UNIT))
     if name == "Binomial" and len(arguments) == 2:
         found.append((arguments[0], integers(2)))
-    if support := _SUPPORTS.get(name):
+    if support := integers(0, arguments[0]) if name == "Binomial" and arguments[1:] else _SUPPORTS.get(name):
         subject = variate or (left.arguments[0] if isinstance(left, t.Apply) else left)
         found += [(part, support) for part in getattr(subject, "items", [subject])]
     plain = [(name_of(part), allowed) for part, allowed in found if isinstance(part, Name | t.Index)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -12,7 +13,7 @@ from ..reading import cues
 from ..reading.document import Line
 from . import densities
 from .definitions import instantiated
-from .ranges import support
+from .ranges import bounds
 
 
 @frozen
@@ -23,6 +24,10 @@ class Law:
     variate: Formula
     given: tuple[Formula, ...]
     family: t.Apply
+
+    @property
+    def is_written_out(self) -> bool:
+        return self.family.function == densities.STATED
 
     def of(self, variate: Formula, given: tuple[Formula, ...]) -> t.Apply:
         """That of one member: Y₁ has the mean μ₁, if Yᵢ has μᵢ. Given X, it has X where it had x."""
@@ -65,8 +70,10 @@ def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
     for cut in (x for x in getattr(body, "factors", ()) if getattr(x, "function", "") == "indicator"):
         cases = [(t.mul(*(x for x in body.children() if x != cut)), cut.children()[0])]
     body, said = cases[0] if len(cases) == 1 else (body, _range_beside(line, x, label.isupper()))
-    if not (isinstance(x, Name) and (allowed := support(x, said))) or contains(body, t.Apply, t.Cases):
+    if not (isinstance(x, Name) and (allowed := bounds(x, said))) or contains(body, t.Apply, t.Cases):
         return
+    if not allowed.low or getattr(said, "sides", ())[3:]:
+        return  # the range may be that of a joint density
     near = line.section.fellows[max(line.position - 2, 0) : line.position + 3]
     if any(other is not line and other.formulas[:1] == [head] and domain(other, x) for other in near):
         return  # it is given in pieces
@@ -84,15 +91,10 @@ def _range_beside(line: Line, x: Formula, looks_back: bool) -> t.Relation | None
     lines = line.section.fellows
     near = [other for other in lines[line.position + 1 :][:1] if cues.joins(other.prose)]
     near += [other for other in lines[: line.position][:-4:-1] if other.inline and looks_back]
-    whole = (other for other in near if x in other.formulas and 1 < len(other.formulas) == len(other.members))
-    return next((t.Relation(tuple(one.formulas), tuple(side.sign for side in one.members[1:])) for one in whole), None)
+    return next((other.relation for other in near if other.relation and x in other.formulas), None)
 
 
 def domain(line: Line, x: Formula) -> t.Relation | None:
     """Where the line's formula is said to hold, with the ends included."""
-    match _range_beside(line, x, False):
-        case t.Relation(sides, signs) if all(sign[0] in "<>" for sign in signs):
-            return t.Relation(sides, tuple(sign[0] + "=" for sign in signs))
-        case t.Relation((_, t.Listing((first, *_, last)))) if isinstance(first, t.Number) and last != t.DOTS:
-            return t.chain(first, "<=", x, "<=", last)
-    return None
+    allowed = bounds(x, _range_beside(line, x, False))
+    return replace(allowed, low_closed=True, high_closed=True).relation(x) if allowed else None

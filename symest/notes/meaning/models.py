@@ -142,9 +142,11 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
                     yield from (_sampled(scope, m, index, name) for m in _named(scope, law.variate, law.family))
             elif isinstance(event, t.Relation) and event.signs != ("=",):
                 is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)
-                found = as_written(scope, law.family, densities.averages(law.family, _VALUE, event) if is_own else ())
+                roams = any(map(scope.range, free(value) - free(law.family))) and not law.is_written_out
+                means = densities.averages(law.family, _VALUE, event, roams) if is_own else ()
+                found = as_written(scope, law.family, means)
                 yield from (Meaning(mean(t.number(1)), cost("model"), basis=basis) for mean, basis in found)
-            elif law.family.function != densities.STATED or node.function != name_of(law.line.formulas[0]):
+            elif not law.is_written_out or node.function != name_of(law.line.formulas[0]):
                 yield from _named(scope, value, law.family)
             return
 

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
@@ -41,19 +42,26 @@ class Ranges:
 
     def declared(self, name: Name, line: Line) -> Range | None:
         """The range given beside the line, or last before it, or first after it in its section."""
-        text, own = estimated(name).text, line.statement.conditions
+        text = estimated(name).text
 
         def remoteness(other: Line) -> tuple[int, ...]:
-            return other.statement not in own, other.position > line.position, abs(other.position - line.position)
+            return other not in line.beside, other.position > line.position, abs(other.position - line.position)
 
         near = [(remoteness(other), found) for other, found in self.stated.get(text, ()) if _bears_on(other, line)]
         return min(near, key=lambda pair: pair[0])[1] if near else self.starting.get(text)
 
     def orders(self, line: Line) -> list[Relation]:
-        """The last order given for each pair of letters."""
+        """The last order given for each pair of letters, and any that is a condition of this very equation."""
         reach = {other: 3 if other.is_case else line.position for other, _ in self._orders}
         near = (r for at, r in self._orders if _bears_on(at, line) and -3 <= line.position - at.position <= reach[at])
-        return list({frozenset(relation.sides): relation for relation in near}.values())
+        beside = takewhile(lambda x: x.members[-1].sign != "=", line.beside * (line.members[-1].sign == "="))
+        own = (x.relation for x in beside if x.relation)
+        conditions = [x for x in own if set(x.signs) <= _FLIPPED.keys() and len(free(x)) > 1 and _is_plain(x)]
+        return list({frozenset(relation.sides): relation for relation in [*near, *conditions]}.values())
+
+
+def _is_plain(condition: Relation) -> bool:
+    return not contains(condition, t.Index, t.Apply, t.Moment, t.Listing, t.Derivative, t.Transpose, *t.BINDERS)
 
 
 def _bears_on(other: Line, line: Line) -> bool:
@@ -92,17 +100,18 @@ def _ranges(line: Line) -> dict[str, Range]:
     return found
 
 
-def support(x: Name, said: Formula | None) -> Range | None:
-    """What `0 < x < θ`, `x ≥ θ` or `x = 0, 1, …` makes the values of x."""
-    match getattr(said, "sides", ()), "".join(sign[0] for sign in getattr(said, "signs", ())):
-        case (low, middle, high), "<<" if middle == x:
-            return Range(low, high)
-        case ((subject, low), ">") | ((low, subject), "<") if subject == x:
-            return Range(low)
-        case (subject, values), "i" | "=" as sign if subject == x:
-            is_interval = sign == "i" and getattr(values, "brackets", "") not in ("", "{}") and not values.items[2:]
-            found = Range(*values.items) if is_interval else _set(values, "in" if sign == "i" else sign)
-            return None if not found or found.values else found
+def bounds(x: Formula, said: Formula | None) -> Range | None:
+    """What `0 < x < θ`, `x ≥ θ`, `x ∈ [0, θ]` or `x = 0, 1, …` makes the values of x."""
+    if not isinstance(said, Relation) or x not in said.sides:
+        return None
+    if (signs := {sign[0] for sign in said.signs}) in ({"<"}, {">"}):
+        rising = [None, *said.sides[:: 1 if signs == {"<"} else -1], None]
+        return Range(rising[rising.index(x) - 1], rising[rising.index(x) + 1])
+    match said:
+        case Relation((subject, t.Listing((low, high), brackets)), ("in",)) if brackets not in ("", "{}"):
+            return Range(low, high) if subject == x else None
+        case Relation((subject, values), ("in" | "=" as sign,)) if subject == x:
+            return found if (found := _set(values, sign)) and not found.values else None
     return None
 
 

@@ -80,7 +80,8 @@ class Scope:
         """Each letter that has been given a law so far, with that law. The latest comes first."""
         laws = reversed(self.page.laws)
         earlier = (law for law in laws if law.line.position < self.line.position or law.line in self._glosses)
-        return [(drawn, law) for law in earlier if (drawn := name_of(law.variate))]
+        meant = (x for x in earlier if len({x.line.hypothesis, self.line.hypothesis} - {None}) < 2)
+        return [(drawn, law) for law in meant if (drawn := name_of(law.variate))]
 
     def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
         """The first and last index that the sample may have, to judge by the sums over these indices first."""

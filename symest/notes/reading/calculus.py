@@ -112,6 +112,8 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
         by = reader.expression(item.sub) if item.sub else None
         body = _operand(reader, cursor, item, by)
         only = body.arguments[0] if isinstance(body, t.Apply) and len(body.arguments) == 1 else None
+        if isinstance(body, Name) and (written := reader.usage.arguments.get(body.text)):
+            only = reader.expression(written)
         if not (variable := by or reader.variable or only):
             raise Unreadable("a gradient does not say what it is taken by")
         return _by(body, [variable] * (2 if spelling(item.sup) == "2" else 1), "nabla")

@@ -48,6 +48,8 @@ _SUBJECTS = {
     "base 2": r"\bbits?\b|\bbase\W+(2|two)\b|entrop|information gain|mutual information|비트|엔트로피",
     "base 10": r"\bbase\W+(10|ten)\b|\bdB\b|decibel|common log|상용 ?로그",
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
+    "maximum": r"m[aá]xim|(?<![a-z])(MLE|MAP)\b|\bmode\b|최대|극대",
+    "minimum": r"m[ií]nim|negative log|\bNLL|\bloss|\bcost|least|최소|극소|음의 로그|손실",
     "sample variance": r"sample (variance|standard dev)|표본 ?분산|varianza muestral",
     "information": r"Fisher|피셔",
     "F": r"\bc\.?d\.?f|distribution function|distribución acumul|분포 ?함수",
@@ -130,7 +132,9 @@ explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|w
 # A law is meant only in part.
 alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|double|folded|shifted|inflated|restricted|improper", "절단")
 depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
-joins = _cue(pattern=r"^[\s,(]*(for|on|if|when|where|with|si|para|단)?[\s,]*$")  # a formula and its range
+joins = _cue(
+    pattern=r"^[\s,(]*(for( all| any)?|on|if|when|where|with|provided( that)?|si|para|단)?[\s,]*$"
+)  # a formula and its range
 # The formula, which `_` stands for, is the subject of a second clause.
 parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+_\s+(be|is|has|an?)\b")
 changes_a_law = _cue(
@@ -200,7 +204,9 @@ def shape_word(prose: str) -> str | None:
 def predicate(prose: str) -> str | None:
     """`symmetric`, `matrix` or `vector`, if the words just after a symbol call it that."""
     found = re.match(
-        r"\s*(?:is|are|be|denotes?)\s+((?:[\w\[\]-]+,?\s+){0,5}?)(matri|vector|symmetric|positive.def)", prose
+        r"\s*(?:is|are|be|denotes?|an?(?= [\w -]*matrix))\s+((?:[\w\[\]-]+,?\s+){0,5}?)"
+        r"(matri|vector|symmetric|positive.def|diagonal\b(?! e))",
+        prose,
     )
     if not found or re.search(r"\b(of|in|for|to|by|from|not|non|skew)\b", found[1]):
         return None

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import NamedTuple
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import name_of, parts
+from ..names import as_name, name_of, parts
 from . import cues
 from .find import Passage
 from .layout import Side, Statement, statements
@@ -23,7 +23,7 @@ from .tokens import Item, Row, Unreadable, rows_in, spelling
 from .vocabulary import Usage, stem, survey, usage
 
 _IID = re.compile(r"i\.?i\.?d|ind(ep)?\b", re.I)
-_WORDS = re.compile(r"(?<![\\\w])[^\W\d_][\w. -]+|^0$")  # in a formula, as against its commands
+_WORDS = re.compile(r"(?<![\\\w])[^\W\d_][\w. -]+|^\d+$")  # in a formula, as against its commands
 LONG_TOPIC = 150  # statements, after which any heading starts a new topic
 
 
@@ -143,6 +143,27 @@ class Line:
         after = self.statement.passage.after.replace("only", "").split()[:1]
         said = " ".join([*(member.side.remark for member in self.members), self.statement.lead, *after])
         return bool(re.search(r"\b(if|when|otherwise|under|si)\b", said))
+
+    @cached_property
+    def beside(self) -> list[Line]:
+        """What follows it to say where it holds: in its row, or after a word such as `for`."""
+        after = self.section.fellows[self.position + 1 : self.position + 6]
+        joined = list(takewhile(lambda x: x.inline and cues.joins(x.prose) and not x.prose.istitle(), after))
+        return joined or [other for other in after if other.statement in self.statement.conditions]
+
+    @property
+    def relation(self) -> t.Relation | None:
+        is_whole = 1 < len(self.formulas) == len(self.members)
+        return t.Relation(tuple(self.formulas), tuple(side.sign for side in self.members[1:])) if is_whole else None
+
+    @cached_property
+    def hypothesis(self) -> Formula | None:
+        """The H₀ or H₁ that its sentence has named so far."""
+        before = self.section.fellows[self.position - 1] if self.position else None
+        if not (before and before.inline) or cues.ends_sentence(self.prose):
+            return None
+        named = [x for x in before.formulas[:1] if re.fullmatch(r"(cal:)?H_\w", getattr(as_name(x), "text", ""))]
+        return as_name(named[0]) if named else before.hypothesis
 
     @property
     def formulas(self) -> list[Formula]:

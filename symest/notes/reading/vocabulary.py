@@ -81,6 +81,7 @@ class Usage:
     values: set[str] = field(default_factory=set)  # letters that stand with no bracket after them
     operands: set[str] = field(default_factory=set)  # those of them that are not merely named, as in "ψ is the digamma"
     limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)  # by the index, or by the letter that it indexes
+    arguments: dict[str, Row] = field(default_factory=dict)  # of each function of one letter, as first written
     variable_pi: bool = False
     laws: dict[str, Apply] = field(default_factory=dict)  # what an expectation under q was first written with
 
@@ -172,7 +173,8 @@ def usage(statements: list[Statement], vocabulary: Vocabulary, earlier: Usage | 
                 used.limits.setdefault(f"{letter}_", ((Item("number", "1"),), end))
             for before, item, following in zip((None, *row), row, (*row[1:], None)):
                 _note_use(used, before, item, following, is_mention)
-    used.limits = (earlier.limits if earlier else {}) | used.limits
+    if earlier:
+        used.limits, used.arguments = earlier.limits | used.limits, earlier.arguments | used.arguments
     return used
 
 
@@ -191,6 +193,8 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
         used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
     elif item.text in _CALLED or is_argument_list(row := following.parts[0]) and list(map(stem, row)) != [stem(item)]:
         used.functions.add(stem(item))
+        if len(first := split(following.parts[0], "|", "given", ";")[0]) == 1 and first[0].symbol:
+            used.arguments.setdefault(stem(item), first)
 
 
 def is_argument_list(row: Row) -> bool:

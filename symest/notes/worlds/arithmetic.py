@@ -14,13 +14,17 @@ from random import Random
 from typing import Any
 
 from ...formula.functions import FUNCTIONS
-from ...formula.values import Undefined, Unevaluable
+from ...formula.values import NotComputed, Undefined, Unevaluable
 
 Rough = Any  # a float, a matrix, or a multiple of the identity
 MAX_CONDITION = 1e5
 MISFIT = "the shapes of its vectors and matrices do not fit"
 NO_VALUE = "a side has no real value at the points tried"
-TOO_LONG = "it takes too much work to evaluate"
+
+
+class TooLong(Unevaluable, NotComputed):
+    def __init__(self) -> None:
+        super().__init__("it takes too much work to evaluate")
 
 
 class Identity(float):
@@ -220,5 +224,5 @@ def call(function: str, arguments: Sequence[Rough]) -> Rough:
     if function in _OF_NUMBERS:
         return _OF_NUMBERS[function](*numbers)
     if function not in FUNCTIONS or max(map(abs, numbers)) > 1e6:
-        raise Undefined(f"{function} could not be evaluated")
+        raise NotComputed(f"{function} could not be evaluated")
     return float(FUNCTIONS[function](*map(Fraction, numbers)))

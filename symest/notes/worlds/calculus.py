@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ...formula import quadrature
-from ...formula.values import Undefined, Unevaluable, Value, precision
+from ...formula.values import Divergent, NotComputed, OutOfReach, Undefined, Unevaluable, Value, precision
 from . import arithmetic as a
 from .arithmetic import Rough
 
@@ -51,21 +51,41 @@ def derivative(f: Function, x: Rough, snaps: bool) -> Rough:
     return a.blocks([a.entries(row[0]) for row in slopes]).T
 
 
+def no_value(error: Exception) -> Undefined:
+    return (OutOfReach if isinstance(error, OverflowError) else Undefined)(a.NO_VALUE)
+
+
 def _number(f: Function, x: Value) -> float:
     try:
         return a.number(f(float(x)))
     except (OverflowError, ValueError, ZeroDivisionError) as error:
-        raise Undefined(a.NO_VALUE) from error
+        raise no_value(error) from error
 
 
 def integral(f: Function, low: float, high: float, is_smooth: bool) -> float:
     real = precision.mp.mpf
     exact, rough = lambda x: real(_number(f, x)), lambda x: (_number(f, x[0]), 0.0)
-    return float(quadrature.integral(exact, real(low), real(high), rough, quick=is_smooth)[0])
+    try:
+        return float(quadrature.integral(exact, real(low), real(high), rough, quick=is_smooth)[0])
+    except OutOfReach:
+        if any(math.isinf(end) and _grows(f, math.copysign(20, end)) for end in (low, high)):
+            raise Divergent from None
+        raise
 
 
 def series(term: Function, start: float) -> float:
-    return float(quadrature.series(lambda k: precision.mp.mpf(_number(term, k)), int(start), most=MAX_TERMS)[0])
+    try:
+        return float(quadrature.series(lambda k: precision.mp.mpf(_number(term, k)), int(start), most=MAX_TERMS)[0])
+    except NotComputed:
+        if _grows(term, MAX_TERMS / 4):
+            raise Divergent("series") from None
+        raise
+
+
+def _grows(f: Function, unit: float) -> bool:
+    """Whether x f(x) does, far out and with no sign of turning."""
+    early, middle, late = (abs(k * _number(f, k * unit)) for k in (2, 3, 4))
+    return 0 < early <= middle <= late and middle / early < 2 * late / middle
 
 
 def limit(f: Function, point: Rough, side: int) -> float:
@@ -73,7 +93,7 @@ def limit(f: Function, point: Rough, side: int) -> float:
     if math.isinf(point):  # by even numbers alone, (-1)ⁿ would seem to settle
         even, odd = (_extrapolated(lambda x: f(x + shift), point, side) for shift in (0.0, 1.0))  # noqa: B023
         if not math.isclose(even, odd, rel_tol=1e-4, abs_tol=1e-6):
-            raise Undefined("the limit could not be found")
+            raise NotComputed("the limit could not be found")
         return even
     return _extrapolated(f, point, side)
 
@@ -93,4 +113,4 @@ def _extrapolated(f: Function, point: float, side: int) -> float:
                 estimates.append(z - (z - y) ** 2 / (z - 2 * y + x))
             if len(estimates) > 1 and abs(estimates[-1] - estimates[-2]) < 1e-7 * abs(values[0] - z) + 1e-6 * abs(z):
                 return estimates[-1] if abs(estimates[-1]) > 1e-5 * abs(values[0]) else 0.0
-    raise Undefined("the limit could not be found")
+    raise NotComputed("the limit could not be found")

@@ -63,6 +63,7 @@ class Cast:
         self.arities = {n.base.text: len(n.indices) for n in parts(t.Index, *self.formulas) if type(n.base) is Name}
         self.ranks = {name.text: rank for rank, name in enumerate(n for n in self.nodes if isinstance(n, Name))}
         self.variates = free(*(part for density in self.densities for part in density.arguments))
+        self.has_series = any(isinstance(node, t.Fold) and node.high == t.INFINITY for node in self.nodes)
         self.has_arrays = any(kind != "scalar" for kind in self.typing.kinds.values())
         self._chances = {*ranges.probabilities(self.formulas), *self.symbols.chances}
         self.identities = set(filter(self._is_identity, self.nodes))
@@ -83,11 +84,19 @@ class Cast:
         return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
 
     @cached_property
+    def continuous(self) -> frozenset[str]:
+        """The variates that an inequality integrates over. In an equation or the entropy H, that may be a sum."""
+        over = (node.variable for node in self.nodes if isinstance(node, t.Integral) and "order" in self.supposed)
+        return frozenset() if "H" in free(*self.scope.line.formulas) else free(*over) & self.variates
+
+    @cached_property
     def is_steep(self) -> bool:
         """Whether a large exponent may make a term too small to show, as in 1 - (1 - p)³⁶⁵."""
         raised = (x for x in self.nodes if isinstance(x, t.Pow) or getattr(x, "function", "") == "exp")
-        numbers = parts(t.Number, *(x.children()[-1] for x in raised if free(x)))
-        return any(number.value > 20 for number in numbers) and not self.kinds & {t.Integral, t.Derivative}
+        series = (x for x in self.nodes if isinstance(x, t.Fold) and free(x) and not contains(x, t.Index))
+        ends = (x.high for x in series)  # a long one is all but its limit
+        numbers = parts(t.Number, *(x.children()[-1] for x in raised if free(x)), *ends)
+        return any(number.value > 12 for number in numbers) and not self.kinds & {t.Integral, t.Derivative}
 
     @cached_property
     def has_few_values(self) -> bool:
@@ -166,10 +175,10 @@ class Cast:
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
         declared = ranges.SIGN if text == PLUS_MINUS.text else self.scope.range(text)
-        is_cut = any(call.function in ("sqrt", "indicator") and text in free(call) for call in self.calls)
+        is_cut = any(call.function in ("sqrt", "log", "max", "indicator") and text in free(call) for call in self.calls)
         is_cut |= "order" in self.supposed
         if declared == REALS and (not is_cut or "positive" in self.supposed):
-            declared = None  # it matters only to a root and to an order
+            declared = None  # it matters only where something is cut off at 0
         if declared and not free(*declared.formulas) <= self.ranks.keys() - {text}:
             declared = integers(declared.low or 1) if declared.integer else None  # its ends are not in the step
         if text in self.counts and not (declared and declared.values):
@@ -181,7 +190,7 @@ class Cast:
             return integers(1)
         if arity and "binary" in self.supposed and not declared and text not in self._chances:
             return BINARY
-        if declared in (None, POSITIVE) and text in self._chances:
+        if text in self._chances and (not declared or declared == POSITIVE and not self.has_series):
             return UNIT
         return declared or (REALS if self._is_signed(text) else POSITIVE)
 

@@ -83,7 +83,12 @@ class Chance:
             events = [part for part in parts if isinstance(part, t.Relation) and self.cast.subject(part)]
             return sum(map(mul, self._weights(measure, values), self._of_events(measure, events, frame)))
 
-        return chance(joint, node.given + node.arguments) / chance(given, node.given)
+        cell = math.prod(self.width(key) for key in joint.keys() - given.keys())
+        return chance(joint, node.given + node.arguments) / chance(given, node.given) / cell
+
+    def width(self, key: Key) -> float:
+        """Of the cell round each outcome of a continuous variable. Its density may pass 1, as no chance does."""
+        return 10.0 ** (self.world.seed % 3 - 1) if key[0] in self.cast.continuous else 1.0
 
     def _weights(self, measure: str, values: dict[Key, Rough]) -> Weights:
         weights = self.prior

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...formula.context import Range
 from ...formula.tree import Formula, Name, Number
-from ...formula.values import Undefined, Unevaluable
+from ...formula.values import Undefined
 from ..meaning import ranges, shapes
 from ..names import free
 from . import arithmetic as a
@@ -36,7 +36,8 @@ def draw(world: World, key: Key, salt: int) -> Rough:
     if world.style == "wide" and world.seed % 8 == 7 and not indices and cast.may_be_large(text):
         return float(random.randint(*LARGE))
     if not (shape := cast.shape(text, len(indices))):
-        return size(world, text) if allowed == ranges.SIZE and not indices else _number(world, allowed, random)
+        stretch = math.exp(world.nudges.get((key, salt), 0.0))
+        return size(world, text) if allowed == ranges.SIZE and not indices else _number(world, allowed, random, stretch)
     rows, columns = (int(dimension(world, part)) for part in shape)
     if min(rows, columns) < 1 or rows * columns >= 200:
         raise Undefined("a dimension is out of range")
@@ -77,7 +78,7 @@ def size(world: World, label: str) -> float:
     return float(sizes[(place + world.seed) % len(sizes)])
 
 
-def _number(world: World, allowed: Range, random: Random) -> float:
+def _number(world: World, allowed: Range, random: Random, stretch: float = 1.0) -> float:
     if allowed.values:
         return a.number(world.of(random.choice(allowed.values)))
     low, high = (a.number(world.value(end, world.root)) if end else math.nan for end in (allowed.low, allowed.high))
@@ -86,8 +87,9 @@ def _number(world: World, allowed: Range, random: Random) -> float:
         return float(random.randint(first, min(first + 4, math.floor(high)) if math.isfinite(high) else first + 4))
     if math.isfinite(low) and math.isfinite(high):
         share = 1 / (1 + math.exp(random.uniform(-7, 7))) if world.style == "wide" else random.uniform(0.12, 0.88)
-        return low + (high - low) * (random.choice(SHARES) if world.is_simple else share)
-    distance = reach(world, random)
+        share = random.choice(SHARES) if world.is_simple else share
+        return low + (high - low) * share * stretch / (1 + share * (stretch - 1))
+    distance = reach(world, random) * stretch
     if math.isfinite(low) or math.isfinite(high):
         return low + distance if math.isfinite(low) else high - distance
     return -distance if random.random() < (0.25 if world.is_simple else 0.45) else distance
@@ -119,7 +121,7 @@ def impose(world: World) -> None:
     symmetric = {slot for slot, x in start.items() if a.is_matrix(x) and x.shape == x.T.shape and (x == x.T).all()}
     point = [x for value in start.values() for x in a.entries(value)]
     if not 0 < len(point) * (world.effort.spent - before) <= MAX_WORK:
-        raise Unevaluable(a.TOO_LONG)
+        raise a.TooLong
 
     def at(point: Vector) -> Vector:
         rest = iter(point)

@@ -20,7 +20,7 @@ from ..meaning.unfolding import terms
 from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts
 from . import arithmetic as a
 from . import calculus, draws
-from .arithmetic import NO_VALUE, TOO_LONG, Rough
+from .arithmetic import NO_VALUE, Rough, TooLong
 from .cast import Cast, Spread, is_density
 from .chance import Chance
 from .draws import Frame, Key
@@ -45,8 +45,18 @@ class World:
         self.cast, self.seed, self.effort, self.style, self.moved, self.salt = cast, seed, effort, style, moved, salt
         self.is_simple = style in ("simple", "apart")
         self.drawn: dict[tuple[Key, int], Rough] = {}
+        self.nudges: dict[tuple[Key, int], float] = {}  # of a drawn value, in the logarithm of its odds or its size
         self._limit = 0
         self.forget()
+
+    def nudged(self, slot: tuple[Key, int], by: float) -> World:
+        other = World(self.cast, self.seed, self.effort, self.style, self.moved, self.salt)
+        other.nudges = self.nudges | {slot: self.nudges.get(slot, 0.0) + by}
+        return other
+
+    @property
+    def is_possible(self) -> bool:
+        return all(self.of(t.call("indicator", order)) for order in self.cast.orders)
 
     def forget(self, close: bool = False) -> None:
         """All that was worked out from the drawn values."""
@@ -78,7 +88,7 @@ class World:
         try:
             result = self.value(formula, self.root)
         except (ValueError, ZeroDivisionError, OverflowError) as error:
-            raise Undefined(NO_VALUE) from error
+            raise calculus.no_value(error) from error
         if not a.is_matrix(result) and math.isnan(result):
             raise Undefined(NO_VALUE)
         return result
@@ -97,7 +107,7 @@ class World:
     def _spend(self) -> None:
         self.effort.spent += 1
         if self.effort.spent > self._limit:
-            raise Unevaluable(TOO_LONG)
+            raise TooLong
 
     def each(self, nodes: Sequence[Formula], frame: Frame) -> list[Rough]:
         return [self.value(node, frame) for node in nodes]
@@ -227,7 +237,7 @@ class World:
             if high == math.inf and is_worked and node.operator == "sum" and not node.where and math.isfinite(low):
                 return calculus.series(term, low)
             if high - low > MAX_WORK and (is_worked or math.isfinite(high - low)):
-                raise Unevaluable(TOO_LONG)
+                raise TooLong
             # Until it is worked out, a series stops early: two that agree term by term are equal.
             ends = [end if math.isfinite(end) else math.copysign(6 + self.seed % 3, end) for end in (low, high)]
             span = list(map(float, range(int(ends[0]), int(ends[1]) + 1)))
@@ -248,7 +258,7 @@ class World:
         is_signed = any(family(law.family) in NORMALS for law in self.cast.scope.laws(node.variable))
         is_whole = not node.low or node.high == t.INFINITY and node.low in [-t.INFINITY, t.number(0)][: 2 - is_signed]
         if text in self.cast.variates and is_whole or not (is_worked or node.low):
-            return self.total([f(x) for x in self.chance.outcomes(key)], frame)
+            return self.total([a.times(self.chance.width(key), f(x)) for x in self.chance.outcomes(key)], frame)
         if self.cast.shape(text, len(indices)):
             raise Unevaluable("an integral over vectors is not worked out")
         low, high = map(a.number, self.each(ends, frame))
