@@ -75,7 +75,7 @@ def one_sided(trial: Trial) -> World | None:
     limit = trial.effort.spent + MAX_WORK
     for seed in range(MANY_WORLDS // 2):
         with suppress(Undefined):
-            world = trial.world(seed, "simple" if seed < 8 else "generic") if trial.effort.spent < limit else None
+            world = trial.world(seed, "wide" if seed % 2 else "simple") if trial.effort.spent < limit else None
             if world and {_has_value(world, side) for side in trial.sides} == {True, False}:
                 return world
     return None

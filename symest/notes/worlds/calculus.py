@@ -83,9 +83,9 @@ def series(term: Function, start: float) -> float:
 
 
 def _grows(f: Function, unit: float) -> bool:
-    """Whether x f(x) does, far out and with no sign of turning."""
-    early, middle, late = (abs(k * _number(f, k * unit)) for k in (2, 3, 4))
-    return 0 < early <= middle <= late and middle / early < 2 * late / middle
+    """Whether x f(x) does so far out, at least as a power. With r = 0.99, k rᵏ rises too, but ever more slowly."""
+    early, middle, late = (abs(k * _number(f, k * unit)) for k in (1, 2, 4))
+    return 0 < early <= middle <= late and middle / early <= late / middle * (1 + 1e-9)
 
 
 def limit(f: Function, point: Rough, side: int) -> float:

@@ -1,0 +1,88 @@
+"""Steps that hold at ordinary values and fail elsewhere, each beside the step that is right."""
+
+import math
+from fractions import Fraction
+
+import pytest
+
+from symest.notes.check import check_text
+
+PARETO = r"The density is $$f(x) = a x^{-a-1}, x > 1$$ with $a > 0$. "
+SCORE = r"$$L(t) = t^3 (1-t)^2$$ $$L'(t) = 3 t^2 (1-t)^2 - 2 t^3 (1-t) = 0$$ "
+HYPOTHESES = r"Under $H_0$, $X \sim N(0, 1)$. Under $H_1$, $X \sim N(1, 1)$. "
+# What stands for @ makes the page false in the first form, and true in the second.
+SUSPECT = [
+    # An inequality fails in a narrow window, or its sides meet.
+    (r"$$z = x^2 - 7 x + @ > 0$$", "12.2", "12.3"),
+    (r"$$z = (x - 3.7)^2 + (y - 0.2)^2 + 1 \ge @$$", "1.001", "1"),
+    (r"$$z = p (1 - p) @ 1/4$$", "<", r"\le"),
+    (r"$$z = x + 2/x @ 2 \sqrt{2}$$", ">", r"\ge"),
+    # One side has no value on a part of the stated range.
+    (r"For $x @$, $$\log x^2 = 2 \log x$$", r"\in \mathbb{R}", "> 0"),
+    (PARETO + r"$$E[X] = \frac{a}{a - 1}$$ @", "", "provided $a > 1$."),
+    (r"$X \sim Exp(a)$ with rate $a$. For $t > 0$, $$M_X(t) = \frac{a}{a - t}$$ @", "", "for $t < a$."),
+    (r"$X \sim Exp(a)$ with rate $a$. For $x @$, $$P(X \le x) = 1 - e^{-a x}$$", r"\in \mathbb{R}", "> 0"),
+    # A value of the variable is left out.
+    (r"$X \sim @$. $$P(A) = P(A | X = 0) P(X = 0) + P(A | X = 1) P(X = 1)$$", "Poisson(2)", "Bernoulli(p)"),
+    (r"$X \sim Bin(n, p)$. $$w = \sum_{k=@}^n P(Y = y | X = k) P(X = k) = P(Y = y)$$", "1", "0"),
+    # The derivative vanishes at a minimum too.
+    (r"$$\ell(t) = @ (t s - n \log t)$$ The maximum likelihood estimate is $$\hat t = n / s$$", "", "-"),
+    (SCORE + r"So the MLE is $$\hat t = @$$", "1", "3/5"),
+    (r"$$f(x) = x^2 - 4 x$$ $$f'(x) = 2 x - 4 = 0$$ The @ is at $$x = 2$$", "maximum", "minimum"),
+    # The rounding of 2.1 could explain it, but nobody could redo it.
+    (r"$$s = \frac{135 - 2.1 \cdot 63}{3} = @$$", "0.675", "0.9"),
+    (r"$$z = \int_@^\infty x^{-2} e^{-1} dx = \frac{1}{3 e}$$", "0", "3"),
+]
+UNCONFIRMED = [
+    (r"$$z = @(X) \ge 0$$", "h", "H"),
+    (r"$$z = @ \le 1$$", r"\int p(x)^2 dx", r"\sum_x p(x)^2"),
+    (r"$$z = \sum_x p(x)^2 \ge @$$", "1/3", "0"),
+    (r"$$z = \sum_{k=0}^{@} \frac{a^k}{k!} = e^a$$", "20", r"\infty"),
+    (r"For $@$, $$z = \sum_{k=0}^\infty r^k = \frac{1}{1 - r}$$", "r > 0", "0 < r < 1"),
+    (r"$X \sim U(0, 1)$. For $@$, $$z = P(X \le x) = x$$", "x > 1", "0 < x < 1"),
+    (HYPOTHESES + r"Under $H_0$, $$z = E[X] = @$$", "1", "0"),
+    (r"Let $X$ be continuous and $N$ be a count. $$z = P(@ > a) = 1 - P(@ < a)$$", "N", "X"),
+    (r"$$z = \lambda^x e^{-\lambda} / x! \propto @$$", r"\lambda^x / x!", r"\lambda^x e^{-\lambda}"),
+    (r"$$p(y = k | x) \propto \pi_k s_k e^{-x m_k} / 2 \propto \pi_k @ e^{-x m_k}$$", "", "s_k"),
+    (r"Let $D$ be a diagonal matrix and $B$ a square matrix. $$Z = D B = @$$", "B D", "D (B - D) + D^2"),
+]
+
+
+def last(page, part=""):
+    return [step for step in check_text(page.replace("@", part)).findings if step.verdict != "given"][-1]
+
+
+@pytest.mark.parametrize(("page", "false", "true"), SUSPECT)
+def test_a_step_that_fails_only_in_places_is_pointed_out(page, false, true):
+    assert last(page, false).suspect or last(page, false).verdict == "wrong"
+    assert last(page, true).holds
+
+
+@pytest.mark.parametrize(("page", "false", "true"), UNCONFIRMED)
+def test_what_the_worlds_make_up_confirms_nothing(page, false, true):
+    assert not check_text(page.replace("@", false)).findings[-1].holds
+    assert last(page, true).holds
+
+
+@pytest.mark.parametrize("centre", [0.3, 1.7, 4.5, 12.5])
+def test_the_point_at_which_an_inequality_fails_can_be_redone(centre):
+    reason = last(rf"$$z = (x - {centre})^2 + 1 \ge 1.001$$").reason
+    assert abs(float(Fraction(reason.split("x = ")[1].split()[0])) - centre) < math.sqrt(0.001)
+
+
+@pytest.mark.parametrize("step", [r"e^{-x} > 0", r"1 + x < e^x", r"\frac{x}{1 + x} < 1"])
+def test_sides_that_meet_only_in_the_limit_keep_a_strict_inequality(step):
+    assert last(f"$$z = {step}$$").holds
+
+
+@pytest.mark.parametrize(("factor", "right"), [("3", "9"), (r"\frac{n + 1}{n}", r"(\frac{n + 1}{n})^2")])
+def test_a_factor_leaves_a_variance_squared(factor, right):
+    page = rf"$$z = Var({factor} M) = @ Var(M)$$"
+    assert last(page, right).holds
+    assert last(page, factor).verdict == "wrong"
+
+
+def test_a_bare_gradient_is_taken_by_the_argument_of_its_function():
+    page = r"$$J(w) = (y - X w)^T (y - X w) + c w^T w$$ $$\nabla J = -2 X^T (y - X w) @ 2 c w$$"
+    assert last(page, "+").holds
+    assert last(page, "-").verdict == "wrong"
