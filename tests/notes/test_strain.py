@@ -19,12 +19,18 @@ SUSPECT = [
     (r"$$z = x + 2/x @ 2 \sqrt{2}$$", ">", r"\ge"),
     # One side has no value on a part of the stated range.
     (r"For $x @$, $$\log x^2 = 2 \log x$$", r"\in \mathbb{R}", "> 0"),
+    (r"For $x \ne 0$, $$\log x^2 = 2 \log @$$", "x", "|x|"),
     (PARETO + r"$$E[X] = \frac{a}{a - 1}$$ @", "", "provided $a > 1$."),
     (r"$X \sim Exp(a)$ with rate $a$. For $t > 0$, $$M_X(t) = \frac{a}{a - t}$$ @", "", "for $t < a$."),
     (r"$X \sim Exp(a)$ with rate $a$. For $x @$, $$P(X \le x) = 1 - e^{-a x}$$", r"\in \mathbb{R}", "> 0"),
-    # A value of the variable is left out.
+    # A value of the variable is left out, or the estimate leaves its range.
     (r"$X \sim @$. $$P(A) = P(A | X = 0) P(X = 0) + P(A | X = 1) P(X = 1)$$", "Poisson(2)", "Bernoulli(p)"),
     (r"$X \sim Bin(n, p)$. $$w = \sum_{k=@}^n P(Y = y | X = k) P(X = k) = P(Y = y)$$", "1", "0"),
+    (
+        r"Let $X_1, \dots, X_n$ be iid $N(\mu, 1)$ with $\mu @$. The MLE is $$\hat\mu = \bar X$$",
+        r"\ge 0",
+        r"\in \mathbb{R}",
+    ),
     # The derivative vanishes at a minimum too.
     (r"$$\ell(t) = @ (t s - n \log t)$$ The maximum likelihood estimate is $$\hat t = n / s$$", "", "-"),
     (SCORE + r"So the MLE is $$\hat t = @$$", "1", "3/5"),
@@ -44,6 +50,8 @@ UNCONFIRMED = [
     (r"Let $X$ be continuous and $N$ be a count. $$z = P(@ > a) = 1 - P(@ < a)$$", "N", "X"),
     (r"$$z = \lambda^x e^{-\lambda} / x! \propto @$$", r"\lambda^x / x!", r"\lambda^x e^{-\lambda}"),
     (r"$$p(y = k | x) \propto \pi_k s_k e^{-x m_k} / 2 \propto \pi_k @ e^{-x m_k}$$", "", "s_k"),
+    (r"Let $\bar x$ be the sample @. $$z = \sum_{i=1}^n (x_i - \bar x) = 0$$", "median", "mean"),
+    (r"$$@ (a - b) = 0$$ so $$a = b$$", "x^T", "x"),
     (r"Let $D$ be a diagonal matrix and $B$ a square matrix. $$Z = D B = @$$", "B D", "D (B - D) + D^2"),
 ]
 

@@ -71,7 +71,7 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
                 if any(is_continuous(law.family) for law in islice(step.scope.laws(x), 1)):
                     yield step.unchecked(f"it holds for the density of {spoken(x)}, but any one value has chance 0")
     if trial.sense[0] not in "<>" and _is_out_of_range(trial):
-        yield step.unchecked("it satisfies the equation before, but lies outside the stated range", suspect=True)
+        yield step.unchecked("it satisfies the equation before, but can lie outside the stated range", suspect=True)
     if trial.sense == "solves" and (kind := _other_extreme(step, trial)):
         yield step.unchecked(f"the derivative vanishes there, but it is a {kind}", suspect=True)
     if trial.sense == "solves" and trial.question.premise and _has_other_solutions(trial):
@@ -168,10 +168,16 @@ def _cut_short(step: Step, trial: Trial) -> Iterator[Name]:
 def _is_out_of_range(trial: Trial) -> bool:
     unknown, value = trial.question.unknown or trial.question.left, trial.sides[1]
     allowed = trial.question.scope.range(unknown.text) if isinstance(unknown, Name) else None
-    if not allowed or not is_numeric(value, *allowed.formulas) or value == t.INFINITY:
+    if not allowed or not is_numeric(*allowed.formulas) or value == t.INFINITY:
         return False
-    ends = ((sign, end) for sign, end in zip("<>", (allowed.low, allowed.high)) if end)
-    return any(trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for sign, end in ends)
+    ends = [(sign, end) for sign, end in zip(("<", ">"), (allowed.low, allowed.high)) if end]
+    if is_numeric(value):
+        return any(
+            trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for sign, end in ends
+        )
+    normal = {x.text for x, law in trial.question.scope.model if family(law.family) in NORMALS and not law.given}
+    is_unbounded = degree(value, normal) == 1  # as a sample mean is
+    return bool(ends) and trial.sense == "solves" and is_unbounded
 
 
 def _other_extreme(step: Step, trial: Trial) -> str:

@@ -55,7 +55,8 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
 def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     stem, _, label = name.text.partition("_")
     if stem.startswith("bar:") and stem[4:].removeprefix("tilde:").isalpha():
-        yield from _means(scope, node, name)
+        is_other = any(named[-1:] == [name] for named in scope.line.section.says("other centre"))
+        yield from () if is_other else _means(scope, node, name)
     elif names.is_estimate(name):
         bare = without_hats(node)
         for other in reversed(scope.page.glossary.estimates.get(key(bare), [])):

@@ -95,8 +95,8 @@ def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
                 yield base, "scalar"
         case t.Mul(factors):
             for left, right in zip(factors, factors[1:]):
-                if isinstance(left, t.Transpose) and _is_small(right) and right is factors[-1]:
-                    yield right, "vector"
+                if isinstance(left, t.Transpose) and right is factors[-1]:
+                    yield from ((term, "vector") for term in operands(right, t.Add, t.Neg) if _is_small(term))
 
 
 def _is_small(node: Formula) -> bool:

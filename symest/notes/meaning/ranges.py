@@ -37,6 +37,8 @@ class Ranges:
             for name, found in _ranges(line).items():
                 self.stated[name].append((line, found))
             for left, sign, right in line.links():
+                if sign == "!=" and right == UNIT.low and isinstance(left, Name) and left.text not in self.stated:
+                    self.stated[left.text].append((line, REALS))
                 if sign in (*_FLIPPED, "!=") and all(isinstance(side, Name) for side in (left, right)):
                     self._orders.append((line, t.chain(left, sign, right)))
 
@@ -75,7 +77,7 @@ def _bears_on(other: Line, line: Line) -> bool:
 def _ranges(line: Line) -> dict[str, Range]:
     found: dict[str, Range] = {}
     signs, sides = {member.sign[:1] for member in line.members[1:]}, line.formulas
-    if t.DOTS in sides or cues.attains(line.sentence):
+    if t.DOTS in sides or cues.attains(line.sentence) or line.statement.hypothesis:
         return found
     if line.inline and len(sides) == len(line.members) == 1 and (word := cues.sign_word(line.statement.passage.after)):
         return dict.fromkeys(subjects(sides[0]), REALS if word == "real" else Range(high=UNIT.low))

@@ -50,6 +50,7 @@ _SUBJECTS = {
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
     "maximum": r"m[aá]xim|(?<![a-z])(MLE|MAP)\b|\bmode\b|최대|극대",
     "minimum": r"m[ií]nim|negative log|\bNLL|\bloss|\bcost|least|최소|극소|음의 로그|손실",
+    "other centre": r"\b(be|is|denotes?) the (\w+ )?(median|weighted|trimmed|geometric)|중앙값|가중 ?평균",
     "sample variance": r"sample (variance|standard dev)|표본 ?분산|varianza muestral",
     "information": r"Fisher|피셔",
     "F": r"\bc\.?d\.?f|distribution function|distribución acumul|분포 ?함수",
