@@ -23,7 +23,14 @@ SUSPECT = [
     (PARETO + r"$$E[X] = \frac{a}{a - 1}$$ @", "", "provided $a > 1$."),
     (r"$X \sim Exp(a)$ with rate $a$. For $t > 0$, $$M_X(t) = \frac{a}{a - t}$$ @", "", "for $t < a$."),
     (r"$X \sim Exp(a)$ with rate $a$. For $x @$, $$P(X \le x) = 1 - e^{-a x}$$", r"\in \mathbb{R}", "> 0"),
-    # A value of the variable is left out, or the estimate leaves its range.
+    # The derivative vanishes at a minimum too.
+    (r"$$\ell(t) = @ (t s - n \log t)$$ The maximum likelihood estimate is $$\hat t = n / s$$", "", "-"),
+    (SCORE + r"So the MLE is $$\hat t = @$$", "1", "3/5"),
+    # The rounding of 2.1 could explain it, but nobody could redo it.
+    (r"$$s = \frac{135 - 2.1 \cdot 63}{3} = @$$", "0.675", "0.9"),
+    (r"$$z = \int_@^\infty x^{-2} e^{-1} dx = \frac{1}{3 e}$$", "0", "3"),
+]
+UNCONFIRMED = [
     (r"$X \sim @$. $$P(A) = P(A | X = 0) P(X = 0) + P(A | X = 1) P(X = 1)$$", "Poisson(2)", "Bernoulli(p)"),
     (r"$X \sim Bin(n, p)$. $$w = \sum_{k=@}^n P(Y = y | X = k) P(X = k) = P(Y = y)$$", "1", "0"),
     (
@@ -31,15 +38,15 @@ SUSPECT = [
         r"\ge 0",
         r"\in \mathbb{R}",
     ),
-    # The derivative vanishes at a minimum too.
-    (r"$$\ell(t) = @ (t s - n \log t)$$ The maximum likelihood estimate is $$\hat t = n / s$$", "", "-"),
-    (SCORE + r"So the MLE is $$\hat t = @$$", "1", "3/5"),
     (r"$$f(x) = x^2 - 4 x$$ $$f'(x) = 2 x - 4 = 0$$ The @ is at $$x = 2$$", "maximum", "minimum"),
-    # The rounding of 2.1 could explain it, but nobody could redo it.
-    (r"$$s = \frac{135 - 2.1 \cdot 63}{3} = @$$", "0.675", "0.9"),
-    (r"$$z = \int_@^\infty x^{-2} e^{-1} dx = \frac{1}{3 e}$$", "0", "3"),
-]
-UNCONFIRMED = [
+    (r"For $x @ 0$, $$\log(1 + x) < x$$", r"\ge", ">"),
+    (r"For $n @ 1$, $$\frac{s^2}{n} < s^2$$", r"\ge", ">"),
+    (r"$X \sim @$. $$z = P(X^2 \le y) = P(X \le \sqrt y)$$", "N(0, 1)", "U(0, 1)"),
+    (r"For all real $x$, $$e^x @ 1 + x$$", ">", r"\ge"),
+    (r"Let $X$ have density $f(x) = 2x$, $0 < x < 1$. For $x > 1$, $$z = P(X \le x) = @$$", "x^2", "1"),
+    (r"$X \sim N(0, 1)$ under $H_0$ and $X \sim N(2, 1)$ under $H_1$. Under $H_1$, $$z = E[X^2] = @$$", "1", "5"),
+    (HYPOTHESES + r"Under @, $$z = E[X] = 1$$", "the null hypothesis", "$H_1$"),
+    (r"As a function of $@$, $$e^{-m} m^x / x! \propto e^{-m} m^x$$", "x", "m"),
     (r"$$z = @(X) \ge 0$$", "h", "H"),
     (r"$$z = @ \le 1$$", r"\int p(x)^2 dx", r"\sum_x p(x)^2"),
     (r"$$z = \sum_x p(x)^2 \ge @$$", "1/3", "0"),
@@ -53,6 +60,17 @@ UNCONFIRMED = [
     (r"Let $\bar x$ be the sample @. $$z = \sum_{i=1}^n (x_i - \bar x) = 0$$", "median", "mean"),
     (r"$$@ (a - b) = 0$$ so $$a = b$$", "x^T", "x"),
     (r"Let $D$ be a diagonal matrix and $B$ a square matrix. $$Z = D B = @$$", "B D", "D (B - D) + D^2"),
+]
+
+RIGHT = [
+    r"Let $X_1, \dots, X_n$ be iid $N(\mu, 1)$, $-\infty < \mu < \infty$. The MLE is $$\hat\mu = \bar X$$",
+    r"Let $X_1, \dots, X_n$ be iid $N(\mu, 1)$ with $\mu \ge 0$. The MLE is $$\hat\mu = \max(\bar X, 0)$$",
+    r"$N \sim Poisson(a)$. $$P(A) = P(A | N = 0) P(N = 0) + P(A | N > 0) P(N > 0)$$",
+    r"Let $A$ and $B$ be diagonal matrices. Then $$(A B)^{-1} = A^{-1} B^{-1}$$",
+    r"Under $H_0$, $X \sim N(0, 1)$. The power at $\mu = 2$ is $$P(X > 1.645) = 0.639$$",
+    r"$$J(w) = (w^T x - y)^2$$ With respect to the input $x$, $$\nabla J = 2 (w^T x - y) w$$",
+    *(PARETO + rf"$$E[X] = \frac{{a}}{{a - 1}}$$ {words}" for words in ("as long as $a > 1$.", "if it converges.")),
+    *(rf"$$z = \int_1^\infty x^{{-{a}}} dx = \frac{{1}}{{{a} - 1}}$$" for a in ("101/100", "a")),
 ]
 
 
@@ -70,6 +88,11 @@ def test_a_step_that_fails_only_in_places_is_pointed_out(page, false, true):
 def test_what_the_worlds_make_up_confirms_nothing(page, false, true):
     assert not check_text(page.replace("@", false)).findings[-1].holds
     assert last(page, true).holds
+
+
+@pytest.mark.parametrize("page", RIGHT)
+def test_a_right_step_near_these_raises_neither_an_alarm_nor_a_warning(page):
+    assert not any(step.suspect or step.verdict == "wrong" for step in check_text(page).findings)
 
 
 @pytest.mark.parametrize("centre", [0.3, 1.7, 4.5, 12.5])

@@ -92,6 +92,7 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
         yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
     yield "short" * (max(size(written), size(mended)) < SHORT and not question.premise)
     yield "unsure" * (cast.has_arrays and slip.slip == "lost power")  # a projection is its own square
+    yield "inside" * (slip.slip == "order" and cast.has_arrays and bool(step.line.section.says("commuting")))
     yield "may vanish" * is_odd(written, mended)
     yield "opposite" * (slip.slip == "negation" and not question.premise)
     yield "neighbours" * agrees_with_next(step, slip)

@@ -70,7 +70,8 @@ def _orders(step: Step, asked: Question) -> Iterator[Question]:
     if len(step.line.members) > 2 or not step.line.position:
         return
     line = step.page.lines[step.line.position - 1]
-    if orders := [t.chain(left, sign, right) for left, sign, right in line.links() if sign[0] in "<>"]:
+    orders = [t.chain(left, sign, right) for left, sign, right in line.links() if sign[0] in "<>"]
+    if orders and len(orders[-1].signs[0]) <= len(step.sign):  # what is strict follows only from what is strict
         row = replace(_also(asked, "row"), sense="=", premise=Equation(line, orders[-1]))
         for sides, one in ((asked.compared, row), (asked.compared[::-1], _also(row, "turned"))):
             truths = (t.call("indicator", order) for order in (orders[-1], t.chain(sides[0], asked.sense, sides[1])))
@@ -144,6 +145,8 @@ def _has_greek(found: Iterable[Name]) -> bool:
 def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     """What a constant may be free of: the arguments of the function being worked out, or else any one letter."""
     present = [name for name in letters(asked.right, asked.left) if not name.text.startswith("#")]
+    if step.line.position and (told := step.page.lines[step.line.position - 1].varied) and told in present:
+        return [(told,)]
     groups: list[tuple[Name, ...]] = []
     for line in reversed(step.line.section.lines[: step.line.position - step.line.section.lines[0].position + 1]):
         if call := next(filter(is_head, parts(t.Apply, *line.formulas[:1])), None):
@@ -296,7 +299,8 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
             is_meant = not premise.tacit or is_marked or is_cued or ZERO in line.formulas
             if is_meant and (goes_on or not premise.defines):
                 yield premise
-    if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
+    is_clipped = any(call.function in ("max", "min") for call in parts(t.Call, step.right.readings[0]))
+    if unknown and is_marked and not is_clipped:  # with no equation written, the likelihood's own score is the premise
         parameter = without_hats(unknown)
         likelihoods, needed = (Name("ell")(parameter), Name("l")(parameter)), names.free(parameter)
         sources = ((one, meaning.source) for one in likelihoods for meaning in step.scope.meanings(one)[:1])

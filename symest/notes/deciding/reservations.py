@@ -62,7 +62,7 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     for name in _conditions(trial):
         yield step.unchecked(f"it holds for a given {spoken(name)}, which has a law of its own")
     for name in _cut_short(step, trial):
-        yield step.unchecked(f"it holds only if {spoken(name)} has no values but those written", suspect=True)
+        yield step.unchecked(f"it holds only if {spoken(name)} has no values but those written")
     if {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
         yield step.unchecked("it holds only where the parameter equals its estimate")
     for term, meaning in trial.unfolding.chosen.items():
@@ -71,13 +71,17 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
                 if any(is_continuous(law.family) for law in islice(step.scope.laws(x), 1)):
                     yield step.unchecked(f"it holds for the density of {spoken(x)}, but any one value has chance 0")
     if trial.sense[0] not in "<>" and _is_out_of_range(trial):
-        yield step.unchecked("it satisfies the equation before, but can lie outside the stated range", suspect=True)
-    if trial.sense == "solves" and (kind := _other_extreme(step, trial)):
-        yield step.unchecked(f"the derivative vanishes there, but it is a {kind}", suspect=True)
+        yield step.unchecked(
+            "it satisfies the equation before, but can lie outside the stated range", is_numeric(trial.sides[1])
+        )
+    yield from _other_extreme(step, trial) if trial.sense == "solves" else ()
     if trial.sense == "solves" and trial.question.premise and _has_other_solutions(trial):
         yield step.unchecked("it satisfies the equation before, but that may have other solutions too")
+    if (trial.spreads or trial.bases) and step.has_two_laws and step.line.section.says("hypothesis"):
+        yield step.unchecked("it holds under the last law stated, but it is not said which hypothesis is meant")
     if world := tightest(trial) or one_sided(trial):
-        yield step.unchecked(f"it holds only on some range that is not written: {in_world(trial, world)}", suspect=True)
+        reason = f"it holds only on some range: {in_world(trial, world)}"
+        yield step.unchecked(reason, suspect=not step.may_be_qualified)
 
 
 def _is_normal(trial: Trial) -> bool:
@@ -150,7 +154,8 @@ def _conditions(trial: Trial) -> Iterator[Name]:
 
 def _cut_short(step: Step, trial: Trial) -> Iterator[Name]:
     """The variables of a law of total probability whose first or last value, by the page's range, is left out."""
-    listed = {Name(text): allowed.values for text, allowed in trial.cast.counts.items() if text in trial.cast.variates}
+    variates = trial.cast.variates - free(*trial.cast.events.values())
+    listed = {Name(text): allowed.values for text, allowed in trial.cast.counts.items() if text in variates}
     for fold in parts(t.Fold, step.left.readings[0], step.right.readings[0]) if trial.question.changes else ():
         events = (x.sides for x in parts(t.Relation, fold.body) if x.sides[1:] == (fold.variable,))
         listed |= {x: (fold.low, fold.high) for x, _ in events if isinstance(x, Name)}
@@ -170,7 +175,11 @@ def _is_out_of_range(trial: Trial) -> bool:
     allowed = trial.question.scope.range(unknown.text) if isinstance(unknown, Name) else None
     if not allowed or not is_numeric(*allowed.formulas) or value == t.INFINITY:
         return False
-    ends = [(sign, end) for sign, end in zip(("<", ">"), (allowed.low, allowed.high)) if end]
+    ends = [
+        (sign, end)
+        for sign, end in zip(("<", ">"), (allowed.low, allowed.high))
+        if end and t.INFINITY not in end.walk()
+    ]
     if is_numeric(value):
         return any(
             trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for sign, end in ends
@@ -180,23 +189,29 @@ def _is_out_of_range(trial: Trial) -> bool:
     return bool(ends) and trial.sense == "solves" and is_unbounded
 
 
-def _other_extreme(step: Step, trial: Trial) -> str:
-    """What the second derivative makes of a point that the words call a maximum, or a minimum, if it is not that."""
-    premise, unknown = trial.question.premise, trial.question.unknown
+def _other_extreme(step: Step, trial: Trial) -> Iterator[Finding]:
+    """By the second derivative, a point that the words call a maximum may be a minimum, or the reverse."""
+    premise, unknown, says = trial.question.premise, trial.question.unknown, step.line.section.says
     if not (premise and unknown) or trial.cast.has_arrays:
-        return ""
-    words = f"{step.page.words_since(premise.line, step.line)} {step.said} {spoken(unknown)}"
-    is_highest, says = cues.mentions("maximum", words) or premise.line is step.line, step.line.section.says
+        return
     conditions = (x for x in reversed(step.page.equations) if x.by and without_hats(x.by) == without_hats(unknown))
-    if not (first := premise if premise.by else next(conditions, None)) or is_highest == bool(says("minimum")):
-        return ""
+    if not (first := premise if premise.by else next(conditions, None)):
+        return
+    calls = parts(t.Apply, *first.line.formulas)
+    is_likely = first.line is step.line or any(is_probability(call) or is_likelihood(call) for call in calls)
+    words = f"{step.page.words_since(premise.line, step.line)} {step.said} {spoken(unknown)} {step.after}"
+    if (cues.mentions("maximum", words) or first.line is step.line) and not says("minimum"):
+        sign, found = ">", "minimum"
+    elif cues.mentions("minimum", words) and not (is_likely or says("maximum")):
+        sign, found = "<", "maximum"
+    else:
+        return
     by = unknown if first is premise or not first.by else first.by
     curvature = t.chain(t.Derivative(first.relation.sides[0], (by,)), "=", 0)
     at, zero = trial.asking(unknown=by).posed(curvature, trial.question.right)
-    other = trial.asking(left=at, sense=">" if is_highest else "<", right=zero, premise=None, unknown=None)
-    is_likely = any(is_probability(call) or is_likelihood(call) for call in parts(t.Apply, *first.line.formulas))
-    is_claimed = is_highest or cues.mentions("minimum", step.said) and not (is_likely or says("maximum"))
-    return ("minimum" if is_highest else "maximum") * (is_claimed and other.outcome == "holds")
+    if trial.asking(left=at, sense=sign, right=zero, premise=None, unknown=None).outcome == "holds":
+        # Any other function may be lowest just where the thing that the words speak of is highest.
+        yield step.unchecked(f"the derivative vanishes there, but the function has a {found}", suspect=is_likely)
 
 
 def _has_other_solutions(trial: Trial) -> bool:

@@ -9,6 +9,7 @@ from itertools import islice
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.definitions import is_head
+from ..meaning.laws import Law
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
 from ..names import contains, free, is_numeric, letters, parts, size
@@ -51,16 +52,35 @@ class Step:
         is_imposed = is_numeric(right) and not is_numeric(*(part for law in laws for part in law.family.arguments))
         return len(laws) == 1 and free(right) <= free(left, laws[0].family) and not is_imposed
 
+    @property
+    def after(self) -> str:
+        """The rest of its sentence, as far as the next formula."""
+        return cues.first_sentence(self.line.statement.passage.after)
+
+    @property
+    def may_be_qualified(self) -> bool:
+        """Whether words or an inequality follow, which may say where it holds."""
+        later = self.page.lines[self.line.position + 1 : self.line.position + 5]
+        orders = (line.formulas for line in later if line.inline and line.members[-1].sign[:1] in ("<", ">"))
+        is_open = self.after[:1].isalpha() and not self.after[:1].isupper()
+        return is_open or any(free(*sides) & free(*self.line.formulas) for sides in orders)
+
+    @cached_property
+    def _laws(self) -> list[list[Law]]:
+        """The last two of each variable in a moment or an event."""
+        variates = letters(*parts(t.Moment, self.lefts[0]), *parts(t.Relation, self.lefts[0]))
+        return [laws for name in variates if (laws := list(islice(self.scope.laws(name, exactly=True), 2)))]
+
+    @property
+    def has_two_laws(self) -> bool:
+        """Whether such a variable was given two at once."""
+        pairs = (laws for laws in self._laws if laws[1:] and not laws[0].given)
+        return any(not self.page.displays_between(last.line, other.line) for last, other in pairs)
+
     @cached_property
     def may_have_another_law(self) -> bool:
-        """Whether a variable in a moment or an event may no longer have its law, or was given two at once."""
-        for name in letters(*parts(t.Moment, self.lefts[0]), *parts(t.Relation, self.lefts[0])):
-            laws = list(islice(self.scope.laws(name, exactly=True), 2))
-            is_rivalled = laws[1:] and not (laws[0].given or self.page.displays_between(laws[0].line, laws[1].line))
-            words = self.page.words_since(laws[0].line, self.line) if laws else ""
-            if is_rivalled or cues.changes_a_law(words) or cues.alters_a_law(words):
-                return True
-        return False
+        since = (self.page.words_since(laws[0].line, self.line) for laws in self._laws)
+        return self.has_two_laws or any(cues.changes_a_law(words) or cues.alters_a_law(words) for words in since)
 
     @property
     def tends(self) -> Name | None:

@@ -209,7 +209,8 @@ def _undecided(step: Step, search: Search) -> Finding:
         return step.unchecked(f"only one side depends on {spoken(Name(lone[0]))}, and the page does not link the two")
     tried = [trial for trial in search.tried if trial.unfolding is nearest.unfolding]
     if void := next((trial for trial in tried[:2] if trial.outcome == "void" and trial.sense != "roughly"), None):
-        is_lost = isinstance(void.obstacle, Divergent) or is_numeric(left, right) and not void.cast.has_arrays
+        is_rooted = is_numeric(left, right) and any(call.function == "sqrt" for call in void.cast.calls)
+        is_lost = is_rooted or isinstance(void.obstacle, Divergent) and not void.unfolding.chosen
         reason = str(void.obstacle or "no values were found that meet what the page says")
         return step.unchecked(reason, suspect=is_lost and t.INFINITY not in (left, right) and doubts.has_no_value(void))
     price, row = doubts.doubt(step, bare := search.nearest[0])

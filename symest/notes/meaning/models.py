@@ -142,7 +142,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
                     yield from (_sampled(scope, m, index, name) for m in _named(scope, law.variate, law.family))
             elif isinstance(event, t.Relation) and event.signs != ("=",):
                 is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)
-                roams = any(map(scope.range, free(value) - free(law.family))) and not law.is_written_out
+                roams = any(map(scope.range, free(value) - free(law.family)))
                 means = densities.averages(law.family, _VALUE, event, roams) if is_own else ()
                 found = as_written(scope, law.family, means)
                 yield from (Meaning(mean(t.number(1)), cost("model"), basis=basis) for mean, basis in found)

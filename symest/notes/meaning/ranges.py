@@ -37,7 +37,12 @@ class Ranges:
             for name, found in _ranges(line).items():
                 self.stated[name].append((line, found))
             for left, sign, right in line.links():
-                if sign == "!=" and right == UNIT.low and isinstance(left, Name) and left.text not in self.stated:
+                if (
+                    sign == "!="
+                    and right == UNIT.low
+                    and isinstance(left, Name)
+                    and left.text not in (*self.stated, "sigma")
+                ):
                     self.stated[left.text].append((line, REALS))
                 if sign in (*_FLIPPED, "!=") and all(isinstance(side, Name) for side in (left, right)):
                     self._orders.append((line, t.chain(left, sign, right)))
@@ -79,12 +84,14 @@ def _ranges(line: Line) -> dict[str, Range]:
     signs, sides = {member.sign[:1] for member in line.members[1:]}, line.formulas
     if t.DOTS in sides or cues.attains(line.sentence) or line.statement.hypothesis:
         return found
-    if line.inline and len(sides) == len(line.members) == 1 and (word := cues.sign_word(line.statement.passage.after)):
+    is_mention = line.inline and len(sides) == len(line.members) == 1
+    if is_mention and (word := cues.sign_word(line.prose, line.statement.passage.after)):
         return dict.fromkeys(subjects(sides[0]), REALS if word == "real" else Range(high=UNIT.low))
     if signs in ({"<"}, {">"}) and len(sides) == len(line.members) > 2 and any(map(is_numeric, (sides[0], sides[-1]))):
         first, *inner, last = sides if signs == {"<"} else sides[::-1]
         plain = (side for side in inner if isinstance(side, Name | t.Index))
-        found = {name: Range(first, last) for side in plain for name in subjects(side)}
+        closed = [line.members[k].sign.endswith("=") and not inner[1:] for k in (1, -1)][:: 1 if signs == {"<"} else -1]
+        found = {name: Range(first, last, closed[0], closed[1]) for side in plain for name in subjects(side)}
     for left, sign, right in () if found else line.links():
         if sign == "sim" or isinstance(right, t.Apply):
             found |= stated_ranges(left, right)
@@ -98,7 +105,8 @@ def _ranges(line: Line) -> dict[str, Range]:
                 known = found.get(name, REALS)
                 is_positive = isinstance(end, t.Number | t.Div) and end != UNIT.low  # as `θ < 1` takes θ to be
                 low = known.low or (UNIT.low if is_positive else None)
-                found[name] = replace(known, low=low, high=end) if sign[0] == "<" else replace(known, low=end)
+                below = replace(known, low=low, high=end, high_closed=sign == "<=")
+                found[name] = below if sign[0] == "<" else replace(known, low=end, low_closed=sign == ">=")
     return found
 
 

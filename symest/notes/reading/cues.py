@@ -48,9 +48,11 @@ _SUBJECTS = {
     "base 2": r"\bbits?\b|\bbase\W+(2|two)\b|entrop|information gain|mutual information|비트|엔트로피",
     "base 10": r"\bbase\W+(10|ten)\b|\bdB\b|decibel|common log|상용 ?로그",
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
-    "maximum": r"m[aá]xim|(?<![a-z])(MLE|MAP)\b|\bmode\b|최대|극대",
-    "minimum": r"m[ií]nim|negative log|\bNLL|\bloss|\bcost|least|최소|극소|음의 로그|손실",
-    "other centre": r"\b(be|is|denotes?) the (\w+ )?(median|weighted|trimmed|geometric)|중앙값|가중 ?평균",
+    "maximum": r"m[aá]xim|(?<![a-z])(MLE|MAP)\b|\bmode\b|최[대댓]|극[대댓]",
+    "minimum": r"m[ií]nim|negative log|\bNLL|\bloss|\bcost|least|최[소솟]|극[소솟]|음의 로그|손실",
+    "other centre": r"\b((be|denotes?) the|Sea\s+la) (\w+ )?(median|weighted|trimmed|geometric)|^\s*[은는을를] ?중앙값",
+    "hypothesis": r"hypothes|hipótesis|\bunder\b|\bbajo\b|\btest|가설",
+    "commuting": r"diagonal|commut|conmut|대각",
     "sample variance": r"sample (variance|standard dev)|표본 ?분산|varianza muestral",
     "information": r"Fisher|피셔",
     "F": r"\bc\.?d\.?f|distribution function|distribución acumul|분포 ?함수",
@@ -133,13 +135,15 @@ explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|w
 # A law is meant only in part.
 alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|double|folded|shifted|inflated|restricted|improper", "절단")
 depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
-joins = _cue(
-    pattern=r"^[\s,(]*(for( all| any)?|on|if|when|where|with|provided( that)?|si|para|단)?[\s,]*$"
-)  # a formula and its range
+# They stand between a formula and its range.
+joins = _cue(pattern=r"^[\s,(]*(for( all| any)?|on|if|when|where|with|si|para|단)?[\s,]*$")
+restricts = _cue(r"provided|long as|assuming|valid|requires?|need|only|whenever|siempre que|sólo")  # what went before
+varies = _cue(pattern=r"(respect to|w\.r\.t\.?|respecto (a|de)|[Aa]s a function of)( \w+){0,3}\s*$")  # the next letter
 # The formula, which `_` stands for, is the subject of a second clause.
 parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+_\s+(be|is|has|an?)\b")
 changes_a_law = _cue(
-    r"(?-i:If|For the)|instead|now|under|posterior|after|approximat\w+|CLT|central limit|rule|the values", "대신|근사"
+    r"(?-i:If|When|For the)|instead|now|under|power|posterior|after|approximat\w+|CLT|central limit|rule|the values",
+    "대신|근사",
 )
 # The words after a number say that it is not the plain result.
 rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
@@ -216,8 +220,10 @@ def predicate(prose: str) -> str | None:
     return "symmetric" if re.search("symm|positive|covariance|precision", found[0]) else "matrix"
 
 
-def sign_word(prose: str) -> str | None:
-    """`real` or `negative`, if the words just after a symbol call it that."""
+def sign_word(before: str, prose: str) -> str | None:
+    """`real` or `negative`, if the words just before or after a symbol call it that."""
+    if re.search(r"(all|any|every) real( numbers?)?\s*$|모든 실수\s*$", before):
+        return "real"
     found = re.match(
         r"\s*(?:is|are|be)\s+(?:an?y?\s+)?(real|negative)(?:\s+(?:number|constant)s?)?(?:[,.]|\s+and)", prose
     )

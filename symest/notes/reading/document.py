@@ -148,7 +148,10 @@ class Line:
     def beside(self) -> list[Line]:
         """What follows it to say where it holds: in its row, or after a word such as `for`."""
         after = self.section.fellows[self.position + 1 : self.position + 6]
-        joined = list(takewhile(lambda x: x.inline and cues.joins(x.prose) and not x.prose.istitle(), after))
+        going_on = takewhile(lambda x: x.inline and not cues.ends_sentence(x.prose), after)
+        joined = list(
+            takewhile(lambda x: cues.restricts(x.prose) or cues.joins(x.prose) and not x.prose.istitle(), going_on)
+        )
         return joined or [other for other in after if other.statement in self.statement.conditions]
 
     @property
@@ -158,12 +161,19 @@ class Line:
 
     @cached_property
     def hypothesis(self) -> Formula | None:
-        """The H₀ or H₁ that its sentence has named so far."""
-        before = self.section.fellows[self.position - 1] if self.position else None
-        if not (before and before.inline) or cues.ends_sentence(self.prose):
-            return None
-        named = [x for x in before.formulas[:1] if re.fullmatch(r"(cal:)?H_\w", getattr(as_name(x), "text", ""))]
-        return as_name(named[0]) if named else before.hypothesis
+        """The H₀ or H₁ that follows it after `under`, or else that its sentence has named so far."""
+        lines, k = self.section.fellows, self.position
+        near = [line for line in lines[k + 1 : k + 2] if line.prose.strip() in ("under", "bajo")]
+        while k and lines[k - 1].inline and not cues.ends_sentence(lines[k].prose) and self.position - k < 12:
+            near.append(lines[k := k - 1])
+        named = (as_name(formula) for line in near for formula in line.formulas[:1])
+        return next((name for name in named if name and re.fullmatch(r"(cal:)?H_\w", name.text)), None)
+
+    @property
+    def varied(self) -> Name | None:
+        """The letter of "with respect to x" or "as a function of x", if this line is that letter."""
+        name = self.members[0].formula
+        return name if isinstance(name, Name) and not self.members[1:] and cues.varies(self.prose) else None
 
     @property
     def formulas(self) -> list[Formula]:
@@ -203,7 +213,8 @@ class Topic:
             for place in places:
                 statement, claimed = place.statement, place.role == "theorem" and is_proved
                 sentence = cues.last_sentence(f"{sentence} {place.prose}")
-                members, said = _members(statement, used), f"{sentence} {statement.lead}"
+                members = _members(statement, used, lines[-1].varied if lines else None)
+                said = f"{sentence} {statement.lead}"
                 lines.append(Line(len(lines), statement, section, members, place.prose, said, claimed))
                 section.lines.append(lines[-1])
                 sentence = f"{sentence} _" if lines[-1].inline else ""
@@ -245,9 +256,8 @@ def _as_density(row: Row) -> Row:
     return (Item("letter", "p"), Item("group", "( )", parts=(row,))) if is_conditional else row
 
 
-def _members(statement: Statement, used: Usage) -> list[Member]:
+def _members(statement: Statement, used: Usage, variable: Name | None) -> list[Member]:
     members: list[Member] = []
-    variable: Name | None = None
     sides = list(statement.sides)
     for before, side, after in zip(sides, sides[1:], sides[2:]):  # `a = ⋯ = b` claims a = b, unless it is a list
         is_list = len(before.items) < 2 or [x.text for x in before.items] == [x.text for x in after.items]

@@ -13,6 +13,7 @@ from .arithmetic import Rough
 
 STEP = 1e-4
 MAX_TERMS = 160
+FARTHEST = 1e140  # past it a square overflows, and a heavy tail would silently be cut off
 Function = Callable[[Rough], Rough]
 
 
@@ -56,6 +57,8 @@ def no_value(error: Exception) -> Undefined:
 
 
 def _number(f: Function, x: Value) -> float:
+    if abs(x) > FARTHEST:
+        raise NotComputed("the integral could not be computed accurately")
     try:
         return a.number(f(float(x)))
     except (OverflowError, ValueError, ZeroDivisionError) as error:
@@ -67,7 +70,7 @@ def integral(f: Function, low: float, high: float, is_smooth: bool) -> float:
     exact, rough = lambda x: real(_number(f, x)), lambda x: (_number(f, x[0]), 0.0)
     try:
         return float(quadrature.integral(exact, real(low), real(high), rough, quick=is_smooth)[0])
-    except OutOfReach:
+    except (NotComputed, OutOfReach):
         if any(math.isinf(end) and _grows(f, math.copysign(20, end)) for end in (low, high)):
             raise Divergent from None
         raise

@@ -175,6 +175,7 @@ class Cast:
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
         declared = ranges.SIGN if text == PLUS_MINUS.text else self.scope.range(text)
+        declared = declared.interior() if declared and "order" not in self.supposed else declared
         is_cut = any(call.function in ("sqrt", "log", "max", "indicator") and text in free(call) for call in self.calls)
         is_cut |= "order" in self.supposed
         if declared == REALS and (not is_cut or "positive" in self.supposed):

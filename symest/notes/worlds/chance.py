@@ -30,6 +30,10 @@ Weights = Sequence[float]  # one for each class
 HERMITE = {0.0: 2 / 3, math.sqrt(3): 1 / 6, -math.sqrt(3): 1 / 6}  # a standard normal, up to the fifth moment
 
 
+def _log(x: float) -> float:
+    return math.log(x) if x > 0 else -math.inf
+
+
 class Chance:
     def __init__(self, world: World) -> None:
         self.world, self.cast = world, world.cast
@@ -109,6 +113,8 @@ class Chance:
             near = [x for name in letters(*own) for x in a.entries(self.world.draw((name.text, ())))]
             tie = 0.01 * {"continuous", "even"}.isdisjoint(self.cast.supposed)
             spans = pieces(own, lambda gap, x: a.number(self.world.value(gap, frame.bind(key, x))), near, tie)  # noqa: B023
+            if (allowed := self.cast.scope.range(key[0])) and allowed.low == t.number(0) and not allowed.integer:
+                spans = [(_log(x), _log(y)) for x, y in spans]  # a positive variable has no chance below 0
             for k in range(len(weights)):
                 centre = self.world.function((measure, self.cast.ranks.get(key[0]), k))(*key[1])
                 weights[k] *= sum(self._below(y, centre) - self._below(x, centre) for x, y in spans)

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Sequence
 from random import Random
 from typing import TYPE_CHECKING
 
-from ...formula.context import Range
+from ...formula.context import REALS, Range
 from ...formula.tree import Formula, Name, Number
 from ...formula.values import Undefined
 from ..meaning import ranges, shapes
@@ -85,6 +85,10 @@ def _number(world: World, allowed: Range, random: Random, stretch: float = 1.0) 
     if allowed.integer:
         first = math.ceil(low) if math.isfinite(low) else 0
         return float(random.randint(first, min(first + 4, math.floor(high)) if math.isfinite(high) else first + 4))
+    ends = [end for end, is_closed in ((low, allowed.low_closed), (high, allowed.high_closed)) if is_closed]
+    ends += [0.0] * (allowed == REALS)
+    if ends and world.style == "simple" and "order" in world.cast.supposed and random.random() < 0.4:
+        return random.choice(ends)  # where the sides of a strict inequality may meet
     if math.isfinite(low) and math.isfinite(high):
         share = 1 / (1 + math.exp(random.uniform(-7, 7))) if world.style == "wide" else random.uniform(0.12, 0.88)
         share = random.choice(SHARES) if world.is_simple else share
