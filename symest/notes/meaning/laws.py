@@ -72,7 +72,7 @@ def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
     body, said = cases[0] if len(cases) == 1 else (body, _range_beside(line, x, label.isupper()))
     if not (isinstance(x, Name) and (allowed := bounds(x, said))) or contains(body, t.Apply, t.Cases):
         return
-    if not allowed.low or getattr(said, "sides", ())[3:]:
+    if allowed.high and not allowed.low or getattr(said, "sides", ())[3:]:
         return  # the range may be that of a joint density
     near = line.section.fellows[max(line.position - 2, 0) : line.position + 3]
     if any(other is not line and other.formulas[:1] == [head] and domain(other, x) for other in near):
