@@ -15,6 +15,11 @@ RANDOM_SUM = (
 NORMAL_SCORES = r"""$$\ell(\mu) = -\sum_{i=1}^n (x_i - \mu)^2$$ $$\ell'(\mu) = 2 \sum_{i=1}^n (x_i - \mu) = 0$$"""
 # The page, what stands for @ in the textbook, and the slip.
 RESULTS = [
+    ("$y = (a + b)^2$\n\n$= a^2 @ 2 a b + b^2$", "+", "-"),
+    (r"$$\log p(m | y) = -(m - y)^2 - m^2 + C = -2 m^2 @ 2 m y + C'$$", "+", "-"),
+    (r"$$z = Var(3 M) = @ Var(M)$$", "9", "3"),
+    (r"$$z = Var(\frac{n + 1}{n} M) = \left(\frac{n + 1}{n}\right)@ Var(M)$$", "^2", ""),
+    (r"$$J(w) = (y - X w)^T (y - X w) + c w^T w$$ $$\nabla J = -2 X^T (y - X w) @ 2 c w$$", "+", "-"),
     (SAMPLE + r"iid $N(\mu, \sigma^2)$. $$E[\bar X^2] = \mu^2 + \sigma^2/n@$$", "", "^2"),
     (SAMPLE + r"Poisson with mean $\lambda$. $$Var(\bar X) = \lambda@/n$$", "", "^2"),
     (SAMPLE + r"Poisson($\lambda$). $$V(\bar X) = \lambda@/n$$", "", "^2"),
@@ -165,3 +170,8 @@ def test_a_constant_that_is_yet_to_be_found_is_no_misprint():
 
 def test_an_inequality_is_not_confirmed_on_the_range_that_solves_it():
     assert [step.holds for step in check_text(r"$$2x + 1 > 4 \iff x > 3/2$$").findings] == [False, True]
+
+
+def test_an_interval_may_be_typed_with_plain_signs():
+    assert check_text("3.5 +/- 3.08 = (0.42, 6.58)", ".txt").findings[-1].holds
+    assert check_text("3.5 +/- 3.08 = (0.42, 6.85)", ".txt").findings[-1].verdict == "wrong"

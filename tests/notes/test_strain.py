@@ -69,6 +69,9 @@ RIGHT = [
     r"Let $A$ and $B$ be diagonal matrices. Then $$(A B)^{-1} = A^{-1} B^{-1}$$",
     r"Under $H_0$, $X \sim N(0, 1)$. The power at $\mu = 2$ is $$P(X > 1.645) = 0.639$$",
     r"$$J(w) = (w^T x - y)^2$$ With respect to the input $x$, $$\nabla J = 2 (w^T x - y) w$$",
+    r"$$f'(w) = w - y + c = 0$$ So, with the other case, $$\hat w = \max(y - c, 0)$$",
+    r"$$S(t) = e^{-\theta t^k}$$ $$h(t) = k \theta t^{k-1}$$ With $r$ failures, $$\ln L = \sum_i d_i \ln h(t_i)"
+    r" + \sum_i \ln S(t_i) = r \ln \theta - \theta \sum_i t_i^k + const$$",
     *(PARETO + rf"$$E[X] = \frac{{a}}{{a - 1}}$$ {words}" for words in ("as long as $a > 1$.", "if it converges.")),
     *(rf"$$z = \int_1^\infty x^{{-{a}}} dx = \frac{{1}}{{{a} - 1}}$$" for a in ("101/100", "a")),
 ]
@@ -104,16 +107,3 @@ def test_the_point_at_which_an_inequality_fails_can_be_redone(centre):
 @pytest.mark.parametrize("step", [r"e^{-x} > 0", r"1 + x < e^x", r"\frac{x}{1 + x} < 1"])
 def test_sides_that_meet_only_in_the_limit_keep_a_strict_inequality(step):
     assert last(f"$$z = {step}$$").holds
-
-
-@pytest.mark.parametrize(("factor", "right"), [("3", "9"), (r"\frac{n + 1}{n}", r"(\frac{n + 1}{n})^2")])
-def test_a_factor_leaves_a_variance_squared(factor, right):
-    page = rf"$$z = Var({factor} M) = @ Var(M)$$"
-    assert last(page, right).holds
-    assert last(page, factor).verdict == "wrong"
-
-
-def test_a_bare_gradient_is_taken_by_the_argument_of_its_function():
-    page = r"$$J(w) = (y - X w)^T (y - X w) + c w^T w$$ $$\nabla J = -2 X^T (y - X w) @ 2 c w$$"
-    assert last(page, "+").holds
-    assert last(page, "-").verdict == "wrong"

@@ -109,6 +109,9 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
             yield from _up_to("alike", step, _also(asked, "fewer"))
     elif CONSTANT.text in t.free_names(left + right):
         yield from _up_to("either", step, asked)
+    elif constants := _constants(step, left, right):
+        left, right = (t.substitute(side, dict.fromkeys(constants, CONSTANT)) for side in (left, right))
+        yield from _up_to("term", step, replace(asked, left=left, right=right))
     else:
         is_round = step.sign == "approx" and not names.has_decimals(right)
         sense = "units" if is_round and isinstance(right, t.Number) else "="
@@ -118,6 +121,16 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
             yield from [replace(_also(asked, "unrounded"), sense="roughly")] * names.has_decimals(left)
         if (bare := (_within_support(left), _within_support(right))) != (left, right):
             yield replace(_also(asked, "support"), left=bare[0], sense="=", right=bare[1])
+
+
+def _constants(step: Step, left: Formula, right: Formula) -> list[Formula]:
+    """The `+ C` and `+ C′` that gather what a log-likelihood or a log-posterior does not depend on."""
+    head = step.line.formulas[0]
+    is_logged = names.is_likelihood(head) or isinstance(head, t.Call) and contains(head, t.Apply)
+    ends = [side.terms[-1] for side in (left, right) if isinstance(side, t.Add) and is_logged and step.place > 1]
+    found = [x for x in ends if isinstance(x, Name) and names.letter(x) in ("C", "c") and not step.scope.stated(x)]
+    is_last_only = sum(node in found for side in (left, right) for node in side.walk()) == len(found)
+    return list(found) if is_last_only and len(found) == len(set(found)) else []
 
 
 def _differential(left: Formula, right: Formula) -> Name | None:
@@ -150,6 +163,8 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     groups: list[tuple[Name, ...]] = []
     for line in reversed(step.line.section.lines[: step.line.position - step.line.section.lines[0].position + 1]):
         if call := next(filter(is_head, parts(t.Apply, *line.formulas[:1])), None):
+            if line is not step.line and names.is_likelihood(step.line.formulas[0]) and not _is_of_parameters(call):
+                continue  # a bare L is no function of what the data's law is
             groups = [letters(*map(_unindexed, part)) for part in (call.arguments, call.given)]
             groups = groups[: 1 if _is_of_parameters(call) or groups[1] == (Name("x"),) else 2]
             break
@@ -157,7 +172,7 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     groups = [(*group, *more) for group, more in zip(groups, labelled)]
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
-    is_named = is_head(asked.left) and CONSTANT in asked.right.walk()
+    is_named = (is_head(asked.left) or names.is_likelihood(step.line.formulas[0])) and CONSTANT in asked.right.walk()
     shared = [name for name in present if name in letters(asked.right) and (is_named or name in letters(asked.left))]
     is_own = bool(groups) and (line is step.line or step.place > 1)
     shared.sort(key=lambda name: not _has_greek([name]))
@@ -279,12 +294,18 @@ def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
         return
     row = t.chain(left, "=", right)
     premises = [found for premise in _premises(step, unknown) if (found := _in_letters_of(row, premise, unknown))]
+    premises = [one for one in premises if _is_clipped(one.relation) or not _is_clipped(right)]
     for rank, premise in enumerate(premises[:MAX_PREMISES]):
         changes = (Change("row"), *[Change("earlier row")] * (rank > 0))
         asked = Question(left, "=", right, Scope(step.page, step.line, premise.line), changes, premise=premise)
         for k, value in enumerate(step.right.readings[:2]):
             asked = replace(_also(asked, "notation", value) if k else asked, right=value)
             yield replace(asked, left=premise.relation, sense="solves", unknown=unknown) if unknown else asked
+
+
+def _is_clipped(formula: Formula) -> bool:
+    """As an estimate is that gathers several cases, in some of which no derivative vanishes."""
+    return any(call.function in ("max", "min") for call in parts(t.Call, formula))
 
 
 def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
@@ -299,8 +320,7 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
             is_meant = not premise.tacit or is_marked or is_cued or ZERO in line.formulas
             if is_meant and (goes_on or not premise.defines):
                 yield premise
-    is_clipped = any(call.function in ("max", "min") for call in parts(t.Call, step.right.readings[0]))
-    if unknown and is_marked and not is_clipped:  # with no equation written, the likelihood's own score is the premise
+    if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
         parameter = without_hats(unknown)
         likelihoods, needed = (Name("ell")(parameter), Name("l")(parameter)), names.free(parameter)
         sources = ((one, meaning.source) for one in likelihoods for meaning in step.scope.meanings(one)[:1])

@@ -81,7 +81,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked("it holds under the last law stated, but it is not said which hypothesis is meant")
     if world := tightest(trial) or one_sided(trial):
         reason = f"it holds only on some range: {in_world(trial, world)}"
-        yield step.unchecked(reason, suspect=not step.may_be_qualified)
+        # The members of a sequence may be weights, which the words say sum to 1.
+        yield step.unchecked(reason, suspect=not (step.may_be_qualified or trial.cast.arities))
 
 
 def _is_normal(trial: Trial) -> bool:

@@ -75,8 +75,9 @@ class _Cutter:
 
     def read(self, passage: Passage, items: Row) -> None:
         displayed, count = self.chain, len(self.done)
-        if passage.kind == "inline":
-            self.chain = None
+        if passage.kind == "inline":  # it goes on from what is just before only if it starts with a sign
+            goes_on = self.done and not passage.before.strip() and items[:1] and items[0].kind == "sign"
+            self.chain = self.done[-1] if goes_on and len(self.done[-1].sides) > 1 else None
         implied = False
         for row in split(items, "\\\\"):
             lead, aside, first = "", False, True

@@ -57,7 +57,7 @@ TYPED = _table(r"""
     \top: ⊤
     \mid: ∣
     \|: ‖
-    \pm: ±
+    \pm: ± +/-
     \cap: ∩
     \cup: ∪
 """)

@@ -22,7 +22,7 @@ _ACCENTS = {"\u0302": r"\hat", "\u0303": r"\tilde", "\u0304": r"\bar", "\u0305":
 _PIECE = re.compile(
     r"(?P<opens>(?:(?P<script>\^|\*\*|_)|sqrt\s*)?\()|(?:\^|\*\*|_)(?P<raised>-?(?:\d+(?:\.\d+)?|[A-Za-z]+))"
     r"|(?P<word>[A-Za-z]+?)(?:[_-]?(?P<accent>hat|bar|tilde))?(?:(?<![A-Za-z]{2})(?P<digits>\d))?(?![A-Za-z\u0302-\u0305])"
-    r"|(?P<sum>Σ(?=[ (]*[a-zA-Z_]))|\d+(?:\.\d+)?(?:e-?\d+)?|<?=>|[-!~]=|->|\S[\u0302-\u0305]?"
+    r"|(?P<sum>Σ(?=[ (]*[a-zA-Z_]))|\d+(?:\.\d+)?(?:e-?\d+)?|<?=>|[-!~]=|->|\+/-|\S[\u0302-\u0305]?"
 )
 # What common packages define, and what authors leave to a preamble that we cannot see.
 _PRELUDE = r"""
