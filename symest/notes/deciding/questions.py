@@ -130,7 +130,8 @@ def _constants(step: Step, left: Formula, right: Formula) -> list[Formula]:
     ends = [side.terms[-1] for side in (left, right) if isinstance(side, t.Add) and is_logged and step.place > 1]
     found = [x for x in ends if isinstance(x, Name) and names.letter(x) in ("C", "c") and not step.scope.stated(x)]
     is_last_only = sum(node in found for side in (left, right) for node in side.walk()) == len(found)
-    return list(found) if is_last_only and len(found) == len(set(found)) else []
+    is_new = len(found) == len(set(found)) and not _ends(right).isdisjoint(found)
+    return list(found) if is_last_only and is_new else []
 
 
 def _differential(left: Formula, right: Formula) -> Name | None:
@@ -262,9 +263,8 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     if "%" in step.right.side.latex and t.number(100) in left.walk():
         yield replace(_also(plain, "per cent"), right=100 * right)
     if any(parts(t.Derivative, *step.line.formulas)) and step.scope.symbols.evidence.shows_arrays([right]):
-        yield replace(
-            _also(plain, "layout" if contains(left + right, t.Derivative) else "turned over"), right=t.Transpose(right)
-        )
+        row = "layout" if contains(left + right, t.Derivative) else "turned over"
+        yield replace(_also(plain, row), right=t.Transpose(right))
     by = next(filter(None, map(differentiated, step.line.formulas)), None)
     if by and step.is_set_to_zero and ZERO not in (left, right):
         yield replace(_also(plain, "scaled"), sense="factor", varying=letters(_unindexed(by)))

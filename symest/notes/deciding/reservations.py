@@ -4,36 +4,27 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice, pairwise, permutations
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ...formula.values import Undefined
 from ..costs import Change, cost
 from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
-from ..meaning.page import ZERO
 from ..meaning.unfolding import Unfolding, terms
 from ..names import (
-    PLUS_MINUS,
     degree,
     free,
-    is_likelihood,
-    is_numeric,
-    is_probability,
-    letter,
     letters,
     name_of,
     parts,
-    without_hats,
 )
 from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
-from ..worlds.arithmetic import entries
 from ..worlds.cast import measure_of
 from .blame import in_world
+from .solutions import objections
 from .step import Step
 from .strain import one_sided, tightest
 from .trial import UP_TO, Trial
@@ -70,13 +61,7 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
             case t.Apply(Name("P"), (t.Relation((Name() as x, _), ("=",)),)) if not meaning.source:
                 if any(is_continuous(law.family) for law in islice(step.scope.laws(x), 1)):
                     yield step.unchecked(f"it holds for the density of {spoken(x)}, but any one value has chance 0")
-    if trial.sense[0] not in "<>" and _is_out_of_range(trial):
-        yield step.unchecked(
-            "it satisfies the equation before, but can lie outside the stated range", is_numeric(trial.sides[1])
-        )
-    yield from _other_extreme(step, trial) if trial.sense == "solves" else ()
-    if trial.sense == "solves" and trial.question.premise and _has_other_solutions(trial):
-        yield step.unchecked("it satisfies the equation before, but that may have other solutions too")
+    yield from objections(step, trial)
     if (trial.spreads or trial.bases) and step.has_two_laws and step.line.section.says("hypothesis"):
         yield step.unchecked("it holds under the last law stated, but it is not said which hypothesis is meant")
     if world := tightest(trial) or one_sided(trial):
@@ -161,77 +146,7 @@ def _cut_short(step: Step, trial: Trial) -> Iterator[Name]:
         events = (x.sides for x in parts(t.Relation, fold.body) if x.sides[1:] == (fold.variable,))
         listed |= {x: (fold.low, fold.high) for x, _ in events if isinstance(x, Name)}
     for name, values in listed.items():
-        allowed = step.scope.range(name.text)
-        if (
-            values
-            and allowed
-            and allowed.integer
-            and not (allowed.low in values and {allowed.high, t.INFINITY} & {*values})
-        ):
-            yield from [name] * (sum(name.text in free(side) for side in (step.lefts[0], step.right.readings[0])) == 1)
-
-
-def _is_out_of_range(trial: Trial) -> bool:
-    unknown, value = trial.question.unknown or trial.question.left, trial.sides[1]
-    allowed = trial.question.scope.range(unknown.text) if isinstance(unknown, Name) else None
-    if not allowed or not is_numeric(*allowed.formulas) or value == t.INFINITY:
-        return False
-    ends = [
-        (sign, end)
-        for sign, end in zip(("<", ">"), (allowed.low, allowed.high))
-        if end and t.INFINITY not in end.walk()
-    ]
-    if is_numeric(value):
-        return any(
-            trial.asking(left=value, sense=sign, right=end, premise=None).outcome == "holds" for sign, end in ends
-        )
-    normal = {x.text for x, law in trial.question.scope.model if family(law.family) in NORMALS and not law.given}
-    is_unbounded = degree(value, normal) == 1  # as a sample mean is
-    return bool(ends) and trial.sense == "solves" and is_unbounded
-
-
-def _other_extreme(step: Step, trial: Trial) -> Iterator[Finding]:
-    """By the second derivative, a point that the words call a maximum may be a minimum, or the reverse."""
-    premise, unknown, says = trial.question.premise, trial.question.unknown, step.line.section.says
-    if not (premise and unknown) or trial.cast.has_arrays:
-        return
-    conditions = (x for x in reversed(step.page.equations) if x.by and without_hats(x.by) == without_hats(unknown))
-    if not (first := premise if premise.by else next(conditions, None)):
-        return
-    calls = parts(t.Apply, *first.line.formulas)
-    is_likely = first.line is step.line or any(is_probability(call) or is_likelihood(call) for call in calls)
-    words = f"{step.page.words_since(premise.line, step.line)} {step.said} {spoken(unknown)} {step.after}"
-    if (cues.mentions("maximum", words) or first.line is step.line) and not says("minimum"):
-        sign, found = ">", "minimum"
-    elif cues.mentions("minimum", words) and not (is_likely or says("maximum")):
-        sign, found = "<", "maximum"
-    else:
-        return
-    by = unknown if first is premise or not first.by else first.by
-    curvature = t.chain(t.Derivative(first.relation.sides[0], (by,)), "=", 0)
-    at, zero = trial.asking(unknown=by).posed(curvature, trial.question.right)
-    if trial.asking(left=at, sense=sign, right=zero, premise=None, unknown=None).outcome == "holds":
-        # Any other function may be lowest just where the thing that the words speak of is highest.
-        yield step.unchecked(f"the derivative vanishes there, but the function has a {found}", suspect=is_likely)
-
-
-def _has_other_solutions(trial: Trial) -> bool:
-    """One equation does not fix a vector, nor each term of a sum, nor an angle, nor the sign of a root."""
-    unknown, (equation, value) = trial.question.unknown, trial.sides
-    if not (unknown and (name := name_of(unknown))):
-        return False
-    if trial.cast.has_arrays:
-        return any(_is_underdetermined(trial, seed) for seed in range(3))
-    is_summed = any(fold.variable in getattr(unknown, "indices", ()) for fold in parts(t.Fold, equation))
-    is_angle = any(f.function in ("sin", "cos", "tan") and name.text in free(f) for f in parts(t.Call, equation))
-    is_signed = unknown == name and letter(name) != "sigma" and not trial.question.scope.range(name.text)
-    is_signed &= value != ZERO and PLUS_MINUS not in value.walk()
-    return is_summed or is_angle or is_signed and trial.test(equation, -value) == "holds"
-
-
-def _is_underdetermined(trial: Trial, seed: int) -> bool:
-    with suppress(Undefined):
-        if world := trial.world(seed):
-            stated, sought = (len(entries(world.of(x))) for x in (trial.posed(*trial.sides)[0], trial.sides[1]))
-            return stated < sought
-    return False
+        is_summed_out = (name.text in free(step.lefts[0])) != (name.text in free(step.right.readings[0]))
+        allowed = step.scope.range(name.text) if values and is_summed_out else None
+        if allowed and allowed.integer and not (allowed.low in values and {allowed.high, t.INFINITY} & {*values}):
+            yield name

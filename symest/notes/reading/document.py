@@ -148,10 +148,8 @@ class Line:
     def beside(self) -> list[Line]:
         """What follows it to say where it holds: in its row, or after a word such as `for`."""
         after = self.section.fellows[self.position + 1 : self.position + 6]
-        going_on = takewhile(lambda x: x.inline and not cues.ends_sentence(x.prose), after)
-        joined = list(
-            takewhile(lambda x: cues.restricts(x.prose) or cues.joins(x.prose) and not x.prose.istitle(), going_on)
-        )
+        rest = takewhile(lambda x: x.inline and not (cues.ends_sentence(x.prose) or x.prose.istitle()), after)
+        joined = list(takewhile(lambda x: cues.restricts(x.prose) or cues.joins(x.prose), rest))
         return joined or [other for other in after if other.statement in self.statement.conditions]
 
     @property
