@@ -65,9 +65,10 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     if (trial.spreads or trial.bases) and step.has_two_laws and step.line.section.says("hypothesis"):
         yield step.unchecked("it holds under the last law stated, but it is not said which hypothesis is meant")
     if world := tightest(trial) or one_sided(trial):
-        reason = f"it holds only on some range: {in_world(trial, world)}"
-        # The members of a sequence may be weights, which the words say sum to 1.
-        yield step.unchecked(reason, suspect=not (step.may_be_qualified or trial.cast.arities))
+        if trial.cast.arities or t.Apply in trial.cast.kinds:  # the worlds made these up: weights may sum to 1
+            yield step.unchecked("it may lean on ranges or facts that are not written")
+        else:
+            yield step.unchecked(f"it holds only on some range: {in_world(trial, world)}", not step.may_be_qualified)
 
 
 def _is_normal(trial: Trial) -> bool:
