@@ -83,7 +83,8 @@ def last(page, part=""):
 
 @pytest.mark.parametrize(("page", "false", "true"), SUSPECT)
 def test_a_step_that_fails_only_in_places_is_pointed_out(page, false, true):
-    assert last(page, false).suspect or last(page, false).verdict == "wrong"
+    step = last(page, false)
+    assert step.suspect or step.verdict == "wrong"
     assert last(page, true).holds
 
 

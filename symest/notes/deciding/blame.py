@@ -146,8 +146,9 @@ def using(trial: Trial) -> str:
     averaged = letters(*(moment.arguments[0] for moment in parts(t.Moment, *trial.sides)))
     fixed = trial.question.scope.symbols.random - trial.cast.random
     said += [f"with {spoken(name)} held fixed" for name in averaged if name.text in fixed]
-    few = (text for text, allowed in trial.cast.counts.items() if allowed.values and text in trial.cast.variates)
-    said += [f"if {spoken(Name(x))} has no other values" for x in few if not trial.question.scope.range(x)]
+    said += [
+        f"if {spoken(Name(x))} has no other values" for x in trial.cast.listed if not trial.question.scope.range(x)
+    ]
     for change in trial.changes:
         row = TABLE[change.name]
         lead = ("given that " if change.stated else "even if ") * (row.kind == "assumption")

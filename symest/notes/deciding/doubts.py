@@ -146,7 +146,7 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
 def _main_doubt(step: Step, trial: Trial) -> str:
     line, question = step.line, trial.question
     left, right = step.lefts[0], step.right.readings[0]
-    after = step.after
+    after = line.after
     is_meant = len(line.members) == 2 or "contradiction" in after or after.startswith("is ")
     if not step.following and is_numeric(right) and cues.rescales(f"{step.right.side.remark} {after}"):
         return "denied"

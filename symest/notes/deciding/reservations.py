@@ -12,13 +12,7 @@ from ..costs import Change, cost
 from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.unfolding import Unfolding, terms
-from ..names import (
-    degree,
-    free,
-    letters,
-    name_of,
-    parts,
-)
+from ..names import degree, free, letters, name_of, parts
 from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
@@ -141,13 +135,13 @@ def _conditions(trial: Trial) -> Iterator[Name]:
 
 def _cut_short(step: Step, trial: Trial) -> Iterator[Name]:
     """The variables of a law of total probability whose first or last value, by the page's range, is left out."""
-    variates = trial.cast.variates - free(*trial.cast.events.values())
-    listed = {Name(text): allowed.values for text, allowed in trial.cast.counts.items() if text in variates}
+    ranged = free(*trial.cast.events.values())
+    listed = {Name(text): values for text, values in trial.cast.listed.items() if text not in ranged}
     for fold in parts(t.Fold, step.left.readings[0], step.right.readings[0]) if trial.question.changes else ():
         events = (x.sides for x in parts(t.Relation, fold.body) if x.sides[1:] == (fold.variable,))
         listed |= {x: (fold.low, fold.high) for x, _ in events if isinstance(x, Name)}
     for name, values in listed.items():
         is_summed_out = (name.text in free(step.lefts[0])) != (name.text in free(step.right.readings[0]))
-        allowed = step.scope.range(name.text) if values and is_summed_out else None
+        allowed = step.scope.range(name.text) if is_summed_out else None
         if allowed and allowed.integer and not (allowed.low in values and {allowed.high, t.INFINITY} & {*values}):
             yield name

@@ -51,12 +51,10 @@ def _other_extreme(step: Step, trial: Trial) -> Iterator[Finding]:
     conditions = (x for x in reversed(step.page.equations) if x.by and without_hats(x.by) == without_hats(unknown))
     if not (first := premise if premise.by else next(conditions, None)):
         return
-    calls = parts(t.Apply, *first.line.formulas)
-    is_likely = first.line is step.line or any(
-        names.is_probability(call) or names.is_likelihood(call) for call in calls
-    )
-    words = f"{step.page.words_since(premise.line, step.line)} {step.said} {spoken(unknown)} {step.after}"
-    if (cues.mentions("maximum", words) or first.line is step.line) and not says("minimum"):
+    is_own, calls = first.line is step.line, parts(t.Apply, *first.line.formulas)  # the model's own score
+    is_likely = is_own or any(names.is_probability(call) or names.is_likelihood(call) for call in calls)
+    words = f"{step.page.words_since(premise.line, step.line)} {step.said} {spoken(unknown)} {step.line.after}"
+    if (cues.mentions("maximum", words) or is_own) and not says("minimum"):
         sign, found = ">", "minimum"
     elif cues.mentions("minimum", words) and not (is_likely or says("maximum")):
         sign, found = "<", "maximum"

@@ -53,16 +53,11 @@ class Step:
         return len(laws) == 1 and free(right) <= free(left, laws[0].family) and not is_imposed
 
     @property
-    def after(self) -> str:
-        """The rest of its sentence, as far as the next formula."""
-        return cues.first_sentence(self.line.statement.passage.after)
-
-    @property
     def may_be_qualified(self) -> bool:
         """Whether words or an inequality follow, which may say where it holds."""
         later = self.page.lines[self.line.position + 1 : self.line.position + 5]
         orders = (line.formulas for line in later if line.inline and line.members[-1].sign[:1] in ("<", ">"))
-        is_open = self.after[:1].isalpha() and not self.after[:1].isupper()
+        is_open = self.line.after[:1].isalpha() and not self.line.after[:1].isupper()
         return is_open or any(free(*sides) & free(*self.line.formulas) for sides in orders)
 
     @cached_property

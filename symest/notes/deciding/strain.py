@@ -32,10 +32,10 @@ def tightest(trial: Trial) -> World | None:
     return None
 
 
-def _gap(trial: Trial, world: World | None) -> tuple[float, float] | None:
+def _gap(trial: Trial, world: World) -> tuple[float, float] | None:
     """By how much it holds, and the size of its sides."""
     with suppress(Undefined):
-        if world and world.is_possible:
+        if world.is_possible:
             left, right = (a.number(world.of(side)) for side in trial.sides)
             if 0 < (scale := abs(left) + abs(right)) < 1e100:
                 return (right - left) * (1 if trial.sense[0] == "<" else -1), scale
@@ -64,11 +64,11 @@ def _touches(trial: Trial, world: World, gap: float) -> bool:
 def one_sided(trial: Trial) -> World | None:
     """Where one side alone has a value, though the page gives each letter a range or makes it a law's parameter."""
     cast, scope = trial.cast, trial.question.scope
-    parameters = letters(*(law.family for _, law in scope.model))
-    ranged = {name: scope.range(name.text) for name in letters(*trial.sides)}
     is_partial = any(call.function in ("log", "sqrt") for call in cast.calls) or "worked" in cast.supposed
     if trial.sense != "=" or trial.question.premise or not is_partial or cast.has_arrays or t.Apply in cast.kinds:
         return None
+    parameters = letters(*(law.family for _, law in scope.model))
+    ranged = {name: scope.range(name.text) for name in letters(*trial.sides)}
     is_ranged = all((allowed or x in parameters) and x.text not in cast.counts for x, allowed in ranged.items())
     if not (is_ranged and any(ranged.values())):
         return None

@@ -80,7 +80,7 @@ class Trial:
     effort: Effort
     supposed: tuple[Change, ...] = ()
     spreads: tuple[Spread, ...] = ()
-    obstacle: Undefined | None = None  # the last that kept a side from having a value
+    obstacle: Undefined | None = None  # what last kept a side from having a value, unless one diverged
     _worlds: dict[tuple[int, str, int], World | None] = field(default_factory=dict)
     _witness: int | None = None
 
@@ -208,7 +208,7 @@ class Trial:
         """Those that it has been tried in."""
         return list(filter(None, self._worlds.values()))
 
-    @property
+    @cached_property
     def is_strict(self) -> bool:
         return self.sense in {member.sign for member in self.question.scope.line.members} & {"<", ">"}
 
@@ -249,9 +249,8 @@ class Trial:
             try:
                 found = self.compare(left, right, seed, style, is_edit)
             except Undefined as error:
-                self.obstacle = (
-                    self.obstacle if is_edit or isinstance(self.obstacle, Divergent) else error.with_traceback(None)
-                )
+                if not (is_edit or isinstance(self.obstacle, Divergent)):
+                    self.obstacle = error.with_traceback(None)
                 is_hopeless = not agreed and (self.effort.spent - start) * (8 if is_edit else 2) > MAX_WORK
                 is_hopeless |= is_edit and (seed == self._witness or seed > 6 and not agreed)
                 if is_hopeless or isinstance(error, Unevaluable):

@@ -136,10 +136,10 @@ def stated_ranges(left: Formula, law: Formula) -> dict[str, Range]:
         found.append((arguments[-1], UNIT))
     if name == "Binomial" and len(arguments) == 2:
         found.append((arguments[0], integers(2)))
-    spans = (
-        {"Binomial": integers(0, arguments[0]), "Uniform": Range(arguments[0], arguments[1])} if arguments[1:] else {}
-    )
-    if support := (_SUPPORTS | spans).get(name):
+    support = _SUPPORTS.get(name)
+    if name in ("Binomial", "Uniform") and arguments[1:]:
+        support = integers(0, arguments[0]) if name == "Binomial" else Range(arguments[0], arguments[1])
+    if support:
         subject = variate or (left.arguments[0] if isinstance(left, t.Apply) else left)
         found += [(part, support) for part in getattr(subject, "items", [subject])]
     plain = [(name_of(part), allowed) for part, allowed in found if isinstance(part, Name | t.Index)]

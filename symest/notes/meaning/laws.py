@@ -57,7 +57,7 @@ def laws_of(line: Line) -> Iterator[Law]:
 
 
 def _is_altered(line: Line) -> bool:
-    return cues.alters_a_law(f"{line.sentence} {cues.first_sentence(line.statement.passage.after)}")
+    return cues.alters_a_law(f"{line.sentence} {line.after}")
 
 
 def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:

@@ -88,7 +88,7 @@ def _by_words(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     found = sorted(set(letters(written)) - {*letters(variate), *sizes}, key=lambda name: name.text.lower())
     found = list(letters(*node.given)) if set(letters(*node.given)) == set(found) else found
     arguments = tuple(name**2 if names.letter(name) == "sigma" else name for name in found)
-    after = cues.first_sentence(line.statement.passage.after).partition("$")[0]
+    after = line.after.partition("$")[0]
     for family in cues.laws(" ".join([*cues.sentences(line.prose)[-2:], line.sentence, after])):
         for meaning in _named(scope, variate, t.Apply(Name(family), arguments)):
             yield replace(meaning, cost=cost("convention"), basis=meaning.basis + NAMED)

@@ -37,13 +37,8 @@ class Ranges:
             for name, found in _ranges(line).items():
                 self.stated[name].append((line, found))
             for left, sign, right in line.links():
-                if (
-                    sign == "!="
-                    and right == UNIT.low
-                    and isinstance(left, Name)
-                    and left.text not in (*self.stated, "sigma")
-                ):
-                    self.stated[left.text].append((line, REALS))
+                if sign == "!=" and right == UNIT.low and isinstance(left, Name) and left.text != "sigma":
+                    self.stated.setdefault(left.text, [(line, REALS)])  # who rules out only 0 allows either sign
                 if sign in (*_FLIPPED, "!=") and all(isinstance(side, Name) for side in (left, right)):
                     self._orders.append((line, t.chain(left, sign, right)))
 

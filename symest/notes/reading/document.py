@@ -145,6 +145,11 @@ class Line:
         return bool(re.search(r"\b(if|when|otherwise|under|si)\b", said))
 
     @cached_property
+    def after(self) -> str:
+        """The rest of its sentence, as far as the next formula."""
+        return cues.first_sentence(self.statement.passage.after)
+
+    @cached_property
     def beside(self) -> list[Line]:
         """What follows it to say where it holds: in its row, or after a word such as `for`."""
         after = self.section.fellows[self.position + 1 : self.position + 6]

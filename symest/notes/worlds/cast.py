@@ -83,6 +83,11 @@ class Cast:
         calls |= {"abs" for x in roots if isinstance(x, t.Pow) and isinstance(x.base, t.Add)}  # √((a - b)²)
         return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
 
+    @property
+    def listed(self) -> dict[str, tuple[Formula, ...]]:
+        """The variates that take only the values which the step writes, with those values."""
+        return {text: one.values for text, one in self.counts.items() if one.values and text in self.variates}
+
     @cached_property
     def continuous(self) -> frozenset[str]:
         """The variates that an inequality integrates over. In an equation or the entropy H, that may be a sum."""
