@@ -38,6 +38,7 @@ TABLE = {
     "earlier row": Row("reading", 0.7),
     "moments of a law": Row("reading", 0.1),
     "dimension": Row("reading", 1.0, "with {} as the dimension"),
+    "shapes": Row("reading", 0.0),  # those of the mended step, where none fit the one written
     "signed": Row("reading", 0.0),  # a letter with no stated range may be negative
     "layout": Row("reading", LENIENT, "up to the layout of a derivative"),
     "fewer": Row("reading", LENIENT),  # a constant may depend on some of the function's arguments
@@ -70,12 +71,13 @@ TABLE = {
     "per cent": Row("custom", 3.5, "it holds if the sign for per cent is only a unit"),
     "maximisers": Row("custom", 3.5, "it holds for where the extremes are reached, if not for their values"),
     "capital": Row("custom", 1.5, "it holds if a capital stands for its small letter"),
-    "misfit": Row("custom", 0.0, "it holds for numbers, but the shapes of its matrices could not be made to fit"),
+    "misfit": Row("custom", 5.0, "it holds for numbers, but the shapes of its matrices could not be made to fit"),
     "factorised": Row("custom", 5.6, "it holds if some of its variables are independent"),
     "in part": Row("custom", LENIENT, "it holds as a function of {} alone"),
     "scalars": Row("custom", 9.9, "it holds for numbers, but was not shown for matrices"),
     "binary": Row("custom", 5.6, "it holds for data that are 0 or 1"),
     "projection": Row("custom", 5.05, "it holds if its square matrices are projections"),
+    "diagonal": Row("custom", 5.45, "it holds if its square matrices are diagonal"),
     "dropped": Row("custom", 5.3, "it holds only up to a constant that it does not mention"),
     # What the page does not say
     "positive": Row("assumption", 5.2, "its letters are positive"),
@@ -87,8 +89,10 @@ TABLE = {
     "whole": Row("assumption", 5.4, "its random variable is a count"),
     "even": Row("assumption", 5.4, "its random variable is continuous, and symmetric about 0"),
     "base": Row("assumption", 5.4, "its logarithms are to base {}"),
-    "two values": Row("assumption", 5.6, "{}"),
-    "centred": Row("assumption", 5.6, "they have mean zero"),
+    "numerator": Row("assumption", 5.5, "a derivative by a matrix has the shape of that matrix's transpose"),
+    "rescaled": Row("assumption", 8.0, "a constant may change from one side to the other"),
+    "two values": Row("assumption", 6.9, "{}"),
+    "centred": Row("assumption", 6.9, "they have mean zero"),
     "total": Row("assumption", 5.6, "{}"),
     "orthogonal": Row("assumption", 5.6, "the columns of {} are orthonormal"),
     # Slips, by the edit that undoes them
@@ -98,6 +102,8 @@ TABLE = {
     "lost power": Row("slip", 4.2),
     "stray power": Row("slip", 4.8),
     "negation": Row("slip", 4.1),
+    "transpose": Row("slip", 4.5),
+    "lost sum": Row("slip", 5.5),
     "factor": Row("slip", 5.5),
     "operator": Row("slip", 5.7),
     "order": Row("slip", 5.7),

@@ -76,7 +76,7 @@ def test_a_correction_makes_the_step_true(left, right):
 
 def test_a_side_with_no_real_value_is_wrong():
     (finding,) = check_formula(r"y = \log \frac{1}{1 - p} = -\log(-(1 - p))").wrong
-    assert finding.witness.endswith("the right side is not a real number")
+    assert finding.witness.endswith("the right side is undefined")
 
 
 def test_a_slip_in_a_proof_is_not_held_against_its_theorem():

@@ -5,6 +5,8 @@ from scipy import stats
 
 from symest.notes.check import check_text
 
+from .steps import last
+
 SAMPLE = r"Let $X_1, \dots, X_n$ be "
 TRIANGLE = r"Let $X$ have density $f(x) = 2x/\theta^2$ for $0 < x < \theta$. "
 POWER = SAMPLE + r"iid with density $f(x; \theta) = \theta x^{\theta - 1}$, $0 < x < 1$. "
@@ -124,10 +126,6 @@ RIGHT = [
     r"$$1.645 \sqrt{0.3576/n} \le 0.04 \iff n \ge (1.645/0.04)^2 (0.3576) \approx 604.8$$",
     r"$$\int_{x \in A} f_X(x) dx = P(X \in A)$$ $$z = P(X < 1) + P(X \in A) = P(X < 2)$$ is false.",
 ]
-
-
-def last(page, part=""):
-    return check_text(page.replace("@", part)).findings[-1]
 
 
 @pytest.mark.parametrize(("page", "right", "slip"), RESULTS)

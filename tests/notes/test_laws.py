@@ -4,6 +4,8 @@ import pytest
 
 from symest.notes.check import check_text
 
+from .steps import last
+
 NORMAL = r"$X_i \sim N(\mu, \sigma^2)$ iid. $$S^2 = \frac1{n-1}\sum_{i=1}^n (X_i - \bar X)^2$$ "
 REGRESSION = r"$y = X\beta + \epsilon$, $\epsilon \sim N(0, \sigma^2 I)$. $$\hat\beta = (X^TX)^{-1}X^Ty$$ "
 POISSON = r"$X_i \sim Poisson(\lambda)$. $$\ell(\lambda) = \sum_i X_i \log\lambda - n\lambda$$ "
@@ -55,10 +57,6 @@ MISPRINTS = [
     (r"$$w_i = 2 a_@ + b$$", "i", "j"),
     (r"$$g(\mu) = c \, N(\mu; @ v)$$", "m,", ""),
 ]
-
-
-def last(page, part=""):
-    return check_text(page.replace("@", part)).findings[-1]
 
 
 @pytest.mark.parametrize(("page", "right", "slip"), RESULTS)

@@ -101,3 +101,8 @@ def test_a_step_that_never_ends_is_unchecked_and_the_page_goes_on(monkeypatch):
     monkeypatch.setattr(check, "decide", stuck)
     report = check.Document.in_text("$$a = b$$ $$c = d$$", ".md", "-").checked(timeout=1.0)
     assert [finding.verdict for finding in report.findings] == ["unchecked", "given"]
+
+
+def test_the_work_on_the_mean_of_an_endless_sum_of_labels_is_bounded_by_count():
+    page = r"$u_k \in \{1, 2\}$. $$z = E\left[\sum_{k=0}^\infty 2^{-k} u_k\right] = 2 E[u_0] + 1$$"
+    assert not check_text(page).findings[-1].holds  # no time limit is set here

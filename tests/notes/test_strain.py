@@ -7,6 +7,8 @@ import pytest
 
 from symest.notes.check import check_text
 
+from .steps import last
+
 PARETO = r"The density is $$f(x) = a x^{-a-1}, x > 1$$ with $a > 0$. "
 SCORE = r"$$L(t) = t^3 (1-t)^2$$ $$L'(t) = 3 t^2 (1-t)^2 - 2 t^3 (1-t) = 0$$ "
 HYPOTHESES = r"Under $H_0$, $X \sim N(0, 1)$. Under $H_1$, $X \sim N(1, 1)$. "
@@ -77,21 +79,21 @@ RIGHT = [
 ]
 
 
-def last(page, part=""):
+def last_claim(page, part=""):
     return [step for step in check_text(page.replace("@", part)).findings if step.verdict != "given"][-1]
 
 
 @pytest.mark.parametrize(("page", "false", "true"), SUSPECT)
 def test_a_step_that_fails_only_in_places_is_pointed_out(page, false, true):
-    step = last(page, false)
+    step = last_claim(page, false)
     assert step.suspect or step.verdict == "wrong"
-    assert last(page, true).holds
+    assert last_claim(page, true).holds
 
 
 @pytest.mark.parametrize(("page", "false", "true"), UNCONFIRMED)
 def test_what_the_worlds_make_up_confirms_nothing(page, false, true):
-    assert not check_text(page.replace("@", false)).findings[-1].holds
-    assert last(page, true).holds
+    assert not last(page, false).holds
+    assert last_claim(page, true).holds
 
 
 @pytest.mark.parametrize("page", RIGHT)
@@ -101,10 +103,10 @@ def test_a_right_step_near_these_raises_neither_an_alarm_nor_a_warning(page):
 
 @pytest.mark.parametrize("centre", [0.3, 1.7, 4.5, 12.5])
 def test_the_point_at_which_an_inequality_fails_can_be_redone(centre):
-    reason = last(rf"$$z = (x - {centre})^2 + 1 \ge 1.001$$").reason
+    reason = last_claim(rf"$$z = (x - {centre})^2 + 1 \ge 1.001$$").reason
     assert abs(float(Fraction(reason.split("x = ")[1].split()[0])) - centre) < math.sqrt(0.001)
 
 
 @pytest.mark.parametrize("step", [r"e^{-x} > 0", r"1 + x < e^x", r"\frac{x}{1 + x} < 1"])
 def test_sides_that_meet_only_in_the_limit_keep_a_strict_inequality(step):
-    assert last(f"$$z = {step}$$").holds
+    assert last_claim(f"$$z = {step}$$").holds

@@ -37,7 +37,7 @@ _FAILURES = {
 RIVAL = 1.0  # an edit of the other side that costs this much more is as likely
 Witness = tuple[dict[str, str], str]
 TRIES = 12
-_NO_VALUE = "not a real number"
+_NO_VALUE = "undefined"
 
 
 def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
@@ -121,6 +121,8 @@ def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
         return "these are not its mean and variance" + using(trial), "the true pair", "the pair that is written"
     if trial.sense == "solves":
         return "the objective is not stationary there" + using(trial), "its derivative", "it should be"
+    if slip.slip == "transpose" and trial.outcome == "void":
+        return "the shapes of the vectors and matrices on the right do not fit" + using(trial), *sides
     if slip.slip == "direction":
         return "the inequality goes the other way" + using(trial), *sides
     if trial.sense in _FAILURES:

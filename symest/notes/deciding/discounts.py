@@ -47,7 +47,8 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "inside" * (names.PLUS_MINUS.text in trial.apart[0] | trial.apart[1] and not question.premise)  # either sign
     yield "may vanish" * (step.left.has_unknown_command or step.right.has_unknown_command)
     yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
-    is_recalled = step.place == 1 and not step.line.claimed and step.scope.stated(question.left) is not None
+    earlier = step.scope.stated(question.left) if step.place == 1 and not step.line.claimed else None
+    is_recalled = bool(earlier and earlier.line and step.page.displays_between(earlier.line, step.line))
     yield "may vanish" * (is_recalled and is_leaning and slip.slip != "sign" and is_opaque(trial))
     lines = [one.line for one in (*used, question.premise) if one and one.line]
     is_elsewhere = any(line.section is not step.line.section for line in lines) and not step.line.claimed
@@ -78,6 +79,7 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     is_swap = slip.slip == "symbol" or slip.slip == "miscopy" and not (dropped or added)
     gone = atoms(before) - atoms(after)
     is_other = atoms(after) != atoms(before) and not (is_swap and _is_stray(step, slip, gone))
+    is_other &= slip.slip != "lost sum"  # an index that has lost its sum stands for nothing
     if is_swap or slip.slip == "offset":  # one letter may be known to equal another, as n may n₁
         is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})
         may_vanish = is_kin or is_other and bool(gone) and size(written) <= LONG or is_swap and bool(cast.follows)
@@ -92,7 +94,6 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
         yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
     yield "short" * (max(size(written), size(mended)) < SHORT and not question.premise)
     yield "unsure" * (cast.has_arrays and slip.slip == "lost power")  # a projection is its own square
-    yield "inside" * (slip.slip == "order" and cast.has_arrays and bool(step.line.section.says("commuting")))
     yield "may vanish" * is_odd(written, mended)
     yield "opposite" * (slip.slip == "negation" and not question.premise)
     yield "neighbours" * agrees_with_next(step, slip)
@@ -149,8 +150,11 @@ def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool
     moments, kinds = list(parts(t.Moment, *slip.trial.sides)), (t.Apply, t.Moment)[: 1 + is_swap]
     if any(isinstance(power.base, t.Neg) for power in parts(t.Pow, *moments)) or any(map(is_numeric, moments)):
         return True
-    if slip.slip == "operator" and not moments or slip.trial.is_determined:
+    if slip.slip in ("operator", "lost sum") and not moments or slip.trial.is_determined:
         return False
+    swapped = {letter(name).lower() for name in map(names.name_of, difference(before, after)) if name}
+    if is_swap and len(swapped) > 1 and not is_odd(before, after):
+        return False  # a symmetry may put X₁ for X₂, but not for Y
     old, new = ({term for term in terms(side) if isinstance(term, kinds)} for side in (before, after))
     old, new = ({x for x in side if not any(map(slip.trial.cast.subject, x.children()))} for side in (old, new))
     return not new <= old or new != old and slip.slip == "sign"

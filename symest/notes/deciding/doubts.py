@@ -86,6 +86,11 @@ def is_operation(formula: Formula) -> bool:
     return isinstance(formula, kinds) or family(formula) is not None or getattr(formula, "function", "") in _SPECIAL
 
 
+def is_rule(left: Formula, right: Formula) -> bool:
+    """Whether it gives one probability in terms of others. The words may call that a definition, but none is free."""
+    return isinstance(left, t.Apply) and is_density(left) and any(map(is_density, parts(t.Apply, right)))
+
+
 def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     """What it costs to take the step for something other than an identity, and the row that says what."""
     line, main = step.line, _main_doubt(step, trial)
@@ -210,7 +215,7 @@ def _main_doubt(step: Step, trial: Trial) -> str:
     if is_head(left) and not (isinstance(left, t.Apply) and is_density(left)):
         return "restated" if isinstance(left, t.Call) and trial.sides[0] != left else "named"
     is_long = len(line.members) > 2 or min(size(left), size(right)) >= 4 and size(left) + size(right) > 8
-    is_imposed = step.is_being_solved or line.statement.implied or cues.supposes(step.said)
+    is_imposed = step.is_being_solved or line.statement.implied or cues.supposes(step.said) and not is_rule(left, right)
     if is_long and not is_imposed:
         return "identity"
     again = trial.unfolding.chosen.get(question.left)

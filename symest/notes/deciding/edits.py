@@ -11,10 +11,10 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.densities import family
 from ..meaning.shapes import is_identity
-from ..names import contains, letter, name_of, parts, remembered, size
+from ..names import contains, free, letter, letters, name_of, parts, remembered, shifted, size
 
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
-RARE = ("factor", "operator", "order", "offset", "miscopy", "symbol", "stray part", "lost part")
+RARE = ("factor", "lost sum", "operator", "order", "offset", "miscopy", "symbol", "stray part", "lost part")
 MAX_COPIES = 30
 ONE, TWO = t.number(1), t.number(2)
 Rule = Callable[[Formula], Iterator[Formula]]
@@ -30,9 +30,11 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         "lost power": _lost_powers,
         "stray power": _stray_powers,
         "factor": lambda node: _scalings(node, [count for count in counts if count in symbols]),
-        "operator": _operators,
+        "operator": partial(_operators, {call.function for call in parts(t.Call, other, formula)}),
         "order": _orders,
         "offset": _offsets,
+        "transpose": _transposes,
+        "lost sum": partial(_sums, list(parts(t.Fold, other)), free(formula)),
         "stray part": _drops,
     }
     if kind == "negation":
@@ -63,13 +65,17 @@ def is_odd(formula: Formula, edited: Formula) -> bool:
 
 @remembered
 def _oddities(node: Formula) -> int:
-    """How often it has what nobody writes: `a - a`, `a/a`, an empty sum, `a/1`, `1/a⁻¹`, `(a⁻¹)⁻¹` or `(A²)ᵀ`."""
+    """How often it has what nobody writes: `a - a`, `a/1`, `(a⁻¹)⁻¹`, `(A²)ᵀ`, `p(a | a)`, an empty or idle sum."""
     match node:
         case t.Add((first, t.Neg(second))) | t.Div(first, second) if first == second:
             return 1
         case t.Fold(high=t.Neg() | t.Add((t.Neg(), *_))) | t.Transpose(t.Pow(_, t.Number())):
             return 1
         case t.Div(_, t.Number(value=1) | t.Pow(_, t.Neg(t.Number()))) | t.Pow(t.Pow(_, t.Neg(t.Number())), t.Neg()):
+            return 1
+        case t.Fold(_, body, index) if index.text not in free(body):
+            return 1
+        case t.Apply() if len(set(node.children())) < len(node.children()):
             return 1
     return sum(map(_oddities, node.children()))
 
@@ -149,7 +155,9 @@ def _stray_powers(node: Formula) -> Iterator[Formula]:
             yield t.call("sqrt", node)
 
 
-def _operators(node: Formula) -> Iterator[Formula]:
+def _operators(written: set[str], node: Formula) -> Iterator[Formula]:
+    if isinstance(node, Name | t.Index | t.Add | t.Div | t.Neg | t.Mul | t.Call):
+        yield from (t.call(function, node) for function in ("log", "exp", "sqrt") if function in written)
     match node:
         case t.Fold("sum" | "prod" as operator):
             yield replace(node, operator="sum" if operator == "prod" else "prod")
@@ -204,6 +212,22 @@ def _orders(node: Formula) -> Iterator[Formula]:
             yield t.Mul((t.Add((*others, first)), *rest))
 
 
+def _transposes(node: Formula) -> Iterator[Formula]:
+    for k, factor in enumerate(node.factors if isinstance(node, t.Mul) else ()):
+        if isinstance(factor, Name | t.Index | t.Add | t.Transpose | t.Moment):
+            yield _with_child(node, k, factor.body if isinstance(factor, t.Transpose) else t.Transpose(factor))
+
+
+def _sums(folds: Sequence[t.Fold], loose: frozenset[str], node: Formula) -> Iterator[Formula]:
+    """With a loose letter bound: by a sum of the other side, or by an integral that binds nothing."""
+    if isinstance(node, t.Integral) and node.variable.text not in free(node.body):
+        yield from (replace(node, variable=name) for name in letters(node.body) if name.text in loose)
+    factors = getattr(node, "factors", (node,))
+    for fold in {(x.operator, x.variable, x.low, x.high): x for x in folds if x.variable.text in loose}.values():
+        for k in [k for k, factor in enumerate(factors) if fold.variable.text in free(factor)][:1]:
+            yield t.mul(*factors[:k], replace(fold, body=t.mul(*factors[k:])))
+
+
 def _copies(formula: Formula, other: Formula) -> Iterator[Formula]:
     """With a part put back as the other side has it, where the two differ in one place. The longest come first."""
     ours = set(formula.walk())
@@ -244,6 +268,9 @@ def _offsets(node: Formula) -> Iterator[Formula]:
         place, inside = list(enumerate(node.children()))[-1]
         if not isinstance(inside.body if isinstance(inside, t.Neg) else inside, t.Number):
             yield from (_with_child(node, place, new) for new in (inside - 1, inside + 1))
+    if isinstance(node, t.Fold):
+        yield from (replace(node, low=shifted(node.low, by)) for by in (1, -1))
+        yield from (replace(node, high=shifted(node.high, by)) for by in (1, -1) if node.high != t.INFINITY)
     if isinstance(node, t.Div) and isinstance(node.denominator, Name):
         yield from (replace(node, denominator=new) for new in (node.denominator - 1, node.denominator + 1))
 

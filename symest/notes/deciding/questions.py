@@ -17,6 +17,7 @@ from ..meaning.evidence import outside_moments
 from ..meaning.models import MOMENTS, paired
 from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
 from ..meaning.scope import Scope
+from ..meaning.shapes import units
 from ..meaning.unfolding import atoms, terms
 from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
 from ..reading import cues
@@ -262,8 +263,11 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
         yield replace(_also(plain, "capital"), right=t.substitute(right, twins))
     if "%" in step.right.side.latex and t.number(100) in left.walk():
         yield replace(_also(plain, "per cent"), right=100 * right)
-    if any(parts(t.Derivative, *step.line.formulas)) and step.scope.symbols.evidence.shows_arrays([right]):
-        row = "layout" if contains(left + right, t.Derivative) else "turned over"
+    evidence = step.scope.symbols.evidence
+    if any(parts(t.Derivative, *step.line.formulas)) and evidence.shows_arrays([right]):
+        variables = [by for slope in parts(t.Derivative, left, right) for by in slope.variables]
+        kinds = {evidence.guesses([left, right]).get(found) for by in variables for found, _ in units(by)}
+        row = "numerator" if "matrix" in kinds else "layout" if variables else "turned over"
         yield replace(_also(plain, row), right=t.Transpose(right))
     by = next(filter(None, map(differentiated, step.line.formulas)), None)
     if by and step.is_set_to_zero and ZERO not in (left, right):
@@ -279,7 +283,15 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     is_normalised = any(map(densities.family, (left, right))) and not is_head(left)
     is_customary = head and (names.is_likelihood(head) or is_posterior or added or cues.is_loose(step.said))
     if any(member.sign == "propto" for member in step.line.members[: step.place]) or is_customary and not is_normalised:
-        yield from list(_up_to("either", step, _also(plain, "dropped")))[:2]
+        for one in list(_up_to("either", step, plain))[:2]:
+            yield _also(one, "rescaled" if _writes_a_constant(one) else "dropped")
+
+
+def _writes_a_constant(asked: Question) -> bool:
+    """Whoever leaves a constant out brings in no other."""
+    pieces = names.operands(asked.right, *[t.Add] if isinstance(asked.right, t.Add) else [t.Mul, t.Div])
+    new = [x for x in pieces if set(letters(x)).isdisjoint(asked.varying) and x not in asked.left.walk()]
+    return any(isinstance(x, t.Apply) or not (is_head(asked.left) or isinstance(x, Name)) for x in new)
 
 
 def _ends(side: Formula) -> set[Formula]:

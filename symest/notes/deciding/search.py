@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import count
+from itertools import count, islice, takewhile
 from typing import Any
 
 from ...formula import tree as t
@@ -101,7 +101,9 @@ class Search:
         for trial in nearest if is_usual and least <= FAR else ():
             supposes = trial is nearest[0] or trial.cost < 1 and sum(map(size, trial.sides)) < SMALL
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
-        if question.changes in ((Change("dropped"),), (Change("copied"),)) and least <= NEAR:  # a slip still shows
+        if (
+            question.changes in [(Change(name),) for name in ("dropped", "rescaled", "copied")] and least <= NEAR
+        ):  # a slip still shows
             self._add_slips(nearest[0], COMMON)
         if is_usual and question.sense != "roughly":
             met = list(dict.fromkeys(term for trial in trials for term in trial.unfolding.chosen))
@@ -140,8 +142,19 @@ class Search:
             is_forced = bool(trial.question.changes) and not any(one.cast.is_flat for one in self.nearest)
             if is_forced or any(change.name != "worked" for change in trial.supposed):
                 return None
-            trial = supposing(trial, Change("misfit"))
+            self._add(trial.cost + cost("transpose"), partial(self._refit, trial))
+            self._add((misfit := supposing(trial, Change("misfit"))).cost, Explanation(misfit.cost, misfit))
+            return None
         return Explanation(trial.cost, trial)
+
+    def _refit(self, trial: Trial) -> None:
+        """It holds for numbers and no shapes fit it: would they with one transpose more or less?"""
+        left, right = trial.question.left, trial.question.right
+        found = (trial.asking(right=new) for new in edits("transpose", right, left) if not trial.question.changes)
+        afforded = takewhile(lambda _: self.step.effort.spent < self._budget, found)
+        for mended in islice((one for one in afforded if not one.cast.is_flat and one.outcome == "holds"), 1):
+            written = supposing(trial, Change("shapes", t.Listing(tuple(mended.cast.formulas), "")))
+            self._found(Explanation(0, written, "transpose", mended.question.right))
 
     def _explore(self, trial: Trial, in_full: bool, supposes: bool) -> None:
         """What would save a trial that fails, and what slips would make it fail."""

@@ -14,7 +14,7 @@ from ..meaning import densities, ranges
 from ..meaning.definitions import Meaning, is_head
 from ..meaning.models import mean_and_variance
 from ..meaning.page import ZERO
-from ..meaning.shapes import ONE
+from ..meaning.shapes import ONE, key
 from ..meaning.unfolding import Unfolding, atoms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
 from ..worlds.cast import Cast, Spread
@@ -22,7 +22,7 @@ from .trial import Trial
 
 MAX_EQUATIONS = 3
 _LABELS = densities.BINARY.values, ranges.SIGN.values
-_INDEX, _NONE = Name("i'"), t.Listing((), "")
+_INDEX = Name("i'")
 
 
 def worked_out(trial: Trial) -> Iterator[Trial]:
@@ -57,12 +57,10 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     sets: list[list[Change]] = [[equation] for equation in equations] + [equations] * (len(equations) > 1)
     calls = {call.function for call in cast.calls}
     if "matrix" in cast.typing.kinds.values():
-        called = [sorted((x for x in named if letter(x)[:1].isupper()), key=str) for named in says("symmetric")]
-        group = t.Listing(tuple(x for named in called for x in named), "") if all(called) else None
-        for symmetric in dict.fromkeys([assumed("symmetric", group), Change("symmetric", stated=not all(called))]):
-            sets += [[symmetric], *[[symmetric, *equations]] * bool(equations)] * (symmetric.subject != _NONE)
+        for symmetric in (*_called_symmetric(trial), Change("symmetric")):
+            sets += [[symmetric], *[[symmetric, *equations]] * bool(equations)]
         sets.append([Change("scalars")])
-        sets += [[Change("projection")]] * bool(says("projection"))
+        sets += [[Change(kind)] for kind in ("projection", "diagonal") if says(kind)]
         sets += [[assumed("orthogonal", group), Change("symmetric", stated=True)] for group in _transposed(cast)]
     if cast.has_arrays and (not cast.dimensions or any(isinstance(size, str) for size in cast.dimensions)):
         powers = [node.exponent for node in cast.nodes if isinstance(node, t.Pow)]
@@ -89,7 +87,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     if cast.variates:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
-        sets += [[Change("apart" if is_stated else "factorised")]]
+        is_customary = says("factorised") or any(trial.apart)  # a condition may go unwritten throughout
+        sets += [[Change("apart" if is_stated else "factorised" if is_customary else "independent")]]
         is_bare = all(subject in event.children() for event, subject in cast.events.items())
         subjects = free(*cast.events.values())
         laws = [law for x in letters(*cast.events.values()) for law in islice(trial.question.scope.laws(x), 1)]
@@ -116,6 +115,16 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
                 yield supposing(trial, *changes, spreads=spreads)
             for centred, more in product(centrings, ([], [apart])):
                 yield supposing(trial, *stated, *more, centred, spreads=spreads)
+
+
+def _called_symmetric(trial: Trial) -> list[Change]:
+    """Unless it is called so outright, what is random, or is transposed and never inverted, is no covariance."""
+    section, written = trial.question.scope.line.section, set(letters(*trial.cast.formulas))
+    inverted = {key(x.base) for line in section.lines for x in parts(t.Pow, *line.formulas)}
+    oblong = {found.rstrip("[]()") for found in trial.cast.symbols.evidence.transposed - inverted} | trial.cast.random
+    said = [{x for x in named if letter(x)[:1].isupper()} or written for named in section.says("covariance")]
+    group = {x for named in said for x in named if estimated(x).text not in oblong}.union(*section.says("symmetric"))
+    return [Change("symmetric", t.Listing(tuple(sorted(group, key=str)), ""), stated=True)] * bool(group & written)
 
 
 def _is_dependent(trial: Trial) -> bool:

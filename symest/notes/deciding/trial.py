@@ -18,7 +18,7 @@ from ...frozen import frozen
 from ..costs import GENEROUS, Change, cost
 from ..meaning.definitions import Meaning
 from ..meaning.densities import family
-from ..meaning.page import Equation
+from ..meaning.page import ZERO, Equation
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
 from ..names import CONSTANT, contains, free, has_decimals, is_numeric, letters, parts, size
@@ -222,6 +222,15 @@ class Trial:
             return "holds" if rest.outcome == "holds" else "void"
         return found
 
+    @cached_property
+    def _may_be_emptied(self) -> bool:
+        """Whether 0 = 0 would come of what was put in, as of y = Xβ + ε under ∂/∂β, and so would show nothing."""
+        if any(change.name != "worked" for change in self.supposed):
+            return not self.cast.is_piecewise
+        bare = (Question(side, "=", ZERO, self.question.scope) for side in (self.question.right, self.question.left))
+        vanishes = (Trial(one, Unfolding({}), self.effort).outcome == "holds" for one in bare)
+        return bool(self.unfolding.chosen) and not any(vanishes)
+
     def unfolded(self, edited: Formula) -> Formula:
         """An edit inside a call that was written out, as in a density's argument, is written out in the same way."""
         chosen = self.unfolding.chosen
@@ -287,10 +296,9 @@ class Trial:
         if a.is_matrix(x) != a.is_matrix(y) and t.Listing in self.cast.kinds:
             raise Unevaluable(a.MISFIT)  # (u, v) may be an inner product
         if a.same(x, y, tolerance):
-            is_forced = is_edit or any(change.name != "worked" for change in self.supposed)
-            is_emptied = is_forced and not a.magnitude(x) and not (is_numeric(left) or is_numeric(right))
-            if is_emptied and sense != "solves" and (is_edit or not self.cast.is_piecewise):
-                return None  # an edit or a supposition that leaves 0 = 0 shows nothing
+            is_emptied = not (a.magnitude(x) or is_numeric(left) or is_numeric(right) or sense == "solves")
+            if is_emptied and (is_edit or self._may_be_emptied):
+                return None
             if sense in ("<", ">") and style == "wide":
                 return None
             return sense not in ("<", ">"), [x, y]

@@ -45,10 +45,9 @@ def decide(step: Step) -> Finding:
             held = _held(step, explanation.trial)
             return doubted or held if not held.holds and doubted else held
         price, row = doubts.doubt(step, explanation.trial)
-        if explanation.cost < price:
-            if wrong := blame.refuted(step, explanation, search):
-                return wrong
-        elif explanation.cost < price + MARGIN and not doubted and TABLE[row].wording:
+        if explanation.cost < price and (wrong := blame.refuted(step, explanation, search)):
+            return wrong
+        if explanation.cost < price + MARGIN and not doubted and TABLE[row].wording:
             doubted = blame.suspected(step, explanation, row)
     return doubted or _misprinted(step) or _undecided(step, search)
 
@@ -240,9 +239,9 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
         return
     is_bare = isinstance(right, Name | t.Index) or isinstance(right, t.Pow) and is_head(right)
     is_chance = all(any(map(is_density, parts(t.Apply, side))) for side in (left, right))
-    is_rule = is_chance and not is_bare and isinstance(left, t.Apply) and is_density(left)  # of probability
     names_the_left = _is_new(step, left) and step.is_after_names
-    if not is_rule and (names_the_left or _is_new(step, right) and (is_bare or not (is_first or is_chance))):
+    names_the_right = _is_new(step, right) and (is_bare or not (is_first or is_chance))
+    if (names_the_left or names_the_right) and not doubts.is_rule(left, right):
         yield "a definition"
     if is_first and isinstance(left, Name | t.Index | t.Apply | t.Pow) and is_head(left):
         if is_numeric(right) or is_recurrent(left, right) or line.inline or cues.announces_another(step.said):

@@ -33,6 +33,7 @@ class Definition:
         for old, new in actuals.items():
             ours, theirs = (getattr(names.as_name(x), "text", "") for x in (old, without_hats(new)))
             is_particular = self.backward or "_" in ours or ":" in ours or ours.isupper()
+            is_particular |= "_" in theirs and isinstance(new, Name)  # the other letters may differ from m₀ to m₁
             is_same = without_hats(new) == old or len(ours) == 1 and ours.lower() == theirs.lower()
             if is_particular and not is_same and old not in body.walk():
                 return False

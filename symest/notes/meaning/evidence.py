@@ -109,7 +109,7 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
         guessed = evidence.guesses(sides)
         matrices = evidence.matrices - {key(moment.arguments[0]) for moment in parts(t.Moment, *sides)}  # E[X] is any X
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
-            if typing := _repaired(sides, guessed, sizes, matrices):
+            if typing := _repaired(sides, guessed, sizes, matrices | evidence.transposed):
                 oblong = (found for found, size in evidence.sizes.items() if len({*size, ONE}) == 3)
                 shapes = filter(None, (typing.of_key(found) for found in oblong if found in evidence.local))
                 return None if any(typing.size(rows) == typing.size(columns) for rows, columns in shapes) else typing
@@ -127,7 +127,7 @@ def _tried(sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Sizes) -> 
     return typing, ()
 
 
-def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes, matrices: set[str]) -> Typing | None:
+def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes, arrays: set[str]) -> Typing | None:
     typing, misfits = _tried(sides, kinds, sizes)
     settled, work = set(sizes), 0
     for _ in range(MAX_CHANGES):
@@ -139,8 +139,8 @@ def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes, mat
             for kind in ("vector", "scalar", "matrix", "row")
             for found, name in suspects.items()
             if found not in settled and kind != typing.kinds.get(found)
-            if kind != "scalar" or not (name.bold and letter(name).isupper() or found in matrices)
-            if kind != "matrix" or letter(name)[:1].isupper()
+            if kind != "scalar" or not (name.bold and (letter(name).isupper() or "[" not in found) or found in arrays)
+            if kind != ("row" if letter(name)[:1].isupper() else "matrix")
         ]
         if not changes or (work := work + min(len(changes), 40) * typing.steps) > MAX_WORK:
             return None

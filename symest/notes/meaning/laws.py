@@ -88,10 +88,8 @@ def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
 
 
 def _range_beside(line: Line, x: Formula, looks_back: bool) -> t.Relation | None:
-    lines = line.section.fellows
-    near = [other for other in lines[line.position + 1 :][:1] if cues.joins(other.prose)]
-    near += [other for other in lines[: line.position][:-4:-1] if other.inline and looks_back]
-    return next((other.relation for other in near if other.relation and x in other.formulas), None)
+    before = [other for other in line.section.fellows[: line.position][:-4:-1] if other.inline and looks_back]
+    return next((other.relation for other in line.beside + before if other.relation and x in other.formulas), None)
 
 
 def domain(line: Line, x: Formula) -> t.Relation | None:

@@ -153,7 +153,8 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
     for node in nodes:
         match node:
             case t.Fold(low=low, high=high):
-                found |= {estimated(name).text: SIZE for name in letters(low, high)}
+                places = letters(*(index for member in parts(t.Index, low, high) for index in member.indices))
+                found |= {estimated(name).text: SIZE for name in letters(low, high) if name not in places}
             case t.Index(_, indices) | t.Call("indicator", (t.Relation((Name(), Name()) as indices, ("=",)),)):
                 found |= {name.text: PLACE for name in letters(*indices) if name.text not in found}
             case t.Pow(t.Neg(), exponent):

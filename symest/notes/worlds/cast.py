@@ -54,7 +54,8 @@ class Cast:
         self.formulas = [t.Relation(tuple(sides), ("=",)), *equations, *stated]
         self.nodes = list(dict.fromkeys(node for formula in self.formulas for node in formula.walk()))
         self.kinds = kinds = set(map(type, self.nodes))
-        typing = None if "scalars" in supposed else infer([t.Listing(tuple(self.formulas), "")], self.symbols.evidence)
+        typed = supposed.get("shapes") or t.Listing(tuple(self.formulas), "")
+        typing = None if "scalars" in supposed else infer([typed], self.symbols.evidence)
         typing = None if typing and not typing.kinds and _hidden(sides[0]) != _hidden(sides[1]) else typing
         self.is_flat = typing is None  # its arrays are taken to be 1 by 1, which can refute but never confirm
         self.typing = typing or shapes.Typing({}, {})

@@ -50,6 +50,8 @@ def draw(world: World, key: Key, salt: int) -> Rough:
         matrix = a.numpy().linalg.qr(matrix)[0]
     elif is_square and "projection" in cast.supposed:
         matrix = matrix[:, 1:] @ a.numpy().linalg.pinv(matrix[:, 1:])
+    elif is_square and "diagonal" in cast.supposed:
+        matrix = abs(a.call("diag", [matrix]))
     elif is_square and cast.is_symmetric(text, len(indices)):
         matrix = matrix @ matrix.T / (1 if world.is_simple else 4) + a.numpy().eye(rows)
     return a.settled(matrix)

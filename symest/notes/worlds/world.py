@@ -46,7 +46,7 @@ class World:
         self.is_simple = style in ("simple", "apart")
         self.drawn: dict[tuple[Key, int], Rough] = {}
         self.nudges: dict[tuple[Key, int], float] = {}  # of a drawn value, in the logarithm of its odds or its size
-        self._limit = 0
+        self._limit = math.inf
         self.forget()
 
     def nudged(self, slot: tuple[Key, int], by: float) -> World:
@@ -83,12 +83,17 @@ class World:
         return self.function(label)(3 * x) ** (6 if self.style == "wide" else 1)  # for strong dependence too
 
     def of(self, formula: Formula) -> Rough:
-        """Raises `Undefined` if it has no value here, and `Unevaluable` if it has none in any world."""
-        self._limit = self.effort.spent + MAX_WORK
+        """Raises `Undefined` if it has no value here, and `Unevaluable` if it has none in any world.
+
+        What is asked for in the course of another value shares that one's bound on work.
+        """
+        outer, self._limit = self._limit, min(self._limit, self.effort.spent + MAX_WORK)
         try:
             result = self.value(formula, self.root)
         except (ValueError, ZeroDivisionError, OverflowError) as error:
             raise calculus.no_value(error) from error
+        finally:
+            self._limit = outer
         if not a.is_matrix(result) and math.isnan(result):
             raise Undefined(NO_VALUE)
         return result
@@ -160,7 +165,7 @@ class World:
         if cast.is_flat or not (size or len(cast.dimensions) == 1):
             return 1.0 if cast.is_flat else a.Identity(1)
         count = a.number(self.value(size, frame)) if size else draws.dimension(self, cast.dimensions[0])
-        return a.settled(a.numpy().eye(min(int(count), 50)))
+        return a.settled(a.numpy().eye(min(max(int(count), 1), 50)))
 
     def _following(self, key: Key, value: Rough, by: str, frame: Frame) -> Rough:
         """The value, changed smoothly as far as the variable `by` has been moved from its own."""
