@@ -33,6 +33,7 @@ TABLE = {
     "worked": Row("reading", 0.05),
     "notation": Row("reading", 1.0, "reading a side as {}"),
     "limit": Row("reading", 0.0, "as {} grows without bound"),
+    "series": Row("reading", 0.0, "as {}"),
     "support": Row("reading", 0.3, "within the support"),
     "row": Row("reading", 0.6),
     "earlier row": Row("reading", 0.7),
@@ -67,6 +68,7 @@ TABLE = {
     "scaled": Row("custom", 3.5, "a factor is left out of something that is set to zero"),
     "rounded": Row("custom", 3.5, "it holds only roughly, as after rounding on the way"),
     "round": Row("custom", 3.5, "an approximation whose accuracy is not stated"),
+    "truncated": Row("custom", 2.0, "it holds as an expansion for {}, which the page does not mention"),
     "turned over": Row("custom", LENIENT, "it holds if the derivative changes its layout here"),
     "per cent": Row("custom", 3.5, "it holds if the sign for per cent is only a unit"),
     "maximisers": Row("custom", 3.5, "it holds for where the extremes are reached, if not for their values"),
@@ -138,12 +140,14 @@ TABLE = {
     "lawful": Row("doubt", 10.0, "the stated law is not meant here, or only a special case of it"),
     "resumed": Row("doubt", 8.6, "the left side has a new meaning here"),
     "identity": Row("doubt", 7.2, "it is an equation being imposed"),
+    "expansion": Row("doubt", 6.6, "it is not meant as a Taylor expansion"),
     "restated": Row("doubt", 7.0, "the left side has a new meaning here"),
     "next row": Row("doubt", 6.8, "it is a second equation, and does not follow from the row above"),
     "imposed": Row("doubt", 3.5, "it is an equation being imposed"),
     "named": Row("doubt", 3.0),
     "denied": Row("doubt", 0.0),
     "hedged": Row("doubt", -2.5),  # the words announce a case, an approximation or something else
+    "unannounced": Row("doubt", -0.7),  # nothing says that a letter is small
     "foreign": Row("doubt", -0.7),  # there are words that we cannot read
     "in passing": Row("doubt", -1.0),
 }

@@ -137,9 +137,15 @@ def degree(formula: Formula, texts: Set[str]) -> float:
             return sum(degree(factor, texts) for factor in factors)
         case t.Div(top, bottom) if not degree(bottom, texts):
             return degree(top, texts)
-        case t.Pow(base, t.Number(value=2)):
-            return 2 * degree(base, texts)
+        case t.Pow(base, t.Number(power)) if power > 0 and power.denominator == 1:
+            return int(power) * degree(base, texts)
     return math.inf
+
+
+def remainders(*formulas: Formula) -> list[t.Apply]:
+    """Such as O(h²), o(1) and O_p(1/n)."""
+    calls = parts(t.Apply, *formulas)
+    return [call for call in calls if isinstance(call.function, Name) and letter(call.function) in ("O", "o")]
 
 
 def is_numeric(*formulas: Formula) -> bool:

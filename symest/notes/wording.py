@@ -13,7 +13,7 @@ from ..formula.latex import latex
 from ..formula.tree import Formula, Name
 from ..formula.unicode import unicode
 
-_PRINTED = {":=": "=", "gets": "=", "other": "sim", "to": "sim"}  # for the signs that only notes have
+_PRINTED = {":=": "=", "gets": "=", "other": "sim"}  # for the signs that only notes have
 
 
 def is_written(text: str) -> bool:

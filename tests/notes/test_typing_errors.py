@@ -25,6 +25,7 @@ WRONG = [
     (r"$$z = \frac{b^a y^{a-1}}{\Gamma(a) b^a} e^{-y} = \frac{1}{\Gamma(a)} y^{a@} e^{-y}$$", "-1", ""),
     (r"$$p(t | y) \propto t^2 (1 - t) \cdot 3 t \cdot 9 t = @ t^4 (1 - t)$$", "27", "54"),
     (GROUPS + r"$$\frac{\partial S}{\partial d_i} = @ \sum_{j=1}^{n_i} (y_{ij} - d_i)$$", "-2", "2"),
+    (r"$$P^\perp = I - P$$ $$z = \mathbf{x}^T P^\perp \mathbf{x} = \mathbf{x}^T (I @ P) \mathbf{x}$$", "-", "+"),
     # With the model put in for y, both sides of this one would be 0.
     (LINEAR + r"@ \frac{\partial}{\partial\beta} (\beta^T X^T X \beta - 2 y^T X \beta)$$", "", r"\frac{1}{2}"),
 ]
@@ -34,9 +35,15 @@ SUSPECT = [
     (r"$$\frac{\partial}{\partial A} \operatorname{tr}(A B) = B@$$", "^T", ""),
     (r"$$\frac{\partial}{\partial A} x^T A y = @$$", "x y^T", "y x^T"),
     (r"The covariance is $$z = H^T C^{-1} H + H^T H = H@ (C^{-1} + I) H$$", "^T", ""),
+    (r"$$z = X@ (I - X (X^T X)^{-1} X^T) y = X^T y - X^T X (X^T X)^{-1} X^T y$$", "^T", ""),
+    (r"$$z = 2 \sum_{i=1}^n x_i = \sum_{i@1}^n 2 x_i$$", "=", "-"),
+    (r"Let $X \perp @$. $$Var(X + Y) = Var(X) + Var(Y)$$", "Y", "Z"),
+    (r"Let $X \perp\!\!\!\perp Y@$. $$E[X Y] = E[X] E[Y]$$", "", r" \mid Z"),
+    (r"Let $X @\perp Y$. $$E[X Y] = E[X] E[Y]$$", "", r"\not"),
 ]
 UNCONFIRMED = [
     (r"$$z = \mathbf{A} \mathbf{b} = @$$", r"(\mathbf{b}^T \mathbf{A}^T)^T", r"\mathbf{b}^T \mathbf{A}^T"),
+    (r"Write $\bar x$ for the @ of the sample. $$\sum_{i=1}^n (x_i - \bar x) = 0$$", "mean", "midrange"),
     (r"$$M(m) = \log R$$ $$z = M(@) - M(m) = 0$$", "m", "m_1"),
 ]
 RIGHT = [

@@ -14,7 +14,7 @@ from ..costs import TABLE, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.page import Equation
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, contains, is_probability, letters, name_of, parts
+from ..names import CONSTANT, contains, is_probability, letters, name_of, parts, remainders
 from ..report import Finding
 from ..wording import is_written, listed, shown, spoken
 from ..worlds import arithmetic as a
@@ -34,6 +34,7 @@ _FAILURES = {
     "factor": ("the two sides are not proportional", "their ratio", ""),
     **dict.fromkeys(("term", "either"), ("the two sides differ by more than a constant", "their difference", "")),
 }
+TERMS = "the first term that differs", "the one that is written"
 RIVAL = 1.0  # an edit of the other side that costs this much more is as likely
 Witness = tuple[dict[str, str], str]
 TRIES = 12
@@ -93,6 +94,9 @@ def _text(step: Step, slip: Explanation) -> str:
         part, mended = written.body, mended.body if isinstance(mended, t.Neg) else t.Neg(mended)
     elif step.sign == "sim" and isinstance(mended, t.Apply) and mended.given:
         part, mended = written, t.Apply(mended.function, mended.given)
+    elif question.expansion and isinstance(written, t.Add) and remainders(written):  # which was left out
+        kept = (mended,) if len(written.terms) == 2 else getattr(mended, "terms", (mended,))
+        part, mended = written, t.Add((*kept, written.terms[-1]))
     whole = t.substitute(written, {part: mended})
     return corrected(step.line, member, written, whole) if part in written.walk() else ""
 
@@ -119,6 +123,8 @@ def _described(step: Step, slip: Explanation) -> tuple[str, str, str]:
         return f"the rows before and after have {spoken(left)} for {spoken(trial.question.right)}", "theirs", "this one"
     if Change("moments of a law") in trial.changes:
         return "these are not its mean and variance" + using(trial), "the true pair", "the pair that is written"
+    if trial.question.expansion:
+        return "this is not the expansion" + using(trial), *TERMS
     if trial.sense == "solves":
         return "the objective is not stationary there" + using(trial), "its derivative", "it should be"
     if slip.slip == "transpose" and trial.outcome == "void":

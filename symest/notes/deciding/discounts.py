@@ -163,7 +163,7 @@ def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool
 def _may_vanish(slip: Explanation, dropped: Formula | None, added: Formula | None, is_other: bool) -> bool:
     """Whether what the author dropped or added may be 0 or 1. Plain arithmetic is not, unless a letter has a value."""
     trial = slip.trial
-    if is_opaque(trial) and slip.slip in (*_PIECES, "factor"):
+    if is_opaque(trial) and (slip.slip in _PIECES or slip.slip == "factor" and trial.sense != "near"):
         return True
     if dropped:
         is_tied = len(free(dropped)) > 1 and (trial.cast.has_arrays or isinstance(dropped, t.Add))  # as p + q may be 1

@@ -29,6 +29,8 @@ def is_worth_trying(trial: Trial) -> bool:
     left, right = trial.sides
     if trial.question.premise:
         return True
+    if (expansion := trial.question.expansion) and not all(x.text in free(left) for x, _ in expansion.near):
+        return False  # a value has been put in for the function
     made_up = (call for call in parts(t.Apply, left, right) if not is_density(call) or contains(call, t.Relation))
     if trial.question.sense[0] in "<>" and (any(made_up) or contains(left + right, t.Optimum)):
         return False  # which side is larger for a made-up function or event says nothing
@@ -94,6 +96,8 @@ def is_rule(left: Formula, right: Formula) -> bool:
 def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     """What it costs to take the step for something other than an identity, and the row that says what."""
     line, main = step.line, _main_doubt(step, trial)
+    if trial.question.expansion and main != "denied":
+        return cost("expansion", "unannounced" * any(x.name == "truncated" for x in trial.changes)), "expansion"
     if (trial.spreads or any(not m.source for m in trial.unfolding.chosen.values())) and step.may_have_another_law:
         return cost("named"), "named"
     before = trial.question.premise or restated(trial)

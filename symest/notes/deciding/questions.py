@@ -23,6 +23,7 @@ from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, lett
 from ..reading import cues
 from ..reading.lexicon import GREEK
 from .edits import COMMON, edits
+from .expansions import expansions
 from .step import Step
 from .trial import Question
 
@@ -40,10 +41,14 @@ def questions(step: Step) -> Iterator[Question]:
             continue  # nobody means a = a
         other = [Change("notation", side) for side, usual in zip((left, right), pairs[0]) if side != usual]
         asked = Question(left, step.sign, right, step.scope, tuple(other))
-        if step.sign[0] in "<>":
+        if step.is_asymptotic:
+            yield from expansions(step, asked) if step.sign in ("=", "approx") else ()
+        elif step.sign[0] in "<>":
             yield from (asked, *_orders(step, asked))
         else:
             yield from list(_senses(step, asked))[: 1 if rank else None]
+    if step.is_asymptotic:
+        return
     yield from (Question(old, "=", new, step.scope, (Change("copied"),)) for old, new in _miscopied(step))
     if step.left in step.page.slipped and step.sign in ("=", "approx", "propto"):
         for earlier in filter(None, (step.page.slipped[step.left], step.line.members[step.place - 2].formula)):

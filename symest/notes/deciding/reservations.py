@@ -9,6 +9,7 @@ from itertools import islice, pairwise, permutations
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..costs import Change, cost
+from ..meaning import shapes
 from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.unfolding import Unfolding, terms
@@ -46,6 +47,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=name.text in _VARIATES)
     for name in _conditions(trial):
         yield step.unchecked(f"it holds for a given {spoken(name)}, which has a law of its own")
+    for name in _squared(trial):
+        yield step.unchecked(f"it holds only if {spoken(name)} is square", suspect=True)
     for name in _cut_short(step, trial):
         yield step.unchecked(f"it holds only if {spoken(name)} has no values but those written")
     if {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
@@ -131,6 +134,18 @@ def _conditions(trial: Trial) -> Iterator[Name]:
         for name in letters(*law.given):
             if name.text not in trial.cast.random | free(*written) and any(scope.laws(name, exactly=True)):
                 yield name
+
+
+def _squared(trial: Trial) -> Iterator[Formula]:
+    """The X of (XᵀX)⁻¹, if the shapes fit only where it is square. Every residual is then 0, whatever is written."""
+    written, typing = trial.question.scope.line.formulas, trial.cast.typing
+    inverted = {power.base for power in parts(t.Pow, *written)}
+    for power in parts(t.Pow, *trial.question.compared) if trial.cast.has_arrays else ():
+        match power:
+            case t.Pow(t.Mul((t.Transpose(x), same)), t.Neg()) if x == same and x not in inverted:
+                rows, columns = map(typing.size, typing.of_key(shapes.key(x) or "") or (shapes.ONE,) * 2)
+                if rows == columns != shapes.ONE and not trial.question.scope.line.section.says("square"):
+                    yield x
 
 
 def _cut_short(step: Step, trial: Trial) -> Iterator[Name]:

@@ -53,7 +53,7 @@ class Search:
     """`nearest` are the trials of the plain reading whose sides come closest to depending on the same things."""
 
     def __init__(self, step: Step, asked: list[Question]) -> None:
-        self.step, self.plain = step, asked[0]
+        self.step, self.plain = step, next(iter(asked), None)
         self.nearest: list[Trial] = []
         self.tried: list[Trial] = []
         self.is_complete = True
@@ -82,6 +82,9 @@ class Search:
 
     def _open(self, question: Question) -> None:
         kept = frozenset(node for node in question.unknown.walk()) if question.unknown else frozenset()
+        if question.expansion:  # what is near a point is not at it
+            kept |= {x for pair in question.expansion.near for x in letters(*pair)}
+            kept |= {name for name in letters(question.right) if is_estimate(name)}
         if not question.premise:  # beside its estimate, a parameter is free
             written = letters(question.left, question.right)
             kept |= {estimated(name) for name in written if is_estimate(name) and _is_solved(question, estimated(name))}
@@ -96,14 +99,15 @@ class Search:
         free = [trial for trial in close if not trial.unfolding.fixes]
         nearest = list(dict.fromkeys([close[0], *[trial for trial in free if not any(trial.apart)][-1:], *free[-1:]]))
         self.nearest = nearest if question is self.plain else self.nearest
-        is_usual = all(change.row.kind == "reading" or change.name == "capital" for change in question.changes)
+        is_usual = all(
+            change.row.kind == "reading" or change.name in ("capital", "truncated") for change in question.changes
+        )
         is_usual &= all(change.name not in ("notation", "fewer") for change in question.changes)
         for trial in nearest if is_usual and least <= FAR else ():
             supposes = trial is nearest[0] or trial.cost < 1 and sum(map(size, trial.sides)) < SMALL
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
-        if (
-            question.changes in [(Change(name),) for name in ("dropped", "rescaled", "copied")] and least <= NEAR
-        ):  # a slip still shows
+        is_loose = [change.name for change in question.changes] in (["dropped"], ["rescaled"], ["copied"])
+        if is_loose and least <= NEAR:  # a slip still shows
             self._add_slips(nearest[0], COMMON)
         if is_usual and question.sense != "roughly":
             met = list(dict.fromkeys(term for trial in trials for term in trial.unfolding.chosen))
@@ -125,7 +129,8 @@ class Search:
             trial = Trial(question, unfolding, self.step.effort)
             self.step.effort.spent += sum(map(size, trial.sides)) // 2
             premise = question.premise and unfolding(question.premise.relation)
-            if (identity := (trial.sides, premise, question.sense, question.varying, question.also)) not in self._seen:
+            identity = trial.sides, premise, question.sense, question.varying, question.also, question.expansion
+            if identity not in self._seen:
                 self._seen.add(identity)
                 trials.append(trial)
                 if trial.distance <= reach and doubts.is_worth_trying(trial):
@@ -184,7 +189,7 @@ class Search:
         is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
         is_named |= is_numeric(left) and isinstance(trial.question.right, t.Number)
         is_settled = self.step.is_left_settled or Change("copied") in trial.changes
-        is_editable = trial.sense not in ("solves", "alike") and not (is_named or is_settled)
+        is_editable = trial.sense not in ("solves", "alike", "near") and not (is_named or is_settled)
         is_averaged = trial.spreads or contains(t.Listing(trial.sides), t.Moment) and trial.cast.variates
         for kind in kinds if trial.distance <= NEAR + 2 * bool(is_averaged) else ():
             for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:

@@ -12,7 +12,7 @@ from ..meaning.definitions import is_head
 from ..meaning.laws import Law
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
-from ..names import contains, free, is_numeric, letters, parts, size
+from ..names import contains, free, has_decimals, is_numeric, letters, parts, remainders, size
 from ..reading import cues
 from ..reading.document import Line, Member
 from ..report import Finding, Kind
@@ -84,6 +84,12 @@ class Step:
         is_plain = not contains(left + right, t.Apply, t.Moment, t.Index, t.Listing, t.Fold) and right != t.INFINITY
         lost = free(left) - free(right) if self.sign == "to" and is_plain and size(left) > 4 else set()
         return Name(min(lost)) if lost in ({"n"}, {"N"}) and not any(":" in text for text in free(left)) else None
+
+    @cached_property
+    def is_asymptotic(self) -> bool:
+        """Whether it has a remainder, or is an approximation that shows no digits."""
+        has_digits = any(map(is_numeric, self.right.readings)) or has_decimals(self.right.readings[0])
+        return self.sign == "approx" and not has_digits or bool(remainders(self.lefts[0], self.right.readings[0]))
 
     @property
     def following(self) -> Member | None:

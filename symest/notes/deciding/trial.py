@@ -30,11 +30,21 @@ from ..worlds.world import MAX_WORK, Effort, World
 
 Outcome = Literal["holds", "fails", "void"]
 Compared = tuple[bool, list[Rough]] | None  # whether it holds in a world, and the values that a person would compare
+Near = tuple[tuple[Name, Formula], ...]  # letters, each with the point that it is near
 WORLDS, MANY_WORLDS = 4, 40  # that must agree; many for an inequality, or a formula in pieces
 ATTEMPTS = 24
 UP_TO = {"factor": 2, "term": 2, "either": 2, "alike": 3}  # with the points that it takes to fix the constants
 ROUNDING = 0.02  # the most by which rounded inputs may move a result that is confirmed
+TERMS = 1e-4  # within which those of a series agree
 CASTING = 12  # the effort of finding out what each name is, for each node
+
+
+@frozen
+class Expansion:
+    """To this `order` in the distance of some letters from the points that they are `near`."""
+
+    near: Near
+    order: int
 
 
 @frozen
@@ -44,6 +54,7 @@ class Question:
     - `factor`, `term`: equal up to one that is free of the names in `varying`; `either` is up to one or the other;
     - `alike`: up to a term and a positive factor, so that both peak together;
     - `digits`, `units`, `roughly`: as far as the decimals show; to the nearest whole number; to some per cent;
+    - `near`: term by term, as far as the `expansion` goes;
     - `primitive`: `right` has the derivative `left` in `unknown`;
     - `solves`: `right` is a value of `unknown` that satisfies the equation `left`.
 
@@ -60,6 +71,7 @@ class Question:
     unknown: Formula | None = None
     premise: Equation | None = None
     also: Relation | None = None
+    expansion: Expansion | None = None
 
     @property
     def cost(self) -> float:
@@ -132,6 +144,8 @@ class Trial:
         may_vanish = self.question.premise or self.sense not in ("=", "digits", "units", "roughly")
         may_vanish = may_vanish or contains(left, t.Derivative, t.Limit)
         lost, strange = atoms(left) - atoms(right), atoms(right) - atoms(left)
+        if self.question.expansion:  # the small letters may vanish, and nothing else
+            return lost - free(*(x for x, _ in self.question.expansion.near)), strange
         if self.sense in ("factor", "term", "either"):
             return lost.intersection(self.varying), strange
         return frozenset() if may_vanish else lost, strange
@@ -283,6 +297,8 @@ class Trial:
             return None
         if moves > 1 and (not self.varying or self.cast.equations):
             raise Unevaluable("it is not said what the constant is free of")
+        if expansion := self.question.expansion:
+            return _term_by_term(*(worlds[0].series(x, expansion.near, expansion.order) for x in (left, right)))
         ours, theirs = ([world.of(side) for world in worlds] for side in (left, right))
         if not all(math.isfinite(a.magnitude(x)) for x in ours + theirs):
             if moves == 1 and not any(map(a.is_matrix, ours + theirs)) and (sense[0] in "<>" or ours == theirs):
@@ -343,6 +359,12 @@ def _up_to_a_constant(sense: str, ours: list[Rough], theirs: list[Rough], tolera
     if is_same and ratios[0] < 0 and positive:
         raise Undefined("a density is negative at the points tried")
     return is_same and (ratios[0] > 0 or sense != "alike"), ratios
+
+
+def _term_by_term(ours: list[Rough], theirs: list[Rough]) -> Compared:
+    """With the first terms that differ, to the digits that are sure."""
+    first = next(((x, y) for x, y in zip(ours, theirs) if not a.same(x, y, TERMS)), ())
+    return not first, [float(f"{term:.4g}") for term in first]
 
 
 def _nudged(side: Formula, is_result: bool) -> Iterator[Formula]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from ...formula import tree as t
@@ -37,7 +38,7 @@ MAX_PROOF = 250  # nodes
 def decide(step: Step) -> Finding:
     if settled := _unasked(step):
         return settled
-    if not (asked := list(questions(step))):
+    if not (asked := list(questions(step))) and not step.is_asymptotic:
         return step.given(_LAW) if step.sign == "sim" else step.unchecked("it is not said what the constant is free of")
     search, doubted = Search(step, asked), None
     for explanation in search:
@@ -86,13 +87,9 @@ def _unasked(step: Step) -> Finding | None:
         return step.given("a list of values")
     if step.place > 1 and names.PLUS_MINUS in {*left.walk()} - {*right.walk()} and not isinstance(right, t.Listing):
         return step.unchecked("it is not said which sign is taken")
-    if _remainders(left) != _remainders(right):
-        return step.unchecked("orders of magnitude are not checked")
     if t.DOTS in (left, right):
         is_list = all(side == t.DOTS or is_head(side) for side in (left, right))
         return step.given("a list") if is_list else step.unchecked("dots stand for steps that are not written")
-    if step.sign == "approx" and not (any(map(is_numeric, step.right.readings)) or names.has_decimals(right)):
-        return step.unchecked("an approximation whose accuracy is not stated")
     if _may_be_complex(t.Listing((left, right))) and not (step.place == 1 and _is_new(step, left)):
         return step.unchecked("it may be about complex numbers")
     sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
@@ -104,10 +101,6 @@ def _unasked(step: Step) -> Finding | None:
         if cues.supposes(step.said) or line.statement.aside:
             return step.given("a condition")
     return None
-
-
-def _remainders(side: Formula) -> list[t.Apply]:
-    return [call for call in parts(t.Apply, side) if (name := names.name_of(call)) and names.letter(name) in ("O", "o")]
 
 
 def _may_be_complex(formula: Formula) -> bool:
@@ -160,7 +153,7 @@ def _exactly(trial: Trial) -> bool | None:
     if left == right:
         return True
     is_supposed = trial.supposed and "worked" not in cast.supposed or cast.equations
-    if trial.sense[0] in "<>" or trial.sense in ("alike", "units", "roughly") or is_supposed or cast.has_arrays:
+    if trial.sense[0] in "<>" or trial.sense in ("alike", "units", "roughly", "near") or is_supposed or cast.has_arrays:
         return None
     if cast.follows or cast.kinds & {t.Moment, t.Listing, t.Optimum} or size(left) + size(right) > MAX_PROOF:
         return None
@@ -180,6 +173,8 @@ def _why(step: Step, trial: Trial) -> str:
     if premise:
         verb = "satisfies" if trial.question.unknown else "follows from"
         return f"it {verb} {blame.source_of(premise, step)}"
+    if expansion := trial.question.expansion:
+        return f"the sides agree to order {expansion.order}" if expansion.order else "the sides have the same limit"
     if Change("moments of a law") in trial.changes:
         return "it is linear in normal variables, and has this mean and variance"
     return {
@@ -197,6 +192,8 @@ def _why(step: Step, trial: Trial) -> str:
 def _undecided(step: Step, search: Search) -> Finding:
     """`given` is earned by a new symbol, a stated assumption or an imposed equation."""
     left, right = step.lefts[0], step.right.readings[0]
+    if step.is_asymptotic:
+        return _unexpanded(step, search)
     if reason := next(_earned(step, left, right), None):
         return step.given(reason)
     if not search.nearest or not (search.is_complete or search.nearest[-1].distance):
@@ -223,6 +220,17 @@ def _undecided(step: Step, search: Search) -> Finding:
         # Nothing was guessed.
         return blame.suspected(step, Explanation(price, bare), "chain")
     return step.unchecked("the sides differ in general, but may agree under a condition given in words")
+
+
+def _unexpanded(step: Step, search: Search) -> Finding:
+    if step.sign == "approx":
+        return step.unchecked("an approximation whose accuracy is not stated")
+    for trial in search.nearest[-1:] if search.is_complete else ():
+        is_polynomial = names.degree(trial.sides[0], free(trial.sides[0])) < math.inf  # whose letter may be large
+        is_plain = not (is_polynomial or any(trial.apart) or names.remainders(step.lefts[0]) or step.may_be_qualified)
+        if is_plain and trial.outcome == "fails" and (point := blame.witness(trial, *blame.TERMS)):
+            return step.unchecked(f"a term is wrong or missing{blame.using(trial)}: {point[1]}", suspect=True)
+    return step.unchecked("it was not shown that the remainder is of this order")
 
 
 def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:

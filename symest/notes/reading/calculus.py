@@ -15,6 +15,8 @@ from .vocabulary import is_brackets, is_shifted, raised_slot, slots, unwrapped
 if TYPE_CHECKING:
     from .reader import Cursor, Reader
 
+MINUS = "a sum or product has - for = below it"
+
 
 def _differential_at(row: Row, k: int) -> bool:
     if not (row[k].kind == "letter" and row[k].text == "d" and row[k].plain and k + 1 < len(row)):
@@ -257,6 +259,8 @@ def _subscript(reader: Reader, item: Item, body: Row) -> tuple[list[Item], str, 
         scripts = [s for row in rows_in(body) for part in row for s in (*slots(part.sub), raised_slot(part) or ())]
         found = [s[0] for s in scripts if len(s) == 1 and s[0].text in reader.vocabulary.indices - set(reader.bound)]
         return found[:1] or [Item("letter", "i")], "=" * len(script), script
+    if item.sup and len(script) == 3 and script[1].marks("-") and spelling(script[2:]) in ("0", "1"):
+        raise Unreadable(MINUS)
     if not indices or not all(part.kind == "letter" and len(part.sub or ()) < 2 for part in indices):
         raise Unreadable("the range of a sum or product is not understood")
     return indices, script[cut].text if cut < len(script) else "", script[cut + 1 :]

@@ -13,6 +13,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import as_name, name_of, parts
 from . import cues
+from .calculus import MINUS
 from .find import Passage
 from .layout import Side, Statement, statements
 from .lexicon import MOMENTS, WORDS
@@ -51,8 +52,10 @@ class Section:
             found[-1:] = [(f"{found[-1][0]} {first}", found[-1][1]), *((words, []) for words in others)]
             passage = line.statement.passage
             found += [("", [])] * cues.parts_clauses(f"{found[-1][0]} _ {passage.after[:12]}")
-            subjects = (x for side in line.formulas[: line.inline] for x in getattr(side, "items", [side]))
+            subjects = [x for side in line.formulas[: line.inline] for x in getattr(side, "items", [side])]
             words = " ".join([found[-1][0], *_WORDS.findall(passage.tex)])
+            if pair := _independent(line.members[0].side.items):
+                words, subjects = f"{words} independent", list(pair)
             found[-1] = words, [*found[-1][1], *filter(None, map(name_of, subjects))]
         last = cues.sentences(self.lines[-1].statement.passage.after[:200])
         return [*found[:-1], (found[-1][0] + last[0], found[-1][1]), *((words, []) for words in last[1:])]
@@ -96,7 +99,7 @@ class Member:
         is_unpaired = all(sum(map(text.count, "([")) != sum(map(text.count, ")]")) for text in texts)
         if self.problem and is_unpaired and self.side.passage.kind != "inline":
             return "it has a bracket too many, or one too few"
-        return UNBRACED * (self.problem == UNBRACED)
+        return self.problem * (self.problem in (UNBRACED, MINUS))
 
     @property
     def note(self) -> str:
@@ -249,6 +252,14 @@ def _placed(found: list[Statement]) -> Iterator[_Placed]:
                 topic, start = topic + 1, count
         role = cues.role(prose) or (None if heading else role)
         yield _Placed(statement, prose, (section, topic, title), role)
+
+
+def _independent(row: Row) -> list[Name]:
+    """The two variables of `X ⊥ Y`. Between vectors the sign means orthogonal."""
+    sides = [item for item in row if not item.marks("perp")]
+    are_variates = all(item.kind == "letter" and item.text.isupper() and item.plain and not item.bold for item in sides)
+    is_pair = len(row) > len(sides) == 2 and are_variates and row[1].marks("perp")
+    return [Name(stem(item)) for item in sides if is_pair]
 
 
 def _as_density(row: Row) -> Row:

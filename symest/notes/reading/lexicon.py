@@ -55,6 +55,7 @@ TYPED = _table(r"""
     \to: →
     \ell: ℓ
     \top: ⊤
+    \perp: ⊥ ⫫
     \mid: ∣
     \|: ‖
     \pm: ± +/-
@@ -108,6 +109,7 @@ MARKS = _table(r"""
     dot: \bullet \circ
     top: \top \intercal
     dagger: \dagger
+    perp: \perp \bot \indep \Perp \upmodels
 """)
 GREEK = _words("""
     alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi varphi chi psi
@@ -133,7 +135,7 @@ SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace
 WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap")
 # Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
 FOREIGN = _words("""
-    otimes oplus odot bigcup bigcap setminus mod bmod pmod perp not lor vee oint emptyset varnothing
+    otimes oplus odot bigcup bigcap setminus mod bmod pmod not lor vee oint emptyset varnothing
     triangle backslash Sexpr
 """)
 FUNCTIONS = _table("""

@@ -211,7 +211,8 @@ class Reader:
             return False  # as in ξ(ξ)ᵀ
         if item.primes and item.bold and item.text.isupper() and self.vocabulary.prime_transposes:
             return False
-        if item.kind == "word" or name == "Gamma" or name.startswith("cal:") and item.text.isupper():
+        is_order = name in ("O", "o") and name not in self.usage.operands and not item.bold
+        if item.kind == "word" or is_order or name == "Gamma" or name.startswith("cal:") and item.text.isupper():
             return True
         function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell", "delta")
         function |= name in ("phi", "varphi") and "Phi" in self.usage.functions
@@ -374,7 +375,7 @@ class Reader:
         sup, raised = unwrapped(item.sup or ()), self.vocabulary.raised
         if above:
             return (item.text, above[0].text) in raised and (len(above) == 1 or is_shifted(above))
-        if len(sup) == 1 and (sup[0].kind in ("word", "text") or sup[0].marks("+", "-", "dagger", "dot")):
+        if len(sup) == 1 and (sup[0].kind in ("word", "text") or sup[0].marks("+", "-", "dagger", "dot", "perp")):
             return sup[0].text not in ("tr", "infty") and (item.text != "e" or bool(item.sub))
         is_word = bool(re.fullmatch("mle?|map|new|old|ols|opt|obs|mis+", spelling(sup).lower()))
         is_word |= len(sup) == 1 and is_brackets(sup[0], "[ ]") and item.text != "e"

@@ -19,7 +19,7 @@ from ...formula.values import NotComputed, Undefined, Unevaluable
 Rough = Any  # a float, a matrix, or a multiple of the identity
 MAX_CONDITION = 1e5
 MISFIT = "the shapes of its vectors and matrices do not fit"
-NO_VALUE = "a side has no real value at the points tried"
+NO_VALUE = "no real value was found for a side at the points tried"
 
 
 class TooLong(Unevaluable, NotComputed):

@@ -52,6 +52,25 @@ def derivative(f: Function, x: Rough, snaps: bool) -> Rough:
     return a.blocks([a.entries(row[0]) for row in slopes]).T
 
 
+def taylor(f: Function, order: int, noise: float) -> list[float]:
+    """The coefficients at 0, by interpolation. If two widths agree on them, and on the next, f is smooth so far.
+
+    One is 0 if it is lost in the disagreement, or in the relative `noise` of f.
+    """
+    chebyshev = a.numpy().polynomial.Chebyshev
+    wider: list[float] = []
+    for width in (0.2, 0.06, 0.02, 0.004):
+        with suppress(Undefined):
+            fit = chebyshev.interpolate(lambda points: [a.number(f(float(x))) for x in points], 13, (-width, width))
+            found = [float(fit.deriv(k)(0)) / math.factorial(k) for k in range(order + 3)]
+            errors = [abs(x - y) for x, y in zip(found, wider)]
+            scale = min(max(map(abs, terms), default=0) for terms in (found, wider))
+            if errors and max(errors[:-1]) <= 1e-6 * scale:
+                return [x * (abs(x) > max(10 * error, noise * scale)) for x, error in zip(found[:-2], errors)]
+            wider = found
+    raise NotComputed("no expansion was found")
+
+
 def no_value(error: Exception) -> Undefined:
     return (OutOfReach if isinstance(error, OverflowError) else Undefined)(a.NO_VALUE)
 

@@ -17,7 +17,7 @@ from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
 from ..meaning.densities import NORMALS, family
 from ..meaning.unfolding import terms
-from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts
+from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts, remainders
 from . import arithmetic as a
 from . import calculus, draws
 from .arithmetic import NO_VALUE, Rough, TooLong
@@ -82,14 +82,14 @@ class World:
             return float(Random(f"{label} {self.seed} {a.entries(x)}").randint(1, 3))
         return self.function(label)(3 * x) ** (6 if self.style == "wide" else 1)  # for strong dependence too
 
-    def of(self, formula: Formula) -> Rough:
+    def of(self, formula: Formula, frame: Frame | None = None) -> Rough:
         """Raises `Undefined` if it has no value here, and `Unevaluable` if it has none in any world.
 
         What is asked for in the course of another value shares that one's bound on work.
         """
         outer, self._limit = self._limit, min(self._limit, self.effort.spent + MAX_WORK)
         try:
-            result = self.value(formula, self.root)
+            result = self.value(formula, frame or self.root)
         except (ValueError, ZeroDivisionError, OverflowError) as error:
             raise calculus.no_value(error) from error
         finally:
@@ -97,6 +97,21 @@ class World:
         if not a.is_matrix(result) and math.isnan(result):
             raise Undefined(NO_VALUE)
         return result
+
+    def series(self, formula: Formula, near: Sequence[tuple[Name, Formula]], order: int) -> list[Rough]:
+        """Its terms up to this order, as each letter comes from its centre to its value here."""
+
+        def along(share: float) -> Rough:
+            frame = self.root
+            for name, centre in near:
+                start, end = self.of(centre), self.of(name)
+                if centre != t.INFINITY and a.same(start, end, 1e-3):
+                    raise Undefined("a letter is at the point that it should be near")
+                point = end / share if centre == t.INFINITY else a.plus(start, a.times(share, a.minus(end, start)))
+                frame = frame.bind((name.text, ()), point, close=True)
+            return self.of(formula, frame)
+
+        return calculus.taylor(along, order, self.cast.tolerance / 20)
 
     def value(self, node: Formula, frame: Frame) -> Rough:
         if frame.outer:
@@ -187,6 +202,8 @@ class World:
         name, first = name_of(node) or CONSTANT, node.arguments[0]
         if is_density(node):
             return self.chance.density(node, frame)
+        if node in remainders(node):
+            raise Unevaluable("a remainder has no one value")
         if name.text == "delta" and t.Integral in self.cast.kinds:
             raise Unevaluable("Dirac's δ is not worked out")
         inner = name_of(first) if isinstance(first, t.Apply) and len(first.arguments) == 1 else None
