@@ -26,6 +26,8 @@ WRONG = [
     (r"$$p(t | y) \propto t^2 (1 - t) \cdot 3 t \cdot 9 t = @ t^4 (1 - t)$$", "27", "54"),
     (GROUPS + r"$$\frac{\partial S}{\partial d_i} = @ \sum_{j=1}^{n_i} (y_{ij} - d_i)$$", "-2", "2"),
     (r"$$P^\perp = I - P$$ $$z = \mathbf{x}^T P^\perp \mathbf{x} = \mathbf{x}^T (I @ P) \mathbf{x}$$", "-", "+"),
+    (r"$$\cal{L}(p) = p^k (1-p)^m$$ $$z = \log \cal{L}(p) = k \log p @ m \log(1-p)$$", "+", "-"),
+    (r"$$z = \bf{x}^T \bf{y} + (a + b)^2 = \bf{y}^T \bf{x} + a^2 @ 2 a b + b^2$$", "+", "-"),
     # With the model put in for y, both sides of this one would be 0.
     (LINEAR + r"@ \frac{\partial}{\partial\beta} (\beta^T X^T X \beta - 2 y^T X \beta)$$", "", r"\frac{1}{2}"),
 ]
@@ -47,6 +49,7 @@ UNCONFIRMED = [
     (r"$$M(m) = \log R$$ $$z = M(@) - M(m) = 0$$", "m", "m_1"),
 ]
 RIGHT = [
+    r"$$y_j \sim \mathrm{Bin}(n, p_j)$$ $$p(y | p_j) = \mathrm{Bin}(y_j; n, p_j)$$",
     r"$$P(F = f) = \sum P(F = f, S = s)$$",
     r"In a Markov chain, $$p(x, y, z) = p(x) p(y | x) p(z | y)$$",
     r"$$A(m) = \log p(y | t, m)$$ Hence $$A(m) = \log p(y | t)$$",
@@ -101,3 +104,9 @@ def test_a_lost_transpose_is_reported_as_shapes_that_do_not_fit():
     step = last(WRONG[0][0])
     assert step.reason == "the shapes of the vectors and matrices on the right do not fit"
     assert step.suggestion == r"y^T y - 2 \beta^T X^T y + \beta^T X^T X \beta"
+
+
+def test_a_font_switch_ends_with_its_side():
+    page = r"\begin{align} a &= \bf x + y = \bf y + x \\ b &= (u + v)^2 \\ &= u^2 @ 2 u v + v^2 \end{align}"
+    assert last(page, "+").verdict == "proved"
+    assert last(page, "-").latex == "(u + v)^2 = u^2 - 2 u v + v^2"

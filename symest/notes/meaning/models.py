@@ -138,7 +138,7 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
         if given <= t.free_names(law.family) | stated and (not stated or given):
             if isinstance(law.variate, t.Index) and isinstance(event, Name) and name_of(law.variate) == name:
                 index = law.variate.indices[0]
-                if isinstance(index, Name) and len(law.variate.indices) == 1:
+                if isinstance(index, Name) and len(law.variate.indices) == 1 and index.text not in given:
                     yield from (_sampled(scope, m, index, name) for m in _named(scope, law.variate, law.family))
             elif isinstance(event, t.Relation) and event.signs != ("=",):
                 is_own = isinstance(subject, Name | t.Index) and name == name_of(law.variate)

@@ -82,11 +82,11 @@ class _Parser:
         if self.depth > MAX_DEPTH:
             raise Unreadable("it is nested too deeply")
 
-    def row(self, top: bool = False, bracket: str = "") -> Row:
+    def row(self, top: bool = False, bracket: str = "", ends: tuple[str, ...] = ()) -> Row:
         """Items up to a closing token. A bracket left open also ends where the next step of a chain begins."""
         self.descend()
         items: list[Item] = []
-        while (text := self.peek()) and text not in ("}", r"\end") and not (bracket and self.next_step()):
+        while (text := self.peek()) and text not in ("}", r"\end", *ends) and not (bracket and self.next_step()):
             if text in _CLOSERS and (text != r"\rvert" or bracket == r"\lvert"):
                 break
             if text in ("^", "_", "'"):
@@ -281,7 +281,8 @@ class _Parser:
         return self.made("bad", "a bracket is not closed", opener)
 
     def styled(self, token: Token, name: str) -> list[Item]:
-        inside = self.row() if name in ("bf", "cal") else self.argument()
+        is_switch = name == "bf" and self.peek() != "{"  # whoever writes \bf{x} means \mathbf{x}
+        inside = self.row(ends=("&", "\\\\", *lexicon.SIGNS)) if is_switch else self.argument()
         whole, style = self.made("group", "", token, inside), lexicon.ACCENTS.get(name) or lexicon.FONTS[name]
         if style == "bold":
             marked = [replace(item, bold=True, start=token.start, end=whole.end) for item in inside]
