@@ -13,12 +13,12 @@ from ... import maths
 from ...errors import FileError, Place
 from ...frozen import frozen
 from . import lexicon
+from .packages import DEFINER
 from .project import TEX_ENDINGS, Project, Stretch
 
 ENDINGS = (*TEX_ENDINGS, ".md", ".markdown", ".mdx", ".txt", ".qmd", ".rmd", ".ipynb")
 
-_DEFINERS = r"(?:(?:re)?newcommand|providecommand|DeclareMathOperator|DeclarePairedDelimiter|[gex]?def|let)(?![a-zA-Z])"
-_OPENER = re.compile(rf"(?P<define>\\{_DEFINERS})|{maths.OPENER}")
+_OPENER = re.compile(rf"(?P<define>{DEFINER})|{maths.OPENER}")
 _WORD = re.compile(r"[A-Za-z]{2,}|[가-힣]+")
 _SWITCH = re.compile(r"(?:%|<!--)\s*symest:?\s*(on|off)\b")
 
@@ -111,7 +111,8 @@ def _balanced(text: str, start: int) -> int:
 class _Scanner:
     def __init__(self, markdown: bool = True) -> None:
         self.in_markdown = markdown
-        self.shorthands: dict[str, str] = {}  # such as \beq for \begin{equation}
+        # Such as \beq for \begin{equation}.
+        self.shorthands = {r"\begin{empheq}": r"\begin{align}", r"\end{empheq}": r"\end{align}"}
 
     def markdown(self, text: str) -> Iterator[Passage]:
         return (replace(p, tex=maths.unescaped(p.tex)) for p in self.scan(Stretch(maths.visible(text), text)))
@@ -137,14 +138,16 @@ class _Scanner:
         yield Passage("inline", "", before=text[prose:])
 
     def spelt_out(self, text: str) -> str:
-        """Without the macros that only open or close a display."""
-        edge = rf"\\(?:begin|end)\{{{maths.DISPLAYS}\}}|\\[\[\]]"
-        definition = rf"\\{_DEFINERS}\s*\{{?(\\[a-zA-Z]+)\}}?\s*\{{\s*({edge})\s*\}}"
-        self.shorthands.update(re.findall(definition, text))
-        if not self.shorthands:
-            return text
-        text = re.sub(definition, lambda match: "\n" * match[0].count("\n") or " ", text)
-        return re.sub(r"\\\\|\\[a-zA-Z]+", lambda match: self.shorthands.get(match[0], match[0]), text)
+        """Without the macros and environments that only open or close a display."""
+        edge = rf"\s*\{{\s*(\\(?:begin|end)\{{{maths.DISPLAYS}\}}|\\[\[\]])\s*\}}"
+        macro, environment = rf"{DEFINER}\s*\{{?(\\[a-zA-Z]+)\}}?{edge}", rf"\\newenvironment\{{(\w+)\}}{edge}{edge}"
+        self.shorthands.update(re.findall(macro, text))
+        for name, opening, closing in re.findall(environment, text):
+            self.shorthands |= {rf"\begin{{{name}}}": opening, rf"\end{{{name}}}": closing}
+        options = r"(?<=\\begin\{empheq\})\s*(?:\[[^\]]*\])?\s*\{[^{}]*\}"
+        text = re.sub(f"{macro}|{environment}|{options}", lambda match: "\n" * match[0].count("\n") or " ", text)
+        command = r"\\\\|\\(?:begin|end)\{\w+\}|\\[a-zA-Z]+"
+        return re.sub(command, lambda match: self.shorthands.get(match[0], match[0]), text)
 
 
 def _definition_end(text: str, opener: re.Match[str]) -> int:
@@ -153,7 +156,7 @@ def _definition_end(text: str, opener: re.Match[str]) -> int:
         return alias.end() if alias else opener.end()
     head = re.compile(r"\*?\s*(?:\{\s*\\[a-zA-Z@]+\s*\}|\\[a-zA-Z@]+|\{?\\.\}?)(?:\s*\[[^\]]*\]|\s*#\d)*\s*").match
     end = found.end() if (found := head(text, opener.end())) else opener.end()
-    for _ in range(2 if "Paired" in opener[0] else 1):
-        word = re.compile(r"\\[a-zA-Z]+").match(text, end)
-        end = _balanced(text, end) if text.startswith("{", end) else word.end() if word else end
+    for _ in range(2 if re.search("Paired|Document", opener[0]) else 1):
+        if part := re.compile(r"\s*(\{|\\[a-zA-Z]+)").match(text, end):
+            end = _balanced(text, end) if part[1] == "{" else part.end()
     return end

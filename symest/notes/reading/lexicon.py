@@ -66,6 +66,7 @@ IGNORED = _words(r"""
     \$ \, \; \: \! \> ~ \displaystyle \textstyle \scriptstyle \limits \nolimits \nonumber \notag \thinspace \enspace
     \medspace \allowbreak \small \large \Large \normalsize \footnotesize \qedhere \hfill \hline \strut \mathstrut \relax
     \xspace \qed \square \blacksquare \Box \checkmark \displaybreak \protect \boldmath \/ \begingroup \endgroup
+    \pause \numberthis \IEEEnonumber \scriptscriptstyle \tiny \scriptsize \LARGE \huge \Huge \negthinspace
 """)
 SIGNS = _table(r"""
     =: = ==
@@ -115,6 +116,7 @@ GREEK = _words("""
     alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi varphi chi psi
     omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell
 """)
+SYNONYMS |= {rf"\up{name}": rf"\{name}" for name in GREEK}
 ACCENTS = _table("""
     hat: hat widehat
     bar: bar overline
@@ -131,8 +133,11 @@ TEXTS = _words("""
     text textrm textsf textit textbf texttt textnormal textup textsc mbox hbox mathrm mathsf mathit mathtt operatorname
     rm sf it intertext shortintertext emph
 """)
-SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace color mspace noalign ref eqref")
-WRAPPERS = _words("boxed underbrace overbrace mathop mathbin mathrel mathord smash cancel bcancel mathclap")
+SKIPPED = _words("label tag phantom hphantom vphantom hspace vspace mspace noalign ref eqref")
+WRAPPERS = _words("""
+    boxed underbrace overbrace mathop mathbin mathrel mathord cancel bcancel xcancel mathclap mathrlap mathllap
+""")
+ALTERNATIVES = _words("only alt temporal")  # of Beamer
 # Operators that have no counterpart in a formula. Any other unknown command is taken for a name.
 FOREIGN = _words("""
     otimes oplus odot bigcup bigcap setminus mod bmod pmod not lor vee oint emptyset varnothing

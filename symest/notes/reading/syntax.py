@@ -22,7 +22,6 @@ _CLOSERS = {")", "]", r"\}", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\ran
 _OPENERS = {"(", "[", r"\{", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\langle"}
 _ARITHMETIC = ("+", "/", r"\cdot", r"\times", r"\approx")
 _SPACES = {"\\ ": 1, "~": 1, r"\;": 1, r"\:": 1, r"\enspace": 1, r"\hfill": 2}  # two of them make a space
-_ROW_SPACING = re.compile(r"\[[-.\d]+(?:pt|ex|em|mm|cm|in)\]")
 _BOLD = re.compile("^(vect?(or)?|mat(r|rix)?|bold|bvec|b[fms]?|mb|v)")
 _DATA = re.compile(r"(log)?[(\[]?[xyXYnwf]_i")
 _LABEL = re.compile(r"\((\d[\d.]*[a-z]?|\*+|i+)\)")
@@ -173,8 +172,8 @@ class _Parser:
             while self.accept("."):
                 pass
             return [self.made("mark", "dots", token)]
-        if text == "\\\\" and (spacing := _ROW_SPACING.match("".join(map(self.peek, range(10))))):
-            self.at += spacing.end()
+        if text == "$":  # in a box
+            return []
         if text == r"\times" and lexicon.FONTS.get(self.peek()[1:]) == "bold" and not self.peek(-2).isdigit():
             return [self.made("bad", "it may be a cross product", token)]
         if text in lexicon.MARKS:
@@ -212,6 +211,10 @@ class _Parser:
             script: dict[str, Any] = {"sub": note} if name == "underset" else {"sup": note}
             script |= {"start": token.start, "end": self.tokens[self.at - 1].end}
             return [*base[:-1], *(replace(last, **script) for last in base[-1:])]
+        if name in lexicon.ALTERNATIVES and self.peek() == "<":
+            while self.take().text not in (">", ""):
+                pass
+            return [self.made("bad", "it differs from slide to slide", token)]
         if name == "begin":
             return self.environment(token)
         if name in lexicon.FOREIGN or not name.isalpha():
@@ -285,7 +288,9 @@ class _Parser:
         inside = self.row(ends=("&", "\\\\", *lexicon.SIGNS)) if is_switch else self.argument()
         whole, style = self.made("group", "", token, inside), lexicon.ACCENTS.get(name) or lexicon.FONTS[name]
         if style == "bold":
-            marked = [replace(item, bold=True, start=token.start, end=whole.end) for item in inside]
+            is_whole = not any(item.kind == "sign" for item in inside)  # or each side has its own place
+            marked = [replace(item, bold=True) for item in inside]
+            marked = [replace(item, start=token.start, end=whole.end) for item in marked] if is_whole else marked
             return _unbraced(tuple(marked), token, self.peek() in ("^", "_"), whole.end)
         rest = re.match(r"\\[a-z]+\{(ov|ar|orr?)\}", "".join(map(self.peek, range(6))))
         if rest and style == "bb" and self.take():  # as in \mathbb{C}\mathrm{ov}

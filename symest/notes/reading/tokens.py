@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...frozen import frozen
-from . import lexicon
+from . import lexicon, packages
 
 MAX_TOKENS = 20_000
 MAX_EXPANSIONS = 2_000
@@ -24,16 +24,6 @@ _PIECE = re.compile(
     r"|(?P<word>[A-Za-z]+?)(?:[_-]?(?P<accent>hat|bar|tilde))?(?:(?<![A-Za-z]{2})(?P<digits>\d))?(?![A-Za-z\u0302-\u0305])"
     r"|(?P<sum>Σ(?=[ (]*[a-zA-Z_]))|\d+(?:\.\d+)?(?:e-?\d+)?|<?=>|[-!~]=|->|\+/-|\S[\u0302-\u0305]?"
 )
-# What common packages define, and what authors leave to a preamble that we cannot see.
-_PRELUDE = r"""
-\def\R{\mathbb{R}} \def\E{\mathbb{E}} \def\dd{\mathrm{d}} \def\diff{\mathrm{d}} \def\T{\top}
-\def\abs#1{\left|#1\right|} \def\norm#1{\left\|#1\right\|} \let\nicefrac\frac \let\sfrac\frac
-\def\dv#1#2{\frac{d #1}{d #2}} \def\pdv#1#2{\frac{\partial #1}{\partial #2}} \def\ensuremath#1{#1} \def\lefteqn#1{#1}
-\def\pm{+\plusminus} \def\mp{-\plusminus} \def\argmax{\arg\max} \def\argmin{\arg\min} \def\textcolor#1#2{{#2}}
-\def\colorbox#1#2{{#2}} \def\cancelto#1#2{\underbrace{#2}_{=#1}} \def\mathchoice#1#2#3#4{#1}
-\newcommand\xrightarrow[2][]{\overset{#2}{\to}}
-\DeclarePairedDelimiter\floor\lfloor\rfloor \DeclarePairedDelimiter\ceil\lceil\rceil
-"""
 
 
 class Unreadable(Exception):
@@ -49,7 +39,7 @@ class Token(NamedTuple):
 
 
 def tokenise(tex: str, offset: int = 0) -> list[Token]:
-    tex = COMMENT.sub(lambda comment: " " * len(comment[0]), tex)
+    tex = packages.without_placing(COMMENT.sub(lambda comment: " " * len(comment[0]), tex))
     return [Token(text, offset + m.start(), offset + m.end()) for m in _TOKEN.finditer(tex) for text in _spelt(m)]
 
 
@@ -116,7 +106,7 @@ class Macros:
 
     def __init__(self) -> None:
         self.known: dict[str, _Macro] = {}
-        self.expand(_PRELUDE)
+        self.expand(packages.PRELUDE)
 
     def expand(self, tex: str, plain: bool = False) -> list[Token]:
         pending, done, expansions = (_typed(tex) if plain else tokenise(tex))[::-1], [], 0
@@ -146,7 +136,7 @@ class Macros:
         return [t for part in macro.body for t in slots.get(part.text, [Token(part.text, call.start, end)])]
 
     def _define(self, command: str, pending: list[Token]) -> bool:
-        if not re.fullmatch(r"\\((re)?newcommand|providecommand|Declare(MathOp|Paired)\w+|[gex]?def|let)", command):
+        if not re.fullmatch(packages.DEFINER, command):
             return False
         if pending and pending[-1].text == "*":
             pending.pop()
@@ -156,7 +146,12 @@ class Macros:
         while pending and pending[-1].text[0] in "#=":
             arity += pending.pop().text != "="
         body = _argument(pending)[0]
-        if "Operator" in command:
+        if "Document" in command:  # that was the list of its arguments; only an optional one and plain ones are read
+            listed, body = body, _argument(pending)[0]
+            if not (found := re.fullmatch(r"(O\{[^{}]*\})?(m*)", "".join(token.text for token in listed))):
+                return True
+            arity, default = bool(found[1]) + len(found[2]), listed[2 : -1 - len(found[2])] if found[1] else None
+        elif "Operator" in command:
             body = [*tokenise(r"\operatorname{"), *body, *tokenise("}")]
         elif "Paired" in command:
             arity, default = 2, []  # the optional argument is a size
