@@ -41,6 +41,14 @@ DISPLAYS = [
     r"\displaylines{z = LEFT \\ = RIGHT}",
     r"z = LEFT = \begin{aligned}[t] &RIGHT \end{aligned}",
     r"\begin{multlined}[b][5cm] z = LEFT \\ = RIGHT \end{multlined}",
+    r"\begin{matrix} z & = LEFT \\ & = RIGHT \end{matrix}",
+    r"z = LEFT \xlongequal{\text{expand}} RIGHT",
+    r"z = LEFT = RIGHT (\#eq:square)",
+    r"z = LEFT = RIGHT \#(3)",
+    r"z = LEFT = RIGHT \cdots (1)",
+    r"z = LEFT = RIGHT \quad --- (1)",
+    r"z = LEFT = RIGHT \leqno(1)",
+    "z = （𝑎 + 𝑏）^2 =\u200b RIGHT",
     r"\underline{z = LEFT = RIGHT}",
 ]
 PAGES = [rf"\begin{{align}} {rows} \end{{align}}" for rows in ROWS] + [rf"\[ {one} \]" for one in DISPLAYS]
@@ -65,7 +73,7 @@ def test_the_chain_is_read_through_it(page):
     assert (definition.verdict, step.holds) == ("given", True)
     definition, step = findings(page, "-")
     assert (definition.verdict, step.verdict) == ("given", "wrong")
-    assert step.latex.count("=") == 1
+    assert step.latex.count("2 a b") == 1
 
 
 @pytest.mark.parametrize(
@@ -86,8 +94,28 @@ def test_what_takes_turns_on_a_slide_is_no_product(side):
         (r"$$z = 2 \qty(a + b) = 2 a @ 2 b$$", "+", "-"),
         (r"$$z = \num{12} \cdot \num{12} = \num{@}$$", "144", "124"),
         (r"$$z = (\upmu + 1)^2 = \mu^2 + @ \mu + 1$$", "2", "3"),
+        (r"$$z = µ (ϵ + 𝜎) = \mu \epsilon @ \mu \sigma$$", "+", "-"),
+        (r"$$z = \sum_{1 \le i \le n - 1} i = \frac{n (n @ 1)}{2}$$", "-", "+"),
+        (r"$$z = \sum_{i=1}^n (x_i + 1) = \stackrel[i=1]{n}{\sum} x_i @ n$$", "+", "-"),
+        (r"$$z = \int_0^1 \mathrm{d}x \, (2 x + a) = 1 @ a$$", "+", "-"),
+        (r"$$z = \left< \vec x, \vec a + \vec b \right> = \vec x^T \vec a @ \vec x^T \vec b$$", "+", "-"),
+        (r"$$z = \varGamma(a + 1) + 1 = a \varGamma(a) @ 1$$", "+", "-"),
+        (
+            r"$$z = {(2 a + 2 b) \mathord{\left/ {\vphantom{a}} \right. \kern-\nulldelimiterspace} 2} = a @ b$$",
+            "+",
+            "-",
+        ),
     ],
 )
 def test_the_commands_of_common_packages_are_read(page, right, slip):
     assert check_text(page.replace("@", right)).findings[-1].holds
     assert check_text(page.replace("@", slip)).findings[-1].verdict == "wrong"
+
+
+@pytest.mark.parametrize(
+    "page", [r"$$n! = n (n - 1) \cdots (1)$$", r"$$z = \frac{1}{1 - x} = 1 + x + x^2 + \cdots (1)$$"]
+)
+def test_dots_that_leave_something_out_lead_to_no_equation_number(page):
+    step = check_text(page).findings[-1]
+    assert step.verdict != "wrong"
+    assert not step.suspect

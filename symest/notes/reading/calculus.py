@@ -46,7 +46,7 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
     while k + 2 < len(row) and _differential_at(row, k + 2):  # one sign for several variables
         k, count = k + 2, count + 1
     cursor.at = k + 2
-    if is_brackets(cursor.peek(), "( )"):
+    if is_brackets(cursor.peek(), "( )") and not (k == start and _mentions(row[k + 2], row[k + 1].text)):
         raise Unreadable("an integral is taken against a measure")
     first = k - 2 * (count - 1)
     variables = [reader.expression(row[j + 1 : j + 2]) for j in range(first, k + 1, 2)]
@@ -207,8 +207,17 @@ def _free_end(row: Row, start: int, end: int, index: str) -> int:
     return last
 
 
+def _with_limits(item: Item) -> Item:
+    """A sum over 1 ≤ i ≤ n as one from i = 1 to n."""
+    match unwrapped(item.sub or ()):
+        case [Item("number") as low, Item("sign", "<="), Item("letter") as index, Item("sign", "<=") as sign, *high]:
+            if high and not item.sup and not any(part.kind == "sign" or part.marks(",", ":") for part in high):
+                return replace(item, sub=(index, replace(sign, text="="), low), sup=tuple(high))
+    return item
+
+
 def fold(reader: Reader, cursor: Cursor) -> Formula:
-    item, row, start = cursor.take(), cursor.row, cursor.at
+    item, row, start = _with_limits(cursor.take()), cursor.row, cursor.at
     end = cursor.term_end()
     indices, sign, bound = _subscript(reader, item, row[start:end])
     index, tight = indices[0].text, _free_end(row, start, end, indices[0].text)

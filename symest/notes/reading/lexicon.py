@@ -28,13 +28,18 @@ SYNONYMS = _table(r"""
     \epsilon: \varepsilon
     \theta: \vartheta
     \rho: \varrho
-    \Sigma: \varSigma
+    (: \lparen \lgroup
+    ): \rparen \rgroup
+    \cdot: \centerdot
+    \int: \intop
+    \eqno: \leqno
     \sim: \~ \thicksim
 """)
 TYPED = _table(r"""
     -: − –
     ': ′
-    \cdot: × · ⋅
+    \cdot: × · ⋅ ∙ ∗
+    /: ÷ ∕
     \le: ≤
     \ge: ≥
     \ne: ≠ !=
@@ -117,6 +122,7 @@ GREEK = _words("""
     omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega ell
 """)
 SYNONYMS |= {rf"\up{name}": rf"\{name}" for name in GREEK}
+SYNONYMS |= {rf"\var{name}": rf"\{name}" for name in GREEK if name.istitle()}
 ACCENTS = _table("""
     hat: hat widehat
     bar: bar overline

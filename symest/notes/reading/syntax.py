@@ -52,6 +52,7 @@ def _normalised(tokens: list[Token]) -> Iterator[Token]:
         side = "l" if size.endswith(("left", "gl")) else "r" if size.endswith(("right", "gr")) else ""
         if side and text in ("|", r"\|"):
             text = "\\" + side + ("vert" if text == "|" else "Vert")
+        text = {"l<": r"\langle", "r>": r"\rangle"}.get(side + text, text)
         if text not in lexicon.IGNORED and text.strip("\\\n\t ") + text[1:].strip() and not (size and text == "."):
             yield token._replace(text=text, start=min(start, token.start) if size else token.start)
         size = ""
@@ -124,6 +125,9 @@ class _Parser:
         self.depth -= 1
         return inside
 
+    def optional(self) -> tuple[Row, ...]:
+        return self.group(self.take()).parts if self.peek() == "[" else ()
+
     def whole_argument(self) -> Row:
         """Of `^10`, TeX raises only the 1: what is printed is not what was meant."""
         is_number = self.peek().isdigit() and self.peek(1).isdigit() and self.peek(-1) != "_"
@@ -188,7 +192,7 @@ class _Parser:
         if name in ("frac", "binom"):
             return [self.made(name, "", token, self.argument(), self.argument())]
         if name == "sqrt":
-            degree = self.group(self.take()).parts if self.peek() == "[" else ()
+            degree = self.optional()
             return [self.made("sqrt", "", token, self.whole_argument(), *degree)]
         if name in lexicon.ACCENTS or name in lexicon.FONTS:
             return self.styled(token, name)
@@ -207,8 +211,9 @@ class _Parser:
                     return [self.made("braced", "", token, inside, label[label[0].text == "=" :])]
             return _unbraced(inside, token, self.peek() in ("^", "_"), self.tokens[self.at - 1].end)
         if name in ("overset", "stackrel", "underset"):
+            script: dict[str, Any] = dict(zip(["sub"], self.optional()))
             note, base = self.argument(), self.argument()
-            script: dict[str, Any] = {"sub": note} if name == "underset" else {"sup": note}
+            script["sub" if name == "underset" else "sup"] = note
             script |= {"start": token.start, "end": self.tokens[self.at - 1].end}
             return [*base[:-1], *(replace(last, **script) for last in base[-1:])]
         if name in lexicon.ALTERNATIVES and self.peek() == "<":
@@ -345,7 +350,7 @@ class _Parser:
             inside += [self.made("bad", f"the bracket {self.peek()} closes nothing", self.take()), *self.row(top=True)]
         self.take()
         self.verbatim()
-        is_layout = name == "array" and self.depth == 1 and any(item.kind == "sign" for item in inside)
+        is_layout = name in ("array", "matrix") and self.depth == 1 and any(item.kind == "sign" for item in inside)
         if is_layout or not re.fullmatch(r"\w*matrix|array|\w?cases", name):
             return inside
         table = self.made("table", "cases" if "cases" in name else "matrix", token, tuple(inside))

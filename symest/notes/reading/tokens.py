@@ -88,6 +88,8 @@ def _spelt(match: re.Match[str]) -> list[str]:
 def _plain(text: str) -> str:
     if text.isascii() or len(text) > 1:
         return text
+    if re.match("MATHEMATICAL ITALIC|PLANCK CONSTANT$|FULLWIDTH|GREEK|MICRO", unicodedata.name(text, "")):
+        text = unicodedata.normalize("NFKC", text)[:1]  # as Word and PDFs give a letter
     if greek := re.fullmatch(r"GREEK (SMALL|CAPITAL) LETTER (\w+)", unicodedata.name(text, "")):
         letter = greek[2].lower().replace("lamda", "lambda")
         return "\\" + (letter if greek[1] == "SMALL" else letter.capitalize())
