@@ -142,10 +142,13 @@ def degree(formula: Formula, texts: Set[str]) -> float:
     return math.inf
 
 
-def remainders(*formulas: Formula) -> list[t.Apply]:
+def is_remainder(call: t.Apply) -> bool:
     """Such as O(h²), o(1) and O_p(1/n)."""
-    calls = parts(t.Apply, *formulas)
-    return [call for call in calls if isinstance(call.function, Name) and letter(call.function) in ("O", "o")]
+    return isinstance(call.function, Name) and letter(call.function) in ("O", "o")
+
+
+def remainders(*formulas: Formula) -> list[t.Apply]:
+    return list(filter(is_remainder, parts(t.Apply, *formulas)))
 
 
 def is_numeric(*formulas: Formula) -> bool:

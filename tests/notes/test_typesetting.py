@@ -4,6 +4,8 @@ import pytest
 
 from symest.notes.check import check_text
 
+from .steps import last
+
 # The same chain in each, with @ for the sign of its last term.
 SQUARE, EXPANDED = "(a + b)^2", "a^2 + 2 a b @ b^2"
 ROWS = [
@@ -108,14 +110,14 @@ def test_what_takes_turns_on_a_slide_is_no_product(side):
     ],
 )
 def test_the_commands_of_common_packages_are_read(page, right, slip):
-    assert check_text(page.replace("@", right)).findings[-1].holds
-    assert check_text(page.replace("@", slip)).findings[-1].verdict == "wrong"
+    assert last(page, right).holds
+    assert last(page, slip).verdict == "wrong"
 
 
 @pytest.mark.parametrize(
     "page", [r"$$n! = n (n - 1) \cdots (1)$$", r"$$z = \frac{1}{1 - x} = 1 + x + x^2 + \cdots (1)$$"]
 )
 def test_dots_that_leave_something_out_lead_to_no_equation_number(page):
-    step = check_text(page).findings[-1]
+    step = last(page)
     assert step.verdict != "wrong"
     assert not step.suspect

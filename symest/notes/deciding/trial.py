@@ -35,7 +35,7 @@ WORLDS, MANY_WORLDS = 4, 40  # that must agree; many for an inequality, or a for
 ATTEMPTS = 24
 UP_TO = {"factor": 2, "term": 2, "either": 2, "alike": 3}  # with the points that it takes to fix the constants
 ROUNDING = 0.02  # the most by which rounded inputs may move a result that is confirmed
-TERMS = 1e-4  # within which those of a series agree
+SERIES_TOLERANCE = 1e-4  # within which the terms of two series agree
 CASTING = 12  # the effort of finding out what each name is, for each node
 
 
@@ -363,7 +363,7 @@ def _up_to_a_constant(sense: str, ours: list[Rough], theirs: list[Rough], tolera
 
 def _term_by_term(ours: list[Rough], theirs: list[Rough]) -> Compared:
     """With the first terms that differ, to the digits that are sure."""
-    first = next(((x, y) for x, y in zip(ours, theirs) if not a.same(x, y, TERMS)), ())
+    first = next(((x, y) for x, y in zip(ours, theirs) if not a.same(x, y, SERIES_TOLERANCE)), ())
     return not first, [float(f"{term:.4g}") for term in first]
 
 

@@ -20,6 +20,14 @@ MAX_DEPTH = 40
 UNBRACED = "TeX takes only the first digit of a number that is not in braces"
 _CLOSERS = {")", "]", r"\}", r"\rvert", r"\rVert", r"\rfloor", r"\rceil", r"\rangle"}
 _OPENERS = {"(", "[", r"\{", r"\lvert", r"\lVert", r"\lfloor", r"\lceil", r"\langle"}
+_SIDED = {  # what is a bracket only after \left or \right
+    ("l", "|"): r"\lvert",
+    ("r", "|"): r"\rvert",
+    ("l", r"\|"): r"\lVert",
+    ("r", r"\|"): r"\rVert",
+    ("l", "<"): r"\langle",
+    ("r", ">"): r"\rangle",
+}
 _ARITHMETIC = ("+", "/", r"\cdot", r"\times", r"\approx")
 _SPACES = {"\\ ": 1, "~": 1, r"\;": 1, r"\:": 1, r"\enspace": 1, r"\hfill": 2}  # two of them make a space
 _BOLD = re.compile("^(vect?(or)?|mat(r|rix)?|bold|bvec|b[fms]?|mb|v)")
@@ -50,9 +58,7 @@ def _normalised(tokens: list[Token]) -> Iterator[Token]:
             size, start = text, token.start
             continue
         side = "l" if size.endswith(("left", "gl")) else "r" if size.endswith(("right", "gr")) else ""
-        if side and text in ("|", r"\|"):
-            text = "\\" + side + ("vert" if text == "|" else "Vert")
-        text = {"l<": r"\langle", "r>": r"\rangle"}.get(side + text, text)
+        text = _SIDED.get((side, text), text)
         if text not in lexicon.IGNORED and text.strip("\\\n\t ") + text[1:].strip() and not (size and text == "."):
             yield token._replace(text=text, start=min(start, token.start) if size else token.start)
         size = ""
@@ -293,9 +299,9 @@ class _Parser:
         inside = self.row(ends=("&", "\\\\", *lexicon.SIGNS)) if is_switch else self.argument()
         whole, style = self.made("group", "", token, inside), lexicon.ACCENTS.get(name) or lexicon.FONTS[name]
         if style == "bold":
-            is_whole = not any(item.kind == "sign" for item in inside)  # or each side has its own place
             marked = [replace(item, bold=True) for item in inside]
-            marked = [replace(item, start=token.start, end=whole.end) for item in marked] if is_whole else marked
+            if not any(item.kind == "sign" for item in inside):  # or each side keeps its own place
+                marked = [replace(item, start=token.start, end=whole.end) for item in marked]
             return _unbraced(tuple(marked), token, self.peek() in ("^", "_"), whole.end)
         rest = re.match(r"\\[a-z]+\{(ov|ar|orr?)\}", "".join(map(self.peek, range(6))))
         if rest and style == "bb" and self.take():  # as in \mathbb{C}\mathrm{ov}

@@ -17,7 +17,7 @@ from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
 from ..meaning.densities import NORMALS, family
 from ..meaning.unfolding import terms
-from ..names import CONSTANT, bound_by, free, is_only_an_argument, name_of, parts, remainders
+from ..names import CONSTANT, bound_by, free, is_only_an_argument, is_remainder, name_of, parts
 from . import arithmetic as a
 from . import calculus, draws
 from .arithmetic import NO_VALUE, Rough, TooLong
@@ -202,7 +202,7 @@ class World:
         name, first = name_of(node) or CONSTANT, node.arguments[0]
         if is_density(node):
             return self.chance.density(node, frame)
-        if node in remainders(node):
+        if is_remainder(node):
             raise Unevaluable("a remainder has no one value")
         if name.text == "delta" and t.Integral in self.cast.kinds:
             raise Unevaluable("Dirac's δ is not worked out")
