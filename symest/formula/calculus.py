@@ -15,23 +15,30 @@ from . import values as v
 from .context import Variable
 from .functions import ordered
 from .tree import Formula
-from .values import Matrix, Undefined, Unevaluable, Value, precision
+from .values import Matrix, NotComputed, Undefined, Unevaluable, Value, precision
 
 if TYPE_CHECKING:
     from .evaluate import Bound, Evaluator
 
 TWO = Fraction(2)
+MAX_ORDER = 3  # of a derivative: each difference costs a quarter of the digits
 
 
 def _slope(evaluator: Evaluator, f: Callable[[Value], Value], x: Value) -> Value:
     """A central difference, with a step so small that half of the working digits are right."""
     mp, digits = precision.mp, precision.mp.dps // 4
-    bits = (mp.mag(v.real(x)) if x else 0) - digits * 10 // 3
+    outer, bits = evaluator.differenced, -(digits * 10 // 3)
+    if len(outer) >= MAX_ORDER:
+        raise NotComputed(f"a derivative is of an order above {MAX_ORDER}")
+    # The step is in proportion to x, unless x is itself only an outer difference's step away from 0.
+    size = mp.mag(v.real(x)) if x else 0
+    bits += 0 if size < bits // 2 and not all(outer) else size
     step = v.power(TWO, v.ratio(bits))
-    after, before = (
-        f(v.total([x, step])),
-        f(v.total([x, v.negative(step)])),
-    )  # exact at a rational point
+    evaluator.differenced = (*outer, bool(x))
+    try:
+        after, before = f(v.total([x, step])), f(v.total([x, v.negative(step)]))  # exact at a rational point
+    finally:
+        evaluator.differenced = outer
     error = 10.0 ** (8 - 2 * digits)
 
     def quotient(a: Value, b: Value) -> Value:

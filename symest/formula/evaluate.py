@@ -85,6 +85,7 @@ class Evaluator:
     def __init__(self, context: Context, draw: Callable[[str], Value] = _no_value, budget: float = math.inf) -> None:
         self.context, self.draw, self.budget = context, draw, budget
         self.error = 0.0
+        self.differenced: tuple[bool, ...] = ()  # for each difference quotient under way, whether its point is not 0
         self.rounded = False  # whether a sum or a comparison has been decided in floating point
         self.cancels = True
         self._approximations = 0  # how often an approximate value has been used

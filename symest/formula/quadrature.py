@@ -191,7 +191,7 @@ def _extend(terms: list[Value], further: Iterator[Value]) -> int:
     raise Divergent
 
 
-def gaussian_integral(f: Callable[[Value], Value], size: int) -> Estimate:
+def gaussian_integral(f: Callable[[Value], Value], size: int, error: float = 1e-30) -> Estimate:
     """Over all of R^size, for an integrand that proves to be exp(c + bᵀu - uᵀAu/2)."""
 
     def exponent(*coordinates: Value) -> Value:
@@ -206,13 +206,13 @@ def gaussian_integral(f: Callable[[Value], Value], size: int) -> Estimate:
     a = Matrix.of([second[min(i, j), max(i, j)] for j in range(size)] for i in range(size))
     u = Matrix.vector(Fraction((-1) ** k * (7 + 3 * k), 5) for k in range(size))
     predicted = c + real(times(u.transposed(), minus(b, times(Fraction(1, 2), times(a, u)))))
-    if abs(predicted - real(exponent(*u.entries))) > 1e-30 * (1 + abs(predicted)):
+    if abs(predicted - real(exponent(*u.entries))) > error * (1 + abs(predicted)):
         raise Unevaluable("an integral over several dimensions whose integrand is not Gaussian")
     if not matrices.is_positive_definite(a):
         raise Divergent
     mp = precision.mp
     top = c + real(times(b.transposed(), times(matrices.inverse(a), b))) / 2
-    return mp.exp(top) * mp.sqrt((2 * mp.pi) ** size / real(matrices.determinant(a))), 1e-30
+    return mp.exp(top) * mp.sqrt((2 * mp.pi) ** size / real(matrices.determinant(a))), error
 
 
 def series(term: Callable[[int], Value], start: int, step: int = 1, most: int = MAX_TERMS) -> Estimate:

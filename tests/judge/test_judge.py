@@ -141,6 +141,22 @@ def test_what_cannot_be_evaluated_is_unchecked(left):
     assert verdict.reason
 
 
+@pytest.mark.parametrize("point", [0, 1])
+@pytest.mark.parametrize(
+    ("function", "slopes"),
+    [
+        (lambda u: call("cos", u), [0, -1, 0, 1]),
+        (lambda u: call("exp", u**2 / 2), [0, 1, 0, 3]),
+        (lambda u: call("exp", 2 * u), [2, 4, 8, 16]),
+    ],
+)
+def test_higher_derivatives_are_right_at_zero_as_elsewhere(function, slopes, point):
+    for order, slope in enumerate(slopes, 1):
+        there = t.At(t.Derivative(function(mu - point), (mu,) * order), mu, number(point))
+        true, false = (judge(Comparison(there, "=", number(x)), Context()).kind for x in (slope, int(not slope)))
+        assert (true, false) == (("sampled", "wrong") if order < 4 else ("unchecked", "unchecked"))
+
+
 def test_the_page_never_shows_a_step_that_does_not_hold():
     page = Page(CONTEXT)
     with pytest.raises(Refuted):
