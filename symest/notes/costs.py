@@ -60,6 +60,7 @@ TABLE = {
     "equation": Row("reading", LENIENT),
     "moments": Row("reading", LENIENT, "with the stated means and variances"),
     "apart": Row("reading", LENIENT + 0.1, "given the independence that the page states"),
+    "alike": Row("reading", LENIENT + 0.1, "with one law for the whole sample"),
     "stated": Row("reading", LENIENT + 0.1),  # one of the assumptions below, which the words mention
     # What authors knowingly write, though it is false as it stands
     "carried": Row("custom", 0.02, "it agrees with the side before the slip"),

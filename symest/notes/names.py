@@ -15,7 +15,9 @@ Kind = TypeVar("Kind", bound=Formula)
 Fact = TypeVar("Fact")
 CONSTANT = Name("const")
 COMPLEMENT, PLUS_MINUS = Name("not"), Name("plusminus")
+ONES = Name("ones", bold=True)
 UNKNOWN_SIZE = Name("#i")  # the end of a sum that does not show its range
+UNKNOWN_COUNT = Name("#times")  # of the terms in a + ⋯ + a
 LIKELIHOODS = ("L", "cal:L", "Lik", "lik")
 LOG_LIKELIHOODS = ("ell", "l", "LL", "cal:l", "loglik")
 _ESTIMATE = re.compile(r"^(?:hat|star):|[_,]\^?(?:mle?|map|ols|ls|opt|ridge|mom?|mm)(?=,|$)", re.I)
@@ -34,6 +36,12 @@ def name_of(formula: Formula) -> Name | None:
         case t.Index(inner) | t.Apply(inner) | t.Pow(inner, t.Number(value=2)):
             return name_of(inner)
     return None
+
+
+def sample_of(member: Formula) -> str:
+    """`X` for X, Xᵢ and X₁."""
+    text = getattr(name_of(member), "text", "")
+    return re.sub(r"_\d$", "", text) if isinstance(member, Name) else text
 
 
 def estimated(name: Name) -> Name:
@@ -149,6 +157,10 @@ def is_remainder(call: t.Apply) -> bool:
 
 def remainders(*formulas: Formula) -> list[t.Apply]:
     return list(filter(is_remainder, parts(t.Apply, *formulas)))
+
+
+def trails_off(formula: Formula) -> bool:
+    return isinstance(formula, t.Add) and formula.terms[-1] == t.DOTS
 
 
 def is_numeric(*formulas: Formula) -> bool:

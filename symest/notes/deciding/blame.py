@@ -12,9 +12,11 @@ from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
 from ..costs import TABLE, Change, cost
 from ..meaning.definitions import is_head
+from ..meaning.functions import USUAL
 from ..meaning.page import Equation
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, contains, is_probability, letters, name_of, parts, remainders
+from ..names import CONSTANT, contains, is_probability, letter, letters, name_of, parts
+from ..reading.lexicon import is_a_word
 from ..report import Finding
 from ..wording import is_written, listed, shown, spoken
 from ..worlds import arithmetic as a
@@ -72,6 +74,11 @@ def suspected(step: Step, slip: Explanation, doubt: str) -> Finding:
     """What the page would have to say more of is what the worlds made up: a function, a law, or else the letters."""
     sides, cast = slip.trial.sides, slip.trial.cast
     made_up = [name for call in parts(t.Apply, *sides) if (name := name_of(call))]
+    unknown = letters(*sides) if step.left.has_unknown_command or step.right.has_unknown_command else made_up
+    if words := [
+        name for name in unknown if is_a_word(letter(name)) and is_written(name.text) and name.text not in USUAL
+    ]:
+        return step.unchecked(f"it depends on what {spoken(words[0])} is, which the page does not say")
     made_up = made_up or [name for name in letters(*sides) if name.text in cast.random] or list(letters(*sides))
     named = ", ".join(dict.fromkeys(spoken(name) for name in made_up[:6] if is_written(name.text))) or "a number"
     unsaid = TABLE[doubt].wording.format(named)
@@ -94,7 +101,7 @@ def _text(step: Step, slip: Explanation) -> str:
         part, mended = written.body, mended.body if isinstance(mended, t.Neg) else t.Neg(mended)
     elif step.sign == "sim" and isinstance(mended, t.Apply) and mended.given:
         part, mended = written, t.Apply(mended.function, mended.given)
-    elif question.expansion and isinstance(written, t.Add) and remainders(written):  # which was left out
+    elif question.expansion and isinstance(written, t.Add) and written != part:  # the rest was left out
         kept = (mended,) if len(written.terms) == 2 else getattr(mended, "terms", (mended,))
         part, mended = written, t.Add((*kept, written.terms[-1]))
     whole = t.substitute(written, {part: mended})

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import NotComputed
@@ -77,6 +79,8 @@ def restated(trial: Trial) -> Meaning | None:
     left, chosen = trial.question.left, trial.unfolding.chosen
     if not is_head(left) or isinstance(left, t.Derivative) and left not in chosen:
         return None
+    if isinstance(left, t.Moment) and replace(left, given=getattr(trial.sides[0], "given", ())) == trial.sides[0]:
+        return None  # only its law has been named
     return chosen.get(left) or (chosen.get(left.children()[0]) if isinstance(left, t.Pow | t.Call) else None)
 
 

@@ -22,7 +22,7 @@ Rule = Callable[[Formula], Iterator[Formula]]
 
 def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
     """`kind` is a slip in `costs.TABLE`. `other` is what the formula should equal, from which symbols are borrowed."""
-    symbols = list(dict.fromkeys(_symbols(t.Listing((other, formula)))))[:12]
+    symbols = list(dict.fromkeys(symbols_in(t.Listing((other, formula)))))[:12]
     counts = [fold.high for fold in parts(t.Fold, other, formula)][:1]
     rules: dict[str, Rule] = {
         "sign": _signs,
@@ -299,7 +299,7 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
     yield from islice((new for factor in factors for new in _anywhere(formula, partial(scaled, factor))), 450)
 
 
-def _symbols(node: Formula) -> Iterator[Formula]:
+def symbols_in(node: Formula) -> Iterator[Formula]:
     if is_identity(node) or isinstance(node, Name) and node.text.startswith("#"):
         return
     if isinstance(node, Name | t.Index) or (isinstance(node, t.Call) and node.function == "beta"):
@@ -307,7 +307,7 @@ def _symbols(node: Formula) -> Iterator[Formula]:
     if not isinstance(node, Name | t.Index):
         skipped = node.variable if isinstance(node, t.Fold) else node.function if isinstance(node, t.Apply) else None
         for child in node.children():
-            yield from _symbols(child) if child is not skipped else ()
+            yield from symbols_in(child) if child is not skipped else ()
 
 
 def _substitutions(formula: Formula, symbols: Sequence[Formula]) -> Iterator[Formula]:
@@ -320,5 +320,5 @@ def _substitutions(formula: Formula, symbols: Sequence[Formula]) -> Iterator[For
             yield from (symbol for symbol in symbols if isinstance(symbol, t.Call))
 
     yield from islice(_anywhere(formula, swaps), 200)
-    for old in dict.fromkeys(_symbols(formula)):
+    for old in dict.fromkeys(symbols_in(formula)):
         yield from (t.substitute(formula, {old: new}) for new in symbols if type(new) is type(old))

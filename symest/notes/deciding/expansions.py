@@ -11,7 +11,7 @@ from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning.page import ZERO
 from ..meaning.unfolding import terms
-from ..names import contains, degree, free, letters, parts, remainders
+from ..names import contains, degree, free, letters, parts, remainders, trails_off
 from ..reading import cues
 from .step import Step
 from .trial import Expansion, Near, Question
@@ -30,6 +30,8 @@ def expansions(step: Step, asked: Question) -> Iterator[Question]:
     left = next((meaning.body for meaning in step.scope.meanings(asked.left)), asked.left)
     words = f"{step.line.section.title} {step.said} {step.line.after}"
     is_said = cues.mentions("expansion", words) and not cues.mentions("large", words)
+    if trails_off(asked.right):
+        asked, is_said = replace(asked, right=_before_the_rest(asked.right)), not cues.mentions("large", words)
     for near in _neighbourhoods(asked.right):
         small = free(*(x for x, _ in near))
         if 0 < (order := degree(asked.right, small)) < min(degree(left, small), MAX_ORDER + 1):
@@ -60,7 +62,7 @@ def _neighbourhoods(polynomial: Formula) -> list[Near]:
 
 def _with_remainder(asked: Question) -> Iterator[Question]:
     """Each O(g) on the left is any multiple of g. The one that the right ends in says how far the rest must agree."""
-    *known, last = getattr(asked.right, "terms", [asked.right])
+    last = getattr(asked.right, "terms", [asked.right])[-1]
     if remainders(asked.right) != [last]:
         return
     multiples: dict[Formula, Formula] = {}
@@ -68,10 +70,14 @@ def _with_remainder(asked: Question) -> Iterator[Question]:
         if call.function not in _BOUNDED and (call != last or call not in getattr(asked.left, "terms", ())):
             return
         multiples[call] = _FACTOR.labelled(str(k)) * call.arguments[0] if call.function in _BOUNDED else ZERO
-    rest = t.Add(tuple(known)) if known[1:] else next(iter(known), ZERO)
-    bare = replace(asked, left=t.substitute(asked.left, multiples), right=rest)
+    bare = replace(asked, left=t.substitute(asked.left, multiples), right=_before_the_rest(asked.right))
     for x, centre, power in _vanishing(last):
         yield _expanded(bare, ((x, centre),), power - (last.function in _BOUNDED), "series")
+
+
+def _before_the_rest(side: Formula) -> Formula:
+    known = getattr(side, "terms", ())[:-1]
+    return t.Add(known) if known[1:] else next(iter(known), ZERO)
 
 
 def _vanishing(remainder: t.Apply) -> list[tuple[Name, Formula, int]]:

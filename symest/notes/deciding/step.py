@@ -12,7 +12,7 @@ from ..meaning.definitions import is_head
 from ..meaning.laws import Law
 from ..meaning.page import ZERO, Page
 from ..meaning.scope import Scope
-from ..names import contains, free, has_decimals, is_numeric, letters, parts, remainders, size
+from ..names import contains, free, has_decimals, is_numeric, letters, parts, remainders, size, trails_off
 from ..reading import cues
 from ..reading.document import Line, Member
 from ..report import Finding, Kind
@@ -87,9 +87,10 @@ class Step:
 
     @cached_property
     def is_asymptotic(self) -> bool:
-        """Whether it has a remainder, or is an approximation that shows no digits."""
+        """Whether it has a remainder, trails off in dots, or is an approximation that shows no digits."""
         has_digits = any(map(is_numeric, self.right.readings)) or has_decimals(self.right.readings[0])
-        return self.sign == "approx" and not has_digits or bool(remainders(self.lefts[0], self.right.readings[0]))
+        is_cut = remainders(self.lefts[0], self.right.readings[0]) or trails_off(self.right.readings[0])
+        return self.sign == "approx" and not has_digits or bool(is_cut)
 
     @property
     def following(self) -> Member | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 from itertools import chain, islice, product
@@ -14,10 +15,24 @@ from ..meaning import densities, ranges
 from ..meaning.definitions import Meaning, is_head
 from ..meaning.models import mean_and_variance
 from ..meaning.page import ZERO
+from ..meaning.scope import Scope
 from ..meaning.shapes import ONE, key
 from ..meaning.unfolding import Unfolding, atoms
-from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
+from ..names import (
+    CONSTANT,
+    contains,
+    estimated,
+    free,
+    is_estimate,
+    is_numeric,
+    letter,
+    letters,
+    name_of,
+    parts,
+    sample_of,
+)
 from ..worlds.cast import Cast, Spread
+from .edits import symbols_in
 from .trial import Trial
 
 MAX_EQUATIONS = 3
@@ -84,11 +99,15 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         sets.append([Change("binary")])
     for label in (name for name in letters(*trial.sides) if name.text in ("y", "z") and not cast.has_arrays):
         sets += [[Change("two values", t.chain(label, "in", t.Listing(values, "{}")))] for values in _LABELS]
+    members = _fellow_members(cast)
+    alike = [Change("alike")] * (bool(members) and all(_is_drawn_alike(trial.question.scope, x) for x in members))
+    sets += [alike] * bool(alike)
     if cast.variates:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
         is_customary = says("factorised") or any(trial.apart)  # a condition may go unwritten throughout
-        sets += [[Change("apart" if is_stated else "factorised" if is_customary else "independent")]]
+        apart = Change("apart" if is_stated else "factorised" if is_customary else "independent")
+        sets += [[apart], *[[*alike, apart]] * bool(alike)]
         is_bare = all(subject in event.children() for event, subject in cast.events.items())
         subjects = free(*cast.events.values())
         laws = [law for x in letters(*cast.events.values()) for law in islice(trial.question.scope.laws(x), 1)]
@@ -111,10 +130,28 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
             is_apart = is_told_apart or is_sample and not _is_dependent(trial)
             apart = Change("independent", stated=is_apart and not (is_sorted or is_tied and not cast.arities))
-            for changes in filter(None, (stated, [*stated, apart])):
+            for changes in filter(None, (stated, [*stated, apart], alike and [*stated, *alike, apart])):
                 yield supposing(trial, *changes, spreads=spreads)
             for centred, more in product(centrings, ([], [apart])):
                 yield supposing(trial, *stated, *more, centred, spreads=spreads)
+
+
+def _fellow_members(cast: Cast) -> list[Formula]:
+    """The random variables of which one is singled out beside others of its sample, as X₁ is beside X₂ or ΣXᵢ."""
+    random, step = cast.random | free(*cast.events.values()) - cast.counts.keys(), cast.formulas[0]
+    found = [x for x in dict.fromkeys(symbols_in(step)) if random & free(x) and name_of(x)]
+    singled = {sample_of(x) for x in found if free(x) <= free(step)}
+    shown = Counter(sample_of(x) for x in found + [x for x in found if isinstance(x, t.Index) and t.Fold in cast.kinds])
+    return [x for x in found if sample_of(x) in singled and shown[sample_of(x)] > 1]
+
+
+def _is_drawn_alike(scope: Scope, member: Formula) -> bool:
+    """By its law, or by words that name it. In a regression only the errors are."""
+    name = name_of(member) or CONSTANT
+    if law := next(scope.laws(name, exactly=True), None):
+        return law.is_common
+    is_named = any(sample_of(member) in map(sample_of, named) for named in scope.line.section.says("alike"))
+    return is_named and not scope.meanings(member)
 
 
 def _called_symmetric(trial: Trial) -> list[Change]:

@@ -156,7 +156,7 @@ class Trial:
 
     @cached_property
     def linked(self) -> set[str]:
-        """The letters that stand in a moment and have a law, and the parameters of those laws."""
+        """The letters that stand in a moment and have a law or a density, and the parameters of those."""
         moments = parts(t.Moment, *self.sides, *self.unfolding.chosen)
         found = list(letters(*(part for moment in moments for part in moment.arguments)))
         linked: set[str] = set()
@@ -164,6 +164,10 @@ class Trial:
             for law in islice(self.question.scope.laws(name), 1):
                 found += [x for x in letters(law.family) if x not in found]
                 linked |= {name.text, *atoms(law.family)}
+        totals = (*parts(t.Integral, *self.sides), *parts(t.Fold, *self.sides)) if found else ()
+        for density in filter(is_density, parts(t.Apply, *totals)):
+            if drawn := {name.text for name in found if name.text.lower() in free(*density.arguments)}:
+                linked |= drawn | atoms(density)
         return linked
 
     @cached_property
@@ -240,7 +244,7 @@ class Trial:
     def _may_be_emptied(self) -> bool:
         """Whether 0 = 0 would come of what was put in, as of y = Xβ + ε under ∂/∂β, and so would show nothing."""
         if any(change.name != "worked" for change in self.supposed):
-            return not self.cast.is_piecewise
+            return not self.cast.is_piecewise or "constants" in self.cast.supposed
         bare = (Question(side, "=", ZERO, self.question.scope) for side in (self.question.right, self.question.left))
         vanishes = (Trial(one, Unfolding({}), self.effort).outcome == "holds" for one in bare)
         return bool(self.unfolding.chosen) and not any(vanishes)

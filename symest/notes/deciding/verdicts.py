@@ -19,6 +19,7 @@ from ..meaning.page import ZERO, differentiated, is_recurrent
 from ..meaning.ranges import whole_numbers
 from ..names import contains, free, is_numeric, parts, size
 from ..reading import cues
+from ..reading.dots import UNCLEAR
 from ..report import Finding
 from ..wording import spoken
 from ..worlds.cast import is_density
@@ -87,9 +88,9 @@ def _unasked(step: Step) -> Finding | None:
         return step.given("a list of values")
     if step.place > 1 and names.PLUS_MINUS in {*left.walk()} - {*right.walk()} and not isinstance(right, t.Listing):
         return step.unchecked("it is not said which sign is taken")
-    if t.DOTS in (left, right):
+    if t.DOTS in (left, right) or names.trails_off(left):
         is_list = all(side == t.DOTS or is_head(side) for side in (left, right))
-        return step.given("a list") if is_list else step.unchecked("dots stand for steps that are not written")
+        return step.given("a list") if is_list else step.unchecked("dots stand for what is not written")
     if _may_be_complex(t.Listing((left, right))) and not (step.place == 1 and _is_new(step, left)):
         return step.unchecked("it may be about complex numbers")
     sides = [side for side in (left, right) if not is_numeric(side) or side == t.PI]
@@ -192,10 +193,12 @@ def _why(step: Step, trial: Trial) -> str:
 def _undecided(step: Step, search: Search) -> Finding:
     """`given` is earned by a new symbol, a stated assumption or an imposed equation."""
     left, right = step.lefts[0], step.right.readings[0]
-    if step.is_asymptotic:
+    if step.is_asymptotic and not names.trails_off(right):
         return _unexpanded(step, search)
     if reason := next(_earned(step, left, right), None):
         return step.given(reason)
+    if names.trails_off(right):
+        return step.unchecked(UNCLEAR)
     if not search.nearest or not (search.is_complete or search.nearest[-1].distance):
         return step.unchecked("there are too many ways to read it")
     nearest = search.nearest[-1]
@@ -215,7 +218,7 @@ def _undecided(step: Step, search: Search) -> Finding:
         if is_plain and step.place > 1 and (point := blame.witness(nearest, "the left side", "the right side")):
             return step.unchecked(f"it holds only on some range that is not written: {point[1]}", suspect=True)
         return step.unchecked("it may lean on ranges or facts that are not written")
-    is_claim = row in ("chain", "operation", "identity") and price >= cost("identity")
+    is_claim = row in ("chain", "operation", "identity") and price >= cost("identity") and t.DOTS not in bare.cast.nodes
     if is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows or any(bare.apart)):
         # Nothing was guessed.
         return blame.suspected(step, Explanation(price, bare), "chain")

@@ -11,9 +11,10 @@ from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
 from ..names import integrated, is_probability, letter, name_of, without_hats
-from . import models
+from . import models, statistics
 from .definitions import Meaning, instantiated, key
 from .densities import family
+from .functions import USUAL
 from .shapes import count_of
 
 if TYPE_CHECKING:
@@ -22,14 +23,6 @@ if TYPE_CHECKING:
 HAT, MEAN = "a hat that marks a value of the parameter", "the bar as a mean"
 _INDEX, _DUMMY = Name("i'"), Name("u'")
 _OTHERWISE = {">": "<=", ">=": "<", "<": "<=", "<=": "<"}  # X > a and a < X are not X ≤ a
-_FUNCTIONS = {
-    "Phi": "Phi",
-    "inverse:Phi": "Phi_inverse",
-    "psi": "digamma",
-    "prime:psi": "trigamma",
-    "sigma": "sigmoid",
-    "Beta": "beta",
-}
 
 
 def usual(body: Formula, basis: str, row: str = "convention") -> Meaning:
@@ -38,6 +31,7 @@ def usual(body: Formula, basis: str, row: str = "convention") -> Meaning:
 
 def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     yield from models.meanings(scope, node)
+    yield from statistics.meanings(scope, node)
     if isinstance(node, t.Apply) and (name := name_of(node)):
         yield from _functions(scope, node, name)
         yield from _events(scope, node)
@@ -102,6 +96,13 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
                 yield usual(t.Index(t.Group(ways[basis]), node.indices), basis)
     elif name == names.UNKNOWN_SIZE:
         yield from (usual(high, "") for low, high in scope.spans("i") if low == t.number(1))
+    elif name == names.UNKNOWN_COUNT:
+        counts = {count_of(fold.low, fold.high) for fold in names.parts(t.Fold, *scope.line.formulas)} - {name}
+        yield from (
+            usual(count, "dots for as many terms as the other sums have", "guess")
+            for count in counts
+            if len(counts) == 1
+        )
 
 
 def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
@@ -131,8 +132,13 @@ def at_a_point(scope: Scope, node: t.Derivative) -> Iterator[Meaning]:
 
 def _functions(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
     first, count = node.arguments[0], len(node.arguments) + len(node.given)
-    if name.text in _FUNCTIONS and count == 1 + (name.text == "Beta") and not node.given:
-        yield usual(t.call(_FUNCTIONS[name.text], *node.arguments), f"the usual {letter(name)}")
+    if name.text in USUAL and count == 1:
+        yield usual(USUAL[name.text](first), f"the usual {letter(name)}")
+    if name.text == "Beta" and len(node.arguments) == count == 2:
+        yield usual(t.call("beta", *node.arguments), "the usual Beta")
+    if name.text.startswith("inverse:") and letter(name) == "I":  # nobody solves the information for θ
+        plain = replace(node, function=Name(name.text.removeprefix("inverse:")))
+        yield from [usual(plain**-1, "")] * bool(scope.meanings(plain))
     if name.text in ("phi", "varphi") and count == 1:
         yield usual(t.call("exp", -(first**2) / 2) / t.call("sqrt", 2 * t.PI), "the standard normal density", "guess")
     if name.text == "B" and len(node.given) == 2:
@@ -143,8 +149,6 @@ def _functions(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:
         deviation = t.call("sqrt", t.mul(*spreads))
         correlation = t.Moment("Cov", node.arguments, node.given) / deviation
         yield usual({"v": spreads[0], "sd": deviation}.get(name.text.lower(), correlation), f"the usual {name.text}")
-    if name.text == "logit" and count == 1:
-        yield usual(t.call("log", first / (1 - first)), "the usual logit")
     if name.text.lower() in ("bias", "mse") and names.is_estimate(name_of(first) or name):
         aim = without_hats(first)
         is_written = any(aim in side.walk() for line in scope.page.lines for side in line.formulas)

@@ -131,7 +131,7 @@ def _says_what_it_is(head: Formula, body: Member) -> bool:
     if formula is None or formula == t.number(0) and isinstance(head, t.Derivative | t.At):
         return False
     is_list = isinstance(formula, t.Listing) and (t.DOTS in formula.items or formula.brackets in ("", "{}"))
-    is_list |= isinstance(formula, Name) and " " in formula.text
+    is_list |= isinstance(formula, Name) and " " in formula.text or names.trails_off(formula)
     return not is_list and all(getattr(reading, "function", None) != head for reading in body.readings)
 
 

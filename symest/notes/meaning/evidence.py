@@ -15,6 +15,7 @@ from .ranges import probabilities, whole_numbers
 from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, units
 
 _SUMS = t.Add, t.Neg, t.Mul
+_OF_ARRAYS = "tr", "det", "norm", "Lp", "rank", "unit"
 MAX_CHANGES = 12
 MAX_WORK = 6_000  # nodes given a shape, over all the changes
 
@@ -38,8 +39,8 @@ class Evidence:
 
     def shows_arrays(self, formulas: Iterable[Formula]) -> bool:
         nodes = list(_outside_calls(*formulas))
-        is_typed = any(isinstance(node, t.Call) and node.function in ("tr", "det", "norm", "rank") for node in nodes)
-        is_typed |= any(isinstance(node, t.Index) and isinstance(node.base, t.Mul) for node in nodes)
+        is_typed = any(isinstance(node, t.Call) and node.function in _OF_ARRAYS for node in nodes)
+        is_typed |= any(isinstance(x, t.Index) and isinstance(x.base, t.Mul) or _by_entries(x) for x in nodes)
         inverted = (node.base for node in nodes if isinstance(node, t.Pow) and node.exponent == t.number(-1))
         products = (base.factors for base in inverted if isinstance(base, t.Mul))  # (AB)⁻¹
         is_typed |= any(all(getattr(factor, "text", "").isupper() for factor in factors) for factors in products)
@@ -81,7 +82,11 @@ def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
             yield from ((term, "vector") for term in terms if _is_small(term))
         case t.Array() if any(isinstance(entry, t.Derivative) for entry in node.children()):
             yield from ((part, "scalar") for part in node.walk() if isinstance(part, Name) and not part.bold)
-        case t.Call("norm", (body,)):
+        case t.Derivative():
+            yield from (hint for x in _by_entries(node) for hint in ((x.base, "vector"), (x, "scalar")))
+        case t.Moment(_, (t.Array() as stacked, *_)):
+            yield from ((part, "scalar") for part in stacked.children() if isinstance(part, Name) and not part.bold)
+        case t.Call("norm" | "Lp", (body, *_)):
             yield from (
                 (term, "vector") for term in operands(body, *_SUMS) if not isinstance(body, t.Mul) and _is_small(term)
             )
@@ -97,6 +102,12 @@ def _hints(node: Formula) -> Iterator[tuple[Formula, str]]:
             for left, right in zip(factors, factors[1:]):
                 if isinstance(left, t.Transpose) and right is factors[-1]:
                     yield from ((term, "vector") for term in operands(right, t.Add, t.Neg) if _is_small(term))
+
+
+def _by_entries(node: Formula) -> list[t.Index]:
+    """The θᵢ of ∂f(θ)/∂θᵢ, which makes a vector of θ."""
+    entries = (x for x in getattr(node, "variables", ()) if isinstance(x, t.Index) and not x.indices[1:])
+    return [x for x in entries if any(x.base in call.children() for call in parts(t.Apply, node))]
 
 
 def _is_small(node: Formula) -> bool:

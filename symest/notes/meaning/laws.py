@@ -29,6 +29,11 @@ class Law:
     def is_written_out(self) -> bool:
         return self.family.function == densities.STATED
 
+    @property
+    def is_common(self) -> bool:
+        """Whether it is the same for every member of a sample."""
+        return isinstance(self.variate, t.Index) and not contains(t.Listing((self.family, *self.given)), t.Index)
+
     def of(self, variate: Formula, given: tuple[Formula, ...]) -> t.Apply:
         """That of one member: Y₁ has the mean μ₁, if Yᵢ has μᵢ. Given X, it has X where it had x."""
         places = zip(getattr(self.variate, "indices", ()), getattr(variate, "indices", ()))

@@ -65,13 +65,14 @@ def mean_and_variance(scope: Scope, law: t.Apply) -> list[tuple[Formula, Formula
 
 
 def _informations(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
-    """The mean square of the score: of the whole sample if its size is written, and else of one observation."""
-    by = node.arguments[0]
-    laws = [law.family for _, law in scope.model if name_of(by) in letters(law.family)]
-    for law in laws[:1] if not node.children()[2:] else ():
+    """The scores' mean products: of the whole sample if its size is written, and else of one observation."""
+    laws = [law.family for _, law in scope.model if set(map(name_of, node.arguments)) <= set(letters(law.family))]
+    for law in laws[:1] if not node.given else ():
         sizes = [Name(n) for n in "nN" if n in free(*scope.line.formulas[1:]) - free(law)]
         for mean, density in zip(densities.averages(law, _VALUE), _named(scope, _VALUE, law)):
-            one = mean(t.Derivative(t.call("log", density.body), (by,)) ** 2)
+            scores = [t.Derivative(t.call("log", density.body), (by,)) for by in node.arguments]
+            rows = tuple(tuple(mean(t.Mul((x, y))) for y in scores) for x in scores)
+            one = t.Array(rows) if scores[1:] else rows[0][0]
             for body in (*(size * one for size in sizes), one):
                 yield Meaning(body, cost("model"), basis=MODEL)
 

@@ -185,10 +185,10 @@ def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:
     seen: dict[str, dict[Formula, None]] = defaultdict(dict)
     for node in nodes:
         match node:
-            case t.Call("indicator", (t.Relation((subject, t.Number() as value), ("=",)),)):
+            case t.Call("indicator", (t.Relation((subject, t.Number() as value), ("=" | "!=",)),)):
                 for name in subjects(subject):
                     seen[name][value] = None
-            case t.Call("indicator", (t.Relation((t.Index() as subject, Name() as label), ("=",)),)):
+            case t.Call("indicator", (t.Relation((t.Index() as subject, Name() as label), ("=" | "!=",)),)):
                 for name in subjects(subject) + subjects(label):
                     seen[name] |= dict.fromkeys(map(t.number, (1, 2)))
             case t.Mul((t.Apply(given=(*_, t.Relation((subject, t.Number() as value), ("=",)))), t.Apply() as prior)):

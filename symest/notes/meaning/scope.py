@@ -76,12 +76,16 @@ class Scope:
                 yield law
 
     @cached_property
-    def model(self) -> list[tuple[Name, Law]]:
-        """Each letter that has been given a law so far, with that law. The latest comes first."""
+    def stated_laws(self) -> list[Law]:
+        """Those so far, the latest first."""
         laws = reversed(self.page.laws)
         earlier = (law for law in laws if law.line.position < self.line.position or law.line in self._glosses)
-        meant = (x for x in earlier if len({x.line.hypothesis, self.line.hypothesis} - {None}) < 2)
-        return [(drawn, law) for law in meant if (drawn := name_of(law.variate))]
+        return [x for x in earlier if len({x.line.hypothesis, self.line.hypothesis} - {None}) < 2]
+
+    @cached_property
+    def model(self) -> list[tuple[Name, Law]]:
+        """Each letter that has been given a law, with that law."""
+        return [(drawn, law) for law in self.stated_laws if (drawn := name_of(law.variate))]
 
     def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
         """The first and last index that the sample may have, to judge by the sums over these indices first."""

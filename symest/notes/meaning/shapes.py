@@ -205,6 +205,11 @@ class Typing:
                 self.square(first)
         elif node.function in ("norm", "rank"):
             self.shape(first)
+        elif node.function == "Lp":
+            if ONE not in (self.shape(first) or (ONE,)):  # authors differ on that of a matrix
+                raise Misfit(first)
+        elif node.function == "unit":
+            return node.arguments[1], ONE
         elif node.function == "diag":
             size = shape[0] if (shape := self.shape(first)) else f"diagonal {next(self.labels)}"
             return size, size

@@ -51,7 +51,7 @@ class Unfolding:
         if isinstance(node, Name):
             return node
         if isinstance(node, t.Apply):
-            return node.map(lambda child: child if _is_variate(child, node) else self(child))
+            return self._again(node.map(lambda child: child if _is_variate(child, node) else self(child)))
         if isinstance(node, t.Index) and isinstance(node.base, Name):
             return node
         moving = [name for variable in _variables(node) if (name := name_of(variable)) in self.chosen]
@@ -61,9 +61,12 @@ class Unfolding:
         if isinstance(node, t.Derivative):
             return replace(node, body=self(node.body))
         if isinstance(node, t.Moment):
-            inside = replace(node, arguments=tuple(map(self, node.arguments)))
-            return self(inside) if inside in self.chosen else inside
+            return self._again(replace(node, arguments=tuple(map(self, node.arguments))))
         return node.map(self)
+
+    def _again(self, node: Formula) -> Formula:
+        """With its arguments written out, it may have a meaning that it had not before."""
+        return self(node) if node in self.chosen else node
 
 
 def _variables(node: Formula) -> tuple[Formula, ...]:

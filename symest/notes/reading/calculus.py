@@ -1,14 +1,13 @@
-"""The operators that bind a variable: integrals, derivatives, limits, sums and products, also those with dots."""
+"""The operators that bind a variable: integrals, derivatives, limits, sums and products."""
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import UNKNOWN_SIZE, as_name, contains, estimated, is_probability, letters, name_of, parts, shifted
+from ..names import UNKNOWN_SIZE, as_name, contains, estimated, is_probability, letters, name_of, parts
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, is_shifted, raised_slot, slots, unwrapped
 
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from .reader import Cursor, Reader
 
 MINUS = "a sum or product has - for = below it"
+_RANGE = "the range of a sum or product is not understood"
 
 
 def _differential_at(row: Row, k: int) -> bool:
@@ -113,12 +113,7 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
         cursor.take()
         by = reader.expression(item.sub) if item.sub else None
         body = _operand(reader, cursor, item, by)
-        only = body.arguments[0] if isinstance(body, t.Apply) and len(body.arguments) == 1 else None
-        if isinstance(body, Name) and (written := reader.usage.arguments.get(body.text)):
-            only = reader.expression(written)
-        if not (variable := by or reader.variable or only):
-            raise Unreadable("a gradient does not say what it is taken by")
-        return _by(body, [variable] * (2 if spelling(item.sup) == "2" else 1), "nabla")
+        return _gradient(reader, item, body, by or reader.variable)
     if item.kind == "frac":
         top, bottom, end = unwrapped(item.parts[0]), differentials(item.parts[1]), start + 1
     elif _is_d(item) and (slash := next((k for k in range(start, len(row)) if row[k].kind == "mark"), 0)):
@@ -144,6 +139,20 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
             return _at(body, variables, tuple(map(reader.argument, split(cursor.take().parts[0], ","))))
     taken = _by(body, variables, top[0].text)
     return reader.raised(taken, item) if item.kind == "frac" else taken
+
+
+def _gradient(reader: Reader, item: Item, body: Formula, by: Formula | None) -> Formula:
+    """With nothing below it, ∇ is taken by the function's arguments. ∇² is the Hessian, or else its trace."""
+    written = reader.usage.arguments.get(body.text, ()) if isinstance(body, Name) else ()
+    listed = body.arguments if isinstance(body, t.Apply) else map(reader.expression, filter(None, split(written, ",")))
+    variables, is_second = [by] if by else list(listed), spelling(item.sup) == "2"
+    if not variables:
+        raise Unreadable("a gradient does not say what it is taken by")
+    columns = [[y] for y in variables] if is_second else [[]]
+    if not variables[1:]:
+        return _by(body, variables + columns[0], "nabla")
+    slopes = t.Array(tuple(tuple(_by(body, [x, *y], "partial") for y in columns) for x in variables))
+    return reader.choose("hessian", item, slopes, t.call("tr", slopes)) if is_second else slopes
 
 
 def _at(function: Name, variables: list[Formula], point: tuple[Formula, ...]) -> Formula:
@@ -207,17 +216,36 @@ def _free_end(row: Row, start: int, end: int, index: str) -> int:
     return last
 
 
-def _with_limits(item: Item) -> Item:
-    """A sum over 1 ≤ i ≤ n as one from i = 1 to n."""
-    match unwrapped(item.sub or ()):
-        case [Item("number") as low, Item("sign", "<="), Item("letter") as index, Item("sign", "<=") as sign, *high]:
-            if high and not item.sup and not any(part.kind == "sign" or part.marks(",", ":") for part in high):
-                return replace(item, sub=(index, replace(sign, text="="), low), sup=tuple(high))
-    return item
+def _with_limits(item: Item) -> tuple[Item, Row]:
+    """With its range written as i = 1 below and n above, and apart from that the condition that follows the range."""
+    script = unwrapped(item.sub or ())
+    first = next((k for k, part in enumerate(script) if part.kind == "sign" or part.marks(":")), len(script))
+    cut = next((k for k in range(first, len(script)) if script[k].marks(",", ":")), len(script))
+    cut = cut if _selects(script[cut + 1 :]) else len(script)
+    script, condition, equals = script[:cut], script[cut + 1 :], Item("sign", "=")
+    match script:
+        case [Item("number") as low, Item("sign", "<="), Item("letter") as index, *rest] if not item.sup:
+            match rest:
+                case [Item("sign", "<") as below, Item("letter") as other, Item("sign", "<="), end] if not condition:
+                    return replace(item, sub=(other, index, equals, low), sup=(end,)), (index, below, other)
+                case [Item("sign", "<="), *high] if high and all(part.kind != "sign" for part in high):
+                    return replace(item, sub=(index, equals, low), sup=tuple(high)), condition
+        case [Item("letter") as index, Item("sign", "in"), Item("group", "[ ]", parts=((Item("letter") as end,),))]:
+            return replace(item, sub=(index, equals, Item("number", "1")), sup=(end,)), condition
+    return replace(item, sub=script or None), condition
+
+
+def _selects(condition: Row) -> bool:
+    """Whether it compares two indices, or a member with a value that the worlds meet in some terms and not in all."""
+    match condition:
+        case [Item("letter") as subject, Item("sign", "=" | "!=" | "<" | "<=" | ">" | ">=") as sign, value]:
+            is_label = value.kind == "number" and sign.text[0] not in "<>" and not subject.plain
+            return value.plain and (is_label or value.kind == "letter" and (sign.text != "=" or not subject.plain))
+    return False
 
 
 def fold(reader: Reader, cursor: Cursor) -> Formula:
-    item, row, start = _with_limits(cursor.take()), cursor.row, cursor.at
+    (item, condition), row, start = _with_limits(cursor.take()), cursor.row, cursor.at
     end = cursor.term_end()
     indices, sign, bound = _subscript(reader, item, row[start:end])
     index, tight = indices[0].text, _free_end(row, start, end, indices[0].text)
@@ -239,11 +267,23 @@ def fold(reader: Reader, cursor: Cursor) -> Formula:
     is_pair = sign in ("!=", "<") and spelling(bound) in {"j", "k", "l"} - set(reader.bound) and not item.sup
     reader.bound += [index.text for index in indices]
     body = reader.expression(cursor.until(reader.choose(item.text, item, *ends)))
+    where = reader.argument(condition) if condition else None
     del reader.bound[-len(indices) :]
     if not (contains(body, t.Apply) or any(part.sub for inner in rows_in((item, *row[start:end])) for part in inner)):
         body = of_members(body, Name(index))
+    if where and contains(where, t.Index):  # a term that is left out is 0, and such a factor is 1
+        is_kept, where = t.call("indicator", where), None
+        body = t.Mul((is_kept, body)) if item.text == "sum" else body**is_kept
     for index_item in reversed(indices):
         body = _folded(reader, item, index_item, sign, bound, body)
+        if where:
+            if (
+                not (isinstance(body, t.Fold) and isinstance(where, t.Relation))
+                or body.where
+                or not contains(body, t.Index)
+            ):
+                raise Unreadable(_RANGE)
+            body, where = replace(body, where=where), None
     if is_pair and isinstance(body, t.Fold):  # over both i and j, above all if the two run through one sequence
         members = [{x.base for x in parts(t.Index, body) if Name(k) in x.indices} for k in (index, bound[0].text)]
         is_usual = not members[0].isdisjoint(members[1])
@@ -271,7 +311,7 @@ def _subscript(reader: Reader, item: Item, body: Row) -> tuple[list[Item], str, 
     if item.sup and len(script) == 3 and script[1].marks("-") and spelling(script[2:]) in ("0", "1"):
         raise Unreadable(MINUS)
     if not indices or not all(part.kind == "letter" and len(part.sub or ()) < 2 for part in indices):
-        raise Unreadable("the range of a sum or product is not understood")
+        raise Unreadable(_RANGE)
     return indices, script[cut].text if cut < len(script) else "", script[cut + 1 :]
 
 
@@ -334,41 +374,3 @@ def usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tupl
             return reader.expression(low), reader.expression(high)
     sizes = [size for size in "nNmT" if size in reader.usage.values and size != index.text and indexed]
     return t.number(1), Name(reader.choose("size", item, *sizes) if sizes else UNKNOWN_SIZE.text)
-
-
-def without_dots(operator: str, operands: list[Formula]) -> list[Formula]:
-    """`x_1 + … + x_n` as a sum. The terms before the dots must show a step of 1, if they show any."""
-    k = next((k for k, part in enumerate(operands) if t.DOTS in (part, getattr(part, "body", None))), None)
-    if k is None or len(operands) == 1:
-        return operands
-    index, is_endless = Name("i'"), k + 1 == len(operands)
-    before = _general(operands[k - 2], operands[k - 1], index) if k > 1 else None
-    found = before if is_endless else _general(operands[k - 1], operands[k + 1], index) if k else None
-    for step in (1, -1) if k > 1 and not is_endless else ():  # n(n - 1)⋯(n - k + 1)
-        if operands[k - 1] == shifted(operands[k - 2], step) and not (found and step == 1):
-            count = step * (operands[k + 1] - operands[k - 1])
-            before, found = None, (operands[k - 1] + step * index, t.number(0), count)
-    is_data = found and not before and isinstance(found[2], t.Number) and getattr(found[1], "value", 0) > 1
-    if not found or is_data or before and before[2] != shifted(before[1], 1) or is_endless and operator != "sum":
-        raise Unreadable("the dots leave the general term unclear")
-    folded = t.Fold(operator, found[0], index, *((found[2], t.INFINITY) if is_endless else found[1:]))
-    return without_dots(operator, [*operands[: k - 1], folded, *operands[k + 2 :]])
-
-
-def _general(first: Formula, last: Formula, index: Name) -> tuple[Formula, Formula, Formula] | None:
-    """The term of which both are instances, with the index in each: a number, and another or a count such as n - 1."""
-    ends: set[tuple[Formula, Formula]] = set()
-
-    def general(ours: Formula, theirs: Formula) -> Formula:
-        ours = t.Pow(ours, t.number(1)) if ours == getattr(theirs, "base", None) and type(theirs) is t.Pow else ours
-        if ours != theirs and (not ours.children() or ours.map(lambda _: index) != theirs.map(lambda _: index)):
-            ends.add((ours, theirs))
-            return index
-        others = iter(theirs.children())
-        return ours.map(lambda child: general(child, next(others)))
-
-    term = general(first, last)
-    start, end = ends.pop() if len(ends) == 1 else (index, index)
-    is_count = all(isinstance(node, Name | t.Index | t.Number | t.Add | t.Neg) for node in end.walk())
-    is_count &= getattr(start, "value", 0) < getattr(end, "value", math.inf)
-    return (term, start, end) if isinstance(start, t.Number) and not start.decimals and is_count else None

@@ -16,7 +16,7 @@ from . import cues
 from .calculus import MINUS
 from .find import Passage
 from .layout import Side, Statement, statements
-from .lexicon import MOMENTS, WORDS
+from .lexicon import MOMENTS, NORMS, WORDS
 from .prose import told
 from .reader import readings
 from .syntax import UNBRACED
@@ -82,7 +82,10 @@ class Member:
     def labels(self) -> list[str]:
         """The subscripts that its readings leave out: the θ of `E_θ`, and the F of a norm."""
         items = (item for row in rows_in(self.side.items) for item in row if item.sub)
-        found = (spelling(item.sub) for item in items if stem(item) in MOMENTS or item.text == r"\lVert \rVert")
+        labelled = (
+            x for x in items if stem(x) in MOMENTS or x.text == r"\lVert \rVert" and spelling(x.sub) not in NORMS
+        )
+        found = (spelling(item.sub) for item in labelled)
         return sorted(label for label in found if re.fullmatch(r"(?![pqPQ](?![a-z]))[\w:]+", label))
 
     @property

@@ -151,8 +151,13 @@ FOREIGN = _words("""
 """)
 FUNCTIONS = _table("""
     log: log ln Log
-    exp sqrt sin cos tan sinh cosh tanh erf diag rank
-    arctan: arctan atan
+    exp sqrt cos sinh cosh tanh erf diag rank sec csc cot sech
+    sin: sin sen
+    tan: tan tg
+    arcsin: arcsin arcsen
+    arccos: arccos
+    arctan: arctan atan arctg
+    artanh: artanh arctanh atanh
     sign: sign sgn
     det: det Det
     tr: tr Tr trace Trace
@@ -163,6 +168,7 @@ MOMENTS = _table("""
     Var: Var var bb:V
     Cov: Cov cov
 """)
+NORMS = _words("1 p infty")  # other than the Euclidean
 OPERATORS = _words("sum prod int iint iiint lim max min sup inf arg argmax argmin nabla partial")
 WORDS = frozenset([*FUNCTIONS, *OPERATORS, "infty", "Pr"])
 CONSTANTS = _words("const constant constants Const Constant cst cte konst")
@@ -173,7 +179,12 @@ CONNECTIVES = _words("""
 _NAMES = _words("""
     Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta
     Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult LR LLR BF SS lik WN
-""") | WORDS - {"int", "inf", "sum", "sup"}
+""") | WORDS - {"int", "inf", "sum", "sup", "tg"}
+
+
+def is_a_word(name: str) -> bool:
+    """Whether it names one function in particular, as `sinc` does and `f` does not, and we do not know which."""
+    return len(name) > 1 and name.isalpha() and name not in GREEK | _NAMES
 
 
 def word_at(run: str) -> str:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from ...formula import tree as t
+from ...formula.functions import FUNCTIONS
 from ...formula.tree import Formula, Name
 from ..names import COMPLEMENT, UNKNOWN_SIZE, integrated, is_numeric, is_probability, letter, letters, name_of, parts
-from . import calculus, lexicon
+from . import calculus, dots, lexicon
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, stem, unwrapped
 
@@ -34,7 +37,7 @@ def operation(reader: Reader, cursor: Cursor) -> Formula | None:
         return _moment(reader, cursor)
     if item.kind != "word":
         return None
-    if item.text in lexicon.FUNCTIONS:
+    if item.text in lexicon.FUNCTIONS and (following or item.text != "sec"):  # or it is the unit
         return _function(reader, cursor)
     if item.text in ("sum", "prod"):
         return calculus.fold(reader, cursor)
@@ -91,11 +94,13 @@ def _function(reader: Reader, cursor: Cursor) -> Formula:
         ends.append(cursor.term_end(start))
     if (end := reader.choose("reach", item, *ends)) != cursor.at:
         argument, outer, cursor.at = reader.expression(cursor.row[start:end]), None, end
-    formula: Formula = t.call(function, argument)
+    formula: Formula = t.call(function, argument) if function in FUNCTIONS else Name(function)(argument)
+    if function == "diag" and isinstance(argument, t.Listing):
+        formula = dots.diagonal(argument.items)
     if item.sub and function == "log" and spelling(item.sub) != "e":
         formula = formula / t.call("log", reader.expression(item.sub))
     if spelling(item.sup) == "-1":
-        return t.Apply(Name(f"inverse:{function}"), (argument,))
+        formula, item = Name(f"inverse:{function}")(argument), replace(item, sup=None)
     formula = reader.raised(formula, item)
     return reader.raised(formula, outer) if outer else formula
 
@@ -108,8 +113,9 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
         boths = [part for other in either[1:] for part in (Item("mark", "cup"), *one, Item("mark", "cap"), *other)]
         a, b, both = (call(reader, item, replace(brackets, parts=((*x, *given_row),))) for x in (one, rest, boths[1:]))
         return a - both + b  # by inclusion and exclusion
-    arguments = tuple(_event(reader, item, part) for part in split(inside[:cut], ",", "cap"))
-    given = tuple(_event(reader, item, part) for part in split(inside[cut + 1 :], ",", "cap", *_BARS) if part)
+    read = partial(_event, reader) if item.text in _CHANCES else reader.argument
+    arguments = tuple(map(read, split(inside[:cut], ",", "cap")))
+    given = tuple(read(part) for part in split(inside[cut + 1 :], ",", "cap", *_BARS) if part)
     if item.text in ("1", "I") and len(arguments) == 1 and isinstance(arguments[0], t.Relation) and not given:
         return t.call("indicator", arguments[0])
     name, indices, exponent = reader.scripts(item)
@@ -144,9 +150,9 @@ def indicator(reader: Reader, item: Item, brackets: Item | None) -> Formula | No
     return t.call("indicator", event) if isinstance(event, t.Relation) and "in" not in event.signs else None
 
 
-def _event(reader: Reader, function: Item, row: Row) -> Formula:
-    """An argument. In a probability, `A^c` is a complement and no power, as `¬A` is, and perhaps `Ā`."""
-    if function.text in _CHANCES and len(row) == 1 + bool(row and row[0].marks("not")):
+def _event(reader: Reader, row: Row) -> Formula:
+    """In a probability or a condition, `A^c` is a complement and no power, as `¬A` is, and perhaps `Ā`."""
+    if len(row) == 1 + bool(row and row[0].marks("not")):
         is_barred = stem(row[-1]) == f"bar:{row[-1].text.upper()}" and reader.choose("not", row[-1], False, True)
         if row[1:] or is_barred or spelling(row[0].sup) in ("c", "C", "complement"):
             return t.Apply(COMPLEMENT, (reader.argument((replace(row[-1], sup=None, accents=()),)),))
@@ -186,7 +192,7 @@ def _moment(reader: Reader, cursor: Cursor) -> Formula:
     inside = cursor.take().parts[0]
     cut = next((k for k, part in enumerate(inside) if part.marks(*_BARS)), len(inside))
     arguments = tuple(reader.expression(part) for part in split(inside[:cut], ","))
-    given = tuple(reader.argument(part) for part in split(inside[cut + 1 :], ",") if part)
+    given = tuple(_event(reader, part) for part in split(inside[cut + 1 :], ",") if part)
     if len(arguments) > 1 + (operator == "Cov"):
         raise Unreadable("a moment has too many arguments")
     operator = "Var" if operator == "Cov" and len(arguments) == 1 else operator
@@ -232,8 +238,10 @@ def _optimum(reader: Reader, cursor: Cursor) -> Formula:
     following = cursor.peek()
     if not script and following and is_brackets(following) and len(listed := split(following.parts[0], ",")) > 1:
         cursor.take()
-        if "dots" not in spelling(following.parts[0]) and operator in ("max", "min"):
-            return reader.raised(t.call(operator, *map(reader.expression, listed)), following)
+        if operator in ("max", "min"):
+            with suppress(Unreadable):
+                first, *others = dots.without_dots(operator, list(map(reader.expression, listed)))
+                return reader.raised(t.call(operator, first, *others) if others else first, following)
         return reader.raised(t.Apply(Name(operator), tuple(map(reader.argument, listed))), following)
     variables = tuple(reader.argument(part) for part in split(script, ",")) if script else ()
     over_data = not script or any(part.text in reader.vocabulary.indices for part in script)
@@ -254,7 +262,7 @@ def binomial(reader: Reader, item: Item) -> Formula:
         return t.call("binomial", top, reader.expression(below[0]))
     counts = [reader.expression(part) for part in below]
     factorials: list[Formula] = [count if count == t.DOTS else t.call("factorial", count) for count in counts]
-    return t.call("factorial", top) / t.mul(*calculus.without_dots("prod", factorials))
+    return t.call("factorial", top) / t.mul(*dots.without_dots("prod", factorials))
 
 
 def accented(reader: Reader, item: Item) -> Formula:
@@ -272,8 +280,10 @@ def table(reader: Reader, item: Item) -> Formula:
     cells = [[tuple(part for part in cell if not part.marks("gap", ".")) for cell in row] for row in rows]
     if item.text == "cases":
         return t.Cases(tuple((reader.expression(split(row[0], ",")[0]), _condition(reader, row[1:])) for row in cells))
-    if not cells or "dots" in spelling(item.parts[0]) or len({len(row) for row in cells}) > 1:
-        raise Unreadable("a matrix is written with dots")
+    if any(spelling(cell) == "dots" for row in cells for cell in row):
+        return dots.matrix([[reader.expression(cell) if cell else dots.BLANK for cell in row] for row in cells])
+    if len({len(row) for row in cells}) != 1:
+        raise Unreadable("the rows of a matrix differ in length")
     return t.Array(tuple(tuple(map(reader.expression, row)) for row in cells))
 
 

@@ -15,9 +15,10 @@ from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import CONSTANT, letters
+from ..names import CONSTANT, ONES, letters
 from . import lexicon, notation
-from .calculus import evaluated, without_dots
+from .calculus import evaluated
+from .dots import without_dots
 from .tokens import Item, Row, Unreadable, spelling, split
 from .vocabulary import Usage, is_argument_list, is_brackets, is_shifted, raised_slot, slots, stem, unwrapped
 
@@ -83,6 +84,7 @@ class Reader:
         self.usage, self.vocabulary, self.choices, self.variable = usage, usage.vocabulary, choices, variable
         self.met: dict[Site, int] = {}
         self.bound: list[str] = []
+        self.count: Formula | None = None  # what a brace says of the dots above it
         self.spans: list[tuple[Formula, int, int]] = []  # where each part was written, the inner parts first
 
     def written(self, formula: Formula, row: Row) -> Formula:
@@ -116,7 +118,7 @@ class Reader:
             first, term = cursor.at, self.term(cursor)
             self.written(term, cursor.row[first : cursor.at])
             terms.append(self.written(t.Neg(term), cursor.row[start : cursor.at]) if negative else term)
-        terms = without_dots("sum", terms)
+        terms = without_dots("sum", terms, self.count)
         return terms[0] if len(terms) == 1 else self.written(t.Add(tuple(terms)), row)
 
     def term(self, cursor: Cursor) -> Formula:
@@ -142,7 +144,7 @@ class Reader:
                 factors[-1] = t.Add((factors[-1], self.factor(cursor)))
             else:
                 factors.append(self.factor(cursor))
-        return _product(factors)
+        return _product(factors, self.count)
 
     def denominator(self, cursor: Cursor, slash: Item) -> Formula:
         """`a/bc` is a/(bc) or (a/b)c."""
@@ -216,6 +218,8 @@ class Reader:
             return True
         function = name in self.usage.functions or name in ("f", "g", "F", "Phi", "ell", "delta")
         function |= name in ("phi", "varphi") and "Phi" in self.usage.functions
+        if name == "sigma" and not (function or name in self.usage.operands or item.sub) and brackets.text == "( )":
+            return self.choose("call", item, True, False)  # the sigmoid
         value = name in self.usage.values and not (item.primes and function)
         single = is_argument_list(inside) or (len(inside) == 1 and inside[0].kind == "number" and not value)
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
@@ -232,6 +236,10 @@ class Reader:
                 return self.number(item)
             case "braced":  # a part, and the value that is written under it
                 return self.expression(parts[self.choose("brace", item, 0, 1)])
+            case "counted":
+                self.count = self.expression(parts[1])
+                repeated, self.count = self.expression(parts[0]), None
+                return repeated
             case "frac":
                 return t.Div(self.expression(parts[0]), self.expression(parts[1]))
             case "sqrt":
@@ -254,7 +262,7 @@ class Reader:
         if len(item.text) > MAX_DIGITS:
             raise Unreadable(f"a number has more than {MAX_DIGITS} digits")
         if item.text == "1" and (item.bold or item.accents):
-            return Name("ones", bold=True)
+            return ONES
         return t.Number(Fraction(item.text), len(item.text.partition(".")[2]))
 
     def group(self, item: Item) -> Formula:
@@ -292,6 +300,8 @@ class Reader:
     def subscripted(self, base: Formula, item: Item) -> Formula:
         if not item.sub or (item.text == r"\lVert \rVert" and spelling(item.sub) in ("2", "F")):
             return base
+        if item.text == r"\lVert \rVert" and spelling(item.sub) in lexicon.NORMS:
+            return t.call("Lp", base.children()[0], self.expression(item.sub))
         if isinstance(base, t.Number):
             return base if base.value == 0 else Name(f"ones_{spelling(item.sub)}", bold=True)
         found = slots(item.sub)
@@ -399,8 +409,8 @@ def _primed(base: Formula, primes: int) -> Formula:
     return Name("prime:" * primes + base.text, base.bold) if isinstance(base, Name) else base
 
 
-def _product(factors: list[Formula]) -> Formula:
-    factors = without_dots("prod", factors)
+def _product(factors: list[Formula], count: Formula | None = None) -> Formula:
+    factors = without_dots("prod", factors, count)
     return factors[0] if len(factors) == 1 else t.Mul(tuple(factors))
 
 

@@ -215,6 +215,9 @@ class _Parser:
             while name.endswith("brace") and (self.accept("^") or self.accept("_")):
                 if (label := self.argument()) and (label[0].text == "=" or spelling(label) in "01"):
                     return [self.made("braced", "", token, inside, label[label[0].text == "=" :])]
+                count = tuple(takewhile(lambda item: item.kind in ("letter", "number") or item.marks("+", "-"), label))
+                if count and any(item.marks("dots") for item in inside):
+                    return [self.made("counted", "", token, inside, count)]
             return _unbraced(inside, token, self.peek() in ("^", "_"), self.tokens[self.at - 1].end)
         if name in ("overset", "stackrel", "underset"):
             script: dict[str, Any] = dict(zip(["sub"], self.optional()))
@@ -226,6 +229,10 @@ class _Parser:
             while self.take().text not in (">", ""):
                 pass
             return [self.made("bad", "it differs from slide to slide", token)]
+        if name == "substack" and self.accept("{"):
+            lines = [replace(x, text=",") if x.marks("\\\\") else x for x in self.row(top=True)]
+            self.skip_group()
+            return lines
         if name == "begin":
             return self.environment(token)
         if name in lexicon.FOREIGN or not name.isalpha():

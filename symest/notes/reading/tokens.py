@@ -193,7 +193,7 @@ def _optional(pending: list[Token]) -> list[Token] | None:
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """`kind` is number, letter, word, mark, sign, text, group, braced, frac, binom, sqrt, table or bad.
+    """`kind` is number, letter, word, mark, sign, text, group, braced, counted, frac, binom, sqrt, table or bad.
 
     A group's `text` is its two brackets, or nothing for braces. A sign keeps what is written over it in `sup`.
     """

@@ -81,7 +81,7 @@ class Usage:
     values: set[str] = field(default_factory=set)  # letters that stand with no bracket after them
     operands: set[str] = field(default_factory=set)  # those of them that are not merely named, as in "ψ is the digamma"
     limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)  # by the index, or by the letter that it indexes
-    arguments: dict[str, Row] = field(default_factory=dict)  # of each function of one letter, as first written
+    arguments: dict[str, Row] = field(default_factory=dict)  # of each function of plain letters, as first written
     variable_pi: bool = False
     laws: dict[str, Apply] = field(default_factory=dict)  # what an expectation under q was first written with
 
@@ -153,9 +153,10 @@ def _note_scripts(known: Vocabulary, item: Item, bound: set[str]) -> None:
 
 def _listings(row: Row) -> Iterator[tuple[str, Row]]:
     """From `x_1, …, x_n` or `p(x_1) ⋯ p(x_n)`, the letter and the last index."""
+    reach = 40 if any(item.marks("&", "\\\\") for item in row) else 4  # in a matrix, the rows above and below
     for k in (k for k, item in enumerate(row) if item.marks("dots")):
-        before = {x.text: spelling(x.sub) for near in rows_in(row[max(k - 4, 0) : k]) for x in near if x.sub}
-        for after in (item for near in rows_in(row[k + 1 : k + 5]) for item in near if item.kind == "letter"):
+        before = {x.text: spelling(x.sub) for near in rows_in(row[max(k - reach, 0) : k]) for x in near if x.sub}
+        for after in (item for near in rows_in(row[k + 1 : k + 1 + reach]) for item in near if item.kind == "letter"):
             if len(slots(after.sub)) == 1 and before.pop(after.text, spelling(after.sub)) != spelling(after.sub):
                 yield after.text, slots(after.sub)[0]
 
@@ -193,7 +194,8 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
         used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
     elif item.text in _CALLED or is_argument_list(row := following.parts[0]) and list(map(stem, row)) != [stem(item)]:
         used.functions.add(stem(item))
-        if len(first := split(following.parts[0], "|", "given", ";")[0]) == 1 and first[0].symbol:
+        first = split(following.parts[0], "|", "given", ";")[0]
+        if all(len(part) == 1 and part[0].symbol for part in split(first, ",")):
             used.arguments.setdefault(stem(item), first)
 
 

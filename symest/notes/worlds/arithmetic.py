@@ -218,9 +218,15 @@ def call(function: str, arguments: Sequence[Rough]) -> Rough:
     if function == "diag":
         is_square = is_matrix(first) and 1 not in first.shape
         return settled(numpy().diagflat(first.diagonal() if is_square else entries(first)))
+    if function == "Lp":
+        return float(numpy().linalg.norm(entries(first), number(arguments[1])))
     if function == "sqrt" and is_matrix(first):
         return power(first, 0.5)
     numbers = list(map(number, arguments))
+    if function == "unit":
+        if not 1 <= numbers[0] <= numbers[1] <= 60:
+            raise Undefined("a dimension is out of range")
+        return settled(numpy().eye(int(numbers[1]), 1, 1 - int(numbers[0])))
     if function in _OF_NUMBERS:
         return _OF_NUMBERS[function](*numbers)
     if function not in FUNCTIONS or max(map(abs, numbers)) > 1e6:

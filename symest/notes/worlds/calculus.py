@@ -95,6 +95,13 @@ def integral(f: Function, low: float, high: float, is_smooth: bool) -> float:
         raise
 
 
+def gaussian_integral(f: Function, size: int) -> float:
+    def height(point: Value) -> Value:
+        return precision.mp.mpf(a.number(f(a.blocks([[float(x)] for x in point.entries]))))
+
+    return float(quadrature.gaussian_integral(height, size, 1e-8)[0])
+
+
 def series(term: Function, start: float) -> float:
     try:
         return float(quadrature.series(lambda k: precision.mp.mpf(_number(term, k)), int(start), most=MAX_TERMS)[0])

@@ -17,7 +17,21 @@ from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer, outside_moments
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Sides, terms
-from ..names import PLUS_MINUS, contains, degree, estimated, free, is_probability, letter, name_of, parts
+from ..names import (
+    PLUS_MINUS,
+    contains,
+    degree,
+    estimated,
+    free,
+    is_probability,
+    letter,
+    letters,
+    name_of,
+    parts,
+    sample_of,
+)
+from ..reading.lexicon import GREEK
+from .draws import Key
 
 Supposed = Mapping[str, Formula | None]
 
@@ -90,6 +104,13 @@ class Cast:
         return {text: one.values for text, one in self.counts.items() if one.values and text in self.variates}
 
     @cached_property
+    def parameters(self) -> set[str]:
+        """The Greek letters that densities are only ever given, as θ is in p(x | θ). A factor may have dropped one."""
+        givens = [set(letters(*density.given)) for density in self.densities] or [set()]
+        given = set.intersection(*givens) if "factorised" in self.supposed else set.union(*givens)
+        return {name.text for name in given if letter(name) in GREEK} - self.variates
+
+    @cached_property
     def continuous(self) -> frozenset[str]:
         """The variates that an inequality integrates over. In an equation or the entropy H, that may be a sum."""
         over = (node.variable for node in self.nodes if isinstance(node, t.Integral) and "order" in self.supposed)
@@ -135,6 +156,14 @@ class Cast:
         is_known = self.random <= (stated if self.order <= 2 else self.normals)
         is_mixed = any(Name(text) in terms(side) for side in self.formulas for text in self.arities)  # X beside Xᵢ
         return bool(stated) and is_apart and is_known and not is_mixed and not self.kinds & {t.Apply, t.Optimum}
+
+    def model_of(self, key: Key) -> Key:
+        """The variable whose law it has: where the members of a sample are drawn alike, that is the first."""
+        if "alike" not in self.supposed:
+            return key
+        fellows = (text for text in self.ranks if sample_of(Name(text)) == sample_of(Name(key[0])) and not key[1])
+        first = min(fellows, default=key[0])
+        return first, (1.0,) * self.arities.get(first, 0)
 
     def may_be_large(self, text: str) -> bool:
         """Whether it is the only count, and the work grows no faster than it does."""
@@ -235,7 +264,7 @@ class Cast:
 
     @cached_property
     def orders(self) -> list[Relation]:
-        """What the page says of pairs of these letters, and that a sum runs upwards."""
+        """What the page says of pairs of these letters, that a sum runs upwards, and that j ≠ i skips a term."""
         found = [order for order in self.scope.page.ranges.orders(self.scope.line) if free(order) <= self.ranks.keys()]
         found += [t.chain(e.sides[0], e.signs[0], e.sides[2]) for e in parts(Relation, *self.events) if e.signs[1:]]
         bound = {node.variable.text for node in self.nodes if isinstance(node, t.BINDERS)}
@@ -243,6 +272,8 @@ class Cast:
             is_free = free(fold.low, fold.high) <= free(self.formulas[0]) - bound
             if is_free and (fold.low not in map(t.number, (0, 1)) or isinstance(fold.high, t.Add)):
                 found.append(t.chain(fold.low, "<=", fold.high))
+            if is_free and fold.where and free(other := fold.where.sides[-1]) <= free(self.formulas[0]) - bound:
+                found.append(t.chain(fold.low, "<=", other, "<=", fold.high))
         return [order for order in found if not any(self.shape(text, 0) for text in free(order))]
 
     def _random(self, sides: Sequence[Formula]) -> frozenset[str]:

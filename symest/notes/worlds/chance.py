@@ -2,7 +2,7 @@
 
 Each variable has a few outcomes. A hidden coin picks one of two classes, within which the variables are independent.
 So any two are dependent, nothing is conditionally independent, and yet a margin is had by leaving out a factor.
-Where independence is supposed there is one class.
+Where independence is supposed there is one class, whose chances still move with the parameters.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ class Chance:
 
     def outcomes(self, key: Key) -> list[Rough]:
         """Enough of them for a vector's covariance to be invertible. `X`, `x`, `x'` and u in f_X(u) share them."""
-        text, indices = key[0].removeprefix("prime:"), key[1]
+        text, indices = self.cast.model_of((key[0].removeprefix("prime:"), key[1]))
         alias = self.cast.arguments.get(text, text.lower())
         key = (alias if alias in self.cast.variates else text), indices
         if text in self.cast.normals:
@@ -56,20 +56,25 @@ class Chance:
         count = len(a.entries(first)) + 1 if a.is_matrix(first) else 2 if indices else 3
         return [self.world.draw(key, k + 1) for k in range(min(count, 6))]
 
-    def chances(self, measure: str, key: Key, value: Rough) -> Weights:
-        """Of this value in each class. It is smooth in the value, so that densities can be differentiated."""
-        if key[0] in self.cast.normals:
+    def chances(self, measure: str, key: Key, value: Rough, setting: Sequence[float]) -> Weights:
+        """Of this value in each class. It is smooth, so that densities can be differentiated."""
+        if (key := self.cast.model_of(key))[0] in self.cast.normals:
             return [HERMITE.get(value, 1.0)]
-        if known := self._chances.get(tag := (measure, key, *a.entries(value))):
+        if known := self._chances.get(tag := (measure, key, *a.entries(value), *setting)):
             return known
         label = measure, estimated(Name(key[0])).text.lower().removeprefix("prime:"), key[1]
 
         def weights(x: Rough) -> list[float]:
-            return [self.world.weight((*label, k), x) for k in range(len(self.prior))]
+            return [self.world.weight((*label, k), x, *setting) for k in range(len(self.prior))]
 
-        if label not in self._totals:
-            self._totals[label] = [sum(column) for column in zip(*map(weights, self.outcomes(key)))]
-        return self._chances.setdefault(tag, [x / total for x, total in zip(weights(value), self._totals[label])])
+        if (law := (label, *setting)) not in self._totals:
+            self._totals[law] = [sum(column) for column in zip(*map(weights, self.outcomes(key)))]
+        return self._chances.setdefault(tag, [x / total for x, total in zip(weights(value), self._totals[law])])
+
+    def _setting(self, values: dict[Key, Rough]) -> list[float]:
+        """Those of the parameters, where no hidden coin ties them to the data."""
+        held = sorted(key for key in values if key[0] in self.cast.parameters) if len(self.prior) == 1 else ()
+        return [x for key in held for x in a.entries(values[key])]
 
     def density(self, node: t.Apply, frame: Frame) -> float:
         if family(node):  # its parameters are no variables of the joint distribution
@@ -95,11 +100,12 @@ class Chance:
         return 10.0 ** (self.world.seed % 3 - 1) if key[0] in self.cast.continuous else 1.0
 
     def _weights(self, measure: str, values: dict[Key, Rough]) -> Weights:
-        weights = self.prior
+        weights, setting = self.prior, self._setting(values)
         for key, value in values.items():
             is_denied = key[0] == "?not"
-            chances = [1 - p for p in self.chances(measure, *value)] if is_denied else self.chances(measure, key, value)
-            weights = [weight * chance for weight, chance in zip(weights, chances)]
+            key, value = value if is_denied else (key, value)
+            chances = zip(weights, self.chances(measure, key, value, setting))
+            weights = [weight * (1 - chance if is_denied else chance) for weight, chance in chances]
         return weights
 
     def _of_events(self, measure: str, events: Sequence[t.Relation], frame: Frame) -> Weights:
@@ -115,8 +121,9 @@ class Chance:
             spans = pieces(own, lambda gap, x: a.number(self.world.value(gap, frame.bind(key, x))), near, tie)  # noqa: B023
             if (allowed := self.cast.scope.range(key[0])) and allowed.low == t.number(0) and not allowed.integer:
                 spans = [(_log(x), _log(y)) for x, y in spans]  # a positive variable has no chance below 0
+            text, indices = self.cast.model_of(key)
             for k in range(len(weights)):
-                centre = self.world.function((measure, self.cast.ranks.get(key[0]), k))(*key[1])
+                centre = self.world.function((measure, self.cast.ranks.get(text), k))(*indices)
                 weights[k] *= sum(self._below(y, centre) - self._below(x, centre) for x, y in spans)
         return weights
 
@@ -154,24 +161,30 @@ class Chance:
                 key = self.world.key(subject, frame)
                 held[key] = self.world.value(value[0] if value else subject, frame)
                 frame = frame.bind(key, held[key]) if value else frame
+            elif getattr(condition, "function", None) == COMPLEMENT:
+                held |= dict(self._variates([condition], None, frame))
             elif condition != t.DOTS:
                 raise Unevaluable("an expectation is conditional on an event")
         weights = self._weights("", held)
         opened = frame.open(self.cast.random, frozenset(held))
-        return self._mean(first, opened, opened, [weight / sum(weights) for weight in weights])
+        return self._mean(first, opened, self._setting(held), [weight / sum(weights) for weight in weights])
 
-    def _mean(self, body: Formula, frame: Frame, opened: Frame, weights: Weights) -> Rough:
+    def _mean(self, whole: Formula, opened: Frame, setting: Sequence[float], start: Weights) -> Rough:
         """The outcomes branch only on the variables that the body turns out to read."""
-        if isinstance(body, t.Add) and frame is opened:
-            return self.world.total([self._mean(term, frame, opened, weights) for term in body.terms], frame)
-        try:
-            return a.times(sum(weights), self.world.value(body, frame))
-        except Undrawn as undrawn:
-            key, expectation = undrawn.args
-            if expectation is not opened:
-                raise
-        branches = [(x, [w * p for w, p in zip(weights, self.chances("", key, x))]) for x in self.outcomes(key)]
-        return self.world.total([self._mean(body, frame.bind(key, x), opened, w) for x, w in branches], frame)
+
+        def mean(body: Formula, frame: Frame, weights: Weights) -> Rough:
+            if isinstance(body, t.Add) and frame is opened:
+                return self.world.total([mean(term, frame, weights) for term in body.terms], frame)
+            try:
+                return a.times(sum(weights), self.world.value(body, frame))
+            except Undrawn as undrawn:
+                key, expectation = undrawn.args
+                if expectation is not opened:
+                    raise
+            branches = [(x, list(map(mul, weights, self.chances("", key, x, setting)))) for x in self.outcomes(key)]
+            return self.world.total([mean(body, frame.bind(key, x), w) for x, w in branches], frame)
+
+        return mean(whole, opened, start)
 
     def spread(self, key: Key, outcome: Rough, spread: Spread, frame: Frame) -> Rough:
         """The outcome, shifted and stretched to have the mean and the variance that the page states."""

@@ -8,7 +8,7 @@ from random import Random
 from typing import TYPE_CHECKING
 
 from ...formula.context import REALS, Range
-from ...formula.tree import Formula, Name, Number
+from ...formula.tree import Derivative, Formula, Name, Number
 from ...formula.values import Undefined
 from ..meaning import ranges, shapes
 from ..names import free
@@ -92,7 +92,8 @@ def _number(world: World, allowed: Range, random: Random, stretch: float = 1.0) 
     if ends and world.style == "simple" and "order" in world.cast.supposed and random.random() < 0.4:
         return random.choice(ends)  # where the sides of a strict inequality may meet
     if math.isfinite(low) and math.isfinite(high):
-        share = 1 / (1 + math.exp(random.uniform(-7, 7))) if world.style == "wide" else random.uniform(0.12, 0.88)
+        far = 3.5 if Derivative in world.cast.kinds else 7  # a difference quotient needs room
+        share = 1 / (1 + math.exp(random.uniform(-far, far))) if world.style == "wide" else random.uniform(0.12, 0.88)
         share = random.choice(SHARES) if world.is_simple else share
         return low + (high - low) * share * stretch / (1 + share * (stretch - 1))
     distance = reach(world, random) * stretch

@@ -77,10 +77,10 @@ class World:
     def function(self, label: Hashable) -> Callable[..., float]:
         return _function(label, self.seed)
 
-    def weight(self, label: Hashable, x: Rough) -> float:
+    def weight(self, label: Hashable, x: Rough, *setting: float) -> float:
         if self.is_simple and t.Derivative not in self.cast.kinds:
-            return float(Random(f"{label} {self.seed} {a.entries(x)}").randint(1, 3))
-        return self.function(label)(3 * x) ** (6 if self.style == "wide" else 1)  # for strong dependence too
+            return float(Random(f"{label} {self.seed} {[*a.entries(x), *setting]}").randint(1, 3))
+        return self.function(label)(3 * x, *setting) ** (6 if self.style == "wide" else 1)  # for strong dependence too
 
     def of(self, formula: Formula, frame: Frame | None = None) -> Rough:
         """Raises `Undefined` if it has no value here, and `Unevaluable` if it has none in any world.
@@ -281,8 +281,10 @@ class World:
         is_whole = not node.low or node.high == t.INFINITY and node.low in [-t.INFINITY, t.number(0)][: 2 - is_signed]
         if text in self.cast.variates and is_whole or not (is_worked or node.low):
             return self.total([a.times(self.chance.width(key), f(x)) for x in self.chance.outcomes(key)], frame)
-        if self.cast.shape(text, len(indices)):
-            raise Unevaluable("an integral over vectors is not worked out")
+        if shape := self.cast.shape(text, len(indices)):
+            if not (is_worked and shape[1] == shapes.ONE and ends == (-t.INFINITY, t.INFINITY)):
+                raise Unevaluable("an integral over matrices, or over a part of space, is not worked out")
+            return calculus.gaussian_integral(f, int(draws.dimension(self, shape[0])))
         low, high = map(a.number, self.each(ends, frame))
         is_halved = low < 0 < high and (self.cast.is_piecewise if is_worked else low == -high == -math.inf)
         spans = [(low, 0.0), (0.0, high)] if is_halved else [(low, high)]  # as at the kink of |x|
@@ -322,17 +324,27 @@ class World:
 
     def _derivative(self, node: t.Derivative, frame: Frame) -> Rough:
         *earlier, variable = node.variables
-        body = t.Derivative(node.body, tuple(earlier)) if earlier else node.body
-        if len(earlier) > 1:
-            raise Unevaluable("a derivative of the third order is not worked out")
+        body = t.Derivative(node.body, (earlier[0],)) if len(earlier) == 1 else node.body
+        if earlier[1:] and set(earlier) != {variable}:
+            raise Unevaluable("a mixed derivative of the third order is not worked out")
         key = text, indices = self.key(variable.base if isinstance(variable, t.Pow) else variable, frame)
         moved: calculus.Function = operator.pos
         if isinstance(variable, t.Pow):  # by σ², or by Σ⁻¹
             moved = partial(a.power, exponent=1 / a.number(self.value(variable.exponent, frame)))
         elif indices and self.cast.is_entry(text, len(indices)) and a.is_matrix(whole := self.value(Name(text), frame)):
             key, moved = (text, ()), partial(calculus.moved, whole, a.place(whole, indices))
-        x = self.value(variable, frame)
-        return calculus.derivative(lambda x: self.value(body, frame.bind(key, moved(x), True)), x, not frame.close)
+        elif (
+            indices and Name(text) in node.body.walk() and all(x.base != Name(text) for x in parts(t.Index, node.body))
+        ):
+            raise Unevaluable("a derivative is taken by a part of something whose parts are not known")
+        x, order = self.value(variable, frame), len(node.variables)
+
+        def f(x: Rough) -> Rough:
+            return self.value(body, frame.bind(key, moved(x), True))
+
+        if order < 3:
+            return calculus.derivative(f, x, not frame.close)
+        return calculus.taylor(lambda h: f(a.number(x) + h), order, 1e-9)[-1] * math.factorial(order)
 
     def _cases(self, node: t.Cases, frame: Frame) -> Rough:
         for value, condition in node.cases:
