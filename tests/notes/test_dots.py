@@ -69,6 +69,8 @@ FALSE = [
     r"$$\|\mathbf x\|_1 = \|\mathbf x\|_\infty$$",
     r"$$\int e^{-(\mathbf x^T \mathbf x)^2} d\mathbf x = \int e^{-\mathbf x^T \mathbf x} d\mathbf x$$",
     r"$$\arcsin(\sin x) = x$$",
+    r"$$\|\beta\|_1 = \sum_{j=1}^p \beta_j$$",
+    r"$$\|\beta\|_\infty = \max_j \beta_j$$",
 ]
 
 

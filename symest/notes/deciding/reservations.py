@@ -12,8 +12,9 @@ from ..costs import Change, cost
 from ..meaning import shapes
 from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
+from ..meaning.laws import Law
 from ..meaning.unfolding import Unfolding, terms
-from ..names import degree, free, letters, name_of, parts
+from ..names import degree, free, letter, letters, name_of, parts
 from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
@@ -47,6 +48,9 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=name.text in _VARIATES)
     for name in _conditions(trial):
         yield step.unchecked(f"it holds for a given {spoken(name)}, which has a law of its own")
+    for law in _laws_used(trial) if step.sign == "=" else ():
+        if law.is_approximate and law.line is not step.line:
+            yield step.unchecked(f"it holds under the law of line {law.line.members[0].number}, which is approximate")
     for name in _squared(trial):
         yield step.unchecked(f"it holds only if {spoken(name)} is square", suspect=True)
     for name in _cut_short(step, trial):
@@ -118,19 +122,27 @@ def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 def _held_fixed(trial: Trial) -> Iterator[Name]:
     """The factors that were taken out of a moment as constants, though they have a law or are spelt as variates."""
     cast, scope = trial.cast, trial.question.scope
+    sampled = {letter(Name(text)) for text in cast.random if text in cast.arities or "(" in text}
     for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
         for product in parts(t.Mul, *moment.arguments) if not moment.given else ():
             for name in filter(None, (name_of(x) for x in product.factors if not isinstance(x, t.Apply))):
-                is_spelt = name.text in _VARIATES and free(product) & cast.random & _VARIATES and not cast.has_arrays
+                is_spelt = name.text in _VARIATES and bool(free(product) & cast.random & _VARIATES)
+                is_spelt &= not cast.has_arrays
+                is_spelt |= name.text.startswith("bar:") and letter(name) in sampled
                 if name.text not in cast.random and (is_spelt or any(scope.laws(name, exactly=True))):
                     yield name
+
+
+def _laws_used(trial: Trial) -> Iterator[Law]:
+    """Those by which its unconditional moments were worked out."""
+    bare = (x for x in parts(t.Moment, *trial.question.compared) if not x.given and trial.bases + [*trial.spreads])
+    return (law for name in letters(*bare) for law in islice(trial.question.scope.laws(name, exactly=True), 1))
 
 
 def _conditions(trial: Trial) -> Iterator[Name]:
     """Those of a conditional law that was taken for a margin, and that the step does not show."""
     scope, written = trial.question.scope, trial.question.compared
-    bare = (moment for moment in parts(t.Moment, *written) if not moment.given and trial.bases + [*trial.spreads])
-    for law in (law for name in letters(*bare) for law in islice(scope.laws(name, exactly=True), 1)):
+    for law in _laws_used(trial):
         for name in letters(*law.given):
             if name.text not in trial.cast.random | free(*written) and any(scope.laws(name, exactly=True)):
                 yield name

@@ -99,8 +99,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         sets.append([Change("binary")])
     for label in (name for name in letters(*trial.sides) if name.text in ("y", "z") and not cast.has_arrays):
         sets += [[Change("two values", t.chain(label, "in", t.Listing(values, "{}")))] for values in _LABELS]
-    members = _fellow_members(cast)
-    alike = [Change("alike")] * (bool(members) and all(_is_drawn_alike(trial.question.scope, x) for x in members))
+    alike = [Change("alike")] * _are_drawn_alike(trial.question.scope, _fellow_members(cast))
     sets += [alike] * bool(alike)
     if cast.variates:
         given, *others = {density.given for density in cast.densities}
@@ -145,13 +144,13 @@ def _fellow_members(cast: Cast) -> list[Formula]:
     return [x for x in found if sample_of(x) in singled and shown[sample_of(x)] > 1]
 
 
-def _is_drawn_alike(scope: Scope, member: Formula) -> bool:
-    """By its law, or by words that name it. In a regression only the errors are."""
-    name = name_of(member) or CONSTANT
-    if law := next(scope.laws(name, exactly=True), None):
-        return law.is_common
-    is_named = any(sample_of(member) in map(sample_of, named) for named in scope.line.section.says("alike"))
-    return is_named and not scope.meanings(member)
+def _are_drawn_alike(scope: Scope, members: list[Formula]) -> bool:
+    """By their laws, or by words, which vouch for one sample and not for its weights or what is made of it."""
+    laws = {x: next(scope.laws(name_of(x) or CONSTANT, exactly=True), None) for x in members}
+    lawless = {sample_of(x) for x in members if not laws[x]}
+    named = {sample_of(x) for found in scope.line.section.says("alike") for x in found}
+    are_common = all(law.is_common if law else not scope.meanings(x) for x, law in laws.items())
+    return bool(members) and are_common and lawless <= named and len(lawless) < 2
 
 
 def _called_symmetric(trial: Trial) -> list[Change]:

@@ -34,6 +34,13 @@ class Law:
         """Whether it is the same for every member of a sample."""
         return isinstance(self.variate, t.Index) and not contains(t.Listing((self.family, *self.given)), t.Index)
 
+    @property
+    def is_approximate(self) -> bool:
+        """By a mark on its sign, as in ~ᵃ, or by its sentence."""
+        note = self.line.members[-1].note
+        is_marked = bool(note) and not cues.mentions("independent", note) and not note.startswith(("ind", "H"))
+        return is_marked or cues.mentions("approximate", f"{self.line.sentence} _ {self.line.after}")
+
     def of(self, variate: Formula, given: tuple[Formula, ...]) -> t.Apply:
         """That of one member: Y₁ has the mean μ₁, if Yᵢ has μᵢ. Given X, it has X where it had x."""
         places = zip(getattr(self.variate, "indices", ()), getattr(variate, "indices", ()))

@@ -55,7 +55,7 @@ def _is_random(scope: Scope, formula: Formula) -> bool:
 
 def _by_a_pivot(scope: Scope, subject: Formula) -> Iterator[Averaged]:
     """If aT + b has a law, as (n - 1)S²/σ² has, then T is (that variable - b)/a."""
-    pivots = (law for law in scope.stated_laws if not (name_of(law.variate) or law.given or law.line.members[-1].note))
+    pivots = (law for law in scope.stated_laws if not (name_of(law.variate) or law.given or law.is_approximate))
     for law in islice((law for law in pivots if free(law.variate) & free(subject)), 1):
         pivot = _with_one_index(law.variate)
         for statistic in (part for part in pivot.walk() if _is_random(scope, part)):
@@ -63,10 +63,15 @@ def _by_a_pivot(scope: Scope, subject: Formula) -> Iterator[Averaged]:
             if degree(line, {_VALUE.text}) == 1 and not _is_random(scope, line):
                 start, end = (t.substitute(line, {_VALUE: t.number(k)}) for k in (0, 1))
                 values = {statistic: (_VALUE - start) / (end - start)}
-                if isinstance(statistic, t.Pow) and name_of(statistic):
+                if isinstance(statistic, t.Pow) and _is_a_deviation(statistic.base):
                     values[statistic.base] = t.call("sqrt", values[statistic])
                 forms = as_written(scope, law.family, densities.averages(law.family, _VALUE))
                 yield from ((t.substitute(subject, values), *form) for form in forms)
+
+
+def _is_a_deviation(formula: Formula) -> bool:
+    """Only then is it the root of its square."""
+    return isinstance(formula, Name) and names.letter(formula) in ("s", "S", "sigma")
 
 
 def _sampled(scope: Scope, extreme: Formula) -> Law | None:
@@ -129,14 +134,14 @@ def _under_a_density(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
         parameters, is_sloped = letters(*given), any(parts(t.Derivative, *written))
         are_fixed = free(*given).isdisjoint(free(*scope.integrated, *(x for call in calls for x in call.arguments)))
         are_fixed &= all(names.letter(x) in GREEK and not any(scope.laws(x, exactly=True)) for x in parameters)
-        if given and are_fixed and not (is_sloped and _bounds_the_data(scope, free(*given))):
+        if given and are_fixed and not (is_sloped and _is_irregular(scope, free(*given))):
             basis = "the written density as the law of the data" + " and its regularity" * is_sloped
             yield Meaning(replace(node, given=given), cost("convention"), basis=basis)
 
 
-def _bounds_the_data(scope: Scope, parameters: frozenset[str]) -> bool:
-    """Where the range moves with the parameter, a derivative does not pass under the integral."""
+def _is_irregular(scope: Scope, parameters: frozenset[str]) -> bool:
+    """The score has no mean of 0 where the range moves with the parameter, nor away from the true value."""
     written = [x for line in scope.page.lines for x in (*line.formulas, *filter(None, [line.relation]))]
     orders = (x for x in parts(t.Relation, *written) if x.signs[0][0] in "<>" and free(x) & set("xXyY"))
     edged = (law.family for law in scope.page.laws if densities.family(law.family) in ("Uniform", "Pareto"))
-    return not parameters.isdisjoint(free(*orders, *edged))
+    return bool(parameters & free(*orders, *edged) or scope.line.section.says("irregular"))

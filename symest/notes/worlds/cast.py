@@ -34,6 +34,7 @@ from ..reading.lexicon import GREEK
 from .draws import Key
 
 Supposed = Mapping[str, Formula | None]
+_KINKED = "indicator", "min", "max", "sign", "abs", "Lp", "floor", "arctan"
 
 
 @frozen
@@ -96,7 +97,7 @@ class Cast:
         calls |= {node.operator for node in self.nodes if isinstance(node, t.Optimum)}
         roots = (call.arguments[0] for call in self.calls if call.function == "sqrt")
         calls |= {"abs" for x in roots if isinstance(x, t.Pow) and isinstance(x.base, t.Add)}  # √((a - b)²)
-        return t.Cases in self.kinds or bool(calls & {"indicator", "min", "max", "sign", "abs", "floor", "arctan"})
+        return t.Cases in self.kinds or not calls.isdisjoint(_KINKED)
 
     @property
     def listed(self) -> dict[str, tuple[Formula, ...]]:
@@ -237,7 +238,8 @@ class Cast:
         curved = (x for x in self.nodes if isinstance(x, t.Call | t.Div) and not any(parts(t.Moment, x)))
         inside = not self.is_flat and text in free(*cuts)
         inside |= "order" in self.supposed and text in self.random - free(*curved)
-        return "signed" in self.supposed or (inside and not self.has_arrays and "positive" not in self.supposed)
+        inside = inside and not self.has_arrays or text in free(*(x for x in self.calls if x.function == "Lp"))
+        return "signed" in self.supposed or inside and "positive" not in self.supposed
 
     @cached_property
     def events(self) -> dict[Formula, Formula]:
