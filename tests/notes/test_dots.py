@@ -60,6 +60,7 @@ UNDECIDED = [
     "$$z = " + matrix(r"I & \cdots & I") + matrix("a_1 I", r"\vdots", "a_n I") + f"= {TOTAL} a_i I$$",
 ]
 FALSE = [
+    r"$$\sum_{j \ne i} x_j = \sum_j x_j$$",
     "$$" + matrix("x_1", "x_3", r"\vdots", "x_n") + "=" + matrix("x_1", r"\vdots", "x_n") + "$$",
     "$$" + matrix(r"a_1 & \cdots & 1", r"\vdots & \ddots & \vdots", r"0 & \cdots & a_n") + r"= diag(a_1, \dots, a_n)$$",
     r"$$p \cdots p \, q \cdots q = (pq)^n$$",

@@ -9,6 +9,7 @@ from .steps import last
 
 IID = r"Let $X_1, \dots, X_n$ be iid. Then "
 UNIFORM = r"Let $X_1, \dots, X_n$ be iid $U(0, \theta)$ and $M = \max(X_1, \dots, X_n)$. Then "
+NORMAL = r"Let $X_1, \dots, X_n$ be iid $N(\mu, \sigma^2)$. Then "
 PIVOT = r"Since $\frac{(n-1)S^2}{\sigma^2} \sim \chi^2_{n-1}$, "
 SCORE = r"\frac{\partial}{\partial\theta} \log f(X; \theta)"
 BEND = r"\frac{\partial^2}{\partial\theta^2} \log f(X; \theta)"
@@ -74,6 +75,16 @@ DEPENDS = [
     (r"@, $(T - \theta)/\tau \sim N(0, 1)$. So $$E[T^2] = \theta^2 + \tau^2$$", "Here", "For large $n$"),
     (r"$@^2/\sigma^2 \sim \chi^2_1$. So $$E[@] = \sigma \sqrt{2/\pi}$$", "S", "Z"),
     (r"$$E[X_i \bar @] = E[X_i] \bar @$$", "c", "X"),
+    (NORMAL + r"$$Var(X_i - \bar X) = @ \sigma^2$$", r"\frac{n-1}{n}", ""),
+    (NORMAL + r"$$E[X_i - @] = \mu - @$$", "c", r"\bar X"),
+    (r"Let $X \sim N(0, 1)$ and $w = @$. $$Var(X + w) = 1$$", "2a", "2X"),
+    (r"$$E[X + @] = E[X] + @$$", "b", "Y"),
+    (r"$$E[@ \epsilon] = @ E[\epsilon]$$", r"\beta", r"\hat\beta"),
+    (r"$$E[\bar X / @] = E[\bar X] / @$$", r"\sigma", "S"),
+    (r"$$E[XY \mid @] = Y E[X \mid @]$$", "Y", "Z"),
+    (r"Let $X_i \sim U(0, 1)$ be @. $$E[X_{(n)}] = \frac{n}{n+1}$$", "independent", "pairwise independent"),
+    (r"Let $X_i \sim U(0, 1)$, with $@ = r$. $$E[X_{(n)}] = \frac{n}{n+1}$$", "Var(X_i)", "Cov(X_i, X_j)"),
+    (r"Let $X_i \sim N(\mu, 1)$ be a @ sequence. $$Var(\bar X) = 1/n$$", "finite", "correlated"),
     (r"For the @, $$E[\ell'(\theta)] = 0$$", "log-likelihood", "loss"),
     (r"$$E[X] = E[X \mid A] P(A) + E[X \mid A^c] P(@)$$", "A^c", "A"),
     (UNIFORM + r"$$P(M \le x) = (x/\theta)^{@}$$", "n", "n-1"),

@@ -14,7 +14,7 @@ from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.laws import Law
 from ..meaning.unfolding import Unfolding, terms
-from ..names import degree, free, letter, letters, name_of, parts
+from ..names import degree, estimated, free, letter, letters, name_of, parts
 from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
@@ -44,8 +44,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked(f"how {spoken(name)} depends on {spoken(by)} was not followed")
     if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
         yield step.unchecked("it holds only if the different subscripts on its two sides mean the same")
-    for name in () if step.left.labels or step.right.labels else _held_fixed(trial):
-        yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=name.text in _VARIATES)
+    for name, is_slip in () if step.left.labels or step.right.labels else _held_fixed(trial):
+        yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=is_slip)
     for name in _conditions(trial):
         yield step.unchecked(f"it holds for a given {spoken(name)}, which has a law of its own")
     for law in _laws_used(trial) if step.sign == "=" else ():
@@ -119,18 +119,19 @@ def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     return ((call.function, by) for call, by in moved if Name(measure_of(call).partition("_")[2]) == by)
 
 
-def _held_fixed(trial: Trial) -> Iterator[Name]:
-    """The factors that were taken out of a moment as constants, though they have a law or are spelt as variates."""
+def _held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
+    """What a moment took for a constant, though it has a law or is spelt as if random; and whether that is a slip."""
     cast, scope = trial.cast, trial.question.scope
-    sampled = {letter(Name(text)) for text in cast.random if text in cast.arities or "(" in text}
     for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
-        for product in parts(t.Mul, *moment.arguments) if not moment.given else ():
-            for name in filter(None, (name_of(x) for x in product.factors if not isinstance(x, t.Apply))):
-                is_spelt = name.text in _VARIATES and bool(free(product) & cast.random & _VARIATES)
-                is_spelt &= not cast.has_arrays
-                is_spelt |= name.text.startswith("bar:") and letter(name) in sampled
-                if name.text not in cast.random and (is_spelt or any(scope.laws(name, exactly=True))):
-                    yield name
+        given = {letter(name).lower() for name in letters(*moment.given)}
+        has_variate = bool({letter(Name(x)) for x in free(*moment.arguments) & cast.random} & _VARIATES)
+        for name in letters(*moment.arguments):
+            is_variate = name.text in _VARIATES and has_variate and not cast.has_arrays
+            is_statistic = name.text.startswith("hat:") and estimated(name).text not in cast.random
+            is_statistic |= name.text == "S" and has_variate and not cast.has_arrays
+            is_random = is_variate or not given and (is_statistic or any(scope.laws(name, exactly=True)))
+            if is_random and name.text not in cast.random and letter(name).lower() not in given:
+                yield name, name.text in _VARIATES and not given
 
 
 def _laws_used(trial: Trial) -> Iterator[Law]:

@@ -14,7 +14,6 @@ from ..costs import Change
 from ..meaning import densities, ranges
 from ..meaning.definitions import Meaning, is_head
 from ..meaning.models import mean_and_variance
-from ..meaning.page import ZERO
 from ..meaning.scope import Scope
 from ..meaning.shapes import ONE, key
 from ..meaning.unfolding import Unfolding, atoms
@@ -127,7 +126,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             is_sample = any(isinstance(spread.head, t.Index) for spread in spreads) or _is_one_chain(cast, spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            is_apart = is_told_apart or is_sample and not _is_dependent(trial)
+            is_apart = is_told_apart or is_sample and not trial.question.scope.is_dependent
             apart = Change("independent", stated=is_apart and not (is_sorted or is_tied and not cast.arities))
             for changes in filter(None, (stated, [*stated, apart], alike and [*stated, *alike, apart])):
                 yield supposing(trial, *changes, spreads=spreads)
@@ -161,15 +160,6 @@ def _called_symmetric(trial: Trial) -> list[Change]:
     said = [{x for x in named if letter(x)[:1].isupper()} or written for named in section.says("covariance")]
     group = {x for named in said for x in named if estimated(x).text not in oblong}.union(*section.says("symmetric"))
     return [Change("symmetric", t.Listing(tuple(sorted(group, key=str)), ""), stated=True)] * bool(group & written)
-
-
-def _is_dependent(trial: Trial) -> bool:
-    """Whether the words say so of a sample, or the page gives its members a covariance."""
-    section = trial.question.scope.line.section
-    links = (link for line in section.lines if line.inline for link in line.links())
-    given = (left for left, _, right in links if isinstance(left, t.Moment) and left.arguments[1:] and right != ZERO)
-    is_of_members = any(all(isinstance(x, t.Index) for x in moment.arguments) for moment in given)
-    return bool(section.says("dependent")) or is_of_members
 
 
 def _stems(texts: Iterable[str]) -> set[str]:

@@ -272,7 +272,8 @@ def _moments(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
         return
     name = Name(min(drawn))
     uses = {part for part in parts(t.Index, subject) if name_of(part) == name}
-    if len(uses) < 2 and not scope.symbols.evidence.shows_arrays([subject]):
+    is_alone = not any(name.text in scope.made_of(x) for x in letters(subject) if x.text != name.text)
+    if len(uses) < 2 and is_alone and not scope.symbols.evidence.shows_arrays([subject]):
         variate = uses.pop() if uses else name
         body = t.substitute(subject, {variate: _VALUE})
         for mean, basis in _averages(scope, name, variate, node.given):

@@ -152,7 +152,8 @@ def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
     nodes = list(parts(Formula, *formulas))
     for node in nodes:
         match node:
-            case t.Fold(low=low, high=high):
+            case t.Fold(low=low, high=high, where=where):
+                found |= {x.text: PLACE for x in getattr(where, "sides", ()) if type(x) is Name and x.text not in found}
                 places = letters(*(index for member in parts(t.Index, low, high) for index in member.indices))
                 found |= {estimated(name).text: SIZE for name in letters(low, high) if name not in places}
             case t.Index(_, indices) | t.Call("indicator", (t.Relation((Name(), Name()) as indices, ("=",)),)):

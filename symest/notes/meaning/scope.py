@@ -16,11 +16,13 @@ from ..costs import cost
 from ..names import name_of, without_hats
 from ..reading import cues
 from ..reading.document import Line
+from ..reading.lexicon import GREEK
 from ..reading.reader import readings
 from ..reading.tokens import Unreadable
 from . import conventions
 from .definitions import Definition, Meaning, instantiated, is_head, key, matched
 from .densities import family
+from .evidence import outside_moments
 from .laws import Law, domain
 from .page import Page
 from .shapes import is_identity
@@ -62,6 +64,12 @@ class Scope:
     def stated(self, node: Formula) -> Meaning | None:
         return next((meaning for meaning in self.meanings(node) if meaning.source), None)
 
+    def made_of(self, name: Name) -> set[str]:
+        """The letters of which it is a statistic. A parameter is none, though an equation be solved as θ = x̄."""
+        is_parameter = names.letter(name) in GREEK and not names.is_estimate(name)
+        bodies = [outside_moments(meaning.body) for meaning in self.meanings(name)[:1] if not is_parameter]
+        return {names.letter(Name(text)) for text in names.free(*bodies)}
+
     def is_far(self, other: Line | None) -> bool:
         """Whether a case or an example that was opened there is likely to be over."""
         return other is not None and self.page.displays_between(other, self.line) > NEAR // 2
@@ -86,6 +94,15 @@ class Scope:
     def model(self) -> list[tuple[Name, Law]]:
         """Each letter that has been given a law, with that law."""
         return [(drawn, law) for law in self.stated_laws if (drawn := name_of(law.variate))]
+
+    @cached_property
+    def is_dependent(self) -> bool:
+        """Whether the words say so of a sample, or the page gives its members a covariance."""
+        section = self.line.section
+        links = (link for line in section.lines if line.inline for link in line.links())
+        given = (x for x, _, value in links if isinstance(x, t.Moment) and x.arguments[1:] and value != t.number(0))
+        is_of_members = any(all(isinstance(x, t.Index) for x in moment.arguments) for moment in given)
+        return bool(section.says("dependent")) or is_of_members
 
     def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
         """The first and last index that the sample may have, to judge by the sums over these indices first."""

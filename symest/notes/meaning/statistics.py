@@ -79,7 +79,8 @@ def _sampled(scope: Scope, extreme: Formula) -> Law | None:
     match extreme:
         case t.Fold("max" | "min", t.Index(Name() as data, (_,)), where=None):
             for law in islice(scope.laws(data), 1):
-                return law if law.is_common and not scope.line.section.says("dependent") else None
+                is_apart = not (scope.is_dependent or scope.line.section.says("uncorrelated"))
+                return law if law.is_common and is_apart else None
     return None
 
 

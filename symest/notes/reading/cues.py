@@ -35,11 +35,12 @@ _SUBJECTS = {
     "independent": r"(?<!pairwise )independ|\bWGN|\bi\.?i\.?d|random sample|독립",
     "alike": r"(\bi\.?i\.?d|identically|(same|common) (distribution|law)|random sample|idénticamente"
     r"|(동일한|같은) 분포)(?![^,;]{0,24}(error|noise|step|increment|innovation|ruido|오차))",
-    "approximate": r"app?roxima|as[yi]m?[pn]t[oó]ti|large (enough |samples?|_)|근사|점근",
+    "approximate": r"app?roxima|as[yi]m?[pn]t[oó]ti|central limit|\bCLT|large (enough |samples?|_)|근사|점근|극한",
     "irregular": r"uniform|pareto|(support|range)\b.{0,30}depend|misspecif|true (value|param)|균등|균일|참값",
     "factorised": r"independ|\bi\.?i\.?d|Markov|\bgraph|network|factori[sz]|hierarch|exchangeab|naive|독립|마르코프",
     "uncorrelated": r"uncorrelated|pairwise indep|no correlac|무상관",
-    "dependent": r"\b(are|be) (dependent|correlated)|not independent|without replacement|exchangeable|비복원",
+    "dependent": r"\b(are|be) (dependent|correlated)|not (\w+ )?independent|without replacement|exchangeable|비복원"
+    r"|\b(auto)?(dependent|correlated) (seq|sampl|obs|data|draws|err|noise)",
     "matrices": r"matrices|행렬",
     "rate": r"\brates?\b|\btasa",
     "scale": r"\bscale|with mean|escala|척도",

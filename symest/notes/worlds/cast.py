@@ -296,7 +296,10 @@ class Cast:
         if not found.isdisjoint(marked) and ("constants" in self.supposed or self.spreads):
             looks = {_look(text) for text in found & marked}
             found = frozenset(text for text in found if text in marked or _look(text) in looks and not self.spreads)
-        return found | (self.spreads.keys() - inside)  # a parameter with a law of its own
+        found |= self.spreads.keys() - inside  # a parameter with a law of its own
+        samples = {letter(Name(x)) for x in found if x in self.arities or x.startswith("bar:") or "(" in x}
+        others = (x for x in letters(*moments) if samples and x.text in inside - found)
+        return found | {x.text for x in others if samples & self.scope.made_of(x)}  # as X̄ is of the Xᵢ
 
     def _followers(self) -> dict[str, set[str]]:
         """In du/dx with no formula for u, u is some function of x."""
