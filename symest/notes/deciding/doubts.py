@@ -43,6 +43,8 @@ def is_worth_trying(trial: Trial) -> bool:
     averaged = {moment.arguments[0] for moment in bare_moments}
     if lengths & averaged or any(any(trial.question.scope.laws(n, exactly=True)) for n in lengths):
         return False  # in the worlds, the length of a sum is never random
+    if _hides_a_slope(trial):
+        return False
     for side, other in ((left, right), (right, left)):
         bare = side.base if isinstance(side, t.Pow) and is_head(side) and side not in other.walk() else side
         is_free = isinstance(bare, Name | t.Index) or isinstance(bare, t.Apply) and not is_density(bare)
@@ -53,6 +55,17 @@ def is_worth_trying(trial: Trial) -> bool:
         if is_free and trial.question.sense[0] not in "<>" and (is_another or not atoms(bare) <= atoms(other)):
             return False
     return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.chosen.values())
+
+
+def _hides_a_slope(trial: Trial) -> bool:
+    """Whether a definition brings a q(z) under a derivative by s, and the formula in s that q has is left out."""
+    written = set(parts(t.Apply, *trial.question.compared))
+    for slope in parts(t.Derivative, *trial.sides) if trial.unfolding.chosen else ():
+        for density in (x for x in parts(t.Apply, slope.body) if is_density(x) and x not in written):
+            bodies = (meaning.body for meaning in trial.question.scope.meanings(density)[:1])
+            if free(*slope.variables) & free(*bodies) - free(density):
+                return True
+    return False
 
 
 def _is_a_bound(side: Formula) -> bool:

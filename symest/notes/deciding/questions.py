@@ -284,6 +284,7 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     is_posterior = bool(density and density.given and _is_of_parameters(density))
     lone = set(letters(left)) ^ set(letters(right))
     added = any(term in lone for side in (left, right) for term in getattr(side, "terms", ()))
+    added &= contains(left, t.Moment) <= contains(right, t.Moment)  # or it is the value of one
     added |= any(x in (*map(Name, "cCK"),) and not step.scope.meanings(x) for x in _ends(left) & _ends(right))
     is_normalised = any(map(densities.family, (left, right))) and not is_head(left)
     is_customary = head and (names.is_likelihood(head) or is_posterior or added or cues.is_loose(step.said))
@@ -340,12 +341,21 @@ def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
     if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
         parameter = without_hats(unknown)
         likelihoods, needed = (Name("ell")(parameter), Name("l")(parameter)), names.free(parameter)
-        sources = ((one, meaning.source) for one in likelihoods for meaning in step.scope.meanings(one)[:1])
-        found = [one for one, source in sources if not source or needed <= names.free(*source.line.formulas)]
+        found = [one for one in likelihoods if _is_in(step.scope, one, needed)]
         prior, is_map = Name("p")(parameter), "MAP" in f"{name and name.text.upper()} {line.sentence}"
         if found and (not is_map or step.scope.meanings(prior)):
             slope = t.Derivative(t.add(found[0], *[t.call("log", prior)] * is_map), (parameter,))
             yield Equation(line, t.chain(slope, "=", 0), parameter, tacit=True)
+
+
+def _is_in(scope: Scope, likelihood: Formula, parameters: frozenset[str]) -> bool:
+    """Whether it has a formula in these letters, and not in another of which they are a function."""
+    for meaning in scope.meanings(likelihood)[:1]:
+        if meaning.source:
+            return parameters <= names.free(*meaning.source.line.formulas)
+        inner = (x for x in parts(t.Apply, meaning.body) if names.is_likelihood(x) and scope.meanings(x))
+        return all(_is_in(scope, x, parameters) for x in inner if x.function == Name("L") or scope.stated(x))
+    return False
 
 
 def _renamed(formula: t.F, new: dict[Name, Name]) -> t.F:

@@ -37,6 +37,9 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked("it passes from each index to the next, but its start was not checked")
     for wrong in (source.member for source in sources if source.member in step.page.slipped):
         yield step.unchecked(f"it agrees with line {wrong.number}, which is wrong")
+    is_proved = step.line.claimed and any(not source.line.claimed for source in sources)
+    for wrong in (x for line in step.page.lines if is_proved for x in line.members if x in step.page.slipped):
+        yield step.unchecked(f"it agrees with its proof, in which line {wrong.number} is wrong")
     for name, by in _hidden_dependences(trial):
         reason = f"it holds only if {spoken(name)} does not depend on {spoken(by)}, as on this page it does"
         yield step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex)
@@ -94,7 +97,8 @@ def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
     pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name)]
     for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
-        if name == by or name.text in cast.follows:
+        is_denied = name in drawn and any({name, by} <= {*named} for named in scope.line.section.says("independent"))
+        if name == by or name.text in cast.follows or is_denied:
             continue
         told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
         if [name, by] in told or any(line.formulas == [name, name(by)] for line in lines):
@@ -125,7 +129,8 @@ def _held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
     for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
         given = {letter(name).lower() for name in letters(*moment.given)}
         has_variate = bool({letter(Name(x)) for x in free(*moment.arguments) & cast.random} & _VARIATES)
-        for name in letters(*moment.arguments):
+        called = {call.function for call in parts(t.Apply, moment)}
+        for name in (x for x in letters(*moment.arguments) if x not in called):
             is_variate = name.text in _VARIATES and has_variate and not cast.has_arrays
             is_statistic = name.text.startswith("hat:") and estimated(name).text not in cast.random
             is_statistic |= name.text == "S" and has_variate and not cast.has_arrays

@@ -106,6 +106,8 @@ class Search:
         for trial in nearest if is_usual and least <= FAR else ():
             supposes = trial is nearest[0] or trial.cost < 1 and sum(map(size, trial.sides)) < SMALL
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
+        for trial in [x for x in free if x not in nearest and x.cost < 1][:2] if is_usual and not least else ():
+            self._add_slips(trial, COMMON)  # with only some definitions written out
         is_loose = [change.name for change in question.changes] in (["dropped"], ["rescaled"], ["copied"])
         if is_loose and least <= NEAR:  # a slip still shows
             self._add_slips(nearest[0], COMMON)

@@ -31,7 +31,8 @@ class Step:
     @property
     def said(self) -> str:
         """The words that lead up to the step, and those beside it."""
-        return f"{self.line.sentence} {self.left.side.remark} {self.right.side.remark}"
+        remark = self.right.side.remark.strip().removesuffix("where")  # which leads to the next formula
+        return f"{self.line.sentence} {self.left.side.remark} {remark}"
 
     @property
     def lefts(self) -> list[Formula]:

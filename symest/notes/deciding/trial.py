@@ -156,7 +156,7 @@ class Trial:
 
     @cached_property
     def linked(self) -> set[str]:
-        """The letters that stand in a moment and have a law or a density, and the parameters of those."""
+        """The letters that stand in a moment and have a law, a variance or a density, and the parameters of those."""
         moments = parts(t.Moment, *self.sides, *self.unfolding.chosen)
         found = list(letters(*(part for moment in moments for part in moment.arguments)))
         linked: set[str] = set()
@@ -164,6 +164,8 @@ class Trial:
             for law in islice(self.question.scope.laws(name), 1):
                 found += [x for x in letters(law.family) if x not in found]
                 linked |= {name.text, *atoms(law.family)}
+            if stated := self.question.scope.stated(t.Moment("Var", (name,))):
+                linked |= {name.text, *atoms(stated.body)}
         totals = (*parts(t.Integral, *self.sides), *parts(t.Fold, *self.sides)) if found else ()
         for density in filter(is_density, parts(t.Apply, *totals)):
             if drawn := {name.text for name in found if name.text.lower() in free(*density.arguments)}:

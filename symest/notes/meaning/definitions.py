@@ -100,7 +100,9 @@ def _definitions(line: Line) -> Iterator[Definition]:
         run = list(takewhile(lambda other: other.sign in ("=", ":=", "propto"), members[k + 1 :]))
         following = list(zip(run, accumulate((other.sign == "propto" for other in run), or_)))
         preceding = [(members[k - 1], member.sign == "propto")] if k and member.sign in ("=", ":=", "propto") else []
-        bodies = [(m, loose, False) for m, loose in reversed(following)] + [(m, loose, True) for m, loose in preceding]
+        is_naming = member.sign == ":=" and not following and (k > 1 or not is_head(members[0].formula))  # … =: L
+        bodies = [(m, loose, False) for m, loose in reversed(following)]
+        bodies += [(m, loose, not is_naming) for m, loose in preceding]
         bodies.sort(key=lambda body: body[0].formula is None or is_numeric(body[0].formula))
         for body, loose, backward in bodies:
             if _says_what_it_is(head, body):

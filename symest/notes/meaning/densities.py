@@ -36,6 +36,8 @@ Average = Callable[[Formula], Formula]
 def family(formula: Formula) -> str | None:
     """The family that `N(x; μ, σ²)` or `Beta(a, b)` names."""
     function = formula.function if isinstance(formula, t.Apply) else None
+    if function == Name("U") and not formula.children()[2:]:
+        return None  # a score, or a utility
     return "stated" if function == STATED else _family(function) if isinstance(function, Name) else None
 
 

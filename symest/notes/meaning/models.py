@@ -42,6 +42,8 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
             yield Meaning(paired(scope, mean, variance), 0.0, basis=basis)
     elif isinstance(node, t.Apply) and densities.family(node):
         yield from _named(scope, densities.parts(node)[0], node)
+    elif isinstance(node, t.Apply) and name == Name("q") and (own := next(scope.laws(Name("q"), True), None)):
+        yield from _named(scope, node.arguments[0], own.family) if not node.children()[2:] else ()
     elif isinstance(node, t.Apply) and name and names.letter(name) == "I" and scope.line.section.says("information"):
         yield from _informations(scope, node)
     elif isinstance(node, t.Apply) and (is_probability(node) or name == Name("f")) and name != Name("q"):

@@ -78,6 +78,8 @@ def matrix(rows: Sequence[Sequence[Formula]]) -> Formula:
 
 
 def diagonal(entries: Sequence[Formula]) -> Formula:
+    if t.DOTS in entries and any(isinstance(x, t.Array) or getattr(x, "bold", False) for x in entries):
+        raise Unreadable("a matrix of blocks is written with dots")
     return t.call("diag", _spread(entries, downwards=True) if t.DOTS in entries else t.Listing(tuple(entries)))
 
 

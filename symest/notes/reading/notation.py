@@ -176,6 +176,7 @@ def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
         return is_brackets(following, "( )", "[ ]") and is_random and "V" not in reader.usage.operands
     is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:]) or following.text == r"\lvert \rvert"
     is_statistic = following.accents[:1] in (("hat",), ("bar",), ("tilde",)) or following.primes > 0  # θ̂, or ℓ″(θ)
+    is_statistic |= following.text in ("X", "Y", "Z") and bool(following.sub) and not following.bold
     is_operator |= is_statistic and item.plain
     is_operator |= not reader.usage.functions.isdisjoint(lexicon.MOMENTS) and following.symbol and item.plain
     return is_brackets(following) or is_operator and following.kind != "mark"

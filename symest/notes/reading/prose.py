@@ -29,6 +29,7 @@ _OTHERWISE = re.compile(
     r"(?i)\b(not|instead|posterior|given(?!:)|under|mixture|log)\b|condition|approx|asympt|사후|조건부"
 )
 _PART = re.compile(r"(?<!distribution)(?<!each) of\s*$")  # as in "the logarithm of X is normal"
+_KIND = re.compile(r"\b[Aa]n? ((?:standard )?\w+) (?:random )?variable\s*$")
 _LABEL = re.compile(
     r"(\b(mean|media|(varian|par[aá]met)\w+|rate|tasa|scale|shape|probability|on|and|y)|평균|분산|모수)\w?\s*$"
 )
@@ -57,6 +58,8 @@ def told(line: Line) -> tuple[Formula, t.Apply] | None:
         return None
     if said[1:] and said[0][0] and said[1][0] and said[0][1].strip() in ("and", "y", "e", "와", "과"):
         return (subject, shared[1]) if (shared := rest[0].told) else None
+    if kind := _KIND.search(line.sentence):  # "a Poisson variable Y with mean μ" is "Y is Poisson with mean μ"
+        said[0] = said[0][0], f"is {kind[1]} {said[0][1]}"
     return (subject, law) if (law := _of_the_subject(said)) else None
 
 

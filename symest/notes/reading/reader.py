@@ -224,6 +224,7 @@ class Reader:
         single = is_argument_list(inside) or (len(inside) == 1 and inside[0].kind == "number" and not value)
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
             return False
+        value &= name in self.usage.operands or not function  # to mention a function does not make it a number
         is_likely = single or name not in self.usage.operands
         return not value or self.choose("call", item, is_likely, not is_likely)
 
@@ -305,7 +306,10 @@ class Reader:
         if isinstance(base, t.Number):
             return base if base.value == 0 else Name(f"ones_{spelling(item.sub)}", bold=True)
         found = slots(item.sub)
-        if item.text == "[ ]" and re.fullmatch(r"[1-9]{1,2}", written := spelling(item.sub)):
+        written = spelling(item.sub)
+        if is_brackets(item, "[ ]", "( )") and re.fullmatch(
+            r"[1-9]{1,2}" if item.text == "[ ]" else "[1-9]{2}", written
+        ):
             return t.Index(base, tuple(t.number(int(digit)) for digit in written))
         are_indices = all(len(x) == 1 and (x[0].text in self.vocabulary.indices or found[1:]) for x in found)
         if not is_brackets(item, "", "( )", "[ ]") or not are_indices:
