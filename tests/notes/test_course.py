@@ -10,8 +10,11 @@ ELBO = (
     r"$$\mathcal L = \int q(z) \log p(x \mid z) \, dz + \log s$$"
     r" Take $x \mid z \sim N(z, 1)$, and let $q$ be $N(m, s^2)$. "
 )
-MIXTURE = r"""$$\gamma_{nk} = \frac{\mu_k}{x_n + v_k}$$ Let $N_k = \sum_{n=1}^N \gamma_{nk}$ and
-$$Q = \sum_{n=1}^N \sum_{k=1}^K \gamma_{nk} \left[-\frac12 \ln v_k - \frac{(x_n - \mu_k)^2}{2 v_k}\right]$$ """
+MIXTURE = r"""
+$$\gamma_{nk} = \frac{\pi_k \mathcal N(x_n \mid \mu_k, v_k)}{\sum_{j=1}^K \pi_j \mathcal N(x_n \mid \mu_j, v_j)}$$
+Let $N_k = \sum_{n=1}^N \gamma_{nk}$ and
+$$Q = \sum_{n=1}^N \sum_{k=1}^K \gamma_{nk} \left[\ln\pi_k - \frac12 \ln v_k - \frac{(x_n - \mu_k)^2}{2 v_k}\right]$$
+"""
 BLOCK = r"\begin{matrix} 1 & r \\ r & 1 \end{matrix}"
 # The page, what stands for @ in the true step, and the slip.
 WRONG = [
@@ -28,13 +31,14 @@ WRONG = [
     ),
 ]
 TRUE = [
+    r"If $f$ and $g$ are smooth, $$\frac{d}{dx} \frac{f(x)}{g(x)} = \frac{g(x) f'(x) - f(x) g'(x)}{g^2(x)}$$",
     r"Let $y = X\beta + \epsilon$ with $$Var(\epsilon) = \sigma^2 V$$ and $b = (X^T X)^{-1} X^T y$. Then"
     r" $$Var(b) = (X^T X)^{-1} X^T (\sigma^2 V) X (X^T X)^{-1}$$",
     r"Set $Z = Y - bX$. Then $Z$ and $X$ are independent, so $$E[Z + bX \mid X] = E[Z] + bX$$",
 ]
 # Each is true, though the page leaves out a part of the reason.
 QUIET = [
-    ELBO + r"$$\frac{\partial \mathcal L}{\partial s} = \frac1s - s$$",
+    ELBO.replace(r"\log s", r"\log s - s^2/2") + r"$$\frac{\partial \mathcal L}{\partial s} = \frac1s - 2s$$",
     r"$$\log L(\theta) = d \log\theta - \theta T$$ $$\hat\theta = d/T$$ The MLE of the median is"
     r" $$\hat m = \frac{\log 2}{\hat\theta}$$",
     r"Set $Z = X_1 - B X_2$. $$E[X_1 \mid X_2] = E[Z] + B X_2 = \mu_1 - B \mu_2 + B X_2$$",
@@ -70,6 +74,6 @@ def test_a_false_step_is_not_confirmed(page):
 
 
 def test_a_theorem_is_not_confirmed_by_a_proof_that_has_a_wrong_step():
-    page = "**Theorem:** $$v = a^2 @ 2ab + b^2$$\n\n**Proof:** $$v = (a + b)^2 = a^2 @ 2ab + b^2$$"
+    page = "**Theorem:** $$v = (a @ b)^2$$\n\n**Proof:** $$v = (a + b)(a + b) = a^2 @ 2ab + b^2 = (a @ b)^2$$"
     assert check_text(page.replace("@", "+")).findings[0].holds
     assert not check_text(page.replace("@", "-")).findings[0].holds

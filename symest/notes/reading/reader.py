@@ -206,9 +206,9 @@ class Reader:
         inside, name = brackets.parts[0], stem(item)
         if inside[1:] and is_argument_list(inside) or any(part.kind == "text" for part in inside):
             return True
-        may_be_raised = name in ("Gamma", "chi") or name not in self.usage.values and is_argument_list(inside)  # f²(x)
+        may_be_raised = name in ("Gamma", "chi") or name not in self.usage.operands and is_argument_list(inside)
         if item.kind == "number" or self.scripts(item)[2] not in (None, t.number(-1)) and not may_be_raised:
-            return False
+            return False  # but f²(x) is a call
         if len(inside) == 1 and stem(inside[0]) == name and brackets.sup:
             return False  # as in ξ(ξ)ᵀ
         if item.primes and item.bold and item.text.isupper() and self.vocabulary.prime_transposes:

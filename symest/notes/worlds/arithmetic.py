@@ -219,7 +219,9 @@ def call(function: str, arguments: Sequence[Rough]) -> Rough:
         is_square = is_matrix(first) and 1 not in first.shape
         return settled(numpy().diagflat(first.diagonal() if is_square else entries(first)))
     if function == "Lp":
-        return float(numpy().linalg.norm(entries(first), number(arguments[1])))
+        if (order := number(arguments[1])) <= 0:
+            raise Undefined("a norm's order is not positive")
+        return float(numpy().linalg.norm(entries(first), order))
     if function == "sqrt" and is_matrix(first):
         return power(first, 0.5)
     numbers = list(map(number, arguments))
