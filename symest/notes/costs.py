@@ -85,7 +85,7 @@ TABLE = {
     # What the page does not say
     "positive": Row("assumption", 5.2, "its letters are positive"),
     "unrounded": Row("assumption", 3.6, "it was worked out with more digits than are shown"),
-    "turned": Row("assumption", 5.2, "the inequality before was multiplied by something negative"),
+    "turned": Row("assumption", 5.2, "the inequality before was multiplied by something of the other sign"),
     "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
     "independent": Row("assumption", 5.4, "its random variables are independent"),
     "continuous": Row("assumption", 5.4, "its random variable is continuous"),

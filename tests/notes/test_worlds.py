@@ -213,7 +213,7 @@ def test_given_is_earned_and_an_inline_claim_is_counted():
         (r"\hat\lambda_{MAP} = \frac{a + n ⟦⟧ 1}{b + \sum_{i=1}^n x_i}", "-", "+"),
         (r"E[\lambda \mid x_1, \dots, x_n] = \frac{a ⟦⟧ n}{b + \sum_{i=1}^n x_i}", "+", "-"),
         (r"p(x_1, \dots, x_n \mid \lambda) = \lambda^n e^{⟦⟧\lambda \sum_{i=1}^n x_i}", "-", ""),
-        (r"\mathrm{Var}(x_i) = \frac{1}{\lambda^⟦⟧}", "2", "3"),
+        (r"\mathrm{Var}(x_i \mid \lambda) = \frac{1}{\lambda^⟦⟧}", "2", "3"),
         (r"\lambda \mid x \sim \mathrm{Gamma}(a + n, b ⟦⟧ \sum_{i=1}^n x_i)", "+", "-"),
     ],
 )

@@ -85,6 +85,8 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
         may_vanish = is_kin or is_other and bool(gone) and size(written) <= LONG or is_swap and bool(cast.follows)
     else:  # an operation that was dropped, unlike a term or a factor, cannot be 0 or 1
         may_vanish = _may_vanish(slip, None if dropped is old else dropped, added, is_other)
+    is_profiled = question.premise is not None and question.premise.line is step.line  # x̄ may be the estimate of μ
+    may_vanish |= is_profiled and is_swap and is_other
     may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
     if _is_inside(slip, before, after, is_swap) and step.sign != "sim":
         yield "inside"

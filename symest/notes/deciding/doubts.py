@@ -157,7 +157,7 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
         return "solution"
     if premise.line is line:  # the model's own first-order condition
         is_named = name and cues.mentions("likelihood", f"{line.sentence} {name.text.replace('_', ' ')}")
-        return "solution" if is_named else "imposed"
+        return "solution" if is_named and not cues.announces_another(line.sentence) else "imposed"
     if premise.relation.sides[0] == unknown or line.statement in premise.line.statement.conditions:
         return "imposed"
     since = (one for one in page.equations if one.line.position > premise.line.position and one.line in page.solved)

@@ -44,7 +44,9 @@ def questions(step: Step) -> Iterator[Question]:
         if step.is_asymptotic:
             yield from expansions(step, asked) if step.sign in ("=", "approx") else ()
         elif step.sign[0] in "<>":
-            yield from (asked, *_orders(step, asked))
+            rows = list(_orders(step, asked))  # a row of a rearrangement is not true just because x is positive
+            is_row = any(names.free(x.premise.relation) == names.free(left, right) for x in rows if x.premise)
+            yield from (_also(asked, "signed") if is_row else asked, *rows)
         else:
             yield from list(_senses(step, asked))[: 1 if rank else None]
     if step.is_asymptotic:

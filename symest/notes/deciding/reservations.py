@@ -11,10 +11,11 @@ from ...formula.tree import Formula, Name
 from ..costs import Change, cost
 from ..meaning import shapes
 from ..meaning.conventions import HAT
+from ..meaning.definitions import Meaning
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.laws import Law
 from ..meaning.unfolding import Unfolding, terms
-from ..names import degree, estimated, free, letter, letters, name_of, parts
+from ..names import CONSTANT, degree, estimated, free, letter, letters, name_of, parts
 from ..reading import cues
 from ..report import Finding
 from ..wording import spoken
@@ -41,8 +42,9 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     for wrong in (x for line in step.page.lines if is_proved for x in line.members if x in step.page.slipped):
         yield step.unchecked(f"it agrees with its proof, in which line {wrong.number} is wrong")
     for name, by in _hidden_dependences(trial):
+        is_free = isinstance(name, t.Index) and name in trial.question.right.walk()  # as a new parameter is
         reason = f"it holds only if {spoken(name)} does not depend on {spoken(by)}, as on this page it does"
-        yield step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex)
+        yield step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex and not is_free)
     for name, by in _labelled(trial):
         yield step.unchecked(f"how {spoken(name)} depends on {spoken(by)} was not followed")
     if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
@@ -93,24 +95,30 @@ def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
     moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
     moved += [(side, by) for side in trial.sides for by in trial.question.varying if trial.sense in UP_TO]
+    pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name | t.Index)]
     is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
     drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
-    pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name)]
     for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
-        is_denied = name in drawn and any({name, by} <= {*named} for named in scope.line.section.says("independent"))
-        if name == by or name.text in cast.follows or is_denied:
+        if name_of(name) == name_of(by) or getattr(name_of(name), "text", "") in cast.follows:
             continue
         told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
-        if [name, by] in told or any(line.formulas == [name, name(by)] for line in lines):
+        if [name, by] in told or any(line.formulas == [name, t.Apply(name, (by,))] for line in lines):
             yield name, by
-        for meaning in scope.meanings(name)[:1]:
-            is_own = meaning.cost < cost("other side") and (not meaning.source or meaning.source.head == name)
-            sizes = (fold.high for fold in parts(t.Fold, meaning.body))
-            is_data = name not in drawn and not free(meaning.body) <= free(*trial.sides, by, *sizes)  # as y = Xβ + ε
-            if is_own and not is_data and name_of(by) in letters(meaning.body):
+        for meaning in scope.meanings(name)[: (name, by) in pairs]:
+            if name_of(by) in letters(meaning.body) and _moves_along(trial, name, meaning, by):
                 unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
                 if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome == "fails":
                     yield name, by
+
+
+def _moves_along(trial: Trial, term: Formula, meaning: Meaning, by: Formula) -> bool:
+    """Data do not, though y = Xβ + ε; nor do the shares γᵢₖ, which are frozen at the values of the round before."""
+    head, name = meaning.source.head if meaning.source else term, name_of(term) or CONSTANT
+    is_own = meaning.cost < cost("other side") and type(head) is type(term) and name_of(head) == name
+    sizes = (fold.high for fold in parts(t.Fold, meaning.body))
+    is_data = letter(name) in "xyzXYZ" and not free(meaning.body) <= free(*trial.sides, by, *sizes)
+    is_share = isinstance(term, t.Index) and isinstance(meaning.body, t.Div) and any(parts(t.Apply, meaning.body))
+    return is_own and not (is_data or is_share)
 
 
 def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
@@ -126,16 +134,19 @@ def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 def _held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
     """What a moment took for a constant, though it has a law or is spelt as if random; and whether that is a slip."""
     cast, scope = trial.cast, trial.question.scope
+    told = [x for line in scope.line.section.lines if cues.is_random(line.after) for x in line.formulas]
     for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
         given = {letter(name).lower() for name in letters(*moment.given)}
         has_variate = bool({letter(Name(x)) for x in free(*moment.arguments) & cast.random} & _VARIATES)
         called = {call.function for call in parts(t.Apply, moment)}
         for name in (x for x in letters(*moment.arguments) if x not in called):
-            is_variate = name.text in _VARIATES and has_variate and not cast.has_arrays
+            is_variate = name.text in _VARIATES and (has_variate or not cast.random) and not cast.has_arrays
             is_statistic = name.text.startswith("hat:") and estimated(name).text not in cast.random
             is_statistic |= name.text == "S" and has_variate and not cast.has_arrays
-            is_random = is_variate or not given and (is_statistic or any(scope.laws(name, exactly=True)))
-            if is_random and name.text not in cast.random and letter(name).lower() not in given:
+            is_random = (
+                is_variate or not given and (is_statistic or name in told or any(scope.laws(name, exactly=True)))
+            )
+            if is_random and name.text not in cast.random | cast.variates and letter(name).lower() not in given:
                 yield name, name.text in _VARIATES and not given
 
 
@@ -147,22 +158,31 @@ def _laws_used(trial: Trial) -> Iterator[Law]:
 
 def _conditions(trial: Trial) -> Iterator[Name]:
     """Those of a conditional law that was taken for a margin, and that the step does not show."""
-    scope, written = trial.question.scope, trial.question.compared
-    for law in _laws_used(trial):
-        for name in letters(*law.given):
-            if name.text not in trial.cast.random | free(*written) and any(scope.laws(name, exactly=True)):
-                yield name
+    scope, cast = trial.question.scope, trial.cast
+    shown = cast.random | free(*parts(t.Moment, *trial.question.compared), *cast.densities)
+    variates = (x for x in letters(*cast.densities) if "apart" in cast.supposed)
+    for law in (*_laws_used(trial), *(law for x in variates for law in islice(scope.laws(x, exactly=True), 1))):
+        yield from (x for x in letters(*law.given) if x.text not in shown and any(scope.laws(x, exactly=True)))
 
 
 def _squared(trial: Trial) -> Iterator[Formula]:
     """The X of (XᵀX)⁻¹, if the shapes fit only where it is square. Every residual is then 0, whatever is written."""
     written, typing = trial.question.scope.line.formulas, trial.cast.typing
     inverted = {power.base for power in parts(t.Pow, *written)}
-    for power in parts(t.Pow, *trial.question.compared) if trial.cast.has_arrays else ():
+    for power in (
+        parts(t.Pow, *trial.question.compared, *trial.sides * ("dimension" in trial.cast.supposed))
+        if trial.cast.has_arrays
+        else ()
+    ):
         match power:
             case t.Pow(t.Mul((t.Transpose(x), same)), t.Neg()) if x == same and x not in inverted:
                 rows, columns = map(typing.size, typing.of_key(shapes.key(x) or "") or (shapes.ONE,) * 2)
-                if rows == columns != shapes.ONE and not trial.question.scope.line.section.says("square"):
+                is_rows = trial.cast.supposed.get("dimension") in (Name("n"), Name("N"))  # which counts no columns
+                if (
+                    (rows == columns or is_rows)
+                    and columns != shapes.ONE
+                    and not trial.question.scope.line.section.says("square")
+                ):
                     yield x
 
 

@@ -175,7 +175,8 @@ class Search:
         for other in suppositions(bases[0]) if supposes else ():
             self._add(other.cost, partial(self._try, other))
             is_stated = all(change.row.kind == "reading" for change in other.supposed)
-            if other.supposed[-1].name != "centred":  # under which too much is 0
+            is_denied = Change("independent") in other.supposed and (other.is_entangled or self.step.scope.is_dependent)
+            if other.supposed[-1].name != "centred" and not is_denied:  # under the first, too much is 0
                 self._add_slips(other, (*COMMON, *(RARE if other.is_determined else RARE[:1] * is_stated)))
 
     def _add_slips(self, trial: Trial, kinds: tuple[str, ...]) -> None:

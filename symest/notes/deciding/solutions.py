@@ -9,6 +9,7 @@ from ...formula import tree as t
 from ...formula.tree import Name
 from ...formula.values import Undefined
 from .. import names
+from ..costs import Change
 from ..meaning.densities import NORMALS, family
 from ..meaning.page import ZERO
 from ..names import PLUS_MINUS, free, is_numeric, letter, name_of, parts, without_hats
@@ -17,6 +18,7 @@ from ..report import Finding
 from ..wording import spoken
 from ..worlds.arithmetic import entries
 from .step import Step
+from .suppositions import supposing
 from .trial import Trial
 
 
@@ -26,21 +28,32 @@ def objections(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked("it satisfies the equation before, but can lie outside the stated range", is_certain)
     if trial.sense == "solves" and trial.question.premise:
         yield from _other_extreme(step, trial)
+        for other in _other_parameters(step, trial):
+            yield step.unchecked(f"it is the estimate only if {spoken(other)} is known", suspect=True)
         if _has_other_solutions(trial):
             yield step.unchecked("it satisfies the equation before, but that may have other solutions too")
 
 
 def _is_out_of_range(trial: Trial) -> bool:
-    """A number that is; or what is linear in normal data, as their mean is, and so has no bound."""
+    """A value that is, whatever its letters are; or what is linear in normal data, and so has no bound."""
     unknown, value, scope = trial.question.unknown or trial.question.left, trial.sides[1], trial.question.scope
-    allowed = scope.range(unknown.text) if isinstance(unknown, Name) else None
+    allowed = scope.range(names.estimated(unknown).text) if isinstance(unknown, Name) else None
     if not allowed or not is_numeric(*allowed.formulas) or value == t.INFINITY:
         return False
     ends = [(sign, x) for sign, x in zip("<>", (allowed.low, allowed.high)) if x and t.INFINITY not in x.walk()]
-    if is_numeric(value):
-        return any(trial.asking(left=value, sense=sign, right=x, premise=None).outcome == "holds" for sign, x in ends)
+    beyond = (trial.asking(left=value, sense=sign, right=x, premise=None) for sign, x in ends)
+    is_found = is_numeric(value) or trial.sense == "solves"
+    if is_found and any(supposing(one, Change("signed")).outcome == "holds" for one in beyond):
+        return True
     normal = {x.text for x, law in scope.model if family(law.family) in NORMALS and not law.given}
     return bool(ends) and trial.sense == "solves" and names.degree(value, normal) == 1
+
+
+def _other_parameters(step: Step, trial: Trial) -> Iterator[Name]:
+    """Those that an estimate still has, though the words call both unknown."""
+    premise, laws = trial.question.premise, [law.family for _, law in step.scope.model[:1]]
+    if premise and premise.line is step.line and step.line.section.says("unknown"):
+        yield from (x for x in names.letters(trial.question.right) if x in names.letters(*laws))
 
 
 def _other_extreme(step: Step, trial: Trial) -> Iterator[Finding]:

@@ -63,6 +63,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         weaker += [one for one in says("independent of") if one[2:] and _stems([one[-1].text]) - _stems(of)]
         said = (one for one in says(name) if name != "independent" or not any(one is other for other in weaker))
         named = [_stems(x.text for x in found if x.text in drawn or letter(x).isupper()) for found in said]
+        if name != "independent" and any(trial.question.scope.stated(Name(text)) for text in of):
+            return False  # what is said of the noise is not said of what is made of it
         return bool(named) and (min(map(len, named)) < least or _stems(of) <= set().union(*named))
 
     if trial.sense[0] in "<>":
@@ -90,7 +92,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     elif any(cast.range(name.text, cast.arities.get(name.text, 0)) == REALS for name in letters(*trial.sides)):
         sets.append([Change("positive")])
     if "log" in calls and (is_numeric(*trial.sides) or any(x.base == t.number(2) for x in parts(t.Pow, *trial.sides))):
-        is_natural = "\\ln" in trial.question.scope.line.statement.passage.tex
+        is_natural = "\\ln" in trial.question.scope.line.statement.passage.tex or says("nats") and not says("bits")
         sets += [[Change("base", t.number(b), bool(says(f"base {b}")))] for b in (2, 10) if not is_natural]
     if t.Index in cast.kinds and t.Fold in cast.kinds:
         sets += [[assumed("total", total)] for total in dict.fromkeys(_totals(cast.nodes))][:3]
@@ -104,14 +106,17 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
         is_customary = says("factorised") or any(trial.apart)  # a condition may go unwritten throughout
+        is_stated = is_stated and not trial.is_entangled
         apart = Change("apart" if is_stated else "factorised" if is_customary else "independent")
         sets += [[apart], *[[*alike, apart]] * bool(alike)]
         is_bare = all(subject in event.children() for event, subject in cast.events.items())
         subjects = free(*cast.events.values())
         laws = [law for x in letters(*cast.events.values()) for law in islice(trial.question.scope.laws(x), 1)]
         shown = {"continuous" if densities.is_continuous(law.family) else "whole" for law in laws}
+        is_counted = any(not subjects.isdisjoint(free(*named)) for named in says("whole"))
         for kind in ("continuous", "even", *["whole"] * is_bare) if cast.events else ():
-            sets.append([Change(kind, stated=shown == {kind} if laws else is_said(kind, subjects))])
+            is_stated = shown == {kind} if laws else is_said(kind, subjects) and (kind == "whole" or not is_counted)
+            sets.append([Change(kind, stated=is_stated)])
     yield from (supposing(trial, *changes) for changes in sets)
     if cast.random:
         yield supposing(trial, Change("constants"))
@@ -126,7 +131,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             is_sample = any(isinstance(spread.head, t.Index) for spread in spreads) or _is_one_chain(cast, spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            is_apart = is_told_apart or is_sample and not trial.question.scope.is_dependent
+            is_apart = (is_told_apart or is_sample and not trial.question.scope.is_dependent) and not trial.is_entangled
             apart = Change("independent", stated=is_apart and not (is_sorted or is_tied and not cast.arities))
             for changes in filter(None, (stated, [*stated, apart], alike and [*stated, *alike, apart])):
                 yield supposing(trial, *changes, spreads=spreads)

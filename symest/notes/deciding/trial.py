@@ -18,6 +18,7 @@ from ...frozen import frozen
 from ..costs import GENEROUS, Change, cost
 from ..meaning.definitions import Meaning
 from ..meaning.densities import family
+from ..meaning.kinship import are_entangled
 from ..meaning.page import ZERO, Equation
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
@@ -171,6 +172,11 @@ class Trial:
             if drawn := {name.text for name in found if name.text.lower() in free(*density.arguments)}:
                 linked |= drawn | atoms(density)
         return linked
+
+    @cached_property
+    def is_entangled(self) -> bool:
+        random, joints = self.cast.random | self.cast.variates, (*parts(t.Moment, *self.sides), *self.cast.densities)
+        return any(are_entangled(self.question.scope, x, random, free(*self.sides) - random) for x in joints)
 
     @cached_property
     def sense(self) -> str:

@@ -70,21 +70,31 @@ def parts(call: t.Apply) -> tuple[Formula | None, tuple[Formula, ...]]:
     return None, call.arguments + call.given
 
 
+def valued(argument: Formula) -> Formula:
+    """The 25 of `σ² = 25`."""
+    return argument.sides[-1] if isinstance(argument, t.Relation) else argument
+
+
+def is_squared(argument: Formula) -> bool:
+    """σ²/n is a variance, whatever the words say."""
+    tops = (x for side in getattr(argument, "sides", [argument]) for x in operands(side, t.Mul, t.Div))
+    return any(isinstance(x, t.Pow) and x.exponent == t.number(2) for x in tops)
+
+
 def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, vector: bool) -> Iterator[Density]:
     if name == "stated" and isinstance(one := arguments[0], t.Integral | t.Fold):
         yield t.substitute(one.body, {one.variable: x}), Range(one.low, one.high, integer=isinstance(one, t.Fold))
         return
     found = FAMILIES["MultivariateNormal" if name == "Normal" and vector else name]
-    arguments = [argument.sides[-1] if isinstance(argument, t.Relation) else argument for argument in arguments]
+    has_one_form = "variance" in found.arguments and bool(arguments) and is_squared(arguments[-1])
+    arguments = list(map(valued, arguments))
     if len(arguments) != len(found.arguments) or not found.density or not arguments:
         return
     if name in SIMPLICES and not all(isinstance(part, Name) for part in (x, arguments[-1])):
         return
     size = t.call("rank", arguments[-1]) if found.name in ("MultivariateNormal", *WISHARTS) else size
     orders = [arguments, arguments[::-1]] if name in ("Binomial", "Pareto", "Weibull") else [arguments]
-    top = operands(arguments[-1], t.Mul, t.Div)
-    is_squared = any(isinstance(x, t.Pow) and x.exponent == t.number(2) for x in top)  # σ²/n is a variance
-    for order, form in product(orders, found.forms[: 1 if is_squared and "variance" in found.arguments else None]):
+    for order, form in product(orders, found.forms[: 1 if has_one_form else None]):
         with suppress(ModelError):  # arguments that the family cannot have
             law = distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))
             yield from [(law.density, law.support[0])] if law.density else []

@@ -61,21 +61,31 @@ def paired(scope: Scope, mean: Formula, variance: Formula) -> Formula:
 def mean_and_variance(scope: Scope, law: t.Apply) -> list[tuple[Formula, Formula, str]]:
     """In each of its parametrisations, with that in words."""
     if densities.family(law) in (*densities.NORMALS, "Moments") and len(law.arguments) == 2:
-        return [(law.arguments[0], law.arguments[1], "")]
+        (mean, spread), (said, *others) = map(densities.valued, law.arguments), _variances(scope, law)
+        is_plain = others or said[0] == spread or scope.symbols.evidence.shows_arrays([spread])
+        return [(mean, spread, "") if is_plain else (mean, *said)]
     forms = as_written(scope, law, densities.averages(law, _VALUE))
     return [(mean(_VALUE), densities.variance(mean, _VALUE), basis) for mean, basis in forms]
 
 
+def _variances(scope: Scope, law: t.Apply) -> list[tuple[Formula, str]]:
+    """The second argument of a normal law is a variance, a deviation or a precision."""
+    spread = densities.valued(law.arguments[1])
+    return as_written(scope, law, [spread, spread**2, 1 / spread][: 1 if densities.is_squared(law.arguments[1]) else 3])
+
+
 def _informations(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
-    """The scores' mean products: of the whole sample if its size is written, and else of one observation."""
+    """The scores' mean products: of the whole sample if its size is written, as in Iₙ, or else of one observation."""
     laws = [law.family for _, law in scope.model if set(map(name_of, node.arguments)) <= set(letters(law.family))]
+    label = getattr(name_of(node), "text", "").partition("_")[2]
     for law in laws[:1] if not node.given else ():
         sizes = [Name(n) for n in "nN" if n in free(*scope.line.formulas[1:]) - free(law)]
         for mean, density in zip(densities.averages(law, _VALUE), _named(scope, _VALUE, law)):
             scores = [t.Derivative(t.call("log", density.body), (by,)) for by in node.arguments]
             rows = tuple(tuple(mean(t.Mul((x, y))) for y in scores) for x in scores)
             one = t.Array(rows) if scores[1:] else rows[0][0]
-            for body in (*(size * one for size in sizes), one):
+            bodies = {"1": [one], "n": [Name("n") * one], "N": [Name("N") * one]}
+            for body in bodies.get(label) or (*(size * one for size in sizes), one):
                 yield Meaning(body, cost("model"), basis=MODEL)
 
 
@@ -118,8 +128,9 @@ def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, 
     own = {x for x in map(name_of, last) if x}  # or none, if the argument is no letter
     powers = (call for line in section.lines for call in parts(t.Call, *line.formulas) if call.function == "exp")
     is_factor = any(x in product.factors for product in parts(t.Mul, *powers) for x in last)
-    said = [word for word in found if word == "rate" and is_factor]
-    said = said or [word for word in found if any(set(named) >= own for named in section.says(word))]
+    told = [word for word in found if any(set(named) >= own for named in section.says(word))]
+    told += ["variance"] * (family == "Normal" and not own and bool(told) and "variance" not in told)  # of a number
+    said = told if own and len(told) == 1 else [word for word in found if word == "rate" and is_factor] or told
     said = said or [word for word in found if word == "rate" and section.says(word) and not section.says("scale")]
     used = [word for word in found if found[word][1] in scope.page.bases and not section.says("scale")]
     return [found[word] for word in said or used or found]
@@ -155,20 +166,19 @@ def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
 
 
 def _standardised(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
-    """P(aX + b ≤ c) is a value of Φ, if X is normal. The law's second argument is a variance, or else a deviation."""
+    """P(aX + b ≤ c) is a value of Φ, if X is normal."""
     event = node.arguments[0]
     if node.children()[2:] or not isinstance(event, t.Relation) or event.signs not in (("<",), ("<=",)):
         return
     room = event.sides[1] - event.sides[0]
     laws = [law for name in names.letters(event) for law in islice(scope.laws(name, exactly=True), 1)]
     match laws:
-        case [Law(_, Name() as x, (), t.Apply(_, (mean, spread), ()) as law)] if densities.family(law) == "Normal":
-            for deviation in (t.call("sqrt", spread), spread) if names.degree(room, {x.text}) == 1 else ():
-                centre, shifted = (t.substitute(room, {x: value}) for value in (mean, mean + deviation))
+        case [Law(_, Name() as x, (), t.Apply(_, (first, _), ()) as law)] if densities.family(law) == "Normal":
+            mean = densities.valued(first)
+            for variance, _ in _variances(scope, law)[:2] if names.degree(room, {x.text}) == 1 else ():
+                centre, shifted = (t.substitute(room, {x: value}) for value in (mean, mean + t.call("sqrt", variance)))
                 unit = t.call("sqrt", (shifted - centre) ** 2)
                 yield Meaning(t.call("Phi", centre / unit), cost("convention"), basis=MODEL)
-                if isinstance(spread, t.Pow):
-                    return
 
 
 def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meaning]:
@@ -283,6 +293,14 @@ def _moments(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
             yield Meaning(moment, cost("guess" if basis == MODEL else "model"), basis=basis, is_lenient=True)
 
 
+def _whole(scope: Scope, data: tuple[Formula, ...]) -> tuple[Formula, ...]:
+    """After Xᵢ ~ …, whoever conditions on x means all of them."""
+    match data:
+        case (Name() as x,) if any(law.is_common and name_of(law.variate) != x for law in islice(scope.laws(x), 1)):
+            return x[t.number(1)], t.DOTS, x[scope.spans(f"{x.text.upper()}_", "i")[0][1]]
+    return data
+
+
 def _averages(
     scope: Scope, name: Name, variate: Formula, given: tuple[Formula, ...]
 ) -> Iterator[tuple[densities.Average, str]]:
@@ -294,7 +312,7 @@ def _averages(
     if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
         own = fitting[0].of(variate, given)
         yield from as_written(scope, own, densities.averages(own, _VALUE))
-    elif laws and given and not laws[-1][1] and scope.meanings(likelihood := t.Apply(_P, given, (name,))):
+    elif laws and given and not laws[-1][1] and scope.meanings(likelihood := _P(*_whole(scope, given), given=(name,))):
         for prior in densities.averages(laws[-1][0].family, _VALUE):
             yield partial(_weighted, prior, t.At(likelihood, name, _VALUE)), "Bayes' rule"
     kernels = (scope.stated(t.Apply(Name(text), (name,), given)) for text in ("p", "pi", "f") if given and not fitting)

@@ -18,7 +18,7 @@ from ..reading import cues
 from ..reading.document import Line
 from ..reading.lexicon import GREEK
 from ..reading.reader import readings
-from ..reading.tokens import Unreadable
+from ..reading.tokens import Unreadable, spelling
 from . import conventions
 from .definitions import Definition, Meaning, instantiated, is_head, key, matched
 from .densities import family
@@ -113,7 +113,9 @@ class Scope:
             with suppress(Unreadable):
                 found += [(readings(low, usage)[0], readings(high, usage)[0])] * (high[0].text != "infty")
         found += [(t.number(1), Name(size)) for size in "nN" if size in usage.values and not found]
-        return list(dict.fromkeys(found))[:2] or [(t.number(1), names.UNKNOWN_SIZE)]
+        sizes = {spelling(usage.limits[key][1]) for key in usage.limits if key.endswith("_")}
+        is_own = keys[0].endswith("_") and keys[0] in usage.limits and len(sizes) > 1  # two samples differ in size
+        return list(dict.fromkeys(found))[: 2 - is_own] or [(t.number(1), names.UNKNOWN_SIZE)]
 
     @cached_property
     def _glosses(self) -> set[Line]:

@@ -39,11 +39,15 @@ _SUBJECTS = {
     "irregular": r"uniform|pareto|(support|range)\b.{0,30}depend|misspecif|true (value|param)|균등|균일|참값",
     "factorised": r"independ|\bi\.?i\.?d|Markov|\bgraph|network|factori[sz]|hierarch|exchangeab|naive|독립|마르코프",
     "uncorrelated": r"uncorrelated|pairwise indep|no correlac|무상관",
-    "dependent": r"\b(are|be) (dependent|correlated)|not (\w+ )?independent|without replacement|exchangeable|비복원"
-    r"|\b(auto)?(dependent|correlated) (seq|sampl|obs|data|draws|err|noise)",
+    "dependent": r"\b(are|be) (\w+ly )?(dependent|correlated)|not (\w+ )?independent|without replacement|비복원"
+    r"|exchangeable|\b(auto)?(dependent|correlated) (seq|sampl|obs|data|draws|err|noise)|Brownian|random walk",
+    "paired": r"paired|matched pairs|emparejad|대응 ?표본",
+    "unknown": r"both (\w+ )?unknown|ambos desconocidos",
+    "bits": r"\bin bits\b",
+    "nats": r"\bnats?\b",
     "matrices": r"matrices|행렬",
-    "rate": r"\brates?\b|\btasa",
-    "scale": r"\bscale|with mean|escala|척도",
+    "rate": r"\brates?\b|inverse.scale|\btasa",
+    "scale": r"(?<!inverse.)\bscale|with mean|escala|척도",
     "variance": r"varian[cz]|분산",
     "deviation": r"standard dev|\bs\.?d\b|desviación|표준 ?편차",
     "precision": r"precisi[oó]n|정밀도",
@@ -107,7 +111,7 @@ supposes = _cue(
 )
 # The words say outright that something different follows.
 announces_another = _cue(
-    r"instead|rather|unbiased|alternativ\w+|whereas|contrast|another|different|modif\w+|correct(ed|ion)|suppos\w+"
+    r"instead|rather|(un)?biased|alternativ\w+|whereas|contrast|another|different|modif\w+|correct(ed|ion|ing)|suppos\w+"
     r"|consider\w*|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+"
     r"|ridge|lasso|without|two.sided|en cambio|en lugar|insesgad\w+",
     "대신|반면|불편|다른",
@@ -144,7 +148,11 @@ seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in
 # What follows says what a letter of the formula before stands for.
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")
 # A law is meant only in part.
-alters_a_law = _cue(r"truncat\w+|truncad\w+|censor\w+|half|double|folded|shifted|inflated|restricted|improper", "절단")
+alters_a_law = _cue(
+    r"truncat\w+|truncad\w+|censor\w+|half|double|folded|shifted|inflated|restricted|improper"
+    r"|discrete uniform|(a|the|fair|sided) die|dice",
+    "절단",
+)
 depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es función de|depende de)\W*$")
 # They stand between a formula and its range.
 joins = _cue(pattern=r"^[\s,(]*(for( all| any)?|on|if|when|where|with|si|para|단)?[\s,]*$")
@@ -160,7 +168,10 @@ changes_a_law = _cue(
 rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
 attains = _cue("equality|igualdad", "등호")  # what follows is where a bound is met, and no range
 redefines = _cue(r"now (on|let|define|take)|redefin\w+|instead|ahora sea", "다시 정의|이제부터")
-has_a_size = _cue(pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*(\w+\s+){0,3}?matri")  # for which `_` stands
+has_a_size = _cue(
+    pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*((\w+\s+){0,3}?matri|with\b|and\b|[,.])"
+)  # for which `_` stands
+is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")

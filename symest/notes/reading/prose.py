@@ -49,7 +49,8 @@ def told(line: Line) -> tuple[Formula, t.Apply] | None:
         return None
     rest = list(takewhile(lambda other: other.inline, line.section.fellows[line.position + 1 : line.position + 6]))
     said = _sentence([line, *rest])
-    if _OTHERWISE.search(" ".join([line.sentence[-40:], *(words for _, words in said)])):
+    after = " ".join(words for _, words in said)
+    if _OTHERWISE.search(f"{line.sentence[-40:]} {after}") or cues.alters_a_law(after):
         return None
     for error in getattr(last.formula, "terms", ())[-1:]:
         if _is_variate(error) and (law := _of_the_errors(said)):

@@ -1,0 +1,65 @@
+"""Which random variables have a part in common, so that what the page says of independence is not meant of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations, product
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ..names import free, is_estimate, name_of, sample_of
+from .evidence import outside_moments
+from .scope import Scope
+
+_DATA = Name("#data")  # of which an estimate with no formula is made; as an index, all the members of a sample
+_ANY, _ANOTHER = Name("#any"), Name("#another")
+MAX_DEPTH = 3
+
+
+def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: frozenset[str]) -> bool:
+    """Two in one moment or probability, as X and X + Y are; unless a sentence calls just those two independent."""
+    says = scope.line.section.says
+    vouched = [set(named) for named in says("independent")]
+    drawn = random | free(*(x for named in vouched for x in named), *(x for x, _ in scope.model))
+    variables = (x for index in (_ANY, _ANOTHER) for x in _variables(joint, index) if _name(x).text in random)
+    roots = {x: _roots(scope, x, drawn, fixed, MAX_DEPTH) for x in dict.fromkeys(variables)}
+    for one, other in combinations(roots, 2):
+        if sample_of(one) == sample_of(other):
+            is_told = any(sample_of(one) in map(sample_of, named[:1]) for named in says("dependent"))
+        elif {_name(one), _name(other)} in vouched:
+            continue
+        else:
+            is_told = bool(says("paired"))
+        is_derived = roots[one] != {one} or roots[other] != {other}
+        if is_told or is_derived and any(_meet(*pair) for pair in product(roots[one], roots[other])):
+            return True
+    return False
+
+
+def _name(variable: Formula) -> Name:
+    return name_of(variable) or _DATA
+
+
+def _variables(node: Formula, index: Name) -> Iterator[Formula]:
+    """With `index` for each index that a sum runs through."""
+    if isinstance(node, Name) or isinstance(node, t.Index) and isinstance(node.base, Name):
+        yield node
+    elif isinstance(node, t.Fold):
+        yield from _variables(t.substitute(node.body, {node.variable: index}), index)
+    else:
+        yield from (x for child in node.children() for x in _variables(child, index))
+
+
+def _roots(scope: Scope, x: Formula, drawn: frozenset[str], fixed: frozenset[str], depth: int) -> set[Formula]:
+    """The random variables that its formula has, or else itself."""
+    bodies = [outside_moments(m.body) for m in scope.meanings(x)[: depth > 0] if not m.is_lenient]
+    inner = (y for body in bodies for y in _variables(body, _DATA) if y != x and _name(y).text not in fixed)
+    if found := {root for y in inner for root in _roots(scope, y, drawn, fixed, depth - 1)}:
+        return found
+    name = _name(x)
+    return {_DATA if is_estimate(name) else x} if drawn & {name.text, name.text.upper()} else set()
+
+
+def _meet(one: Formula, other: Formula) -> bool:
+    is_whole = _DATA in (*one.children(), *other.children())
+    return _DATA in (one, other) or one == other or is_whole and sample_of(one).lower() == sample_of(other).lower()
