@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from itertools import combinations, product
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import free, is_estimate, name_of, sample_of
+from ..names import is_estimate, letter, name_of, sample_of
 from .evidence import outside_moments
 from .scope import Scope
 
 _DATA = Name("#data")  # of which an estimate with no formula is made; as an index, all the members of a sample
 _ANY, _ANOTHER = Name("#any"), Name("#another")
+_VARIATES = {*"UVWXYZeuvwxyz", "epsilon", "varepsilon"}
 MAX_DEPTH = 3
 
 
@@ -20,12 +21,13 @@ def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: f
     """Two in one moment or probability, as X and X + Y are; unless a sentence calls just those two independent."""
     says = scope.line.section.says
     vouched = [set(named) for named in says("independent")]
-    drawn = random | free(*(x for named in vouched for x in named), *(x for x, _ in scope.model))
+    said = {x.text for named in vouched for x in named if letter(x) in _VARIATES}  # it may name their means too
+    drawn = random | said | {x.text for x, _ in scope.model}
     variables = (x for index in (_ANY, _ANOTHER) for x in _variables(joint, index) if _name(x).text in random)
-    roots = {x: _roots(scope, x, drawn, fixed, MAX_DEPTH) for x in dict.fromkeys(variables)}
+    roots = {x: _roots(scope, x, drawn, fixed, ()) for x in dict.fromkeys(variables)}
     for one, other in combinations(roots, 2):
-        if sample_of(one) == sample_of(other):
-            is_told = any(sample_of(one) in map(sample_of, named[:1]) for named in says("dependent"))
+        if (stem := letter(_name(one))) == letter(_name(other)):
+            is_told = any(stem in map(letter, named[:1]) for named in says("dependent"))
         elif {_name(one), _name(other)} in vouched:
             continue
         else:
@@ -50,11 +52,12 @@ def _variables(node: Formula, index: Name) -> Iterator[Formula]:
         yield from (x for child in node.children() for x in _variables(child, index))
 
 
-def _roots(scope: Scope, x: Formula, drawn: frozenset[str], fixed: frozenset[str], depth: int) -> set[Formula]:
-    """The random variables that its formula has, or else itself."""
-    bodies = [outside_moments(m.body) for m in scope.meanings(x)[: depth > 0] if not m.is_lenient]
+def _roots(scope: Scope, x: Formula, drawn: Set[str], fixed: Set[str], path: tuple[Formula, ...]) -> set[Formula]:
+    """The random variables that its formula has; or itself, if it has none or they lead back to it."""
+    is_open = len(path) < MAX_DEPTH and x not in path
+    bodies = [outside_moments(m.body) for m in scope.meanings(x)[:is_open] if not m.is_lenient]
     inner = (y for body in bodies for y in _variables(body, _DATA) if y != x and _name(y).text not in fixed)
-    if found := {root for y in inner for root in _roots(scope, y, drawn, fixed, depth - 1)}:
+    if (found := {root for y in inner for root in _roots(scope, y, drawn, fixed, (*path, x))}) and x not in found:
         return found
     name = _name(x)
     return {_DATA if is_estimate(name) else x} if drawn & {name.text, name.text.upper()} else set()
