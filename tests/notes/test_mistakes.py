@@ -18,6 +18,22 @@ PAIRS = [
     (r"Let $X \sim N(\mu, \tau)$ where $\tau$ is the precision. $$Var(X) = @$$", r"1/\tau", r"\tau"),
     (r"Let $X \sim Exp(\theta)$ with mean $\theta$. $$P(X > t) = e^{-@}$$", r"t/\theta", r"\theta t"),
     (r"Let $X \sim Gamma(a, b)$, where $b$ is the inverse scale. $$E[X] = @$$", "a/b", "ab"),
+    (r"Waiting times have mean 5, $X \sim Exp(1/5)$. $$P(X > 1) = e^{-@}$$", "1/5", "5"),
+    (r"Let $X \sim Exp(\lambda)$, with mean $1/\lambda$. $$P(X > t) = e^{-@}$$", r"\lambda t", r"t/\lambda"),
+    (r"Let $X \sim N(100, 25)$, so $\sigma = 5$. $$P(X < 110) = \Phi(10/@)$$", "5", "25"),
+    (r"Heights have standard deviation 3, so $X \sim N(70, 9)$. $$P(X > 76) = 1 - \Phi(6/@)$$", "3", "9"),
+    # The last digit
+    (r"$$1 - 0.95 = @$$", "0.05", "0.04"),
+    (r"$$0.6 + 0.3 = @$$", "0.9", "0.8"),
+    (r"$$1 - 0.9332 = @$$", "0.0668", "0.0667"),
+    (r"$$5 \pm 0.3 = (@, 5.3)$$", "4.7", "4.8"),
+    # The support
+    (r"Let $f(x, y) = 2$ for $0 < @ y < 1$. $$f_X(x) = \int_0^1 f(x, y) \, dy = 2$$", "", "x <"),
+    (r"Let $f(x) = x/2$ for $0 \le x \le 2$. $$z = \int_1^3 f(x) \, dx = @$$", "3/4", "2"),
+    (r"Let $p(k) = (1/2)^k$ for $k = 1, 2, \dots$. $$\sum_{k=0}^2 p(k) = @$$", "3/4", "7/4"),
+    # What a posterior is a function of
+    (r"The posterior of $\theta$ is $$\theta^x \theta^{\alpha - 1} \propto \theta^{x + \alpha @}$$", "- 1", ""),
+    (r"$X \sim Bin(n, p)$, $p \sim Beta(2, 1)$. $$p^x \cdot 2p \propto p^{x + @}$$", "1", "2"),
     # What is said of some variables is not said of what is made of them
     (r"Let $X, Y$ be independent and $Z = X + Y$. $$Cov(X, Z) = @$$", "Var(X)", "0"),
     (r"Let $X, Y$ be independent, $U = X + Y$ and $V = X - Y$. $$Cov(U, V) = @$$", "Var(X) - Var(Y)", "0"),
@@ -28,6 +44,11 @@ PAIRS = [
     (r"Let $X$ be discrete, while $Y$ is continuous. $$P(@ < a) = P(@ \le a)$$", "Y", "X"),
     (r"Let $@$ be a random variable. $$E[\theta X] = \theta E[X]$$", "X", r"\theta"),
     (r"Let $X \mid p \sim Bin(n, p)$ and $p \sim Beta(a, b)$. $$Var(X @) = np(1-p)$$", r"\mid p", ""),
+    (r"Let $X, Y$ be independent and let $S$ be their sum. $$Cov(X, @) = 0$$", "Y", "S"),
+    (r"@ $$P(A \cap B) = P(A) P(B)$$", "$A$ and $B$ are independent.", "Are $A$ and $B$ independent?"),
+    (r"Let $A$ and $B$ be independent. Now let them be @. $$P(A \cap B) = P(A) P(B)$$", "rare", "disjoint"),
+    (RATE + r". $$P(X_1 = 0, \sum_{i=@}^n X_i = t) = P(X_1 = 0) P(\sum_{i=@}^n X_i = t)$$", "2", "1"),
+    (r"$$E_q[\log p(x, z) - \log p(@)] = E_q[\log p(x, z)] - \log p(@)$$", "x", "z"),
     # One observation or all, and whose size
     (RATE + r". The Fisher information is $$I_@(\lambda) = \frac{n}{\lambda^2}$$", "n", "1"),
     (RATE + r". The Fisher information is $$I_@(\lambda) = \frac{1}{\lambda^2}$$", "1", "n"),
@@ -35,13 +56,20 @@ PAIRS = [
     (TWO + r"$$Var(\bar X - \bar Y) = \frac{\sigma^2}{n} + \frac{\sigma^2}{@}$$", "m", "n"),
     (NORMAL + r", @. The MLE is $$\hat\sigma^2 = \frac1n \sum (x_i - \mu)^2$$", r"$\mu$ known", "both unknown"),
     (RATE + r"@. The MLE is $$\hat\lambda = \frac{n}{\sum x_i}$$", "", ", right-censored"),
+    (r"Let $X_1, \dots, X_m$ be iid $Bin(n, p)$. $$\sum (n - x_i) = @ n - \sum x_i$$", "m", "n"),
     # Signs
+    (r"Let $X \sim @$ and $Y = X^2$. $$\sqrt Y = X$$", "Exp(1)", "N(0, 1)"),
+    (r"We test $H_1: \mu @ 0$. $$\mu \sum x_i > k$$ $$\sum x_i > k/\mu$$", ">", "<"),
     (r"Let $a @ b$. $$(a - b) \sum x_i > k$$ so $$\sum x_i > \frac{k}{a - b}$$", ">", "<"),
     (r"Let $a @ 0$ and $Y = aX + b$. $$F_Y(y) = F_X(\frac{y - b}{a})$$", ">", r"\ne"),
     (r"Let $X, Y$ be independent @. $$P(X/Y \le z) = P(X \le zY)$$", "and positive", "standard normal"),
     (r"Let $X_i \sim @$. $$n \bar x^2 > c$$ so $$\bar x > \sqrt{c/n}$$", r"Exp(\lambda)", r"N(\mu, 1)"),
     (ROOT, "+", "-"),
     # Calculus and matrices
+    (r"Let $p = \lambda/n$. $$\lim_{n \to \infty} (1 - p)^n = @$$", r"e^{-\lambda}", "0"),
+    (r"Let $\tau = 1/\sigma^2$. $$\frac{\partial}{\partial\tau} (\log @ - \tau S) = -S$$", "a", r"\sigma"),
+    (r"Let $X \sim N(\mu, \Sigma)$. $$Cov(AX) = @$$", r"A \Sigma A^T", r"A^2 \Sigma"),
+    (r"Let $P$ be the transition matrix. $$(P^2)_{ij} = \sum_k P_{ik} P_{@}$$", "kj", "jk"),
     (r"Let $r_i = e^{\beta x_i}$. $$\frac{d}{d\beta} \sum_i (\beta x_i - r_i) = \sum_i x_i @$$", "(1 - r_i)", ""),
     (r"Let $S = \sum_i (x_i - \mu)^2$. $$\frac{\partial}{\partial\mu} (@ + \mu^2) = 2\mu$$", "c", "S"),
     (r"Let $H = X (X^T X)^{-1} X^T$. $$tr(H) = tr(I_@)$$", "p", "n"),
@@ -51,6 +79,9 @@ PAIRS = [
 ]
 # Each is true, for a reason that is given in words or not at all.
 QUIET = [
+    r"Let $X \sim Poisson(\lambda)$. $$I(\lambda) = E[x/\lambda^2] = 1/\lambda$$",
+    r"Let $T$ be the waiting time. $$P(T^2 \le y) = P(T \le \sqrt y)$$",
+    r"Lifetimes have mean 1000 hours: $X \sim Exp(\lambda)$ with $\lambda = 1/1000$. $$P(X > 500) = e^{-1/2}$$",
     NORMAL + r". The MLE of $\sigma^2$ is $$\hat\sigma^2 = \frac1n \sum (x_i - \bar x)^2$$",
     RATE + r". The MLE is biased, so we use $$\hat\lambda = \frac{n-1}{\sum x_i}$$",
     MODEL + r"$$Var(Y_i - \hat Y_i) = Var(Y_i) - Var(\hat Y_i)$$",

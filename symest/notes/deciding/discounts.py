@@ -154,6 +154,8 @@ def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool
         return True
     if slip.slip in ("operator", "lost sum") and not moments or slip.trial.is_determined:
         return False
+    if is_swap and atoms(before) & slip.trial.cast.random and not atoms(after) & slip.trial.cast.random:
+        return True  # the author may know that its mean is the other letter
     swapped = {letter(name).lower() for name in map(names.name_of, difference(before, after)) if name}
     if is_swap and len(swapped) > 1 and not is_odd(before, after):
         return False  # a symmetry may put X₁ for X₂, but not for Y

@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, pairwise, permutations
+from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..costs import Change, cost
+from ..costs import Change
 from ..meaning import shapes
 from ..meaning.conventions import HAT
-from ..meaning.definitions import Meaning
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.laws import Law
-from ..meaning.unfolding import Unfolding, terms
-from ..names import CONSTANT, degree, estimated, free, letter, letters, name_of, parts
-from ..reading import cues
+from ..names import degree, free, letters, parts
 from ..report import Finding
 from ..wording import spoken
-from ..worlds.cast import measure_of
 from .blame import in_world
+from .dependences import held_fixed, hidden_dependences, unfollowed
 from .solutions import objections
 from .step import Step
 from .strain import one_sided, tightest
-from .trial import UP_TO, Trial
-
-_VARIATES = {"X", "Y", "Z"}
+from .trial import Trial
 
 
 def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
@@ -41,15 +35,15 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     is_proved = step.line.claimed and any(not source.line.claimed for source in sources)
     for wrong in (x for line in step.page.lines if is_proved for x in line.members if x in step.page.slipped):
         yield step.unchecked(f"it agrees with its proof, in which line {wrong.number} is wrong")
-    for name, by in _hidden_dependences(trial):
+    for name, by in hidden_dependences(trial):
         is_free = isinstance(name, t.Index) and name in trial.question.right.walk()  # as a new parameter is
         reason = f"it holds only if {spoken(name)} does not depend on {spoken(by)}, as on this page it does"
         yield step.unchecked(reason, suspect="partial" not in step.line.statement.passage.tex and not is_free)
-    for name, by in _labelled(trial):
+    for name, by in unfollowed(trial):
         yield step.unchecked(f"how {spoken(name)} depends on {spoken(by)} was not followed")
     if len(step.left.labels) == len(step.right.labels) and step.left.labels != step.right.labels:
         yield step.unchecked("it holds only if the different subscripts on its two sides mean the same")
-    for name, is_slip in () if step.left.labels or step.right.labels else _held_fixed(trial):
+    for name, is_slip in () if step.left.labels or step.right.labels else held_fixed(trial):
         yield step.unchecked(f"it holds only with {spoken(name)} held fixed", suspect=is_slip)
     for name in _conditions(trial):
         yield step.unchecked(f"it holds for a given {spoken(name)}, which has a law of its own")
@@ -87,67 +81,6 @@ def _is_normal(trial: Trial) -> bool:
     is_linear &= not any(degree(spread.variance, random) for spread in trial.spreads if spread.variance)
     is_joint = says("independent") or not says("uncorrelated")
     return are_normal and is_linear and bool(is_joint) and degree(variate, random) == 1
-
-
-def _hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
-    """Each letter that the trial treats as free of another, where it fails once the letter's formula is written out."""
-    cast, scope, lines = trial.cast, trial.question.scope, trial.question.scope.line.section.lines
-    moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
-    moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
-    moved += [(side, by) for side in trial.sides for by in trial.question.varying if trial.sense in UP_TO]
-    pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name | t.Index)]
-    is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
-    drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
-    for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
-        if name_of(name) == name_of(by) or getattr(name_of(name), "text", "") in cast.follows:
-            continue
-        told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
-        if [name, by] in told or any(line.formulas == [name, t.Apply(name, (by,))] for line in lines):
-            yield name, by
-        for meaning in scope.meanings(name)[: (name, by) in pairs]:
-            if name_of(by) in letters(meaning.body) and _moves_along(trial, name, meaning, by):
-                unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
-                if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome == "fails":
-                    yield name, by
-
-
-def _moves_along(trial: Trial, term: Formula, meaning: Meaning, by: Formula) -> bool:
-    """Data do not, though y = Xβ + ε; nor do the shares γᵢₖ, which are frozen at the values of the round before."""
-    head, name = meaning.source.head if meaning.source else term, name_of(term) or CONSTANT
-    is_own = meaning.cost < cost("other side") and type(head) is type(term) and name_of(head) == name
-    sizes = (fold.high for fold in parts(t.Fold, meaning.body))
-    is_data = letter(name) in "xyzXYZ" and not free(meaning.body) <= free(*trial.sides, by, *sizes)
-    is_share = isinstance(term, t.Index) and isinstance(meaning.body, t.Div) and any(parts(t.Apply, meaning.body))
-    return is_own and not (is_data or is_share)
-
-
-def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
-    """The θ of `p_θ(x)` is only a label in the worlds, so a constant or a derivative in θ may have passed it by."""
-    left, right = (Counter(parts(t.Apply, side)) for side in trial.sides)
-    varying: tuple[Formula, ...] = trial.question.varying if trial.sense in UP_TO else ()
-    moved = [(call, by) for call in (left - right) + (right - left) for by in varying]
-    for slope in parts(t.Derivative, *trial.sides):
-        moved += [(call, slope.variables[0]) for call in parts(t.Apply, *parts(t.Integral, slope))]
-    return ((call.function, by) for call, by in moved if Name(measure_of(call).partition("_")[2]) == by)
-
-
-def _held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
-    """What a moment took for a constant, though it has a law or is spelt as if random; and whether that is a slip."""
-    cast, scope = trial.cast, trial.question.scope
-    told = [x for line in scope.line.section.lines if cues.is_random(line.after) for x in line.formulas]
-    for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
-        given = {letter(name).lower() for name in letters(*moment.given)}
-        has_variate = bool({letter(Name(x)) for x in free(*moment.arguments) & cast.random} & _VARIATES)
-        called = {call.function for call in parts(t.Apply, moment)}
-        for name in (x for x in letters(*moment.arguments) if x not in called):
-            is_variate = name.text in _VARIATES and (has_variate or not cast.random) and not cast.has_arrays
-            is_statistic = name.text.startswith("hat:") and estimated(name).text not in cast.random
-            is_statistic |= name.text == "S" and has_variate and not cast.has_arrays
-            is_random = (
-                is_variate or not given and (is_statistic or name in told or any(scope.laws(name, exactly=True)))
-            )
-            if is_random and name.text not in cast.random | cast.variates and letter(name).lower() not in given:
-                yield name, name.text in _VARIATES and not given
 
 
 def _laws_used(trial: Trial) -> Iterator[Law]:

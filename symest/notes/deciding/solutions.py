@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from ...formula import tree as t
+from ...formula.context import POSITIVE
 from ...formula.tree import Name
 from ...formula.values import Undefined
 from .. import names
@@ -38,6 +39,7 @@ def _is_out_of_range(trial: Trial) -> bool:
     """A value that is, whatever its letters are; or what is linear in normal data, and so has no bound."""
     unknown, value, scope = trial.question.unknown or trial.question.left, trial.sides[1], trial.question.scope
     allowed = scope.range(names.estimated(unknown).text) if isinstance(unknown, Name) else None
+    allowed = allowed or (POSITIVE if isinstance(unknown, Name) and letter(unknown) == "sigma" else None)
     if not allowed or not is_numeric(*allowed.formulas) or value == t.INFINITY:
         return False
     ends = [(sign, x) for sign, x in zip("<>", (allowed.low, allowed.high)) if x and t.INFINITY not in x.walk()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -334,19 +334,24 @@ class Trial:
         if self.cast.ranks and a.magnitude(a.minus(x, y)) < noise:
             return None  # terms have nearly cancelled, and what is left of the gap is rounding
         if sense == "solves" or sense in ("digits", "units", "roughly") and atoms(left) == atoms(right):
-            given, result = (
-                sum(a.magnitude(a.minus(worlds[0].of(nudged), value)) for nudged in _nudged(side, side is right))
-                for side, value in ((left, x), (right, y))
-            )
-            is_cut = a.magnitude(y) < a.magnitude(x)  # a result may be cut off, and not rounded
-            shown = min(0.501 * given, ROUNDING * a.magnitude(x)) + (1 if is_cut else 0.501) * result
-            slack = shown if sense == "digits" else given + result
-            if sense == "roughly" and "unrounded" not in self.cast.supposed:
-                slack = min(given, 5 * ROUNDING * a.magnitude(x)) + result
-            share = (0.25 if "round" in self.cast.supposed else 0.01) * (sense == "roughly")
-            slack = max(slack, share * a.magnitude(x), 0.5 * (sense == "units"))
-            return a.magnitude(a.minus(x, y)) < slack, [x, y]
+            nudged = [[worlds[0].of(z) for z in _nudged(side, side is right)] for side in (left, right)]
+            columns = (zip(*map(a.entries, (value, *moved))) for value, moved in zip((x, y), nudged))
+            is_alike = len(a.entries(x)) == len(a.entries(y))
+            return is_alike and all(self._is_within_rounding(*entry) for entry in zip(*columns)), [x, y]
         return sense in ORDER and sense != "=" and ORDER[sense](a.number(x), a.number(y)), [x, y]
+
+    def _is_within_rounding(self, ours: Sequence[float], theirs: Sequence[float]) -> bool:
+        """Each is a value, and then what it becomes as each rounded decimal in its side is nudged."""
+        (x, given), (y, result) = ((z, sum(abs(moved - z) for moved in others)) for z, *others in (ours, theirs))
+        slack = given + result
+        if self.sense == "digits":  # the inputs are rounded and so is the result, or else that is cut off
+            slack = max(min(0.49 * given, ROUNDING * abs(x)) + 0.501 * result, 0.999 * result * (abs(y) < abs(x)))
+        elif self.sense == "roughly" and "unrounded" not in self.cast.supposed:
+            slack = min(given, 5 * ROUNDING * abs(x)) + result
+        share = (0.25 if "round" in self.cast.supposed else 0.01) * (self.sense == "roughly")
+        return a.same(x, y, self.cast.tolerance) or abs(x - y) < max(
+            slack, share * abs(x), 0.5 * (self.sense == "units")
+        )
 
 
 def _has_constant(formula: Formula) -> bool:

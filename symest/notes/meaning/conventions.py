@@ -112,7 +112,9 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     sums = [x for x in folds if not x.where and t.Index(Name(data), (*group, x.variable)) in x.body.walk()]
     rests = [fold.high for fold in sums if not isinstance(fold.low, t.Number)]  # the sample is summed in two parts
     sizes = [Name(label)] if label in ("n", "N") else group
-    spans = [(t.number(1), size) for size in sizes] or ([] if label else scope.spans(f"{data}_", "i"))
+    spans = [(t.number(1), size) for size in sizes] or (
+        [] if label else scope.spans(f"{data}_", f"{data.upper()}_", "i")
+    )
     found = [(group, x.low, end, "convention") for x in sums if type(x.low) is t.Number for end in [*rests, x.high]]
     for within, low, high, row in found + [((), *span, "guess" if group else "convention") for span in spans]:
         total = t.Fold("sum", t.Index(Name(data, name.bold), (*within, _INDEX)), _INDEX, low, high)

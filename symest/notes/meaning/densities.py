@@ -26,7 +26,7 @@ SETTLED = (
 )
 UNIT, BINARY = Range(t.number(0), t.number(1)), Range(values=(t.number(0), t.number(1)))
 _SUPPORTS = {"Bernoulli": BINARY, "Beta": UNIT, "Poisson": integers(0), "Geometric": integers(0)}
-_SUPPORTS |= dict.fromkeys(("Exponential", "Gamma", "ChiSquared", "LogNormal"), POSITIVE)
+_SUPPORTS |= dict.fromkeys(("Exponential", "Gamma", "ChiSquared", "LogNormal", "Weibull", "InverseGamma"), POSITIVE)
 _ENTRY = Name("j'")
 STATED = Name("#stated")  # the law of a density that is written out; its argument is the integral or the sum that is 1
 Density = tuple[Formula, Range]  # with its support

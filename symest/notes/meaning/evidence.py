@@ -11,6 +11,7 @@ from ...formula.tree import Formula, Name
 from ..names import contains, letter, letters, name_of, operands, parts
 from ..reading import cues
 from ..reading.document import Line, Section
+from .densities import NORMALS, family
 from .ranges import probabilities, whole_numbers
 from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, units
 
@@ -216,6 +217,8 @@ def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None
             size, word = _size(other.formulas[0], False, other), cues.predicate(f"is {other.statement.passage.after}")
         if other.prose.strip() not in ("and", ","):
             break
+    laws = (law for _, sign, law in line.links() if sign == "sim" and isinstance(law, t.Apply) and law.arguments[1:])
+    word = "vector" if any(law.arguments[-1] == Name("Sigma") and family(law) in NORMALS for law in laws) else word
     for found in filter(None, map(key, subjects)):
         if size:
             own.sizes[found] = size if size[0] != ONE else size[::-1]

@@ -7,7 +7,8 @@ from itertools import combinations, product
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import is_estimate, letter, name_of, sample_of
+from ..names import is_estimate, letter, name_of, parts, sample_of
+from ..reading import cues
 from .evidence import outside_moments
 from .scope import Scope
 
@@ -19,6 +20,8 @@ MAX_DEPTH = 3
 
 def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: frozenset[str]) -> bool:
     """Two in one moment or probability, as X and X + Y are; unless a sentence calls just those two independent."""
+    if _is_withdrawn(scope) or isinstance(joint, t.Apply) and _has_a_member_and_the_total(joint):
+        return True
     says = scope.line.section.says
     vouched = [set(named) for named in says("independent")]
     said = {x.text for named in vouched for x in named if letter(x) in _VARIATES}  # it may name their means too
@@ -36,6 +39,18 @@ def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: f
         if is_told or is_derived and any(_meet(*pair) for pair in product(roots[one], roots[other])):
             return True
     return False
+
+
+def _is_withdrawn(scope: Scope) -> bool:
+    words = " _ ".join(line.prose for line in scope.page.lines[: scope.line.position + 1])
+    return cues.withdraws(words.rpartition("independ")[2])
+
+
+def _has_a_member_and_the_total(joint: t.Apply) -> bool:
+    totals = [fold for fold in parts(t.Fold, joint) if fold.low in (t.number(0), t.number(1)) and not fold.where]
+    members = (x for part in joint.children() if not any(parts(t.Fold, part)) for x in _variables(part, _ANY))
+    summed = {sample_of(x) for x in parts(t.Index, *totals)}
+    return not summed.isdisjoint(map(sample_of, members))
 
 
 def _name(variable: Formula) -> Name:
@@ -60,7 +75,7 @@ def _roots(scope: Scope, x: Formula, drawn: Set[str], fixed: Set[str], path: tup
     if (found := {root for y in inner for root in _roots(scope, y, drawn, fixed, (*path, x))}) and x not in found:
         return found
     name = _name(x)
-    return {_DATA if is_estimate(name) else x} if drawn & {name.text, name.text.upper()} else set()
+    return {_DATA if is_estimate(name) or x == Name("S") else x} if drawn & {name.text, name.text.upper()} else set()
 
 
 def _meet(one: Formula, other: Formula) -> bool:

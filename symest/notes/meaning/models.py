@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, integers
@@ -17,6 +17,7 @@ from ..names import free, is_probability, letters, name_of, parts
 from ..reading import cues
 from . import densities
 from .definitions import Meaning, instantiated
+from .forms import as_written, variances
 from .laws import Law, variate_of
 from .ranges import of_integration
 from .shapes import count_of
@@ -24,10 +25,8 @@ from .shapes import count_of
 if TYPE_CHECKING:
     from .scope import Scope
 
-T = TypeVar("T")
 MODEL, NAMED = "the model that the page states", " that the words name"
 MOMENTS = Name("#moments")  # in the place of a law's variate: the law stands for its mean and variance
-_FORMS = dict.fromkeys(("Exponential", "Gamma"), ("rate", "scale")) | {"Normal": ("variance", "deviation", "precision")}
 _INDEX, _VALUE, _P = Name("i'"), Name("x'"), Name("p")
 
 
@@ -61,17 +60,11 @@ def paired(scope: Scope, mean: Formula, variance: Formula) -> Formula:
 def mean_and_variance(scope: Scope, law: t.Apply) -> list[tuple[Formula, Formula, str]]:
     """In each of its parametrisations, with that in words."""
     if densities.family(law) in (*densities.NORMALS, "Moments") and len(law.arguments) == 2:
-        (mean, spread), (said, *others) = map(densities.valued, law.arguments), _variances(scope, law)
+        (mean, spread), (said, *others) = map(densities.valued, law.arguments), variances(scope, law)
         is_plain = others or said[0] == spread or scope.symbols.evidence.shows_arrays([spread])
         return [(mean, spread, "") if is_plain else (mean, *said)]
     forms = as_written(scope, law, densities.averages(law, _VALUE))
     return [(mean(_VALUE), densities.variance(mean, _VALUE), basis) for mean, basis in forms]
-
-
-def _variances(scope: Scope, law: t.Apply) -> list[tuple[Formula, str]]:
-    """The second argument of a normal law is a variance, a deviation or a precision."""
-    spread = densities.valued(law.arguments[1])
-    return as_written(scope, law, [spread, spread**2, 1 / spread][: 1 if densities.is_squared(law.arguments[1]) else 3])
 
 
 def _informations(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
@@ -119,23 +112,6 @@ def _named(scope: Scope, variate: Formula | None, law: t.Apply) -> Iterator[Mean
         yield from (Meaning(body, price, basis=basis) for body, basis in as_written(scope, law, found))
 
 
-def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, str]]:
-    """Its parametrisations, each in words. Words, a written e^{-λx} or an earlier step may choose between them."""
-    section, family, last = scope.line.section, densities.family(law), densities.parts(law)[1][-1:]
-    if family not in _FORMS:
-        return [(form, f"the {family} density") for form in forms]
-    found = {word: (form, f"the {family} density with a {word}") for form, word in zip(forms, _FORMS[family])}
-    own = {x for x in map(name_of, last) if x}  # or none, if the argument is no letter
-    powers = (call for line in section.lines for call in parts(t.Call, *line.formulas) if call.function == "exp")
-    is_factor = any(x in product.factors for product in parts(t.Mul, *powers) for x in last)
-    told = [word for word in found if any(set(named) >= own for named in section.says(word))]
-    told += ["variance"] * (family == "Normal" and not own and bool(told) and "variance" not in told)  # of a number
-    said = told if own and len(told) == 1 else [word for word in found if word == "rate" and is_factor] or told
-    said = said or [word for word in found if word == "rate" and section.says(word) and not section.says("scale")]
-    used = [word for word in found if found[word][1] in scope.page.bases and not section.says("scale")]
-    return [found[word] for word in said or used or found]
-
-
 def _by_law(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     """`p(x | θ)` after `x ~ …`; of a whole sample, it is the product over the observations."""
     event = node.arguments[0]
@@ -175,7 +151,7 @@ def _standardised(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     match laws:
         case [Law(_, Name() as x, (), t.Apply(_, (first, _), ()) as law)] if densities.family(law) == "Normal":
             mean = densities.valued(first)
-            for variance, _ in _variances(scope, law)[:2] if names.degree(room, {x.text}) == 1 else ():
+            for variance, _ in variances(scope, law)[:2] if names.degree(room, {x.text}) == 1 else ():
                 centre, shifted = (t.substitute(room, {x: value}) for value in (mean, mean + t.call("sqrt", variance)))
                 unit = t.call("sqrt", (shifted - centre) ** 2)
                 yield Meaning(t.call("Phi", centre / unit), cost("convention"), basis=MODEL)
@@ -217,7 +193,7 @@ def _by_bayes(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     if not node.given or not all(name_of(part) or part == t.DOTS for part in node.arguments + node.given):
         return
     joint, prior = t.Apply(_P, node.given + node.arguments), t.Apply(_P, node.arguments)
-    likelihood = t.Apply(_P, node.given, node.arguments)
+    likelihood = t.Apply(_P, _whole(scope, node.given), node.arguments)
     if scope.stated(joint):
         yield Meaning(t.Mul((names.CONSTANT, joint)), cost("model"), basis="Bayes' rule")
     elif scope.meanings(prior) and any(meaning.basis != "Bayes' rule" for meaning in scope.meanings(likelihood)):

@@ -9,7 +9,7 @@ from itertools import accumulate
 from ...formula import tree as t
 from ...formula.context import Variable
 from ...formula.tree import Formula, Name, Relation
-from ..names import estimated, is_numeric, letters, name_of, parts
+from ..names import estimated, free, is_numeric, letters, name_of, parts
 from ..reading.document import Line, Member, Section
 from ..report import Symbol
 from ..wording import is_written, spoken
@@ -54,7 +54,9 @@ class Page:
             shapes = evidence.gather(section, shapes)
             known = self.symbols[section] = symbols_of(section, shapes, known)
             drawn = (name_of(law.variate) for law in self.laws if law.line.section is section)
-            known.random |= {name.text for name in drawn if name}
+            known.random |= (texts := {name.text for name in drawn if name})
+            averaged = [free(*x.arguments) for line in section.lines for x in parts(t.Moment, *line.formulas)]
+            known.random |= {x.lower() for x in texts if any(x.lower() in one and x not in one for one in averaged)}
 
     def conclude(self, line: Line) -> None:
         """Keeps what the line says as an equation, unless it is an identity or only names something."""

@@ -77,6 +77,8 @@ def _bears_on(other: Line, line: Line) -> bool:
 def _ranges(line: Line) -> dict[str, Range]:
     found: dict[str, Range] = {}
     signs, sides = {member.sign[:1] for member in line.members[1:]}, line.formulas
+    if line.statement.hypothesis and "<" in signs and sides[-1:] == [UNIT.low]:
+        return {name: REALS for side in sides for name in subjects(side)}  # under one hypothesis it is negative
     if t.DOTS in sides or cues.attains(line.sentence) or line.statement.hypothesis:
         return found
     is_mention = line.inline and len(sides) == len(line.members) == 1

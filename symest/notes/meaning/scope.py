@@ -114,7 +114,9 @@ class Scope:
                 found += [(readings(low, usage)[0], readings(high, usage)[0])] * (high[0].text != "infty")
         found += [(t.number(1), Name(size)) for size in "nN" if size in usage.values and not found]
         sizes = {spelling(usage.limits[key][1]) for key in usage.limits if key.endswith("_")}
-        is_own = keys[0].endswith("_") and keys[0] in usage.limits and len(sizes) > 1  # two samples differ in size
+        is_own = (
+            any(key.endswith("_") and key in usage.limits for key in keys) and len(sizes) > 1
+        )  # two samples differ in size
         return list(dict.fromkeys(found))[: 2 - is_own] or [(t.number(1), names.UNKNOWN_SIZE)]
 
     @cached_property
@@ -171,13 +173,19 @@ class Scope:
         ]
 
     def _confined(self, body: Formula, definition: Definition, node: Formula) -> Formula:
-        """At a number or under an integral, a formula holds only on the range beside it; a density is 0 beyond."""
-        pairs = zip(getattr(definition.head, "arguments", ()), getattr(node, "arguments", ()))
-        points = (x for x, actual in pairs if actual in self.integrated or names.is_numeric(actual))
-        if not (within := next(filter(None, (domain(definition.line, x) for x in points)), None)):
+        """At a number, or under an integral or a sum, a formula holds only on its range; a density is 0 beyond."""
+        head, line = definition.head, definition.line
+        if not (isinstance(head, t.Apply) and isinstance(node, t.Apply)):
             return body
-        is_density = any(law.line is definition.line for law in self.page.laws)
-        return t.Cases(((body, within), *[(t.number(0), None)] * is_density))
+        is_whole = not any(d.head == head and d.line is not line for d in self.page.glossary.entries.get(key(head), []))
+        is_density = is_whole and (names.is_probability(head) or head.function == Name("f"))
+        is_density |= any(law.line is line for law in self.page.laws)
+        moving = names.free(*self.integrated, *(fold.variable for fold in names.parts(t.Fold, *self.line.formulas)))
+        for x, actual in zip(head.arguments + head.given, node.arguments + node.given):
+            is_moving = names.free(actual) & moving and not names.contains(actual, t.Index)
+            if (is_moving or names.is_numeric(actual)) and (within := domain(line, x)):
+                body = t.Cases(((body, within), *[(t.number(0), None)] * is_density))
+        return body
 
     def _stated(self, node: Formula) -> Iterator[Meaning]:
         glossary = self.page.glossary

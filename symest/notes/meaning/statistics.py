@@ -15,8 +15,8 @@ from ..names import contains, degree, free, is_probability, letters, name_of, pa
 from ..reading.lexicon import GREEK
 from . import densities
 from .definitions import Meaning, instantiated
+from .forms import as_written
 from .laws import Law
-from .models import as_written
 from .shapes import count_of
 
 if TYPE_CHECKING:

@@ -368,7 +368,7 @@ def usual_limits(reader: Reader, item: Item, index: Name, body: Formula) -> tupl
     indexed = [name for n in parts(t.Index, body) if index in n.indices and (name := name_of(n))]
     members = (n for n in parts(t.Index, body) if name_of(n) in indexed and not n.indices[1:])
     peers = sorted(name.text for name in letters(*(n.indices[0] for n in members)))  # in pᵢpⱼ, j runs as i does
-    for key in (*peers, index.text, *(f"{name.text}_" for name in indexed)):
+    for key in (*peers, index.text, *(f"{text}_" for name in indexed for text in (name.text, name.text.upper()))):
         if key in reader.usage.limits and key not in spelling(reader.usage.limits[key][1]):
             low, high = reader.usage.limits[key]
             return reader.expression(low), reader.expression(high)

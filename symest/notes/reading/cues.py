@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 _HEADING = re.compile(
     r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[]([^}\n]*)|^(.+)\n={3,}$", re.M
@@ -40,14 +40,15 @@ _SUBJECTS = {
     "factorised": r"independ|\bi\.?i\.?d|Markov|\bgraph|network|factori[sz]|hierarch|exchangeab|naive|독립|마르코프",
     "uncorrelated": r"uncorrelated|pairwise indep|no correlac|무상관",
     "dependent": r"\b(are|be) (\w+ly )?(dependent|correlated)|not (\w+ )?independent|without replacement|비복원"
-    r"|exchangeable|\b(auto)?(dependent|correlated) (seq|sampl|obs|data|draws|err|noise)|Brownian|random walk",
+    r"|exchangeable|\b(auto)?(dependent|correlated) (seq|sampl|obs|data|draws|err|noise)|Brownian|random walk"
+    r"|common correlation|equicorrel",
     "paired": r"paired|matched pairs|emparejad|대응 ?표본",
     "unknown": r"both (\w+ )?unknown|ambos desconocidos",
     "bits": r"\bin bits\b",
     "nats": r"\bnats?\b",
     "matrices": r"matrices|행렬",
     "rate": r"\brates?\b|inverse.scale|\btasa",
-    "scale": r"(?<!inverse.)\bscale|with mean|escala|척도",
+    "scale": r"(?<!inverse.)\bscale|escala|척도",
     "variance": r"varian[cz]|분산",
     "deviation": r"standard dev|\bs\.?d\b|desviación|표준 ?편차",
     "precision": r"precisi[oó]n|정밀도",
@@ -73,6 +74,7 @@ _SUBJECTS = {
     "F": r"\bc\.?d\.?f|distribution function|distribución acumul|분포 ?함수",
     "M": r"\bm\.?g\.?f|moment.generating|generadora de momentos|적률",
 }
+_PARAMETERS = "rate", "scale", "variance", "deviation", "precision"
 _LAWS = {
     "Normal": "normal|gaussian[ao]?|정규|가우시안",
     "Exponential": "exponen[tc]ial(?! fam)|지수 ?분포",
@@ -157,9 +159,11 @@ depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es 
 # They stand between a formula and its range.
 joins = _cue(pattern=r"^[\s,(]*(for( all| any)?|on|if|when|where|with|si|para|단)?[\s,]*$")
 restricts = _cue(r"provided|long as|assuming|valid|requires?|need|only|whenever|siempre que|sólo")  # what went before
-varies = _cue(pattern=r"(respect to|w\.r\.t\.?|respecto (a|de)|[Aa]s a function of)( \w+){0,3}\s*$")  # the next letter
+varies = _cue(
+    pattern=r"(respect to|w\.r\.t\.?|respecto (a|de)|[Aa]s a function of|posterior (of|for))( \w+){0,3}\s*$"
+)  # the next letter
 # The formula, which `_` stands for, is the subject of a second clause.
-parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+_\s+(be|is|has|an?)\b")
+parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+(let\s+)?_\s+(be|is|has|an?)\b")
 changes_a_law = _cue(
     r"(?-i:If|When|For the)|instead|now|under|power|posterior|after|approximat\w+|CLT|central limit|rule|the values",
     "대신|근사",
@@ -172,9 +176,10 @@ has_a_size = _cue(
     pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*((\w+\s+){0,3}?matri|with\b|and\b|[,.])"
 )  # for which `_` stands
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
+withdraws = _cue(pattern=r"\b(now|instead)\b[^.]*\b(correlat|disjoint|dependent|exclusive)")  # independence
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
-names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(\w+\W+)?$)")
+names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(?!and\b|but\b)(\w+\W+)?$)")
 
 
 def heading(prose: str) -> str | None:
@@ -216,6 +221,14 @@ def laws(prose: str) -> list[str]:
     return [] if alters_a_law(prose) or "kernel" in prose else list(found)
 
 
+def labels(prose: str) -> Iterator[tuple[str, str]]:
+    """Each word such as `rate` or `variance` that is said of a number, with that number; or of the `_`, with none."""
+    value = r"(?:(?<![\d./])(?P<number>\d+(?:\.\d+)?)(?![\d/])|_)"
+    for word, cue in ({"mean": r"\bmean|\bmedia|평균"} | {word: _SUBJECTS[word] for word in _PARAMETERS}).items():
+        for pattern in (rf"(?:{cue})\w*(?: (?:of|is|parameter|de))?\s*{value}", rf"{value}\s*is the (?:{cue})"):
+            yield from ((word, found["number"] or "") for found in re.finditer(pattern, prose, re.I))
+
+
 def is_foreign(prose: str) -> bool:
     """Whether there are words here that may hold a cue which we cannot read."""
     words = _MARKUP.sub("", prose)
@@ -244,7 +257,7 @@ def predicate(prose: str) -> str | None:
 
 def sign_word(before: str, prose: str) -> str | None:
     """`real` or `negative`, if the words just before or after a symbol call it that."""
-    if re.search(r"(all|any|every) real( numbers?)?\s*$|모든 실수\s*$", before):
+    if re.search(r"(all|any|every) (real( numbers?)?|constant)\s*$|모든 실수\s*$", before):
         return "real"
     found = re.match(
         r"\s*(?:is|are|be)\s+(?:an?y?\s+)?(real|negative)(?:\s+(?:number|constant)s?)?(?:[,.]|\s+and)", prose

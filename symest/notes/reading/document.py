@@ -41,7 +41,8 @@ class Section:
     def says(self, subject: str) -> list[list[Name]]:
         """For each clause that touches on the subject, up to the end of this section, the letters that it names."""
         if subject not in self._said:
-            self._said[subject] = [named for words, named in self._sentences if cues.mentions(subject, words)]
+            told = ((words, named) for words, named in self._sentences if not words.rstrip().endswith("?"))
+            self._said[subject] = [named for words, named in told if cues.mentions(subject, words)]
         return self._said[subject]
 
     @cached_property

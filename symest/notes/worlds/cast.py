@@ -204,7 +204,7 @@ class Cast:
 
     @cached_property
     def _inverted(self) -> set[str]:
-        insides = [node.base for node in self.nodes if isinstance(node, t.Pow)]
+        insides = [x.base for x in self.nodes if isinstance(x, t.Pow) and not isinstance(x.exponent, t.Number)]
         insides += [call.arguments[0] for call in self.calls if call.function in ("abs", "det")]
         insides += [spread.variance for spread in self.spreads.values() if spread.variance]
         return {found for inside in insides for found, _ in shapes.units(inside)}
@@ -212,9 +212,7 @@ class Cast:
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
         declared = ranges.SIGN if text == PLUS_MINUS.text else self.scope.range(text)
-        if not declared and (
-            "order" in self.supposed or self.events or "indicator" in {x.function for x in self.calls}
-        ):
+        if not declared:
             laws = self.scope.laws(Name(text.removeprefix("bar:")))
             declared = REALS if any(family(law.family) == "Normal" for law in islice(laws, 1)) else None
         declared = declared.interior() if declared and "order" not in self.supposed else declared

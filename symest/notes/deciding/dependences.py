@@ -1,0 +1,107 @@
+"""What a trial took to be constant, though on the page it moves with a letter or is random."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice, pairwise, permutations
+
+from ...formula import tree as t
+from ...formula.tree import Formula, Name
+from ..costs import cost
+from ..meaning.definitions import Meaning
+from ..meaning.unfolding import Unfolding, terms
+from ..names import CONSTANT, estimated, free, is_estimate, is_numeric, letter, letters, name_of, parts
+from ..reading import cues
+from ..worlds.cast import measure_of
+from .trial import UP_TO, Trial
+
+_VARIATES = {"X", "Y", "Z"}
+
+
+def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
+    """Each letter that the trial treats as free of another, where it does not hold with that letter written out."""
+    cast, scope, lines = trial.cast, trial.question.scope, trial.question.scope.line.section.lines
+    moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
+    slopes = [by for _, by in moved]
+    moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
+    moved += [(node.body, node.variable) for node in parts(t.Limit, *trial.sides)]
+    moved += [(side, by) for side in trial.sides for by in trial.question.varying if trial.sense in UP_TO]
+    pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name | t.Index)]
+    is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
+    drawn = [name for name in letters(*trial.sides) if is_apart and name.text in cast.random | cast.variates]
+    for name, by in () if trial.question.premise else dict.fromkeys([*pairs, *permutations(drawn, 2)]):
+        is_fellow = name_of(name) == name_of(by) and not is_numeric(*getattr(name, "indices", [by]))  # θⱼ and θᵢ
+        if name == by or is_fellow or getattr(name_of(name), "text", "") in cast.follows:
+            continue
+        told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
+        if [name, by] in told or any(line.formulas == [name, t.Apply(name, (by,))] for line in lines):
+            yield name, by
+        inverse = scope.stated(by) if (name, by) in pairs and isinstance(by, Name) else None  # σ and τ = 1/σ²
+        if (
+            inverse
+            and not (inverse.is_lenient or is_estimate(name_of(by) or CONSTANT))
+            and letters(inverse.body) == (name,)
+            and by in slopes
+        ):
+            yield name, by
+        for meaning in scope.meanings(name)[: (name, by) in pairs]:
+            if name_of(by) in letters(meaning.body) and _moves_along(trial, name, meaning, by):
+                unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
+                if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome != "holds":
+                    yield name, by
+
+
+def _moves_along(trial: Trial, term: Formula, meaning: Meaning, by: Formula) -> bool:
+    """Data do not, though y = Xβ + ε; nor do the shares γᵢₖ, which are frozen at the values of the round before."""
+    head, name = meaning.source.head if meaning.source else term, name_of(term) or CONSTANT
+    is_own = meaning.cost < cost("other side") and type(head) is type(term) and name_of(head) == name
+    sizes = (fold.high for fold in parts(t.Fold, meaning.body))
+    is_data = letter(name) in "xyzXYZ" and not free(meaning.body) <= free(*trial.sides, by, *sizes)
+    is_share = isinstance(term, t.Index) and isinstance(meaning.body, t.Div) and any(parts(t.Apply, meaning.body))
+    return is_own and not (is_data or is_share)
+
+
+def unfollowed(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
+    """What depends on a letter in a way that the worlds do not show."""
+    return chain(_labelled(trial), _under_a_moving_law(trial))
+
+
+def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
+    """The θ of `p_θ(x)` is only a label in the worlds, so a constant or a derivative in θ may have passed it by."""
+    left, right = (Counter(parts(t.Apply, side)) for side in trial.sides)
+    varying: tuple[Formula, ...] = trial.question.varying if trial.sense in UP_TO else ()
+    moved = [(call, by) for call in (left - right) + (right - left) for by in varying]
+    for slope in parts(t.Derivative, *trial.sides):
+        moved += [(call, slope.variables[0]) for call in parts(t.Apply, *parts(t.Integral, slope))]
+    return ((call.function, by) for call, by in moved if Name(measure_of(call).partition("_")[2]) == by)
+
+
+def _under_a_moving_law(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
+    """The laws of the worlds do not move with the parameter that a moment is differentiated by."""
+    for slope in parts(t.Derivative, *trial.sides):
+        bare = (x for x in parts(t.Moment, slope.body) if slope.variables[0] not in x.given)
+        for name in letters(*bare):
+            if any(slope.variables[0] in law.family.walk() for law in islice(trial.question.scope.laws(name), 1)):
+                yield name, slope.variables[0]
+
+
+def held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
+    """What a moment took for a constant, though it has a law or is spelt as if random; and whether that is a slip."""
+    cast, scope = trial.cast, trial.question.scope
+    told = [x for line in scope.line.section.lines if cues.is_random(line.after) for x in line.formulas]
+    for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
+        given = {letter(name).lower() for name in letters(*moment.given)}
+        has_variate = bool({letter(Name(x)) for x in free(*moment.arguments) & cast.random} & _VARIATES)
+        called = {call.function for call in parts(t.Apply, moment)}
+        for name in (x for x in letters(*moment.arguments) if x not in called):
+            is_variate = name.text in _VARIATES and (has_variate or not cast.random) and not cast.has_arrays
+            is_statistic = name.text.startswith("hat:") and estimated(name).text not in cast.random
+            is_statistic |= name.text == "S" and has_variate and not cast.has_arrays
+            is_random = (
+                is_variate or not given and (is_statistic or name in told or any(scope.laws(name, exactly=True)))
+            )
+            is_latent = name.text == "z" and any(name in density.arguments for density in cast.densities)
+            is_random = is_latent if name.text in cast.variates else is_random
+            if is_random and name.text not in cast.random and letter(name).lower() not in given:
+                yield name, name.text in _VARIATES and not given
