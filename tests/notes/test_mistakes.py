@@ -27,13 +27,16 @@ PAIRS = [
     (r"$$0.6 + 0.3 = @$$", "0.9", "0.8"),
     (r"$$1 - 0.9332 = @$$", "0.0668", "0.0667"),
     (r"$$5 \pm 0.3 = (@, 5.3)$$", "4.7", "4.8"),
+    (r"$$0.7 \cdot 0.7 = @$$", "0.5", "0.4"),
     # The support
-    (r"Let $f(x, y) = 2$ for $0 < @ y < 1$. $$f_X(x) = \int_0^1 f(x, y) \, dy = 2$$", "", "x <"),
+    (r"Let $f(x) = e^{-x}$ for $x > 0$. $$g = \int_0^\infty f(x) f(z - x) \, dx = @ e^{-z}$$", "z", ""),
+    (r"Let $f(x, y) = 2$ for $0 < x < y < 1$. $$f_X(x) = \int_0^1 f(x, y) \, dy = @$$", "2(1 - x)", "2"),
     (r"Let $f(x) = x/2$ for $0 \le x \le 2$. $$z = \int_1^3 f(x) \, dx = @$$", "3/4", "2"),
     (r"Let $p(k) = (1/2)^k$ for $k = 1, 2, \dots$. $$\sum_{k=0}^2 p(k) = @$$", "3/4", "7/4"),
     # What a posterior is a function of
     (r"The posterior of $\theta$ is $$\theta^x \theta^{\alpha - 1} \propto \theta^{x + \alpha @}$$", "- 1", ""),
     (r"$X \sim Bin(n, p)$, $p \sim Beta(2, 1)$. $$p^x \cdot 2p \propto p^{x + @}$$", "1", "2"),
+    (r"Likelihood times prior: $$p^x (1-p)^n \cdot p \propto p^{x + @} (1-p)^n$$", "1", "2"),
     # What is said of some variables is not said of what is made of them
     (r"Let $X, Y$ be independent and $Z = X + Y$. $$Cov(X, Z) = @$$", "Var(X)", "0"),
     (r"Let $X, Y$ be independent, $U = X + Y$ and $V = X - Y$. $$Cov(U, V) = @$$", "Var(X) - Var(Y)", "0"),
@@ -57,6 +60,8 @@ PAIRS = [
     (NORMAL + r", @. The MLE is $$\hat\sigma^2 = \frac1n \sum (x_i - \mu)^2$$", r"$\mu$ known", "both unknown"),
     (RATE + r"@. The MLE is $$\hat\lambda = \frac{n}{\sum x_i}$$", "", ", right-censored"),
     (r"Let $X_1, \dots, X_m$ be iid $Bin(n, p)$. $$\sum (n - x_i) = @ n - \sum x_i$$", "m", "n"),
+    (r"Let $x_1, \dots, x_n$ be the data. $$\sum_{i=1}^@ x_i = @ \bar x$$", "n", "r"),
+    (r"Let $N$ be @ the iid $X_i$. $$Var(\sum_{i=1}^N X_i) = N Var(X_1)$$", "the number of", "independent of"),
     # Signs
     (r"Let $X \sim @$ and $Y = X^2$. $$\sqrt Y = X$$", "Exp(1)", "N(0, 1)"),
     (r"We test $H_1: \mu @ 0$. $$\mu \sum x_i > k$$ $$\sum x_i > k/\mu$$", ">", "<"),

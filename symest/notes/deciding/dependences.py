@@ -78,12 +78,12 @@ def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 
 
 def _under_a_moving_law(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
-    """The laws of the worlds do not move with the parameter that a moment is differentiated by."""
-    for slope in parts(t.Derivative, *trial.sides):
-        bare = (x for x in parts(t.Moment, slope.body) if slope.variables[0] not in x.given)
-        for name in letters(*bare):
-            if any(slope.variables[0] in law.family.walk() for law in islice(trial.question.scope.laws(name), 1)):
-                yield name, slope.variables[0]
+    """The laws of the worlds do not move with the letter of a derivative or a limit."""
+    moved = [(x.body, x.variables[0]) for x in parts(t.Derivative, *trial.sides)]
+    for body, by in moved + [(x.body, x.variable) for x in parts(t.Limit, *trial.sides)]:
+        for name in letters(*(x for x in parts(t.Moment, body) if by not in x.given)):
+            if any(by in law.family.walk() for law in islice(trial.question.scope.laws(name), 1)):
+                yield name, by
 
 
 def held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
@@ -101,7 +101,7 @@ def held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
             is_random = (
                 is_variate or not given and (is_statistic or name in told or any(scope.laws(name, exactly=True)))
             )
-            is_latent = name.text == "z" and any(name in density.arguments for density in cast.densities)
-            is_random = is_latent if name.text in cast.variates else is_random
+            is_latent = name.text == "z" and any(name in density.children() for density in cast.densities)
+            is_random = is_latent or is_random and name.text not in cast.variates
             if is_random and name.text not in cast.random and letter(name).lower() not in given:
                 yield name, name.text in _VARIATES and not given

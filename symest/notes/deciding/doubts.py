@@ -41,6 +41,7 @@ def is_worth_trying(trial: Trial) -> bool:
     bare_moments = [moment for moment in parts(t.Moment, left, right) if not moment.given]
     lengths = {fold.high for fold in parts(t.Fold, *bare_moments) if isinstance(fold.high, Name)}
     averaged = {moment.arguments[0] for moment in bare_moments}
+    averaged |= {x for named in trial.question.scope.line.section.says("independent of") for x in named[:1]}
     if lengths & averaged or any(any(trial.question.scope.laws(n, exactly=True)) for n in lengths):
         return False  # in the worlds, the length of a sum is never random
     if _hides_a_slope(trial):

@@ -155,8 +155,15 @@ def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
     for rank, varying in enumerate(found):
         is_partial = set(varying) < set(found[0]) and not variates.isdisjoint(found[0])
         is_partial |= not (variates or _has_greek(varying)) and any(map(_has_greek, found[: rank or None]))
+        is_partial |= rank > 0 and not variates and _only_in_exponents(varying, asked.left)
         fewer = _also(asked, "in part", t.Listing(varying, "")) if is_partial else _also(asked, "fewer")
         yield replace(fewer if rank or is_partial else asked, sense=sense, varying=varying)
+
+
+def _only_in_exponents(varying: tuple[Name, ...], kernel: Formula) -> bool:
+    """As the α and the x of θˣθᵅ⁻¹ are, which is a kernel in θ."""
+    bases = t.substitute(kernel, {power: power.base for power in parts(t.Pow, kernel)})
+    return set(varying).isdisjoint(letters(bases))
 
 
 def _has_greek(found: Iterable[Name]) -> bool:

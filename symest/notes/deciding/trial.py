@@ -345,7 +345,8 @@ class Trial:
         (x, given), (y, result) = ((z, sum(abs(moved - z) for moved in others)) for z, *others in (ours, theirs))
         slack = given + result
         if self.sense == "digits":  # the inputs are rounded and so is the result, or else that is cut off
-            slack = max(min(0.49 * given, ROUNDING * abs(x)) + 0.501 * result, 0.999 * result * (abs(y) < abs(x)))
+            is_cut = 9.5 * result < abs(y) < abs(x)  # nobody cuts off after one digit
+            slack = max(min(0.49 * given, ROUNDING * abs(x)) + 0.501 * result, 0.999 * result * is_cut)
         elif self.sense == "roughly" and "unrounded" not in self.cast.supposed:
             slack = min(given, 5 * ROUNDING * abs(x)) + result
         share = (0.25 if "round" in self.cast.supposed else 0.01) * (self.sense == "roughly")

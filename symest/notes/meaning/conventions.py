@@ -115,6 +115,8 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     spans = [(t.number(1), size) for size in sizes] or (
         [] if label else scope.spans(f"{data}_", f"{data.upper()}_", "i")
     )
+    if not (rests or group or label) and f"{data}_" in scope.line.section.usage.limits:  # its members are listed
+        sums, spans = [x for x in sums if x.low == t.number(0)], spans[:1]
     found = [(group, x.low, end, "convention") for x in sums if type(x.low) is t.Number for end in [*rests, x.high]]
     for within, low, high, row in found + [((), *span, "guess" if group else "convention") for span in spans]:
         total = t.Fold("sum", t.Index(Name(data, name.bold), (*within, _INDEX)), _INDEX, low, high)

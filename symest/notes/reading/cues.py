@@ -159,9 +159,11 @@ depends = _cue(pattern=r"^\W*(is|be|as)? ?(an? (\w+ )?function of|depends on|es 
 # They stand between a formula and its range.
 joins = _cue(pattern=r"^[\s,(]*(for( all| any)?|on|if|when|where|with|si|para|단)?[\s,]*$")
 restricts = _cue(r"provided|long as|assuming|valid|requires?|need|only|whenever|siempre que|sólo")  # what went before
+# The next letter is the variable.
 varies = _cue(
-    pattern=r"(respect to|w\.r\.t\.?|respecto (a|de)|[Aa]s a function of|posterior (of|for))( \w+){0,3}\s*$"
-)  # the next letter
+    pattern=r"(respect to|w\.r\.t\.?|respecto (a|de)|[Aa]s a function of|(posterior|conditional) (of|for))"
+    r"( \w+){0,3}\s*$"
+)
 # The formula, which `_` stands for, is the subject of a second clause.
 parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+(let\s+)?_\s+(be|is|has|an?)\b")
 changes_a_law = _cue(
@@ -177,6 +179,7 @@ has_a_size = _cue(
 )  # for which `_` stands
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
 withdraws = _cue(pattern=r"\b(now|instead)\b[^.]*\b(correlat|disjoint|dependent|exclusive)")  # independence
+asks = _cue("whether", r"\?\s*$|\bif\b.*\bwere\b")
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
 names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(?!and\b|but\b)(\w+\W+)?$)")

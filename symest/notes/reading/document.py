@@ -41,7 +41,7 @@ class Section:
     def says(self, subject: str) -> list[list[Name]]:
         """For each clause that touches on the subject, up to the end of this section, the letters that it names."""
         if subject not in self._said:
-            told = ((words, named) for words, named in self._sentences if not words.rstrip().endswith("?"))
+            told = ((words, named) for words, named in self._sentences if not cues.asks(words))
             self._said[subject] = [named for words, named in told if cues.mentions(subject, words)]
         return self._said[subject]
 
@@ -183,6 +183,7 @@ class Line:
     def varied(self) -> Name | None:
         """The letter of "with respect to x" or "as a function of x", if this line is that letter."""
         name = self.members[0].formula
+        name = name.base if isinstance(name, t.Pow) else name
         return name if isinstance(name, Name) and not self.members[1:] and cues.varies(self.prose) else None
 
     @property

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial, reduce
+from itertools import pairwise
 from random import Random
 from typing import Any
 
@@ -17,7 +18,7 @@ from ...formula.values import Undefined, Unevaluable
 from ..meaning import ranges, shapes
 from ..meaning.densities import NORMALS, family
 from ..meaning.unfolding import terms
-from ..names import CONSTANT, bound_by, free, is_only_an_argument, is_remainder, name_of, parts
+from ..names import CONSTANT, bound_by, degree, free, is_only_an_argument, is_remainder, name_of, parts
 from . import arithmetic as a
 from . import calculus, draws
 from .arithmetic import NO_VALUE, Rough, TooLong
@@ -287,10 +288,20 @@ class World:
             return calculus.gaussian_integral(f, int(draws.dimension(self, shape[0])))
         low, high = map(a.number, self.each(ends, frame))
         is_halved = low < 0 < high and (self.cast.is_piecewise if is_worked else low == -high == -math.inf)
-        spans = [(low, 0.0), (0.0, high)] if is_halved else [(low, high)]  # as at the kink of |x|
+        cuts = {*[0.0] * is_halved, *(self._edges(node, frame) if is_worked else ())}  # as at the kink of |x|
+        spans = list(pairwise([low, *sorted(x for x in cuts if low < x < high), high]))
         if is_worked:
             return sum(calculus.integral(f, *span, not self.cast.is_piecewise) for span in spans)
         return a.total([a.times(share, f(x)) for span in spans for share, x in self._points(node, *span)])
+
+    def _edges(self, node: t.Integral, frame: Frame) -> Iterator[float]:
+        """Where the integrand passes from one case to another, if a linear condition says so."""
+        key, inner = self.key(node.variable, frame), free(*(x.variable for x in parts(t.Integral, node.body)))
+        conditions = (x for cases in parts(t.Cases, node.body) for _, x in cases.cases if isinstance(x, t.Relation))
+        for gap in (x - y for condition in conditions for x, y in pairwise(condition.sides)):
+            if degree(gap, {key[0]}) == 1 and inner.isdisjoint(free(gap)) and t.INFINITY not in gap.walk():
+                start, end = (a.number(self.value(gap, frame.bind(key, x))) for x in (0.0, 1.0))
+                yield from [start / (start - end)] if start != end else ()
 
     def _points(self, node: t.Integral, low: float, high: float) -> list[tuple[float, float]]:
         random = Random(f"{self.seed} {len(list(parts(t.Integral, node.body)))}")
