@@ -18,6 +18,7 @@ $$Q = \sum_{n=1}^N \sum_{k=1}^K \gamma_{nk} \left[\ln\pi_k - \frac12 \ln v_k - \
 BLOCK = r"\begin{matrix} 1 & r \\ r & 1 \end{matrix}"
 # The page, what stands for @ in the true step, and the slip.
 WRONG = [
+    (r"$$M(t) = (1 - \beta t)^{-\alpha}$$ $$M'(t) = \alpha @ (1 - \beta t)^{-\alpha - 1}$$", r"\beta", ""),
     (r"$X_1, \dots, X_n \sim U(0, \theta)$. $$E X_{(n)} = \frac{n}{n @ 1} \theta$$", "+", "-"),
     (r"$$U(\theta) = \frac{d}{\theta} - T$$ $$-U'(\theta) = \frac{d}{\theta^@}$$", "2", "3"),
     (r"For a Poisson variable $Y$ with mean $\mu$, $$E[Y^2] = \mu^2 @ \mu$$", "+", "-"),

@@ -37,6 +37,11 @@ PAIRS = [
     (r"The posterior of $\theta$ is $$\theta^x \theta^{\alpha - 1} \propto \theta^{x + \alpha @}$$", "- 1", ""),
     (r"$X \sim Bin(n, p)$, $p \sim Beta(2, 1)$. $$p^x \cdot 2p \propto p^{x + @}$$", "1", "2"),
     (r"Likelihood times prior: $$p^x (1-p)^n \cdot p \propto p^{x + @} (1-p)^n$$", "1", "2"),
+    (
+        r"$$p(\mu, \tau) = \exp(-\tau(b + \mu^2))$$ $$\log p(\mu, \tau) = @ b\tau - \tau\mu^2 + \mathrm{const}$$",
+        "-",
+        "",
+    ),
     # What is said of some variables is not said of what is made of them
     (r"Let $X, Y$ be independent and $Z = X + Y$. $$Cov(X, Z) = @$$", "Var(X)", "0"),
     (r"Let $X, Y$ be independent, $U = X + Y$ and $V = X - Y$. $$Cov(U, V) = @$$", "Var(X) - Var(Y)", "0"),
@@ -84,6 +89,7 @@ PAIRS = [
 ]
 # Each is true, for a reason that is given in words or not at all.
 QUIET = [
+    r"$E[X] = 7/12$ and $E[XY] = 1/3$, so $$Cov(X, Y) = \frac13 - \frac{49}{144}$$",
     r"Let $X \sim Poisson(\lambda)$. $$I(\lambda) = E[x/\lambda^2] = 1/\lambda$$",
     r"Let $T$ be the waiting time. $$P(T^2 \le y) = P(T \le \sqrt y)$$",
     r"Lifetimes have mean 1000 hours: $X \sim Exp(\lambda)$ with $\lambda = 1/1000$. $$P(X > 500) = e^{-1/2}$$",

@@ -151,6 +151,7 @@ def _differential(left: Formula, right: Formula) -> Name | None:
 
 def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
     found, head = _varyings(step, asked), step.line.members[0].formula
+    head = head.arguments[0] if isinstance(head, t.Call) and head.function == "log" else head
     variates = set(letters(*head.arguments)) if isinstance(head, t.Apply) else set()
     for rank, varying in enumerate(found):
         is_partial = set(varying) < set(found[0]) and not variates.isdisjoint(found[0])

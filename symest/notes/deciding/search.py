@@ -172,10 +172,11 @@ class Search:
         bases = [trial] if worked is None else [trial, worked] if is_termwise or trial.cast.variates else [worked]
         for base in bases:
             self._add_slips(base, (*COMMON, *RARE * (in_full and base is bases[0])))
+        is_joint = self.step.scope.is_dependent or getattr(trial.question.left, "operator", "") == "Cov"
         for other in suppositions(bases[0]) if supposes else ():
             self._add(other.cost, partial(self._try, other))
             is_stated = all(change.row.kind == "reading" for change in other.supposed)
-            is_denied = Change("independent") in other.supposed and (other.is_entangled or self.step.scope.is_dependent)
+            is_denied = Change("independent") in other.supposed and (is_joint or other.is_entangled)
             if other.supposed[-1].name != "centred" and not is_denied:  # under the first, too much is 0
                 self._add_slips(other, (*COMMON, *(RARE if other.is_determined else RARE[:1] * is_stated)))
 

@@ -138,14 +138,14 @@ def _set(formula: Formula, sign: str) -> Range | None:
 
 
 def probabilities(formulas: Sequence[Formula]) -> Iterator[str]:
-    """The letters p that stand as `1 - p` under a logarithm, a root, a power or a fraction's bar."""
+    """The letters p that stand as `1 - p` or `1 - pt` under a logarithm, a root, a power or a fraction's bar."""
     for node in parts(Formula, *formulas):
         match node:
             case t.Call("log" | "sqrt", (inside,)) | t.Pow(inside) | t.Div(_, inside):
                 for part in inside.factors if isinstance(inside, t.Mul) else (inside,):
                     match part:
                         case t.Add((t.Number(value=1), t.Neg(subject))):
-                            yield from subjects(subject)
+                            yield from (text for x in getattr(subject, "factors", [subject]) for text in subjects(x))
 
 
 def whole_numbers(formulas: Sequence[Formula]) -> dict[str, Range]:
