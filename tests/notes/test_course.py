@@ -32,6 +32,9 @@ WRONG = [
     ),
 ]
 TRUE = [
+    "# One\n$x_1, \\dots, x_n$\n# Two\n" + r"$$\sum_{i=1}^N (x_i - \bar x) = 0$$",
+    r"$$f(x) = \begin{cases} 0 & x < 0 \\ 1/b & 0 < x < b \\ 0 & x > b \end{cases}$$"
+    r" $$\int_{-\infty}^\infty x f(x) \, dx = b/2$$",
     r"If $f$ and $g$ are smooth, $$\frac{d}{dx} \frac{f(x)}{g(x)} = \frac{g(x) f'(x) - f(x) g'(x)}{g^2(x)}$$",
     r"Let $y = X\beta + \epsilon$ with $$Var(\epsilon) = \sigma^2 V$$ and $b = (X^T X)^{-1} X^T y$. Then"
     r" $$Var(b) = (X^T X)^{-1} X^T (\sigma^2 V) X (X^T X)^{-1}$$",

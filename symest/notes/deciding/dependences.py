@@ -10,6 +10,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..costs import cost
 from ..meaning.definitions import Meaning
+from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, terms
 from ..names import CONSTANT, estimated, free, is_estimate, is_numeric, letter, letters, name_of, parts
 from ..reading import cues
@@ -23,9 +24,9 @@ def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """Each letter that the trial treats as free of another, where it does not hold with that letter written out."""
     cast, scope, lines = trial.cast, trial.question.scope, trial.question.scope.line.section.lines
     moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
-    slopes = [by for _, by in moved]
-    moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
     moved += [(node.body, node.variable) for node in parts(t.Limit, *trial.sides)]
+    slopes = [by for _, by in moved]  # which are not dummies, as the variable of an integral is
+    moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
     moved += [(side, by) for side in trial.sides for by in trial.question.varying if trial.sense in UP_TO]
     pairs = [(name, by) for body, by in moved for name in terms(body) if isinstance(name, Name | t.Index)]
     is_apart = not {"independent", "apart"}.isdisjoint(cast.supposed)
@@ -37,19 +38,19 @@ def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
         told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
         if [name, by] in told or any(line.formulas == [name, t.Apply(name, (by,))] for line in lines):
             yield name, by
-        inverse = scope.stated(by) if (name, by) in pairs and isinstance(by, Name) else None  # σ and τ = 1/σ²
-        if (
-            inverse
-            and not (inverse.is_lenient or is_estimate(name_of(by) or CONSTANT))
-            and letters(inverse.body) == (name,)
-            and by in slopes
-        ):
+        if (name, by) in pairs and by in slopes and _is_a_function_of(scope, by, name):  # as τ = 1/σ² is of σ
             yield name, by
         for meaning in scope.meanings(name)[: (name, by) in pairs]:
             if name_of(by) in letters(meaning.body) and _moves_along(trial, name, meaning, by):
                 unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
-                if Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome != "holds":
+                outcome = Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome
+                if outcome == "fails" or outcome == "void" and by in slopes:
                     yield name, by
+
+
+def _is_a_function_of(scope: Scope, name: Formula, other: Formula) -> bool:
+    meaning = scope.stated(name) if isinstance(name, Name) and not is_estimate(name) else None
+    return meaning is not None and not meaning.is_lenient and letters(meaning.body) == (other,)
 
 
 def _moves_along(trial: Trial, term: Formula, meaning: Meaning, by: Formula) -> bool:

@@ -33,7 +33,9 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     for wrong in (source.member for source in sources if source.member in step.page.slipped):
         yield step.unchecked(f"it agrees with line {wrong.number}, which is wrong")
     is_proved = step.line.claimed and any(not source.line.claimed for source in sources)
-    for wrong in (x for line in step.page.lines if is_proved for x in line.members if x in step.page.slipped):
+    for wrong in (
+        x for line in step.page.lines if is_proved and not line.claimed for x in line.members if x in step.page.slipped
+    ):
         yield step.unchecked(f"it agrees with its proof, in which line {wrong.number} is wrong")
     for name, by in hidden_dependences(trial):
         is_free = isinstance(name, t.Index) and name in trial.question.right.walk()  # as a new parameter is

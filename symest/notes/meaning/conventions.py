@@ -115,8 +115,10 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     spans = [(t.number(1), size) for size in sizes] or (
         [] if label else scope.spans(f"{data}_", f"{data.upper()}_", "i")
     )
-    if not (rests or group or label) and f"{data}_" in scope.line.section.usage.limits:  # its members are listed
-        sums, spans = [x for x in sums if x.low == t.number(0)], spans[:1]
+    lists = names.parts(t.Listing, *(side for line in scope.line.section.lines for side in line.formulas))
+    ends = {x.items[-1] for x in lists if x.items[:1] == (Name(data)[t.number(1)],) and t.DOTS in x.items}
+    if len(ends) == 1 and isinstance(last := ends.pop(), t.Index) and not (rests or group or label):  # x₁, …, xₙ
+        sums, spans = [], [(t.number(1), last.indices[0])]
     found = [(group, x.low, end, "convention") for x in sums if type(x.low) is t.Number for end in [*rests, x.high]]
     for within, low, high, row in found + [((), *span, "guess" if group else "convention") for span in spans]:
         total = t.Fold("sum", t.Index(Name(data, name.bold), (*within, _INDEX)), _INDEX, low, high)

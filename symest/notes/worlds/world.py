@@ -288,8 +288,12 @@ class World:
             return calculus.gaussian_integral(f, int(draws.dimension(self, shape[0])))
         low, high = map(a.number, self.each(ends, frame))
         is_halved = low < 0 < high and (self.cast.is_piecewise if is_worked else low == -high == -math.inf)
-        cuts = {*[0.0] * is_halved, *(self._edges(node, frame) if is_worked else ())}  # as at the kink of |x|
-        spans = list(pairwise([low, *sorted(x for x in cuts if low < x < high), high]))
+        cuts = {
+            *[0.0] * is_halved,
+            *(self._edges(node, frame) if is_worked else ()),
+        }  # kinks, at which no case may hold
+        stops = pairwise([low, *sorted(x for x in cuts if low < x < high), high])
+        spans = [(x + 1e-13 * abs(x) if x in cuts else x, y - 1e-13 * abs(y) if y in cuts else y) for x, y in stops]
         if is_worked:
             return sum(calculus.integral(f, *span, not self.cast.is_piecewise) for span in spans)
         return a.total([a.times(share, f(x)) for span in spans for share, x in self._points(node, *span)])
