@@ -32,6 +32,8 @@ WRONG = [
     ),
 ]
 TRUE = [
+    r"$$A = \begin{pmatrix} 0.7 & 0.3 \\ 0.4 & 0.6 \end{pmatrix}$$"
+    r" $$z = A^{-1} A / 3 = \begin{pmatrix} 0.333 & 0 \\ 0 & 0.333 \end{pmatrix}$$",
     "# One\n$x_1, \\dots, x_n$\n# Two\n" + r"$$\sum_{i=1}^N (x_i - \bar x) = 0$$",
     r"$$f(x) = \begin{cases} 0 & x < 0 \\ 1/b & 0 < x < b \\ 0 & x > b \end{cases}$$"
     r" $$\int_{-\infty}^\infty x f(x) \, dx = b/2$$",

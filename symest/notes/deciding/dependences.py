@@ -99,10 +99,8 @@ def held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
             is_variate = name.text in _VARIATES and (has_variate or not cast.random) and not cast.has_arrays
             is_statistic = name.text.startswith("hat:") and estimated(name).text not in cast.random
             is_statistic |= name.text == "S" and has_variate and not cast.has_arrays
-            is_random = (
-                is_variate or not given and (is_statistic or name in told or any(scope.laws(name, exactly=True)))
-            )
+            is_drawn = is_statistic or name in told or any(scope.laws(name, exactly=True))
             is_latent = name.text == "z" and any(name in density.children() for density in cast.densities)
-            is_random = is_latent or is_random and name.text not in cast.variates
+            is_random = is_latent or (is_variate or is_drawn and not given) and name.text not in cast.variates
             if is_random and name.text not in cast.random and letter(name).lower() not in given:
                 yield name, name.text in _VARIATES and not given

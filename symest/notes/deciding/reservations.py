@@ -33,9 +33,8 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     for wrong in (source.member for source in sources if source.member in step.page.slipped):
         yield step.unchecked(f"it agrees with line {wrong.number}, which is wrong")
     is_proved = step.line.claimed and any(not source.line.claimed for source in sources)
-    for wrong in (
-        x for line in step.page.lines if is_proved and not line.claimed for x in line.members if x in step.page.slipped
-    ):
+    proof = (member for line in step.page.lines if is_proved and not line.claimed for member in line.members)
+    for wrong in (member for member in proof if member in step.page.slipped):
         yield step.unchecked(f"it agrees with its proof, in which line {wrong.number} is wrong")
     for name, by in hidden_dependences(trial):
         is_free = isinstance(name, t.Index) and name in trial.question.right.walk()  # as a new parameter is
@@ -102,22 +101,15 @@ def _conditions(trial: Trial) -> Iterator[Name]:
 
 def _squared(trial: Trial) -> Iterator[Formula]:
     """The X of (XᵀX)⁻¹, if the shapes fit only where it is square. Every residual is then 0, whatever is written."""
-    written, typing = trial.question.scope.line.formulas, trial.cast.typing
-    inverted = {power.base for power in parts(t.Pow, *written)}
-    for power in (
-        parts(t.Pow, *trial.question.compared, *trial.sides * ("dimension" in trial.cast.supposed))
-        if trial.cast.has_arrays
-        else ()
-    ):
+    cast, line, dimension = trial.cast, trial.question.scope.line, trial.cast.supposed.get("dimension")
+    if not cast.has_arrays or line.section.says("square"):
+        return
+    inverted = {power.base for power in parts(t.Pow, *line.formulas)}
+    for power in parts(t.Pow, *trial.question.compared, *(trial.sides if dimension else ())):
         match power:
             case t.Pow(t.Mul((t.Transpose(x), same)), t.Neg()) if x == same and x not in inverted:
-                rows, columns = map(typing.size, typing.of_key(shapes.key(x) or "") or (shapes.ONE,) * 2)
-                is_rows = trial.cast.supposed.get("dimension") in (Name("n"), Name("N"))  # which counts no columns
-                if (
-                    (rows == columns or is_rows)
-                    and columns != shapes.ONE
-                    and not trial.question.scope.line.section.says("square")
-                ):
+                rows, columns = map(cast.typing.size, cast.typing.of_key(shapes.key(x) or "") or (shapes.ONE,) * 2)
+                if columns != shapes.ONE and (rows == columns or dimension in (Name("n"), Name("N"))):  # n counts rows
                     yield x
 
 

@@ -98,9 +98,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         sets += [[assumed("total", total)] for total in dict.fromkeys(_totals(cast.nodes))][:3]
     if t.Index in cast.kinds and says("binary"):
         sets.append([Change("binary")])
-    for label in (
-        name for name in letters(*trial.sides) if name.text in ("y", "z") and not (cast.has_arrays or cast.events)
-    ):
+    labels = [name for name in letters(*trial.sides) if name.text in ("y", "z")]
+    for label in () if cast.has_arrays or cast.events else labels:
         sets += [[Change("two values", t.chain(label, "in", t.Listing(values, "{}")))] for values in _LABELS]
     alike = [Change("alike")] * _are_drawn_alike(trial.question.scope, _fellow_members(cast))
     sets += [alike] * bool(alike)

@@ -337,11 +337,11 @@ class Trial:
             nudged = [[worlds[0].of(z) for z in _nudged(side, side is right)] for side in (left, right)]
             columns = (zip(*map(a.entries, (value, *moved))) for value, moved in zip((x, y), nudged))
             is_alike = len(a.entries(x)) == len(a.entries(y))
-            return is_alike and all(self._is_within_rounding(*entry) for entry in zip(*columns)), [x, y]
+            return is_alike and all(self._is_within_rounding(p, q, a.magnitude(x)) for p, q in zip(*columns)), [x, y]
         return sense in ORDER and sense != "=" and ORDER[sense](a.number(x), a.number(y)), [x, y]
 
-    def _is_within_rounding(self, ours: Sequence[float], theirs: Sequence[float]) -> bool:
-        """Each is a value, and then what it becomes as each rounded decimal in its side is nudged."""
+    def _is_within_rounding(self, ours: Sequence[float], theirs: Sequence[float], scale: float) -> bool:
+        """Each is an entry, and then what it becomes as each rounded decimal in its side is nudged."""
         (x, given), (y, result) = ((z, sum(abs(moved - z) for moved in others)) for z, *others in (ours, theirs))
         slack = given + result
         if self.sense == "digits":  # the inputs are rounded and so is the result, or else that is cut off
@@ -350,9 +350,8 @@ class Trial:
         elif self.sense == "roughly" and "unrounded" not in self.cast.supposed:
             slack = min(given, 5 * ROUNDING * abs(x)) + result
         share = (0.25 if "round" in self.cast.supposed else 0.01) * (self.sense == "roughly")
-        return a.same(x, y, self.cast.tolerance) or abs(x - y) < max(
-            slack, share * abs(x), 0.5 * (self.sense == "units")
-        )
+        floor = 0.5 if self.sense == "units" else self.cast.tolerance * scale
+        return abs(x - y) < max(slack, share * abs(x), floor)
 
 
 def _has_constant(formula: Formula) -> bool:
