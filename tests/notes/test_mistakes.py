@@ -89,6 +89,7 @@ PAIRS = [
 ]
 # Each is true, for a reason that is given in words or not at all.
 QUIET = [
+    r"$$p(y, \mu) = \exp(-(\mu - m)^2 + k)$$ with $$k = \tau y^2$$ So $$p(y, \mu) \propto \exp(-(\mu - m)^2)$$",
     r"$E[X] = 7/12$ and $E[XY] = 1/3$, so $$Cov(X, Y) = \frac13 - \frac{49}{144}$$",
     r"Let $X \sim Poisson(\lambda)$. $$I(\lambda) = E[x/\lambda^2] = 1/\lambda$$",
     r"Let $T$ be the waiting time. $$P(T^2 \le y) = P(T \le \sqrt y)$$",

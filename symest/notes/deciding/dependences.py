@@ -12,7 +12,7 @@ from ..costs import cost
 from ..meaning.definitions import Meaning
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, terms
-from ..names import CONSTANT, estimated, free, is_estimate, is_numeric, letter, letters, name_of, parts
+from ..names import CONSTANT, contains, estimated, free, is_estimate, is_numeric, letter, letters, name_of, parts
 from ..reading import cues
 from ..worlds.cast import measure_of
 from .trial import UP_TO, Trial
@@ -58,7 +58,8 @@ def _moves_along(trial: Trial, term: Formula, meaning: Meaning, by: Formula) -> 
     head, name = meaning.source.head if meaning.source else term, name_of(term) or CONSTANT
     is_own = meaning.cost < cost("other side") and type(head) is type(term) and name_of(head) == name
     sizes = (fold.high for fold in parts(t.Fold, meaning.body))
-    is_data = letter(name) in "xyzXYZ" and not free(meaning.body) <= free(*trial.sides, by, *sizes)
+    may_be_data = letter(name) in "xyzXYZ" or not contains(t.Listing(trial.sides), t.Derivative, t.Limit)
+    is_data = may_be_data and not free(meaning.body) <= free(*trial.sides, by, *sizes)
     is_share = isinstance(term, t.Index) and isinstance(meaning.body, t.Div) and any(parts(t.Apply, meaning.body))
     return is_own and not (is_data or is_share)
 
