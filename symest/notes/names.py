@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Iterator, Set
+from fractions import Fraction
 from functools import lru_cache
 from typing import TypeVar
 
@@ -161,6 +162,11 @@ def remainders(*formulas: Formula) -> list[t.Apply]:
 
 def trails_off(formula: Formula) -> bool:
     return isinstance(formula, t.Add) and formula.terms[-1] == t.DOTS
+
+
+def numeral(text: str) -> t.Number:
+    """With as many decimals as are written."""
+    return t.Number(Fraction(text), len(text.partition(".")[2]))
 
 
 def is_numeric(*formulas: Formula) -> bool:

@@ -59,8 +59,9 @@ FALSE = [
 
 @pytest.mark.parametrize(("page", "right", "slip"), WRONG)
 def test_the_true_step_is_confirmed_and_the_slip_is_found(page, right, slip):
-    assert any(finding.holds for finding in check_text(page.replace("@", right)).findings[-2:])
-    assert "wrong" not in {finding.verdict for finding in check_text(page.replace("@", right)).findings}
+    findings = check_text(page.replace("@", right)).findings
+    assert any(finding.holds for finding in findings[-2:])
+    assert "wrong" not in {finding.verdict for finding in findings}
     assert "wrong" in {finding.verdict for finding in check_text(page.replace("@", slip)).findings[-2:]}
 
 

@@ -23,8 +23,7 @@ _VARIATES = {"X", "Y", "Z"}
 def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """Each letter that the trial treats as free of another, where it does not hold with that letter written out."""
     cast, scope, lines = trial.cast, trial.question.scope, trial.question.scope.line.section.lines
-    moved = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
-    moved += [(node.body, node.variable) for node in parts(t.Limit, *trial.sides)]
+    moved = _slopes_and_limits(trial)
     slopes = [by for _, by in moved]  # which are not dummies, as the variable of an integral is
     moved += [(node.body, node.variable) for node in parts(t.Integral, *trial.sides)]
     moved += [(side, by) for side in trial.sides for by in trial.question.varying if trial.sense in UP_TO]
@@ -38,14 +37,22 @@ def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
         told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
         if [name, by] in told or any(line.formulas == [name, t.Apply(name, (by,))] for line in lines):
             yield name, by
-        if (name, by) in pairs and by in slopes and _is_a_function_of(scope, by, name):  # as τ = 1/σ² is of σ
+        if (name, by) not in pairs:
+            continue  # the formulas of two random variables are for `kinship` to compare
+        if by in slopes and _is_a_function_of(scope, by, name):  # as τ = 1/σ² is of σ
             yield name, by
-        for meaning in scope.meanings(name)[: (name, by) in pairs]:
+        for meaning in scope.meanings(name)[:1]:
             if name_of(by) in letters(meaning.body) and _moves_along(trial, name, meaning, by):
                 unfolding = Unfolding({**trial.unfolding.chosen, name: meaning})
                 outcome = Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome
                 if outcome == "fails" or outcome == "void" and by in slopes:
                     yield name, by
+
+
+def _slopes_and_limits(trial: Trial) -> list[tuple[Formula, Formula]]:
+    """What stands under each, and the letter that moves."""
+    slopes = [(node.body, node.variables[0]) for node in parts(t.Derivative, *trial.sides)]
+    return [*slopes, *((node.body, node.variable) for node in parts(t.Limit, *trial.sides))]
 
 
 def _is_a_function_of(scope: Scope, name: Formula, other: Formula) -> bool:
@@ -81,8 +88,7 @@ def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 
 def _under_a_moving_law(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """The laws of the worlds do not move with the letter of a derivative or a limit."""
-    moved = [(x.body, x.variables[0]) for x in parts(t.Derivative, *trial.sides)]
-    for body, by in moved + [(x.body, x.variable) for x in parts(t.Limit, *trial.sides)]:
+    for body, by in _slopes_and_limits(trial):
         for name in letters(*(x for x in parts(t.Moment, body) if by not in x.given)):
             if any(by in law.family.walk() for law in islice(trial.question.scope.laws(name), 1)):
                 yield name, by

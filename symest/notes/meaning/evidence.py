@@ -120,9 +120,8 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
     if evidence.shows_arrays(sides):
         guessed = evidence.guesses(sides)
         normed = {key(x.arguments[0]) or "" for x in parts(t.Call, *sides) if x.function == "norm"} & {*evidence.sizes}
-        matrices = (evidence.matrices | normed) - {
-            key(moment.arguments[0]) for moment in parts(t.Moment, *sides)
-        }  # E[X] is any X
+        averaged = {key(moment.arguments[0]) for moment in parts(t.Moment, *sides)}  # E[X] is any X
+        matrices = (evidence.matrices | normed) - averaged
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
             if typing := _repaired(sides, guessed, sizes, matrices | evidence.transposed):
                 oblong = (found for found, size in evidence.sizes.items() if len({*size, ONE}) == 3)

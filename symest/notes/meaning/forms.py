@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from fractions import Fraction
 from typing import TYPE_CHECKING, TypeVar
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import free, is_numeric, name_of, parts
+from ..names import free, is_numeric, name_of, numeral, parts
 from ..reading import cues
 from . import densities
 
@@ -44,7 +43,7 @@ def _labels(scope: Scope, law: t.Apply) -> Iterator[tuple[str, Formula]]:
     mean = "scale" if densities.family(law) == "Exponential" else ""
     for other in scope.page.lines[max(line.position - NEAR, 0) : line.position + NEAR + 1]:
         for word, number in cues.labels(f"{other.prose}_ {other.after}"):
-            values = [t.Number(Fraction(number), len(number.partition(".")[2]))] if number else other.formulas
+            values = [numeral(number)] if number else other.formulas
             yield from ((mean if word == "mean" else word, value) for value in values if other.inline or number)
         if len(sides := other.formulas) == 2 and sides[0] in _SPREADS and is_numeric(sides[1]):
             yield _SPREADS[sides[0]], sides[1]

@@ -8,7 +8,6 @@ from itertools import combinations, product
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import is_estimate, letter, name_of, parts, sample_of
-from ..reading import cues
 from .evidence import outside_moments
 from .scope import Scope
 
@@ -20,7 +19,7 @@ MAX_DEPTH = 3
 
 def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: frozenset[str]) -> bool:
     """Two in one moment or probability, as X and X + Y are; unless a sentence calls just those two independent."""
-    if _is_withdrawn(scope) or isinstance(joint, t.Apply) and _has_a_member_and_the_total(joint):
+    if scope.withdraws_independence or isinstance(joint, t.Apply) and _has_a_member_and_the_total(joint):
         return True
     says = scope.line.section.says
     vouched = [set(named) for named in says("independent")]
@@ -39,11 +38,6 @@ def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: f
         if is_told or is_derived and any(_meet(*pair) for pair in product(roots[one], roots[other])):
             return True
     return False
-
-
-def _is_withdrawn(scope: Scope) -> bool:
-    words = " _ ".join(line.prose for line in scope.page.lines[: scope.line.position + 1])
-    return cues.withdraws(words.rpartition("independ")[2])
 
 
 def _has_a_member_and_the_total(joint: t.Apply) -> bool:

@@ -104,6 +104,12 @@ class Scope:
         is_of_members = any(all(isinstance(x, t.Index) for x in moment.arguments) for moment in given)
         return bool(section.says("dependent")) or is_of_members
 
+    @cached_property
+    def withdraws_independence(self) -> bool:
+        """Whether the words have turned to another case since they last spoke of it."""
+        words = " _ ".join(line.prose for line in self.page.lines[: self.line.position + 1])
+        return cues.withdraws(words.rpartition("independ")[2])
+
     def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
         """The first and last index that the sample may have, to judge by the sums over these indices first."""
         usage = self.line.section.usage
@@ -113,10 +119,8 @@ class Scope:
             with suppress(Unreadable):
                 found += [(readings(low, usage)[0], readings(high, usage)[0])] * (high[0].text != "infty")
         found += [(t.number(1), Name(size)) for size in "nN" if size in usage.values and not found]
-        sizes = {spelling(usage.limits[key][1]) for key in usage.limits if key.endswith("_")}
-        is_own = (
-            any(key.endswith("_") and key in usage.limits for key in keys) and len(sizes) > 1
-        )  # two samples differ in size
+        samples = {key: spelling(high) for key, (_, high) in usage.limits.items() if key.endswith("_")}
+        is_own = not samples.keys().isdisjoint(keys) and len(set(samples.values())) > 1  # two samples differ in size
         return list(dict.fromkeys(found))[: 2 - is_own] or [(t.number(1), names.UNKNOWN_SIZE)]
 
     @cached_property

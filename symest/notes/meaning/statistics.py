@@ -116,8 +116,10 @@ def _chance_of_an_extreme(scope: Scope, node: Formula) -> Iterator[Meaning]:
 
 def _log_density(scope: Scope, node: Formula) -> Iterator[Meaning]:
     """A likelihood with no formula, whose slope is averaged, is the density of some random data."""
-    text, slopes = getattr(name_of(node), "text", ""), parts(t.Derivative, *parts(t.Moment, *scope.line.formulas))
-    for slope in slopes if not (scope.model or scope.line.section.says("minimum")) else ():
+    text = getattr(name_of(node), "text", "")
+    if text not in (*names.LIKELIHOODS, *names.LOG_LIKELIHOODS) or scope.model or scope.line.section.says("minimum"):
+        return
+    for slope in parts(t.Derivative, *parts(t.Moment, *scope.line.formulas)):
         is_log = text in names.LOG_LIKELIHOODS and slope.body == node
         if is_log or text in names.LIKELIHOODS and slope.body == t.call("log", node):
             parameters = getattr(node, "arguments", slope.variables[:1])

@@ -41,8 +41,7 @@ class Section:
     def says(self, subject: str) -> list[list[Name]]:
         """For each clause that touches on the subject, up to the end of this section, the letters that it names."""
         if subject not in self._said:
-            told = ((words, named) for words, named in self._sentences if not cues.asks(words))
-            self._said[subject] = [named for words, named in told if cues.mentions(subject, words)]
+            self._said[subject] = [named for words, named in self._sentences if cues.mentions(subject, words)]
         return self._said[subject]
 
     @cached_property
@@ -59,7 +58,8 @@ class Section:
                 words, subjects = f"{words} independent", list(pair)
             found[-1] = words, [*found[-1][1], *filter(None, map(name_of, subjects))]
         last = cues.sentences(self.lines[-1].statement.passage.after[:200])
-        return [*found[:-1], (found[-1][0] + last[0], found[-1][1]), *((words, []) for words in last[1:])]
+        found[-1:] = [(found[-1][0] + last[0], found[-1][1]), *((words, []) for words in last[1:])]
+        return [(words, named) for words, named in found if not cues.asks(words)]
 
 
 @dataclass(eq=False)

@@ -10,12 +10,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from fractions import Fraction
 from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import CONSTANT, ONES, letters
+from ..names import CONSTANT, ONES, letters, numeral
 from . import lexicon, notation
 from .calculus import evaluated
 from .dots import without_dots
@@ -264,7 +263,7 @@ class Reader:
             raise Unreadable(f"a number has more than {MAX_DIGITS} digits")
         if item.text == "1" and (item.bold or item.accents):
             return ONES
-        return t.Number(Fraction(item.text), len(item.text.partition(".")[2]))
+        return numeral(item.text)
 
     def group(self, item: Item) -> Formula:
         inside = item.parts[0]

@@ -288,10 +288,8 @@ class World:
             return calculus.gaussian_integral(f, int(draws.dimension(self, shape[0])))
         low, high = map(a.number, self.each(ends, frame))
         is_halved = low < 0 < high and (self.cast.is_piecewise if is_worked else low == -high == -math.inf)
-        cuts = {
-            *[0.0] * is_halved,
-            *(self._edges(node, frame) if is_worked else ()),
-        }  # kinks, at which no case may hold
+        edges = self._edges(node, frame) if is_worked else ()
+        cuts = {*[0.0] * is_halved, *edges}  # kinks, at which no case may hold
         stops = pairwise([low, *sorted(x for x in cuts if low < x < high), high])
         spans = [(x + 1e-13 * abs(x) if x in cuts else x, y - 1e-13 * abs(y) if y in cuts else y) for x, y in stops]
         if is_worked:
