@@ -40,6 +40,7 @@ TABLE = {
     "moments of a law": Row("reading", 0.1),
     "dimension": Row("reading", 1.0, "with {} as the dimension"),
     "shapes": Row("reading", 0.0),  # those of the mended step, where none fit the one written
+    "both constants": Row("reading", 3.9),  # between logarithms, ∝ may drop a term and a factor at once
     "signed": Row("reading", 0.0),  # a letter with no stated range may be negative
     "layout": Row("reading", LENIENT, "up to the layout of a derivative"),
     "fewer": Row("reading", LENIENT),  # a constant may depend on some of the function's arguments
@@ -125,6 +126,7 @@ TABLE = {
     "opposite": Row("slip", 1.4),  # a whole side may have the other sign by convention, unless it is a solution
     "other letters": Row("slip", 1.5),  # the edit puts one letter for another, which may be equal to it
     "may vanish": Row("slip", 3.5),
+    "special": Row("slip", 5.0),  # the row is simpler than it should be, after words that may say why
     "unsure": Row("slip", 1.2),  # a matrix may be orthogonal, or weights may sum to 1
     "one-signed": Row("slip", 5.0),  # the opposite inequality holds for positive letters, but these may be negative
     "leaning": Row("slip", 0.7),  # on a definition, which may be meant for another case

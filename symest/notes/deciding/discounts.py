@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .search import Explanation
 
 _OPERATIONS = t.Fold, t.Integral, t.Derivative, t.Transpose
+_IN_PLACE = "sign", "negation", "offset"
 _PIECES = "miscopy", "stray part", "lost part"
 
 
@@ -55,9 +56,21 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "elsewhere" * is_elsewhere
     yield "mentioned" * (step.line.inline and any(line.inline for line in lines))
     yield "alternative" * _is_alternative(step, trial)
+    yield "special" * (_simplifies(slip) and cues.states_a_fact(step.said))
     yield "leaning" * (
         is_leaning and (step.place == 1 if slip.mended is None else slip.slip in RARE and step.place > 1)
     )
+
+
+def _simplifies(slip: Explanation) -> bool:
+    """Whether the step loses something, as it does where x² = x, a term vanishes or two letters are equal."""
+    question = slip.trial.question
+    is_worked = slip.trial.is_determined or contains(question.left, t.Integral) or is_numeric(*slip.trial.sides)
+    if is_worked or question.premise or question.sense[0] in "<>":
+        return False
+    written = question.left if slip.on_left else question.right
+    is_in_place = slip.slip == "digit" and slip.mended is not None and size(slip.mended) == size(written)
+    return size(question.right) < size(question.left) and not (is_in_place or slip.slip in _IN_PLACE)
 
 
 def _is_alternative(step: Step, trial: Trial) -> bool:
@@ -110,7 +123,8 @@ def _is_variant(step: Step, slip: Explanation, mended: Formula) -> bool:
     has_more = not atoms(trial.unfolded(mended)) <= atoms(trial.sides[0])
     is_copy |= bool(earlier and step.place == 1 and has_more and trial.sense == "=")
     is_elsewhere = any(m.line and m.line.section is not step.line.section for m in trial.unfolding.chosen.values())
-    is_copy |= slip.slip == "negation" and step.place == 1 and is_elsewhere  # a loss, for a log-likelihood
+    if step.place == 1 and (is_elsewhere or earlier and len(step.said.split()) > 3):  # a loss, for a log-likelihood
+        is_copy |= trial.asking(right=t.Neg(trial.question.right)).outcome == "holds"
     return is_copy and not step.line.claimed and not cues.summarises(step.line.section.title)
 
 

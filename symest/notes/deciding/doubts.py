@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import combinations
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -183,10 +184,6 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         if is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1:
             return "named"  # the other letters have values, which only the words give
         return _doubt_of_a_row(step, premise, question.unknown)
-    match line.formulas:  # xᵏ = Axᵏ⁻¹ is about iterates, and not about powers
-        case [t.Pow(Name() as x, Name() as k), second, *_] if x ** (k - 1) in second.walk():
-            if line.members[1] not in step.page.verified and any(name.text.isupper() for name in names.letters(second)):
-                return "named"
     if step.place == 1 and isinstance(left, t.Moment | t.Constant) and is_numeric(left) and step.sign == "=":
         return "named"  # nobody starts from the mean of a number, nor gives e or π a value: they are other things
     if is_numeric(left) and is_numeric(right):
@@ -232,16 +229,25 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         sources = [earlier.line] if earlier.line else [law.line for law in step.page.laws]
         near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
         return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
+    if len(line.members) == 2 and _is_a_symmetry(left, right):
+        return "imposed"
     if is_operation(left) or is_operation(question.left):
         return "operation"
     if is_head(left) and not (isinstance(left, t.Apply) and is_density(left)):
         return "restated" if isinstance(left, t.Call) and trial.sides[0] != left else "named"
     is_long = len(line.members) > 2 or min(size(left), size(right)) >= 4 and size(left) + size(right) > 8
-    is_imposed = step.is_being_solved or line.statement.implied or cues.supposes(step.said) and not is_rule(left, right)
+    is_imposed = step.is_being_solved or line.statement.implied or step.is_supposed and not is_rule(left, right)
     if is_long and not is_imposed:
         return "identity"
     again = trial.unfolding.chosen.get(question.left)
     return "next row" if again and again.line and step.is_below(again.line) else "imposed"
+
+
+def _is_a_symmetry(left: Formula, right: Formula) -> bool:
+    """Whether it says that two arguments may change places, as detailed balance does."""
+    found = names.letters(*(x for call in parts(t.Apply, left) for x in call.arguments + call.given))
+    pairs = (pair for pair in combinations(found, 2) if all(x.text.islower() for x in pair))
+    return any(t.substitute(left, {x: y, y: x}) == right for x, y in pairs)
 
 
 def _is_evaluated(left: Formula, right: Formula, earlier: Meaning) -> bool:

@@ -24,9 +24,19 @@ def expansions(step: Step, asked: Question) -> Iterator[Question]:
     """Between numbers, `≈` says how near the sides are. Between formulas it may say that they start alike."""
     if contains(asked.left + asked.right, t.Moment, t.Integral, t.Limit, t.Optimum, t.Listing, t.Cases):
         return
-    if remainders(asked.left, asked.right):
-        yield from _with_remainder(asked)
-        return
+    told = dict(_centres(step))
+    for one in _with_remainder(asked) if remainders(asked.left, asked.right) else _without_remainder(step, asked):
+        if one.expansion and all(told.get(x, centre) == centre for x, centre in one.expansion.near):
+            yield one
+
+
+def _centres(step: Step) -> Iterator[tuple[Formula, Formula]]:
+    """From "about x = 1" or "as x → ∞", in the sentence that leads up to it."""
+    for line in step.page.lines[: step.line.position][-1:] if not cues.ends_sentence(step.line.prose) else ():
+        yield from ((x, centre) for x, sign, centre in line.links() if sign in ("=", "to") and cues.nears(line.prose))
+
+
+def _without_remainder(step: Step, asked: Question) -> Iterator[Question]:
     left = next((meaning.body for meaning in step.scope.meanings(asked.left)), asked.left)
     words = f"{step.line.section.title} {step.said} {step.line.after}"
     is_said = cues.mentions("expansion", words) and not cues.mentions("large", words)
@@ -36,7 +46,7 @@ def expansions(step: Step, asked: Question) -> Iterator[Question]:
         small = free(*(x for x, _ in near))
         if 0 < (order := degree(asked.right, small)) < min(degree(left, small), MAX_ORDER + 1):
             is_meant = is_said or any(centre != ZERO for _, centre in near) or contains(asked.left, t.Apply)
-            yield _expanded(asked, near, int(order), "series" if is_meant else "truncated")
+            yield _expanded(asked, near, max(int(order), cues.order(step.said)), "series" if is_meant else "truncated")
 
 
 def _expanded(asked: Question, near: Near, order: int, row: str) -> Question:

@@ -9,9 +9,22 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities
+from ..meaning.definitions import is_head
 from ..meaning.laws import Law
 from ..meaning.unfolding import Unfolding
-from ..names import bound_by, contains, free, is_numeric, is_probability, letters, operands, parts, size
+from ..names import (
+    as_name,
+    bound_by,
+    contains,
+    free,
+    is_numeric,
+    is_probability,
+    letter,
+    letters,
+    operands,
+    parts,
+    size,
+)
 from ..wording import spoken
 from .blame import witness
 from .step import Step
@@ -25,6 +38,8 @@ def oddities(step: Step) -> Iterator[str]:
         yield from _of_calls(side)
     if step.place == 1 and step.sign == "=":  # further down a chain, a part may be shown before it cancels
         yield from _of_a_definition(left, right)
+        yield from _of_the_range(step)
+        yield from _of_the_argument(step, left, right)
 
 
 def _of_sums(side: Formula) -> Iterator[str]:
@@ -53,10 +68,37 @@ def _of_a_definition(head: Formula, body: Formula) -> Iterator[str]:
     match body:
         case t.Add((first, t.Neg(second))) | t.Div(first, second) if first == second and free(first):
             yield f"{spoken(first)} stands twice, and cancels"
-    ours, theirs = ({x for member in parts(t.Index, side) for x in letters(*member.indices)} for side in (head, body))
-    stray = sorted((x for x in theirs - ours if x.text in free(body) & set("ijklt")), key=str)
-    if isinstance(head, t.Index) and stray and size(body) > 3 and ours and ours.isdisjoint(parts(Name, body)):
-        yield f"the left side has the index {spoken(head.indices[0])}, and the right side {spoken(stray[0])}"
+    for first, *rest in (total.terms for total in parts(t.Add, body) if is_head(head)):
+        if rest == [first] and "_" in getattr(as_name(first), "text", ""):
+            yield f"{spoken(first)} is added to itself"
+    ours = letters(*getattr(head, "indices", ()))
+    for stray in _loose_indices(body) if ours and size(body) > 3 and free(*ours).isdisjoint(free(body)) else ():
+        yield f"the left side has the index {spoken(ours[0])}, and the right side {spoken(stray)}"
+
+
+def _loose_indices(*sides: Formula) -> list[Name]:
+    found = letters(*(index for member in parts(t.Index, *sides) for index in member.indices))
+    return [x for x in found if x.text in free(*sides) & set("ijklt")]
+
+
+def _of_the_range(step: Step) -> Iterator[str]:
+    """As in `βᵢ = 0, j = 1, …, p`."""
+    sides, beside = step.line.formulas, [line.formulas for line in step.line.beside]
+    for index, *values in filter(None, beside[:1] if len(beside) == 1 else ()):
+        is_idle = isinstance(index, Name) and index.text in "ijkl" and index not in parts(Name, *sides)
+        for other in _loose_indices(*sides) if is_idle and t.DOTS in parts(t.Constant, *values) else ():
+            yield f"its index is {spoken(other)}, but the range beside it is that of {spoken(index)}"
+
+
+def _of_the_argument(step: Step, left: Formula, right: Formula) -> Iterator[str]:
+    """As in `Q(p) = F⁻¹(x)`, where nothing ties the two letters."""
+    match left, right:
+        case t.Apply(f, (Name() as u,), ()), t.Apply(g, (Name() as v,), ()) if (
+            f != g and letter(u) != letter(v).lower()
+        ):
+            is_tied = any(step.scope.meanings(x) for x in (u, v)) or is_probability(left) or not u.text.islower()
+            if not (is_tied or step.line.inline or step.is_supposed):
+                yield f"the left side is a function of {spoken(u)}, and the right side of {spoken(v)}"
 
 
 def improper(step: Step, law: Law) -> str:

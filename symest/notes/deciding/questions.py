@@ -114,7 +114,7 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         is_density = isinstance(head := step.line.members[0].formula, t.Apply) and names.is_probability(head)
         if not is_density and any(isinstance(x, t.Add | t.Fold | t.Neg) for x in (left, right)):  # between logarithms
             yield from _up_to("term", step, _also(asked, "definition"))
-            yield from _up_to("alike", step, _also(asked, "fewer"))
+            yield from _up_to("alike", step, _also(asked, "both constants"))
     elif CONSTANT.text in t.free_names(left + right):
         yield from _up_to("either", step, asked)
     elif constants := _constants(step, left, right):
@@ -269,8 +269,21 @@ def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Ques
         logged = [t.call("log", ours)] * left.operator.endswith("max")
         is_sum = isinstance(left.body, t.Add | t.Neg) or getattr(left.body, "operator", "") == "sum"
         is_sum |= any(call.function == "log" for call in parts(t.Call, ours))
-        for source in [ours, *logged] if is_sum else [*logged, ours]:
-            yield replace(asked, left=source, sense="alike", right=theirs, varying=sought)
+        pairs = [(source, theirs) for source in ([ours, *logged] if is_sum else [*logged, ours])]
+        for source, target in dict.fromkeys([*pairs, (_ranking(ours), _ranking(theirs))]):
+            yield replace(asked, left=source, sense="alike", right=target, varying=sought)
+
+
+def _ranking(objective: Formula) -> Formula:
+    """What is left when the increasing functions round it are taken off. A norm rises and falls with its square."""
+    match objective:
+        case t.Neg(inner):
+            return t.Neg(_ranking(inner))
+        case t.Call("sqrt" | "exp", (inner,)) | t.Mul((t.Number() | t.Div(t.Number(), t.Number()), inner)):
+            return _ranking(inner)
+        case t.Div(t.Number(), t.Call("norm" | "abs" | "sqrt" | "exp") as positive):
+            return t.Neg(_ranking(positive))
+    return objective**2 if getattr(objective, "function", "") in ("norm", "abs") else objective
 
 
 def _customs(step: Step, plain: Question) -> Iterator[Question]:

@@ -96,7 +96,8 @@ def _conditions(trial: Trial) -> Iterator[Name]:
     shown = cast.random | free(*parts(t.Moment, *trial.question.compared), *cast.densities)
     variates = (x for x in letters(*cast.densities) if "apart" in cast.supposed)
     for law in (*_laws_used(trial), *(law for x in variates for law in islice(scope.laws(x, exactly=True), 1))):
-        yield from (x for x in letters(*law.given) if x.text not in shown and any(scope.laws(x, exactly=True)))
+        unwritten = (x for x in letters(law.family) if x.text not in free(*scope.line.formulas))
+        yield from (x for x in (*letters(*law.given), *unwritten) if x.text not in shown and any(scope.laws(x, True)))
 
 
 def _squared(trial: Trial) -> Iterator[Formula]:

@@ -102,7 +102,7 @@ class Search:
         is_usual = all(
             change.row.kind == "reading" or change.name in ("capital", "truncated") for change in question.changes
         )
-        is_usual &= all(change.name not in ("notation", "fewer") for change in question.changes)
+        is_usual &= all(change.name not in ("notation", "fewer", "both constants") for change in question.changes)
         for trial in nearest if is_usual and least <= FAR else ():
             supposes = trial is nearest[0] or trial.cost < 1 and sum(map(size, trial.sides)) < SMALL
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))

@@ -35,6 +35,12 @@ class Step:
         return f"{self.line.sentence} {self.left.side.remark} {remark}"
 
     @property
+    def is_supposed(self) -> bool:
+        """Whether the words impose it. The "let" of a sentence that has ended was about that sentence's formulas."""
+        is_over = "_" in self.line.sentence and self.line.sentence.rstrip().endswith(".")
+        return cues.supposes(self.said.removeprefix(self.line.sentence * is_over))
+
+    @property
     def lefts(self) -> list[Formula]:
         """In `a = 0 = b` the claim is that b is a, which is set to zero."""
         is_past_zero = self.place > 1 and self.left.formula == ZERO and self.sign == self.left.sign == "="

@@ -68,7 +68,8 @@ def one_sided(trial: Trial) -> World | None:
     if trial.sense != "=" or trial.question.premise or not is_partial or cast.has_arrays or t.Apply in cast.kinds:
         return None
     parameters = letters(*(law.family for _, law in scope.model))
-    ranged = {name: scope.range(name.text) for name in letters(*trial.sides)}
+    is_tame = t.Moment not in cast.kinds and all(call.function != "exp" for call in cast.calls)  # nothing underflows
+    ranged = {x: scope.range(x.text) or is_tame and scope.natural_range(x.text) for x in letters(*trial.sides)}
     is_ranged = all((allowed or x in parameters) and x.text not in cast.counts for x, allowed in ranged.items())
     if not (is_ranged and any(ranged.values())):
         return None

@@ -30,6 +30,7 @@ from ..names import (
     parts,
     sample_of,
 )
+from ..reading.lexicon import GREEK
 from ..worlds.cast import Cast, Spread
 from .edits import symbols_in
 from .trial import Trial
@@ -95,7 +96,10 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         is_natural = "\\ln" in trial.question.scope.line.statement.passage.tex or says("nats") and not says("bits")
         sets += [[Change("base", t.number(b), bool(says(f"base {b}")))] for b in (2, 10) if not is_natural]
     if t.Index in cast.kinds and t.Fold in cast.kinds:
-        sets += [[assumed("total", total)] for total in dict.fromkeys(_totals(cast.nodes))][:3]
+        sets += [
+            [assumed("total", total) if _is_by_rows(total) else Change("total", total)]
+            for total in dict.fromkeys(_totals(cast.nodes))
+        ][:3]
     if t.Index in cast.kinds and says("binary"):
         sets.append([Change("binary")])
     labels = [name for name in letters(*trial.sides) if name.text in ("y", "z")]
@@ -106,7 +110,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     if cast.variates:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
-        is_customary = says("factorised") or any(trial.apart)  # a condition may go unwritten throughout
+        is_customary = bool(says("factorised")) or any(trial.apart)  # a condition may go unwritten throughout
+        is_customary |= any(letter(x) in GREEK for density in cast.densities for x in letters(*density.given))
         is_stated = is_stated and not trial.is_entangled
         apart = Change("apart" if is_stated else "factorised" if is_customary else "independent")
         sets += [[apart], *[[*alike, apart]] * bool(alike)]
@@ -209,6 +214,12 @@ def _totals(nodes: list[Formula]) -> Iterator[t.Relation]:
                     yield t.chain(replace(fold, body=weight), "=", 1)
                 case t.Add((t.Index(), t.Neg(Name("mu" | "m")))):
                     yield t.chain(replace(fold, body=part), "=", 0)
+
+
+def _is_by_rows(total: t.Relation) -> bool:
+    """It is the rows of a stochastic matrix that sum to 1."""
+    fold = next(parts(t.Fold, total))
+    return getattr(fold.body, "indices", [fold.variable])[-1] == fold.variable
 
 
 def _is_one_chain(cast: Cast, spreads: tuple[Spread, ...]) -> bool:

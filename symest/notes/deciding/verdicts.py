@@ -44,7 +44,7 @@ def decide(step: Step) -> Finding:
     search, doubted = Search(step, asked), None
     for explanation in search:
         if not explanation.slip:
-            held = _held(step, explanation.trial)
+            held = step.line.claimed and _misprinted(step) or _held(step, explanation.trial)  # a proof may repeat it
             return doubted or held if not held.holds and doubted else held
         price, row = doubts.doubt(step, explanation.trial)
         if explanation.cost < price and (wrong := blame.refuted(step, explanation, search)):
@@ -99,7 +99,7 @@ def _unasked(step: Step) -> Finding | None:
     if step.sign[0] in "<>" and sides and is_lone and not (line.statement.implied and len(line.members) == 2):
         if all(isinstance(x, t.Index | t.Constant | t.Listing) or is_head(x) and size(x) < 4 for x in sides):
             return step.given("a range")
-        if cues.supposes(step.said) or line.statement.aside:
+        if step.is_supposed or line.statement.aside:
             return step.given("a condition")
     return None
 
@@ -219,6 +219,7 @@ def _undecided(step: Step, search: Search) -> Finding:
             return step.unchecked(f"it holds only on some range that is not written: {point[1]}", suspect=True)
         return step.unchecked("it may lean on ranges or facts that are not written")
     is_claim = row in ("chain", "operation", "identity") and price >= cost("identity") and t.DOTS not in bare.cast.nodes
+    is_claim &= not (doubts.is_opaque(bare) and cues.supposes(step.said))  # the words tell of what was made up
     if is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows or any(bare.apart)):
         # Nothing was guessed.
         return blame.suspected(step, Explanation(price, bare), "chain")
@@ -260,7 +261,7 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
         earlier = None if line.claimed or cues.summarises(line.section.title) else step.scope.stated(left)
         if earlier and earlier.line and earlier.line.section is not line.section:
             yield "a new meaning, in a new section"
-    if is_first and (cues.supposes(step.said) or line.is_case):
+    if is_first and (step.is_supposed or line.is_case):
         yield "an assumption, or an equation being imposed"
     is_plain = len(line.members) == 2 and not contains(left + right, t.Integral, t.Moment, t.Limit, t.Derivative)
     if not line.statement.implied and (step.is_being_solved or is_plain and is_numeric(left) != is_numeric(right)):

@@ -15,6 +15,7 @@ from . import models, statistics
 from .definitions import Meaning, instantiated, key
 from .densities import family
 from .functions import USUAL
+from .ranges import is_over_outcomes, is_partial
 from .shapes import count_of
 
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
         yield from _informations(node, name)
     elif isinstance(node, t.Moment) and node.operator == "E" and isinstance(sign := node.arguments[0], t.Call):
         yield from [usual(t.Apply(Name("P"), sign.arguments, node.given), "")] * (sign.function == "indicator")
+    elif isinstance(node, t.Fold) and is_over_outcomes(node) and not is_partial(node):
+        values = scope.range(node.variable.text.upper()) if any(scope.laws(node.variable)) else None
+        if values and values.integer and values.low:
+            yield usual(replace(node, low=values.low, high=values.high or t.INFINITY), "")
     elif isinstance(node, Name | t.Index) and (name := name_of(node)):
         yield from _letters(scope, node, name)
 

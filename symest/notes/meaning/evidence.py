@@ -30,6 +30,7 @@ class Evidence:
     symmetric: set[str] = field(default_factory=set)
     transposed: set[str] = field(default_factory=set)
     bold: set[str] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)  # the arrays that the words of this section call so
     local: set[str] = field(default_factory=set)  # the arrays for which this very section gives evidence
 
     @property
@@ -121,7 +122,7 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
         guessed = evidence.guesses(sides)
         normed = {key(x.arguments[0]) or "" for x in parts(t.Call, *sides) if x.function == "norm"} & {*evidence.sizes}
         averaged = {key(moment.arguments[0]) for moment in parts(t.Moment, *sides)}  # E[X] is any X
-        matrices = (evidence.matrices | normed) - averaged
+        matrices = (evidence.matrices | normed | evidence.named) - averaged
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
             if typing := _repaired(sides, guessed, sizes, matrices | evidence.transposed):
                 oblong = (found for found, size in evidence.sizes.items() if len({*size, ONE}) == 3)
@@ -224,6 +225,7 @@ def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None
             own.kinds[found] = "vector" if ONE in size else "matrix"
         elif word and line.inline and (word == "vector" or found.rpartition(":")[2][0].isupper()):
             own.kinds.setdefault(found, "vector" if word == "vector" else "matrix")
+            own.named.add(found)
         if word == "symmetric" or cues.names_symmetric(line.prose):
             own.symmetric.add(found)
 

@@ -28,6 +28,9 @@ def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, 
     found = {word: (form, f"the {family} density with a {word}") for form, word in zip(forms, _FORMS[family])}
     last = densities.parts(law)[1][-1:]
     labels = [(word, value) for word, value in _labels(scope, law) if word in found and last]
+    for mean in (value for word, value in _labels(scope, law) if word == "mean" and last):  # α/β, or αβ
+        labels += [("rate", x) for x in mean.children()[1:] if isinstance(mean, t.Div) and family == "Gamma"]
+        labels += [("scale", x) for x in mean.children() if isinstance(mean, t.Mul) and family == "Gamma"]
     if named := [word for word in found if last and (word, densities.valued(last[0])) in labels]:
         return [found[word] for word in named]
     denied = {word for word, value in labels if is_numeric(value, *last) or free(value) == free(*last)}
@@ -40,7 +43,7 @@ def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, 
 def _labels(scope: Scope, law: t.Apply) -> Iterator[tuple[str, Formula]]:
     """What is called a rate, a variance and so on, near where the law is stated. An exponential's mean is its scale."""
     line = next((one.line for one in scope.stated_laws if one.family == law), scope.line)
-    mean = "scale" if densities.family(law) == "Exponential" else ""
+    mean = "scale" if densities.family(law) == "Exponential" else "mean"
     for other in scope.page.lines[max(line.position - NEAR, 0) : line.position + NEAR + 1]:
         for word, number in cues.labels(f"{other.prose}_ {other.after}"):
             values = [numeral(number)] if number else other.formulas

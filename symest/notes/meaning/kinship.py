@@ -8,6 +8,7 @@ from itertools import combinations, product
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import is_estimate, letter, name_of, parts, sample_of
+from ..reading import cues
 from .evidence import outside_moments
 from .scope import Scope
 
@@ -62,14 +63,16 @@ def _variables(node: Formula, index: Name) -> Iterator[Formula]:
 
 
 def _roots(scope: Scope, x: Formula, drawn: Set[str], fixed: Set[str], path: tuple[Formula, ...]) -> set[Formula]:
-    """The random variables that its formula has; or itself, if it has none or they lead back to it."""
+    """Itself and the random variables that its formula has, unless they lead back to it."""
     is_open = len(path) < MAX_DEPTH and x not in path
     bodies = [outside_moments(m.body) for m in scope.meanings(x)[:is_open] if not m.is_lenient]
     inner = (y for body in bodies for y in _variables(body, _DATA) if y != x and _name(y).text not in fixed)
     if (found := {root for y in inner for root in _roots(scope, y, drawn, fixed, (*path, x))}) and x not in found:
-        return found
+        return {x, *found}
     name = _name(x)
-    return {_DATA if is_estimate(name) or x == Name("S") else x} if drawn & {name.text, name.text.upper()} else set()
+    told = (line for line in scope.line.section.fellows if line.formulas == [x] and cues.is_a_statistic(line.after))
+    is_statistic = is_estimate(name) or letter(name) == "S" and isinstance(x, Name) or any(told)
+    return {_DATA if is_statistic else x} if drawn & {name.text, name.text.upper()} else set()
 
 
 def _meet(one: Formula, other: Formula) -> bool:

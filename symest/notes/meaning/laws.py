@@ -87,7 +87,7 @@ def _written_out(line: Line, head: Formula, body: Formula) -> Iterator[Law]:
     if allowed.high and not allowed.low or getattr(said, "sides", ())[3:]:
         return  # the range may be that of a joint density
     near = line.section.fellows[max(line.position - 2, 0) : line.position + 3]
-    if any(other is not line and other.formulas[:1] == [head] and domain(other, x) for other in near):
+    if any(other is not line and other.formulas[:1] == [head] and any(domain(other, x)) for other in near):
         return  # it is given in pieces
     is_mass = stem == "P" and getattr(event, "signs", ()) == ("=",) and allowed.integer
     is_density = stem in ("f", "p", "pi") and not drawn
@@ -104,7 +104,10 @@ def _range_beside(line: Line, x: Formula, looks_back: bool) -> t.Relation | None
     return next((other.relation for other in line.beside + before if other.relation and x in other.formulas), None)
 
 
-def domain(line: Line, x: Formula) -> t.Relation | None:
-    """Where the line's formula is said to hold, with the ends included."""
-    allowed = bounds(x, _range_beside(line, x, False))
-    return replace(allowed, low_closed=True, high_closed=True).relation(x) if allowed else None
+def domain(line: Line, x: Formula) -> Iterator[t.Relation]:
+    """The conditions on x under which the line's formula is said to hold, with the ends included."""
+    for said in (other.relation for other in line.beside if other.relation and x in other.relation.walk()):
+        if allowed := bounds(x, said):
+            yield from filter(None, [replace(allowed, low_closed=True, high_closed=True).relation(x)])
+        elif all(sign[0] in "<>" for sign in said.signs) and not contains(said, t.Listing):  # as x + y < 1 is
+            yield replace(said, signs=tuple(f"{sign[0]}=" for sign in said.signs))

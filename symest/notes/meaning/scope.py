@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +10,7 @@ from functools import cached_property
 from itertools import combinations, islice
 
 from ...formula import tree as t
-from ...formula.context import Range
+from ...formula.context import REALS, Range
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
@@ -77,6 +78,14 @@ class Scope:
     def range(self, text: str) -> Range | None:
         return self.page.ranges.declared(Name(text), self.line)
 
+    def natural_range(self, text: str) -> Range | None:
+        """That of a correlation, a normal variable or its mean, which has either sign though nobody says so."""
+        if names.letter(Name(text)) == "rho" and self.line.section.says("correlation"):
+            return Range(t.number(-1), t.number(1))
+        means = (law for _, law in self.model if law.family.arguments[0] == Name(text))
+        laws = *islice(self.laws(Name(text.removeprefix("bar:"))), 1), *means
+        return REALS if any(family(law.family) == "Normal" for law in laws) else None
+
     def laws(self, name: Name, exactly: bool = False) -> Iterator[Law]:
         """Those stated earlier, the latest first. `x` is a value of `X`, unless `exactly`."""
         for drawn, law in self.model:
@@ -108,7 +117,7 @@ class Scope:
     def withdraws_independence(self) -> bool:
         """Whether the words have turned to another case since they last spoke of it."""
         words = " _ ".join(line.prose for line in self.page.lines[: self.line.position + 1])
-        return cues.withdraws(words.rpartition("independ")[2])
+        return cues.withdraws(re.split(r"(?<!the )independ", words)[-1])
 
     def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
         """The first and last index that the sample may have, to judge by the sums over these indices first."""
@@ -187,7 +196,7 @@ class Scope:
         moving = names.free(*self.integrated, *(fold.variable for fold in names.parts(t.Fold, *self.line.formulas)))
         for x, actual in zip(head.arguments + head.given, node.arguments + node.given):
             is_moving = names.free(actual) & moving and not names.contains(actual, t.Index)
-            if (is_moving or names.is_numeric(actual)) and (within := domain(line, x)):
+            for within in domain(line, x) if is_moving or names.is_numeric(actual) else ():
                 body = t.Cases(((body, within), *[(t.number(0), None)] * is_density))
         return body
 

@@ -62,7 +62,7 @@ class Unfolding:
             return replace(node, body=self(node.body))
         if isinstance(node, t.Moment):
             return self._again(replace(node, arguments=tuple(map(self, node.arguments))))
-        return node.map(self)
+        return self._again(node.map(self))
 
     def _again(self, node: Formula) -> Formula:
         """With its arguments written out, it may have a meaning that it had not before."""

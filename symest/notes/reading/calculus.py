@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import UNKNOWN_SIZE, as_name, contains, estimated, is_probability, letters, name_of, parts
+from ..names import UNKNOWN_SIZE, as_name, contains, estimated, free, is_probability, letters, name_of, parts
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, is_shifted, raised_slot, slots, unwrapped
 
@@ -63,10 +63,18 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
         if isinstance(variable, t.Pow) and isinstance(variable.base, Name) and variable.exponent == t.number(2):
             square = Name(variable.base.text + "²")
             body, variable = t.substitute(body, {variable: square, variable.base: t.call("sqrt", square)}), square
-        if not (name := as_name(variable)):
-            raise Unreadable("an integral is taken by something other than a variable")
+        if not (name := as_name(variable)):  # d g(t) is g′(t) dt
+            name = _running(variable, body, limits)
+            body = t.Mul((body, t.Derivative(variable, (name,))))
         body = t.Integral(body, name, *limits)
     return body
+
+
+def _running(differential: Formula, body: Formula, limits: list[Formula]) -> Name:
+    found = [x for x in letters(differential) if x.text in set("rstuvwxyz") & free(body) - free(*limits)]
+    if len(found) != 1 or not limits or contains(differential, t.Index):
+        raise Unreadable("an integral is taken by something other than a variable")
+    return found[0]
 
 
 def _after_sign(reader: Reader, script: Row) -> Formula:

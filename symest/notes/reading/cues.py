@@ -20,9 +20,9 @@ _FRESH = re.compile(
 )
 _MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
 _UNSPOKEN = re.compile(r"(?<=\])\([^)]*\)|\\(?:label|\w*ref|cite\w*)\{[^}]*\}|\\[a-zA-Z]+")  # links and commands
-_CONDITIONALLY = r"conditional(ly)? independ|independent\b.{0,30}given|조건부 독립"
+_CONDITIONALLY = r"conditional(ly)? independ|independent\b.{0,30}(given|within)|조건부 독립"
 _SUBJECTS = {
-    "binary": r"bern|binary|indicator|coin|one.hot|logistic|베르누이|동전",
+    "binary": r"bern|binary|dummy var|indicator|coin|one.hot|logistic|베르누이|동전",
     "conditional": rf"{_CONDITIONALLY}|\bi\.?i\.?d|observations|samples",
     "given": rf"{_CONDITIONALLY}|^\W*(given|conditional on)\b.*independ",
     "continuous": r"continu[oa]|densi|\bpdf|normal\b|gauss|exponen[tc]ial|연속|밀도|정규",
@@ -30,18 +30,19 @@ _SUBJECTS = {
     "normal": r"standard normal|표준 ?정규|normal est[aá]ndar",
     "whole": r"discret|integer|\bcounts?\b|number of|\bBin|poisson|geom[eé]tri|이산|정수|이항|포아송",
     "even": r"s[yi]m+[eé]tr(y|ía)|symmetric (about|around)\W+(zero|0\W|the origin)|\bt[- ]distri|Student|대칭",
-    "projection": r"idempoten|pro[jy]ec[tc]i|hat matrix|멱등|사영",
+    "projection": r"idempoten|pro[jy]ec[tc]i|(hat|cent(e?r)ing) matrix|멱등|사영",
     "independent of": r"(?<!, )(?<!and )independent of(?! each| one)",
-    "independent": r"(?<!pairwise )independ|\bWGN|\bi\.?i\.?d|random sample|독립",
+    "independent": r"(?<!pairwise )independ|\bWGN|\bi\.?i\.?d|random sample|mean.field|randomi[sz]ed|독립",
     "alike": r"(\bi\.?i\.?d|identically|(same|common) (distribution|law)|random sample|idénticamente"
     r"|(동일한|같은) 분포)(?![^,;]{0,24}(error|noise|step|increment|innovation|ruido|오차))",
     "approximate": r"app?roxima|as[yi]m?[pn]t[oó]ti|central limit|\bCLT|large (enough |samples?|_)|근사|점근|극한",
     "irregular": r"uniform|pareto|(support|range)\b.{0,30}depend|misspecif|true (value|param)|균등|균일|참값",
     "factorised": r"independ|\bi\.?i\.?d|Markov|\bgraph|network|factori[sz]|hierarch|exchangeab|naive|독립|마르코프",
+    "correlation": r"correla[tc]i|상관",
     "uncorrelated": r"uncorrelated|pairwise indep|no correlac|무상관",
     "dependent": r"\b(are|be) (\w+ly )?(dependent|correlated)|not (\w+ )?independent|without replacement|비복원"
     r"|exchangeable|\b(auto)?(dependent|correlated) (seq|sampl|obs|data|draws|err|noise)|Brownian|random walk"
-    r"|common correlation|equicorrel",
+    r"|common correlation|equicorrel|\b(AR|MA) ?\(|auto(regress|correl)|MCMC|multinomial counts",
     "paired": r"paired|matched pairs|emparejad|대응 ?표본",
     "unknown": r"both (\w+ )?unknown|ambos desconocidos",
     "bits": r"\bin bits\b",
@@ -56,8 +57,9 @@ _SUBJECTS = {
     "symmetric": r"s[yi]m+[eé]tri|대칭",
     "covariance": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
-    "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1",
-    "base 2": r"\bbits?\b|\bbase\W+(2|two)\b|entrop|information gain|mutual information|비트|엔트로피",
+    "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1"
+    r"|one.hot|(transition|stochastic) matri",
+    "base 2": r"\bbits?\b|\bbase\W+(2|two)\b|entrop|perplexity|information gain|mutual information|비트|엔트로피",
     "base 10": r"\bbase\W+(10|ten)\b|\bdB\b|decibel|common log|상용 ?로그",
     "likelihood": r"likelihood|\b(MLE?|MAP)\b|verosimilitud|가능도|우도",
     "maximum": r"m[aá]xim|(?<![a-z])(MLE|MAP)\b|\bmode\b|최[대댓]|극[대댓]",
@@ -89,7 +91,8 @@ _LAWS = {
 # What these words touch on is denied, or is meant in another sense.
 _UNSAID = re.compile(
     r"(\bnot\b(?! only)|n't|\bwithout)[^.,;]{0,50}|\b(non|skew|anti)[- ]?\w+( mean)?|\b(asym|discont)\w+"
-    r"|linearly independent|independent variable\b|(독립|대칭|연속)\S* ?(아니|않)",
+    r"|(drop|relax)\w* the \w+|linearly independent|independent (variable\b|increments)"
+    r"|the independent variables of|(독립|대칭|연속)\S* ?(아니|않)",
     re.I,
 )
 _FAMILIAR = re.compile(
@@ -127,6 +130,11 @@ concludes = _cue(
 )
 # The step rests on something that is said in words alone.
 gives_a_reason = _cue(pattern=r"^\W*(since|because|as|by|with|for|ya que|como)\b[^_]*$|므로[^_]*$")
+# The words say what something is like, or in what setting the step is taken.
+states_a_fact = _cue(
+    pattern=r"^\W*(since|because|under|at|absorbing|ya que|como|bajo)\b|^\W*(for|when|with)\b.*_|므로"
+    r"|(?<!this )(?<!it )(?<!that )(?<!we )\b(is|are|has|have|shares?|es|son) [^.,]*\w(\.\s*$|,? (and )?(so|hence)\b)"
+)
 # An equals sign may leave something out.
 is_loose = _cue(
     r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|absorb\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+"
@@ -165,20 +173,24 @@ varies = _cue(
     r"( \w+){0,3}\s*$"
 )
 # The formula, which `_` stands for, is the subject of a second clause.
-parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+(let\s+)?_\s+(be|is|has|an?)\b")
+parts_clauses = _cue(pattern=r"\b(be|is|are|has|have)\b.*\b(and|while|but)\s+(let\s+)?_\s+(be|is|has|an?|any)\b")
 changes_a_law = _cue(
     r"(?-i:If|When|For the)|instead|now|under|power|posterior|after|approximat\w+|CLT|central limit|rule|the values",
     "대신|근사",
 )
 # The words after a number say that it is not the plain result.
 rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
+nears = _cue(pattern=r"\b(about|around|near|as|alrededor de)\s*$")  # the point that follows
 attains = _cue("equality|igualdad", "등호")  # what follows is where a bound is met, and no range
 redefines = _cue(r"now (on|let|define|take)|redefin\w+|instead|ahora sea", "다시 정의|이제부터")
 has_a_size = _cue(
     pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*((\w+\s+){0,3}?matri|with\b|and\b|[,.])"
 )  # for which `_` stands
+is_a_statistic = _cue(pattern=r"^\s*(be|is|denotes?) their\b")
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
-withdraws = _cue(pattern=r"\b(now|instead)\b[^.]*\b(correlat|disjoint|dependent|exclusive)")  # independence
+withdraws = _cue(
+    pattern=r"\b(now|instead)\b[^.]*\b(correlat|disjoint|dependent|exclusive)|\b(drop|relax)\w* (the|this)"
+)
 asks = _cue("whether", r"\?\s*$|\bif\b.*\bwere\b")
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
@@ -232,6 +244,12 @@ def labels(prose: str) -> Iterator[tuple[str, str]]:
             yield from ((word, found["number"] or "") for found in re.finditer(pattern, prose, re.I))
 
 
+def order(prose: str) -> int:
+    """That to which the words take an expansion, or 0."""
+    found = re.findall(r"\b(first|second|third)[- ]order", prose.lower())
+    return ("first", "second", "third").index(found[0]) + 1 if len(found) == 1 else 0
+
+
 def is_foreign(prose: str) -> bool:
     """Whether there are words here that may hold a cue which we cannot read."""
     words = _MARKUP.sub("", prose)
@@ -247,7 +265,7 @@ def shape_word(prose: str) -> str | None:
 def predicate(prose: str) -> str | None:
     """`symmetric`, `matrix` or `vector`, if the words just after a symbol call it that."""
     found = re.match(
-        r"\s*(?:is|are|be|denotes?|an?(?= [\w -]*matrix))\s+((?:[\w\[\]-]+,?\s+){0,5}?)"
+        r"\s*(?:is|are|be|denotes?|(?:an?|the)(?= [\w -]*(?:matrix|vector)))\s+((?:[\w\[\]-]+,?\s+){0,5}?)"
         r"(matri|vector|symmetric|positive.def|diagonal\b(?! e))",
         prose,
     )

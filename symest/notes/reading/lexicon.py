@@ -178,7 +178,7 @@ CONNECTIVES = _words("""
 """)
 _NAMES = _words("""
     Var var Cov cov Corr Pr const MSE RSS SSE SSR SST TSS ESS MLE MAP LL NLL KL ELBO Bias bias SE SD Bin Ber Bern Beta
-    Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult LR LLR BF SS lik WN
+    Gam Exp Poi Pois Unif Dir Geo Geom Cat Mult LR LLR BF AIC BIC DIC SS lik WN
 """) | WORDS - {"int", "inf", "sum", "sup", "tg"}
 
 

@@ -224,7 +224,7 @@ class Reader:
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
             return False
         value &= name in self.usage.operands or not function  # to mention a function does not make it a number
-        is_likely = single or name not in self.usage.operands
+        is_likely = single or name not in self.usage.operands or self.usage.calls[name] > 1
         return not value or self.choose("call", item, is_likely, not is_likely)
 
     def primary(self, item: Item) -> Formula:
@@ -376,6 +376,8 @@ class Reader:
         is_counted = above and self.is_label(item, above) and (item.text, 0, 0) in self.vocabulary.families
         if above and is_counted and self.vocabulary.is_index(item, above, 0, 0):
             indices.insert(0, self.expression(above))
+        elif item.sup and (item.text, item.sup[0].text) in self.usage.iterates:
+            indices.insert(0, self.expression(item.sup))
         elif written in ("*", "star"):
             text = f"star:{text}"
         elif self.is_label(item, above):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -78,10 +79,12 @@ class Usage:
 
     vocabulary: Vocabulary
     functions: set[str] = field(default_factory=set)
+    calls: Counter[str] = field(default_factory=Counter)  # how much oftener a letter is called than computed with
     values: set[str] = field(default_factory=set)  # letters that stand with no bracket after them
     operands: set[str] = field(default_factory=set)  # those of them that are not merely named, as in "ψ is the digamma"
     limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)  # by the index, or by the letter that it indexes
     arguments: dict[str, Row] = field(default_factory=dict)  # of each function of plain letters, as first written
+    iterates: set[tuple[str, str]] = field(default_factory=set)  # a letter, and the count of rounds that is above it
     variable_pi: bool = False
     laws: dict[str, Apply] = field(default_factory=dict)  # what an expectation under q was first written with
 
@@ -106,6 +109,15 @@ def _enumerated(statement: Statement) -> tuple[str, Row, Row] | None:
         if len(parts) > 2 and not all(parts) and parts[0] and parts[-1] and parts[0][0].kind == "number":
             return subject[0].text, parts[0], parts[-1]
     return None
+
+
+def _iterated(statement: Statement) -> Iterator[tuple[str, str]]:
+    """From `θ^{t+1} = θ^t - …` or `x^k = Ax^{k-1}`. In `x^{k+1} = x^k x`, x also stands alone, and these are powers."""
+    if statement.sides[1:] and len(left := statement.sides[0].items) == 1 and (head := left[0]).kind == "letter":
+        uses = [x.sup for row in rows_in(statement.sides[1].items) for x in row if stem(x) == stem(head)]
+        rounds = {spelling(sup[:1]) if sup and (is_shifted(sup) or not sup[1:]) else "" for sup in (head.sup, *uses)}
+        if len(rounds) == 1 and rounds <= set("tkni") and any(spelling(sup) != spelling(head.sup) for sup in uses):
+            yield head.text, rounds.pop()
 
 
 def survey(statements: list[Statement]) -> Vocabulary:
@@ -166,6 +178,7 @@ def usage(statements: list[Statement], vocabulary: Vocabulary, earlier: Usage | 
     for statement in statements:
         if found := _enumerated(statement):
             used.limits.setdefault(found[0], found[1:])
+        used.iterates.update(_iterated(statement))
     for statement in statements:
         rows = list(_rows([statement]))
         is_mention = sum(map(len, rows)) == 1
@@ -190,10 +203,12 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
         if not (before and before.text in ("d", "partial")):
             used.values.add(stem(item))
             used.operands.update([] if is_mention else [stem(item)])
+            used.calls[stem(item)] -= not (is_mention or before and before.text == "nabla")
         is_complement = before is not None and before.marks("-") and item.sup is None
-        used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement)
+        used.variable_pi |= item.text == "pi" and (bool(item.accents) or is_complement or is_mention)
     elif item.text in _CALLED or is_argument_list(row := following.parts[0]) and list(map(stem, row)) != [stem(item)]:
         used.functions.add(stem(item))
+        used.calls[stem(item)] += 1
         first = split(following.parts[0], "|", "given", ";")[0]
         if all(len(part) == 1 and part[0].symbol for part in split(first, ",")):
             used.arguments.setdefault(stem(item), first)

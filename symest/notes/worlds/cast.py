@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import islice
 
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, integers
@@ -212,9 +211,7 @@ class Cast:
     def _range(self, text: str, arity: int) -> Range:
         text = estimated(Name(text)).text
         declared = ranges.SIGN if text == PLUS_MINUS.text else self.scope.range(text)
-        if not declared:
-            laws = self.scope.laws(Name(text.removeprefix("bar:")))
-            declared = REALS if any(family(law.family) == "Normal" for law in islice(laws, 1)) else None
+        declared = declared or (None if self.equations else self.scope.natural_range(text))  # solving keeps each sign
         declared = declared.interior() if declared and "order" not in self.supposed else declared
         is_cut = any(call.function in ("sqrt", "log", "max", "indicator") and text in free(call) for call in self.calls)
         is_cut |= "order" in self.supposed or any(text in free(event) for event in self.events)

@@ -31,7 +31,7 @@ HERMITE = {0.0: 2 / 3, math.sqrt(3): 1 / 6, -math.sqrt(3): 1 / 6}  # a standard 
 
 
 def _log(x: float) -> float:
-    return math.log(x) if x > 0 else -math.inf
+    return math.log(x) if x > 1e-9 else -math.inf  # a root or a pole at 0 is found only roughly
 
 
 class Chance:
