@@ -14,7 +14,7 @@ from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, terms
 from ..names import CONSTANT, contains, estimated, free, is_estimate, is_numeric, letter, letters, name_of, parts
 from ..reading import cues
-from ..worlds.cast import measure_of
+from ..worlds.cast import is_density, measure_of
 from .trial import UP_TO, Trial
 
 _VARIATES = {"X", "Y", "Z"}
@@ -47,6 +47,17 @@ def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
                 outcome = Trial(trial.question, unfolding, trial.effort, trial.supposed, trial.spreads).outcome
                 if outcome == "fails" or outcome == "void" and by in slopes:
                     yield name, by
+
+
+def hides_a_slope(trial: Trial) -> bool:
+    """Whether a definition brings a q(z) under a derivative by s, and the formula in s that q has is left out."""
+    written = set(parts(t.Apply, *trial.question.compared))
+    for slope in parts(t.Derivative, *trial.sides) if trial.unfolding.chosen else ():
+        for density in (x for x in parts(t.Apply, slope.body) if is_density(x) and x not in written):
+            bodies = (meaning.body for meaning in trial.question.scope.meanings(density)[:1])
+            if free(*slope.variables) & free(*bodies) - free(density):
+                return True
+    return False
 
 
 def _slopes_and_limits(trial: Trial) -> list[tuple[Formula, Formula]]:

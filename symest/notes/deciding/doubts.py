@@ -20,6 +20,7 @@ from ..names import contains, free, is_numeric, parts, size, without_hats
 from ..reading import cues
 from ..reading.document import Line
 from ..worlds.cast import is_density
+from .dependences import hides_a_slope
 from .step import Step
 from .trial import Trial
 
@@ -45,7 +46,7 @@ def is_worth_trying(trial: Trial) -> bool:
     averaged |= {x for named in trial.question.scope.line.section.says("independent of") for x in named[:1]}
     if lengths & averaged or any(any(trial.question.scope.laws(n, exactly=True)) for n in lengths):
         return False  # in the worlds, the length of a sum is never random
-    if _hides_a_slope(trial):
+    if hides_a_slope(trial):
         return False
     for side, other in ((left, right), (right, left)):
         bare = side.base if isinstance(side, t.Pow) and is_head(side) and side not in other.walk() else side
@@ -57,17 +58,6 @@ def is_worth_trying(trial: Trial) -> bool:
         if is_free and trial.question.sense[0] not in "<>" and (is_another or not atoms(bare) <= atoms(other)):
             return False
     return size(left) > 2 or all(meaning.basis != HAT for meaning in trial.unfolding.chosen.values())
-
-
-def _hides_a_slope(trial: Trial) -> bool:
-    """Whether a definition brings a q(z) under a derivative by s, and the formula in s that q has is left out."""
-    written = set(parts(t.Apply, *trial.question.compared))
-    for slope in parts(t.Derivative, *trial.sides) if trial.unfolding.chosen else ():
-        for density in (x for x in parts(t.Apply, slope.body) if is_density(x) and x not in written):
-            bodies = (meaning.body for meaning in trial.question.scope.meanings(density)[:1])
-            if free(*slope.variables) & free(*bodies) - free(density):
-                return True
-    return False
 
 
 def _is_a_bound(side: Formula) -> bool:
@@ -172,63 +162,91 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
 
 
 def _main_doubt(step: Step, trial: Trial) -> str:
-    line, question = step.line, trial.question
+    """By the kind of step that it is."""
     left, right = step.lefts[0], step.right.readings[0]
-    after = line.after
-    is_meant = len(line.members) == 2 or "contradiction" in after or after.startswith("is ")
-    if not step.following and is_numeric(right) and cues.rescales(f"{step.right.side.remark} {after}"):
+    if _is_denied(step):
         return "denied"
-    if step.place == 1 and cues.denies(line.sentence) or is_meant and cues.retracts(after):
-        return "denied"
-    if premise := question.premise:
-        if is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1:
-            return "named"  # the other letters have values, which only the words give
-        return _doubt_of_a_row(step, premise, question.unknown)
+    if premise := trial.question.premise:
+        is_valued = is_numeric(trial.sides[1]) and len(free(trial.sides[0])) > 1  # by numbers that only the words give
+        return "named" if is_valued else _doubt_of_a_row(step, premise, trial.question.unknown)
     if step.place == 1 and isinstance(left, t.Moment | t.Constant) and is_numeric(left) and step.sign == "=":
         return "named"  # nobody starts from the mean of a number, nor gives e or π a value: they are other things
     if is_numeric(left) and is_numeric(right):
         return "chain" if size(left) + size(right) > 2 and step.sign[0] not in "<>" or step.place > 1 else "imposed"
-    if step.sign == "sim":  # N(m, s) may give a standard deviation or a precision, unless the page's laws have squares
-        is_variance = any(x and (contains(x, t.Pow) or x == t.number(1)) for x in (s.variance for s in trial.spreads))
-        is_variance |= trial.cast.has_arrays
-        return "operation" if is_variance or not isinstance(question.left, t.Listing) else "named"
-    if step.sign[0] in "<>":  # nobody imposes what can never hold; but the worlds do not reach a far bound
-        if step.is_being_solved:
-            return "denied"
-        bounds = list(filter(_is_a_bound, trial.sides))
-        is_chosen = names.has_decimals(*trial.sides) and not bounds
-        return "imposed" if len(bounds) == 1 or is_chosen else "operation"
-    is_bare = not any(meaning.source for meaning in trial.unfolding.chosen.values())
-    is_asked = trial.is_determined and (not is_numeric(right) or trial.linked <= trial.cast.random)
-    if is_asked or is_bare and step.follows_from_a_law:
-        return "lawful"
-    if isinstance(right, Name) and right not in trial.unfolding.chosen and right.text not in atoms(trial.sides[0]):
-        return "named"
-    is_datum = left in trial.unfolding.chosen and trial.unfolding.chosen[left].is_value and not line.claimed
-    if is_numeric(right) and size(right) < 4 and (is_datum or not is_numeric(trial.sides[0])):
-        is_long = step.place > 1 or size(left) > LONG
-        return "identity" if right == ZERO and is_long and not step.is_set_to_zero else "imposed"
+    if step.sign == "sim":
+        return _doubt_of_a_law(trial)
+    if step.sign[0] in "<>":
+        return _doubt_of_an_order(step, trial)
+    if of_a_value := _doubt_of_a_value(step, trial):
+        return of_a_value
     earlier = restated(trial)
-    is_anew = earlier and earlier.line and (is_numeric(right) or step.is_after_names and not line.claimed)
+    is_anew = earlier and earlier.line and (is_numeric(right) or step.is_after_names and not step.line.claimed)
     is_renamed = earlier and (is_anew or step.left not in step.page.verified)
     if step.place > 1 and not (is_renamed and is_head(left)):
         return "imposed" if left == ZERO else "chain"
-    if earlier:
-        if line.claimed and isinstance(right, t.Cases):
-            return "named"  # the proof takes its cases one at a time
-        if _is_evaluated(left, right, earlier) or line.claimed:
-            return "operation"
-        found = trial.unfolding.chosen.get(without_hats(left)) if earlier.basis == HAT else None
-        if found and found.line and not (found.is_value or step.page.displays_between(found.line, line)):
-            return "named"  # what was just solved for now gets its hat
-        if earlier.is_lenient and not isinstance(left, t.Moment) or earlier.is_value or is_recurrent(left, right):
-            return "named"
-        is_quoted = earlier.basis.endswith(NAMED) and not cues.mentions("likelihood", line.sentence)
-        if cues.summarises(line.section.title) or is_quoted:
-            return "operation"
-        sources = [earlier.line] if earlier.line else [law.line for law in step.page.laws]
-        near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
-        return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
+    return _doubt_of_a_second_formula(step, trial, earlier) if earlier else _doubt_of_an_opening(step, trial)
+
+
+def _is_denied(step: Step) -> bool:
+    line, after = step.line, step.line.after
+    if not step.following and is_numeric(step.right.readings[0]) and cues.rescales(f"{step.right.side.remark} {after}"):
+        return True
+    is_meant = len(line.members) == 2 or "contradiction" in after or after.startswith("is ")
+    return step.place == 1 and cues.denies(line.sentence) or is_meant and cues.retracts(after)
+
+
+def _doubt_of_a_law(trial: Trial) -> str:
+    """N(m, s) may give a standard deviation or a precision, unless the page's laws have squares."""
+    is_variance = any(x and (contains(x, t.Pow) or x == t.number(1)) for x in (s.variance for s in trial.spreads))
+    is_plain = is_variance or trial.cast.has_arrays or not isinstance(trial.question.left, t.Listing)
+    return "operation" if is_plain else "named"
+
+
+def _doubt_of_an_order(step: Step, trial: Trial) -> str:
+    """Nobody imposes what can never hold; but the worlds do not reach a far bound."""
+    if step.is_being_solved:
+        return "denied"
+    bounds = list(filter(_is_a_bound, trial.sides))
+    return "imposed" if len(bounds) == 1 or names.has_decimals(*trial.sides) and not bounds else "operation"
+
+
+def _doubt_of_a_value(step: Step, trial: Trial) -> str | None:
+    """Where a law gives the right side, or that is only a new name or a short number."""
+    left, right, chosen = step.lefts[0], step.right.readings[0], trial.unfolding.chosen
+    is_asked = trial.is_determined and (not is_numeric(right) or trial.linked <= trial.cast.random)
+    if is_asked or not any(meaning.source for meaning in chosen.values()) and step.follows_from_a_law:
+        return "lawful"
+    if isinstance(right, Name) and right not in chosen and right.text not in atoms(trial.sides[0]):
+        return "named"
+    is_datum = left in chosen and chosen[left].is_value and not step.line.claimed
+    if is_numeric(right) and size(right) < 4 and (is_datum or not is_numeric(trial.sides[0])):
+        is_long = step.place > 1 or size(left) > LONG
+        return "identity" if right == ZERO and is_long and not step.is_set_to_zero else "imposed"
+    return None
+
+
+def _doubt_of_a_second_formula(step: Step, trial: Trial, earlier: Meaning) -> str:
+    line, left, right = step.line, step.lefts[0], step.right.readings[0]
+    if line.claimed:
+        return "named" if isinstance(right, t.Cases) else "operation"  # the proof takes its cases one at a time
+    if _is_evaluated(left, right, earlier):
+        return "operation"
+    found = trial.unfolding.chosen.get(without_hats(left)) if earlier.basis == HAT else None
+    if found and found.line and not (found.is_value or step.page.displays_between(found.line, line)):
+        return "named"  # what was just solved for now gets its hat
+    if earlier.is_lenient and not isinstance(left, t.Moment) or earlier.is_value or is_recurrent(left, right):
+        return "named"
+    is_quoted = earlier.basis.endswith(NAMED) and not cues.mentions("likelihood", line.sentence)
+    if cues.summarises(line.section.title) or is_quoted:
+        return "operation"
+    sources = [earlier.line] if earlier.line else [law.line for law in step.page.laws]
+    near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
+    return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
+
+
+def _doubt_of_an_opening(step: Step, trial: Trial) -> str:
+    """The first step of a line, whose left side has had no formula."""
+    line, question, left, right = step.line, trial.question, step.lefts[0], step.right.readings[0]
     if len(line.members) == 2 and _is_a_symmetry(left, right):
         return "imposed"
     if is_operation(left) or is_operation(question.left):

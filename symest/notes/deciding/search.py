@@ -15,6 +15,7 @@ from ...formula.tree import Formula
 from ...frozen import frozen
 from ..costs import LENIENT, MARGIN, Change, cost
 from ..meaning.definitions import is_head
+from ..meaning.kinship import is_dependent
 from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
 from ..names import contains, estimated, is_estimate, is_numeric, letters, size
 from . import doubts
@@ -172,7 +173,7 @@ class Search:
         bases = [trial] if worked is None else [trial, worked] if is_termwise or trial.cast.variates else [worked]
         for base in bases:
             self._add_slips(base, (*COMMON, *RARE * (in_full and base is bases[0])))
-        is_joint = self.step.scope.is_dependent or getattr(trial.question.left, "operator", "") == "Cov"
+        is_joint = is_dependent(self.step.line.section) or getattr(trial.question.left, "operator", "") == "Cov"
         for other in suppositions(bases[0]) if supposes else ():
             self._add(other.cost, partial(self._try, other))
             is_stated = all(change.row.kind == "reading" for change in other.supposed)

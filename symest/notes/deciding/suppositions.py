@@ -13,6 +13,7 @@ from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities, ranges
 from ..meaning.definitions import Meaning, is_head
+from ..meaning.kinship import is_dependent
 from ..meaning.models import mean_and_variance
 from ..meaning.scope import Scope
 from ..meaning.shapes import ONE, key
@@ -51,7 +52,8 @@ def supposing(trial: Trial, *changes: Change, spreads: tuple[Spread, ...] = ()) 
 
 
 def suppositions(trial: Trial) -> Iterator[Trial]:
-    cast, says = trial.cast, trial.question.scope.line.section.says
+    cast, section = trial.cast, trial.question.scope.line.section
+    says = section.says
 
     def assumed(name: str, subject: Formula | None = None) -> Change:
         return Change(name, subject, stated=bool(says(name)))
@@ -137,7 +139,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
             is_sample = any(isinstance(spread.head, t.Index) for spread in spreads) or _is_one_chain(cast, spreads)
             is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
             stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            is_apart = (is_told_apart or is_sample and not trial.question.scope.is_dependent) and not trial.is_entangled
+            is_apart = (is_told_apart or is_sample and not is_dependent(section)) and not trial.is_entangled
             apart = Change("independent", stated=is_apart and not (is_sorted or is_tied and not cast.arities))
             for changes in filter(None, (stated, [*stated, apart], alike and [*stated, *alike, apart])):
                 yield supposing(trial, *changes, spreads=spreads)

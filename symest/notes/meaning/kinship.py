@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Set
 from itertools import combinations, product
+from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..names import is_estimate, letter, name_of, parts, sample_of
 from ..reading import cues
+from ..reading.document import Line, Section
 from .evidence import outside_moments
-from .scope import Scope
+
+if TYPE_CHECKING:
+    from .scope import Scope
 
 _DATA = Name("#data")  # of which an estimate with no formula is made; as an index, all the members of a sample
 _ANY, _ANOTHER = Name("#any"), Name("#another")
@@ -18,9 +23,22 @@ _VARIATES = {*"UVWXYZeuvwxyz", "epsilon", "varepsilon"}
 MAX_DEPTH = 3
 
 
+def is_dependent(section: Section) -> bool:
+    """Whether the words say so of a sample, or the page gives its members a covariance."""
+    links = (link for line in section.lines if line.inline for link in line.links())
+    given = (x for x, _, value in links if isinstance(x, t.Moment) and x.arguments[1:] and value != t.number(0))
+    return bool(section.says("dependent")) or any(all(isinstance(x, t.Index) for x in y.arguments) for y in given)
+
+
+def _is_withdrawn(line: Line) -> bool:
+    """Whether the words have turned to another case since they last spoke of independence."""
+    words = " _ ".join(one.prose for one in line.section.fellows[: line.position + 1])
+    return cues.withdraws(re.split(r"(?<!the )independ", words)[-1])
+
+
 def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: frozenset[str]) -> bool:
     """Two in one moment or probability, as X and X + Y are; unless a sentence calls just those two independent."""
-    if scope.withdraws_independence or isinstance(joint, t.Apply) and _has_a_member_and_the_total(joint):
+    if _is_withdrawn(scope.line) or isinstance(joint, t.Apply) and _has_a_member_and_the_total(joint):
         return True
     says = scope.line.section.says
     vouched = [set(named) for named in says("independent")]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -103,21 +102,6 @@ class Scope:
     def model(self) -> list[tuple[Name, Law]]:
         """Each letter that has been given a law, with that law."""
         return [(drawn, law) for law in self.stated_laws if (drawn := name_of(law.variate))]
-
-    @cached_property
-    def is_dependent(self) -> bool:
-        """Whether the words say so of a sample, or the page gives its members a covariance."""
-        section = self.line.section
-        links = (link for line in section.lines if line.inline for link in line.links())
-        given = (x for x, _, value in links if isinstance(x, t.Moment) and x.arguments[1:] and value != t.number(0))
-        is_of_members = any(all(isinstance(x, t.Index) for x in moment.arguments) for moment in given)
-        return bool(section.says("dependent")) or is_of_members
-
-    @cached_property
-    def withdraws_independence(self) -> bool:
-        """Whether the words have turned to another case since they last spoke of it."""
-        words = " _ ".join(line.prose for line in self.page.lines[: self.line.position + 1])
-        return cues.withdraws(re.split(r"(?<!the )independ", words)[-1])
 
     def spans(self, *keys: str) -> list[tuple[Formula, Formula]]:
         """The first and last index that the sample may have, to judge by the sums over these indices first."""

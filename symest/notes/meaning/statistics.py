@@ -16,6 +16,7 @@ from ..reading.lexicon import GREEK
 from . import densities
 from .definitions import Meaning, instantiated
 from .forms import as_written
+from .kinship import is_dependent
 from .laws import Law
 from .shapes import count_of
 
@@ -79,7 +80,7 @@ def _sampled(scope: Scope, extreme: Formula) -> Law | None:
     match extreme:
         case t.Fold("max" | "min", t.Index(Name() as data, (_,)), where=None):
             for law in islice(scope.laws(data), 1):
-                is_apart = not (scope.is_dependent or scope.line.section.says("uncorrelated"))
+                is_apart = not (is_dependent(scope.line.section) or scope.line.section.says("uncorrelated"))
                 return law if law.is_common and is_apart else None
     return None
 
