@@ -88,12 +88,10 @@ def unfollowed(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 
 
 def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
-    """The θ of `p_θ(x)` is only a label in the worlds, so a constant or a derivative in θ may have passed it by."""
+    """The θ of `p_θ(x)` is only a label in the worlds, so a constant in θ may have passed it by."""
     left, right = (Counter(parts(t.Apply, side)) for side in trial.sides)
     varying: tuple[Formula, ...] = trial.question.varying if trial.sense in UP_TO else ()
     moved = [(call, by) for call in (left - right) + (right - left) for by in varying]
-    for slope in parts(t.Derivative, *trial.sides):
-        moved += [(call, slope.variables[0]) for call in parts(t.Apply, *parts(t.Integral, slope))]
     return ((call.function, by) for call, by in moved if Name(measure_of(call).partition("_")[2]) == by)
 
 
@@ -109,7 +107,7 @@ def held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
     """What a moment took for a constant, though it has a law or is spelt as if random; and whether that is a slip."""
     cast, scope = trial.cast, trial.question.scope
     told = [x for line in scope.line.section.lines if cues.is_random(line.after) for x in line.formulas]
-    for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] else ():
+    for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] and trial.sense != "solves" else ():
         given = {letter(name).lower() for name in letters(*moment.given)}
         has_variate = bool({letter(Name(x)) for x in free(*moment.arguments) & cast.random} & _VARIATES)
         called = {call.function for call in parts(t.Apply, moment)}

@@ -13,6 +13,7 @@ from ..costs import cost
 from ..meaning.conventions import HAT
 from ..meaning.definitions import Meaning, is_head
 from ..meaning.densities import family
+from ..meaning.givens import GIVEN
 from ..meaning.models import NAMED
 from ..meaning.page import ZERO, Equation, is_recurrent
 from ..meaning.unfolding import atoms
@@ -229,6 +230,8 @@ def _doubt_of_a_second_formula(step: Step, trial: Trial, earlier: Meaning) -> st
     line, left, right = step.line, step.lefts[0], step.right.readings[0]
     if line.claimed:
         return "named" if isinstance(right, t.Cases) else "operation"  # the proof takes its cases one at a time
+    if earlier.basis == GIVEN:  # the givens themselves are said within a sentence
+        return "imposed" if step.is_supposed or line.inline and not line.members[2:] else "operation"
     if _is_evaluated(left, right, earlier):
         return "operation"
     found = trial.unfolding.chosen.get(without_hats(left)) if earlier.basis == HAT else None

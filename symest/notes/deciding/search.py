@@ -192,7 +192,7 @@ class Search:
             kinds += ("arithmetic" if all(map(is_numeric, trial.sides)) else "unmended",)
         left = trial.question.left  # to edit what is being worked out is to ask another question
         is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
-        is_named |= is_numeric(left) and isinstance(trial.question.right, t.Number)
+        is_named |= is_numeric(trial.sides[0]) and isinstance(trial.question.right, t.Number)
         is_settled = self.step.is_left_settled or Change("copied") in trial.changes
         is_editable = trial.sense not in ("solves", "alike", "near") and not (is_named or is_settled)
         is_averaged = trial.spreads or contains(t.Listing(trial.sides), t.Moment) and trial.cast.variates

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -25,7 +25,7 @@ from ..meaning.unfolding import Unfolding, atoms, terms
 from ..names import CONSTANT, contains, free, has_decimals, is_numeric, letters, parts, size
 from ..worlds import arithmetic as a
 from ..worlds.arithmetic import NO_VALUE, Rough, TooLong
-from ..worlds.cast import Cast, Spread, is_density
+from ..worlds.cast import Cast, Spread, is_density, measure_of
 from ..worlds.draws import impose
 from ..worlds.world import MAX_WORK, Effort, World
 
@@ -195,8 +195,14 @@ class Trial:
         """Another question, under the same definitions and suppositions."""
         return Trial(replace(self.question, **changes), self.unfolding, self.effort, self.supposed, self.spreads)
 
+    @cached_property
+    def _slopes(self) -> dict[str, Name]:
+        """The letters that derivatives are taken by."""
+        return {x.text: x for slope in parts(t.Derivative, *self.sides) for x in letters(*slope.variables)}
+
     def posed(self, left: Formula, right: Formula) -> tuple[Formula, Formula]:
         unknown = self.question.unknown
+        left, right = (_with_parameters(side, self._slopes) for side in (left, right))
         if self.sense == "primitive" and unknown:
             return left, t.Derivative(right, (unknown,))
         if self.sense == "solves" and isinstance(left, Relation) and unknown:
@@ -348,10 +354,24 @@ class Trial:
             is_cut = 9.5 * result < abs(y) < abs(x)  # nobody cuts off after one digit
             slack = max(min(0.49 * given, ROUNDING * abs(x)) + 0.501 * result, 0.999 * result * is_cut)
         elif self.sense == "roughly" and "unrounded" not in self.cast.supposed:
-            slack = min(given, 5 * ROUNDING * abs(x)) + result
+            slack = min(given, 5 * ROUNDING * abs(x)) + 0.999 * result
         share = (0.25 if "round" in self.cast.supposed else 0.01) * (self.sense == "roughly")
         floor = 0.5 if self.sense == "units" else self.cast.tolerance * scale
         return abs(x - y) < max(slack, share * abs(x), floor)
+
+
+def _with_parameters(formula: Formula, moving: Mapping[str, Name]) -> Formula:
+    """The θ of `p_θ(x)` is only a label, until a derivative is taken by it."""
+    if not moving or not contains(formula, t.Apply):
+        return formula
+    formula = formula.map(lambda child: _with_parameters(child, moving))
+    if not (isinstance(formula, t.Apply) and (by := moving.get(measure_of(formula).partition("_")[2]))):
+        return formula
+    if by in formula.children():
+        return formula  # as in f_x(x)
+    if is_density(formula):
+        return replace(formula, given=(*formula.given, by))
+    return replace(formula, arguments=(*formula.arguments, by))
 
 
 def _has_constant(formula: Formula) -> bool:

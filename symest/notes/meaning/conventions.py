@@ -11,7 +11,7 @@ from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
 from ..names import integrated, is_probability, letter, name_of, without_hats
-from . import models, statistics
+from . import givens, models, statistics
 from .definitions import Meaning, instantiated, key
 from .densities import family
 from .functions import USUAL
@@ -33,6 +33,7 @@ def usual(body: Formula, basis: str, row: str = "convention") -> Meaning:
 def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     yield from models.meanings(scope, node)
     yield from statistics.meanings(scope, node)
+    yield from givens.meanings(scope, node)
     if isinstance(node, t.Apply) and (name := name_of(node)):
         yield from _functions(scope, node, name)
         yield from _events(scope, node)

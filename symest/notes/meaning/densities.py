@@ -93,7 +93,8 @@ def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, ve
     if name in SIMPLICES and not all(isinstance(part, Name) for part in (x, arguments[-1])):
         return
     size = t.call("rank", arguments[-1]) if found.name in ("MultivariateNormal", *WISHARTS) else size
-    orders = [arguments, arguments[::-1]] if name in ("Binomial", "Pareto", "Weibull") else [arguments]
+    is_open = name in ("Pareto", "Weibull") or name == "Binomial" and arguments[0] not in (Name("n"), Name("N"))
+    orders = [arguments, arguments[::-1]] if is_open else [arguments]
     for order, form in product(orders, found.forms[: 1 if has_one_form else None]):
         with suppress(ModelError):  # arguments that the family cannot have
             law = distribution(found.name, x, dimension=size, entry=_ENTRY, **dict(zip(form, order)))

@@ -264,6 +264,10 @@ def _moments(scope: Scope, node: t.Moment) -> Iterator[Meaning]:
     if len(uses) < 2 and is_alone and not scope.symbols.evidence.shows_arrays([subject]):
         variate = uses.pop() if uses else name
         body = t.substitute(subject, {variate: _VALUE})
+        own = _law_given(scope, name, variate, node.given) if node.given and subject == variate else None
+        if own and densities.family(own) == "Normal":  # no integral is needed, which matters within another moment
+            for centre, spread, basis in mean_and_variance(scope, own):
+                yield Meaning(centre if node.operator == "E" else spread, cost("convention"), basis=basis or MODEL)
         for mean, basis in _averages(scope, name, variate, node.given):
             moment = mean(body) if node.operator == "E" else densities.variance(mean, body)
             yield Meaning(moment, cost("guess" if basis == MODEL else "model"), basis=basis, is_lenient=True)
@@ -277,21 +281,29 @@ def _whole(scope: Scope, data: tuple[Formula, ...]) -> tuple[Formula, ...]:
     return data
 
 
+def _law_given(scope: Scope, name: Name, variate: Formula, given: tuple[Formula, ...]) -> t.Apply | None:
+    """The one with these conditions, or with none but parameters. A condition may go unwritten."""
+    wanted = {text.lower() for text in free(*given)}
+    laws = [(law, {text.lower() for text in free(*law.given)}) for law in islice(scope.laws(name, exactly=True), 4)]
+    fitting = [law for law, held in (laws if wanted else laws[:1]) if held == wanted]
+    fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
+    has_rivals = len(laws) > 1 and laws[0][0].line.statement.passage is laws[1][0].line.statement.passage
+    return fitting[0].of(variate, given) if fitting and not has_rivals else None
+
+
 def _averages(
     scope: Scope, name: Name, variate: Formula, given: tuple[Formula, ...]
 ) -> Iterator[tuple[densities.Average, str]]:
-    """Under its law with these conditions, or with none but parameters; by Bayes' rule; or under a stated density."""
-    wanted = {text.lower() for text in free(*given)}
-    laws = [(law, {text.lower() for text in free(*law.given)}) for law in islice(scope.laws(name, exactly=True), 4)]
-    fitting = [law for law, held in (laws if wanted else laws[:1]) if held == wanted]  # a condition may go unwritten
-    fitting += [law for law, held in laws[:1] if wanted <= free(law.family) and not held - free(law.family)]
-    if fitting and (len(laws) == 1 or laws[0][0].line.statement.passage is not laws[1][0].line.statement.passage):
-        own = fitting[0].of(variate, given)
+    """Under its law, by Bayes' rule, or under a stated density."""
+    laws, own = list(islice(scope.laws(name, exactly=True), 4)), _law_given(scope, name, variate, given)
+    if own:
         yield from as_written(scope, own, densities.averages(own, _VALUE))
-    elif laws and given and not laws[-1][1] and scope.meanings(likelihood := _P(*_whole(scope, given), given=(name,))):
-        for prior in densities.averages(laws[-1][0].family, _VALUE):
+    elif (
+        laws and given and not laws[-1].given and scope.meanings(likelihood := _P(*_whole(scope, given), given=(name,)))
+    ):
+        for prior in densities.averages(laws[-1].family, _VALUE):
             yield partial(_weighted, prior, t.At(likelihood, name, _VALUE)), "Bayes' rule"
-    kernels = (scope.stated(t.Apply(Name(text), (name,), given)) for text in ("p", "pi", "f") if given and not fitting)
+    kernels = (scope.stated(t.Apply(Name(text), (name,), given)) for text in ("p", "pi", "f") if given and not own)
     for kernel in islice(filter(None, kernels), 1):
         weight = t.substitute(kernel.body, {names.CONSTANT: t.number(1)})
         flat = densities.average(t.number(1), _VALUE, of_integration(t.Integral(weight, name)))

@@ -101,8 +101,8 @@ def differentiated(formula: Formula | None) -> Formula | None:
 
 
 def is_recurrent(left: Formula, right: Formula) -> bool:
-    """Whether a letter is given in terms of itself, as in an update or a fixed point."""
-    return name_of(left) is not None and left in right.walk()
+    """Whether a letter or a moment is given in terms of itself, as in an update or a fixed point."""
+    return (name_of(left) is not None or isinstance(left, t.Moment)) and left in right.walk()
 
 
 def table(page: Page) -> Iterator[Symbol]:

@@ -47,7 +47,7 @@ class Scope:
             return []
         if node not in self._known:
             self._known[node] = []
-            stated = sorted(islice(self._stated(node), 3 * MAX_MEANINGS), key=lambda meaning: meaning.cost)
+            stated = sorted(islice(self.defined(node), 3 * MAX_MEANINGS), key=lambda meaning: meaning.cost)
             usual = conventions.meanings(self, node)
             is_overruled = any(meaning.cost < cost("case") and not meaning.is_lenient for meaning in stated)
             own = (meaning.body for meaning in stated if meaning.line and meaning.line.section is self.line.section)
@@ -184,7 +184,8 @@ class Scope:
                 body = t.Cases(((body, within), *[(t.number(0), None)] * is_density))
         return body
 
-    def _stated(self, node: Formula) -> Iterator[Meaning]:
+    def defined(self, node: Formula) -> Iterator[Meaning]:
+        """By the page itself, the latest first."""
         glossary = self.page.glossary
         entries = glossary.entries.get(key(node), [])
         if self.solving and isinstance(node, Name | t.Index):
