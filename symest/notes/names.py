@@ -73,6 +73,12 @@ def is_probability(call: t.Apply) -> bool:
     return letter(name) in ("f", "g", "h", "r") and bool(call.given)
 
 
+def is_a_part(spelt: str, variable: str) -> bool:
+    """Whether a set holds only some values of the variable, as A and ℛ₁ do of x. The 𝒜 of a holds them all."""
+    found = re.fullmatch(r"(?:cal)?([A-Z])_?(\d?)", spelt)
+    return found is not None and (bool(found[2]) or found[1] in "ABCER" and found[1].lower() not in variable[-1:])
+
+
 def is_likelihood(formula: Formula) -> bool:
     """Whether it is a likelihood or its logarithm, from which authors drop constants without a word."""
     if isinstance(formula, t.Neg) or (isinstance(formula, t.Call) and formula.function == "log"):

@@ -43,7 +43,7 @@ def oddities(step: Step) -> Iterator[str]:
 
 
 def _of_sums(side: Formula) -> Iterator[str]:
-    folds = [fold for fold in parts(t.Fold, side) if not contains(fold.body, t.Listing)]
+    folds = [fold for fold in parts(t.Fold, side) if not contains(fold.body, t.Listing) and t.DOTS not in fold.walk()]
     bound = {fold.variable for fold in folds}
     for fold in folds:
         index = fold.variable

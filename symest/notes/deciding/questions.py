@@ -345,7 +345,8 @@ def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
     premises = [one for one in premises if _is_clipped(one.relation) or not _is_clipped(right)]
     for rank, premise in enumerate(premises[:MAX_PREMISES]):
         changes = (Change("row"), *[Change("earlier row")] * (rank > 0))
-        asked = Question(left, "=", right, Scope(step.page, step.line, premise.line), changes, premise=premise)
+        scope = Scope(step.page, step.line, step.place, premise.line)
+        asked = Question(left, "=", right, scope, changes, premise=premise)
         for k, value in enumerate(step.right.readings[:2]):
             asked = replace(_also(asked, "notation", value) if k else asked, right=value)
             yield replace(asked, left=premise.relation, sense="solves", unknown=unknown) if unknown else asked

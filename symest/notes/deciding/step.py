@@ -26,7 +26,7 @@ class Step:
         self.page, self.line, self.place = page, line, place
         self.left, self.right = line.members[place - 1], line.members[place]
         self.sign = self.right.sign
-        self.scope, self.effort = Scope(page, line), Effort()
+        self.scope, self.effort = Scope(page, line, place), Effort()
 
     @property
     def said(self) -> str:
@@ -108,6 +108,12 @@ class Step:
     def is_after_names(self) -> bool:
         """Whether the chain has so far only named something, as `T(x) = T(a, b)` has."""
         return all(is_head(member.formula) for member in self.line.members[: self.place])
+
+    @property
+    def puts_a_name(self) -> bool:
+        """Whether it says what a new name stands for, by putting it in the place of that."""
+        defined = (one for found in self.page.glossary.entries.values() for one in found)
+        return any(one.line is self.line and one.implied_at == self.place for one in defined)
 
     @property
     def is_left_settled(self) -> bool:

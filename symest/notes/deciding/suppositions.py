@@ -31,6 +31,7 @@ from ..names import (
     parts,
     sample_of,
 )
+from ..reading import cues
 from ..reading.lexicon import GREEK
 from ..worlds.cast import Cast, Spread
 from .edits import symbols_in
@@ -113,6 +114,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
         is_customary = bool(says("factorised")) or any(trial.apart)  # a condition may go unwritten throughout
+        is_customary |= trial.sense == "factor" and any(others)  # and is dropped from a kernel without a word
         is_customary |= any(letter(x) in GREEK for density in cast.densities for x in letters(*density.given))
         is_stated = is_stated and not trial.is_entangled
         apart = Change("apart" if is_stated else "factorised" if is_customary else "independent")
@@ -191,7 +193,8 @@ def _constraints(trial: Trial) -> list[t.Relation]:
         is_restated = equation.relation.sides[0] == trial.question.left and is_general
         if equation.by and is_general or is_restated or left_free & atoms(equation.relation):
             continue
-        if not (equation.tacit or equation.defines or equation.line in used or contains(equation.relation, t.Integral)):
+        is_idle = equation.tacit and not cues.sets_to_zero(scope.page.words_since(equation.line, scope.line))
+        if not (is_idle or equation.defines or equation.line in used or contains(equation.relation, t.Integral)):
             tied = atoms(equation.relation.map(trial.unfolding))
             found += [equation.relation] if tied and tied <= involved else []
     return list(dict.fromkeys(found))[:MAX_EQUATIONS]

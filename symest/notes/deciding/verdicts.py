@@ -253,7 +253,7 @@ def _earned(step: Step, left: Formula, right: Formula) -> Iterator[str]:
     is_chance = all(any(map(is_density, parts(t.Apply, side))) for side in (left, right))
     names_the_left = _is_new(step, left) and step.is_after_names
     names_the_right = _is_new(step, right) and (is_bare or not (is_first or is_chance))
-    if (names_the_left or names_the_right) and not doubts.is_rule(left, right):
+    if (names_the_left or names_the_right) and not doubts.is_rule(left, right) or step.puts_a_name:
         yield "a definition"
     if is_first and isinstance(left, Name | t.Index | t.Apply | t.Pow) and is_head(left):
         if is_numeric(right) or is_recurrent(left, right) or line.inline or cues.announces_another(step.said):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -37,6 +38,7 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
     if isinstance(node, t.Apply) and (name := name_of(node)):
         yield from _functions(scope, node, name)
         yield from _events(scope, node)
+        yield from _one_and_the_rest(scope, node)
         yield from _transforms(scope, node, name)
         is_open = name == Name("f") and name.text not in scope.page.glossary.entries and not node.children()[2:]
         if is_open and node.arguments[0] in scope.integrated:
@@ -207,6 +209,15 @@ def _events(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
                 yield usual(t.call("Phi", bound), "Z as a standard normal", "convention" if is_said else "guess")
 
 
+def _one_and_the_rest(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
+    """Beside z₋ᵢ, the whole of z is zᵢ and z₋ᵢ."""
+    for rest in names.letters(*scope.line.formulas) if is_probability(node) else ():
+        if found := re.fullmatch(r"(\w+)_(?:-|not)([a-z])", rest.text):
+            both: dict[Formula, tuple[Formula, ...]] = {Name(found[1]): (Name(found[1])[Name(found[2])], rest)}
+            ours, given = (tuple(y for x in part for y in both.get(x, [x])) for part in (node.arguments, node.given))
+            yield usual(t.Apply(node.function, ours, given), "")
+
+
 def _density(law: Formula) -> t.Apply | None:
     """That of `P`, of `p(x | y)` or of `N(0, 1)`."""
     law = Name(law.text.lower())(Name("x")) if isinstance(law, Name) else law
@@ -224,9 +235,12 @@ def _informations(node: t.Apply, name: Name) -> Iterator[Meaning]:
     elif name.text in ("H", "h") and len(parts) == 1 and parts[0] != Name("P") and (law := _density(parts[0])):
         yield usual(-integrated(law * t.call("log", law), law.arguments), "the definition of entropy")
     elif all(isinstance(part, Name) and part.text.isupper() for part in parts) and name.text in ("H", "h", "I"):
+        if name.text == "I" and len(parts) != 2 and not node.given:
+            return
         values: dict[Formula, Formula] = {part: Name(part.text.lower()) for part in parts if isinstance(part, Name)}
         density = instantiated(replace(node, function=Name("p")), values)
         joint = Name("p")(*values.values())
-        if name.text == "I" and len(parts) == 2:
-            density = t.mul(*map(Name("p"), values.values())) / joint
+        if name.text == "I":  # of the first against the rest
+            cut = len(node.arguments) if node.given else 1
+            density = t.mul(*(Name("p")(*map(values.__getitem__, x)) for x in (parts[:cut], parts[cut:]))) / joint
         yield usual(-integrated(joint * t.call("log", density), joint.arguments), "the definition of entropy")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import accumulate, takewhile
+from itertools import accumulate, pairwise, permutations, takewhile
 from operator import or_
 
 from ...formula import tree as t
@@ -26,6 +26,7 @@ class Definition:
     loose: bool = False
     inner: tuple[str, ...] = ()
     backward: bool = False  # the head was written after the body
+    implied_at: int = 0  # the place of the step that puts the one for the other, if no more than that says so
 
     def extends(self, actuals: Mapping[Formula, Formula], body: Formula) -> bool:
         """Whether it holds at these too. `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)."""
@@ -112,6 +113,35 @@ def _definitions(line: Line) -> Iterator[Definition]:
                         yield Definition(inner, body, line, loose, undone, backward)
 
 
+def _stand_ins(line: Line) -> Iterator[Definition]:
+    """A name that a step puts for a longer part, as the J of `∇J = ∇∫…` is put."""
+    for place, (left, right) in enumerate(pairwise(line.members), 1):
+        if right.sign == "=" and left.formula and right.formula and (pair := _exchanged(left.formula, right.formula)):
+            for member, head, body in ((right, *pair), (left, *pair[::-1])):
+                is_name = (
+                    isinstance(head, Name) or is_head(head) and isinstance(head, t.Apply) and not is_probability(head)
+                )
+                is_name &= key(head) not in names.free(body) and head != names.CONSTANT
+                if is_name and pair != (left.formula, right.formula) and names.size(body) > names.size(head) + 3:
+                    yield Definition(head, replace(member, readings=[body]), line, implied_at=place)
+
+
+def _exchanged(left: Formula, right: Formula) -> tuple[Formula, Formula] | None:
+    """The parts outside which they agree."""
+    if type(left) is type(right) and isinstance(left, t.Add | t.Mul):
+        ours, theirs = (
+            [x for x in one.children() if x not in other.children()] for one, other in permutations((left, right))
+        )
+        join = t.add if isinstance(left, t.Add) else t.mul
+        if not (ours and theirs):
+            return None
+        if len(ours) < len(left.children()):
+            return _exchanged(join(*ours), join(*theirs))
+    elif isinstance(left, t.Derivative) and isinstance(right, t.Derivative) and left.variables == right.variables:
+        return left.body, right.body
+    return left, right
+
+
 def _unwrapped(head: Formula, undone: tuple[str, ...] = ()) -> Iterator[tuple[Formula, tuple[str, ...]]]:
     """What else an equation for `1/σ²` defines, and what must be done to its right side to get that."""
     match head:
@@ -143,8 +173,12 @@ class Glossary:
     def __init__(self, lines: list[Line]) -> None:
         self.entries: dict[Hashable, list[Definition]] = {}
         self.estimates: dict[Hashable, list[Definition]] = {}
+        known = {key(one.head) for line in lines for one in _definitions(line)}
         for line in lines:
-            for definition in _definitions(line):
+            implied = [one for one in _stand_ins(line) if key(one.head) not in known]
+            known.update(key(one.head) for one in implied)
+            known.update(found for side in line.formulas for found, _ in units(side) if not line.inline)  # as a value
+            for definition in (*_definitions(line), *implied):
                 self.entries.setdefault(key(definition.head), []).append(definition)
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
 

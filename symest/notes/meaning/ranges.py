@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from itertools import takewhile
 from ...formula import tree as t
 from ...formula.context import POSITIVE, REALS, Range, Variable, integers
 from ...formula.tree import Formula, Name, Relation
-from ..names import bound_by, contains, estimated, free, is_numeric, letters, name_of, parts
+from ..names import bound_by, contains, estimated, free, is_a_part, is_numeric, letters, name_of, parts
 from ..reading import cues
 from ..reading.document import Line
 from .densities import BINARY, UNIT, stated_ranges
@@ -180,7 +179,8 @@ def is_over_outcomes(fold: t.Fold) -> bool:
 
 def is_partial(fold: t.Fold) -> bool:
     """Whether it leaves out some outcomes, as one over x > 0 or over an event A does."""
-    return bool(re.match(r"#([<>]|in[ABE](?![a-z]))", getattr(fold.high, "text", "")))
+    over = getattr(fold.high, "text", "")
+    return over.startswith(("#<", "#>")) or over.startswith("#in") and is_a_part(over[3:], fold.variable.text)
 
 
 def _outcomes(nodes: Sequence[Formula]) -> dict[str, Range]:

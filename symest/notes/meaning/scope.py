@@ -19,7 +19,7 @@ from ..reading.document import Line
 from ..reading.lexicon import GREEK
 from ..reading.reader import readings
 from ..reading.tokens import Unreadable, spelling
-from . import conventions
+from . import conventions, densities
 from .definitions import Definition, Meaning, instantiated, is_head, key, matched
 from .densities import family
 from .evidence import outside_moments
@@ -31,11 +31,19 @@ MAX_MEANINGS = 6
 NEAR = 8  # displays
 
 
+def _at_its_variate(head: Formula, body: Formula) -> Formula:
+    """`q(z) = N(μ, σ²)` leaves out the z on the right."""
+    if isinstance(head, t.Apply) and names.is_probability(head) and isinstance(body, t.Apply) and family(body):
+        is_bare = densities.parts(body)[0] is None and not head.arguments[1:] and name_of(head.arguments[0])
+        return t.Apply(body.function, head.arguments, body.arguments) if is_bare else body
+    return body
+
+
 class Scope:
     """While `solving` the equation on some line, that line defines nothing, and a parameter stands for its estimate."""
 
-    def __init__(self, page: Page, line: Line, solving: Line | None = None) -> None:
-        self.page, self.line, self.solving = page, line, solving
+    def __init__(self, page: Page, line: Line, place: int, solving: Line | None = None) -> None:
+        self.page, self.line, self.place, self.solving = page, line, place, solving
         self.symbols = page.symbols[line.section]
         # The letters that the step integrates over have no one value in it, and are the value of nothing.
         self.integrated = {integral.variable for integral in names.parts(t.Integral, *line.formulas)}
@@ -138,6 +146,8 @@ class Scope:
         line, other = self.line, definition.line
         subject = line.members[0].formula
         is_subject = subject is not None and (node == subject or is_head(subject) and node in subject.children()[:1])
+        if other is line and definition.implied_at:
+            return ["definition"] if self.place > definition.implied_at else None
         if other is line:  # a recursion may be put into itself
             is_shifted = isinstance(node, t.Index) and node != definition.head and definition.member is line.members[1]
             return ["definition"] if is_shifted and not definition.backward else None
@@ -202,7 +212,7 @@ class Scope:
                 head = without_hats(definition.head) if self.solving and not is_marked else definition.head
                 if (actuals := matched(head, node, body)) is None or not definition.extends(actuals, body):
                     continue
-                body = instantiated(self._confined(body, definition, node), actuals)
+                body = instantiated(self._confined(_at_its_variate(head, body), definition, node), actuals)
                 body = t.Mul((names.CONSTANT, body)) if definition.loose and not family(body) else body
                 for undo in definition.inner:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import UNKNOWN_SIZE, as_name, contains, estimated, free, is_probability, letters, name_of, parts
+from ..names import UNKNOWN_SIZE, as_name, contains, estimated, free, is_a_part, is_probability, letters, name_of, parts
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, is_shifted, raised_slot, slots, unwrapped
 
@@ -58,6 +58,7 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
     if item.sub and not item.sup and spelling(item.sub) not in ("bbR", "Theta", spelling(row[k + 1 : k + 2])):
         region = Name(f"within {spelling(item.sub)}".replace("_", ""))
         is_whole = len(item.sub) in (1, 3) and item.sub[-1].accents[:1] in (("cal",), ("bb",))  # the whole sample space
+        is_whole &= not is_a_part(spelling(item.sub[-1:]), spelling(row[k + 1 : k + 2]))
         body = body if is_whole else t.Mul((t.Apply(region, tuple(variables)), body))
     for variable in variables:
         if isinstance(variable, t.Pow) and isinstance(variable.base, Name) and variable.exponent == t.number(2):
@@ -335,7 +336,7 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
         and reader.choose("margin", item, not item.sup, bool(item.sup))
     ):
         return margin
-    if sign == "=" and item.sup:
+    if sign in ("=", ">=") and item.sup:
         return t.Fold(item.text, body, variable, reader.expression(bound), reader.expression(item.sup))
     if sign in ("<", "<=", ">", ">=") and len(bound) == 1 and bound[0].text in reader.vocabulary.indices:
         order = t.chain(variable, sign, reader.expression(bound))
@@ -343,7 +344,13 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
     if sign == ">=" and spelling(bound).isdigit() and not contains(body, t.Apply):
         return t.Fold(item.text, body, variable, reader.expression(bound), t.INFINITY)
     if sign not in ("", "=", "!="):
-        return t.Fold(item.text, body, variable, t.number(1), Name(f"#{sign}{spelling(bound)}".replace("_", "")))
+        return t.Fold(
+            item.text,
+            body,
+            variable,
+            t.number(1),
+            Name(f"#{sign}{spelling(bound + (item.sup or ()))}".replace("_", "")),
+        )
     peer = Name(spelling(bound)) if sign == "!=" and spelling(bound) in reader.usage.limits else variable
     low, high = usual_limits(reader, item, peer, body)
     where = t.chain(variable, "!=", reader.expression(bound)) if sign == "!=" else None

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 _HEADING = re.compile(
-    r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[]([^}\n]*)|^(.+)\n={3,}$", re.M
+    r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[]([^}\n]*)|^(.+)\n(?:={3,}|-{3,})$", re.M
 )
 _OPENS = r"(?:^|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)[ \t#*_>]*(?:\d[\d.]*\s*)?(?:{})s?(?![a-z])"
 _THEOREM = re.compile(_OPENS.format("theorem|thm|lemma|proposition|prop|corollary|claim|정리|보조정리"), re.I | re.M)
@@ -15,7 +15,7 @@ _FRESH = re.compile(
     _OPENS.format(
         "example|exercise|problem|question|q(?=\\d)|case|ejemplo|ejercicio|beispiel|aufgabe|exemple|exercice|problema|예제|예시|문제"
     )
-    + r"|^[\s{]*\\item(?!\[\(?[a-z]+\))|^---+$",
+    + r"|^[\s{]*\\item(?!\[\(?[a-z]+\))|(?<![^\n]\n)^---+$",
     re.I | re.M,
 )
 _MARKUP = re.compile(r"\\[a-zA-Z]+(\{[^}]*\})?|<[^>]*>|\{#[^}]*\}")
@@ -53,7 +53,7 @@ _SUBJECTS = {
     "variance": r"varian[cz]|분산",
     "deviation": r"standard dev|\bs\.?d\b|desviación|표준 ?편차",
     "precision": r"precisi[oó]n|정밀도",
-    "centred": r"(zero|0)[ -]mean|mean (of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
+    "centred": r"(zero|0)[ -]mean|mean[ -](of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|대칭",
     "covariance": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
@@ -154,6 +154,7 @@ denies = _cue(
 )
 # The words after a formula say that it is false.
 retracts = _cue("fals[eao]|wrong|incorrect[ao]?|mistake|contradiction|not (true|correct|hold|valid|right)", "틀|잘못")
+sets_to_zero = _cue(pattern=r"\b(set|equat)\w*\b[^.]*\bto (zero|0)\b")
 seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in)imi[sz]\w+|solv\w+", r"\b0(?![.\d])")
 # What follows says what a letter of the formula before stands for.
 explains = _cue(pattern=r"^\W*(here|where|with|using|donde|con|siendo|où|avec|wobei|mit|여기서|단,|其中)(?![a-z])")

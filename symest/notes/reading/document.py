@@ -83,9 +83,8 @@ class Member:
     def labels(self) -> list[str]:
         """The subscripts that its readings leave out: the θ of `E_θ`, and the F of a norm."""
         items = (item for row in rows_in(self.side.items) for item in row if item.sub)
-        labelled = (
-            x for x in items if stem(x) in MOMENTS or x.text == r"\lVert \rVert" and spelling(x.sub) not in NORMS
-        )
+        labelled = (x for x in items if stem(x) in (*MOMENTS, r"\langle \rangle", r"\lVert \rVert"))
+        labelled = (x for x in labelled if x.text != r"\lVert \rVert" or spelling(x.sub) not in NORMS)
         found = (spelling(item.sub) for item in labelled)
         return sorted(label for label in found if re.fullmatch(r"(?![pqPQ](?![a-z]))[\w:]+", label))
 

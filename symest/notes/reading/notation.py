@@ -10,7 +10,18 @@ from typing import TYPE_CHECKING, TypeVar
 from ...formula import tree as t
 from ...formula.functions import FUNCTIONS
 from ...formula.tree import Formula, Name
-from ..names import COMPLEMENT, UNKNOWN_SIZE, integrated, is_numeric, is_probability, letter, letters, name_of, parts
+from ..names import (
+    COMPLEMENT,
+    UNKNOWN_SIZE,
+    integrated,
+    is_numeric,
+    is_probability,
+    letter,
+    letters,
+    name_of,
+    parts,
+    shifted,
+)
 from . import calculus, dots, lexicon
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, stem, unwrapped
@@ -31,6 +42,8 @@ def operation(reader: Reader, cursor: Cursor) -> Formula | None:
     item, following = cursor.peek(), cursor.peek(1)
     if item is None:
         return None
+    if _has_an_unknown_mark(item):
+        raise Unreadable("a mark on an operator is not understood")
     if (derivative := calculus.derivative(reader, cursor)) is not None:
         return derivative
     if _is_moment(reader, item, following):
@@ -50,6 +63,19 @@ def operation(reader: Reader, cursor: Cursor) -> Formula | None:
     if item.text in ("partial", "nabla"):
         raise Unreadable("a derivative does not say what it is taken by")
     return None
+
+
+def _has_an_unknown_mark(item: Item) -> bool:
+    """Such as that of tr₁, ∇³ or Σ′, which must not be taken for the plain operator."""
+    if not _is_operator(item) or item.text in lexicon.FUNCTIONS and not (item.sub or item.accents):
+        return False
+    if item.kind == "frac" or item.text in lexicon.FUNCTIONS:
+        return bool(item.accents or item.sub and lexicon.FUNCTIONS.get(item.text) != "log")
+    is_limit = item.text in ("sum", "prod") or "int" in item.text and item.sub
+    is_order = item.text in ("nabla", "partial") and (
+        spelling(item.sup) == "2" or not item.sub and item.text != "nabla"
+    )
+    return bool(item.primes or item.accents or item.sup and not (is_limit or is_order))
 
 
 def _is_operator(item: Item) -> bool:
@@ -114,8 +140,15 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
         a, b, both = (call(reader, item, replace(brackets, parts=((*x, *given_row),))) for x in (one, rest, boths[1:]))
         return a - both + b  # by inclusion and exclusion
     read = partial(_event, reader) if item.text in _CHANCES else reader.argument
-    arguments = tuple(map(read, split(inside[:cut], ",", "cap")))
-    given = tuple(read(part) for part in split(inside[cut + 1 :], ",", "cap", *_BARS) if part)
+    arguments = tuple(x for part in split(inside[:cut], ",", "cap") for x in _run(reader, part) or [read(part)])
+    conditions = filter(None, split(inside[cut + 1 :], ",", "cap", *_BARS))
+    given = tuple(x for part in conditions for x in _run(reader, part) or [read(part)])
+    if item.text == "I" and len(bars := [x for x in inside if x.marks(*_BARS)]) == 2 and bars[0].marks(";"):
+        second, rest = split(inside[cut + 1 :], "|", "given")  # by the chain rule for information
+        whole, part = ((*inside[: cut + 1], *row) for row in ((*second, Item("mark", ","), *rest), rest))
+        return call(reader, item, replace(brackets, parts=(whole,))) - call(
+            reader, item, replace(brackets, parts=(part,))
+        )
     if item.text in ("1", "I") and len(arguments) == 1 and isinstance(arguments[0], t.Relation) and not given:
         return t.call("indicator", arguments[0])
     name, indices, exponent = reader.scripts(item)
@@ -136,6 +169,20 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
         name, exponent = name.accented("inverse"), None
     applied = t.Apply(t.Index(name, indices) if indices else name, arguments, given)
     return reader.power(_primed(applied, item.primes) if item.primes else applied, exponent)
+
+
+def _run(reader: Reader, row: Row) -> tuple[Formula, ...]:
+    """`x_{1:t}` and `x_{≤t}` are x₁, …, xₜ."""
+    if len(row) != 1 or row[0].kind != "letter" or row[0].sup or not (below := unwrapped(row[0].sub or ())):
+        return ()
+    if below[0].text in ("<", "<=") and below[1:]:
+        ends = [t.number(1), shifted(reader.expression(below[1:]), -(below[0].text == "<"))]
+    elif len(sides := split(below, ":")) == 2 and all(sides) and not split(below, ",")[1:]:
+        ends = list(map(reader.expression, sides))
+    else:
+        return ()
+    name = Name(stem(row[0]), row[0].bold)
+    return name[ends[0]], t.DOTS, name[ends[1]]
 
 
 def indicator(reader: Reader, item: Item, brackets: Item | None) -> Formula | None:
@@ -200,7 +247,8 @@ def _moment(reader: Reader, cursor: Cursor) -> Formula:
     usual = first.text == "( )" and len(inside) > 1  # E(X - μ)² is the mean of the square
     if first.sup and len(arguments) == 1 and len(inside) > 1 and reader.choose("power", item, usual, not usual):
         return under(reader, item, t.Moment(operator, (reader.raised(arguments[0], first),), given))
-    return reader.raised(reader.raised(under(reader, item, t.Moment(operator, arguments, given)), item), first)
+    moment = reader.subscripted(under(reader, item, t.Moment(operator, arguments, given)), first)
+    return reader.raised(reader.raised(moment, item), first)
 
 
 def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
@@ -212,7 +260,11 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
     if isinstance(law, Name) and is_probability(t.Apply(law, ())):  # the letter alone: the body shows its variables
         laws = (node for node in parts(t.Apply, body) if node.function == law)
         named = t.Apply(law, (reader.argument(item.sub[:drawn]),)) if drawn > 0 else None
-        law = next(laws, None) or named or reader.usage.laws.get(law.text) or law
+        first = reader.usage.arguments.get(law.text, ())
+        written = (
+            t.Apply(law, (reader.argument(first),)) if len(first) == 1 and stem(first[0]) in t.free_names(body) else law
+        )
+        law = next(laws, None) or named or reader.usage.laws.get(law.text) or written
     elif isinstance(law, t.Apply) and drawn > 0 and not (is_probability(law) or law.given):  # x ~ N(0, 1)
         law = t.Apply(law.function, (reader.argument(item.sub[:drawn]),), law.arguments)
     elif isinstance(law, t.Apply) and not (is_probability(law) or law.given):  # μ, under N(μₙ, ·)

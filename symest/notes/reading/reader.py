@@ -175,10 +175,11 @@ class Reader:
             cursor.row = (*cursor.row[: cursor.at], increment, *cursor.row[cursor.at + 1 :])
             return self.operand(cursor)
         if following and (member := self.member(item, following)):
-            return self.raised(member, cursor.take())
+            return self.raised(self.subscripted(member, following), cursor.take())
         if is_brackets(following) and (indicator := notation.indicator(self, item, following)):
             return self.raised(indicator, cursor.take())
         if following and is_brackets(following) and (item.symbol or item.text == "1") and self.is_call(item, following):
+            item = replace(item, sub=(*(item.sub or ()), *following.sub)) if following.sub else item  # f(x)ᵢ is fᵢ(x)
             return self.raised(notation.call(self, item, cursor.take()), following)
         if indicator := notation.indicator(self, item, None):
             return self.raised(indicator, item)
@@ -277,7 +278,8 @@ class Reader:
             return t.Listing(tuple(map(self.argument, listed)), item.text.replace("\\", "").replace(" ", ""))
         is_spaced = {x.text for x in inside if x.kind == "mark"} == {"dots"} or all(x.bold and x.sub for x in inside)
         if item.text == "[ ]" and inside[1:] and is_spaced:
-            return t.Listing((self.expression(inside[:1]), t.DOTS), "[]")  # entries, or columns
+            rest = Name("#" + spelling(inside[1:]).replace("_", ""))
+            return t.Listing((self.expression(inside[:1]), t.DOTS, rest), "[]")  # entries, or columns
         is_index = len(inside) == 1 and inside[0].plain and inside[0].text in self.vocabulary.indices
         if item.text == "[ ]" and is_index and self.vocabulary.sequences:
             raise Unreadable("an index stands apart from its letter")
@@ -393,6 +395,7 @@ class Reader:
         if len(sup) == 1 and (sup[0].kind in ("word", "text") or sup[0].marks("+", "-", "dagger", "dot", "perp")):
             return sup[0].text not in ("tr", "infty") and (item.text != "e" or bool(item.sub))
         is_word = bool(re.fullmatch("mle?|map|new|old|ols|opt|obs|mis+", spelling(sup).lower()))
+        is_word |= bool(sup) and sup[0].marks("not")
         is_word |= len(sup) == 1 and is_brackets(sup[0], "[ ]") and item.text != "e"
         is_word |= spelling(sup) in ("0", "1") and (item.bold or item.text[0].isupper())  # nobody writes A¹ for A
         is_word |= [part.kind for part in sup] == ["letter", "number"] and all(part.plain for part in sup)

@@ -213,7 +213,7 @@ class _Parser:
         if name in lexicon.WRAPPERS:
             inside = self.argument()
             while name.endswith("brace") and (self.accept("^") or self.accept("_")):
-                if (label := self.argument()) and (label[0].text == "=" or spelling(label) in "01"):
+                if (label := self.argument()) and (label[0].text == "=" or spelling(label) in ("0", "1", "I")):
                     return [self.made("braced", "", token, inside, label[label[0].text == "=" :])]
                 count = tuple(takewhile(lambda item: item.kind in ("letter", "number") or item.marks("+", "-"), label))
                 if count and any(item.marks("dots") for item in inside):
@@ -279,7 +279,8 @@ class _Parser:
         run, end, at = first.text, first.end, self.at
         while at < len(self.tokens) and self.tokens[at].text.isalpha() and self.tokens[at].start == end:
             run, end, at = run + self.tokens[at].text, self.tokens[at].end, at + 1
-        word = lexicon.word_at(run)
+        is_gram = re.match(r"\^\{?(T|\\top|\\math)", "".join(x.text for x in self.tokens[at : at + 3]))  # as LLᵀ is
+        word = run[0] if is_gram and run == run[0] * 2 else lexicon.word_at(run)
         self.at += len(word) - 1
         if not word.isascii():
             return self.made("text", word, first)

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from ...formula.tree import Apply
 from .layout import Statement
@@ -126,6 +127,7 @@ def survey(statements: list[Statement]) -> Vocabulary:
         items = [item for row in _rows([statement]) for item in row]
         bound = {index for item in items for index in _bound(item)} | {"i", "j"}
         bound |= {found[0] for other in (statement, *statement.conditions) if (found := _enumerated(other))}
+        bound |= {spelling(by.sub) for d, by in pairwise(items) if d.text == "partial"} & {"k", "l"}
         known.indices |= bound
         known.ends |= {item.sup[0].text for item in items if item.text in ("sum", "prod") and item.sup}
         for item in (item for item in items if item.symbol and item.text not in ("sum", "prod")):

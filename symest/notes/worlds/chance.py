@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ...formula.values import Unevaluable
+from ...formula.values import Undefined, Unevaluable
 from ..meaning.densities import family
-from ..names import COMPLEMENT, estimated, letters, name_of
+from ..names import COMPLEMENT, estimated, is_numeric, letters, name_of, offset_of
 from . import arithmetic as a
 from .arithmetic import Rough
 from .cast import Spread, measure_of
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .world import World
 
 Weights = Sequence[float]  # one for each class
+MAX_RUN = 12
 HERMITE = {0.0: 2 / 3, math.sqrt(3): 1 / 6, -math.sqrt(3): 1 / 6}  # a standard normal, up to the fifth moment
 
 
@@ -136,7 +137,7 @@ class Chance:
     def _variates(self, parts: Sequence[Formula], of: t.Apply | None, frame: Frame) -> Iterator[tuple[Key, Rough]]:
         """Which variable each argument is a value of."""
         label = measure_of(of).partition("_")[2] if of and len(parts) == 1 else ""
-        for place, part in enumerate(part for part in parts if part != t.DOTS and not self.cast.subject(part)):
+        for place, part in enumerate(x for x in self._listed(parts, frame) if x != t.DOTS and not self.cast.subject(x)):
             subject = value = part
             if isinstance(part, t.Apply) and part.function == COMPLEMENT:
                 yield ("?not", (place + (of is None) / 2,)), next(self._variates(part.arguments, None, frame))
@@ -146,7 +147,27 @@ class Chance:
             name = name_of(subject) or next((node for node in subject.walk() if isinstance(node, Name)), Name("?"))
             name = Name(label) if len(label) == 1 and label.isupper() and label.lower() != name.text else name
             indices = self.world.each(subject.indices, frame) if isinstance(subject, t.Index) else ()
-            yield (estimated(name).text, tuple(indices)), self.world.arguments([value], frame)[0]
+            yield self.world.member(estimated(name).text, indices), self.world.arguments([value], frame)[0]
+
+    def _listed(self, parts: Sequence[Formula], frame: Frame) -> Sequence[Formula]:
+        """With the members that the dots of x₁, …, xₜ₋₁ stand for. At t = 1 there are none at all."""
+        for k in (k for k, part in enumerate(parts[1:-1], 1) if part == t.DOTS):
+            match getattr(parts[k - 1], "sides", [parts[k - 1]]), getattr(parts[k + 1], "sides", [parts[k + 1]]):
+                case [t.Index(base, (start,)), *_], [t.Index(same, (end,)), *_] if base == same:
+                    (one, by), (other, to) = offset_of(start), offset_of(end)
+                    is_falling = to < by if one == other else is_numeric(end) and not is_numeric(start)
+                    low, high = (int(a.number(x)) for x in self.world.each((start, end)[:: 1 - 2 * is_falling], frame))
+                    if high - low > MAX_RUN:
+                        return parts  # its ends stand for the whole
+                    if high - low < -1:
+                        raise Undefined("a list of variables runs backwards")
+                    members = [x for x in parts[k - 1].walk() if isinstance(x, t.Index) and x.indices == (start,)]
+                    run = (
+                        t.substitute(parts[k - 1], {x: t.Index(x.base, (t.number(j),)) for x in members})
+                        for j in range(low, high + 1)
+                    )
+                    return [*parts[: k - 1], *run, *self._listed(parts[k + 2 :], frame)]
+        return parts
 
     def moment(self, node: t.Moment, frame: Frame) -> Rough:
         first, last = node.arguments[0], node.arguments[-1]

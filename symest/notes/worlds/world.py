@@ -144,10 +144,15 @@ class World:
 
     def key(self, node: Formula, frame: Frame) -> Key:
         if isinstance(node, t.Index) and isinstance(node.base, Name):
-            return node.base.text, tuple(map(a.number, self.each(node.indices, frame)))
+            return self.member(node.base.text, self.each(node.indices, frame))
         if not isinstance(node, Name):
             raise Unevaluable("a derivative by something that is not a variable")
         return node.text, ()
+
+    def member(self, text: str, indices: Sequence[Rough]) -> Key:
+        """The 0 of x₀ is read as a label, but this is also the xᵢ₋₁ at i = 1."""
+        place = tuple(map(a.number, indices))
+        return (f"{text}_0", ()) if place == (0,) and f"{text}_0" in self.cast.ranks else (text, place)
 
     def _named(self, node: Formula, frame: Frame) -> Rough:
         cast = self.cast
