@@ -76,7 +76,7 @@ def is_probability(call: t.Apply) -> bool:
 def is_a_part(spelt: str, variable: str) -> bool:
     """Whether a set holds only some values of the variable, as A and ℛ₁ do of x. The 𝒜 of a holds them all."""
     found = re.fullmatch(r"(?:cal)?([A-Z])_?(\d?)", spelt)
-    return found is not None and (bool(found[2]) or found[1] in "ABCER" and found[1].lower() not in variable[-1:])
+    return found is not None and found[1].lower() != variable[:1] and bool(found[2] or found[1] in "ABCER")
 
 
 def is_likelihood(formula: Formula) -> bool:

@@ -29,6 +29,14 @@ PAIRS = [
         "1",
     ),
     (r"$$\frac{\partial}{\partial \theta_k} \frac12 (\theta^T x - y)^2 = (\theta^T x @ y) x_k$$", "-", "+"),
+    (r"$$H(X \mid \hat X) = H(X, E \mid \hat X)$$ $$H(X \mid \hat X) = H(X) @ I(X; \hat X)$$", "-", "+"),
+    (r"$$I(X; Y, Z) \ge @$$", "I(X; Y)", "I(X; Y) + I(X; Z)"),
+    (r"$$I(X; Y \mid Z) \le @$$", "I(X; Y, Z)", "I(X; Y)"),
+    (r"$$x^{k+1} = x^k - \eta g$$ $$\sum_{k=0}^{K-1} (f(x^k) - f(x^{k+1})) = f(x^0) - f(x^{@})$$", "K", "K-1"),
+    (r"Let $f(x) = x^3$. $$\nabla f(x + h) = 3 (x @ h)^2$$", "+", "-"),
+    (r"$$E_q[\log \frac{q_\phi(z|x)}{p(z)}] = @ KL(q_\phi(z|x) \| p(z))$$", "", "-"),
+    (r"Let $X_1, \dots, X_p$ be iid. $$(p - 2)^2 E[\sum_{i=1}^p X_i] = (p - 2)@ \sum_{i=1}^p E[X_i]$$", "^2", ""),
+    (r"$$K = LL^T$$ \section{Next} $$v = k^T K^{-1} k = k^T @ k$$", "L^{-T} L^{-1}", "L^{-1} L^{-T}"),
     (r"$$(LL^T)^{-1} = @$$", "L^{-T} L^{-1}", "L^{-1} L^{-T}"),
     (r"$$\sum_{a \in \mathcal @} p(a) = 1$$", "A", "B"),
     (r"$$\int_{\mathcal @} p(x) dx = 1$$", "X", "R_1"),
@@ -55,6 +63,10 @@ MARKED = [
 def test_the_true_step_is_confirmed_and_the_mistake_is_not(page, true, mistake):
     assert last(page, true).holds
     assert not last(page, mistake).holds
+
+
+def test_an_inequality_that_may_go_either_way_is_not_said_to_go_the_other():
+    assert last(r"$$I(X; Y \mid Z) \ge I(X; Y)$$").verdict == "unchecked"
 
 
 @pytest.mark.parametrize(("one", "other"), MARKED)

@@ -60,6 +60,7 @@ SPECIAL = [
     r"The residual is $$e_i = y_i - m_i$$ In the code we use $$e_i = m_i - y_i$$",
 ]
 CUSTOMARY = [
+    r"$$p(x_{1:t}, z_t, z_{t-1}) = p(x_{1:t-1}, z_{t-1}) p(z_t \mid z_{t-1}) p(x_t \mid z_t)$$",
     r"$$p(\tilde y \mid y) = \int p(\tilde y \mid \theta) p(\theta \mid y) \, d\theta$$",
     r"$$p(\theta \mid y, X) = \frac{p(y \mid X, \theta) p(\theta)}{p(y \mid X)}$$",
 ]

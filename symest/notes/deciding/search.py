@@ -185,7 +185,7 @@ class Search:
         limit = doubts.doubt(self.step, trial)[0] + MARGIN - trial.cost_under_a_slip
         limit -= cost("long") * (size(trial.question.right) > doubts.LONG)
         if trial.sense in _OPPOSITE:
-            kinds = ("direction",) * (not trial.supposed)
+            kinds = ("direction",) * (not trial.supposed and doubts.is_worth_trying(trial))
         elif Change("scalars") in trial.supposed:
             kinds = ("sign", "digit")  # between numbers, a power is too easily found that stands for a transpose
         elif Change("worked") in trial.supposed[-1:] or kinds[-1:] == RARE[-1:] and not any(worked_out(trial)):

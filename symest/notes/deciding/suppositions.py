@@ -114,8 +114,8 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
         given, *others = {density.given for density in cast.densities}
         is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
         is_customary = bool(says("factorised")) or any(trial.apart)  # a condition may go unwritten throughout
-        is_customary |= trial.sense == "factor" and any(others)  # and is dropped from a kernel without a word
-        is_customary |= any(letter(x) in GREEK for density in cast.densities for x in letters(*density.given))
+        conditions = [x for density in cast.densities for x in density.given]
+        is_customary |= trial.sense == "factor" and bool(conditions) or any(map(_is_a_state, conditions))
         is_stated = is_stated and not trial.is_entangled
         apart = Change("apart" if is_stated else "factorised" if is_customary else "independent")
         sets += [[apart], *[[*alike, apart]] * bool(alike)]
@@ -147,6 +147,12 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
                 yield supposing(trial, *changes, spreads=spreads)
             for centred, more in product(centrings, ([], [apart])):
                 yield supposing(trial, *stated, *more, centred, spreads=spreads)
+
+
+def _is_a_state(condition: Formula) -> bool:
+    """A parameter or an earlier state, given which the rest is taken to be independent without a word."""
+    is_dated = any(t.Add in t.kinds(x) or x.indices == (Name("t"),) for x in parts(t.Index, condition))
+    return is_dated or any(letter(x) in GREEK for x in letters(condition))
 
 
 def _fellow_members(cast: Cast) -> list[Formula]:

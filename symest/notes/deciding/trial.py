@@ -406,6 +406,7 @@ def _term_by_term(ours: list[Rough], theirs: list[Rough]) -> Compared:
 
 def _nudged(side: Formula, is_result: bool) -> Iterator[Formula]:
     """With each rounded decimal one unit larger in its last place. In a formula, one such as 0.05 is exact."""
+    is_result &= size(side) < 5 and not isinstance(side, t.Div)
     for number in dict.fromkeys(number for number in parts(t.Number, side) if number.decimals):
-        if number.value * 10**number.decimals >= 10 or is_result and size(side) < 5:
+        if number.value * 10**number.decimals >= 10 or is_result:
             yield t.substitute(side, {number: t.Number(number.value + Fraction(1, 10**number.decimals))})

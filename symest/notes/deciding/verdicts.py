@@ -219,7 +219,8 @@ def _undecided(step: Step, search: Search) -> Finding:
             return step.unchecked(f"it holds only on some range that is not written: {point[1]}", suspect=True)
         return step.unchecked("it may lean on ranges or facts that are not written")
     is_claim = row in ("chain", "operation", "identity") and price >= cost("identity") and t.DOTS not in bare.cast.nodes
-    is_claim &= not (doubts.is_opaque(bare) and cues.supposes(step.said))  # the words tell of what was made up
+    is_understood = step.scope.model or step.line.section.says("independent")
+    is_claim &= bool(is_understood) or not (doubts.is_opaque(bare) and cues.supposes(step.said))  # of what was made up
     if is_claim and bare.outcome == "fails" and not (bare.unfolding.chosen or bare.cast.follows or any(bare.apart)):
         # Nothing was guessed.
         return blame.suspected(step, Explanation(price, bare), "chain")

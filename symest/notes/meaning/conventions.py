@@ -234,10 +234,12 @@ def _informations(node: t.Apply, name: Name) -> Iterator[Meaning]:
             yield usual(integrated(q * t.call("log", q / p), q.arguments), "the definition of the divergence")
     elif name.text in ("H", "h") and len(parts) == 1 and parts[0] != Name("P") and (law := _density(parts[0])):
         yield usual(-integrated(law * t.call("log", law), law.arguments), "the definition of entropy")
-    elif all(isinstance(part, Name) and part.text.isupper() for part in parts) and name.text in ("H", "h", "I"):
+    elif all(isinstance(part, Name) and letter(part).isupper() for part in parts) and name.text in ("H", "h", "I"):
         if name.text == "I" and len(parts) != 2 and not node.given:
             return
-        values: dict[Formula, Formula] = {part: Name(part.text.lower()) for part in parts if isinstance(part, Name)}
+        values: dict[Formula, Formula] = {
+            part: Name(part.text.lower().replace("hat:", "tilde:")) for part in parts if isinstance(part, Name)
+        }
         density = instantiated(replace(node, function=Name("p")), values)
         joint = Name("p")(*values.values())
         if name.text == "I":  # of the first against the rest

@@ -186,7 +186,7 @@ def gather(section: Section, earlier: Evidence | None) -> Evidence:
     for previous, line in zip([None, *section.lines], section.lines):
         _note_declarations(own, line, previous)
     formulas = [formula for line in section.lines for formula in line.formulas]
-    own.transposed = {found for node in parts(t.Transpose, *formulas) if (found := key(node.body))}
+    own.transposed = {found for x in parts(t.Transpose, *formulas) if (found := key(_uninverted(x.body)))}
     own.bold = {found for side in formulas for found, name in units(side) if name.bold}
     own.local = {*own.kinds, *own.transposed}
     for product in parts(t.Mul, *formulas) if section.says("matrices") else ():
@@ -204,6 +204,10 @@ def gather(section: Section, earlier: Evidence | None) -> Evidence:
             own.kinds |= arrays
             own.local |= arrays.keys()
     return own
+
+
+def _uninverted(node: Formula) -> Formula:
+    return node.base if isinstance(node, t.Pow) else node
 
 
 def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None:

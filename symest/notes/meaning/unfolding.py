@@ -106,11 +106,19 @@ def atoms(node: Formula) -> frozenset[str]:
 
 
 def unfoldings(scope: Scope, pair: Sides, kept: Terms) -> Iterator[Unfolding]:
-    """With the likeliest meaning of each term: values last, and then values as soon as one side needs them."""
+    """With the likeliest meaning of each term: values last, and then values as soon as one side needs them.
+
+    What holds by the usual definitions alone is true, whatever else the page has found its terms to be.
+    """
     yield Unfolding({})
     is_worked_out = any(map(is_numeric, pair))
     yield from _grown(scope, pair, kept, {}, is_worked_out)
     yield from _grown(scope, pair, kept, {}, not is_worked_out)
+    calls = [term for side in pair for term in terms(side) if isinstance(term, t.Apply) and not is_probability(term)]
+    usual: dict[Formula, int] = {
+        x: next((k for k, m in enumerate(scope.meanings(x)) if not m.source), 0) for x in calls
+    }
+    yield from _grown(scope, pair, kept, usual, is_worked_out) if sum(map(bool, usual.values())) > 1 else ()
 
 
 def variations(scope: Scope, pair: Sides, kept: Terms, met: list[Formula]) -> Iterator[Unfolding]:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .reader import Cursor, Reader
 
 MINUS = "a sum or product has - for = below it"
+_DUMMY = Name("u'")
 _RANGE = "the range of a sum or product is not understood"
 
 
@@ -122,6 +123,9 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
         cursor.take()
         by = reader.expression(item.sub) if item.sub else None
         body = _operand(reader, cursor, item, by)
+        match body:
+            case t.Apply(function, (at,), ()) if not (by or isinstance(at, Name)):  # ∇f(x - h) is taken there
+                return t.At(_gradient(reader, item, t.Apply(function, (_DUMMY,)), _DUMMY), _DUMMY, at)
         return _gradient(reader, item, body, by or reader.variable)
     if item.kind == "frac":
         top, bottom, end = unwrapped(item.parts[0]), differentials(item.parts[1]), start + 1

@@ -258,7 +258,7 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
     drawn = next((k for k, part in enumerate(item.sub) if part.kind == "sign" and part.text == "sim"), -1)
     law, body = reader.argument(item.sub[drawn + 1 :]), moment.arguments[0]
     if isinstance(law, Name) and is_probability(t.Apply(law, ())):  # the letter alone: the body shows its variables
-        laws = (node for node in parts(t.Apply, body) if node.function == law)
+        laws = (node for node in parts(t.Apply, body) if law in (node.function, Name(letter(name_of(node) or law))))
         named = t.Apply(law, (reader.argument(item.sub[:drawn]),)) if drawn > 0 else None
         first = reader.usage.arguments.get(law.text, ())
         written = (

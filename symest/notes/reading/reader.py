@@ -378,7 +378,7 @@ class Reader:
         is_counted = above and self.is_label(item, above) and (item.text, 0, 0) in self.vocabulary.families
         if above and is_counted and self.vocabulary.is_index(item, above, 0, 0):
             indices.insert(0, self.expression(above))
-        elif item.sup and (item.text, item.sup[0].text) in self.usage.iterates:
+        elif item.sup and item.text in self.usage.iterates and re.fullmatch(r"[01tkniK](?:[-+]\d)?", written):
             indices.insert(0, self.expression(item.sup))
         elif written in ("*", "star"):
             text = f"star:{text}"

@@ -85,7 +85,7 @@ class Usage:
     operands: set[str] = field(default_factory=set)  # those of them that are not merely named, as in "ψ is the digamma"
     limits: dict[str, tuple[Row, Row]] = field(default_factory=dict)  # by the index, or by the letter that it indexes
     arguments: dict[str, Row] = field(default_factory=dict)  # of each function of plain letters, as first written
-    iterates: set[tuple[str, str]] = field(default_factory=set)  # a letter, and the count of rounds that is above it
+    iterates: set[str] = field(default_factory=set)  # the letters that have the count of rounds above them
     variable_pi: bool = False
     laws: dict[str, Apply] = field(default_factory=dict)  # what an expectation under q was first written with
 
@@ -112,13 +112,13 @@ def _enumerated(statement: Statement) -> tuple[str, Row, Row] | None:
     return None
 
 
-def _iterated(statement: Statement) -> Iterator[tuple[str, str]]:
+def _iterated(statement: Statement) -> Iterator[str]:
     """From `θ^{t+1} = θ^t - …` or `x^k = Ax^{k-1}`. In `x^{k+1} = x^k x`, x also stands alone, and these are powers."""
     if statement.sides[1:] and len(left := statement.sides[0].items) == 1 and (head := left[0]).kind == "letter":
         uses = [x.sup for row in rows_in(statement.sides[1].items) for x in row if stem(x) == stem(head)]
         rounds = {spelling(sup[:1]) if sup and (is_shifted(sup) or not sup[1:]) else "" for sup in (head.sup, *uses)}
         if len(rounds) == 1 and rounds <= set("tkni") and any(spelling(sup) != spelling(head.sup) for sup in uses):
-            yield head.text, rounds.pop()
+            yield head.text
 
 
 def survey(statements: list[Statement]) -> Vocabulary:
@@ -220,4 +220,4 @@ def is_argument_list(row: Row) -> bool:
     """Whether nobody would put brackets round this just to multiply by it."""
     if any(item.marks(",", ";", "|", "||", "given") or item.kind in ("sign", "text") for item in row):
         return True
-    return len(row) == 1 and row[0].symbol and re.fullmatch(r"2?|\(.*\)", spelling(row[0].sup)) is not None
+    return len(row) == 1 and row[0].symbol and re.fullmatch(r"[2*]?|star|\(.*\)", spelling(row[0].sup)) is not None

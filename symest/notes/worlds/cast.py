@@ -133,6 +133,12 @@ class Cast:
         is_few = any(one.values or one.integer and one not in (ranges.SIZE, ranges.PLACE) for one in allowed)
         return is_few or allowed.count(ranges.PLACE) > 1
 
+    @cached_property
+    def lessened(self) -> set[str]:
+        """The n of each n - 2, which would be 0 or 1 in the smallest samples, and so equal to its own square."""
+        sums = (x.terms for x in self.nodes if isinstance(x, t.Add))
+        return {n.text for n, *rest in sums if isinstance(n, Name) and rest == [t.number(-2)]}
+
     @property
     def has_one_variate(self) -> bool:
         return len(self.random) == 1 and self.random.isdisjoint(self.arities)

@@ -3,6 +3,7 @@
 Each variable has a few outcomes. A hidden coin picks one of two classes, within which the variables are independent.
 So any two are dependent, nothing is conditionally independent, and yet a margin is had by leaving out a factor.
 Where independence is supposed there is one class, whose chances still move with the parameters.
+An inequality is also tried with two coins, where variables are independent in pairs and a third explains them away.
 """
 
 from __future__ import annotations
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 Weights = Sequence[float]  # one for each class
 MAX_RUN = 12
+TWO_COINS = (0, 1, 0, 1), (0, 0, 1, 1), (0, 1, 1, 0)  # the first, the second, and whether they differ
 HERMITE = {0.0: 2 / 3, math.sqrt(3): 1 / 6, -math.sqrt(3): 1 / 6}  # a standard normal, up to the fifth moment
 
 
@@ -39,7 +41,8 @@ class Chance:
     def __init__(self, world: World) -> None:
         self.world, self.cast = world, world.cast
         is_apart = {"independent", "factorised", "apart"} & self.cast.supposed.keys() or world.style == "apart"
-        self.prior: Weights = (1.0,) if is_apart else (1 / 3, 2 / 3)
+        has_two_coins = world.style == "wide" and world.seed % 4 == 1 and len(self.cast.variates) > 2
+        self.prior: Weights = (1.0,) if is_apart else (1 / 4,) * 4 if has_two_coins else (1 / 3, 2 / 3)
         self._chances: dict[Hashable, Weights] = {}
         self._totals: dict[Hashable, Weights] = {}
         self._standards: dict[Key, tuple[Rough, Rough]] = {}
@@ -65,8 +68,11 @@ class Chance:
             return known
         label = measure, estimated(Name(key[0])).text.lower().removeprefix("prime:"), key[1]
 
+        place = sorted({*self.cast.variates, key[0]}).index(key[0])
+        classes = TWO_COINS[place % 3] if len(self.prior) == 4 else range(len(self.prior))
+
         def weights(x: Rough) -> list[float]:
-            return [self.world.weight((*label, k), x, *setting) for k in range(len(self.prior))]
+            return [self.world.weight((*label, k), x, *setting) for k in classes]
 
         if (law := (label, *setting)) not in self._totals:
             self._totals[law] = [sum(column) for column in zip(*map(weights, self.outcomes(key)))]

@@ -73,7 +73,8 @@ def size(world: World, label: str) -> float:
     labels = [one for one in labels if isinstance(one, str)]
     place = labels.index(label) if label in labels else len(labels)
     sizes = [2, 3] if world.is_simple or cast.random and len(labels) < 3 else [2, 3, 4]
-    sizes += [5] if len(labels) > 3 or not (cast.random or cast.has_arrays or world.is_simple) else []
+    sizes = [size + 1 for size in sizes] if label in cast.lessened else sizes
+    sizes += [sizes[-1] + 1] if len(labels) > 3 or not (cast.random or cast.has_arrays or world.is_simple) else []
     if world.seed >= DISTINCT or world.is_simple:
         return float(Random(f"{world.seed} {place}").choice(sizes + [4] * (world.seed % 3 == 2)))
     Random(world.seed // len(sizes)).shuffle(sizes)
