@@ -31,11 +31,19 @@ PAIRS = [
     (r"Let $f(x, y) = 2$ for $x > 0, y > 0, x + y < 1$. $$\int_0^1 f(0.25, y) \, dy = @$$", "1.5", "2"),
     (r"Let $X \sim Gamma(\alpha, \beta)$ with mean $\alpha/\beta$. $$Var(X) = \alpha @ \beta^2$$", "/", ""),
     (r"Let $X \sim Gamma(\alpha, \beta)$ with mean $\alpha \beta$. $$Var(X) = \alpha @ \beta^2$$", "", "/"),
+    (r"Let $\bar a_t = \prod_{s=1}^t a_s$. $$b = \bar a_t + \bar a_t = 2 \bar a@$$", "_t", ""),
+    (r"The prior of $\mu$ has mean zero. $$b = E[(x - \mu)^2] = x^2 - 2 @ E[\mu] + E[\mu^2]$$", "x", "y"),
     # Matrices
     (r"Let $W_1, W_2$ be the weight matrices. $$W_2 (W_1 x + b) = @ x + W_2 b$$", "W_2 W_1", "W_1 W_2"),
     (r"Let $\Sigma$ be symmetric and $A$ any matrix. $$\nabla_x x^T @ x = 2 @ x$$", r"\Sigma", "A"),
     (r"Let $P$ be a transition matrix. $$\sum_i \pi_j P_{@} = \pi_j$$", "ji", "ij"),
     # What is independent of what
+    (
+        r"Eggs hatch independently: $X \mid N \sim Bin(N, p)$. $$Var(X) = E[Var(X @)] + Var(E[X \mid N])$$",
+        r"\mid N",
+        "",
+    ),
+    (r"Given $A$, the $Y_j$ are independent. $$Var(Y_j) = E[Var(Y_j \mid A)] + Var(E[Y_j @])$$", r"\mid A", ""),
     (r"Let $X_1, \dots, X_n$ be iid and $T$ be @. $$E[X_1 T] = E[X_1] E[T]$$", "independent", "their sum"),
     (r"Let $X_i \sim N(0, 1)$ be @. $$Var(X_1 + X_2) = 2$$", "independent", "autocorrelated"),
     (r"Let $X_1, X_2$ be iid $N(\mu, 1)$@. $$Cov(X_1, X_2) = 0$$", "", r" and $\mu \sim N(0, 1)$"),

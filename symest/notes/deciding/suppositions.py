@@ -2,44 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, islice, product
 
 from ...formula import tree as t
 from ...formula.context import REALS
 from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning import densities, ranges
-from ..meaning.definitions import Meaning, is_head
-from ..meaning.kinship import is_dependent
-from ..meaning.models import mean_and_variance
-from ..meaning.scope import Scope
+from ..meaning.definitions import is_head
 from ..meaning.shapes import ONE, key
-from ..meaning.unfolding import Unfolding, atoms
-from ..names import (
-    CONSTANT,
-    contains,
-    estimated,
-    free,
-    is_estimate,
-    is_numeric,
-    letter,
-    letters,
-    name_of,
-    parts,
-    sample_of,
-)
+from ..meaning.unfolding import atoms
+from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
 from ..reading import cues
-from ..reading.lexicon import GREEK
 from ..worlds.cast import Cast, Spread
-from .edits import symbols_in
+from .randomness import of_densities, of_moments
 from .trial import Trial
 
 MAX_EQUATIONS = 3
 _LABELS = densities.BINARY.values, ranges.SIGN.values
-_INDEX = Name("i'")
 
 
 def worked_out(trial: Trial) -> Iterator[Trial]:
@@ -53,124 +34,51 @@ def supposing(trial: Trial, *changes: Change, spreads: tuple[Spread, ...] = ()) 
 
 
 def suppositions(trial: Trial) -> Iterator[Trial]:
-    cast, section = trial.cast, trial.question.scope.line.section
-    says = section.says
-
-    def assumed(name: str, subject: Formula | None = None) -> Change:
-        return Change(name, subject, stated=bool(says(name)))
-
-    def is_said(name: str, of: Set[str], least: int = 1) -> bool:
-        """By a sentence that names these variables, or too few to be about some in particular."""
-        drawn = of | cast.symbols.random
-        is_conditional = any(getattr(node, "given", ()) for node in cast.nodes)
-        weaker = [*says("given") * (not is_conditional)]  # X and Y may be independent of Z, or given Z, and no more
-        weaker += [one for one in says("independent of") if one[2:] and _stems([one[-1].text]) - _stems(of)]
-        said = (one for one in says(name) if name != "independent" or not any(one is other for other in weaker))
-        named = [_stems(x.text for x in found if x.text in drawn or letter(x).isupper()) for found in said]
-        if name != "independent" and any(trial.question.scope.stated(Name(text)) for text in of):
-            return False  # what is said of the noise is not said of what is made of it
-        return bool(named) and (min(map(len, named)) < least or _stems(of) <= set().union(*named))
-
     if trial.sense[0] in "<>":
         return
     equations = [Change("equation", relation) for relation in _constraints(trial)]
-    sets: list[list[Change]] = [[equation] for equation in equations] + [equations] * (len(equations) > 1)
-    calls = {call.function for call in cast.calls}
+    sets = [[equation] for equation in equations] + [equations] * (len(equations) > 1)
+    for changes in (*sets, *_of_arrays(trial, equations), *_of_numbers(trial), *of_densities(trial)):
+        yield supposing(trial, *changes)
+    yield from (supposing(trial, *changes, spreads=spreads) for changes, spreads in of_moments(trial))
+
+
+def _of_arrays(trial: Trial, equations: list[Change]) -> Iterator[list[Change]]:
+    cast, says = trial.cast, trial.question.scope.line.section.says
     if "matrix" in cast.typing.kinds.values():
         for symmetric in (*_called_symmetric(trial), Change("symmetric")):
-            sets += [[symmetric], *[[symmetric, *equations]] * bool(equations)]
-        sets.append([Change("scalars")])
-        sets += [[Change(kind)] for kind in ("projection", "diagonal") if says(kind)]
-        sets += [[assumed("orthogonal", group), Change("symmetric", stated=True)] for group in _transposed(cast)]
-    if cast.has_arrays and (not cast.dimensions or any(isinstance(size, str) for size in cast.dimensions)):
+            yield from ([symmetric], *[[symmetric, *equations]] * bool(equations))
+        yield [Change("scalars")]
+        yield from ([Change(kind)] for kind in ("projection", "diagonal") if says(kind))
+        for group in _transposed(cast):
+            yield [Change("orthogonal", group, bool(says("orthogonal"))), Change("symmetric", stated=True)]
+    is_counted = any(call.function in ("abs", "det", "tr", "rank") for call in cast.calls) or t.Fold in cast.kinds
+    if _has_an_open_size(cast) and (is_counted or any(text.startswith("ones") for text in cast.ranks)):
         powers = [node.exponent for node in cast.nodes if isinstance(node, t.Pow)]
         known = [Name(text) for text, allowed in cast.counts.items() if allowed == ranges.SIZE]
         found = dict.fromkeys([*known, *letters(*powers, *trial.sides)])
-        counts = (n for n in found if not cast.shape(n.text, 0) and len(n.text) == 1)
-        if (
-            calls & {"abs", "det", "tr", "rank"}
-            or t.Fold in cast.kinds
-            or any(text.startswith("ones") for text in cast.ranks)
-        ):
-            sets += [[Change("dimension", name)] for name in counts][:3]
-    elif any(cast.range(name.text, cast.arities.get(name.text, 0)) == REALS for name in letters(*trial.sides)):
-        sets.append([Change("positive")])
-    if "log" in calls and (is_numeric(*trial.sides) or any(x.base == t.number(2) for x in parts(t.Pow, *trial.sides))):
-        is_natural = "\\ln" in trial.question.scope.line.statement.passage.tex or says("nats") and not says("bits")
-        sets += [[Change("base", t.number(b), bool(says(f"base {b}")))] for b in (2, 10) if not is_natural]
-    if t.Index in cast.kinds and t.Fold in cast.kinds:
-        sets += [
-            [assumed("total", total) if _is_by_rows(total) else Change("total", total)]
-            for total in dict.fromkeys(_totals(cast.nodes))
-        ][:3]
+        yield from [[Change("dimension", n)] for n in found if not cast.shape(n.text, 0) and len(n.text) == 1][:3]
+
+
+def _has_an_open_size(cast: Cast) -> bool:
+    return cast.has_arrays and (not cast.dimensions or any(isinstance(size, str) for size in cast.dimensions))
+
+
+def _of_numbers(trial: Trial) -> Iterator[list[Change]]:
+    cast, line, written = trial.cast, trial.question.scope.line, letters(*trial.sides)
+    says = line.section.says
+    if not _has_an_open_size(cast) and any(cast.range(x.text, cast.arities.get(x.text, 0)) == REALS for x in written):
+        yield [Change("positive")]
+    has_a_base = is_numeric(*trial.sides) or any(x.base == t.number(2) for x in parts(t.Pow, *trial.sides))
+    is_natural = "\\ln" in line.statement.passage.tex or says("nats") and not says("bits")
+    if has_a_base and not is_natural and any(call.function == "log" for call in cast.calls):
+        yield from ([Change("base", t.number(b), bool(says(f"base {b}")))] for b in (2, 10))
+    for total in list(dict.fromkeys(_totals(cast.nodes)))[:3] if t.Index in cast.kinds else ():
+        yield [Change("total", total, bool(says("total")) and _is_by_rows(total))]
     if t.Index in cast.kinds and says("binary"):
-        sets.append([Change("binary")])
-    labels = [name for name in letters(*trial.sides) if name.text in ("y", "z")]
-    for label in () if cast.has_arrays or cast.events else labels:
-        sets += [[Change("two values", t.chain(label, "in", t.Listing(values, "{}")))] for values in _LABELS]
-    alike = [Change("alike")] * _are_drawn_alike(trial.question.scope, _fellow_members(cast))
-    sets += [alike] * bool(alike)
-    if cast.variates:
-        given, *others = {density.given for density in cast.densities}
-        is_stated = not others and is_said("independent", cast.variates, 2) and (not given or says("conditional"))
-        is_customary = bool(says("factorised")) or any(trial.apart)  # a condition may go unwritten throughout
-        conditions = [x for density in cast.densities for x in density.given]
-        is_customary |= trial.sense == "factor" and bool(conditions) or any(map(_is_a_state, conditions))
-        is_stated = is_stated and not trial.is_entangled
-        apart = Change("apart" if is_stated else "factorised" if is_customary else "independent")
-        sets += [[apart], *[[*alike, apart]] * bool(alike)]
-        is_bare = all(subject in event.children() for event, subject in cast.events.items())
-        subjects = free(*cast.events.values())
-        laws = [law for x in letters(*cast.events.values()) for law in islice(trial.question.scope.laws(x), 1)]
-        shown = {"continuous" if densities.is_continuous(law.family) else "whole" for law in laws}
-        is_counted = any(not subjects.isdisjoint(free(*named)) for named in says("whole"))
-        for kind in ("continuous", "even", *["whole"] * is_bare) if cast.events else ():
-            is_stated = shown == {kind} if laws else is_said(kind, subjects) and (kind == "whole" or not is_counted)
-            sets.append([Change(kind, stated=is_stated)])
-    yield from (supposing(trial, *changes) for changes in sets)
-    if cast.random:
-        yield supposing(trial, Change("constants"))
-        centrings = [Change("centred", stated=is_said("centred", cast.random))]
-        named = tuple(x for x in letters(*trial.sides) if x.text in cast.random and is_said("centred", {x.text}))
-        centrings += [Change("centred", t.Listing(named, ""), True)] * (0 < len(named) < len(cast.random))
-        is_told_apart = is_said("independent", cast.random, 2)
-        is_told_apart |= is_said("uncorrelated", cast.random, 2) and cast.order <= 2
-        is_sorted = any("(" in text for text in cast.random)  # order statistics are never independent
-        is_tied = any(len(free(x)) > 1 for x in parts(t.Moment, trial.question.right) if x.operator == "Cov")
-        for spreads in dict.fromkeys(_spreads(trial, *choice) for choice in product((0, -1), (False, True))):
-            is_sample = any(isinstance(spread.head, t.Index) for spread in spreads) or _is_one_chain(cast, spreads)
-            is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
-            stated = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads)
-            is_apart = (is_told_apart or is_sample and not is_dependent(section)) and not trial.is_entangled
-            apart = Change("independent", stated=is_apart and not (is_sorted or is_tied and not cast.arities))
-            for changes in filter(None, (stated, [*stated, apart], alike and [*stated, *alike, apart])):
-                yield supposing(trial, *changes, spreads=spreads)
-            for centred, more in product(centrings, ([], [apart])):
-                yield supposing(trial, *stated, *more, centred, spreads=spreads)
-
-
-def _is_a_state(condition: Formula) -> bool:
-    """A parameter or an earlier state, given which the rest is taken to be independent without a word."""
-    is_dated = any(t.Add in t.kinds(x) or x.indices == (Name("t"),) for x in parts(t.Index, condition))
-    return is_dated or any(letter(x) in GREEK for x in letters(condition))
-
-
-def _fellow_members(cast: Cast) -> list[Formula]:
-    """The random variables of which one is singled out beside others of its sample, as X₁ is beside X₂ or ΣXᵢ."""
-    random, step = cast.random | free(*cast.events.values()) - cast.counts.keys(), cast.formulas[0]
-    found = [x for x in dict.fromkeys(symbols_in(step)) if random & free(x) and name_of(x)]
-    singled = {sample_of(x) for x in found if free(x) <= free(step)}
-    shown = Counter(sample_of(x) for x in found + [x for x in found if isinstance(x, t.Index) and t.Fold in cast.kinds])
-    return [x for x in found if sample_of(x) in singled and shown[sample_of(x)] > 1]
-
-
-def _are_drawn_alike(scope: Scope, members: list[Formula]) -> bool:
-    """By their laws, or by words, which vouch for one sample and not for its weights or what is made of it."""
-    laws = {x: next(scope.laws(name_of(x) or CONSTANT, exactly=True), None) for x in members}
-    lawless = {sample_of(x) for x in members if not laws[x]}
-    named = {sample_of(x) for found in scope.line.section.says("alike") for x in found}
-    are_common = all(law.is_common if law else not scope.meanings(x) for x, law in laws.items())
-    return bool(members) and are_common and lawless <= named and len(lawless) < 2
+        yield [Change("binary")]
+    for label in () if cast.has_arrays or cast.events else (x for x in written if x.text in ("y", "z")):
+        yield from ([Change("two values", t.chain(label, "in", t.Listing(values, "{}")))] for values in _LABELS)
 
 
 def _called_symmetric(trial: Trial) -> list[Change]:
@@ -181,10 +89,6 @@ def _called_symmetric(trial: Trial) -> list[Change]:
     said = [{x for x in named if letter(x)[:1].isupper()} or written for named in section.says("covariance")]
     group = {x for named in said for x in named if estimated(x).text not in oblong}.union(*section.says("symmetric"))
     return [Change("symmetric", t.Listing(tuple(sorted(group, key=str)), ""), stated=True)] * bool(group & written)
-
-
-def _stems(texts: Iterable[str]) -> set[str]:
-    return {letter(Name(text)).lower() for text in texts}
 
 
 def _constraints(trial: Trial) -> list[t.Relation]:
@@ -231,50 +135,3 @@ def _is_by_rows(total: t.Relation) -> bool:
     """It is the rows of a stochastic matrix that sum to 1."""
     fold = next(parts(t.Fold, total))
     return getattr(fold.body, "indices", [fold.variable])[-1] == fold.variable
-
-
-def _is_one_chain(cast: Cast, spreads: tuple[Spread, ...]) -> bool:
-    """Whether each variable but one is a parameter of another's law, so that the laws give their joint one."""
-    parameters = free(*(part for spread in spreads for part in spread.moments))
-    return bool(spreads) and len(cast.random - parameters) == 1
-
-
-def _spreads(trial: Trial, form: int, is_marginal: bool) -> tuple[Spread, ...]:
-    """Those of the step's random variables and, if it is `marginal`, those of the parameters of their laws."""
-    cast = trial.cast
-    found: dict[Name, Spread] = {}
-    is_conditional = any(isinstance(node, t.Moment) and node.given for node in cast.nodes)
-    waiting = [name for name in letters(*trial.sides) if name.text in cast.random and not is_conditional]
-    for name in waiting:
-        if name not in found and (spread := _spread(trial, name, form, is_marginal)):
-            parameters = letters(*spread.moments)
-            if any(name in letters(*found[x].moments) for x in parameters if x in found):
-                continue  # each is given in terms of the other
-            found[name] = spread
-            waiting += [x for x in parameters if is_marginal and any(trial.question.scope.laws(x, exactly=True))]
-    return tuple(found.values())
-
-
-def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | None:
-    """The mean and the variance that the page gives: by a law in one of its forms, or by a formula."""
-    scope, arity = trial.question.scope, trial.cast.arities.get(name.text, 0)
-    if arity > 1:
-        return None
-    head: Formula = name[_INDEX] if arity else name
-    given = (scope.stated(t.Moment(operator, (head,))) for operator in ("E", "Var"))
-    mean, variance = (m.body if m and not contains(m.body, t.Integral) else None for m in given)
-    law = next(chain(scope.laws(name, exactly=True), scope.laws(name) if arity else ()), None)
-    is_normal, basis = law is not None and densities.family(law.family) in densities.NORMALS, ""
-    if law and (not law.given or isinstance(law.variate, t.Index) or is_marginal):
-        if isinstance(law.variate, t.Index) and arity and not is_numeric(*law.variate.indices):
-            head = t.Index(name, law.variate.indices)
-        if forms := mean_and_variance(scope, law.family):
-            mean, variance, basis = forms[form]
-            is_deviation = is_normal and isinstance(variance, Name) and variance**2 in trial.cast.nodes
-            variance = variance**2 if is_deviation else variance
-    unwritten = set(letters(*filter(None, (mean, variance)))) - set(letters(*trial.sides))
-    known = ((x, meaning) for x in unwritten if (meaning := scope.stated(x)))
-    values: dict[Formula, Meaning] = {x: m for x, m in known if free(m.body).isdisjoint(scope.symbols.random)}
-    moments = (part and Unfolding({**trial.unfolding.chosen, **values})(part) for part in (mean, variance))
-    mean, variance = (part if part and name.text not in free(part) else None for part in moments)
-    return Spread(head, mean, variance, is_normal, basis) if mean or variance else None

@@ -259,6 +259,8 @@ class Trial:
         """Whether 0 = 0 would come of what was put in, as of y = Xβ + ε under ∂/∂β, and so would show nothing."""
         if any(change.name != "worked" for change in self.supposed):
             return not self.cast.is_piecewise or "constants" in self.cast.supposed
+        if any(change.name == "notation" for change in self.question.changes):
+            return True
         bare = (Question(side, "=", ZERO, self.question.scope) for side in (self.question.right, self.question.left))
         vanishes = (Trial(one, Unfolding({}), self.effort).outcome == "holds" for one in bare)
         return bool(self.unfolding.chosen) and not any(vanishes)

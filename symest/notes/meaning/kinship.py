@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import is_estimate, letter, name_of, parts, sample_of
+from ..names import is_estimate, letter, letters, name_of, parts, sample_of
 from ..reading import cues
 from ..reading.document import Line, Section
 from .evidence import outside_moments
@@ -46,13 +46,15 @@ def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: f
     drawn = random | said | {x.text for x, _ in scope.model}
     variables = (x for index in (_ANY, _ANOTHER) for x in _variables(joint, index) if _name(x).text in random)
     roots = {x: _roots(scope, x, drawn, fixed, ()) for x in dict.fromkeys(variables)}
+    told = {*letters(*(x for _, law in scope.model for x in law.given)), *(x[0] for x in says("given") if x)}
+    parents = told.intersection(letters(*joint.given)) if isinstance(joint, t.Moment) else set()  # of what is averaged
     for one, other in combinations(roots, 2):
         if (stem := letter(_name(one))) == letter(_name(other)):
             is_told = any(stem in map(letter, named[:1]) for named in says("dependent"))
-        elif {_name(one), _name(other)} in vouched:
+        elif {_name(one), _name(other)} in vouched and _name(one) not in parents and _name(other) not in parents:
             continue
         else:
-            is_told = bool(says("paired"))
+            is_told = bool(says("paired")) or (_name(one) in parents) != (_name(other) in parents)
         is_derived = roots[one] != {one} or roots[other] != {other}
         if is_told or is_derived and any(_meet(*pair) for pair in product(roots[one], roots[other])):
             return True

@@ -59,7 +59,7 @@ class Scope:
             usual = conventions.meanings(self, node)
             is_overruled = any(meaning.cost < cost("case") and not meaning.is_lenient for meaning in stated)
             own = (meaning.body for meaning in stated if meaning.line and meaning.line.section is self.line.section)
-            if any(names.parts(t.Fold, *own)):  # the page has said what the mean is taken over
+            if any(names.parts(t.Fold, *own)) or is_overruled and isinstance(node, t.Index):  # the page's own bar
                 usual = (meaning for meaning in usual if meaning.basis != conventions.MEAN)
             every = [*stated, *(replace(m, cost=m.cost + cost("ended") * is_overruled) for m in usual)]
             found: dict[Formula, Meaning] = {}

@@ -53,8 +53,7 @@ _SUBJECTS = {
     "variance": r"varian[cz]|분산",
     "deviation": r"standard dev|\bs\.?d\b|desviación|표준 ?편차",
     "precision": r"precisi[oó]n|정밀도",
-    "centred": r"(zero|0)[ -]mean|mean[ -](of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0"
-    r"|standard (normal|gauss)",
+    "centred": r"(zero|0)[ -]mean|mean[ -](of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|대칭",
     "covariance": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
     "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
