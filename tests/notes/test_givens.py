@@ -30,6 +30,8 @@ OPEN = [
     r"$P(A) = 0.3$, $P(B) = 0.4$. $$P(A \cap B) = 0.12$$",
     r"$P(A) = 0.3$, $P(B) = 0.4$, $P(A \cap B) = 0.1$. Next, $P(A) = 0.5$, $P(B) = 0.2$ and $$P(A \mid B) = 0.4$$",
     r"$P(A) = 0.3$, $P(B) = 0.4$, $P(A \cap B) = 0.1$. Suppose that $$P(A \mid B) = 0.4$$",
+    TEST + r"$$P(T) = 0.117$$ (b) Now let $P(D) = 0.1$. $$P(D \mid T) = 0.514$$",
+    TEST + r"(b) Repeat with a prevalence of a tenth. $$P(T) = 0.185$$",
     r"$P(X = 0) = 0.2$. $$P(X = 1) = 0.3$$",
 ]
 

@@ -21,6 +21,7 @@ PAIRS = [
     (r"$$\int \nabla_\theta p_\theta(x) f(x) dx = \int p_\theta(x) f(x) \nabla_\theta @ p_\theta(x) dx$$", r"\log", ""),
     (r"$$\nabla_\phi E_{q_\phi(z)}[f(z)] = E_{q_\phi(z)}[f(z) \nabla_\phi @ q_\phi(z)]$$", r"\log", ""),
     (r"$$\nabla_\theta \log (p(s) \pi_\theta(a|s)) = \nabla_\theta @ \pi_\theta(a|s)$$", r"\log", ""),
+    (r"Let $q = q_\phi(z)$. $$\nabla_\@ E_q[f(z, \@)] = E_q[\nabla_\@ f(z, \@)]$$", "theta", "phi"),
     (r"$$\partial_\theta \int p_\theta(x) dx = @$$", "0", "1"),
     (r"Take $q(z) = N(\mu, \sigma^2)$. $$E_q[z^2] = \mu^2 @ \sigma^2$$", "+", "-"),
     (

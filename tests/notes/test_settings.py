@@ -13,6 +13,7 @@ PAIRS = [
     (r"$$\arg\max_w \frac{2}{\|w\|} = \arg\@_w \frac12 \|w\|^2$$", "min", "max"),
     (r"$$\ell(\mu) = -\frac n2 \log 2\pi - \frac12 \sum (x_i - \mu)^2 \propto @ \sum (x_i - \mu)^2$$", "-", ""),
     # Notation
+    (r"$$\int_0^2 x e^{x^2} dx = @ \int_0^2 e^{x^2} d(x^2)$$", r"\frac12", "2"),
     (r"$$\int_0^\infty x \, d(-e^{-\lambda x}) = @$$", r"1/\lambda", r"\lambda"),
     (r"$$\int_{-\infty}^\infty e^{-u^2} d(2\sigma u + \mu) = @ \sigma \sqrt\pi$$", "2", ""),
     (r"$X \sim Poisson(\lambda)$. $$m = \sum_{x \in \mathcal X} x p(x) = @$$", r"\lambda", r"\lambda^2"),
@@ -38,6 +39,8 @@ PAIRS = [
     (r"Let $\Sigma$ be symmetric and $A$ any matrix. $$\nabla_x x^T @ x = 2 @ x$$", r"\Sigma", "A"),
     (r"Let $P$ be a transition matrix. $$\sum_i \pi_j P_{@} = \pi_j$$", "ji", "ij"),
     # What is independent of what
+    (r"$X$ and $Y$ are independent, $Var(X) = 4$, $Var(Y) = 9$. $Cov(X, Y) = @$. $$Var(X + Y) = 13$$", "0", "3"),
+    (r"$P(A) = 0.3$, so $P(A^c) = 0.7$. @ $$P(A^c) = 0.7$$", "Hence", "Now suppose $P(A) = 0.6$."),
     (
         r"Eggs hatch independently: $X \mid N \sim Bin(N, p)$. $$Var(X) = E[Var(X @)] + Var(E[X \mid N])$$",
         r"\mid N",

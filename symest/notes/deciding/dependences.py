@@ -97,7 +97,10 @@ def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 
 def _under_a_moving_law(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """The laws of the worlds do not move with the letter of a derivative or a limit."""
+    written = letters(*(side for line in trial.question.scope.line.section.lines for side in line.formulas))
     for body, by in _slopes_and_limits(trial):
+        laws = {getattr(x, "text", "").removeprefix("under ") for moment in parts(t.Moment, body) for x in moment.given}
+        yield from ((x, by) for x in written if letter(x) in laws and Name(x.text.partition("_")[2]) == by)
         for name in letters(*(x for x in parts(t.Moment, body) if by not in x.given)):
             if any(by in law.family.walk() for law in islice(trial.question.scope.laws(name), 1)):
                 yield name, by

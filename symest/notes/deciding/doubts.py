@@ -231,7 +231,8 @@ def _doubt_of_a_second_formula(step: Step, trial: Trial, earlier: Meaning) -> st
     if line.claimed:
         return "named" if isinstance(right, t.Cases) else "operation"  # the proof takes its cases one at a time
     if earlier.basis == GIVEN:  # the givens themselves are said within a sentence
-        return "imposed" if step.is_supposed or line.inline and not line.members[2:] else "operation"
+        is_rough = step.sign == "approx" and not isinstance(right, t.Number)
+        return "imposed" if step.is_supposed or is_rough or line.inline and not line.members[2:] else "operation"
     if _is_evaluated(left, right, earlier):
         return "operation"
     found = trial.unfolding.chosen.get(without_hats(left)) if earlier.basis == HAT else None

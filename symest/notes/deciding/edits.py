@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.densities import family
 from ..meaning.shapes import is_identity
-from ..names import contains, free, letter, letters, name_of, operands, parts, remembered, shifted, size
+from ..names import contains, free, letter, letters, name_of, parts, remembered, shifted, size
 
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
 RARE = ("factor", "lost sum", "operator", "order", "offset", "miscopy", "symbol", "stray part", "lost part")
@@ -65,17 +65,13 @@ def is_odd(formula: Formula, edited: Formula) -> bool:
 
 @remembered
 def _oddities(node: Formula) -> int:
-    """How often it has what nobody writes: `a - a`, `ab/ac`, `A⁻¹A`, `a/1`, `(A²)ᵀ`, `p(a | a)`, an idle sum."""
+    """How often it has what nobody writes: `a - a`, `a/1`, `log a⁻¹`, `(A²)ᵀ`, `p(a | a)`, an empty or idle sum."""
     match node:
         case t.Add((first, t.Neg(second))) | t.Div(first, second) if first == second:
             return 1
         case t.Fold(high=t.Neg() | t.Add((t.Neg(), *_))) | t.Transpose(t.Pow(_, t.Number())):
             return 1
         case t.Div(_, t.Number(value=1) | t.Pow(_, t.Neg(t.Number()))) | t.Pow(t.Pow(_, t.Neg(t.Number())), t.Neg()):
-            return 1
-        case t.Div(top, bottom) if any(x in operands(bottom, t.Mul) for x in operands(top, t.Mul) if free(x)):
-            return 1
-        case t.Mul(factors) if any(x**-1 == y or x == y**-1 for x, y in pairwise(factors)):
             return 1
         case t.Call("log", (t.Pow(_, t.Neg(t.Number(value=1))),)):
             return 1

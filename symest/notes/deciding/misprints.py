@@ -35,7 +35,7 @@ def oddities(step: Step) -> Iterator[str]:
     left, right = step.left.readings[0], step.right.readings[0]
     for side in [left, right][step.place > 1 :]:
         yield from _of_sums(side)
-        yield from _of_calls(side)
+        yield from _of_calls(side) if "cup" not in step.line.statement.passage.tex else ()  # which was written out
     if step.place == 1 and step.sign == "=":  # further down a chain, a part may be shown before it cancels
         yield from _of_a_definition(left, right)
         yield from _of_the_range(step)

@@ -121,7 +121,7 @@ def _stand_ins(line: Line) -> Iterator[Definition]:
                 is_name = (
                     isinstance(head, Name) or is_head(head) and isinstance(head, t.Apply) and not is_probability(head)
                 )
-                is_name &= key(head) not in names.free(body) and head != names.CONSTANT
+                is_name &= key(head) not in names.free(body) and key(head) not in (names.CONSTANT.text, *"cCKZ")
                 if is_name and pair != (left.formula, right.formula) and names.size(body) > names.size(head) + 3:
                     yield Definition(head, replace(member, readings=[body]), line, implied_at=place)
 

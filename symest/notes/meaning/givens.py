@@ -14,8 +14,9 @@ from ...formula.evaluate import evaluate
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined
 from ..costs import cost
-from ..names import COMPLEMENT, contains, degree, free, letters
-from .definitions import Meaning
+from ..names import COMPLEMENT, contains, degree, free, is_numeric, letters
+from ..reading import cues
+from .definitions import Definition, Meaning
 
 if TYPE_CHECKING:
     from .scope import Scope
@@ -57,13 +58,25 @@ def _stated_chances(scope: Scope) -> dict[t.Apply, Fraction]:
     """Since the last line that gave one of them a second value, with which another problem may have begun."""
     found: dict[t.Apply, Fraction] = {}
     for one in scope.page.glossary.entries.get("P", []):
-        own = (m.body for m in scope.defined(one.head) if m.source is one and m.is_value)
-        with suppress(Undefined):
-            for value in (evaluate(body, Context()) for body in islice(own, 1)):
-                if isinstance(one.head, t.Apply) and isinstance(value, Fraction):
-                    is_same = abs(found.setdefault(one.head, value) - value) < value / 100
-                    found = found if is_same else {one.head: value}
-    return found
+        if one.line.position < scope.line.position and isinstance(one.head, t.Apply) and (value := _value(one)):
+            is_same = abs(found.setdefault(one.head, value) - value) < value / 100
+            found = found if is_same else {one.head: value}
+    return {head: value for head, value in found.items() if _is_given(scope, head)}
+
+
+def _value(definition: Definition) -> Fraction | None:
+    with suppress(Undefined):
+        if is_numeric(body := definition.member.readings[0]) and isinstance(
+            value := evaluate(body, Context()), Fraction
+        ):
+            return value
+    return None
+
+
+def _is_given(scope: Scope, term: Formula) -> bool:
+    """As a number, which the words since then have not set aside."""
+    lines = (m.line for m in scope.defined(term) if m.is_value and m.line and m.source and m.source.head == term)
+    return any(not cues.starts_over(scope.page.words_since(line, scope.line)) for line in islice(lines, 1))
 
 
 def _event(part: Formula) -> tuple[Formula, bool]:
@@ -91,14 +104,12 @@ def _covariance(scope: Scope, node: t.Moment) -> Formula | None:
     is_linear = all(degree(x, free(*variates)) == 1 for x in (first, last)) and not contains(node, t.Index)
     if node.given or not is_linear or scope.symbols.evidence.shows_arrays([node]):
         return None
-
-    def is_given(moment: Formula) -> bool:
-        return any(meaning.is_value for meaning in scope.defined(moment))
-
-    if is_given(mixed := t.Moment("E", (first**2 if first == last else t.Mul((first, last)),))):
+    if _is_given(scope, mixed := t.Moment("E", (first**2 if first == last else t.Mul((first, last)),))):
         return mixed - t.Moment("E", (first,)) * t.Moment("E", (last,))
     moments = {(x, y): t.Moment("Cov", (x, y)) for x, y in product(variates, variates) if x != y}
-    moments = {pair: moment for (x, y), moment in moments.items() if is_given(moment) for pair in ((x, y), (y, x))}
+    moments = {
+        pair: moment for (x, y), moment in moments.items() if _is_given(scope, moment) for pair in ((x, y), (y, x))
+    }
     if not moments or node in moments.values() or len(moments) < len(variates) * (len(variates) - 1):
         return None
     zeros = dict.fromkeys(variates, t.number(0))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Set
-from itertools import combinations, product
+from itertools import combinations, permutations, product
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
@@ -48,6 +48,9 @@ def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: f
     roots = {x: _roots(scope, x, drawn, fixed, ()) for x in dict.fromkeys(variables)}
     told = {*letters(*(x for _, law in scope.model for x in law.given)), *(x[0] for x in says("given") if x)}
     parents = told.intersection(letters(*joint.given)) if isinstance(joint, t.Moment) else set()  # of what is averaged
+    covariances = (scope.stated(t.Moment("Cov", pair)) for pair in permutations(roots, 2))
+    if any(meaning.is_value and meaning.body != t.number(0) for meaning in filter(None, covariances)):
+        return True
     for one, other in combinations(roots, 2):
         if (stem := letter(_name(one))) == letter(_name(other)):
             is_told = any(stem in map(letter, named[:1]) for named in says("dependent"))

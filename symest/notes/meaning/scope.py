@@ -169,7 +169,8 @@ class Scope:
         if other.is_case and (is_far or other.section is not line.section) or is_case and self.is_far(other):
             return None
         is_special = is_case or names.is_numeric(definition.member.readings[0])
-        if is_special and cues.generalises(self.page.words_since(other, line)):
+        words = self.page.words_since(other, line) if is_special else ""
+        if cues.generalises(words) or is_subject and not isinstance(node, Name) and cues.starts_over(words):
             return None
         is_case |= other.has_condition and is_subject
         return [

@@ -62,7 +62,10 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
         is_whole &= not is_a_part(spelling(item.sub[-1:]), spelling(row[k + 1 : k + 2]))
         body = body if is_whole else t.Mul((t.Apply(region, tuple(variables)), body))
     for variable in variables:
-        if isinstance(variable, t.Pow) and isinstance(variable.base, Name) and variable.exponent == t.number(2):
+        is_running = bool(limits) and free(variable) <= set("tuxy")  # or the limits are those of the square itself
+        is_square = isinstance(variable, t.Pow) and variable.exponent == t.number(2)
+        is_square = is_square and not (is_running and reader.choose("square", item, True, False))
+        if is_square and isinstance(variable, t.Pow) and isinstance(variable.base, Name):
             square = Name(variable.base.text + "²")
             body, variable = t.substitute(body, {variable: square, variable.base: t.call("sqrt", square)}), square
         if not (name := as_name(variable)):  # d g(t) is g′(t) dt

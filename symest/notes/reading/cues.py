@@ -132,8 +132,9 @@ concludes = _cue(
 gives_a_reason = _cue(pattern=r"^\W*(since|because|as|by|with|for|ya que|como)\b[^_]*$|므로[^_]*$")
 # The words say what something is like, or in what setting the step is taken.
 states_a_fact = _cue(
-    pattern=r"^\W*(since|because|under|at|absorbing|ya que|como|bajo)\b|^\W*(for|when|with)\b.*_|므로"
-    r"|(?<!this )(?<!it )(?<!that )(?<!we )\b(is|are|has|have|shares?|es|son) [^.,]*\w(\.\s*$|,? (and )?(so|hence)\b)"
+    pattern=r"^\W*(since|because|under|at|absorbing|by the \w+ (equality|condition)|for an?|ya que|como|bajo)\b"
+    r"|^\W*(for|when|with)\b.*_|므로"
+    r"|(?<!this )(?<!it )(?<!that )(?<!we )\b(is|are|has|have|shares?|es|son) [^.]*\w(\.\s*$| ?,? (and )?(so|hence)\b)"
 )
 # An equals sign may leave something out.
 is_loose = _cue(
@@ -182,6 +183,7 @@ changes_a_law = _cue(
 # The words after a number say that it is not the plain result.
 rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
 nears = _cue(pattern=r"\b(about|around|near|as|alrededor de)\s*$")  # the point that follows
+starts_over = _cue(r"instead|now|repeat\w*|suppos\w+|if|chang\w+|new|another|ahora", "대신|이제|바[꾸뀌]")
 attains = _cue("equality|igualdad", "등호")  # what follows is where a bound is met, and no range
 redefines = _cue(r"now (on|let|define|take)|redefin\w+|instead|ahora sea", "다시 정의|이제부터")
 has_a_size = _cue(

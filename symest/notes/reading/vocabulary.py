@@ -212,7 +212,7 @@ def _note_use(used: Usage, before: Item | None, item: Item, following: Item | No
         used.functions.add(stem(item))
         used.calls[stem(item)] += 1
         first = split(following.parts[0], "|", "given", ";")[0]
-        if all(len(part) == 1 and part[0].symbol for part in split(first, ",")):
+        if not item.sub and all(len(part) == 1 and part[0].symbol for part in split(first, ",")):
             used.arguments.setdefault(stem(item), first)
 
 
