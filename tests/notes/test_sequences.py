@@ -66,6 +66,11 @@ def test_the_true_step_is_confirmed_and_the_mistake_is_not(page, true, mistake):
     assert not last(page, mistake).holds
 
 
+def test_the_first_member_is_not_taken_for_a_free_one():
+    law = r"$$X_t \mid X_{t-1} = x_{t-1} \sim Binomial(2N, \frac{x_{t-1}}{4N})$$ "
+    assert not last(law + r"$$m = E[X_{t-2}] = X_0$$").holds
+
+
 def test_an_inequality_that_may_go_either_way_is_not_said_to_go_the_other():
     assert last(r"$$I(X; Y \mid Z) \ge I(X; Y)$$").verdict == "unchecked"
 

@@ -139,6 +139,10 @@ class Cast:
         sums = (x.terms for x in self.nodes if isinstance(x, t.Add))
         return {n.text for n, *rest in sums if isinstance(n, Name) and rest == [t.number(-2)]}
 
+    @cached_property
+    def has_a_run(self) -> bool:
+        return any(isinstance(node, t.Fold) or node == t.DOTS for node in self.formulas[0].walk())
+
     @property
     def has_one_variate(self) -> bool:
         return len(self.random) == 1 and self.random.isdisjoint(self.arities)

@@ -150,9 +150,10 @@ class World:
         return node.text, ()
 
     def member(self, text: str, indices: Sequence[Rough]) -> Key:
-        """The 0 of x₀ is read as a label, but this is also the xᵢ₋₁ at i = 1."""
+        """The 0 of x₀ is read as a label, but it is also the xᵢ₋₁ with which a sum or a list starts."""
         place = tuple(map(a.number, indices))
-        return (f"{text}_0", ()) if place == (0,) and f"{text}_0" in self.cast.ranks else (text, place)
+        is_first = place == (0,) and f"{text}_0" in self.cast.ranks and self.cast.has_a_run
+        return (f"{text}_0", ()) if is_first else (text, place)
 
     def _named(self, node: Formula, frame: Frame) -> Rough:
         cast = self.cast
