@@ -17,6 +17,7 @@ Fact = TypeVar("Fact")
 CONSTANT = Name("const")
 COMPLEMENT, PLUS_MINUS = Name("not"), Name("plusminus")
 ONES = Name("ones", bold=True)
+INDEX, DUMMY = Name("i'"), Name("u'")  # bound letters that no page can spell
 UNKNOWN_SIZE = Name("#i")  # the end of a sum that does not show its range
 UNKNOWN_COUNT = Name("#times")  # of the terms in a + ⋯ + a
 LIKELIHOODS = ("L", "cal:L", "Lik", "lik")

@@ -90,6 +90,12 @@ def test_the_absurd_is_unchecked_and_the_page_goes_on(latex):
     assert [finding.verdict for finding in report.findings] == ["unchecked", "proved"]
 
 
+@pytest.mark.parametrize("call", ["I(X; Y; Z)", r"I(X; Y \| Z)", r"P(1, \dots, n \mid x)", "p(x_{:t}, x_{1:t:2})"])
+def test_an_unusual_list_of_arguments_is_read_as_some_function(call):
+    assert check_text(f"$${call} + {call} = 2 {call}$$").findings[0].holds
+    assert not check_text(f"$${call} = H(X) - H(X \\mid Y)$$").findings[0].holds
+
+
 def test_a_step_that_never_ends_is_unchecked_and_the_page_goes_on(monkeypatch):
     decide = check.decide
 

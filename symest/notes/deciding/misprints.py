@@ -93,11 +93,9 @@ def _of_the_range(step: Step) -> Iterator[str]:
 def _of_the_argument(step: Step, left: Formula, right: Formula) -> Iterator[str]:
     """As in `Q(p) = F⁻¹(x)`, where nothing ties the two letters."""
     match left, right:
-        case t.Apply(f, (Name() as u,), ()), t.Apply(g, (Name() as v,), ()) if (
-            f != g and letter(u) != letter(v).lower()
-        ):
+        case t.Apply(f, (Name() as u,), ()), t.Apply(g, (Name() as v,), ()) if f != g:
             is_tied = any(step.scope.meanings(x) for x in (u, v)) or is_probability(left) or not u.text.islower()
-            if not (is_tied or step.line.inline or step.is_supposed):
+            if letter(u) != letter(v).lower() and not (is_tied or step.line.inline or step.is_supposed):
                 yield f"the left side is a function of {spoken(u)}, and the right side of {spoken(v)}"
 
 

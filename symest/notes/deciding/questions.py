@@ -334,9 +334,8 @@ def _ends(side: Formula) -> set[Formula]:
 def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
     """Against each equation that the row may follow from, the latest first."""
     fixed = (x.relation.sides for x in step.page.equations[-1:] if x.line.position + 1 == step.line.position)
-    is_sought = (
-        name_of(left) and not isinstance(left, t.Apply) or any(x == left and is_recurrent(x, y) for x, y in fixed)
-    )
+    is_fixed_point = any(x == left and is_recurrent(x, y) for x, y in fixed)
+    is_sought = is_fixed_point or name_of(left) and not isinstance(left, t.Apply)
     unknown = left if is_sought and not is_recurrent(left, right) else None
     if differentiated(left) or differentiated(right) or not unknown and is_head(left) and not is_recurrent(left, right):
         return

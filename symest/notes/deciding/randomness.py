@@ -15,14 +15,13 @@ from ..meaning.kinship import is_dependent
 from ..meaning.models import mean_and_variance
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding
-from ..names import CONSTANT, contains, free, is_numeric, letter, letters, name_of, parts, sample_of
+from ..names import CONSTANT, INDEX, contains, free, is_numeric, letter, letters, name_of, parts, sample_of
 from ..reading.lexicon import GREEK
 from ..worlds.cast import Cast, Spread
 from .edits import symbols_in
 from .trial import Trial
 
 _PARAMETERS = {"mu", "beta", "tau", "lambda", "sigma"}  # of which it may be only the prior that is centred
-_INDEX = Name("i'")
 
 
 def of_densities(trial: Trial) -> Iterator[list[Change]]:
@@ -157,7 +156,7 @@ def _spread(trial: Trial, name: Name, form: int, is_marginal: bool) -> Spread | 
     scope, arity = trial.question.scope, trial.cast.arities.get(name.text, 0)
     if arity > 1:
         return None
-    head: Formula = name[_INDEX] if arity else name
+    head: Formula = name[INDEX] if arity else name
     given = (scope.stated(t.Moment(operator, (head,))) for operator in ("E", "Var"))
     mean, variance = (m.body if m and not contains(m.body, t.Integral) else None for m in given)
     law = next(chain(scope.laws(name, exactly=True), scope.laws(name) if arity else ()), None)

@@ -11,7 +11,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
-from ..names import integrated, is_probability, letter, name_of, without_hats
+from ..names import DUMMY, INDEX, integrated, is_probability, letter, name_of, without_hats
 from . import givens, models, statistics
 from .definitions import Meaning, instantiated, key
 from .densities import family
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from .scope import Scope
 
 HAT, MEAN = "a hat that marks a value of the parameter", "the bar as a mean"
-_INDEX, _DUMMY = Name("i'"), Name("u'")
 _OTHERWISE = {">": "<=", ">=": "<", "<": "<=", "<=": "<"}  # X > a and a < X are not X ≤ a
 
 
@@ -74,18 +73,18 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         elif (solution := scope.stated(bare)) and solution.line in scope.page.solved:
             yield replace(solution, is_lenient=False)
     elif stem in ("S", "SS") and label.lower() in ("xx", "xy", "yy") and isinstance(node, Name):
-        first, second = (Name(data)[_INDEX] - Name(data).accented("bar") for data in label.lower())
-        total = t.Fold("sum", t.Mul((first, second)), _INDEX, *scope.spans("i")[0])
+        first, second = (Name(data)[INDEX] - Name(data).accented("bar") for data in label.lower())
+        total = t.Fold("sum", t.Mul((first, second)), INDEX, *scope.spans("i")[0])
         yield usual(total, "the usual sums of squares", "guess")
     elif name.text in ("s", "S") and node == name and scope.line.section.says("sample variance"):
         written = names.letters(*(x for line in scope.line.section.lines for x in line.formulas))
         for data in (Name(x.text.removeprefix("bar:")) for x in written if x.text.startswith("bar:")):
             low, high = scope.spans(f"{data.text}_", "i")[0]
-            total = t.Fold("sum", (data[_INDEX] - data.accented("bar")) ** 2, _INDEX, low, high)
+            total = t.Fold("sum", (data[INDEX] - data.accented("bar")) ** 2, INDEX, low, high)
             yield usual(t.call("sqrt", total / (count_of(low, high) - 1)), "the usual sample variance", "guess")
     elif label in ("(1)", "(n)", "(N)") and stem.isalpha() and node == name:
         for low, high in scope.spans(f"{stem}_", "i")[:1]:
-            end = t.Fold("min" if label == "(1)" else "max", Name(stem)[_INDEX], _INDEX, low, high)
+            end = t.Fold("min" if label == "(1)" else "max", Name(stem)[INDEX], INDEX, low, high)
             yield usual(end, "brackets for an order statistic")
     elif stem == "delta" and len(pair := getattr(node, "indices", ()) or tuple(map(Name, label))) == 2:
         yield usual(t.call("indicator", t.chain(pair[0], "=", pair[1])), "Kronecker's δ")
@@ -129,7 +128,7 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         sums, spans = [], [(t.number(1), last.indices[0])]
     found = [(group, x.low, end, "convention") for x in sums if type(x.low) is t.Number for end in [*rests, x.high]]
     for within, low, high, row in found + [((), *span, "guess" if group else "convention") for span in spans]:
-        total = t.Fold("sum", t.Index(Name(data, name.bold), (*within, _INDEX)), _INDEX, low, high)
+        total = t.Fold("sum", t.Index(Name(data, name.bold), (*within, INDEX)), INDEX, low, high)
         if not names.contains(count := count_of(low, high), t.Neg) or low == t.number(0):  # no sample is of size n - 1
             yield usual(total / count, MEAN, row)
 
@@ -137,11 +136,11 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
 def at_a_point(scope: Scope, node: t.Derivative) -> Iterator[Meaning]:
     """g′(c), where c is also a letter of g's formula: differentiate first, and then substitute."""
     call, point = node.body, node.variables[0]
-    if node.style == "prime" and isinstance(call, t.Apply) and isinstance(point, Name) and point != _DUMMY:
-        general = replace(call, arguments=(_DUMMY, *call.arguments[1:]))
+    if node.style == "prime" and isinstance(call, t.Apply) and isinstance(point, Name) and point != DUMMY:
+        general = replace(call, arguments=(DUMMY, *call.arguments[1:]))
         if (meaning := scope.stated(general)) and point.text in t.free_names(meaning.body):
-            slope = t.Derivative(meaning.body, (_DUMMY,) * len(node.variables))
-            yield replace(meaning, body=t.At(slope, _DUMMY, point))
+            slope = t.Derivative(meaning.body, (DUMMY,) * len(node.variables))
+            yield replace(meaning, body=t.At(slope, DUMMY, point))
 
 
 def _functions(scope: Scope, node: t.Apply, name: Name) -> Iterator[Meaning]:

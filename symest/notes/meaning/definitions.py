@@ -118,10 +118,9 @@ def _stand_ins(line: Line) -> Iterator[Definition]:
     for place, (left, right) in enumerate(pairwise(line.members), 1):
         if right.sign == "=" and left.formula and right.formula and (pair := _exchanged(left.formula, right.formula)):
             for member, head, body in ((right, *pair), (left, *pair[::-1])):
-                is_name = (
-                    isinstance(head, Name) or is_head(head) and isinstance(head, t.Apply) and not is_probability(head)
-                )
-                is_name &= key(head) not in names.free(body) and key(head) not in (names.CONSTANT.text, *"cCKZ")
+                is_function = is_head(head) and isinstance(head, t.Apply) and not is_probability(head)
+                is_new = key(head) not in (*names.free(body), names.CONSTANT.text, *"cCKZ")
+                is_name = is_new and (isinstance(head, Name) or is_function)
                 if is_name and pair != (left.formula, right.formula) and names.size(body) > names.size(head) + 3:
                     yield Definition(head, replace(member, readings=[body]), line, implied_at=place)
 

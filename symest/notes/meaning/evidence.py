@@ -42,9 +42,8 @@ class Evidence:
     def shows_arrays(self, formulas: Iterable[Formula]) -> bool:
         nodes = list(_outside_calls(*formulas))
         is_typed = any(isinstance(node, t.Call) and node.function in _OF_ARRAYS for node in nodes)
-        is_typed |= any(
-            isinstance(x, t.Index) and isinstance(x.base, t.Mul | t.Moment | t.Add) or _by_entries(x) for x in nodes
-        )
+        is_typed |= any(isinstance(x, t.Index) and isinstance(x.base, t.Mul | t.Moment | t.Add) for x in nodes)
+        is_typed |= any(map(_by_entries, nodes))
         inverted = (node.base for node in nodes if isinstance(node, t.Pow) and node.exponent == t.number(-1))
         products = (base.factors for base in inverted if isinstance(base, t.Mul))  # (AB)⁻¹
         is_typed |= any(all(getattr(factor, "text", "").isupper() for factor in factors) for factors in products)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import islice, product
+from itertools import islice, permutations, product
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
@@ -65,10 +65,9 @@ def _stated_chances(scope: Scope) -> dict[t.Apply, Fraction]:
 
 
 def _value(definition: Definition) -> Fraction | None:
+    body = definition.member.readings[0]
     with suppress(Undefined):
-        if is_numeric(body := definition.member.readings[0]) and isinstance(
-            value := evaluate(body, Context()), Fraction
-        ):
+        if is_numeric(body) and isinstance(value := evaluate(body, Context()), Fraction):
             return value
     return None
 
@@ -106,10 +105,8 @@ def _covariance(scope: Scope, node: t.Moment) -> Formula | None:
         return None
     if _is_given(scope, mixed := t.Moment("E", (first**2 if first == last else t.Mul((first, last)),))):
         return mixed - t.Moment("E", (first,)) * t.Moment("E", (last,))
-    moments = {(x, y): t.Moment("Cov", (x, y)) for x, y in product(variates, variates) if x != y}
-    moments = {
-        pair: moment for (x, y), moment in moments.items() if _is_given(scope, moment) for pair in ((x, y), (y, x))
-    }
+    stated = ((x, y) for x, y in permutations(variates, 2) if _is_given(scope, t.Moment("Cov", (x, y))))
+    moments = {pair: t.Moment("Cov", given) for given in stated for pair in (given, given[::-1])}
     if not moments or node in moments.values() or len(moments) < len(variates) * (len(variates) - 1):
         return None
     zeros = dict.fromkeys(variates, t.number(0))

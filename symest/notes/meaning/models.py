@@ -13,7 +13,7 @@ from ...formula.context import POSITIVE, REALS, integers
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
-from ..names import free, is_probability, letters, name_of, parts
+from ..names import INDEX, free, is_probability, letters, name_of, parts
 from ..reading import cues
 from . import densities
 from .definitions import Meaning, instantiated
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 MODEL, NAMED = "the model that the page states", " that the words name"
 MOMENTS = Name("#moments")  # in the place of a law's variate: the law stands for its mean and variance
-_INDEX, _VALUE, _P = Name("i'"), Name("x'"), Name("p")
+_VALUE, _P = Name("x'"), Name("p")
 
 
 def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
@@ -162,13 +162,13 @@ def _of_a_sample(scope: Scope, node: t.Apply, first: Formula) -> Iterator[Meanin
 
     So is `p(x | θ)`, on a line that has such a product.
     """
-    data, last = variate_of((first, t.DOTS)).children()[0], getattr(node.arguments[-1], "sides", node.arguments)[-1]
-    is_drawn = isinstance(data, Name) and any(isinstance(law.variate, t.Index) for law in scope.laws(data))
+    data, last = name_of(variate_of((first, t.DOTS))), getattr(node.arguments[-1], "sides", node.arguments)[-1]
+    is_drawn = data and any(isinstance(law.variate, t.Index) for law in scope.laws(data))
     if not (is_drawn or scope.line.section.says("independent")):
         return
     if isinstance(last, t.Index) and node.given:
-        one = t.Apply(node.function, (t.Index(last.base, (_INDEX,)),), node.given)
-        yield Meaning(t.Fold("prod", one, _INDEX, t.number(1), last.indices[0]), cost("model"), basis="independence")
+        one = t.Apply(node.function, (t.Index(last.base, (INDEX,)),), node.given)
+        yield Meaning(t.Fold("prod", one, INDEX, t.number(1), last.indices[0]), cost("model"), basis="independence")
     for fold in parts(t.Fold, *scope.line.formulas) if isinstance(last, Name) else ():
         if fold.where or not isinstance(count_of(fold.low, fold.high), Name):
             continue
@@ -228,7 +228,7 @@ def _of_the_data(scope: Scope, parameters: frozenset[str]) -> Iterator[Meaning]:
         if members - {variate} and isinstance(variate, t.Index):
             return  # a chain, whose first member may be given
         if data and not names.contains(density.body, t.Fold):
-            index = variate.indices[0] if isinstance(variate, t.Index) else _INDEX
+            index = variate.indices[0] if isinstance(variate, t.Index) else INDEX
             if isinstance(index, Name):
                 one = replace(density, body=instantiated(density.body, {variate: data[index]}))
                 yield _sampled(scope, one, index, data)
@@ -296,11 +296,10 @@ def _averages(
 ) -> Iterator[tuple[densities.Average, str]]:
     """Under its law, by Bayes' rule, or under a stated density."""
     laws, own = list(islice(scope.laws(name, exactly=True), 4)), _law_given(scope, name, variate, given)
+    has_prior = laws and not laws[-1].given
     if own:
         yield from as_written(scope, own, densities.averages(own, _VALUE))
-    elif (
-        laws and given and not laws[-1].given and scope.meanings(likelihood := _P(*_whole(scope, given), given=(name,)))
-    ):
+    elif has_prior and given and scope.meanings(likelihood := _P(*_whole(scope, given), given=(name,))):
         for prior in densities.averages(laws[-1].family, _VALUE):
             yield partial(_weighted, prior, t.At(likelihood, name, _VALUE)), "Bayes' rule"
     kernels = (scope.stated(t.Apply(Name(text), (name,), given)) for text in ("p", "pi", "f") if given and not own)

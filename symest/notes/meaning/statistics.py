@@ -11,7 +11,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
-from ..names import contains, degree, free, is_probability, letters, name_of, parts
+from ..names import DUMMY, INDEX, contains, degree, free, is_probability, letters, name_of, parts
 from ..reading.lexicon import GREEK
 from . import densities
 from .definitions import Meaning, instantiated
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from .scope import Scope
 
 Averaged = tuple[Formula, densities.Average, str]  # a function of `_VALUE`, what takes it to its mean, and the basis
-_INDEX, _VALUE, _BELOW = Name("i'"), Name("x'"), Name("u'")
+_VALUE = Name("x'")
 
 
 def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
@@ -43,7 +43,7 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
 
 def _with_one_index(formula: Formula) -> Formula:
     if isinstance(formula, t.Fold):
-        return replace(formula, body=instantiated(formula.body, {formula.variable: _INDEX}), variable=_INDEX)
+        return replace(formula, body=instantiated(formula.body, {formula.variable: INDEX}), variable=INDEX)
     return formula.map(_with_one_index)
 
 
@@ -93,8 +93,8 @@ def _of_an_extreme(scope: Scope, subject: Formula) -> Iterator[Averaged]:
     """The greatest of n has the density n f Fⁿ⁻¹, and the least has 1 - F for F."""
     for extreme in islice(parts(t.Fold, subject), 1):
         if (law := _sampled(scope, extreme)) and (densities.is_continuous(law.family) or _is_flat(scope, law)):
-            size, below = count_of(extreme.low, extreme.high), t.chain(_BELOW, "<=", _VALUE)
-            forms = zip(densities.averages(law.family, _VALUE), densities.averages(law.family, _BELOW, below))
+            size, below = count_of(extreme.low, extreme.high), t.chain(DUMMY, "<=", _VALUE)
+            forms = zip(densities.averages(law.family, _VALUE), densities.averages(law.family, DUMMY, below))
             for (mean, share), basis in as_written(scope, law.family, forms):
                 passed = share(t.number(1)) if extreme.operator == "max" else 1 - share(t.number(1))
                 weight = size * passed ** (size - 1)

@@ -115,9 +115,8 @@ def unfoldings(scope: Scope, pair: Sides, kept: Terms) -> Iterator[Unfolding]:
     yield from _grown(scope, pair, kept, {}, is_worked_out)
     yield from _grown(scope, pair, kept, {}, not is_worked_out)
     calls = [term for side in pair for term in terms(side) if isinstance(term, t.Apply) and not is_probability(term)]
-    usual: dict[Formula, int] = {
-        x: next((k for k, m in enumerate(scope.meanings(x)) if not m.source), 0) for x in calls
-    }
+    ranks = (next((k for k, m in enumerate(scope.meanings(x)) if not m.source), 0) for x in calls)
+    usual: dict[Formula, int] = dict(zip(calls, ranks))
     yield from _grown(scope, pair, kept, usual, is_worked_out) if sum(map(bool, usual.values())) > 1 else ()
 
 

@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import UNKNOWN_SIZE, as_name, contains, estimated, free, is_a_part, is_probability, letters, name_of, parts
+from ..names import (
+    DUMMY,
+    UNKNOWN_SIZE,
+    as_name,
+    contains,
+    estimated,
+    free,
+    is_a_part,
+    is_probability,
+    letters,
+    name_of,
+    parts,
+)
 from .tokens import Item, Row, Unreadable, rows_in, spelling, split
 from .vocabulary import is_brackets, is_shifted, raised_slot, slots, unwrapped
 
@@ -15,7 +27,6 @@ if TYPE_CHECKING:
     from .reader import Cursor, Reader
 
 MINUS = "a sum or product has - for = below it"
-_DUMMY = Name("u'")
 _RANGE = "the range of a sum or product is not understood"
 
 
@@ -62,12 +73,11 @@ def integral(reader: Reader, cursor: Cursor) -> Formula:
         is_whole &= not is_a_part(spelling(item.sub[-1:]), spelling(row[k + 1 : k + 2]))
         body = body if is_whole else t.Mul((t.Apply(region, tuple(variables)), body))
     for variable in variables:
-        is_running = bool(limits) and free(variable) <= set("tuxy")  # or the limits are those of the square itself
-        is_square = isinstance(variable, t.Pow) and variable.exponent == t.number(2)
-        is_square = is_square and not (is_running and reader.choose("square", item, True, False))
-        if is_square and isinstance(variable, t.Pow) and isinstance(variable.base, Name):
-            square = Name(variable.base.text + "²")
-            body, variable = t.substitute(body, {variable: square, variable.base: t.call("sqrt", square)}), square
+        if isinstance(variable, t.Pow) and isinstance(variable.base, Name) and variable.exponent == t.number(2):
+            may_run = limits and variable.base.text in set("tuxy")  # the limits of d(x²) may be those of x
+            if not (may_run and reader.choose("square", item, True, False)):
+                square = Name(variable.base.text + "²")
+                body, variable = t.substitute(body, {variable: square, variable.base: t.call("sqrt", square)}), square
         if not (name := as_name(variable)):  # d g(t) is g′(t) dt
             name = _running(variable, body, limits)
             body = t.Mul((body, t.Derivative(variable, (name,))))
@@ -128,7 +138,7 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
         body = _operand(reader, cursor, item, by)
         match body:
             case t.Apply(function, (at,), ()) if not (by or isinstance(at, Name)):  # ∇f(x - h) is taken there
-                return t.At(_gradient(reader, item, t.Apply(function, (_DUMMY,)), _DUMMY), _DUMMY, at)
+                return t.At(_gradient(reader, item, t.Apply(function, (DUMMY,)), DUMMY), DUMMY, at)
         return _gradient(reader, item, body, by or reader.variable)
     if item.kind == "frac":
         top, bottom, end = unwrapped(item.parts[0]), differentials(item.parts[1]), start + 1
@@ -351,13 +361,8 @@ def _folded(reader: Reader, item: Item, index: Item, sign: str, bound: Row, body
     if sign == ">=" and spelling(bound).isdigit() and not contains(body, t.Apply):
         return t.Fold(item.text, body, variable, reader.expression(bound), t.INFINITY)
     if sign not in ("", "=", "!="):
-        return t.Fold(
-            item.text,
-            body,
-            variable,
-            t.number(1),
-            Name(f"#{sign}{spelling(bound + (item.sup or ()))}".replace("_", "")),
-        )
+        count = Name(f"#{sign}{spelling(bound + (item.sup or ()))}".replace("_", ""))
+        return t.Fold(item.text, body, variable, t.number(1), count)
     peer = Name(spelling(bound)) if sign == "!=" and spelling(bound) in reader.usage.limits else variable
     low, high = usual_limits(reader, item, peer, body)
     where = t.chain(variable, "!=", reader.expression(bound)) if sign == "!=" else None

@@ -155,6 +155,7 @@ denies = _cue(
 )
 # The words after a formula say that it is false.
 retracts = _cue("fals[eao]|wrong|incorrect[ao]?|mistake|contradiction|not (true|correct|hold|valid|right)", "틀|잘못")
+# The derivative that follows is no identity, but the first-order condition.
 sets_to_zero = _cue(pattern=r"\b(set|equat)\w*\b[^.]*\bto (zero|0)\b")
 seeks_stationary_point = _cue(r"[zc]ero|vanish\w*|stationary|first.order|m(ax|in)imi[sz]\w+|solv\w+", r"\b0(?![.\d])")
 # What follows says what a letter of the formula before stands for.
@@ -183,6 +184,7 @@ changes_a_law = _cue(
 # The words after a number say that it is not the plain result.
 rescales = _cue(pattern=r"^\W*(per ?cent|thousand|[mb]illion|minutes|rounded (up|down)|after)")
 nears = _cue(pattern=r"\b(about|around|near|as|alrededor de)\s*$")  # the point that follows
+# The values that were given before may no longer hold.
 starts_over = _cue(r"instead|now|repeat\w*|suppos\w+|if|chang\w+|new|another|ahora", "대신|이제|바[꾸뀌]")
 attains = _cue("equality|igualdad", "등호")  # what follows is where a bound is met, and no range
 redefines = _cue(r"now (on|let|define|take)|redefin\w+|instead|ahora sea", "다시 정의|이제부터")
@@ -191,6 +193,7 @@ has_a_size = _cue(
 )  # for which `_` stands
 is_a_statistic = _cue(pattern=r"^\s*(be|is|denotes?) their\b")
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
+# The words take back an assumption of independence.
 withdraws = _cue(
     pattern=r"\b(now|instead)\b[^.]*\b(correlat|disjoint|dependent|exclusive)|\b(drop|relax)\w* (the|this)"
 )

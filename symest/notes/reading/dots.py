@@ -7,12 +7,11 @@ from collections.abc import Sequence
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import ONES, UNKNOWN_COUNT, shifted
+from ..names import INDEX, ONES, UNKNOWN_COUNT, shifted
 from .tokens import Unreadable
 
 UNCLEAR = "the dots leave the general term unclear"
 BLANK = t.Constant("blank")  # an empty cell
-_INDEX = Name("i'")
 _ZERO, _ONE = t.number(0), t.number(1)
 Run = tuple[Formula, Formula, Formula]  # a general term, and the first and the last value of its index
 
@@ -29,19 +28,19 @@ def without_dots(operator: str, operands: list[Formula], count: Formula | None =
     if not is_endless and k and operands[k - 1] == operands[k + 1] and len(set(operands)) == 2:
         if not count and operator != "sum":
             raise Unreadable(UNCLEAR)
-        return [t.Fold(operator, operands[k - 1], _INDEX, _ONE, count or UNKNOWN_COUNT)]
-    before = _general(operands[k - 2], operands[k - 1], _INDEX) if k > 1 else None
-    found = before if is_endless else _general(operands[k - 1], operands[k + 1], _INDEX) if k else None
+        return [t.Fold(operator, operands[k - 1], INDEX, _ONE, count or UNKNOWN_COUNT)]
+    before = _general(operands[k - 2], operands[k - 1], INDEX) if k > 1 else None
+    found = before if is_endless else _general(operands[k - 1], operands[k + 1], INDEX) if k else None
     for step in (1, -1) if k > 1 and not is_endless else ():  # n(n - 1)⋯(n - k + 1)
         if operands[k - 1] == shifted(operands[k - 2], step) and not (found and step == 1):
             steps = step * (operands[k + 1] - operands[k - 1])
-            before, found = None, (operands[k - 1] + step * _INDEX, _ZERO, steps)
+            before, found = None, (operands[k - 1] + step * INDEX, _ZERO, steps)
     is_data = found and not before and isinstance(found[2], t.Number) and getattr(found[1], "value", 0) > 1
     if not found or is_data or before and before[2] != shifted(before[1], 1) or is_endless and operator != "sum":
         if is_endless and operator == "sum":
             return [*operands[:k], t.DOTS]
         raise Unreadable(UNCLEAR)
-    folded = t.Fold(operator, found[0], _INDEX, *((found[2], t.INFINITY) if is_endless else found[1:]))
+    folded = t.Fold(operator, found[0], INDEX, *((found[2], t.INFINITY) if is_endless else found[1:]))
     return without_dots(operator, [*operands[: k - 1], folded, *operands[k + 2 :]])
 
 
@@ -94,10 +93,10 @@ def _spread(parts: Sequence[Formula], downwards: bool) -> Formula:
             pass  # a block of unknown size
         case [first, *_, t.DOTS, _] if set(parts) == {first, t.DOTS}:
             return t.Mul((ONES, first) if downwards else (first, t.Transpose(ONES)))
-        case [first, *others, t.DOTS, last] if run := _general(first, last, _INDEX):
+        case [first, *others, t.DOTS, last] if run := _general(first, last, INDEX):
             term, low, high = run
-            fits = (x == t.substitute(term, {_INDEX: shifted(low, k)}) for k, x in enumerate(others, 1))
+            fits = (x == t.substitute(term, {INDEX: shifted(low, k)}) for k, x in enumerate(others, 1))
             if low in (_ZERO, _ONE) and all(fits):
-                unit = t.call("unit", *(shifted(x, int(low == _ZERO)) for x in (_INDEX, high)))
-                return t.Fold("sum", t.Mul((unit, term) if downwards else (term, t.Transpose(unit))), _INDEX, low, high)
+                unit = t.call("unit", *(shifted(x, int(low == _ZERO)) for x in (INDEX, high)))
+                return t.Fold("sum", t.Mul((unit, term) if downwards else (term, t.Transpose(unit))), INDEX, low, high)
     raise Unreadable(UNCLEAR)

@@ -12,6 +12,8 @@ from ...formula.functions import FUNCTIONS
 from ...formula.tree import Formula, Name
 from ..names import (
     COMPLEMENT,
+    DUMMY,
+    INDEX,
     UNKNOWN_SIZE,
     integrated,
     is_numeric,
@@ -34,7 +36,6 @@ TRANSPOSE = Name("transpose")
 _BARS = ("|", "given", ";", "||")
 _STANDARD = {("Gamma", 1): "gamma", ("B", 2): "beta", ("Gamma", 2): "uppergamma", ("gamma", 2): "lowergamma"}
 _CHANCES = ("P", "p", "Pr")
-_DUMMY, _INDEX = Name("u'"), Name("i'")
 
 
 def operation(reader: Reader, cursor: Cursor) -> Formula | None:
@@ -72,9 +73,8 @@ def _has_an_unknown_mark(item: Item) -> bool:
     if item.kind == "frac" or item.text in lexicon.FUNCTIONS:
         return bool(item.accents or item.sub and lexicon.FUNCTIONS.get(item.text) != "log")
     is_limit = item.text in ("sum", "prod") or "int" in item.text and item.sub
-    is_order = item.text in ("nabla", "partial") and (
-        spelling(item.sup) == "2" or not item.sub and item.text != "nabla"
-    )
+    is_order = item.text in ("nabla", "partial") and spelling(item.sup) == "2"
+    is_order |= item.text == "partial" and not item.sub
     return bool(item.primes or item.accents or item.sup and not (is_limit or is_order))
 
 
@@ -139,16 +139,13 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
         boths = [part for other in either[1:] for part in (Item("mark", "cup"), *one, Item("mark", "cap"), *other)]
         a, b, both = (call(reader, item, replace(brackets, parts=((*x, *given_row),))) for x in (one, rest, boths[1:]))
         return a - both + b  # by inclusion and exclusion
+    bars = [part for part in inside if part.marks(*_BARS)]
+    if item.text == "I" and len(bars) == 2 and bars[0].marks(";") and bars[1].marks("|", "given"):
+        return _conditional_information(reader, item, brackets)
     read = partial(_event, reader) if item.text in _CHANCES else reader.argument
     arguments = tuple(x for part in split(inside[:cut], ",", "cap") for x in _run(reader, part) or [read(part)])
     conditions = filter(None, split(inside[cut + 1 :], ",", "cap", *_BARS))
     given = tuple(x for part in conditions for x in _run(reader, part) or [read(part)])
-    if item.text == "I" and len(bars := [x for x in inside if x.marks(*_BARS)]) == 2 and bars[0].marks(";"):
-        second, rest = split(inside[cut + 1 :], "|", "given")  # by the chain rule for information
-        whole, part = ((*inside[: cut + 1], *row) for row in ((*second, Item("mark", ","), *rest), rest))
-        return call(reader, item, replace(brackets, parts=(whole,))) - call(
-            reader, item, replace(brackets, parts=(part,))
-        )
     if item.text in ("1", "I") and len(arguments) == 1 and isinstance(arguments[0], t.Relation) and not given:
         return t.call("indicator", arguments[0])
     name, indices, exponent = reader.scripts(item)
@@ -159,7 +156,7 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
     if name.text in ("C", "choose") and len(arguments) == 2 and is_numeric(*arguments):
         function = "binomial"
     if function == "gamma" and item.primes and not given:
-        slope = t.At(t.Derivative(t.call(function, _DUMMY), (_DUMMY,) * item.primes), _DUMMY, arguments[0])
+        slope = t.At(t.Derivative(t.call(function, DUMMY), (DUMMY,) * item.primes), DUMMY, arguments[0])
         return reader.power(slope, exponent)
     if function and not given and not indices and not item.primes:
         is_law = len(arguments) == 2 and name.text == "Gamma" and reader.choose("law", item, True, False)
@@ -169,6 +166,14 @@ def call(reader: Reader, item: Item, brackets: Item) -> Formula:
         name, exponent = name.accented("inverse"), None
     applied = t.Apply(t.Index(name, indices) if indices else name, arguments, given)
     return reader.power(_primed(applied, item.primes) if item.primes else applied, exponent)
+
+
+def _conditional_information(reader: Reader, item: Item, brackets: Item) -> Formula:
+    """I(X; Y | Z) = I(X; Y, Z) - I(X; Z)."""
+    x, y, z = split(brackets.parts[0], *_BARS)
+    rows = ((*x, Item("mark", ";"), *rest) for rest in ((*y, Item("mark", ","), *z), z))
+    whole, part = (call(reader, item, replace(brackets, parts=(row,))) for row in rows)
+    return whole - part
 
 
 def _run(reader: Reader, row: Row) -> tuple[Formula, ...]:
@@ -210,8 +215,8 @@ def _primed(applied: t.Apply, order: int) -> Formula:
     point = applied.arguments[0]
     if not isinstance(point, t.Apply) and name_of(point) and not isinstance(point, t.Index):
         return t.Derivative(applied, (point,) * order, "prime")
-    general = replace(applied, arguments=(_DUMMY, *applied.arguments[1:]))
-    return t.At(t.Derivative(general, (_DUMMY,) * order, "prime"), _DUMMY, point)
+    general = replace(applied, arguments=(DUMMY, *applied.arguments[1:]))
+    return t.At(t.Derivative(general, (DUMMY,) * order, "prime"), DUMMY, point)
 
 
 def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
@@ -261,9 +266,8 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
         laws = (node for node in parts(t.Apply, body) if law in (node.function, Name(letter(name_of(node) or law))))
         named = t.Apply(law, (reader.argument(item.sub[:drawn]),)) if drawn > 0 else None
         first = reader.usage.arguments.get(law.text, ())
-        written = (
-            t.Apply(law, (reader.argument(first),)) if len(first) == 1 and stem(first[0]) in t.free_names(body) else law
-        )
+        is_shown = len(first) == 1 and stem(first[0]) in t.free_names(body)
+        written = t.Apply(law, (reader.argument(first),)) if is_shown else law
         law = next(laws, None) or named or reader.usage.laws.get(law.text) or written
     elif isinstance(law, t.Apply) and drawn > 0 and not (is_probability(law) or law.given):  # x ~ N(0, 1)
         law = t.Apply(law.function, (reader.argument(item.sub[:drawn]),), law.arguments)
@@ -323,8 +327,8 @@ def accented(reader: Reader, item: Item) -> Formula:
     inside = reader.expression(item.parts[0]) if item.parts else None
     if isinstance(inside, t.Pow) and isinstance(inside.base, Name) and item.accents != ("bar",):
         return replace(inside, base=inside.base.accented(item.accents[0]))
-    if inside and item.accents == ("bar",) and (term := calculus.of_members(inside, _INDEX)) != inside:
-        return t.Fold("sum", term, _INDEX, t.number(1), UNKNOWN_SIZE) / UNKNOWN_SIZE
+    if inside and item.accents == ("bar",) and (term := calculus.of_members(inside, INDEX)) != inside:
+        return t.Fold("sum", term, INDEX, t.number(1), UNKNOWN_SIZE) / UNKNOWN_SIZE
     return Name(f"{item.accents[0]}:" + spelling(item.parts[0] if item.parts else ()).replace("_", ""))
 
 

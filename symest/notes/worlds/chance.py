@@ -168,10 +168,8 @@ class Chance:
                     if high - low < -1:
                         raise Undefined("a list of variables runs backwards")
                     members = [x for x in parts[k - 1].walk() if isinstance(x, t.Index) and x.indices == (start,)]
-                    run = (
-                        t.substitute(parts[k - 1], {x: t.Index(x.base, (t.number(j),)) for x in members})
-                        for j in range(low, high + 1)
-                    )
+                    moves = ({x: t.Index(x.base, (t.number(j),)) for x in members} for j in range(low, high + 1))
+                    run = (t.substitute(parts[k - 1], move) for move in moves)
                     return [*parts[: k - 1], *run, *self._listed(parts[k + 2 :], frame)]
         return parts
 
