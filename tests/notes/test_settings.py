@@ -10,6 +10,13 @@ from .steps import last
 PAIRS = [
     # Objectives with the same maximiser
     (r"$$\arg\min_\beta \|y - X\beta\| = \arg\min_\beta \|y @ X\beta\|^2$$", "-", "+"),
+    (r"$$\arg\max_t \log L(t) = \arg\@_t \sqrt{L(t)}$$", "max", "min"),
+    (r"$$\arg\max_t \log p(x|t) + \log p(t) = \arg\max_t p(x|t) @ p(t)$$", "", "+"),
+    (r"$$\arg\min_t -\frac1n \sum_i \log p(x_i|t) = \arg\max_t \@_i p(x_i|t)$$", "prod", "sum"),
+    (r"$$\arg\max_m -\frac n2 \log \sum_i (x_i - m)^2 + c = \arg\@_m \sum_i (x_i - m)^2$$", "min", "max"),
+    (r"$$\arg\max_m (\sum_i (x_i - m)^2)^{-n/2} = \arg\@_m \sum_i (x_i - m)^2$$", "min", "max"),
+    (r"$$\arg\min_w (w^2 + w + 1)^{1/2} = \arg\min_w w^2 @ w$$", "+", "-"),
+    (r"Let $R = w^2$. $$\arg\min_w |y - w|^@ + R = \arg\min_w (y - w)^2 + R$$", "2", "1"),
     (r"$$\arg\max_w \frac{2}{\|w\|} = \arg\@_w \frac12 \|w\|^2$$", "min", "max"),
     (r"$$\ell(\mu) = -\frac n2 \log 2\pi - \frac12 \sum (x_i - \mu)^2 \propto @ \sum (x_i - \mu)^2$$", "-", ""),
     # Notation
@@ -98,6 +105,13 @@ def test_a_special_case_is_not_called_wrong(page):
 @pytest.mark.parametrize("words", ["", "Since $x$ is a count, "])
 def test_words_excuse_no_wrong_sign(words):
     assert last(words + r"$$y = (x - 1)(x + 1) = x^2 + 1$$").verdict == "wrong"
+
+
+@pytest.mark.parametrize(("falling", "of"), [(r"\frac{1}{w^T w}", "w^T w"), (r"\frac{p(x|v)}{p(x|w)}", "p(x|w)")])
+def test_objectives_are_refuted_only_by_two_points_that_they_rank_differently(falling, of):
+    page = rf"$$\arg\max_w {falling} = \arg\@_w {of}$$"
+    assert last(page, "min").verdict != "wrong"
+    assert last(page, "max").verdict == "wrong"
 
 
 def test_without_such_words_a_lost_power_is_wrong():

@@ -73,6 +73,8 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
 def suspected(step: Step, slip: Explanation, doubt: str) -> Finding:
     """What the page would have to say more of is what the worlds made up: a function, a law, or else the letters."""
     sides, cast = slip.trial.sides, slip.trial.cast
+    if slip.trial.sense == "alike" and not witness(slip.trial, *_described(step, slip)[1:]):
+        return step.unchecked("the sides change at different rates, though together at the points tried", suspect=True)
     made_up = [name for call in parts(t.Apply, *sides) if (name := name_of(call))]
     unknown = letters(*sides) if step.left.has_unknown_command or step.right.has_unknown_command else made_up
     if words := [
@@ -217,26 +219,27 @@ def _without_constants(formula: Formula) -> Formula:
 def _witnesses(trial: Trial, styles: tuple[str, ...], left: str, right: str) -> Iterator[Witness]:
     sides = trial.posed(*trial.sides)
     for style, seed in ((style, seed) for style in styles for seed in range(TRIES)):
-        world, values = None, []
+        world, found = None, None
         with suppress(Undefined):
             if (world := trial.world(seed, style)) and _is_natural(trial, world):
                 found = trial.compare(*sides, seed, style)
-                values = [] if not found or found[0] else [shown(value) for value in found[1]]
+        failed = found[1] if found and not found[0] else []
+        values, move = [shown(value) for value in failed], 1
+        if trial.sense == "alike" and failed:  # rising at different rates, they may still peak together
+            move = next((k for k, ratio in enumerate(failed, 1) if a.number(ratio) < 0), 0)
         if world and not values and trial.outcome == "void":
             values = [_value(world, side) for side in sides]
             values = values if values.count(_NO_VALUE) == 1 else []
-        if not world or not values or values[0] == values[1] and trial.sense != "alike":
+        if not (world and values and move) or values[0] == values[1] and trial.sense != "alike":
             continue
         point = _point(trial, world)
         sentence = f"{left} is {values[0]} and {right} is {values[1]}"
-        if not right:
-            worlds = filter(None, (trial.world(seed, style, move) for move in range(1, 2 + (trial.sense == "alike"))))
-            moves = [listed({k: x for k, x in _point(trial, w).items() if x != point.get(k)}) for w in worlds]
-            if trial.sense == "alike" and values[0] == values[1]:
-                yield point, f"from {listed(point)} to {moves[0]}, {left} is {values[0]}"
+        if not right and (other := trial.world(seed, style, move)):
+            moved = listed({k: x for k, x in _point(trial, other).items() if x != point.get(k)})
+            if trial.sense == "alike":
+                yield point, f"from {listed(point)} to {moved}, {left} is {values[move - 1]}"
                 continue
-            first, at = (f" up to {moves[0]}", "up to") if moves[1:] else ("", "at")
-            sentence = f"{left} is {values[0]}{first}, but {at} {moves[-1]} it is {values[1]}"
+            sentence = f"{left} is {values[0]}, but at {moved} it is {values[1]}"
         yield point, f"at {listed(point)} {sentence}" if point else sentence
 
 

@@ -268,22 +268,35 @@ def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Ques
         ours, theirs = (side.body if side.operator.endswith("max") else t.Neg(side.body) for side in (left, right))
         logged = [t.call("log", ours)] * left.operator.endswith("max")
         is_sum = isinstance(left.body, t.Add | t.Neg) or getattr(left.body, "operator", "") == "sum"
-        is_sum |= any(call.function == "log" for call in parts(t.Call, ours))
-        pairs = [(source, theirs) for source in ([ours, *logged] if is_sum else [*logged, ours])]
-        for source, target in dict.fromkeys([*pairs, (_ranking(ours), _ranking(theirs))]):
+        has_log, keeps_log = (any(call.function == "log" for call in parts(t.Call, x)) for x in (ours, theirs))
+        pairs = [(source, theirs) for source in ([ours, *logged] if is_sum or has_log else [*logged, ours])]
+        pairs += [(ours, t.call("log", theirs))] * (has_log and not keeps_log and right.operator.endswith("max"))
+        moved = names.free(*sought, *filter(asked.scope.stated, letters(ours, theirs)))  # a formula may hide it
+        pairs += [(_ranking(ours, moved), _ranking(theirs, moved))]
+        for source, target in dict.fromkeys(pairs):
             yield replace(asked, left=source, sense="alike", right=target, varying=sought)
 
 
-def _ranking(objective: Formula) -> Formula:
-    """What is left when the increasing functions round it are taken off. A norm rises and falls with its square."""
-    match objective:
-        case t.Neg(inner):
-            return t.Neg(_ranking(inner))
-        case t.Call("sqrt" | "exp", (inner,)) | t.Mul((t.Number() | t.Div(t.Number(), t.Number()), inner)):
-            return _ranking(inner)
-        case t.Div(t.Number(), t.Call("norm" | "abs" | "sqrt" | "exp") as positive):
-            return t.Neg(_ranking(positive))
-    return objective**2 if getattr(objective, "function", "") in ("norm", "abs") else objective
+def _ranking(objective: Formula, moved: frozenset[str]) -> Formula:
+    """With the increasing functions round it taken off: a·log S + b ranks the points as a·S + b does."""
+    moving = [part for part in objective.children() if not moved.isdisjoint(t.free_names(part))]
+    match objective, moving:
+        case t.Call("sqrt" | "exp" | "log", (inner,)), _:
+            return _ranking(inner, moved)
+        case t.Call("norm" | "abs"), _:
+            return objective**2
+        case t.Pow(base, exponent), [inner] if inner is base and _has_a_half(exponent):  # so the base is positive
+            return exponent * _ranking(base, moved)
+        case t.Div(top, t.Call("norm" | "abs" | "sqrt" | "exp") | t.Moment("Var") as below), [inner] if inner is below:
+            return -top * _ranking(below, moved)
+        case t.Neg() | t.Add() | t.Mul() | t.Div(), [inner] if inner is not getattr(objective, "denominator", None):
+            return objective.map(lambda part: _ranking(part, moved) if part is inner else part)
+    return objective
+
+
+def _has_a_half(exponent: Formula) -> bool:
+    halved = (x.numerator for x in parts(t.Div, exponent) if x.denominator == t.number(2))
+    return any(not is_numeric(x) or x in (t.number(1), t.number(-1)) for x in halved)
 
 
 def _customs(step: Step, plain: Question) -> Iterator[Question]:
