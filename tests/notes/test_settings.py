@@ -17,6 +17,9 @@ PAIRS = [
     (r"$$\arg\max_m (\sum_i (x_i - m)^2)^{-n/2} = \arg\@_m \sum_i (x_i - m)^2$$", "min", "max"),
     (r"$$\arg\min_w (w^2 + w + 1)^{1/2} = \arg\min_w w^2 @ w$$", "+", "-"),
     (r"Let $R = w^2$. $$\arg\min_w |y - w|^@ + R = \arg\min_w (y - w)^2 + R$$", "2", "1"),
+    (r"$$\arg\min_w RSS + \lambda |w| = \arg\min_w RSS + \lambda |w|^@$$", "1", "2"),
+    (r"$$\arg\max_t \log p_t(x) + \log p(t) = \arg\max_t \log p_t(x) + @ p(t)$$", r"\log", ""),
+    (r"$$\arg\max_t \log p_t(x) @ \log p(t) = \arg\max_t p_t(x) p(t)$$", "+", r"\cdot"),
     (r"$$\arg\max_w \frac{2}{\|w\|} = \arg\@_w \frac12 \|w\|^2$$", "min", "max"),
     (r"$$\ell(\mu) = -\frac n2 \log 2\pi - \frac12 \sum (x_i - \mu)^2 \propto @ \sum (x_i - \mu)^2$$", "-", ""),
     # Notation

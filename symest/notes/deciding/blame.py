@@ -73,7 +73,8 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
 def suspected(step: Step, slip: Explanation, doubt: str) -> Finding:
     """What the page would have to say more of is what the worlds made up: a function, a law, or else the letters."""
     sides, cast = slip.trial.sides, slip.trial.cast
-    if slip.trial.sense == "alike" and not witness(slip.trial, *_described(step, slip)[1:]):
+    is_uneven = slip.trial.sense == "alike" and slip.trial.outcome == "fails"
+    if is_uneven and not witness(slip.trial, *_described(step, slip)[1:]):
         return step.unchecked("the sides change at different rates, though together at the points tried", suspect=True)
     made_up = [name for call in parts(t.Apply, *sides) if (name := name_of(call))]
     unknown = letters(*sides) if step.left.has_unknown_command or step.right.has_unknown_command else made_up

@@ -28,6 +28,8 @@ from .step import Step
 from .trial import Question
 
 MAX_PREMISES = 3
+# Any other letter may hide the one that is sought, as ŷ or RSS hides w.
+_PLAIN = frozenset({"n", "N", "c", "pi", "sigma", "nu", CONSTANT.text})
 _D = Name("d")
 
 
@@ -271,26 +273,26 @@ def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Ques
         has_log, keeps_log = (any(call.function == "log" for call in parts(t.Call, x)) for x in (ours, theirs))
         pairs = [(source, theirs) for source in ([ours, *logged] if is_sum or has_log else [*logged, ours])]
         pairs += [(ours, t.call("log", theirs))] * (has_log and not keeps_log and right.operator.endswith("max"))
-        moved = names.free(*sought, *filter(asked.scope.stated, letters(ours, theirs)))  # a formula may hide it
-        pairs += [(_ranking(ours, moved), _ranking(theirs, moved))]
+        fixed = _PLAIN - names.free(*sought, *filter(asked.scope.stated, letters(ours, theirs)))
+        pairs += [(_ranking(ours, fixed), _ranking(theirs, fixed))]
         for source, target in dict.fromkeys(pairs):
             yield replace(asked, left=source, sense="alike", right=target, varying=sought)
 
 
-def _ranking(objective: Formula, moved: frozenset[str]) -> Formula:
+def _ranking(objective: Formula, fixed: frozenset[str]) -> Formula:
     """With the increasing functions round it taken off: a·log S + b ranks the points as a·S + b does."""
-    moving = [part for part in objective.children() if not moved.isdisjoint(t.free_names(part))]
+    moving = [part for part in objective.children() if not t.free_names(part) <= fixed]
     match objective, moving:
         case t.Call("sqrt" | "exp" | "log", (inner,)), _:
-            return _ranking(inner, moved)
+            return _ranking(inner, fixed)
         case t.Call("norm" | "abs"), _:
             return objective**2
         case t.Pow(base, exponent), [inner] if inner is base and _has_a_half(exponent):  # so the base is positive
-            return exponent * _ranking(base, moved)
+            return exponent * _ranking(base, fixed)
         case t.Div(top, t.Call("norm" | "abs" | "sqrt" | "exp") | t.Moment("Var") as below), [inner] if inner is below:
-            return -top * _ranking(below, moved)
+            return -top * _ranking(below, fixed)
         case t.Neg() | t.Add() | t.Mul() | t.Div(), [inner] if inner is not getattr(objective, "denominator", None):
-            return objective.map(lambda part: _ranking(part, moved) if part is inner else part)
+            return objective.map(lambda part: _ranking(part, fixed) if part is inner else part)
     return objective
 
 

@@ -196,13 +196,14 @@ class Trial:
         return Trial(replace(self.question, **changes), self.unfolding, self.effort, self.supposed, self.spreads)
 
     @cached_property
-    def _slopes(self) -> dict[str, Name]:
-        """The letters that derivatives are taken by."""
-        return {x.text: x for slope in parts(t.Derivative, *self.sides) for x in letters(*slope.variables)}
+    def _moving(self) -> dict[str, Name]:
+        """The letters that a derivative is taken by, or a maximum over."""
+        by = [x for slope in parts(t.Derivative, *self.sides) for x in slope.variables]
+        return {x.text: x for x in letters(*by, *self.question.varying * (self.sense == "alike"))}
 
     def posed(self, left: Formula, right: Formula) -> tuple[Formula, Formula]:
         unknown = self.question.unknown
-        left, right = (_with_parameters(side, self._slopes) for side in (left, right))
+        left, right = (_with_parameters(side, self._moving) for side in (left, right))
         if self.sense == "primitive" and unknown:
             return left, t.Derivative(right, (unknown,))
         if self.sense == "solves" and isinstance(left, Relation) and unknown:
@@ -363,7 +364,7 @@ class Trial:
 
 
 def _with_parameters(formula: Formula, moving: Mapping[str, Name]) -> Formula:
-    """The θ of `p_θ(x)` is only a label, until a derivative is taken by it."""
+    """The θ of `p_θ(x)` is only a label, until θ is moved."""
     if not moving or not contains(formula, t.Apply):
         return formula
     formula = formula.map(lambda child: _with_parameters(child, moving))
