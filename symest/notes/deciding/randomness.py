@@ -47,16 +47,16 @@ def of_densities(trial: Trial) -> Iterator[list[Change]]:
 
 
 def of_moments(trial: Trial) -> Iterator[tuple[list[Change], tuple[Spread, ...]]]:
-    cast, alike = trial.cast, _alike(trial)
-    if not cast.random:
+    if not trial.cast.random:
         return
     yield [Change("constants")], ()
+    alike, centrings = _alike(trial), list(_centrings(trial))
     for spreads in dict.fromkeys(_spreads(trial, *choice) for choice in product((0, -1), (False, True))):
         is_worked = any(spread.mean and contains(spread.mean, t.Integral, t.Fold) for spread in spreads)
         stated, apart = [Change("worked")] * is_worked + [Change("moments")] * bool(spreads), _apart(trial, spreads)
         for changes in filter(None, (stated, [*stated, apart], alike and [*stated, *alike, apart])):
             yield changes, spreads
-        for centred, more in product(_centrings(trial), ([], [apart])):
+        for centred, more in product(centrings, ([], [apart])):
             yield [*stated, *more, centred], spreads
 
 

@@ -173,8 +173,10 @@ class Search:
         bases = [trial] if worked is None else [trial, worked] if is_termwise or trial.cast.variates else [worked]
         for base in bases:
             self._add_slips(base, (*COMMON, *RARE * (in_full and base is bases[0])))
+        if not supposes:
+            return
         is_joint = is_dependent(self.step.line.section) or getattr(trial.question.left, "operator", "") == "Cov"
-        for other in suppositions(bases[0]) if supposes else ():
+        for other in suppositions(bases[0]):
             self._add(other.cost, partial(self._try, other))
             is_stated = all(change.row.kind == "reading" for change in other.supposed)
             is_denied = Change("independent") in other.supposed and (is_joint or other.is_entangled)

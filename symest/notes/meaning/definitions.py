@@ -172,12 +172,13 @@ class Glossary:
     def __init__(self, lines: list[Line]) -> None:
         self.entries: dict[Hashable, list[Definition]] = {}
         self.estimates: dict[Hashable, list[Definition]] = {}
-        known = {key(one.head) for line in lines for one in _definitions(line)}
-        for line in lines:
+        written = [list(_definitions(line)) for line in lines]
+        known = {key(one.head) for stated in written for one in stated}
+        for line, stated in zip(lines, written):
             implied = [one for one in _stand_ins(line) if key(one.head) not in known]
             known.update(key(one.head) for one in implied)
             known.update(found for side in line.formulas for found, _ in units(side) if not line.inline)  # as a value
-            for definition in (*_definitions(line), *implied):
+            for definition in (*stated, *implied):
                 self.entries.setdefault(key(definition.head), []).append(definition)
                 self.estimates.setdefault(key(without_hats(definition.head)), []).append(definition)
 

@@ -27,10 +27,11 @@ def as_written(scope: Scope, law: t.Apply, forms: Iterable[T]) -> list[tuple[T, 
         return [(form, f"the {family} density") for form in forms]
     found = {word: (form, f"the {family} density with a {word}") for form, word in zip(forms, _FORMS[family])}
     last = densities.parts(law)[1][-1:]
-    labels = [(word, value) for word, value in _labels(scope, law) if word in found and last]
-    for mean in (value for word, value in _labels(scope, law) if word == "mean" and last):  # α/β, or αβ
-        labels += [("rate", x) for x in mean.children()[1:] if isinstance(mean, t.Div) and family == "Gamma"]
-        labels += [("scale", x) for x in mean.children() if isinstance(mean, t.Mul) and family == "Gamma"]
+    said = list(_labels(scope, law)) if last else []
+    labels = [(word, value) for word, value in said if word in found]
+    for mean in (value for word, value in said if word == "mean" and family == "Gamma"):  # α/β, or αβ
+        labels += [("rate", x) for x in mean.children()[1:] if isinstance(mean, t.Div)]
+        labels += [("scale", x) for x in mean.children() if isinstance(mean, t.Mul)]
     if named := [word for word in found if last and (word, densities.valued(last[0])) in labels]:
         return [found[word] for word in named]
     denied = {word for word, value in labels if is_numeric(value, *last) or free(value) == free(*last)}

@@ -68,8 +68,9 @@ class Chance:
             return known
         label = measure, estimated(Name(key[0])).text.lower().removeprefix("prime:"), key[1]
 
-        place = sorted({*self.cast.variates, key[0]}).index(key[0])
-        classes = TWO_COINS[place % 3] if len(self.prior) == 4 else range(len(self.prior))
+        classes: Sequence[int] = range(len(self.prior))
+        if len(classes) == 4:
+            classes = TWO_COINS[sorted({*self.cast.variates, key[0]}).index(key[0]) % 3]
 
         def weights(x: Rough) -> list[float]:
             return [self.world.weight((*label, k), x, *setting) for k in classes]
