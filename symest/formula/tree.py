@@ -135,6 +135,16 @@ class Name(Formula):
 
     __iter__ = None  # indexing would otherwise make a name an endless sequence
 
+    @property
+    def stem(self) -> str:
+        """`hat:mu` for `hat:mu_0`."""
+        return self.text.partition("_")[0]
+
+    @property
+    def label(self) -> str:
+        """The subscript."""
+        return self.text.partition("_")[2]
+
     def accented(self, accent: str) -> Name:
         return Name(f"{accent}:{self.text}", self.bold)
 

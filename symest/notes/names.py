@@ -20,6 +20,7 @@ ONES = Name("ones", bold=True)
 INDEX, DUMMY = Name("i'"), Name("u'")  # bound letters that no page can spell
 UNKNOWN_SIZE = Name("#i")  # the end of a sum that does not show its range
 UNKNOWN_COUNT = Name("#times")  # of the terms in a + ⋯ + a
+SAMPLE_SIZES = Name("n"), Name("N")
 LIKELIHOODS = ("L", "cal:L", "Lik", "lik")
 LOG_LIKELIHOODS = ("ell", "l", "LL", "cal:l", "loglik")
 _ESTIMATE = re.compile(r"^(?:hat|star):|[_,]\^?(?:mle?|map|ols|ls|opt|ridge|mom?|mm)(?=,|$)", re.I)
@@ -27,7 +28,7 @@ _ESTIMATE = re.compile(r"^(?:hat|star):|[_,]\^?(?:mle?|map|ols|ls|opt|ridge|mom?
 
 def letter(name: Name) -> str:
     """`mu` for `hat:mu_0`."""
-    return name.text.partition("_")[0].rpartition(":")[2]
+    return name.stem.rpartition(":")[2]
 
 
 def name_of(formula: Formula) -> Name | None:
@@ -38,6 +39,11 @@ def name_of(formula: Formula) -> Name | None:
         case t.Index(inner) | t.Apply(inner) | t.Pow(inner, t.Number(value=2)):
             return name_of(inner)
     return None
+
+
+def label_of(formula: Formula) -> str:
+    """`X` for `f_X(x)`."""
+    return name.label if (name := name_of(formula)) else ""
 
 
 def sample_of(member: Formula) -> str:
@@ -85,7 +91,7 @@ def is_likelihood(formula: Formula) -> bool:
     if isinstance(formula, t.Neg) or (isinstance(formula, t.Call) and formula.function == "log"):
         return is_likelihood(formula.children()[0])
     name = name_of(formula)
-    return name is not None and name.text.partition("_")[0] in (*LIKELIHOODS, *LOG_LIKELIHOODS, "J", "Q")
+    return name is not None and name.stem in (*LIKELIHOODS, *LOG_LIKELIHOODS, "J", "Q")
 
 
 def integrated(body: Formula, variables: tuple[Formula, ...]) -> Formula:

@@ -15,7 +15,7 @@ from ..meaning.definitions import is_head
 from ..meaning.functions import USUAL
 from ..meaning.page import Equation
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, contains, is_probability, letter, letters, name_of, parts
+from ..names import CONSTANT, SAMPLE_SIZES, contains, free, is_probability, letter, letters, name_of, parts
 from ..reading.lexicon import is_a_word
 from ..report import Finding
 from ..wording import is_written, listed, shown, spoken
@@ -47,7 +47,7 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
     """None if no counter-example can be shown."""
     reason, *labels = _described(step, slip)
     fuller = [one for one in search.nearest[-1:] if one.question is slip.trial.question and not slip.trial.supposed]
-    simpler = atoms(t.Listing(slip.trial.sides)) | {"n", "N"}
+    simpler = atoms(t.Listing(slip.trial.sides)) | free(*SAMPLE_SIZES)
     fuller = [one for one in fuller if one.unfolding.cost < cost("guess") and atoms(t.Listing(one.sides)) < simpler]
     if not (shown := next(filter(None, (witness(trial, *labels) for trial in [*fuller, slip.trial])), None)):
         return None

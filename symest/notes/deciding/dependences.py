@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
-from itertools import chain, islice, pairwise, permutations
+from itertools import islice, pairwise, permutations
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
@@ -14,7 +13,7 @@ from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, terms
 from ..names import CONSTANT, contains, estimated, free, is_estimate, is_numeric, letter, letters, name_of, parts
 from ..reading import cues
-from ..worlds.cast import is_density, measure_of
+from ..worlds.cast import is_density
 from .trial import UP_TO, Trial
 
 _VARIATES = {"X", "Y", "Z"}
@@ -83,24 +82,11 @@ def _moves_along(trial: Trial, term: Formula, meaning: Meaning, by: Formula) -> 
 
 
 def unfollowed(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
-    """What depends on a letter in a way that the worlds do not show."""
-    return chain(_labelled(trial), _under_a_moving_law(trial))
-
-
-def _labelled(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
-    """The θ of `p_θ(x)` is only a label in the worlds, so a constant in θ may have passed it by."""
-    left, right = (Counter(parts(t.Apply, side)) for side in trial.sides)
-    varying: tuple[Formula, ...] = trial.question.varying if trial.sense in UP_TO else ()
-    moved = [(call, by) for call in (left - right) + (right - left) for by in varying]
-    return ((call.function, by) for call, by in moved if Name(measure_of(call).partition("_")[2]) == by)
-
-
-def _under_a_moving_law(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """The laws of the worlds do not move with the letter of a derivative or a limit."""
     written = letters(*(side for line in trial.question.scope.line.section.lines for side in line.formulas))
     for body, by in _slopes_and_limits(trial):
         laws = {getattr(x, "text", "").removeprefix("under ") for moment in parts(t.Moment, body) for x in moment.given}
-        yield from ((x, by) for x in written if letter(x) in laws and Name(x.text.partition("_")[2]) == by)
+        yield from ((x, by) for x in written if letter(x) in laws and Name(x.label) == by)
         for name in letters(*(x for x in parts(t.Moment, body) if by not in x.given)):
             if any(by in law.family.walk() for law in islice(trial.question.scope.laws(name), 1)):
                 yield name, by

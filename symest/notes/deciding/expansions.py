@@ -11,13 +11,13 @@ from ...formula.tree import Formula, Name
 from ..costs import Change
 from ..meaning.page import ZERO
 from ..meaning.unfolding import terms
-from ..names import contains, degree, free, letters, parts, remainders, trails_off
+from ..names import SAMPLE_SIZES, contains, degree, free, letters, parts, remainders, trails_off
 from ..reading import cues
 from .step import Step
 from .trial import Expansion, Near, Question
 
 MAX_ORDER = 6
-_FACTOR, _COUNTS, _BOUNDED = Name("#remainder"), (Name("n"), Name("N")), (Name("O"), Name("cal:O"))
+_FACTOR, _BOUNDED = Name("#remainder"), (Name("O"), Name("cal:O"))
 
 
 def expansions(step: Step, asked: Question) -> Iterator[Question]:
@@ -56,7 +56,7 @@ def _expanded(asked: Question, near: Near, order: int, row: str) -> Question:
 
 def _neighbourhoods(polynomial: Formula) -> list[Near]:
     """Each letter near the a of its `x - a`, or else near 0: one at a time, and all together."""
-    small = [x for x in letters(polynomial) if 0 < degree(polynomial, {x.text}) < math.inf and x not in _COUNTS]
+    small = [x for x in letters(polynomial) if 0 < degree(polynomial, {x.text}) < math.inf and x not in SAMPLE_SIZES]
     small = [x for x in small if x in terms(polynomial)]
     centres: dict[Name, Formula] = {}
     for total in parts(t.Add, polynomial):
@@ -103,7 +103,7 @@ def _vanishing(remainder: t.Apply) -> list[tuple[Name, Formula, int]]:
         case t.Pow(t.Add((Name() as x, t.Neg(centre)))) | t.Add((Name() as x, t.Neg(centre))):
             found = [(x, centre, degree(gauge, {x.text}))] * (x.text not in free(centre))
         case _ if not contains(gauge, t.Add):
-            found = [(x, ZERO, degree(gauge, {x.text})) for x in letters(gauge) if x not in _COUNTS]
+            found = [(x, ZERO, degree(gauge, {x.text})) for x in letters(gauge) if x not in SAMPLE_SIZES]
     return [(x, centre, int(power)) for x, centre, power in found if 0 < power <= MAX_ORDER][:1]
 
 

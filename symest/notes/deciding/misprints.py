@@ -47,7 +47,7 @@ def _of_sums(side: Formula) -> Iterator[str]:
     bound = {fold.variable for fold in folds}
     for fold in folds:
         index = fold.variable
-        is_used = any(index.text in name.text.partition("_")[2] for name in parts(Name, fold.body))
+        is_used = any(index.text in name.label for name in parts(Name, fold.body))
         is_used |= index in fold.body.walk() or bound_by(fold) != index or bool(fold.where)
         for member in () if is_used else parts(t.Index, fold.body):
             if isinstance(member.indices[0], Name) and bound.isdisjoint(member.indices):

@@ -190,7 +190,7 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     parameters = set(letters(*(law.family for _, law in step.scope.model))) & dict(step.scope.model).keys()
     if priors := tuple(x for x in present if x in parameters and not groups):  # which have a prior
         return [priors]
-    labelled = ([x for x in present if Name(x.text.partition("_")[2]) in group] for group in groups)  # πₖ moves with k
+    labelled = ([x for x in present if Name(x.label) in group] for group in groups)  # πₖ moves with k
     groups = [(*group, *more) for group, more in zip(groups, labelled)]
     groups = [group for group in groups if set(group) & set(present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}

@@ -12,7 +12,7 @@ from ..meaning import shapes
 from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.laws import Law
-from ..names import degree, free, letters, parts
+from ..names import SAMPLE_SIZES, degree, free, letters, parts
 from ..report import Finding
 from ..wording import spoken
 from .blame import in_world
@@ -110,7 +110,7 @@ def _squared(trial: Trial) -> Iterator[Formula]:
         match power:
             case t.Pow(t.Mul((t.Transpose(x), same)), t.Neg()) if x == same and x not in inverted:
                 rows, columns = map(cast.typing.size, cast.typing.of_key(shapes.key(x) or "") or (shapes.ONE,) * 2)
-                if columns != shapes.ONE and (rows == columns or dimension in (Name("n"), Name("N"))):  # n counts rows
+                if columns != shapes.ONE and (rows == columns or dimension in SAMPLE_SIZES):  # n counts rows
                     yield x
 
 

@@ -22,10 +22,10 @@ from ..meaning.kinship import are_entangled
 from ..meaning.page import ZERO, Equation
 from ..meaning.scope import Scope
 from ..meaning.unfolding import Unfolding, atoms, terms
-from ..names import CONSTANT, contains, free, has_decimals, is_numeric, letters, parts, size
+from ..names import CONSTANT, contains, free, has_decimals, is_numeric, label_of, letters, parts, size
 from ..worlds import arithmetic as a
 from ..worlds.arithmetic import NO_VALUE, Rough, TooLong
-from ..worlds.cast import Cast, Spread, is_density, measure_of
+from ..worlds.cast import Cast, Spread, is_density
 from ..worlds.draws import impose
 from ..worlds.world import MAX_WORK, Effort, World
 
@@ -189,7 +189,7 @@ class Trial:
     @cached_property
     def varying(self) -> tuple[str, ...]:
         """Those that both sides have, unless only one has any."""
-        return tuple(sorted(free(*map(self.unfolding, self.question.varying)) & free(*self.sides)))
+        return tuple(sorted(free(*map(self.unfolding, self.question.varying)) & free(*self.posed(*self.sides))))
 
     def asking(self, **changes: Any) -> Trial:
         """Another question, under the same definitions and suppositions."""
@@ -197,9 +197,9 @@ class Trial:
 
     @cached_property
     def _moving(self) -> dict[str, Name]:
-        """The letters that a derivative is taken by, or a maximum over."""
+        """The letters that a derivative is taken by, or that a constant is free of."""
         by = [x for slope in parts(t.Derivative, *self.sides) for x in slope.variables]
-        return {x.text: x for x in letters(*by, *self.question.varying * (self.sense == "alike"))}
+        return {x.text: x for x in letters(*by, *self.question.varying * (self.sense in UP_TO))}
 
     def posed(self, left: Formula, right: Formula) -> tuple[Formula, Formula]:
         unknown = self.question.unknown
@@ -368,7 +368,7 @@ def _with_parameters(formula: Formula, moving: Mapping[str, Name]) -> Formula:
     if not moving or not contains(formula, t.Apply):
         return formula
     formula = formula.map(lambda child: _with_parameters(child, moving))
-    if not (isinstance(formula, t.Apply) and (by := moving.get(measure_of(formula).partition("_")[2]))):
+    if not (isinstance(formula, t.Apply) and (by := moving.get(label_of(formula)))):
         return formula
     if by in formula.children():
         return formula  # as in f_x(x)

@@ -118,7 +118,7 @@ def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
     folds = names.parts(t.Fold, *scope.line.formulas) if not label else ()
     sums = [x for x in folds if not x.where and t.Index(Name(data), (*group, x.variable)) in x.body.walk()]
     rests = [fold.high for fold in sums if not isinstance(fold.low, t.Number)]  # the sample is summed in two parts
-    sizes = [Name(label)] if label in ("n", "N") else group
+    sizes = [Name(label)] if Name(label) in names.SAMPLE_SIZES else group
     spans = [(t.number(1), size) for size in sizes] or (
         [] if label else scope.spans(f"{data}_", f"{data.upper()}_", "i")
     )

@@ -30,7 +30,7 @@ class Definition:
 
     def extends(self, actuals: Mapping[Formula, Formula], body: Formula) -> bool:
         """Whether it holds at these too. `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)."""
-        labels = {Name(name.text.partition("_")[2]) for name in names.letters(body)} if actuals else set()
+        labels = {Name(name.label) for name in names.letters(body)} if actuals else set()
         for old, new in actuals.items():
             ours, theirs = (getattr(names.as_name(x), "text", "") for x in (old, without_hats(new)))
             is_particular = self.backward or "_" in ours or ":" in ours or ours.isupper()
@@ -234,7 +234,7 @@ def _matched_call(head: t.Apply, node: t.Apply, body: Formula) -> dict[Formula, 
         formals, actuals = formals + head.given, actuals + node.given
     if found is None or (is_probability(head) and len(head.arguments) != len(node.arguments)):
         return None
-    own = Name(getattr(head.function, "text", "").partition("_")[2].lower())  # f_X is of X, whatever its argument
+    own = Name(names.label_of(head).lower())  # f_X is of X, whatever its argument
     if is_probability(head) and not all(a == own or _is_same_variable(a, b, body) for a, b in zip(formals, actuals)):
         return None
     arguments = _paired(formals, actuals, index=False)

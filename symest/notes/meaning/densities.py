@@ -15,7 +15,7 @@ from ...formula.context import POSITIVE, Range, integers
 from ...formula.tree import Formula, Name
 from ...model.distributions import distribution
 from ...model.families import FAMILIES, SIMPLICES, WISHARTS, find_family
-from ..names import estimated, is_numeric, letter, name_of, operands
+from ..names import SAMPLE_SIZES, estimated, is_numeric, letter, name_of, operands
 
 NORMALS = "Normal", "MultivariateNormal"
 # Authors agree on these, up to the parametrisations that the families list.
@@ -93,7 +93,7 @@ def _laws(name: str, x: Formula, arguments: Sequence[Formula], size: Formula, ve
     if name in SIMPLICES and not all(isinstance(part, Name) for part in (x, arguments[-1])):
         return
     size = t.call("rank", arguments[-1]) if found.name in ("MultivariateNormal", *WISHARTS) else size
-    is_open = name in ("Pareto", "Weibull") or name == "Binomial" and arguments[0] not in (Name("n"), Name("N"))
+    is_open = name in ("Pareto", "Weibull") or name == "Binomial" and arguments[0] not in SAMPLE_SIZES
     orders = [arguments, arguments[::-1]] if is_open else [arguments]
     for order, form in product(orders, found.forms[: 1 if has_one_form else None]):
         with suppress(ModelError):  # arguments that the family cannot have

@@ -52,7 +52,7 @@ class Law:
 def variate_of(listed: tuple[Formula, ...]) -> Formula:
     """`x_1, …, x_n` is `x_i`."""
     name = name_of(listed[0])
-    return Name(name.text.partition("_")[0], name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
+    return Name(name.stem, name.bold)[Name("i")] if name and t.DOTS in listed else listed[0]
 
 
 def laws_of(line: Line) -> Iterator[Law]:

@@ -70,14 +70,14 @@ def mean_and_variance(scope: Scope, law: t.Apply) -> list[tuple[Formula, Formula
 def _informations(scope: Scope, node: t.Apply) -> Iterator[Meaning]:
     """The scores' mean products: of the whole sample if its size is written, as in Iₙ, or else of one observation."""
     laws = [law.family for _, law in scope.model if set(map(name_of, node.arguments)) <= set(letters(law.family))]
-    label = getattr(name_of(node), "text", "").partition("_")[2]
+    label = names.label_of(node)
     for law in laws[:1] if not node.given else ():
-        sizes = [Name(n) for n in "nN" if n in free(*scope.line.formulas[1:]) - free(law)]
+        sizes = [n for n in names.SAMPLE_SIZES if n.text in free(*scope.line.formulas[1:]) - free(law)]
         for mean, density in zip(densities.averages(law, _VALUE), _named(scope, _VALUE, law)):
             scores = [t.Derivative(t.call("log", density.body), (by,)) for by in node.arguments]
             rows = tuple(tuple(mean(t.Mul((x, y))) for y in scores) for x in scores)
             one = t.Array(rows) if scores[1:] else rows[0][0]
-            bodies = {"1": [one], "n": [Name("n") * one], "N": [Name("N") * one]}
+            bodies = {"1": [one]} | {n.text: [n * one] for n in names.SAMPLE_SIZES}
             for body in bodies.get(label) or (*(size * one for size in sizes), one):
                 yield Meaning(body, cost("model"), basis=MODEL)
 

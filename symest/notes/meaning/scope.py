@@ -119,7 +119,7 @@ class Scope:
         for low, high in limits:
             with suppress(Unreadable):
                 found += [(readings(low, usage)[0], readings(high, usage)[0])] * (high[0].text != "infty")
-        found += [(t.number(1), Name(size)) for size in "nN" if size in usage.values and not found]
+        found += [(t.number(1), size) for size in names.SAMPLE_SIZES if size.text in usage.values and not found]
         samples = {key: spelling(high) for key, (_, high) in usage.limits.items() if key.endswith("_")}
         is_own = not samples.keys().isdisjoint(keys) and len(set(samples.values())) > 1  # two samples differ in size
         return list(dict.fromkeys(found))[: 2 - is_own] or [(t.number(1), names.UNKNOWN_SIZE)]

@@ -238,7 +238,7 @@ def count_of(low: Formula, high: Formula) -> Formula:
 def identity_size(node: Formula) -> Formula | None:
     if isinstance(node, t.Index):
         return node.indices[0]
-    label = node.text.partition("_")[2][:1] if isinstance(node, Name) else ""
+    label = node.label[:1] if isinstance(node, Name) else ""
     return t.number(int(label)) if label.isdigit() else Name(label) if label else None
 
 

@@ -24,6 +24,7 @@ from ..names import (
     estimated,
     free,
     is_probability,
+    label_of,
     letter,
     letters,
     name_of,
@@ -336,8 +337,7 @@ class Cast:
     @cached_property
     def arguments(self) -> dict[str, str]:
         """For the X of each f_X(u), the u with which it is first written."""
-        written = ((measure_of(density), density.arguments[0]) for density in reversed(self.densities))
-        return {measure.partition("_")[2]: u.text for measure, u in written if isinstance(u, Name)}
+        return {label_of(x): u.text for x in reversed(self.densities) if isinstance(u := x.arguments[0], Name)}
 
     @cached_property
     def measures(self) -> dict[Formula, str]:

@@ -17,7 +17,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ...formula.values import Undefined, Unevaluable
 from ..meaning.densities import family
-from ..names import COMPLEMENT, estimated, is_numeric, letters, name_of, offset_of
+from ..names import COMPLEMENT, estimated, is_numeric, label_of, letters, name_of, offset_of
 from . import arithmetic as a
 from .arithmetic import Rough
 from .cast import Spread, measure_of
@@ -143,7 +143,7 @@ class Chance:
 
     def _variates(self, parts: Sequence[Formula], of: t.Apply | None, frame: Frame) -> Iterator[tuple[Key, Rough]]:
         """Which variable each argument is a value of."""
-        label = measure_of(of).partition("_")[2] if of and len(parts) == 1 else ""
+        label = label_of(of) if of and len(parts) == 1 else ""
         for place, part in enumerate(x for x in self._listed(parts, frame) if x != t.DOTS and not self.cast.subject(x)):
             subject = value = part
             if isinstance(part, t.Apply) and part.function == COMPLEMENT:

@@ -41,7 +41,7 @@ def draw(world: World, key: Key, salt: int) -> Rough:
     rows, columns = (int(dimension(world, part)) for part in shape)
     if min(rows, columns) < 1 or rows * columns >= 200:
         raise Undefined("a dimension is out of range")
-    if text.partition("_")[0] == "ones":
+    if Name(text).stem == "ones":
         return a.settled(a.numpy().ones((rows, columns)))
     allowed = allowed if cast.is_entry(text, 1) or columns == 1 and allowed.values else Range()
     matrix = a.numpy().array([[_number(world, allowed, random) for _ in range(columns)] for _ in range(rows)])

@@ -278,7 +278,7 @@ class World:
     def _integral(self, node: t.Integral, frame: Frame) -> Rough:
         """Unless it is `worked` out, it is a sum over two random points: what holds for any such sum holds for it."""
         key = text, indices = self.key(bound_by(node), frame)
-        if bound_by(node) not in node.body.walk() and Name(text.partition("_")[0]) in terms(node.body):
+        if bound_by(node) not in node.body.walk() and Name(Name(text).stem) in terms(node.body):
             raise Unevaluable("an integral over a part of a sequence is not worked out")
         is_worked = "worked" in self.cast.supposed
         f, allowed = self._over(node, frame, is_worked), self.cast.scope.range(text)
