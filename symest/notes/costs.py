@@ -59,6 +59,7 @@ TABLE = {
     "guess": Row("reading", 3.5),
     "fixed": Row("reading", LENIENT),
     "equation": Row("reading", LENIENT),
+    "structure": Row("reading", LENIENT, "with what the page says of {}"),
     "moments": Row("reading", LENIENT, "with the stated means and variances"),
     "apart": Row("reading", LENIENT + 0.1, "given the independence that the page states"),
     "alike": Row("reading", LENIENT + 0.1, "with one law for the whole sample"),

@@ -23,7 +23,7 @@ from ..worlds import arithmetic as a
 from ..worlds.world import World
 from . import doubts
 from .correction import corrected
-from .discounts import agrees_with_next
+from .discounts import is_bypassed
 from .edits import is_odd
 from .search import Explanation, Search
 from .step import Step
@@ -59,7 +59,7 @@ def refuted(step: Step, slip: Explanation, search: Search) -> Finding | None:
     rivals = [] if is_anchored else takewhile(lambda other: other.cost < slip.cost + RIVAL, search)
     edits = {one.on_left: one for one in reversed([slip, *rivals]) if one.mended is not None}
     right, left = edits.get(False), None if is_anchored else edits.get(True)
-    if right and left and not agrees_with_next(step, right):
+    if right and left and not is_bypassed(step, right):
         mends = [f"{x} on the {side}" for side, x in (("left", _text(step, left)), ("right", _text(step, right))) if x]
         either = f": it would hold with {', or with '.join(mends)}" * bool(mends)
         return replace(finding, reason=f"{reason}; either row may have slipped{either}")

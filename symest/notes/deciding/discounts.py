@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
-from ..costs import cost
+from ..costs import Change, cost
 from ..meaning.page import ZERO
 from ..meaning.ranges import is_over_outcomes
 from ..meaning.unfolding import atoms, terms
@@ -24,11 +24,36 @@ if TYPE_CHECKING:
 
 _OPERATIONS = t.Fold, t.Integral, t.Derivative, t.Transpose
 _IN_PLACE = "sign", "negation", "offset"
+_UNSAID = "may vanish", "inside", "unsure", "special", "other letters"
 _PIECES = "miscopy", "stray part", "lost part"
 
 
 def discounts(step: Step, slip: Explanation) -> Iterator[str]:
     """Rows of the table of costs; an empty name stands for none."""
+    if is_bypassed(step, slip):  # whatever the author knew to change this row, the next would not have undone
+        yield from ("neighbours", *(row for row in _doubtful(step, slip) if row not in _UNSAID))
+    else:
+        yield from _doubtful(step, slip)
+
+
+def is_bypassed(step: Step, slip: Explanation) -> bool:
+    """Whether the rows before and after it are equal, so that this one alone disagrees with both."""
+    following, trial = step.following, slip.trial
+    if (
+        slip.on_left
+        or not following
+        or not following.formula
+        or following.sign != "="
+        or Change("copied") in trial.changes
+    ):
+        return False
+    if slip.mended is None and (trial.sense != "=" or trial.question.premise):
+        return False
+    before = trial.question.left if slip.mended is None else slip.mended
+    return trial.asking(left=before, sense="=", right=following.formula, premise=None).outcome == "holds"
+
+
+def _doubtful(step: Step, slip: Explanation) -> Iterator[str]:
     yield from _of_the_trial(step, slip)
     if slip.mended is not None:
         yield from _of_the_edit(step, slip, slip.mended)
@@ -70,7 +95,13 @@ def _simplifies(slip: Explanation) -> bool:
         return False
     written = question.left if slip.on_left else question.right
     is_in_place = slip.slip == "digit" and slip.mended is not None and size(slip.mended) == size(written)
+    is_in_place |= slip.mended is not None and _is_inverted(written, slip.mended)
     return size(question.right) < size(question.left) and not (is_in_place or slip.slip in _IN_PLACE)
+
+
+def _is_inverted(written: Formula, mended: Formula) -> bool:
+    old, new = difference(written, mended)
+    return new == old**-1
 
 
 def _is_alternative(step: Step, trial: Trial) -> bool:
@@ -108,10 +139,11 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     else:
         yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
     yield "short" * (max(size(written), size(mended)) < SHORT and not question.premise)
-    yield "unsure" * (cast.has_arrays and slip.slip == "lost power")  # a projection is its own square
+    yield "unsure" * (
+        cast.has_arrays and slip.slip == "lost power" and not _is_inverted(written, mended)
+    )  # a projection is its own square
     yield "may vanish" * is_odd(written, mended)
     yield "opposite" * (slip.slip == "negation" and not question.premise)
-    yield "neighbours" * agrees_with_next(step, slip)
     yield "variant" * _is_variant(step, slip, mended)
 
 
@@ -126,14 +158,6 @@ def _is_variant(step: Step, slip: Explanation, mended: Formula) -> bool:
     if step.place == 1 and (is_elsewhere or earlier and len(step.said.split()) > 3):  # a loss, for a log-likelihood
         is_copy |= trial.asking(right=t.Neg(trial.question.right)).outcome == "holds"
     return is_copy and not step.line.claimed and not cues.summarises(step.line.section.title)
-
-
-def agrees_with_next(step: Step, slip: Explanation) -> bool:
-    """Whether the mended row equals the row after it, so that it alone disagreed with both its neighbours."""
-    following = step.following
-    if slip.on_left or slip.mended is None or not following or not following.formula or following.sign != "=":
-        return False
-    return slip.trial.asking(left=slip.mended, sense="=", right=following.formula, premise=None).outcome == "holds"
 
 
 def _is_open(step: Step, trial: Trial) -> bool:

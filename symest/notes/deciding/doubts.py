@@ -76,7 +76,9 @@ def is_opaque(trial: Trial) -> bool:
     """Whether the worlds had to make up a function or a law, which the author may know much more about."""
     cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes
     is_known = trial.is_determined and not cast.has_arrays  # matrices may be tied to each other in words
-    is_made_up = bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) and not is_known
+    ours, theirs = ({x for x in side.walk() if isinstance(x, t.Apply | t.Moment)} for side in trial.sides)
+    is_a_letter = ours == theirs and len(ours) == 1 and cast.kinds.isdisjoint((*t.BINDERS, t.Derivative))
+    is_made_up = bool(cast.kinds & {t.Apply, t.Moment, t.Optimum} or cast.follows) and not (is_known or is_a_letter)
     return is_made_up or cast.is_flat or is_loose
 
 
@@ -146,7 +148,7 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     otherwise = "next row" if step.is_below(premise.line) else "imposed"
     if step.sign != "=":
         return "next row" if line.statement.implied else "imposed"  # it may be weakened, or be a second constraint
-    if line.statement.implied:
+    if step.concludes_from(premise.line):
         return "solution"
     if premise.line is line:  # the model's own first-order condition
         is_named = name and cues.mentions("likelihood", f"{line.sentence} {name.text.replace('_', ' ')}")
@@ -157,7 +159,8 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     roots = [one.line for one in since if unknown and without_hats(one.relation.sides[0]) == without_hats(unknown)]
     if roots:  # it has been solved already: this is the second root, or something else
         return "solution" if roots[-1].statement.passage is line.statement.passage else "imposed"
-    is_sought = name and premise.by and (names.is_estimate(name) or unknown == premise.by)
+    is_system = isinstance(premise.relation.sides[0], t.Listing)
+    is_sought = name and (premise.by or is_system) and (names.is_estimate(name) or unknown == premise.by)
     is_next = not page.displays_between(premise.line, line) and (premise.by or premise.line in page.solved)
     return "solution" if is_next or is_sought else otherwise
 
@@ -172,7 +175,8 @@ def _main_doubt(step: Step, trial: Trial) -> str:
         return "named" if is_valued else _doubt_of_a_row(step, premise, trial.question.unknown)
     if step.place == 1 and isinstance(left, t.Moment | t.Constant) and is_numeric(left) and step.sign == "=":
         return "named"  # nobody starts from the mean of a number, nor gives e or π a value: they are other things
-    if is_numeric(left) and is_numeric(right):
+    is_usual = all(not m.source and not m.is_lenient for m in trial.unfolding.chosen.values())
+    if is_numeric(right) and is_numeric(trial.sides[0] if is_usual and names.has_decimals(left) else left):  # Φ(1.96)
         return "chain" if size(left) + size(right) > 2 and step.sign[0] not in "<>" or step.place > 1 else "imposed"
     if step.sign == "sim":
         return _doubt_of_a_law(trial)

@@ -106,7 +106,7 @@ def _tidied(node: Formula) -> Formula:
             return _tidied(t.Mul(tuple(others)))
         case t.Pow(only, t.Number(value=1)) | t.Div(only, t.Number(value=1)):
             return _tidied(only)
-        case t.Add((only,)) | t.Mul((only,)) | t.Neg(t.Neg(only)):
+        case t.Add((only,)) | t.Mul((only,)) | t.Neg(t.Neg(only)) | t.Neg(t.Number(value=0) as only):
             return _tidied(only)
     return node
 
@@ -163,6 +163,8 @@ def _operators(written: set[str], node: Formula) -> Iterator[Formula]:
     match node:
         case t.Fold("sum" | "prod" as operator):
             yield replace(node, operator="sum" if operator == "prod" else "prod")
+        case t.Call("min" | "max" as end):
+            yield replace(node, function="min" if end == "max" else "max")
         case t.Call("log" | "exp" | "factorial" | "gamma", (inside,)):
             yield inside
         case t.Apply(Name(text)) if text.startswith("inverse:"):
@@ -240,7 +242,7 @@ def _copies(formula: Formula, other: Formula) -> Iterator[Formula]:
 
 
 def _swapped(old: Formula, new: Formula, node: Formula) -> Iterator[Formula]:
-    yield from [new] * (node == old)
+    yield from [_tidied(new)] * (node == old)
 
 
 def _is_miscopied(copy: Formula, part: Formula) -> bool:

@@ -190,9 +190,7 @@ def _varyings(step: Step, asked: Question) -> list[tuple[Name, ...]]:
     parameters = set(letters(*(law.family for _, law in step.scope.model))) & dict(step.scope.model).keys()
     if priors := tuple(x for x in present if x in parameters and not groups):  # which have a prior
         return [priors]
-    labelled = ([x for x in present if Name(x.label) in group] for group in groups)  # πₖ moves with k
-    groups = [(*group, *more) for group, more in zip(groups, labelled)]
-    groups = [group for group in groups if set(group) & set(present)]
+    groups = [group for group in groups if any(x in group or Name(x.label) in group for x in present)]
     called = {node.function for node in parts(t.Apply, asked.left, asked.right)}
     is_named = (is_head(asked.left) or names.is_likelihood(step.line.formulas[0])) and CONSTANT in asked.right.walk()
     shared = [name for name in present if name in letters(asked.right) and (is_named or name in letters(asked.left))]
@@ -364,6 +362,20 @@ def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
         for k, value in enumerate(step.right.readings[:2]):
             asked = replace(_also(asked, "notation", value) if k else asked, right=value)
             yield replace(asked, left=premise.relation, sense="solves", unknown=unknown) if unknown else asked
+    if unknown and (system := _system(step, without_hats(unknown))) and (joint := _in_letters_of(row, system, unknown)):
+        scope = Scope(step.page, step.line, step.place, system.line)
+        yield Question(left, "=", right, scope, (Change("row"),), premise=joint)
+
+
+def _system(step: Step, sought: Formula) -> Equation | None:
+    """The equations of the display before, taken together."""
+    shown = [one for one in step.page.equations[-6:] if one.line.statement.passage is not step.right.side.passage]
+    shown = [one for one in shown if one.line.statement.passage is shown[-1].line.statement.passage and not one.defines]
+    if not 1 < len(shown) < 4 or step.page.displays_between(shown[-1].line, step.line) > 2:
+        return None
+    sides = (t.Listing(side, "()") for side in zip(*(one.relation.sides for one in shown)))
+    by = sought if any(one.by == sought for one in shown) else None
+    return replace(shown[-1], relation=t.equal(*sides), by=by, tacit=False)
 
 
 def _is_clipped(formula: Formula) -> bool:

@@ -62,6 +62,7 @@ def of_moments(trial: Trial) -> Iterator[tuple[list[Change], tuple[Spread, ...]]
 
 def _apart(trial: Trial, spreads: tuple[Spread, ...]) -> Change:
     """That the random variables are independent: as the page says, as is customary, or though it is not said."""
+    trial = trial.supposing(Change("moments"), spreads=spreads) if spreads else trial  # whose means are not random
     cast, section = trial.cast, trial.question.scope.line.section
     is_told = _is_said(trial, "independent", cast.random, 2)
     is_told |= _is_said(trial, "uncorrelated", cast.random, 2) and cast.order <= 2
@@ -95,8 +96,11 @@ def _is_said(trial: Trial, name: str, of: Set[str], least: int = 1) -> bool:
     weaker = [*says("given") * (not is_conditional)]  # X and Y may be independent of Z, or given Z, and no more
     weaker += [one for one in says("independent of") if one[2:] and _stems([one[-1].text]) - _stems(of)]
     said = (one for one in says(name) if name != "independent" or not any(one is other for other in weaker))
-    named = [_stems(x.text for x in found if x.text in drawn or letter(x).isupper()) for found in said]
-    if name != "independent" and any(trial.question.scope.stated(Name(text)) for text in of):
+    matrices = {text for text, kind in cast.symbols.evidence.kinds.items() if kind == "matrix"}  # their covariances
+    named = [
+        _stems(x.text for x in one if x.text in drawn or letter(x).isupper() and x.text not in matrices) for one in said
+    ]
+    if name not in ("independent", "uncorrelated") and any(trial.question.scope.stated(Name(text)) for text in of):
         return False  # what is said of the noise is not said of what is made of it
     return bool(named) and (min(map(len, named)) < least or _stems(of) <= set().union(*named))
 

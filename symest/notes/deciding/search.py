@@ -19,10 +19,10 @@ from ..meaning.kinship import is_dependent
 from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
 from ..names import contains, estimated, is_estimate, is_numeric, letters, size
 from . import doubts
-from .discounts import discounts
+from .discounts import discounts, is_bypassed
 from .edits import COMMON, RARE, edits
 from .step import Step
-from .suppositions import supposing, suppositions, worked_out
+from .suppositions import suppositions, worked_out
 from .trial import Question, Trial
 
 # What may have been spent when a task of up to this cost is taken up, so that no kind of explanation starves the next.
@@ -98,7 +98,8 @@ class Search:
             least, close = trials[0].distance, [trials[0], *close]
         # The fewest definitions that bring the sides together, and the most that do so without fixing a letter.
         free = [trial for trial in close if not trial.unfolding.fixes]
-        nearest = list(dict.fromkeys([close[0], *[trial for trial in free if not any(trial.apart)][-1:], *free[-1:]]))
+        joined = [trial for trial in free if not any(trial.apart)]
+        nearest = list(dict.fromkeys([close[0], *[x for x in joined if x.is_even][:1], *joined[-1:], *free[-1:]]))
         self.nearest = nearest if question is self.plain else self.nearest
         is_usual = all(
             change.row.kind == "reading" or change.name in ("capital", "truncated") for change in question.changes
@@ -151,7 +152,7 @@ class Search:
             if is_forced or any(change.name != "worked" for change in trial.supposed):
                 return None
             self._add(trial.cost + cost("transpose"), partial(self._refit, trial))
-            self._add((misfit := supposing(trial, Change("misfit"))).cost, Explanation(misfit.cost, misfit))
+            self._add((misfit := trial.supposing(Change("misfit"))).cost, Explanation(misfit.cost, misfit))
             return None
         return Explanation(trial.cost, trial)
 
@@ -161,7 +162,7 @@ class Search:
         found = (trial.asking(right=new) for new in edits("transpose", right, left) if not trial.question.changes)
         afforded = takewhile(lambda _: self.step.effort.spent < self._budget, found)
         for mended in islice((one for one in afforded if not one.cast.is_flat and one.outcome == "holds"), 1):
-            written = supposing(trial, Change("shapes", t.Listing(tuple(mended.cast.formulas), "")))
+            written = trial.supposing(Change("shapes", t.Listing(tuple(mended.cast.formulas), "")))
             self._found(Explanation(0, written, "transpose", mended.question.right))
 
     def _explore(self, trial: Trial, in_full: bool, supposes: bool) -> None:
@@ -213,7 +214,7 @@ class Search:
             opposite = trial.asking(sense=_OPPOSITE[trial.sense])
             is_closed = atoms(trial.sides[1]) <= atoms(trial.sides[0]) or is_numeric(trial.sides[0])
             if is_closed and opposite.outcome == "holds":
-                is_sure = supposing(opposite, Change("signed")).outcome == "holds"
+                is_sure = opposite.supposing(Change("signed")).outcome == "holds"
                 self._found(Explanation(0, trial, kind), "one-signed" * (not is_sure))
             return
         after = [row.formula] if (row := self.step.following) and row.formula else []
@@ -224,6 +225,7 @@ class Search:
 
     def _unmended(self, trial: Trial, kind: str, _: bool) -> None:
         is_near = not any(trial.apart) or trial.is_determined or self.step.follows_from_a_law and not trial.apart[1]
+        is_near = is_near or not trial.apart[1] and is_bypassed(self.step, Explanation(0, trial, kind))
         if is_near and (kind == "arithmetic" or not self._is_mended) and trial.outcome == "fails":
             self._found(Explanation(0, trial, kind), "unsure" * (kind == "unmended" and not self.is_complete))
 

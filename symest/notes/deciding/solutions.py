@@ -19,7 +19,6 @@ from ..report import Finding
 from ..wording import spoken
 from ..worlds.arithmetic import entries
 from .step import Step
-from .suppositions import supposing
 from .trial import Trial
 
 
@@ -45,7 +44,7 @@ def _is_out_of_range(trial: Trial) -> bool:
     ends = [(sign, x) for sign, x in zip("<>", (allowed.low, allowed.high)) if x and t.INFINITY not in x.walk()]
     beyond = (trial.asking(left=value, sense=sign, right=x, premise=None) for sign, x in ends)
     is_found = is_numeric(value) or trial.sense == "solves"
-    if is_found and any(supposing(one, Change("signed")).outcome == "holds" for one in beyond):
+    if is_found and any(one.supposing(Change("signed")).outcome == "holds" for one in beyond):
         return True
     normal = {x.text for x, law in scope.model if family(law.family) in NORMALS and not law.given}
     return bool(ends) and trial.sense == "solves" and names.degree(value, normal) == 1

@@ -137,6 +137,11 @@ class Step:
         is_open = other.inline and not cues.ends_sentence(self.page.words_since(other, self.line))
         return is_open and not self.line.inline or cues.concludes(words)
 
+    def concludes_from(self, other: Line) -> bool:
+        """Whether nothing but an arrow, or a word such as "hence", leads here from that line."""
+        is_next = other.position + 1 == self.line.position
+        return self.line.statement.implied or is_next and cues.infers(f"{self.line.prose} {self.line.statement.lead}")
+
     def is_below(self, other: Line) -> bool:
         """Whether it is the next row of the same display."""
         is_next = other.position + 1 == self.line.position and self.line.statement not in other.statement.conditions

@@ -15,7 +15,7 @@ from ..meaning.shapes import ONE, key
 from ..meaning.unfolding import atoms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
 from ..reading import cues
-from ..worlds.cast import Cast, Spread
+from ..worlds.cast import Cast
 from .randomness import of_densities, of_moments
 from .trial import Trial
 
@@ -26,11 +26,7 @@ _LABELS = densities.BINARY.values, ranges.SIGN.values
 def worked_out(trial: Trial) -> Iterator[Trial]:
     """With its integrals and series given their true values, where the trial only compared them term by term."""
     if any(parts(t.Integral, *trial.sides)) or any(fold.high == t.INFINITY for fold in parts(t.Fold, *trial.sides)):
-        yield supposing(trial, Change("worked"))
-
-
-def supposing(trial: Trial, *changes: Change, spreads: tuple[Spread, ...] = ()) -> Trial:
-    return Trial(trial.question, trial.unfolding, trial.effort, trial.supposed + changes, spreads or trial.spreads)
+        yield trial.supposing(Change("worked"))
 
 
 def suppositions(trial: Trial) -> Iterator[Trial]:
@@ -39,15 +35,18 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
     equations = [Change("equation", relation) for relation in _constraints(trial)]
     sets = [[equation] for equation in equations] + [equations] * (len(equations) > 1)
     for changes in (*sets, *_of_arrays(trial, equations), *_of_numbers(trial), *of_densities(trial)):
-        yield supposing(trial, *changes)
-    yield from (supposing(trial, *changes, spreads=spreads) for changes, spreads in of_moments(trial))
+        yield trial.supposing(*changes)
+    yield from (trial.supposing(*changes, spreads=spreads) for changes, spreads in of_moments(trial))
 
 
 def _of_arrays(trial: Trial, equations: list[Change]) -> Iterator[list[Change]]:
     cast, says = trial.cast, trial.question.scope.line.section.says
     if "matrix" in cast.typing.kinds.values():
-        for symmetric in (*_called_symmetric(trial), Change("symmetric")):
-            yield from ([symmetric], *[[symmetric, *equations]] * bool(equations))
+        said = cast.symbols.evidence.structure
+        special = tuple(x for x in letters(*trial.sides) if said.get(x.text, set()) - {"symmetric"})
+        told = [Change("structure", t.Listing(special, ""))] * bool(special)
+        for one in (*told, *_called_symmetric(trial), Change("symmetric")):
+            yield from ([one], *[[one, *equations]] * bool(equations))
         yield [Change("scalars")]
         yield from ([Change(kind)] for kind in ("projection", "diagonal") if says(kind))
         for group in _transposed(cast):

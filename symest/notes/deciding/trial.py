@@ -152,6 +152,12 @@ class Trial:
         return frozenset() if may_vanish else lost, strange
 
     @property
+    def is_even(self) -> bool:
+        """Whether each term that is still to be written out stands on both sides."""
+        lone = set(terms(self.sides[0])) ^ set(terms(self.sides[1]))
+        return all(m.is_lenient for x in lone if isinstance(x, Name | t.Index) for m in self.question.scope.meanings(x))
+
+    @property
     def distance(self) -> int:
         return sum(len(lone - self.linked) for lone in self.apart)
 
@@ -188,12 +194,16 @@ class Trial:
 
     @cached_property
     def varying(self) -> tuple[str, ...]:
-        """Those that both sides have, unless only one has any."""
-        return tuple(sorted(free(*map(self.unfolding, self.question.varying)) & free(*self.posed(*self.sides))))
+        """Those that a side has. πₖ moves with k."""
+        moved, present = free(*map(self.unfolding, self.question.varying)), free(*self.posed(*self.sides))
+        return tuple(sorted(text for text in present if text in moved or Name(text).label in moved))
 
     def asking(self, **changes: Any) -> Trial:
         """Another question, under the same definitions and suppositions."""
         return Trial(replace(self.question, **changes), self.unfolding, self.effort, self.supposed, self.spreads)
+
+    def supposing(self, *changes: Change, spreads: tuple[Spread, ...] = ()) -> Trial:
+        return Trial(self.question, self.unfolding, self.effort, self.supposed + changes, spreads or self.spreads)
 
     @cached_property
     def _moving(self) -> dict[str, Name]:

@@ -12,6 +12,7 @@ from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import cost
 from ..names import DUMMY, INDEX, integrated, is_probability, letter, name_of, without_hats
+from ..reading.lexicon import GREEK
 from . import givens, models, statistics
 from .definitions import Meaning, instantiated, key
 from .densities import family
@@ -88,9 +89,14 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
             yield usual(end, "brackets for an order statistic")
     elif stem == "delta" and len(pair := getattr(node, "indices", ()) or tuple(map(Name, label))) == 2:
         yield usual(t.call("indicator", t.chain(pair[0], "=", pair[1])), "Kronecker's δ")
-    elif stem in ("mu", "sigma") and label.isalpha() and label.isupper() and len(label) <= 1 + (stem == "sigma"):
-        moment = t.Moment("E" if stem == "mu" else "Cov" if label[1:] else "Var", tuple(map(Name, label)))
-        yield usual(t.call("sqrt", moment) if moment.operator == "Var" else moment, "the usual μ and σ", "guess")
+    elif (
+        stem in ("mu", "sigma", "Sigma")
+        and node == name
+        and 0 < len(of := _variates(scope, label)) <= 1 + (stem != "mu")
+    ):
+        moment = t.Moment("E" if stem == "mu" else "Cov" if of[1:] else "Var", of)
+        is_root = stem == "sigma" and not of[1:]
+        yield usual(t.call("sqrt", moment) if is_root else moment, "the usual μ and σ", "guess")
     elif isinstance(node, t.Index) and stem.islower():
         written, whole = names.letters(*scope.line.formulas), Name(stem.upper())
         is_vector = name.bold or node in (part.body for part in names.parts(t.Transpose, *scope.line.formulas))
@@ -110,6 +116,20 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
             for count in counts
             if len(counts) == 1
         )
+
+
+def _variates(scope: Scope, label: str) -> tuple[Formula, ...]:
+    """Those that the label of a μ or a σ stands for: capitals, or what the line averages, as u, uₜ or xᵤ for u."""
+    averaged = [x for moment in names.parts(t.Moment, *scope.line.formulas) for x in moment.walk()]
+    found = []
+    for part in [label] if label in GREEK else label:
+        meant = (
+            x
+            for x in averaged
+            if (name := name_of(x)) and (name.text == part or name.label == part and letter(name) in "xyzXYZ")
+        )
+        found.append(Name(part) if part.isupper() else next(meant, None))
+    return tuple(filter(None, found)) if all(found) else ()
 
 
 def _means(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:

@@ -12,6 +12,7 @@ from ...formula.tree import Formula, Name
 from .. import names
 from ..names import estimated, is_numeric, is_probability, name_of, offset_of, shifted, without_hats
 from ..reading.document import Line, Member
+from ..reading.prose import defined
 from . import densities
 from .shapes import units
 
@@ -92,6 +93,8 @@ def key(node: Formula) -> Hashable:
 def _definitions(line: Line) -> Iterator[Definition]:
     """Each head in a chain stands for the sides that it is equal to, the last one first."""
     members = line.members
+    if (named := members[0].formula) and is_head(named) and (said := defined(line)):
+        yield Definition(named, replace(members[0], readings=[said]), line)
     for k, member in enumerate(members):
         head = member.formula
         # Later lines may replace the left of a constraint, such as `Σ y_j = n`, by its right.

@@ -11,6 +11,7 @@ from ...formula.tree import Formula, Name
 from ..names import contains, letter, letters, name_of, operands, parts
 from ..reading import cues
 from ..reading.document import Line, Section
+from ..reading.lexicon import GREEK
 from .densities import NORMALS, family
 from .ranges import probabilities, whole_numbers
 from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, units
@@ -27,7 +28,7 @@ class Evidence:
 
     kinds: dict[str, str] = field(default_factory=dict)
     sizes: dict[str, tuple[Formula, Formula]] = field(default_factory=dict)
-    symmetric: set[str] = field(default_factory=set)
+    structure: dict[str, set[str]] = field(default_factory=dict)  # what the words call each matrix
     transposed: set[str] = field(default_factory=set)
     bold: set[str] = field(default_factory=set)
     named: set[str] = field(default_factory=set)  # the arrays that the words of this section call so
@@ -47,8 +48,7 @@ class Evidence:
         inverted = (node.base for node in nodes if isinstance(node, t.Pow) and node.exponent == t.number(-1))
         products = (base.factors for base in inverted if isinstance(base, t.Mul))  # (AB)⁻¹
         is_typed |= any(all(getattr(factor, "text", "").isupper() for factor in factors) for factors in products)
-        taken = (node.terms[1] for node in nodes if isinstance(node, t.Add) and is_identity(node.terms[0]))  # I - H
-        is_typed |= any(isinstance(x, t.Neg) and getattr(x.body, "text", "").isupper() for x in taken)
+        is_typed |= any(map(_is_shifted, nodes))
         is_declared = any(key(node) in self.local or isinstance(node, Name) and node.bold for node in nodes)
         return is_typed or is_declared or any(isinstance(node, t.Transpose | t.Array) for node in nodes)
 
@@ -67,6 +67,16 @@ class Evidence:
             is_entry |= self.kinds.get(found) == "vector" and found in self.bold - bold  # x is not the bold x
             guessed[found] = "scalar" if is_entry else self.kinds.get(found) or guessed.get(found, usual)
         return guessed
+
+
+def _is_shifted(node: Formula) -> bool:
+    """As in I - H and K + σ²I."""
+    match node:
+        case t.Add((unit, t.Neg(Name() as matrix), *_)) if is_identity(unit):
+            return matrix.text.isupper()
+        case t.Add((Name() as matrix, t.Mul((scale, unit)) | t.Neg(t.Mul((scale, unit))))) if is_identity(unit):
+            return letter(matrix).istitle() and letter(name_of(scale) or matrix) in GREEK
+    return False
 
 
 def _outside_calls(*formulas: Formula) -> Iterator[Formula]:
@@ -176,7 +186,7 @@ def starting(variables: Iterable[Variable]) -> Evidence:
     """What is known before the page is read."""
     arrays = [(v.name.text + "[]" * len(v.length), v) for v in variables if v.shape]
     kinds = {found: "vector" if len(variable.shape) == 1 else "matrix" for found, variable in arrays}
-    return Evidence(kinds, symmetric={found for found, variable in arrays if variable.structure})
+    return Evidence(kinds, structure={found: {"symmetric"} for found, variable in arrays if variable.structure})
 
 
 def gather(section: Section, earlier: Evidence | None) -> Evidence:
@@ -193,7 +203,7 @@ def gather(section: Section, earlier: Evidence | None) -> Evidence:
         own.local |= usual if len(usual) > 1 else set()
     if earlier:
         own.kinds, own.sizes = earlier.kinds | own.kinds, earlier.sizes | own.sizes
-        own.symmetric |= earlier.symmetric
+        own.structure = earlier.structure | own.structure
     equations = [[left, right] for line in section.lines for left, sign, right in line.links() if sign in ("=", ":=")]
     known = [[side for side in sides if not isinstance(side, t.Apply | t.Listing)] for sides in equations]
     for sides in sorted(known, key=lambda sides: -len(list(parts(t.Transpose, *sides)))):
@@ -213,13 +223,15 @@ def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None
     subject = line.members[0].formula
     subjects = subject.items if isinstance(subject, t.Listing) else (subject,) if subject else ()
     size = next((_space(right) for _, sign, right in line.links() if sign == "in"), None)
-    word = cues.shape_word(line.prose) or cues.predicate(line.statement.passage.after if line.inline else "")
+    after = line.statement.passage.after if line.inline else ""
+    word = cues.shape_word(line.prose) or cues.predicate(after)
     if not size and previous and previous.inline and cues.describes(line.prose) and len(previous.formulas) == 1:
         size = _size(previous.formulas[0], "dimensional" in line.prose and word == "vector", previous)
     later = line.section.fellows[line.position + 1 :][:3] if line.inline and not size and not line.members[1:] else []
     for other in later:  # A and B are n × n matrices
         if cues.has_a_size(f"{other.prose}_{other.statement.passage.after}") and len(other.formulas) == 1:
-            size, word = _size(other.formulas[0], False, other), cues.predicate(f"is {other.statement.passage.after}")
+            size, after = _size(other.formulas[0], False, other), f"is {other.statement.passage.after}"
+            word = cues.predicate(after)
         if other.prose.strip() not in ("and", ","):
             break
     laws = (law for _, sign, law in line.links() if sign == "sim" and isinstance(law, t.Apply) and law.arguments[1:])
@@ -231,8 +243,13 @@ def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None
         elif word and line.inline and (word == "vector" or found.rpartition(":")[2][0].isupper()):
             own.kinds.setdefault(found, "vector" if word == "vector" else "matrix")
             own.named.add(found)
-        if word == "symmetric" or cues.names_symmetric(line.prose):
-            own.symmetric.add(found)
+        if said := cues.structure(line.prose, after):
+            own.structure.setdefault(found, set()).update(said)
+    words = f"{cues.last_sentence(line.prose.rpartition('.')[0])} {line.sentence} {line.after}"
+    for product in line.formulas if cues.diagonalises(words) else ():
+        match product:  # of a thin SVD, U is not square
+            case t.Mul((Name(u), Name(d), t.Transpose(Name(v)))):
+                own.structure |= {u: {"orthonormal"}, d: {"diagonal"}, v: {"orthonormal", "square"}}
 
 
 def _space(formula: Formula) -> tuple[Formula, Formula] | None:

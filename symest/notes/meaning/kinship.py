@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _DATA = Name("#data")  # of which an estimate with no formula is made; as an index, all the members of a sample
 _ANY, _ANOTHER = Name("#any"), Name("#another")
-_VARIATES = {*"UVWXYZeuvwxyz", "epsilon", "varepsilon"}
+_NOISES = {"e", "epsilon"}
+_VARIATES = {*"UVWXYZuvwxyz", *_NOISES}
 MAX_DEPTH = 3
 
 
@@ -59,6 +60,9 @@ def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: f
         else:
             is_told = bool(says("paired")) or (_name(one) in parents) != (_name(other) in parents)
         is_derived = roots[one] != {one} or roots[other] != {other}
+        is_derived &= not (
+            says("held out") and {_DATA} in (roots[one], roots[other]) and _NOISES & {stem, letter(_name(other))}
+        )
         if is_told or is_derived and any(_meet(*pair) for pair in product(roots[one], roots[other])):
             return True
     return False
@@ -99,5 +103,5 @@ def _roots(scope: Scope, x: Formula, drawn: Set[str], fixed: Set[str], path: tup
 
 
 def _meet(one: Formula, other: Formula) -> bool:
-    is_whole = _DATA in (*one.children(), *other.children())
+    is_whole = _DATA in (*one.walk(), *other.walk())
     return _DATA in (one, other) or one == other or is_whole and sample_of(one).lower() == sample_of(other).lower()

@@ -41,8 +41,8 @@ def meanings(scope: Scope, node: Formula) -> Iterator[Meaning]:
             yield Meaning(paired(scope, mean, variance), 0.0, basis=basis)
     elif isinstance(node, t.Apply) and densities.family(node):
         yield from _named(scope, densities.parts(node)[0], node)
-    elif isinstance(node, t.Apply) and name == Name("q") and (own := next(scope.laws(Name("q"), True), None)):
-        yield from _named(scope, node.arguments[0], own.family) if not node.children()[2:] else ()
+    elif isinstance(node, t.Apply) and name and name.stem == "q" and (own := next(scope.laws(Name("q"), True), None)):
+        yield from _named(scope, node.arguments[0], own.family) if not node.arguments[1:] else ()
     elif isinstance(node, t.Apply) and name and names.letter(name) == "I" and scope.line.section.says("information"):
         yield from _informations(scope, node)
     elif isinstance(node, t.Apply) and (is_probability(node) or name == Name("f")) and name != Name("q"):
@@ -312,6 +312,7 @@ def _averages(
             stated = scope.range(getattr(argument, "text", ""))
             is_mass = any(parts(t.Relation, density.source.head))
             is_mass |= any(x.function in ("factorial", "binomial") for x in parts(t.Call, density.body))
+            is_mass |= bool(scope.line.section.says("whole")) and not scope.line.section.says("continuous")
             usual = [integers(0), integers(1)] if is_mass else [POSITIVE, REALS]
             for support in [stated] if stated else usual * (density.source.line.section is scope.line.section):
                 mean = densities.average(instantiated(density.body, {argument: _VALUE}), _VALUE, support)

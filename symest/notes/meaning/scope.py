@@ -25,6 +25,7 @@ from .densities import family
 from .evidence import outside_moments
 from .laws import Law, domain
 from .page import Page
+from .ranges import of_integration
 from .shapes import is_identity
 
 MAX_MEANINGS = 6
@@ -195,6 +196,16 @@ class Scope:
                 body = t.Cases(((body, within), *[(t.number(0), None)] * is_density))
         return body
 
+    def _scaled(self, kernel: Formula, node: Formula) -> Formula:
+        """Under an integral over its variable, a density that was given up to a factor has the one that it needs."""
+        match node:
+            case t.Apply(_, (Name() as x,)) if names.is_probability(node) and x in self.integrated:
+                if not names.contains(kernel, t.Apply):
+                    return kernel / densities.total(
+                        kernel, x, self.range(x.text) or of_integration(t.Integral(kernel, x))
+                    )
+        return t.Mul((names.CONSTANT, kernel))
+
     def defined(self, node: Formula) -> Iterator[Meaning]:
         """By the page itself, the latest first."""
         glossary = self.page.glossary
@@ -214,7 +225,7 @@ class Scope:
                 if (actuals := matched(head, node, body)) is None or not definition.extends(actuals, body):
                     continue
                 body = instantiated(self._confined(_at_its_variate(head, body), definition, node), actuals)
-                body = t.Mul((names.CONSTANT, body)) if definition.loose and not family(body) else body
+                body = self._scaled(body, node) if definition.loose and not family(body) else body
                 for undo in definition.inner:
                     body = body**-1 if undo == "inverse" else t.call(undo, body)
                 is_value = names.is_numeric(body)

@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterator
 _HEADING = re.compile(
     r"^(#{1,6})[ \t]+(.*)|\\(chapter|(?:sub)*section|paragraph)\*?\s*[{\[]([^}\n]*)|^(.+)\n(?:={3,}|-{3,})$", re.M
 )
-_OPENS = r"(?:^|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)[ \t#*_>]*(?:\d[\d.]*\s*)?(?:{})s?(?![a-z])"
+_OPENS = (  # and not a word in the middle of a sentence, with which a line happens to start
+    r"(?:^(?!(?-i:[ \t>]*[a-z]+)\b(?! ?\d|:))|\\begin\{{|\\textbf\{{|\\emph\{{|\\noindent\s)"
+    r"[ \t#*_>]*(?:\d[\d.]*\s*)?(?:{})s?(?![a-z])"
+)
 _THEOREM = re.compile(_OPENS.format("theorem|thm|lemma|proposition|prop|corollary|claim|정리|보조정리"), re.I | re.M)
 _PROOF = re.compile(_OPENS.format("proof|증명"), re.I | re.M)
 _FRESH = re.compile(
@@ -43,6 +46,7 @@ _SUBJECTS = {
     "dependent": r"\b(are|be) (\w+ly )?(dependent|correlated)|not (\w+ )?independent|without replacement|비복원"
     r"|exchangeable|\b(auto)?(dependent|correlated) (seq|sampl|obs|data|draws|err|noise)|Brownian|random walk"
     r"|common correlation|equicorrel|\b(AR|MA) ?\(|auto(regress|correl)|MCMC|multinomial counts",
+    "held out": r"independent of the (training|fit)",
     "paired": r"paired|matched pairs|emparejad|대응 ?표본",
     "unknown": r"both (\w+ )?unknown|ambos desconocidos",
     "bits": r"\bin bits\b",
@@ -88,9 +92,17 @@ _LAWS = {
     "Laplace": "laplace|라플라스",
     "Uniform": "uniform(ly|e)?|균등|균일",
 }
+_STRUCTURES = {
+    "symmetric": r"\bsymmetric|definite\b|\b(covariance|precision)(?! (of|with|between))|projection|(?<!비)대칭|사영",
+    "diagonal": r"(?<![-\w])(?<!block )diagonal(?! (e|of|bl|ter))|대각 ?행렬",
+    "idempotent": r"idempotent|projection|멱등|사영",
+    "orthonormal": r"orthogonal(?! (to|proj|col|comp|des))|orthonormal(?! rows)|직교 ?행렬",
+    "square": r"\bsquare\b|orthogonal(?! (to|proj|col|comp|des))",
+}
 # What these words touch on is denied, or is meant in another sense.
 _UNSAID = re.compile(
-    r"(\bnot\b(?! only)|n't|\bwithout)[^.,;]{0,50}|\b(non|skew|anti)[- ]?\w+( mean)?|\b(asym|discont)\w+"
+    r"(\bnot\b(?! only)|n't|\b(without|none|neither|never)\b)[^.,;]{0,50}"
+    r"|\b(non|skew|anti)[- ]?\w+( mean)?|\b(asym|discont)\w+"
     r"|(drop|relax)\w* the \w+|linearly independent|independent (variable\b|increments)"
     r"|the independent variables of|(독립|대칭|연속)\S* ?(아니|않)",
     re.I,
@@ -127,6 +139,11 @@ concludes = _cue(
     r"|(simplif|rewrit|substitut|expand|rearrang|equivalent|plug|combin|tak|reduc|expres)\w*|written|that is|i\.e"
     r"|entonces|tanto|luego|obt[ie]+n\w+|resulta\w*|queda|sustitu\w+|decir|tiene",
     "따라서|그러므로|즉|정리|대입|얻|된다|됩니다|쓸 수|같",
+)
+# The words say no more than an arrow does.
+infers = _cue(
+    pattern=r"^\W*(and |which |y )?(therefore|thus|hence|so( that)?|whence|giving|gives|yields|implies|solves to"
+    r"|solving gives|(por (lo )?tanto)|luego|de donde|따라서|그러므로|이므로)\W*$"
 )
 # The step rests on something that is said in words alone.
 gives_a_reason = _cue(pattern=r"^\W*(since|because|as|by|with|for|ya que|como)\b[^_]*$|므로[^_]*$")
@@ -192,6 +209,9 @@ has_a_size = _cue(
     pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*((\w+\s+){0,3}?matri|with\b|and\b|[,.])"
 )  # for which `_` stands
 is_a_statistic = _cue(pattern=r"^\s*(be|is|denotes?) their\b")
+diagonalises = _cue(
+    r"SVD|singular value dec\w+|eigen.?(value )?dec\w+|spectral (dec\w+|theorem)", "[고특][유이][값잇]값? ?분해"
+)
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
 # The words take back an assumption of independence.
 withdraws = _cue(
@@ -200,7 +220,6 @@ withdraws = _cue(
 asks = _cue("whether", r"\?\s*$|\bif\b.*\bwere\b")
 is_listed = _cue(pattern=r"\n[ \t]*([-*+]|\d+[.)])[ \t][^\n]*$")  # it stands in an item of a list
 ends_sentence = _cue(pattern=r"[.?!](\s|$)")
-names_symmetric = _cue(r"(symmetric|definite|covariance|precision)(?=\W+(?!and\b|but\b)(\w+\W+)?$)")
 
 
 def heading(prose: str) -> str | None:
@@ -268,18 +287,29 @@ def shape_word(prose: str) -> str | None:
     return None if not found else "matrix" if found[1].lower().startswith(("matri", "행렬")) else "vector"
 
 
+def _predicated(prose: str) -> str:
+    """The words just after a symbol that say what it is."""
+    verb = r"\s*(?:is|are|be|denotes?|has(?= ortho)|(?:an?|the)(?= [\w -]*(?:matrix|vector))|[가이은는](?=.*행렬))\s"
+    rest = prose[found.end() :] if (found := re.match(verb, prose)) else ""
+    end = r"[.;:]|\b(?:of|in|for|to|by|from|not|non|skew|anti|with|whose|if|or|but|so|then|the(?<=.{5}))\b|아니"
+    return " ".join(re.split(end, rest)[0].split()[:7])
+
+
 def predicate(prose: str) -> str | None:
-    """`symmetric`, `matrix` or `vector`, if the words just after a symbol call it that."""
-    found = re.match(
-        r"\s*(?:is|are|be|denotes?|(?:an?|the)(?= [\w -]*(?:matrix|vector)))\s+((?:[\w\[\]-]+,?\s+){0,5}?)"
-        r"(matri|vector|symmetric|positive.def|diagonal\b(?! e))",
-        prose,
+    """`matrix` or `vector`, if the words just after a symbol call it that."""
+    found = re.search(r"matri|vector|symmetric|positive.def|diagonal\b(?! e)|idempotent", _predicated(prose))
+    return found and ("vector" if found[0] == "vector" else "matrix")
+
+
+def structure(before: str, after: str) -> set[str]:
+    """What the words round a symbol say of it as a matrix."""
+    adjectives = r"(?:(?:symmetric|definite|diagonal|idempotent|ortho\w+|square|projections?|covariance|precision),? )+"
+    named = re.search(
+        rf"(?<!non-)(?<!skew-)(?<!block.)\b{adjectives}(?!and\b|but\b|of\b|to\b)(\w+ )?$",
+        " ".join(before.split()) + " ",
     )
-    if not found or re.search(r"\b(of|in|for|to|by|from|not|non|skew)\b", found[1]):
-        return None
-    if found[2] == "vector":
-        return "vector"
-    return "symmetric" if re.search("symm|positive|covariance|precision", found[0]) else "matrix"
+    words = f"{named[0] if named else ''} {_predicated(after)}"
+    return {name for name, pattern in _STRUCTURES.items() if re.search(pattern, words)}
 
 
 def sign_word(before: str, prose: str) -> str | None:

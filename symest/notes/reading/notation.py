@@ -226,10 +226,14 @@ def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
         inside = [x for row in rows_in((following,)) for x in row if x.kind == "letter"]
         is_random = any(x.accents or x.text in "UWXYZ" and not x.bold for x in inside) and not item.sup
         return is_brackets(following, "( )", "[ ]") and is_random and "V" not in reader.usage.operands
+    if stem(item) == "E" and reader.vocabulary.e_is_a_function and is_brackets(following, "( )"):
+        return not (spelling(following.parts[0]) in ("w", "W", "s", "theta") and item.plain)
     is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:]) or following.text == r"\lvert \rvert"
     is_statistic = following.accents[:1] in (("hat",), ("bar",), ("tilde",)) or following.primes > 0  # θ̂, or ℓ″(θ)
     is_statistic |= following.text in ("X", "Y", "Z") and bool(following.sub) and not following.bold
-    is_operator |= is_statistic and item.plain
+    is_operator |= (
+        is_statistic and item.plain or bool(item.sub) and following.symbol and stem(following) in lexicon.MOMENTS
+    )
     is_operator |= not reader.usage.functions.isdisjoint(lexicon.MOMENTS) and following.symbol and item.plain
     return is_brackets(following) or is_operator and following.kind != "mark"
 
@@ -276,7 +280,7 @@ def under(reader: Reader, item: Item, moment: t.Moment) -> Formula:
         found = others if not others[1:] else [x for x in others if x.text in map(letter, letters(law.arguments[0]))]
         law = t.Apply(law.function, (found[0],), law.arguments) if found else law
     if moment.operator == "E" and isinstance(law, t.Apply) and (is_probability(law) or law.given) and not moment.given:
-        reader.usage.laws.setdefault(getattr(law.function, "text", ""), law)
+        reader.usage.laws.setdefault(getattr(law.function, "stem", ""), law)
         if all(isinstance(variate, Name) for variate in law.arguments):
             return integrated(t.Mul((law, body)), law.arguments)
     subject, *given = split(unwrapped(item.sub), "|", "given")

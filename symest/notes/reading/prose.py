@@ -1,4 +1,4 @@
-"""The laws that are stated in words: "let X₁, …, Xₙ be iid N(μ, σ²)", or "X is Poisson with mean λ"."""
+"""The laws and definitions that are stated in words, as in "X is Poisson with mean λ"."""
 
 from __future__ import annotations
 
@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
+from ..names import parts
 from . import cues
+from .calculus import usual_limits
+from .reader import Reader
+from .tokens import Item
 
 if TYPE_CHECKING:
     from .document import Line
@@ -24,16 +28,20 @@ _PLAIN = re.compile(
     |varianza|tasa|parámetros?|aleatorias?|independientes|estándar""",
     re.X,
 )
-_ERRORS = re.compile(r"\b(errors?|noise|errores|ruido)\b|오차|잡음")
+_ERRORS = re.compile(r"\b(errors?|noise|disturbances?|shocks?|innovations?|errores|ruido)\b|오차|잡음")
 _OTHERWISE = re.compile(
     r"(?i)\b(not|instead|posterior|given(?!:)|under|mixture|log)\b|condition|approx|asympt|사후|조건부"
 )
 _PART = re.compile(r"(?<!distribution)(?<!each) of\s*$")  # as in "the logarithm of X is normal"
-_KIND = re.compile(r"\b[Aa]n? ((?:standard )?\w+) (?:random )?variable\s*$")
+_KIND = re.compile(r"\b[Aa]n? ((?:standard )?\w+) (?:random )?(?:variable|vector|latent)\s*$")
 _LABEL = re.compile(
     r"(\b(mean|media|(varian|par[aá]met)\w+|rate|tasa|scale|shape|probability|on|and|y)|평균|분산|모수)\w?\s*$"
 )
 _SPREAD = "(mean|media|평균).*(varian|분산)"
+_NAMES = re.compile(r"\b((?i:write|writing|use) _ for|(?i:let) _ (denote|stand for)|(?i:factor|write) _ as)$")
+_DIAGONAL = re.compile(
+    r"^(is|be)( an?| the)? diagonal( matrix)? with( diagonal)? (entries|elements)$|^[은는] 대각 ?성분이$"
+)
 _ORDERS = {  # of the labels, as the family has its arguments
     "Normal": _SPREAD,
     "Gamma": "shape.*(rate|scale)|parameters",
@@ -60,8 +68,25 @@ def told(line: Line) -> tuple[Formula, t.Apply] | None:
     if said[1:] and said[0][0] and said[1][0] and said[0][1].strip() in ("and", "y", "e", "와", "과"):
         return (subject, shared[1]) if (shared := rest[0].told) else None
     if kind := _KIND.search(line.sentence):  # "a Poisson variable Y with mean μ" is "Y is Poisson with mean μ"
-        said[0] = said[0][0], f"is {kind[1]} {said[0][1]}"
+        said[0] = said[0][0], f"is {kind[1]} {said[0][1].lstrip()}"
     return (subject, law) if (law := _of_the_subject(said)) else None
+
+
+def defined(line: Line) -> Formula | None:
+    """What the words after a lone name say that it is: "write Ḡ for …", or "S is diagonal with entries …"."""
+    following = line.section.fellows[line.position + 1 : line.position + 2]
+    if not (line.inline and following and following[0].inline) or line.members[1:] or following[0].members[1:]:
+        return None
+    body, words, after = following[0].members[0].formula, " ".join(following[0].prose.split()), following[0].after
+    if body is None or not re.match(r"\s*([.,;)]|and\b|$|인 대각)", after):
+        return None
+    if _NAMES.search(f"{line.sentence.strip()} _ {words}") and body.children():
+        return body
+    indices = {index for member in parts(t.Index, body) for index in member.indices}
+    if _DIAGONAL.search(words) and len(indices) == 1 and isinstance(index := indices.pop(), Name):
+        low, high = usual_limits(Reader(line.section.usage, {}, None), Item("word", "sum"), index, body)
+        return t.call("diag", t.Fold("sum", t.call("unit", index, high) * body, index, low, high))
+    return None
 
 
 def _sentence(lines: list[Line]) -> Said:
@@ -91,12 +116,12 @@ def _of_the_subject(said: Said) -> t.Apply | None:
         if arguments and not (_LABEL.search(after) and _PLAIN.fullmatch(after.split()[0])):
             break
         words += f" {after}"
-    words = words if arguments else words.partition(",")[0]
+    words = words if arguments else re.split(",|(?<=normal) (?:and|in)\\b", words)[0]
     return _named(words, arguments) if _is_plain(words) else None
 
 
 def _of_the_errors(said: Said) -> t.Apply | None:
-    is_centred = cues.mentions("centred", " ".join(words for _, words in said))
+    is_centred = cues.mentions("centred", words := " ".join(words for _, words in said)) or "noise of varian" in words
     for (_, before), (formula, after) in zip(said, said[1:]):
         if formula and _ERRORS.search(before + after[:12]):
             is_variance = is_centred and re.search(r"(varian\w+|분산이?)\s*$", before)

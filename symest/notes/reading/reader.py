@@ -225,7 +225,9 @@ class Reader:
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
             return False
         value &= name in self.usage.operands or not function  # to mention a function does not make it a number
-        is_likely = single or name not in self.usage.operands or self.usage.calls[name] > 1
+        is_likely = (
+            len(inside) == 1 and inside[0].symbol or name not in self.usage.operands or self.usage.calls[name] > 1
+        )
         return not value or self.choose("call", item, is_likely, not is_likely)
 
     def primary(self, item: Item) -> Formula:

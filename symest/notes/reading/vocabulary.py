@@ -46,6 +46,12 @@ def is_shifted(slot: Row) -> bool:
     return len(slot) == 3 and slot[0].kind == "letter" and slot[1].marks("+", "-") and slot[2].kind == "number"
 
 
+def is_lagged(slot: Row) -> bool:
+    """Such as `t - 1` or `t + h - j`."""
+    are_terms = all(x.kind in ("letter", "number") and x.plain for x in slot[::2]) and slot[0].kind == "letter"
+    return len(slot) in (3, 5) and are_terms and all(x.marks("+", "-") for x in slot[1::2])
+
+
 def is_brackets(item: Item | None, *kinds: str) -> bool:
     return item is not None and item.kind == "group" and item.text in (kinds or ("( )", "[ ]", r"\{ \}"))
 
@@ -62,11 +68,12 @@ class Vocabulary:
     sequences: set[str] = field(default_factory=set)  # the letters that take their index in square brackets
     prime_transposes: bool = False
     t_transposes: bool = False
+    e_is_a_function: bool = False  # an error or an energy, of which a gradient is taken
 
     def is_index(self, item: Item, slot: Row, count: int, place: int) -> bool:
         indexed = (item.text, count, place) in self.families
         if len(slot) > 1:
-            return is_shifted(slot) and slot[0].text in self.indices | self.ends
+            return is_lagged(slot) and slot[0].text in self.indices | self.ends | ({"T", "n"} if indexed else set())
         if slot[0].kind == "number":
             return indexed and slot[0].text.isdigit() and slot[0].text != "0"
         letter = slot[0].text if slot[0].kind == "letter" else ""
@@ -141,6 +148,9 @@ def survey(statements: list[Statement]) -> Vocabulary:
             primes += item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
             primes -= item.symbol and spelling(item.sup) in ("T", "top")
             known.t_transposes |= same and spelling(item.sup) == "t" and item.text != "e" and not following.sup
+        for slope, item, after in zip(row, row[1:], (*row[2:], None)):
+            is_bare = not after or after.kind == "mark" or spelling((after,)) == "(w)"
+            known.e_is_a_function |= slope.text in ("nabla", "partial") and spelling((item,)) == "E" and is_bare
         for letter, end in _listings(row):
             known.families.add((letter, 1, 0))
             known.ends.add(end[0].text)
@@ -155,7 +165,8 @@ def _is_position(row: Row) -> bool:
 def _note_scripts(known: Vocabulary, item: Item, bound: set[str]) -> None:
     found = slots(item.sub)
     for place, slot in enumerate(found):
-        if is_shifted(slot) or (len(slot) == 1 and slot[0].text in bound):
+        is_bound = slot[0].text in bound and not slot[1:] or slot[0].text in (*bound, "t") and is_lagged(slot)
+        if is_shifted(slot) or is_bound:
             known.families.add((item.text, len(found), place))
             known.indices.add(slot[0].text)
             known.times |= {slot[0].text} & ({"k", "t"} if is_shifted(slot) else {"t"})

@@ -35,6 +35,12 @@ from ..reading.lexicon import GREEK
 from .draws import Key
 
 Supposed = Mapping[str, Formula | None]
+_STRUCTURES = {
+    "symmetric": ["symmetric"],
+    "diagonal": ["diagonal"],
+    "projection": ["symmetric", "idempotent"],
+    "orthogonal": ["orthonormal"],
+}
 _KINKED = "indicator", "min", "max", "sign", "abs", "Lp", "floor", "arctan"
 
 
@@ -70,11 +76,15 @@ class Cast:
         self.formulas = [t.Relation(tuple(sides), ("=",)), *equations, *stated]
         self.nodes = list(dict.fromkeys(node for formula in self.formulas for node in formula.walk()))
         self.kinds = kinds = set(map(type, self.nodes))
-        typed = supposed.get("shapes") or t.Listing(tuple(self.formulas), "")
+        shaped = (x for x in stated if _shows_a_shape(x.sides[1]))  # a vector of variance σ² has the covariance σ²I
+        typed = supposed.get("shapes") or t.Listing((self.formulas[0], *equations, *shaped), "")
         typing = None if "scalars" in supposed else infer([typed], self.symbols.evidence)
         typing = None if typing and not typing.kinds and _hidden(sides[0]) != _hidden(sides[1]) else typing
         self.is_flat = typing is None  # its arrays are taken to be 1 by 1, which can refute but never confirm
         self.typing = typing or shapes.Typing({}, {})
+        for found, said in self.symbols.evidence.structure.items() if "structure" in supposed else ():
+            if said - {"orthonormal"} and self.typing.kinds.get(found) == "matrix":
+                self.typing.join(*self.typing.of_key(found) or (shapes.ONE,) * 2)
         self.calls = [node for node in self.nodes if isinstance(node, t.Call)]
         self.densities = [node for node in self.nodes if isinstance(node, t.Apply) and is_density(node)]
         self.arities = {n.base.text: len(n.indices) for n in parts(t.Index, *self.formulas) if type(n.base) is Name}
@@ -202,11 +212,15 @@ class Cast:
     def is_entry(self, text: str, arity: int) -> bool:
         return self.typing.is_entry(estimated(Name(text)).text + "[]" * arity)
 
-    def is_symmetric(self, text: str, arity: int) -> bool:
-        """As the page says; or it stands where a covariance does, and is never transposed."""
+    def structure(self, text: str, arity: int) -> set[str]:
+        """As the page says or the trial supposes. What stands where a covariance does, never transposed, is one."""
         found, evidence = estimated(Name(text)).text + "[]" * arity, self.symbols.evidence
+        said = evidence.structure.get(found, set())
         is_covariance = found in self._inverted and found not in evidence.transposed and found not in ("A", "B", "X")
-        return self.is_supposed("symmetric", text) or found in evidence.symmetric or is_covariance
+        supposed = (_STRUCTURES[name] for name in _STRUCTURES if self.is_supposed(name, text))
+        return (said if "structure" in self.supposed else said & {"symmetric"}).union(
+            *supposed, ["symmetric"] * is_covariance
+        )
 
     def is_supposed(self, name: str, text: str) -> bool:
         """Of this letter, or of all."""
@@ -308,6 +322,8 @@ class Cast:
         if not found.isdisjoint(marked) and ("constants" in self.supposed or self.spreads):
             looks = {_look(text) for text in found & marked}
             found = frozenset(text for text in found if text in marked or _look(text) in looks and not self.spreads)
+        if "constants" in self.supposed:
+            found -= {text for text in found - marked if letter(Name(text)) in ("alpha", "beta")}
         found |= self.spreads.keys() - inside  # a parameter with a law of its own
         samples = {letter(Name(x)) for x in found if x in self.arities or x.startswith("bar:") or "(" in x}
         others = (x for x in letters(*moments) if samples and x.text in inside - found)
@@ -359,6 +375,10 @@ def _order(moment: t.Moment, random: frozenset[str]) -> float:
     if not random.isdisjoint(free(*moment.given)):
         return math.inf
     return sum(degree(part, random) for part in moment.arguments) * (1 + (moment.operator == "Var"))
+
+
+def _shows_a_shape(moment: Formula) -> bool:
+    return not all(letter(x) in ("sigma", "tau") for x in letters(moment))
 
 
 def _hidden(side: Formula) -> set[Formula]:

@@ -45,14 +45,16 @@ def draw(world: World, key: Key, salt: int) -> Rough:
         return a.settled(a.numpy().ones((rows, columns)))
     allowed = allowed if cast.is_entry(text, 1) or columns == 1 and allowed.values else Range()
     matrix = a.numpy().array([[_number(world, allowed, random) for _ in range(columns)] for _ in range(rows)])
-    is_square = cast.typing.size(shape[0]) == cast.typing.size(shape[1])
-    if rows >= columns > 1 and Name(text) in getattr(cast.supposed.get("orthogonal"), "items", ()):
-        matrix = a.numpy().linalg.qr(matrix)[0]
-    elif is_square and "projection" in cast.supposed:
-        matrix = matrix[:, 1:] @ a.numpy().linalg.pinv(matrix[:, 1:])
-    elif is_square and "diagonal" in cast.supposed:
+    structure, linalg = cast.structure(text, len(indices)), a.numpy().linalg
+    structure &= structure if cast.typing.size(shape[0]) == cast.typing.size(shape[1]) else {"orthonormal"}
+    if "idempotent" in structure and rows > 1:
+        axes, rank = linalg.qr(matrix)[0] if "symmetric" in structure else matrix, random.randint(1, rows - 1)
+        matrix = axes[:, :rank] @ linalg.inv(axes)[:rank]
+    elif "orthonormal" in structure and rows >= columns > 1:
+        matrix = linalg.qr(matrix)[0]
+    elif "diagonal" in structure:
         matrix = abs(a.call("diag", [matrix]))
-    elif is_square and cast.is_symmetric(text, len(indices)):
+    elif "symmetric" in structure:
         matrix = matrix @ matrix.T / (1 if world.is_simple else 4) + a.numpy().eye(rows)
     return a.settled(matrix)
 
