@@ -84,6 +84,8 @@ def _moves_along(trial: Trial, term: Formula, meaning: Meaning, by: Formula) -> 
 def unfollowed(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
     """The laws of the worlds do not move with the letter of a derivative or a limit."""
     written = letters(*(side for line in trial.question.scope.line.section.lines for side in line.formulas))
+    for limit in parts(t.Limit, *trial.sides):  # nor does the n of Xₙ, which is a label
+        yield from ((x, limit.variable) for x in letters(limit.body) if Name(x.label) == limit.variable)
     for body, by in _slopes_and_limits(trial):
         laws = {getattr(x, "text", "").removeprefix("under ") for moment in parts(t.Moment, body) for x in moment.given}
         yield from ((x, by) for x in written if letter(x) in laws and Name(x.label) == by)
@@ -95,7 +97,7 @@ def unfollowed(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
 def held_fixed(trial: Trial) -> Iterator[tuple[Name, bool]]:
     """What a moment took for a constant, though it has a law or is spelt as if random; and whether that is a slip."""
     cast, scope = trial.cast, trial.question.scope
-    told = [x for line in scope.line.section.lines if cues.is_random(line.after) for x in line.formulas]
+    told = [name_of(x) for line in scope.line.section.lines if cues.is_random(line.after) for x in line.formulas]
     for moment in parts(t.Moment, *trial.sides) if trial.sides[0] != trial.sides[1] and trial.sense != "solves" else ():
         given = {letter(name).lower() for name in letters(*moment.given)}
         has_variate = bool({letter(Name(x)) for x in free(*moment.arguments) & cast.random} & _VARIATES)

@@ -72,6 +72,10 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
     yield "inside" * (names.PLUS_MINUS.text in trial.apart[0] | trial.apart[1] and not question.premise)  # either sign
     yield "may vanish" * (step.left.has_unknown_command or step.right.has_unknown_command)
+    conditions = (x for moment in parts(t.Moment, *trial.sides) for x in moment.given)
+    yield "inside" * any(
+        x in trial.unfolding.chosen for x in conditions
+    )  # the worlds condition on it, not on its parts
     yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
     earlier = step.scope.stated(question.left) if step.place == 1 and not step.line.claimed else None
     is_recalled = bool(earlier and earlier.line and step.page.displays_between(earlier.line, step.line))

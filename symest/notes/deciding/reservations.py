@@ -109,7 +109,7 @@ def _squared(trial: Trial) -> Iterator[Formula]:
     for power in parts(t.Pow, *trial.question.compared, *(trial.sides if dimension else ())):
         match power:
             case t.Pow(t.Mul((t.Transpose(x), same)), t.Neg()) if x == same and x not in inverted:
-                if "square" in cast.symbols.evidence.structure.get(shapes.key(x) or "", ()):
+                if "square" in cast.scope.structure(shapes.key(x) or ""):
                     continue
                 rows, columns = map(cast.typing.size, cast.typing.of_key(shapes.key(x) or "") or (shapes.ONE,) * 2)
                 if columns != shapes.ONE and (rows == columns or dimension in SAMPLE_SIZES):  # n counts rows

@@ -12,6 +12,7 @@ from ..costs import Change
 from ..meaning import densities, ranges
 from ..meaning.definitions import is_head
 from ..meaning.shapes import ONE, key
+from ..meaning.structure import GENERAL
 from ..meaning.unfolding import atoms
 from ..names import contains, estimated, free, is_estimate, is_numeric, letter, letters, parts
 from ..reading import cues
@@ -42,8 +43,7 @@ def suppositions(trial: Trial) -> Iterator[Trial]:
 def _of_arrays(trial: Trial, equations: list[Change]) -> Iterator[list[Change]]:
     cast, says = trial.cast, trial.question.scope.line.section.says
     if "matrix" in cast.typing.kinds.values():
-        said = cast.symbols.evidence.structure
-        special = tuple(x for x in letters(*trial.sides) if said.get(x.text, set()) - {"symmetric"})
+        special = tuple(x for x in letters(*trial.sides) if cast.scope.structure(x.text) - {"symmetric", GENERAL})
         told = [Change("structure", t.Listing(special, ""))] * bool(special)
         for one in (*told, *_called_symmetric(trial), Change("symmetric")):
             yield from ([one], *[[one, *equations]] * bool(equations))
@@ -87,6 +87,7 @@ def _called_symmetric(trial: Trial) -> list[Change]:
     oblong = {found.rstrip("[]()") for found in trial.cast.symbols.evidence.transposed - inverted} | trial.cast.random
     said = [{x for x in named if letter(x)[:1].isupper()} or written for named in section.says("covariance")]
     group = {x for named in said for x in named if estimated(x).text not in oblong}.union(*section.says("symmetric"))
+    group = {x for x in group if trial.question.scope.structure(x.text) != {GENERAL}}
     return [Change("symmetric", t.Listing(tuple(sorted(group, key=str)), ""), stated=True)] * bool(group & written)
 
 

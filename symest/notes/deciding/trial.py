@@ -194,9 +194,9 @@ class Trial:
 
     @cached_property
     def varying(self) -> tuple[str, ...]:
-        """Those that a side has. πₖ moves with k."""
+        """Those that a side has. πₖ moves with k, but σₓ does not with x."""
         moved, present = free(*map(self.unfolding, self.question.varying)), free(*self.posed(*self.sides))
-        return tuple(sorted(text for text in present if text in moved or Name(text).label in moved))
+        return tuple(sorted(text for text in present if text in moved or Name(text).label in moved & {*"ijkc"}))
 
     def asking(self, **changes: Any) -> Trial:
         """Another question, under the same definitions and suppositions."""

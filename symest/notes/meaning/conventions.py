@@ -95,8 +95,11 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
         and 0 < len(of := _variates(scope, label)) <= 1 + (stem != "mu")
     ):
         moment = t.Moment("E" if stem == "mu" else "Cov" if of[1:] else "Var", of)
-        is_root = stem == "sigma" and not of[1:]
-        yield usual(t.call("sqrt", moment) if is_root else moment, "the usual μ and σ", "guess")
+        is_squared = stem == "sigma" and any(node**2 in side.walk() for side in scope.line.formulas)
+        bodies = [moment] * (stem != "sigma" or len(of) == 2) + [t.call("sqrt", moment)] * (
+            is_squared or stem == "sigma" and not of[1:]
+        )
+        yield from (usual(body, "the usual μ and σ", "guess") for body in bodies)
     elif isinstance(node, t.Index) and stem.islower():
         written, whole = names.letters(*scope.line.formulas), Name(stem.upper())
         is_vector = name.bold or node in (part.body for part in names.parts(t.Transpose, *scope.line.formulas))
@@ -120,15 +123,15 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
 
 def _variates(scope: Scope, label: str) -> tuple[Formula, ...]:
     """Those that the label of a μ or a σ stands for: capitals, or what the line averages, as u, uₜ or xᵤ for u."""
-    averaged = [x for moment in names.parts(t.Moment, *scope.line.formulas) for x in moment.walk()]
-    found = []
-    for part in [label] if label in GREEK else label:
-        meant = (
-            x
-            for x in averaged
-            if (name := name_of(x)) and (name.text == part or name.label == part and letter(name) in "xyzXYZ")
-        )
-        found.append(Name(part) if part.isupper() else next(meant, None))
+    averaged = [
+        (x, name) for x in names.parts(Formula, *names.parts(t.Moment, *scope.line.formulas)) if (name := name_of(x))
+    ]
+    meant = {
+        name.label if name.label and letter(name) in "xyzXYZ" else name.text: x
+        for x, name in averaged
+        if type(x) in (Name, t.Index)
+    }
+    found = [Name(part) if part.isupper() else meant.get(part) for part in ([label] if label in GREEK else label)]
     return tuple(filter(None, found)) if all(found) else ()
 
 

@@ -28,7 +28,6 @@ class Evidence:
 
     kinds: dict[str, str] = field(default_factory=dict)
     sizes: dict[str, tuple[Formula, Formula]] = field(default_factory=dict)
-    structure: dict[str, set[str]] = field(default_factory=dict)  # what the words call each matrix
     transposed: set[str] = field(default_factory=set)
     bold: set[str] = field(default_factory=set)
     named: set[str] = field(default_factory=set)  # the arrays that the words of this section call so
@@ -184,9 +183,8 @@ def _repaired(sides: Sequence[Formula], kinds: dict[str, str], sizes: Sizes, arr
 
 def starting(variables: Iterable[Variable]) -> Evidence:
     """What is known before the page is read."""
-    arrays = [(v.name.text + "[]" * len(v.length), v) for v in variables if v.shape]
-    kinds = {found: "vector" if len(variable.shape) == 1 else "matrix" for found, variable in arrays}
-    return Evidence(kinds, structure={found: {"symmetric"} for found, variable in arrays if variable.structure})
+    arrays = (x for x in variables if x.shape)
+    return Evidence({x.name.text + "[]" * len(x.length): "matrix" if x.shape[1:] else "vector" for x in arrays})
 
 
 def gather(section: Section, earlier: Evidence | None) -> Evidence:
@@ -203,7 +201,6 @@ def gather(section: Section, earlier: Evidence | None) -> Evidence:
         own.local |= usual if len(usual) > 1 else set()
     if earlier:
         own.kinds, own.sizes = earlier.kinds | own.kinds, earlier.sizes | own.sizes
-        own.structure = earlier.structure | own.structure
     equations = [[left, right] for line in section.lines for left, sign, right in line.links() if sign in ("=", ":=")]
     known = [[side for side in sides if not isinstance(side, t.Apply | t.Listing)] for sides in equations]
     for sides in sorted(known, key=lambda sides: -len(list(parts(t.Transpose, *sides)))):
@@ -223,17 +220,11 @@ def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None
     subject = line.members[0].formula
     subjects = subject.items if isinstance(subject, t.Listing) else (subject,) if subject else ()
     size = next((_space(right) for _, sign, right in line.links() if sign == "in"), None)
-    after = line.statement.passage.after if line.inline else ""
-    word = cues.shape_word(line.prose) or cues.predicate(after)
+    word = cues.shape_word(line.prose) or cues.predicate(line.description)
     if not size and previous and previous.inline and cues.describes(line.prose) and len(previous.formulas) == 1:
         size = _size(previous.formulas[0], "dimensional" in line.prose and word == "vector", previous)
-    later = line.section.fellows[line.position + 1 :][:3] if line.inline and not size and not line.members[1:] else []
-    for other in later:  # A and B are n × n matrices
-        if cues.has_a_size(f"{other.prose}_{other.statement.passage.after}") and len(other.formulas) == 1:
-            size, after = _size(other.formulas[0], False, other), f"is {other.statement.passage.after}"
-            word = cues.predicate(after)
-        if other.prose.strip() not in ("and", ","):
-            break
+    if not size and line.size:
+        size = _size(line.size.formulas[0], False, line.size)
     laws = (law for _, sign, law in line.links() if sign == "sim" and isinstance(law, t.Apply) and law.arguments[1:])
     word = "vector" if any(law.arguments[-1] == Name("Sigma") and family(law) in NORMALS for law in laws) else word
     for found in filter(None, map(key, subjects)):
@@ -243,13 +234,6 @@ def _note_declarations(own: Evidence, line: Line, previous: Line | None) -> None
         elif word and line.inline and (word == "vector" or found.rpartition(":")[2][0].isupper()):
             own.kinds.setdefault(found, "vector" if word == "vector" else "matrix")
             own.named.add(found)
-        if said := cues.structure(line.prose, after):
-            own.structure.setdefault(found, set()).update(said)
-    words = f"{cues.last_sentence(line.prose.rpartition('.')[0])} {line.sentence} {line.after}"
-    for product in line.formulas if cues.diagonalises(words) else ():
-        match product:  # of a thin SVD, U is not square
-            case t.Mul((Name(u), Name(d), t.Transpose(Name(v)))):
-                own.structure |= {u: {"orthonormal"}, d: {"diagonal"}, v: {"orthonormal", "square"}}
 
 
 def _space(formula: Formula) -> tuple[Formula, Formula] | None:

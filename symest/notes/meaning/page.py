@@ -18,6 +18,7 @@ from .definitions import Glossary, is_head, key
 from .evidence import Symbols, symbols_of
 from .laws import laws_of
 from .ranges import Ranges, whole_numbers
+from .structure import Structures
 
 ZERO = t.number(0)
 
@@ -39,6 +40,7 @@ class Page:
     def __init__(self, lines: list[Line], starting: Sequence[Variable] = ()) -> None:
         self.lines = lines
         self.glossary, self.ranges = Glossary(lines), Ranges(lines, starting)
+        self.structures = Structures(lines, starting)
         self.laws = [law for line in lines for law in laws_of(line)]
         self.equations: list[Equation] = []
         self.verified: set[Member] = set()

@@ -129,7 +129,7 @@ def _set(formula: Formula, sign: str) -> Range | None:
     first, last = formula.items[0], formula.items[-1]
     if t.DOTS in formula.items:
         return integers(first, None if last == t.DOTS else last) if isinstance(first, t.Number) else None
-    if not all(map(is_numeric, formula.items)):
+    if not is_numeric(formula) or any(contains(item, t.Listing, t.Array) for item in formula.items):
         return None
     if formula.brackets in ("{}", ""):
         return Range(values=formula.items)

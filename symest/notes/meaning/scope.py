@@ -86,6 +86,9 @@ class Scope:
     def range(self, text: str) -> Range | None:
         return self.page.ranges.declared(Name(text), self.line)
 
+    def structure(self, found: str) -> frozenset[str]:
+        return self.page.structures.of(found, self.line)
+
     def natural_range(self, text: str) -> Range | None:
         """That of a correlation, a normal variable or its mean, which has either sign though nobody says so."""
         if names.letter(Name(text)) == "rho" and self.line.section.says("correlation"):
@@ -199,11 +202,11 @@ class Scope:
     def _scaled(self, kernel: Formula, node: Formula) -> Formula:
         """Under an integral over its variable, a density that was given up to a factor has the one that it needs."""
         match node:
-            case t.Apply(_, (Name() as x,)) if names.is_probability(node) and x in self.integrated:
-                if not names.contains(kernel, t.Apply):
-                    return kernel / densities.total(
-                        kernel, x, self.range(x.text) or of_integration(t.Integral(kernel, x))
-                    )
+            case t.Apply(_, (Name() as x,)) if names.is_probability(node) and not names.contains(kernel, t.Apply):
+                spans = {(y.low, y.high) for y in names.parts(t.Integral, *self.line.formulas) if y.variable == x}
+                whole = densities.total(kernel, x, self.range(x.text) or of_integration(t.Integral(kernel, x)))
+                if spans and (self.range(x.text) or spans <= {(None, None), tuple(whole.children()[-2:])}):
+                    return kernel / whole
         return t.Mul((names.CONSTANT, kernel))
 
     def defined(self, node: Formula) -> Iterator[Meaning]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from ...formula import tree as t
@@ -37,16 +36,6 @@ def _differential_at(row: Row, k: int) -> bool:
     return row[k + 1].kind == "letter" or row[k + 1].kind == "group"
 
 
-def _dominated(row: Row) -> Row:
-    """With dx for the `μ(dx)` or `dμ(x)` that densities are taken against."""
-    for k, (item, brackets) in enumerate(pairwise(row) if any(x.text in ("p", "f", "q", "h") for x in row) else ()):
-        if item.text in ("mu", "nu") and item.plain and is_brackets(brackets, "( )"):
-            inside, is_led = brackets.parts[0], k > 0 and _differential_at(row, k - 1)
-            if len(inside) == 2 - is_led and (is_led or _differential_at(inside, 0)):
-                return *row[:k], *inside, *_dominated(row[k + 2 :])
-    return row
-
-
 def _apart(item: Item) -> Row:
     """`du/b` as `(1/b) du`."""
     top = item.parts[0] if item.kind == "frac" and item.plain and not differentials(item.parts[1]) else ()
@@ -57,9 +46,7 @@ def _apart(item: Item) -> Row:
 
 def integral(reader: Reader, cursor: Cursor) -> Formula:
     item, start = cursor.take(), cursor.at
-    row = cursor.row = cursor.row[:start] + tuple(
-        part for later in _dominated(cursor.row[start:]) for part in _apart(later)
-    )
+    row = cursor.row = cursor.row[:start] + tuple(part for later in cursor.row[start:] for part in _apart(later))
     count = wanted = item.text.count("i")
     for k in range(start, len(row)):
         wanted += row[k].text.count("i") if row[k].kind == "word" and row[k].text in ("int", "iint", "iiint") else 0

@@ -60,7 +60,7 @@ _SUBJECTS = {
     "centred": r"(zero|0)[ -]mean|mean[ -](of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|대칭",
     "covariance": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
-    "orthogonal": r"orth?o(go|no)|unitary|eigenvec|\bSVD|직교|고유",
+    "orthogonal": r"orth?o(go|no)|unitary|rotation matri|eigenvec|\bSVD|직교|고유",
     "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1"
     r"|one.hot|(transition|stochastic) matri",
     "base 2": r"\bbits?\b|\bbase\W+(2|two)\b|entrop|perplexity|information gain|mutual information|비트|엔트로피",
@@ -92,19 +92,12 @@ _LAWS = {
     "Laplace": "laplace|라플라스",
     "Uniform": "uniform(ly|e)?|균등|균일",
 }
-_STRUCTURES = {
-    "symmetric": r"\bsymmetric|definite\b|\b(covariance|precision)(?! (of|with|between))|projection|(?<!비)대칭|사영",
-    "diagonal": r"(?<![-\w])(?<!block )diagonal(?! (e|of|bl|ter))|대각 ?행렬",
-    "idempotent": r"idempotent|projection|멱등|사영",
-    "orthonormal": r"orthogonal(?! (to|proj|col|comp|des))|orthonormal(?! rows)|직교 ?행렬",
-    "square": r"\bsquare\b|orthogonal(?! (to|proj|col|comp|des))",
-}
 # What these words touch on is denied, or is meant in another sense.
 _UNSAID = re.compile(
     r"(\bnot\b(?! only)|n't|\b(without|none|neither|never)\b)[^.,;]{0,50}"
     r"|\b(non|skew|anti)[- ]?\w+( mean)?|\b(asym|discont)\w+"
     r"|(drop|relax)\w* the \w+|linearly independent|independent (variable\b|increments)"
-    r"|the independent variables of|(독립|대칭|연속)\S* ?(아니|않)",
+    r"|the independent variables of|orthogonal to(?! each| one)|(독립|대칭|연속)\S* ?(아니|않)",
     re.I,
 )
 _FAMILIAR = re.compile(
@@ -209,9 +202,6 @@ has_a_size = _cue(
     pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*((\w+\s+){0,3}?matri|with\b|and\b|[,.])"
 )  # for which `_` stands
 is_a_statistic = _cue(pattern=r"^\s*(be|is|denotes?) their\b")
-diagonalises = _cue(
-    r"SVD|singular value dec\w+|eigen.?(value )?dec\w+|spectral (dec\w+|theorem)", "[고특][유이][값잇]값? ?분해"
-)
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
 # The words take back an assumption of independence.
 withdraws = _cue(
@@ -287,29 +277,18 @@ def shape_word(prose: str) -> str | None:
     return None if not found else "matrix" if found[1].lower().startswith(("matri", "행렬")) else "vector"
 
 
-def _predicated(prose: str) -> str:
+def predicated(prose: str) -> str:
     """The words just after a symbol that say what it is."""
     verb = r"\s*(?:is|are|be|denotes?|has(?= ortho)|(?:an?|the)(?= [\w -]*(?:matrix|vector))|[가이은는](?=.*행렬))\s"
     rest = prose[found.end() :] if (found := re.match(verb, prose)) else ""
-    end = r"[.;:]|\b(?:of|in|for|to|by|from|not|non|skew|anti|with|whose|if|or|but|so|then|the(?<=.{5}))\b|아니"
-    return " ".join(re.split(end, rest)[0].split()[:7])
+    end = r"[.;:]|\b(?:orthogonal to|of|in|for|to|by|from|not|non|skew|anti|with|whose|if|or|but|so|then)\b|아니"
+    return " ".join(re.split(rf"{end}|(?<=\w),? the\b", rest)[0].split()[:6])
 
 
 def predicate(prose: str) -> str | None:
     """`matrix` or `vector`, if the words just after a symbol call it that."""
-    found = re.search(r"matri|vector|symmetric|positive.def|diagonal\b(?! e)|idempotent", _predicated(prose))
+    found = re.search(r"matri|vector|symmetric|positive.def|diagonal\b(?! e)|idempotent", predicated(prose))
     return found and ("vector" if found[0] == "vector" else "matrix")
-
-
-def structure(before: str, after: str) -> set[str]:
-    """What the words round a symbol say of it as a matrix."""
-    adjectives = r"(?:(?:symmetric|definite|diagonal|idempotent|ortho\w+|square|projections?|covariance|precision),? )+"
-    named = re.search(
-        rf"(?<!non-)(?<!skew-)(?<!block.)\b{adjectives}(?!and\b|but\b|of\b|to\b)(\w+ )?$",
-        " ".join(before.split()) + " ",
-    )
-    words = f"{named[0] if named else ''} {_predicated(after)}"
-    return {name for name, pattern in _STRUCTURES.items() if re.search(pattern, words)}
 
 
 def sign_word(before: str, prose: str) -> str | None:

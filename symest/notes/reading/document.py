@@ -156,6 +156,26 @@ class Line:
         return cues.first_sentence(self.statement.passage.after)
 
     @cached_property
+    def size(self) -> Line | None:
+        """The n × n of "A and B are n × n matrices", for A and for B."""
+        last = self._listed.position
+        later = self.section.fellows[last + 1 : last + 2] if self.inline and not self.members[1:] else []
+        sizes = (x for x in later if cues.has_a_size(f"{x.prose}_{x.statement.passage.after}"))
+        return next((x for x in sizes if len(x.formulas) == 1), None)
+
+    @property
+    def description(self) -> str:
+        """The words after it, or after the list that it opens, with any size left out."""
+        last = self._listed if re.match(r"\s*(are|be)\b", self._listed.statement.passage.after) else self
+        return f"is {self.size.statement.passage.after}" if self.size else last.statement.passage.after * self.inline
+
+    @cached_property
+    def _listed(self) -> Line:
+        """The last of "A, B and C"."""
+        later = self.section.fellows[self.position + 1 : self.position + 3] if not self.members[1:] else []
+        return [self, *takewhile(lambda x: x.inline and x.prose.strip() in ("and", ","), later)][-1]
+
+    @cached_property
     def beside(self) -> list[Line]:
         """What follows it to say where it holds: in its row, or after a word such as `for`."""
         after = self.section.fellows[self.position + 1 : self.position + 6]

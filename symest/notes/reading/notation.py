@@ -249,7 +249,7 @@ def _moment(reader: Reader, cursor: Cursor) -> Formula:
     inside = cursor.take().parts[0]
     cut = next((k for k, part in enumerate(inside) if part.marks(*_BARS)), len(inside))
     arguments = tuple(reader.expression(part) for part in split(inside[:cut], ","))
-    given = tuple(_event(reader, part) for part in split(inside[cut + 1 :], ",") if part)
+    given = tuple(_event(reader, part) for part in split(inside[cut + 1 :], ",", ";") if part)
     if len(arguments) > 1 + (operator == "Cov"):
         raise Unreadable("a moment has too many arguments")
     operator = "Var" if operator == "Cov" and len(arguments) == 1 else operator

@@ -121,7 +121,8 @@ def _of_the_subject(said: Said) -> t.Apply | None:
 
 
 def _of_the_errors(said: Said) -> t.Apply | None:
-    is_centred = cues.mentions("centred", words := " ".join(words for _, words in said)) or "noise of varian" in words
+    words = " ".join(words for _, words in said)
+    is_centred = cues.mentions("centred", words) or "noise of varian" in words and "mean" not in words
     for (_, before), (formula, after) in zip(said, said[1:]):
         if formula and _ERRORS.search(before + after[:12]):
             is_variance = is_centred and re.search(r"(varian\w+|분산이?)\s*$", before)

@@ -16,6 +16,7 @@ from ..meaning import ranges, shapes
 from ..meaning.densities import BINARY, UNIT, family
 from ..meaning.evidence import infer, outside_moments
 from ..meaning.scope import Scope
+from ..meaning.structure import GENERAL
 from ..meaning.unfolding import Sides, terms
 from ..names import (
     PLUS_MINUS,
@@ -82,8 +83,8 @@ class Cast:
         typing = None if typing and not typing.kinds and _hidden(sides[0]) != _hidden(sides[1]) else typing
         self.is_flat = typing is None  # its arrays are taken to be 1 by 1, which can refute but never confirm
         self.typing = typing or shapes.Typing({}, {})
-        for found, said in self.symbols.evidence.structure.items() if "structure" in supposed else ():
-            if said - {"orthonormal"} and self.typing.kinds.get(found) == "matrix":
+        for found, kind in self.typing.kinds.items() if "structure" in supposed else ():
+            if kind == "matrix" and scope.structure(found) - {"orthonormal", GENERAL}:  # so it is square
                 self.typing.join(*self.typing.of_key(found) or (shapes.ONE,) * 2)
         self.calls = [node for node in self.nodes if isinstance(node, t.Call)]
         self.densities = [node for node in self.nodes if isinstance(node, t.Apply) and is_density(node)]
@@ -214,13 +215,11 @@ class Cast:
 
     def structure(self, text: str, arity: int) -> set[str]:
         """As the page says or the trial supposes. What stands where a covariance does, never transposed, is one."""
-        found, evidence = estimated(Name(text)).text + "[]" * arity, self.symbols.evidence
-        said = evidence.structure.get(found, set())
-        is_covariance = found in self._inverted and found not in evidence.transposed and found not in ("A", "B", "X")
-        supposed = (_STRUCTURES[name] for name in _STRUCTURES if self.is_supposed(name, text))
-        return (said if "structure" in self.supposed else said & {"symmetric"}).union(
-            *supposed, ["symmetric"] * is_covariance
-        )
+        found = estimated(Name(text)).text + "[]" * arity
+        said = {word for word in self.scope.structure(found) if word == "symmetric" or "structure" in self.supposed}
+        if found in self._inverted and found not in {*self.symbols.evidence.transposed, "A", "B", "X"}:
+            said.add("symmetric")
+        return said.union(*(words for name, words in _STRUCTURES.items() if self.is_supposed(name, text)))
 
     def is_supposed(self, name: str, text: str) -> bool:
         """Of this letter, or of all."""
@@ -323,7 +322,7 @@ class Cast:
             looks = {_look(text) for text in found & marked}
             found = frozenset(text for text in found if text in marked or _look(text) in looks and not self.spreads)
         if "constants" in self.supposed:
-            found -= {text for text in found - marked if letter(Name(text)) in ("alpha", "beta")}
+            found -= {text for text in found - marked - self.arities.keys() if letter(Name(text)) in ("alpha", "beta")}
         found |= self.spreads.keys() - inside  # a parameter with a law of its own
         samples = {letter(Name(x)) for x in found if x in self.arities or x.startswith("bar:") or "(" in x}
         others = (x for x in letters(*moments) if samples and x.text in inside - found)

@@ -50,7 +50,9 @@ def draw(world: World, key: Key, salt: int) -> Rough:
     if "idempotent" in structure and rows > 1:
         axes, rank = linalg.qr(matrix)[0] if "symmetric" in structure else matrix, random.randint(1, rows - 1)
         matrix = axes[:, :rank] @ linalg.inv(axes)[:rank]
-    elif "orthonormal" in structure and rows >= columns > 1:
+    elif "orthonormal" in structure and columns > 1:
+        if rows < columns:
+            raise Undefined("a matrix has too many columns for them to be orthonormal")
         matrix = linalg.qr(matrix)[0]
     elif "diagonal" in structure:
         matrix = abs(a.call("diag", [matrix]))
