@@ -9,6 +9,7 @@ from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from .. import names
 from ..costs import Change, cost
+from ..meaning.definitions import is_head
 from ..meaning.page import ZERO
 from ..meaning.ranges import is_over_outcomes
 from ..meaning.unfolding import atoms, terms
@@ -47,8 +48,8 @@ def is_bypassed(step: Step, slip: Explanation) -> bool:
         or Change("copied") in trial.changes
     ):
         return False
-    if slip.mended is None and (trial.sense != "=" or trial.question.premise):
-        return False
+    if slip.mended is None and (trial.sense != "=" or trial.question.premise or is_head(trial.question.right)):
+        return False  # a row may only name what the others work out
     before = trial.question.left if slip.mended is None else slip.mended
     return trial.asking(left=before, sense="=", right=following.formula, premise=None).outcome == "holds"
 

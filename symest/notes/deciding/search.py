@@ -145,6 +145,8 @@ class Search:
 
     def _try(self, trial: Trial) -> Explanation | None:
         self.tried.append(trial)
+        if trial.outcome == "void" and any(change.stated or change.name == "equation" for change in trial.supposed):
+            self.is_complete = False  # no world was found that meets what the page says
         if trial.outcome != "holds":
             return None
         if trial.sides[0] != trial.sides[1] and trial.cast.is_flat and Change("scalars") not in trial.supposed:

@@ -306,7 +306,8 @@ class Trial:
                 if not (is_edit or isinstance(self.obstacle, Divergent)):
                     self.obstacle = error.with_traceback(None)
                 is_hopeless = not agreed and (self.effort.spent - start) * (8 if is_edit else 2) > MAX_WORK
-                is_hopeless |= is_edit and (seed == self._witness or seed > 6 and not agreed)
+                is_too_wide = isinstance(error, a.Singular)  # XᵀX has no inverse in the worlds where X is wide
+                is_hopeless |= is_edit and (seed == self._witness and not is_too_wide or seed > 6 and not agreed)
                 if is_hopeless or isinstance(error, Unevaluable):
                     return "void"
                 continue

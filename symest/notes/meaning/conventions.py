@@ -123,14 +123,11 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
 
 def _variates(scope: Scope, label: str) -> tuple[Formula, ...]:
     """Those that the label of a μ or a σ stands for: capitals, or what the line averages, as u, uₜ or xᵤ for u."""
-    averaged = [
-        (x, name) for x in names.parts(Formula, *names.parts(t.Moment, *scope.line.formulas)) if (name := name_of(x))
-    ]
-    meant = {
-        name.label if name.label and letter(name) in "xyzXYZ" else name.text: x
-        for x, name in averaged
-        if type(x) in (Name, t.Index)
-    }
+    meant: dict[str, Formula] = {}
+    for x in names.parts(Formula, *names.parts(t.Moment, *scope.line.formulas)):
+        if isinstance(x, Name | t.Index) and (name := name_of(x)):
+            meant.setdefault(name.text, x)
+            meant |= {member.label: x} if (member := names.as_name(x)) and letter(name) in "xyzXYZ" else {}
     found = [Name(part) if part.isupper() else meant.get(part) for part in ([label] if label in GREEK else label)]
     return tuple(filter(None, found)) if all(found) else ()
 

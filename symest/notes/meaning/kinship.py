@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import is_estimate, letter, letters, name_of, parts, sample_of
+from ..names import is_estimate, letter, letters, name_of, offset_of, parts, sample_of
 from ..reading import cues
 from ..reading.document import Line, Section
 from .evidence import outside_moments
@@ -102,6 +102,15 @@ def _roots(scope: Scope, x: Formula, drawn: Set[str], fixed: Set[str], path: tup
     return {_DATA if is_statistic else x} if drawn & {name.text, name.text.upper()} else set()
 
 
+def _covers(members: Formula, other: Formula) -> bool:
+    """The x[n - k] of a sum over k take in x[n] and x[n - l], but not x[n + 1]; and there are none before x[0]."""
+    match getattr(members, "indices", ()), getattr(other, "indices", ()):
+        case [t.Add((*start, t.Neg(lag)))], [index] if lag == _DATA:
+            (base, last), (own, place) = offset_of(t.add(*start)), offset_of(index)
+            return not (isinstance(base, t.Neg) or base == own and place > last)
+    return _DATA in members.children()
+
+
 def _meet(one: Formula, other: Formula) -> bool:
-    is_whole = _DATA in (*one.walk(), *other.walk())
+    is_whole = _covers(one, other) or _covers(other, one)
     return _DATA in (one, other) or one == other or is_whole and sample_of(one).lower() == sample_of(other).lower()

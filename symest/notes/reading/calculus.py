@@ -136,10 +136,7 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
         cursor.take()
         by = reader.expression(item.sub) if item.sub else None
         body = _operand(reader, cursor, item, by)
-        match body:
-            case t.Apply(function, (at,), ()) if not (by or isinstance(at, Name)):  # ∇f(x - h) is taken there
-                return t.At(_gradient(reader, item, t.Apply(function, (DUMMY,)), DUMMY), DUMMY, at)
-        return _gradient(reader, item, body, by or reader.variable)
+        return _gradient(reader, item, body, by) if by else _bare_gradient(reader, item, body)
     if item.kind == "frac":
         top, bottom, end = unwrapped(item.parts[0]), differentials(item.parts[1]), start + 1
     elif _is_d(item) and (slash := next((k for k in range(start, len(row)) if row[k].kind == "mark"), 0)):
@@ -165,6 +162,15 @@ def derivative(reader: Reader, cursor: Cursor) -> Formula | None:
             return _at(body, variables, tuple(map(reader.argument, split(cursor.take().parts[0], ","))))
     taken = _by(body, variables, top[0].text)
     return reader.raised(taken, item) if item.kind == "frac" else taken
+
+
+def _bare_gradient(reader: Reader, item: Item, body: Formula) -> Formula:
+    match body:
+        case t.Transpose(t.Apply() as call):
+            return t.Transpose(_bare_gradient(reader, item, call))
+        case t.Apply(function, (at,), ()) if not isinstance(at, Name):  # ∇f(x - h) is taken there
+            return t.At(_gradient(reader, item, t.Apply(function, (DUMMY,)), DUMMY), DUMMY, at)
+    return _gradient(reader, item, body, reader.variable)
 
 
 def _gradient(reader: Reader, item: Item, body: Formula, by: Formula | None) -> Formula:
@@ -204,7 +210,8 @@ def _operand(reader: Reader, cursor: Cursor, item: Item, by: Formula | None) -> 
     first = reader.factor(cursor)
     is_bare = by is not None and first in (by, t.Transpose(by))  # no ∇ₓx alone
     ends = [end, end if is_bare else min(cursor.at, end), *([len(cursor.row)] if end == cursor.term_end(start) else [])]
-    if any(part.kind == "frac" and differentials(part.parts[1]) for part in cursor.row[cursor.at : end]):
+    is_called = by is None and isinstance(first.body if isinstance(first, t.Transpose) else first, t.Apply)  # ∇f(x)ᵀh
+    if is_called or any(part.kind == "frac" and differentials(part.parts[1]) for part in cursor.row[cursor.at : end]):
         ends[:2] = ends[1::-1]
     cursor.at = start
     return reader.expression(cursor.until(reader.choose("derivative", item, *ends)))

@@ -174,6 +174,10 @@ class Reader:
             increment = replace(following, accents=("delta", *following.accents))  # a quantity of its own
             cursor.row = (*cursor.row[: cursor.at], increment, *cursor.row[cursor.at + 1 :])
             return self.operand(cursor)
+        if marked := _marked_square(item):
+            name, indices, _ = self.scripts(marked[0])
+            name = name.accented("star") if marked[1] in ("*", "star") else name.labelled("^" + marked[1])
+            return (t.Index(name, indices) if indices else name) ** 2
         if following and (member := self.member(item, following)):
             return self.raised(self.subscripted(member, following), cursor.take())
         if is_brackets(following) and (indicator := notation.indicator(self, item, following)):
@@ -402,6 +406,18 @@ class Reader:
         is_word |= spelling(sup) in ("0", "1") and (item.bold or item.text[0].isupper())  # nobody writes A¹ for A
         is_word |= [part.kind for part in sup] == ["letter", "number"] and all(part.plain for part in sup)
         return is_word or len(sup) == 1 and sup[0].text != "T" and (item.text, sup[0].text) in raised
+
+
+def _marked_square(item: Item) -> tuple[Item, str] | None:
+    """The letter and the mark of `(σ²)^{new}`, `(σ²)^*` or `σ^{2(t+1)}`."""
+    inner = item.parts[0][0] if is_brackets(item, "( )", "") and len(item.parts[0]) == 1 else item
+    above = spelling(inner.sup) + spelling(item.sup) * (inner is not item)
+    found = (
+        re.fullmatch(r"2,?(\*|star|new|old|\((?:new|old|[tkms](?:[-+]1)?)\))", above)
+        if inner.text in ("sigma", "tau")
+        else None
+    )
+    return found and (replace(inner, sup=None), found[1].strip("()"))
 
 
 def _per_cent(formula: Formula) -> Formula:

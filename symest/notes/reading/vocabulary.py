@@ -124,7 +124,12 @@ def _iterated(statement: Statement) -> Iterator[str]:
     if statement.sides[1:] and len(left := statement.sides[0].items) == 1 and (head := left[0]).kind == "letter":
         uses = [x.sup for row in rows_in(statement.sides[1].items) for x in row if stem(x) == stem(head)]
         rounds = {spelling(sup[:1]) if sup and (is_shifted(sup) or not sup[1:]) else "" for sup in (head.sup, *uses)}
-        if len(rounds) == 1 and rounds <= set("tkni") and any(spelling(sup) != spelling(head.sup) for sup in uses):
+        is_next = (
+            any(spelling(sup) != spelling(head.sup) for sup in uses)
+            or not uses
+            and spelling(head.sup) in ("t+1", "k+1")
+        )
+        if len(rounds) == 1 and rounds <= set("tkni") and is_next:
             yield head.text
 
 
@@ -136,6 +141,9 @@ def survey(statements: list[Statement]) -> Vocabulary:
         bound |= {found[0] for other in (statement, *statement.conditions) if (found := _enumerated(other))}
         bound |= {spelling(by.sub) for d, by in pairwise(items) if d.text == "partial"} & {"k", "l"}
         known.indices |= bound
+        for head in statement.sides[0].items if statement.sides[1:] and not statement.sides[0].items[1:] else ():
+            if (above := raised_slot(head)) and spelling(above)[1:] == "+1":  # θ⁽ᵗ⁺¹⁾ = … is an update, and no power
+                known.raised.add((head.text, above[0].text))
         known.ends |= {item.sup[0].text for item in items if item.text in ("sum", "prod") and item.sup}
         for item in (item for item in items if item.symbol and item.text not in ("sum", "prod")):
             _note_scripts(known, item, bound)

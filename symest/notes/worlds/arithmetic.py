@@ -27,6 +27,11 @@ class TooLong(Unevaluable, NotComputed):
         super().__init__("it takes too much work to evaluate")
 
 
+class Singular(Undefined):
+    def __init__(self) -> None:
+        super().__init__("a matrix is singular")
+
+
 class Identity(float):
     """cI, before a neighbour has fixed its size."""
 
@@ -130,9 +135,8 @@ def power(base: Rough, exponent: Rough) -> Rough:
             raise Undefined("a matrix has no such power")
         return settled(axes * roots**exponent @ axes.T)
     if exponent < 0:
-        inverse = linalg.inv(base)
-        if not magnitude(inverse) * magnitude(base) < MAX_CONDITION:
-            raise Undefined("a matrix is singular")
+        if not linalg.det(base) or not magnitude(inverse := linalg.inv(base)) * magnitude(base) < MAX_CONDITION:
+            raise Singular
         base = settled(inverse)
     return reduce(times, [base] * int(abs(exponent)))
 
