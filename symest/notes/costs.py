@@ -107,7 +107,8 @@ TABLE = {
     "lost power": Row("slip", 4.2),
     "stray power": Row("slip", 4.8),
     "negation": Row("slip", 4.1),
-    "transpose": Row("slip", 4.5),
+    "transpose": Row("slip", 4.5),  # the shapes do not fit without it
+    "transposed": Row("slip", 5.7),  # they do, since the matrices may be square
     "lost sum": Row("slip", 5.5),
     "factor": Row("slip", 5.5),
     "operator": Row("slip", 5.7),

@@ -72,6 +72,17 @@ def has_no_value(trial: Trial) -> bool:
     return is_plain and any(trial.test(side, side, is_edit=True) == "holds" for side in trial.sides)
 
 
+def has_matrices(step: Step, trial: Trial) -> bool:
+    """Whether it is a row in a chain, and its matrices are shown to be such by their type or by a transpose."""
+    written = trial.question.compared
+    is_shown = any(x.bold and names.letter(x).isupper() for x in names.letters(*written)) or contains(
+        written[0], t.Transpose
+    )
+    cast = Trial(trial.question, trial.unfolding, trial.effort).cast
+    is_typed = not (cast.is_flat or cast.identities or t.Array in cast.kinds)  # whose sizes are only guessed
+    return is_shown and is_typed and not trial.unfolding.chosen and doubt(step, trial)[1] == "chain"
+
+
 def is_opaque(trial: Trial) -> bool:
     """Whether the worlds had to make up a function or a law, which the author may know much more about."""
     cast, is_loose = trial.cast, names.CONSTANT.text in free(*trial.sides) or t.DOTS in trial.cast.nodes

@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.densities import family
 from ..meaning.shapes import is_identity
-from ..names import contains, free, letter, letters, name_of, parts, remembered, shifted, size
+from ..names import contains, free, letter, letters, parts, remembered, shifted, size
 
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
-RARE = ("factor", "lost sum", "operator", "order", "offset", "miscopy", "symbol", "stray part", "lost part")
+RARE = (
+    *("factor", "lost sum", "operator", "order", "transposed", "offset"),
+    *("miscopy", "symbol", "stray part", "lost part"),
+)
 MAX_COPIES = 30
 ONE, TWO = t.number(1), t.number(2)
 Rule = Callable[[Formula], Iterator[Formula]]
@@ -33,7 +36,7 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         "operator": partial(_operators, {call.function for call in parts(t.Call, other, formula)}),
         "order": _orders,
         "offset": _offsets,
-        "transpose": _transposes,
+        **dict.fromkeys(("transpose", "transposed"), _transposes),
         "lost sum": partial(_sums, list(parts(t.Fold, other)), free(formula)),
         "stray part": _drops,
     }
@@ -203,23 +206,28 @@ def _orders(node: Formula) -> Iterator[Formula]:
                 yield replace(node, numerator=_with_child(numerator, k, denominator), denominator=factor)
         case t.Transpose(body):
             yield from (body, body**-1)
-        case Name() | t.Index() if (name := name_of(node)) and (name.bold or letter(name)[:1].isupper()):
-            yield t.Transpose(node)
         case t.Mul(factors):
-            for k in range(1, len(factors)):
-                match factors[k - 1]:
+            for k, factor in enumerate(factors[:-1]):
+                match factor:
                     case t.Pow(base, t.Neg(t.Number(value=2))):  # two factors gathered across a third
-                        yield t.Mul((*factors[: k - 1], base**-1, factors[k], base**-1, *factors[k + 1 :]))
-                if any(name.text[:1].isupper() or name.bold for name in factors[k].walk() if isinstance(name, Name)):
-                    yield t.Mul((*factors[: k - 1], factors[k], factors[k - 1], *factors[k + 1 :]))
+                        yield t.Mul((*factors[:k], base**-1, factors[k + 1], base**-1, *factors[k + 2 :]))
         case t.Add((*others, t.Mul((first, *rest)))) if others:  # a bracket closed too late
             yield t.Mul((t.Add((*others, first)), *rest))
 
 
 def _transposes(node: Formula) -> Iterator[Formula]:
-    for k, factor in enumerate(node.factors if isinstance(node, t.Mul) else ()):
+    """With one more or one less; or with matrices in another order: two that are neighbours, or an end and the rest."""
+    factors = node.factors if isinstance(node, t.Mul) else ()
+    for k, factor in enumerate(factors):
         if isinstance(factor, Name | t.Index | t.Add | t.Transpose | t.Moment):
             yield _with_child(node, k, factor.body if isinstance(factor, t.Transpose) else t.Transpose(factor))
+    arrays = [contains(x, t.Transpose) or any(y.bold or letter(y).istitle() for y in letters(x)) for x in factors]
+    for k, (first, second) in enumerate(pairwise(factors)):
+        pairs = [(second, first)] * (arrays[k] and arrays[k + 1] or isinstance(first, t.Transpose))
+        pairs += [(second.body, t.Transpose(first))] if isinstance(second, t.Transpose) else []  # uvᵀ for vuᵀ
+        yield from (t.Mul((*factors[:k], *pair, *factors[k + 2 :])) for pair in pairs)
+    yield from (t.Mul((*factors[k:], *factors[:k])) for k, end in ((1, 0), (-1, -1)) if factors[2:] and arrays[end])
+    yield from [t.Mul(factors[::-1])] * (len(factors) > 2 and all(arrays))
 
 
 def _sums(folds: Sequence[t.Fold], loose: frozenset[str], node: Formula) -> Iterator[Formula]:

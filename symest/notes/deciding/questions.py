@@ -346,7 +346,7 @@ def _ends(side: Formula) -> set[Formula]:
 
 def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
     """Against each equation that the row may follow from, the latest first."""
-    left = left if isinstance(left, t.Apply) else _as_an_estimate(step, left, right)
+    left = _as_an_estimate(step, left, right)
     fixed = (x.relation.sides for x in step.page.equations[-1:] if x.line.position + 1 == step.line.position)
     is_fixed_point = any(x == left and is_recurrent(x, y) for x, y in fixed)
     is_sought = is_fixed_point or name_of(left) and not isinstance(left, t.Apply)
@@ -370,15 +370,17 @@ def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
 
 def _as_an_estimate(step: Step, left: Formula, right: Formula) -> Formula:
     """What a first-order condition in θ leads to is its solution, whether that is called θ̃, θ₀ or θ⁽ᵗ⁺¹⁾."""
-    name, sought = name_of(left), (one for one in reversed(step.page.equations[-3:]) if one.by)
-    if not name or is_estimate(name) or names.letter(name) in map(names.letter, letters(right)):
+    name, bare = name_of(left), left.base if isinstance(left, t.Pow) else left
+    if not name or is_estimate(name) or isinstance(left, t.Apply):
         return left
-    bare = left.base if isinstance(left, t.Pow) else left
-    for one in sought:
-        by = one.by.base if isinstance(one.by, t.Pow) else one.by or left
+    for one in reversed(step.page.equations[-3:]):
+        by, written = one.by.base if isinstance(one.by, t.Pow) else one.by, letters(one.relation)
+        if not by or not (own := name_of(by)) or names.letter(own) != names.letter(name) or bare in one.relation.walk():
+            continue
+        marked = {names.letter(x) for x in letters(right) if x not in written and "bar:" not in x.text}
+        is_plain = marked.isdisjoint(map(names.letter, written)) and own not in letters(right)  # no update, nor μ̃ for μ
         is_led = step.concludes_from(one.line) or re.search(r"(new|\+1)$", name.text)
-        is_own = (own := name_of(by)) and names.letter(own) == names.letter(name) and bare not in one.relation.walk()
-        if own and is_own and is_led and own.label in name.label and names.free(by) - {own.text} <= names.free(left):
+        if is_plain and is_led and own.label in name.label and names.free(by) - {own.text} <= names.free(left):
             estimate = t.Index(own.accented("hat"), by.indices) if isinstance(by, t.Index) else own.accented("hat")
             return estimate**2 if isinstance(left, t.Pow) else estimate
     return left

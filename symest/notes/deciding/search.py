@@ -18,6 +18,7 @@ from ..meaning.definitions import is_head
 from ..meaning.kinship import is_dependent
 from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
 from ..names import contains, estimated, is_estimate, is_numeric, letters, size
+from ..worlds.arithmetic import TooLong
 from . import doubts
 from .discounts import discounts, is_bypassed
 from .edits import COMMON, RARE, edits
@@ -145,7 +146,8 @@ class Search:
 
     def _try(self, trial: Trial) -> Explanation | None:
         self.tried.append(trial)
-        if trial.outcome == "void" and any(change.stated or change.name == "equation" for change in trial.supposed):
+        is_told = any(change.stated or change.name == "equation" for change in trial.supposed)
+        if trial.outcome == "void" and is_told and isinstance(trial.obstacle, TooLong):
             self.is_complete = False  # no world was found that meets what the page says
         if trial.outcome != "holds":
             return None
@@ -161,7 +163,8 @@ class Search:
     def _refit(self, trial: Trial) -> None:
         """It holds for numbers and no shapes fit it: would they with one transpose more or less?"""
         left, right = trial.question.left, trial.question.right
-        found = (trial.asking(right=new) for new in edits("transpose", right, left) if not trial.question.changes)
+        is_plain = all(change.name == "row" for change in trial.question.changes)
+        found = (trial.asking(right=new) for new in edits("transpose", right, left) if is_plain)
         afforded = takewhile(lambda _: self.step.effort.spent < self._budget, found)
         for mended in islice((one for one in afforded if not one.cast.is_flat and one.outcome == "holds"), 1):
             written = trial.supposing(Change("shapes", t.Listing(tuple(mended.cast.formulas), "")))
@@ -195,6 +198,7 @@ class Search:
             kinds = ("sign", "digit")  # between numbers, a power is too easily found that stands for a transpose
         elif Change("worked") in trial.supposed[-1:] or kinds[-1:] == RARE[-1:] and not any(worked_out(trial)):
             kinds += ("arithmetic" if all(map(is_numeric, trial.sides)) else "unmended",)
+        kinds = tuple(kind for kind in kinds if kind != "transposed" or trial.cast.has_arrays)
         left = trial.question.left  # to edit what is being worked out is to ask another question
         is_named = self.step.place == 1 and (is_head(left) or doubts.is_operation(left) and contains(left, t.Apply))
         is_named |= is_numeric(trial.sides[0]) and isinstance(trial.question.right, t.Number)

@@ -45,11 +45,11 @@ def _of_arrays(trial: Trial, equations: list[Change]) -> Iterator[list[Change]]:
     if "matrix" in cast.typing.kinds.values():
         special = tuple(x for x in letters(*trial.sides) if cast.scope.structure(x.text) - {"symmetric", GENERAL})
         told = [Change("structure", t.Listing(special, ""))] * bool(special)
-        for one in (*told, *_called_symmetric(trial), Change("symmetric")):
+        for one in (*told, *_called_symmetric(trial), *_perhaps_symmetric(trial)):
             yield from ([one], *[[one, *equations]] * bool(equations))
         yield [Change("scalars")]
         yield from ([Change(kind)] for kind in ("projection", "diagonal") if says(kind))
-        for group in _transposed(cast):
+        for group in _transposed(cast, bool(says("orthogonal"))):
             yield [Change("orthogonal", group, bool(says("orthogonal"))), Change("symmetric", stated=True)]
     is_counted = any(call.function in ("abs", "det", "tr", "rank") for call in cast.calls) or t.Fold in cast.kinds
     if _has_an_open_size(cast) and (is_counted or any(text.startswith("ones") for text in cast.ranks)):
@@ -91,6 +91,18 @@ def _called_symmetric(trial: Trial) -> list[Change]:
     return [Change("symmetric", t.Listing(tuple(sorted(group, key=str)), ""), stated=True)] * bool(group & written)
 
 
+def _perhaps_symmetric(trial: Trial) -> list[Change]:
+    """Whoever ends with XᵀX or AΣAᵀ has not taken X or A to be."""
+    sandwiches = {x for product in parts(t.Mul, trial.question.right) for x in _on_both_sides(product)}
+    others = tuple(x for x in letters(*trial.cast.formulas) if x not in sandwiches)
+    return [Change("symmetric", t.Listing(others, "") if sandwiches else None)] * bool(others)
+
+
+def _on_both_sides(product: Formula) -> list[Formula]:
+    factors = getattr(product, "factors", ())
+    return [x for x in factors if t.Transpose(x) in factors]
+
+
 def _constraints(trial: Trial) -> list[t.Relation]:
     """The equations above that tie together what the step depends on."""
     scope, involved = trial.question.scope, atoms(t.Listing(trial.sides))
@@ -110,9 +122,11 @@ def _constraints(trial: Trial) -> list[t.Relation]:
     return list(dict.fromkeys(found))[:MAX_EQUATIONS]
 
 
-def _transposed(cast: Cast) -> list[Formula]:
-    """The matrices that stand transposed: each alone, and all together."""
+def _transposed(cast: Cast, is_said: bool) -> list[Formula]:
+    """The matrices that stand transposed: each alone, and all together. Nobody inverts what is known to be I."""
     found = (node.body for node in cast.nodes if isinstance(node, t.Transpose) and isinstance(node.body, Name))
+    inverted = [x.base for x in cast.nodes if isinstance(x, t.Pow) and len(x.base.children()) == 2 and not is_said]
+    found = (name for name in found if not any(name in _on_both_sides(base) for base in inverted))
     names = tuple(name for name in found if ONE not in (cast.shape(name.text, 0) or (ONE,)))[:3]
     return [t.Listing(group, "") for group in dict.fromkeys([*zip(names), names]) if group]
 

@@ -123,6 +123,8 @@ def _held(step: Step, trial: Trial) -> Finding:
     for kind in ("custom", "assumption"):
         if unsaid := [change for change in trial.changes if change.row.kind == kind]:
             said = " and ".join(map(blame.worded, unsaid))
+            if unsaid == [Change("scalars")] and doubts.has_matrices(step, trial):
+                return step.unchecked("it fails as written, and holds only if its matrices are numbers", suspect=True)
             if kind == "custom":
                 return step.unchecked(said)
             if cost(doubts.doubt(step, trial)[1]) < cost("sign"):  # no slip could be shown in such a line

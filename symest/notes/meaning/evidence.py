@@ -132,7 +132,7 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
         guessed = evidence.guesses(sides)
         normed = {key(x.arguments[0]) or "" for x in parts(t.Call, *sides) if x.function == "norm"} & {*evidence.sizes}
         averaged = {key(moment.arguments[0]) for moment in parts(t.Moment, *sides)}  # E[X] is any X
-        matrices = (evidence.matrices | normed | evidence.named) - averaged
+        matrices = (evidence.matrices | normed | evidence.named | set(_operators(sides))) - averaged
         for sizes in (evidence.sizes, {})[: 1 + bool(evidence.sizes)]:
             if typing := _repaired(sides, guessed, sizes, matrices | evidence.transposed):
                 oblong = (found for found, size in evidence.sizes.items() if len({*size, ONE}) == 3)
@@ -141,6 +141,23 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
         if any(parts(t.Transpose, *sides)) or any(x in matrices for side in sides for x, _ in units(side)):
             return None
     return Typing({}, {})
+
+
+def _operators(sides: Sequence[Formula]) -> Iterator[str]:
+    """The capitals that stand where no number would: the A of xᵀAx, and of ‖Ax - y‖."""
+    normed = [
+        x for call in parts(t.Call, *sides) if call.function == "norm" for x in call.arguments if type(x) is t.Add
+    ]
+    for product in parts(t.Mul, *sides):
+        match product.factors:
+            case t.Transpose(x), matrix, y if x == y:
+                yield from (
+                    found for found, name in units(matrix) if _uninverted(matrix) == name and not _is_small(name)
+                )
+            case Name() as matrix, Name() as x if (
+                _is_small(x) and not _is_small(matrix) and any(product in y.walk() for y in normed)
+            ):
+                yield matrix.text
 
 
 def _tried(sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Sizes) -> tuple[Typing, tuple[Formula, ...]]:
