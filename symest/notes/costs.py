@@ -114,6 +114,7 @@ TABLE = {
     "operator": Row("slip", 5.7),
     "order": Row("slip", 5.7),
     "offset": Row("slip", 6.0),
+    "index": Row("slip", 6.4),
     "miscopy": Row("slip", 6.45),
     "symbol": Row("slip", 6.5),
     "stray part": Row("slip", 6.8),

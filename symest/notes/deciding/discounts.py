@@ -16,7 +16,7 @@ from ..meaning.unfolding import atoms, terms
 from ..names import contains, free, is_numeric, letter, parts, size, without_hats
 from ..reading import cues
 from .doubts import LONG, SHORT, is_opaque, restated
-from .edits import RARE, difference, is_odd, surplus
+from .edits import RARE, difference, is_odd, surplus, symbols_in
 from .step import Step
 from .trial import Question, Trial
 
@@ -101,7 +101,9 @@ def _simplifies(slip: Explanation) -> bool:
     written = question.left if slip.on_left else question.right
     is_in_place = slip.slip == "digit" and slip.mended is not None and size(slip.mended) == size(written)
     is_in_place |= slip.mended is not None and _is_inverted(written, slip.mended)
-    return size(question.right) < size(question.left) and not (is_in_place or slip.slip in _IN_PLACE)
+    ours, theirs = (set(symbols_in(side)) for side in (question.right, question.left))
+    is_less = size(question.right) < size(question.left) or ours < theirs or slip.slip == "index"
+    return is_less and not (is_in_place or slip.slip in _IN_PLACE)
 
 
 def _is_inverted(written: Formula, mended: Formula) -> bool:
@@ -129,7 +131,9 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     gone = atoms(before) - atoms(after)
     is_other = atoms(after) != atoms(before) and not (is_swap and _is_stray(step, slip, gone))
     is_other &= slip.slip != "lost sum"  # an index that has lost its sum stands for nothing
-    if is_swap or slip.slip == "offset":  # one letter may be known to equal another, as n may n₁
+    if slip.slip == "index":  # unlike two letters, two members of a sequence are seldom known to be equal
+        is_swap, may_vanish = True, cast.has_arrays and free(old) == free(new)  # entries may be counted from 0
+    elif is_swap or slip.slip == "offset":  # one letter may be known to equal another, as n may n₁
         is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})
         may_vanish = is_kin or is_other and bool(gone) and size(written) <= LONG or is_swap and bool(cast.follows)
     else:  # an operation that was dropped, unlike a term or a factor, cannot be 0 or 1

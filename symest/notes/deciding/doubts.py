@@ -155,7 +155,8 @@ def _opens_a_case(line: Line) -> bool:
 def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> str:
     """Whether the row is meant to follow from the premise, and is not a second equation or another estimate."""
     line, page = step.line, step.page
-    name = names.name_of(unknown) if unknown else None
+    is_system = isinstance(premise.relation.sides[0], t.Listing)
+    name = names.name_of(unknown or step.lefts[0]) if unknown or is_system else None
     otherwise = "next row" if step.is_below(premise.line) else "imposed"
     if step.sign != "=":
         return "next row" if line.statement.implied else "imposed"  # it may be weakened, or be a second constraint
@@ -170,7 +171,6 @@ def _doubt_of_a_row(step: Step, premise: Equation, unknown: Formula | None) -> s
     roots = [one.line for one in since if unknown and without_hats(one.relation.sides[0]) == without_hats(unknown)]
     if roots:  # it has been solved already: this is the second root, or something else
         return "solution" if roots[-1].statement.passage is line.statement.passage else "imposed"
-    is_system = isinstance(premise.relation.sides[0], t.Listing)
     is_sought = name and (premise.by or is_system) and (names.is_estimate(name) or unknown == premise.by)
     is_next = not page.displays_between(premise.line, line) and (premise.by or premise.line in page.solved)
     return "solution" if is_next or is_sought else otherwise

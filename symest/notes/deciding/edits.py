@@ -15,7 +15,7 @@ from ..names import contains, free, letter, letters, parts, remembered, shifted,
 
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
 RARE = (
-    *("factor", "lost sum", "operator", "order", "transposed", "offset"),
+    *("factor", "lost sum", "operator", "order", "transposed", "index", "offset"),
     *("miscopy", "symbol", "stray part", "lost part"),
 )
 MAX_COPIES = 30
@@ -36,6 +36,7 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         "operator": partial(_operators, {call.function for call in parts(t.Call, other, formula)}),
         "order": _orders,
         "offset": _offsets,
+        "index": partial(_indices, letters(*(i for x in parts(t.Index, formula, other) for i in x.indices))[:5]),
         **dict.fromkeys(("transpose", "transposed"), _transposes),
         "lost sum": partial(_sums, list(parts(t.Fold, other)), free(formula)),
         "stray part": _drops,
@@ -285,6 +286,14 @@ def _offsets(node: Formula) -> Iterator[Formula]:
         yield from (replace(node, high=shifted(node.high, by)) for by in (1, -1) if node.high != t.INFINITY)
     if isinstance(node, t.Div) and isinstance(node.denominator, Name):
         yield from (replace(node, denominator=new) for new in (node.denominator - 1, node.denominator + 1))
+
+
+def _indices(others: Sequence[Name], node: Formula) -> Iterator[Formula]:
+    """Another letter for one, or 1 more or less."""
+    if isinstance(node, t.Index):
+        for k, index in enumerate(node.indices):
+            for new in (*others, shifted(index, 1), shifted(index, -1)):
+                yield replace(node, indices=(*node.indices[:k], new, *node.indices[k + 1 :]))
 
 
 def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> Iterator[Formula]:

@@ -250,6 +250,7 @@ class Search:
                 break
             sides = (new, question.right) if on_left else (question.left, new)
             if sides[0] == sides[1] and (self.step.place == 1 or kind in RARE) and self.step.sign != "sim":
+                self._is_mended |= kind == "index"
                 continue  # nobody starts with a = a, and a row that only puts one thing for another is a substitution
             if trial.test(trial.unfolded(sides[0]), trial.unfolded(sides[1]), is_edit=True) == "holds":
                 return [new]

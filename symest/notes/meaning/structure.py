@@ -55,16 +55,12 @@ def _stated(line: Line) -> Iterator[tuple[str, Structure]]:
     subject = line.members[0].formula
     named = _ADJECTIVES.search(" ".join(line.prose.split()) + " ")
     words = f"{named[0] if named else ''} {cues.predicated(line.description)}"
-    said = frozenset(name for name, pattern in _WORDS.items() if re.search(pattern, words))
-    for found in filter(None, map(key, getattr(subject, "items", [subject]) if subject and said else ())):
-        if (
-            "projection" in words
-            and letter(Name(found)) in "HMP"
-            and not re.search("oblique|random", line.prose + words)
-        ):
-            said |= {"symmetric", "idempotent"}
+    called = frozenset(name for name, pattern in _WORDS.items() if re.search(pattern, words))
+    projects = "projection" in words and not re.search("oblique|random", line.prose + words)
+    for found in filter(None, map(key, getattr(subject, "items", [subject]) if subject else ())):
+        said = called | {"symmetric", "idempotent"} if projects and letter(Name(found)) in "HMP" else called
         is_design = letter(Name(found)) == "X" and "square" not in words  # only its columns are orthogonal
-        yield found, said - {"square"} if is_design else said
+        yield from [(found, said - {"square"} if is_design else said)] * bool(said)
     words = f"{line.prose[-200:]} {line.sentence} {line.after} {line.members[-1].sign}"
     for product in line.formulas if _DIAGONALISED.search(words) else ():
         match product:

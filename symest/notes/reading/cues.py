@@ -95,7 +95,7 @@ _LAWS = {
 # What these words touch on is denied, or is meant in another sense.
 _UNSAID = re.compile(
     r"(\bnot\b(?! only)|n't|\b(without|none|neither|never)\b)[^.,;]{0,50}"
-    r"|\b(non|skew|anti)[- ]?\w+( mean)?|\b(asym|discont)\w+"
+    r"|\b(non|skew|anti|cross(?=.cov))[- ]?\w+( mean)?|\b(asym|discont)\w+"
     r"|(drop|relax)\w* the \w+|linearly independent|independent (variable\b|increments)"
     r"|the independent variables of|orthogonal to(?! each| one)|(독립|대칭|연속)\S* ?(아니|않)",
     re.I,
