@@ -89,6 +89,7 @@ TABLE = {
     "unrounded": Row("assumption", 3.6, "it was worked out with more digits than are shown"),
     "turned": Row("assumption", 5.2, "the inequality before was multiplied by something of the other sign"),
     "symmetric": Row("assumption", 5.4, "its square matrices are symmetric"),
+    "mirrored": Row("assumption", 5.4, "the order of the indices on {} does not matter"),
     "independent": Row("assumption", 5.4, "its random variables are independent"),
     "continuous": Row("assumption", 5.4, "its random variable is continuous"),
     "whole": Row("assumption", 5.4, "its random variable is a count"),

@@ -17,6 +17,8 @@ WRONG = [
         "+",
         "-",
     ),
+    (r"$$f(x) \propto x, \quad 0 < x < 2$$ $$m = \int_0^2 x f(x) dx = \frac{@}{3}$$", "4", "8"),
+    (r"The error is $$E(w) = w^2$$ $$z = E(3 w) = @ w^2$$", "9", "3"),
     (r"We write $m$ for $E[\hat f]$. $$z = E[(\hat f - m)^2] = E[\hat f^2] @ m^2$$", "-", "+"),
     (r"$$E(w) = (t - w x)^2$$ $$\frac{\partial E}{\partial w} = @ 2 (t - w x) x$$", "-", ""),
     (r"$$f(x) = \frac12 x^T x$$ $$g = \nabla f(x)^T d = @ x^T d$$", "", "2"),
@@ -30,7 +32,6 @@ WRONG = [
     (r"$$z = H(X) - [e H(X) + (1 - e) \cdot 0] = @ H(X)$$", "(1 - e)", "e"),
     (r"$$z = a \min(1, b / a) = \@(a, b)$$", "min", "max"),
     (r"The $p$-value is $2 (1 - \Phi(2.56)) \approx @$.", "0.0105", "0.0052"),
-    (r"Let $M = I - P$. \begin{theorem} $$z = M^T y = y @ P^T y$$ \end{theorem}", "-", "+"),
     ("Let $s = a + b$ in all\ncases. $$z = s - a = @ b$$", "", "2"),
     (
         r"Take $y = X\beta + u$, where the disturbances have mean zero and variance $\sigma^2$."
@@ -41,6 +42,9 @@ WRONG = [
 ]
 RIGHT = [
     r"The groups have equal sizes. $$v = n_j x_j + n_k x_k = n_j (x_j + x_k)$$",
+    r"The inverse of $S$ is diagonal with entries $1/s_i$. $$z = x^T S^{-1} x = \sum_{i=1}^n x_i^2 / s_i$$",
+    r"$$z = \sum_i \sum_j w_{ij} (f_i^2 + f_j^2) = \sum_i \sum_j 2 w_{ij} f_i^2$$",
+    r"$$\frac{\partial Q}{\partial \mu_1} = a - \mu_1 = 0$$ so $$\mu_1^{(t+1)} = a, \qquad \mu_2^{(t+1)} = 1 - a$$",
     r"At convergence, $$x_{t+1} = a x_t + b = a x_{t+1} + b$$",
     r"When $i = j$: $$v = p_i (1 - p_j) = p_i (1 - p_i)$$",
     r"$$Var(X) = p (1 - p)$$ So $$Var(X) = Var(p) = p - p^2$$",
@@ -51,6 +55,7 @@ RIGHT = [
 ]
 FALSE = [
     r"$$\lim_{n \to \infty} \frac{X_n}{n} = 0$$",
+    r"$$p(t) \propto t (1 - t)$$ $$\int_0^{1/2} p(t) dt = \frac{1}{12}$$",
     r"$$\arg\max_k \pi_k f_k(x) = \arg\max_k f_k(x)$$",
     r"The intercept $\alpha_i$ is a random effect. $$Var(\alpha_i + u_{it}) = Var(u_{it})$$",
     r"Let $y = X\beta + u$ with noise of variance $\sigma^2$ and mean $m$. $$E[y] = X\beta$$",

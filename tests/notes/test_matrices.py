@@ -38,6 +38,12 @@ SAID = [
     (r"$E$ is orthogonal@. $$z = x^T E^T E x = x^T x$$", "", r" to $X$"),
     (r"$U$ @. $$z = x^T U U^T x = x^T x$$", "is orthogonal", "has orthonormal columns"),
     (r"Take the @ SVD $X = U D V^T$. $$z = x^T V V^T x = x^T x$$", "", "truncated"),
+    (r"@ $$z = (A B)^T = B^T A$$", r"$A$ is diagonal.", r"$A$ is diagonalisable."),
+    (r"@ $$z = (A B)^T = B^T A$$", r"$A$ is diagonal.", r"The Gram matrix of $A$ is diagonal."),
+    (r"$P$ is an orthogonal @ matrix. $$z = x^T P^T P x = x^T x$$", "", "projection"),
+    (r"The columns of $X$ are @. $$z = b^T X^T X b = b^T b$$", "orthonormal", "orthogonal"),
+    (r"@ $$z = \sum_j A_{kj} x_j + \sum_i A_{ik} x_i = 2 \sum_j A_{kj} x_j$$", r"$A$ is symmetric.", ""),
+    (r"$$A = P D P^{-1}$$ $$z = A^2 = @$$", r"P D^2 P^{-1}", r"P^{-1} D^2 P"),
     (r"@ is assumed symmetric. $$\nabla_x x^T A x = 2 A x$$", "$A$", "Of our matrices, none"),
 ]
 

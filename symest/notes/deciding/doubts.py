@@ -47,7 +47,7 @@ def is_worth_trying(trial: Trial) -> bool:
     averaged |= {x for named in trial.question.scope.line.section.says("independent of") for x in named[:1]}
     if lengths & averaged or any(any(trial.question.scope.laws(n, exactly=True)) for n in lengths):
         return False  # in the worlds, the length of a sum is never random
-    if hides_a_slope(trial):
+    if hides_a_slope(trial) or trial.lacks_a_constant:
         return False
     for side, other in ((left, right), (right, left)):
         bare = side.base if isinstance(side, t.Pow) and is_head(side) and side not in other.walk() else side

@@ -77,7 +77,7 @@ def _oddities(node: Formula) -> int:
             return 1
         case t.Div(_, t.Number(value=1) | t.Pow(_, t.Neg(t.Number()))) | t.Pow(t.Pow(_, t.Neg(t.Number())), t.Neg()):
             return 1
-        case t.Call("log", (t.Pow(_, t.Neg(t.Number(value=1))),)):
+        case t.Call("log" | "abs" | "det", (t.Pow(_, t.Neg(t.Number(value=1))),)):
             return 1
         case t.Fold(_, body, index) if index.text not in free(body):
             return 1

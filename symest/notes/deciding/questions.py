@@ -380,7 +380,12 @@ def _as_an_estimate(step: Step, left: Formula, right: Formula) -> Formula:
         marked = {names.letter(x) for x in letters(right) if x not in written and "bar:" not in x.text}
         is_plain = marked.isdisjoint(map(names.letter, written)) and own not in letters(right)  # no update, nor μ̃ for μ
         is_led = step.concludes_from(one.line) or re.search(r"(new|\+1)$", name.text)
-        if is_plain and is_led and own.label in name.label and names.free(by) - {own.text} <= names.free(left):
+        if (
+            is_plain
+            and is_led
+            and name.label.startswith(own.label)
+            and {*getattr(by, "indices", ())} <= {*getattr(bare, "indices", ())}
+        ):
             estimate = t.Index(own.accented("hat"), by.indices) if isinstance(by, t.Index) else own.accented("hat")
             return estimate**2 if isinstance(left, t.Pow) else estimate
     return left

@@ -192,6 +192,11 @@ class Trial:
             return self.question.sense
         return "either" if is_loose else "digits" if has_decimals(*self.sides) else "="
 
+    @property
+    def lacks_a_constant(self) -> bool:
+        """Whether one side alone has a constant that the page left open, where the sides are to be equal."""
+        return self.sense in ("=", "digits") and sum(map(_has_constant, self.sides)) == 1
+
     @cached_property
     def varying(self) -> tuple[str, ...]:
         """Those that a side has. πₖ moves with k, but σₓ does not with x."""

@@ -47,7 +47,7 @@ class Evidence:
         inverted = (node.base for node in nodes if isinstance(node, t.Pow) and node.exponent == t.number(-1))
         products = (base.factors for base in inverted if isinstance(base, t.Mul))  # (AB)⁻¹
         is_typed |= any(all(getattr(factor, "text", "").isupper() for factor in factors) for factors in products)
-        is_typed |= any(map(_is_shifted, nodes))
+        is_typed |= any(map(_is_of_matrices, nodes))
         is_declared = any(key(node) in self.local or isinstance(node, Name) and node.bold for node in nodes)
         return is_typed or is_declared or any(isinstance(node, t.Transpose | t.Array) for node in nodes)
 
@@ -68,9 +68,11 @@ class Evidence:
         return guessed
 
 
-def _is_shifted(node: Formula) -> bool:
-    """As in I - H and K + σ²I."""
+def _is_of_matrices(node: Formula) -> bool:
+    """As in I - H, K + σ²I and PDP⁻¹."""
     match node:
+        case t.Mul((first, _, last)) if last == first**-1 or first == last**-1:
+            return all(letter(name).istitle() for name in letters(first))
         case t.Add((unit, t.Neg(Name() as matrix), *_)) if is_identity(unit):
             return matrix.text.isupper()
         case t.Add((Name() as matrix, t.Mul((scale, unit)) | t.Neg(t.Mul((scale, unit))))) if is_identity(unit):

@@ -19,7 +19,7 @@ GENERAL = "general"
 _ORTHOGONAL = r"orthogonal(?! (proj|col|comp|des))"
 _WORDS = {
     "symmetric": r"(?<![-\w])(symmetric|definite\b|covariance|precision)|orthogonal proj|(?<!비)대칭",
-    "diagonal": r"(?<![-\w])(?<!block )diagonal(?! (e|bl|ter))|대각 ?행렬",
+    "diagonal": r"(?<![-\w])(?<!block )diagonal\b(?! (e|bl|ter))|대각 ?행렬",
     "idempotent": r"idempotent|orthogonal proj|멱등",
     "orthonormal": rf"{_ORTHOGONAL}|orthonormal(?! rows)|직교 ?행렬",
     "square": rf"\bsquare\b(?! root)|{_ORTHOGONAL}",
@@ -27,7 +27,7 @@ _WORDS = {
 }
 _ADJECTIVES = re.compile(
     r"(?<![-\w])(?<!block )((symmetric|(\w+-)?definite|diagonal|idempotent|ortho\w+|square|covariance|precision|general"
-    r"|arbitrary|projections?),? )+(?!and\b|but\b|of\b|to\b)(\w+ )?$"
+    r"|arbitrary|projections?),? )+(?!(and|but|of|to|so|then|where|with|while|since)\b)(\w+ )?$"
 )
 _DIAGONALISED = re.compile(r"(?i)SVD|singular value dec|eigen.?(value )?dec|spectral (dec|theorem)|[값잇] ?분해")
 _THIN = re.compile(r"thin|truncat|compact|reduced|economy|rank|approx")
@@ -54,7 +54,7 @@ class Structures:
 def _stated(line: Line) -> Iterator[tuple[str, Structure]]:
     subject = line.members[0].formula
     named = _ADJECTIVES.search(" ".join(line.prose.split()) + " ")
-    words = f"{named[0] if named else ''} {cues.predicated(line.description)}"
+    words = f"{named[0] if named else ''} {cues.predicated(line.description) * (not cues.takes_a_part(line.sentence))}"
     called = frozenset(name for name, pattern in _WORDS.items() if re.search(pattern, words))
     projects = "projection" in words and not re.search("oblique|random", line.prose + words)
     for found in filter(None, map(key, getattr(subject, "items", [subject]) if subject else ())):

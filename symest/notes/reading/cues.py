@@ -60,7 +60,8 @@ _SUBJECTS = {
     "centred": r"(zero|0)[ -]mean|mean[ -](of )?zero|cent(e?r)(ed|ad)|white|\bWGN|media (nula|cero)|평균이 0",
     "symmetric": r"s[yi]m+[eé]tri|대칭",
     "covariance": r"s[yi]m+[eé]tri|covarian|precision|definit[ea]\b|대칭|공분산",
-    "orthogonal": r"orth?o(go|no)|unitary|rotation matri|eigenvec|\bSVD|직교|고유",
+    "orthogonal": r"^(?!.*columns.*orthog).*orth?o(go(?!nal col)|no)"
+    r"|unitary|rotation matri|eigen(vec|dec)|\bSVD|직교|고유",
     "total": r"(sums?|adds?( up)?) to (one|1)|simplex|probability vector|multiplier|normali[sz]ed|합이 1"
     r"|one.hot|(transition|stochastic) matri",
     "base 2": r"\bbits?\b|\bbase\W+(2|two)\b|entrop|perplexity|information gain|mutual information|비트|엔트로피",
@@ -97,7 +98,7 @@ _UNSAID = re.compile(
     r"(\bnot\b(?! only)|n't|\b(without|none|neither|never)\b)[^.,;]{0,50}"
     r"|\b(non|skew|anti|cross(?=.cov))[- ]?\w+( mean)?|\b(asym|discont)\w+"
     r"|(drop|relax)\w* the \w+|linearly independent|independent (variable\b|increments)"
-    r"|the independent variables of|orthogonal to(?! each| one)|(독립|대칭|연속)\S* ?(아니|않)",
+    r"|the independent variables of|orthogonal (to(?! each| one)|proj|compl)|(독립|대칭|연속)\S* ?(아니|않)",
     re.I,
 )
 _FAMILIAR = re.compile(
@@ -202,6 +203,7 @@ has_a_size = _cue(
     pattern=r"^\s*(be|is|are)(\s+(an?|the))?\s*_\s*((\w+\s+){0,3}?matri|with\b|and\b|[,.])"
 )  # for which `_` stands
 is_a_statistic = _cue(pattern=r"^\s*(be|is|denotes?) their\b")
+takes_a_part = _cue(pattern=r"(?<!distribution)(?<!each) of\s*$")  # as in "the logarithm of X is normal"
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
 # The words take back an assumption of independence.
 withdraws = _cue(

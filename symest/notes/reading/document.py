@@ -264,7 +264,6 @@ def topics(passages: list[Passage]) -> list[Topic]:
 
 def _placed(found: list[Statement]) -> Iterator[_Placed]:
     section, topic, title, role, seen, start = 0, 0, "", None, set(), 0
-    has_a_claim = False
     for count, statement in enumerate(found):
         fresh = id(statement.passage) not in seen
         seen.add(id(statement.passage))
@@ -273,10 +272,8 @@ def _placed(found: list[Statement]) -> Iterator[_Placed]:
         is_overlong = fresh and count - start > LONG_TOPIC * (1 if heading else 10)
         if heading or afresh or is_overlong:
             section, title, role = section + 1, heading or "", role if not afresh else None
-            is_set_up = not (has_a_claim or heading) and cues.role(prose) == "theorem"  # by the lines before it
-            if afresh and not is_set_up or is_overlong or cues.starts_afresh(title):
+            if afresh or is_overlong or cues.starts_afresh(title):
                 topic, start = topic + 1, count
-            has_a_claim = afresh or has_a_claim and not heading
         role = cues.role(prose) or (None if heading else role)
         yield _Placed(statement, prose, (section, topic, title), role)
 

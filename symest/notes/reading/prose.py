@@ -32,7 +32,6 @@ _ERRORS = re.compile(r"\b(errors?|noise|disturbances?|shocks?|innovations?|error
 _OTHERWISE = re.compile(
     r"(?i)\b(not|instead|posterior|given(?!:)|under|mixture|log)\b|condition|approx|asympt|사후|조건부"
 )
-_PART = re.compile(r"(?<!distribution)(?<!each) of\s*$")  # as in "the logarithm of X is normal"
 _KIND = re.compile(r"\b[Aa]n? ((?:standard )?\w+) (?:random )?(?:variable|vector|latent)\s*$")
 _LABEL = re.compile(
     r"(\b(mean|media|(varian|par[aá]met)\w+|rate|tasa|scale|shape|probability|on|and|y)|평균|분산|모수)\w?\s*$"
@@ -63,7 +62,7 @@ def told(line: Line) -> tuple[Formula, t.Apply] | None:
     for error in getattr(last.formula, "terms", ())[-1:]:
         if _is_variate(error) and (law := _of_the_errors(said)):
             return error, law
-    if not (line.inline and _is_variate(subject)) or subject == Name("n") or _PART.search(line.sentence):
+    if not (line.inline and _is_variate(subject)) or subject == Name("n") or cues.takes_a_part(line.sentence):
         return None
     if said[1:] and said[0][0] and said[1][0] and said[0][1].strip() in ("and", "y", "e", "와", "과"):
         return (subject, shared[1]) if (shared := rest[0].told) else None
@@ -78,7 +77,7 @@ def defined(line: Line) -> Formula | None:
     if not (line.inline and following and following[0].inline) or line.members[1:] or following[0].members[1:]:
         return None
     body, words, after = following[0].members[0].formula, " ".join(following[0].prose.split()), following[0].after
-    if body is None or not re.match(r"\s*([.,;)]|and\b|$|인 대각)", after):
+    if body is None or cues.takes_a_part(line.sentence) or not re.match(r"\s*([.,;)]|and\b|$|인 대각)", after):
         return None
     if _NAMES.search(f"{line.sentence.strip()} _ {words}") and body.children():
         return body

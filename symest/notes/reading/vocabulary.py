@@ -133,6 +133,17 @@ def _iterated(statement: Statement) -> Iterator[str]:
             yield head.text
 
 
+def _is_an_error(statement: Statement, items: list[Item]) -> bool:
+    """Whether it shows E to be a function of the weights: by a bare ∇E, or by an E(w) that has a formula or a name."""
+    written, passage = spelling(statement.sides[0].items), statement.passage
+    is_bare = any(re.search(r"(nabla|partial)E(\(w\)|$|[-+/])", spelling(row)) for row in _rows([statement]))
+    has_formula = sum(x.text == "w" for x in items) > 1 and sum(x.text in ("E", "int", "p") for x in items) == 1
+    is_named = (
+        re.search(r"error|loss|energy|cost", passage.before[-40:] + passage.after[:30]) and "0" not in passage.tex
+    )
+    return is_bare or written == "E(w)" and bool(has_formula or is_named)
+
+
 def survey(statements: list[Statement]) -> Vocabulary:
     known = Vocabulary()
     for statement in statements:
@@ -141,9 +152,10 @@ def survey(statements: list[Statement]) -> Vocabulary:
         bound |= {found[0] for other in (statement, *statement.conditions) if (found := _enumerated(other))}
         bound |= {spelling(by.sub) for d, by in pairwise(items) if d.text == "partial"} & {"k", "l"}
         known.indices |= bound
-        for head in statement.sides[0].items if statement.sides[1:] and not statement.sides[0].items[1:] else ():
-            if (above := raised_slot(head)) and spelling(above)[1:] == "+1":  # θ⁽ᵗ⁺¹⁾ = … is an update, and no power
-                known.raised.add((head.text, above[0].text))
+        heads = statement.sides[0].items if statement.sides[1:] and not statement.sides[0].items[1:] else ()
+        for above in (x for x in map(raised_slot, heads) if x and spelling(x)[1:] == "+1"):  # an update, and no power
+            known.raised |= {(x.text, above[0].text) for x in items if spelling(raised_slot(x)) == spelling(above)}
+        known.e_is_a_function |= _is_an_error(statement, items)
         known.ends |= {item.sup[0].text for item in items if item.text in ("sum", "prod") and item.sup}
         for item in (item for item in items if item.symbol and item.text not in ("sum", "prod")):
             _note_scripts(known, item, bound)
@@ -156,9 +168,6 @@ def survey(statements: list[Statement]) -> Vocabulary:
             primes += item.primes == 1 and (same or item.bold or is_brackets(item)) and following.symbol
             primes -= item.symbol and spelling(item.sup) in ("T", "top")
             known.t_transposes |= same and spelling(item.sup) == "t" and item.text != "e" and not following.sup
-        for slope, item, after in zip(row, row[1:], (*row[2:], None)):
-            is_bare = not after or after.kind == "mark" or spelling((after,)) == "(w)"
-            known.e_is_a_function |= slope.text in ("nabla", "partial") and spelling((item,)) == "E" and is_bare
         for letter, end in _listings(row):
             known.families.add((letter, 1, 0))
             known.ends.add(end[0].text)

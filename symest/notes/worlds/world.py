@@ -152,6 +152,7 @@ class World:
     def member(self, text: str, indices: Sequence[Rough]) -> Key:
         """The 0 of x₀ is read as a label, but it is also the xᵢ₋₁ with which a sum or a list starts."""
         place = tuple(map(a.number, indices))
+        place = tuple(sorted(place)) if self.cast.is_supposed("mirrored", text) else place
         is_first = place == (0,) and f"{text}_0" in self.cast.ranks and self.cast.has_a_run
         return (f"{text}_0", ()) if is_first else (text, place)
 
