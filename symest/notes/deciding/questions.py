@@ -1,8 +1,7 @@
-"""What a step may be claiming: under each reading of its sides, in each customary sense, or as a row of a solution."""
+"""What a step may be claiming: under each reading of its sides, and in each customary sense."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -15,19 +14,18 @@ from ..meaning import densities
 from ..meaning.definitions import is_head
 from ..meaning.evidence import outside_moments
 from ..meaning.models import MOMENTS, paired
-from ..meaning.page import ZERO, Equation, differentiated, is_recurrent
-from ..meaning.scope import Scope
+from ..meaning.page import ZERO, Equation, differentiated
 from ..meaning.shapes import units
 from ..meaning.unfolding import atoms, terms
-from ..names import CONSTANT, contains, estimated, is_estimate, is_numeric, letters, name_of, parts, size, without_hats
+from ..names import CONSTANT, contains, is_numeric, letters, parts, size
 from ..reading import cues
 from ..reading.lexicon import GREEK
 from .edits import COMMON, edits
 from .expansions import expansions
+from .rows import rearranged, solved
 from .step import Step
 from .trial import Question
 
-MAX_PREMISES = 3
 # Any other letter may hide the one that is sought, as ŷ or RSS hides w.
 _PLAIN = frozenset({"n", "N", "c", "pi", "sigma", "nu", CONSTANT.text})
 _D = Name("d")
@@ -46,9 +44,9 @@ def questions(step: Step) -> Iterator[Question]:
         if step.is_asymptotic:
             yield from expansions(step, asked) if step.sign in ("=", "approx") else ()
         elif step.sign[0] in "<>":
-            rows = list(_orders(step, asked))  # a row of a rearrangement is not true just because x is positive
+            rows = list(rearranged(step, asked))  # a row of a rearrangement is not true just because x is positive
             is_row = any(names.free(x.premise.relation) == names.free(left, right) for x in rows if x.premise)
-            yield from (_also(asked, "signed") if is_row else asked, *rows)
+            yield from (asked.under("signed") if is_row else asked, *rows)
         else:
             yield from list(_senses(step, asked))[: 1 if rank else None]
     if step.is_asymptotic:
@@ -60,7 +58,7 @@ def questions(step: Step) -> Iterator[Question]:
     if step.sign in ("=", "approx"):
         yield from _customs(step, Question(lefts[0], "=", rights[0], step.scope))
     if step.sign == "=" and step.place == 1 and not (step.line.claimed or _differential(lefts[0], rights[0])):
-        yield from _rows(step, lefts[0], rights[0])
+        yield from solved(step, lefts[0], rights[0])
 
 
 def _miscopied(step: Step) -> Iterator[tuple[Formula, Formula]]:
@@ -73,23 +71,6 @@ def _miscopied(step: Step) -> Iterator[tuple[Formula, Formula]]:
     for new in reversed(list(rows[1].walk())) if kept else ():
         if new not in before and new not in after:
             yield from ((old, new) for kind in COMMON for old in edits(kind, new, new) if old in kept)
-
-
-def _orders(step: Step, asked: Question) -> Iterator[Question]:
-    """An inequality that the one before is rearranged into has the same boundary, and holds on the same side of it."""
-    if len(step.line.members) > 2 or not step.line.position:
-        return
-    line = step.page.lines[step.line.position - 1]
-    orders = [t.chain(left, sign, right) for left, sign, right in line.links() if sign[0] in "<>"]
-    if orders and len(orders[-1].signs[0]) <= len(step.sign):  # what is strict follows only from what is strict
-        row = replace(_also(asked, "row"), sense="=", premise=Equation(line, orders[-1]))
-        for sides, one in ((asked.compared, row), (asked.compared[::-1], _also(row, "turned"))):
-            truths = (t.call("indicator", order) for order in (orders[-1], t.chain(sides[0], asked.sense, sides[1])))
-            yield replace(one, also=t.equal(*truths))
-
-
-def _also(question: Question, name: str, subject: Formula | None = None) -> Question:
-    return replace(question, changes=(*question.changes, Change(name, subject)))
 
 
 def _senses(step: Step, asked: Question) -> Iterator[Question]:
@@ -107,7 +88,7 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         ends = tuple(t.substitute(left, {names.PLUS_MINUS: t.number(sign)}) for sign in (-1, 1))
         yield from _senses(step, replace(asked, left=t.Listing(ends, right.brackets)))
     elif step.tends:
-        yield replace(_also(asked, "limit", step.tends), left=t.Limit(left, step.tends, t.INFINITY), sense="=")
+        yield replace(asked.under("limit", step.tends), left=t.Limit(left, step.tends, t.INFINITY), sense="=")
     elif by := _differential(left, right):
         slope = t.substitute(right, {_D: 1 / by})
         yield replace(asked, left=t.Derivative(left.children()[1], (by,)), sense="=", right=slope)
@@ -115,8 +96,8 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         yield from _up_to("factor", step, asked)
         is_density = isinstance(head := step.line.members[0].formula, t.Apply) and names.is_probability(head)
         if not is_density and any(isinstance(x, t.Add | t.Fold | t.Neg) for x in (left, right)):  # between logarithms
-            yield from _up_to("term", step, _also(asked, "definition"))
-            yield from _up_to("alike", step, _also(asked, "both constants"))
+            yield from _up_to("term", step, asked.under("definition"))
+            yield from _up_to("alike", step, asked.under("both constants"))
     elif CONSTANT.text in t.free_names(left + right):
         yield from _up_to("either", step, asked)
     elif constants := _constants(step, left, right):
@@ -127,10 +108,10 @@ def _senses(step: Step, asked: Question) -> Iterator[Question]:
         sense = "units" if is_round and isinstance(right, t.Number) else "="
         yield replace(asked, sense=sense, varying=next(iter(_varyings(step, asked)), ()))
         if names.has_decimals(left, right) or is_numeric(right):
-            yield replace(_also(asked, "round" if is_round else "rounded"), sense="roughly")
-            yield from [replace(_also(asked, "unrounded"), sense="roughly")] * names.has_decimals(left)
+            yield replace(asked.under("round" if is_round else "rounded"), sense="roughly")
+            yield from [replace(asked.under("unrounded"), sense="roughly")] * names.has_decimals(left)
         if (bare := (_within_support(left), _within_support(right))) != (left, right):
-            yield replace(_also(asked, "support"), left=bare[0], sense="=", right=bare[1])
+            yield replace(asked.under("support"), left=bare[0], sense="=", right=bare[1])
 
 
 def _constants(step: Step, left: Formula, right: Formula) -> list[Formula]:
@@ -159,7 +140,7 @@ def _up_to(sense: str, step: Step, asked: Question) -> Iterator[Question]:
         is_partial = set(varying) < set(found[0]) and not variates.isdisjoint(found[0])
         is_partial |= not (variates or _has_greek(varying)) and any(map(_has_greek, found[: rank or None]))
         is_partial |= rank > 0 and not variates and _only_in_exponents(varying, asked.left)
-        fewer = _also(asked, "in part", t.Listing(varying, "")) if is_partial else _also(asked, "fewer")
+        fewer = asked.under("in part", t.Listing(varying, "")) if is_partial else asked.under("fewer")
         yield replace(fewer if rank or is_partial else asked, sense=sense, varying=varying)
 
 
@@ -235,7 +216,7 @@ def _laws(step: Step, asked: Question, law: t.Apply) -> Iterator[Question]:
     elif densities.family(law) and (step.scope.meanings(left) or not is_head(left) or _has_a_prior(step, left)):
         moments = paired(step.scope, t.Moment("E", (left,)), t.Moment("Var", (left,)))
         named = t.Apply(law.function, (MOMENTS,), law.arguments)
-        yield replace(_also(asked, "moments of a law"), left=moments, sense="=", right=named)
+        yield replace(asked.under("moments of a law"), left=moments, sense="=", right=named)
 
 
 def _has_a_prior(step: Step, left: Formula) -> bool:
@@ -264,7 +245,7 @@ def _objectives(asked: Question, left: Formula, right: Formula) -> Iterator[Ques
     elif not left.operator.startswith("arg"):
         yield replace(asked, sense="=")
     if (sought := letters(*left.variables)) and len(left.operator) == len(right.operator):
-        asked = asked if left.operator.startswith("arg") else _also(asked, "maximisers")
+        asked = asked if left.operator.startswith("arg") else asked.under("maximisers")
         ours, theirs = (side.body if side.operator.endswith("max") else t.Neg(side.body) for side in (left, right))
         logged = [t.call("log", ours)] * left.operator.endswith("max")
         is_sum = isinstance(left.body, t.Add | t.Neg) or getattr(left.body, "operator", "") == "sum"
@@ -304,20 +285,20 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     twins = {x: Name(x.text[:-1] + x.text[-1].swapcase()) for x in letters(right) if x not in letters(left)}
     known = atoms(left).union(*(atoms(m.body) for node in left.walk() for m in step.scope.meanings(node)[:1]))
     if twins := {name: twin for name, twin in twins.items() if twin.text in known and name.text not in known}:
-        yield replace(_also(plain, "capital"), right=t.substitute(right, twins))
+        yield replace(plain.under("capital"), right=t.substitute(right, twins))
     if "%" in step.right.side.latex and t.number(100) in left.walk():
-        yield replace(_also(plain, "per cent"), right=100 * right)
+        yield replace(plain.under("per cent"), right=100 * right)
     evidence = step.scope.symbols.evidence
     if any(parts(t.Derivative, *step.line.formulas)) and evidence.shows_arrays([right]):
         variables = [by for slope in parts(t.Derivative, left, right) for by in slope.variables]
         kinds = {evidence.guesses([left, right]).get(found) for by in variables for found, _ in units(by)}
         row = "numerator" if "matrix" in kinds else "layout" if variables else "turned over"
-        yield replace(_also(plain, row), right=t.Transpose(right))
+        yield replace(plain.under(row), right=t.Transpose(right))
     by = next(filter(None, map(differentiated, step.line.formulas)), None)
     if by and step.is_set_to_zero and ZERO not in (left, right):
-        yield replace(_also(plain, "scaled"), sense="factor", varying=letters(_unindexed(by)))
+        yield replace(plain.under("scaled"), sense="factor", varying=letters(_unindexed(by)))
     if (step.is_set_to_zero or step.line.formulas[0] == ZERO) and ZERO not in (left, right):
-        yield replace(_also(plain, "scaled"), left=ZERO, premise=Equation(step.line, t.chain(left, "=", 0)))
+        yield replace(plain.under("scaled"), left=ZERO, premise=Equation(step.line, t.chain(left, "=", 0)))
     head = step.line.members[0].formula
     density = head if isinstance(head, t.Apply) and names.is_probability(head) else None
     is_posterior = bool(density and density.given and _is_of_parameters(density))
@@ -329,7 +310,7 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     is_customary = head and (names.is_likelihood(head) or is_posterior or added or cues.is_loose(step.said))
     if any(member.sign == "propto" for member in step.line.members[: step.place]) or is_customary and not is_normalised:
         for one in list(_up_to("either", step, plain))[:2]:
-            yield _also(one, "rescaled" if _writes_a_constant(one) else "dropped")
+            yield one.under("rescaled" if _writes_a_constant(one) else "dropped")
 
 
 def _writes_a_constant(asked: Question) -> bool:
@@ -342,122 +323,3 @@ def _writes_a_constant(asked: Question) -> bool:
 def _ends(side: Formula) -> set[Formula]:
     """Where a constant that changes from row to row would stand."""
     return {*getattr(side, "terms", ())[-1:], *getattr(side, "factors", ())[:1]}
-
-
-def _rows(step: Step, left: Formula, right: Formula) -> Iterator[Question]:
-    """Against each equation that the row may follow from, the latest first."""
-    left = _as_an_estimate(step, left, right)
-    fixed = (x.relation.sides for x in step.page.equations[-1:] if x.line.position + 1 == step.line.position)
-    is_fixed_point = any(x == left and is_recurrent(x, y) for x, y in fixed)
-    is_sought = is_fixed_point or name_of(left) and not isinstance(left, t.Apply)
-    unknown = left if is_sought and not is_recurrent(left, right) else None
-    if differentiated(left) or differentiated(right) or not unknown and is_head(left) and not is_recurrent(left, right):
-        return
-    row = t.chain(left, "=", right)
-    premises = [found for premise in _premises(step, unknown) if (found := _in_letters_of(row, premise, unknown))]
-    premises = [one for one in premises if _is_clipped(one.relation) or not _is_clipped(right)]
-    for rank, premise in enumerate(premises[:MAX_PREMISES]):
-        changes = (Change("row"), *[Change("earlier row")] * (rank > 0))
-        scope = Scope(step.page, step.line, step.place, premise.line)
-        asked = Question(left, "=", right, scope, changes, premise=premise)
-        for k, value in enumerate(step.right.readings[:2]):
-            asked = replace(_also(asked, "notation", value) if k else asked, right=value)
-            yield replace(asked, left=premise.relation, sense="solves", unknown=unknown) if unknown else asked
-    if unknown and (system := _system(step, without_hats(unknown))) and (joint := _in_letters_of(row, system, unknown)):
-        scope = Scope(step.page, step.line, step.place, system.line)
-        yield Question(left, "=", right, scope, (Change("row"),), premise=joint)
-
-
-def _as_an_estimate(step: Step, left: Formula, right: Formula) -> Formula:
-    """What a first-order condition in θ leads to is its solution, whether that is called θ̃, θ₀ or θ⁽ᵗ⁺¹⁾."""
-    name, bare = name_of(left), left.base if isinstance(left, t.Pow) else left
-    if not name or is_estimate(name) or isinstance(left, t.Apply):
-        return left
-    for one in reversed(step.page.equations[-3:]):
-        by, written = one.by.base if isinstance(one.by, t.Pow) else one.by, letters(one.relation)
-        if not by or not (own := name_of(by)) or names.letter(own) != names.letter(name) or bare in one.relation.walk():
-            continue
-        marked = {names.letter(x) for x in letters(right) if x not in written and "bar:" not in x.text}
-        is_plain = marked.isdisjoint(map(names.letter, written)) and own not in letters(right)  # no update, nor μ̃ for μ
-        is_led = step.concludes_from(one.line) or re.search(r"(new|\+1)$", name.text)
-        if (
-            is_plain
-            and is_led
-            and name.label.startswith(own.label)
-            and {*getattr(by, "indices", ())} <= {*getattr(bare, "indices", ())}
-        ):
-            estimate = t.Index(own.accented("hat"), by.indices) if isinstance(by, t.Index) else own.accented("hat")
-            return estimate**2 if isinstance(left, t.Pow) else estimate
-    return left
-
-
-def _system(step: Step, sought: Formula) -> Equation | None:
-    """The equations of the display before, taken together."""
-    shown = [one for one in step.page.equations[-6:] if one.line.statement.passage is not step.right.side.passage]
-    shown = [one for one in shown if one.line.statement.passage is shown[-1].line.statement.passage and not one.defines]
-    if not 1 < len(shown) < 4 or step.page.displays_between(shown[-1].line, step.line) > 2:
-        return None
-    sides = (t.Listing(side, "()") for side in zip(*(one.relation.sides for one in shown)))
-    by = sought if any(one.by == sought for one in shown) else None
-    return replace(shown[-1], relation=t.equal(*sides), by=by, tacit=False)
-
-
-def _is_clipped(formula: Formula) -> bool:
-    """As an estimate is that gathers several cases, in some of which no derivative vanishes."""
-    return any(call.function in ("max", "min") for call in parts(t.Call, formula))
-
-
-def _premises(step: Step, unknown: Formula | None) -> Iterator[Equation]:
-    line, page = step.line, step.page
-    name = name_of(unknown) if unknown else None
-    is_marked = name is not None and is_estimate(name)
-    for premise in reversed(page.equations[-40:]):
-        gap = page.displays_between(premise.line, line)
-        if premise.line.position < line.position and (is_marked or gap < 4):
-            is_cued = cues.seeks_stationary_point(page.words_since(premise.line, line)) or line.statement.implied
-            goes_on = (line.statement.implied or premise.line in page.solved) and not gap
-            is_meant = not premise.tacit or is_marked or is_cued or ZERO in line.formulas
-            if is_meant and (goes_on or not premise.defines):
-                yield premise
-    if unknown and is_marked:  # with no equation written, the likelihood's own score is the premise
-        parameter = without_hats(unknown)
-        likelihoods, needed = (Name("ell")(parameter), Name("l")(parameter)), names.free(parameter)
-        found = [one for one in likelihoods if _is_in(step.scope, one, needed)]
-        prior, is_map = Name("p")(parameter), "MAP" in f"{name and name.text.upper()} {line.sentence}"
-        if found and (not is_map or step.scope.meanings(prior)):
-            slope = t.Derivative(t.add(found[0], *[t.call("log", prior)] * is_map), (parameter,))
-            yield Equation(line, t.chain(slope, "=", 0), parameter, tacit=True)
-
-
-def _is_in(scope: Scope, likelihood: Formula, parameters: frozenset[str]) -> bool:
-    """Whether it has a formula in these letters, and not in another of which they are a function."""
-    for meaning in scope.meanings(likelihood)[:1]:
-        if meaning.source:
-            return parameters <= names.free(*meaning.source.line.formulas)
-        inner = (x for x in parts(t.Apply, meaning.body) if names.is_likelihood(x) and scope.meanings(x))
-        return all(_is_in(scope, x, parameters) for x in inner if x.function == Name("L") or scope.stated(x))
-    return False
-
-
-def _renamed(formula: t.F, new: dict[Name, Name]) -> t.F:
-    return formula.map(lambda child: new.get(child, child) if isinstance(child, Name) else _renamed(child, new))
-
-
-def _in_letters_of(row: Formula, premise: Equation, unknown: Formula | None) -> Equation | None:
-    """The premise with hats put on or taken off as the row has them; None if it is about something else."""
-    ours, theirs = letters(row), set(parts(Name, premise.relation))
-    twins = {estimated(name): name for name in ours if estimated(name) not in ours or not is_estimate(name)}
-    renames = {name: twins[estimated(name)] for name in theirs if estimated(name) in twins and name not in ours}
-    cased = set("xyzXYZ") & {names.letter(name) for name in ours} - {names.letter(name) for name in theirs}
-    for name in () if contains(row, t.Transpose) else theirs:  # an estimator has X where the likelihood has x
-        if (old := names.letter(name)).swapcase() in cased - {names.letter(x).swapcase() for x in ours}:
-            renames[name] = Name(re.sub(rf"\b{old}(?![a-z])", old.swapcase(), name.text), name.bold)
-    renames = {old: new for old, new in renames.items() if new not in theirs}
-    relation = _renamed(premise.relation, renames)
-    if unknown:
-        root = unknown.base if isinstance(unknown, t.Pow) else unknown
-        by = without_hats(premise.by.base if isinstance(premise.by, t.Pow) else premise.by) if premise.by else None
-        is_about = (root in relation.walk() or by is not None) and by in (None, without_hats(root))
-    else:
-        is_about = 2 * len(atoms(row) & atoms(relation)) >= len(atoms(row)) > 0 or premise.by in ours
-    return replace(premise, relation=relation) if is_about else None

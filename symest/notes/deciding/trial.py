@@ -78,6 +78,10 @@ class Question:
     def cost(self) -> float:
         return sum(change.row.cost for change in self.changes)
 
+    def under(self, name: str, subject: Formula | None = None) -> Question:
+        """With one more row of the table of costs."""
+        return replace(self, changes=(*self.changes, Change(name, subject)))
+
     @property
     def compared(self) -> tuple[Formula, Formula]:
         """The two formulas that should depend on the same things."""
