@@ -39,19 +39,13 @@ def discounts(step: Step, slip: Explanation) -> Iterator[str]:
 
 def is_bypassed(step: Step, slip: Explanation) -> bool:
     """Whether the rows before and after it are equal, so that this one alone disagrees with both."""
-    following, trial = step.following, slip.trial
-    if (
-        slip.on_left
-        or not following
-        or not following.formula
-        or following.sign != "="
-        or Change("copied") in trial.changes
-    ):
+    trial, following = slip.trial, step.following and step.following.sign == "=" and step.following.formula
+    if slip.on_left or not following or Change("copied") in trial.changes:
         return False
     if slip.mended is None and (trial.sense != "=" or trial.question.premise or is_head(trial.question.right)):
         return False  # a row may only name what the others work out
     before = trial.question.left if slip.mended is None else slip.mended
-    return trial.asking(left=before, sense="=", right=following.formula, premise=None).outcome == "holds"
+    return trial.asking(left=before, sense="=", right=following, premise=None).outcome == "holds"
 
 
 def _doubtful(step: Step, slip: Explanation) -> Iterator[str]:
@@ -73,10 +67,8 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "may vanish" * (has_values and not is_numeric(*trial.sides) and not question.premise)
     yield "inside" * (names.PLUS_MINUS.text in trial.apart[0] | trial.apart[1] and not question.premise)  # either sign
     yield "may vanish" * (step.left.has_unknown_command or step.right.has_unknown_command)
-    conditions = (x for moment in parts(t.Moment, *trial.sides) for x in moment.given)
-    yield "inside" * any(
-        x in trial.unfolding.chosen for x in conditions
-    )  # the worlds condition on it, not on its parts
+    conditions = {x for moment in parts(t.Moment, *trial.sides) for x in moment.given}
+    yield "inside" * bool(conditions & trial.unfolding.chosen.keys())  # a world conditions on it, and not on its parts
     yield "guessed" * any(meaning.basis != "" and meaning.cost >= cost("guess") for meaning in used)
     earlier = step.scope.stated(question.left) if step.place == 1 and not step.line.claimed else None
     is_recalled = bool(earlier and earlier.line and step.page.displays_between(earlier.line, step.line))
@@ -148,9 +140,8 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     else:
         yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
     yield "short" * (max(size(written), size(mended)) < SHORT and not question.premise)
-    yield "unsure" * (
-        cast.has_arrays and slip.slip == "lost power" and not _is_inverted(written, mended)
-    )  # a projection is its own square
+    is_squared = slip.slip == "lost power" and not _is_inverted(written, mended)
+    yield "unsure" * (cast.has_arrays and is_squared)  # a projection is its own square
     yield "may vanish" * is_odd(written, mended)
     yield "opposite" * (slip.slip == "negation" and not question.premise)
     yield "variant" * _is_variant(step, slip, mended)

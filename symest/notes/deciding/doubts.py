@@ -74,10 +74,9 @@ def has_no_value(trial: Trial) -> bool:
 
 def has_matrices(step: Step, trial: Trial) -> bool:
     """Whether it is a row in a chain, and its matrices are shown to be such by their type or by a transpose."""
-    written = trial.question.compared
-    is_shown = any(x.bold and names.letter(x).isupper() for x in names.letters(*written)) or contains(
-        written[0], t.Transpose
-    )
+    left, right = trial.question.compared
+    is_shown = contains(left, t.Transpose)
+    is_shown |= any(x.bold and names.letter(x).isupper() for x in names.letters(left, right))
     cast = Trial(trial.question, trial.unfolding, trial.effort).cast
     is_typed = not (cast.is_flat or cast.identities or t.Array in cast.kinds)  # whose sizes are only guessed
     return is_shown and is_typed and not trial.unfolding.chosen and doubt(step, trial)[1] == "chain"

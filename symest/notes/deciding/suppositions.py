@@ -76,10 +76,8 @@ def _of_numbers(trial: Trial) -> Iterator[list[Change]]:
         yield [Change("total", total, bool(says("total")) and _is_by_rows(total))]
     entries = (x for x in written if cast.arities.get(x.text) == 2 and not cast.shape(x.text, 0))
     for matrix in [x for x in entries if letter(x) not in "xyz"][:2]:
-        is_said = "symmetric" in cast.scope.structure(matrix.text) or any(
-            matrix in named for named in says("covariance")
-        )
-        yield [Change("mirrored", matrix, is_said)]
+        is_named = any(matrix in named for named in says("covariance"))
+        yield [Change("mirrored", matrix, is_named or "symmetric" in cast.scope.structure(matrix.text))]
     if t.Index in cast.kinds and says("binary"):
         yield [Change("binary")]
     for label in () if cast.has_arrays or cast.events else (x for x in written if x.text in ("y", "z")):

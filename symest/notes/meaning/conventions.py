@@ -89,17 +89,8 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
             yield usual(end, "brackets for an order statistic")
     elif stem == "delta" and len(pair := getattr(node, "indices", ()) or tuple(map(Name, label))) == 2:
         yield usual(t.call("indicator", t.chain(pair[0], "=", pair[1])), "Kronecker's δ")
-    elif (
-        stem in ("mu", "sigma", "Sigma")
-        and node == name
-        and 0 < len(of := _variates(scope, label)) <= 1 + (stem != "mu")
-    ):
-        moment = t.Moment("E" if stem == "mu" else "Cov" if of[1:] else "Var", of)
-        is_squared = stem == "sigma" and any(node**2 in side.walk() for side in scope.line.formulas)
-        bodies = [moment] * (stem != "sigma" or len(of) == 2) + [t.call("sqrt", moment)] * (
-            is_squared or stem == "sigma" and not of[1:]
-        )
-        yield from (usual(body, "the usual μ and σ", "guess") for body in bodies)
+    elif stem in ("mu", "sigma", "Sigma") and node == name and label:
+        yield from (usual(body, "the usual μ and σ", "guess") for body in _moments(scope, name))
     elif isinstance(node, t.Index) and stem.islower():
         written, whole = names.letters(*scope.line.formulas), Name(stem.upper())
         is_vector = name.bold or node in (part.body for part in names.parts(t.Transpose, *scope.line.formulas))
@@ -119,6 +110,18 @@ def _letters(scope: Scope, node: Formula, name: Name) -> Iterator[Meaning]:
             for count in counts
             if len(counts) == 1
         )
+
+
+def _moments(scope: Scope, name: Name) -> Iterator[Formula]:
+    """What μ_X, σ_X and σ_XY are. Some authors write the covariance with a square."""
+    of = _variates(scope, name.label)
+    if not 0 < len(of) <= (1 if name.stem == "mu" else 2):
+        return
+    moment = t.Moment("E" if name.stem == "mu" else "Cov" if of[1:] else "Var", of)
+    if name.stem != "sigma" or of[1:]:
+        yield moment
+    if name.stem == "sigma" and (not of[1:] or any(name**2 in side.walk() for side in scope.line.formulas)):
+        yield t.call("sqrt", moment)
 
 
 def _variates(scope: Scope, label: str) -> tuple[Formula, ...]:

@@ -147,19 +147,14 @@ def infer(sides: Sequence[Formula], evidence: Evidence) -> Typing | None:
 
 def _operators(sides: Sequence[Formula]) -> Iterator[str]:
     """The capitals that stand where no number would: the A of xᵀAx, and of ‖Ax - y‖."""
-    normed = [
-        x for call in parts(t.Call, *sides) if call.function == "norm" for x in call.arguments if type(x) is t.Add
-    ]
+    normed = (call.arguments[0] for call in parts(t.Call, *sides) if call.function == "norm")
+    residuals = set(parts(t.Mul, *(x for x in normed if isinstance(x, t.Add))))
     for product in parts(t.Mul, *sides):
-        match product.factors:
-            case t.Transpose(x), matrix, y if x == y:
-                yield from (
-                    found for found, name in units(matrix) if _uninverted(matrix) == name and not _is_small(name)
-                )
-            case Name() as matrix, Name() as x if (
-                _is_small(x) and not _is_small(matrix) and any(product in y.walk() for y in normed)
-            ):
-                yield matrix.text
+        match tuple(map(_uninverted, product.factors)):
+            case t.Transpose(x), Name() as matrix, y if x == y and not _is_small(matrix):
+                yield from (found for found, _ in units(matrix))
+            case Name() as matrix, Name() as x if product in residuals and _is_small(x) and not _is_small(matrix):
+                yield from (found for found, _ in units(matrix))
 
 
 def _tried(sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Sizes) -> tuple[Typing, tuple[Formula, ...]]:

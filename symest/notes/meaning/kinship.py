@@ -60,9 +60,8 @@ def are_entangled(scope: Scope, joint: Formula, random: frozenset[str], fixed: f
         else:
             is_told = bool(says("paired")) or (_name(one) in parents) != (_name(other) in parents)
         is_derived = roots[one] != {one} or roots[other] != {other}
-        is_derived &= not (
-            says("held out") and {_DATA} in (roots[one], roots[other]) and _NOISES & {stem, letter(_name(other))}
-        )
+        if says("held out") and _NOISES & {stem, letter(_name(other))}:  # a fit is not made of the noise that tests it
+            is_derived &= {_DATA} not in (roots[one], roots[other])
         if is_told or is_derived and any(_meet(*pair) for pair in product(roots[one], roots[other])):
             return True
     return False

@@ -30,7 +30,7 @@ _ADJECTIVES = re.compile(
     r"|arbitrary|projections?),? )+(?!(and|but|of|to|so|then|where|with|while|since)\b)(\w+ )?$"
 )
 _DIAGONALISED = re.compile(r"(?i)SVD|singular value dec|eigen.?(value )?dec|spectral (dec|theorem)|[값잇] ?분해")
-_THIN = re.compile(r"thin|truncat|compact|reduced|economy|rank|approx")
+_THIN = re.compile(r"\b(thin\b|truncat|compact|reduced|economy|rank|approx)")
 
 
 class Structures:
@@ -42,11 +42,13 @@ class Structures:
                 self.stated[found].append((line, said))
 
     def of(self, found: str, line: Line) -> Structure:
-        """All that was said since it was last called general; or else what its section says next."""
+        """All that was said since it was last called general; or else what is said right after the line."""
         stated = self.stated.get(found, [])
         before = [said for other, said in stated if other.position <= line.position]
         known = frozenset(["symmetric"] * (found in self.starting))
-        for said in before or [said for other, said in stated if other.section is line.section][:1]:
+        for said in (
+            before or [said for other, said in stated if other.inline and other.position < line.position + 5][:1]
+        ):
             known = said if GENERAL in said else known - {GENERAL} | said
         return known
 

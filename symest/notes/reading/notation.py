@@ -227,16 +227,13 @@ def _is_moment(reader: Reader, item: Item, following: Item | None) -> bool:
         is_random = any(x.accents or x.text in "UWXYZ" and not x.bold for x in inside) and not item.sup
         return is_brackets(following, "( )", "[ ]") and is_random and "V" not in reader.usage.operands
     if stem(item) == "E" and reader.vocabulary.e_is_a_function and is_brackets(following, "( )"):
-        inside = [x for row in rows_in((following,)) for x in row if x.kind == "letter"]
-        return not (
-            item.plain and (not inside or inside[0].text in ("w", "W", "s", "theta") or "w" in spelling(tuple(inside)))
-        )
+        written = [x.text for row in rows_in((following,)) for x in row if x.kind == "letter"]
+        return not (item.plain and (not written or "w" in written or written[0] in ("W", "s", "theta")))
     is_operator = stem(item) != "E" or bool(item.sub and item.sub[1:]) or following.text == r"\lvert \rvert"
     is_statistic = following.accents[:1] in (("hat",), ("bar",), ("tilde",)) or following.primes > 0  # θ̂, or ℓ″(θ)
     is_statistic |= following.text in ("X", "Y", "Z") and bool(following.sub) and not following.bold
-    is_operator |= (
-        is_statistic and item.plain or bool(item.sub) and following.symbol and stem(following) in lexicon.MOMENTS
-    )
+    is_operator |= is_statistic and item.plain
+    is_operator |= bool(item.sub) and following.symbol and stem(following) in lexicon.MOMENTS
     is_operator |= not reader.usage.functions.isdisjoint(lexicon.MOMENTS) and following.symbol and item.plain
     return is_brackets(following) or is_operator and following.kind != "mark"
 

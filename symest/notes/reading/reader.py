@@ -229,9 +229,8 @@ class Reader:
         if not (function or single) or (brackets.text != "( )" and not name[-1].isupper()):
             return False
         value &= name in self.usage.operands or not function  # to mention a function does not make it a number
-        is_likely = (
-            len(inside) == 1 and inside[0].symbol or name not in self.usage.operands or self.usage.calls[name] > 1
-        )
+        is_lone = len(inside) == 1 and inside[0].symbol
+        is_likely = is_lone or name not in self.usage.operands or self.usage.calls[name] > 1
         return not value or self.choose("call", item, is_likely, not is_likely)
 
     def primary(self, item: Item) -> Formula:
@@ -412,12 +411,8 @@ def _marked_square(item: Item) -> tuple[Item, str] | None:
     """The letter and the mark of `(σ²)^{new}`, `(σ²)^*` or `σ^{2(t+1)}`."""
     inner = item.parts[0][0] if is_brackets(item, "( )", "") and len(item.parts[0]) == 1 else item
     above = spelling(inner.sup) + spelling(item.sup) * (inner is not item)
-    found = (
-        re.fullmatch(r"2,?(\*|star|new|old|\((?:new|old|[tkms](?:[-+]1)?)\))", above)
-        if inner.text in ("sigma", "tau")
-        else None
-    )
-    return found and (replace(inner, sup=None), found[1].strip("()"))
+    found = re.fullmatch(r"2,?(\*|star|new|old|\((?:new|old|[tkms](?:[-+]1)?)\))", above)
+    return (replace(inner, sup=None), found[1].strip("()")) if found and inner.text in ("sigma", "tau") else None
 
 
 def _per_cent(formula: Formula) -> Formula:

@@ -124,11 +124,8 @@ def _iterated(statement: Statement) -> Iterator[str]:
     if statement.sides[1:] and len(left := statement.sides[0].items) == 1 and (head := left[0]).kind == "letter":
         uses = [x.sup for row in rows_in(statement.sides[1].items) for x in row if stem(x) == stem(head)]
         rounds = {spelling(sup[:1]) if sup and (is_shifted(sup) or not sup[1:]) else "" for sup in (head.sup, *uses)}
-        is_next = (
-            any(spelling(sup) != spelling(head.sup) for sup in uses)
-            or not uses
-            and spelling(head.sup) in ("t+1", "k+1")
-        )
+        is_next = any(spelling(sup) != spelling(head.sup) for sup in uses)
+        is_next |= not uses and spelling(head.sup) in ("t+1", "k+1")
         if len(rounds) == 1 and rounds <= set("tkni") and is_next:
             yield head.text
 
