@@ -217,7 +217,7 @@ def _orders(node: Formula) -> Iterator[Formula]:
 
 
 def _transposes(node: Formula) -> Iterator[Formula]:
-    """With one more or one less; or with matrices in another order: two that are neighbours, or an end and the rest."""
+    """With one more or one less; or with matrices in another order: two neighbours, all, or an inverse at one end."""
     factors = node.factors if isinstance(node, t.Mul) else ()
     for k, factor in enumerate(factors):
         if isinstance(factor, Name | t.Index | t.Add | t.Transpose | t.Moment):
@@ -227,7 +227,8 @@ def _transposes(node: Formula) -> Iterator[Formula]:
         pairs = [(second, first)] * (arrays[k] and arrays[k + 1] or isinstance(first, t.Transpose))
         pairs += [(second.body, t.Transpose(first))] if isinstance(second, t.Transpose) else []  # uvᵀ for vuᵀ
         yield from (t.Mul((*factors[:k], *pair, *factors[k + 2 :])) for pair in pairs)
-    yield from (t.Mul((*factors[k:], *factors[:k])) for k, end in ((1, 0), (-1, -1)) if factors[2:] and arrays[end])
+    for k, end in ((1, 0), (-1, -1)) if factors[2:] else ():
+        yield from [t.Mul((*factors[k:], *factors[:k]))] * (arrays[end] and isinstance(factors[end], t.Pow))
     yield from [t.Mul(factors[::-1])] * (len(factors) > 2 and all(arrays))
 
 
