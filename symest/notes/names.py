@@ -54,12 +54,12 @@ def sample_of(member: Formula) -> str:
 
 def estimated(name: Name) -> Name:
     """The parameter of which a hat, a star or a label such as MLE marks the estimate."""
-    text = _unmarked(name.text)
+    text = unmarked(name.text)
     return name if text == name.text else Name(text, name.bold)
 
 
 @lru_cache(maxsize=4096)
-def _unmarked(text: str) -> str:
+def unmarked(text: str) -> str:
     bare = _ESTIMATE.sub("", text)
     return bare if bare == text or "_" in bare else bare.replace(",", "_", 1)
 

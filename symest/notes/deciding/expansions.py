@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..costs import Change
 from ..meaning.page import ZERO
 from ..meaning.unfolding import terms
 from ..names import SAMPLE_SIZES, contains, degree, free, letters, parts, remainders, trails_off
@@ -50,8 +49,8 @@ def _without_remainder(step: Step, asked: Question) -> Iterator[Question]:
 
 
 def _expanded(asked: Question, near: Near, order: int, row: str) -> Question:
-    where = Change(row, t.Listing(tuple(t.chain(x, "to", centre) for x, centre in near), ""))
-    return replace(asked, sense="near", changes=(*asked.changes, where), expansion=Expansion(near, order))
+    where = t.Listing(tuple(t.chain(x, "to", centre) for x, centre in near), "")
+    return replace(asked.under(row, where), sense="near", expansion=Expansion(near, order))
 
 
 def _neighbourhoods(polynomial: Formula) -> list[Near]:

@@ -14,7 +14,7 @@ from ..reading.document import Line, Section
 from ..reading.lexicon import GREEK
 from .densities import NORMALS, family
 from .ranges import probabilities, whole_numbers
-from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, units
+from .shapes import ONE, Misfit, Sizes, Typing, is_identity, key, key_of, units
 
 _SUMS = t.Add, t.Neg, t.Mul
 _OF_ARRAYS = "tr", "det", "norm", "Lp", "rank", "unit"
@@ -152,9 +152,9 @@ def _operators(sides: Sequence[Formula]) -> Iterator[str]:
     for product in parts(t.Mul, *sides):
         match tuple(map(_uninverted, product.factors)):
             case t.Transpose(x), Name() as matrix, y if x == y and not _is_small(matrix):
-                yield from (found for found, _ in units(matrix))
+                yield key_of(matrix.text)
             case Name() as matrix, Name() as x if product in residuals and _is_small(x) and not _is_small(matrix):
-                yield from (found for found, _ in units(matrix))
+                yield key_of(matrix.text)
 
 
 def _tried(sides: Sequence[Formula], kinds: Mapping[str, str], sizes: Sizes) -> tuple[Typing, tuple[Formula, ...]]:

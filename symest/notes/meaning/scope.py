@@ -202,10 +202,12 @@ class Scope:
     def _scaled(self, kernel: Formula, node: Formula) -> Formula:
         """Under an integral over its variable, a density that was given up to a factor has the one that it needs."""
         match node:
-            case t.Apply(Name("p" | "q" | "pi" | "f"), (Name() as x,)) if not names.contains(kernel, t.Apply):
+            case t.Apply(Name("p" | "q" | "pi" | "f"), (Name() as x,)) if x in self.integrated:
                 spans = {(y.low, y.high) for y in names.parts(t.Integral, *self.line.formulas) if y.variable == x}
-                whole = densities.total(kernel, x, self.range(x.text) or of_integration(t.Integral(kernel, x)))
-                if spans and (self.range(x.text) or spans <= {(None, None), tuple(whole.children()[-2:])}):
+                stated = self.range(x.text)
+                whole = densities.total(kernel, x, stated or of_integration(t.Integral(kernel, x)))
+                has_support = stated or spans <= {(None, None), tuple(whole.children()[-2:])}
+                if has_support and not names.contains(kernel, t.Apply):
                     return kernel / whole
         return t.Mul((names.CONSTANT, kernel))
 

@@ -12,7 +12,7 @@ from itertools import count
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
-from ..names import estimated, is_probability, name_of
+from ..names import is_probability, name_of, unmarked
 
 Dimension = Formula | str | tuple["Dimension", ...]  # as the page gives it, a label if it does not, or blocks'
 Shape = tuple[Dimension, Dimension] | None  # None for a number
@@ -21,12 +21,16 @@ ONE = t.number(1)
 _IDENTITY = re.compile(r"(bb:)?I(_[a-zA-Z\d*]{1,3})?")
 
 
+def key_of(text: str, arity: int = 0) -> str:
+    return unmarked(text) + "[]" * arity
+
+
 def key(node: Formula) -> str | None:
     """What has one shape throughout: `x`, with or without a hat, is one thing, and `x_i` another."""
     if isinstance(node, Name):
-        return estimated(node).text
+        return key_of(node.text)
     if isinstance(node, t.Index) and isinstance(node.base, Name):
-        return estimated(node.base).text + "[]" * len(node.indices)
+        return key_of(node.base.text, len(node.indices))
     if isinstance(node, t.Apply) and isinstance(name := node.function, Name):
         return name.text + "()" if name.bold or not is_probability(node) else None
     return None

@@ -45,10 +45,9 @@ class Structures:
         """All that was said since it was last called general; or else what is said right after the line."""
         stated = self.stated.get(found, [])
         before = [said for other, said in stated if other.position <= line.position]
+        after = [said for other, said in stated if other.inline and other.position < line.position + 5]
         known = frozenset(["symmetric"] * (found in self.starting))
-        for said in (
-            before or [said for other, said in stated if other.inline and other.position < line.position + 5][:1]
-        ):
+        for said in before or after[:1]:
             known = said if GENERAL in said else known - {GENERAL} | said
         return known
 

@@ -410,9 +410,11 @@ class Reader:
 def _marked_square(item: Item) -> tuple[Item, str] | None:
     """The letter and the mark of `(σ²)^{new}`, `(σ²)^*` or `σ^{2(t+1)}`."""
     inner = item.parts[0][0] if is_brackets(item, "( )", "") and len(item.parts[0]) == 1 else item
+    if inner.text not in ("sigma", "tau"):
+        return None
     above = spelling(inner.sup) + spelling(item.sup) * (inner is not item)
     found = re.fullmatch(r"2,?(\*|star|new|old|\((?:new|old|[tkms](?:[-+]1)?)\))", above)
-    return (replace(inner, sup=None), found[1].strip("()")) if found and inner.text in ("sigma", "tau") else None
+    return (replace(inner, sup=None), found[1].strip("()")) if found else None
 
 
 def _per_cent(formula: Formula) -> Formula:

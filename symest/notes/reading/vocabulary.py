@@ -132,13 +132,14 @@ def _iterated(statement: Statement) -> Iterator[str]:
 
 def _is_an_error(statement: Statement, items: list[Item]) -> bool:
     """Whether it shows E to be a function of the weights: by a bare ∇E, or by an E(w) that has a formula or a name."""
-    written, passage = spelling(statement.sides[0].items), statement.passage
-    is_bare = any(re.search(r"(nabla|partial)E(\(w\)|$|[-+/])", spelling(row)) for row in _rows([statement]))
-    has_formula = sum(x.text == "w" for x in items) > 1 and sum(x.text in ("E", "int", "p") for x in items) == 1
-    is_named = (
-        re.search(r"error|loss|energy|cost", passage.before[-40:] + passage.after[:30]) and "0" not in passage.tex
-    )
-    return is_bare or written == "E(w)" and bool(has_formula or is_named)
+    texts, passage = [x.text for x in items], statement.passage
+    if "E" not in texts:
+        return False
+    if any(re.search(r"(nabla|partial)E(\(w\)|$|[-+/])", spelling(row)) for row in _rows([statement])):
+        return True
+    has_formula = texts.count("w") > 1 and sum(map(texts.count, ("E", "int", "p"))) == 1
+    is_named = re.search(r"error|loss|energy|cost", passage.before[-40:] + passage.after[:30])
+    return spelling(statement.sides[0].items) == "E(w)" and bool(has_formula or is_named and "0" not in passage.tex)
 
 
 def survey(statements: list[Statement]) -> Vocabulary:

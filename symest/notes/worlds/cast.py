@@ -208,14 +208,14 @@ class Cast:
         return shapes.is_identity(node) and (self.is_flat or self.typing.kinds.get(shapes.key(node) or "") == "matrix")
 
     def _shape(self, text: str, arity: int) -> shapes.Shape:
-        return self.typing.of_key(estimated(Name(text)).text + "[]" * arity)
+        return self.typing.of_key(shapes.key_of(text, arity))
 
     def is_entry(self, text: str, arity: int) -> bool:
-        return self.typing.is_entry(estimated(Name(text)).text + "[]" * arity)
+        return self.typing.is_entry(shapes.key_of(text, arity))
 
     def structure(self, text: str, arity: int) -> set[str]:
         """As the page says or the trial supposes. What stands where a covariance does, never transposed, is one."""
-        found = estimated(Name(text)).text + "[]" * arity
+        found = shapes.key_of(text, arity)
         said = {word for word in self.scope.structure(found) if word == "symmetric" or "structure" in self.supposed}
         if found in self._inverted and found not in {*self.symbols.evidence.transposed, "A", "B", "X"}:
             said.add("symmetric")
