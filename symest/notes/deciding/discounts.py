@@ -17,6 +17,7 @@ from ..names import contains, free, is_numeric, letter, parts, size, without_hat
 from ..reading import cues
 from .doubts import LONG, SHORT, is_opaque, restated
 from .edits import RARE, difference, is_odd, surplus, symbols_in
+from .mixups import is_partial, is_stray
 from .step import Step
 from .trial import Question, Trial
 
@@ -121,21 +122,28 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     dropped, added = (surplus(old, new), surplus(new, old)) if is_piece else (None, None)
     is_swap = slip.slip == "symbol" or slip.slip == "miscopy" and not (dropped or added)
     gone = atoms(before) - atoms(after)
-    is_other = atoms(after) != atoms(before) and not (is_swap and _is_stray(step, slip, gone))
+    is_other = atoms(after) != atoms(before) and not (is_swap and is_stray(step, trial.sides[slip.on_left], gone))
     is_other &= slip.slip != "lost sum"  # an index that has lost its sum stands for nothing
     if slip.slip == "index":  # unlike two letters, two members of a sequence are seldom known to be equal
         is_swap, may_vanish = True, cast.has_arrays and free(old) == free(new)  # entries may be counted from 0
     elif is_swap or slip.slip == "offset":  # one letter may be known to equal another, as n may n₁
         is_kin = bool({letter(Name(x)) for x in gone} & {letter(Name(x)) for x in atoms(after)})
-        may_vanish = is_kin or is_other and bool(gone) and size(written) <= LONG or is_swap and bool(cast.follows)
+        is_new = bool(gone - atoms(trial.sides[slip.on_left])) or slip.on_left and bool(gone)
+        may_vanish = is_kin or is_new and is_other and size(written) <= LONG or is_swap and bool(cast.follows)
     else:  # an operation that was dropped, unlike a term or a factor, cannot be 0 or 1
         may_vanish = _may_vanish(slip, None if dropped is old else dropped, added, is_other)
     is_profiled = question.premise is not None and question.premise.line is step.line  # x̄ may be the estimate of μ
     may_vanish |= is_profiled and is_swap and is_other
     may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
-    if _is_inside(slip, before, after, is_swap) and step.sign != "sim":
+    is_flat = cast.is_flat and (slip.on_left or trial.asking(right=mended).cast.is_flat)  # or the slip made it so
+    is_inside = _is_inside(slip, before, after, is_swap) and step.sign != "sim"
+    is_plain = slip.slip != "index" and is_partial(written, mended) and not (is_inside or is_flat or cast.is_piecewise)
+    is_plain |= is_stray(step, trial.sides[0], free(written) - free(mended))
+    if is_swap and is_plain and not (slip.on_left or is_profiled or cast.follows):
+        yield "long" * (size(written) > LONG and not restated(trial))
+    elif is_inside:
         yield "inside"
-    elif may_vanish or cast.is_flat and slip.slip not in ("sign", "digit"):
+    elif may_vanish or is_flat and slip.slip not in ("sign", "digit"):
         yield "may vanish"
     else:
         yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
@@ -176,13 +184,6 @@ def _is_open(step: Step, trial: Trial) -> bool:
     ours, theirs = (set(names.letters(side)) for side in (trial.question.left, trial.question.right))
     is_uneven |= all(lone - trial.unfolding.chosen.keys() for lone in (ours - theirs, theirs - ours))
     return is_lost or is_uneven or any(fold.high == names.UNKNOWN_SIZE for fold in folds)
-
-
-def _is_stray(step: Step, slip: Explanation, gone: frozenset[str]) -> bool:
-    """A letter that stands nowhere else can have no reason to equal another."""
-    others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if gone else []
-    said = slip.trial.sides[slip.on_left], *others
-    return bool(others) and gone.isdisjoint(free(*said, *map(without_hats, said)))
 
 
 def _is_inside(slip: Explanation, before: Formula, after: Formula, is_swap: bool) -> bool:

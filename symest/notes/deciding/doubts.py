@@ -129,7 +129,7 @@ def doubt(step: Step, trial: Trial) -> tuple[float, str]:
     is_hedged = bool(step.right.note) or cues.is_loose(step.said) or cues.gives_a_reason(line.sentence) or is_rough
     is_resumed = step.right.side.passage is not step.left.side.passage and step.right.side.passage.before.strip()
     is_hedged |= bool(is_resumed) or cues.gives_a_reason(step.right.side.remark)
-    if main != "chain":
+    if main not in ("chain", "proved"):
         is_hedged |= line.has_condition or line.is_case or cues.announces_another(words)
     if main in ("restated", "resumed") and source and not line.claimed:
         between = step.page.lines[source.position + 1 : line.position]
@@ -243,7 +243,7 @@ def _doubt_of_a_value(step: Step, trial: Trial) -> str | None:
 def _doubt_of_a_second_formula(step: Step, trial: Trial, earlier: Meaning) -> str:
     line, left, right = step.line, step.lefts[0], step.right.readings[0]
     if line.claimed:
-        return "named" if isinstance(right, t.Cases) else "operation"  # the proof takes its cases one at a time
+        return "named" if isinstance(right, t.Cases) else "proved"  # the proof takes its cases one at a time
     if earlier.basis == GIVEN:  # the givens themselves are said within a sentence
         is_rough = step.sign == "approx" and not isinstance(right, t.Number)
         return "imposed" if step.is_supposed or is_rough or line.inline and not line.members[2:] else "operation"
@@ -276,7 +276,7 @@ def _doubt_of_an_opening(step: Step, trial: Trial) -> str:
     if is_long and not is_imposed:
         return "identity"
     again = trial.unfolding.chosen.get(question.left)
-    return "next row" if again and again.line and step.is_below(again.line) else "imposed"
+    return "resumed" if again and again.line and step.is_below(again.line) else "imposed"
 
 
 def _is_a_symmetry(left: Formula, right: Formula) -> bool:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
+from types import UnionType
 
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.densities import family
 from ..meaning.shapes import is_identity
-from ..names import contains, free, letter, letters, parts, remembered, shifted, size
+from ..names import contains, free, letter, letters, name_of, parts, remembered, shifted, size
 
 COMMON = ("sign", "digit", "lost power", "stray power", "negation")
 RARE = (
-    *("factor", "lost sum", "operator", "order", "transposed", "index", "offset"),
+    *("factor", "lost sum", "operator", "order", "brackets", "transposed", "index", "offset"),
     *("miscopy", "symbol", "stray part", "lost part"),
 )
 MAX_COPIES = 30
@@ -35,6 +36,7 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         "factor": lambda node: _scalings(node, [count for count in counts if count in symbols]),
         "operator": partial(_operators, {call.function for call in parts(t.Call, other, formula)}),
         "order": _orders,
+        "brackets": _brackets,
         "offset": _offsets,
         "index": partial(_indices, letters(*(i for x in parts(t.Index, formula, other) for i in x.indices))[:5]),
         **dict.fromkeys(("transpose", "transposed"), _transposes),
@@ -69,7 +71,7 @@ def is_odd(formula: Formula, edited: Formula) -> bool:
 
 @remembered
 def _oddities(node: Formula) -> int:
-    """How often it has what nobody writes: `a - a`, `a/1`, `log a⁻¹`, `(A²)ᵀ`, `p(a | a)`, an empty or idle sum."""
+    """How often it has what nobody writes: `a - a`, `a/1`, `log a⁻¹`, `p(a | a)`, an empty sum or integral."""
     match node:
         case t.Add((first, t.Neg(second))) | t.Div(first, second) if first == second:
             return 1
@@ -78,6 +80,8 @@ def _oddities(node: Formula) -> int:
         case t.Div(_, t.Number(value=1) | t.Pow(_, t.Neg(t.Number()))) | t.Pow(t.Pow(_, t.Neg(t.Number())), t.Neg()):
             return 1
         case t.Call("log" | "abs" | "det", (t.Pow(_, t.Neg(t.Number(value=1))),)):
+            return 1
+        case t.Integral(_, _, first, second) | t.At(_, first, second) if first and first == second:
             return 1
         case t.Fold(_, body, index) if index.text not in free(body):
             return 1
@@ -212,8 +216,28 @@ def _orders(node: Formula) -> Iterator[Formula]:
                 match factor:
                     case t.Pow(base, t.Neg(t.Number(value=2))):  # two factors gathered across a third
                         yield t.Mul((*factors[:k], base**-1, factors[k + 1], base**-1, *factors[k + 2 :]))
-        case t.Add((*others, t.Mul((first, *rest)))) if others:  # a bracket closed too late
+
+
+def _brackets(node: Formula) -> Iterator[Formula]:
+    """Put back round the end of one term and the start of the next, as in `n(1 - p)²` for `n 1 - p²`."""
+    terms = node.terms if isinstance(node, t.Add) else ()
+    for k, (first, second) in enumerate(pairwise(terms)):
+        ours, theirs = (x.body if isinstance(x, t.Neg) else x for x in (first, second))
+        (*before, last), (following, *after) = (getattr(x, "factors", [x]) for x in (ours, theirs))
+        for head, tail in product(_opened(last, t.Call), _opened(following, t.Pow | t.Transpose)):
+            whole = t.add(head, t.Neg(tail) if isinstance(second, t.Neg) else tail)
+            whole = whole if tail is following else _with_child(following, 0, whole)
+            whole = t.mul(*before, whole if head is last else _with_child(last, 0, whole), *after)
+            if not isinstance(whole, t.Add):
+                yield _tidied(t.Add((*terms[:k], t.Neg(whole) if ours is not first else whole, *terms[k + 2 :])))
+    match terms:
+        case (*others, t.Mul((first, *rest))) if others[1:]:
             yield t.Mul((t.Add((*others, first)), *rest))
+
+
+def _opened(factor: Formula, kind: type | UnionType) -> tuple[Formula, ...]:
+    """It, and what it acts on."""
+    return (factor, *factor.children()[: isinstance(factor, kind)])
 
 
 def _transposes(node: Formula) -> Iterator[Formula]:
@@ -249,6 +273,16 @@ def _copies(formula: Formula, other: Formula) -> Iterator[Formula]:
     pairs = ((copy, part) for part in originals for copy in dict.fromkeys(formula.walk()) if _is_miscopied(copy, part))
     for copy, part in islice(pairs, MAX_COPIES):
         yield from _anywhere(formula, partial(_swapped, copy, part))
+
+
+def renamings(formula: Formula, old: Name, new: Name) -> Iterator[Formula]:
+    """Throughout, and then at one place."""
+
+    def renamed(node: Formula) -> Iterator[Formula]:
+        if name_of(node) == old and not isinstance(node, t.Pow):
+            yield _with_child(node, 0, new) if node.children() else new
+
+    yield from dict.fromkeys([t.substitute(formula, {old: new}), *_anywhere(formula, renamed)])
 
 
 def _swapped(old: Formula, new: Formula, node: Formula) -> Iterator[Formula]:
@@ -304,7 +338,7 @@ def _omissions(formula: Formula, other: Formula, symbols: Sequence[Formula]) -> 
         terms += [sign(t.mul(2, *symbols)) for sign in (_tidied, t.Neg)]
     for term in list(dict.fromkeys(terms))[:12]:
         yield term if formula == t.number(0) else t.add(formula, term)
-    factors = [factor for product in parts(t.Mul, other) for factor in product.factors]
+    factors = [factor for term in parts(t.Mul, other) for factor in term.factors]
     factors = list(dict.fromkeys([*symbols[:8], *(f for f in factors if 2 < size(f) < 12)]))
     factors = sorted(factors, key=lambda factor: factor in formula.walk())[:14]
     has_order = contains(other, t.Transpose)

@@ -22,6 +22,7 @@ from ..worlds.arithmetic import TooLong
 from . import doubts
 from .discounts import discounts, is_bypassed
 from .edits import COMMON, RARE, edits
+from .mixups import remarked
 from .step import Step
 from .suppositions import suppositions, worked_out
 from .trial import Question, Trial
@@ -30,6 +31,7 @@ from .trial import Question, Trial
 BUDGETS = ((cost("sign"), 30_000), (LENIENT, 60_000), (cost("factor"), 85_000), (math.inf, 125_000))
 EDITING = 25  # the effort of making one edit
 FAR, NEAR = 5, 2  # sides that differ in more things than these are not equal; are not one edit apart
+MAX_MARKS = 8
 SMALL = 120  # nodes, up to which suppositions are also tried with every definition written out
 Task = partial[Any]
 _OPPOSITE = {"<": ">", "<=": ">", ">": "<", ">=": "<"}
@@ -111,6 +113,8 @@ class Search:
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
         for trial in [x for x in free if x not in nearest and x.cost < 1][:2] if is_usual and not least else ():
             self._add_slips(trial, COMMON)  # with only some definitions written out
+        if question is self.plain and nearest[-1].apart[1] and question.sense in ("=", "factor", "term", "either"):
+            self._add(nearest[-1].cost + cost("symbol"), partial(self._remark, nearest[-1]))
         is_loose = [change.name for change in question.changes] in (["dropped"], ["rescaled"], ["copied"])
         if is_loose and least <= NEAR:  # a slip still shows
             self._add_slips(nearest[0], COMMON)
@@ -125,15 +129,19 @@ class Search:
             is_closer = trial.distance < least
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, is_closer, is_closer))
 
-    def _queued(self, question: Question, found: Iterable[Unfolding], reach: int = FAR) -> list[Trial]:
-        trials = []
+    def _trials(self, question: Question, found: Iterable[Unfolding]) -> Iterator[Trial]:
         for unfolding in found:
             if self.step.effort.spent > self._budget:
                 self.is_complete = False
                 break
             trial = Trial(question, unfolding, self.step.effort)
             self.step.effort.spent += sum(map(size, trial.sides)) // 2
-            premise = question.premise and unfolding(question.premise.relation)
+            yield trial
+
+    def _queued(self, question: Question, found: Iterable[Unfolding], reach: int = FAR) -> list[Trial]:
+        trials = []
+        for trial in self._trials(question, found):
+            premise = question.premise and trial.unfolding(question.premise.relation)
             identity = trial.sides, premise, question.sense, question.varying, question.also, question.expansion
             if identity not in self._seen:
                 self._seen.add(identity)
@@ -228,6 +236,18 @@ class Search:
         found = edits(kind, *((left, right) if on_left else (right, borrowed)))
         for mended in self._mending(trial, kind, found, on_left):
             self._found(Explanation(0, trial, kind, mended, on_left))
+
+    def _remark(self, trial: Trial) -> None:
+        """A letter with other marks has other definitions, so the mended step is unfolded afresh."""
+        if doubts.doubt(self.step, trial)[0] + MARGIN < cost("symbol") or not doubts.is_worth_trying(trial):
+            return
+        for mended in islice((x for x in remarked(self.step, trial) if x != trial.question.left), MAX_MARKS):
+            question = replace(trial.question, right=mended)
+            met = (x for x in self._trials(question, unfoldings(question.scope, question.compared)) if not x.distance)
+            if any(x.cost < cost("far") and doubts.is_worth_trying(x) and x.outcome == "holds" for x in met):
+                if trial.outcome == "fails":
+                    self._found(Explanation(0, trial, "symbol", mended))
+                return
 
     def _unmended(self, trial: Trial, kind: str, _: bool) -> None:
         is_near = not any(trial.apart) or trial.is_determined or self.step.follows_from_a_law and not trial.apart[1]

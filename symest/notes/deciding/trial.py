@@ -275,6 +275,12 @@ class Trial:
         return found
 
     @cached_property
+    def _is_nullified(self) -> bool:
+        """Whether 0 has been put for a letter that both sides leave free."""
+        is_zero = any(meaning.body == ZERO for meaning in self.unfolding.chosen.values())
+        return is_zero and self.unfolding.fixes and not any(map(is_numeric, self.question.compared))
+
+    @cached_property
     def _may_be_emptied(self) -> bool:
         """Whether 0 = 0 would come of what was put in, as of y = Xβ + ε under ∂/∂β, and so would show nothing."""
         if any(change.name != "worked" for change in self.supposed):
@@ -354,7 +360,8 @@ class Trial:
             raise Unevaluable(a.MISFIT)  # (u, v) may be an inner product
         if a.same(x, y, tolerance):
             is_emptied = not (a.magnitude(x) or is_numeric(left) or is_numeric(right) or sense == "solves")
-            if is_emptied and (is_edit or self._may_be_emptied):
+            is_emptied |= not a.magnitude(x) and self._is_nullified
+            if is_emptied and (is_edit or self._is_nullified or self._may_be_emptied):
                 return None
             if sense in ("<", ">") and style == "wide":
                 return None

@@ -31,10 +31,11 @@ class Definition:
 
     def extends(self, actuals: Mapping[Formula, Formula], body: Formula) -> bool:
         """Whether it holds at these too. `a = f(x)` says nothing of f elsewhere, nor `f(m₁) = a` of f(m₀)."""
+        is_root = body == t.number(0) and isinstance(self.head, t.Apply) and not self.line.beside  # f(x) = 0 is solved
         labels = {Name(name.label) for name in names.letters(body)} if actuals else set()
         for old, new in actuals.items():
             ours, theirs = (getattr(names.as_name(x), "text", "") for x in (old, without_hats(new)))
-            is_particular = self.backward or "_" in ours or ":" in ours or ours.isupper()
+            is_particular = self.backward or is_root or "_" in ours or ":" in ours or ours.isupper()
             is_particular |= "_" in theirs and isinstance(new, Name)  # the other letters may differ from m₀ to m₁
             is_same = without_hats(new) == old or len(ours) == 1 and ours.lower() == theirs.lower()
             if is_particular and not is_same and old not in body.walk():

@@ -105,7 +105,7 @@ def atoms(node: Formula) -> frozenset[str]:
     return inside - {node.variable.text} if isinstance(node, t.BINDERS) else inside
 
 
-def unfoldings(scope: Scope, pair: Sides, kept: Terms) -> Iterator[Unfolding]:
+def unfoldings(scope: Scope, pair: Sides, kept: Terms = frozenset()) -> Iterator[Unfolding]:
     """With the likeliest meaning of each term: values last, and then values as soon as one side needs them.
 
     What holds by the usual definitions alone is true, whatever else the page has found its terms to be.
