@@ -36,6 +36,9 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
     proof = (member for line in step.page.lines if is_proved and not line.claimed for member in line.members)
     for wrong in (member for member in proof if member in step.page.slipped):
         yield step.unchecked(f"it agrees with its proof, in which line {wrong.number} is wrong")
+    for source in sources if step.sign[0] in "<>" else ():
+        if isinstance(source.head, t.Apply) and source.line.inline and source.line.section is not step.line.section:
+            yield step.unchecked(f"it holds for the function of line {source.member.number}, which may be an example")
     for name, by in hidden_dependences(trial):
         is_free = isinstance(name, t.Index) and name in trial.question.right.walk()  # as a new parameter is
         reason = f"it holds only if {spoken(name)} does not depend on {spoken(by)}, as on this page it does"
@@ -55,7 +58,9 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked(f"it holds only if {spoken(name)} is square", suspect=True)
     for name in _cut_short(step, trial):
         yield step.unchecked(f"it holds only if {spoken(name)} has no values but those written")
-    if {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
+    averaged = letters(*parts(t.Moment, *(meaning.body for meaning in used)))  # as the θ̂ of Bias(θ̂) is
+    is_frozen = any(meaning.basis == HAT and term in averaged for term, meaning in trial.unfolding.chosen.items())
+    if is_frozen or {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
         yield step.unchecked("it holds only where the parameter equals its estimate")
     for term, meaning in trial.unfolding.chosen.items():
         match term:

@@ -91,6 +91,8 @@ class Search:
             kept |= {name for name in letters(question.right) if is_estimate(name)}
         if not question.premise:  # beside its estimate, a parameter is free
             written = letters(question.left, question.right)
+            is_formula = self.step.place == 1 and isinstance(question.left, t.Apply)  # for every value of its arguments
+            kept |= {x for x in letters(question.right) if is_formula and x in question.left.children()[1:]}
             kept |= {estimated(name) for name in written if is_estimate(name) and _is_solved(question, estimated(name))}
         trials = self._queued(question, unfoldings(question.scope, question.compared, kept))
         if not trials:

@@ -130,6 +130,8 @@ def _held(step: Step, trial: Trial) -> Finding:
             if cost(doubts.doubt(step, trial)[1]) < cost("sign"):  # no slip could be shown in such a line
                 return step.given("an assumption, or an equation being imposed")
             return step.unchecked(f"it fails as written, and holds only if {said}", suspect=True)
+    if _repeats_a_value(step, trial):
+        return step.given("a value or a case, as before")
     reservation = next(reservations(step, trial), None)
     if premise:
         step.page.solved.add(step.line)
@@ -148,6 +150,12 @@ def _held(step: Step, trial: Trial) -> Finding:
     step.left.prefer(question.left)
     step.right.prefer(question.right)
     return step.finding("proved" if exactly else "sampled", _why(step, trial) + where + blame.using(trial))
+
+
+def _repeats_a_value(step: Step, trial: Trial) -> bool:
+    """Whether it only says `x = 0` again, as a sentence does that takes up a case."""
+    meaning = trial.unfolding.chosen.get(trial.question.left) if step.line.inline and step.place == 1 else None
+    return bool(meaning and meaning.is_lenient and meaning.source and meaning.body == trial.question.right)
 
 
 def _exactly(trial: Trial) -> bool | None:

@@ -81,7 +81,10 @@ class Scope:
 
     def is_far(self, other: Line | None) -> bool:
         """Whether a case or an example that was opened there is likely to be over."""
-        return other is not None and self.page.displays_between(other, self.line) > NEAR // 2
+        if other is None:
+            return False
+        is_left_behind = other.inline and other.section is not self.line.section
+        return is_left_behind or self.page.displays_between(other, self.line) > NEAR // 2
 
     def range(self, text: str) -> Range | None:
         return self.page.ranges.declared(Name(text), self.line)
