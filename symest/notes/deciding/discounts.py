@@ -17,7 +17,7 @@ from ..names import contains, free, is_numeric, letter, parts, size, without_hat
 from ..reading import cues
 from .doubts import LONG, SHORT, is_opaque, restated
 from .edits import RARE, difference, is_odd, surplus, symbols_in
-from .mixups import is_partial, is_stray
+from .mixups import is_stray, is_unaccountable
 from .step import Step
 from .trial import Question, Trial
 
@@ -53,7 +53,9 @@ def _doubtful(step: Step, slip: Explanation) -> Iterator[str]:
     yield from _of_the_trial(step, slip)
     if slip.mended is not None:
         yield from _of_the_edit(step, slip, slip.mended)
-    elif slip.slip != "direction" and not _repeats_a_term(slip.trial.question):
+        return
+    yield "special" * _is_special(step, slip)
+    if slip.slip != "direction" and not _repeats_a_term(slip.trial.question):
         yield "may vanish" if is_opaque(slip.trial) else "unsure" * _is_open(step, slip.trial)
 
 
@@ -79,17 +81,16 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     yield "elsewhere" * is_elsewhere
     yield "mentioned" * (step.line.inline and any(line.inline for line in lines))
     yield "alternative" * _is_alternative(step, trial)
-    yield "special" * (_simplifies(slip) and cues.states_a_fact(step.said))
     yield "leaning" * (
         is_leaning and (step.place == 1 if slip.mended is None else slip.slip in RARE and step.place > 1)
     )
 
 
-def _simplifies(slip: Explanation) -> bool:
-    """Whether the step loses something, as it does where x² = x, a term vanishes or two letters are equal."""
+def _is_special(step: Step, slip: Explanation) -> bool:
+    """Whether words state a fact, and the step loses something: as where x² = x, or two letters are equal."""
     question = slip.trial.question
     is_worked = slip.trial.is_determined or contains(question.left, t.Integral) or is_numeric(*slip.trial.sides)
-    if is_worked or question.premise or question.sense[0] in "<>":
+    if is_worked or question.premise or question.sense[0] in "<>" or not cues.states_a_fact(step.said):
         return False
     written = question.left if slip.on_left else question.right
     is_in_place = slip.slip == "digit" and slip.mended is not None and size(slip.mended) == size(written)
@@ -101,7 +102,7 @@ def _simplifies(slip: Explanation) -> bool:
 
 def _is_inverted(written: Formula, mended: Formula) -> bool:
     old, new = difference(written, mended)
-    return new == old**-1
+    return new == old**-1 or isinstance(old, t.Div) and new.children() == old.children()[::-1]
 
 
 def _is_alternative(step: Step, trial: Trial) -> bool:
@@ -137,9 +138,11 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
     is_flat = cast.is_flat and (slip.on_left or trial.asking(right=mended).cast.is_flat)  # or the slip made it so
     is_inside = _is_inside(slip, before, after, is_swap) and step.sign != "sim"
-    is_plain = slip.slip != "index" and is_partial(written, mended) and not (is_inside or is_flat or cast.is_piecewise)
-    is_plain |= is_stray(step, trial.sides[0], free(written) - free(mended))
-    if is_swap and is_plain and not (slip.on_left or is_profiled or cast.follows):
+    is_plain = (
+        is_swap and slip.slip != "index" and not slip.on_left and is_unaccountable(step, trial, mended, is_inside)
+    )
+    yield "special" * (not is_plain and _is_special(step, slip))
+    if is_plain:
         yield "long" * (size(written) > LONG and not restated(trial))
     elif is_inside:
         yield "inside"

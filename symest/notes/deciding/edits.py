@@ -73,7 +73,7 @@ def is_odd(formula: Formula, edited: Formula) -> bool:
 def _oddities(node: Formula) -> int:
     """How often it has what nobody writes: `a - a`, `a/1`, `log a⁻¹`, `p(a | a)`, an empty sum or integral."""
     match node:
-        case t.Add((first, t.Neg(second))) | t.Div(first, second) if first == second:
+        case t.Add((first, t.Neg(second))) | t.Add((t.Neg(first), second)) | t.Div(first, second) if first == second:
             return 1
         case t.Fold(high=t.Neg() | t.Add((t.Neg(), *_))) | t.Transpose(t.Pow(_, t.Number())):
             return 1
@@ -166,7 +166,7 @@ def _stray_powers(node: Formula) -> Iterator[Formula]:
 
 
 def _operators(written: set[str], node: Formula) -> Iterator[Formula]:
-    if isinstance(node, Name | t.Index | t.Add | t.Div | t.Neg | t.Mul | t.Call):
+    if isinstance(node, Name | t.Index | t.Add | t.Div | t.Neg | t.Mul | t.Call | t.Fold):
         yield from (t.call(function, node) for function in ("log", "exp", "sqrt") if function in written)
     match node:
         case t.Fold("sum" | "prod" as operator):
@@ -224,7 +224,7 @@ def _brackets(node: Formula) -> Iterator[Formula]:
     for k, (first, second) in enumerate(pairwise(terms)):
         ours, theirs = (x.body if isinstance(x, t.Neg) else x for x in (first, second))
         (*before, last), (following, *after) = (getattr(x, "factors", [x]) for x in (ours, theirs))
-        for head, tail in product(_opened(last, t.Call), _opened(following, t.Pow | t.Transpose)):
+        for head, tail in product(_opened(last, t.Call | t.Fold), _opened(following, t.Pow | t.Transpose)):
             whole = t.add(head, t.Neg(tail) if isinstance(second, t.Neg) else tail)
             whole = whole if tail is following else _with_child(following, 0, whole)
             whole = t.mul(*before, whole if head is last else _with_child(last, 0, whole), *after)

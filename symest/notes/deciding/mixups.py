@@ -5,28 +5,40 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+from ...formula import tree as t
 from ...formula.tree import Formula
-from ..meaning.unfolding import atoms
-from ..names import free, letter, letters, unmarked
-from .edits import renamings, symbols_in
+from ..meaning.unfolding import atoms, terms
+from ..names import free, letter, letters, parts, unmarked
+from .edits import is_odd, renamings, symbols_in
 from .step import Step
 from .trial import Trial
 
 
 def remarked(step: Step, trial: Trial) -> Iterator[Formula]:
-    """The right side, with other marks on a letter that the left does not account for: bₙ for b, σ̂ for σ, δ₀ for δ₁."""
+    """The right side, with other marks on a letter that the left does not account for: bₙ for b, σ̂ for σ, x̄ for x."""
     lines = step.page.lines[: None if step.line.claimed else step.line.position + 1]
     known = letters(*(side for line in reversed(lines) for side in line.formulas))
-    for old in letters(trial.question.right):
+    right, samples = trial.question.right, {member.base for member in parts(t.Index, trial.sides[0])}
+    for old in letters(right):
+        if old in samples and old in terms(right):
+            yield from renamings(right, old, old.accented("bar"))
         if atoms(trial.unfolding(old)) & trial.apart[1]:
             for new in (x for x in known if letter(x) == letter(old) and x != old):
-                yield from renamings(trial.question.right, old, new)
+                yield from renamings(right, old, new)
 
 
-def is_partial(written: Formula, mended: Formula) -> bool:
-    """Whether the row has the letter that was meant elsewhere. Whoever substitutes does so throughout."""
+def is_unaccountable(step: Step, trial: Trial, mended: Formula, is_inside: bool) -> bool:
+    """Whether no equality of the two letters would explain it, even one that the page leaves unsaid."""
+    (left, written), cast, premise = (trial.question.left, trial.question.right), trial.cast, trial.question.premise
     ours, theirs = (Counter(symbols_in(side)) for side in (written, mended))
-    return len(ours - theirs) == len(theirs - ours) == 1 and (theirs - ours).keys() <= ours.keys()
+    if cast.follows or is_odd(written, mended) or premise and premise.line is step.line:  # x̄ may be the estimate of μ
+        return False
+    gone, dummies = free(written) - free(mended), {x.variable.text for x in left.walk() if isinstance(x, t.BINDERS)}
+    is_escaped = bool(gone) and gone <= dummies - free(trial.sides[0]) and trial.sense != "primitive"
+    # Whoever substitutes does so throughout the row.
+    is_partial = len(ours - theirs) == len(theirs - ours) == 1 and (theirs - ours).keys() <= ours.keys()
+    is_partial = is_partial and not (is_inside or cast.is_piecewise or trial.asking(right=mended).cast.is_flat)
+    return is_escaped or is_partial or is_stray(step, trial.sides[0], gone)
 
 
 def is_stray(step: Step, side: Formula, texts: frozenset[str]) -> bool:

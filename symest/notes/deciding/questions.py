@@ -303,6 +303,7 @@ def _customs(step: Step, plain: Question) -> Iterator[Question]:
     density = head if isinstance(head, t.Apply) and names.is_probability(head) else None
     is_posterior = bool(density and density.given and _is_of_parameters(density))
     lone = set(letters(left)) ^ set(letters(right))
+    lone = {x for x in lone if [names.letter(y) for y in lone].count(names.letter(x)) < 2 or names.letter(x) in "cCK"}
     added = any(term in lone for side in (left, right) for term in getattr(side, "terms", ()))
     added &= contains(left, t.Moment) <= contains(right, t.Moment)  # or it is the value of one
     added |= any(x in (*map(Name, "cCK"),) and not step.scope.meanings(x) for x in _ends(left) & _ends(right))

@@ -12,6 +12,7 @@ from ..meaning import shapes
 from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.laws import Law
+from ..meaning.unfolding import Unfolding
 from ..names import SAMPLE_SIZES, degree, free, letters, parts
 from ..report import Finding
 from ..wording import spoken
@@ -58,9 +59,7 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
         yield step.unchecked(f"it holds only if {spoken(name)} is square", suspect=True)
     for name in _cut_short(step, trial):
         yield step.unchecked(f"it holds only if {spoken(name)} has no values but those written")
-    averaged = letters(*parts(t.Moment, *(meaning.body for meaning in used)))  # as the θ̂ of Bias(θ̂) is
-    is_frozen = any(meaning.basis == HAT and term in averaged for term, meaning in trial.unfolding.chosen.items())
-    if is_frozen or {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
+    if _freezes_an_estimate(trial) or {meaning.basis for meaning in used} == {HAT} and not trial.question.premise:
         yield step.unchecked("it holds only where the parameter equals its estimate")
     for term, meaning in trial.unfolding.chosen.items():
         match term:
@@ -75,6 +74,13 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
             yield step.unchecked("it may lean on ranges or facts that are not written")
         else:
             yield step.unchecked(f"it holds only on some range: {in_world(trial, world)}", not step.may_be_qualified)
+
+
+def _freezes_an_estimate(trial: Trial) -> bool:
+    """Whether it takes the hat off what a definition then averages, as that of Bias(θ̂) does."""
+    others = {term: meaning for term, meaning in trial.unfolding.chosen.items() if meaning.basis != HAT}
+    averaged = letters(*parts(t.Moment, *map(Unfolding(others), trial.question.compared)))
+    return not (trial.unfolding.chosen.keys() - others.keys()).isdisjoint(averaged)
 
 
 def _is_normal(trial: Trial) -> bool:

@@ -16,6 +16,7 @@ from ...frozen import frozen
 from ..costs import LENIENT, MARGIN, Change, cost
 from ..meaning.definitions import is_head
 from ..meaning.kinship import is_dependent
+from ..meaning.shapes import units
 from ..meaning.unfolding import Unfolding, atoms, unfoldings, variations
 from ..names import contains, estimated, is_estimate, is_numeric, letters, size
 from ..worlds.arithmetic import TooLong
@@ -115,7 +116,7 @@ class Search:
             self._add(trial.cost + cost("worked"), partial(self._explore, trial, True, supposes))
         for trial in [x for x in free if x not in nearest and x.cost < 1][:2] if is_usual and not least else ():
             self._add_slips(trial, COMMON)  # with only some definitions written out
-        if question is self.plain and nearest[-1].apart[1] and question.sense in ("=", "factor", "term", "either"):
+        if question is self.plain and question.sense in ("=", "factor", "term", "either"):
             self._add(nearest[-1].cost + cost("symbol"), partial(self._remark, nearest[-1]))
         is_loose = [change.name for change in question.changes] in (["dropped"], ["rescaled"], ["copied"])
         if is_loose and least <= NEAR:  # a slip still shows
@@ -216,7 +217,8 @@ class Search:
         is_editable = trial.sense not in ("solves", "alike", "near") and not (is_named or is_settled)
         is_averaged = trial.spreads or contains(t.Listing(trial.sides), t.Moment) and trial.cast.variates
         for kind in kinds if trial.distance <= NEAR + 2 * bool(is_averaged) else ():
-            for on_left in (False, True)[: 2 if kind in (*COMMON[:-1], *RARE[:-1]) and is_editable else 1]:
+            is_either = kind in (*COMMON[:-1], *RARE[:-1]) and (kind != "brackets" or self.step.place > 1)
+            for on_left in (False, True)[: 1 + (is_either and is_editable)]:
                 if (price := cost(kind, "on the left" * on_left)) < limit:
                     price = max(trial.cost_under_a_slip + price, trial.cost + 0.01)
                     work = self._unmended if kind in ("arithmetic", "unmended") else self._mend
@@ -265,6 +267,8 @@ class Search:
 
     def _mending(self, trial: Trial, kind: str, found: Iterable[Formula], on_left: bool) -> list[Formula]:
         question, effort = trial.question, self.step.effort
+        is_shaped = kind == "symbol" and trial.cast.has_arrays
+        shaped = dict(units(t.Listing(trial.sides))).keys() if is_shaped else None
         for new in found:
             effort.spent += EDITING
             if effort.spent > self._budget:
@@ -274,6 +278,10 @@ class Search:
             if sides[0] == sides[1] and (self.step.place == 1 or kind in RARE) and self.step.sign != "sim":
                 self._is_mended |= kind == "index"
                 continue  # nobody starts with a = a, and a row that only puts one thing for another is a substitution
-            if trial.test(trial.unfolded(sides[0]), trial.unfolded(sides[1]), is_edit=True) == "holds":
+            pair = trial.unfolded(sides[0]), trial.unfolded(sides[1])
+            if shaped and not shaped <= dict(units(t.Listing(pair))).keys():  # the slip may have misled the shapes
+                if not (other := trial.asking(left=sides[0], right=sides[1])).cast.is_flat and other.outcome == "holds":
+                    return [new]
+            elif trial.test(*pair, is_edit=True) == "holds":
                 return [new]
         return []

@@ -276,9 +276,10 @@ class Trial:
 
     @cached_property
     def _is_nullified(self) -> bool:
-        """Whether 0 has been put for a letter that both sides leave free."""
-        is_zero = any(meaning.body == ZERO for meaning in self.unfolding.chosen.values())
-        return is_zero and self.unfolding.fixes and not any(map(is_numeric, self.question.compared))
+        """Whether 0 has been put for a letter that both sides leave free, or two far tails are lost in rounding."""
+        is_zero = self.unfolding.fixes and any(meaning.body == ZERO for meaning in self.unfolding.chosen.values())
+        are_chances = all(isinstance(side, t.Apply) and is_density(side) for side in self.question.compared)
+        return (is_zero or are_chances) and not any(map(is_numeric, self.question.compared))
 
     @cached_property
     def _may_be_emptied(self) -> bool:
@@ -360,8 +361,7 @@ class Trial:
             raise Unevaluable(a.MISFIT)  # (u, v) may be an inner product
         if a.same(x, y, tolerance):
             is_emptied = not (a.magnitude(x) or is_numeric(left) or is_numeric(right) or sense == "solves")
-            is_emptied |= not a.magnitude(x) and self._is_nullified
-            if is_emptied and (is_edit or self._is_nullified or self._may_be_emptied):
+            if is_emptied and (is_edit or self._may_be_emptied) or not a.magnitude(x) and self._is_nullified:
                 return None
             if sense in ("<", ">") and style == "wide":
                 return None

@@ -96,6 +96,8 @@ def _roots(scope: Scope, x: Formula, drawn: Set[str], fixed: Set[str], path: tup
     if (found := {root for y in inner for root in _roots(scope, y, drawn, fixed, (*path, x))}) and x not in found:
         return {x, *found}
     name = _name(x)
+    if name.text.startswith("bar:"):  # a mean with no formula is still made of its sample
+        return {x, Name(name.text.removeprefix("bar:"))[_DATA]}
     told = (line for line in scope.line.section.fellows if line.formulas == [x] and cues.is_a_statistic(line.after))
     is_statistic = is_estimate(name) or letter(name) == "S" and isinstance(x, Name) or any(told)
     return {_DATA if is_statistic else x} if drawn & {name.text, name.text.upper()} else set()
