@@ -145,7 +145,7 @@ TABLE = {
     "chain": Row("doubt", 9.9, "something holds of {} that the page does not say"),
     "operation": Row("doubt", 8.8, "it is an equation being imposed, or something unsaid holds of {}"),
     "solution": Row("doubt", 9.9, "it is not meant to follow from the equation before"),
-    "proved": Row("doubt", 9.9, "the proof is of something else"),
+    "proved": Row("doubt", 9.7, "the proof is of something else"),
     "lawful": Row("doubt", 10.0, "the stated law is not meant here, or only a special case of it"),
     "resumed": Row("doubt", 8.6, "the left side has a new meaning here"),
     "identity": Row("doubt", 7.2, "it is an equation being imposed"),

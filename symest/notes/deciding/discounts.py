@@ -17,7 +17,7 @@ from ..names import contains, free, is_numeric, letter, parts, size, without_hat
 from ..reading import cues
 from .doubts import LONG, SHORT, is_opaque, restated
 from .edits import RARE, difference, is_odd, surplus, symbols_in
-from .mixups import is_stray, is_unaccountable
+from .mixups import is_stray, is_unaccountable, may_be_level
 from .step import Step
 from .trial import Question, Trial
 
@@ -80,6 +80,7 @@ def _of_the_trial(step: Step, slip: Explanation) -> Iterator[str]:
     is_elsewhere = any(line.section is not step.line.section for line in lines) and not step.line.claimed
     yield "elsewhere" * is_elsewhere
     yield "mentioned" * (step.line.inline and any(line.inline for line in lines))
+    yield "special" * (not question.premise and not trial.is_determined and may_be_level(step, trial))
     yield "alternative" * _is_alternative(step, trial)
     yield "leaning" * (
         is_leaning and (step.place == 1 if slip.mended is None else slip.slip in RARE and step.place > 1)
@@ -134,6 +135,7 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     else:  # an operation that was dropped, unlike a term or a factor, cannot be 0 or 1
         may_vanish = _may_vanish(slip, None if dropped is old else dropped, added, is_other)
     is_profiled = question.premise is not None and question.premise.line is step.line  # x̄ may be the estimate of μ
+    is_profiled |= any(names.is_estimate(Name(text)) for text in atoms(after) - atoms(before))
     may_vanish |= is_profiled and is_swap and is_other
     may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
     is_flat = cast.is_flat and (slip.on_left or trial.asking(right=mended).cast.is_flat)  # or the slip made it so

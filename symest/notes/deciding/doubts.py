@@ -243,7 +243,10 @@ def _doubt_of_a_value(step: Step, trial: Trial) -> str | None:
 def _doubt_of_a_second_formula(step: Step, trial: Trial, earlier: Meaning) -> str:
     line, left, right = step.line, step.lefts[0], step.right.readings[0]
     if line.claimed:
-        return "named" if isinstance(right, t.Cases) else "proved"  # the proof takes its cases one at a time
+        is_partial = isinstance(right, t.Cases) or earlier.line and _leaves_more_to_do(step, earlier.line)
+        return "named" if is_partial else "proved"
+    if earlier.line and step.is_below(earlier.line) and _unraised(earlier.body) == _unraised(right):
+        return "named"  # nothing was worked out, so it is a second choice, as |x| is after x²
     if earlier.basis == GIVEN:  # the givens themselves are said within a sentence
         is_rough = step.sign == "approx" and not isinstance(right, t.Number)
         return "imposed" if step.is_supposed or is_rough or line.inline and not line.members[2:] else "operation"
@@ -260,6 +263,18 @@ def _doubt_of_a_second_formula(step: Step, trial: Trial, earlier: Meaning) -> st
     sources = [earlier.line] if earlier.line else [law.line for law in step.page.laws]
     near = (one for one in sources if not (earlier.line and step.page.displays_between(one, line)))
     return "resumed" if not line.inline and any(one.section is line.section for one in near) else "restated"
+
+
+def _leaves_more_to_do(step: Step, line: Line) -> bool:
+    """Whether this line of a proof settles only one case, or the proof goes on from it in words."""
+    is_last = line.statement.passage is step.page.lines[-1].statement.passage
+    goes_on = is_last and len(line.after.split()) > 3 and not cues.closes(line.after)
+    return goes_on or cues.reduces(line.prose) or cues.is_loose(line.prose)
+
+
+def _unraised(formula: Formula) -> Formula:
+    is_raised = isinstance(formula, t.Pow) or getattr(formula, "function", "") in ("abs", "sqrt")
+    return _unraised(formula.children()[0]) if is_raised else formula.map(_unraised)
 
 
 def _doubt_of_an_opening(step: Step, trial: Trial) -> str:

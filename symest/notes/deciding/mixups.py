@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...formula import tree as t
-from ...formula.tree import Formula
+from ...formula.tree import Formula, Name
 from ..meaning.unfolding import atoms, terms
-from ..names import free, letter, letters, parts, unmarked
+from ..names import contains, free, letter, letters, parts, sample_of, unmarked
 from .edits import is_odd, renamings, symbols_in
 from .step import Step
 from .trial import Trial
@@ -35,10 +35,24 @@ def is_unaccountable(step: Step, trial: Trial, mended: Formula, is_inside: bool)
         return False
     gone, dummies = free(written) - free(mended), {x.variable.text for x in left.walk() if isinstance(x, t.BINDERS)}
     is_escaped = bool(gone) and gone <= dummies - free(trial.sides[0]) and trial.sense != "primitive"
+    is_escaped |= not cast.has_arrays and any(x.base in ours - theirs for x in parts(t.Index, left))  # x for x̄ or xᵢ
     # Whoever substitutes does so throughout the row.
     is_partial = len(ours - theirs) == len(theirs - ours) == 1 and (theirs - ours).keys() <= ours.keys()
     is_partial = is_partial and not (is_inside or cast.is_piecewise or trial.asking(right=mended).cast.is_flat)
     return is_escaped or is_partial or is_stray(step, trial.sides[0], gone)
+
+
+def may_be_level(step: Step, trial: Trial) -> bool:
+    """Whether the step merges members of a family, such as the σₜ, which the words may have made equal."""
+    left, right = trial.question.compared
+    ours, theirs = (Counter(map(_family, set(symbols_in(side)))) for side in (left, right))
+    summed = () if contains(right, t.Fold) else parts(t.Index, *parts(t.Fold, left))
+    merged = {*(ours - theirs), *map(_family, summed)} & theirs.keys()
+    return bool(merged - set("xyzXYZ") and step.line.section.says("level"))
+
+
+def _family(symbol: Formula) -> str:
+    return symbol.stem if isinstance(symbol, Name) else sample_of(symbol)
 
 
 def is_stray(step: Step, side: Formula, texts: frozenset[str]) -> bool:

@@ -13,7 +13,7 @@ from ..meaning.conventions import HAT
 from ..meaning.densities import NORMALS, family, is_continuous
 from ..meaning.laws import Law
 from ..meaning.unfolding import Unfolding
-from ..names import SAMPLE_SIZES, degree, free, letters, parts
+from ..names import SAMPLE_SIZES, degree, estimated, free, is_estimate, letter, letters, parts
 from ..report import Finding
 from ..wording import spoken
 from .blame import in_world
@@ -77,10 +77,13 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
 
 
 def _freezes_an_estimate(trial: Trial) -> bool:
-    """Whether it takes the hat off what a definition then averages, as that of Bias(θ̂) does."""
+    """Whether it takes the hat off what is averaged, as in Bias(θ̂); or off one letter, where another lacks its own."""
     others = {term: meaning for term, meaning in trial.unfolding.chosen.items() if meaning.basis != HAT}
     averaged = letters(*parts(t.Moment, *map(Unfolding(others), trial.question.compared)))
-    return not (trial.unfolding.chosen.keys() - others.keys()).isdisjoint(averaged)
+    bared, lines = trial.unfolding.chosen.keys() - others.keys(), trial.question.scope.line.section.lines
+    marked = {estimated(x) for line in lines for x in letters(*line.formulas) if is_estimate(x) and letter(x) != "y"}
+    is_mixed = not (trial.question.premise or marked.isdisjoint(letters(*trial.question.compared)))
+    return bool(bared) and is_mixed or not bared.isdisjoint(averaged)
 
 
 def _is_normal(trial: Trial) -> bool:

@@ -278,6 +278,13 @@ class Search:
             if sides[0] == sides[1] and (self.step.place == 1 or kind in RARE) and self.step.sign != "sim":
                 self._is_mended |= kind == "index"
                 continue  # nobody starts with a = a, and a row that only puts one thing for another is a substitution
+            if (
+                kind in RARE
+                and not on_left
+                and question.left in new.walk()
+                and question.left not in question.right.walk()
+            ):
+                continue  # nor is a side mended by putting the other into it
             pair = trial.unfolded(sides[0]), trial.unfolded(sides[1])
             if shaped and not shaped <= dict(units(t.Listing(pair))).keys():  # the slip may have misled the shapes
                 if not (other := trial.asking(left=sides[0], right=sides[1])).cast.is_flat and other.outcome == "holds":

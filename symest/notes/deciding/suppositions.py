@@ -78,6 +78,9 @@ def _of_numbers(trial: Trial) -> Iterator[list[Change]]:
     for matrix in [x for x in entries if letter(x) not in "xyz"][:2]:
         is_named = any(matrix in named for named in says("covariance"))
         yield [Change("mirrored", matrix, is_named or "symmetric" in cast.scope.structure(matrix.text))]
+    for entry in (x for x in written if x.label[1:] and x.label < x.label[::-1] and x.label.isdigit()):
+        if (mirror := Name(f"{entry.stem}_{entry.label[::-1]}")) in written and not cast.has_arrays:
+            yield [Change("total", t.chain(mirror, "=", entry), bool(says("covariance")))]
     if t.Index in cast.kinds and says("binary"):
         yield [Change("binary")]
     for label in () if cast.has_arrays or cast.events else (x for x in written if x.text in ("y", "z")):

@@ -349,7 +349,12 @@ class Trial:
             return _term_by_term(*(worlds[0].series(x, expansion.near, expansion.order) for x in (left, right)))
         ours, theirs = ([world.of(side) for world in worlds] for side in (left, right))
         if not all(math.isfinite(a.magnitude(x)) for x in ours + theirs):
-            if moves == 1 and not any(map(a.is_matrix, ours + theirs)) and (sense[0] in "<>" or ours == theirs):
+            is_said = not {t.INFINITY, t.Neg(t.INFINITY)}.isdisjoint((left, right))
+            if (
+                moves == 1
+                and not any(map(a.is_matrix, ours + theirs))
+                and (sense[0] in "<>" or ours == theirs and is_said)
+            ):
                 return ours == theirs or ORDER[sense](ours[0], theirs[0]), ours + theirs
             raise Undefined(NO_VALUE)
         if moves > 1:

@@ -114,4 +114,5 @@ def _covers(members: Formula, other: Formula) -> bool:
 
 def _meet(one: Formula, other: Formula) -> bool:
     is_whole = _covers(one, other) or _covers(other, one)
-    return _DATA in (one, other) or one == other or is_whole and sample_of(one).lower() == sample_of(other).lower()
+    short, long = sorted((sample_of(x).lower() for x in (one, other)), key=len)
+    return _DATA in (one, other) or one == other or is_whole and short in (long, Name(long).stem)

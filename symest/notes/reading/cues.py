@@ -38,6 +38,8 @@ _SUBJECTS = {
     "independent": r"(?<!pairwise )independ|\bWGN|\bi\.?i\.?d|random sample|mean.field|randomi[sz]ed|독립",
     "alike": r"(\bi\.?i\.?d|identically|(same|common) (distribution|law)|random sample|idénticamente"
     r"|(동일한|같은) 분포)(?![^,;]{0,24}(error|noise|step|increment|innovation|ruido|오차))",
+    "level": r"stationar|homos[ck]|balanced|white noise|exchangeab|\bi\.?i\.?d|random sample|(are|is) constant"
+    r"|(same|equal|common|constant) (size|varian)|estacionari|정상 ?(성|과정)|등분산",
     "approximate": r"app?roxima|as[yi]m?[pn]t[oó]ti|central limit|\bCLT|large (enough |samples?|_)|근사|점근|극한",
     "irregular": r"uniform|pareto|(support|range)\b.{0,30}depend|misspecif|true (value|param)|균등|균일|참값",
     "factorised": r"independ|\bi\.?i\.?d|Markov|\bgraph|network|factori[sz]|hierarch|exchangeab|naive|독립|마르코프",
@@ -84,7 +86,7 @@ _SUBJECTS = {
 _PARAMETERS = "rate", "scale", "variance", "deviation", "precision"
 _LAWS = {
     "Normal": "normal|gaussian[ao]?|정규|가우시안",
-    "Exponential": "exponen[tc]ial(?! fam)|지수 ?분포",
+    "Exponential": "(?<!familia )exponen[tc]ial(?! fam)|지수 ?분포",
     "Poisson": "poisson|포아송",
     "Binomial": "(?<!negative )binomial|이항",
     "Bernoulli": "bernoulli|베르누이",
@@ -124,7 +126,7 @@ supposes = _cue(
 announces_another = _cue(
     r"instead|rather|(un)?biased|alternativ\w+|whereas|contrast|another|different|modif\w+|correct(ed|ion|ing)|suppos\w+"
     r"|consider\w*|compare\w*|version|redefin\w+|regulari[sz]\w+|penal\w+|smooth\w+"
-    r"|ridge|lasso|without|two.sided|en cambio|en lugar|insesgad\w+",
+    r"|remark|in place of|ridge|lasso|without|two.sided|en cambio|en lugar|insesgad\w+",
     "대신|반면|불편|다른",
 )
 # What follows is worked out from what went before.
@@ -152,6 +154,12 @@ is_loose = _cue(
     r"ignor\w+|dropp?\w*|omit\w*|neglect\w*|discard\w*|absorb\w*|up to|app?roxima\w+|roughly|as[yi]m?[pn]t[oó]ti\w+"
     r"|taylor|large|big|small|limit|negligible|(first|second|leading).order(?! cond)|linear(i[sz]\w+| terms)",
     "despreci|무시|생략|근사",
+)
+# A proof works out one case, from which the words go on to the whole.
+reduces = _cue(r"single|one (observation|trial|tail)|enough|suffices|without loss|wlog|may (take|assume)|induction")
+closes = _cue(
+    r"complet\w+|conclu\w+|prov\w+|proof|claim\w*|required|desired|equivalent|identical|theorem|where|eqref|demostr\w+",
+    "증명",
 )
 # A special case is over.
 generalises = _cue(r"in general|general(?! (form|sol))|otherwise|arbitrary|under the alternative|en general", "일반적")

@@ -317,6 +317,8 @@ class Cast:
         found = (inside - free(*fixed) - self.symbols.constant) | given
         if "constants" not in self.supposed:  # nobody takes the mean of a constant alone
             found |= {name.text for node in moments if (name := name_of(node.arguments[0])) and name.text in inside}
+        sums = (node.terms for node in self.nodes if isinstance(node, t.Add))  # nor centres one
+        found |= free(*(x for terms in sums for x in terms if name_of(x) and t.Neg(t.Moment("E", (x,))) in terms))
         found = found or inside & marked or (frozenset() if "constants" in self.supposed else inside)
         if not found.isdisjoint(marked) and ("constants" in self.supposed or self.spreads):
             looks = {_look(text) for text in found & marked}
