@@ -25,6 +25,7 @@ SLIPS = [
     # Its marks are lost, and with them its definition
     (r"Let $b_n = b_0 + b_1$. $$q = \theta b_0 + \theta b_1 + \theta^2 = \theta (@ + \theta)$$", "b_n", "b_2"),
     (rf"$$u = \frac{{1}}{{v}} {SAMPLE} (x_i - \mu) = \frac{{n (@ - \mu)}}{{v}}$$", r"\bar x", "x"),
+    (r"$$u = \sqrt{\bar v - \bar v s} + \bar v s^2 = \sqrt{@ (1 - s)} + \bar v s^2$$", r"\bar v", "v"),
     # Brackets are lost
     (r"$$\binom{n}{x} p^x @^{n-x} = \frac{n!}{x! (n-x)!} p^x (1-p)^{n-x} = \binom{n}{x} p^x @^{n-x}$$", "(1-p)", "1-p"),
     (rf"$$\ell(\mu) = -\frac12 {SAMPLE} (x_i - \mu)^2$$ $$\ell'(\mu) = {SAMPLE} @$$", r"(x_i - \mu)", r"x_i - \mu"),
@@ -51,6 +52,11 @@ UNFOUNDED = [
     r"$$\alpha = a \theta + b$$ We have $\hat\theta$. $$\hat\alpha = a \theta + b$$",
     r"Let $X \sim N(500, 16)$. $$P(X < 494) = P(X < -1.5)$$",
     r"The $u_{it}$ are independent. $$Var(u_{it} - \bar u_i) = Var(u_{it}) + Var(\bar u_i)$$",
+    r"$$g(x) = \log \sum_i e^{x_i}$$ $$g(x + b) = g(x)$$",
+    r"**Theorem:** $$Q(p) = G(x)$$ **Proof:** $$Q(p) = \min S$$ Hence $$Q(p) = G(x)$$",
+    r"$$H(X) = -\sum_x p(x) \log p(x)$$ $$H(X | Y) = H(X)$$",
+    r"Let $X \sim N(0, 1)$. $$E[(X^2)^{1/2}] = E[X]$$",
+    r"Let $Z$ be the partition function. $$\frac{\partial}{\partial \theta} (\theta x - \log Z) = x$$",
     r"$$K \cdot \infty + z = 2 K \cdot \infty$$",
     "Take $f(x) = x^2$.\n\n## Any function\n\n$$f(a) + f(b) \\ge 2 f((a + b)/2)$$",
 ]
@@ -64,6 +70,12 @@ def test_a_mixup_is_wrong(page, true, slip):
 
 def test_the_correction_puts_the_brackets_back():
     assert last(r"$$v = np - np^2 = n p \cdot 1 - p$$").suggestion.replace(" ", "") in (r"np(1-p)", r"np\cdot(1-p)")
+
+
+def test_a_slip_that_was_copied_is_mended_in_both_places():
+    page = r"$Q$ is symmetric. $$h(x) = x^T Q x + 2 x^T Q c + c^T Q c$$ So $$h(x) = (x @ c)^T Q (x @ c)$$"
+    assert last(page, "+").holds
+    assert last(page, "-").suggestion.count("(x + c)") == 2
 
 
 def test_a_theorem_with_one_wrong_letter_is_held_against_its_proof():

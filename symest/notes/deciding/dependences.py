@@ -36,6 +36,8 @@ def hidden_dependences(trial: Trial) -> Iterator[tuple[Formula, Formula]]:
         told = (one.formulas + two.formulas for one, two in pairwise(lines) if cues.depends(two.prose))
         if [name, by] in told or any(line.formulas == [name, t.Apply(name, (by,))] for line in lines):
             yield name, by
+        if by in slopes and letter(name_of(by) or CONSTANT) not in "xyzXYZ":  # it moves with each parameter
+            yield from [(name, by)] * any(line.formulas == [name] and cues.normalises(line.after) for line in lines)
         if (name, by) not in pairs:
             continue  # the formulas of two random variables are for `kinship` to compare
         if by in slopes and _is_a_function_of(scope, by, name):  # as τ = 1/σ² is of σ

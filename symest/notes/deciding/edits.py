@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice, pairwise, product
+from itertools import chain, islice, pairwise, product
 from types import UnionType
 
 from ...formula import tree as t
@@ -53,7 +54,7 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
         found = _omissions(formula, other, symbols)
     else:
         whole = t.Add((formula,)) if kind == "factor" and not isinstance(formula, t.Add) else formula
-        found = _anywhere(whole, rules[kind])
+        found = chain(_anywhere(whole, rules[kind]), _throughout(formula, rules[kind]) if kind in COMMON else ())
     seen, odd = {formula, *[_negated(formula)] * (kind != "negation")}, []
     for new in map(_tidied, found):
         if new not in seen and is_odd(formula, new):
@@ -62,6 +63,13 @@ def edits(kind: str, formula: Formula, other: Formula) -> Iterator[Formula]:
             yield new
         seen.add(new)
     yield from odd
+
+
+def _throughout(formula: Formula, rule: Rule) -> Iterator[Formula]:
+    """A sum that stands twice, as in a quadratic form, was copied with its slip."""
+    repeated = (part for part, count in Counter(parts(t.Add, formula)).items() if count > 1)
+    for part in islice(repeated, 2):
+        yield from (t.substitute(formula, {part: new}) for new in _anywhere(part, rule))
 
 
 def is_odd(formula: Formula, edited: Formula) -> bool:
@@ -126,7 +134,8 @@ def _negated(node: Formula) -> Formula:
 def _signs(node: Formula) -> Iterator[Formula]:
     match node:
         case t.Add(terms):
-            yield from (_tidied(_with_child(node, k, _negated(term))) for k, term in enumerate(terms))
+            places = [*range(1, len(terms)), 0]  # (x + μ)² was meant as (x - μ)², and not as (-x + μ)²
+            yield from (_with_child(node, k, _negated(terms[k])) for k in places)
         case t.Call("exp", (inside,)) if not isinstance(inside, t.Add):
             yield t.call("exp", _negated(inside))
         case t.Pow(base, exponent) if not isinstance(exponent, t.Add):

@@ -56,10 +56,7 @@ def _family(symbol: Formula) -> str:
 
 
 def is_stray(step: Step, side: Formula, texts: frozenset[str]) -> bool:
-    """Whether these letters stand neither on that side nor in any other line, with any accent or in either case."""
+    """Whether these letters stand neither on that side nor in any other line. A* is none beside A, nor θ beside θ̂."""
     others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if texts else []
-    return bool(others) and _bare(texts).isdisjoint(_bare(free(side, *others)))
-
-
-def _bare(texts: frozenset[str]) -> set[str]:
-    return {unmarked(text).rpartition(":")[2].lower() for text in texts}
+    ours = {form.lower() for text in texts for form in (text, unmarked(text).rpartition(":")[2])}
+    return bool(others) and ours.isdisjoint(form.lower() for x in free(side, *others) for form in (x, unmarked(x)))

@@ -42,6 +42,8 @@ class Definition:
                 return False
             if old in labels and isinstance(self.head, t.Index):  # as a label, the index would stay behind
                 return False
+            if not isinstance(new, Name | t.Index) and any(x.base == old for x in names.parts(t.Index, body)):
+                return False  # the xᵢ of g(x) would stay behind in g(x + b)
         return True
 
 
@@ -234,7 +236,13 @@ def matched(head: Formula, node: Formula, body: Formula) -> dict[Formula, Formul
 def _matched_call(head: t.Apply, node: t.Apply, body: Formula) -> dict[Formula, Formula] | None:
     found = matched(head.function, node.function, body)
     formals, actuals = head.arguments, node.arguments
-    if is_probability(head) or len(head.given) == len(node.given) and t.DOTS not in head.given + node.given:
+    is_entropy = head.function in (Name("H"), Name("h"))  # whose condition, unlike a likelihood's data, is never idle
+    if (
+        is_probability(head)
+        or is_entropy
+        or len(head.given) == len(node.given)
+        and t.DOTS not in head.given + node.given
+    ):
         formals, actuals = formals + head.given, actuals + node.given
     if found is None or (is_probability(head) and len(head.arguments) != len(node.arguments)):
         return None

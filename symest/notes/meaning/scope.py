@@ -166,6 +166,8 @@ class Scope:
             return None  # in another section, V is not the function V(b)
         if line.claimed != other.claimed and is_subject and not isinstance(subject, t.Derivative):
             return ["definition"] if line.claimed else None  # a theorem is held against its proof, never the reverse
+        if other.claimed and not line.claimed and other.formulas == line.formulas:
+            return None
         if line.claimed and not other.claimed and other.position > line.position:
             return None if definition.backward else ["theorem", "where"]
         if other.position > line.position:

@@ -212,6 +212,7 @@ has_a_size = _cue(
 )  # for which `_` stands
 is_a_statistic = _cue(pattern=r"^\s*(be|is|denotes?) their\b")
 takes_a_part = _cue(pattern=r"(?<!distribution)(?<!each) of\s*$")  # as in "the logarithm of X is normal"
+normalises = _cue(pattern=r"^\s*(be|is|denotes?) (an?|the) (partition func|normali[sz](\w+ (const|factor)|er))")
 is_random = _cue(pattern=r"^\s*(be|is)( an?)? random\b")
 # The words take back an assumption of independence.
 withdraws = _cue(

@@ -238,6 +238,7 @@ class Cast:
         declared = declared or (None if self.equations else self.scope.natural_range(text))  # solving keeps each sign
         declared = declared.interior() if declared and "order" not in self.supposed else declared
         is_cut = any(call.function in ("sqrt", "log", "max", "indicator") and text in free(call) for call in self.calls)
+        is_cut |= any(isinstance(x, t.Pow) and isinstance(x.base, t.Pow) and text in free(x.base) for x in self.nodes)
         is_cut |= "order" in self.supposed or any(text in free(event) for event in self.events)
         if declared == REALS and (not is_cut or "positive" in self.supposed):
             declared = None  # it matters only where something is cut off at 0
