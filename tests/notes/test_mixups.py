@@ -95,6 +95,12 @@ def test_a_coincidence_confirms_nothing(page):
     assert not any(finding.holds for finding in check_text(page).findings[-1:])
 
 
+def test_an_entropy_given_a_value_is_averaged_to_the_conditional_one():
+    page = r"$$H(X | Y) = \sum_y p(@) H(X | Y = y)$$"
+    assert last(page, "y").holds
+    assert not last(page, "x").holds
+
+
 def test_a_case_that_is_taken_up_again_is_no_step():
     assert not check_text(
         "If $p = 0$ they agree, and if $p = 1$ they differ. So $p = 0$ and $p = 1$ are extremes."

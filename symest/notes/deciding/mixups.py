@@ -46,7 +46,7 @@ def may_be_level(step: Step, trial: Trial) -> bool:
     """Whether the step merges members of a family, such as the σₜ, which the words may have made equal."""
     left, right = trial.question.compared
     ours, theirs = (Counter(map(_family, set(symbols_in(side)))) for side in (left, right))
-    summed = () if contains(right, t.Fold) else parts(t.Index, *parts(t.Fold, left))
+    summed = () if contains(right, t.Fold) else {*parts(t.Index, *parts(t.Fold, left))} & {*parts(t.Index, right)}
     merged = {*(ours - theirs), *map(_family, summed)} & theirs.keys()
     return bool(merged - set("xyzXYZ") and step.line.section.says("level"))
 

@@ -256,6 +256,11 @@ def _informations(node: t.Apply, name: Name) -> Iterator[Meaning]:
             yield usual(integrated(q * t.call("log", q / p), q.arguments), "the definition of the divergence")
     elif name.text in ("H", "h") and len(parts) == 1 and parts[0] != Name("P") and (law := _density(parts[0])):
         yield usual(-integrated(law * t.call("log", law), law.arguments), "the definition of entropy")
+    elif name.text in ("H", "h") and node.given and all(getattr(x, "signs", ()) == ("=",) for x in node.given):
+        outcomes = (Name(x.text.lower()) for x in node.arguments if isinstance(x, Name) and x.text.isupper())
+        law = Name("p")(*outcomes, given=(x.children()[-1] for x in node.given))
+        if len(law.arguments) == len(node.arguments):
+            yield usual(-integrated(law * t.call("log", law), law.arguments), "the definition of entropy")
     elif all(isinstance(part, Name) and letter(part).isupper() for part in parts) and name.text in ("H", "h", "I"):
         if name.text == "I" and len(parts) != 2 and not node.given:
             return

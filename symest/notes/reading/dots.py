@@ -87,7 +87,7 @@ def _block(rows: Sequence[Sequence[Formula]]) -> Formula:
 
 
 def _spread(parts: Sequence[Formula], downwards: bool) -> Formula:
-    """As a sum over unit vectors: the column of the xᵢ is Σ eᵢxᵢ. Every part that is written must fit the rule."""
+    """Every part that is written must fit the rule."""
     match parts:
         case _ if any(x in (BLANK, Name("I")) for part in parts for x in part.walk()):
             pass  # a block of unknown size
@@ -97,6 +97,11 @@ def _spread(parts: Sequence[Formula], downwards: bool) -> Formula:
             term, low, high = run
             fits = (x == t.substitute(term, {INDEX: shifted(low, k)}) for k, x in enumerate(others, 1))
             if low in (_ZERO, _ONE) and all(fits):
-                unit = t.call("unit", *(shifted(x, int(low == _ZERO)) for x in (INDEX, high)))
-                return t.Fold("sum", t.Mul((unit, term) if downwards else (term, t.Transpose(unit))), INDEX, low, high)
+                return stacked(term, INDEX, low, high, downwards)
     raise Unreadable(UNCLEAR)
+
+
+def stacked(term: Formula, index: Name, low: Formula, high: Formula, downwards: bool = True) -> Formula:
+    """As a sum over unit vectors: the column of the xᵢ is Σ eᵢxᵢ."""
+    unit = t.call("unit", *(shifted(x, int(low == _ZERO)) for x in (index, high)))
+    return t.Fold("sum", t.Mul((unit, term) if downwards else (term, t.Transpose(unit))), index, low, high)

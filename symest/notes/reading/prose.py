@@ -11,6 +11,7 @@ from ...formula.tree import Formula, Name
 from ..names import parts
 from . import cues
 from .calculus import usual_limits
+from .dots import stacked
 from .reader import Reader
 from .tokens import Item
 
@@ -84,7 +85,7 @@ def defined(line: Line) -> Formula | None:
     indices = {index for member in parts(t.Index, body) for index in member.indices}
     if _DIAGONAL.search(words) and len(indices) == 1 and isinstance(index := indices.pop(), Name):
         low, high = usual_limits(Reader(line.section.usage, {}, None), Item("word", "sum"), index, body)
-        return t.call("diag", t.Fold("sum", t.call("unit", index, high) * body, index, low, high))
+        return t.call("diag", stacked(body, index, low, high))
     return None
 
 
