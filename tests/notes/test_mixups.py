@@ -24,7 +24,6 @@ SLIPS = [
     ),
     # Its marks are lost, and with them its definition
     (r"Let $b_n = b_0 + b_1$. $$q = \theta b_0 + \theta b_1 + \theta^2 = \theta (@ + \theta)$$", "b_n", "b_2"),
-    (rf"$$u = \frac{{1}}{{v}} {SAMPLE} (x_i - \mu) = \frac{{n (@ - \mu)}}{{v}}$$", r"\bar x", "x"),
     (r"$$u = \sqrt{\bar v - \bar v s} + \bar v s^2 = \sqrt{@ (1 - s)} + \bar v s^2$$", r"\bar v", "v"),
     # Brackets are lost
     (r"$$\binom{n}{x} p^x @^{n-x} = \frac{n!}{x! (n-x)!} p^x (1-p)^{n-x} = \binom{n}{x} p^x @^{n-x}$$", "(1-p)", "1-p"),
@@ -38,6 +37,8 @@ EXCUSED = [
     r"The determinant of the information is $$D = I_{11} I_{22} - I_{12} I_{21} = I_{11} I_{22} - I_{12}^2$$",
     r"Common losses: $$\begin{aligned} L &= (y - m)^2 \\ L &= |y - m| \end{aligned}$$",
     r"Step sizes include $$\begin{aligned} \eta_t &= \frac{c}{t} \\ \eta_t &= \frac{c}{\sqrt t} \end{aligned}$$",
+    rf"$$s = {SAMPLE} x_i = n x$$ where $x$ is the common value.",
+    r"In the limit they agree: $$v = \frac{\hat p - \hat p^2}{n} = \frac{p (1 - \hat p)}{n}$$",
     r"At the fixed point, $$\|TV - V^*\| = \|TV - TV^*\|$$",
     r"The filter is $A(f)$. $$g = \int_0^1 |A(f)|^2 I(f) \, df = \int_0^1 A(f) I(f) A^*(f) \, df$$",
     r"**Theorem:** $$V = np(1-p)$$ **Proof:** It is enough to treat a single trial: $$V = p - p^2 = p(1-p)$$",
@@ -76,6 +77,11 @@ def test_a_slip_that_was_copied_is_mended_in_both_places():
     page = r"$Q$ is symmetric. $$h(x) = x^T Q x + 2 x^T Q c + c^T Q c$$ So $$h(x) = (x @ c)^T Q (x @ c)$$"
     assert last(page, "+").holds
     assert last(page, "-").suggestion.count("(x + c)") == 2
+
+
+def test_a_lost_bar_is_suspect():
+    found = last(rf"$$u = \frac{{1}}{{v}} {SAMPLE} (x_i - \mu) = \frac{{n (x - \mu)}}{{v}}$$")
+    assert found.suspect and r"\bar x" in found.reason
 
 
 def test_a_theorem_with_one_wrong_letter_is_held_against_its_proof():

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...formula import tree as t
 from ...formula.tree import Formula, Name
 from ..meaning.unfolding import atoms, terms
-from ..names import contains, free, letter, letters, parts, sample_of, unmarked
+from ..names import contains, free, letter, letters, parts, sample_of, unmarked, without_hats
 from .edits import is_odd, renamings, symbols_in
 from .step import Step
 from .trial import Trial
@@ -33,9 +33,10 @@ def is_unaccountable(step: Step, trial: Trial, mended: Formula, is_inside: bool)
     ours, theirs = (Counter(symbols_in(side)) for side in (written, mended))
     if cast.follows or is_odd(written, mended) or premise and premise.line is step.line:  # x̄ may be the estimate of μ
         return False
+    if without_hats(written) == without_hats(mended):
+        return False
     gone, dummies = free(written) - free(mended), {x.variable.text for x in left.walk() if isinstance(x, t.BINDERS)}
     is_escaped = bool(gone) and gone <= dummies - free(trial.sides[0]) and trial.sense != "primitive"
-    is_escaped |= not cast.has_arrays and any(x.base in ours - theirs for x in parts(t.Index, left))  # x for x̄ or xᵢ
     # Whoever substitutes does so throughout the row.
     is_partial = len(ours - theirs) == len(theirs - ours) == 1 and (theirs - ours).keys() <= ours.keys()
     is_partial = is_partial and not (is_inside or cast.is_piecewise or trial.asking(right=mended).cast.is_flat)
@@ -56,7 +57,7 @@ def _family(symbol: Formula) -> str:
 
 
 def is_stray(step: Step, side: Formula, texts: frozenset[str]) -> bool:
-    """Whether these letters stand neither on that side nor in any other line. A* is none beside A, nor θ beside θ̂."""
+    """Whether these letters stand neither on that side nor in any other line. A* and A₀ go with A, and θ with θ̂."""
     others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if texts else []
-    ours = {form.lower() for text in texts for form in (text, unmarked(text).rpartition(":")[2])}
+    ours = {form.lower() for text in texts for form in (text, unmarked(text).rpartition(":")[2], Name(text).stem)}
     return bool(others) and ours.isdisjoint(form.lower() for x in free(side, *others) for form in (x, unmarked(x)))
