@@ -135,23 +135,19 @@ def _of_the_edit(step: Step, slip: Explanation, mended: Formula) -> Iterator[str
     else:  # an operation that was dropped, unlike a term or a factor, cannot be 0 or 1
         may_vanish = _may_vanish(slip, None if dropped is old else dropped, added, is_other)
     is_profiled = question.premise is not None and question.premise.line is step.line  # x̄ may be the estimate of μ
-    is_profiled |= any(names.is_estimate(Name(text)) for text in atoms(after) - atoms(before))
-    may_vanish |= is_profiled and is_swap and is_other
+    is_estimated = any(names.is_estimate(Name(text)) for text in atoms(after) - atoms(before))
+    may_vanish |= (is_profiled or is_estimated) and is_swap and is_other
     may_vanish |= cast.is_piecewise and (is_swap or is_piece or bool(step.line.statement.conditions))
-    is_flat = cast.is_flat and (slip.on_left or trial.asking(right=mended).cast.is_flat)  # or the slip made it so
+    if cast.is_flat and slip.slip not in ("sign", "digit"):  # unless it is the slip that spoils the shapes
+        may_vanish |= slip.on_left or trial.asking(right=mended).cast.is_flat
     is_inside = _is_inside(slip, before, after, is_swap) and step.sign != "sim"
-    is_plain = (
-        is_swap and slip.slip != "index" and not slip.on_left and is_unaccountable(step, trial, mended, is_inside)
-    )
-    yield "special" * (not is_plain and _is_special(step, slip))
-    if is_plain:
-        yield "long" * (size(written) > LONG and not restated(trial))
-    elif is_inside:
-        yield "inside"
-    elif may_vanish or is_flat and slip.slip not in ("sign", "digit"):
-        yield "may vanish"
+    is_mixup = is_swap and slip.slip != "index" and not (slip.on_left or is_profiled)
+    long = "long" * (size(written) > LONG and not restated(trial))
+    if is_mixup and is_unaccountable(step, trial, mended, is_inside):
+        yield long
     else:
-        yield from ("other letters" * is_other, "long" * (size(written) > LONG and not restated(trial)))
+        yield "special" * _is_special(step, slip)
+        yield from ["inside"] if is_inside else ["may vanish"] if may_vanish else ["other letters" * is_other, long]
     yield "short" * (max(size(written), size(mended)) < SHORT and not question.premise)
     is_squared = slip.slip == "lost power" and not _is_inverted(written, mended)
     yield "unsure" * (cast.has_arrays and is_squared)  # a projection is its own square

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -29,11 +30,9 @@ def remarked(step: Step, trial: Trial) -> Iterator[Formula]:
 
 def is_unaccountable(step: Step, trial: Trial, mended: Formula, is_inside: bool) -> bool:
     """Whether no equality of the two letters would explain it, even one that the page leaves unsaid."""
-    (left, written), cast, premise = (trial.question.left, trial.question.right), trial.cast, trial.question.premise
+    left, written, cast = trial.question.left, trial.question.right, trial.cast
     ours, theirs = (Counter(symbols_in(side)) for side in (written, mended))
-    if cast.follows or is_odd(written, mended) or premise and premise.line is step.line:  # x̄ may be the estimate of μ
-        return False
-    if without_hats(written) == without_hats(mended):
+    if cast.follows or is_odd(written, mended) or without_hats(written) == without_hats(mended):
         return False
     gone, dummies = free(written) - free(mended), {x.variable.text for x in left.walk() if isinstance(x, t.BINDERS)}
     is_escaped = bool(gone) and gone <= dummies - free(trial.sides[0]) and trial.sense != "primitive"
@@ -59,5 +58,6 @@ def _family(symbol: Formula) -> str:
 def is_stray(step: Step, side: Formula, texts: frozenset[str]) -> bool:
     """Whether these letters stand neither on that side nor in any other line. A* and A₀ go with A, and θ with θ̂."""
     others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if texts else []
-    ours = {form.lower() for text in texts for form in (text, unmarked(text).rpartition(":")[2], Name(text).stem)}
+    bare = (re.sub(r".*:|_(0|true)$", "", unmarked(text)) for text in texts)
+    ours = {form.lower() for form in (*texts, *bare)}
     return bool(others) and ours.isdisjoint(form.lower() for x in free(side, *others) for form in (x, unmarked(x)))
