@@ -56,8 +56,9 @@ def _family(symbol: Formula) -> str:
 
 
 def is_stray(step: Step, side: Formula, texts: frozenset[str]) -> bool:
-    """Whether these letters stand neither on that side nor in any other line. A* and A₀ go with A, and θ with θ̂."""
+    """Whether these letters stand in no other line, nor on that side even bare: A* and A₀ go with A, and θ with θ̂."""
     others = [side for line in step.page.lines if line is not step.line for side in line.formulas] if texts else []
-    bare = (re.sub(r".*:|_(0|true)$", "", unmarked(text)) for text in texts)
-    ours = {form.lower() for form in (*texts, *bare)}
-    return bool(others) and ours.isdisjoint(form.lower() for x in free(side, *others) for form in (x, unmarked(x)))
+    bare = {re.sub(r".*:|_(0|true)$", "", unmarked(text)).lower() for text in texts}
+    known = {form.lower() for text in free(side, *others) for form in (text, unmarked(text))}
+    is_akin = not bare.isdisjoint(unmarked(text).lower() for text in free(side))
+    return bool(others) and not is_akin and known.isdisjoint(map(str.lower, texts))
