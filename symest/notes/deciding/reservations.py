@@ -79,11 +79,13 @@ def reservations(step: Step, trial: Trial) -> Iterator[Finding]:
 def _freezes_an_estimate(trial: Trial) -> bool:
     """Whether it takes the hat off what is averaged, as in Bias(θ̂); or off one letter, where another lacks its own."""
     others = {term: meaning for term, meaning in trial.unfolding.chosen.items() if meaning.basis != HAT}
+    if not (bared := trial.unfolding.chosen.keys() - others.keys()):
+        return False
     averaged = letters(*parts(t.Moment, *map(Unfolding(others), trial.question.compared)))
-    bared, lines = trial.unfolding.chosen.keys() - others.keys(), trial.question.scope.line.section.lines
+    lines = trial.question.scope.line.section.lines
     marked = {estimated(x) for line in lines for x in letters(*line.formulas) if is_estimate(x) and letter(x) != "y"}
     is_mixed = not (trial.question.premise or marked.isdisjoint(letters(*trial.question.compared)))
-    return bool(bared) and is_mixed or not bared.isdisjoint(averaged)
+    return is_mixed or not bared.isdisjoint(averaged)
 
 
 def _is_normal(trial: Trial) -> bool:
